@@ -1,0 +1,96 @@
+//! The metallic-roughness BRDF of glTF 2.0, Appendix B.
+
+use std::f32::consts::FRAC_1_PI;
+
+use crate::elementary::power_of_two;
+use crate::prelude::*;
+
+/// The reflectance at normal incidence of a dielectric whose index of refraction is 1.5.
+pub const DIELECTRIC_F0: f32 = 0.04;
+
+/// A perfect mirror would show a punctual light in no pixel at all. At this roughness the highlight is about a
+/// quarter of a degree wide.
+pub const SMOOTHEST: f32 = 0.045;
+
+/// How a surface point reflects.
+#[derive(Clone, Copy, Value)]
+pub struct Reflectance<F: Real> {
+    /// Linear base colour.
+    pub base_color: Vec3<F>,
+    /// 0 for a dielectric, 1 for a metal.
+    pub metallic: F,
+    /// Perceptual roughness, whose square is GGX's alpha.
+    pub roughness: F,
+}
+
+impl<F: Real> Reflectance<F> {
+    /// The colour of the diffuse lobe.
+    #[kernel]
+    pub fn diffuse_color(self) -> Vec3<F> {
+        self.base_color * self.metallic.complement()
+    }
+
+    /// The specular reflectance at normal incidence.
+    #[kernel]
+    pub fn f0(self) -> Vec3<F> {
+        Vec3::all(DIELECTRIC_F0).mix(self.base_color, self.metallic)
+    }
+}
+
+/// Walter et al. 2007, "Microfacet Models for Refraction through Rough Surfaces".
+///
+/// Takes the squared sine between normal and half vector: from the cosine, one ULP moves a sharp peak by 5%.
+#[kernel(named)]
+pub fn distribution_ggx<F: Real>(sine_squared: F, alpha: F) -> F {
+    let alpha_squared = alpha.squared();
+    alpha_squared * FRAC_1_PI / (sine_squared + sine_squared.complement() * alpha_squared).squared()
+}
+
+/// Heitz 2014, "Understanding the Masking-Shadowing Function": height-correlated Smith over 4 (n·l)(n·v).
+#[kernel(named)]
+pub fn visibility_smith<F: Real>(n_dot_v: F, n_dot_l: F, alpha: F) -> F {
+    let alpha_squared = alpha.squared();
+    let masking = n_dot_l * (n_dot_v.squared() * alpha_squared.complement() + alpha_squared).sqrt();
+    let shadowing = n_dot_v * (n_dot_l.squared() * alpha_squared.complement() + alpha_squared).sqrt();
+    // The sum is 0 only when both directions lie in the surface, and no light arrives there.
+    F::from(0.5) / (masking + shadowing).at_least(1e-9)
+}
+
+/// Schlick 1994, "An Inexpensive BRDF Model": the share of the way from F0 to 1.
+#[kernel(named)]
+pub fn fresnel_schlick<F: Real>(v_dot_h: F) -> F {
+    let grazing = v_dot_h.complement().saturate();
+    grazing.squared().squared() * grazing
+}
+
+/// The BRDF for unit vectors that point away from the surface.
+#[kernel(named)]
+pub fn brdf<F: Real>(reflectance: Reflectance<F>, normal: Vec3<F>, to_eye: Vec3<F>, to_light: Vec3<F>) -> Vec3<F> {
+    let alpha = reflectance.roughness.at_least(SMOOTHEST).squared();
+    let half = (to_eye + to_light).normalized();
+    let off_axis = normal.cross(half);
+    let distribution = distribution_ggx(off_axis.dot(off_axis), alpha);
+    let visibility = visibility_smith(normal.dot(to_eye).abs(), normal.dot(to_light).abs(), alpha);
+    let specular = normal.dot(half).greater(0.0).then_real(distribution * visibility);
+    let fresnel = fresnel_schlick(to_eye.dot(half));
+    let transmitted = fresnel.complement() * ((1.0 - DIELECTRIC_F0) * FRAC_1_PI);
+    reflectance.diffuse_color() * transmitted + reflectance.f0().mix(Vec3::all(1.0), fresnel) * specular
+}
+
+/// Karis 2014, "Physically Based Shading on Mobile": the specular albedo is `f0 * x + y`.
+#[kernel(named)]
+pub fn environment_brdf_karis<F: Real>(n_dot_v: F, roughness: F) -> Vec2<F> {
+    let fit = Vec4::from([-1.0, -0.0275, -0.572, 0.022]) * roughness + Vec4::from([1.0, 0.0425, 1.04, -0.04]);
+    let grazing = (fit.x.squared().at_most(power_of_two(n_dot_v * -9.28)) * fit.x + fit.y) * 1.04;
+    vec2(fit.z - grazing, fit.w + grazing)
+}
+
+/// The light reflected from surroundings that give these radiances to the diffuse and the specular lobe.
+#[kernel(named)]
+pub fn reflect_surroundings<F: Real>(reflectance: Reflectance<F>, n_dot_v: F, diffuse: Vec3<F>, specular: Vec3<F>) -> Vec3<F> {
+    let albedo = environment_brdf_karis(n_dot_v, reflectance.roughness);
+    let transmitted = (albedo.x * DIELECTRIC_F0 + albedo.y).complement();
+    // The fit dips just below zero for a rough black metal.
+    let reflected = reflectance.f0().map(|f0| (f0 * albedo.x + albedo.y).at_least(0.0));
+    reflectance.diffuse_color() * diffuse * transmitted + reflected * specular
+}

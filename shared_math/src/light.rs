@@ -1,0 +1,51 @@
+//! Directional, point and spot lights, in the units of KHR_lights_punctual.
+
+use crate::prelude::*;
+
+/// A punctual light.
+#[derive(Clone, Copy, Value)]
+pub struct Light<F: Real> {
+    /// Colour times intensity.
+    pub intensity: Vec3<F>,
+    /// Whether it is infinitely far away.
+    pub directional: Mask<F>,
+    /// The unit vector against its axis of travel.
+    pub backward: Vec3<F>,
+    /// Whether the cascades hold its shadows.
+    pub shadowed: Mask<F>,
+    /// Relative to the camera.
+    pub position: Vec3<F>,
+    /// 1 / range², or 0 for no limit.
+    pub inverse_range_squared: F,
+    /// The cone's falloff is `(cosine * x + y)²`, clamped. A point light has (0, 1).
+    pub cone: Vec2<F>,
+}
+
+/// A light as one point sees it.
+#[derive(Clone, Copy, Value)]
+pub struct Arrival<F: Real> {
+    /// The unit vector to the light.
+    pub to_light: Vec3<F>,
+    /// The share of its intensity that arrives.
+    pub falloff: F,
+}
+
+/// The inverse square, faded out by `range`.
+#[kernel(named)]
+pub fn distance_falloff<F: Real>(distance_squared: F, inverse_range_squared: F) -> F {
+    // A micrometre keeps a surface that passes through the light finite.
+    (distance_squared * inverse_range_squared).squared().complement().saturate() / distance_squared.at_least(1e-12)
+}
+
+/// Where the light comes from, and how much of it.
+#[kernel]
+pub fn arrival<F: Real>(light: Light<Uniform<F>>, position: Vec3<F>) -> Arrival<F> {
+    let backward = Vec3::splat(light.backward);
+    when_uniform(!light.directional, Arrival { to_light: backward, falloff: F::from(1.0) }, || {
+        let offset = Vec3::splat(light.position) - position;
+        let to_light = offset.normalized();
+        let cone = (to_light.dot(backward) * F::splat(light.cone.x) + F::splat(light.cone.y)).saturate();
+        let falloff = distance_falloff(offset.dot(offset), F::splat(light.inverse_range_squared)) * cone.squared();
+        Arrival { to_light, falloff }
+    })
+}

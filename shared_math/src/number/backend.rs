@@ -1,0 +1,99 @@
+//! What a number type supplies. Kernels use the wrappers in the sibling modules instead.
+
+use super::{Buffer, Grid, Int, Mask, Memory, Pool, Real, Target, Value};
+
+/// Wrapping 32-bit integers, one in each lane.
+#[doc(hidden)]
+pub trait RawInt: Copy {
+    type Mask: Copy;
+    fn constant(value: i32) -> Self;
+    fn add(self, other: Self) -> Self;
+    fn sub(self, other: Self) -> Self;
+    fn mul(self, other: Self) -> Self;
+    fn and(self, other: Self) -> Self;
+    fn or(self, other: Self) -> Self;
+    fn xor(self, other: Self) -> Self;
+    fn min(self, other: Self) -> Self;
+    fn max(self, other: Self) -> Self;
+    fn shift_left(self, count: u32) -> Self;
+    fn shift_right(self, count: u32) -> Self;
+    fn less(self, other: Self) -> Self::Mask;
+    fn equals(self, other: Self) -> Self::Mask;
+    fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
+    fn mask_constant(value: bool) -> Self::Mask;
+    fn mask_and(a: Self::Mask, b: Self::Mask) -> Self::Mask;
+    fn mask_or(a: Self::Mask, b: Self::Mask) -> Self::Mask;
+    fn mask_not(a: Self::Mask) -> Self::Mask;
+}
+
+/// The primitives behind [`Real`]: conversions, control flow, memory and function boundaries.
+#[doc(hidden)]
+pub trait Backend: Copy + 'static {
+    type Uniform: Real<Uniform = Self::Uniform, Memory = Self::Memory>;
+    type Memory: Memory;
+    type RawInt: RawInt;
+    type RawLocal<const N: usize>;
+
+    fn splat_int(value: Int<Self::Uniform>) -> Int<Self>;
+    fn truncate_in_range(self) -> Self::RawInt;
+    fn from_int(value: Int<Self>) -> Self;
+    fn from_raw_bits(bits: Int<Self>) -> Self;
+    fn select(mask: Mask<Self>, yes: Self, no: Self) -> Self;
+
+    fn when<V: Value<Self>>(mask: Mask<Self>, otherwise: V, body: impl FnOnce() -> V) -> V;
+    fn either<V: Value<Self>>(condition: Mask<Self::Uniform>, yes: impl FnOnce() -> V, no: impl FnOnce() -> V) -> V;
+    fn repeat<V: Value<Self>>(count: Int<Self::Uniform>, state: V, body: impl FnMut(Int<Self::Uniform>, V) -> V) -> V;
+    fn repeat_while<V: Value<Self>>(
+        state: V,
+        condition: impl FnMut(V) -> Mask<Self>,
+        body: impl FnMut(V, Mask<Self>) -> V,
+    ) -> V;
+    fn for_each_distinct<V: Value<Self>>(
+        active: Mask<Self>,
+        key: Int<Self>,
+        otherwise: V,
+        body: impl FnMut(Int<Self::Uniform>, Mask<Self>) -> V,
+    ) -> V;
+
+    fn entry<'a>(pool: Pool<'a, Self>, handle: Int<Self::Uniform>) -> Buffer<'a, Self>;
+    fn word(buffer: Buffer<'_, Self>, index: Int<Self>) -> Int<Self>;
+    fn row(buffer: Buffer<'_, Self>, index: Int<Self>) -> [Int<Self>; 4];
+    /// Four cells from `x` rightwards, all of which must lie in the grid.
+    fn span(grid: Grid<'_, Self>, x: Int<Self>, y: Int<Self>, layer: Int<Self::Uniform>) -> [Self; 4];
+    fn store(target: Target<'_, Self>, mask: Mask<Self>, index: Int<Self>, value: Int<Self>);
+    fn load(target: Target<'_, Self>, index: Int<Self>) -> Int<Self>;
+    fn fetch_add(target: Target<'_, Self>, mask: Mask<Self>, index: Int<Self>, value: Int<Self>) -> Int<Self>;
+
+    /// Two words that are usually neighbours, which a packet can read at once.
+    #[inline(always)]
+    fn word_pair(buffer: Buffer<'_, Self>, first: Int<Self>, second: Int<Self>) -> [Int<Self>; 2] {
+        [Self::word(buffer, first), Self::word(buffer, second)]
+    }
+
+    fn new_local<const N: usize>() -> Self::RawLocal<N>;
+    fn get_local<const N: usize>(local: &Self::RawLocal<N>, index: Int<Self>) -> Int<Self>;
+    fn set_local<const N: usize>(local: &mut Self::RawLocal<N>, mask: Mask<Self>, index: Int<Self>, value: Int<Self>);
+
+    #[inline(always)]
+    fn open_function(_name: &'static str) {}
+
+    #[inline(always)]
+    fn parameter<V: Value<Self>>(_name: &'static str, argument: V) -> V {
+        argument
+    }
+
+    #[inline(always)]
+    fn close_function<V: Value<Self>>(body: impl FnOnce() -> V) -> V {
+        body()
+    }
+
+    #[inline(always)]
+    fn exactly<R>(body: impl FnOnce() -> R) -> R {
+        body()
+    }
+
+    #[inline(always)]
+    fn out_of_line<R>(body: impl FnOnce() -> R) -> R {
+        body()
+    }
+}

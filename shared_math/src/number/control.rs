@@ -1,0 +1,61 @@
+//! Branches and loops. State goes in and out by value, so that the recorder sees every change to it.
+
+use super::{Int, Mask, Real, Uniform, Value};
+
+/// `body()` in the lanes of `mask` and `otherwise` in the rest. The body is skipped when no lane needs it.
+#[inline(always)]
+pub fn when<F: Real, V: Value<F>>(mask: Mask<F>, otherwise: V, body: impl FnOnce() -> V) -> V {
+    F::when(mask, otherwise, body)
+}
+
+/// A branch that all lanes take together.
+#[inline(always)]
+pub fn either<F: Real, V: Value<F>>(condition: Mask<Uniform<F>>, yes: impl FnOnce() -> V, no: impl FnOnce() -> V) -> V {
+    F::either(condition, yes, no)
+}
+
+/// [`when`] for a condition that all lanes share.
+#[inline(always)]
+pub fn when_uniform<F: Real, V: Value<F>>(condition: Mask<Uniform<F>>, otherwise: V, body: impl FnOnce() -> V) -> V {
+    F::either(condition, body, || otherwise)
+}
+
+/// Passes `state` through `body(index, state)` for each index in `0..count`.
+#[inline(always)]
+pub fn repeat<F: Real, V: Value<F>>(count: Int<Uniform<F>>, state: V, body: impl FnMut(Int<Uniform<F>>, V) -> V) -> V {
+    F::repeat(count, state, body)
+}
+
+/// Passes `state` through `body(state, active)` in each lane for as long as `condition(state)` holds there.
+#[inline(always)]
+pub fn repeat_while<F: Real, V: Value<F>>(
+    state: V,
+    condition: impl FnMut(V) -> Mask<F>,
+    body: impl FnMut(V, Mask<F>) -> V,
+) -> V {
+    F::repeat_while(state, condition, body)
+}
+
+/// Calls `body(key, lanes)` once for each value that `key` has in the `active` lanes, and merges the results.
+#[inline(always)]
+pub fn for_each_distinct<F: Real, V: Value<F>>(
+    active: Mask<F>,
+    key: Int<F>,
+    otherwise: V,
+    body: impl FnMut(Int<Uniform<F>>, Mask<F>) -> V,
+) -> V {
+    F::for_each_distinct(active, key, otherwise, body)
+}
+
+/// Builds an array from its indices. Unlike `array::map` and `array::from_fn` it is always inlined.
+#[inline(always)]
+pub fn each<T: Copy, const N: usize>(element: impl FnMut(usize) -> T) -> [T; N] {
+    let mut element = element;
+    let mut array = [element(0); N];
+    let mut index = 1;
+    while index < N {
+        array[index] = element(index);
+        index += 1;
+    }
+    array
+}

@@ -1,0 +1,256 @@
+//! The product's only `unsafe` code: proving that an instruction set is present, and gathering.
+//!
+//! [`Wide`] is private, and [`Detected::run`] is the one place that names it, after detection. So wherever a `Wide<S>`
+//! operation runs, `S` is supported. Gathers clamp their indices to the slice before they read.
+
+use fearless_simd::Level;
+use fearless_simd::prelude::*;
+
+use super::wide::Wide;
+use super::{Task, Word};
+
+/// An instruction set with the gathers that `fearless_simd` lacks.
+pub trait Isa: Simd {
+    /// The token. Only [`Wide`] may call this.
+    fn assumed() -> Self;
+
+    /// # Safety
+    /// Each index must be a valid offset from `words`.
+    #[inline(always)]
+    unsafe fn one(self, words: *const Word, indices: Self::i32s) -> Self::i32s {
+        // SAFETY: the caller's promise.
+        Self::i32s::from_fn(self, |lane| unsafe { *words.add(indices[lane] as usize) })
+    }
+
+    /// # Safety
+    /// Two words must be readable at each index.
+    #[inline(always)]
+    unsafe fn two(self, words: *const Word, indices: Self::i32s) -> [Self::i32s; 2] {
+        // SAFETY: the caller's promise.
+        unsafe { [self.one(words, indices), self.one(words.add(1), indices)] }
+    }
+
+    /// # Safety
+    /// Four words must be readable at each index.
+    unsafe fn four(self, words: *const Word, indices: Self::i32s) -> [Self::i32s; 4];
+}
+
+macro_rules! gather {
+    ($name:ident, $method:ident, $width:literal, $result:ty) => {
+        #[inline(always)]
+        pub fn $name<S: Isa>(words: &[Word], indices: S::i32s) -> $result {
+            let simd = S::assumed();
+            let words = if words.len() < $width { &[0; $width] } else { words };
+            let last = (words.len() - $width).min(i32::MAX as usize) as u32;
+            let clamped = indices.cast_unsigned().min(S::u32s::splat(simd, last)).cast_signed();
+            // SAFETY: every index is in 0..=last, and the slice has that many words after `last`.
+            unsafe { simd.$method(words.as_ptr(), clamped) }
+        }
+    };
+}
+gather!(gather_one, one, 1, S::i32s);
+gather!(gather_two, two, 2, [S::i32s; 2]);
+gather!(gather_four, four, 4, [S::i32s; 4]);
+
+/// Transposes each 4x4 block of four vectors, given the instructions that interleave words and pairs of words.
+macro_rules! transpose {
+    ($simd:expr, $rows:expr, $low32:expr, $high32:expr, $low64:expr, $high64:expr) => {{
+        let [a, b, c, d] = $rows;
+        let (ab_low, ab_high, cd_low, cd_high) = ($low32(a, b), $high32(a, b), $low32(c, d), $high32(c, d));
+        [
+            $low64(ab_low, cd_low).simd_into($simd),
+            $high64(ab_low, cd_low).simd_into($simd),
+            $low64(ab_high, cd_high).simd_into($simd),
+            $high64(ab_high, cd_high).simd_into($simd),
+        ]
+    }};
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::*;
+
+    use fearless_simd::x86::{Avx2, Avx512, Sse4_2};
+
+    use super::{Isa, SimdInto, Word};
+
+    macro_rules! token {
+        () => {
+            #[inline(always)]
+            fn assumed() -> Self {
+                // SAFETY: see the module's header.
+                unsafe { Self::assume_supported() }
+            }
+        };
+    }
+
+    macro_rules! row {
+        ($words:expr, $index:expr) => {
+            _mm_loadu_si128($words.add($index as u32 as usize).cast())
+        };
+    }
+
+    impl Isa for Sse4_2 {
+        token!();
+
+        #[inline(always)]
+        unsafe fn four(self, words: *const Word, at: Self::i32s) -> [Self::i32s; 4] {
+            // SAFETY: the caller's promise, and the token.
+            unsafe {
+                let rows = [row!(words, at[0]), row!(words, at[1]), row!(words, at[2]), row!(words, at[3])];
+                transpose!(self, rows, _mm_unpacklo_epi32, _mm_unpackhi_epi32, _mm_unpacklo_epi64, _mm_unpackhi_epi64)
+            }
+        }
+    }
+
+    impl Isa for Avx2 {
+        token!();
+
+        #[inline(always)]
+        unsafe fn one(self, words: *const Word, at: Self::i32s) -> Self::i32s {
+            // SAFETY: the caller's promise, and the token.
+            unsafe { _mm256_i32gather_epi32::<4>(words, at.into()).simd_into(self) }
+        }
+
+        #[inline(always)]
+        unsafe fn four(self, words: *const Word, at: Self::i32s) -> [Self::i32s; 4] {
+            macro_rules! lanes {
+                ($first:literal) => {
+                    _mm256_set_m128i(row!(words, at[$first + 4]), row!(words, at[$first]))
+                };
+            }
+            // SAFETY: the caller's promise, and the token.
+            unsafe {
+                transpose!(
+                    self,
+                    [lanes!(0), lanes!(1), lanes!(2), lanes!(3)],
+                    _mm256_unpacklo_epi32,
+                    _mm256_unpackhi_epi32,
+                    _mm256_unpacklo_epi64,
+                    _mm256_unpackhi_epi64
+                )
+            }
+        }
+    }
+
+    impl Isa for Avx512 {
+        token!();
+
+        #[inline(always)]
+        unsafe fn one(self, words: *const Word, at: Self::i32s) -> Self::i32s {
+            // SAFETY: the caller's promise, and the token.
+            unsafe { _mm512_i32gather_epi32::<4>(at.into(), words).simd_into(self) }
+        }
+
+        #[inline(always)]
+        unsafe fn two(self, words: *const Word, at: Self::i32s) -> [Self::i32s; 2] {
+            // SAFETY: the caller's promise, and the token.
+            unsafe {
+                let at: __m512i = at.into();
+                let low = _mm512_i32gather_epi64::<4>(_mm512_castsi512_si256(at), words.cast());
+                let high = _mm512_i32gather_epi64::<4>(_mm512_extracti64x4_epi64::<1>(at), words.cast());
+                let even = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+                let odd = _mm512_or_si512(even, _mm512_set1_epi32(1));
+                let (first, second) = (_mm512_permutex2var_epi32(low, even, high), _mm512_permutex2var_epi32(low, odd, high));
+                [first.simd_into(self), second.simd_into(self)]
+            }
+        }
+
+        #[inline(always)]
+        unsafe fn four(self, words: *const Word, at: Self::i32s) -> [Self::i32s; 4] {
+            // Reloading the indices from memory is cheaper than extracting each from its register.
+            let at: &[Word; 16] = std::hint::black_box(&at);
+            macro_rules! lanes {
+                ($first:literal) => {{
+                    let lanes = _mm512_castsi128_si512(row!(words, at[$first]));
+                    let lanes = _mm512_inserti32x4::<1>(lanes, row!(words, at[$first + 4]));
+                    let lanes = _mm512_inserti32x4::<2>(lanes, row!(words, at[$first + 8]));
+                    _mm512_inserti32x4::<3>(lanes, row!(words, at[$first + 12]))
+                }};
+            }
+            // SAFETY: the caller's promise, and the token.
+            unsafe {
+                transpose!(
+                    self,
+                    [lanes!(0), lanes!(1), lanes!(2), lanes!(3)],
+                    _mm512_unpacklo_epi32,
+                    _mm512_unpackhi_epi32,
+                    _mm512_unpacklo_epi64,
+                    _mm512_unpackhi_epi64
+                )
+            }
+        }
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+mod arm {
+    use std::arch::aarch64::*;
+
+    use fearless_simd::aarch64::Neon;
+
+    use super::{Isa, SimdInto, Word};
+
+    impl Isa for Neon {
+        #[inline(always)]
+        fn assumed() -> Self {
+            // SAFETY: see the module's header.
+            unsafe { Self::assume_supported() }
+        }
+
+        #[inline(always)]
+        unsafe fn four(self, words: *const Word, at: Self::i32s) -> [Self::i32s; 4] {
+            // SAFETY: the caller's promise, and the token.
+            unsafe {
+                let rows = [0, 1, 2, 3].map(|lane| vld1q_s32(words.add(at[lane] as usize)));
+                let low64 = |a, b| vcombine_s32(vget_low_s32(a), vget_low_s32(b));
+                let high64 = |a, b| vcombine_s32(vget_high_s32(a), vget_high_s32(b));
+                transpose!(self, rows, vzip1q_s32, vzip2q_s32, low64, high64)
+            }
+        }
+    }
+}
+
+/// An instruction set that detection has found. The private field keeps anyone from making one up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Detected(&'static str);
+
+macro_rules! levels {
+    ($($architecture:literal $name:literal $detect:ident $token:ty),*) => {
+        impl Detected {
+            pub const SCALAR: Self = Self("scalar");
+
+            pub fn all() -> Vec<Self> {
+                let mut found = vec![Self::SCALAR];
+                $(
+                    #[cfg(target_arch = $architecture)]
+                    found.extend(Level::new().$detect().map(|_| Self($name)));
+                )*
+                found
+            }
+
+            pub fn name(self) -> &'static str {
+                self.0
+            }
+
+            pub fn run<T: Task>(self, task: T) -> T::Output {
+                match self.0 {
+                    $(
+                        #[cfg(target_arch = $architecture)]
+                        $name => <Wide<$token> as super::Backend>::out_of_line(
+                            #[inline(always)]
+                            || task.run::<Wide<$token>>(),
+                        ),
+                    )*
+                    _ => task.run::<f32>(),
+                }
+            }
+        }
+    };
+}
+levels!(
+    "x86_64" "sse4.2" as_sse4_2 fearless_simd::x86::Sse4_2,
+    "x86_64" "avx2" as_avx2 fearless_simd::x86::Avx2,
+    "x86_64" "avx512" as_avx512 fearless_simd::x86::Avx512,
+    "aarch64" "neon" as_neon fearless_simd::aarch64::Neon
+);

@@ -1,0 +1,150 @@
+//! What kernels read and write.
+//!
+//! All memory is untyped 32-bit words. A record is its [`Value`]'s numbers in field order, padded to whole rows of
+//! four words, so its one Rust declaration is its layout on both paths.
+
+use std::sync::atomic::AtomicI32;
+
+use super::{Backend, Int, Mask, Real, Sink, Source, Value};
+
+/// The unit of memory.
+pub type Word = i32;
+/// Four words, which a lane can read at the cost of one.
+pub type Row = [Word; 4];
+
+/// Where a number type's memory is: slices on the CPU, bindings on the GPU.
+pub trait Memory: 'static {
+    /// See [`Buffer`].
+    type Buffer<'a>: Copy;
+    /// See [`Pool`].
+    type Pool<'a>: Copy;
+    /// See [`Grid`].
+    type Grid<'a>: Copy;
+    /// See [`Target`].
+    type Target<'a>: Copy;
+}
+
+/// Read-only words. An index out of range reads an unspecified value.
+pub type Buffer<'a, F> = <<F as Backend>::Memory as Memory>::Buffer<'a>;
+/// Buffers, by handle.
+pub type Pool<'a, F> = <<F as Backend>::Memory as Memory>::Pool<'a>;
+/// Read-only layers of floats, addressed in two dimensions.
+pub type Grid<'a, F> = <<F as Backend>::Memory as Memory>::Grid<'a>;
+/// Words that kernels write.
+pub type Target<'a, F> = <<F as Backend>::Memory as Memory>::Target<'a>;
+
+/// The memory of the CPU's number types.
+pub struct Host;
+
+/// A [`Grid`] on the CPU.
+#[derive(Clone, Copy, Default)]
+pub struct HostGrid<'a> {
+    /// Each layer's floats, row by row.
+    pub layers: &'a [&'a [Word]],
+    /// Cells from one row to the next.
+    pub stride: i32,
+}
+
+impl Memory for Host {
+    type Buffer<'a> = &'a [Word];
+    type Pool<'a> = &'a [&'a [Word]];
+    type Grid<'a> = HostGrid<'a>;
+    type Target<'a> = &'a [AtomicI32];
+}
+
+/// Reads the record that starts at `row`.
+#[inline(always)]
+pub fn read<F: Real, V: Value<F>>(buffer: Buffer<'_, F>, row: Int<F>) -> V {
+    V::build(&mut Reader { buffer, first_row: row, words: [Int::from(0); 4], taken: 0 })
+}
+
+/// Writes a record, starting at word `index`, from the lanes of `mask`.
+#[inline(always)]
+pub fn write<F: Real, V: Value<F>>(target: Target<'_, F>, mask: Mask<F>, index: Int<F>, value: V) {
+    let mut offset = 0;
+    value.visit(&mut Words(|word| {
+        F::store(target, mask, index + offset, word);
+        offset += 1;
+    }));
+}
+
+/// Appends a record as [`read`] expects it.
+pub fn to_rows<V: Value<f32>>(value: V, rows: &mut Vec<Row>) {
+    let mut column = 0;
+    value.visit(&mut Words(|word: Int<f32>| {
+        if column == 0 {
+            rows.push([0; 4]);
+        }
+        let last = rows.len() - 1;
+        rows[last][column] = word.0;
+        column = (column + 1) % 4;
+    }));
+}
+
+struct Reader<'a, F: Real> {
+    buffer: Buffer<'a, F>,
+    first_row: Int<F>,
+    words: [Int<F>; 4],
+    taken: usize,
+}
+
+impl<F: Real> Source<F> for Reader<'_, F> {
+    #[inline(always)]
+    fn int(&mut self) -> Int<F> {
+        let column = self.taken % 4;
+        if column == 0 {
+            self.words = F::row(self.buffer, self.first_row + (self.taken / 4) as i32);
+        }
+        self.taken += 1;
+        self.words[column]
+    }
+    #[inline(always)]
+    fn real(&mut self) -> F {
+        self.int().as_real_bits()
+    }
+    #[inline(always)]
+    fn mask(&mut self) -> Mask<F> {
+        !self.int().equals(0)
+    }
+}
+
+struct Words<Put>(Put);
+
+impl<F: Real, Put: FnMut(Int<F>)> Sink<F> for Words<Put> {
+    #[inline(always)]
+    fn int(&mut self, value: Int<F>) {
+        self.0(value);
+    }
+    #[inline(always)]
+    fn real(&mut self, value: F) {
+        self.0(value.bits());
+    }
+    #[inline(always)]
+    fn mask(&mut self, value: Mask<F>) {
+        self.0(value.then_int(1));
+    }
+}
+
+/// A small array of words that each lane has for itself, zeroed at first.
+pub struct Local<F: Real, const N: usize>(F::RawLocal<N>);
+
+impl<F: Real, const N: usize> Default for Local<F, N> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self(F::new_local())
+    }
+}
+
+impl<F: Real, const N: usize> Local<F, N> {
+    /// The word at `index`, which is clamped to the array.
+    #[inline(always)]
+    pub fn get(&self, index: Int<F>) -> Int<F> {
+        F::get_local(&self.0, index.within(0, N as i32 - 1))
+    }
+
+    /// Sets the word at `index`, which is clamped to the array, in the lanes of `mask`.
+    #[inline(always)]
+    pub fn set(&mut self, mask: Mask<F>, index: Int<F>, value: Int<F>) {
+        F::set_local(&mut self.0, mask, index.within(0, N as i32 - 1), value);
+    }
+}

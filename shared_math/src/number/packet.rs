@@ -1,0 +1,101 @@
+//! Running a kernel on the CPU at a SIMD level that is chosen at run time.
+
+use std::fmt;
+
+use super::{Host, Int, Mask, Real, Word, isa};
+
+/// The most lanes that a packet has.
+pub const MAX_LANES: usize = 16;
+
+/// A [`Real`] that holds numbers on the CPU, so that they can be moved to and from memory.
+pub trait Packet: Real<Uniform = f32, Memory = Host> {
+    /// How many numbers it holds; a power of two.
+    const LANES: usize;
+    /// Loads the first [`LANES`](Self::LANES) words.
+    fn load_ints(words: &[Word]) -> Int<Self>;
+    /// Overwrites the first [`LANES`](Self::LANES) words.
+    fn store_ints(value: Int<Self>, words: &mut [Word]);
+    /// One bit for each lane that is true, the first lane lowest.
+    fn lanes_of(mask: Mask<Self>) -> u32;
+
+    /// Loads the first [`LANES`](Self::LANES) floats.
+    #[inline(always)]
+    fn load_reals(values: &[f32]) -> Self {
+        Self::load_ints(bytemuck::cast_slice(values)).as_real_bits()
+    }
+
+    /// Overwrites the first [`LANES`](Self::LANES) floats.
+    #[inline(always)]
+    fn store_reals(self, values: &mut [f32]) {
+        Self::store_ints(self.bits(), bytemuck::cast_slice_mut(values));
+    }
+
+    /// 0 in the first lane, 1 in the second, and so on.
+    #[inline(always)]
+    fn lane_indices() -> Int<Self> {
+        Self::load_ints(&[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15])
+    }
+
+    /// The lanes of an integer, followed by zeros.
+    #[inline(always)]
+    fn to_array(value: Int<Self>) -> [Word; MAX_LANES] {
+        let mut words = [0; MAX_LANES];
+        Self::store_ints(value, &mut words);
+        words
+    }
+
+    /// Whether any lane is true.
+    #[inline(always)]
+    fn any(mask: Mask<Self>) -> bool {
+        Self::lanes_of(mask) != 0
+    }
+}
+
+impl Packet for f32 {
+    const LANES: usize = 1;
+    super::scalar::forward! {
+        load_ints(words: &[Word]) -> Int<Self> = Int(words[0]);
+        store_ints(value: Int<Self>, words: &mut [Word]) -> () = words[0] = value.0;
+        lanes_of(mask: Mask<Self>) -> u32 = mask.0.into();
+    }
+}
+
+/// Work that is generic over the packet type. Mark `run` with `#[kernel]`.
+pub trait Task {
+    /// What the work returns.
+    type Output;
+    /// Does the work with packets of type `F`.
+    fn run<F: Packet>(self) -> Self::Output;
+}
+
+/// An instruction set that this CPU has. Every level gives the same bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SimdLevel(isa::Detected);
+
+impl SimdLevel {
+    /// The levels of this CPU, from `scalar` to the fastest.
+    pub fn available() -> Vec<Self> {
+        isa::Detected::all().into_iter().map(Self).collect()
+    }
+
+    /// The fastest level of this CPU.
+    pub fn best() -> Self {
+        Self::available().pop().unwrap_or(Self(isa::Detected::SCALAR))
+    }
+
+    /// The level with this name, if this CPU has it.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::available().into_iter().find(|level| level.0.name() == name)
+    }
+
+    /// Runs a task at this level.
+    pub fn run<T: Task>(self, task: T) -> T::Output {
+        self.0.run(task)
+    }
+}
+
+impl fmt::Display for SimdLevel {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.0.name())
+    }
+}

@@ -1,0 +1,244 @@
+//! A SIMD vector of pixels as a [`Real`].
+
+use std::ops::{Add, Div, Mul, Neg, Sub};
+use std::sync::atomic::AtomicI32;
+
+use fearless_simd::prelude::*;
+
+use super::isa::{self, Isa};
+use super::scalar::{forward, methods, uniform_on_host};
+use super::{Backend, Host, HostGrid, Int, MAX_LANES, Mask, Packet, RawInt, Real, Value, Word};
+
+#[derive(Clone, Copy)]
+pub struct Wide<S: Isa>(S::f32s);
+
+#[derive(Clone, Copy)]
+pub struct WideInt<S: Isa>(S::i32s);
+
+impl<S: Isa> RawInt for WideInt<S> {
+    type Mask = S::mask32s;
+    methods! { a;
+        add(b: Self) -> Self = Self(a.0 + b.0);
+        sub(b: Self) -> Self = Self(a.0 - b.0);
+        mul(b: Self) -> Self = Self(a.0 * b.0);
+        and(b: Self) -> Self = Self(a.0 & b.0);
+        or(b: Self) -> Self = Self(a.0 | b.0);
+        xor(b: Self) -> Self = Self(a.0 ^ b.0);
+        min(b: Self) -> Self = Self(a.0.min(b.0));
+        max(b: Self) -> Self = Self(a.0.max(b.0));
+        shift_left(count: u32) -> Self = Self(a.0 << count);
+        shift_right(count: u32) -> Self = Self(a.0 >> count);
+        less(b: Self) -> S::mask32s = a.0.simd_lt(b.0);
+        equals(b: Self) -> S::mask32s = a.0.simd_eq(b.0);
+    }
+    forward! {
+        constant(value: i32) -> Self = Self(S::i32s::splat(S::assumed(), value));
+        select(mask: S::mask32s, yes: Self, no: Self) -> Self = Self(mask.select(yes.0, no.0));
+        mask_constant(value: bool) -> S::mask32s = S::mask32s::splat(S::assumed(), value);
+        mask_and(a: S::mask32s, b: S::mask32s) -> S::mask32s = a & b;
+        mask_or(a: S::mask32s, b: S::mask32s) -> S::mask32s = a | b;
+        mask_not(a: S::mask32s) -> S::mask32s = !a;
+    }
+}
+
+impl<S: Isa> From<f32> for Wide<S> {
+    forward! { from(value: f32) -> Self = Self(S::f32s::splat(S::assumed(), value)); }
+}
+
+impl<S: Isa> Neg for Wide<S> {
+    type Output = Self;
+    methods! { a; neg() -> Self = Self(-a.0); }
+}
+
+macro_rules! operators {
+    ($($operator:ident $method:ident),*) => {$(
+        impl<S: Isa, Other: Into<Wide<S>>> $operator<Other> for Wide<S> {
+            type Output = Self;
+            methods! { a; $method(b: Other) -> Self = Self($operator::$method(a.0, Into::<Self>::into(b).0)); }
+        }
+    )*};
+}
+operators!(Add add, Sub sub, Mul mul, Div div);
+
+/// Whether the instruction set's own minimum and maximum return their second operand for NaN, as [`Real`] promises.
+const NATIVE_MIN_MAX: bool = cfg!(target_arch = "x86_64");
+
+impl<S: Isa> Real for Wide<S> {
+    forward! { splat(value: f32) -> Self = Self::from(value); }
+    methods! { a;
+        abs() -> Self = Self(a.0.abs());
+        sqrt() -> Self = Self(a.0.sqrt());
+        floor() -> Self = Self(a.0.floor());
+        less(b: impl Into<Self>) -> Mask<Self> = Mask(a.0.simd_lt(b.into().0));
+        less_eq(b: impl Into<Self>) -> Mask<Self> = Mask(a.0.simd_le(b.into().0));
+        bits() -> Int<Self> = Int(WideInt(a.0.to_bits().cast_signed()));
+    }
+
+    #[inline(always)]
+    fn at_most(self, limit: impl Into<Self>) -> Self {
+        let limit = limit.into();
+        if NATIVE_MIN_MAX { Self(self.0.min(limit.0)) } else { self.less(limit).select(self, limit) }
+    }
+
+    #[inline(always)]
+    fn at_least(self, limit: impl Into<Self>) -> Self {
+        let limit = limit.into();
+        if NATIVE_MIN_MAX { Self(self.0.max(limit.0)) } else { self.greater(limit).select(self, limit) }
+    }
+}
+
+impl<S: Isa> Packet for Wide<S> {
+    const LANES: usize = S::i32s::LEN;
+    forward! {
+        load_ints(words: &[Word]) -> Int<Self> = Int(WideInt(S::i32s::from_slice(S::assumed(), &words[..Self::LANES])));
+        store_ints(value: Int<Self>, words: &mut [Word]) -> () = value.0.0.store_slice(&mut words[..Self::LANES]);
+        lanes_of(mask: Mask<Self>) -> u32 = mask.0.to_bitmask() as u32;
+    }
+}
+
+impl<S: Isa> Wide<S> {
+    /// Calls a one-lane operation for each lane, for what has no vector instruction.
+    #[inline(always)]
+    fn by_lane(
+        mask: Mask<Self>,
+        index: Int<Self>,
+        value: Int<Self>,
+        mut operation: impl FnMut(usize, Mask<f32>, Int<f32>, Int<f32>) -> Int<f32>,
+    ) -> Int<Self> {
+        let (active, index, mut values) = (Self::lanes_of(mask), Self::to_array(index), Self::to_array(value));
+        for (lane, value) in values[..Self::LANES].iter_mut().enumerate() {
+            *value = operation(lane, Mask(active >> lane & 1 == 1), Int(index[lane]), Int(*value)).0;
+        }
+        Self::load_ints(&values)
+    }
+
+    #[inline(always)]
+    fn four_words(buffer: &[Word], first: Int<Self>) -> [Int<Self>; 4] {
+        let [a, b, c, d] = isa::gather_four::<S>(buffer, first.0.0);
+        [Int(WideInt(a)), Int(WideInt(b)), Int(WideInt(c)), Int(WideInt(d))]
+    }
+}
+
+impl<S: Isa> Backend for Wide<S> {
+    type Uniform = f32;
+    type Memory = Host;
+    type RawInt = WideInt<S>;
+    type RawLocal<const N: usize> = [[Word; N]; MAX_LANES];
+
+    methods! { a; truncate_in_range() -> WideInt<S> = WideInt(a.0.to_int()); }
+    forward! {
+        splat_int(value: Int<f32>) -> Int<Self> = Int::from(value.0);
+        from_int(value: Int<Self>) -> Self = Self(value.0.0.to_float());
+        from_raw_bits(bits: Int<Self>) -> Self = Self(S::f32s::from_bits(bits.0.0.cast_unsigned()));
+        select(mask: Mask<Self>, yes: Self, no: Self) -> Self = Self(mask.0.select(yes.0, no.0));
+        word(buffer: &[Word], index: Int<Self>) -> Int<Self> = Int(WideInt(isa::gather_one::<S>(buffer, index.0.0)));
+    }
+
+    uniform_on_host!();
+
+    #[inline(always)]
+    fn when<V: Value<Self>>(mask: Mask<Self>, otherwise: V, body: impl FnOnce() -> V) -> V {
+        if Self::any(mask) { mask.select(body(), otherwise) } else { otherwise }
+    }
+
+    #[inline(always)]
+    fn repeat_while<V: Value<Self>>(
+        mut state: V,
+        mut condition: impl FnMut(V) -> Mask<Self>,
+        mut body: impl FnMut(V, Mask<Self>) -> V,
+    ) -> V {
+        let mut active = Mask::from(true);
+        loop {
+            active = active & condition(state);
+            if !Self::any(active) {
+                return state;
+            }
+            state = active.select(body(state, active), state);
+        }
+    }
+
+    #[inline(always)]
+    fn for_each_distinct<V: Value<Self>>(
+        mut active: Mask<Self>,
+        key: Int<Self>,
+        mut result: V,
+        mut body: impl FnMut(Int<f32>, Mask<Self>) -> V,
+    ) -> V {
+        let keys = Self::to_array(key);
+        while Self::any(active) {
+            let first = keys[Self::lanes_of(active).trailing_zeros() as usize % MAX_LANES];
+            let lanes = active & key.equals(first);
+            result = lanes.select(body(Int(first), lanes), result);
+            active = active & !lanes;
+        }
+        result
+    }
+
+    #[inline(always)]
+    fn word_pair(buffer: &[Word], first: Int<Self>, second: Int<Self>) -> [Int<Self>; 2] {
+        let [a, b] = isa::gather_two::<S>(buffer, first.0.0);
+        let adjacent = second.equals(first + 1) & second.less(buffer.len().min(i32::MAX as usize) as i32);
+        if Self::any(!adjacent) {
+            return [Self::word(buffer, first), Self::word(buffer, second)];
+        }
+        [Int(WideInt(a)), Int(WideInt(b))]
+    }
+
+    #[inline(always)]
+    fn row(buffer: &[Word], index: Int<Self>) -> [Int<Self>; 4] {
+        // Lanes usually lie in one triangle, and then a single load serves them all.
+        let first = index.0.0[0];
+        if Self::any(!index.equals(first)) {
+            return Self::four_words(buffer, index << 2);
+        }
+        let [a, b, c, d] = f32::row(buffer, Int(first));
+        [Int::splat(a), Int::splat(b), Int::splat(c), Int::splat(d)]
+    }
+
+    #[inline(always)]
+    fn span(grid: HostGrid<'_>, x: Int<Self>, y: Int<Self>, layer: Int<f32>) -> [Self; 4] {
+        let [a, b, c, d] = Self::four_words(Self::entry(grid.layers, layer), y * grid.stride + x);
+        [a.as_real_bits(), b.as_real_bits(), c.as_real_bits(), d.as_real_bits()]
+    }
+
+    #[inline(always)]
+    fn store(target: &[AtomicI32], mask: Mask<Self>, index: Int<Self>, value: Int<Self>) {
+        Self::by_lane(mask, index, value, |_, mask, index, value| {
+            f32::store(target, mask, index, value);
+            value
+        });
+    }
+
+    #[inline(always)]
+    fn load(target: &[AtomicI32], index: Int<Self>) -> Int<Self> {
+        Self::by_lane(Mask::from(true), index, index, |_, _, index, _| f32::load(target, index))
+    }
+
+    #[inline(always)]
+    fn fetch_add(target: &[AtomicI32], mask: Mask<Self>, index: Int<Self>, value: Int<Self>) -> Int<Self> {
+        Self::by_lane(mask, index, value, |_, mask, index, value| f32::fetch_add(target, mask, index, value))
+    }
+
+    #[inline(always)]
+    fn new_local<const N: usize>() -> Self::RawLocal<N> {
+        [[0; N]; MAX_LANES]
+    }
+
+    #[inline(always)]
+    fn get_local<const N: usize>(local: &Self::RawLocal<N>, index: Int<Self>) -> Int<Self> {
+        Self::by_lane(Mask::from(true), index, index, |lane, _, index, _| f32::get_local(&local[lane], index))
+    }
+
+    #[inline(always)]
+    fn set_local<const N: usize>(local: &mut Self::RawLocal<N>, mask: Mask<Self>, index: Int<Self>, value: Int<Self>) {
+        Self::by_lane(mask, index, value, |lane, mask, index, value| {
+            f32::set_local(&mut local[lane], mask, index, value);
+            value
+        });
+    }
+
+    #[inline(never)]
+    fn out_of_line<R>(body: impl FnOnce() -> R) -> R {
+        S::assumed().vectorize(body)
+    }
+}

@@ -1,0 +1,98 @@
+//! Compositing blended triangles, from front to back in each pixel.
+//!
+//! Each round searches the pixel's bin for the nearest triangle behind the last one, so any number of layers comes
+//! out right with no list to overflow. Of two at the same depth, the one drawn later is in front.
+
+use crate::number::Backend;
+use super::raster::{DepthPlane, SUBPIXELS, Triangle, depth_at, edges_from, inside, sample_offsets};
+use super::resolve::{Partial, centroid};
+use super::shade::shade;
+use crate::prelude::*;
+use crate::records::{Bindings, NO_TRIANGLE};
+
+/// The blended triangles that may touch some pixels, all within 64 pixels of `origin`.
+pub struct Bin<'a, F: Real> {
+    /// [`Triangle`] records, in draw order.
+    pub triangles: Buffer<'a, F>,
+    /// Indices of those records, in any order.
+    pub list: Buffer<'a, F>,
+    /// Where this bin's part of the list starts.
+    pub first: Int<Uniform<F>>,
+    /// How long that part is.
+    pub count: Int<Uniform<F>>,
+    /// The x and y of a pixel.
+    pub origin: [Int<Uniform<F>>; 2],
+}
+
+/// A blended triangle as one pixel sees it.
+#[derive(Clone, Copy, Value)]
+struct Layer<F: Real> {
+    /// At the pixel's centre.
+    depth: F,
+    /// The index of its record.
+    order: Int<F>,
+    id: Int<F>,
+    samples: Int<F>,
+}
+
+impl<F: Real> Layer<F> {
+    #[kernel]
+    fn at_depth(depth: f32) -> Self {
+        Self { depth: F::from(depth), order: Int::from(0), id: Int::from(NO_TRIANGLE), samples: Int::from(0) }
+    }
+
+    #[kernel]
+    fn in_front_of(self, other: Self) -> Mask<F> {
+        self.depth.greater(other.depth) | (self.depth.greater_eq(other.depth) & self.order.greater(other.order))
+    }
+}
+
+/// Composites the layers in front of the opaque `depths` of the pixel (`x`, `y`).
+#[kernel]
+pub fn composite<F: Real, const N: usize>(
+    bindings: &Bindings<'_, F::Memory>,
+    bin: &Bin<'_, F>,
+    depths: &[F; N],
+    x: Int<F>,
+    y: Int<F>,
+) -> Partial<F, N> {
+    let clear = Partial::<F, N>::clear();
+    let start = (next_layer(bin, depths, x, y, Layer::at_depth(f32::MAX)), clear.color, clear.transmittance);
+    let (_, color, transmittance) = repeat_while(
+        start,
+        |(layer, _, _)| !layer.samples.equals(0),
+        |(layer, color, transmittance), active| {
+            let shaded = shade(bindings, active, layer.id, centroid::<F, N>(x, y, layer.samples));
+            let weight = Partial { color, transmittance }.weight(layer.samples) * shaded.w;
+            let remaining = each(|sample| transmittance[sample] * layer.samples.has(1 << sample).then_real(shaded.w).complement());
+            (next_layer(bin, depths, x, y, layer), color + shaded.xyz().extend(1.0) * weight, remaining)
+        },
+    );
+    Partial { color, transmittance }
+}
+
+/// The nearest layer behind `last`; one without samples if there is none.
+#[kernel]
+fn next_layer<F: Real, const N: usize>(bin: &Bin<'_, F>, depths: &[F; N], x: Int<F>, y: Int<F>, last: Layer<F>) -> Layer<F> {
+    let (left, top) = (x * SUBPIXELS, y * SUBPIXELS);
+    let [origin_x, origin_y] = [bin.origin[0] * SUBPIXELS, bin.origin[1] * SUBPIXELS];
+    repeat(bin.count, Layer::at_depth(f32::MIN), |index, nearest| {
+        let order = <Uniform<F>>::word(bin.list, bin.first + index);
+        let triangle: Triangle<Uniform<F>> = read::<Uniform<F>, _>(bin.triangles, order * Triangle::<F>::ROWS);
+        let plane = DepthPlane::splat(triangle.plane);
+        let depth = depth_at(plane, left + SUBPIXELS / 2, top + SUBPIXELS / 2);
+        let layer = Layer { depth, order: Int::splat(order), id: Int::splat(triangle.id), samples: Int::from(0) };
+        when(last.in_front_of(layer) & layer.in_front_of(nearest), nearest, || {
+            let edges = edges_from::<Uniform<F>>(triangle.corners(), origin_x, origin_y);
+            let (across, down) = (left - Int::splat(origin_x), top - Int::splat(origin_y));
+            let steps: [Int<F>; 3] = each(|edge| across * Int::splat(edges[edge].per_x) + down * Int::splat(edges[edge].per_y));
+            let mut samples = Int::from(0);
+            for (sample, &[dx, dy]) in sample_offsets(N).iter().enumerate() {
+                let covered = inside(each(|edge| steps[edge] + Int::splat(edges[edge].at(dx, dy))));
+                let unhidden = depth_at(plane, left + dx, top + dy).greater_eq(depths[sample]);
+                samples = samples | (covered & unhidden).then_int(1 << sample);
+            }
+            samples.equals(0).select(nearest, Layer { samples, ..layer })
+        })
+    })
+}

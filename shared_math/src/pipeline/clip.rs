@@ -1,0 +1,91 @@
+//! Clipping to the near plane and the guard band (Sutherland and Hodgman 1974). A driver would snap the new
+//! vertices in its own way, so it is never left to one.
+
+use super::project::{CLIP_PLANES, clip_distances};
+use crate::elementary::reciprocal;
+use crate::prelude::*;
+
+/// Each plane adds at most one corner to a convex polygon.
+const MOST_CORNERS: i32 = 3 + CLIP_PLANES as i32;
+
+/// A convex polygon in homogeneous coordinates.
+pub struct Polygon<F: Real> {
+    /// Room for two polygons, which take turns as the input and the output of a plane.
+    words: Local<F, { 2 * 4 * MOST_CORNERS as usize }>,
+    /// How many corners it has.
+    pub count: Int<F>,
+}
+
+impl<F: Real> Polygon<F> {
+    /// What is left of a triangle inside every clip plane.
+    #[kernel(exact)]
+    pub fn clipped(centre: Vec2<Uniform<F>>, corners: [Vec4<F>; 3]) -> Self {
+        let mut polygon = Self { words: Local::default(), count: Int::from(3) };
+        for (slot, &corner) in corners.iter().enumerate() {
+            polygon.set(Mask::from(true), Int::from(slot as i32), corner);
+        }
+        polygon.count = repeat(Int::from(CLIP_PLANES as i32), polygon.count, |plane, count| {
+            polygon.cut(centre, Int::splat(plane), count)
+        });
+        polygon
+    }
+
+    /// One of its corners.
+    #[kernel]
+    pub fn corner(&self, index: Int<F>) -> Vec4<F> {
+        self.get(index + (CLIP_PLANES % 2) as i32 * MOST_CORNERS)
+    }
+
+    /// Cuts the `count` corners that the last plane left with the next, and returns how many there are then.
+    #[kernel]
+    fn cut(&mut self, centre: Vec2<Uniform<F>>, plane: Int<F>, count: Int<F>) -> Int<F> {
+        let input = (plane & 1) * MOST_CORNERS;
+        let output = Int::from(MOST_CORNERS) - input;
+        let start = (Int::from(0), Int::from(0));
+        let (_, kept) = repeat_while(start, |(index, _)| index.less(count), |(index, kept): (Int<F>, Int<F>), active| {
+            let (from, to) = (self.get(input + index), self.get(input + (index + 1).less(count).then_int(index + 1)));
+            let (from_distance, to_distance) = (distance(centre, plane, from), distance(centre, plane, to));
+            let (from_inside, to_inside) = (from_distance.greater_eq(0.0), to_distance.greater_eq(0.0));
+            // Rounding can dent a sliver, which would then gain more corners than there is room for.
+            let keeps = active & from_inside & kept.less(MOST_CORNERS);
+            self.set(keeps, output + kept, from);
+            let kept = kept + keeps.then_int(1);
+            let crosses = active & from_inside.select(!to_inside, to_inside) & kept.less(MOST_CORNERS);
+            let ends = [(from, from_distance), (to, to_distance)];
+            self.set(crosses, output + kept, crossing(from_inside.select(ends, [ends[1], ends[0]])));
+            (index + 1, kept + crosses.then_int(1))
+        });
+        kept
+    }
+
+    #[kernel]
+    fn get(&self, slot: Int<F>) -> Vec4<F> {
+        let [x, y, z, w] = each(|axis| self.words.get(slot * 4 + axis as i32).as_real_bits());
+        vec4(x, y, z, w)
+    }
+
+    #[kernel]
+    fn set(&mut self, mask: Mask<F>, slot: Int<F>, point: Vec4<F>) {
+        for (axis, value) in point.to_array().iter().enumerate() {
+            self.words.set(mask, slot * 4 + axis as i32, value.bits());
+        }
+    }
+}
+
+#[kernel]
+fn distance<F: Real>(centre: Vec2<Uniform<F>>, plane: Int<F>, point: Vec4<F>) -> F {
+    let distances = clip_distances(centre, point);
+    let mut chosen = distances[0];
+    for (index, &distance) in distances.iter().enumerate() {
+        chosen = plane.equals(index as i32).select(distance, chosen);
+    }
+    chosen
+}
+
+/// Where an edge meets the plane. The inner end comes first, so both triangles of an edge get the same point.
+#[kernel]
+fn crossing<F: Real>([(inner, inner_distance), (outer, outer_distance)]: [(Vec4<F>, F); 2]) -> Vec4<F> {
+    let point = inner.mix(outer, inner_distance * reciprocal(inner_distance - outer_distance));
+    // The rounding of a very long edge must not leave the point behind the eye.
+    point.xyz().extend(point.w.at_least(point.z))
+}

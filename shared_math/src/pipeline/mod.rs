@@ -1,0 +1,14 @@
+//! The stages of a frame, in order.
+//!
+//! Everything up to the visibility buffer, and the interpolation of texture coordinates, is `exact`. Both paths
+//! therefore see the same triangle in every sample, and differ only by the rounding of their shading.
+
+pub mod blend;
+pub mod clip;
+pub mod display;
+pub mod interpolate;
+pub mod project;
+pub mod raster;
+pub mod resolve;
+pub mod shade;
+pub mod surface;

@@ -1,0 +1,153 @@
+//! Evaluating a material at a point.
+
+use super::interpolate::{Hit, Located, attribute, blend, footprint, locate};
+use crate::brdf::Reflectance;
+use crate::prelude::*;
+use crate::records::{Bindings, Draw, Material, Primitive, View, draw_flags};
+use crate::texture::{Texture, sample};
+
+/// Lowers the cutoff by less than a level's worth, so that an alpha equal to it passes on both paths.
+const CUTOFF_SLACK: f32 = 1.37e-5;
+
+/// All that lighting needs to know about a point.
+#[derive(Clone, Copy, Value)]
+pub struct Surface<F: Real> {
+    /// Relative to the camera.
+    pub position: Vec3<F>,
+    /// The triangle's unit normal, on the side that is seen.
+    pub face_normal: Vec3<F>,
+    /// The unit normal for shading.
+    pub normal: Vec3<F>,
+    /// See [`Reflectance`].
+    pub reflectance: Reflectance<F>,
+    /// Coverage; only blended surfaces use it.
+    pub alpha: F,
+    /// The share of the surroundings that reaches it.
+    pub occlusion: F,
+    /// Emitted radiance.
+    pub emissive: Vec3<F>,
+    /// Whether it shows its base colour whatever the light.
+    pub unlit: Mask<F>,
+    /// The first texture coordinates.
+    pub uv: Vec2<F>,
+}
+
+/// The surface of triangle `id` under the subpixel `at`.
+#[kernel(named)]
+pub fn surface_at<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, id: Int<F>, at: Vec2<F>) -> Surface<F> {
+    let draw = bindings.draw(id);
+    for_each_distinct(active, draw.primitive, Surface::zeroed(), |row, _| {
+        let primitive: Primitive<Uniform<F>> = bindings.record::<F, _>(row);
+        let located = locate(bindings, bindings.camera::<F>().projection, primitive, draw, id, at);
+        let point = Point { bindings, primitive, material: bindings.record::<F, _>(primitive.material), hit: located.hit };
+        point.surface(draw, located)
+    })
+}
+
+/// Whether triangle `id` of a masked draw is opaque under the subpixel `at` of a view.
+#[kernel(stage)]
+pub fn passes_alpha_test<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    view_row: Int<Uniform<F>>,
+    id: Int<Uniform<F>>,
+    at: Vec2<F>,
+) -> Mask<F> {
+    let view: View<Uniform<F>> = bindings.record::<F, _>(view_row);
+    let primitive: Primitive<Uniform<F>> = bindings.record::<F, _>(bindings.draw::<Uniform<F>>(id).primitive);
+    let id = Int::splat(id);
+    let hit = locate(bindings, view.projection, primitive, bindings.draw(id), id, at).hit;
+    let point = Point { bindings, primitive, material: bindings.record::<F, _>(primitive.material), hit };
+    point.base_color().w.greater_eq(F::splat(point.material.alpha_cutoff) - CUTOFF_SLACK)
+}
+
+#[kernel(stage)]
+fn sample_map<F: Real>(bindings: &Bindings<'_, F::Memory>, primitive: Primitive<Uniform<F>>, map: Int<Uniform<F>>, hit: Hit<F>) -> Vec4<F> {
+    let texture: Texture<Uniform<F>> = bindings.record::<F, _>(map);
+    let uv = when_uniform(texture.uv_set.greater(0), hit.uv, || {
+        let uvs = attribute(bindings, primitive, hit.rows, primitive.more_uvs + texture.uv_set - 1);
+        footprint(hit.weights, each(|corner| vec2(uvs[corner].x, uvs[corner].y)))
+    });
+    sample(bindings, texture, uv)
+}
+
+/// A point on one primitive.
+struct Point<'a, 'b, F: Real> {
+    bindings: &'a Bindings<'b, F::Memory>,
+    primitive: Primitive<Uniform<F>>,
+    material: Material<Uniform<F>>,
+    hit: Hit<F>,
+}
+
+impl<F: Real> Point<'_, '_, F> {
+    #[kernel]
+    fn surface(&self, draw: Draw<F>, located: Located<F>) -> Surface<F> {
+        let (material, weights) = (self.material, self.hit.weights.uv);
+        let [a, b, c] = located.corners;
+        let (face_normal, normal) = self.normals(draw, located);
+        let base_color = self.base_color();
+        let metallic_roughness = self.map(material.metallic_roughness_map);
+        let packed_together = material.occlusion_map.equals(material.metallic_roughness_map);
+        let occlusion = when_uniform(!packed_together, metallic_roughness.x, || self.map(material.occlusion_map).x);
+        Surface {
+            position: a + (b - a) * weights.x + (c - a) * weights.y,
+            face_normal,
+            normal,
+            reflectance: Reflectance {
+                base_color: base_color.xyz(),
+                metallic: (F::splat(material.metallic) * metallic_roughness.z).saturate(),
+                roughness: (F::splat(material.roughness) * metallic_roughness.y).saturate(),
+            },
+            alpha: base_color.w.saturate(),
+            occlusion: F::from(1.0).mix(occlusion, F::splat(material.occlusion_strength)),
+            emissive: Vec3::splat(material.emissive) * self.map(material.emissive_map).xyz(),
+            unlit: Int::<F>::splat(material.unlit.then_int(1)).equals(1),
+            uv: self.hit.uv.uv,
+        }
+    }
+
+    /// A map's value, or white if there is none.
+    #[kernel]
+    fn map(&self, map: Int<Uniform<F>>) -> Vec4<F> {
+        if !self.bindings.features.textures {
+            return Vec4::all(1.0);
+        }
+        when_uniform(map.greater(-1), Vec4::all(1.0), || sample_map(self.bindings, self.primitive, map, self.hit))
+    }
+
+    #[kernel]
+    fn interpolated(&self, offset: Int<Uniform<F>>) -> Vec4<F> {
+        blend(self.hit.weights.uv, attribute(self.bindings, self.primitive, self.hit.rows, offset))
+    }
+
+    #[kernel]
+    fn base_color(&self) -> Vec4<F> {
+        let color = Vec4::splat(self.material.base_color) * self.map(self.material.base_color_map);
+        when_uniform(self.primitive.color.greater(0), color, || color * self.interpolated(self.primitive.color))
+    }
+
+    /// The face normal and the shading normal, both turned round on a back face.
+    #[kernel]
+    fn normals(&self, draw: Draw<F>, located: Located<F>) -> (Vec3<F>, Vec3<F>) {
+        let [a, b, c] = located.corners;
+        let [x, y, z]: [Vec3<F>; 3] = each(|row| draw.transform[row].xyz());
+        let handedness = sign(!draw.flags.has(draw_flags::MIRRORED));
+        let front_normal = (b - a).cross(c - a).normalized() * handedness;
+        // The cofactors are the inverse transpose times the determinant.
+        let normal = (located.mesh_normal.through([y.cross(z), z.cross(x), x.cross(y)]) * handedness).normalized_or(front_normal);
+        let has_map = self.material.normal_map.greater(-1) & self.primitive.tangent.greater(0);
+        let normal = when_uniform(has_map, normal, || {
+            let tangent = self.interpolated(self.primitive.tangent);
+            let along = tangent.xyz().through([x, y, z]).normalized();
+            let across = normal.cross(along) * (sign(tangent.w.greater_eq(0.0)) * handedness);
+            let bump = self.map(self.material.normal_map).xyz().map(|axis| axis * 2.0 - 1.0);
+            ((along * bump.x + across * bump.y) * F::splat(self.material.normal_scale) + normal * bump.z).normalized_or(normal)
+        });
+        let side = draw.flags.has(draw_flags::DOUBLE_SIDED).select(sign(!located.clockwise) * handedness, F::from(1.0));
+        (front_normal * side, normal * side)
+    }
+}
+
+#[kernel]
+fn sign<F: Real>(positive: Mask<F>) -> F {
+    positive.select(F::from(1.0), F::from(-1.0))
+}

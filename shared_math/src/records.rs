@@ -1,0 +1,281 @@
+//! What the pipeline's kernels are given: bindings, the switches that specialise them, and the scene's records.
+//!
+//! Records refer to each other by row. Positions are in world axes but relative to the camera, which keeps their
+//! precision where it shows.
+
+use crate::number::Memory;
+use crate::prelude::*;
+use crate::tonemap::Tonemap;
+
+/// Everything that a frame's kernels read.
+pub struct Bindings<'a, M: Memory> {
+    /// The [`Header`], then whatever it refers to.
+    pub records: M::Buffer<'a>,
+    /// For each [`ID_BLOCK`] triangle ids, one word with the row of their [`Draw`]; then those records.
+    pub draws: M::Buffer<'a>,
+    /// Meshes and float images, read by row.
+    pub rows: M::Pool<'a>,
+    /// 8-bit images, one word per texel.
+    pub texels: M::Pool<'a>,
+    /// One layer for each cascade.
+    pub shadow_maps: M::Grid<'a>,
+    /// See [`Features`].
+    pub features: Features,
+}
+
+/// Switches that are constant in a GPU shader, so that what is off is not compiled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Features {
+    /// Visibility samples in a pixel: 1, 4 or 16.
+    pub samples: usize,
+    /// The width of the shadow filter, 3 or 5; 0 without shadows.
+    pub pcf: usize,
+    /// Whether any material has a texture.
+    pub textures: bool,
+    /// Whether any texture holds floats.
+    pub float_textures: bool,
+    /// Whether any material is masked.
+    pub masked: bool,
+    /// Whether any material is blended.
+    pub blended: bool,
+    /// Whether an environment map lights the scene.
+    pub environment_map: bool,
+    /// Whether that map is also the background.
+    pub skybox: bool,
+    /// Whether light is rounded to half floats.
+    pub half_float: bool,
+    /// The tone map.
+    pub tonemap: Tonemap,
+    /// What is shown in place of the lit picture.
+    pub channel: Option<Channel>,
+}
+
+/// An intermediate value that can be shown as a picture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Channel {
+    /// Distance along the view axis.
+    Depth,
+    /// The shading normal in world axes, mapped from -1..1 to 0..1.
+    Normal,
+    /// The fraction of the first texture coordinates.
+    Uv,
+    /// The base colour.
+    BaseColor,
+    /// Perceptual roughness.
+    Roughness,
+    /// Metalness.
+    Metallic,
+    /// The occlusion map.
+    Occlusion,
+    /// Emitted light.
+    Emissive,
+    /// The share of the sun that arrives.
+    Shadow,
+}
+
+/// The first record, which locates the others.
+#[derive(Clone, Copy, Value)]
+pub struct Header<F: Real> {
+    /// The [`Camera`].
+    pub camera: Int<F>,
+    /// The [`Environment`], followed by its harmonics.
+    pub environment: Int<F>,
+    /// The first [`Light`](crate::light::Light).
+    pub lights: Int<F>,
+    /// How many lights follow each other there.
+    pub light_count: Int<F>,
+    /// The [`Shadows`](crate::shadow::Shadows).
+    pub shadows: Int<F>,
+    /// What light is multiplied by before tone mapping.
+    pub exposure: F,
+}
+
+/// Takes positions to homogeneous subpixels `x`, `y` over `w`, and to depth `z` over `w`: 1 at the near plane, and
+/// falling towards 0.
+#[derive(Clone, Copy, Value)]
+#[allow(missing_docs, reason = "each is the row that gives that coordinate")]
+pub struct Projection<F: Real> {
+    pub x: Vec4<F>,
+    pub y: Vec4<F>,
+    pub z: Vec4<F>,
+    pub w: Vec4<F>,
+}
+
+/// The camera, as shading needs it.
+#[derive(Clone, Copy, Value)]
+pub struct Camera<F: Real> {
+    /// See [`Projection`].
+    pub projection: Projection<F>,
+    /// The view axis.
+    pub forward: Vec3<F>,
+    /// Whether rays spread from one point.
+    pub perspective: Mask<F>,
+    /// Rows of the matrix from (x, y, 1) in subpixels to the direction of that ray.
+    pub rays: [Vec3<F>; 3],
+    /// The depth of the farthest geometry, which the depth channel shows as white.
+    pub farthest: F,
+}
+
+/// A rectangle of pixels, both ends included.
+#[derive(Clone, Copy, Value)]
+#[allow(missing_docs, reason = "the sides explain themselves")]
+pub struct Rect<F: Real> {
+    pub left: Int<F>,
+    pub top: Int<F>,
+    pub right: Int<F>,
+    pub bottom: Int<F>,
+}
+
+/// One region of a picture or shadow map, as rasterizing needs it.
+#[derive(Clone, Copy, Value)]
+pub struct View<F: Real> {
+    /// See [`Projection`].
+    pub projection: Projection<F>,
+    /// The pixels that are drawn.
+    pub pixels: Rect<F>,
+    /// The middle of the guard band, in subpixels.
+    pub centre: Vec2<F>,
+    /// The smallest and the greatest offset of a sample within its pixel.
+    pub sample_range: [Int<F>; 2],
+    /// The depth of the far plane.
+    pub far_depth: F,
+    /// Whether this is a shadow map, which sees both sides of every caster.
+    pub shadow: Mask<F>,
+}
+
+/// What surrounds the scene.
+#[derive(Clone, Copy, Value)]
+pub struct Environment<F: Real> {
+    /// The clear colour, premultiplied.
+    pub background: Vec4<F>,
+    /// The radiance from all sides when there is no map.
+    pub ambient: Vec3<F>,
+    /// What the map is multiplied by.
+    pub intensity: F,
+    /// The cosine and sine of the map's rotation about +Y.
+    pub rotation: Vec2<F>,
+    /// The prefiltered cube's handle.
+    pub cube: Int<F>,
+    /// The equirectangular map's handle.
+    pub map: Int<F>,
+    /// Its width and height.
+    pub map_size: [Int<F>; 2],
+}
+
+/// A draw's triangle ids start at a multiple of this.
+pub const ID_BLOCK: i32 = 32;
+/// The id of a sample that no triangle covers.
+pub const NO_TRIANGLE: i32 = -1;
+
+/// One placed copy of a primitive.
+#[derive(Clone, Copy, Value)]
+pub struct Draw<F: Real> {
+    /// Rows of the affine matrix from the mesh to the camera-relative world.
+    pub transform: [Vec4<F>; 3],
+    /// The row of its [`Primitive`].
+    pub primitive: Int<F>,
+    /// The id of its first triangle. Ids rise in draw order.
+    pub first_id: Int<F>,
+    /// How many triangles it has.
+    pub triangle_count: Int<F>,
+    /// See [`draw_flags`].
+    pub flags: Int<F>,
+}
+
+/// The bits of [`Draw::flags`].
+pub mod draw_flags {
+    /// The transform turns the winding round.
+    pub const MIRRORED: i32 = 1;
+    /// Back faces are drawn too.
+    pub const DOUBLE_SIDED: i32 = 1 << 1;
+    /// Samples are tested against the alpha cutoff.
+    pub const MASKED: i32 = 1 << 2;
+    /// It is drawn into shadow maps.
+    pub const CASTS_SHADOW: i32 = 1 << 3;
+}
+
+/// A mesh with its material.
+///
+/// A triangle is one row, with the first row of each of its vertices. A vertex starts with the rows (position, u)
+/// and (normal, v); the offsets here locate the rest, with 0 for what is absent.
+#[derive(Clone, Copy, Value)]
+pub struct Primitive<F: Real> {
+    /// The triangles' handle.
+    pub triangles: Int<F>,
+    /// The vertices' handle.
+    pub vertices: Int<F>,
+    /// The row of its [`Material`].
+    pub material: Int<F>,
+    /// The offset of (tangent, handedness).
+    pub tangent: Int<F>,
+    /// The offset of the linear colour and alpha.
+    pub color: Int<F>,
+    /// The offset of the second set of texture coordinates; each further set has the next row.
+    pub more_uvs: Int<F>,
+}
+
+/// Stands for a texture that is white everywhere.
+pub const WHITE: i32 = -1;
+/// Stands for a normal map that leaves the normal alone.
+pub const FLAT_NORMAL: i32 = -2;
+
+/// A glTF material. Each map is the row of a [`Texture`](crate::texture::Texture), [`WHITE`] or [`FLAT_NORMAL`].
+#[derive(Clone, Copy, Value)]
+#[allow(missing_docs, reason = "these are glTF's properties, by glTF's names")]
+pub struct Material<F: Real> {
+    pub base_color: Vec4<F>,
+    pub emissive: Vec3<F>,
+    pub alpha_cutoff: F,
+    pub metallic: F,
+    pub roughness: F,
+    pub normal_scale: F,
+    pub occlusion_strength: F,
+    pub base_color_map: Int<F>,
+    pub metallic_roughness_map: Int<F>,
+    pub normal_map: Int<F>,
+    pub occlusion_map: Int<F>,
+    pub emissive_map: Int<F>,
+    pub unlit: Mask<F>,
+}
+
+impl<M: Memory> Bindings<'_, M> {
+    /// The record at a row that all lanes share.
+    #[kernel]
+    pub fn record<F: Real<Memory = M>, V: Value<Uniform<F>>>(&self, row: Int<Uniform<F>>) -> V {
+        read::<Uniform<F>, V>(self.records, row)
+    }
+
+    /// The header.
+    #[kernel]
+    pub fn header<F: Real<Memory = M>>(&self) -> Header<Uniform<F>> {
+        self.record::<F, _>(Int::from(0))
+    }
+
+    /// The camera.
+    #[kernel]
+    pub fn camera<F: Real<Memory = M>>(&self) -> Camera<Uniform<F>> {
+        self.record::<F, _>(self.header::<F>().camera)
+    }
+
+    /// The environment.
+    #[kernel]
+    pub fn environment<F: Real<Memory = M>>(&self) -> Environment<Uniform<F>> {
+        self.record::<F, _>(self.header::<F>().environment)
+    }
+
+    /// The row of the draw that a triangle id belongs to.
+    #[kernel]
+    pub fn draw_row<F: Real<Memory = M>>(&self, id: Int<F>) -> Int<F> {
+        // Reading the row that holds the word lets lanes of one triangle share a single load.
+        let block = id >> ID_BLOCK.ilog2();
+        let [a, b, c, d] = F::row(self.draws, block >> 2);
+        block.has(2).select(block.has(1).select(d, c), block.has(1).select(b, a))
+    }
+
+    /// The draw that a triangle id belongs to.
+    #[kernel]
+    pub fn draw<F: Real<Memory = M>>(&self, id: Int<F>) -> Draw<F> {
+        read(self.draws, self.draw_row(id))
+    }
+}

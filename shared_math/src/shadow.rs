@@ -1,0 +1,110 @@
+//! Looking up the sun's cascaded shadow maps.
+
+use crate::prelude::*;
+use crate::records::Bindings;
+
+/// What the cascades share. Their [`Cascade`] records follow it.
+#[derive(Clone, Copy, Value)]
+pub struct Shadows<F: Real> {
+    /// The maps' x and y directions, and the direction to the light.
+    pub axes: [Vec3<F>; 3],
+    /// How many cascades there are.
+    pub count: Int<F>,
+    /// Texels along a map's edge.
+    pub map_size: F,
+}
+
+/// One shadow map.
+#[derive(Clone, Copy, Value)]
+pub struct Cascade<F: Real> {
+    /// The view depth at which it begins to fade in, and the inverse length of the fade.
+    pub fade_in: Vec2<F>,
+    /// The same for fading out.
+    pub fade_out: Vec2<F>,
+    /// Takes coordinates along the axes to texels and depth.
+    pub scale: Vec3<F>,
+    /// Added after `scale`.
+    pub offset: Vec3<F>,
+}
+
+/// How far a point is lifted off its surface, in texels. It clears concave surfaces under the filter's footprint.
+const NORMAL_OFFSET: f32 = 0.7;
+/// Snapping moves a caster up to 1/32 texel along each axis, which this exceeds; times the slope, it is depth.
+const SNAP_ALLOWANCE: f32 = 0.1;
+/// Towards the terminator the slope grows without bound, while the light that it could wrongly block fades.
+const STEEPEST_COSINE: f32 = 0.08;
+
+/// The share of the sun that reaches a point. `face_normal` is that of the triangle, on the side that is seen.
+#[kernel(stage)]
+pub fn sun_visibility<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>, face_normal: Vec3<F>) -> F {
+    let first_row = bindings.header::<F>().shadows;
+    let shadows: Shadows<Uniform<F>> = bindings.record::<F, _>(first_row);
+    let axes = each(|axis| Vec3::splat(shadows.axes[axis]));
+    let depth = position.dot(Vec3::splat(bindings.camera::<F>().forward));
+    let (point, normal) = (position.through(axes), face_normal.through(axes));
+    let slope = vec2(normal.x, normal.y) * -normal.z.at_least(STEEPEST_COSINE).inverse();
+    let blocked = repeat(shadows.count, F::from(0.0), |index, blocked| {
+        let cascade: Cascade<Uniform<F>> =
+            bindings.record::<F, _>(first_row + Shadows::<F>::ROWS + index * Cascade::<F>::ROWS);
+        let weight = fade(depth, cascade.fade_in) - fade(depth, cascade.fade_out);
+        let scale = Vec3::<F>::splat(cascade.scale);
+        let depth_per_texel = F::splat(cascade.scale.z / cascade.scale.x);
+        let lift = vec3(normal.x, normal.y, normal.z * depth_per_texel) * F::from(NORMAL_OFFSET);
+        let at = point * scale + Vec3::splat(cascade.offset) + lift;
+        let reach = bindings.features.pcf as f32 * 0.5 + 0.5;
+        let inside = at.x.at_most(at.y).greater(reach) & at.x.at_least(at.y).less(F::splat(shadows.map_size) - reach);
+        when(weight.greater(0.0) & inside, blocked, || {
+            let bias = (slope.x.abs() + slope.y.abs() + 1.0) * depth_per_texel * SNAP_ALLOWANCE;
+            let (at, slope) = (vec3(at.x, at.y, at.z + bias), slope * depth_per_texel);
+            let share = match bindings.features.pcf {
+                5 => blocked_share::<F, 6>(bindings, index, at, slope),
+                _ => blocked_share::<F, 4>(bindings, index, at, slope),
+            };
+            blocked + weight * share
+        })
+    });
+    blocked.complement().saturate()
+}
+
+#[kernel]
+fn fade<F: Real>(depth: F, ramp: Vec2<Uniform<F>>) -> F {
+    ((depth - F::splat(ramp.x)) * F::splat(ramp.y)).saturate()
+}
+
+/// Reeves et al. 1987, percentage-closer filtering: a box `TEXELS - 1` wide over the texels that it touches. Each is
+/// compared with the receiver's plane at that texel (Isidoro 2006), so flat surfaces need next to no bias.
+#[kernel]
+fn blocked_share<F: Real, const TEXELS: usize>(
+    bindings: &Bindings<'_, F::Memory>,
+    layer: Int<Uniform<F>>,
+    at: Vec3<F>,
+    slope: Vec2<F>,
+) -> F {
+    let width = (TEXELS - 1) as f32;
+    let start = vec2(at.x, at.y) - Vec2::all(width * 0.5);
+    let corner = start.map(|axis| axis.floor());
+    let (fraction, x, y) = (start - corner, corner.x.to_int(), corner.y.to_int());
+    let corner_depth = at.z + slope.dot(corner + Vec2::all(0.5) - vec2(at.x, at.y));
+    let weights: [F; TEXELS] = box_weights(fraction.x);
+    let rows: [F; TEXELS] = box_weights(fraction.y);
+    let mut sum = F::from(0.0);
+    for (row, &row_weight) in rows.iter().enumerate() {
+        let left = F::span(bindings.shadow_maps, x, y + row as i32, layer);
+        let right = if TEXELS > 4 { F::span(bindings.shadow_maps, x + (TEXELS - 4) as i32, y + row as i32, layer) } else { left };
+        let row_depth = corner_depth + slope.y * row as f32;
+        let mut row_sum = F::from(0.0);
+        for (column, &weight) in weights.iter().enumerate() {
+            let caster = if column < 4 { left[column] } else { right[column + 4 - TEXELS] };
+            row_sum = row_sum + caster.greater(row_depth + slope.x * column as f32).then_real(weight);
+        }
+        sum = sum + row_sum * row_weight;
+    }
+    sum * (1.0 / (width * width))
+}
+
+#[kernel]
+fn box_weights<F: Real, const TEXELS: usize>(fraction: F) -> [F; TEXELS] {
+    let mut weights = [F::from(1.0); TEXELS];
+    (weights[0], weights[TEXELS - 1]) = (fraction.complement(), fraction);
+    weights
+}

@@ -1,0 +1,197 @@
+//! Texture filtering. Hardware samplers differ by many levels between drivers, so both paths filter here.
+
+use crate::color::{NUDGE, srgb_decode_byte, unpack_bytes};
+use crate::elementary::binary_log;
+use crate::prelude::*;
+use crate::records::Bindings;
+
+/// The bits of [`Texture::flags`].
+pub mod flags {
+    /// Texels are bytes whose colour is sRGB.
+    pub const SRGB: i32 = 1;
+    /// Texels are rows of floats, in the pool of rows.
+    pub const FLOAT: i32 = 1 << 1;
+    /// Magnify without blending texels.
+    pub const NEAREST_MAGNIFY: i32 = 1 << 2;
+    /// Minify without blending texels.
+    pub const NEAREST_MINIFY: i32 = 1 << 3;
+    /// Do not blend levels.
+    pub const NEAREST_LEVEL: i32 = 1 << 4;
+    /// Repeat along u and along v. With neither this nor [`MIRROR`], an axis is clamped.
+    pub const REPEAT: [i32; 2] = [1 << 5, 1 << 6];
+    /// Mirror along u and along v.
+    pub const MIRROR: [i32; 2] = [1 << 7, 1 << 8];
+}
+
+/// An image with its sampler and coordinates.
+#[derive(Clone, Copy, Value)]
+pub struct Texture<F: Real> {
+    /// The image's handle in its pool.
+    pub image: Int<F>,
+    /// See [`flags`].
+    pub flags: Int<F>,
+    /// The row of the first [`Level`] record.
+    pub levels: Int<F>,
+    /// The last level that may be read.
+    pub last_level: F,
+    /// The first level's width and height.
+    pub size: Vec2<F>,
+    /// Which of the mesh's coordinate sets it uses.
+    pub uv_set: Int<F>,
+    /// The most taps along a slanted footprint.
+    pub anisotropy: Int<F>,
+    /// Rows of the affine transform of the coordinates.
+    pub transform: [Vec3<F>; 2],
+}
+
+/// Where one mip level is in its image.
+#[derive(Clone, Copy, Value)]
+pub struct Level<F: Real> {
+    /// The index of its first texel.
+    pub first: Int<F>,
+    /// Its width.
+    pub width: Int<F>,
+    /// Its height.
+    pub height: Int<F>,
+}
+
+/// Texture coordinates, and how they change from one pixel to the next.
+#[derive(Clone, Copy, Value)]
+pub struct Footprint<F: Real> {
+    /// The coordinates.
+    pub uv: Vec2<F>,
+    /// Their change to the right.
+    pub per_x: Vec2<F>,
+    /// Their change downwards.
+    pub per_y: Vec2<F>,
+}
+
+/// The filtered linear value of a texture.
+#[kernel]
+pub fn sample<F: Real>(bindings: &Bindings<'_, F::Memory>, texture: Texture<Uniform<F>>, footprint: Footprint<F>) -> Vec4<F> {
+    let Footprint { uv, per_x, per_y } = transformed(texture, footprint);
+    let (in_x, in_y) = (per_x * Vec2::splat(texture.size), per_y * Vec2::splat(texture.size));
+    let (x_squared, y_squared) = (in_x.dot(in_x), in_y.dot(in_y));
+    let long_squared = x_squared.at_least(y_squared);
+    let taps = Int::<F>::splat(texture.anisotropy).to_real();
+    // A fixed number of taps that draw together as the footprint gets round keeps the result continuous.
+    let (width_squared, reach) = when_uniform(texture.anisotropy.greater(1), (long_squared, Vec2::all(0.0)), || {
+        let width_squared = x_squared.at_most(y_squared).at_least(long_squared / taps.squared()).at_least(1.0);
+        let uncovered = (width_squared / long_squared.at_least(1.0)).sqrt().complement().saturate();
+        let long_axis = x_squared.greater(y_squared * (1.0 + NUDGE)).select(per_x, per_y);
+        (width_squared, long_axis * (uncovered / (taps - 1.0)))
+    });
+    let detail = binary_log(width_squared) * 0.5;
+    let sum = repeat(texture.anisotropy, Vec4::all(0.0), |tap, sum| {
+        let step = Int::<F>::splat(tap).to_real() - (taps - 1.0) * 0.5;
+        sum + trilinear(bindings, texture, uv + reach * step, detail)
+    });
+    sum * F::splat(texture.anisotropy.to_real().inverse())
+}
+
+#[kernel(exact)]
+fn transformed<F: Real>(texture: Texture<Uniform<F>>, footprint: Footprint<F>) -> Footprint<F> {
+    let [u, v]: [Vec3<F>; 2] = each(|row| Vec3::splat(texture.transform[row]));
+    let [uv, per_x, per_y] = [footprint.uv, footprint.per_x, footprint.per_y];
+    let (u_axis, v_axis) = (vec2(u.x, v.x), vec2(u.y, v.y));
+    Footprint {
+        uv: u_axis * uv.x + v_axis * uv.y + vec2(u.z, v.z),
+        per_x: u_axis * per_x.x + v_axis * per_x.y,
+        per_y: u_axis * per_y.x + v_axis * per_y.y,
+    }
+}
+
+/// `detail` is the binary logarithm of the footprint's width in texels.
+#[kernel]
+fn trilinear<F: Real>(bindings: &Bindings<'_, F::Memory>, texture: Texture<Uniform<F>>, uv: Vec2<F>, detail: F) -> Vec4<F> {
+    let uv = vec2(wrap(texture.flags, 0, uv.x), wrap(texture.flags, 1, uv.y));
+    let filter = detail.greater(NUDGE).select(Int::from(flags::NEAREST_MINIFY), Int::from(flags::NEAREST_MAGNIFY));
+    let nearest = !(Int::splat(texture.flags) & filter).equals(0);
+    let level = when_uniform(texture.flags.has(flags::NEAREST_LEVEL), detail, || (detail + (0.5 - NUDGE)).floor());
+    let level = level.within(0.0, F::splat(texture.last_level));
+    let (lower, blend) = (level.to_int(), level - level.floor());
+    let sharp = bilinear(bindings, texture, lower, uv, nearest);
+    when(blend.greater(0.0), sharp, || sharp.mix(bilinear(bindings, texture, lower + 1, uv, nearest), blend))
+}
+
+/// Brings a coordinate into 0..=1.
+#[kernel]
+fn wrap<F: Real>(texture_flags: Int<Uniform<F>>, axis: usize, t: F) -> F {
+    let t = when_uniform(texture_flags.has(flags::REPEAT[axis]), t, || t - t.floor());
+    let t = when_uniform(texture_flags.has(flags::MIRROR[axis]), t, || (t - (t * 0.5 + 0.5).floor() * 2.0).abs());
+    t.saturate()
+}
+
+/// The two texels on either side of a coordinate, and the weight of the second.
+#[kernel(exact)]
+fn neighbours<F: Real>(repeats: Mask<Uniform<F>>, size: Int<F>, t: F, nearest: Mask<F>) -> ([Int<F>; 2], F) {
+    let at = t * size.to_real() - 0.5;
+    let (before, weight) = (at.floor().to_int(), at - at.floor());
+    let (after, last) = (before + 1, size - 1);
+    let texels = either(
+        repeats,
+        || [before.less(0).select(last, before), after.less(size).then_int(after)],
+        || [before.at_least(0), after.at_most(last)],
+    );
+    (texels, nearest.select(weight.greater(0.5 - NUDGE).then_real(1.0), weight))
+}
+
+#[kernel(named)]
+fn bilinear<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    texture: Texture<Uniform<F>>,
+    level: Int<F>,
+    uv: Vec2<F>,
+    nearest: Mask<F>,
+) -> Vec4<F> {
+    let Level { first, width, height } = read(bindings.records, Int::splat(texture.levels) + level);
+    let (columns, rightward) = neighbours(texture.flags.has(flags::REPEAT[0]), width, uv.x, nearest);
+    let (rows, downward) = neighbours(texture.flags.has(flags::REPEAT[1]), height, uv.y, nearest);
+    let starts = [first + rows[0] * width, first + rows[1] * width];
+    let blend = vec2(rightward, downward);
+    let from_bytes = Bytes { texels: F::entry(bindings.texels, texture.image), starts, columns, blend };
+    if !bindings.features.float_textures {
+        return from_bytes.filter(texture.flags.has(flags::SRGB));
+    }
+    either(
+        texture.flags.has(flags::FLOAT),
+        || {
+            let texels = F::entry(bindings.rows, texture.image);
+            mix_corners(each(|corner| read(texels, starts[corner / 2] + columns[corner % 2])), blend)
+        },
+        || from_bytes.filter(texture.flags.has(flags::SRGB)),
+    )
+}
+
+/// Four texels of an 8-bit image.
+struct Bytes<'a, F: Real> {
+    texels: Buffer<'a, F>,
+    starts: [Int<F>; 2],
+    columns: [Int<F>; 2],
+    blend: Vec2<F>,
+}
+
+impl<F: Real> Bytes<'_, F> {
+    #[kernel]
+    fn filter(&self, srgb: Mask<Uniform<F>>) -> Vec4<F> {
+        let [left, right] = self.columns;
+        let [a, b] = F::word_pair(self.texels, self.starts[0] + left, self.starts[0] + right);
+        let [c, d] = F::word_pair(self.texels, self.starts[1] + left, self.starts[1] + right);
+        let [a, b, c, d] = [unpack_bytes(a), unpack_bytes(b), unpack_bytes(c), unpack_bytes(d)];
+        let linear = mix_corners([a, b, c, d], self.blend) * F::from(1.0 / 255.0);
+        when_uniform(srgb, linear, || {
+            let decoded = [decode_color(a), decode_color(b), decode_color(c), decode_color(d)];
+            mix_corners(decoded, self.blend).xyz().extend(linear.w)
+        })
+    }
+}
+
+#[kernel]
+fn decode_color<F: Real>(bytes: Vec4<F>) -> Vec4<F> {
+    bytes.xyz().map(|byte| srgb_decode_byte(byte)).extend(bytes.w)
+}
+
+#[kernel]
+fn mix_corners<F: Real>(corners: [Vec4<F>; 4], blend: Vec2<F>) -> Vec4<F> {
+    corners[0].mix(corners[1], blend.x).mix(corners[2].mix(corners[3], blend.x), blend.y)
+}

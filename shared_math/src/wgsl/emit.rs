@@ -1,0 +1,95 @@
+//! Writes a recorded function as text, without what nothing uses and with short expressions joined up.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use super::recorder::{Function, Node, Operand, Role, Statement, Template};
+
+/// Longer expressions get a name of their own, to keep lines readable.
+const LONGEST_INLINE: usize = 56;
+
+pub fn function(function: &Function, returns: Option<&str>, nodes: &[Node]) -> String {
+    let uses = count_uses(function, nodes);
+    let returns = returns.map(|name| format!(" -> {name}")).unwrap_or_default();
+    let mut text = format!("fn {}({}){returns} {{\n", function.name, function.parameters.join(", "));
+    let mut spelling = HashMap::new();
+    let (mut depth, mut names) = (1, 0);
+    for statement in &function.statements {
+        let line = match statement {
+            Statement::Define(index) => {
+                let (node, Some(&count)) = (&nodes[*index], uses.get(index)) else { continue };
+                let expression = fill(&node.template, &spelling);
+                let short = count == 1 && expression.len() <= LONGEST_INLINE;
+                if node.role == Role::Alias || (node.role == Role::Pure && short) {
+                    spelling.insert(*index, expression);
+                    continue;
+                }
+                names += 1;
+                spelling.insert(*index, format!("v{names}"));
+                match node.role {
+                    Role::Variable => format!("var v{names} = {expression}();"),
+                    _ => format!("let v{names} = {expression};"),
+                }
+            }
+            Statement::Assign(variable, _) if !uses.contains_key(variable) => continue,
+            Statement::Assign(_, template) | Statement::Line(template) => fill(template, &spelling),
+            Statement::Open(header) => fill(header, &spelling) + " {",
+            Statement::Close => {
+                depth -= 1;
+                "}".into()
+            }
+        };
+        let _ = writeln!(text, "{:indent$}{line}", "", indent = 4 * depth);
+        depth += usize::from(matches!(statement, Statement::Open(_)));
+    }
+    text + "}\n\n"
+}
+
+/// How often each node that matters is used. A use in another block counts twice, which keeps work out of loops.
+fn count_uses(function: &Function, nodes: &[Node]) -> HashMap<usize, usize> {
+    let mut uses = HashMap::new();
+    let mut assignments: HashMap<usize, Vec<&Template>> = HashMap::new();
+    let mut pending: Vec<(&Template, Option<usize>)> = Vec::new();
+    for statement in &function.statements {
+        match statement {
+            Statement::Define(index) if nodes[*index].role == Role::Effect => {
+                uses.insert(*index, 1);
+                pending.push((&nodes[*index].template, None));
+            }
+            Statement::Assign(variable, template) => assignments.entry(*variable).or_default().push(template),
+            Statement::Line(template) | Statement::Open(template) => pending.push((template, None)),
+            Statement::Define(_) | Statement::Close => {}
+        }
+    }
+    while let Some((template, block)) = pending.pop() {
+        for operand in &template.operands {
+            let Operand::Node(index) = *operand else { continue };
+            let node = &nodes[index];
+            if !uses.contains_key(&index) {
+                pending.push((&node.template, Some(node.block)));
+                pending.extend(assignments.remove(&index).into_iter().flatten().map(|template| (template, None)));
+            }
+            *uses.entry(index).or_default() += if block == Some(node.block) { 1 } else { 2 };
+        }
+    }
+    uses
+}
+
+fn fill(template: &Template, spelling: &HashMap<usize, String>) -> String {
+    let mut pieces = template.text.split('$');
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for (operand, piece) in template.operands.iter().zip(pieces) {
+        let _ = match *operand {
+            Operand::Node(index) => write!(text, "{}", spelling[&index]),
+            Operand::Real(value) => {
+                assert!(value.is_finite(), "WGSL has no constant for {value}");
+                write!(text, "{value:?}f")
+            }
+            Operand::Int(i32::MIN) => write!(text, "i32({})", i32::MIN),
+            Operand::Int(value) => write!(text, "{value}i"),
+            Operand::Mask(value) => write!(text, "{value}"),
+        };
+        text += piece;
+    }
+    text
+}
