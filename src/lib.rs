@@ -1,1 +1,47 @@
-//! x
+//! A reference PBR renderer that draws one picture two ways: on the CPU, to the same bytes everywhere, and on the
+//! GPU, to within one level of them.
+//!
+//! ```no_run
+//! use diptych::{AssetId, FileSystem, Library, Options, Renderer, Scene};
+//!
+//! let library = Library::new(FileSystem::default());
+//! let scene = Scene::load(&library, &AssetId::new("helmet.glb"), &[], None)?;
+//! Renderer::new(&Options::default())?.render(&scene)?.save("helmet.png".as_ref())?;
+//! # Ok::<(), diptych::Error>(())
+//! ```
+//!
+//! Loading and drawing run on the current rayon pool.
+
+mod cli;
+mod exposure;
+mod gpu;
+mod renderer;
+mod suite;
+
+pub use cli::cli;
+pub use golden::{Comparison, FileError, Incomparable, Picture, Pixels, Tolerance, compare};
+pub use renderer::{Backend, Options, Renderer};
+pub use scene::settings::Override;
+pub use scene::{AssetId, AssetSource, Fault, FileSystem, Framing, Library, Scene, SceneError};
+pub use shared_math::number::SimdLevel;
+
+/// Goes up whenever a release changes pixels on purpose. Goldens record it.
+pub const RENDER_REVISION: u32 = 1;
+
+/// Anything that can go wrong.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A scene or one of its assets was refused.
+    #[error(transparent)]
+    Scene(#[from] SceneError),
+    /// A picture or a golden could not be read or written.
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// What was asked for makes no sense, or is past a limit.
+    #[error("{0}")]
+    Usage(String),
+    /// The backend that was asked for is not there, or has failed.
+    #[error("{0}")]
+    Unavailable(String),
+}

@@ -1,1 +1,5 @@
-fn main(){}
+//! The `diptych` command.
+
+fn main() -> std::process::ExitCode {
+    diptych::cli()
+}

@@ -1,1 +1,107 @@
-//! x
+//! Draws a [`Frame`] on the CPU, to the same bits for any thread count and SIMD level.
+//!
+//! Triangles are set up in SIMD packets and binned into tiles. One thread then owns a tile from its clear to its
+//! output, so that it stays in cache. Work runs on the current rayon pool.
+
+mod binning;
+mod layers;
+mod picture;
+mod raster;
+mod shading;
+mod shadow_map;
+mod tile;
+
+use std::time::Instant;
+
+use rayon::prelude::*;
+use scene::Frame;
+use scene::frame::{Canvas, Pass, RowSource, Wanted};
+pub use shared_math::number::SimdLevel;
+use shared_math::number::{Host, HostGrid, Word};
+use shared_math::records::Bindings;
+
+use binning::Bins;
+use shadow_map::ShadowMap;
+use tile::Workspaces;
+
+/// The stack that a thread needs. Unoptimised kernels keep every intermediate in one huge frame.
+pub const STACK_BYTES: usize = 64 << 20;
+
+/// The software rasterizer. It keeps its working memory from one frame to the next.
+pub struct CpuRenderer {
+    simd: SimdLevel,
+    opaque: Bins,
+    blended: Bins,
+    shadow_maps: Vec<ShadowMap>,
+    workspaces: Workspaces,
+}
+
+/// What every pass needs.
+#[derive(Clone, Copy)]
+struct Context<'a, 'b> {
+    simd: SimdLevel,
+    frame: &'a Frame,
+    bindings: &'a Bindings<'b, Host>,
+    workspaces: &'a Workspaces,
+}
+
+impl CpuRenderer {
+    /// A renderer that runs at this SIMD level.
+    pub fn new(simd: SimdLevel) -> Self {
+        Self {
+            simd,
+            opaque: Bins::default(),
+            blended: Bins::default(),
+            shadow_maps: Vec::new(),
+            workspaces: Workspaces::default(),
+        }
+    }
+
+    /// Draws a frame.
+    pub fn render(&mut self, frame: &Frame, wanted: Wanted, canvas: &mut Canvas) {
+        canvas.prepare(frame.size, wanted);
+        self.workspaces.fit_to_pool();
+        let mut computed = vec![Vec::new(); frame.rows.len()];
+        let texels: Vec<&[Word]> = frame.texels.iter().map(|blob| &blob[..]).collect();
+        for pass in &frame.passes {
+            let (start, rows) = (Instant::now(), rows_of(frame, &computed));
+            let mut bindings = Bindings {
+                records: frame.records.as_flattened(),
+                draws: frame.draws.as_flattened(),
+                rows: &rows[..],
+                texels: &texels[..],
+                shadow_maps: HostGrid::default(),
+                features: frame.features,
+            };
+            match pass {
+                Pass::Deform(jobs) => {
+                    let results: Vec<_> = jobs.par_iter().map(|job| job.run(self.simd, &bindings)).collect();
+                    jobs.iter().zip(results).for_each(|(job, vertices)| computed[job.output] = vertices);
+                    canvas.record("deform", start.elapsed());
+                }
+                Pass::ShadowMap { layer, regions } => {
+                    self.shadow_maps.resize_with(self.shadow_maps.len().max(layer + 1), ShadowMap::default);
+                    let context = Context { simd: self.simd, frame, bindings: &bindings, workspaces: &self.workspaces };
+                    self.shadow_maps[*layer].draw(context, &mut self.opaque, regions);
+                    canvas.record("shadows", start.elapsed());
+                }
+                Pass::Picture { regions } => {
+                    let layers: Vec<_> = self.shadow_maps.iter().map(ShadowMap::depths).collect();
+                    bindings.shadow_maps = HostGrid { layers: &layers, stride: ShadowMap::stride(frame) as i32 };
+                    let context = Context { simd: self.simd, frame, bindings: &bindings, workspaces: &self.workspaces };
+                    for region in regions {
+                        picture::draw(context, [&mut self.opaque, &mut self.blended], region, wanted, canvas);
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn rows_of<'a>(frame: &'a Frame, computed: &'a [Vec<Word>]) -> Vec<&'a [Word]> {
+    let entry = |(source, computed): (&'a RowSource, &'a Vec<Word>)| match source {
+        RowSource::Stored(blob) => &blob[..],
+        RowSource::Computed(_) => &computed[..],
+    };
+    frame.rows.iter().zip(computed).map(entry).collect()
+}

@@ -1,1 +1,120 @@
-//! x
+//! Draws a [`Frame`] with wgpu, running the WGSL that is recorded from the shared kernels.
+//!
+//! The hardware rasterizer only finds which samples a snapped triangle covers. Setup, depth, texture filtering and
+//! shading are all shared code. Nothing here needs more than WebGPU's default limits.
+
+mod adapter;
+mod commands;
+mod geometry;
+mod kernels;
+mod picture;
+mod pool;
+mod program;
+mod resources;
+
+use std::time::Instant;
+
+pub use adapter::{AdapterChoice, AdapterDescription, adapters};
+use scene::Frame;
+use scene::frame::{Canvas, DeformJob, Pass, Wanted};
+
+use adapter::Gpu;
+use commands::Commands;
+use kernels::Kernel;
+use program::Programs;
+use resources::{Capacities, Resources};
+
+/// Why the GPU path could not draw.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum GpuError {
+    /// No adapter suits the request.
+    #[error("{0}")]
+    Unavailable(String),
+    /// The scene is larger than the GPU path can hold.
+    #[error("{amount} {what} is past the GPU path's limit of {limit}")]
+    PastLimit {
+        /// What was counted.
+        what: &'static str,
+        /// How many there are.
+        amount: u64,
+        /// How many there may be.
+        limit: u64,
+    },
+    /// The device ran out of memory, was lost or refused a command.
+    #[error("the GPU failed: {0}")]
+    Device(String),
+}
+
+fn check_limit(amount: u64, limit: u64, what: &'static str) -> Result<(), GpuError> {
+    if amount > limit { Err(GpuError::PastLimit { what, amount, limit }) } else { Ok(()) }
+}
+
+/// A device, with the pipelines and memory that it keeps from one frame to the next.
+pub struct GpuRenderer {
+    gpu: Gpu,
+    programs: Programs,
+    resources: Resources,
+    capacities: Capacities,
+}
+
+impl GpuRenderer {
+    /// Opens the best adapter that suits.
+    pub fn new(choice: &AdapterChoice) -> Result<Self, GpuError> {
+        Ok(Self {
+            gpu: Gpu::open(choice)?,
+            programs: Programs::default(),
+            resources: Resources::default(),
+            capacities: Capacities::default(),
+        })
+    }
+
+    /// The adapter that it draws on.
+    pub fn adapter(&self) -> &AdapterDescription {
+        &self.gpu.description
+    }
+
+    /// Draws a frame and reads it back.
+    pub fn render(&mut self, frame: &Frame, wanted: Wanted, canvas: &mut Canvas) -> Result<(), GpuError> {
+        let result = self.render_until_it_fits(frame, Wanted { contested: false, ..wanted }, canvas);
+        if result.is_err() {
+            (self.resources, self.capacities) = Default::default();
+        }
+        result
+    }
+
+    /// How many triangles survive clipping is known only on the GPU, so a frame that overflows is drawn again.
+    fn render_until_it_fits(&mut self, frame: &Frame, wanted: Wanted, canvas: &mut Canvas) -> Result<(), GpuError> {
+        self.capacities.estimate(frame)?;
+        loop {
+            canvas.prepare(frame.size, wanted);
+            let start = Instant::now();
+            let mut commands =
+                Commands::begin(&self.gpu, &mut self.programs, &mut self.resources, frame, self.capacities)?;
+            canvas.record("upload", start.elapsed());
+            for pass in &frame.passes {
+                match pass {
+                    Pass::Deform(jobs) => jobs.iter().try_for_each(|job| deform(&mut commands, job))?,
+                    Pass::ShadowMap { layer, regions } => {
+                        regions.iter().for_each(|region| geometry::shadow_map(&mut commands, *layer, region))
+                    }
+                    Pass::Picture { regions } => {
+                        regions.iter().try_for_each(|region| picture::draw(&mut commands, region, wanted, canvas))?
+                    }
+                }
+            }
+            let needed = commands.needed;
+            if !self.capacities.grow_to(needed)? {
+                return Ok(());
+            }
+        }
+    }
+}
+
+fn deform(commands: &mut Commands, job: &DeformJob) -> Result<(), GpuError> {
+    check_limit(16 * job.rows as u64, commands.gpu.largest_binding(), "bytes of one deformed mesh")?;
+    let output = commands.buffer("deformed", 16 * job.rows as u64);
+    commands.dispatch(Kernel::Deform, kernels::row_param(job.record), &[output.as_entire_binding()], job.count);
+    commands.copy_into_rows(&output, job);
+    Ok(())
+}

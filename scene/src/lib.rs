@@ -1,1 +1,30 @@
-//! x
+//! What to draw: scene files, glTF models, textures and environments, flattened into the [`Frame`] that both paths take.
+//!
+//! A [`Library`] reads assets through an [`AssetSource`] and keeps them for later scenes. It loads a [`Scene`], from
+//! which [`Frame::new`] builds the records and the list of passes.
+
+mod bounds;
+mod camera;
+mod environment;
+mod error;
+pub mod frame;
+mod gltf;
+pub mod image;
+mod library;
+pub mod limits;
+mod model;
+pub mod settings;
+mod source;
+mod world;
+
+pub use camera::Framing;
+pub use environment::EnvironmentMap;
+pub use error::{Fault, SceneError};
+pub use frame::Frame;
+pub use library::Library;
+pub use model::Summary;
+pub use source::{AssetId, AssetSource, FileSystem};
+pub use world::{Scene, is_model};
+
+/// Words that are prepared once and shared by every frame that uses them.
+pub type Blob = std::sync::Arc<Vec<shared_math::number::Word>>;

@@ -87,7 +87,12 @@ pub fn environment_brdf_karis<F: Real>(n_dot_v: F, roughness: F) -> Vec2<F> {
 
 /// The light reflected from surroundings that give these radiances to the diffuse and the specular lobe.
 #[kernel(named)]
-pub fn reflect_surroundings<F: Real>(reflectance: Reflectance<F>, n_dot_v: F, diffuse: Vec3<F>, specular: Vec3<F>) -> Vec3<F> {
+pub fn reflect_surroundings<F: Real>(
+    reflectance: Reflectance<F>,
+    n_dot_v: F,
+    diffuse: Vec3<F>,
+    specular: Vec3<F>,
+) -> Vec3<F> {
     let albedo = environment_brdf_karis(n_dot_v, reflectance.roughness);
     let transmitted = (albedo.x * DIELECTRIC_F0 + albedo.y).complement();
     // The fit dips just below zero for a rough black metal.

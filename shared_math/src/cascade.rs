@@ -9,6 +9,10 @@ pub const CASCADES: usize = 4;
 /// Texels kept free around a cascade's sphere: the widest filter, the normal offset and the snap.
 pub const MARGIN: f32 = 6.0;
 
+/// Depth kept free at both ends of a cascade, in texels. The steepest receiver's plane falls by less than this across
+/// the widest filter, so it never dips under the depth of an empty texel.
+pub const DEPTH_MARGIN: f32 = 64.0;
+
 /// Zhang et al. 2006, "Parallel-Split Shadow Maps": the depth at `fraction` of the way from `near` to `far`, with
 /// `lambda` blending from even to logarithmic spacing.
 #[kernel]

@@ -49,7 +49,12 @@ pub fn pack_bytes<F: Real>(color: Vec4<F>) -> Int<F> {
 /// The values, 0..=255, of the four bytes of a word.
 #[kernel]
 pub fn unpack_bytes<F: Real>(word: Int<F>) -> Vec4<F> {
-    vec4((word & 255).to_real(), (word >> 8 & 255).to_real(), (word >> 16 & 255).to_real(), (word >> 24 & 255).to_real())
+    vec4(
+        (word & 255).to_real(),
+        (word >> 8 & 255).to_real(),
+        (word >> 16 & 255).to_real(),
+        (word >> 24 & 255).to_real(),
+    )
 }
 
 /// The nearest half float, ties to even, for a value that is clamped to 0..=65504.

@@ -21,7 +21,8 @@ pub fn polynomial<F: Real, const N: usize>(x: F, coefficients: [f32; N]) -> F {
 pub fn power_of_two<F: Real>(x: F) -> F {
     let x = x.within(-126.0, 127.0);
     let whole = x.floor();
-    let fraction = polynomial(x - whole, [1.0, 0.693_151_3, 0.240_164_44, 0.055_799_913, 0.009_017_03, 0.001_867_130_5]);
+    let fraction =
+        polynomial(x - whole, [1.0, 0.693_151_3, 0.240_164_44, 0.055_799_913, 0.009_017_03, 0.001_867_130_5]);
     fraction * ((whole.to_int() + 127) << 23).as_real_bits()
 }
 
@@ -33,7 +34,16 @@ pub fn binary_log<F: Real>(x: F) -> F {
     let exponent = (bits - FRAC_1_SQRT_2.to_bits() as i32) >> 23;
     let t = (bits - (exponent << 23)).as_real_bits() - 1.0;
     #[allow(clippy::approx_constant, reason = "a fitted coefficient")]
-    let fit = [1.442_694_8, -0.721_357_17, 0.480_939_45, -0.360_087_22, 0.286_707_43, -0.250_069_05, 0.236_890_47, -0.145_744_52];
+    let fit = [
+        1.442_694_8,
+        -0.721_357_17,
+        0.480_939_45,
+        -0.360_087_22,
+        0.286_707_43,
+        -0.250_069_05,
+        0.236_890_47,
+        -0.145_744_52,
+    ];
     t * polynomial(t, fit) + exponent.to_real()
 }
 
@@ -64,7 +74,16 @@ pub fn cosine_of_turns<F: Real>(turns: F) -> F {
 pub fn arctangent<F: Real>(y: F, x: F) -> F {
     let (across, along) = (y.abs(), x.abs());
     let t = across.at_most(along) / across.at_least(along).at_least(1e-30);
-    let fit = [0.999_999_34, -0.333_298_6, 0.199_465_66, -0.139_086_29, 0.096_421_96, -0.055_912_3, 0.021_862_939, -0.004_054_561_7];
+    let fit = [
+        0.999_999_34,
+        -0.333_298_6,
+        0.199_465_66,
+        -0.139_086_29,
+        0.096_421_96,
+        -0.055_912_3,
+        0.021_862_939,
+        -0.004_054_561_7,
+    ];
     let angle = t * polynomial(t.squared(), fit);
     let angle = across.greater(along).select(F::from(FRAC_PI_2) - angle, angle);
     let angle = x.less(0.0).select(F::from(PI) - angle, angle);

@@ -61,8 +61,8 @@ pub fn cube_coordinates<F: Real>(direction: Vec3<F>) -> (Int<F>, Vec2<F>) {
     let Vec3 { x, y, z } = direction;
     let on_x = x.abs().greater_eq(y.abs()) & x.abs().greater_eq(z.abs());
     let on_y = y.abs().greater_eq(z.abs());
-    let (first_face, turned) =
-        on_x.select((Int::from(0), vec3(y, z, x)), on_y.select((Int::from(2), vec3(z, x, y)), (Int::from(4), direction)));
+    let (first_face, turned) = on_x
+        .select((Int::from(0), vec3(y, z, x)), on_y.select((Int::from(2), vec3(z, x, y)), (Int::from(4), direction)));
     let scale = F::from(0.5) / turned.z.abs().at_least(1e-30);
     (first_face + turned.z.less(0.0).then_int(1), vec2(turned.x, turned.y).map(|axis| (axis * scale + 0.5).saturate()))
 }

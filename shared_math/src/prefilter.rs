@@ -5,7 +5,7 @@
 
 use crate::brdf::distribution_ggx;
 use crate::elementary::{binary_log, cosine_of_turns, sine_of_turns};
-use crate::environment::sample_cube;
+use crate::environment::{sample_cube, sample_equirect};
 use crate::prelude::*;
 
 /// One direction of the lobe around +Z.
@@ -33,7 +33,11 @@ pub fn lobe_sample<F: Real>(point: Vec2<F>, alpha: F, texels_per_sample: F) -> L
     let spread = alpha.squared() * point.x;
     let half_sine_squared = spread / (spread + point.x.complement());
     let across = (half_sine_squared * half_sine_squared.complement()).sqrt() * 2.0;
-    let direction = vec3(across * cosine_of_turns(point.y), across * sine_of_turns(point.y), (half_sine_squared * 2.0).complement());
+    let direction = vec3(
+        across * cosine_of_turns(point.y),
+        across * sine_of_turns(point.y),
+        (half_sine_squared * 2.0).complement(),
+    );
     // The density is D / 4 per steradian, which is πD per sphere.
     let texels = texels_per_sample / (distribution_ggx(half_sine_squared, alpha) * std::f32::consts::PI);
     LobeSample { direction, level: (binary_log(texels) * 0.5).at_least(0.0) }
@@ -49,7 +53,12 @@ pub fn frame_around<F: Real>(normal: Vec3<F>) -> [Vec3<F>; 3] {
 
 /// The weighted mean of a cube over `count` [`LobeSample`] records around `normal`.
 #[kernel]
-pub fn gather_lobe<F: Real>(cube: Buffer<'_, F>, samples: Buffer<'_, F>, count: Int<Uniform<F>>, normal: Vec3<F>) -> Vec3<F> {
+pub fn gather_lobe<F: Real>(
+    cube: Buffer<'_, F>,
+    samples: Buffer<'_, F>,
+    count: Int<Uniform<F>>,
+    normal: Vec3<F>,
+) -> Vec3<F> {
     let frame = frame_around(normal);
     let sum = repeat(count, Vec4::<F>::all(0.0), |index, sum| {
         let sample: LobeSample<Uniform<F>> = read::<Uniform<F>, _>(samples, index);
@@ -57,6 +66,24 @@ pub fn gather_lobe<F: Real>(cube: Buffer<'_, F>, samples: Buffer<'_, F>, count: 
         sum + sample_cube(cube, direction.through(frame), F::splat(sample.level)).extend(1.0) * direction.z
     });
     sum.xyz() * sum.w.inverse()
+}
+
+/// The mean of an equirectangular map over a square that is `width` radians wide, with `taps` taps along each side.
+#[kernel]
+pub fn gather_square<F: Real>(
+    texels: Buffer<'_, F>,
+    size: [Int<F>; 2],
+    taps: usize,
+    width: f32,
+    centre: Vec3<F>,
+) -> Vec3<F> {
+    let frame = frame_around(centre);
+    let mut sum = Vec3::all(0.0);
+    for tap in 0..taps * taps {
+        let [x, y] = [tap % taps, tap / taps].map(|step| ((step as f32 + 0.5) / taps as f32 - 0.5) * width);
+        sum = sum + sample_equirect(texels, size[0], size[1], Vec3::from([x, y, 1.0]).through(frame));
+    }
+    sum * F::from(1.0 / (taps * taps) as f32)
 }
 
 /// The sum over `count` [`BrightSpot`] records of their power times the lobe, D (n·l) / 4.

@@ -1,5 +1,6 @@
 //! Looking up the sun's cascaded shadow maps.
 
+use crate::cascade::DEPTH_MARGIN;
 use crate::prelude::*;
 use crate::records::Bindings;
 
@@ -53,6 +54,7 @@ pub fn sun_visibility<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec
         let at = point * scale + Vec3::splat(cascade.offset) + lift;
         let reach = bindings.features.pcf as f32 * 0.5 + 0.5;
         let inside = at.x.at_most(at.y).greater(reach) & at.x.at_least(at.y).less(F::splat(shadows.map_size) - reach);
+        let inside = inside & at.z.greater(depth_per_texel * (DEPTH_MARGIN - 8.0));
         when(weight.greater(0.0) & inside, blocked, || {
             let bias = (slope.x.abs() + slope.y.abs() + 1.0) * depth_per_texel * SNAP_ALLOWANCE;
             let (at, slope) = (vec3(at.x, at.y, at.z + bias), slope * depth_per_texel);
@@ -90,7 +92,11 @@ fn blocked_share<F: Real, const TEXELS: usize>(
     let mut sum = F::from(0.0);
     for (row, &row_weight) in rows.iter().enumerate() {
         let left = F::span(bindings.shadow_maps, x, y + row as i32, layer);
-        let right = if TEXELS > 4 { F::span(bindings.shadow_maps, x + (TEXELS - 4) as i32, y + row as i32, layer) } else { left };
+        let right = if TEXELS > 4 {
+            F::span(bindings.shadow_maps, x + (TEXELS - 4) as i32, y + row as i32, layer)
+        } else {
+            left
+        };
         let row_depth = corner_depth + slope.y * row as f32;
         let mut row_sum = F::from(0.0);
         for (column, &weight) in weights.iter().enumerate() {

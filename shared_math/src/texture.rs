@@ -68,7 +68,11 @@ pub struct Footprint<F: Real> {
 
 /// The filtered linear value of a texture.
 #[kernel]
-pub fn sample<F: Real>(bindings: &Bindings<'_, F::Memory>, texture: Texture<Uniform<F>>, footprint: Footprint<F>) -> Vec4<F> {
+pub fn sample<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    texture: Texture<Uniform<F>>,
+    footprint: Footprint<F>,
+) -> Vec4<F> {
     let Footprint { uv, per_x, per_y } = transformed(texture, footprint);
     let (in_x, in_y) = (per_x * Vec2::splat(texture.size), per_y * Vec2::splat(texture.size));
     let (x_squared, y_squared) = (in_x.dot(in_x), in_y.dot(in_y));
@@ -103,7 +107,12 @@ fn transformed<F: Real>(texture: Texture<Uniform<F>>, footprint: Footprint<F>) -
 
 /// `detail` is the binary logarithm of the footprint's width in texels.
 #[kernel]
-fn trilinear<F: Real>(bindings: &Bindings<'_, F::Memory>, texture: Texture<Uniform<F>>, uv: Vec2<F>, detail: F) -> Vec4<F> {
+fn trilinear<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    texture: Texture<Uniform<F>>,
+    uv: Vec2<F>,
+    detail: F,
+) -> Vec4<F> {
     let uv = vec2(wrap(texture.flags, 0, uv.x), wrap(texture.flags, 1, uv.y));
     let filter = detail.greater(NUDGE).select(Int::from(flags::NEAREST_MINIFY), Int::from(flags::NEAREST_MAGNIFY));
     let nearest = !(Int::splat(texture.flags) & filter).equals(0);

@@ -44,7 +44,8 @@ pub fn aces_narkowicz<F: Real>(x: F) -> F {
 /// Hill 2016, the fit of the ACES reference and output transforms in "Baking Lab", on x / 0.6.
 #[kernel(named)]
 pub fn aces_hill<F: Real>(color: Vec3<F>) -> Vec3<F> {
-    const TO_WORKING: [[f32; 3]; 3] = [[0.59719, 0.35458, 0.04823], [0.076, 0.90834, 0.01566], [0.0284, 0.13383, 0.83777]];
+    const TO_WORKING: [[f32; 3]; 3] =
+        [[0.59719, 0.35458, 0.04823], [0.076, 0.90834, 0.01566], [0.0284, 0.13383, 0.83777]];
     const TO_DISPLAY: [[f32; 3]; 3] =
         [[1.60475, -0.53108, -0.07367], [-0.10208, 1.10813, -0.00605], [-0.00327, -0.07276, 1.07602]];
     (color * F::from(1.0 / 0.6))

@@ -139,7 +139,11 @@ impl<F: Real> Vec3<F> {
     /// The right-handed cross product.
     #[kernel]
     pub fn cross(self, other: Self) -> Self {
-        vec3(self.y * other.z - self.z * other.y, self.z * other.x - self.x * other.z, self.x * other.y - self.y * other.x)
+        vec3(
+            self.y * other.z - self.z * other.y,
+            self.z * other.x - self.x * other.z,
+            self.x * other.y - self.y * other.x,
+        )
     }
 
     /// The unit vector in this direction; zero stays zero.
@@ -158,6 +162,12 @@ impl<F: Real> Vec3<F> {
     #[kernel]
     pub fn extend(self, w: impl Into<F>) -> Vec4<F> {
         vec4(self.x, self.y, self.z, w.into())
+    }
+
+    /// The rows of a matrix's cofactors: its inverse transpose times its determinant, which transforms normals.
+    #[kernel]
+    pub fn cofactors([x, y, z]: [Self; 3]) -> [Self; 3] {
+        [y.cross(z), z.cross(x), x.cross(y)]
     }
 
     /// The product of a matrix, given by its rows, and this vector.

@@ -9,7 +9,9 @@ use syn::{Expr, FnArg, Ident, ItemFn, Pat, Token, Type, parse_quote};
 
 pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenStream> {
     let options = Punctuated::<Ident, Token![,]>::parse_terminated.parse2(options)?;
-    if let Some(unknown) = options.iter().find(|option| !["named", "stage", "exact"].iter().any(|known| option == known)) {
+    if let Some(unknown) =
+        options.iter().find(|option| !["named", "stage", "exact"].iter().any(|known| option == known))
+    {
         return Err(syn::Error::new(unknown.span(), "expected `named`, `stage` or `exact`"));
     }
     let has = |name: &str| options.iter().any(|option| option == name);

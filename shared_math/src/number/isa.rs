@@ -151,7 +151,8 @@ mod x86 {
                 let high = _mm512_i32gather_epi64::<4>(_mm512_extracti64x4_epi64::<1>(at), words.cast());
                 let even = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
                 let odd = _mm512_or_si512(even, _mm512_set1_epi32(1));
-                let (first, second) = (_mm512_permutex2var_epi32(low, even, high), _mm512_permutex2var_epi32(low, odd, high));
+                let (first, second) =
+                    (_mm512_permutex2var_epi32(low, even, high), _mm512_permutex2var_epi32(low, odd, high));
                 [first.simd_into(self), second.simd_into(self)]
             }
         }

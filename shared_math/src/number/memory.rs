@@ -5,7 +5,7 @@
 
 use std::sync::atomic::AtomicI32;
 
-use super::{Backend, Int, Mask, Real, Sink, Source, Value};
+use super::{Backend, Int, MAX_LANES, Mask, Packet, Real, Sink, Source, Value};
 
 /// The unit of memory.
 pub type Word = i32;
@@ -59,7 +59,7 @@ pub fn read<F: Real, V: Value<F>>(buffer: Buffer<'_, F>, row: Int<F>) -> V {
 }
 
 /// Writes a record, starting at word `index`, from the lanes of `mask`.
-#[inline(always)]
+#[crate::kernel]
 pub fn write<F: Real, V: Value<F>>(target: Target<'_, F>, mask: Mask<F>, index: Int<F>, value: V) {
     let mut offset = 0;
     value.visit(&mut Words(|word| {
@@ -79,6 +79,20 @@ pub fn to_rows<V: Value<f32>>(value: V, rows: &mut Vec<Row>) {
         rows[last][column] = word.0;
         column = (column + 1) % 4;
     }));
+}
+
+/// Each word of a record, with its lanes side by side. `WORDS` must be at least the record's.
+#[inline(always)]
+pub fn to_columns<F: Packet, V: Value<F>, const WORDS: usize>(value: V) -> [[Word; MAX_LANES]; WORDS] {
+    let (mut columns, mut next) = ([[0; MAX_LANES]; WORDS], 0);
+    value.visit(&mut Words(
+        #[inline(always)]
+        |word| {
+            F::store_ints(word, &mut columns[next]);
+            next += 1;
+        },
+    ));
+    columns
 }
 
 struct Reader<'a, F: Real> {

@@ -22,7 +22,9 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 pub use backend::{Backend, RawInt};
 pub use control::{each, either, for_each_distinct, repeat, repeat_while, when, when_uniform};
 pub use integer::{Int, Mask};
-pub use memory::{Buffer, Grid, Host, HostGrid, Local, Memory, Pool, Row, Target, Word, read, to_rows, write};
+pub use memory::{
+    Buffer, Grid, Host, HostGrid, Local, Memory, Pool, Row, Target, Word, read, to_columns, to_rows, write,
+};
 pub use packet::{MAX_LANES, Packet, SimdLevel, Task};
 pub use scalar::Double;
 pub use value::{Shape, Sink, Source, Value, parameter};

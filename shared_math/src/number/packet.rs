@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Host, Int, Mask, Real, Word, isa};
+use crate::vector::Vec4;
 
 /// The most lanes that a packet has.
 pub const MAX_LANES: usize = 16;
@@ -18,6 +19,9 @@ pub trait Packet: Real<Uniform = f32, Memory = Host> {
     /// One bit for each lane that is true, the first lane lowest.
     fn lanes_of(mask: Mask<Self>) -> u32;
 
+    /// The lanes of `mask`, moved to the front in order; the rest are unspecified.
+    fn compress(mask: Mask<Self>, value: Int<Self>) -> Int<Self>;
+
     /// Loads the first [`LANES`](Self::LANES) floats.
     #[inline(always)]
     fn load_reals(values: &[f32]) -> Self {
@@ -28,6 +32,17 @@ pub trait Packet: Real<Uniform = f32, Memory = Host> {
     #[inline(always)]
     fn store_reals(self, values: &mut [f32]) {
         Self::store_ints(self.bits(), bytemuck::cast_slice_mut(values));
+    }
+
+    /// Stores one lane in each of the first rows; there may be fewer rows than lanes.
+    #[inline(always)]
+    fn store_rows(value: Vec4<Self>, rows: &mut [[f32; 4]]) {
+        let Vec4 { x, y, z, w } = value;
+        let columns =
+            [Self::to_array(x.bits()), Self::to_array(y.bits()), Self::to_array(z.bits()), Self::to_array(w.bits())];
+        for (lane, row) in rows.iter_mut().take(Self::LANES).enumerate() {
+            *row = columns.each_ref().map(|column| f32::from_bits(column[lane].cast_unsigned()));
+        }
     }
 
     /// 0 in the first lane, 1 in the second, and so on.
@@ -56,6 +71,7 @@ impl Packet for f32 {
     super::scalar::forward! {
         load_ints(words: &[Word]) -> Int<Self> = Int(words[0]);
         store_ints(value: Int<Self>, words: &mut [Word]) -> () = words[0] = value.0;
+        compress(_mask: Mask<Self>, value: Int<Self>) -> Int<Self> = value;
         lanes_of(mask: Mask<Self>) -> u32 = mask.0.into();
     }
 }

@@ -220,7 +220,11 @@ macro_rules! scalar {
 macro_rules! uniform_on_host {
     () => {
         #[inline(always)]
-        fn either<V: Value<Self>>(condition: Mask<Self::Uniform>, yes: impl FnOnce() -> V, no: impl FnOnce() -> V) -> V {
+        fn either<V: Value<Self>>(
+            condition: Mask<Self::Uniform>,
+            yes: impl FnOnce() -> V,
+            no: impl FnOnce() -> V,
+        ) -> V {
             if condition.0 { yes() } else { no() }
         }
 

@@ -92,6 +92,7 @@ impl<S: Isa> Packet for Wide<S> {
     forward! {
         load_ints(words: &[Word]) -> Int<Self> = Int(WideInt(S::i32s::from_slice(S::assumed(), &words[..Self::LANES])));
         store_ints(value: Int<Self>, words: &mut [Word]) -> () = value.0.0.store_slice(&mut words[..Self::LANES]);
+        compress(mask: Mask<Self>, value: Int<Self>) -> Int<Self> = Int(WideInt(value.0.0.compress(mask.0)));
         lanes_of(mask: Mask<Self>) -> u32 = mask.0.to_bitmask() as u32;
     }
 }

@@ -3,10 +3,10 @@
 //! Each round searches the pixel's bin for the nearest triangle behind the last one, so any number of layers comes
 //! out right with no list to overflow. Of two at the same depth, the one drawn later is in front.
 
-use crate::number::Backend;
 use super::raster::{DepthPlane, SUBPIXELS, Triangle, depth_at, edges_from, inside, sample_offsets};
 use super::resolve::{Partial, centroid};
 use super::shade::shade;
+use crate::number::Backend;
 use crate::prelude::*;
 use crate::records::{Bindings, NO_TRIANGLE};
 
@@ -64,7 +64,8 @@ pub fn composite<F: Real, const N: usize>(
         |(layer, color, transmittance), active| {
             let shaded = shade(bindings, active, layer.id, centroid::<F, N>(x, y, layer.samples));
             let weight = Partial { color, transmittance }.weight(layer.samples) * shaded.w;
-            let remaining = each(|sample| transmittance[sample] * layer.samples.has(1 << sample).then_real(shaded.w).complement());
+            let remaining =
+                each(|sample| transmittance[sample] * layer.samples.has(1 << sample).then_real(shaded.w).complement());
             (next_layer(bin, depths, x, y, layer), color + shaded.xyz().extend(1.0) * weight, remaining)
         },
     );
@@ -73,7 +74,13 @@ pub fn composite<F: Real, const N: usize>(
 
 /// The nearest layer behind `last`; one without samples if there is none.
 #[kernel]
-fn next_layer<F: Real, const N: usize>(bin: &Bin<'_, F>, depths: &[F; N], x: Int<F>, y: Int<F>, last: Layer<F>) -> Layer<F> {
+fn next_layer<F: Real, const N: usize>(
+    bin: &Bin<'_, F>,
+    depths: &[F; N],
+    x: Int<F>,
+    y: Int<F>,
+    last: Layer<F>,
+) -> Layer<F> {
     let (left, top) = (x * SUBPIXELS, y * SUBPIXELS);
     let [origin_x, origin_y] = [bin.origin[0] * SUBPIXELS, bin.origin[1] * SUBPIXELS];
     repeat(bin.count, Layer::at_depth(f32::MIN), |index, nearest| {
@@ -85,7 +92,8 @@ fn next_layer<F: Real, const N: usize>(bin: &Bin<'_, F>, depths: &[F; N], x: Int
         when(last.in_front_of(layer) & layer.in_front_of(nearest), nearest, || {
             let edges = edges_from::<Uniform<F>>(triangle.corners(), origin_x, origin_y);
             let (across, down) = (left - Int::splat(origin_x), top - Int::splat(origin_y));
-            let steps: [Int<F>; 3] = each(|edge| across * Int::splat(edges[edge].per_x) + down * Int::splat(edges[edge].per_y));
+            let steps: [Int<F>; 3] =
+                each(|edge| across * Int::splat(edges[edge].per_x) + down * Int::splat(edges[edge].per_y));
             let mut samples = Int::from(0);
             for (sample, &[dx, dy]) in sample_offsets(N).iter().enumerate() {
                 let covered = inside(each(|edge| steps[edge] + Int::splat(edges[edge].at(dx, dy))));

@@ -2,24 +2,47 @@
 //! vertices in its own way, so it is never left to one.
 
 use super::project::{CLIP_PLANES, clip_distances};
+use super::raster::{Corner, Extent, measure_triangle, snap};
 use crate::elementary::reciprocal;
 use crate::prelude::*;
+use crate::records::View;
 
 /// Each plane adds at most one corner to a convex polygon.
 const MOST_CORNERS: i32 = 3 + CLIP_PLANES as i32;
 
+/// Clips a triangle of a draw with these flags, and passes `state` through `visit` for each snapped piece. Only the
+/// pieces whose extent is visible count.
+#[kernel]
+pub fn fold_pieces<F: Real, V: Value<F>>(
+    view: View<Uniform<F>>,
+    flags: Int<Uniform<F>>,
+    corners: [Vec4<F>; 3],
+    state: V,
+    mut visit: impl FnMut(V, [Corner<F>; 3], Extent<F>) -> V,
+) -> V {
+    let polygon = Polygon::clipped(view.centre, corners);
+    let more = |(last, _): (Int<F>, V)| last.less(polygon.count);
+    let (_, state) = repeat_while((Int::from(2), state), more, |(last, state), active| {
+        let fan = [Int::from(0), last - 1, last];
+        let piece = each(|corner| snap(view.centre, polygon.corner(fan[corner])));
+        let extent = measure_triangle(view, flags, piece);
+        (last + 1, visit(state, piece, Extent { visible: extent.visible & active, ..extent }))
+    });
+    state
+}
+
 /// A convex polygon in homogeneous coordinates.
-pub struct Polygon<F: Real> {
+struct Polygon<F: Real> {
     /// Room for two polygons, which take turns as the input and the output of a plane.
     words: Local<F, { 2 * 4 * MOST_CORNERS as usize }>,
     /// How many corners it has.
-    pub count: Int<F>,
+    count: Int<F>,
 }
 
 impl<F: Real> Polygon<F> {
     /// What is left of a triangle inside every clip plane.
     #[kernel(exact)]
-    pub fn clipped(centre: Vec2<Uniform<F>>, corners: [Vec4<F>; 3]) -> Self {
+    fn clipped(centre: Vec2<Uniform<F>>, corners: [Vec4<F>; 3]) -> Self {
         let mut polygon = Self { words: Local::default(), count: Int::from(3) };
         for (slot, &corner) in corners.iter().enumerate() {
             polygon.set(Mask::from(true), Int::from(slot as i32), corner);
@@ -32,7 +55,7 @@ impl<F: Real> Polygon<F> {
 
     /// One of its corners.
     #[kernel]
-    pub fn corner(&self, index: Int<F>) -> Vec4<F> {
+    fn corner(&self, index: Int<F>) -> Vec4<F> {
         self.get(index + (CLIP_PLANES % 2) as i32 * MOST_CORNERS)
     }
 
@@ -42,19 +65,24 @@ impl<F: Real> Polygon<F> {
         let input = (plane & 1) * MOST_CORNERS;
         let output = Int::from(MOST_CORNERS) - input;
         let start = (Int::from(0), Int::from(0));
-        let (_, kept) = repeat_while(start, |(index, _)| index.less(count), |(index, kept): (Int<F>, Int<F>), active| {
-            let (from, to) = (self.get(input + index), self.get(input + (index + 1).less(count).then_int(index + 1)));
-            let (from_distance, to_distance) = (distance(centre, plane, from), distance(centre, plane, to));
-            let (from_inside, to_inside) = (from_distance.greater_eq(0.0), to_distance.greater_eq(0.0));
-            // Rounding can dent a sliver, which would then gain more corners than there is room for.
-            let keeps = active & from_inside & kept.less(MOST_CORNERS);
-            self.set(keeps, output + kept, from);
-            let kept = kept + keeps.then_int(1);
-            let crosses = active & from_inside.select(!to_inside, to_inside) & kept.less(MOST_CORNERS);
-            let ends = [(from, from_distance), (to, to_distance)];
-            self.set(crosses, output + kept, crossing(from_inside.select(ends, [ends[1], ends[0]])));
-            (index + 1, kept + crosses.then_int(1))
-        });
+        let (_, kept) = repeat_while(
+            start,
+            |(index, _)| index.less(count),
+            |(index, kept): (Int<F>, Int<F>), active| {
+                let (from, to) =
+                    (self.get(input + index), self.get(input + (index + 1).less(count).then_int(index + 1)));
+                let (from_distance, to_distance) = (distance(centre, plane, from), distance(centre, plane, to));
+                let (from_inside, to_inside) = (from_distance.greater_eq(0.0), to_distance.greater_eq(0.0));
+                // Rounding can dent a sliver, which would then gain more corners than there is room for.
+                let keeps = active & from_inside & kept.less(MOST_CORNERS);
+                self.set(keeps, output + kept, from);
+                let kept = kept + keeps.then_int(1);
+                let crosses = active & from_inside.select(!to_inside, to_inside) & kept.less(MOST_CORNERS);
+                let ends = [(from, from_distance), (to, to_distance)];
+                self.set(crosses, output + kept, crossing(from_inside.select(ends, [ends[1], ends[0]])));
+                (index + 1, kept + crosses.then_int(1))
+            },
+        );
         kept
     }
 

@@ -42,7 +42,8 @@ pub fn locate<F: Real>(
     at: Vec2<F>,
 ) -> Located<F> {
     let rows = corner_rows(bindings, primitive, id - draw.first_id);
-    let (first, second) = (attribute(bindings, primitive, rows, Int::from(0)), attribute(bindings, primitive, rows, Int::from(1)));
+    let (first, second) =
+        (attribute(bindings, primitive, rows, Int::from(0)), attribute(bindings, primitive, rows, Int::from(1)));
     let corners: [Vec3<F>; 3] = each(|corner| transform_point(draw.transform, first[corner].xyz()));
     let (weights, clockwise) = barycentrics(each(|corner| project(projection, corners[corner])), at);
     let uv = footprint(weights, each(|corner| vec2(first[corner].w, second[corner].w)));

@@ -5,6 +5,7 @@
 
 pub mod blend;
 pub mod clip;
+pub mod deform;
 pub mod display;
 pub mod interpolate;
 pub mod project;

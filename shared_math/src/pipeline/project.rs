@@ -22,7 +22,11 @@ pub fn project<F: Real>(projection: Projection<Uniform<F>>, point: Vec3<F>) -> V
 
 /// The first row of each of a triangle's vertices.
 #[kernel]
-pub fn corner_rows<F: Real>(bindings: &Bindings<'_, F::Memory>, primitive: Primitive<Uniform<F>>, triangle: Int<F>) -> [Int<F>; 3] {
+pub fn corner_rows<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    primitive: Primitive<Uniform<F>>,
+    triangle: Int<F>,
+) -> [Int<F>; 3] {
     let [a, b, c, _] = F::row(F::entry(bindings.rows, primitive.triangles), triangle);
     [a, b, c]
 }

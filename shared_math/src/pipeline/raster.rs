@@ -96,7 +96,8 @@ fn wide_cross<F: Real>(a: Int<F>, b: Int<F>, c: Int<F>, d: Int<F>) -> (F, Int<F>
 pub fn pixel_bounds<F: Real>(view: View<Uniform<F>>, corners: [[Int<F>; 2]; 3]) -> Rect<F> {
     let ([a, b, c], [low, high]) = (corners, view.sample_range);
     let shift = SUBPIXELS.ilog2();
-    let first: [Int<F>; 2] = each(|axis| (a[axis].at_most(b[axis]).at_most(c[axis]) - Int::splat(high) + (SUBPIXELS - 1)) >> shift);
+    let first: [Int<F>; 2] =
+        each(|axis| (a[axis].at_most(b[axis]).at_most(c[axis]) - Int::splat(high) + (SUBPIXELS - 1)) >> shift);
     let last: [Int<F>; 2] = each(|axis| (a[axis].at_least(b[axis]).at_least(c[axis]) - Int::splat(low)) >> shift);
     Rect {
         left: first[0].at_least(Int::splat(view.pixels.left)),
@@ -155,7 +156,10 @@ impl<F: Real> DepthPlane<F> {
     #[kernel]
     pub fn splat(plane: DepthPlane<Uniform<F>>) -> Self {
         let Corner { x, y, depth } = plane.anchor;
-        Self { anchor: Corner { x: Int::splat(x), y: Int::splat(y), depth: F::splat(depth) }, slope: Vec2::splat(plane.slope) }
+        Self {
+            anchor: Corner { x: Int::splat(x), y: Int::splat(y), depth: F::splat(depth) },
+            slope: Vec2::splat(plane.slope),
+        }
     }
 }
 
@@ -180,7 +184,20 @@ pub fn edges_from<F: Real>(corners: [[Int<F>; 2]; 3], x: Int<F>, y: Int<F>) -> [
     })
 }
 
+/// Whether a triangle may touch the square of `side` pixels, at most 64, whose first pixel is (`x`, `y`).
+#[kernel]
+pub fn touches_square<F: Real>(corners: [[Int<F>; 2]; 3], x: Int<F>, y: Int<F>, side: i32) -> Mask<F> {
+    let edges = edges_from(corners, x * SUBPIXELS, y * SUBPIXELS);
+    inside(each(|edge| edges[edge].value + edges[edge].rise(side)))
+}
+
 impl<F: Real> Edge<F> {
+    /// The most by which it exceeds its value at the first subpixel, in a square of `side` pixels.
+    #[kernel]
+    pub fn rise(self, side: i32) -> Int<F> {
+        (self.per_x.at_least(0) + self.per_y.at_least(0)) * (side * SUBPIXELS - 1)
+    }
+
     /// Its value this many subpixels from the origin.
     #[kernel]
     pub fn at(self, x: impl Into<Int<F>>, y: impl Into<Int<F>>) -> Int<F> {

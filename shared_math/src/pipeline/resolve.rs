@@ -84,6 +84,31 @@ pub fn add_background<F: Real, const N: usize>(
     (color, empty ^ ((1 << N) - 1))
 }
 
+/// One triangle's samples in one pixel.
+#[derive(Clone, Copy, Value)]
+pub struct Fragment<F: Real> {
+    /// The triangle.
+    pub id: Int<F>,
+    /// A bit for each sample.
+    pub samples: Int<F>,
+    /// The pixel's column.
+    pub x: Int<F>,
+    /// The pixel's row.
+    pub y: Int<F>,
+}
+
+/// What an opaque fragment behind `front` adds to its pixel.
+#[kernel]
+pub fn opaque_share<F: Real, const N: usize>(
+    bindings: &Bindings<'_, F::Memory>,
+    front: &Partial<F, N>,
+    active: Mask<F>,
+    fragment: Fragment<F>,
+) -> Vec4<F> {
+    let at = centroid::<F, N>(fragment.x, fragment.y, fragment.samples);
+    shade(bindings, active, fragment.id, at).xyz().extend(1.0) * front.weight(fragment.samples)
+}
+
 /// The premultiplied colour of the pixel (`x`, `y`), whose samples see these opaque triangles behind `front`.
 #[kernel]
 pub fn resolve<F: Real, const N: usize>(
@@ -94,11 +119,14 @@ pub fn resolve<F: Real, const N: usize>(
     y: Int<F>,
 ) -> Vec4<F> {
     let start = add_background(bindings, front, ids, x, y);
-    let (color, _) = repeat_while(start, |(_, pending)| !pending.equals(0), |(color, pending), active| {
-        let id = first_id(ids, pending);
-        let samples = samples_with(ids, id);
-        let radiance = shade(bindings, active, id, centroid::<F, N>(x, y, samples)).xyz();
-        (color + radiance.extend(1.0) * front.weight(samples), pending ^ samples)
-    });
+    let (color, _) = repeat_while(
+        start,
+        |(_, pending)| !pending.equals(0),
+        |(color, pending), active| {
+            let id = first_id(ids, pending);
+            let samples = samples_with(ids, id);
+            (color + opaque_share(bindings, front, active, Fragment { id, samples, x, y }), pending ^ samples)
+        },
+    );
     color
 }

@@ -21,7 +21,9 @@ pub fn shade<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, id: I
         Some(channel) => show_channel(bindings, channel, surface),
         None => when(active & !surface.unlit, surface.reflectance.base_color, || {
             let to_eye = to_eye(bindings, surface.position);
-            punctual_light(bindings, active, surface, to_eye) + ambient_light(bindings, surface, to_eye) + surface.emissive
+            punctual_light(bindings, active, surface, to_eye)
+                + ambient_light(bindings, surface, to_eye)
+                + surface.emissive
         }),
     };
     color.map(|channel| channel.within(0.0, BRIGHTEST)).extend(surface.alpha)
@@ -35,7 +37,12 @@ pub fn to_eye<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>) ->
 }
 
 #[kernel(named)]
-fn punctual_light<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, surface: Surface<F>, to_eye: Vec3<F>) -> Vec3<F> {
+fn punctual_light<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    active: Mask<F>,
+    surface: Surface<F>,
+    to_eye: Vec3<F>,
+) -> Vec3<F> {
     let header = bindings.header::<F>();
     repeat(header.light_count, Vec3::all(0.0), |index, sum| {
         let light: Light<Uniform<F>> = bindings.record::<F, _>(header.lights + index * Light::<F>::ROWS);
@@ -48,7 +55,9 @@ fn punctual_light<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, 
             });
         }
         when(active & strength.greater(0.0), sum, || {
-            sum + brdf(surface.reflectance, surface.normal, to_eye, arrival.to_light) * Vec3::splat(light.intensity) * strength
+            sum + brdf(surface.reflectance, surface.normal, to_eye, arrival.to_light)
+                * Vec3::splat(light.intensity)
+                * strength
         })
     })
 }

@@ -39,7 +39,8 @@ pub fn surface_at<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, 
     for_each_distinct(active, draw.primitive, Surface::zeroed(), |row, _| {
         let primitive: Primitive<Uniform<F>> = bindings.record::<F, _>(row);
         let located = locate(bindings, bindings.camera::<F>().projection, primitive, draw, id, at);
-        let point = Point { bindings, primitive, material: bindings.record::<F, _>(primitive.material), hit: located.hit };
+        let point =
+            Point { bindings, primitive, material: bindings.record::<F, _>(primitive.material), hit: located.hit };
         point.surface(draw, located)
     })
 }
@@ -61,7 +62,12 @@ pub fn passes_alpha_test<F: Real>(
 }
 
 #[kernel(stage)]
-fn sample_map<F: Real>(bindings: &Bindings<'_, F::Memory>, primitive: Primitive<Uniform<F>>, map: Int<Uniform<F>>, hit: Hit<F>) -> Vec4<F> {
+fn sample_map<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    primitive: Primitive<Uniform<F>>,
+    map: Int<Uniform<F>>,
+    hit: Hit<F>,
+) -> Vec4<F> {
     let texture: Texture<Uniform<F>> = bindings.record::<F, _>(map);
     let uv = when_uniform(texture.uv_set.greater(0), hit.uv, || {
         let uvs = attribute(bindings, primitive, hit.rows, primitive.more_uvs + texture.uv_set - 1);
@@ -132,15 +138,15 @@ impl<F: Real> Point<'_, '_, F> {
         let [x, y, z]: [Vec3<F>; 3] = each(|row| draw.transform[row].xyz());
         let handedness = sign(!draw.flags.has(draw_flags::MIRRORED));
         let front_normal = (b - a).cross(c - a).normalized() * handedness;
-        // The cofactors are the inverse transpose times the determinant.
-        let normal = (located.mesh_normal.through([y.cross(z), z.cross(x), x.cross(y)]) * handedness).normalized_or(front_normal);
+        let normal = (located.mesh_normal.through(Vec3::cofactors([x, y, z])) * handedness).normalized_or(front_normal);
         let has_map = self.material.normal_map.greater(-1) & self.primitive.tangent.greater(0);
         let normal = when_uniform(has_map, normal, || {
             let tangent = self.interpolated(self.primitive.tangent);
             let along = tangent.xyz().through([x, y, z]).normalized();
             let across = normal.cross(along) * (sign(tangent.w.greater_eq(0.0)) * handedness);
             let bump = self.map(self.material.normal_map).xyz().map(|axis| axis * 2.0 - 1.0);
-            ((along * bump.x + across * bump.y) * F::splat(self.material.normal_scale) + normal * bump.z).normalized_or(normal)
+            ((along * bump.x + across * bump.y) * F::splat(self.material.normal_scale) + normal * bump.z)
+                .normalized_or(normal)
         });
         let side = draw.flags.has(draw_flags::DOUBLE_SIDED).select(sign(!located.clockwise) * handedness, F::from(1.0));
         (front_normal * side, normal * side)

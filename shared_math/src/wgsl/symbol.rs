@@ -25,6 +25,11 @@ impl Binding {
         Self { name, start: Int::from(0) }
     }
 
+    /// A cell of a grid whose `_cell` function returns integers.
+    pub fn int_cell(self, x: Int<Sym>, y: Int<Sym>, layer: Int<Sym>) -> Int<Sym> {
+        Int(self.call(Role::Pure, "cell", &[x.0, y.0, layer.0]))
+    }
+
     fn call(self, role: Role, function: &str, arguments: &[Operand]) -> Operand {
         let text = format!("{}_{function}({})", self.name, vec!["$"; arguments.len()].join(", "));
         with(|recorder| recorder.node(role, text, arguments))
@@ -43,7 +48,10 @@ fn pure(text: &str, operands: &[Operand]) -> Operand {
 }
 
 fn forbid_in_exact(operation: &str) {
-    assert!(!with(|recorder| recorder.exact), "GPUs do not round {operation} correctly, so exact kernels cannot use it");
+    assert!(
+        !with(|recorder| recorder.exact),
+        "GPUs do not round {operation} correctly, so exact kernels cannot use it"
+    );
 }
 
 /// Constants are folded here because WGSL refuses constant expressions that overflow.
@@ -212,7 +220,8 @@ struct Variables(Vec<Operand>);
 
 impl Variables {
     fn new<V: Value<Sym>>(initial: V) -> Self {
-        let declare = |(_, number): &(String, Shape)| with(|recorder| recorder.node(Role::Variable, number.name(), &[]));
+        let declare =
+            |(_, number): &(String, Shape)| with(|recorder| recorder.node(Role::Variable, number.name(), &[]));
         let variables = Self(V::shape().numbers().iter().map(declare).collect());
         variables.set(initial);
         variables

@@ -26,7 +26,9 @@ impl Shape {
             Shape::Real | Shape::Int | Shape::Mask => Vec::new(),
             Shape::Vector(length) => AXES[..*length].iter().map(|axis| (format!(".{axis}"), Shape::Real)).collect(),
             Shape::Array(element, length) => (0..*length).map(|at| (format!("[{at}]"), (**element).clone())).collect(),
-            Shape::Tuple(elements) => (0..).zip(elements).map(|(at, part)| (format!(".item{at}"), part.clone())).collect(),
+            Shape::Tuple(elements) => {
+                (0..).zip(elements).map(|(at, part)| (format!(".item{at}"), part.clone())).collect()
+            }
             Shape::Struct(_, fields) => fields.iter().map(|(name, part)| (format!(".{name}"), part.clone())).collect(),
         }
     }
@@ -60,7 +62,8 @@ impl Shape {
         let parts = self.parts();
         let mut declarations: Vec<_> = parts.iter().flat_map(|(_, part)| part.declarations()).collect();
         if matches!(self, Shape::Struct(..) | Shape::Tuple(_)) && !parts.is_empty() {
-            let fields: String = parts.iter().map(|(name, part)| format!("    {}: {},\n", &name[1..], part.name())).collect();
+            let fields: String =
+                parts.iter().map(|(name, part)| format!("    {}: {},\n", &name[1..], part.name())).collect();
             declarations.push(format!("struct {} {{\n{fields}}}\n\n", self.name()));
         }
         declarations

@@ -1,0 +1,64 @@
+//! A tile's blended triangles, sorted into finer bins for the compositing kernel.
+
+use shared_math::number::{Packet, Word};
+use shared_math::pipeline::blend::Bin;
+use shared_math::pipeline::raster::{Triangle, pixel_bounds, touches_square};
+use shared_math::prelude::*;
+use shared_math::records::View;
+
+use crate::binning::{Bins, Record};
+use crate::tile::{BLOCK, BLOCKS, Place, TILE};
+
+/// One bin for each block: every layer searches its bin anew, so short lists matter more than quick binning.
+#[derive(Default)]
+pub struct Layers {
+    triangles: Vec<Record>,
+    lists: Vec<Vec<Word>>,
+}
+
+impl Layers {
+    pub fn gather(&mut self, view: View<f32>, bins: &Bins, place: Place) {
+        if !self.triangles.is_empty() {
+            self.lists.iter_mut().for_each(Vec::clear);
+        }
+        self.triangles.clear();
+        self.lists.resize_with(BLOCKS * BLOCKS, Vec::new);
+        for record in
+            bins.of_tile(place).flat_map(|(records, indices)| indices.iter().map(|&index| &records[index as usize]))
+        {
+            let corners = read::<f32, Triangle<f32>>(record, 0.into()).corners();
+            let pixels = pixel_bounds(view, corners);
+            let block_at = |pixel: Int<f32>, axis: usize| {
+                (pixel - place.origin[axis] as i32).within(0, TILE as i32 - 1).get() as usize / BLOCK
+            };
+            for row in block_at(pixels.top, 1)..=block_at(pixels.bottom, 1) {
+                for block in (block_at(pixels.left, 0)..=block_at(pixels.right, 0)).map(|column| row * BLOCKS + column)
+                {
+                    let [x, y] = place.block_origin(block);
+                    if touches_square(corners, x.into(), y.into(), BLOCK as i32).get() {
+                        self.lists[block].push(self.triangles.len() as Word);
+                    }
+                }
+            }
+            self.triangles.push(*record);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.triangles.is_empty()
+    }
+
+    /// A block's bin, if it has any triangle.
+    #[inline(always)]
+    pub fn bin<F: Packet>(&self, place: Place, block: usize) -> Option<Bin<'_, F>> {
+        let list = &self.lists[block];
+        let (count, origin) = (Int::from(list.len() as i32), place.block_origin(block).map(Int::from));
+        (!list.is_empty()).then_some(Bin {
+            triangles: self.triangles.as_flattened(),
+            list: &list[..],
+            first: 0.into(),
+            count,
+            origin,
+        })
+    }
+}

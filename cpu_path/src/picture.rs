@@ -1,0 +1,97 @@
+//! The pass that draws the picture.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
+
+use rayon::prelude::*;
+use scene::frame::{Canvas, Region, Wanted};
+use shared_math::number::Word;
+
+use crate::Context;
+use crate::binning::Bins;
+use crate::raster::{Keep, Rasterize};
+use crate::shading::Shade;
+use crate::tile::{BLOCK, Bands, Place, Visibility, Workspace};
+
+/// Two depths this close, relatively, have no right order.
+const CONTEST: f32 = 1.0 / (1 << 20) as f32;
+
+/// The steps of a tile. They alternate within each thread, so each gets its share of the time that all tiles took.
+const STAGES: [&str; 3] = ["raster", "shade", "output"];
+
+struct Tiles<'a, 'b> {
+    context: Context<'a, 'b>,
+    region: &'a Region,
+    opaque: &'a Bins,
+    blended: &'a Bins,
+    keep: Keep,
+    bytes: Bands<'a, Word>,
+    linear: Bands<'a, [f32; 4]>,
+    contested: Bands<'a, bool>,
+    nanoseconds: [AtomicU64; STAGES.len()],
+}
+
+pub fn draw(context: Context, [opaque, blended]: [&mut Bins; 2], region: &Region, wanted: Wanted, canvas: &mut Canvas) {
+    let start = Instant::now();
+    opaque.fill(context, region, &context.frame.opaque);
+    blended.fill(context, region, &context.frame.blended);
+    canvas.record("geometry", start.elapsed());
+
+    let (start, width) = (Instant::now(), context.frame.size[0] as usize);
+    let tiles = Tiles {
+        context,
+        region,
+        opaque,
+        blended,
+        keep: if wanted.contested { Keep::IdsAndRunnersUp } else { Keep::Ids },
+        bytes: Bands::new(&mut canvas.bytes, width),
+        linear: Bands::new(&mut canvas.linear, width),
+        contested: Bands::new(&mut canvas.contested, width),
+        nanoseconds: Default::default(),
+    };
+    let [columns, rows] = Place::grid(region);
+    (0..columns * rows).into_par_iter().with_max_len(1).for_each(|index| tiles.draw(Place::new(region, index)));
+    let (elapsed, shares) = (start.elapsed(), tiles.nanoseconds.map(|time| time.into_inner() as f64));
+    for (stage, share) in STAGES.into_iter().zip(shares) {
+        canvas.record(stage, elapsed.mul_f64(share / shares.iter().sum::<f64>().max(1.0)));
+    }
+}
+
+impl Tiles<'_, '_> {
+    fn draw(&self, place: Place) {
+        let (context, features, view_row) = (self.context, self.context.bindings.features, self.region.view);
+        let workspace = &mut *context.workspaces.for_this_thread();
+        let start = Instant::now();
+        let (bins, samples, visibility) = (self.opaque, features.samples, &mut workspace.visibility);
+        context.simd.run(Rasterize { context, view_row, place, bins, samples, keep: self.keep, visibility });
+        workspace.layers.gather(context.bindings.record::<f32, _>(view_row.into()), self.blended, place);
+        let rasterized = Instant::now();
+        let uniform = !features.skybox && workspace.layers.is_empty() && self.opaque.is_empty_at(place);
+        context.simd.run(Shade { context, place, uniform, workspace });
+        let shaded = Instant::now();
+        self.output(place, uniform, workspace);
+        for (total, time) in self.nanoseconds.iter().zip([rasterized - start, shaded - rasterized, shaded.elapsed()]) {
+            total.fetch_add(time.as_nanos() as u64, Ordering::Relaxed);
+        }
+    }
+
+    fn output(&self, place: Place, uniform: bool, workspace: &Workspace) {
+        let source = |block: usize| if uniform { 0 } else { block };
+        self.bytes.write(place, |block, row| workspace.bytes[source(block)].row(row));
+        self.linear.write(place, |block, row| {
+            let channels = workspace.color[source(block)].each_ref().map(|channel| channel.row(row));
+            std::array::from_fn(|column| channels.map(|channel| f32::from_bits(channel[column].cast_unsigned())))
+        });
+        let samples = self.context.bindings.features.samples;
+        self.contested.write(place, |block, row| {
+            std::array::from_fn(|column| {
+                (0..samples)
+                    .any(|sample| is_contested(&workspace.visibility, block * samples + sample, row * BLOCK + column))
+            })
+        });
+    }
+}
+
+fn is_contested(visibility: &Visibility, index: usize, pixel: usize) -> bool {
+    visibility.runners_up[index].reals::<f32>(pixel) >= visibility.depths[index].reals::<f32>(pixel) * (1.0 - CONTEST)
+}

@@ -1,0 +1,173 @@
+//! Rasterizing a tile's triangles into depth and identity.
+
+use shared_math::number::{Packet, Task};
+use shared_math::pipeline::raster::{
+    DepthPlane, Edge, SUBPIXELS, Triangle, depth_at, edges_from, inside, pixel_bounds, sample_offsets,
+};
+use shared_math::pipeline::surface::passes_alpha_test;
+use shared_math::prelude::*;
+use shared_math::records::{NO_TRIANGLE, Rect, View};
+
+use crate::Context;
+use crate::binning::Bins;
+use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS, Block, Place, Visibility, packet_offsets};
+
+/// What is kept for each sample besides its depth.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Keep {
+    DepthOnly,
+    Ids,
+    IdsAndRunnersUp,
+}
+
+pub struct Rasterize<'a, 'b> {
+    pub context: Context<'a, 'b>,
+    pub view_row: i32,
+    pub place: Place,
+    pub bins: &'a Bins,
+    pub samples: usize,
+    pub keep: Keep,
+    pub visibility: &'a mut Visibility,
+}
+
+impl Task for Rasterize<'_, '_> {
+    type Output = ();
+
+    #[kernel]
+    fn run<F: Packet>(mut self) {
+        let view = self.clear();
+        // The usual cases get loops of their own, with the rest compiled out.
+        match (self.keep, self.samples) {
+            (Keep::DepthOnly, _) => self.draw_all::<F>(view, Keep::DepthOnly, 1),
+            (Keep::Ids, 1) => self.draw_all::<F>(view, Keep::Ids, 1),
+            (Keep::Ids, 4) => self.draw_all::<F>(view, Keep::Ids, 4),
+            (keep, samples) => self.draw_all::<F>(view, keep, samples),
+        }
+    }
+}
+
+/// One triangle, at one packet's place within the blocks.
+struct Stamp<F: Packet> {
+    triangle: Triangle<f32>,
+    plane: DepthPlane<F>,
+    edges: [Edge<f32>; 3],
+    /// The packet's first pixel in a block.
+    first: usize,
+    /// Each lane's offset from the block's corner in subpixels, and what that adds to each edge function.
+    offsets: [Int<F>; 2],
+    steps: [Int<F>; 3],
+}
+
+impl Rasterize<'_, '_> {
+    /// Clears the buffers, and returns the view narrowed to the tile.
+    #[inline(always)]
+    fn clear(&mut self) -> View<f32> {
+        let view: View<f32> = self.context.bindings.record::<f32, _>(self.view_row.into());
+        let length = BLOCKS * BLOCKS * self.samples;
+        let Visibility { depths, ids, runners_up } = self.visibility;
+        let buffers = [
+            (depths, view.far_depth.bits().get(), true),
+            (ids, NO_TRIANGLE, self.keep != Keep::DepthOnly),
+            (runners_up, (-1.0_f32).bits().get(), self.keep == Keep::IdsAndRunnersUp),
+        ];
+        for (buffer, value, used) in buffers {
+            buffer.clear();
+            buffer.resize(if used { length } else { 0 }, Block([value; BLOCK_PIXELS]));
+        }
+        let Place { origin: [x, y], size: [width, height], .. } = self.place;
+        let [left, top, right, bottom] = [x, y, x + width - 1, y + height - 1].map(|at| Int::from(at as i32));
+        View { pixels: Rect { left, top, right, bottom }, ..view }
+    }
+
+    #[kernel]
+    fn draw_all<F: Packet>(&mut self, view: View<f32>, keep: Keep, samples: usize) {
+        for (records, indices) in self.bins.of_tile(self.place) {
+            for &index in indices {
+                let triangle: Triangle<f32> = read::<f32, _>(&records[index as usize], 0.into());
+                if triangle.masked.get() {
+                    F::out_of_line(|| self.draw::<F>(view, triangle, self.keep, self.samples, true));
+                } else {
+                    self.draw::<F>(view, triangle, keep, samples, false);
+                }
+            }
+        }
+    }
+
+    #[kernel]
+    fn draw<F: Packet>(&mut self, view: View<f32>, triangle: Triangle<f32>, keep: Keep, samples: usize, masked: bool) {
+        const STEP: i32 = BLOCK as i32 * SUBPIXELS;
+        let (origin, pixels) = (view.pixels, pixel_bounds::<f32>(view, triangle.corners()));
+        let sides = [
+            pixels.left - origin.left,
+            pixels.top - origin.top,
+            pixels.right - origin.left,
+            pixels.bottom - origin.top,
+        ];
+        let [left, top, right, bottom]: [i32; 4] = each(|side| (sides[side] >> BLOCK.ilog2()).get());
+        let corner = [(origin.left * SUBPIXELS).get(), (origin.top * SUBPIXELS).get()];
+        let edges = edges_from(triangle.corners(), corner[0].into(), corner[1].into());
+        let rises: [Int<f32>; 3] = each(|edge| edges[edge].rise(BLOCK as i32));
+        for first in (0..BLOCK_PIXELS).step_by(F::LANES) {
+            let [x, y] = packet_offsets::<F>(first);
+            let offsets = [x << SUBPIXELS.ilog2(), y << SUBPIXELS.ilog2()];
+            let steps = each(|edge| offsets[0] * edges[edge].per_x.get() + offsets[1] * edges[edge].per_y.get());
+            let stamp = Stamp { triangle, plane: DepthPlane::splat(triangle.plane), edges, first, offsets, steps };
+            for row in top..bottom + 1 {
+                for column in left..right + 1 {
+                    let values: [Int<f32>; 3] = each(|edge| edges[edge].at(column * STEP, row * STEP));
+                    if inside(each(|edge| values[edge] + rises[edge])).get() {
+                        let block = (row as usize * BLOCKS + column as usize) * samples;
+                        let at = [corner[0] + column * STEP, corner[1] + row * STEP];
+                        for (sample, &offset) in sample_offsets(samples).iter().enumerate() {
+                            self.sample(&stamp, block + sample, values, at, offset, (keep, masked));
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /// Draws one sample of one packet. `values` are the edge functions at the block's corner, the subpixel `at`.
+    #[kernel]
+    fn sample<F: Packet>(
+        &mut self,
+        stamp: &Stamp<F>,
+        index: usize,
+        values: [Int<f32>; 3],
+        at: [i32; 2],
+        [dx, dy]: [i32; 2],
+        (keep, masked): (Keep, bool),
+    ) {
+        let mut covered =
+            inside(each(|edge| stamp.steps[edge] + Edge { value: values[edge], ..stamp.edges[edge] }.at(dx, dy).get()));
+        let (x, y) = (stamp.offsets[0] + (at[0] + dx), stamp.offsets[1] + (at[1] + dy));
+        let (depth, first, visibility) = (depth_at(stamp.plane, x, y), stamp.first, &mut *self.visibility);
+        let nearest = visibility.depths[index].reals::<F>(first);
+        if masked {
+            let to_beat =
+                if keep == Keep::IdsAndRunnersUp { visibility.runners_up[index].reals(first) } else { nearest };
+            covered = covered & depth.greater_eq(to_beat);
+            covered = when(covered, covered, || {
+                passes_alpha_test(
+                    self.context.bindings,
+                    self.view_row.into(),
+                    stamp.triangle.id,
+                    vec2(x.to_real(), y.to_real()),
+                )
+            });
+        }
+        let wins = covered & depth.greater_eq(nearest);
+        visibility.depths[index].set(first, wins.select(depth, nearest).bits());
+        if keep == Keep::DepthOnly {
+            return;
+        }
+        let holder = visibility.ids[index].ints::<F>(first);
+        visibility.ids[index].set(first, wins.select(Int::splat(stamp.triangle.id), holder));
+        if keep == Keep::IdsAndRunnersUp {
+            let second = visibility.runners_up[index].reals::<F>(first);
+            let contests = covered & !holder.equals(NO_TRIANGLE);
+            visibility.runners_up[index]
+                .set(first, contests.select(second.at_least(depth.at_most(nearest)), second).bits());
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Shading a tile.
+//!
+//! Along edges a pixel has several triangles, and only a few lanes of a packet need each further round. Those
+//! fragments wait in a queue and are shaded in full packets. Each pixel still adds its fragments in the order of
+//! [`resolve`], so the bits are the same.
+
+use shared_math::number::{MAX_LANES, Packet, Task, Word, to_columns};
+use shared_math::pipeline::blend::composite;
+use shared_math::pipeline::display::{display, to_hdr_format};
+use shared_math::pipeline::resolve::{
+    Fragment, Partial, add_background, first_id, opaque_share, resolve, samples_with,
+};
+use shared_math::prelude::*;
+
+use crate::Context;
+use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS, Block, Place, Workspace, packet_offsets};
+
+/// Opaque fragments that are waiting to be shaded.
+#[derive(Default)]
+pub struct Queue {
+    ids: Vec<Word>,
+    /// The pixel's index in the tile, block by block, above sixteen bits of samples.
+    places: Vec<Word>,
+    length: usize,
+}
+
+/// Turns a tile's visibility into its `color` and `bytes`.
+pub struct Shade<'a, 'b> {
+    pub context: Context<'a, 'b>,
+    pub place: Place,
+    /// Shades only the first block, for a tile that is the same all over.
+    pub uniform: bool,
+    pub workspace: &'a mut Workspace,
+}
+
+impl Task for Shade<'_, '_> {
+    type Output = ();
+
+    #[kernel]
+    fn run<F: Packet>(mut self) {
+        let samples = self.context.bindings.features.samples;
+        let Workspace { color, bytes, queue, .. } = self.workspace;
+        color.resize(BLOCKS * BLOCKS, Default::default());
+        bytes.resize(BLOCKS * BLOCKS, Block::default());
+        for list in [&mut queue.ids, &mut queue.places] {
+            list.resize(BLOCKS * BLOCKS * BLOCK_PIXELS * samples + MAX_LANES, 0);
+        }
+        if self.uniform {
+            self.place.size = [1; 2];
+        }
+        match samples {
+            1 => F::out_of_line(|| self.resolve_all::<F, 1>()),
+            4 => F::out_of_line(|| self.resolve_all::<F, 4>()),
+            _ => F::out_of_line(|| self.resolve_all::<F, 16>()),
+        }
+        self.display::<F>();
+    }
+}
+
+impl Shade<'_, '_> {
+    #[kernel]
+    fn resolve_all<F: Packet, const N: usize>(&mut self) {
+        self.workspace.queue.length = 0;
+        for block in self.place.block_rows().flatten() {
+            for first in (0..BLOCK_PIXELS).step_by(F::LANES) {
+                let color = self.packet::<F, N>(block, first);
+                store(&mut self.workspace.color[block], first, color);
+            }
+        }
+        for start in (0..self.workspace.queue.length).step_by(F::LANES) {
+            self.shade_queued::<F, N>(start);
+        }
+    }
+
+    /// A packet's colour, apart from the fragments that it puts in the queue.
+    #[kernel]
+    fn packet<F: Packet, const N: usize>(&mut self, block: usize, first: usize) -> Vec4<F> {
+        let (bindings, Workspace { visibility, layers, queue, .. }) = (self.context.bindings, &mut *self.workspace);
+        let ([left, top], [across, down]) = (self.place.block_origin(block), packet_offsets::<F>(first));
+        let (x, y) = (across + left, down + top);
+        let ids: [Int<F>; N] = each(|sample| visibility.ids[block * N + sample].ints(first));
+        if let Some(bin) = layers.bin::<F>(self.place, block) {
+            return F::out_of_line(|| {
+                let depths: [F; N] = each(|sample| visibility.depths[block * N + sample].reals(first));
+                resolve(bindings, &composite(bindings, &bin, &depths, x, y), &ids, x, y)
+            });
+        }
+
+        let front = Partial::<F, N>::clear();
+        let (mut color, mut pending) = add_background(bindings, &front, &ids, x, y);
+        let mut in_place = !F::any(pending.equals(0));
+        while F::any(!pending.equals(0)) {
+            let id = first_id(&ids, pending);
+            let samples = samples_with(&ids, id) & pending;
+            if in_place {
+                color = color + opaque_share(bindings, &front, Mask::from(true), Fragment { id, samples, x, y });
+            } else {
+                let pixels = F::lane_indices() + (block * BLOCK_PIXELS + first) as i32;
+                queue.push::<F>(!pending.equals(0), id, pixels << 16 | samples);
+            }
+            (pending, in_place) = (pending ^ samples, false);
+        }
+        color
+    }
+
+    #[kernel]
+    fn shade_queued<F: Packet, const N: usize>(&mut self, start: usize) {
+        let Workspace { queue, color, .. } = &mut *self.workspace;
+        let (count, places) = (F::LANES.min(queue.length - start), F::load_ints(&queue.places[start..]));
+        let (pixels, blocks) = (places >> 16, places >> (16 + BLOCK_PIXELS.ilog2()));
+        let columns = (blocks & (BLOCKS as i32 - 1)) << BLOCK.ilog2() | pixels & (BLOCK as i32 - 1);
+        let rows = (blocks >> BLOCKS.ilog2()) << BLOCK.ilog2() | pixels >> BLOCK.ilog2() & (BLOCK as i32 - 1);
+        let [x, y] = [columns + self.place.origin[0] as i32, rows + self.place.origin[1] as i32];
+        let fragment = Fragment { id: F::load_ints(&queue.ids[start..]), samples: places & 0xFFFF, x, y };
+        let active = F::lane_indices().less(count as i32);
+        let shares =
+            to_columns::<F, _, 4>(opaque_share(self.context.bindings, &Partial::<F, N>::clear(), active, fragment));
+        for (lane, place) in queue.places[start..][..count].iter().enumerate() {
+            let pixel = (place >> 16) as usize;
+            for (channel, shares) in color[pixel / BLOCK_PIXELS].iter_mut().zip(&shares) {
+                let sum = channel.reals::<f32>(pixel % BLOCK_PIXELS) + f32::from_bits(shares[lane].cast_unsigned());
+                channel.set(pixel % BLOCK_PIXELS, sum.bits());
+            }
+        }
+    }
+
+    #[kernel]
+    fn display<F: Packet>(&mut self) {
+        let (bindings, Workspace { color, bytes, .. }) = (self.context.bindings, &mut *self.workspace);
+        for block in self.place.block_rows().flatten() {
+            for first in (0..BLOCK_PIXELS).step_by(F::LANES) {
+                let [red, green, blue, alpha]: [F; 4] = each(|channel| color[block][channel].reals(first));
+                let stored = to_hdr_format(bindings, vec4(red, green, blue, alpha));
+                store(&mut color[block], first, stored);
+                bytes[block].set(first, display(bindings, stored));
+            }
+        }
+    }
+}
+
+#[kernel]
+fn store<F: Packet>(channels: &mut [Block; 4], first: usize, color: Vec4<F>) {
+    for (channel, value) in channels.iter_mut().zip(&color.to_array()) {
+        channel.set(first, value.bits());
+    }
+}
+
+impl Queue {
+    #[kernel]
+    fn push<F: Packet>(&mut self, mask: Mask<F>, ids: Int<F>, places: Int<F>) {
+        F::store_ints(F::compress(mask, ids), &mut self.ids[self.length..]);
+        F::store_ints(F::compress(mask, places), &mut self.places[self.length..]);
+        self.length += F::lanes_of(mask).count_ones() as usize;
+    }
+}

@@ -1,0 +1,67 @@
+//! The pass that draws one shadow map.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rayon::prelude::*;
+use scene::Frame;
+use scene::frame::Region;
+use shared_math::number::Word;
+
+use crate::Context;
+use crate::binning::Bins;
+use crate::raster::{Keep, Rasterize};
+use crate::tile::{Bands, Place, TILE};
+
+#[derive(Default)]
+pub struct ShadowMap {
+    depths: Vec<Word>,
+    /// Which tiles hold anything. Most of a map is usually empty, and need be neither cleared nor even paged in.
+    dirty: Vec<AtomicBool>,
+}
+
+impl ShadowMap {
+    /// Rows are padded, because at a power of two the rows under a filter would all compete for one cache set.
+    pub fn stride(frame: &Frame) -> usize {
+        frame.shadow_map_size as usize + 16
+    }
+
+    pub fn depths(&self) -> &[Word] {
+        &self.depths
+    }
+
+    pub fn draw(&mut self, context: Context, bins: &mut Bins, regions: &[Region]) {
+        let (size, stride) = (context.frame.shadow_map_size as usize, Self::stride(context.frame));
+        let side = size.div_ceil(TILE);
+        if self.depths.len() != size * stride {
+            self.depths = vec![0; size * stride];
+            self.dirty = std::iter::repeat_with(AtomicBool::default).take(side * side).collect();
+        }
+        let bands = Bands::new(&mut self.depths, stride);
+        for region in regions {
+            bins.fill(context, region, &context.frame.opaque);
+            let ([columns, rows], bins) = (Place::grid(region), &*bins);
+            (0..columns * rows).into_par_iter().with_max_len(8).map(|index| Place::new(region, index)).for_each(
+                |place| {
+                    let has_casters = !bins.is_empty_at(place);
+                    let was_dirty = self.dirty[place.origin[1] / TILE * side + place.origin[0] / TILE]
+                        .swap(has_casters, Ordering::Relaxed);
+                    if has_casters {
+                        let visibility = &mut context.workspaces.for_this_thread().visibility;
+                        context.simd.run(Rasterize {
+                            context,
+                            view_row: region.view,
+                            place,
+                            bins,
+                            samples: 1,
+                            keep: Keep::DepthOnly,
+                            visibility,
+                        });
+                        bands.write(place, |block, row| visibility.depths[block].row(row));
+                    } else if was_dirty {
+                        bands.write(place, |_, _| [0; 4]);
+                    }
+                },
+            );
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! A tile's memory.
+//!
+//! Pixels lie in 4x4 blocks, so that a packet covers a compact patch: it then meets fewer triangles, and reads fewer
+//! cache lines of texture, than a strip would. A packet is a run of a block's sixteen pixels.
+
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard};
+
+use scene::frame::Region;
+use shared_math::number::{Packet, Word};
+use shared_math::prelude::*;
+
+use crate::layers::Layers;
+use crate::shading::Queue;
+
+/// Pixels along a tile's edge. The edge functions' bit budget allows no more.
+pub const TILE: usize = 64;
+pub const BLOCK: usize = 4;
+pub const BLOCKS: usize = TILE / BLOCK;
+pub const BLOCK_PIXELS: usize = BLOCK * BLOCK;
+
+/// One value for each pixel of a block, on a cache line of its own.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+pub struct Block(pub [Word; BLOCK_PIXELS]);
+
+impl Block {
+    #[kernel]
+    pub fn ints<F: Packet>(&self, first: usize) -> Int<F> {
+        F::load_ints(&self.0[first..])
+    }
+
+    #[kernel]
+    pub fn reals<F: Packet>(&self, first: usize) -> F {
+        self.ints::<F>(first).as_real_bits()
+    }
+
+    #[kernel]
+    pub fn set<F: Packet>(&mut self, first: usize, value: Int<F>) {
+        F::store_ints(value, &mut self.0[first..]);
+    }
+}
+
+/// The columns and rows within a block of the packet that starts at its pixel `first`.
+#[kernel]
+pub fn packet_offsets<F: Packet>(first: usize) -> [Int<F>; 2] {
+    let pixels = F::lane_indices() + first as i32;
+    [pixels & (BLOCK as i32 - 1), pixels >> BLOCK.ilog2()]
+}
+
+/// Where a tile is.
+#[derive(Clone, Copy)]
+pub struct Place {
+    /// Its index in its region.
+    pub index: usize,
+    /// Its first pixel.
+    pub origin: [usize; 2],
+    /// How many of its columns and rows lie in the region.
+    pub size: [usize; 2],
+}
+
+impl Place {
+    /// The columns and rows of tiles in a region.
+    pub fn grid(region: &Region) -> [usize; 2] {
+        region.pixels.each_ref().map(|span| span.len().div_ceil(TILE))
+    }
+
+    pub fn new(region: &Region, index: usize) -> Self {
+        let [columns, _] = Self::grid(region);
+        let origin =
+            [0, 1].map(|axis| region.pixels[axis].start as usize + [index % columns, index / columns][axis] * TILE);
+        Self { index, origin, size: [0, 1].map(|axis| TILE.min(region.pixels[axis].end as usize - origin[axis])) }
+    }
+
+    /// The indices of each row of blocks that lies in the region.
+    pub fn block_rows(self) -> impl Iterator<Item = Range<usize>> {
+        (0..self.size[1].div_ceil(BLOCK)).map(move |row| row * BLOCKS..row * BLOCKS + self.size[0].div_ceil(BLOCK))
+    }
+
+    /// The first pixel of a block.
+    pub fn block_origin(self, block: usize) -> [i32; 2] {
+        [(self.origin[0] + block % BLOCKS * BLOCK) as i32, (self.origin[1] + block / BLOCKS * BLOCK) as i32]
+    }
+}
+
+/// A row-major image, in bands one tile high that threads lock only to copy a finished tile in.
+pub struct Bands<'a, T> {
+    bands: Vec<Mutex<&'a mut [T]>>,
+    stride: usize,
+}
+
+impl<'a, T: Copy> Bands<'a, T> {
+    pub fn new(pixels: &'a mut [T], stride: usize) -> Self {
+        Self { bands: pixels.chunks_mut(stride * TILE).map(Mutex::new).collect(), stride }
+    }
+
+    /// Copies a tile in, unless the image is empty. `quad(block, row)` gives one row of a block.
+    #[inline(always)]
+    pub fn write(&self, place: Place, quad: impl Fn(usize, usize) -> [T; BLOCK]) {
+        let Some(band) = self.bands.get(place.origin[1] / TILE) else { return };
+        for (y, row) in lock(band).chunks_mut(self.stride).take(place.size[1]).enumerate() {
+            let (quads, rest) = row[place.origin[0]..][..place.size[0]].as_chunks_mut();
+            let first = y / BLOCK * BLOCKS;
+            quads.iter_mut().enumerate().for_each(|(column, pixels)| *pixels = quad(first + column, y % BLOCK));
+            if !rest.is_empty() {
+                rest.copy_from_slice(&quad(first + quads.len(), y % BLOCK)[..rest.len()]);
+            }
+        }
+    }
+}
+
+impl Block {
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> [Word; BLOCK] {
+        self.0.as_chunks().0[row % BLOCK]
+    }
+}
+
+/// What each sample of a tile sees. Each buffer has a [`Block`] for each block and sample.
+#[derive(Default)]
+pub struct Visibility {
+    pub depths: Vec<Block>,
+    pub ids: Vec<Block>,
+    /// The depth of the second nearest surface; empty unless contested pixels are wanted.
+    pub runners_up: Vec<Block>,
+}
+
+/// One thread's memory for the tile that it is drawing.
+#[derive(Default)]
+pub struct Workspace {
+    pub visibility: Visibility,
+    pub layers: Layers,
+    pub queue: Queue,
+    /// Each block's red, green, blue and alpha.
+    pub color: Vec<[Block; 4]>,
+    pub bytes: Vec<Block>,
+}
+
+#[derive(Default)]
+pub struct Workspaces(Vec<Mutex<Workspace>>);
+
+impl Workspaces {
+    pub fn fit_to_pool(&mut self) {
+        self.0.resize_with(rayon::current_num_threads(), Mutex::default);
+    }
+
+    pub fn for_this_thread(&self) -> MutexGuard<'_, Workspace> {
+        lock(&self.0[rayon::current_thread_index().unwrap_or(0) % self.0.len()])
+    }
+}
+
+/// Whatever a panic left in these buffers is overwritten before it is read.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+}

@@ -1,0 +1,121 @@
+//! Writing pictures. A file appears whole or not at all.
+
+use std::io::{self, Cursor, Write};
+use std::path::{Path, PathBuf};
+
+use exr::prelude::{Encoding, Image, SpecificChannels, WritableImage};
+use image::ImageEncoder;
+
+use crate::picture::{Picture, Pixels};
+
+/// A file that could not be read or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum FileError {
+    /// Reading failed.
+    #[error("{}: cannot be read: {}", .0.display(), .1)]
+    Read(PathBuf, io::Error),
+    /// Writing failed.
+    #[error("{}: cannot be written: {}", .0.display(), .1)]
+    Write(PathBuf, io::Error),
+    /// The name does not say which format to write.
+    #[error("{}: the name must end in .png, .tga or .exr", .0.display())]
+    UnknownFormat(PathBuf),
+    /// A golden is not a whole PNG with a readable record.
+    #[error("{}: the golden is corrupt: {}", .0.display(), .1)]
+    Corrupt(PathBuf, String),
+    /// A golden comes from a later release.
+    #[error("{}: the golden has format version {}, which needs a later release of Diptych", .0.display(), .1)]
+    TooNew(PathBuf, u64),
+}
+
+/// A format that pictures are written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// 8-bit PNG.
+    Png,
+    /// 8-bit TGA.
+    Tga,
+    /// 32-bit float OpenEXR.
+    Exr,
+}
+
+impl Format {
+    /// The format that a file's name asks for.
+    pub fn of(path: &Path) -> Result<Self, FileError> {
+        match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
+            Some("png") => Ok(Self::Png),
+            Some("tga") => Ok(Self::Tga),
+            Some("exr") => Ok(Self::Exr),
+            _ => Err(FileError::UnknownFormat(path.into())),
+        }
+    }
+}
+
+impl Picture {
+    /// Writes the picture in the format of the file's name: bytes as PNG or TGA, floats as EXR.
+    pub fn save(&self, path: &Path) -> Result<(), FileError> {
+        let encoded = match (Format::of(path)?, self.pixels()) {
+            (Format::Png, Pixels::Bytes(bytes)) => encode_png(self.size(), bytes, png::Compression::Fast, None),
+            (Format::Tga, Pixels::Bytes(bytes)) => encode_tga(self.size(), bytes),
+            (Format::Exr, Pixels::Floats(floats)) => encode_exr(self.size(), floats),
+            _ => Err(io::Error::other("floats go in .exr files, and bytes in .png or .tga files")),
+        };
+        write_atomically(path, &encoded.map_err(|error| FileError::Write(path.into(), error))?)
+    }
+}
+
+pub(crate) fn encode_png(
+    size: [u32; 2],
+    pixels: &[[u8; 4]],
+    compression: png::Compression,
+    text: Option<(&str, String)>,
+) -> io::Result<Vec<u8>> {
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, size[0], size[1]);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_compression(compression);
+    if let Some((keyword, text)) = text {
+        encoder.add_itxt_chunk(keyword.into(), text)?;
+    }
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(pixels.as_flattened())?;
+    writer.finish()?;
+    Ok(file)
+}
+
+fn encode_tga([width, height]: [u32; 2], pixels: &[[u8; 4]]) -> io::Result<Vec<u8>> {
+    let mut file = Vec::new();
+    let encoder = image::codecs::tga::TgaEncoder::new(&mut file);
+    encoder
+        .write_image(pixels.as_flattened(), width, height, image::ExtendedColorType::Rgba8)
+        .map_err(io::Error::other)?;
+    Ok(file)
+}
+
+/// The encoding keeps its blocks in order, so the bytes do not depend on the threads that compress them.
+fn encode_exr(size: [u32; 2], pixels: &[[f32; 4]]) -> io::Result<Vec<u8>> {
+    let [width, height] = size.map(|side| side as usize);
+    let channels = SpecificChannels::rgba(|at: exr::math::Vec2<usize>| {
+        <(f32, f32, f32, f32)>::from(pixels[at.y() * width + at.x()])
+    });
+    let mut file = Cursor::new(Vec::new());
+    let image = Image::from_encoded_channels((width, height), Encoding::SMALL_LOSSLESS, channels);
+    image.write().to_buffered(&mut file).map_err(io::Error::other)?;
+    Ok(file.into_inner())
+}
+
+/// Writes a file beside `path` and renames it into place, making the folders on the way.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
+    let write = || {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        // Opened like any other file, since a temporary one would be readable only by its owner.
+        let mut file =
+            tempfile::Builder::new().prefix(".diptych-").make_in(folder, |path| std::fs::File::create_new(path))?;
+        file.write_all(bytes)?;
+        file.persist(path).map(drop).map_err(|error| error.error)
+    };
+    write().map_err(|error| FileError::Write(path.into(), error))
+}

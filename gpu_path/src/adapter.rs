@@ -1,0 +1,138 @@
+//! Finding an adapter, and opening its device.
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use crate::GpuError;
+
+/// Which adapters will do.
+#[derive(Clone, Debug, Default)]
+pub struct AdapterChoice {
+    /// Refuses software drivers, which are slower than the CPU path.
+    pub hardware_only: bool,
+    /// Part of the adapter's name or of its driver's, in any letter case.
+    pub name: Option<String>,
+}
+
+/// An adapter.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct AdapterDescription {
+    /// Its name.
+    pub name: String,
+    /// Its graphics API.
+    pub api: String,
+    /// Its driver and that driver's version.
+    pub driver: String,
+    /// Whether it is a real GPU.
+    pub hardware: bool,
+}
+
+impl fmt::Display for AdapterDescription {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} ({}, {})", self.name, self.api, self.driver)
+    }
+}
+
+fn describe(adapter: &wgpu::Adapter) -> AdapterDescription {
+    let info = adapter.get_info();
+    AdapterDescription {
+        api: info.backend.to_string(),
+        driver: format!("{} {}", info.driver, info.driver_info).trim().into(),
+        hardware: info.device_type != wgpu::DeviceType::Cpu,
+        name: info.name,
+    }
+}
+
+/// The fastest kinds first.
+fn enumerate() -> Vec<wgpu::Adapter> {
+    let (backends, flags) = (wgpu::Backends::PRIMARY, wgpu::InstanceFlags::empty());
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
+        backends,
+        flags,
+        ..wgpu::InstanceDescriptor::new_without_display_handle()
+    });
+    let mut adapters = pollster::block_on(instance.enumerate_adapters(backends));
+    adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
+        wgpu::DeviceType::DiscreteGpu => 0,
+        wgpu::DeviceType::IntegratedGpu => 1,
+        wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => 2,
+        wgpu::DeviceType::Cpu => 3,
+    });
+    adapters
+}
+
+/// Every adapter of this machine, in the order of preference.
+pub fn adapters() -> Vec<AdapterDescription> {
+    enumerate().iter().map(describe).collect()
+}
+
+pub struct Gpu {
+    pub description: AdapterDescription,
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    /// The first error since the last check; wgpu would otherwise panic on it.
+    failure: Arc<Mutex<Option<String>>>,
+}
+
+impl Gpu {
+    pub fn open(choice: &AdapterChoice) -> Result<Self, GpuError> {
+        let adapter = choose(choice)?;
+        let (description, most) = (describe(&adapter), adapter.limits());
+        let required_limits = wgpu::Limits {
+            max_storage_buffer_binding_size: most.max_storage_buffer_binding_size,
+            max_buffer_size: most.max_buffer_size,
+            ..wgpu::Limits::default()
+        };
+        let request = adapter.request_device(&wgpu::DeviceDescriptor { required_limits, ..Default::default() });
+        let (device, queue) = pollster::block_on(request)
+            .map_err(|error| GpuError::Unavailable(format!("{description} cannot be opened: {error}")))?;
+        let failure = Arc::new(Mutex::new(None));
+        let report = |failure: Arc<Mutex<Option<String>>>| {
+            move |message: String| drop(failure.lock().map(|mut first| _ = first.get_or_insert(message)))
+        };
+        let (on_error, on_loss) = (report(failure.clone()), report(failure.clone()));
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| on_error(error.to_string())));
+        device.set_device_lost_callback(move |_, message| on_loss(format!("the device was lost: {message}")));
+        Ok(Self { description, device, queue, failure })
+    }
+
+    pub fn largest_binding(&self) -> u64 {
+        let limits = self.device.limits();
+        limits.max_storage_buffer_binding_size.min(limits.max_buffer_size)
+    }
+
+    pub fn check(&self) -> Result<(), GpuError> {
+        self.failure
+            .lock()
+            .ok()
+            .and_then(|mut failure| failure.take())
+            .map_or(Ok(()), |message| Err(GpuError::Device(message)))
+    }
+
+    /// Waits for all submitted work.
+    pub fn wait(&self) -> Result<(), GpuError> {
+        self.check()?;
+        self.device.poll(wgpu::PollType::wait_indefinitely()).map_err(|error| GpuError::Device(error.to_string()))?;
+        self.check()
+    }
+}
+
+fn choose(choice: &AdapterChoice) -> Result<wgpu::Adapter, GpuError> {
+    let adapters = enumerate();
+    let suits = |adapter: &&wgpu::Adapter| {
+        let description = describe(adapter);
+        let named = |name: &String| description.to_string().to_lowercase().contains(&name.to_lowercase());
+        (description.hardware || !choice.hardware_only) && choice.name.as_ref().is_none_or(named)
+    };
+    adapters.iter().find(suits).cloned().ok_or_else(|| {
+        let names = adapters.iter().map(|adapter| describe(adapter).name).collect::<Vec<_>>().join(", ");
+        GpuError::Unavailable(match &choice.name {
+            _ if adapters.is_empty() => {
+                "no GPU adapter was found: there is no Vulkan, Metal or Direct3D 12 driver".into()
+            }
+            Some(name) => format!("no GPU adapter matches \"{name}\"; there are: {names}"),
+            None => format!("no hardware GPU was found, only {names}"),
+        })
+    })
+}

@@ -1,0 +1,192 @@
+//! Recording one frame's work: binding a kernel, giving it parameters, and submitting.
+
+use std::sync::Arc;
+
+use scene::Frame;
+use scene::frame::{DeformJob, Pass};
+use shared_math::number::{Row, Value, to_rows};
+use wgpu::BufferUsages as Usage;
+
+use crate::adapter::Gpu;
+use crate::kernels::{Kernel, status};
+use crate::program::{DEPTH_FORMAT, PARAMS_BYTES, Pipeline, Program, Programs, UNIFORM_BYTES, Variant};
+use crate::resources::{Capacities, Resources};
+use crate::{GpuError, check_limit};
+
+/// Dispatches whose parameters fit in one submission.
+const PARAM_SLOTS: usize = 1024;
+const PARAM_ROWS: usize = PARAMS_BYTES as usize / 16;
+/// The size of a workgroup over a list, as `entries/items.wgsl` has it.
+const ITEMS_PER_GROUP: usize = 64;
+const GROUPS_PER_ROW: usize = 1 << 15;
+
+pub struct Commands<'a> {
+    pub gpu: &'a Gpu,
+    pub frame: &'a Frame,
+    pub capacities: Capacities,
+    pub encoder: wgpu::CommandEncoder,
+    pub status: wgpu::Buffer,
+    pub shadow_maps: wgpu::Texture,
+    /// The status, as last read back.
+    pub needed: [i32; status::WORDS],
+    programs: &'a mut Programs,
+    resources: &'a mut Resources,
+    params: Vec<Row>,
+    /// The parameters, the records and the draws.
+    common: [wgpu::Buffer; 3],
+    small_records: bool,
+}
+
+/// A kernel that is ready to run.
+pub struct Bound {
+    pub program: Arc<Program>,
+    pub group: wgpu::BindGroup,
+    pub offset: u32,
+}
+
+impl<'a> Commands<'a> {
+    pub fn begin(
+        gpu: &'a Gpu,
+        programs: &'a mut Programs,
+        resources: &'a mut Resources,
+        frame: &'a Frame,
+        capacities: Capacities,
+    ) -> Result<Self, GpuError> {
+        resources.load_pools(gpu, frame)?;
+        let small_records = 16 * frame.records.len() as u64 <= UNIFORM_BYTES;
+        let mut upload = |name, rows: &[Row], least: u64, usage| {
+            let bytes: &[u8] = bytemuck::cast_slice(rows);
+            check_limit(bytes.len() as u64, gpu.largest_binding(), "bytes of records")?;
+            let buffer = resources.buffer(gpu, name, least.max(bytes.len() as u64), usage | Usage::COPY_DST);
+            gpu.queue.write_buffer(&buffer, 0, bytes);
+            Ok::<_, GpuError>(buffer)
+        };
+        let common = [
+            upload("params", &[], PARAM_SLOTS as u64 * PARAMS_BYTES, Usage::UNIFORM)?,
+            match small_records {
+                true => upload("small records", &frame.records, UNIFORM_BYTES, Usage::UNIFORM)?,
+                false => upload("records", &frame.records, 0, Usage::STORAGE)?,
+            },
+            upload("draws", &frame.draws, 0, Usage::STORAGE)?,
+        ];
+        let status = upload("status", &[[0; status::WORDS]], 0, Usage::STORAGE | Usage::COPY_SRC)?;
+        let cascades = frame.passes.iter().filter(|pass| matches!(pass, Pass::ShadowMap { .. })).count() as u32;
+        let size = if cascades == 0 { [1; 3] } else { [frame.shadow_map_size, frame.shadow_map_size, cascades] };
+        let shadow_maps = resources.target(gpu, "shadow maps", size, DEPTH_FORMAT);
+        let (encoder, needed) = (gpu.device.create_command_encoder(&Default::default()), [0; status::WORDS]);
+        Ok(Self {
+            gpu,
+            frame,
+            capacities,
+            encoder,
+            status,
+            shadow_maps,
+            needed,
+            programs,
+            resources,
+            params: Vec::new(),
+            common,
+            small_records,
+        })
+    }
+
+    /// A storage buffer of at least this size.
+    pub fn buffer(&mut self, name: &'static str, bytes: u64) -> wgpu::Buffer {
+        self.resources.buffer(
+            self.gpu,
+            name,
+            bytes,
+            Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST | Usage::INDIRECT,
+        )
+    }
+
+    pub fn target(&mut self, name: &'static str, size: [u32; 3], format: wgpu::TextureFormat) -> wgpu::Texture {
+        self.resources.target(self.gpu, name, size, format)
+    }
+
+    pub fn copy_into_rows(&mut self, buffer: &wgpu::Buffer, job: &DeformJob) {
+        self.resources.pools().take(1).for_each(|rows| rows.copy_entry(&mut self.encoder, buffer, job.output));
+    }
+
+    pub fn bind(&mut self, kernel: Kernel, params: impl Value<f32>, own: &[wgpu::BindingResource]) -> Bound {
+        if self.params.len() == PARAM_SLOTS * PARAM_ROWS {
+            self.submit();
+        }
+        let first_row = self.params.len();
+        to_rows(params, &mut self.params);
+        self.params.resize(first_row + PARAM_ROWS, [0; 4]);
+
+        let program = self.programs.get(
+            &self.gpu.device,
+            Variant { kernel, features: self.frame.features, small_records: self.small_records },
+        );
+        let [params, records, draws] = &self.common;
+        let params = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+            buffer: params,
+            offset: 0,
+            size: PARAMS_BYTES.try_into().ok(),
+        });
+        let pools = self.resources.pools().map(|pool| wgpu::BindingResource::TextureView(&pool.view));
+        let resources = [params, records.as_entire_binding(), draws.as_entire_binding()]
+            .into_iter()
+            .chain(pools)
+            .chain(own.iter().cloned());
+        let entries: Vec<_> =
+            (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
+        let group = self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &program.layout,
+            entries: &entries,
+        });
+        Bound { program, group, offset: 16 * first_row as u32 }
+    }
+
+    /// Runs a kernel on at least `items` indices.
+    pub fn dispatch(&mut self, kernel: Kernel, params: impl Value<f32>, own: &[wgpu::BindingResource], items: usize) {
+        let (bound, groups) = (self.bind(kernel, params, own), items.div_ceil(ITEMS_PER_GROUP));
+        self.run(&bound, [groups.min(GROUPS_PER_ROW), groups.div_ceil(GROUPS_PER_ROW)]);
+    }
+
+    pub fn run(&mut self, bound: &Bound, [columns, rows]: [usize; 2]) {
+        let Pipeline::Compute(pipeline) = &bound.program.pipeline else { unreachable!("raster kernels are drawn") };
+        let mut pass = self.encoder.begin_compute_pass(&Default::default());
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(0, &bound.group, &[bound.offset]);
+        pass.dispatch_workgroups(columns as u32, rows as u32, 1);
+    }
+
+    fn submit(&mut self) {
+        self.gpu.queue.write_buffer(&self.common[0], 0, bytemuck::cast_slice(&self.params));
+        self.params.clear();
+        let encoder = std::mem::replace(&mut self.encoder, self.gpu.device.create_command_encoder(&Default::default()));
+        self.gpu.queue.submit([encoder.finish()]);
+    }
+
+    /// Runs everything so far, and hands `receive` the first bytes of each buffer. Also updates `needed`.
+    pub fn read_back<const N: usize>(
+        &mut self,
+        sources: [(&wgpu::Buffer, usize); N],
+        receive: impl FnOnce([&[u8]; N]),
+    ) -> Result<(), GpuError> {
+        let status_bytes = 4 * status::WORDS;
+        let total = status_bytes + sources.iter().map(|(_, bytes)| bytes).sum::<usize>();
+        let staging = self.resources.buffer(self.gpu, "read-back", total as u64, Usage::MAP_READ | Usage::COPY_DST);
+        self.encoder.copy_buffer_to_buffer(&self.status, 0, &staging, 0, status_bytes as u64);
+        let mut end = status_bytes;
+        let ranges = sources.map(|(buffer, bytes)| {
+            self.encoder.copy_buffer_to_buffer(buffer, 0, &staging, end as u64, bytes as u64);
+            end += bytes;
+            end - bytes..end
+        });
+        self.submit();
+        self.gpu.check()?;
+        staging.map_async(wgpu::MapMode::Read, .., |_| {});
+        self.gpu.wait()?;
+        let mapped = staging.get_mapped_range(..).map_err(|error| GpuError::Device(error.to_string()))?;
+        self.needed = bytemuck::pod_read_unaligned(&mapped[..status_bytes]);
+        receive(ranges.map(|range| &mapped[range]));
+        drop(mapped);
+        staging.unmap();
+        Ok(())
+    }
+}

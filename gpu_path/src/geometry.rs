@@ -1,0 +1,187 @@
+//! Setting triangles up and rasterizing them, a chunk at a time.
+
+use std::ops::Range;
+
+use scene::frame::Region;
+use shared_math::pipeline::raster::{SUBPIXELS, VIEWPORT, sample_offsets};
+use shared_math::prelude::*;
+use shared_math::records::View;
+
+use crate::commands::Commands;
+use crate::kernels::raster::SamplePass;
+use crate::kernels::scan::{RUN, ScanLevel};
+use crate::kernels::setup::Chunk;
+use crate::kernels::{Kernel, status};
+use crate::program::Pipeline;
+use crate::resources::{TRIANGLE_BYTES, one_layer};
+
+pub fn int(value: usize) -> Int<f32> {
+    Int::from(value as i32)
+}
+
+/// The layout of a buffer for the prefix sums of some values.
+pub struct Scan {
+    levels: Vec<ScanLevel<f32>>,
+    /// Where the total ends up.
+    pub total_word: usize,
+}
+
+impl Scan {
+    pub fn of(mut length: usize) -> Self {
+        let (mut levels, mut first) = (Vec::new(), 0);
+        loop {
+            levels.push(ScanLevel { first: int(first), length: int(length), is_top: (length <= RUN).into() });
+            (first, length) = (first + length, length.div_ceil(RUN));
+            if length == 1 {
+                return Self { levels, total_word: first };
+            }
+        }
+    }
+
+    pub fn buffer(&self, commands: &mut Commands) -> wgpu::Buffer {
+        commands.buffer("counts", 4 * (self.total_word as u64 + 1))
+    }
+
+    /// Replaces each value with the sum of those before it.
+    pub fn run(&self, commands: &mut Commands, counts: &wgpu::Buffer) {
+        let (up, down) = (
+            self.levels.iter().map(|level| (Kernel::SumRuns, level)),
+            self.levels.iter().rev().map(|level| (Kernel::SpreadRuns, level)),
+        );
+        for (kernel, level) in up.chain(down) {
+            commands.dispatch(
+                kernel,
+                *level,
+                &[counts.as_entire_binding()],
+                (level.length.get() as usize).div_ceil(RUN),
+            );
+        }
+    }
+}
+
+/// Triangle records in draw order, and the arguments of the draw that covers them.
+pub struct Triangles {
+    pub records: wgpu::Buffer,
+    pub indirect: wgpu::Buffer,
+}
+
+/// `status_word` says which capacity the records count against.
+pub fn set_up(commands: &mut Commands, region: &Region, ids: Range<i32>, status_word: i32) -> Triangles {
+    let (capacity, scan) = (commands.capacities.of(status_word), Scan::of(ids.len() + 1));
+    let chunk = Chunk {
+        view: region.view.into(),
+        first_id: ids.start.into(),
+        count: int(ids.len()),
+        capacity: int(capacity),
+        status_word: status_word.into(),
+    };
+    let (counts, status) = (scan.buffer(commands), commands.status.clone());
+    let (records, indirect) =
+        (commands.buffer("triangles", (capacity * TRIANGLE_BYTES) as u64), commands.buffer("indirect", 32));
+    commands.dispatch(Kernel::CountTriangles, chunk, &[counts.as_entire_binding()], ids.len() + 1);
+    scan.run(commands, &counts);
+    commands.dispatch(
+        Kernel::EmitTriangles,
+        chunk,
+        &[&counts, &records, &indirect, &status].map(wgpu::Buffer::as_entire_binding),
+        ids.len(),
+    );
+    Triangles { records, indirect }
+}
+
+/// Where a region's triangles are rasterized to.
+pub struct Targets<'a> {
+    /// A layer for each sample, from `first_layer`.
+    pub depths: &'a wgpu::Texture,
+    pub ids: Option<&'a wgpu::Texture>,
+    pub first_layer: usize,
+    pub samples: usize,
+    /// The pixel of the picture that is the targets' first.
+    pub origin: [u32; 2],
+    /// The columns and rows of the picture to draw.
+    pub pixels: [Range<u32>; 2],
+    pub clear: bool,
+}
+
+/// Draws the opaque triangles, with one pass for each sample and chunk.
+pub fn rasterize(commands: &mut Commands, region: &Region, targets: &Targets) {
+    let ([ids, _], chunk) = (commands.frame.id_ranges(), commands.capacities.chunk);
+    let view: View<f32> = read::<f32, _>(commands.frame.records.as_flattened(), region.view.into());
+    if ids.is_empty() {
+        (0..targets.samples)
+            .for_each(|sample| drop(begin_pass(&mut commands.encoder, targets, sample, Some(view.far_depth))));
+    }
+    let centre = view.centre.to_array().map(|axis| axis as i32);
+    for first in ids.clone().step_by(chunk) {
+        let triangles = set_up(commands, region, first..ids.end.min(first + chunk as i32), status::OPAQUE_TRIANGLES);
+        for (sample, offset) in sample_offsets(targets.samples).iter().enumerate() {
+            let params = SamplePass {
+                view: region.view.into(),
+                centre: each(|axis| Int::from(centre[axis] + offset[axis] - SUBPIXELS / 2)),
+                first_sample: each(|axis| Int::from(targets.origin[axis] as i32 * SUBPIXELS + offset[axis])),
+            };
+            let kernel = if targets.ids.is_some() { Kernel::RasterIds } else { Kernel::RasterDepth };
+            let bound = commands.bind(kernel, params, &[triangles.records.as_entire_binding()]);
+            let Pipeline::Render(pipeline) = &bound.program.pipeline else {
+                unreachable!("raster kernels have render pipelines")
+            };
+            let mut pass = begin_pass(
+                &mut commands.encoder,
+                targets,
+                sample,
+                (targets.clear && first == ids.start).then_some(view.far_depth),
+            );
+            let [x, y] =
+                [0, 1].map(|axis| (centre[axis] / SUBPIXELS - VIEWPORT / 2 - targets.origin[axis] as i32) as f32);
+            pass.set_viewport(x, y, VIEWPORT as f32, VIEWPORT as f32, 0.0, 1.0);
+            let [columns, rows] = &targets.pixels;
+            pass.set_scissor_rect(
+                columns.start - targets.origin[0],
+                rows.start - targets.origin[1],
+                columns.len() as u32,
+                rows.len() as u32,
+            );
+            pass.set_pipeline(pipeline);
+            pass.set_bind_group(0, &bound.group, &[bound.offset]);
+            pass.draw_indirect(&triangles.indirect, 0);
+        }
+    }
+}
+
+fn begin_pass<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    targets: &Targets,
+    sample: usize,
+    clear_depth: Option<f32>,
+) -> wgpu::RenderPass<'a> {
+    let (layer, store) = (targets.first_layer + sample, wgpu::StoreOp::Store);
+    let (depths, ids) = (one_layer(targets.depths, layer), targets.ids.map(|ids| one_layer(ids, layer)));
+    let ops = wgpu::Operations {
+        load: clear_depth.map_or(wgpu::LoadOp::Load, |_| wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT)),
+        store,
+    };
+    let colors: Vec<_> = ids
+        .iter()
+        .map(|view| Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops }))
+        .collect();
+    let depth_ops = Some(wgpu::Operations { load: clear_depth.map_or(wgpu::LoadOp::Load, wgpu::LoadOp::Clear), store });
+    encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        color_attachments: &colors,
+        depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
+            view: &depths,
+            depth_ops,
+            stencil_ops: None,
+        }),
+        ..Default::default()
+    })
+}
+
+pub fn shadow_map(commands: &mut Commands, layer: usize, region: &Region) {
+    let (depths, pixels) = (&commands.shadow_maps.clone(), region.pixels.clone());
+    let clear = pixels.iter().all(|span| span.start == 0);
+    rasterize(
+        commands,
+        region,
+        &Targets { depths, ids: None, first_layer: layer, samples: 1, origin: [0; 2], pixels, clear },
+    );
+}

@@ -1,0 +1,136 @@
+//! The GPU's passes: each finds its work from its index and parameters, and calls the shared kernels.
+
+pub mod binning;
+pub mod pixels;
+pub mod raster;
+pub mod scan;
+pub mod setup;
+
+use shared_math::pipeline::deform::deform;
+use shared_math::prelude::*;
+use shared_math::records::{Bindings, Features};
+use shared_math::wgsl::{self, Binding, Device, Sym};
+
+use crate::program::{Kind, Slot};
+
+/// These passes only ever run as symbols.
+type F = Sym;
+type Scene<'a> = Bindings<'a, Device>;
+
+/// The words of the status buffer, through which the GPU says how much room it needed.
+pub mod status {
+    pub const OPAQUE_TRIANGLES: i32 = 0;
+    pub const BLENDED_TRIANGLES: i32 = 1;
+    pub const BIN_ENTRIES: i32 = 2;
+    pub const WORDS: usize = 4;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kernel {
+    Deform,
+    CountTriangles,
+    SumRuns,
+    SpreadRuns,
+    EmitTriangles,
+    RasterDepth,
+    RasterIds,
+    CountBins,
+    FillBins,
+    Pixels { linear: bool },
+}
+
+impl Kernel {
+    pub fn slots(self) -> &'static [Slot] {
+        match self {
+            Self::Deform => &[("output", Kind::Target)],
+            Self::CountTriangles | Self::SumRuns | Self::SpreadRuns => &[("counts", Kind::Target)],
+            Self::EmitTriangles => &[
+                ("counts", Kind::Words),
+                ("triangles", Kind::Target),
+                ("indirect", Kind::Target),
+                ("status", Kind::Target),
+            ],
+            Self::RasterDepth | Self::RasterIds => &[("triangles", Kind::Storage)],
+            Self::CountBins => &[("triangles", Kind::Storage), ("indirect", Kind::Words), ("counts", Kind::Atomics)],
+            Self::FillBins => &[
+                ("triangles", Kind::Storage),
+                ("indirect", Kind::Words),
+                ("counts", Kind::Atomics),
+                ("list", Kind::Target),
+                ("status", Kind::Target),
+            ],
+            Self::Pixels { .. } => &[
+                ("shadow_maps", Kind::Depths),
+                ("depths", Kind::Depths),
+                ("ids", Kind::Ids),
+                ("triangles", Kind::Storage),
+                ("counts", Kind::Words),
+                ("list", Kind::Words),
+                ("output", Kind::Target),
+                ("linear_output", Kind::Target),
+            ],
+        }
+    }
+
+    pub fn entry_points(self) -> &'static str {
+        match self {
+            Self::RasterDepth => concat!(include_str!("../entries/vertex.wgsl"), include_str!("../entries/depth.wgsl")),
+            Self::RasterIds => concat!(include_str!("../entries/vertex.wgsl"), include_str!("../entries/ids.wgsl")),
+            Self::Pixels { .. } => include_str!("../entries/pixels.wgsl"),
+            _ => include_str!("../entries/items.wgsl"),
+        }
+    }
+
+    /// The WGSL of the functions that its entry points call.
+    pub fn record(self, features: Features) -> String {
+        let [records, draws, rows, texels, shadow_maps] =
+            ["records", "draws", "rows", "texels", "shadow_maps"].map(Binding::named);
+        let (scene, any) = (&Scene { records, draws, rows, texels, shadow_maps, features }, Int::from(0));
+        wgsl::record(|| match self {
+            Self::RasterDepth | Self::RasterIds => {
+                raster::corner_position(any);
+                raster::cover_sample(scene, any, any);
+            }
+            Self::Pixels { linear } => pixels::run_pixel(scene, &linear, any, any),
+            _ => run_item(&self, scene, any),
+        })
+    }
+}
+
+#[kernel(named)]
+fn run_item(kernel: &Kernel, scene: &Scene, index: Int<F>) {
+    match kernel {
+        Kernel::CountTriangles => setup::count(scene, index),
+        Kernel::EmitTriangles => setup::emit(scene, index),
+        Kernel::SumRuns => scan::sum_run(index),
+        Kernel::SpreadRuns => scan::spread_run(index),
+        Kernel::CountBins => binning::count(scene, index),
+        Kernel::FillBins => binning::fill(scene, index),
+        _ => deform(scene, params(), Binding::named("output"), index),
+    }
+}
+
+/// The parameters of this dispatch.
+fn params<V: Value<F>>() -> V {
+    read::<F, V>(Binding::named("params"), Int::from(0))
+}
+
+/// The parameters of a kernel that needs only the row of a record.
+pub fn row_param(row: i32) -> Int<f32> {
+    Int::from(row)
+}
+
+/// Runs `body` where the condition holds.
+fn only_if(condition: Mask<F>, body: impl FnOnce()) {
+    when(condition, (), body);
+}
+
+fn store(target: &'static str, index: impl Into<Int<F>>, value: impl Value<F>) {
+    write(Binding::named(target), Mask::from(true), index.into(), value);
+}
+
+/// Raises a word of the status buffer. Only one invocation of a dispatch may call it.
+fn report_need(word: impl Into<Int<F>> + Copy, needed: Int<F>) {
+    use shared_math::number::Backend;
+    store("status", word, F::load(Binding::named("status"), word.into()).at_least(needed));
+}

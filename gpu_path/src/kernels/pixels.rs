@@ -1,0 +1,49 @@
+//! Shading, blending, resolving and tone-mapping one pixel.
+
+use shared_math::number::Backend;
+use shared_math::pipeline::blend::{Bin, composite};
+use shared_math::pipeline::display::{display, to_hdr_format};
+use shared_math::pipeline::resolve::{Partial, resolve};
+use shared_math::prelude::*;
+use shared_math::wgsl::Binding;
+
+use super::binning::{BIN, Band};
+use super::{F, Scene, only_if, params, store};
+
+#[kernel(named)]
+pub fn run_pixel(scene: &Scene, wants_linear: &bool, column: Int<F>, row: Int<F>) {
+    let band: Band<F> = params();
+    let width = band.pixels.right - band.pixels.left + 1;
+    only_if(column.less(width) & (band.pixels.top + row).less_eq(band.pixels.bottom), || {
+        let color = match scene.features.samples {
+            1 => color::<1>(scene, band, column, row),
+            4 => color::<4>(scene, band, column, row),
+            _ => color::<16>(scene, band, column, row),
+        };
+        let (color, index) = (to_hdr_format(scene, color), row * width + column);
+        store("output", index, display(scene, color));
+        if *wants_linear {
+            store("linear_output", index * 4, color);
+        }
+    });
+}
+
+fn color<const N: usize>(scene: &Scene, band: Band<F>, column: Int<F>, row: Int<F>) -> Vec4<F> {
+    let (x, y) = (band.pixels.left + column, band.pixels.top + row);
+    // Ids are stored one higher, so that the target can be cleared to zero.
+    let ids: [Int<F>; N] = each(|sample| Binding::named("ids").int_cell(column, row, Int::from(sample as i32)) - 1);
+    if !scene.features.blended {
+        return resolve(scene, &Partial::clear(), &ids, x, y);
+    }
+    let depths = each(|sample| F::span(Binding::named("depths"), column, row, Int::from(sample as i32))[0]);
+    let word = (row >> BIN.ilog2()) * band.bin_columns + (column >> BIN.ilog2());
+    let [first, end] = [word, word + 1].map(|word| F::word(Binding::named("counts"), word).at_most(band.capacity));
+    let bin = Bin {
+        triangles: Binding::named("triangles"),
+        list: Binding::named("list"),
+        first,
+        count: end - first,
+        origin: [x, y],
+    };
+    resolve(scene, &composite::<F, N>(scene, &bin, &depths, x, y), &ids, x, y)
+}

@@ -1,0 +1,50 @@
+//! Prefix sums, which compact in order where an atomic counter would shuffle.
+//!
+//! One buffer holds the values, then the sum of each run of them, then the sum of each run of those, up to one total.
+
+use shared_math::number::Backend;
+use shared_math::prelude::*;
+use shared_math::wgsl::Binding;
+
+use super::{F, only_if, params, store};
+
+/// How many values one invocation sums.
+pub const RUN: usize = 32;
+
+/// One level of the buffer.
+#[derive(Clone, Copy, Value)]
+pub struct ScanLevel<F: Real> {
+    pub first: Int<F>,
+    pub length: Int<F>,
+    /// Whether the level above is the total, which is kept.
+    pub is_top: Mask<F>,
+}
+
+/// Passes a running sum through each value of run `index`, if there is such a run.
+fn for_run(index: Int<F>, finish: impl FnOnce(ScanLevel<F>, Int<F>, &dyn Fn(Int<F>, bool) -> Int<F>)) {
+    let level: ScanLevel<F> = params();
+    let start = index * RUN as i32;
+    let walk = |initial: Int<F>, replace: bool| {
+        repeat((level.length - start).at_most(RUN as i32), initial, |step, sum| {
+            let at = level.first + start + step;
+            let value = F::load(Binding::named("counts"), at);
+            if replace {
+                store("counts", at, sum);
+            }
+            sum + value
+        })
+    };
+    only_if(start.less(level.length), || finish(level, level.first + level.length + index, &walk));
+}
+
+/// Writes the sum of a run to the level above.
+pub fn sum_run(index: Int<F>) {
+    for_run(index, |_, parent, walk| store("counts", parent, walk(Int::from(0), false)));
+}
+
+/// Replaces each value of a run with the sum of all before it. The level above has already been spread.
+pub fn spread_run(index: Int<F>) {
+    for_run(index, |level, parent, walk| {
+        walk((!level.is_top).then_int(F::load(Binding::named("counts"), parent)), true);
+    });
+}

@@ -1,0 +1,114 @@
+//! The pass that draws the picture, in bands that keep its memory bounded.
+
+use std::ops::Range;
+use std::time::Instant;
+
+use scene::frame::{Canvas, Region, Wanted};
+use shared_math::records::Rect;
+
+use crate::GpuError;
+use crate::commands::Commands;
+use crate::geometry::{self, Scan, Targets, int};
+use crate::kernels::binning::{BIN, Band, SHARES};
+use crate::kernels::{Kernel, status};
+use crate::program::{DEPTH_FORMAT, ID_FORMAT};
+use crate::resources::all_layers;
+
+/// A band's linear light must fit in one binding, and its samples take eight bytes each.
+const BAND_PIXELS: usize = 1 << 23;
+const BAND_SAMPLES: usize = 1 << 25;
+
+pub fn draw(commands: &mut Commands, region: &Region, wanted: Wanted, canvas: &mut Canvas) -> Result<(), GpuError> {
+    let ([columns, rows], samples) = (&region.pixels, commands.frame.features.samples);
+    let height = (BAND_PIXELS.min(BAND_SAMPLES / samples) / columns.len()).min(rows.len()) as u32;
+    let size = [columns.len() as u32, height, samples as u32];
+    let (depths, ids) = (&commands.target("depths", size, DEPTH_FORMAT), commands.target("ids", size, ID_FORMAT));
+    for top in rows.clone().step_by(height as usize) {
+        let (start, pixels) = (Instant::now(), [columns.clone(), top..rows.end.min(top + height)]);
+        let targets = Targets {
+            depths,
+            ids: Some(&ids),
+            first_layer: 0,
+            samples,
+            origin: [columns.start, top],
+            pixels,
+            clear: true,
+        };
+        geometry::rasterize(commands, region, &targets);
+        let [output, linear] = shade(commands, region, &targets, &ids, wanted.linear);
+        canvas.record("encode", start.elapsed());
+
+        let (start, count, width) =
+            (Instant::now(), targets.pixels[0].len() * targets.pixels[1].len(), commands.frame.size[0] as usize);
+        commands.read_back(
+            [(&output, 4 * count), (&linear, if wanted.linear { 16 * count } else { 0 })],
+            |[bytes, linear]| {
+                canvas.record("execute", start.elapsed());
+                let start = Instant::now();
+                copy_band(bytes, &mut canvas.bytes, width, &targets.pixels);
+                copy_band(linear, &mut canvas.linear, width, &targets.pixels);
+                canvas.record("output", start.elapsed());
+            },
+        )?;
+    }
+    Ok(())
+}
+
+/// Returns the buffers of the band's bytes and of its linear light.
+fn shade(
+    commands: &mut Commands,
+    region: &Region,
+    targets: &Targets,
+    ids: &wgpu::Texture,
+    linear: bool,
+) -> [wgpu::Buffer; 2] {
+    let [columns, rows] = &targets.pixels;
+    let bins = [columns, rows].map(|span| span.len().div_ceil(BIN as usize));
+    let (scan, capacity) = (Scan::of(bins[0] * bins[1] + 1), commands.capacities.of(status::BIN_ENTRIES));
+    let [left, top, right, bottom] =
+        [columns.start, rows.start, columns.end - 1, rows.end - 1].map(|at| int(at as usize));
+    let pixels = Rect { left, top, right, bottom };
+    let band = Band {
+        pixels,
+        view: region.view.into(),
+        bin_columns: int(bins[0]),
+        capacity: int(capacity),
+        total_word: int(scan.total_word),
+    };
+    let layers = match commands.frame.features.blended {
+        true => bin_blended(commands, region, band, &scan),
+        false => ["triangles", "counts", "list"].map(|name| commands.buffer(name, 0)),
+    };
+
+    let count = (columns.len() * rows.len()) as u64;
+    let outputs =
+        [commands.buffer("output", 4 * count), commands.buffer("linear output", if linear { 16 * count } else { 0 })];
+    let views = [&commands.shadow_maps, targets.depths, ids].map(all_layers);
+    let buffers = layers.iter().chain(&outputs).map(wgpu::Buffer::as_entire_binding);
+    let own: Vec<_> = views.iter().map(wgpu::BindingResource::TextureView).chain(buffers).collect();
+    let bound = commands.bind(Kernel::Pixels { linear }, band, &own);
+    commands.run(&bound, bins);
+    outputs
+}
+
+/// Returns the triangles, where each bin ends, and the list that the bins are parts of.
+fn bin_blended(commands: &mut Commands, region: &Region, band: Band<f32>, scan: &Scan) -> [wgpu::Buffer; 3] {
+    let [_, ids] = commands.frame.id_ranges();
+    let triangles = geometry::set_up(commands, region, ids, status::BLENDED_TRIANGLES);
+    let (counts, list) = (scan.buffer(commands), commands.buffer("list", 4 * band.capacity.get() as u64));
+    let (status, items) =
+        (commands.status.clone(), commands.capacities.of(status::BLENDED_TRIANGLES) * SHARES as usize);
+    let own = [&triangles.records, &triangles.indirect, &counts, &list, &status].map(wgpu::Buffer::as_entire_binding);
+    commands.encoder.clear_buffer(&counts, 0, Some(4 * scan.total_word as u64));
+    commands.dispatch(Kernel::CountBins, band, &own[..3], items);
+    scan.run(commands, &counts);
+    commands.dispatch(Kernel::FillBins, band, &own, items);
+    [triangles.records.clone(), counts.clone(), list.clone()]
+}
+
+fn copy_band<T: bytemuck::Pod>(band: &[u8], picture: &mut [T], width: usize, [columns, rows]: &[Range<u32>; 2]) {
+    let targets = picture.chunks_mut(width).skip(rows.start as usize);
+    for (target, source) in targets.zip(band.chunks(columns.len() * size_of::<T>())) {
+        bytemuck::cast_slice_mut(&mut target[columns.start as usize..columns.end as usize]).copy_from_slice(source);
+    }
+}

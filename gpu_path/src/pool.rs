@@ -1,0 +1,123 @@
+//! A pool as one integer texture array that is addressed like a buffer. It starts with the index of each entry.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use scene::frame::RowSource;
+use shared_math::number::Word;
+
+use crate::adapter::Gpu;
+use crate::{GpuError, check_limit};
+
+pub const POOL_WIDTH: usize = 4096;
+pub const POOL_HEIGHT: usize = 1024;
+/// WebGPU's default limit.
+const POOL_LAYERS: usize = 256;
+
+/// Smaller entries are uploaded together, and larger ones in pieces of about this size.
+const UPLOAD_WORDS: usize = 4 << 20;
+
+pub struct Pool {
+    texture: wgpu::Texture,
+    pub view: wgpu::TextureView,
+    /// Words in an element: 1 or 4.
+    words: usize,
+    entries: Vec<RowSource>,
+    starts: Vec<usize>,
+}
+
+impl Pool {
+    pub fn holds(&self, entries: &[RowSource]) -> bool {
+        let same = |pair: (&RowSource, &RowSource)| match pair {
+            (RowSource::Stored(a), RowSource::Stored(b)) => Arc::ptr_eq(a, b),
+            (RowSource::Computed(a), RowSource::Computed(b)) => a == b,
+            _ => false,
+        };
+        self.entries.len() == entries.len() && self.entries.iter().zip(entries).all(same)
+    }
+
+    pub fn new(gpu: &Gpu, words: usize, entries: &[RowSource]) -> Result<Self, GpuError> {
+        let mut starts = vec![entries.len()];
+        for (index, entry) in entries.iter().enumerate() {
+            let length = match entry {
+                RowSource::Stored(blob) => blob.len() / words,
+                RowSource::Computed(rows) => *rows,
+            };
+            starts.push(starts[index] + length);
+        }
+        let total = starts[entries.len()];
+        check_limit(total as u64, (POOL_WIDTH * POOL_HEIGHT * POOL_LAYERS) as u64, "texels or rows of geometry")?;
+        let rows = total.div_ceil(POOL_WIDTH).max(1);
+        let format = if words == 1 { wgpu::TextureFormat::R32Sint } else { wgpu::TextureFormat::Rgba32Sint };
+        let size = [POOL_WIDTH, rows.min(POOL_HEIGHT), rows.div_ceil(POOL_HEIGHT)].map(|side| side as u32);
+        let texture = crate::resources::texture(gpu, size, format, wgpu::TextureUsages::COPY_DST);
+        gpu.check()?;
+        let pool =
+            Self { view: crate::resources::all_layers(&texture), texture, words, entries: entries.to_vec(), starts };
+        pool.upload(gpu)?;
+        Ok(pool)
+    }
+
+    fn upload(&self, gpu: &Gpu) -> Result<(), GpuError> {
+        let table =
+            self.starts[..self.entries.len()].iter().flat_map(|&start| std::iter::repeat_n(start as Word, self.words));
+        let (mut pending, mut first): (Vec<Word>, _) = (table.collect(), 0);
+        for (entry, &end) in self.entries.iter().zip(&self.starts[1..]) {
+            let RowSource::Stored(blob) = entry else {
+                pending.resize((end - first) * self.words, 0);
+                continue;
+            };
+            for piece in blob.chunks(UPLOAD_WORDS) {
+                pending.extend_from_slice(piece);
+                if pending.len() >= UPLOAD_WORDS {
+                    first = self.write(gpu, first, &pending)?;
+                    pending.clear();
+                }
+            }
+        }
+        self.write(gpu, first, &pending).map(drop)
+    }
+
+    /// Writes elements from `first`, and returns the index after them. It waits, so that staging memory stays small.
+    fn write(&self, gpu: &Gpu, first: usize, words: &[Word]) -> Result<usize, GpuError> {
+        let end = first + words.len() / self.words;
+        for (layout, destination, size) in self.rectangles(first..end) {
+            let bytes: &[u8] = bytemuck::cast_slice(words);
+            let length = (size.width * size.height) as usize * self.words * 4;
+            let layout_from_start = wgpu::TexelCopyBufferLayout { offset: 0, ..layout };
+            gpu.queue.write_texture(destination, &bytes[layout.offset as usize..][..length], layout_from_start, size);
+        }
+        gpu.queue.submit([]);
+        gpu.wait().map(|()| end)
+    }
+
+    pub fn copy_entry(&self, encoder: &mut wgpu::CommandEncoder, buffer: &wgpu::Buffer, handle: usize) {
+        for (layout, destination, size) in self.rectangles(self.starts[handle]..self.starts[handle + 1]) {
+            encoder.copy_buffer_to_texture(wgpu::TexelCopyBufferInfo { buffer, layout }, destination, size);
+        }
+    }
+
+    /// The copies that cover a run of elements, each with its offset from the start of that run.
+    fn rectangles(
+        &self,
+        run: Range<usize>,
+    ) -> Vec<(wgpu::TexelCopyBufferLayout, wgpu::TexelCopyTextureInfo<'_>, wgpu::Extent3d)> {
+        let (mut copies, mut at, bytes) = (Vec::new(), run.start, 4 * self.words);
+        while at < run.end {
+            let (x, y, layer) = (at % POOL_WIDTH, at / POOL_WIDTH % POOL_HEIGHT, at / (POOL_WIDTH * POOL_HEIGHT));
+            let width = (POOL_WIDTH - x).min(run.end - at);
+            let height = if width == POOL_WIDTH { ((run.end - at) / POOL_WIDTH).min(POOL_HEIGHT - y) } else { 1 };
+            let (offset, bytes_per_row) = (((at - run.start) * bytes) as u64, Some((POOL_WIDTH * bytes) as u32));
+            copies.push((
+                wgpu::TexelCopyBufferLayout { offset, bytes_per_row, rows_per_image: None },
+                wgpu::TexelCopyTextureInfo {
+                    origin: wgpu::Origin3d { x: x as u32, y: y as u32, z: layer as u32 },
+                    ..self.texture.as_image_copy()
+                },
+                wgpu::Extent3d { width: width as u32, height: height as u32, depth_or_array_layers: 1 },
+            ));
+            at += width * height;
+        }
+        copies
+    }
+}

@@ -1,0 +1,172 @@
+//! Buffers and textures that are kept between frames, and how large they must be.
+
+use std::collections::HashMap;
+
+use scene::Frame;
+use scene::frame::RowSource;
+use shared_math::number::Value;
+use shared_math::pipeline::raster::Triangle;
+
+use crate::adapter::Gpu;
+use crate::kernels::status;
+use crate::pool::Pool;
+use crate::{GpuError, check_limit};
+
+/// WebGPU's default limit on a storage binding.
+const BINDING_BYTES: usize = 128 << 20;
+pub const TRIANGLE_BYTES: usize = 16 * Triangle::<f32>::ROWS as usize;
+const MOST_TRIANGLES: usize = BINDING_BYTES / TRIANGLE_BYTES;
+/// Blended triangles are set up in one go, with a word for each id and a little more for their sums.
+const MOST_BLENDED_IDS: usize = BINDING_BYTES / 5;
+
+#[derive(Default)]
+pub struct Resources {
+    buffers: HashMap<&'static str, wgpu::Buffer>,
+    textures: HashMap<&'static str, wgpu::Texture>,
+    /// The pool of rows and the pool of texels.
+    pools: [Option<Pool>; 2],
+}
+
+impl Resources {
+    /// The buffer of this name, made anew if it is too small.
+    pub fn buffer(&mut self, gpu: &Gpu, name: &'static str, bytes: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        if self.buffers.get(name).is_none_or(|buffer| buffer.size() < bytes) {
+            let size = bytes.max(1).next_multiple_of(256);
+            self.buffers.insert(
+                name,
+                gpu.device.create_buffer(&wgpu::BufferDescriptor {
+                    label: Some(name),
+                    size,
+                    usage,
+                    mapped_at_creation: false,
+                }),
+            );
+        }
+        self.buffers[name].clone()
+    }
+
+    /// The render target of this name, made anew if its size differs.
+    pub fn target(
+        &mut self,
+        gpu: &Gpu,
+        name: &'static str,
+        size: [u32; 3],
+        format: wgpu::TextureFormat,
+    ) -> wgpu::Texture {
+        if self
+            .textures
+            .get(name)
+            .is_none_or(|texture| [texture.width(), texture.height(), texture.depth_or_array_layers()] != size)
+        {
+            self.textures.insert(name, texture(gpu, size, format, wgpu::TextureUsages::RENDER_ATTACHMENT));
+        }
+        self.textures[name].clone()
+    }
+
+    /// Uploads the frame's pools, unless they are the last frame's.
+    pub fn load_pools(&mut self, gpu: &Gpu, frame: &Frame) -> Result<(), GpuError> {
+        let texels: Vec<_> = frame.texels.iter().cloned().map(RowSource::Stored).collect();
+        for (pool, (words, entries)) in self.pools.iter_mut().zip([(4, &frame.rows), (1, &texels)]) {
+            if pool.take_if(|pool| !pool.holds(entries)).is_some() || pool.is_none() {
+                *pool = Some(Pool::new(gpu, words, entries)?);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn pools(&self) -> impl Iterator<Item = &Pool> {
+        self.pools.iter().flatten()
+    }
+}
+
+pub fn texture(
+    gpu: &Gpu,
+    [width, height, layers]: [u32; 3],
+    format: wgpu::TextureFormat,
+    usage: wgpu::TextureUsages,
+) -> wgpu::Texture {
+    gpu.device.create_texture(&wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: layers },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format,
+        usage: usage | wgpu::TextureUsages::TEXTURE_BINDING,
+        view_formats: &[],
+        texture_binding_view_dimension: None,
+    })
+}
+
+pub fn all_layers(texture: &wgpu::Texture) -> wgpu::TextureView {
+    texture.create_view(&wgpu::TextureViewDescriptor {
+        dimension: Some(wgpu::TextureViewDimension::D2Array),
+        ..Default::default()
+    })
+}
+
+pub fn one_layer(texture: &wgpu::Texture, layer: usize) -> wgpu::TextureView {
+    let (dimension, base_array_layer) = (Some(wgpu::TextureViewDimension::D2), layer as u32);
+    texture.create_view(&wgpu::TextureViewDescriptor {
+        dimension,
+        base_array_layer,
+        array_layer_count: Some(1),
+        ..Default::default()
+    })
+}
+
+/// How much room there is for what only the GPU can count.
+#[derive(Clone, Copy)]
+pub struct Capacities {
+    /// Opaque triangle ids that are set up and drawn at a time.
+    pub chunk: usize,
+    /// Records or entries, by word of the status buffer.
+    room: [usize; status::WORDS],
+}
+
+impl Default for Capacities {
+    fn default() -> Self {
+        Self { chunk: 2 << 20, room: [0; status::WORDS] }
+    }
+}
+
+impl Capacities {
+    pub fn of(&self, word: i32) -> usize {
+        self.room[word as usize]
+    }
+
+    /// Makes room for every triangle and a few clipped pieces, which nearly always suffices.
+    pub fn estimate(&mut self, frame: &Frame) -> Result<(), GpuError> {
+        let [opaque, blended] = frame.id_ranges().map(|ids| ids.len());
+        check_limit(blended as u64, MOST_BLENDED_IDS as u64, "blended triangles")?;
+        let entries = if blended == 0 { 0 } else { (2 * blended + (1 << 16)).min(BINDING_BYTES / 4) };
+        let wanted =
+            [(opaque.min(self.chunk) + 256).min(MOST_TRIANGLES), (blended + 256).min(MOST_TRIANGLES), entries, 0];
+        self.room = std::array::from_fn(|word| self.room[word].max(wanted[word]));
+        Ok(())
+    }
+
+    /// Returns whether anything had to grow.
+    pub fn grow_to(&mut self, needed: [i32; status::WORDS]) -> Result<bool, GpuError> {
+        let needed = needed.map(|count| count.cast_unsigned() as usize);
+        check_limit(
+            needed[status::BLENDED_TRIANGLES as usize] as u64,
+            MOST_TRIANGLES as u64,
+            "visible blended triangles",
+        )?;
+        check_limit(
+            needed[status::BIN_ENTRIES as usize] as u64,
+            (BINDING_BYTES / 4) as u64,
+            "overlaps of blended triangles with 8x8 pixels",
+        )?;
+        if needed[status::OPAQUE_TRIANGLES as usize] > MOST_TRIANGLES {
+            self.chunk /= 2;
+        }
+        let overflowed = needed.iter().zip(self.room).any(|(&needed, room)| needed > room);
+        let most = [MOST_TRIANGLES, MOST_TRIANGLES, BINDING_BYTES / 4, 0];
+        for word in (0..status::WORDS).filter(|_| overflowed) {
+            self.room[word] = self.room[word].max((needed[word] + needed[word] / 4).min(most[word]));
+        }
+        Ok(overflowed)
+    }
+}

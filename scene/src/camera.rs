@@ -1,0 +1,173 @@
+//! Choosing the view: the scene's own, one of a model's, or one that frames everything.
+
+use glam::{DAffine3, DVec3};
+use serde::{Deserialize, Serialize};
+
+use crate::bounds::Bounds;
+use crate::error::{Fault, invalid};
+use crate::settings::{CameraSettings, Selector};
+
+const DEFAULT_FOV_DEGREES: f64 = 45.0;
+/// From the front, a little to the right and above, so that neither walls nor floors are seen edge on.
+const FRAMING_DIRECTION: DVec3 = DVec3::new(0.3, 0.25, 1.0);
+const FRAMING_MARGIN: f64 = 1.08;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Spread {
+    /// A perspective view's vertical angle, in radians.
+    Angle(f64),
+    /// An orthographic view's height.
+    Height(f64),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Lens {
+    pub spread: Spread,
+    pub near: Option<f64>,
+    pub far: Option<f64>,
+}
+
+/// Where a camera was put to frame a scene.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Framing {
+    /// Where it stands.
+    pub position: [f64; 3],
+    /// What it looks at.
+    pub target: [f64; 3],
+}
+
+/// A camera on a node of a model.
+#[derive(Debug)]
+pub struct ModelCamera {
+    /// The names of the camera and of its node.
+    pub names: [String; 2],
+    pub transform: DAffine3,
+    pub lens: Lens,
+}
+
+#[derive(Clone, Debug)]
+pub struct Camera {
+    pub position: DVec3,
+    pub right: DVec3,
+    pub up: DVec3,
+    pub forward: DVec3,
+    pub spread: Spread,
+    pub near: f64,
+    pub far: Option<f64>,
+    /// Set if it was fitted to the scene.
+    pub framing: Option<Framing>,
+}
+
+/// What a camera is chosen from.
+pub struct Choices<'a> {
+    pub settings: &'a CameraSettings,
+    pub in_models: &'a [ModelCamera],
+    pub bounds: Bounds,
+    pub aspect: f64,
+    /// An earlier fit, to use in place of a new one.
+    pub framing: Option<Framing>,
+}
+
+impl Choices<'_> {
+    pub fn choose(&self) -> Result<Camera, Fault> {
+        let settings = self.settings;
+        let own_spread =
+            settings.height.map(Spread::Height).or(settings.fov.map(|fov| Spread::Angle(fov.to_radians())));
+        let with_settings = |lens: Lens| Lens {
+            spread: own_spread.unwrap_or(lens.spread),
+            near: settings.near.or(lens.near),
+            far: settings.far.or(lens.far),
+        };
+        if let Some(ModelCamera { transform, lens, .. }) = self.model_camera()? {
+            let (position, axes) = (transform.translation, transform.matrix3);
+            let forward =
+                (-axes.z_axis).try_normalize().ok_or_else(|| invalid!("the model's camera is scaled to nothing"))?;
+            return self.aim(position, forward, axes.y_axis, with_settings(*lens), 1.0);
+        }
+        let lens =
+            with_settings(Lens { spread: Spread::Angle(DEFAULT_FOV_DEGREES.to_radians()), near: None, far: None });
+        let framing = settings.position.is_none().then(|| self.framing.unwrap_or_else(|| self.fit(lens.spread)));
+        let (position, target) = match framing {
+            Some(framing) => (framing.position.into(), framing.target.into()),
+            None => (settings.position.unwrap_or_default(), settings.target.unwrap_or_default()),
+        };
+        let forward = (target - position)
+            .try_normalize()
+            .ok_or_else(|| invalid!("`camera.target` is where `camera.position` is"))?;
+        // Looking straight up or down is common, and then the default for up is away from the viewer of a map.
+        let default_up = if forward.cross(DVec3::Y).length() < 1e-9 { DVec3::Z * forward.y } else { DVec3::Y };
+        let camera = self.aim(position, forward, settings.up.unwrap_or(default_up), lens, position.distance(target))?;
+        Ok(Camera { framing, ..camera })
+    }
+
+    fn model_camera(&self) -> Result<Option<&ModelCamera>, Fault> {
+        let Some(selector) = &self.settings.from_model else {
+            let placed = self.settings.position.or(self.settings.target).or(self.settings.up).is_some();
+            return Ok(self.in_models.first().filter(|_| !placed));
+        };
+        let by_node = |camera: &ModelCamera| {
+            camera.names[0].is_empty() || matches!(selector, Selector::Name(name) if *name == camera.names[1])
+        };
+        let names = self.in_models.iter().map(|camera| camera.names[usize::from(by_node(camera))].as_str());
+        Ok(Some(&self.in_models[selector.find("camera", names)?]))
+    }
+
+    /// `distance` is that of the subject, and sets the default near plane.
+    fn aim(&self, position: DVec3, forward: DVec3, up: DVec3, lens: Lens, distance: f64) -> Result<Camera, Fault> {
+        let right = forward.cross(up.normalize_or_zero());
+        if right.length() < 1e-9 {
+            return Err(invalid!("`camera.up` lies along the direction of view"));
+        }
+        let (near, far) = match lens.spread {
+            Spread::Angle(_) => (lens.near.unwrap_or((distance * 1e-3).min(0.01)), lens.far),
+            Spread::Height(height) => {
+                let near = lens.near.unwrap_or(0.0);
+                let farthest =
+                    if self.bounds.is_empty() { 0.0 } else { self.bounds.along(forward).1 - position.dot(forward) };
+                (near, lens.far.or(Some(farthest.max(near) * 1.01 + height * 0.01)))
+            }
+        };
+        if let Some(far) = far.filter(|&far| far <= near) {
+            return Err(invalid!("`camera.far` ({far}) must be beyond `camera.near` ({near})"));
+        }
+        let right = right.normalize();
+        Ok(Camera { position, right, up: right.cross(forward), forward, spread: lens.spread, near, far, framing: None })
+    }
+
+    fn fit(&self, spread: Spread) -> Framing {
+        let bounds = if self.bounds.is_empty() || self.bounds.radius() == 0.0 {
+            Bounds { min: -DVec3::ONE, max: DVec3::ONE }
+        } else {
+            self.bounds
+        };
+        let target = self.settings.target.unwrap_or(bounds.centre());
+        let back = FRAMING_DIRECTION.normalize();
+        let right = self.settings.up.unwrap_or(DVec3::Y).cross(back).normalize_or(DVec3::X);
+        let needed = |corner: DVec3| {
+            let offset = corner - target;
+            let extent =
+                offset.dot(back.cross(right)).abs().max(offset.dot(right).abs() / self.aspect) * FRAMING_MARGIN;
+            let clearance =
+                if let Spread::Angle(angle) = spread { extent / libm::tan(angle / 2.0) } else { bounds.radius() };
+            offset.dot(back) + clearance.max(0.05 * bounds.radius())
+        };
+        let distance = bounds.corners().into_iter().map(needed).fold(0.05 * bounds.radius(), f64::max);
+        Framing { position: (target + back * distance).into(), target: target.into() }
+    }
+}
+
+impl Camera {
+    /// Half the height of the view at a depth.
+    pub fn half_height(&self, depth: f64) -> f64 {
+        match self.spread {
+            Spread::Angle(angle) => libm::tan(angle / 2.0) * depth,
+            Spread::Height(height) => height / 2.0,
+        }
+    }
+
+    /// The least and greatest view depth of a box.
+    pub fn depths(&self, bounds: Bounds) -> (f64, f64) {
+        let ((near, far), own) = (bounds.along(self.forward), self.position.dot(self.forward));
+        (near - own, far - own)
+    }
+}

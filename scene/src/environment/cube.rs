@@ -1,0 +1,153 @@
+//! Building cubes. Every sample is a function of its direction alone, so faces agree along their edges.
+
+use std::f32::consts::PI;
+
+use rayon::prelude::*;
+use shared_math::environment::{CubeLevel, ROUGHNESS_STEPS, cube_direction};
+use shared_math::number::{Packet, Row, SimdLevel, Task, Word, to_rows};
+use shared_math::prefilter::{BrightSpot, LobeSample, gather_lobe, gather_spots, gather_square, lobe_sample};
+use shared_math::prelude::*;
+
+use super::Equirect;
+use super::split::Split;
+
+/// Cells along an edge, and lobe samples, for each roughness above 0. Each lobe spans at least two cells.
+const ROUGH_LEVELS: [(usize, u32); ROUGHNESS_STEPS] =
+    [(128, 16), (64, 64), (32, 128), (32, 128), (16, 256), (16, 256), (16, 256), (16, 256)];
+/// The cells of the levels that lobes are sampled from.
+const SOURCE_LEVELS: [usize; 6] = [128, 64, 32, 16, 8, 4];
+
+/// What each sample of a level is.
+enum Filter<'a> {
+    Square { map: Equirect<'a>, taps: usize, width: f32 },
+    Lobe { source: &'a [Word], samples: Vec<Row>, spots: Vec<Row>, alpha: f32, spot_scale: f32 },
+}
+
+pub fn prefiltered(map: Equirect, split: &Split) -> Vec<Word> {
+    let mirror_cells = (map.size[0] / 4).next_power_of_two().clamp(64, 512);
+    let cells: Vec<_> = std::iter::once(mirror_cells).chain(ROUGH_LEVELS.map(|(cells, _)| cells)).collect();
+    let source = blurred_levels(split.smooth());
+    build(&cells, |level, _, samples| match level {
+        0 => fill(samples, mirror_cells, &square(map, mirror_cells)),
+        _ => fill(samples, cells[level], &lobe(&source, split, level)),
+    })
+}
+
+/// The map as a cube whose every level is twice as blurred as the last.
+fn blurred_levels(map: Equirect) -> Vec<Word> {
+    build(&SOURCE_LEVELS, |level, finished, samples| {
+        let cells = SOURCE_LEVELS[level];
+        if level == 0 {
+            return fill(samples, cells, &square(map, cells));
+        }
+        let (mut taps, reach) = (Vec::new(), 0.5 / cells as f32);
+        for [x, y] in [[-reach, -reach], [reach, -reach], [-reach, reach], [reach, reach]] {
+            to_rows(LobeSample { direction: vec3(x, y, 1.0), level: (level - 1) as f32 }, &mut taps);
+        }
+        fill(
+            samples,
+            cells,
+            &Filter::Lobe { source: finished, samples: taps, spots: Vec::new(), alpha: 1.0, spot_scale: 0.0 },
+        );
+    })
+}
+
+/// Lays a cube out, and calls `fill_level(level, everything before it, its samples)` for each level.
+fn build(cells: &[usize], fill_level: impl Fn(usize, &[Word], &mut [[f32; 4]])) -> Vec<Word> {
+    let (mut table, mut starts) = (Vec::new(), vec![cells.len()]);
+    for (level, &cells) in cells.iter().enumerate() {
+        to_rows(
+            CubeLevel::<f32> { first: Int::from(starts[level] as i32), cells: Int::from(cells as i32) },
+            &mut table,
+        );
+        starts.push(starts[level] + 6 * (cells + 1) * (cells + 1));
+    }
+    let mut words = vec![0; 4 * starts[cells.len()]];
+    words[..4 * cells.len()].copy_from_slice(table.as_flattened());
+    for level in 0..cells.len() {
+        let (finished, samples) = words[..4 * starts[level + 1]].split_at_mut(4 * starts[level]);
+        fill_level(level, finished, bytemuck::cast_slice_mut(samples));
+    }
+    words
+}
+
+/// A box one cell wide, with a tap for each texel under it.
+fn square(map: Equirect, cells: usize) -> Filter {
+    let width = 2.0 / cells as f32;
+    let texels_per_radian = (map.size[0] as f32 / (2.0 * PI)).max(map.size[1] as f32 / PI);
+    Filter::Square { map, taps: ((width * texels_per_radian).ceil() as usize).clamp(1, 16), width }
+}
+
+fn lobe<'a>(source: &'a [Word], split: &Split, level: usize) -> Filter<'a> {
+    let (cells, count) = ROUGH_LEVELS[level - 1];
+    let alpha = (level as f32 / ROUGHNESS_STEPS as f32).squared();
+    let (mut samples, mut spots) = (Vec::new(), Vec::new());
+    for sample in hammersley_lobe(alpha, count) {
+        to_rows(LobeSample { level: sample.level.at_most((SOURCE_LEVELS.len() - 1) as f32), ..sample }, &mut samples);
+    }
+    split.spots(cells).into_iter().for_each(|spot| to_rows(spot, &mut spots));
+    const FINE: u32 = 4096;
+    let lobe_integral = hammersley_lobe(alpha, FINE).map(|sample| sample.direction.z).sum::<f32>() / FINE as f32;
+    Filter::Lobe { source, samples, spots, alpha, spot_scale: lobe_integral.inverse() }
+}
+
+/// Those of `count` evenly spread samples of the lobe that lie above the horizon.
+fn hammersley_lobe(alpha: f32, count: u32) -> impl Iterator<Item = LobeSample<f32>> {
+    let texels_per_sample = (6 * SOURCE_LEVELS[0] * SOURCE_LEVELS[0]) as f32 / count as f32;
+    let point =
+        move |index: u32| vec2((index as f32 + 0.5) / count as f32, index.reverse_bits() as f32 / 4_294_967_296.0);
+    (0..count)
+        .map(move |index| lobe_sample(point(index), alpha, texels_per_sample))
+        .filter(|sample| sample.direction.z > 0.0)
+}
+
+fn fill(samples: &mut [[f32; 4]], cells: usize, filter: &Filter) {
+    let simd = SimdLevel::best();
+    const RUN: usize = 256;
+    samples
+        .par_chunks_mut(RUN)
+        .enumerate()
+        .for_each(|(run, samples)| simd.run(Fill { filter, cells, first: run * RUN, samples }));
+}
+
+/// A run of a level's samples.
+struct Fill<'a> {
+    filter: &'a Filter<'a>,
+    cells: usize,
+    first: usize,
+    samples: &'a mut [[f32; 4]],
+}
+
+impl Task for Fill<'_> {
+    type Output = ();
+
+    #[kernel]
+    fn run<F: Packet>(self) {
+        let side = (self.cells + 1) as i32;
+        for (packet, samples) in self.samples.chunks_mut(F::LANES).enumerate() {
+            let (line, x) = divide(F::lane_indices() + (self.first + packet * F::LANES) as i32, side);
+            let (face, y) = divide(line, side);
+            let direction = cube_direction(face, vec2(x.to_real(), y.to_real()) * F::from(1.0 / self.cells as f32));
+            let radiance = match self.filter {
+                Filter::Square { map, taps, width } => {
+                    let size = each(|axis| Int::from(map.size[axis] as i32));
+                    gather_square(bytemuck::cast_slice(map.texels), size, *taps, *width, direction)
+                }
+                Filter::Lobe { source, samples, spots, alpha, spot_scale } => {
+                    let spot_count = spots.len() as i32 / BrightSpot::<f32>::ROWS;
+                    gather_lobe(*source, samples.as_flattened(), Int::from(samples.len() as i32), direction)
+                        + gather_spots(spots.as_flattened(), Int::from(spot_count), direction, F::from(*alpha))
+                            * F::from(*spot_scale)
+                }
+            };
+            F::store_rows(radiance.extend(0.0), samples);
+        }
+    }
+}
+
+/// The quotient and the remainder, for numbers that a float holds exactly.
+#[kernel]
+fn divide<F: Real>(number: Int<F>, divisor: i32) -> (Int<F>, Int<F>) {
+    let quotient = ((number.to_real() + 0.5) / F::from(divisor as f32)).to_int();
+    (quotient, number - quotient * divisor)
+}

@@ -1,0 +1,100 @@
+//! Preparing an environment once, for both paths: its harmonics and its prefiltered cube.
+
+mod cube;
+mod split;
+mod studio;
+
+use std::sync::Arc;
+
+use shared_math::color::{srgb_decode_byte, unpack_bytes};
+use shared_math::harmonics::Harmonics;
+use shared_math::number::{Int, Word};
+
+use crate::Blob;
+use crate::image::{Depth, Image};
+
+/// Keeps sums over the whole map finite.
+const BRIGHTEST: f32 = 1e20;
+
+/// An environment, ready to light a scene.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct EnvironmentMap {
+    /// The equirectangular map, one row of floats per texel.
+    pub map: Blob,
+    /// Its width and height.
+    pub size: [u32; 2],
+    /// The prefiltered cube, with a level for each step of roughness.
+    pub cube: Blob,
+    /// The map's projection on spherical harmonics.
+    pub harmonics: Harmonics<f32>,
+    /// What was wrong with the image.
+    pub warnings: Vec<String>,
+}
+
+impl EnvironmentMap {
+    /// Prepares an equirectangular image.
+    pub fn new(mut image: Image) -> Self {
+        let mut warnings = std::mem::take(&mut image.warnings);
+        let size = image.size;
+        let mut words = linear_light(image);
+        let replaced = replace_non_finite(bytemuck::cast_slice_mut(&mut words));
+        if replaced > 0 {
+            warnings.push(format!(
+                "{replaced} texels are NaN or infinite; NaN became 0, and infinity the brightest finite value"
+            ));
+        }
+        Self { warnings, ..Self::from_radiance(words, size) }
+    }
+
+    /// The built-in studio.
+    pub fn studio() -> Self {
+        Self::from_radiance(studio::radiance(), studio::SIZE)
+    }
+
+    fn from_radiance(words: Vec<Word>, size: [u32; 2]) -> Self {
+        let map = Equirect { texels: bytemuck::cast_slice(&words), size: size.map(|side| side as usize) };
+        let split = split::Split::new(map);
+        let (cube, harmonics) = rayon::join(|| cube::prefiltered(map, &split), || split.harmonics());
+        Self { map: Arc::new(words), size, cube: Arc::new(cube), harmonics, warnings: Vec::new() }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Equirect<'a> {
+    texels: &'a [[f32; 4]],
+    size: [usize; 2],
+}
+
+/// The first level as floats. Integers are sRGB unless the file says otherwise.
+fn linear_light(mut image: Image) -> Vec<Word> {
+    let decode = |byte: f32| if image.tagged_srgb == Some(false) { byte / 255.0 } else { srgb_decode_byte(byte) };
+    let to_word = |byte: f32| decode(byte).to_bits().cast_signed();
+    match image.depth {
+        Depth::Bytes => {
+            image.first_level().iter().flat_map(|&word| unpack_bytes(Int::from(word)).to_array().map(to_word)).collect()
+        }
+        Depth::Shorts => {
+            bytemuck::cast_slice(image.first_level()).iter().map(|value: &f32| to_word(value * 255.0)).collect()
+        }
+        Depth::Floats => {
+            image.words.truncate(image.first_level().len());
+            image.words
+        }
+    }
+}
+
+/// Also raises negative light, which resampling and wide gamuts leave, to 0. Returns how many texels were not finite.
+fn replace_non_finite(texels: &mut [[f32; 4]]) -> usize {
+    if texels.as_flattened().iter().fold(true, |all, value| all & (0.0..=BRIGHTEST).contains(value)) {
+        return 0;
+    }
+    let finite = texels.iter().flat_map(|texel| &texel[..3]).filter(|value| value.is_finite());
+    let brightest = finite.fold(0.0, |most: f32, &value| most.max(value)).min(BRIGHTEST);
+    let count = texels.iter().filter(|texel| texel[..3].iter().any(|value| !value.is_finite())).count();
+    texels
+        .as_flattened_mut()
+        .iter_mut()
+        .for_each(|value| *value = if *value > 0.0 { value.min(brightest) } else { 0.0 });
+    count
+}

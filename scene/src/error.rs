@@ -1,0 +1,81 @@
+//! Why an input was refused.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::source::AssetId;
+
+/// A fault, and the file that has it.
+#[derive(Debug, thiserror::Error)]
+#[error("{file}{}: {fault}", line.map(|line| format!(":{line}")).unwrap_or_default())]
+#[non_exhaustive]
+pub struct SceneError {
+    /// The file.
+    pub file: AssetId,
+    /// The line, in a scene file.
+    pub line: Option<usize>,
+    /// What is wrong.
+    pub fault: Fault,
+}
+
+/// What is wrong with an input.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Fault {
+    /// It could not be read.
+    #[error("cannot be read: {0}")]
+    Unreadable(#[from] std::io::Error),
+    /// It breaks the rules of its format.
+    #[error("{0}")]
+    Invalid(String),
+    /// It needs something that the product does not draw.
+    #[error("{0} is not supported")]
+    Unsupported(String),
+    /// It is larger than [`limits`](crate::limits) allows.
+    #[error("{amount} {what} is past the limit of {limit}")]
+    PastLimit {
+        /// What was counted.
+        what: String,
+        /// How many there are.
+        amount: u64,
+        /// How many there may be.
+        limit: u64,
+    },
+    /// One of its parts has a fault.
+    #[error("{0}: {1}")]
+    Within(String, Box<Fault>),
+    /// A file that it refers to has a fault.
+    #[error(transparent)]
+    Referenced(Box<SceneError>),
+}
+
+impl Fault {
+    pub(crate) fn in_file(self, file: &AssetId) -> SceneError {
+        SceneError { file: file.clone(), line: None, fault: self }
+    }
+
+    pub(crate) fn within(self, part: impl std::fmt::Display) -> Self {
+        Self::Within(part.to_string(), Box::new(self))
+    }
+
+    /// Wraps the error of a decoder from another crate.
+    pub(crate) fn damaged(format: &str, cause: impl std::fmt::Display) -> Self {
+        Self::Invalid(format!("cannot be decoded as {format}: {}", cause.to_string().trim()))
+    }
+}
+
+impl From<SceneError> for Fault {
+    fn from(error: SceneError) -> Self {
+        Self::Referenced(Box::new(error))
+    }
+}
+
+/// A [`Fault::Invalid`] with a formatted message.
+macro_rules! invalid {
+    ($($message:tt)*) => { $crate::error::Fault::Invalid(format!($($message)*)) };
+}
+pub(crate) use invalid;
+
+/// Runs a decoder from another crate, and turns its panic into a fault of the input.
+pub(crate) fn guarded<T>(format: &str, decode: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(Fault::damaged(format, "the decoder gave up on it")))
+}

@@ -1,0 +1,54 @@
+//! What a path draws into.
+
+use std::time::Duration;
+
+use shared_math::number::Word;
+
+/// What is wanted besides the 8-bit picture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Wanted {
+    /// The linear light before exposure and tone mapping.
+    pub linear: bool,
+    /// Where surfaces fight for the same depth. Only the CPU path finds that.
+    pub contested: bool,
+}
+
+/// A picture, top row first. Drawing into the same canvas again reuses its memory.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Canvas {
+    /// Four bytes for each pixel, red first, with straight alpha.
+    pub bytes: Vec<Word>,
+    /// Premultiplied linear light; empty unless wanted.
+    pub linear: Vec<[f32; 4]>,
+    /// Whether the two nearest surfaces of some sample are within 2^-20 in relative depth; empty unless wanted.
+    pub contested: Vec<bool>,
+    /// How long each stage took.
+    pub stages: Vec<(&'static str, Duration)>,
+}
+
+impl Canvas {
+    /// Gives each buffer its size for a frame. What they held is not cleared, since every pixel is about to be drawn.
+    pub fn prepare(&mut self, size: [u32; 2], wanted: Wanted) {
+        let pixels = size[0] as usize * size[1] as usize;
+        resize(&mut self.bytes, pixels);
+        resize(&mut self.linear, if wanted.linear { pixels } else { 0 });
+        resize(&mut self.contested, if wanted.contested { pixels } else { 0 });
+        self.stages.clear();
+    }
+
+    /// Adds time to a stage.
+    pub fn record(&mut self, stage: &'static str, time: Duration) {
+        match self.stages.iter_mut().find(|(name, _)| *name == stage) {
+            Some((_, total)) => *total += time,
+            None => self.stages.push((stage, time)),
+        }
+    }
+}
+
+/// A fresh zeroed buffer is first touched by the threads that draw into it, which `Vec::resize` would do serially.
+fn resize<T: Clone + Default>(buffer: &mut Vec<T>, length: usize) {
+    if buffer.len() != length {
+        *buffer = vec![T::default(); length];
+    }
+}

@@ -1,0 +1,140 @@
+//! Deciding where the sun's shadow maps go.
+
+use glam::{DVec3, DVec4};
+use shared_math::cascade::{CASCADES, DEPTH_MARGIN, slice_sphere, snap_to_texel, split_depth, texel_size};
+use shared_math::number::Double;
+use shared_math::pipeline::raster::SUBPIXELS;
+use shared_math::prelude::*;
+use shared_math::shadow::{Cascade, Shadows};
+
+use super::store::{Store, int, real, vector};
+use super::{Pass, Plan, views};
+use crate::bounds::Bounds;
+use crate::model::{AlphaMode, Topology};
+use crate::world::{Instance, Scene};
+
+/// The share of each slice, at its far end, over which it fades into the next.
+const FADE: f64 = 0.12;
+
+/// Tells which instances can shadow anything.
+pub struct Casters<'a> {
+    scene: &'a Scene,
+    bounds: Bounds,
+    to_light: DVec3,
+}
+
+impl<'a> Casters<'a> {
+    pub fn new(scene: &'a Scene) -> Option<Self> {
+        Some(Self { scene, to_light: -scene.contents.lights[scene.sun?].direction, bounds: scene.contents.bounds() })
+    }
+
+    pub fn includes(&self, instance: &Instance) -> bool {
+        let (primitive, material) = self.scene.parts_of(instance);
+        // Nothing lies under a flat floor, and leaving it out keeps a huge one from spreading the cascades thin.
+        let is_floor =
+            self.to_light.y > 0.0 && instance.bounds.max.y - self.bounds.min.y <= 1e-7 * instance.bounds.radius();
+        let is_solid = material.alpha_mode != AlphaMode::Blend && primitive.mesh.topology == Topology::Triangles;
+        is_solid && !is_floor && self.scene.settings.objects[instance.object].shadows
+    }
+
+    /// A box around the casters and everything that they can shadow.
+    fn reach(&self) -> Bounds {
+        let casters = self.scene.contents.instances.iter().filter(|instance| self.includes(instance));
+        let casters = casters.fold(Bounds::EMPTY, |bounds, instance| bounds.union(instance.bounds));
+        if casters.is_empty() {
+            return casters;
+        }
+        let to_ground =
+            if self.to_light.y > 0.0 { (casters.max.y - self.bounds.min.y) / self.to_light.y } else { f64::MAX };
+        let sweep = -self.to_light * to_ground.min(2.0 * self.bounds.radius());
+        casters.union(Bounds { min: casters.min + sweep, max: casters.max + sweep }).intersection(self.bounds)
+    }
+}
+
+/// A range of view depths, and a sphere that holds what is shadowed there.
+struct Slice {
+    fade_in: [f64; 2],
+    fade_out: [f64; 2],
+    centre: DVec3,
+    radius: f64,
+}
+
+const BEFORE_EVERYTHING: [f64; 2] = [-1e30, -0.5e30];
+const AFTER_EVERYTHING: [f64; 2] = [0.5e30, 1e30];
+
+fn slices(plan: Plan, reach: Bounds) -> Vec<Slice> {
+    let (camera, settings) = (&plan.scene.camera, &plan.scene.settings.shadows);
+    let (nearest, farthest) = camera.depths(reach);
+    // A given distance keeps the splits, and so the texels, the same wherever the camera goes.
+    let (near, far) =
+        settings.distance.map_or((nearest.max(camera.near), farthest), |distance| (camera.near, distance));
+    let far = far.min(camera.far.unwrap_or(far));
+    if far < near || nearest > far {
+        return Vec::new();
+    }
+    let aspect = f64::from(plan.size[0]) / f64::from(plan.size[1]);
+    let end_at = |depth: f64| vec2(Double(depth), Double(camera.half_height(depth) * (1.0 + aspect * aspect).sqrt()));
+    let (mut slices, mut fade_in, mut start) = (Vec::new(), BEFORE_EVERYTHING, near);
+    for index in 1..=CASCADES {
+        let [log_near, far, fraction] = [near.max(far * 1e-4), far, index as f64 / CASCADES as f64].map(Double);
+        let end = split_depth(log_near, far, fraction, Double(settings.split_lambda)).0;
+        let (depth, radius) = slice_sphere(end_at(fade_in[0].max(near)), end_at(end));
+        let last_fade = if settings.distance.is_some() {
+            [far.0 - FADE * (far.0 - near) / CASCADES as f64, far.0]
+        } else {
+            AFTER_EVERYTHING
+        };
+        // Once one map can hold every shadow at least as finely, further cascades would only repeat it.
+        if reach.radius() <= radius.0 {
+            slices.push(Slice { fade_in, fade_out: last_fade, centre: reach.centre(), radius: reach.radius() });
+            break;
+        }
+        let fade_out = if index == CASCADES { last_fade } else { [end - FADE * (end - start), end] };
+        slices.push(Slice { fade_in, fade_out, centre: camera.position + camera.forward * depth.0, radius: radius.0 });
+        (fade_in, start) = (fade_out, end);
+    }
+    slices
+}
+
+/// Appends the shadow records and passes, and returns the row of the first record if anything can be shadowed.
+pub(super) fn build(plan: Plan, store: &mut Store) -> Option<Int<f32>> {
+    let casters = Casters::new(plan.scene)?;
+    let reach = Some(casters.reach()).filter(|reach| !reach.is_empty() && reach.radius() > 0.0)?;
+    let slices = Some(slices(plan, reach)).filter(|slices| !slices.is_empty())?;
+    let across = DVec3::Y.cross(casters.to_light).try_normalize().unwrap_or(DVec3::X);
+    let axes = [across, across.cross(casters.to_light), casters.to_light];
+
+    store.features.pcf = plan.scene.settings.shadows.pcf;
+    let row =
+        store.push(Shadows { axes: axes.map(vector), count: int(slices.len()), map_size: plan.shadow_map_size as f32 });
+    let mappings: Vec<_> = slices.iter().map(|slice| mapping(plan, axes, reach, slice)).collect();
+    for (slice, &(scale, offset)) in slices.iter().zip(&mappings) {
+        let ramp = |[start, end]: [f64; 2]| vec2(real(start), real(1.0 / (end - start).max(1e-30)));
+        store.push(Cascade {
+            fade_in: ramp(slice.fade_in),
+            fade_out: ramp(slice.fade_out),
+            scale: vector(scale),
+            offset: vector(offset),
+        });
+    }
+    for (layer, (scale, offset)) in mappings.into_iter().enumerate() {
+        let [x, y, z] = [0, 1, 2].map(|axis| (axes[axis] * scale[axis]).extend(offset[axis]));
+        let projection = views::projection([x * f64::from(SUBPIXELS), y * f64::from(SUBPIXELS), z, DVec4::W]);
+        let regions = views::shadow_regions(projection, plan.shadow_map_size, store);
+        store.passes.push(Pass::ShadowMap { layer, regions });
+    }
+    Some(row)
+}
+
+/// The scale and offset from camera-relative coordinates along the axes to texels and depth.
+fn mapping(plan: Plan, axes: [DVec3; 3], reach: Bounds, slice: &Slice) -> (DVec3, DVec3) {
+    let size = f64::from(plan.shadow_map_size);
+    let texel = texel_size(Double(slice.radius), Double(size));
+    let [left, top] =
+        [0, 1].map(|axis| snap_to_texel(Double(slice.centre.dot(axes[axis])), texel).0 - texel.0 * size / 2.0);
+    let ((lowest, highest), margin) = (reach.along(axes[2]), f64::from(DEPTH_MARGIN) * texel.0);
+    let bottom = lowest.max(slice.centre.dot(axes[2]) - slice.radius).min(highest) - margin;
+    let scale = DVec3::new(texel.0, texel.0, highest + margin - bottom).recip();
+    let camera = DVec3::from(axes.map(|axis| plan.scene.camera.position.dot(axis)));
+    (scale, (camera - DVec3::new(left, top, bottom)) * scale)
+}

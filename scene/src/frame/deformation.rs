@@ -1,0 +1,138 @@
+//! The passes that compute vertices, and running one on the CPU.
+
+use std::sync::atomic::AtomicI32;
+
+use glam::{DAffine3, DVec3};
+use rayon::prelude::*;
+use shared_math::number::{Host, HostGrid, MAX_LANES, Packet, SimdLevel, Task, Word};
+use shared_math::pipeline::deform::{Deformation, Morph, Pose, Ribbon, deform};
+use shared_math::prelude::*;
+use shared_math::records::Bindings;
+
+use super::store::{Store, affine_rows, int, vector};
+use super::{Plan, RowSource};
+use crate::bounds::Bounds;
+use crate::model::{Mesh, Topology};
+use crate::world::Posture;
+
+const LINE_WIDTH: f64 = 1.5;
+const POINT_WIDTH: f64 = 3.0;
+
+/// Computes one entry of the pool of rows.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct DeformJob {
+    /// The row of its [`Deformation`].
+    pub record: i32,
+    /// How many items it computes.
+    pub count: usize,
+    /// The entry's handle.
+    pub output: usize,
+    /// How many rows the entry has.
+    pub rows: usize,
+}
+
+/// Adds a job that poses a mesh, and returns the handle of its vertices.
+pub fn pose(mesh: &Mesh, posture: &Posture, store: &mut Store) -> Int<f32> {
+    let rows = mesh.vertex_count * mesh.layout.stride;
+    let morphs = store.next_row();
+    for (target, &weight) in posture.weights.iter().enumerate().filter(|(_, weight)| **weight != 0.0) {
+        store.push(Morph { first: int(target * rows), weight });
+    }
+    let joints = store.next_row();
+    posture.joints.iter().for_each(|joint| _ = store.push(affine_rows(joint)));
+    let pose = Pose {
+        targets: store.rows_handle(&mesh.targets),
+        morphs,
+        morph_count: joints - morphs,
+        tangent: int(mesh.layout.tangent),
+        influences: store.rows_handle(&mesh.influences),
+        sets: int(if posture.joints.is_empty() { 0 } else { mesh.influence_sets }),
+        joints,
+    };
+    let source = store.rows_handle(&mesh.vertices);
+    let job =
+        Deformation { source, stride: int(mesh.layout.stride), count: int(mesh.vertex_count), widens: false.into() };
+    add_job(store, job, pose, rows)
+}
+
+/// Adds a job that widens a mesh's points or lines for the camera, and returns the handle of the quads' vertices.
+/// `transform` leads to the camera-relative world.
+pub(super) fn widen(plan: Plan, mesh: &Mesh, source: Int<f32>, transform: &DAffine3, store: &mut Store) -> Int<f32> {
+    let (camera, points) = (&plan.scene.camera, mesh.topology == Topology::Points);
+    let half_width = camera.half_height(1.0) / f64::from(plan.size[1]) * if points { POINT_WIDTH } else { LINE_WIDTH };
+    let into_mesh = |direction: DVec3| {
+        vector(transform.matrix3.try_inverse().map_or(DVec3::ZERO, |inverse| inverse * direction * half_width))
+    };
+    let ribbon = Ribbon {
+        transform: affine_rows(transform),
+        right: into_mesh(camera.right),
+        ends: store.rows_handle(&mesh.corners),
+        up: into_mesh(camera.up),
+        points: points.into(),
+    };
+    let job = Deformation { source, stride: int(mesh.layout.stride), count: int(mesh.count), widens: true.into() };
+    add_job(store, job, ribbon, 4 * mesh.count * mesh.layout.stride)
+}
+
+fn add_job(store: &mut Store, job: Deformation<f32>, details: impl Value<f32>, rows: usize) -> Int<f32> {
+    let (row, output) = (store.push(job), store.rows.len());
+    store.push(details);
+    store.rows.push(RowSource::Computed(rows));
+    let jobs = if job.widens.get() { &mut store.ribbons } else { &mut store.poses };
+    jobs.push(DeformJob { record: row.get(), count: job.count.get() as usize, output, rows });
+    int(output)
+}
+
+/// The bounds of a mesh in a posture, which the camera and the cascades are fitted to.
+pub(crate) fn posed_bounds(mesh: &Mesh, posture: &Posture) -> Bounds {
+    let mut store = Store::default();
+    pose(mesh, posture, &mut store);
+    let rows: Vec<&[Word]> =
+        store.rows.iter().map(|source| if let RowSource::Stored(blob) = source { &blob[..] } else { &[] }).collect();
+    let records = store.records.as_flattened();
+    let bindings = Bindings {
+        records,
+        draws: &[][..],
+        rows: &rows[..],
+        texels: &[][..],
+        shadow_maps: HostGrid::default(),
+        features: store.features,
+    };
+    mesh.bounds_of(&store.poses[0].run(SimdLevel::best(), &bindings))
+}
+
+impl DeformJob {
+    /// Carries the job out on the CPU.
+    pub fn run(&self, simd: SimdLevel, bindings: &Bindings<Host>) -> Vec<Word> {
+        const RUN: usize = 64 * MAX_LANES;
+        let target: Vec<_> = std::iter::repeat_with(AtomicI32::default).take(4 * self.rows).collect();
+        (0..self.count.div_ceil(RUN)).into_par_iter().for_each(|run| {
+            simd.run(Run {
+                bindings,
+                job: self.record,
+                target: &target,
+                items: run * RUN..self.count.min((run + 1) * RUN),
+            });
+        });
+        target.into_iter().map(AtomicI32::into_inner).collect()
+    }
+}
+
+struct Run<'a, 'b> {
+    bindings: &'a Bindings<'b, Host>,
+    job: i32,
+    target: &'a [AtomicI32],
+    items: std::ops::Range<usize>,
+}
+
+impl Task for Run<'_, '_> {
+    type Output = ();
+
+    #[kernel]
+    fn run<F: Packet>(self) {
+        for first in self.items.step_by(F::LANES) {
+            deform::<F>(self.bindings, Int::from(self.job), self.target, F::lane_indices() + first as i32);
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Light and environment records.
+
+use shared_math::light::Light;
+use shared_math::prelude::*;
+use shared_math::records::Environment;
+
+use super::Plan;
+use super::store::{Store, int, real, vector};
+use crate::model::LightKind;
+
+/// Appends the lights, and returns the row of the first.
+pub(super) fn lights(plan: Plan, has_shadows: bool, store: &mut Store) -> Int<f32> {
+    let (scene, first) = (plan.scene, store.next_row());
+    for (index, placed) in scene.contents.lights.iter().enumerate() {
+        let [inner, outer] = placed.light.cone.map(libm::cos);
+        // KHR_lights_punctual's floor of 0.001 would dim the middle of a beam under 2.6 degrees.
+        let sharpness = 1.0 / (inner - outer).max((1.0 - outer).min(0.001)).max(1e-7);
+        let cone = if placed.light.kind == LightKind::Spot { [sharpness, -outer * sharpness] } else { [0.0, 1.0] };
+        store.push(Light {
+            intensity: vector(placed.light.intensity),
+            directional: (placed.light.kind == LightKind::Directional).into(),
+            backward: vector(-placed.direction),
+            shadowed: (has_shadows && scene.sun == Some(index)).into(),
+            position: vector(placed.position - scene.camera.position),
+            inverse_range_squared: placed.light.range.map_or(0.0, |range| real(1.0 / (range * range))),
+            cone: cone.map(real).into(),
+        });
+    }
+    first
+}
+
+/// Appends the environment and its harmonics, and returns its row.
+pub(super) fn environment(plan: Plan, store: &mut Store) -> Int<f32> {
+    let (settings, map) = (&plan.scene.settings, plan.scene.environment.as_deref());
+    let [red, green, blue, alpha] = if plan.draft { [0.0; 4] } else { settings.image.background };
+    let (sine, cosine) = libm::sincos(settings.environment.rotation.to_radians());
+    let is_lit = settings.image.view.is_none();
+    let skybox = map.filter(|_| settings.environment.show_skybox && is_lit);
+    (store.features.environment_map, store.features.skybox) = (map.is_some(), skybox.is_some());
+    let record = Environment {
+        background: if is_lit { [red * alpha, green * alpha, blue * alpha, alpha] } else { [0.0, 0.0, 0.0, alpha] }
+            .map(real)
+            .into(),
+        ambient: vector(settings.environment.ambient),
+        intensity: real(settings.environment.intensity),
+        rotation: [cosine, sine].map(real).into(),
+        cube: map.map_or(int(0), |map| store.rows_handle(&map.cube)),
+        map: skybox.map_or(int(0), |map| store.rows_handle(&map.map)),
+        map_size: map.map_or([1; 2], |map| map.size).map(|side| int(side as usize)),
+    };
+    let row = store.push(record);
+    if let Some(map) = map {
+        store.push(map.harmonics);
+    }
+    row
+}

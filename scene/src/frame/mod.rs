@@ -1,0 +1,199 @@
+//! The flat description of one picture that both paths draw: records, pools of shared data, and passes in order.
+
+mod canvas;
+mod cascades;
+mod deformation;
+mod draws;
+mod lighting;
+mod materials;
+mod store;
+mod views;
+
+use std::ops::Range;
+
+use shared_math::number::{Row, Value};
+use shared_math::records::{Features, Header};
+use shared_math::vector::Vec3;
+
+pub use canvas::{Canvas, Wanted};
+pub use deformation::DeformJob;
+pub(crate) use deformation::posed_bounds;
+use store::{Store, int};
+
+use crate::Blob;
+use crate::world::Scene;
+
+/// One picture, ready to be drawn. The buffers are those of [`shared_math::records::Bindings`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Frame {
+    /// Width and height in pixels.
+    pub size: [u32; 2],
+    /// What the kernels are specialised for.
+    pub features: Features,
+    /// The header, and all that it leads to.
+    pub records: Vec<Row>,
+    /// The table from triangle ids to draws, and the draws.
+    pub draws: Vec<Row>,
+    /// The pool of meshes and float images.
+    pub rows: Vec<RowSource>,
+    /// The pool of 8-bit images.
+    pub texels: Vec<Blob>,
+    /// The opaque and masked draws, in order.
+    pub opaque: Vec<DrawInfo>,
+    /// The blended draws, in order. Their ids follow those of the opaque ones.
+    pub blended: Vec<DrawInfo>,
+    /// Texels along the edge of a shadow map.
+    pub shadow_map_size: u32,
+    /// What to do, in order.
+    pub passes: Vec<Pass>,
+}
+
+/// An entry in the pool of rows.
+#[derive(Clone, Debug)]
+pub enum RowSource {
+    /// Prepared when its asset was loaded.
+    Stored(Blob),
+    /// This many rows, which a [`Pass::Deform`] writes.
+    Computed(usize),
+}
+
+/// What a path needs to know about a draw without reading its record.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DrawInfo {
+    /// Its triangles' ids.
+    pub ids: Range<i32>,
+    /// Opposite corners of a camera-relative box around it, if its size does not depend on the view.
+    pub bounds: Option<[Vec3<f32>; 2]>,
+    /// The index of its `[[object]]`.
+    pub object: usize,
+    /// The index of its material among the scene's.
+    pub material: usize,
+}
+
+/// A part of a picture or shadow map that one guard band covers.
+#[derive(Clone, Debug)]
+pub struct Region {
+    /// The row of its [`View`](shared_math::records::View).
+    pub view: i32,
+    /// Its columns and rows of pixels.
+    pub pixels: [Range<u32>; 2],
+}
+
+/// One step of drawing a frame.
+#[derive(Clone, Debug)]
+pub enum Pass {
+    /// Computes entries of the pool of rows. No job reads the result of another in the same pass.
+    Deform(Vec<DeformJob>),
+    /// Draws the depth of the casters.
+    ShadowMap {
+        /// The cascade.
+        layer: usize,
+        /// The map's parts.
+        regions: Vec<Region>,
+    },
+    /// Finds what each sample sees; shades, blends and resolves that into linear light; and tone-maps it.
+    Picture {
+        /// The picture's parts.
+        regions: Vec<Region>,
+    },
+}
+
+/// What to draw differently from the scene's own settings.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Adjustments {
+    /// The exposure in stops, which a scene that says `"auto"` needs.
+    pub exposure: Option<f64>,
+    /// Draws a cheap, small picture with a transparent background, to meter exposure from.
+    pub draft: bool,
+}
+
+/// The longer side of a draft, and the edge of its shadow maps.
+const DRAFT_SIZE: u32 = 128;
+
+impl Frame {
+    /// Flattens a scene.
+    pub fn new(scene: &Scene, adjustments: Adjustments) -> Self {
+        let image = &scene.settings.image;
+        let mut plan = Plan {
+            scene,
+            size: image.size,
+            samples: image.samples,
+            shadow_map_size: scene.settings.shadows.map_size,
+            draft: false,
+        };
+        if adjustments.draft {
+            let longer = image.size[0].max(image.size[1]);
+            let size = image.size.map(|side| (side * DRAFT_SIZE).div_ceil(longer));
+            plan = Plan { scene, size, samples: 1, shadow_map_size: 2 * DRAFT_SIZE, draft: true };
+        }
+        let own_stops = if let crate::settings::Exposure::Stops(stops) = image.exposure { stops } else { 0.0 };
+        plan.build(adjustments.exposure.unwrap_or(own_stops))
+    }
+
+    /// The ids of the opaque and masked triangles, and of the blended ones.
+    pub fn id_ranges(&self) -> [Range<i32>; 2] {
+        [&self.opaque, &self.blended]
+            .map(|draws| draws.first().zip(draws.last()).map_or(0..0, |(first, last)| first.ids.start..last.ids.end))
+    }
+
+    /// The draw that a triangle id belongs to.
+    pub fn draw_of(&self, id: i32) -> Option<&DrawInfo> {
+        [&self.opaque, &self.blended].into_iter().find_map(|draws| {
+            draws.get(draws.partition_point(|draw| draw.ids.end <= id)).filter(|draw| draw.ids.contains(&id))
+        })
+    }
+}
+
+/// A scene, and the size and quality at which to draw it.
+#[derive(Clone, Copy)]
+struct Plan<'a> {
+    scene: &'a Scene,
+    size: [u32; 2],
+    samples: usize,
+    shadow_map_size: u32,
+    draft: bool,
+}
+
+impl Plan<'_> {
+    fn build(self, exposure: f64) -> Frame {
+        let (scene, image) = (self.scene, &self.scene.settings.image);
+        let mut store = Store::default();
+        store.push(Header::<f32>::zeroed());
+        store.features = Features {
+            samples: self.samples,
+            half_float: image.half_float,
+            tonemap: image.tonemap,
+            channel: image.view,
+            ..Features::default()
+        };
+        let draws = draws::build(self, &mut store);
+        let deformations = [&mut store.poses, &mut store.ribbons].map(std::mem::take);
+        store.passes.extend(deformations.into_iter().filter(|jobs| !jobs.is_empty()).map(Pass::Deform));
+        let shadows = cascades::build(self, &mut store);
+        let header = Header {
+            camera: store.push(views::camera_record(self)),
+            environment: lighting::environment(self, &mut store),
+            lights: lighting::lights(self, shadows.is_some(), &mut store),
+            light_count: int(scene.contents.lights.len()),
+            shadows: shadows.unwrap_or(int(0)),
+            exposure: libm::exp2(exposure) as f32,
+        };
+        let regions = views::picture_regions(self, &mut store);
+        store.passes.push(Pass::Picture { regions });
+        store.replace(0, header);
+        Frame {
+            size: self.size,
+            features: store.features,
+            records: store.records,
+            draws: draws.rows,
+            rows: store.rows,
+            texels: store.texels,
+            opaque: draws.opaque,
+            blended: draws.blended,
+            shadow_map_size: self.shadow_map_size,
+            passes: store.passes,
+        }
+    }
+}

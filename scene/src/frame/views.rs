@@ -1,0 +1,84 @@
+//! Projections, and the regions that pictures and shadow maps are drawn in.
+
+use glam::{DVec3, DVec4};
+use shared_math::pipeline::raster::{SUBPIXELS, VIEWPORT, sample_offsets};
+use shared_math::prelude::*;
+use shared_math::records::{Camera, Projection, Rect, View};
+
+use super::store::{Store, int, real, vector};
+use super::{Plan, Region};
+use crate::camera::Spread;
+
+/// The largest region leaves a guard band of half its own width on each side.
+const REGION_SIDE: u32 = VIEWPORT as u32 / 2;
+
+pub fn projection(rows: [DVec4; 4]) -> Projection<f32> {
+    let [x, y, z, w] = rows.map(|row| row.to_array().map(real).into());
+    Projection { x, y, z, w }
+}
+
+/// The middle of the picture in subpixels, and the subpixels in a metre where w is 1.
+fn centre_and_scale(plan: Plan) -> ([f64; 2], f64) {
+    let centre = plan.size.map(|side| f64::from(side) * f64::from(SUBPIXELS) / 2.0);
+    (centre, centre[1] / plan.scene.camera.half_height(1.0))
+}
+
+fn camera_projection(plan: Plan) -> Projection<f32> {
+    let (camera, (centre, scale)) = (&plan.scene.camera, centre_and_scale(plan));
+    let (z, w) = match (camera.spread, camera.far) {
+        (Spread::Height(_), Some(far)) => ((-camera.forward).extend(far) / (far - camera.near), DVec4::W),
+        _ => (DVec4::W * camera.near, camera.forward.extend(0.0)),
+    };
+    projection([
+        (camera.right * scale).extend(0.0) + w * centre[0],
+        (camera.up * -scale).extend(0.0) + w * centre[1],
+        z,
+        w,
+    ])
+}
+
+pub(super) fn camera_record(plan: Plan) -> Camera<f32> {
+    let (camera, (centre, scale)) = (&plan.scene.camera, centre_and_scale(plan));
+    let perspective = matches!(camera.spread, Spread::Angle(_));
+    let [per_x, per_y] = if perspective { [camera.right / scale, -camera.up / scale] } else { [DVec3::ZERO; 2] };
+    let corner = camera.forward - per_x * centre[0] - per_y * centre[1];
+    let bounds = plan.scene.contents.bounds();
+    let farthest = if bounds.is_empty() { 1.0 } else { camera.depths(bounds).1.min(camera.far.unwrap_or(f64::MAX)) };
+    Camera {
+        projection: camera_projection(plan),
+        forward: vector(camera.forward),
+        perspective: perspective.into(),
+        rays: [0, 1, 2].map(|axis| vector([per_x[axis], per_y[axis], corner[axis]])),
+        farthest: real(farthest.max(1e-9)),
+    }
+}
+
+pub(super) fn picture_regions(plan: Plan, store: &mut Store) -> Vec<Region> {
+    let camera = &plan.scene.camera;
+    let far_depth = match (camera.spread, camera.far) {
+        (Spread::Angle(_), Some(far)) => real(camera.near / far),
+        _ => 0.0,
+    };
+    regions(View { projection: camera_projection(plan), far_depth, ..View::zeroed() }, plan.size, plan.samples, store)
+}
+
+pub fn shadow_regions(projection: Projection<f32>, size: u32, store: &mut Store) -> Vec<Region> {
+    regions(View { projection, shadow: true.into(), ..View::zeroed() }, [size; 2], 1, store)
+}
+
+fn regions(view: View<f32>, size: [u32; 2], samples: usize, store: &mut Store) -> Vec<Region> {
+    let offsets = sample_offsets(samples).as_flattened().iter().copied();
+    let sample_range = [offsets.clone().min(), offsets.max()].map(|offset| Int::from(offset.unwrap_or_default()));
+    let spans =
+        |side: u32| (0..side).step_by(REGION_SIDE as usize).map(move |start| start..side.min(start + REGION_SIDE));
+    let region = |pixels: [std::ops::Range<u32>; 2]| {
+        let [left, top, right, bottom] =
+            [pixels[0].start, pixels[1].start, pixels[0].end - 1, pixels[1].end - 1].map(|at| int(at as usize));
+        let centre = pixels.each_ref().map(|span| (span.start.midpoint(span.end) * SUBPIXELS as u32) as f32).into();
+        Region {
+            view: store.push(View { pixels: Rect { left, top, right, bottom }, centre, sample_range, ..view }).get(),
+            pixels,
+        }
+    };
+    spans(size[1]).flat_map(|rows| spans(size[0]).map(move |columns| [columns, rows.clone()])).map(region).collect()
+}

@@ -1,0 +1,91 @@
+//! Buffers, buffer views and the URIs that they come from.
+
+use std::borrow::Cow;
+
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use percent_encoding::percent_decode_str;
+
+use super::{Document, convert_each, element, schema};
+use crate::error::{Fault, invalid};
+use crate::source::{self, AssetId};
+
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+);
+
+pub struct Buffers<'a> {
+    pub root: &'a schema::Root,
+    data: Vec<Cow<'a, [u8]>>,
+}
+
+impl<'a> Buffers<'a> {
+    pub fn load(document: &Document<'a>, binary: Option<&'a [u8]>) -> Result<Self, Fault> {
+        let budget = super::Budget::default();
+        let data = convert_each(&document.root.buffers, "buffer", |buffer| {
+            let (bytes, name) = match (&buffer.uri, binary) {
+                (Some(uri), _) => fetch(document, uri).map(|(bytes, file)| (Cow::Owned(bytes), file))?,
+                (None, Some(binary)) => (Cow::Borrowed(binary), None),
+                (None, None) => return Err(invalid!("it has no `uri`, and the file has no binary chunk")),
+            };
+            budget.spend(bytes.len(), "bytes of buffers")?;
+            if bytes.len() < buffer.byte_length {
+                let fault = invalid!("it is cut short: it has {} bytes of {}", bytes.len(), buffer.byte_length);
+                return Err(match name {
+                    Some(file) => fault.in_file(&file).into(),
+                    None => fault,
+                });
+            }
+            Ok(bytes)
+        })?;
+        Ok(Self { root: document.root, data })
+    }
+
+    /// A view's bytes and its stride, which is 0 if it is tightly packed.
+    pub fn view(&self, index: usize) -> Result<(&[u8], usize), Fault> {
+        let view = element(&self.root.buffer_views, index, "buffer view")?;
+        let bytes = self.slice(view.buffer, view.byte_offset, view.byte_length);
+        Ok((bytes.map_err(|fault| fault.within(format!("buffer view {index}")))?, view.byte_stride))
+    }
+
+    fn slice(&self, buffer: usize, offset: usize, length: usize) -> Result<&[u8], Fault> {
+        let bytes = element(&self.data, buffer, "buffer")?;
+        let slice = bytes.get(offset..).and_then(|rest| rest.get(..length));
+        slice
+            .ok_or_else(|| invalid!("its {length} bytes from {offset} run past the {} of buffer {buffer}", bytes.len()))
+    }
+}
+
+/// The bytes that a URI stands for, and the asset if it names one. Nothing is ever fetched from a network.
+pub fn fetch(document: &Document, uri: &str) -> Result<(Vec<u8>, Option<AssetId>), Fault> {
+    let scheme = uri
+        .split_once(':')
+        .map(|(scheme, _)| scheme)
+        .filter(|scheme| scheme.len() > 1 && !scheme.contains(['/', '\\']));
+    if scheme.is_some_and(|scheme| scheme.eq_ignore_ascii_case("data")) {
+        return Ok((embedded(uri)?, None));
+    }
+    let path = percent_decode_str(uri)
+        .decode_utf8()
+        .map_err(|_| invalid!("the URI {uri:.200} is not UTF-8 once it is decoded"))?;
+    let path = path.replace('\\', "/");
+    // On Windows a path that starts with two slashes is a network share.
+    if scheme.is_some() || path.starts_with("//") {
+        return Err(invalid!("the URI {uri:.200} is not a path; only files and `data:` URIs are read"));
+    }
+    let id = document.source.resolve(document.id, &path);
+    let bytes = source::read(document.source, &id)?;
+    let input = (id.clone(), source::hash(&bytes));
+    document.inputs.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).insert(input);
+    Ok((bytes, Some(id)))
+}
+
+fn embedded(uri: &str) -> Result<Vec<u8>, Fault> {
+    let (header, payload) = uri.split_once(',').ok_or_else(|| invalid!("its `data:` URI has no comma"))?;
+    let payload: Cow<[u8]> = percent_decode_str(payload).into();
+    if !header.ends_with(";base64") {
+        return Ok(payload.into_owned());
+    }
+    BASE64.decode(payload).map_err(|error| invalid!("its `data:` URI is not base64: {error}"))
+}

@@ -1,0 +1,94 @@
+//! From the bytes of a `.gltf` or `.glb` to its JSON and its binary chunk.
+
+use std::ops::Range;
+
+use serde_json::Value;
+
+use super::schema::Root;
+use crate::error::{Fault, invalid};
+use crate::source::hash;
+
+pub struct Container {
+    pub root: Root,
+    /// Where the binary chunk lies in the file.
+    pub binary: Option<Range<usize>>,
+    /// For text, of what it says and not of how it is spaced.
+    pub hash: u128,
+}
+
+const GLB_MAGIC: &[u8] = b"glTF";
+
+pub fn parse(bytes: &[u8]) -> Result<Container, Fault> {
+    let is_glb = bytes.starts_with(GLB_MAGIC);
+    let (text, binary) = if is_glb { chunks(bytes)? } else { (bytes, None) };
+    // Some writers pad the chunk with zeros, and the format lets readers skip a byte order mark.
+    let text = text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text);
+    let text = &text[..text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+    let mut json: Value =
+        serde_json::from_slice(text).map_err(|error| invalid!("neither a GLB nor glTF's JSON in UTF-8: {error}"))?;
+    check_version(&json)?;
+    tidy(&mut json);
+    let hash = if is_glb { hash(bytes) } else { hash(json.to_string().as_bytes()) };
+    let root = serde_path_to_error::deserialize(json)
+        .map_err(|error| invalid!("{}: {:.200}", error.path(), error.inner().to_string()))?;
+    Ok(Container { root, binary, hash })
+}
+
+fn check_version(json: &Value) -> Result<(), Fault> {
+    let spelt = |key: &str| json["asset"].get(key).map(|version| version.to_string().replace('"', ""));
+    match (spelt("version"), spelt("minVersion")) {
+        (None, _) => Err(invalid!("it has no `asset.version`, so it is not glTF 2.0")),
+        (Some(version), _) if version.split('.').next() != Some("2") => Err(old_version(version)),
+        (_, Some(least)) if least != "2.0" => Err(old_version(least)),
+        _ => Ok(()),
+    }
+}
+
+fn old_version(version: impl std::fmt::Display) -> Fault {
+    invalid!("it is glTF version {:.20}, and only version 2.0 is supported", version.to_string())
+}
+
+/// Makes `2.0` an integer, as the format allows it to be written, and drops the nulls that stand for absent properties.
+fn tidy(json: &mut Value) {
+    match json {
+        Value::Number(number) => {
+            if let Some(whole) = number.as_f64().filter(|value| value.fract() == 0.0 && value.abs() < 1e15) {
+                *number = (whole as i64).into();
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(tidy),
+        Value::Object(entries) => {
+            entries.retain(|_, value| !value.is_null());
+            entries.values_mut().for_each(tidy);
+        }
+        _ => {}
+    }
+}
+
+/// The JSON chunk and the place of the binary one. Chunks of other types are skipped.
+fn chunks(bytes: &[u8]) -> Result<(&[u8], Option<Range<usize>>), Fault> {
+    let cut_short = |needed: usize| invalid!("the file is cut short: it has {} bytes of {needed}", bytes.len());
+    let word = |at: usize| {
+        let word = bytes.get(at..).and_then(<[u8]>::first_chunk).ok_or_else(|| cut_short(at + 4))?;
+        Ok::<_, Fault>(u32::from_le_bytes(*word) as usize)
+    };
+    let (version, length) = (word(4)?, word(8)?);
+    if version != 2 {
+        return Err(old_version(version));
+    }
+    if length > bytes.len() {
+        return Err(cut_short(length));
+    }
+    let (mut json, mut binary, mut at) = (None, None, 12);
+    while at + 8 <= length {
+        let range = at + 8..(at + 8).saturating_add(word(at)?);
+        let data = bytes.get(range.clone()).ok_or_else(|| cut_short(range.end))?;
+        match &bytes[at + 4..at + 8] {
+            b"JSON" => json = json.or(Some(data)),
+            b"BIN\0" => binary = binary.or(Some(range.clone())),
+            _ => {}
+        }
+        at = range.end;
+    }
+    Ok((json.ok_or_else(|| invalid!("the GLB has no JSON chunk"))?, binary))
+}

@@ -1,0 +1,154 @@
+//! Materials and the images that they use, decoded in parallel.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use shared_math::texture::flags;
+
+use super::buffers::{Buffers, fetch};
+use super::{Budget, Document, convert_each, element, schema};
+use crate::error::{Fault, invalid};
+use crate::image::{Image, MipChain};
+use crate::model::{AlphaMode, Material, Slot, TextureUse};
+
+/// Decoded images, by index and by whether they hold sRGB colour.
+type Images = BTreeMap<(usize, bool), Arc<MipChain>>;
+
+pub fn textures_of(material: &schema::Material) -> impl Iterator<Item = (Slot, &schema::TextureInfo)> {
+    let pbr = &material.pbr_metallic_roughness;
+    let slots = [
+        (Slot::BaseColor, &pbr.base_color_texture),
+        (Slot::MetallicRoughness, &pbr.metallic_roughness_texture),
+        (Slot::Normal, &material.normal_texture),
+        (Slot::Occlusion, &material.occlusion_texture),
+        (Slot::Emissive, &material.emissive_texture),
+    ];
+    slots.into_iter().filter_map(|(slot, info)| Some((slot, info.as_ref()?)))
+}
+
+pub fn uv_set(info: &schema::TextureInfo) -> usize {
+    info.extensions.transform.tex_coord.unwrap_or(info.tex_coord)
+}
+
+/// The file's materials, followed by the default one.
+pub fn load(document: &Document, buffers: &Buffers) -> Result<Vec<Material>, Fault> {
+    let root = document.root;
+    let mut wanted = BTreeSet::new();
+    convert_each(&root.materials, "material", |material| {
+        for (slot, info) in textures_of(material) {
+            wanted.insert((image_index(root, info)?, slot.is_srgb()));
+        }
+        Ok(())
+    })?;
+    let budget = Budget::default();
+    let decode = |&(index, srgb): &(usize, bool)| {
+        let chain = mip_chain(document, buffers, &budget, index, srgb)
+            .map_err(|fault| fault.within(format!("image {index}")))?;
+        Ok(((index, srgb), Arc::new(chain)))
+    };
+    let decoded: Vec<Result<_, Fault>> = Vec::from_iter(wanted).par_iter().with_max_len(1).map(decode).collect();
+    let images: Images = decoded.into_iter().collect::<Result<_, _>>()?;
+    let mut materials = convert_each(&root.materials, "material", |material| convert(root, &images, material))?;
+    for (index, material) in materials.iter_mut().enumerate().filter(|(_, material)| material.name.is_empty()) {
+        material.name = format!("material {index}");
+    }
+    materials.push(Material::default());
+    Ok(materials)
+}
+
+fn image_index(root: &schema::Root, info: &schema::TextureInfo) -> Result<usize, Fault> {
+    let texture = element(&root.textures, info.index, "texture")?;
+    let index = texture.extensions.webp.source.or(texture.source);
+    let index = index.ok_or_else(|| invalid!("texture {} has no image in a supported format", info.index))?;
+    element(&root.images, index, "image").map(|_| index)
+}
+
+fn mip_chain(
+    document: &Document,
+    buffers: &Buffers,
+    budget: &Budget,
+    index: usize,
+    srgb: bool,
+) -> Result<MipChain, Fault> {
+    // Once the budget is spent, the images that remain are refused without being decoded.
+    budget.spend(0, "bytes of images")?;
+    let image = match &document.root.images[index] {
+        schema::Image { uri: Some(uri), .. } => match fetch(document, uri)? {
+            (bytes, Some(file)) => Image::decode_file(&file, &bytes)?,
+            (bytes, None) => Image::decode(&bytes)?,
+        },
+        schema::Image { buffer_view: Some(view), .. } => Image::decode(buffers.view(*view)?.0)?,
+        _ => return Err(invalid!("it has neither a `uri` nor a `bufferView`")),
+    };
+    budget.spend(4 * image.words.len(), "bytes of images")?;
+    image.warnings_as_texture(srgb).into_iter().for_each(|warning| document.warn(format!("image {index}: {warning}")));
+    Ok(MipChain::new(image, srgb))
+}
+
+fn convert(root: &schema::Root, images: &Images, described: &schema::Material) -> Result<Material, Fault> {
+    let pbr = &described.pbr_metallic_roughness;
+    let strength = described.extensions.emissive_strength.emissive_strength;
+    let mut material = Material {
+        name: described.name.clone(),
+        base_color: pbr.base_color_factor,
+        metallic: pbr.metallic_factor,
+        roughness: pbr.roughness_factor,
+        emissive: described.emissive_factor.map(|channel| channel * strength),
+        normal_scale: described.normal_texture.as_ref().map_or(1.0, |info| info.scale),
+        occlusion_strength: described.occlusion_texture.as_ref().map_or(1.0, |info| info.strength),
+        alpha_mode: match described.alpha_mode.as_str() {
+            "OPAQUE" => AlphaMode::Opaque,
+            "MASK" => AlphaMode::Mask,
+            "BLEND" => AlphaMode::Blend,
+            other => return Err(invalid!("\"{other:.40}\" is not an alpha mode")),
+        },
+        alpha_cutoff: described.alpha_cutoff,
+        double_sided: described.double_sided,
+        unlit: described.extensions.unlit.is_some(),
+        ..Material::default()
+    };
+    for (slot, info) in textures_of(described) {
+        let image = images[&(image_index(root, info)?, slot.is_srgb())].clone();
+        let (sampler, mipmapped) = match root.textures[info.index].sampler {
+            Some(index) => sampler(element(&root.samplers, index, "sampler")?)
+                .map_err(|fault| fault.within(format!("sampler {index}")))?,
+            None => sampler(&schema::Sampler::default())?,
+        };
+        let transform = transform(&info.extensions.transform);
+        material.textures[slot as usize] =
+            Some(TextureUse { image, sampler, mipmapped, uv_set: uv_set(info), transform });
+    }
+    Ok(material)
+}
+
+/// Scales, turns anticlockwise as the image is seen, and shifts.
+fn transform(transform: &schema::TextureTransform) -> [[f64; 3]; 2] {
+    let ((sine, cosine), [across, down]) = (libm::sincos(transform.rotation), transform.scale);
+    [[cosine * across, sine * down, transform.offset[0]], [-sine * across, cosine * down, transform.offset[1]]]
+}
+
+/// The flags for OpenGL's constants, and whether mips are used.
+fn sampler(sampler: &schema::Sampler) -> Result<(i32, bool), Fault> {
+    let wrap = |axis: usize, code: u32| match code {
+        10497 => Ok(flags::REPEAT[axis]),
+        33648 => Ok(flags::MIRROR[axis]),
+        33071 => Ok(0),
+        _ => Err(invalid!("{code} is not a wrap mode")),
+    };
+    let magnify = match sampler.mag_filter {
+        9728 => flags::NEAREST_MAGNIFY,
+        9729 => 0,
+        code => return Err(invalid!("{code} is not a magnification filter")),
+    };
+    let (minify, mipmapped) = match sampler.min_filter {
+        9728 => (flags::NEAREST_MINIFY, false),
+        9729 => (0, false),
+        9984 => (flags::NEAREST_MINIFY | flags::NEAREST_LEVEL, true),
+        9985 => (flags::NEAREST_LEVEL, true),
+        9986 => (flags::NEAREST_MINIFY, true),
+        9987 => (0, true),
+        code => return Err(invalid!("{code} is not a minification filter")),
+    };
+    Ok((wrap(0, sampler.wrap_s)? | wrap(1, sampler.wrap_t)? | magnify | minify, mipmapped))
+}

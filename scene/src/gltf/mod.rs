@@ -1,0 +1,113 @@
+//! Reading glTF 2.0 into a [`Model`]. Every index is checked here, so that nothing later has to.
+
+mod accessor;
+mod animation;
+mod buffers;
+mod container;
+mod materials;
+mod meshes;
+mod nodes;
+mod schema;
+
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::error::{Fault, SceneError, invalid};
+use crate::limits;
+use crate::model::Model;
+use crate::source::{self, AssetId, AssetSource, Input};
+
+/// The extensions that are drawn.
+const SUPPORTED: [&str; 9] = [
+    "EXT_mesh_gpu_instancing",
+    "EXT_texture_webp",
+    "KHR_lights_punctual",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_unlit",
+    "KHR_materials_variants",
+    "KHR_mesh_quantization",
+    "KHR_node_visibility",
+    "KHR_texture_transform",
+];
+
+/// A file that is being read, from several threads.
+struct Document<'a> {
+    source: &'a dyn AssetSource,
+    id: &'a AssetId,
+    root: &'a schema::Root,
+    /// Sets, so that the order of threads does not show.
+    inputs: Mutex<BTreeSet<Input>>,
+    warnings: Mutex<BTreeSet<String>>,
+}
+
+impl Document<'_> {
+    fn warn(&self, warning: String) {
+        self.warnings.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).insert(warning);
+    }
+}
+
+/// Counts the memory that a file expands to.
+#[derive(Default)]
+struct Budget(AtomicU64);
+
+impl Budget {
+    fn spend(&self, bytes: usize, what: &str) -> Result<(), Fault> {
+        limits::check(self.0.fetch_add(bytes as u64, Ordering::Relaxed) + bytes as u64, limits::MODEL_BYTES, what)
+    }
+}
+
+pub fn load(source: &dyn AssetSource, id: &AssetId) -> Result<Model, SceneError> {
+    read(source, id, &source::read(source, id)?).map_err(|fault| fault.in_file(id))
+}
+
+fn read(source: &dyn AssetSource, id: &AssetId, bytes: &[u8]) -> Result<Model, Fault> {
+    let container = container::parse(bytes)?;
+    let inputs = Mutex::new(BTreeSet::from([(id.clone(), container.hash)]));
+    let document = Document { source, id, root: &container.root, inputs, warnings: Mutex::default() };
+    check_extensions(&document)?;
+    let mut model = nodes::hierarchy(&document)?;
+    let buffers = buffers::Buffers::load(&document, container.binary.map(|range| &bytes[range]))?;
+    let (materials, meshes) =
+        rayon::join(|| materials::load(&document, &buffers), || meshes::load(&document, &buffers));
+    (model.meshes, model.materials) = (meshes?, materials?);
+    nodes::attach_data(&buffers, &mut model)?;
+    model.animations = animation::load(&document, &buffers, &mut model)?;
+    model.inputs = document.inputs.into_inner().unwrap_or_default().into_iter().collect();
+    model.warnings = document.warnings.into_inner().unwrap_or_default().into_iter().collect();
+    Ok(model)
+}
+
+fn check_extensions(document: &Document) -> Result<(), Fault> {
+    let unknown = |names: &'_ [String]| {
+        names.iter().filter(|name| !SUPPORTED.contains(&name.as_str())).cloned().collect::<Vec<_>>()
+    };
+    let required = unknown(&document.root.extensions_required);
+    if !required.is_empty() {
+        return Err(Fault::Unsupported(format!("the required extension {}", required.join(", "))));
+    }
+    for name in unknown(&document.root.extensions_used) {
+        document.warn(format!("the extension {name} is not supported, and is ignored"));
+    }
+    Ok(())
+}
+
+/// The element of a list that an index names.
+fn element<'a, T>(list: &'a [T], index: usize, what: &str) -> Result<&'a T, Fault> {
+    list.get(index).ok_or_else(|| match index {
+        schema::MISSING => invalid!("it does not say which {what} it uses"),
+        _ => invalid!("it refers to {what} {index}, but the file has {}", list.len()),
+    })
+}
+
+/// Converts each element of a list, and says which one a fault is in.
+fn convert_each<T, U>(
+    list: &[T],
+    what: &str,
+    mut convert: impl FnMut(&T) -> Result<U, Fault>,
+) -> Result<Vec<U>, Fault> {
+    list.iter()
+        .enumerate()
+        .map(|(index, item)| convert(item).map_err(|fault| fault.within(format!("{what} {index}"))))
+        .collect()
+}

@@ -1,0 +1,105 @@
+//! PNG, JPEG, WebP, TGA and Radiance files. Gamma, colour profiles and orientation tags are ignored, as glTF requires.
+
+use std::io::Cursor;
+
+use image::codecs::{hdr::HdrDecoder, png::PngDecoder, tga::TgaDecoder, webp::WebPDecoder};
+use image::{ColorType, DynamicImage, ImageDecoder, ImageResult};
+use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
+
+use super::{Depth, Image};
+use crate::error::{Fault, invalid};
+
+pub fn png(bytes: &[u8]) -> Result<Image, Fault> {
+    decode("PNG", PngDecoder::new(Cursor::new(bytes)))
+}
+
+pub fn webp(bytes: &[u8]) -> Result<Image, Fault> {
+    decode("WebP", WebPDecoder::new(Cursor::new(bytes)))
+}
+
+pub fn tga(bytes: &[u8]) -> Result<Image, Fault> {
+    decode("TGA", TgaDecoder::new(Cursor::new(bytes)))
+}
+
+pub fn radiance(bytes: &[u8]) -> Result<Image, Fault> {
+    const FORMAT: &str = "Radiance HDR";
+    // Strict mode knows only one of the signatures that tools write.
+    let decoder = HdrDecoder::new_nonstrict(bytes).map_err(|error| Fault::damaged(FORMAT, error))?;
+    let exposure = decoder.metadata().exposure.unwrap_or(1.0);
+    if !(exposure > 0.0 && exposure.is_finite()) {
+        return Err(invalid!("its EXPOSURE of {exposure} is not a positive number"));
+    }
+    let mut image = decode(FORMAT, Ok(decoder))?;
+    if exposure != 1.0 {
+        image.floats_mut().iter_mut().flat_map(|texel| &mut texel[..3]).for_each(|channel| *channel /= exposure);
+    }
+    Ok(image)
+}
+
+/// The crate's SIMD back ends are compiled out, so that every machine decodes to the same bytes.
+pub fn jpeg(bytes: &[u8]) -> Result<Image, Fault> {
+    let damaged = |error| Fault::damaged("JPEG", error);
+    let options = DecoderOptions::default().set_strict_mode(true).set_max_width(usize::MAX).set_max_height(usize::MAX);
+    let mut decoder =
+        zune_jpeg::JpegDecoder::new_with_options(ZCursor::new(bytes), options.jpeg_set_out_colorspace(ColorSpace::RGB));
+    decoder.decode_headers().map_err(damaged)?;
+    let (width, height) = decoder.dimensions().unwrap_or_default();
+    let mut image = Image::blank("JPEG", [width as u64, height as u64], Depth::Bytes)?;
+    decoder.decode_into(packed_end(&mut image, 3)).map_err(damaged)?;
+    spread::<u8>(&mut image, u8::MAX);
+    Ok(image)
+}
+
+fn decode(format: &'static str, decoder: ImageResult<impl ImageDecoder>) -> Result<Image, Fault> {
+    let damaged = |error| Fault::damaged(format, error);
+    let decoder = decoder.map_err(damaged)?;
+    let (size, color) = (<[u32; 2]>::from(decoder.dimensions()).map(u64::from), decoder.color_type());
+    let depth = match color.bytes_per_pixel() / color.channel_count() {
+        1 => Depth::Bytes,
+        2 => Depth::Shorts,
+        _ => Depth::Floats,
+    };
+    let mut image = Image::blank(format, size, depth)?;
+    match color {
+        ColorType::Rgba8 | ColorType::Rgb8 | ColorType::Rgb32F => {
+            decoder.read_image(packed_end(&mut image, color.channel_count().into())).map_err(damaged)?;
+            match color {
+                ColorType::Rgb8 => spread::<u8>(&mut image, u8::MAX),
+                ColorType::Rgb32F => spread::<f32>(&mut image, 1.0),
+                _ => {}
+            }
+        }
+        _ => {
+            let decoded = DynamicImage::from_decoder(decoder).map_err(damaged)?;
+            match depth {
+                Depth::Bytes => bytemuck::cast_slice_mut(&mut image.words).copy_from_slice(&decoded.into_rgba8()),
+                _ => {
+                    let channels = image.floats_mut().as_flattened_mut();
+                    channels
+                        .iter_mut()
+                        .zip(decoded.into_rgba16().iter())
+                        .for_each(|(to, &from)| *to = f32::from(from) / 65535.0);
+                }
+            }
+        }
+    }
+    Ok(image)
+}
+
+/// The end of an image's memory, with room for texels of fewer channels. Decoding there spares a second copy.
+fn packed_end(image: &mut Image, channels: usize) -> &mut [u8] {
+    let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut image.words);
+    let start = bytes.len() / 4 * (4 - channels);
+    &mut bytes[start..]
+}
+
+/// Turns the three-channel texels in [`packed_end`] into four-channel ones, front to back.
+fn spread<T: bytemuck::Pod>(image: &mut Image, opaque: T) {
+    let channels: &mut [T] = bytemuck::cast_slice_mut(&mut image.words);
+    let texels = channels.len() / 4;
+    for texel in 0..texels {
+        let from = &channels[texels + 3 * texel..][..3];
+        let spread = [from[0], from[1], from[2], opaque];
+        channels[4 * texel..][..4].copy_from_slice(&spread);
+    }
+}

@@ -1,0 +1,143 @@
+//! Mip chains. Each texel is the mean, in linear light, of the area that it covers in the level above.
+
+use std::sync::{Arc, LazyLock};
+
+use rayon::prelude::*;
+use shared_math::color::{srgb_decode_byte, srgb_encode, to_byte};
+use shared_math::number::{Real, Word};
+
+use super::{Depth, Image};
+use crate::Blob;
+
+/// An image with all its levels, as the sampling kernel reads it.
+#[derive(Debug)]
+pub struct MipChain {
+    pub words: Blob,
+    pub float: bool,
+    pub srgb: bool,
+    /// The first texel and the size of each level.
+    pub levels: Vec<(usize, [usize; 2])>,
+}
+
+impl MipChain {
+    /// Keeps the levels that the file has, and makes the rest. `srgb` says how bytes encode colour.
+    pub fn new(mut image: Image, srgb: bool) -> Self {
+        let stored = if image.cube { 1 } else { image.levels as usize };
+        let float = image.depth == Depth::Floats;
+        match image.depth {
+            Depth::Shorts => {
+                image.words = image.floats_mut().iter().map(|texel| pack(texel.map(to_byte_value))).collect()
+            }
+            Depth::Floats => image.floats_mut().as_flattened_mut().iter_mut().for_each(|value| *value = finite(*value)),
+            Depth::Bytes => {}
+        }
+        let levels = layout(image.size);
+        let mut words = image.words;
+        let per_texel = if float { 4 } else { 1 };
+        words.resize(levels.last().map_or(0, |(first, _)| first + 1) * per_texel, 0);
+        for pair in levels.windows(2).skip(stored - 1) {
+            let [(source_first, source_size), (first, size)] = [pair[0], pair[1]];
+            let (above, below) = words.split_at_mut(first * per_texel);
+            let (source, target) = (&above[source_first * per_texel..], &mut below[..size[0] * size[1] * per_texel]);
+            if float {
+                let (source, target) = (bytemuck::cast_slice(source), bytemuck::cast_slice_mut(target));
+                reduce::<[f32; 4]>(source, source_size, target, size, |texel| texel, |texel| texel);
+            } else {
+                reduce_bytes(source, source_size, target, size, if srgb { &SRGB } else { &LINEAR });
+            }
+        }
+        Self { words: Arc::new(words), float, srgb: srgb && !float, levels }
+    }
+}
+
+fn finite(value: f32) -> f32 {
+    if value.is_nan() { 0.0 } else { value.within(-1e20, 1e20) }
+}
+
+fn to_byte_value(value: f32) -> u8 {
+    to_byte(value).get() as u8
+}
+
+fn pack(bytes: [u8; 4]) -> Word {
+    Word::from_le_bytes(bytes)
+}
+
+/// The first texel and the size of each level, down to 1x1.
+pub fn layout(size: [u32; 2]) -> Vec<(usize, [usize; 2])> {
+    let next = |&(first, [width, height]): &(usize, [usize; 2])| {
+        (width * height > 1).then(|| (first + width * height, [(width / 2).max(1), (height / 2).max(1)]))
+    };
+    std::iter::successors(Some((0, size.map(|side| side as usize))), next).collect()
+}
+
+/// Linear values in 14 bits, fine enough that every byte survives the round trip.
+const STEPS: usize = (1 << 14) - 1;
+
+/// A transfer function as two tables.
+struct Transfer {
+    decode: [u16; 256],
+    encode: Box<[u8; STEPS + 1]>,
+}
+
+impl Transfer {
+    fn new(decode: fn(f32) -> f32, encode: fn(f32) -> f32) -> Self {
+        Self {
+            decode: std::array::from_fn(|byte| (decode(byte as f32) * STEPS as f32 + 0.5) as u16),
+            encode: Box::new(std::array::from_fn(|step| to_byte_value(encode(step as f32 / STEPS as f32)))),
+        }
+    }
+}
+
+static SRGB: LazyLock<Transfer> = LazyLock::new(|| Transfer::new(srgb_decode_byte, srgb_encode));
+static LINEAR: LazyLock<Transfer> = LazyLock::new(|| Transfer::new(|byte| byte / 255.0, |value| value));
+
+fn reduce_bytes(source: &[Word], source_size: [usize; 2], target: &mut [Word], size: [usize; 2], color: &Transfer) {
+    let tables = [color, color, color, &*LINEAR];
+    let decode = |word: Word, channel: usize| tables[channel].decode[usize::from(word.to_le_bytes()[channel])];
+    let encode = |step: usize, channel: usize| tables[channel].encode[step & STEPS];
+    if source_size != size.map(|side| side * 2) {
+        let to_linear = |word| std::array::from_fn(|channel| f32::from(decode(word, channel)));
+        let to_word = |sum: [f32; 4]| {
+            pack(std::array::from_fn(|channel| encode(((sum[channel] + 0.5) as usize).min(STEPS), channel)))
+        };
+        return reduce(source, source_size, target, size, to_linear, to_word);
+    }
+    // Halving exactly is by far the usual case, and is several times faster in integers.
+    let row_pairs = source.par_chunks(2 * source_size[0]);
+    target.par_chunks_mut(size[0]).zip(row_pairs).with_min_len(16).for_each(|(row, pair)| {
+        let (top, bottom) = pair.split_at(source_size[0]);
+        for ((texel, &[a, b]), &[c, d]) in row.iter_mut().zip(top.as_chunks().0).zip(bottom.as_chunks().0) {
+            let sum = |channel| decode(a, channel) + decode(b, channel) + decode(c, channel) + decode(d, channel);
+            *texel = pack(std::array::from_fn(|channel| encode((usize::from(sum(channel)) + 2) / 4, channel)));
+        }
+    });
+}
+
+fn reduce<T: Copy + Send + Sync>(
+    source: &[T],
+    source_size: [usize; 2],
+    target: &mut [T],
+    size: [usize; 2],
+    decode: impl Fn(T) -> [f32; 4] + Sync,
+    encode: impl Fn([f32; 4]) -> T + Sync,
+) {
+    target.par_chunks_mut(size[0]).enumerate().with_min_len(16).for_each(|(y, row)| {
+        for (x, texel) in row.iter_mut().enumerate() {
+            let mut sum = [0.0; 4];
+            for (source_y, down) in overlaps(y, size[1], source_size[1]) {
+                for (source_x, across) in overlaps(x, size[0], source_size[0]) {
+                    let value = decode(source[source_y * source_size[0] + source_x]);
+                    sum = std::array::from_fn(|channel| sum[channel] + value[channel] * (down * across));
+                }
+            }
+            *texel = encode(sum);
+        }
+    });
+}
+
+/// The source cells that cell `index` of `count` overlaps, each with its share of that cell.
+fn overlaps(index: usize, count: usize, source_count: usize) -> impl Iterator<Item = (usize, f32)> {
+    let (start, end) = (index * source_count, (index + 1) * source_count);
+    let share = move |cell: usize| (end.min((cell + 1) * count) - start.max(cell * count)) as f32 / source_count as f32;
+    (start / count..end.div_ceil(count)).map(move |cell| (cell, share(cell)))
+}

@@ -1,0 +1,143 @@
+//! Decoding image files, whatever they are for. The content decides the format, not the name.
+
+mod common;
+mod mips;
+mod openexr;
+
+use shared_math::number::Word;
+
+pub(crate) use mips::MipChain;
+
+use crate::error::{Fault, SceneError, guarded, invalid};
+use crate::limits;
+use crate::source::{self, AssetId, AssetSource};
+
+/// How an image's texels are stored. Each has four channels, with straight alpha.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    /// One word of four bytes, red first.
+    Bytes,
+    /// Four floats in 0..=1, from 16-bit integers.
+    Shorts,
+    /// Four floats of linear light.
+    Floats,
+}
+
+impl Depth {
+    fn words(self) -> usize {
+        if self == Self::Bytes { 1 } else { 4 }
+    }
+}
+
+/// A decoded image, top row first.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Image {
+    /// The name of the file's format.
+    pub format: &'static str,
+    /// Width and height.
+    pub size: [u32; 2],
+    /// How texels are stored.
+    pub depth: Depth,
+    /// Each level's texels in turn; for a cube, each face's first level: +X, -X, +Y, -Y, +Z, -Z.
+    pub words: Vec<Word>,
+    /// How many mip levels `words` holds.
+    pub levels: u32,
+    /// Whether it is a cube map.
+    pub cube: bool,
+    /// Whether the file says that it is sRGB, in formats where that counts.
+    pub tagged_srgb: Option<bool>,
+    /// What the file holds that was left out.
+    pub warnings: Vec<String>,
+}
+
+impl Image {
+    /// Reads and decodes a file.
+    pub fn open(source: &dyn AssetSource, id: &AssetId) -> Result<Self, SceneError> {
+        Self::decode_file(id, &source::read(source, id)?)
+    }
+
+    pub(crate) fn decode_file(id: &AssetId, bytes: &[u8]) -> Result<Self, SceneError> {
+        // TGA alone has no signature.
+        let is_tga = id.as_path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tga"));
+        let image = if is_tga && Self::decoder(bytes).is_none() {
+            guarded("TGA", || common::tga(bytes))
+        } else {
+            Self::decode(bytes)
+        };
+        image.map_err(|fault| fault.in_file(id))
+    }
+
+    /// Decodes a file's bytes.
+    pub fn decode(bytes: &[u8]) -> Result<Self, Fault> {
+        let unknown = || invalid!("not an image in a known format (PNG, JPEG, WebP, TGA, Radiance HDR, OpenEXR)");
+        let (format, decode) = Self::decoder(bytes).ok_or_else(unknown)?;
+        guarded(format, || decode(bytes))
+    }
+
+    fn decoder(bytes: &[u8]) -> Option<(&'static str, Decoder)> {
+        const SIGNATURES: [(&[u8], &str, Decoder); 5] = [
+            (b"\x89PNG", "PNG", common::png),
+            (b"\xFF\xD8\xFF", "JPEG", common::jpeg),
+            (b"RIFF", "WebP", common::webp),
+            (b"#?", "Radiance HDR", common::radiance),
+            (b"v/1\x01", "OpenEXR", openexr::decode),
+        ];
+        SIGNATURES
+            .iter()
+            .find(|(signature, ..)| bytes.starts_with(signature))
+            .map(|&(_, format, decode)| (format, decode))
+    }
+
+    /// A black, transparent image, if its size is within the limits.
+    pub(crate) fn blank(format: &'static str, size: [u64; 2], depth: Depth) -> Result<Self, Fault> {
+        check_size(size, depth)?;
+        let words = (size[0] * size[1]) as usize * depth.words();
+        // Untouched zeroed pages cost nothing, and with this room the mips are added without a copy.
+        let mut storage = vec![0; words + words / 2 + 64];
+        storage.truncate(words);
+        let size = size.map(|side| side as u32);
+        Ok(Self {
+            format,
+            size,
+            depth,
+            words: storage,
+            levels: 1,
+            cube: false,
+            tagged_srgb: None,
+            warnings: Vec::new(),
+        })
+    }
+
+    /// The words of the first level, or of a cube's first face.
+    pub fn first_level(&self) -> &[Word] {
+        &self.words[..self.size[0] as usize * self.size[1] as usize * self.depth.words()]
+    }
+
+    /// What is amiss when it is used in a slot that does or does not hold sRGB colour.
+    pub(crate) fn warnings_as_texture(&self, srgb: bool) -> Vec<String> {
+        let mut warnings = self.warnings.clone();
+        if self.depth != Depth::Floats && self.tagged_srgb == Some(!srgb) {
+            let [tag, slot] = [!srgb, srgb].map(|srgb| if srgb { "sRGB" } else { "linear" });
+            warnings.push(format!("it is tagged as {tag}, but its slot is {slot}; the slot decides"));
+        }
+        if self.cube {
+            warnings.push("it is a cube map; only its +X face is used".into());
+        }
+        warnings
+    }
+
+    pub(crate) fn floats_mut(&mut self) -> &mut [[f32; 4]] {
+        bytemuck::cast_slice_mut(&mut self.words)
+    }
+}
+
+type Decoder = fn(&[u8]) -> Result<Image, Fault>;
+
+fn check_size(size: [u64; 2], depth: Depth) -> Result<(), Fault> {
+    if size.contains(&0) {
+        return Err(invalid!("the image is empty: {}x{}", size[0], size[1]));
+    }
+    limits::check(size[0].max(size[1]), limits::IMAGE_SIDE, "texels along a side")?;
+    limits::check(size[0] * size[1] * 4 * depth.words() as u64, limits::IMAGE_BYTES, "bytes of texels")
+}

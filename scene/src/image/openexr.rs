@@ -1,0 +1,59 @@
+//! OpenEXR files. The picture is the data window of the first layer with colour, wherever that window lies.
+
+use std::io::Cursor;
+
+use exr::meta::MetaData;
+use exr::prelude::{AnyChannels, FlatSamples, ReadChannels, ReadLayers, read};
+
+use super::{Depth, Image, check_size};
+use crate::error::{Fault, invalid};
+use crate::limits;
+
+const FORMAT: &str = "OpenEXR";
+
+pub fn decode(bytes: &[u8]) -> Result<Image, Fault> {
+    let damaged = |error| Fault::damaged(FORMAT, error);
+    let mut total = 0;
+    for header in &MetaData::read_from_buffered(bytes, false).map_err(damaged)?.headers {
+        let size = [header.layer_size.0 as u64, header.layer_size.1 as u64];
+        check_size(size, Depth::Floats)?;
+        total += size[0] * size[1] * header.channels.bytes_per_pixel as u64;
+    }
+    limits::check(total, limits::IMAGE_BYTES, "bytes of channels")?;
+
+    let reader = read().no_deep_data().largest_resolution_level().all_channels().all_layers().all_attributes();
+    let layers = reader.non_parallel().from_buffered(Cursor::new(bytes)).map_err(damaged)?.layer_data;
+    let Some((layer, sources)) = layers.iter().find_map(|layer| Some((layer, color_channels(&layer.channel_data)?)))
+    else {
+        let names: Vec<_> =
+            layers.iter().flat_map(|layer| &layer.channel_data.list).map(|channel| channel.name.to_string()).collect();
+        return Err(invalid!("it has no R, G, B or Y channel, only {:.200}", names.join(", ")));
+    };
+
+    let mut image = Image::blank(FORMAT, [layer.size.0 as u64, layer.size.1 as u64], Depth::Floats)?;
+    image.floats_mut().fill([0.0, 0.0, 0.0, 1.0]);
+    for (channel, source) in sources.iter().enumerate() {
+        let Some(source) = source else { continue };
+        let values = layer.channel_data.list[*source].sample_data.values_as_f32();
+        image.floats_mut().iter_mut().zip(values).for_each(|(texel, value)| texel[channel] = value);
+    }
+    if layers.len() > 1 {
+        image.warnings.push(format!("only one of its {} parts is used", layers.len()));
+    }
+    Ok(image)
+}
+
+/// The index of the channel that gives red, green, blue and alpha. A lone channel is grey.
+fn color_channels(channels: &AnyChannels<FlatSamples>) -> Option<[Option<usize>; 4]> {
+    let names: Vec<_> = channels.list.iter().map(|channel| channel.name.to_string()).collect();
+    if names.len() == 1 {
+        return Some([Some(0), Some(0), Some(0), None]);
+    }
+    // Renderers name channels such as `ViewLayer.Combined.R`; the plain names come first.
+    let prefixes = names.iter().filter_map(|name| name.strip_suffix(".R").map(|prefix| format!("{prefix}.")));
+    std::iter::once(String::new()).chain(prefixes).find_map(|prefix| {
+        let find = |letter: &str| names.iter().position(|name| name.eq_ignore_ascii_case(&format!("{prefix}{letter}")));
+        let [red, green, blue, alpha, grey] = ["R", "G", "B", "A", "Y"].map(find);
+        red.or(green).or(blue).map(|_| [red, green, blue, alpha]).or(grey.map(|_| [grey, grey, grey, alpha]))
+    })
+}

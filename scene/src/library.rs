@@ -1,0 +1,142 @@
+//! Loading assets once, and keeping them for the scenes that follow.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use crate::environment::EnvironmentMap;
+use crate::error::SceneError;
+use crate::image::{Image, MipChain};
+use crate::model::{Model, Shape, Summary};
+use crate::source::{self, AssetId, AssetSource, Input};
+
+/// Assets that the last scene did not use are dropped, oldest first, once they hold more than this.
+const SPARE_BYTES: usize = 512 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Request {
+    Model(AssetId),
+    Shape(Shape),
+    /// With whether its slot is sRGB.
+    Texture(AssetId, bool),
+    Environment(AssetId),
+    Studio,
+}
+
+#[derive(Clone)]
+pub(crate) enum Content {
+    Model(Arc<Model>),
+    Texture(Arc<MipChain>),
+    Environment(Arc<EnvironmentMap>),
+}
+
+pub(crate) struct Asset {
+    pub content: Content,
+    pub inputs: Vec<Input>,
+    /// Each starts with the name of its file.
+    pub warnings: Vec<String>,
+    bytes: usize,
+}
+
+#[derive(Default)]
+struct Cache {
+    /// With the number of the last scene that used each.
+    assets: HashMap<Request, (Arc<Asset>, u64)>,
+    scenes: u64,
+}
+
+/// Reads assets from a source, and shares them between scenes. It does not notice when a file changes.
+pub struct Library {
+    source: Box<dyn AssetSource>,
+    cache: Mutex<Cache>,
+}
+
+impl Library {
+    /// An empty library.
+    pub fn new(source: impl AssetSource + 'static) -> Self {
+        Self { source: Box::new(source), cache: Mutex::default() }
+    }
+
+    /// Where its assets come from.
+    pub fn source(&self) -> &dyn AssetSource {
+        &*self.source
+    }
+
+    /// What a model holds, and the warnings about what of it is not drawn.
+    pub fn summarize(&self, model: &AssetId) -> Result<(Summary, Vec<String>), SceneError> {
+        let model = crate::gltf::load(self.source(), model)?;
+        Ok((model.summary(), model.warnings))
+    }
+
+    fn cache(&self) -> MutexGuard<'_, Cache> {
+        self.cache.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+    }
+
+    /// Marks the start of a scene that needs these assets, and makes room.
+    pub(crate) fn begin_scene(&self, requests: &[Request]) {
+        let Cache { assets, scenes } = &mut *self.cache();
+        *scenes += 1;
+        for request in requests {
+            assets.entry(request.clone()).and_modify(|(_, used)| *used = *scenes);
+        }
+        let spare = assets.iter().filter(|(_, (_, used))| used != scenes);
+        let mut spare: Vec<_> = spare.map(|(request, (asset, used))| (*used, asset.bytes, request.clone())).collect();
+        spare.sort_by_key(|&(used, ..)| std::cmp::Reverse(used));
+        let mut kept = 0;
+        for (_, bytes, request) in spare {
+            kept += bytes;
+            if kept > SPARE_BYTES {
+                assets.remove(&request);
+            }
+        }
+    }
+
+    /// The lock is not held while loading, which runs on the thread pool and so may run another scene's work.
+    pub(crate) fn get(&self, request: &Request) -> Result<Arc<Asset>, SceneError> {
+        if let Some((asset, _)) = self.cache().assets.get(request) {
+            return Ok(asset.clone());
+        }
+        let asset = Arc::new(self.load(request)?);
+        let mut cache = self.cache();
+        let scene = cache.scenes;
+        cache.assets.insert(request.clone(), (asset.clone(), scene));
+        Ok(asset)
+    }
+
+    fn load(&self, request: &Request) -> Result<Asset, SceneError> {
+        let (content, inputs, warnings) = match request {
+            Request::Model(id) => {
+                let model = crate::gltf::load(self.source(), id)?;
+                let (inputs, warnings) = (model.inputs.clone(), named(id, &model.warnings));
+                (Content::Model(Arc::new(model)), inputs, warnings)
+            }
+            Request::Texture(id, srgb) => {
+                let (image, input) = self.image(id)?;
+                let warnings = named(id, &image.warnings_as_texture(*srgb));
+                (Content::Texture(Arc::new(MipChain::new(image, *srgb))), vec![input], warnings)
+            }
+            Request::Environment(id) => {
+                let (image, input) = self.image(id)?;
+                let map = EnvironmentMap::new(image);
+                let warnings = named(id, &map.warnings);
+                (Content::Environment(Arc::new(map)), vec![input], warnings)
+            }
+            Request::Shape(shape) => (Content::Model(Arc::new(shape.model())), Vec::new(), Vec::new()),
+            Request::Studio => (Content::Environment(Arc::new(EnvironmentMap::studio())), Vec::new(), Vec::new()),
+        };
+        let bytes = match &content {
+            Content::Model(model) => model.bytes(),
+            Content::Texture(chain) => 4 * chain.words.len(),
+            Content::Environment(map) => 4 * (map.map.len() + map.cube.len()),
+        };
+        Ok(Asset { content, inputs, warnings, bytes })
+    }
+
+    fn image(&self, id: &AssetId) -> Result<(Image, Input), SceneError> {
+        let bytes = source::read(self.source(), id)?;
+        Ok((Image::decode_file(id, &bytes)?, (id.clone(), source::hash(&bytes))))
+    }
+}
+
+fn named(file: &AssetId, warnings: &[String]) -> Vec<String> {
+    warnings.iter().map(|warning| format!("{file}: {warning}")).collect()
+}

@@ -1,0 +1,95 @@
+//! Keyframe animation as glTF's Appendix C defines it. Before the first key and after the last, the nearest holds.
+
+use glam::{DQuat, DVec3};
+
+use super::NodeState;
+
+#[derive(Debug)]
+pub struct Animation {
+    pub name: String,
+    pub tracks: Vec<Track>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Property {
+    Translation,
+    Rotation,
+    Scale,
+    Weights,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interpolation {
+    Step,
+    Linear,
+    Cubic,
+}
+
+#[derive(Debug)]
+pub struct Track {
+    pub node: usize,
+    pub property: Property,
+    pub interpolation: Interpolation,
+    /// Not empty, and never falling.
+    pub times: std::sync::Arc<[f32]>,
+    /// For each key `width` numbers; a cubic key has its incoming tangent before them and its outgoing one after.
+    pub values: std::sync::Arc<[f32]>,
+    pub width: usize,
+}
+
+impl Track {
+    pub(super) fn apply(&self, time: f64, state: &mut NodeState) {
+        let value = self.sample(time);
+        match self.property {
+            Property::Translation => state.translation = DVec3::from_slice(&value),
+            Property::Scale => state.scale = DVec3::from_slice(&value),
+            Property::Rotation => state.rotation = unit_quaternion(&value),
+            Property::Weights => state.weights = value.iter().map(|&weight| weight as f32).collect(),
+        }
+    }
+
+    fn sample(&self, time: f64) -> Vec<f64> {
+        // Times are stored as f32, so 0.1 typed in a scene must become the same 0.1 to land on its key.
+        let after = self.times.partition_point(|&key| key <= time as f32);
+        let before = after.saturating_sub(1);
+        if after == 0 || after == self.times.len() || self.interpolation == Interpolation::Step {
+            return self.combine(&[(1.0, self.value(before))]);
+        }
+        let span = f64::from(self.times[after]) - f64::from(self.times[before]);
+        let t = ((time - f64::from(self.times[before])) / span).clamp(0.0, 1.0);
+        let (from, to) = (self.value(before), self.value(after));
+        match (self.interpolation, self.property) {
+            (Interpolation::Cubic, _) => {
+                let arrival = t * t * (3.0 - 2.0 * t);
+                let (leaving, entering) = (span * t * (1.0 - t) * (1.0 - t), span * t * t * (t - 1.0));
+                self.combine(&[(1.0 - arrival, from), (leaving, from + 1), (entering, to - 1), (arrival, to)])
+            }
+            (_, Property::Rotation) => {
+                let cosine: f64 = (0..4).map(|axis| self.number(from, axis) * self.number(to, axis)).sum();
+                let angle = libm::acos(cosine.abs().min(1.0)).max(1e-9);
+                self.combine(&[(libm::sin(angle * (1.0 - t)), from), (libm::sin(angle * t).copysign(cosine), to)])
+            }
+            _ => self.combine(&[(1.0 - t, from), (t, to)]),
+        }
+    }
+
+    /// The index of a key's value among the values and tangents.
+    fn value(&self, key: usize) -> usize {
+        if self.interpolation == Interpolation::Cubic { 3 * key + 1 } else { key }
+    }
+
+    fn number(&self, element: usize, axis: usize) -> f64 {
+        self.values[element * self.width + axis].into()
+    }
+
+    fn combine(&self, terms: &[(f64, usize)]) -> Vec<f64> {
+        (0..self.width)
+            .map(|axis| terms.iter().map(|&(weight, element)| weight * self.number(element, axis)).sum())
+            .collect()
+    }
+}
+
+/// Normalises four numbers; all zeros is no rotation.
+pub fn unit_quaternion(xyzw: &[f64]) -> DQuat {
+    glam::DVec4::from_slice(xyzw).try_normalize().map_or(DQuat::IDENTITY, DQuat::from_vec4)
+}

@@ -1,0 +1,135 @@
+//! Meshes, in the rows that `shared_math::records::Primitive` describes.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+use shared_math::number::Word;
+
+use crate::Blob;
+use crate::bounds::Bounds;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topology {
+    Points,
+    Lines,
+    Triangles,
+}
+
+/// The offsets of a vertex's optional rows; 0 for one that is absent.
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    pub tangent: usize,
+    pub color: usize,
+    pub more_uvs: usize,
+    pub stride: usize,
+}
+
+impl Layout {
+    pub const POSITION: (usize, usize) = (0, 0);
+    pub const NORMAL: (usize, usize) = (1, 0);
+
+    pub fn new(tangent: bool, color: bool, uv_sets: usize) -> Self {
+        let more_uvs = 2 + usize::from(tangent) + usize::from(color);
+        let stride = more_uvs + uv_sets.saturating_sub(1);
+        Self { tangent: if tangent { 2 } else { 0 }, color: if color { more_uvs - 1 } else { 0 }, more_uvs, stride }
+    }
+
+    /// The row and column of u and of v.
+    pub fn uv(&self, set: usize) -> [(usize, usize); 2] {
+        if set == 0 { [(0, 3), (1, 3)] } else { [0, 1].map(|axis| (self.more_uvs + set - 1, axis)) }
+    }
+}
+
+/// A mesh that is still being put together.
+pub struct Geometry {
+    pub topology: Topology,
+    pub layout: Layout,
+    /// The vertices of each triangle. A line repeats its end, and a point fills all three.
+    pub corners: Vec<[u32; 3]>,
+    pub vertices: Vec<[f32; 4]>,
+    pub has_normals: bool,
+    /// Each morph target's changes, laid out like `vertices`.
+    pub targets: Vec<Vec<[f32; 4]>>,
+    /// For each vertex, its sets of four joints and weights.
+    pub influences: Vec<([u32; 4], [f32; 4])>,
+}
+
+#[derive(Debug)]
+pub struct Mesh {
+    pub topology: Topology,
+    pub layout: Layout,
+    /// Triangles, lines or points.
+    pub count: usize,
+    pub corners: Blob,
+    pub vertex_count: usize,
+    pub vertices: Blob,
+    pub has_normals: bool,
+    pub bounds: Bounds,
+    pub target_count: usize,
+    pub targets: Blob,
+    pub influence_sets: usize,
+    pub influences: Blob,
+    /// One more than the highest joint that has any weight.
+    pub joints_needed: usize,
+}
+
+impl Geometry {
+    pub fn vertex_count(&self) -> usize {
+        self.vertices.len() / self.layout.stride
+    }
+
+    pub fn finish(self) -> Mesh {
+        let (stride, vertex_count) = (self.layout.stride, self.vertex_count());
+        let weighted = self.influences.iter().flat_map(|(joints, weights)| joints.iter().zip(weights));
+        let influence_rows = self.influences.iter().flat_map(|(joints, weights)| [*joints, weights.map(f32::to_bits)]);
+        Mesh {
+            topology: self.topology,
+            layout: self.layout,
+            count: self.corners.len(),
+            corners: corner_rows(self.corners.into_iter(), stride),
+            vertex_count,
+            has_normals: self.has_normals,
+            bounds: bounds_of(&self.vertices, stride),
+            vertices: Arc::new(bytemuck::cast_vec(self.vertices)),
+            target_count: self.targets.len(),
+            targets: Arc::new(bytemuck::cast_vec(self.targets.concat())),
+            influence_sets: self.influences.len() / vertex_count.max(1),
+            joints_needed: weighted
+                .filter(|(_, weight)| **weight != 0.0)
+                .map(|(&joint, _)| joint as usize + 1)
+                .max()
+                .unwrap_or(0),
+            influences: Arc::new(bytemuck::cast_vec(influence_rows.collect::<Vec<_>>())),
+        }
+    }
+}
+
+fn corner_rows(corners: impl Iterator<Item = [u32; 3]>, stride: usize) -> Blob {
+    let rows: Vec<_> = corners.map(|[a, b, c]| [a, b, c, 0].map(|vertex| (vertex as usize * stride) as Word)).collect();
+    Arc::new(rows.into_flattened())
+}
+
+fn bounds_of(vertices: &[[f32; 4]], stride: usize) -> Bounds {
+    Bounds::around(vertices.iter().step_by(stride).map(|&[x, y, z, _]| DVec3::new(x.into(), y.into(), z.into())))
+}
+
+impl Mesh {
+    /// The bounds of vertices that are laid out like this mesh's.
+    pub fn bounds_of(&self, vertices: &[Word]) -> Bounds {
+        bounds_of(bytemuck::cast_slice(vertices), self.layout.stride)
+    }
+
+    /// The triangles of its points or lines, once each has been widened to four vertices.
+    pub fn ribbon_corners(&self) -> Blob {
+        let quad = |index: u32| [[0, 1, 2], [2, 1, 3]].map(|corners| corners.map(|corner| 4 * index + corner));
+        corner_rows((0..self.count as u32).flat_map(quad), self.layout.stride)
+    }
+
+    pub fn triangle_count(&self) -> usize {
+        if self.topology == Topology::Triangles { self.count } else { 2 * self.count }
+    }
+
+    pub fn bytes(&self) -> usize {
+        4 * (self.corners.len() + self.vertices.len() + self.targets.len() + self.influences.len())
+    }
+}

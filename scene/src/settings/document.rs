@@ -1,0 +1,175 @@
+//! A scene file as a tree of values that remember where they came from, with overrides applied.
+
+use std::collections::BTreeMap;
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::Override;
+use crate::error::{Fault, invalid};
+
+/// The tables that a scene can have several of.
+const LISTS: [&str; 2] = ["object", "light"];
+
+/// Overriding the first key of a pair removes the others from its table, since they would contradict it.
+const ALTERNATIVES: [(&str, &[&str]); 6] = [
+    ("environment.file", &["preset"]),
+    ("environment.preset", &["file"]),
+    ("camera.from_model", &["position", "target", "up", "fov", "height", "near", "far"]),
+    ("camera.position", &["from_model"]),
+    ("camera.fov", &["height"]),
+    ("camera.height", &["fov"]),
+];
+
+#[derive(Clone, Debug)]
+pub enum Value {
+    Flag(bool),
+    Number(f64),
+    Text(String),
+    List(Vec<Node>),
+    Table(BTreeMap<String, Node>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub value: Value,
+    /// `None` for what did not come from the file.
+    pub line: Option<usize>,
+}
+
+/// A fault, and the line that has it.
+pub struct Problem(pub Option<usize>, pub Fault);
+
+/// Finds the line of a byte offset.
+struct Lines(Vec<usize>);
+
+impl Lines {
+    fn of(&self, offset: usize) -> usize {
+        self.0.partition_point(|&newline| newline < offset) + 1
+    }
+}
+
+impl Node {
+    pub fn empty_table() -> Self {
+        Self { value: Value::Table(BTreeMap::new()), line: None }
+    }
+
+    pub fn parse(text: &str) -> Result<Self, Problem> {
+        let lines = Lines(text.match_indices('\n').map(|(offset, _)| offset).collect());
+        let table = DeTable::parse(text).map_err(|error| {
+            let line = error.span().map(|span| lines.of(span.start));
+            let quoted = line.and_then(|line| text.lines().nth(line - 1)).unwrap_or_default().trim();
+            let hint = if quoted.contains('\\') { "; write a path with `/`, or in 'single quotes'" } else { "" };
+            Problem(line, invalid!("not valid TOML: {}, in `{quoted:.80}`{hint}", error.message()))
+        })?;
+        Ok(Self::convert(&Spanned::new(table.span(), DeValue::Table(table.into_inner())), Some(&lines)))
+    }
+
+    fn convert(value: &Spanned<DeValue<'_>>, lines: Option<&Lines>) -> Self {
+        let line = lines.map(|lines| lines.of(value.span().start));
+        let value = match value.get_ref() {
+            DeValue::Boolean(flag) => Value::Flag(*flag),
+            DeValue::Integer(number) => Value::Number(
+                i64::from_str_radix(number.as_str(), number.radix()).map_or(f64::INFINITY, |whole| whole as f64),
+            ),
+            DeValue::Float(number) => Value::Number(number.as_str().parse().unwrap_or(f64::NAN)),
+            DeValue::String(text) => Value::Text(text.to_string()),
+            DeValue::Datetime(time) => Value::Text(time.to_string()),
+            DeValue::Array(items) => Value::List(items.iter().map(|item| Self::convert(item, lines)).collect()),
+            DeValue::Table(entries) => Value::Table(
+                entries.iter().map(|(key, item)| (key.get_ref().to_string(), Self::convert(item, lines))).collect(),
+            ),
+        };
+        Self { value, line }
+    }
+
+    pub fn apply(&mut self, change: &Override) -> Result<(), Problem> {
+        // A shell strips the quotes from `image.tonemap="aces"`, so what is not TOML is text.
+        let value = DeValue::parse(&change.value).map_or_else(
+            |_| Self { value: Value::Text(change.value.clone()), line: None },
+            |value| Self::convert(&value, None),
+        );
+        let key = change.key.replace('[', ".").replace(']', "");
+        let failed = |cause: String| Problem(None, invalid!("cannot override `{}`: {cause}", change.key));
+        *self.descend(&key).map_err(failed)? = value;
+        if let Some((table, _)) = key.split_once('.')
+            && let Some((_, displaced)) = ALTERNATIVES.iter().find(|(name, _)| *name == key)
+            && let Value::Table(entries) = &mut self.descend(table).map_err(failed)?.value
+        {
+            entries.retain(|name, _| !displaced.contains(&name.as_str()));
+        }
+        Ok(())
+    }
+
+    /// The node at a dotted path, made if it is missing. A list of one table needs no index.
+    fn descend(&mut self, path: &str) -> Result<&mut Self, String> {
+        let mut node = self;
+        for (depth, step) in path.split('.').enumerate() {
+            let index = step.parse::<usize>().ok();
+            if matches!(node.value, Value::List(_)) && index.is_none() {
+                node = node.item(None)?;
+            }
+            if matches!(node.value, Value::List(_)) {
+                node = node.item(index)?;
+                continue;
+            }
+            let Value::Table(entries) = &mut node.value else {
+                return Err(format!("what comes before `{step}` is not a table"));
+            };
+            let is_list = depth == 0 && LISTS.contains(&step);
+            let fresh = if is_list { Self { value: Value::List(Vec::new()), line: None } } else { Self::empty_table() };
+            node = entries.entry(step.into()).or_insert(fresh);
+        }
+        Ok(node)
+    }
+
+    fn item(&mut self, index: Option<usize>) -> Result<&mut Self, String> {
+        let Value::List(items) = &mut self.value else { return Err("it is not a list".into()) };
+        let count = items.len();
+        if index.is_none() && count > 1 {
+            return Err(format!("the list has {count} entries; say which, as in `light.0.intensity`"));
+        }
+        if index.unwrap_or(0) == count {
+            items.push(Self::empty_table());
+        }
+        items.get_mut(index.unwrap_or(0)).ok_or_else(|| format!("the list has only {count} entries, counted from 0"))
+    }
+
+    /// Every value under its dotted key, spelt the same however the file spelt it.
+    pub fn flattened(&self) -> BTreeMap<String, String> {
+        let mut values = BTreeMap::new();
+        self.flatten("", &mut values);
+        values
+    }
+
+    fn flatten(&self, key: &str, into: &mut BTreeMap<String, String>) {
+        let child =
+            |step: &dyn std::fmt::Display| if key.is_empty() { step.to_string() } else { format!("{key}.{step}") };
+        match &self.value {
+            Value::Table(entries) => entries.iter().for_each(|(name, node)| node.flatten(&child(name), into)),
+            Value::List(items) if items.iter().all(|item| matches!(item.value, Value::Table(_))) => {
+                items.iter().enumerate().for_each(|(index, node)| node.flatten(&child(&index), into));
+            }
+            value => drop(into.insert(key.into(), value.to_string().replace('\\', "/"))),
+        }
+    }
+}
+
+impl std::fmt::Display for Value {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Value::Flag(flag) => write!(formatter, "{flag}"),
+            Value::Number(number) if number.abs() >= 1e16 => write!(formatter, "{number:e}"),
+            Value::Number(number) => write!(formatter, "{number}"),
+            Value::Text(text) => write!(formatter, "\"{text}\""),
+            Value::List(items) => {
+                write!(
+                    formatter,
+                    "[{}]",
+                    items.iter().map(|item| item.value.to_string()).collect::<Vec<_>>().join(", ")
+                )
+            }
+            Value::Table(_) => write!(formatter, "a table"),
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! The `[[object]]` tables.
+
+use glam::{DAffine3, DQuat, DVec3};
+
+use super::Selector;
+use super::document::Problem;
+use super::reader::{Table, list, number};
+use super::tables::{ANGLE, PLACE, STRENGTH, UNIT};
+use crate::model::{AlphaMode, Material, Shape, Slot};
+
+#[derive(Clone, Debug)]
+pub enum Content {
+    Model(String),
+    Shape(Shape),
+}
+
+#[derive(Clone, Debug)]
+pub struct ObjectSettings {
+    pub line: Option<usize>,
+    pub name: Option<String>,
+    pub content: Content,
+    pub transform: DAffine3,
+    pub scene: Option<Selector>,
+    pub animation: Option<Selector>,
+    pub variant: Option<Selector>,
+    pub shadows: bool,
+    pub material: MaterialSettings,
+}
+
+impl ObjectSettings {
+    pub(super) fn read(table: &mut Table) -> Result<Self, Problem> {
+        let model = table.path("model")?;
+        let shape =
+            table.choice("shape", &[("sphere", Shape::Sphere), ("box", Shape::Box), ("plane", Shape::Plane)])?;
+        let object = Self {
+            line: table.line(),
+            name: table.text("name")?,
+            content: Content::Shape(Shape::Sphere),
+            transform: transform(table)?,
+            scene: table.selector("scene")?,
+            animation: table.selector("animation")?,
+            variant: table.selector("variant")?,
+            shadows: table.flag("shadows")?.unwrap_or(true),
+            material: table.table("material", MaterialSettings::read)?,
+        };
+        table.refuse_unknown()?;
+        let content = match (model, shape) {
+            (Some(_), None) if !object.material.textures.is_empty() => {
+                return Err(table.problem("material", "can give textures to a shape, but not to a model"));
+            }
+            (Some(model), None) => Content::Model(model),
+            (None, Some(shape)) => Content::Shape(shape),
+            (Some(_), Some(_)) => return Err(table.problem("shape", "cannot go with `model`")),
+            (None, None) => return Err(table.problem("model", "or `shape` must be given")),
+        };
+        Ok(Self { content, ..object })
+    }
+}
+
+/// Scales, turns about X, then Y, then Z, and moves.
+fn transform(table: &mut Table) -> Result<DAffine3, Problem> {
+    let scale = table.custom("scale", "a number, or 3 numbers", |value| {
+        number(value, &PLACE).map(|factor| [factor; 3]).or_else(|| list(value, |item| number(item, &PLACE)))
+    })?;
+    let degrees: [f64; 3] = table.numbers("rotation", ANGLE)?.unwrap_or_default();
+    let turn = |axis: usize| {
+        let (sine, cosine) = libm::sincos(degrees[axis].to_radians() / 2.0);
+        DQuat::from_vec4((DVec3::AXES[axis] * sine).extend(cosine))
+    };
+    let position = table.numbers("position", PLACE)?.unwrap_or_default();
+    Ok(DAffine3::from_scale_rotation_translation(
+        scale.unwrap_or([1.0; 3]).into(),
+        turn(2) * turn(1) * turn(0),
+        position.into(),
+    ))
+}
+
+/// What replaces the properties of an object's materials.
+#[derive(Clone, Debug)]
+pub struct MaterialSettings {
+    base_color: Option<[f64; 4]>,
+    metallic: Option<f64>,
+    roughness: Option<f64>,
+    emissive: Option<[f64; 3]>,
+    normal_scale: Option<f64>,
+    alpha_mode: Option<AlphaMode>,
+    alpha_cutoff: Option<f64>,
+    double_sided: Option<bool>,
+    unlit: Option<bool>,
+    pub textures: Vec<(Slot, String)>,
+    pub uv_scale: [f64; 2],
+}
+
+const TEXTURE_KEYS: [(&str, Slot); 5] = [
+    ("base_color_texture", Slot::BaseColor),
+    ("metallic_roughness_texture", Slot::MetallicRoughness),
+    ("normal_texture", Slot::Normal),
+    ("occlusion_texture", Slot::Occlusion),
+    ("emissive_texture", Slot::Emissive),
+];
+
+impl MaterialSettings {
+    fn read(table: &mut Table) -> Result<Self, Problem> {
+        let mut textures = Vec::new();
+        for (key, slot) in TEXTURE_KEYS {
+            textures.extend(table.path(key)?.map(|path| (slot, path)));
+        }
+        let modes = [("opaque", AlphaMode::Opaque), ("mask", AlphaMode::Mask), ("blend", AlphaMode::Blend)];
+        let settings = Self {
+            base_color: table.color("base_color", UNIT)?,
+            metallic: table.number("metallic", UNIT)?,
+            roughness: table.number("roughness", UNIT)?,
+            emissive: table.numbers("emissive", STRENGTH)?,
+            normal_scale: table.number("normal_scale", -1e3..=1e3)?,
+            alpha_mode: table.choice("alpha_mode", &modes)?,
+            alpha_cutoff: table.number("alpha_cutoff", UNIT)?,
+            double_sided: table.flag("double_sided")?,
+            unlit: table.flag("unlit")?,
+            uv_scale: table.numbers("uv_scale", -1e6..=1e6)?.unwrap_or([1.0; 2]),
+            textures,
+        };
+        table.refuse_unknown()?;
+        if table.has("uv_scale") && settings.textures.is_empty() {
+            return Err(table.problem("uv_scale", "scales the textures that are named beside it, and none is"));
+        }
+        Ok(settings)
+    }
+
+    pub fn apply(&self, material: &mut Material) {
+        // An alpha below 1 would otherwise be ignored without a word.
+        if material.alpha_mode == AlphaMode::Opaque && self.base_color.is_some_and(|color| color[3] < 1.0) {
+            material.alpha_mode = AlphaMode::Blend;
+        }
+        macro_rules! replace {
+            ($($field:ident),*) => { $(material.$field = self.$field.unwrap_or(material.$field);)* };
+        }
+        replace!(
+            base_color,
+            metallic,
+            roughness,
+            emissive,
+            normal_scale,
+            alpha_mode,
+            alpha_cutoff,
+            double_sided,
+            unlit
+        );
+    }
+}

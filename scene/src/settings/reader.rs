@@ -1,0 +1,193 @@
+//! Reading typed, range-checked values from a table, and refusing the keys that nothing asked for.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use super::Selector;
+use super::document::{Node, Problem, Value};
+use crate::error::invalid;
+
+pub type Range = RangeInclusive<f64>;
+pub type Read<T> = Result<Option<T>, Problem>;
+
+pub struct Table<'a> {
+    /// The dotted path of the table, with its final dot.
+    prefix: String,
+    line: Option<usize>,
+    entries: &'a BTreeMap<String, Node>,
+    known: Vec<&'static str>,
+}
+
+static NO_ENTRIES: BTreeMap<String, Node> = BTreeMap::new();
+
+impl<'a> Table<'a> {
+    /// Runs `read` on a table, which may be absent, and then checks that it left no key unread.
+    pub fn read<T>(
+        path: &str,
+        node: Option<&'a Node>,
+        read: impl FnOnce(&mut Self) -> Result<T, Problem>,
+    ) -> Result<T, Problem> {
+        let entries = match node {
+            None => &NO_ENTRIES,
+            Some(Node { value: Value::Table(entries), .. }) => entries,
+            Some(node) => return Err(mismatch(path, node, "a table")),
+        };
+        let prefix = if path.is_empty() { String::new() } else { format!("{path}.") };
+        let mut table = Self { prefix, line: node.and_then(|node| node.line), entries, known: Vec::new() };
+        let result = read(&mut table)?;
+        table.refuse_unknown()?;
+        Ok(result)
+    }
+
+    /// Call this before checks across keys, so that a misspelt key is not reported as a missing one.
+    pub fn refuse_unknown(&self) -> Result<(), Problem> {
+        let unknown = self.entries.iter().filter(|(key, _)| !self.known.contains(&key.as_str()));
+        let Some((key, node)) = unknown.min_by_key(|(_, node)| node.line) else { return Ok(()) };
+        let likeness = |known: &&&str| (strsim::jaro_winkler(&key.to_lowercase(), known) * 1e6) as u32;
+        let nearest = self.known.iter().max_by_key(likeness).unwrap_or(&"");
+        Err(Problem(
+            node.line,
+            invalid!("unknown key `{0}{key}`; the nearest valid key is `{0}{nearest}`", self.prefix),
+        ))
+    }
+
+    pub fn line(&self) -> Option<usize> {
+        self.line
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.entries.contains_key(key)
+    }
+
+    /// A fault of one key that its value alone does not show.
+    pub fn problem(&self, key: &str, cause: &str) -> Problem {
+        let line = self.entries.get(key).map_or(self.line, |node| node.line);
+        Problem(line, invalid!("`{}{key}` {cause}", self.prefix))
+    }
+
+    fn node(&mut self, key: &'static str) -> Option<&'a Node> {
+        self.known.push(key);
+        self.entries.get(key)
+    }
+
+    /// A value that `convert` accepts. `expected` completes "must be".
+    pub fn custom<T>(
+        &mut self,
+        key: &'static str,
+        expected: &str,
+        convert: impl FnOnce(&Value) -> Option<T>,
+    ) -> Read<T> {
+        let Some(node) = self.node(key) else { return Ok(None) };
+        convert(&node.value).map(Some).ok_or_else(|| mismatch(&format!("{}{key}", self.prefix), node, expected))
+    }
+
+    pub fn table<T>(
+        &mut self,
+        key: &'static str,
+        read: impl FnOnce(&mut Self) -> Result<T, Problem>,
+    ) -> Result<T, Problem> {
+        Self::read(&format!("{}{key}", self.prefix), self.node(key), read)
+    }
+
+    pub fn tables<T>(
+        &mut self,
+        key: &'static str,
+        read: impl Fn(&mut Self) -> Result<T, Problem>,
+    ) -> Result<Vec<T>, Problem> {
+        let path = format!("{}{key}", self.prefix);
+        match self.node(key) {
+            None => Ok(Vec::new()),
+            Some(Node { value: Value::List(items), .. }) => items
+                .iter()
+                .enumerate()
+                .map(|(index, item)| Self::read(&format!("{path}.{index}"), Some(item), &read))
+                .collect(),
+            Some(node) => Err(mismatch(&path, node, &format!("a list of tables, each headed [[{key}]]"))),
+        }
+    }
+
+    pub fn flag(&mut self, key: &'static str) -> Read<bool> {
+        self.custom(key, "true or false", |value| if let Value::Flag(flag) = value { Some(*flag) } else { None })
+    }
+
+    pub fn text(&mut self, key: &'static str) -> Read<String> {
+        self.custom(
+            key,
+            "text in quotes",
+            |value| if let Value::Text(text) = value { Some(text.clone()) } else { None },
+        )
+    }
+
+    /// A path, in which a backslash separates folders on every system.
+    pub fn path(&mut self, key: &'static str) -> Read<String> {
+        let path = self.text(key)?;
+        if path.as_ref().is_some_and(|path| path.contains(char::is_control)) {
+            let cause = "has a control character: in double quotes a backslash starts an escape; write `/`, or use 'single quotes'";
+            return Err(self.problem(key, cause));
+        }
+        Ok(path.map(|path| path.replace('\\', "/")))
+    }
+
+    pub fn number(&mut self, key: &'static str, range: Range) -> Read<f64> {
+        self.custom(key, &format!("a number {}", describe(&range)), |value| number(value, &range))
+    }
+
+    pub fn whole(&mut self, key: &'static str, range: Range) -> Read<u32> {
+        self.custom(key, &format!("a whole number {}", describe(&range)), |value| whole(value, &range))
+    }
+
+    pub fn numbers<const N: usize>(&mut self, key: &'static str, range: Range) -> Read<[f64; N]> {
+        self.custom(key, &format!("{N} numbers {}", describe(&range)), |value| list(value, |item| number(item, &range)))
+    }
+
+    /// Three colour channels and an optional alpha.
+    pub fn color(&mut self, key: &'static str, range: Range) -> Read<[f64; 4]> {
+        let expected = format!("3 numbers {}, and optionally an alpha from 0 to 1", describe(&range));
+        self.custom(key, &expected, |value| {
+            let opaque = list(value, |item| number(item, &(0.0..=f64::MAX))).map(|[r, g, b]| [r, g, b, 1.0]);
+            let color = opaque.or_else(|| list(value, |item| number(item, &(0.0..=f64::MAX))))?;
+            (color[..3].iter().all(|channel| range.contains(channel)) && color[3] <= 1.0).then_some(color)
+        })
+    }
+
+    pub fn choice<T: Copy>(&mut self, key: &'static str, options: &[(&str, T)]) -> Read<T> {
+        let names: Vec<_> = options.iter().map(|(name, _)| *name).collect();
+        self.custom(key, &format!("one of {}", names.join(", ")), |value| {
+            let spelling = if let Value::Text(text) = value { text.clone() } else { value.to_string() };
+            options.iter().find(|(name, _)| *name == spelling).map(|(_, option)| *option)
+        })
+    }
+
+    pub fn selector(&mut self, key: &'static str) -> Read<Selector> {
+        self.custom(key, "a name or an index", |value| match value {
+            Value::Text(name) => Some(Selector::Name(name.clone())),
+            _ => whole(value, &(0.0..=1e9)).map(|index| Selector::Index(index as usize)),
+        })
+    }
+}
+
+pub fn number(value: &Value, range: &Range) -> Option<f64> {
+    if let Value::Number(number) = value { range.contains(number).then_some(*number) } else { None }
+}
+
+pub fn whole(value: &Value, range: &Range) -> Option<u32> {
+    number(value, range).filter(|number| number.fract() == 0.0).map(|number| number as u32)
+}
+
+pub fn list<T, const N: usize>(value: &Value, item: impl Fn(&Value) -> Option<T>) -> Option<[T; N]> {
+    let Value::List(items) = value else { return None };
+    items.iter().map(|node| item(&node.value)).collect::<Option<Vec<_>>>()?.try_into().ok()
+}
+
+fn describe(range: &Range) -> String {
+    let spell = |bound: f64| {
+        let long = bound != 0.0 && !(1e-3..1e6).contains(&bound.abs());
+        if long { format!("{bound:e}") } else { bound.to_string() }
+    };
+    format!("from {} to {}", spell(*range.start()), spell(*range.end()))
+}
+
+fn mismatch(path: &str, node: &Node, expected: &str) -> Problem {
+    let origin = if node.line.is_none() { ", as an override has it" } else { "" };
+    Problem(node.line, invalid!("`{path}` must be {expected}, not {:.80}{origin}", node.value.to_string()))
+}

@@ -1,0 +1,238 @@
+//! The tables that describe the picture, the view and the light.
+
+use glam::DVec3;
+use shared_math::records::Channel;
+use shared_math::tonemap::Tonemap;
+
+use super::Selector;
+use super::document::{Problem, Value};
+use super::reader::{Range, Read, Table, list, number, whole};
+use crate::limits;
+use crate::model::{Light, LightKind};
+
+pub const PLACE: Range = -1e9..=1e9;
+pub const LENGTH: Range = 1e-9..=1e9;
+pub const STRENGTH: Range = 0.0..=1e12;
+pub const UNIT: Range = 0.0..=1.0;
+pub const ANGLE: Range = -1e6..=1e6;
+
+fn point(table: &mut Table, key: &'static str) -> Read<DVec3> {
+    Ok(table.numbers(key, PLACE)?.map(DVec3::from))
+}
+
+fn direction(table: &mut Table, key: &'static str) -> Read<DVec3> {
+    point(table, key)?
+        .map(|vector| vector.try_normalize().ok_or_else(|| table.problem(key, "must not be zero")))
+        .transpose()
+}
+
+/// How bright the picture is made before tone mapping.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Exposure {
+    /// Light is multiplied by two to this power.
+    Stops(f64),
+    /// Metered from a small draft of the picture.
+    Auto,
+}
+
+/// The `[image]` table.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ImageSettings {
+    /// Width and height in pixels.
+    pub size: [u32; 2],
+    /// Visibility samples in a pixel.
+    pub samples: usize,
+    /// See [`Exposure`].
+    pub exposure: Exposure,
+    /// What is shown in place of the lit picture.
+    pub view: Option<Channel>,
+    /// The tone map.
+    pub tonemap: Tonemap,
+    pub(crate) background: [f64; 4],
+    pub(crate) time: f64,
+    pub(crate) anisotropy: u32,
+    pub(crate) half_float: bool,
+}
+
+/// As a scene file would spell them.
+pub const IMAGE_DEFAULTS: [(&str, &str); 4] =
+    [("size", "[1280, 720]"), ("samples", "4"), ("tonemap", "\"aces\""), ("exposure", "0")];
+
+const TONEMAPS: [(&str, Tonemap); 4] = [
+    ("aces", Tonemap::Aces),
+    ("aces-hill", Tonemap::AcesHill),
+    ("neutral", Tonemap::Neutral),
+    ("linear", Tonemap::Linear),
+];
+
+const VIEWS: [(&str, Option<Channel>); 10] = [
+    ("lit", None),
+    ("depth", Some(Channel::Depth)),
+    ("normal", Some(Channel::Normal)),
+    ("uv", Some(Channel::Uv)),
+    ("base-color", Some(Channel::BaseColor)),
+    ("roughness", Some(Channel::Roughness)),
+    ("metallic", Some(Channel::Metallic)),
+    ("occlusion", Some(Channel::Occlusion)),
+    ("emissive", Some(Channel::Emissive)),
+    ("shadow", Some(Channel::Shadow)),
+];
+
+impl ImageSettings {
+    pub(super) fn read(table: &mut Table) -> Result<Self, Problem> {
+        let sides = format!("2 whole numbers from 1 to {}", limits::OUTPUT_SIDE);
+        let size = table
+            .custom("size", &sides, |value| list(value, |side| whole(side, &(1.0..=limits::OUTPUT_SIDE as f64))))?;
+        let exposure = table.custom("exposure", "a number from -64 to 64, or \"auto\"", |value| match value {
+            Value::Text(text) if text == "auto" => Some(Exposure::Auto),
+            _ => number(value, &(-64.0..=64.0)).map(Exposure::Stops),
+        })?;
+        Ok(Self {
+            size: size.unwrap_or([1280, 720]),
+            samples: table.choice("samples", &[("1", 1), ("4", 4), ("16", 16)])?.unwrap_or(4),
+            exposure: exposure.unwrap_or(Exposure::Stops(0.0)),
+            view: table.choice("view", &VIEWS)?.flatten(),
+            tonemap: table.choice("tonemap", &TONEMAPS)?.unwrap_or_default(),
+            background: table.color("background", STRENGTH)?.unwrap_or([0.0, 0.0, 0.0, 1.0]),
+            time: table.number("time", PLACE)?.unwrap_or(0.0),
+            anisotropy: table.whole("anisotropy", 1.0..=16.0)?.unwrap_or(1),
+            half_float: table.choice("hdr_format", &[("f32", false), ("f16", true)])?.unwrap_or(false),
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct CameraSettings {
+    pub line: Option<usize>,
+    pub from_model: Option<Selector>,
+    pub position: Option<DVec3>,
+    pub target: Option<DVec3>,
+    pub up: Option<DVec3>,
+    pub fov: Option<f64>,
+    pub height: Option<f64>,
+    pub near: Option<f64>,
+    pub far: Option<f64>,
+}
+
+impl CameraSettings {
+    pub(super) fn read(table: &mut Table) -> Result<Self, Problem> {
+        let camera = Self {
+            line: table.line(),
+            from_model: table.selector("from_model")?,
+            position: point(table, "position")?,
+            target: point(table, "target")?,
+            up: direction(table, "up")?,
+            fov: table.number("fov", 0.001..=179.0)?,
+            height: table.number("height", LENGTH)?,
+            near: table.number("near", LENGTH)?,
+            far: table.number("far", LENGTH)?,
+        };
+        table.refuse_unknown()?;
+        if camera.fov.is_some() && camera.height.is_some() {
+            return Err(table.problem("height", "makes the view orthographic, so it cannot go with `fov`"));
+        }
+        if camera.from_model.is_some() && camera.position.or(camera.target).or(camera.up).is_some() {
+            return Err(table.problem("from_model", "cannot go with `position`, `target` or `up`"));
+        }
+        Ok(camera)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum EnvironmentSource {
+    Ambient,
+    Studio,
+    File(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct EnvironmentSettings {
+    pub line: Option<usize>,
+    pub source: EnvironmentSource,
+    pub intensity: f64,
+    pub rotation: f64,
+    pub show_skybox: bool,
+    pub ambient: [f64; 3],
+}
+
+impl EnvironmentSettings {
+    pub(super) fn read(table: &mut Table) -> Result<Self, Problem> {
+        let source = match (table.path("file")?, table.choice("preset", &[("studio", ())])?) {
+            (Some(_), Some(())) => return Err(table.problem("preset", "cannot go with `file`")),
+            (Some(file), None) => EnvironmentSource::File(file),
+            (None, Some(())) => EnvironmentSource::Studio,
+            (None, None) => EnvironmentSource::Ambient,
+        };
+        table.choice("brdf", &[("karis", ())])?;
+        Ok(Self {
+            line: table.line(),
+            intensity: table.number("intensity", STRENGTH)?.unwrap_or(1.0),
+            rotation: table.number("rotation", ANGLE)?.unwrap_or(0.0),
+            show_skybox: table.flag("show_skybox")?.unwrap_or(matches!(source, EnvironmentSource::File(_))),
+            ambient: table.numbers("ambient", STRENGTH)?.unwrap_or([0.15, 0.15, 0.18]),
+            source,
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct ShadowSettings {
+    pub enabled: bool,
+    pub map_size: u32,
+    pub distance: Option<f64>,
+    pub split_lambda: f64,
+    pub pcf: usize,
+}
+
+impl ShadowSettings {
+    pub(super) fn read(table: &mut Table) -> Result<Self, Problem> {
+        Ok(Self {
+            enabled: table.flag("enabled")?.unwrap_or(true),
+            map_size: table.whole("map_size", 64.0..=8192.0)?.unwrap_or(2048),
+            distance: table.number("distance", LENGTH)?,
+            split_lambda: table.number("split_lambda", UNIT)?.unwrap_or(0.5),
+            pcf: table.choice("pcf", &[("3", 3), ("5", 5)])?.unwrap_or(3),
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct LightSettings {
+    pub light: Light,
+    pub position: DVec3,
+    pub direction: DVec3,
+    /// `None` leaves it to the kind: the first directional light casts shadows.
+    pub shadows: Option<bool>,
+}
+
+impl LightSettings {
+    pub(super) fn read(table: &mut Table) -> Result<Self, Problem> {
+        let kinds = [("directional", LightKind::Directional), ("point", LightKind::Point), ("spot", LightKind::Spot)];
+        let kind = table.choice("kind", &kinds)?.unwrap_or(LightKind::Directional);
+        let outer = table.number("outer_angle", 0.01..=90.0)?.unwrap_or(30.0);
+        let inner = table.number("inner_angle", 0.0..=outer)?.unwrap_or(outer.min(18.0));
+        let color = DVec3::from(table.numbers("color", STRENGTH)?.unwrap_or([1.0; 3]));
+        let settings = Self {
+            light: Light {
+                kind,
+                intensity: color * table.number("intensity", STRENGTH)?.unwrap_or(1.0),
+                range: table.number("range", LENGTH)?,
+                cone: [inner.to_radians(), outer.to_radians()],
+            },
+            position: point(table, "position")?.unwrap_or_default(),
+            direction: direction(table, "direction")?.unwrap_or(DVec3::NEG_Y),
+            shadows: table.flag("shadows")?,
+        };
+        table.refuse_unknown()?;
+        let (name, meaningless): (_, &[_]) = match kind {
+            LightKind::Directional => ("directional", &["position", "range", "inner_angle", "outer_angle"]),
+            LightKind::Point => ("point", &["direction", "inner_angle", "outer_angle"]),
+            LightKind::Spot => ("spot", &[]),
+        };
+        match meaningless.iter().find(|key| table.has(key)) {
+            Some(key) => Err(table.problem(key, &format!("means nothing to a light whose `kind` is \"{name}\""))),
+            None => Ok(settings),
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! Placing an object's meshes, lights and cameras in the world.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use glam::{DAffine3, DVec3};
+
+use super::PlacedLight;
+use crate::bounds::Bounds;
+use crate::camera::ModelCamera;
+use crate::error::{Fault, invalid};
+use crate::limits;
+use crate::model::{Material, Mesh, Model, NodeState, Part, Slot, TextureUse, Topology};
+use crate::settings::{ObjectSettings, Selector};
+
+/// Squares of distances must fit in an `f32` with room to spare.
+const FARTHEST: f64 = 1e12;
+
+/// How a mesh is morphed and skinned.
+#[derive(Debug)]
+pub struct Posture {
+    pub weights: Vec<f32>,
+    /// Empty without a skin.
+    pub joints: Arc<[DAffine3]>,
+}
+
+/// A mesh with a material and a posture, which instances share.
+#[derive(Debug)]
+pub struct PlacedPrimitive {
+    pub mesh: Arc<Mesh>,
+    pub material: usize,
+    pub posture: Option<Posture>,
+    pub bounds: Bounds,
+}
+
+#[derive(Debug)]
+pub struct Instance {
+    pub primitive: usize,
+    pub transform: DAffine3,
+    pub bounds: Bounds,
+    /// The index of its `[[object]]`.
+    pub object: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Contents {
+    pub materials: Vec<Material>,
+    pub primitives: Vec<PlacedPrimitive>,
+    pub instances: Vec<Instance>,
+    pub lights: Vec<PlacedLight>,
+    pub cameras: Vec<ModelCamera>,
+    pub triangles: u64,
+}
+
+impl Contents {
+    pub fn bounds(&self) -> Bounds {
+        self.instances.iter().fold(Bounds::EMPTY, |bounds, instance| bounds.union(instance.bounds))
+    }
+
+    pub fn place(
+        &mut self,
+        index: usize,
+        object: &ObjectSettings,
+        model: &Model,
+        textures: &[(Slot, TextureUse)],
+        time: f64,
+    ) -> Result<(), Fault> {
+        let find = |selector: &Option<Selector>, what, names: Vec<&str>| {
+            selector.as_ref().map(|selector| selector.find(what, names)).transpose()
+        };
+        let scene = find(&object.scene, "scene", model.scenes.iter().map(|(name, _)| name.as_str()).collect())?;
+        let variant = find(&object.variant, "variant", model.variants.iter().map(String::as_str).collect())?;
+        let animation = find(
+            &object.animation,
+            "animation",
+            model.animations.iter().map(|animation| animation.name.as_str()).collect(),
+        )?;
+        // A time is of no use without an animation, so asking for one picks the first.
+        let animation = animation.or((time != 0.0 && !model.animations.is_empty()).then_some(0));
+        let states = model.states(animation, time);
+        let transforms = model.transforms(&states);
+        let mut placer = Placer {
+            contents: self,
+            index,
+            object,
+            model,
+            textures,
+            variant,
+            states,
+            transforms,
+            shared: HashMap::new(),
+            materials: HashMap::new(),
+        };
+
+        let roots = &model.scenes[scene.unwrap_or(model.default_scene)].1;
+        for node in model.descend(roots, |node| !node.hidden) {
+            placer.place_light(node);
+            placer.place_mesh(node).map_err(|fault| fault.within(format!("node {node}")))?;
+        }
+        // Hiding a node does not hide its camera. Cameras count in the order of the file's list.
+        let cameras =
+            model.descend(roots, |_| true).into_iter().filter_map(|node| Some((model.nodes[node].camera?, node)));
+        for (camera, node) in cameras.collect::<std::collections::BTreeSet<_>>() {
+            let ((name, lens), transform) = (&model.cameras[camera], object.transform * placer.transforms[node]);
+            placer.contents.cameras.push(ModelCamera {
+                names: [name.clone(), model.nodes[node].name.clone()],
+                transform,
+                lens: *lens,
+            });
+        }
+        Ok(())
+    }
+}
+
+struct Placer<'a> {
+    contents: &'a mut Contents,
+    index: usize,
+    object: &'a ObjectSettings,
+    model: &'a Model,
+    textures: &'a [(Slot, TextureUse)],
+    variant: Option<usize>,
+    states: Vec<NodeState>,
+    transforms: Vec<DAffine3>,
+    /// The primitive of each rigid part.
+    shared: HashMap<*const Part, usize>,
+    /// The scene's copy of each material, by its index in the model and whether it is drawn unlit.
+    materials: HashMap<(usize, bool), usize>,
+}
+
+impl Placer<'_> {
+    fn place_light(&mut self, node: usize) {
+        let Some(light) = self.model.nodes[node].light else { return };
+        let transform = self.object.transform * self.transforms[node];
+        let direction = (-transform.matrix3.z_axis).normalize_or(DVec3::NEG_Z);
+        self.contents.lights.push(PlacedLight {
+            light: self.model.lights[light],
+            position: transform.translation,
+            direction,
+            shadows: None,
+        });
+    }
+
+    fn place_mesh(&mut self, index: usize) -> Result<(), Fault> {
+        let node = &self.model.nodes[index];
+        let Some(mesh) = node.mesh else { return Ok(()) };
+        let skin = node.skin.map(|skin| self.joints(skin));
+        for part in self.model.meshes[mesh].iter().filter(|part| part.mesh.count > 0) {
+            let skin = skin.as_ref().filter(|_| part.mesh.influence_sets > 0);
+            // The joints alone place a skinned mesh.
+            let transform = self.object.transform * skin.map_or(self.transforms[index], |(_, base)| *base);
+            let weights: Vec<_> = self.states[index].weights.iter().copied().take(part.mesh.target_count).collect();
+            let posed = skin.is_some() || weights.iter().any(|&weight| weight != 0.0);
+            let posture =
+                posed.then(|| Posture { weights, joints: skin.map(|(joints, _)| joints.clone()).unwrap_or_default() });
+            let primitive = self.primitive(part, posture);
+            for instance in node.instances.as_deref().unwrap_or(&[DAffine3::IDENTITY]) {
+                self.add_instance(primitive, transform * *instance)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A skin's matrices, and a transform that is taken out of them all. Taking out the first joint's offset and
+    /// mirroring keeps posed vertices small and their winding as it was.
+    fn joints(&self, skin: usize) -> (Arc<[DAffine3]>, DAffine3) {
+        let joints =
+            self.model.skins[skin].joints.iter().map(|&(node, inverse_bind)| self.transforms[node] * inverse_bind);
+        let first = joints.clone().next().unwrap_or_default();
+        let mirror = DAffine3::from_scale(DVec3::new(1.0_f64.copysign(first.matrix3.determinant()), 1.0, 1.0));
+        let removed = mirror * DAffine3::from_translation(-first.translation);
+        (joints.map(|joint| removed * joint).collect(), DAffine3::from_translation(first.translation) * mirror)
+    }
+
+    fn primitive(&mut self, part: &Part, posture: Option<Posture>) -> usize {
+        let next = self.contents.primitives.len();
+        let index = if posture.is_some() { next } else { *self.shared.entry(part).or_insert(next) };
+        if index == next {
+            let material = self.material(part);
+            let bounds =
+                posture.as_ref().map_or(part.mesh.bounds, |posture| crate::frame::posed_bounds(&part.mesh, posture));
+            self.contents.primitives.push(PlacedPrimitive { mesh: part.mesh.clone(), material, posture, bounds });
+        }
+        index
+    }
+
+    fn material(&mut self, part: &Part) -> usize {
+        let chosen = part.variants.iter().find(|(variant, _)| Some(*variant) == self.variant);
+        let source = chosen.map_or(part.material, |&(_, material)| material);
+        // The format says not to light points and lines that have no normals.
+        let unlit = part.mesh.topology != Topology::Triangles && !part.mesh.has_normals;
+        *self.materials.entry((source, unlit)).or_insert_with(|| {
+            let mut material = self.model.materials[source].clone();
+            self.object.material.apply(&mut material);
+            material.unlit |= unlit;
+            self.textures.iter().for_each(|(slot, texture)| material.textures[*slot as usize] = Some(texture.clone()));
+            self.contents.materials.push(material);
+            self.contents.materials.len() - 1
+        })
+    }
+
+    fn add_instance(&mut self, primitive: usize, transform: DAffine3) -> Result<(), Fault> {
+        let contents = &mut *self.contents;
+        // Scaling to nothing is how animations hide things.
+        if transform.matrix3 == glam::DMat3::ZERO {
+            return Ok(());
+        }
+        let bounds = contents.primitives[primitive].bounds.transformed(&transform);
+        if !(bounds.min.abs().cmple(DVec3::splat(FARTHEST)).all()
+            && bounds.max.abs().cmple(DVec3::splat(FARTHEST)).all())
+        {
+            return Err(invalid!("its mesh reaches more than {FARTHEST:e} m from the origin"));
+        }
+        contents.triangles += contents.primitives[primitive].mesh.triangle_count() as u64;
+        limits::check(contents.triangles, limits::TRIANGLES, "triangles")?;
+        limits::check(contents.instances.len() + 1, limits::DRAWS, "placed primitives")?;
+        contents.instances.push(Instance { primitive, transform, bounds, object: self.index });
+        Ok(())
+    }
+}

@@ -1,0 +1,68 @@
+//! `diptych bench`.
+
+use std::time::{Duration, Instant};
+
+use scene::frame::Wanted;
+
+use super::Exit;
+use super::arguments::{DrawFlags, path_name};
+use super::console::Console;
+use crate::{Error, Library};
+
+#[derive(clap::Args)]
+pub struct Bench {
+    /// How many frames to time after the warm-up; each is drawn in full and read back
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    frames: u32,
+    #[command(flatten)]
+    draw: DrawFlags,
+}
+
+fn milliseconds(time: Duration) -> f64 {
+    (time.as_secs_f64() * 1e6).round() / 1e3
+}
+
+fn median(times: &mut [Duration]) -> f64 {
+    times.sort();
+    milliseconds((times[(times.len() - 1) / 2] + times[times.len() / 2]) / 2)
+}
+
+pub fn run(command: &Bench, library: &Library, console: &Console) -> Result<Exit, Error> {
+    let start = Instant::now();
+    let (scene, mut renderer) = command.draw.prepare(library, console)?;
+    let load_ms = milliseconds(start.elapsed());
+    let start = Instant::now();
+    renderer.draw(&scene, Wanted::default())?;
+    let first_frame_ms = milliseconds(start.elapsed());
+
+    let (mut frames, mut stages) = (Vec::new(), Vec::<(_, Vec<_>)>::new());
+    for _ in console.progress("timing", 0..command.frames) {
+        let start = Instant::now();
+        renderer.draw(&scene, Wanted::default())?;
+        frames.push(start.elapsed());
+        for (index, &(name, time)) in renderer.canvas.stages.iter().enumerate() {
+            stages.extend((index == stages.len()).then(|| (name, Vec::new())));
+            stages[index].1.push(time);
+        }
+    }
+
+    let (frame_ms, [width, height]) = (median(&mut frames), scene.settings.image.size);
+    let stages: Vec<_> = stages.into_iter().map(|(name, mut times)| (name, median(&mut times))).collect();
+    console.answer(format_args!("{frame_ms:.2} ms a frame: the median of {} at {width}x{height}", command.frames));
+    stages.iter().for_each(|(name, time)| console.answer(format_args!("{time:10.2} ms  {name}")));
+    console.answer(format_args!("loading took {load_ms:.0} ms, and the first frame {first_frame_ms:.0} ms"));
+    console.result(&serde_json::json!({
+        "frame_ms": frame_ms,
+        "fastest_ms": milliseconds(frames[0]),
+        "stages_ms": stages.into_iter().collect::<std::collections::BTreeMap<_, _>>(),
+        "load_ms": load_ms,
+        "first_frame_ms": first_frame_ms,
+        "frames": command.frames,
+        "size": [width, height],
+        "samples": scene.settings.image.samples,
+        "triangles": scene.triangle_count(),
+        "backend": path_name(&renderer),
+        "device": renderer.device(),
+    }));
+    Ok(Exit::Success)
+}

@@ -1,0 +1,100 @@
+//! `diptych info`.
+
+use std::path::{Path, PathBuf};
+
+use scene::image::{Depth, Image};
+use serde_json::{Value, json};
+
+use super::Exit;
+use super::console::Console;
+use crate::{AssetId, Error, Library, RENDER_REVISION, Scene, SimdLevel, gpu};
+
+#[derive(clap::Args)]
+pub struct Info {
+    /// A scene file, a model, an image or a golden [default: describe this machine]
+    input: Option<PathBuf>,
+}
+
+pub fn run(command: &Info, library: &Library, console: &Console) -> Result<Exit, Error> {
+    let facts = match &command.input {
+        None => machine(),
+        Some(path) if scene::is_model(&AssetId::new(path)) => model(library, path)?,
+        Some(path) if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) => {
+            scene(library, path)?
+        }
+        Some(path) => image(library, path)?,
+    };
+    print(console, &facts, 0);
+    console.result(&facts);
+    Ok(Exit::Success)
+}
+
+fn machine() -> Value {
+    json!({
+        "version": env!("CARGO_PKG_VERSION"),
+        "render_revision": RENDER_REVISION,
+        "threads": rayon::current_num_threads(),
+        "simd": SimdLevel::available().iter().map(ToString::to_string).collect::<Vec<_>>(),
+        "gpu_path": cfg!(feature = "gpu"),
+        "adapters": gpu::adapters(),
+    })
+}
+
+fn model(library: &Library, path: &Path) -> Result<Value, Error> {
+    let (summary, warnings) = library.summarize(&AssetId::new(path))?;
+    let mut facts = json!(summary);
+    facts["not_drawn"] = json!(warnings);
+    Ok(facts)
+}
+
+fn scene(library: &Library, path: &Path) -> Result<Value, Error> {
+    let scene = Scene::load(library, &AssetId::new(path), &[], None)?;
+    let inputs: Vec<_> = scene.inputs.keys().map(ToString::to_string).collect();
+    Ok(
+        json!({ "settings": scene.settings.given, "inputs": inputs, "triangles": scene.triangle_count(), "not_drawn": scene.warnings }),
+    )
+}
+
+fn image(library: &Library, path: &Path) -> Result<Value, Error> {
+    let image = Image::open(library.source(), &AssetId::new(path))?;
+    let depth = match image.depth {
+        Depth::Bytes => "8-bit",
+        Depth::Shorts => "16-bit",
+        Depth::Floats => "float",
+    };
+    let mut facts = json!({
+        "format": image.format, "size": image.size, "depth": depth, "levels": image.levels, "cube": image.cube, "not_drawn": image.warnings,
+    });
+    if let Some(srgb) = image.tagged_srgb {
+        facts["tagged"] = if srgb { "sRGB" } else { "linear" }.into();
+    }
+    if let Some(record) = (image.format == "PNG").then(|| golden::Golden::read(path).ok()??.record).flatten() {
+        facts["golden"] = json!(record);
+    }
+    Ok(facts)
+}
+
+/// Prints the same facts as `--json` does, one to a line.
+fn print(console: &Console, facts: &Value, depth: usize) {
+    let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
+    let line = |text: String| console.answer(format_args!("{:indent$}{text}", "", indent = 2 * depth));
+    for (key, value) in facts.as_object().into_iter().flatten() {
+        let label = if depth == 0 { key.replace('_', " ") } else { key.clone() };
+        match value {
+            Value::Array(items) if items.is_empty() => line(format!("{label}: none")),
+            Value::Array(items) if items.iter().any(Value::is_object) => items.iter().for_each(|item| {
+                line(format!("{label}:"));
+                print(console, item, depth + 1);
+            }),
+            Value::Array(items) if key == "not_drawn" => {
+                items.iter().for_each(|item| line(format!("{label}: {}", plain(item))))
+            }
+            Value::Array(items) => line(format!("{label}: {}", items.iter().map(plain).collect::<Vec<_>>().join(", "))),
+            Value::Object(_) => {
+                line(format!("{label}:"));
+                print(console, value, depth + 1);
+            }
+            _ => line(format!("{label}: {}", plain(value))),
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The command line.
+
+mod arguments;
+mod bench;
+mod bless;
+mod console;
+mod diff;
+mod info;
+mod render;
+mod test;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::Error;
+use arguments::{Arguments, Command};
+use console::Console;
+
+/// How a command ended. The worst of several is the greatest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Success = 0,
+    Mismatch = 1,
+    BadInput = 2,
+    Unavailable = 3,
+}
+
+/// Runs the `diptych` command with this process's arguments.
+pub fn cli() -> ExitCode {
+    let arguments = Arguments::parse();
+    let console = Console::new(arguments.json);
+    let threads = arguments.threads.map_or(0, usize::from);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(cpu_path::STACK_BYTES).build();
+    let result = pool
+        .map_err(|error| Error::Usage(format!("cannot start threads: {error}")))
+        .and_then(|pool| pool.install(|| run(&arguments, &console)));
+    let exit = result.unwrap_or_else(|error| {
+        console.say(format_args!("error: {error}"));
+        console.result(&serde_json::json!({ "pass": false, "error": error.to_string() }));
+        if matches!(error, Error::Unavailable(_)) { Exit::Unavailable } else { Exit::BadInput }
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn run(arguments: &Arguments, console: &Console) -> Result<Exit, Error> {
+    // Freeing hundreds of megabytes just before the process ends would only add to its time.
+    let library = std::mem::ManuallyDrop::new(arguments.library()?);
+    match &arguments.command {
+        Command::Render(command) => render::run(command, &library, console),
+        Command::Test(command) => test::run(command, &library, console),
+        Command::Bless(command) => bless::run(command, &library, console),
+        Command::Diff(command) => diff::run(command, library.source(), console),
+        Command::Bench(command) => bench::run(command, &library, console),
+        Command::Info(command) => info::run(command, &library, console),
+    }
+}

@@ -1,0 +1,43 @@
+//! `diptych render`.
+
+use std::path::PathBuf;
+
+use golden::Format;
+
+use super::Exit;
+use super::arguments::{DrawFlags, path_name};
+use super::console::Console;
+use crate::{Error, Library, exposure};
+
+#[derive(clap::Args)]
+pub struct Render {
+    /// The .png, .tga or .exr to write; an .exr holds linear light, before exposure and tone mapping
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    #[command(flatten)]
+    draw: DrawFlags,
+}
+
+pub fn run(command: &Render, library: &Library, console: &Console) -> Result<Exit, Error> {
+    let format = Format::of(&command.output)?;
+    let (scene, mut renderer) = command.draw.prepare(library, console)?;
+    let existing = command.output.canonicalize().ok();
+    if existing.is_some() && scene.inputs.keys().any(|input| input.as_path().canonicalize().ok() == existing) {
+        return Err(Error::Usage(format!(
+            "{}: the scene reads this file, so it is not overwritten",
+            command.output.display()
+        )));
+    }
+    let picture = if format == Format::Exr { renderer.render_linear(&scene)? } else { renderer.render(&scene)? };
+    picture.save(&command.output)?;
+    let advice = Vec::from_iter(exposure::clipping_advice(&mut renderer, &scene, &picture));
+    console.warn_all(&advice);
+    console.result(&serde_json::json!({
+        "output": command.output.to_string_lossy(),
+        "size": picture.size(),
+        "backend": path_name(&renderer),
+        "device": renderer.device(),
+        "warnings": ([&scene.warnings[..], &advice].concat()),
+    }));
+    Ok(Exit::Success)
+}

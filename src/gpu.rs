@@ -1,0 +1,84 @@
+//! The GPU path, or its absence from a build without the `gpu` feature.
+
+use serde::Serialize;
+
+/// An adapter, as `info` lists it.
+#[derive(Serialize)]
+pub struct Adapter {
+    pub name: String,
+    pub api: String,
+    pub driver: String,
+    pub hardware: bool,
+}
+
+pub use implementation::{Gpu, adapters};
+
+#[cfg(feature = "gpu")]
+mod implementation {
+    use gpu_path::{AdapterChoice, GpuError, GpuRenderer};
+    use scene::frame::{Canvas, Frame, Wanted};
+
+    use super::Adapter;
+    use crate::Error;
+
+    pub struct Gpu(Box<GpuRenderer>);
+
+    fn convert(error: GpuError) -> Error {
+        if matches!(error, GpuError::PastLimit { .. }) {
+            Error::Usage(error.to_string())
+        } else {
+            Error::Unavailable(error.to_string())
+        }
+    }
+
+    impl Gpu {
+        pub fn open(hardware_only: bool, name: Option<String>) -> Result<Self, Error> {
+            GpuRenderer::new(&AdapterChoice { hardware_only, name })
+                .map(|renderer| Self(Box::new(renderer)))
+                .map_err(convert)
+        }
+
+        pub fn describe(&self) -> String {
+            self.0.adapter().to_string()
+        }
+
+        pub fn render(&mut self, frame: &Frame, wanted: Wanted, canvas: &mut Canvas) -> Result<(), Error> {
+            self.0.render(frame, wanted, canvas).map_err(convert)
+        }
+    }
+
+    pub fn adapters() -> Vec<Adapter> {
+        let listed = gpu_path::adapters().into_iter();
+        listed
+            .map(|found| Adapter { name: found.name, api: found.api, driver: found.driver, hardware: found.hardware })
+            .collect()
+    }
+}
+
+#[cfg(not(feature = "gpu"))]
+mod implementation {
+    use scene::frame::{Canvas, Frame, Wanted};
+
+    use super::Adapter;
+    use crate::Error;
+
+    pub enum Gpu {}
+
+    impl Gpu {
+        pub fn open(_hardware_only: bool, _name: Option<String>) -> Result<Self, Error> {
+            Err(Error::Unavailable("this build has no GPU path; it was built without the `gpu` feature".into()))
+        }
+
+        pub fn describe(&self) -> String {
+            match *self {}
+        }
+
+        pub fn render(&mut self, _frame: &Frame, _wanted: Wanted, _canvas: &mut Canvas) -> Result<(), Error> {
+            match *self {}
+        }
+    }
+
+    pub fn adapters() -> Vec<Adapter> {
+        Vec::new()
+    }
+}

@@ -1,0 +1,121 @@
+//! One renderer over both paths.
+
+use std::time::Instant;
+
+use cpu_path::CpuRenderer;
+use scene::frame::{Adjustments, Canvas, Frame, Wanted};
+use scene::settings::Exposure;
+
+use crate::gpu::Gpu;
+use crate::{Error, Picture, Pixels, Scene, SimdLevel, exposure};
+
+/// Which path draws.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Backend {
+    /// A hardware GPU if there is one, else the CPU path.
+    #[default]
+    Auto,
+    /// The CPU path.
+    Cpu,
+    /// Any adapter, software ones too.
+    Gpu,
+}
+
+/// How to make a [`Renderer`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Which path draws.
+    pub backend: Backend,
+    /// The CPU path's instruction set; the fastest if `None`.
+    pub simd: Option<SimdLevel>,
+    /// Part of the name of the adapter to use. It must then exist, unless the backend is the CPU.
+    pub adapter: Option<String>,
+}
+
+impl From<Backend> for Options {
+    fn from(backend: Backend) -> Self {
+        Self { backend, ..Self::default() }
+    }
+}
+
+/// Draws scenes, and keeps its working memory and pipelines between them.
+pub struct Renderer {
+    simd: SimdLevel,
+    cpu: CpuRenderer,
+    gpu: Option<Gpu>,
+    fallback_reason: Option<String>,
+    pub(crate) canvas: Canvas,
+}
+
+impl Renderer {
+    /// Picks a path. No GPU is touched if the backend is the CPU.
+    pub fn new(options: &Options) -> Result<Self, Error> {
+        let is_optional = options.backend == Backend::Auto && options.adapter.is_none();
+        let (gpu, fallback_reason) =
+            match (options.backend != Backend::Cpu).then(|| Gpu::open(is_optional, options.adapter.clone())) {
+                None => (None, None),
+                Some(Ok(gpu)) => (Some(gpu), None),
+                Some(Err(error)) if is_optional => (None, Some(error.to_string())),
+                Some(Err(error)) => return Err(error),
+            };
+        let simd = options.simd.unwrap_or_else(SimdLevel::best);
+        Ok(Self { simd, cpu: CpuRenderer::new(simd), gpu, fallback_reason, canvas: Canvas::default() })
+    }
+
+    /// The path that draws: [`Backend::Cpu`] or [`Backend::Gpu`].
+    pub fn backend(&self) -> Backend {
+        if self.gpu.is_some() { Backend::Gpu } else { Backend::Cpu }
+    }
+
+    /// The adapter and its driver, or the SIMD level and the number of threads.
+    pub fn device(&self) -> String {
+        self.gpu
+            .as_ref()
+            .map_or_else(|| format!("{}, {} threads", self.simd, rayon::current_num_threads()), Gpu::describe)
+    }
+
+    /// Why [`Backend::Auto`] came down to the CPU path, if it did.
+    pub fn fallback_reason(&self) -> Option<&str> {
+        self.fallback_reason.as_deref()
+    }
+
+    /// Draws a scene as display bytes with straight alpha.
+    pub fn render(&mut self, scene: &Scene) -> Result<Picture, Error> {
+        self.draw(scene, Wanted::default())?;
+        Ok(self.take_bytes(scene))
+    }
+
+    /// Draws a scene as premultiplied linear light, before exposure and tone mapping.
+    pub fn render_linear(&mut self, scene: &Scene) -> Result<Picture, Error> {
+        self.draw(scene, Wanted { linear: true, ..Wanted::default() })?;
+        Ok(Picture::new(scene.settings.image.size, Pixels::Floats(std::mem::take(&mut self.canvas.linear))))
+    }
+
+    /// Draws into the canvas.
+    pub(crate) fn draw(&mut self, scene: &Scene, wanted: Wanted) -> Result<Frame, Error> {
+        let start = Instant::now();
+        let exposure = (scene.settings.image.exposure == Exposure::Auto).then(|| self.meter(scene));
+        let frame = Frame::new(scene, Adjustments { exposure, draft: false });
+        let flattening = start.elapsed();
+        match &mut self.gpu {
+            Some(gpu) => gpu.render(&frame, wanted, &mut self.canvas)?,
+            None => self.cpu.render(&frame, wanted, &mut self.canvas),
+        }
+        self.canvas.stages.insert(0, ("flatten", flattening));
+        Ok(frame)
+    }
+
+    pub(crate) fn take_bytes(&mut self, scene: &Scene) -> Picture {
+        let words = std::mem::take(&mut self.canvas.bytes);
+        Picture::new(scene.settings.image.size, Pixels::Bytes(words.into_iter().map(i32::to_le_bytes).collect()))
+    }
+
+    /// The exposure that suits a scene. The CPU path meters for both paths, so that they get the same number.
+    pub(crate) fn meter(&mut self, scene: &Scene) -> f64 {
+        let (frame, mut draft) = (Frame::new(scene, Adjustments { exposure: None, draft: true }), Canvas::default());
+        self.cpu.render(&frame, Wanted { linear: true, ..Wanted::default() }, &mut draft);
+        exposure::suitable_stops(&draft.linear)
+    }
+}
