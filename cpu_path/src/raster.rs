@@ -85,12 +85,17 @@ impl Rasterize<'_, '_> {
             for &index in indices {
                 let triangle: Triangle<f32> = read::<f32, _>(&records[index as usize], 0.into());
                 if triangle.masked.get() {
-                    F::out_of_line(|| self.draw::<F>(view, triangle, self.keep, self.samples, true));
+                    self.draw_masked::<F>(&view, &triangle);
                 } else {
                     self.draw::<F>(view, triangle, keep, samples, false);
                 }
             }
         }
+    }
+
+    #[kernel]
+    fn draw_masked<F: Packet>(&mut self, view: &View<f32>, triangle: &Triangle<f32>) {
+        F::out_of_line(|| self.draw::<F>(*view, *triangle, self.keep, self.samples, true));
     }
 
     #[kernel]

@@ -102,6 +102,11 @@ impl Gpu {
         limits.max_storage_buffer_binding_size.min(limits.max_buffer_size)
     }
 
+    /// Reports a cause that says more than the error which wgpu raised for it.
+    pub fn fail(&self, cause: String) {
+        _ = self.failure.lock().map(|mut failure| *failure = Some(cause));
+    }
+
     pub fn check(&self) -> Result<(), GpuError> {
         self.failure
             .lock()

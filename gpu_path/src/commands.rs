@@ -117,7 +117,7 @@ impl<'a> Commands<'a> {
         self.params.resize(first_row + PARAM_ROWS, [0; 4]);
 
         let program = self.programs.get(
-            &self.gpu.device,
+            self.gpu,
             Variant { kernel, features: self.frame.features, small_records: self.small_records },
         );
         let [params, records, draws] = &self.common;

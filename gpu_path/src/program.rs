@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use shared_math::records::Features;
 
+use crate::adapter::Gpu;
 use crate::kernels::Kernel;
 use crate::pool::{POOL_HEIGHT, POOL_WIDTH};
 
@@ -138,22 +139,27 @@ pub struct Programs {
 }
 
 impl Programs {
-    pub fn get(&mut self, device: &wgpu::Device, variant: Variant) -> Arc<Program> {
+    pub fn get(&mut self, gpu: &Gpu, variant: Variant) -> Arc<Program> {
         let find = || {
             self.by_source
                 .entry(variant.source())
-                .or_insert_with_key(|source| Arc::new(compile(device, variant, source)))
+                .or_insert_with_key(|source| Arc::new(compile(gpu, variant, source)))
                 .clone()
         };
         self.by_variant.entry(variant).or_insert_with(find).clone()
     }
 }
 
-fn compile(device: &wgpu::Device, variant: Variant, source: &str) -> Program {
-    let name = format!("{:?}", variant.kernel);
+fn compile(gpu: &Gpu, variant: Variant, source: &str) -> Program {
+    let (device, name) = (&gpu.device, format!("{:?}", variant.kernel));
     let label = Some(name.as_str());
     let module = &device
         .create_shader_module(wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(source.into()) });
+    for message in pollster::block_on(module.get_compilation_info()).messages {
+        if message.message_type == wgpu::CompilationMessageType::Error {
+            gpu.fail(message.message);
+        }
+    }
     let draws = matches!(variant.kernel, Kernel::RasterDepth | Kernel::RasterIds);
     let visibility = if draws { wgpu::ShaderStages::VERTEX_FRAGMENT } else { wgpu::ShaderStages::COMPUTE };
     let entry = |(binding, (_, kind)): (u32, Slot)| wgpu::BindGroupLayoutEntry {

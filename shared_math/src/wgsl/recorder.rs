@@ -164,6 +164,8 @@ impl Recorder {
 
     pub fn parameter(&mut self, name: &str, shape: &Shape, argument: Vec<Operand>) -> Vec<Operand> {
         self.declare(shape);
+        // WGSL reserves many everyday words, and a parameter would hide a function of the same name.
+        let name = format!("{name}_");
         self.current.parameters.push(format!("{name}: {}", shape.name()));
         self.current.arguments.push(Template { text: shape.constructor(), operands: argument });
         let whole = self.node(Role::Alias, name, &[]);

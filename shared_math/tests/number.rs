@@ -1,0 +1,130 @@
+//! Every SIMD level against the scalar reference, lane by lane and bit by bit, and the shape of recorded WGSL.
+
+use std::sync::atomic::AtomicI32;
+
+use proptest::prelude::*;
+use shared_math::number::{MAX_LANES, Packet, SimdLevel, Task, Word};
+use shared_math::prelude::*;
+use shared_math::wgsl::{self, Sym};
+
+type Lanes = [Word; MAX_LANES];
+
+/// Uses every primitive on inputs that may be anything, NaN and wild indices included.
+#[kernel]
+fn exercise<F: Packet>(a: Int<F>, b: Int<F>, memory: &[Word]) -> [Int<F>; 12] {
+    let (x, y) = (a.as_real_bits(), b.as_real_bits());
+    let canonical = |value: F| value.at_least(f32::MIN);
+    let steps = repeat_while((a & 15, Int::from(0)), |(left, _)| left.greater(0), |(left, sum), _| (left - 1, sum * 31 + left)).1;
+    let distinct = for_each_distinct(a.has(1), b & 3, Int::from(-1), |key, _| Int::splat(key * 10) + a);
+    let mut local = Local::<F, 4>::default();
+    local.set(a.has(2), a & 3, b);
+    let (index, last) = ((a & 0xFFFF).at_most(memory.len() as i32 - 2), memory.len() as i32 / 4 - 1);
+    let [first, second] = F::word_pair(memory, index, index + (b & 1).at_least(a >> 4 & 1));
+    let row = F::row(memory, (b & 7).at_most(last));
+    // Wild reads have no promised value, but they must stay inside the slice.
+    std::hint::black_box((F::word(memory, a), F::row(memory, b), F::word_pair(memory, a, a + 1), F::row(&memory[..3], a)));
+    [
+        canonical((x * y + x) / y - x.abs().sqrt()).bits(),
+        canonical(x.at_most(y)).bits(),
+        canonical(x.at_least(y)).bits(),
+        canonical((-x).floor()).bits(),
+        x.to_int() ^ (a.to_real() * 0.5).to_int(),
+        x.less(y).then_int(1) + x.less_eq(y).then_int(2) + a.less(b).then_int(4),
+        (a * b - (a >> 3) + (b << 5)).within(-1 << 29, a | b),
+        when(a.has(4), b, || a ^ b),
+        steps + distinct,
+        local.get(b & 3),
+        first * 3 + second,
+        row[0] + row[1] * 3 + row[2] * 5 + row[3] * 7,
+    ]
+}
+
+struct Exercise<'a>(Lanes, Lanes, &'a [Word]);
+
+impl Task for Exercise<'_> {
+    type Output = [Lanes; 12];
+
+    #[kernel]
+    fn run<F: Packet>(self) -> Self::Output {
+        let mut results = [[0; MAX_LANES]; 12];
+        for first in (0..MAX_LANES).step_by(F::LANES) {
+            let values = exercise::<F>(F::load_ints(&self.0[first..]), F::load_ints(&self.1[first..]), self.2);
+            for (result, &value) in results.iter_mut().zip(&values) {
+                F::store_ints(value, &mut result[first..]);
+            }
+        }
+        results
+    }
+}
+
+fn awkward_word() -> impl Strategy<Value = Word> {
+    let special = [0.0, -0.0, f32::NAN, -f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e-42, 3e9, -3e9, 0.5].map(|x: f32| x.to_bits().cast_signed());
+    prop_oneof![any::<Word>(), prop::sample::select(special.to_vec()), (-1e3_f32..1e3).prop_map(|x| x.to_bits().cast_signed()), 0..40]
+}
+
+proptest! {
+    #[test]
+    fn every_level_gives_the_scalar_bits(
+        a in prop::array::uniform16(awkward_word()),
+        b in prop::array::uniform16(awkward_word()),
+        memory in prop::collection::vec(any::<Word>(), 4..64),
+    ) {
+        let reference = Exercise(a, b, &memory).run::<f32>();
+        for level in SimdLevel::available() {
+            prop_assert_eq!(level.run(Exercise(a, b, &memory)), reference, "at {}", level);
+        }
+    }
+}
+
+struct Histogram<'a>(&'a [AtomicI32]);
+
+impl Task for Histogram<'_> {
+    type Output = ();
+
+    #[kernel]
+    fn run<F: Packet>(self) {
+        for first in (0..32).step_by(F::LANES) {
+            let index = F::lane_indices() + first;
+            F::fetch_add(self.0, index.less(30), index & 3, index);
+            write(self.0, index.equals(7), Int::from(4), (index, F::load(self.0, Int::from(99))));
+        }
+    }
+}
+
+#[test]
+fn stores_and_atomics_obey_their_masks() {
+    for level in SimdLevel::available() {
+        let target = [0, 0, 0, 0, -1, -1, -1].map(AtomicI32::new);
+        level.run(Histogram(&target));
+        assert_eq!(target.map(AtomicI32::into_inner), [112, 120, 98, 105, 7, 0, -1], "at {level}");
+    }
+}
+
+#[kernel(named)]
+fn halve<F: Real>(x: F) -> F {
+    let _unused = x.sqrt();
+    x * 0.5
+}
+
+#[kernel(named)]
+fn settle<F: Real>(start: Vec2<F>) -> F {
+    halve(repeat_while(start.x, |x| x.greater(start.y), |x, _| halve(x)))
+}
+
+#[test]
+fn recording_gives_each_function_once_with_real_loops_and_no_dead_code() {
+    let text = wgsl::record(|| _ = settle(Vec2::<Sym>::all(0.0)));
+    assert_eq!(text.matches("fn halve(x_: f32) -> f32").count(), 1, "{text}");
+    assert!(text.contains("fn settle(start_: vec2f) -> f32") && text.contains("loop {"), "{text}");
+    assert!(!text.contains("sqrt"), "{text}");
+}
+
+#[test]
+#[should_panic(expected = "exact kernels cannot use it")]
+fn an_exact_kernel_may_not_divide() {
+    #[kernel(named, exact)]
+    fn divide<F: Real>(x: F) -> F {
+        x.inverse()
+    }
+    wgsl::record(|| _ = divide(Sym::from(2.0)));
+}
