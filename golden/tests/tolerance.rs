@@ -6,7 +6,9 @@ const SIDE: usize = 400;
 
 /// A grey picture, with `change` added to one channel of the pixels that `chosen` picks.
 fn grey(channel: usize, change: impl Fn(usize, usize) -> i32) -> Picture {
-    let pixel = |index| std::array::from_fn(|at| (100 + if at == channel { change(index % SIDE, index / SIDE) } else { 0 }) as u8);
+    let pixel = |index| {
+        std::array::from_fn(|at| (100 + if at == channel { change(index % SIDE, index / SIDE) } else { 0 }) as u8)
+    };
     Picture::new([SIDE as u32; 2], Pixels::Bytes((0..SIDE * SIDE).map(pixel).collect()))
 }
 
@@ -35,7 +37,9 @@ fn parity_allows_two_percent_to_differ() {
 
 #[test]
 fn parity_finds_a_faint_patch_wherever_it_lies_in_alpha_too() {
-    let patch = |side: usize| move |x: usize, y: usize| -i32::from((27..27 + side).contains(&x) && (27..27 + side).contains(&y));
+    let patch = |side: usize| {
+        move |x: usize, y: usize| -i32::from((27..27 + side).contains(&x) && (27..27 + side).contains(&y))
+    };
     assert!(passes(Tolerance::Parity, 3, patch(10)));
     assert!(!passes(Tolerance::Parity, 3, patch(11)));
 }
@@ -43,7 +47,8 @@ fn parity_finds_a_faint_patch_wherever_it_lies_in_alpha_too() {
 #[test]
 fn pixels_that_are_left_out_do_not_count() {
     let left_out: Vec<_> = (0..SIDE * SIDE).map(|index| index / SIDE < 50).collect();
-    let comparison = compare(&grey(0, |_, _| 0), &grey(0, |_, y| if y < 50 { 9 } else { 0 }), Tolerance::Parity, &left_out).unwrap();
+    let comparison =
+        compare(&grey(0, |_, _| 0), &grey(0, |_, y| if y < 50 { 9 } else { 0 }), Tolerance::Parity, &left_out).unwrap();
     assert_eq!((comparison.pass, comparison.pixels), (true, 350 * 400));
 }
 
@@ -57,7 +62,8 @@ fn floats_are_held_to_one_percent_and_nan_never_passes() {
 #[test]
 fn a_golden_keeps_its_pixels_and_record_and_no_damage_goes_unnoticed() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, picture) = (folder.path().join("goldens/a.png"), Picture::new([2, 1], Pixels::Bytes(vec![[1, 2, 3, 4], [5, 6, 7, 0]])));
+    let (path, picture) =
+        (folder.path().join("goldens/a.png"), Picture::new([2, 1], Pixels::Bytes(vec![[1, 2, 3, 4], [5, 6, 7, 0]])));
     let mut record = Record::default();
     record.camera = Some([[0.1 + 0.2, 1e-300, 3.0], [0.0; 3]]);
     record.inputs.insert("größe ❤.glb".into(), "0".into());

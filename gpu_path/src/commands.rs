@@ -116,10 +116,9 @@ impl<'a> Commands<'a> {
         to_rows(params, &mut self.params);
         self.params.resize(first_row + PARAM_ROWS, [0; 4]);
 
-        let program = self.programs.get(
-            self.gpu,
-            Variant { kernel, features: self.frame.features, small_records: self.small_records },
-        );
+        let program = self
+            .programs
+            .get(self.gpu, Variant { kernel, features: self.frame.features, small_records: self.small_records });
         let [params, records, draws] = &self.common;
         let params = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
             buffer: params,

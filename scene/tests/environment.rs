@@ -23,9 +23,10 @@ fn sphere(scale: usize) -> impl Iterator<Item = (Vec3<f32>, f64)> {
     (0..WIDTH * HEIGHT * scale * scale).map(move |index| texel(index % (WIDTH * scale), index / (WIDTH * scale), scale))
 }
 
-fn prepare(radiance: impl Fn(usize, usize) -> f32) -> EnvironmentMap {
+fn prepare(radiance: impl Fn(usize, usize) -> f32 + Sync) -> EnvironmentMap {
     use exr::prelude::{SpecificChannels, WritableImage};
-    let channels = SpecificChannels::rgb(|at: exr::math::Vec2<usize>| <(f32, f32, f32)>::from([radiance(at.x(), at.y()); 3]));
+    let channels =
+        SpecificChannels::rgb(|at: exr::math::Vec2<usize>| <(f32, f32, f32)>::from([radiance(at.x(), at.y()); 3]));
     let mut file = std::io::Cursor::new(Vec::new());
     exr::image::Image::from_channels((WIDTH, HEIGHT), channels).write().to_buffered(&mut file).unwrap();
     EnvironmentMap::new(Image::decode(file.get_ref()).unwrap())
@@ -37,7 +38,8 @@ fn look(map: &EnvironmentMap, direction: Vec3<f32>, level: usize) -> f64 {
 
 /// GGX's D(h) (n·l) for a view along the normal, unnormalised.
 fn lobe(cosine: f32, level: usize) -> f64 {
-    let (alpha, cosine) = ((level as f64 / ROUGHNESS_STEPS as f64) * (level as f64 / ROUGHNESS_STEPS as f64), f64::from(cosine));
+    let (alpha, cosine) =
+        ((level as f64 / ROUGHNESS_STEPS as f64) * (level as f64 / ROUGHNESS_STEPS as f64), f64::from(cosine));
     let denominator = (1.0 + cosine) / 2.0 * (alpha * alpha - 1.0) + 1.0;
     cosine.max(0.0) / (denominator * denominator)
 }
@@ -50,7 +52,10 @@ fn a_small_sun_keeps_its_energy_at_every_roughness() {
         let energy = 110_000.0 * texel(sun.0, sun.1, 1).1 + 0.001 * 4.0 * PI;
         for level in 0..=ROUGHNESS_STEPS {
             let kept = sphere(2).map(|(direction, area)| look(&map, direction, level) * area).sum::<f64>() / energy;
-            assert!((kept - 1.0).abs() < if level == 0 { 0.08 } else { 0.02 }, "level {level} keeps {kept} of a sun at {sun:?}");
+            assert!(
+                (kept - 1.0).abs() < if level == 0 { 0.08 } else { 0.02 },
+                "level {level} keeps {kept} of a sun at {sun:?}"
+            );
         }
     }
 }
@@ -73,8 +78,10 @@ fn smooth_light_matches_brute_force() {
     let map = prepare(|x, y| radiance(texel(x, y, 1).0));
     for (normal, _) in sphere(1).step_by(9973) {
         let mean = |weight: &dyn Fn(f32) -> f64| {
-            let terms = sphere(1).map(|(direction, area)| (f64::from(radiance(direction)), weight(direction.dot(normal)) * area));
-            let (sum, total) = terms.fold((0.0, 0.0), |(sum, total), (value, weight)| (sum + value * weight, total + weight));
+            let terms = sphere(1)
+                .map(|(direction, area)| (f64::from(radiance(direction)), weight(direction.dot(normal)) * area));
+            let (sum, total) =
+                terms.fold((0.0, 0.0), |(sum, total), (value, weight)| (sum + value * weight, total + weight));
             sum / total
         };
         for level in [2, 4, 8] {
@@ -91,7 +98,10 @@ fn cube_edges_show_no_seam() {
     let map = prepare(|x, y| ((x * 7 + y * 13) % 17) as f32);
     for level in 0..=ROUGHNESS_STEPS {
         for along in (-50..=50).map(|step| step as f32 / 50.0) {
-            for [a, b] in [[[1.0, 0.999_999, along], [0.999_999, 1.0, along]], [[along, -1.0, 0.999_999], [along, -0.999_999, 1.0]]] {
+            for [a, b] in [
+                [[1.0, 0.999_999, along], [0.999_999, 1.0, along]],
+                [[along, -1.0, 0.999_999], [along, -0.999_999, 1.0]],
+            ] {
                 let jump = look(&map, a.into(), level) - look(&map, b.into(), level);
                 assert!(jump.abs() < 0.01, "level {level} jumps by {jump} at {a:?}");
             }

@@ -30,7 +30,10 @@ fn binary_log_is_accurate() {
 
 #[test]
 fn power_is_accurate() {
-    assert_below(worst(1e-4, 1.0, |x, exact| f64::from(power(x, 0.4545)) / libm::pow(exact, 0.4545_f32.into()) - 1.0), 2e-6);
+    assert_below(
+        worst(1e-4, 1.0, |x, exact| f64::from(power(x, 0.4545)) / libm::pow(exact, 0.4545_f32.into()) - 1.0),
+        2e-6,
+    );
 }
 
 #[test]
@@ -57,7 +60,8 @@ fn reciprocal_is_accurate() {
 
 #[test]
 fn srgb_follows_the_standard_and_every_byte_survives_the_round_trip() {
-    let encode = |linear: f64| if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * libm::pow(linear, 1.0 / 2.4) - 0.055 };
+    let encode =
+        |linear: f64| if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * libm::pow(linear, 1.0 / 2.4) - 0.055 };
     assert_below(worst(0.0, 1.0, |x, exact| f64::from(srgb_encode(x)) - encode(exact)), 1e-6);
     for byte in 0..=255 {
         let linear = srgb_decode_byte(byte as f32);

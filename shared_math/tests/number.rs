@@ -14,7 +14,9 @@ type Lanes = [Word; MAX_LANES];
 fn exercise<F: Packet>(a: Int<F>, b: Int<F>, memory: &[Word]) -> [Int<F>; 12] {
     let (x, y) = (a.as_real_bits(), b.as_real_bits());
     let canonical = |value: F| value.at_least(f32::MIN);
-    let steps = repeat_while((a & 15, Int::from(0)), |(left, _)| left.greater(0), |(left, sum), _| (left - 1, sum * 31 + left)).1;
+    let steps =
+        repeat_while((a & 15, Int::from(0)), |(left, _)| left.greater(0), |(left, sum), _| (left - 1, sum * 31 + left))
+            .1;
     let distinct = for_each_distinct(a.has(1), b & 3, Int::from(-1), |key, _| Int::splat(key * 10) + a);
     let mut local = Local::<F, 4>::default();
     local.set(a.has(2), a & 3, b);
@@ -22,7 +24,12 @@ fn exercise<F: Packet>(a: Int<F>, b: Int<F>, memory: &[Word]) -> [Int<F>; 12] {
     let [first, second] = F::word_pair(memory, index, index + (b & 1).at_least(a >> 4 & 1));
     let row = F::row(memory, (b & 7).at_most(last));
     // Wild reads have no promised value, but they must stay inside the slice.
-    std::hint::black_box((F::word(memory, a), F::row(memory, b), F::word_pair(memory, a, a + 1), F::row(&memory[..3], a)));
+    std::hint::black_box((
+        F::word(memory, a),
+        F::row(memory, b),
+        F::word_pair(memory, a, a + 1),
+        F::row(&memory[..3], a),
+    ));
     [
         canonical((x * y + x) / y - x.abs().sqrt()).bits(),
         canonical(x.at_most(y)).bits(),
@@ -58,8 +65,14 @@ impl Task for Exercise<'_> {
 }
 
 fn awkward_word() -> impl Strategy<Value = Word> {
-    let special = [0.0, -0.0, f32::NAN, -f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e-42, 3e9, -3e9, 0.5].map(|x: f32| x.to_bits().cast_signed());
-    prop_oneof![any::<Word>(), prop::sample::select(special.to_vec()), (-1e3_f32..1e3).prop_map(|x| x.to_bits().cast_signed()), 0..40]
+    let special = [0.0, -0.0, f32::NAN, -f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e-42, 3e9, -3e9, 0.5]
+        .map(|x: f32| x.to_bits().cast_signed());
+    prop_oneof![
+        any::<Word>(),
+        prop::sample::select(special.to_vec()),
+        (-1e3_f32..1e3).prop_map(|x| x.to_bits().cast_signed()),
+        0..40
+    ]
 }
 
 proptest! {

@@ -18,7 +18,8 @@ fn cover(counts: &mut [u32], corners: [Corner<f32>; 3]) {
     let flags = Int::from(draw_flags::DOUBLE_SIDED);
     let extent = measure_triangle(view(), flags, corners);
     if extent.visible.get() {
-        let edges = edges_from::<f32>(set_up_triangle(flags, corners, extent.area, 0.into()).corners(), 0.into(), 0.into());
+        let edges =
+            edges_from::<f32>(set_up_triangle(flags, corners, extent.area, 0.into()).corners(), 0.into(), 0.into());
         for (index, count) in (0..).zip(counts) {
             *count += u32::from(inside(edges.map(|edge| edge.at(index % SIDE, index / SIDE))).get());
         }

@@ -65,8 +65,10 @@ proptest! {
 /// Directions and their solid angles, all over the sphere.
 fn sphere(rows: u32) -> impl Iterator<Item = (Vec3<Double>, Double)> {
     (0..rows * rows * 2).map(move |index| {
-        let (polar, around) = (PI * (f64::from(index % rows) + 0.5) / f64::from(rows), PI * f64::from(index / rows) / f64::from(rows));
-        let [x, y, z] = [libm::sin(polar) * libm::cos(around), libm::sin(polar) * libm::sin(around), libm::cos(polar)].map(Double);
+        let (polar, around) =
+            (PI * (f64::from(index % rows) + 0.5) / f64::from(rows), PI * f64::from(index / rows) / f64::from(rows));
+        let [x, y, z] =
+            [libm::sin(polar) * libm::cos(around), libm::sin(polar) * libm::sin(around), libm::cos(polar)].map(Double);
         (vec3(x, y, z), Double(libm::sin(polar) * (PI / f64::from(rows)) * (PI / f64::from(rows))))
     })
 }
@@ -87,10 +89,13 @@ fn the_distribution_projects_to_unit_area() {
 #[test]
 fn harmonics_match_the_integral_of_light_times_cosine() {
     // Any light of degree two is held exactly; a smooth lobe is held to the 3% that Ramamoorthi and Hanrahan give.
-    let quadratic = |d: Vec3<Double>| 2.0 + d.x.0 - 0.5 * d.y.0 * d.z.0 + 0.7 * d.z.0 * d.z.0 + 0.3 * d.x.0 * d.y.0 - 0.2 * d.x.0 * (d.z.0 + d.x.0);
+    let quadratic = |d: Vec3<Double>| {
+        2.0 + d.x.0 - 0.5 * d.y.0 * d.z.0 + 0.7 * d.z.0 * d.z.0 + 0.3 * d.x.0 * d.y.0 - 0.2 * d.x.0 * (d.z.0 + d.x.0)
+    };
     let lobe = |d: Vec3<Double>| 0.3 + libm::exp(3.0 * (0.6 * d.x.0 + 0.8 * d.y.0 - 1.0));
     for (light, bound) in [(&quadratic as &dyn Fn(Vec3<Double>) -> f64, 1e-3), (&lobe, 0.03)] {
-        let harmonics = sphere(120).fold(Harmonics::<Double>::zeroed(), |sum, (d, area)| project(sum, d, Vec3::all(area * Double(light(d)))));
+        let harmonics = sphere(120)
+            .fold(Harmonics::<Double>::zeroed(), |sum, (d, area)| project(sum, d, Vec3::all(area * Double(light(d)))));
         for (normal, _) in sphere(4) {
             let integral: f64 = sphere(120).map(|(d, area)| light(d) * d.dot(normal).0.max(0.0) * area.0 / PI).sum();
             let found = diffuse_radiance(harmonics, normal).x.0;
@@ -113,6 +118,9 @@ fn tone_maps_give_their_published_values() {
     ];
     for (curve, grey, expected) in cases {
         let found = tonemap::<f32>(curve, Vec3::all(grey as f32));
-        assert!(found.to_array().iter().all(|&value| (f64::from(value) - expected).abs() < 2e-5), "{curve:?} of {grey}: {found:?}, not {expected}");
+        assert!(
+            found.to_array().iter().all(|&value| (f64::from(value) - expected).abs() < 2e-5),
+            "{curve:?} of {grey}: {found:?}, not {expected}"
+        );
     }
 }

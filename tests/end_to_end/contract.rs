@@ -1,0 +1,152 @@
+//! Same bits on the CPU, parity on the GPU, and tests that can fail.
+
+use std::path::PathBuf;
+
+use crate::project::{Project, own_suite, word};
+
+crate::tests! {
+    Nothing the_suite_matches_on_the_cpu,
+    Gpu the_suite_matches_on_the_gpu,
+    Gpu linear_light_and_every_channel_have_parity,
+    Gpu layers_that_overflow_their_bins_are_drawn_again,
+    Gpu a_picture_wider_than_the_guard_band_has_parity,
+    Nothing threads_and_simd_levels_change_no_bit,
+    Nothing small_faults_fail_on_the_cpu,
+    Gpu small_faults_fail_on_the_gpu,
+    Gpu z_fighting_is_warned_of_and_resolved_by_draw_order,
+    Nothing without_a_driver_auto_uses_the_cpu_and_gpu_is_status_3,
+}
+
+fn scenes() -> Vec<PathBuf> {
+    let files = std::fs::read_dir(own_suite()).unwrap().map(|entry| entry.unwrap().path());
+    files.filter(|path| path.extension().is_some_and(|extension| extension == "toml")).collect()
+}
+
+fn suite_matches(backend: &str) {
+    let report = Project::new().json(&format!("test {} --backend {backend}", word(&own_suite())));
+    assert_eq!(report["passed"], scenes().len());
+    assert!(report["cases"].as_array().unwrap().iter().all(|case| case["checks"][0]["path"] == backend));
+}
+
+fn the_suite_matches_on_the_cpu() {
+    suite_matches("cpu");
+}
+
+fn the_suite_matches_on_the_gpu() {
+    suite_matches("gpu");
+}
+
+pub fn assert_parity(project: &Project, arguments: &str, extension: &str) {
+    for backend in ["cpu", "gpu"] {
+        project.run(&format!("render {arguments} --backend {backend} -o {backend}.{extension}"));
+    }
+    project.run(&format!("diff cpu.{extension} gpu.{extension} --tolerance parity"));
+}
+
+fn linear_light_and_every_channel_have_parity() {
+    let (project, gallery) = (Project::new(), word(&own_suite().join("gallery.scene.toml")));
+    assert_parity(&project, &gallery, "exr");
+    for channel in ["depth", "normal", "uv", "base-color", "roughness", "shadow"] {
+        assert_parity(&project, &format!("{gallery} --samples 1 --view {channel}"), "png");
+    }
+}
+
+fn layers_that_overflow_their_bins_are_drawn_again() {
+    // 120 layers over 640 bins need more entries than the first estimate makes room for.
+    let plane = |index: u32| {
+        format!(
+            "[[object]]\nshape = 'plane'\nscale = 500\nposition = [0, {}, 0]\nmaterial.base_color = [1, 0.5, 0, 0.02]\n",
+            -1.0 - f64::from(index) / 10.0
+        )
+    };
+    let project = Project::with_scene(&format!(
+        "camera = {{ position = [0, 0, 0], target = [0.3, -1, -1] }}\n{}",
+        (0..120).map(plane).collect::<String>()
+    ));
+    assert_parity(&project, "a.scene.toml --size 256x160 --samples 1", "png");
+}
+
+fn a_picture_wider_than_the_guard_band_has_parity() {
+    let scene = word(&own_suite().join("gallery.scene.toml"));
+    assert_parity(&Project::new(), &format!("{scene} --size 9000x12 --set camera.fov=0.1"), "png");
+}
+
+fn threads_and_simd_levels_change_no_bit() {
+    let project = Project::new();
+    let levels = project.json("info")["simd"].clone();
+    for scene in scenes() {
+        let exr = |flags: &str| {
+            project.run(&format!("render {} --backend cpu {flags} -o out.exr", word(&scene)));
+            project.read("out.exr")
+        };
+        let reference = exr("--simd scalar --threads 1");
+        for (level, threads) in levels.as_array().unwrap().iter().rev().zip([7, 2, 1].into_iter().cycle()) {
+            assert!(
+                exr(&format!("--simd {level} --threads {threads}")) == reference,
+                "{scene:?} at {level} on {threads} threads"
+            );
+        }
+    }
+}
+
+fn small_faults_fail(backend: &str) {
+    let scene = |shape: &str| {
+        format!(
+            "image.size = [256, 256]\ncamera = {{ position = [0, 7.6, 0.1] }}\nlight = [{{ intensity = 1 }}]\nobject = [{{ {shape} }}]"
+        )
+    };
+    let (filling, small) = (scene("shape = 'plane', scale = 20"), scene("shape = 'sphere'"));
+    for (scene, share) in [(filling, 0.99..1.01), (small, 0.018..0.022)] {
+        let project = Project::with_scene(&scene);
+        let covered = project.render("a.scene.toml").pixels().filter(|pixel| pixel[0] > 0).count();
+        assert!(share.contains(&(covered as f64 / 65536.0)), "{covered} pixels are covered");
+        project.run("bless");
+        project.run(&format!("test --backend {backend}"));
+        project
+            .expect(1, &format!("test --backend {backend} --set light.intensity=0.99"))
+            .says(&["light.0.intensity was 1, is 0.99"]);
+    }
+
+    let project = Project::with_scene("image = { size = [64, 64], background = [0, 0, 0, 1] }");
+    project.run("bless");
+    let report =
+        project.expect(1, &format!("test --backend {backend} --set image.background=[0,0,0,0.996] --json")).json();
+    assert_eq!(report["cases"][0]["checks"][0]["comparison"]["max"], 1.0);
+}
+
+fn small_faults_fail_on_the_cpu() {
+    small_faults_fail("cpu");
+}
+
+fn small_faults_fail_on_the_gpu() {
+    small_faults_fail("gpu");
+}
+
+fn z_fighting_is_warned_of_and_resolved_by_draw_order() {
+    let plane = |color| {
+        format!("[[object]]\nshape = 'plane'\nscale = 90\nmaterial = {{ unlit = true, base_color = {color} }}\n")
+    };
+    let project = Project::with_scene(&format!(
+        "image.size = [32, 32]\ncamera.position = [0, 2, 1]\n{}{}",
+        plane("[1, 0, 0]"),
+        plane("[0, 1, 0]")
+    ));
+    assert!(project.render("a.scene.toml").pixels().all(|pixel| pixel[0] == 0 && pixel[1] > 200));
+    project.run("bless");
+    project.run("test --backend both").says(&["1024 pixels have z-fighting"]);
+    assert_parity(&project, "a.scene.toml", "png");
+}
+
+fn without_a_driver_auto_uses_the_cpu_and_gpu_is_status_3() {
+    // Only Vulkan's drivers can be hidden, so elsewhere the adapter is hidden by asking for one that is not there.
+    let project = Project::with_scene("image.size = [8, 8]").without_drivers();
+    project.run("bless");
+    for line in ["render a.scene.toml -o a.png --backend gpu", "test --backend gpu", "test --backend both"] {
+        project.expect(3, &format!("{line} {}", if cfg!(target_os = "linux") { "" } else { "--adapter absent" }));
+    }
+    assert!(!project.path("a.png").exists());
+    if cfg!(target_os = "linux") {
+        project.run("render a.scene.toml -o a.png").says(&["drawing on the CPU", "because"]);
+        assert_eq!(project.json("test")["cases"][0]["checks"][1]["status"], "skipped");
+    }
+}

@@ -1,0 +1,85 @@
+//! Public models and awkward files, from the folder that `DIPTYCH_SHARED` names.
+
+use std::path::{Path, PathBuf};
+
+use crate::project::{Project, assert_alike, word};
+
+crate::tests! {
+    CorpusAndGpu every_model_has_parity,
+    Corpus awkward_files_draw_like_their_plain_twins,
+    Corpus broken_files_are_refused_with_their_cause,
+}
+
+/// Models that require a material extension which is not drawn.
+const REFUSED: [(&str, &str); 1] = [("IridescenceSuzanne", "KHR_materials_iridescence")];
+
+pub fn shared(path: &str) -> PathBuf {
+    std::path::absolute(Path::new(&std::env::var_os("DIPTYCH_SHARED").unwrap()).join(path)).unwrap()
+}
+
+pub fn entries(folder: &Path) -> Vec<(String, PathBuf)> {
+    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let entries: std::collections::BTreeMap<_, _> =
+        paths.map(|path| (path.file_name().unwrap().to_str().unwrap().to_owned(), path)).collect();
+    assert!(!entries.is_empty(), "{folder:?} is empty");
+    entries.into_iter().collect()
+}
+
+/// The model or environment in a folder whose name starts so.
+fn input(folder: &Path, prefix: &str) -> PathBuf {
+    let is_input = |name: &str| {
+        name.starts_with(prefix) && [".gltf", ".glb", ".hdr", ".exr"].iter().any(|suffix| name.ends_with(suffix))
+    };
+    entries(folder).into_iter().find(|(name, _)| is_input(name)).unwrap().1
+}
+
+fn every_model_has_parity() {
+    let (project, sky) = (Project::new(), shared("corpus/env/qwantani_afternoon_puresky_1k.hdr"));
+    for (name, folder) in entries(&shared("corpus/gltf")) {
+        let model = input(&folder, "");
+        if let Some((_, extension)) = REFUSED.iter().find(|(refused, _)| *refused == name) {
+            project.expect(2, &format!("render {} -o a.png --backend cpu", word(&model))).says(&[extension]);
+            continue;
+        }
+        let scene = format!(
+            "image = {{ size = [320, 240], exposure = -1.5 }}\nenvironment.file = {:?}\nobject = [{{ model = {:?} }}]
+            light = [{{ direction = [-0.5, -0.8, -0.6], intensity = 3, shadows = true }}]",
+            sky.to_str().unwrap(),
+            model.to_str().unwrap()
+        );
+        project.write(&format!("{name}.scene.toml"), scene);
+    }
+    project.run("bless");
+    project.run("test --backend both");
+}
+
+fn awkward_files_draw_like_their_plain_twins() {
+    let project = Project::with_scene("object = [{ shape = 'sphere', material = { metallic = 1, roughness = 0.2 } }]");
+    for (name, folder) in entries(&shared("cases")).into_iter().filter(|(name, path)| path.is_dir() && name != "refuse")
+    {
+        let [case, plain] = ["case.", "plain."].map(|prefix| {
+            let is_environment = name.starts_with("hdr-") || name.starts_with("exr-");
+            project.render(&format!(
+                "--size 192x192 {} {}",
+                if is_environment { "a.scene.toml --env" } else { "" },
+                word(&input(&folder, prefix))
+            ))
+        });
+        assert_alike(&case, &plain, &name);
+    }
+}
+
+fn broken_files_are_refused_with_their_cause() {
+    let project = Project::new();
+    for (name, folder) in entries(&shared("cases/refuse")) {
+        let message = project
+            .expect(2, &format!("render {} -o a.png --backend cpu", word(&input(&folder, "case."))))
+            .stderr
+            .to_lowercase();
+        let expected = std::fs::read_to_string(folder.join("expect.txt")).unwrap();
+        assert!(
+            message.contains("case.gl") && message.contains(expected.trim()) && !project.path("a.png").exists(),
+            "{name}: {message}"
+        );
+    }
+}

@@ -1,0 +1,53 @@
+//! The real binary, run in throwaway folders.
+//!
+//! A test that needs a GPU adapter or the corpus is reported as ignored without it. With `DIPTYCH_REQUIRE_GPU` set,
+//! a missing adapter is a failure instead.
+
+mod bad_input;
+mod contract;
+mod corpus;
+mod physics;
+mod project;
+mod workflow;
+
+use libtest_mimic::{Arguments, Trial};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Needs {
+    Nothing,
+    Gpu,
+    Corpus,
+    CorpusAndGpu,
+}
+
+pub type Test = (&'static str, Needs, fn());
+
+/// Lists a module's tests, each after what it needs.
+#[macro_export]
+macro_rules! tests {
+    ($($needs:ident $name:ident,)*) => {
+        pub const TESTS: &[$crate::Test] = &[$((concat!(module_path!(), "::", stringify!($name)), $crate::Needs::$needs, $name)),*];
+    };
+}
+
+fn main() -> std::process::ExitCode {
+    let has_adapter =
+        || project::Project::new().json("info")["adapters"].as_array().is_some_and(|adapters| !adapters.is_empty());
+    let has_gpu = std::env::var_os("DIPTYCH_REQUIRE_GPU").is_some() || has_adapter();
+    let has_corpus = std::env::var_os("DIPTYCH_SHARED").is_some();
+    let trial = |&(name, needs, run): &Test| {
+        let is_met = match needs {
+            Needs::Nothing => true,
+            Needs::Gpu => has_gpu,
+            Needs::Corpus => has_corpus,
+            Needs::CorpusAndGpu => has_corpus && has_gpu,
+        };
+        let body = move || {
+            run();
+            Ok(())
+        };
+        Trial::test(name.trim_start_matches("end_to_end::"), body).with_ignored_flag(!is_met)
+    };
+    let tests = [bad_input::TESTS, contract::TESTS, corpus::TESTS, physics::TESTS, workflow::TESTS].concat();
+    libtest_mimic::run(&Arguments::from_args(), tests.iter().map(trial).collect()).exit_code()
+}

@@ -1,0 +1,125 @@
+//! A throwaway folder in which to run the binary.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+pub struct Project {
+    folder: tempfile::TempDir,
+    variables: Vec<(&'static str, &'static str)>,
+}
+
+pub struct Run {
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    #[track_caller]
+    pub fn says(&self, phrases: &[&str]) -> &Self {
+        phrases.iter().for_each(|phrase| assert!(self.stderr.contains(phrase), "no {phrase:?} in:\n{}", self.stderr));
+        self
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in:\n{}", self.stdout))
+    }
+}
+
+pub fn own_suite() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suite")
+}
+
+/// A path as one word of a command line.
+pub fn word(path: &Path) -> String {
+    shlex::try_quote(path.to_str().unwrap()).unwrap().into()
+}
+
+impl Project {
+    pub fn new() -> Self {
+        Self { folder: tempfile::tempdir().unwrap(), variables: Vec::new() }
+    }
+
+    /// A project with one scene, `a.scene.toml`.
+    pub fn with_scene(scene: &str) -> Self {
+        let project = Self::new();
+        project.write("a.scene.toml", scene);
+        project
+    }
+
+    pub fn without_drivers(mut self) -> Self {
+        self.variables = vec![("VK_DRIVER_FILES", "/nowhere.json"), ("VK_ICD_FILENAMES", "/nowhere.json")];
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
+    pub fn copy_asset(&self, name: &str) {
+        self.write(name, std::fs::read(own_suite().join("assets").join(name)).unwrap());
+    }
+
+    /// Runs a command line, and checks its exit status.
+    #[track_caller]
+    pub fn expect(&self, status: i32, line: &str) -> Run {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_diptych"));
+        let output = command
+            .args(shlex::split(line).unwrap())
+            .current_dir(self.folder.path())
+            .envs(self.variables.clone())
+            .output()
+            .unwrap();
+        let run = Run {
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        };
+        assert_eq!(output.status.code(), Some(status), "diptych {line}\n{}", run.stderr);
+        run
+    }
+
+    #[track_caller]
+    pub fn run(&self, line: &str) -> Run {
+        self.expect(0, line)
+    }
+
+    #[track_caller]
+    pub fn json(&self, line: &str) -> Value {
+        self.run(&format!("{line} --json")).json()
+    }
+
+    /// Draws on the CPU, with an input and any flags.
+    #[track_caller]
+    pub fn render(&self, arguments: &str) -> image::RgbaImage {
+        self.run(&format!("render --backend cpu {arguments} -o out.png"));
+        image::open(self.path("out.png")).unwrap().into_rgba8()
+    }
+
+    /// Like [`render`](Self::render), in linear light.
+    #[track_caller]
+    pub fn render_linear(&self, arguments: &str) -> Vec<[f32; 4]> {
+        self.run(&format!("render --backend cpu {arguments} -o out.exr"));
+        bytemuck::cast_slice(&scene::image::Image::decode(&self.read("out.exr")).unwrap().words).to_vec()
+    }
+}
+
+/// Within two levels on 99.5% of pixels, and not blank.
+#[track_caller]
+pub fn assert_alike(a: &image::RgbaImage, b: &image::RgbaImage, what: &str) {
+    let off = a.pixels().zip(b.pixels()).filter(|(a, b)| a.0.iter().zip(b.0).any(|(a, b)| a.abs_diff(b) > 2)).count();
+    assert!(off * 200 <= a.pixels().len(), "{what}: {off} pixels differ");
+    assert!(
+        a.pixels().filter(|pixel| *pixel != a.get_pixel(0, 0)).count() * 100 > a.pixels().len(),
+        "{what}: the picture is blank"
+    );
+}
