@@ -1,5 +1,6 @@
 //! Why an input was refused.
 
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::source::AssetId;
@@ -75,7 +76,24 @@ macro_rules! invalid {
 }
 pub(crate) use invalid;
 
+thread_local! {
+    static GUARDED: Cell<bool> = const { Cell::new(false) };
+}
+
 /// Runs a decoder from another crate, and turns its panic into a fault of the input.
 pub(crate) fn guarded<T>(format: &str, decode: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
-    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(Fault::damaged(format, "the decoder gave up on it")))
+    let outer = GUARDED.replace(true);
+    let result = catch_unwind(AssertUnwindSafe(decode));
+    GUARDED.set(outer);
+    result.unwrap_or_else(|_| Err(Fault::damaged(format, "the decoder gave up on it")))
+}
+
+/// Keeps the process's panic hook from hearing of the decoders' panics that become faults.
+pub fn hush_decoder_panics() {
+    let hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !GUARDED.get() {
+            hook(panic);
+        }
+    }));
 }

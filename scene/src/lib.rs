@@ -19,7 +19,7 @@ mod world;
 
 pub use camera::Framing;
 pub use environment::EnvironmentMap;
-pub use error::{Fault, SceneError};
+pub use error::{Fault, SceneError, hush_decoder_panics};
 pub use frame::Frame;
 pub use library::Library;
 pub use model::Summary;

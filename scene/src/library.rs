@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use crate::environment::EnvironmentMap;
 use crate::error::SceneError;
-use crate::image::{Image, MipChain};
+use crate::image::{Image, MipChain, Usage};
 use crate::model::{Model, Shape, Summary};
 use crate::source::{self, AssetId, AssetSource, Input};
 
@@ -16,8 +16,7 @@ const SPARE_BYTES: usize = 512 << 20;
 pub(crate) enum Request {
     Model(AssetId),
     Shape(Shape),
-    /// With whether its slot is sRGB.
-    Texture(AssetId, bool),
+    Texture(AssetId, Usage),
     Environment(AssetId),
     Studio,
 }
@@ -109,14 +108,14 @@ impl Library {
                 let (inputs, warnings) = (model.inputs.clone(), named(id, &model.warnings));
                 (Content::Model(Arc::new(model)), inputs, warnings)
             }
-            Request::Texture(id, srgb) => {
+            Request::Texture(id, usage) => {
                 let (image, input) = self.image(id)?;
-                let warnings = named(id, &image.warnings_as_texture(*srgb));
-                (Content::Texture(Arc::new(MipChain::new(image, *srgb))), vec![input], warnings)
+                let warnings = named(id, &image.warnings_as_texture(*usage));
+                (Content::Texture(Arc::new(MipChain::new(image, *usage))), vec![input], warnings)
             }
             Request::Environment(id) => {
                 let (image, input) = self.image(id)?;
-                let map = EnvironmentMap::new(image);
+                let map = EnvironmentMap::new(image).map_err(|fault| fault.in_file(id))?;
                 let warnings = named(id, &map.warnings);
                 (Content::Environment(Arc::new(map)), vec![input], warnings)
             }

@@ -12,6 +12,8 @@ pub const OUTPUT_SIDE: u64 = 16_384;
 pub const IMAGE_SIDE: u64 = 16_384;
 /// Bytes in one decoded image, mips apart.
 pub const IMAGE_BYTES: u64 = 2 << 30;
+/// Layers times faces in a Basis Universal image.
+pub const IMAGE_LAYERS: u64 = 6 * 2048;
 /// Bytes in all of a model's decoded images together, and again in all of its meshes.
 pub const MODEL_BYTES: u64 = 6 << 30;
 /// Elements in one glTF accessor.

@@ -29,7 +29,7 @@ fn prepare(radiance: impl Fn(usize, usize) -> f32 + Sync) -> EnvironmentMap {
         SpecificChannels::rgb(|at: exr::math::Vec2<usize>| <(f32, f32, f32)>::from([radiance(at.x(), at.y()); 3]));
     let mut file = std::io::Cursor::new(Vec::new());
     exr::image::Image::from_channels((WIDTH, HEIGHT), channels).write().to_buffered(&mut file).unwrap();
-    EnvironmentMap::new(Image::decode(file.get_ref()).unwrap())
+    EnvironmentMap::new(Image::decode(file.get_ref()).unwrap()).unwrap()
 }
 
 fn look(map: &EnvironmentMap, direction: Vec3<f32>, level: usize) -> f64 {

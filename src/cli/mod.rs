@@ -29,6 +29,7 @@ enum Exit {
 /// Runs the `diptych` command with this process's arguments.
 pub fn cli() -> ExitCode {
     let arguments = Arguments::parse();
+    scene::hush_decoder_panics();
     let console = Console::new(arguments.json);
     let threads = arguments.threads.map_or(0, usize::from);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(cpu_path::STACK_BYTES).build();

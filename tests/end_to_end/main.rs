@@ -6,27 +6,31 @@
 mod bad_input;
 mod contract;
 mod corpus;
+mod fixture;
+mod images;
+mod models;
 mod physics;
 mod project;
+mod refusals;
 mod workflow;
 
 use libtest_mimic::{Arguments, Trial};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Needs {
+enum Needs {
     Nothing,
     Gpu,
     Corpus,
     CorpusAndGpu,
 }
 
-pub type Test = (&'static str, Needs, fn());
+type Test = (&'static str, Needs, fn());
 
 /// Lists a module's tests, each after what it needs.
 #[macro_export]
 macro_rules! tests {
     ($($needs:ident $name:ident,)*) => {
-        pub const TESTS: &[$crate::Test] = &[$((concat!(module_path!(), "::", stringify!($name)), $crate::Needs::$needs, $name)),*];
+        pub(crate) const TESTS: &[$crate::Test] = &[$((concat!(module_path!(), "::", stringify!($name)), $crate::Needs::$needs, $name)),*];
     };
 }
 
@@ -48,6 +52,16 @@ fn main() -> std::process::ExitCode {
         };
         Trial::test(name.trim_start_matches("end_to_end::"), body).with_ignored_flag(!is_met)
     };
-    let tests = [bad_input::TESTS, contract::TESTS, corpus::TESTS, physics::TESTS, workflow::TESTS].concat();
+    let tests = [
+        bad_input::TESTS,
+        contract::TESTS,
+        corpus::TESTS,
+        images::TESTS,
+        models::TESTS,
+        refusals::TESTS,
+        physics::TESTS,
+        workflow::TESTS,
+    ]
+    .concat();
     libtest_mimic::run(&Arguments::from_args(), tests.iter().map(trial).collect()).exit_code()
 }

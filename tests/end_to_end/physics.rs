@@ -72,7 +72,7 @@ fn a_sunlit_plane_follows_appendix_b() {
 fn point_and_spot_lights_follow_their_falloff() {
     for (kind, cone) in [("'point'", None), ("'spot', inner_angle = 20, outer_angle = 50", Some([20.0_f64, 50.0]))] {
         let project = Project::with_scene(&format!(
-            "image.size = [64, 64]\ncamera = {{ position = [0, 9, 0], height = 4 }}\nenvironment.ambient = [0, 0, 0]
+            "image = {{ size = [64, 64], samples = 1 }}\ncamera = {{ position = [0, 9, 0], height = 4 }}\nenvironment.ambient = [0, 0, 0]
             light = [{{ kind = {kind}, position = [0.2, 1, 0], intensity = 5, range = 2 }}]\nobject = [{{ shape = 'plane', scale = 9 }}]"
         ));
         for (pixel, [x, z]) in project.render_linear("a.scene.toml").iter().zip(ground(64, 4.0)) {

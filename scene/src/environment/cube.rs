@@ -13,7 +13,7 @@ use super::split::Split;
 
 /// Cells along an edge, and lobe samples, for each roughness above 0. Each lobe spans at least two cells.
 const ROUGH_LEVELS: [(usize, u32); ROUGHNESS_STEPS] =
-    [(128, 16), (64, 64), (32, 128), (32, 128), (16, 256), (16, 256), (16, 256), (16, 256)];
+    [(128, 16), (64, 64), (32, 128), (32, 128), (16, 256), (16, 512), (16, 512), (16, 1024)];
 /// The cells of the levels that lobes are sampled from.
 const SOURCE_LEVELS: [usize; 6] = [128, 64, 32, 16, 8, 4];
 
@@ -28,7 +28,7 @@ pub fn prefiltered(map: Equirect, split: &Split) -> Vec<Word> {
     let cells: Vec<_> = std::iter::once(mirror_cells).chain(ROUGH_LEVELS.map(|(cells, _)| cells)).collect();
     let source = blurred_levels(split.smooth());
     build(&cells, |level, _, samples| match level {
-        0 => fill(samples, mirror_cells, &square(map, mirror_cells)),
+        0 => fill(samples, mirror_cells, &square(Equirect { texels: &widened(map), ..map }, mirror_cells)),
         _ => fill(samples, cells[level], &lobe(&source, split, level)),
     })
 }
@@ -38,7 +38,7 @@ fn blurred_levels(map: Equirect) -> Vec<Word> {
     build(&SOURCE_LEVELS, |level, finished, samples| {
         let cells = SOURCE_LEVELS[level];
         if level == 0 {
-            return fill(samples, cells, &square(map, cells));
+            return fill(samples, cells, &square(Equirect { texels: &widened(map), ..map }, cells));
         }
         let (mut taps, reach) = (Vec::new(), 0.5 / cells as f32);
         for [x, y] in [[-reach, -reach], [reach, -reach], [-reach, reach], [reach, reach]] {
@@ -69,6 +69,28 @@ fn build(cells: &[usize], fill_level: impl Fn(usize, &[Word], &mut [[f32; 4]])) 
         fill_level(level, finished, bytemuck::cast_slice_mut(samples));
     }
     words
+}
+
+/// Texels get narrower towards the poles, until taps could step over a sun. This spreads each along its row until it
+/// is about as wide as it is high.
+fn widened(map: Equirect) -> Vec<[f32; 4]> {
+    let [width, height] = map.size;
+    let mut texels = vec![[0.0; 4]; width * height];
+    texels.par_chunks_mut(width).zip(map.texels.par_chunks(width)).enumerate().for_each(|(row, (target, source))| {
+        let narrowness = 1.0 / libm::sin(std::f64::consts::PI * (row as f64 + 0.5) / height as f64);
+        let reach = ((narrowness / 2.0) as usize).min((width - 1) / 2);
+        target.copy_from_slice(source);
+        if reach == 0 {
+            return;
+        }
+        // Summed afresh for each texel, since a running sum would leave the rounding of a sun behind it.
+        let wrapped = [&source[width - reach..], source, &source[..reach]].concat();
+        for (texel, window) in target.iter_mut().zip(wrapped.windows(2 * reach + 1)) {
+            let sum = window.iter().fold(Vec4::<f32>::all(0.0), |sum, &texel| sum + texel.into());
+            *texel = (sum * (window.len() as f32).inverse()).to_array();
+        }
+    });
+    texels
 }
 
 /// A box one cell wide, with a tap for each texel under it.

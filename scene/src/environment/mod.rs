@@ -3,6 +3,7 @@
 mod cube;
 mod split;
 mod studio;
+mod unfold;
 
 use std::sync::Arc;
 
@@ -10,8 +11,9 @@ use shared_math::color::{srgb_decode_byte, unpack_bytes};
 use shared_math::harmonics::Harmonics;
 use shared_math::number::{Int, Word};
 
-use crate::Blob;
+use crate::error::Fault;
 use crate::image::{Depth, Image};
+use crate::{Blob, limits};
 
 /// Keeps sums over the whole map finite.
 const BRIGHTEST: f32 = 1e20;
@@ -33,10 +35,15 @@ pub struct EnvironmentMap {
 }
 
 impl EnvironmentMap {
-    /// Prepares an equirectangular image.
-    pub fn new(mut image: Image) -> Self {
+    /// Prepares an equirectangular image or a cube map.
+    pub fn new(mut image: Image) -> Result<Self, Fault> {
+        limits::check(
+            16 * image.first_level().len() / image.depth.words() * if image.cube { 6 } else { 1 },
+            limits::IMAGE_BYTES,
+            "bytes of light",
+        )?;
         let mut warnings = std::mem::take(&mut image.warnings);
-        let size = image.size;
+        let (mut size, is_cube) = (image.size, image.cube);
         let mut words = linear_light(image);
         let replaced = replace_non_finite(bytemuck::cast_slice_mut(&mut words));
         if replaced > 0 {
@@ -44,7 +51,10 @@ impl EnvironmentMap {
                 "{replaced} texels are NaN or infinite; NaN became 0, and infinity the brightest finite value"
             ));
         }
-        Self { warnings, ..Self::from_radiance(words, size) }
+        if is_cube {
+            (words, size) = unfold::unfold(bytemuck::cast_slice(&words), size[0] as usize);
+        }
+        Ok(Self { warnings, ..Self::from_radiance(words, size) })
     }
 
     /// The built-in studio.
@@ -66,21 +76,17 @@ struct Equirect<'a> {
     size: [usize; 2],
 }
 
-/// The first level as floats. Integers are sRGB unless the file says otherwise.
+/// The first level, or all of a cube's faces, as floats. Integers are sRGB unless the file says otherwise.
 fn linear_light(mut image: Image) -> Vec<Word> {
+    image.words.truncate(image.first_level().len() * if image.cube { 6 } else { 1 });
     let decode = |byte: f32| if image.tagged_srgb == Some(false) { byte / 255.0 } else { srgb_decode_byte(byte) };
     let to_word = |byte: f32| decode(byte).to_bits().cast_signed();
     match image.depth {
         Depth::Bytes => {
-            image.first_level().iter().flat_map(|&word| unpack_bytes(Int::from(word)).to_array().map(to_word)).collect()
+            image.words.iter().flat_map(|&word| unpack_bytes(Int::from(word)).to_array().map(to_word)).collect()
         }
-        Depth::Shorts => {
-            bytemuck::cast_slice(image.first_level()).iter().map(|value: &f32| to_word(value * 255.0)).collect()
-        }
-        Depth::Floats => {
-            image.words.truncate(image.first_level().len());
-            image.words
-        }
+        Depth::Shorts => bytemuck::cast_slice(&image.words).iter().map(|value: &f32| to_word(value * 255.0)).collect(),
+        Depth::Floats => image.words,
     }
 }
 

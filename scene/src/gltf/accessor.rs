@@ -33,7 +33,7 @@ pub enum Component {
 }
 
 impl Component {
-    fn from_code(code: u32) -> Result<Self, Fault> {
+    pub fn from_code(code: u32) -> Result<Self, Fault> {
         let known = [
             (5120, Self::I8),
             (5121, Self::U8),
@@ -47,6 +47,18 @@ impl Component {
             .find(|(known, _)| *known == code)
             .map(|&(_, kind)| kind)
             .ok_or_else(|| invalid!("{code} is not a component type"))
+    }
+
+    /// An integer's value, as a fraction of its range if it is normalised.
+    pub fn scale(self, value: f32, normalized: bool) -> f32 {
+        let most = match self {
+            Self::I8 if normalized => 127.0,
+            Self::U8 if normalized => 255.0,
+            Self::I16 if normalized => 32767.0,
+            Self::U16 if normalized => 65535.0,
+            _ => return value,
+        };
+        (value / most).max(-1.0)
     }
 
     fn bytes(self) -> usize {
@@ -85,16 +97,21 @@ impl Strided<'_> {
 /// What an accessor can be read as.
 pub trait Number: Copy + Default {
     fn read(data: &Strided) -> Result<Vec<Self>, Fault>;
+    fn from_real(value: f32) -> Self;
 }
 
 impl Number for f32 {
+    fn from_real(value: f32) -> f32 {
+        value
+    }
+
     fn read(data: &Strided) -> Result<Vec<f32>, Fault> {
-        let scaled = |value: f32, most: f32| if data.normalized { (value / most).max(-1.0) } else { value };
+        let scaled = |value: f32| data.component.scale(value, data.normalized);
         let numbers = match data.component {
-            Component::I8 => data.convert(|bytes| scaled(i8::from_le_bytes(bytes).into(), 127.0)),
-            Component::U8 => data.convert(|bytes| scaled(u8::from_le_bytes(bytes).into(), 255.0)),
-            Component::I16 => data.convert(|bytes| scaled(i16::from_le_bytes(bytes).into(), 32767.0)),
-            Component::U16 => data.convert(|bytes| scaled(u16::from_le_bytes(bytes).into(), 65535.0)),
+            Component::I8 => data.convert(|bytes| scaled(i8::from_le_bytes(bytes).into())),
+            Component::U8 => data.convert(|bytes| scaled(u8::from_le_bytes(bytes).into())),
+            Component::I16 => data.convert(|bytes| scaled(i16::from_le_bytes(bytes).into())),
+            Component::U16 => data.convert(|bytes| scaled(u16::from_le_bytes(bytes).into())),
             Component::U32 => data.convert(|bytes| u32::from_le_bytes(bytes) as f32),
             Component::F32 => data.convert(f32::from_le_bytes),
         };
@@ -103,6 +120,10 @@ impl Number for f32 {
 }
 
 impl Number for u32 {
+    fn from_real(value: f32) -> u32 {
+        value as u32
+    }
+
     fn read(data: &Strided) -> Result<Vec<u32>, Fault> {
         match data.component {
             Component::U8 => Ok(data.convert(|bytes| u8::from_le_bytes(bytes).into())),

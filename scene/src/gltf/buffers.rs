@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
-use super::{Document, convert_each, element, schema};
+use super::{Document, compression, convert_each, element, schema};
 use crate::error::{Fault, invalid};
 use crate::source::{self, AssetId};
 
@@ -18,16 +18,25 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 pub struct Buffers<'a> {
     pub root: &'a schema::Root,
     data: Vec<Cow<'a, [u8]>>,
+    /// For each view that is compressed, what it decodes to.
+    inflated: Vec<Option<Vec<u8>>>,
 }
 
 impl<'a> Buffers<'a> {
     pub fn load(document: &Document<'a>, binary: Option<&'a [u8]>) -> Result<Self, Fault> {
         let budget = super::Budget::default();
+        let is_compressed = document.root.buffer_views.iter().any(|view| view.extensions.either().is_some());
         let data = convert_each(&document.root.buffers, "buffer", |buffer| {
+            // Its content is there only for readers that cannot decode the views on it.
+            if buffer.extensions.either().is_some_and(|meshopt| meshopt.fallback) {
+                return Ok(Cow::default());
+            }
+            let is_first = std::ptr::eq(buffer, &document.root.buffers[0]);
             let (bytes, name) = match (&buffer.uri, binary) {
                 (Some(uri), _) => fetch(document, uri).map(|(bytes, file)| (Cow::Owned(bytes), file))?,
-                (None, Some(binary)) => (Cow::Borrowed(binary), None),
-                (None, None) => return Err(invalid!("it has no `uri`, and the file has no binary chunk")),
+                (None, Some(binary)) if is_first => (Cow::Borrowed(binary), None),
+                (None, _) if is_compressed => return Ok(Cow::default()),
+                (None, _) => return Err(invalid!("it has no `uri`, and no binary chunk stands for it")),
             };
             budget.spend(bytes.len(), "bytes of buffers")?;
             if bytes.len() < buffer.byte_length {
@@ -39,13 +48,26 @@ impl<'a> Buffers<'a> {
             }
             Ok(bytes)
         })?;
-        Ok(Self { root: document.root, data })
+        let mut buffers = Self { root: document.root, data, inflated: Vec::new() };
+        let inflate = |meshopt: &schema::Meshopt| {
+            let decoded = compression::meshopt(
+                meshopt,
+                buffers.slice(meshopt.buffer, meshopt.byte_offset, meshopt.byte_length)?,
+            )?;
+            budget.spend(decoded.len(), "bytes of buffers").map(|()| decoded)
+        };
+        buffers.inflated = convert_each(&document.root.buffer_views, "buffer view", |view| {
+            view.extensions.either().map(inflate).transpose()
+        })?;
+        Ok(buffers)
     }
 
     /// A view's bytes and its stride, which is 0 if it is tightly packed.
     pub fn view(&self, index: usize) -> Result<(&[u8], usize), Fault> {
         let view = element(&self.root.buffer_views, index, "buffer view")?;
-        let bytes = self.slice(view.buffer, view.byte_offset, view.byte_length);
+        let bytes = self.inflated[index]
+            .as_deref()
+            .map_or_else(|| self.slice(view.buffer, view.byte_offset, view.byte_length), Ok);
         Ok((bytes.map_err(|fault| fault.within(format!("buffer view {index}")))?, view.byte_stride))
     }
 

@@ -9,11 +9,11 @@ use shared_math::texture::flags;
 use super::buffers::{Buffers, fetch};
 use super::{Budget, Document, convert_each, element, schema};
 use crate::error::{Fault, invalid};
-use crate::image::{Image, MipChain};
+use crate::image::{Image, MipChain, Usage};
 use crate::model::{AlphaMode, Material, Slot, TextureUse};
 
-/// Decoded images, by index and by whether they hold sRGB colour.
-type Images = BTreeMap<(usize, bool), Arc<MipChain>>;
+/// Decoded images, by index and usage.
+type Images = BTreeMap<(usize, Usage), Arc<MipChain>>;
 
 pub fn textures_of(material: &schema::Material) -> impl Iterator<Item = (Slot, &schema::TextureInfo)> {
     let pbr = &material.pbr_metallic_roughness;
@@ -37,15 +37,15 @@ pub fn load(document: &Document, buffers: &Buffers) -> Result<Vec<Material>, Fau
     let mut wanted = BTreeSet::new();
     convert_each(&root.materials, "material", |material| {
         for (slot, info) in textures_of(material) {
-            wanted.insert((image_index(root, info)?, slot.is_srgb()));
+            wanted.insert((image_index(root, info)?, slot.usage()));
         }
         Ok(())
     })?;
     let budget = Budget::default();
-    let decode = |&(index, srgb): &(usize, bool)| {
-        let chain = mip_chain(document, buffers, &budget, index, srgb)
+    let decode = |&(index, usage): &(usize, Usage)| {
+        let chain = mip_chain(document, buffers, &budget, index, usage)
             .map_err(|fault| fault.within(format!("image {index}")))?;
-        Ok(((index, srgb), Arc::new(chain)))
+        Ok(((index, usage), Arc::new(chain)))
     };
     let decoded: Vec<Result<_, Fault>> = Vec::from_iter(wanted).par_iter().with_max_len(1).map(decode).collect();
     let images: Images = decoded.into_iter().collect::<Result<_, _>>()?;
@@ -59,7 +59,8 @@ pub fn load(document: &Document, buffers: &Buffers) -> Result<Vec<Material>, Fau
 
 fn image_index(root: &schema::Root, info: &schema::TextureInfo) -> Result<usize, Fault> {
     let texture = element(&root.textures, info.index, "texture")?;
-    let index = texture.extensions.webp.source.or(texture.source);
+    let schema::TextureExtensions { webp, basis, dds } = &texture.extensions;
+    let index = webp.source.or(basis.source).or(dds.source).or(texture.source);
     let index = index.ok_or_else(|| invalid!("texture {} has no image in a supported format", info.index))?;
     element(&root.images, index, "image").map(|_| index)
 }
@@ -69,7 +70,7 @@ fn mip_chain(
     buffers: &Buffers,
     budget: &Budget,
     index: usize,
-    srgb: bool,
+    usage: Usage,
 ) -> Result<MipChain, Fault> {
     // Once the budget is spent, the images that remain are refused without being decoded.
     budget.spend(0, "bytes of images")?;
@@ -82,8 +83,8 @@ fn mip_chain(
         _ => return Err(invalid!("it has neither a `uri` nor a `bufferView`")),
     };
     budget.spend(4 * image.words.len(), "bytes of images")?;
-    image.warnings_as_texture(srgb).into_iter().for_each(|warning| document.warn(format!("image {index}: {warning}")));
-    Ok(MipChain::new(image, srgb))
+    image.warnings_as_texture(usage).into_iter().for_each(|warning| document.warn(format!("image {index}: {warning}")));
+    Ok(MipChain::new(image, usage))
 }
 
 fn convert(root: &schema::Root, images: &Images, described: &schema::Material) -> Result<Material, Fault> {
@@ -109,7 +110,7 @@ fn convert(root: &schema::Root, images: &Images, described: &schema::Material) -
         ..Material::default()
     };
     for (slot, info) in textures_of(described) {
-        let image = images[&(image_index(root, info)?, slot.is_srgb())].clone();
+        let image = images[&(image_index(root, info)?, slot.usage())].clone();
         let (sampler, mipmapped) = match root.textures[info.index].sampler {
             Some(index) => sampler(element(&root.samplers, index, "sampler")?)
                 .map_err(|fault| fault.within(format!("sampler {index}")))?,

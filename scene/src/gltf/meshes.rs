@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::accessor::{Number, Values};
 use super::buffers::Buffers;
+use super::compression::Draco;
 use super::{Budget, Document, element, materials, schema};
 use crate::error::{Fault, guarded, invalid};
 use crate::limits;
@@ -15,14 +16,10 @@ pub fn load(document: &Document, buffers: &Buffers) -> Result<Vec<Vec<Part>>, Fa
     let budget = Budget::default();
     let load_mesh = |(mesh, described): (usize, &schema::Mesh)| {
         let load_part = |(index, primitive)| {
-            let reader = Reader {
-                document,
-                buffers,
-                budget: &budget,
-                primitive,
-                name: format!("mesh {mesh}, primitive {index}"),
-            };
-            reader.part().map_err(|fault| fault.within(&reader.name))
+            let name = &format!("mesh {mesh}, primitive {index}");
+            let part = draco(buffers, primitive)
+                .and_then(|draco| Reader { document, buffers, budget: &budget, primitive, draco, name }.part());
+            part.map_err(|fault| fault.within(name))
         };
         described.primitives.par_iter().enumerate().map(load_part).collect::<Vec<_>>()
     };
@@ -31,12 +28,22 @@ pub fn load(document: &Document, buffers: &Buffers) -> Result<Vec<Vec<Part>>, Fa
     meshes.into_iter().map(|parts| parts.into_iter().filter_map(Result::transpose).collect()).collect()
 }
 
+fn draco<'a>(buffers: &Buffers, primitive: &'a schema::Primitive) -> Result<Option<Draco<'a>>, Fault> {
+    primitive
+        .extensions
+        .draco
+        .as_ref()
+        .map(|extension| Draco::decode(extension, buffers.view(extension.buffer_view)?.0))
+        .transpose()
+}
+
 struct Reader<'a> {
     document: &'a Document<'a>,
     buffers: &'a Buffers<'a>,
     budget: &'a Budget,
     primitive: &'a schema::Primitive,
-    name: String,
+    draco: Option<Draco<'a>>,
+    name: &'a str,
 }
 
 /// What a primitive's materials need of its vertices.
@@ -62,11 +69,14 @@ impl Reader<'_> {
                 needs.tangents_for = needs.tangents_for.or((slot == Slot::Normal).then_some(set));
             }
         }
-        let Some(&positions) = primitive.attributes.get("POSITION") else {
+        let Some(positions) = self.values::<f32>(&primitive.attributes, "POSITION", &[3])? else {
             self.document.warn(format!("{} has no positions, and is not drawn", self.name));
             return Ok(None);
         };
-        let mesh = Arc::new(self.geometry(self.buffers.finite(positions, &[3])?, &needs)?.finish());
+        if let Some(at) = positions.numbers.iter().position(|number| !number.is_finite()) {
+            return Err(invalid!("the POSITION of vertex {} is NaN or infinite", at / 3));
+        }
+        let mesh = Arc::new(self.geometry(positions, &needs)?.finish());
         Ok(Some(Part { mesh, material: primitive.material.unwrap_or(root.materials.len()), variants }))
     }
 
@@ -106,9 +116,10 @@ impl Reader<'_> {
     }
 
     fn corners(&self, vertex_count: usize) -> Result<(Topology, Vec<[u32; 3]>), Fault> {
-        let indices: Vec<u32> = match self.primitive.indices {
-            Some(accessor) => self.buffers.accessor(accessor, &[1])?.numbers,
-            None => (0..vertex_count as u32).collect(),
+        let indices: Vec<u32> = match (&self.draco, self.primitive.indices) {
+            (Some(draco), _) => draco.indices(),
+            (None, Some(accessor)) => self.buffers.accessor(accessor, &[1])?.numbers,
+            (None, None) => (0..vertex_count as u32).collect(),
         };
         if let Some(index) = indices.iter().max().filter(|&&index| index as usize >= vertex_count) {
             return Err(invalid!("index {index} is past the last of its {vertex_count} vertices"));
@@ -116,7 +127,8 @@ impl Reader<'_> {
         let line = |pair: &[u32]| [pair[0], pair[1], pair[1]];
         let strip = |(at, run): (usize, &[u32])| [run[0], run[1 + at % 2], run[2 - at % 2]];
         let closing = indices.last().zip(indices.get(..2)).map(|(&last, start)| line(&[last, start[0]]));
-        Ok(match self.primitive.mode {
+        // Draco decodes to a list of triangles even where the primitive was a strip.
+        Ok(match if self.draco.is_some() { 4 } else { self.primitive.mode } {
             0 => (Topology::Points, indices.iter().map(|&point| [point; 3]).collect()),
             1 => (Topology::Lines, indices.chunks_exact(2).map(line).collect()),
             2 => (Topology::Lines, indices.windows(2).map(line).chain(closing).collect()),
@@ -128,6 +140,23 @@ impl Reader<'_> {
         })
     }
 
+    /// An attribute of the primitive or of a morph target, if it is there. Only the former can be in Draco's data.
+    fn values<T: Number>(
+        &self,
+        from: &schema::Attributes,
+        name: &str,
+        widths: &[usize],
+    ) -> Result<Option<Values<T>>, Fault> {
+        let Some(&index) = from.get(name) else { return Ok(None) };
+        let read = || {
+            let accessor = element(&self.document.root.accessors, index, "accessor")?;
+            let draco = self.draco.as_ref().filter(|_| std::ptr::eq(from, &self.primitive.attributes));
+            let decoded = draco.map(|draco| draco.attribute(name, accessor, widths)).transpose()?.flatten();
+            decoded.map_or_else(|| self.buffers.accessor(index, widths), Ok)
+        };
+        read().map(Some).map_err(|fault| fault.within(name))
+    }
+
     /// An attribute, if it is there, with an element for each vertex.
     fn attribute<T: Number>(
         &self,
@@ -136,8 +165,7 @@ impl Reader<'_> {
         widths: &[usize],
         count: usize,
     ) -> Result<Option<Values<T>>, Fault> {
-        let Some(&accessor) = from.get(name) else { return Ok(None) };
-        let values = self.buffers.accessor::<T>(accessor, widths).map_err(|fault| fault.within(name))?;
+        let Some(values) = self.values::<T>(from, name, widths)? else { return Ok(None) };
         if values.count() != count {
             return Err(invalid!("{name} has {} elements for {count} vertices", values.count()));
         }

@@ -3,6 +3,7 @@
 mod accessor;
 mod animation;
 mod buffers;
+mod compression;
 mod container;
 mod materials;
 mod meshes;
@@ -19,16 +20,21 @@ use crate::model::Model;
 use crate::source::{self, AssetId, AssetSource, Input};
 
 /// The extensions that are drawn.
-const SUPPORTED: [&str; 9] = [
+const SUPPORTED: [&str; 14] = [
     "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
     "EXT_texture_webp",
+    "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
     "KHR_materials_unlit",
     "KHR_materials_variants",
     "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
     "KHR_node_visibility",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
+    "MSFT_texture_dds",
 ];
 
 /// A file that is being read, from several threads.

@@ -69,7 +69,8 @@ schema! {
         attributes: Attributes, indices: Option<usize>, material: Option<usize>, mode: u32 = 4,
         targets: Vec<Attributes>, extensions: PrimitiveExtensions,
     }
-    struct PrimitiveExtensions { "KHR_materials_variants" variants: Mappings }
+    struct PrimitiveExtensions { "KHR_materials_variants" variants: Mappings, "KHR_draco_mesh_compression" draco: Option<Draco> }
+    struct Draco { buffer_view: usize = MISSING, attributes: Attributes }
     struct Mappings { mappings: Vec<Mapping> }
     struct Mapping { material: usize = MISSING, variants: Vec<usize> }
 
@@ -79,8 +80,15 @@ schema! {
     }
     struct Sparse { count: usize, indices: SparsePart, values: SparsePart }
     struct SparsePart { buffer_view: usize = MISSING, byte_offset: usize, component_type: u32 }
-    struct BufferView { buffer: usize = MISSING, byte_offset: usize, byte_length: usize, byte_stride: usize }
-    struct Buffer { uri: Option<String>, byte_length: usize }
+    struct BufferView {
+        buffer: usize = MISSING, byte_offset: usize, byte_length: usize, byte_stride: usize, extensions: MeshoptExtensions,
+    }
+    struct Buffer { uri: Option<String>, byte_length: usize, extensions: MeshoptExtensions }
+    struct MeshoptExtensions { "EXT_meshopt_compression" ext: Option<Meshopt>, "KHR_meshopt_compression" khr: Option<Meshopt> }
+    struct Meshopt {
+        buffer: usize = MISSING, byte_offset: usize, byte_length: usize, byte_stride: usize, count: usize,
+        mode: String, filter: String = "NONE".into(), fallback: bool,
+    }
 
     struct Material {
         name: String, pbr_metallic_roughness: Pbr, normal_texture: Option<TextureInfo>,
@@ -102,7 +110,9 @@ schema! {
     struct TextureInfoExtensions { "KHR_texture_transform" transform: TextureTransform }
     struct TextureTransform { offset: [f64; 2], rotation: f64, scale: [f64; 2] = [1.0; 2], tex_coord: Option<usize> }
     struct Texture { source: Option<usize>, sampler: Option<usize>, extensions: TextureExtensions }
-    struct TextureExtensions { "EXT_texture_webp" webp: TextureSource }
+    struct TextureExtensions {
+        "EXT_texture_webp" webp: TextureSource, "KHR_texture_basisu" basis: TextureSource, "MSFT_texture_dds" dds: TextureSource,
+    }
     struct TextureSource { source: Option<usize> }
     struct Image { uri: Option<String>, buffer_view: Option<usize> }
     struct Sampler { mag_filter: u32 = 9729, min_filter: u32 = 9987, wrap_s: u32 = 10497, wrap_t: u32 = 10497 }
@@ -111,4 +121,10 @@ schema! {
     struct Channel { sampler: usize = MISSING, target: ChannelTarget }
     struct ChannelTarget { node: Option<usize>, path: String }
     struct AnimationSampler { input: usize = MISSING, output: usize = MISSING, interpolation: String = "LINEAR".into() }
+}
+
+impl MeshoptExtensions {
+    pub fn either(&self) -> Option<&Meshopt> {
+        self.khr.as_ref().or(self.ext.as_ref())
+    }
 }

@@ -9,6 +9,15 @@ use shared_math::number::{Real, Word};
 use super::{Depth, Image};
 use crate::Blob;
 
+/// What a material takes an image for, whatever the file says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Usage {
+    /// sRGB, unless it holds floats.
+    Color,
+    Data,
+    Normals,
+}
+
 /// An image with all its levels, as the sampling kernel reads it.
 #[derive(Debug)]
 pub struct MipChain {
@@ -20,9 +29,9 @@ pub struct MipChain {
 }
 
 impl MipChain {
-    /// Keeps the levels that the file has, and makes the rest. `srgb` says how bytes encode colour.
-    pub fn new(mut image: Image, srgb: bool) -> Self {
-        let stored = if image.cube { 1 } else { image.levels as usize };
+    /// Keeps the levels that the file has, and makes the rest.
+    pub fn new(mut image: Image, usage: Usage) -> Self {
+        let (stored, srgb) = (image.levels as usize, usage == Usage::Color);
         let float = image.depth == Depth::Floats;
         match image.depth {
             Depth::Shorts => {
@@ -30,6 +39,9 @@ impl MipChain {
             }
             Depth::Floats => image.floats_mut().as_flattened_mut().iter_mut().for_each(|value| *value = finite(*value)),
             Depth::Bytes => {}
+        }
+        if usage == Usage::Normals && image.two_channels {
+            image.words.iter_mut().for_each(|word| *word = with_normal_z(*word));
         }
         let levels = layout(image.size);
         let mut words = image.words;
@@ -48,6 +60,13 @@ impl MipChain {
         }
         Self { words: Arc::new(words), float, srgb: srgb && !float, levels }
     }
+}
+
+/// Completes a unit normal of which only x and y are stored.
+fn with_normal_z(word: Word) -> Word {
+    let [red, green, _, alpha] = word.to_le_bytes();
+    let [x, y] = [red, green].map(|byte| f32::from(byte) / 127.5 - 1.0);
+    pack([red, green, to_byte_value(0.5 + 0.5 * (1.0 - x * x - y * y).at_least(0.0).sqrt()), alpha])
 }
 
 fn finite(value: f32) -> f32 {

@@ -1,12 +1,15 @@
 //! Decoding image files, whatever they are for. The content decides the format, not the name.
 
 mod common;
+mod direct_draw;
+mod khronos;
 mod mips;
 mod openexr;
+mod surfaces;
 
 use shared_math::number::Word;
 
-pub(crate) use mips::MipChain;
+pub(crate) use mips::{MipChain, Usage};
 
 use crate::error::{Fault, SceneError, guarded, invalid};
 use crate::limits;
@@ -24,7 +27,7 @@ pub enum Depth {
 }
 
 impl Depth {
-    fn words(self) -> usize {
+    pub(crate) fn words(self) -> usize {
         if self == Self::Bytes { 1 } else { 4 }
     }
 }
@@ -47,6 +50,8 @@ pub struct Image {
     pub cube: bool,
     /// Whether the file says that it is sRGB, in formats where that counts.
     pub tagged_srgb: Option<bool>,
+    /// Whether the file has only red and green, as compressed normal maps do.
+    pub two_channels: bool,
     /// What the file holds that was left out.
     pub warnings: Vec<String>,
 }
@@ -70,18 +75,21 @@ impl Image {
 
     /// Decodes a file's bytes.
     pub fn decode(bytes: &[u8]) -> Result<Self, Fault> {
-        let unknown = || invalid!("not an image in a known format (PNG, JPEG, WebP, TGA, Radiance HDR, OpenEXR)");
+        let unknown =
+            || invalid!("not an image in a known format (PNG, JPEG, WebP, TGA, Radiance HDR, OpenEXR, KTX2, DDS)");
         let (format, decode) = Self::decoder(bytes).ok_or_else(unknown)?;
         guarded(format, || decode(bytes))
     }
 
     fn decoder(bytes: &[u8]) -> Option<(&'static str, Decoder)> {
-        const SIGNATURES: [(&[u8], &str, Decoder); 5] = [
+        const SIGNATURES: [(&[u8], &str, Decoder); 7] = [
             (b"\x89PNG", "PNG", common::png),
             (b"\xFF\xD8\xFF", "JPEG", common::jpeg),
             (b"RIFF", "WebP", common::webp),
             (b"#?", "Radiance HDR", common::radiance),
             (b"v/1\x01", "OpenEXR", openexr::decode),
+            (b"\xABKTX 20", "KTX2", khronos::decode),
+            (b"DDS ", "DDS", direct_draw::decode),
         ];
         SIGNATURES
             .iter()
@@ -105,6 +113,7 @@ impl Image {
             levels: 1,
             cube: false,
             tagged_srgb: None,
+            two_channels: false,
             warnings: Vec::new(),
         })
     }
@@ -114,9 +123,9 @@ impl Image {
         &self.words[..self.size[0] as usize * self.size[1] as usize * self.depth.words()]
     }
 
-    /// What is amiss when it is used in a slot that does or does not hold sRGB colour.
-    pub(crate) fn warnings_as_texture(&self, srgb: bool) -> Vec<String> {
-        let mut warnings = self.warnings.clone();
+    /// What is amiss when it is used in a material.
+    pub(crate) fn warnings_as_texture(&self, usage: Usage) -> Vec<String> {
+        let (mut warnings, srgb) = (self.warnings.clone(), usage == Usage::Color);
         if self.depth != Depth::Floats && self.tagged_srgb == Some(!srgb) {
             let [tag, slot] = [!srgb, srgb].map(|srgb| if srgb { "sRGB" } else { "linear" });
             warnings.push(format!("it is tagged as {tag}, but its slot is {slot}; the slot decides"));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use shared_math::texture::flags;
 
-use crate::image::MipChain;
+use crate::image::{MipChain, Usage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AlphaMode {
@@ -26,8 +26,12 @@ pub enum Slot {
 impl Slot {
     pub const COUNT: usize = 5;
 
-    pub fn is_srgb(self) -> bool {
-        matches!(self, Self::BaseColor | Self::Emissive)
+    pub fn usage(self) -> Usage {
+        match self {
+            Self::BaseColor | Self::Emissive => Usage::Color,
+            Self::MetallicRoughness | Self::Occlusion => Usage::Data,
+            Self::Normal => Usage::Normals,
+        }
     }
 }
 

@@ -125,11 +125,8 @@ impl Loader<'_> {
     fn assets(&self) -> Result<Vec<(Request, Arc<Asset>)>, SceneError> {
         let mut wanted = Vec::new();
         for object in &self.settings.objects {
-            let textures = object
-                .material
-                .textures
-                .iter()
-                .map(|(slot, path)| Request::Texture(self.resolve(path), slot.is_srgb()));
+            let textures =
+                object.material.textures.iter().map(|(slot, path)| Request::Texture(self.resolve(path), slot.usage()));
             wanted.extend(textures.chain([self.model_request(object)]).map(|request| (request, object.line)));
         }
         wanted.extend(self.environment_request().map(|request| (request, self.settings.environment.line)));
@@ -156,7 +153,7 @@ impl Loader<'_> {
         }));
         for (index, object) in settings.objects.iter().enumerate() {
             let textures = object.material.textures.iter().filter_map(|(slot, path)| {
-                let library::Content::Texture(image) = content[&Request::Texture(self.resolve(path), slot.is_srgb())]
+                let library::Content::Texture(image) = content[&Request::Texture(self.resolve(path), slot.usage())]
                 else {
                     return None;
                 };

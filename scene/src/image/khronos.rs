@@ -1,0 +1,169 @@
+//! KTX2 files: plain, block-compressed and Basis Universal, with or without supercompression.
+
+use std::io::Read;
+
+use basisu::{DecodeFlags, TargetFormat, Transcoder};
+use dds::Format as Texels;
+use ktx2::{Format, Reader, SupercompressionScheme, TransferFunction};
+use shared_math::number::Word;
+
+use super::surfaces::Stack;
+use super::{Depth, Image, check_size, mips};
+use crate::error::{Fault, invalid};
+use crate::limits;
+
+const CONTAINER: &str = "KTX2";
+
+pub fn decode(bytes: &[u8]) -> Result<Image, Fault> {
+    let reader = Reader::new(bytes).map_err(|error| Fault::damaged(CONTAINER, error))?;
+    let header = reader.header();
+    if header.pixel_depth > 1 {
+        return Err(Fault::Unsupported("a volume texture".into()));
+    }
+    if ![1, 6].contains(&header.face_count) {
+        return Err(invalid!("it has {} faces, not 1 or 6", header.face_count));
+    }
+    let mut stack = Stack {
+        container: CONTAINER,
+        size: [header.pixel_width, header.pixel_height.max(1)],
+        format: Texels::R8G8B8A8_UNORM,
+        levels: header.level_count,
+        cube: header.face_count == 6,
+        layers: header.layer_count,
+        tagged_srgb: reader.transfer_function().map(|transfer| transfer == TransferFunction::SRGB),
+    };
+    check_size(stack.size.map(u64::from), Depth::Bytes)?;
+    let mut image = match header.format.filter(|&format| format != Format::ASTC_4x4_SFLOAT_BLOCK) {
+        None => transcode(bytes, &reader, stack)?,
+        Some(format) => {
+            stack.format = texels(format)?;
+            unpack(&reader, &stack)?
+        }
+    };
+    let value =
+        |wanted: &str| reader.key_value_data().find(|(key, _)| *key == wanted).map_or(&[][..], |(_, value)| value);
+    let is_opaque = matches!(header.format, Some(Format::BC1_RGB_UNORM_BLOCK | Format::BC1_RGB_SRGB_BLOCK));
+    swizzle(&mut image, if is_opaque { b"rgb1" } else { b"" });
+    // Basis stores luminance and alpha where this swizzle would fetch them to, so they are already in place.
+    if header.format.is_some() || !value("KTXswizzle").starts_with(b"rrrg") {
+        swizzle(&mut image, value("KTXswizzle"));
+    }
+    orient(&mut image, value("KTXorientation"));
+    if reader.is_alpha_premultiplied() == Some(true) {
+        image.warnings.push("its alpha is premultiplied, and is read as straight".into());
+    }
+    Ok(image)
+}
+
+fn unpack(reader: &Reader<&[u8]>, stack: &Stack) -> Result<Image, Fault> {
+    let mut stream: Box<dyn Read> = Box::new(std::io::empty());
+    let mut levels = reader.levels();
+    // Each level is its own stream. Only as much of it is inflated as the first layer needs.
+    stack.decode(|surface| {
+        if surface.face == 0 {
+            let data = levels.next().ok_or_else(|| invalid!("level {} is missing", surface.level))?.data;
+            stream = match reader.header().supercompression_scheme {
+                None => Box::new(data),
+                Some(SupercompressionScheme::ZLIB) => Box::new(flate2::bufread::ZlibDecoder::new(data)),
+                Some(SupercompressionScheme::Zstandard) => Box::new(
+                    ruzstd::decoding::StreamingDecoder::new(data).map_err(|error| Fault::damaged(CONTAINER, error))?,
+                ),
+                Some(other) => {
+                    return Err(Fault::Unsupported(format!("the supercompression {other:?} with this format")));
+                }
+            };
+        }
+        surface.read(&mut stream)
+    })
+}
+
+fn transcode(bytes: &[u8], reader: &Reader<&[u8]>, mut stack: Stack) -> Result<Image, Fault> {
+    let damaged = |error: basisu::Error| Fault::damaged("Basis Universal", format!("{error:?}"));
+    // The transcoder inflates whole levels, and none takes more than a byte for each texel of its padded blocks.
+    let surfaces = u64::from(stack.layers.max(1)) * if stack.cube { 6 } else { 1 };
+    let largest = stack.size.iter().map(|&side| u64::from(side) + 12).product::<u64>().saturating_mul(surfaces);
+    for level in reader.levels() {
+        limits::check(
+            level.uncompressed_byte_length,
+            largest.min(limits::IMAGE_BYTES),
+            "bytes in a level of this size",
+        )?;
+    }
+    limits::check(surfaces, limits::IMAGE_LAYERS, "layers and faces")?;
+    let transcoder = Transcoder::new(bytes).map_err(damaged)?;
+    let mut target = TargetFormat::Rgba32;
+    if !transcoder.supports(target) {
+        (target, stack.format) = (TargetFormat::RgbaHalf, Texels::R16G16B16A16_FLOAT);
+    }
+    stack.decode(|surface| {
+        let texels =
+            transcoder.transcode_image(surface.level, 0, surface.face, target, DecodeFlags::NONE).map_err(damaged)?;
+        surface.read(&mut &texels[..])
+    })
+}
+
+fn texels(format: Format) -> Result<Texels, Fault> {
+    macro_rules! table {
+        ($($($from:ident)|+ => $to:ident,)*) => {
+            match format {
+                $($(Format::$from)|+ => Ok(Texels::$to),)*
+                other => Err(Fault::Unsupported(format!("the KTX2 format {other:?}"))),
+            }
+        };
+    }
+    table! {
+        R8_UNORM | R8_SRGB => R8_UNORM, R8_SNORM => R8_SNORM,
+        R8G8_UNORM | R8G8_SRGB => R8G8_UNORM, R8G8_SNORM => R8G8_SNORM,
+        R8G8B8_UNORM | R8G8B8_SRGB => R8G8B8_UNORM, B8G8R8_UNORM | B8G8R8_SRGB => B8G8R8_UNORM,
+        R8G8B8A8_UNORM | R8G8B8A8_SRGB => R8G8B8A8_UNORM, R8G8B8A8_SNORM => R8G8B8A8_SNORM,
+        B8G8R8A8_UNORM | B8G8R8A8_SRGB => B8G8R8A8_UNORM,
+        R5G6B5_UNORM_PACK16 => B5G6R5_UNORM, A1R5G5B5_UNORM_PACK16 => B5G5R5A1_UNORM, R4G4B4A4_UNORM_PACK16 => A4B4G4R4_UNORM,
+        A2B10G10R10_UNORM_PACK32 => R10G10B10A2_UNORM,
+        R16_UNORM => R16_UNORM, R16G16_UNORM => R16G16_UNORM, R16G16B16A16_UNORM => R16G16B16A16_UNORM,
+        R16_SFLOAT => R16_FLOAT, R16G16_SFLOAT => R16G16_FLOAT, R16G16B16A16_SFLOAT => R16G16B16A16_FLOAT,
+        R32_SFLOAT => R32_FLOAT, R32G32_SFLOAT => R32G32_FLOAT, R32G32B32_SFLOAT => R32G32B32_FLOAT,
+        R32G32B32A32_SFLOAT => R32G32B32A32_FLOAT,
+        B10G11R11_UFLOAT_PACK32 => R11G11B10_FLOAT, E5B9G9R9_UFLOAT_PACK32 => R9G9B9E5_SHAREDEXP,
+        BC1_RGB_UNORM_BLOCK | BC1_RGB_SRGB_BLOCK | BC1_RGBA_UNORM_BLOCK | BC1_RGBA_SRGB_BLOCK => BC1_UNORM,
+        BC2_UNORM_BLOCK | BC2_SRGB_BLOCK => BC2_UNORM, BC3_UNORM_BLOCK | BC3_SRGB_BLOCK => BC3_UNORM,
+        BC4_UNORM_BLOCK => BC4_UNORM, BC4_SNORM_BLOCK => BC4_SNORM, BC5_UNORM_BLOCK => BC5_UNORM, BC5_SNORM_BLOCK => BC5_SNORM,
+        BC6H_UFLOAT_BLOCK => BC6H_UF16, BC6H_SFLOAT_BLOCK => BC6H_SF16, BC7_UNORM_BLOCK | BC7_SRGB_BLOCK => BC7_UNORM,
+        ASTC_4x4_UNORM_BLOCK | ASTC_4x4_SRGB_BLOCK => ASTC_4X4_UNORM, ASTC_6x6_UNORM_BLOCK | ASTC_6x6_SRGB_BLOCK => ASTC_6X6_UNORM,
+        ASTC_8x8_UNORM_BLOCK | ASTC_8x8_SRGB_BLOCK => ASTC_8X8_UNORM,
+    }
+}
+
+/// Rearranges channels by four letters of `rgba01`.
+fn swizzle(image: &mut Image, letters: &[u8]) {
+    fn apply<T: bytemuck::Pod>(words: &mut [Word], sources: [usize; 4], one: T) {
+        for texel in bytemuck::cast_slice_mut::<_, [T; 4]>(words) {
+            *texel = sources.map(|source| [texel[0], texel[1], texel[2], texel[3], T::zeroed(), one][source]);
+        }
+    }
+    let sources: Vec<_> =
+        letters.iter().map_while(|letter| b"rgba01".iter().position(|known| known == letter)).collect();
+    match (sources.try_into(), image.depth) {
+        (Ok(sources), Depth::Bytes) => apply(&mut image.words, sources, u8::MAX),
+        (Ok(sources), _) => apply(&mut image.words, sources, 1.0_f32),
+        _ => {}
+    }
+}
+
+/// Turns an image whose x runs left (`l`) or whose y runs up (`u`) the usual way round.
+fn orient(image: &mut Image, letters: &[u8]) {
+    let (leftward, upward) = (letters.first() == Some(&b'l'), letters.get(1) == Some(&b'u'));
+    let (texel, levels) = (image.depth.words(), if image.cube { 0 } else { image.levels as usize });
+    for (first, [width, height]) in mips::layout(image.size).into_iter().take(levels) {
+        let level = &mut image.words[first * texel..][..width * height * texel];
+        // Reversing the whole level reverses all three orders; those that were right are then put back.
+        if upward {
+            level.reverse();
+        }
+        if upward != leftward {
+            level.chunks_mut(width * texel).for_each(<[Word]>::reverse);
+        }
+        if leftward {
+            level.chunks_mut(texel).for_each(<[Word]>::reverse);
+        }
+    }
+}
