@@ -39,7 +39,7 @@ pub struct Bins {
 struct Batch {
     triangles: Vec<Record>,
     /// For each tile, indices into `triangles`.
-    tiles: Vec<Vec<u32>>,
+    tiles: Vec<Vec<Word>>,
     /// The region's first pixel, and its columns of tiles.
     origin: [i32; 2],
     columns: i32,
@@ -61,7 +61,7 @@ impl Bins {
     }
 
     /// Each batch's records, and the indices of those that may touch a tile.
-    pub fn of_tile(&self, place: Place) -> impl Iterator<Item = (&[Record], &[u32])> {
+    pub fn of_tile(&self, place: Place) -> impl Iterator<Item = (&[Record], &[Word])> {
         self.batches[..self.in_use].iter().map(move |batch| (&batch.triangles[..], &batch.tiles[place.index][..]))
     }
 
@@ -88,7 +88,7 @@ impl Batch {
 
     #[inline(always)]
     fn add(&mut self, record: Record, [left, top, right, bottom]: [i32; 4]) {
-        let index = self.triangles.len() as u32;
+        let index = self.triangles.len() as Word;
         self.triangles.push(record);
         if left == right && top == bottom {
             self.tiles[(top * self.columns + left) as usize].push(index);
@@ -98,7 +98,7 @@ impl Batch {
     }
 
     #[inline(never)]
-    fn add_to_several(&mut self, index: u32, columns: Range<i32>, rows: Range<i32>) {
+    fn add_to_several(&mut self, index: Word, columns: Range<i32>, rows: Range<i32>) {
         let corners = read::<f32, Triangle<f32>>(&self.triangles[index as usize], 0.into()).corners();
         let is_strip = columns.len() == 1 || rows.len() == 1;
         for row in rows {

@@ -9,7 +9,9 @@ mod picture;
 mod raster;
 mod shading;
 mod shadow_map;
+mod specks;
 mod tile;
+mod visibility;
 
 use std::time::Instant;
 

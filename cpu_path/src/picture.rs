@@ -9,12 +9,10 @@ use shared_math::number::Word;
 
 use crate::Context;
 use crate::binning::Bins;
-use crate::raster::{Keep, Rasterize};
+use crate::raster::Rasterize;
 use crate::shading::Shade;
-use crate::tile::{BLOCK, Bands, Place, Visibility, Workspace};
-
-/// Two depths this close, relatively, have no right order.
-const CONTEST: f32 = 1.0 / (1 << 20) as f32;
+use crate::tile::{Bands, Place, Workspace};
+use crate::visibility::Keep;
 
 /// The steps of a tile. They alternate within each thread, so each gets its share of the time that all tiles took.
 const STAGES: [&str; 3] = ["raster", "shade", "output"];
@@ -62,8 +60,8 @@ impl Tiles<'_, '_> {
         let (context, features, view_row) = (self.context, self.context.bindings.features, self.region.view);
         let workspace = &mut *context.workspaces.for_this_thread();
         let start = Instant::now();
-        let (bins, samples, visibility) = (self.opaque, features.samples, &mut workspace.visibility);
-        context.simd.run(Rasterize { context, view_row, place, bins, samples, keep: self.keep, visibility });
+        let (bins, samples, Workspace { specks, visibility, .. }) = (self.opaque, features.samples, &mut *workspace);
+        context.simd.run(Rasterize { context, view_row, place, bins, samples, keep: self.keep, specks, visibility });
         workspace.layers.gather(context.bindings.record::<f32, _>(view_row.into()), self.blended, place);
         let rasterized = Instant::now();
         let uniform = !features.skybox && workspace.layers.is_empty() && self.opaque.is_empty_at(place);
@@ -83,15 +81,6 @@ impl Tiles<'_, '_> {
             std::array::from_fn(|column| channels.map(|channel| f32::from_bits(channel[column].cast_unsigned())))
         });
         let samples = self.context.bindings.features.samples;
-        self.contested.write(place, |block, row| {
-            std::array::from_fn(|column| {
-                (0..samples)
-                    .any(|sample| is_contested(&workspace.visibility, block * samples + sample, row * BLOCK + column))
-            })
-        });
+        self.contested.write(place, |block, row| workspace.visibility.contested(samples, block, row));
     }
-}
-
-fn is_contested(visibility: &Visibility, index: usize, pixel: usize) -> bool {
-    visibility.runners_up[index].reals::<f32>(pixel) >= visibility.depths[index].reals::<f32>(pixel) * (1.0 - CONTEST)
 }

@@ -1,24 +1,18 @@
 //! Rasterizing a tile's triangles into depth and identity.
 
-use shared_math::number::{Packet, Task};
+use shared_math::number::{MAX_LANES, Packet, Task, Word};
 use shared_math::pipeline::raster::{
     DepthPlane, Edge, SUBPIXELS, Triangle, depth_at, edges_from, inside, pixel_bounds, sample_offsets,
 };
 use shared_math::pipeline::surface::passes_alpha_test;
 use shared_math::prelude::*;
-use shared_math::records::{NO_TRIANGLE, Rect, View};
+use shared_math::records::{Rect, View};
 
 use crate::Context;
-use crate::binning::Bins;
-use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS, Block, Place, Visibility, packet_offsets};
-
-/// What is kept for each sample besides its depth.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Keep {
-    DepthOnly,
-    Ids,
-    IdsAndRunnersUp,
-}
+use crate::binning::{Bins, Record};
+use crate::specks::Specks;
+use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS, Place, packet_offsets};
+use crate::visibility::{Keep, Visibility};
 
 pub struct Rasterize<'a, 'b> {
     pub context: Context<'a, 'b>,
@@ -27,6 +21,7 @@ pub struct Rasterize<'a, 'b> {
     pub bins: &'a Bins,
     pub samples: usize,
     pub keep: Keep,
+    pub specks: &'a mut Specks,
     pub visibility: &'a mut Visibility,
 }
 
@@ -63,17 +58,7 @@ impl Rasterize<'_, '_> {
     #[inline(always)]
     fn clear(&mut self) -> View<f32> {
         let view: View<f32> = self.context.bindings.record::<f32, _>(self.view_row.into());
-        let length = BLOCKS * BLOCKS * self.samples;
-        let Visibility { depths, ids, runners_up } = self.visibility;
-        let buffers = [
-            (depths, view.far_depth.bits().get(), true),
-            (ids, NO_TRIANGLE, self.keep != Keep::DepthOnly),
-            (runners_up, (-1.0_f32).bits().get(), self.keep == Keep::IdsAndRunnersUp),
-        ];
-        for (buffer, value, used) in buffers {
-            buffer.clear();
-            buffer.resize(if used { length } else { 0 }, Block([value; BLOCK_PIXELS]));
-        }
+        self.visibility.clear(self.keep, self.samples, view.far_depth);
         let Place { origin: [x, y], size: [width, height], .. } = self.place;
         let [left, top, right, bottom] = [x, y, x + width - 1, y + height - 1].map(|at| Int::from(at as i32));
         View { pixels: Rect { left, top, right, bottom }, ..view }
@@ -82,15 +67,33 @@ impl Rasterize<'_, '_> {
     #[kernel]
     fn draw_all<F: Packet>(&mut self, view: View<f32>, keep: Keep, samples: usize) {
         for (records, indices) in self.bins.of_tile(self.place) {
-            for &index in indices {
-                let triangle: Triangle<f32> = read::<f32, _>(&records[index as usize], 0.into());
-                if triangle.masked.get() {
-                    self.draw_masked::<F>(&view, &triangle);
-                } else {
-                    self.draw::<F>(view, triangle, keep, samples, false);
+            for indices in indices.chunks(F::LANES) {
+                let specks =
+                    if indices.len() > F::LANES / 4 { self.draw_specks::<F>(&view, records, indices) } else { 0 };
+                let mut others = !specks & ((1 << indices.len()) - 1);
+                while others != 0 {
+                    let index = indices[others.trailing_zeros() as usize];
+                    others &= others - 1;
+                    let triangle: Triangle<f32> = read::<f32, _>(&records[index as usize], 0.into());
+                    if triangle.masked.get() {
+                        self.draw_masked::<F>(&view, &triangle);
+                    } else {
+                        self.draw::<F>(view, triangle, keep, samples, false);
+                    }
                 }
             }
         }
+    }
+
+    /// Draws the small triangles among a packet's worth, and returns a bit for each of those.
+    #[kernel]
+    fn draw_specks<F: Packet>(&mut self, view: &View<f32>, records: &[Record], indices: &[Word]) -> u32 {
+        F::out_of_line(|| {
+            let padded: [Word; MAX_LANES] = each(|lane| indices.get(lane).copied().unwrap_or_default());
+            let triangles = read::<F, _>(records.as_flattened(), F::load_ints(&padded) * Triangle::<F>::ROWS);
+            let active = F::lane_indices().less(indices.len() as i32);
+            F::lanes_of(self.specks.draw(view, self.samples, triangles, active, self.visibility))
+        })
     }
 
     #[kernel]
@@ -146,12 +149,9 @@ impl Rasterize<'_, '_> {
         let mut covered =
             inside(each(|edge| stamp.steps[edge] + Edge { value: values[edge], ..stamp.edges[edge] }.at(dx, dy).get()));
         let (x, y) = (stamp.offsets[0] + (at[0] + dx), stamp.offsets[1] + (at[1] + dy));
-        let (depth, first, visibility) = (depth_at(stamp.plane, x, y), stamp.first, &mut *self.visibility);
-        let nearest = visibility.depths[index].reals::<F>(first);
+        let (depth, place) = (depth_at(stamp.plane, x, y), (index, stamp.first));
         if masked {
-            let to_beat =
-                if keep == Keep::IdsAndRunnersUp { visibility.runners_up[index].reals(first) } else { nearest };
-            covered = covered & depth.greater_eq(to_beat);
+            covered = covered & depth.greater_eq(self.visibility.depth_to_beat::<F>(place));
             covered = when(covered, covered, || {
                 passes_alpha_test(
                     self.context.bindings,
@@ -161,18 +161,6 @@ impl Rasterize<'_, '_> {
                 )
             });
         }
-        let wins = covered & depth.greater_eq(nearest);
-        visibility.depths[index].set(first, wins.select(depth, nearest).bits());
-        if keep == Keep::DepthOnly {
-            return;
-        }
-        let holder = visibility.ids[index].ints::<F>(first);
-        visibility.ids[index].set(first, wins.select(Int::splat(stamp.triangle.id), holder));
-        if keep == Keep::IdsAndRunnersUp {
-            let second = visibility.runners_up[index].reals::<F>(first);
-            let contests = covered & !holder.equals(NO_TRIANGLE);
-            visibility.runners_up[index]
-                .set(first, contests.select(second.at_least(depth.at_most(nearest)), second).bits());
-        }
+        self.visibility.test(keep, place, covered, depth, Int::splat(stamp.triangle.id));
     }
 }

@@ -9,8 +9,9 @@ use shared_math::number::Word;
 
 use crate::Context;
 use crate::binning::Bins;
-use crate::raster::{Keep, Rasterize};
-use crate::tile::{Bands, Place, TILE};
+use crate::raster::Rasterize;
+use crate::tile::{Bands, Place, TILE, Workspace};
+use crate::visibility::Keep;
 
 #[derive(Default)]
 pub struct ShadowMap {
@@ -46,7 +47,7 @@ impl ShadowMap {
                     let was_dirty = self.dirty[place.origin[1] / TILE * side + place.origin[0] / TILE]
                         .swap(has_casters, Ordering::Relaxed);
                     if has_casters {
-                        let visibility = &mut context.workspaces.for_this_thread().visibility;
+                        let Workspace { specks, visibility, .. } = &mut *context.workspaces.for_this_thread();
                         context.simd.run(Rasterize {
                             context,
                             view_row: region.view,
@@ -54,6 +55,7 @@ impl ShadowMap {
                             bins,
                             samples: 1,
                             keep: Keep::DepthOnly,
+                            specks,
                             visibility,
                         });
                         bands.write(place, |block, row| visibility.depths[block].row(row));

@@ -12,6 +12,8 @@ use shared_math::prelude::*;
 
 use crate::layers::Layers;
 use crate::shading::Queue;
+use crate::specks::Specks;
+use crate::visibility::Visibility;
 
 /// Pixels along a tile's edge. The edge functions' bit budget allows no more.
 pub const TILE: usize = 64;
@@ -116,19 +118,11 @@ impl Block {
     }
 }
 
-/// What each sample of a tile sees. Each buffer has a [`Block`] for each block and sample.
-#[derive(Default)]
-pub struct Visibility {
-    pub depths: Vec<Block>,
-    pub ids: Vec<Block>,
-    /// The depth of the second nearest surface; empty unless contested pixels are wanted.
-    pub runners_up: Vec<Block>,
-}
-
 /// One thread's memory for the tile that it is drawing.
 #[derive(Default)]
 pub struct Workspace {
     pub visibility: Visibility,
+    pub specks: Specks,
     pub layers: Layers,
     pub queue: Queue,
     /// Each block's red, green, blue and alpha.

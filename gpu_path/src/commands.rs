@@ -9,7 +9,8 @@ use wgpu::BufferUsages as Usage;
 
 use crate::adapter::Gpu;
 use crate::kernels::{Kernel, status};
-use crate::program::{DEPTH_FORMAT, PARAMS_BYTES, Pipeline, Program, Programs, UNIFORM_BYTES, Variant};
+use crate::pool::Pool;
+use crate::program::{DEPTH_FORMAT, Kind, PARAMS_BYTES, Pipeline, Program, Programs, UNIFORM_BYTES, Variant};
 use crate::resources::{Capacities, Resources};
 use crate::{GpuError, check_limit};
 
@@ -116,16 +117,18 @@ impl<'a> Commands<'a> {
         to_rows(params, &mut self.params);
         self.params.resize(first_row + PARAM_ROWS, [0; 4]);
 
+        let mut pools = [Kind::Pool; 2];
+        pools.iter_mut().zip(self.resources.pools()).for_each(|(kind, pool)| *kind = pool.kind());
         let program = self
             .programs
-            .get(self.gpu, Variant { kernel, features: self.frame.features, small_records: self.small_records });
+            .get(self.gpu, Variant { kernel, features: self.frame.features, small_records: self.small_records, pools });
         let [params, records, draws] = &self.common;
         let params = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
             buffer: params,
             offset: 0,
             size: PARAMS_BYTES.try_into().ok(),
         });
-        let pools = self.resources.pools().map(|pool| wgpu::BindingResource::TextureView(&pool.view));
+        let pools = self.resources.pools().map(Pool::binding);
         let resources = [params, records.as_entire_binding(), draws.as_entire_binding()]
             .into_iter()
             .chain(pools)
@@ -161,29 +164,29 @@ impl<'a> Commands<'a> {
         self.gpu.queue.submit([encoder.finish()]);
     }
 
-    /// Runs everything so far, and hands `receive` the first bytes of each buffer. Also updates `needed`.
-    pub fn read_back<const N: usize>(
+    /// Runs everything so far, and hands `receive` the first bytes of a buffer. Also updates `needed`.
+    pub fn read_back(
         &mut self,
-        sources: [(&wgpu::Buffer, usize); N],
-        receive: impl FnOnce([&[u8]; N]),
+        source: &wgpu::Buffer,
+        bytes: usize,
+        receive: impl FnOnce(&[u8]),
     ) -> Result<(), GpuError> {
         let status_bytes = 4 * status::WORDS;
-        let total = status_bytes + sources.iter().map(|(_, bytes)| bytes).sum::<usize>();
-        let staging = self.resources.buffer(self.gpu, "read-back", total as u64, Usage::MAP_READ | Usage::COPY_DST);
-        self.encoder.copy_buffer_to_buffer(&self.status, 0, &staging, 0, status_bytes as u64);
-        let mut end = status_bytes;
-        let ranges = sources.map(|(buffer, bytes)| {
-            self.encoder.copy_buffer_to_buffer(buffer, 0, &staging, end as u64, bytes as u64);
-            end += bytes;
-            end - bytes..end
-        });
+        let staging = self.resources.buffer(
+            self.gpu,
+            "read-back",
+            (status_bytes + bytes) as u64,
+            Usage::MAP_READ | Usage::COPY_DST,
+        );
+        self.encoder.copy_buffer_to_buffer(source, 0, &staging, 0, bytes as u64);
+        self.encoder.copy_buffer_to_buffer(&self.status, 0, &staging, bytes as u64, status_bytes as u64);
         self.submit();
         self.gpu.check()?;
         staging.map_async(wgpu::MapMode::Read, .., |_| {});
         self.gpu.wait()?;
         let mapped = staging.get_mapped_range(..).map_err(|error| GpuError::Device(error.to_string()))?;
-        self.needed = bytemuck::pod_read_unaligned(&mapped[..status_bytes]);
-        receive(ranges.map(|range| &mapped[range]));
+        self.needed = bytemuck::pod_read_unaligned(&mapped[bytes..][..status_bytes]);
+        receive(&mapped[..bytes]);
         drop(mapped);
         staging.unmap();
         Ok(())

@@ -15,7 +15,7 @@ use crate::program::{DEPTH_FORMAT, ID_FORMAT};
 use crate::resources::all_layers;
 
 /// A band's linear light must fit in one binding, and its samples take eight bytes each.
-const BAND_PIXELS: usize = 1 << 23;
+const BAND_PIXELS: usize = 6 << 20;
 const BAND_SAMPLES: usize = 1 << 25;
 
 pub fn draw(commands: &mut Commands, region: &Region, wanted: Wanted, canvas: &mut Canvas) -> Result<(), GpuError> {
@@ -35,33 +35,30 @@ pub fn draw(commands: &mut Commands, region: &Region, wanted: Wanted, canvas: &m
             clear: true,
         };
         geometry::rasterize(commands, region, &targets);
-        let [output, linear] = shade(commands, region, &targets, &ids, wanted.linear);
+        let output = shade(commands, region, &targets, &ids, wanted.linear);
         canvas.record("encode", start.elapsed());
 
         let (start, count, width) =
             (Instant::now(), targets.pixels[0].len() * targets.pixels[1].len(), commands.frame.size[0] as usize);
-        commands.read_back(
-            [(&output, 4 * count), (&linear, if wanted.linear { 16 * count } else { 0 })],
-            |[bytes, linear]| {
-                canvas.record("execute", start.elapsed());
-                let start = Instant::now();
-                copy_band(bytes, &mut canvas.bytes, width, &targets.pixels);
-                copy_band(linear, &mut canvas.linear, width, &targets.pixels);
-                canvas.record("output", start.elapsed());
-            },
-        )?;
+        commands.read_back(&output, count * if wanted.linear { 20 } else { 4 }, |band| {
+            canvas.record("execute", start.elapsed());
+            let (start, (bytes, linear)) = (Instant::now(), band.split_at(4 * count));
+            copy_band(bytes, &mut canvas.bytes, width, &targets.pixels);
+            copy_band(linear, &mut canvas.linear, width, &targets.pixels);
+            canvas.record("output", start.elapsed());
+        })?;
     }
     Ok(())
 }
 
-/// Returns the buffers of the band's bytes and of its linear light.
+/// Returns a buffer with the band's bytes, and then its linear light if that is wanted.
 fn shade(
     commands: &mut Commands,
     region: &Region,
     targets: &Targets,
     ids: &wgpu::Texture,
     linear: bool,
-) -> [wgpu::Buffer; 2] {
+) -> wgpu::Buffer {
     let [columns, rows] = &targets.pixels;
     let bins = [columns, rows].map(|span| span.len().div_ceil(BIN as usize));
     let (scan, capacity) = (Scan::of(bins[0] * bins[1] + 1), commands.capacities.of(status::BIN_ENTRIES));
@@ -81,14 +78,13 @@ fn shade(
     };
 
     let count = (columns.len() * rows.len()) as u64;
-    let outputs =
-        [commands.buffer("output", 4 * count), commands.buffer("linear output", if linear { 16 * count } else { 0 })];
+    let output = commands.buffer("output", count * if linear { 20 } else { 4 });
     let views = [&commands.shadow_maps, targets.depths, ids].map(all_layers);
-    let buffers = layers.iter().chain(&outputs).map(wgpu::Buffer::as_entire_binding);
+    let buffers = layers.iter().chain([&output]).map(wgpu::Buffer::as_entire_binding);
     let own: Vec<_> = views.iter().map(wgpu::BindingResource::TextureView).chain(buffers).collect();
     let bound = commands.bind(Kernel::Pixels { linear }, band, &own);
     commands.run(&bound, bins);
-    outputs
+    output
 }
 
 /// Returns the triangles, where each bin ends, and the list that the bins are parts of.

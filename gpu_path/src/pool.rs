@@ -1,4 +1,6 @@
-//! A pool as one integer texture array that is addressed like a buffer. It starts with the index of each entry.
+//! A pool as one run of elements, which starts with the index of each entry.
+//!
+//! It lies in a storage buffer, which is the fastest to read. One too large for that lies in an integer texture array.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,6 +9,7 @@ use scene::frame::RowSource;
 use shared_math::number::Word;
 
 use crate::adapter::Gpu;
+use crate::program::Kind;
 use crate::{GpuError, check_limit};
 
 pub const POOL_WIDTH: usize = 4096;
@@ -17,9 +20,13 @@ const POOL_LAYERS: usize = 256;
 /// Smaller entries are uploaded together, and larger ones in pieces of about this size.
 const UPLOAD_WORDS: usize = 4 << 20;
 
+enum Memory {
+    Buffer(wgpu::Buffer),
+    Texture(wgpu::Texture, wgpu::TextureView),
+}
+
 pub struct Pool {
-    texture: wgpu::Texture,
-    pub view: wgpu::TextureView,
+    memory: Memory,
     /// Words in an element: 1 or 4.
     words: usize,
     entries: Vec<RowSource>,
@@ -47,15 +54,41 @@ impl Pool {
         }
         let total = starts[entries.len()];
         check_limit(total as u64, (POOL_WIDTH * POOL_HEIGHT * POOL_LAYERS) as u64, "texels or rows of geometry")?;
-        let rows = total.div_ceil(POOL_WIDTH).max(1);
-        let format = if words == 1 { wgpu::TextureFormat::R32Sint } else { wgpu::TextureFormat::Rgba32Sint };
-        let size = [POOL_WIDTH, rows.min(POOL_HEIGHT), rows.div_ceil(POOL_HEIGHT)].map(|side| side as u32);
-        let texture = crate::resources::texture(gpu, size, format, wgpu::TextureUsages::COPY_DST);
+        let size = (4 * words * total.max(1)) as u64;
+        let memory = if size <= gpu.largest_binding() {
+            let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST;
+            Memory::Buffer(gpu.device.create_buffer(&wgpu::BufferDescriptor {
+                label: None,
+                size,
+                usage,
+                mapped_at_creation: false,
+            }))
+        } else {
+            let rows = total.div_ceil(POOL_WIDTH);
+            let format = if words == 1 { wgpu::TextureFormat::R32Sint } else { wgpu::TextureFormat::Rgba32Sint };
+            let size = [POOL_WIDTH, rows.min(POOL_HEIGHT), rows.div_ceil(POOL_HEIGHT)].map(|side| side as u32);
+            let texture = crate::resources::texture(gpu, size, format, wgpu::TextureUsages::COPY_DST);
+            Memory::Texture(texture.clone(), crate::resources::all_layers(&texture))
+        };
         gpu.check()?;
-        let pool =
-            Self { view: crate::resources::all_layers(&texture), texture, words, entries: entries.to_vec(), starts };
+        let pool = Self { memory, words, entries: entries.to_vec(), starts };
         pool.upload(gpu)?;
         Ok(pool)
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self.memory {
+            Memory::Buffer(_) if self.words == 1 => Kind::Words,
+            Memory::Buffer(_) => Kind::Storage,
+            Memory::Texture(..) => Kind::Pool,
+        }
+    }
+
+    pub fn binding(&self) -> wgpu::BindingResource<'_> {
+        match &self.memory {
+            Memory::Buffer(buffer) => buffer.as_entire_binding(),
+            Memory::Texture(_, view) => wgpu::BindingResource::TextureView(view),
+        }
     }
 
     fn upload(&self, gpu: &Gpu) -> Result<(), GpuError> {
@@ -81,27 +114,46 @@ impl Pool {
     /// Writes elements from `first`, and returns the index after them. It waits, so that staging memory stays small.
     fn write(&self, gpu: &Gpu, first: usize, words: &[Word]) -> Result<usize, GpuError> {
         let end = first + words.len() / self.words;
-        for (layout, destination, size) in self.rectangles(first..end) {
-            let bytes: &[u8] = bytemuck::cast_slice(words);
-            let length = (size.width * size.height) as usize * self.words * 4;
-            let layout_from_start = wgpu::TexelCopyBufferLayout { offset: 0, ..layout };
-            gpu.queue.write_texture(destination, &bytes[layout.offset as usize..][..length], layout_from_start, size);
+        let bytes: &[u8] = bytemuck::cast_slice(words);
+        match &self.memory {
+            Memory::Buffer(buffer) => gpu.queue.write_buffer(buffer, (4 * self.words * first) as u64, bytes),
+            Memory::Texture(texture, _) => {
+                for (layout, destination, size) in self.rectangles(texture, first..end) {
+                    let piece =
+                        &bytes[layout.offset as usize..][..(size.width * size.height) as usize * self.words * 4];
+                    gpu.queue.write_texture(
+                        destination,
+                        piece,
+                        wgpu::TexelCopyBufferLayout { offset: 0, ..layout },
+                        size,
+                    );
+                }
+            }
         }
         gpu.queue.submit([]);
         gpu.wait().map(|()| end)
     }
 
     pub fn copy_entry(&self, encoder: &mut wgpu::CommandEncoder, buffer: &wgpu::Buffer, handle: usize) {
-        for (layout, destination, size) in self.rectangles(self.starts[handle]..self.starts[handle + 1]) {
-            encoder.copy_buffer_to_texture(wgpu::TexelCopyBufferInfo { buffer, layout }, destination, size);
+        let (run, bytes) = (self.starts[handle]..self.starts[handle + 1], 4 * self.words as u64);
+        match &self.memory {
+            Memory::Buffer(pool) => {
+                encoder.copy_buffer_to_buffer(buffer, 0, pool, bytes * run.start as u64, bytes * run.len() as u64)
+            }
+            Memory::Texture(texture, _) => {
+                for (layout, destination, size) in self.rectangles(texture, run) {
+                    encoder.copy_buffer_to_texture(wgpu::TexelCopyBufferInfo { buffer, layout }, destination, size);
+                }
+            }
         }
     }
 
     /// The copies that cover a run of elements, each with its offset from the start of that run.
-    fn rectangles(
+    fn rectangles<'a>(
         &self,
+        texture: &'a wgpu::Texture,
         run: Range<usize>,
-    ) -> Vec<(wgpu::TexelCopyBufferLayout, wgpu::TexelCopyTextureInfo<'_>, wgpu::Extent3d)> {
+    ) -> Vec<(wgpu::TexelCopyBufferLayout, wgpu::TexelCopyTextureInfo<'a>, wgpu::Extent3d)> {
         let (mut copies, mut at, bytes) = (Vec::new(), run.start, 4 * self.words);
         while at < run.end {
             let (x, y, layer) = (at % POOL_WIDTH, at / POOL_WIDTH % POOL_HEIGHT, at / (POOL_WIDTH * POOL_HEIGHT));
@@ -112,7 +164,7 @@ impl Pool {
                 wgpu::TexelCopyBufferLayout { offset, bytes_per_row, rows_per_image: None },
                 wgpu::TexelCopyTextureInfo {
                     origin: wgpu::Origin3d { x: x as u32, y: y as u32, z: layer as u32 },
-                    ..self.texture.as_image_copy()
+                    ..texture.as_image_copy()
                 },
                 wgpu::Extent3d { width: width as u32, height: height as u32, depth_or_array_layers: 1 },
             ));

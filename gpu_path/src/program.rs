@@ -18,7 +18,7 @@ pub const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 pub const ID_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::R32Sint;
 
 /// What a binding really is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Params,
     Uniform,
@@ -72,8 +72,7 @@ impl Kind {
             Self::Pool => format!(
                 "var #: texture_2d_array<i32>;
                 fn #_row(i: i32) -> vec4i {{ return textureLoad(#, vec2(i & {}, (i >> {columns}u) & {}), i >> {}u, 0); }}
-                fn #_word(i: i32) -> i32 {{ return #_row(i).x; }}
-                fn #_start(entry: i32) -> i32 {{ return #_word(entry); }}",
+                fn #_word(i: i32) -> i32 {{ return #_row(i).x; }}",
                 POOL_WIDTH - 1,
                 POOL_HEIGHT - 1,
                 columns + rows
@@ -95,6 +94,8 @@ pub struct Variant {
     pub features: Features,
     /// Software drivers read a uniform buffer several times faster than a storage buffer.
     pub small_records: bool,
+    /// Where the rows and the texels lie.
+    pub pools: [Kind; 2],
 }
 
 impl Variant {
@@ -105,8 +106,8 @@ impl Variant {
             ("params", Kind::Params),
             ("records", records),
             ("draws", Kind::Storage),
-            ("rows", Kind::Pool),
-            ("texels", Kind::Pool),
+            ("rows", self.pools[0]),
+            ("texels", self.pools[1]),
         ];
         [&common, self.kernel.slots()].concat()
     }
@@ -116,7 +117,7 @@ impl Variant {
             format!("@group(0) @binding({index}) {}\n\n", kind.wgsl().replace('#', name))
         };
         let bindings: String = self.slots().into_iter().enumerate().map(declare).collect();
-        [&bindings, include_str!("entries/pin.wgsl"), &self.kernel.record(self.features), self.kernel.entry_points()]
+        [&bindings, include_str!("entries/common.wgsl"), &self.kernel.record(self.features), self.kernel.entry_points()]
             .concat()
     }
 }

@@ -30,11 +30,10 @@ pub struct Arrival<F: Real> {
     pub falloff: F,
 }
 
-/// The inverse square, faded out by `range`.
+/// Fades the inverse square out towards the range.
 #[kernel(named)]
-pub fn distance_falloff<F: Real>(distance_squared: F, inverse_range_squared: F) -> F {
-    // A micrometre keeps a surface that passes through the light finite.
-    (distance_squared * inverse_range_squared).squared().complement().saturate() / distance_squared.at_least(1e-12)
+pub fn range_window<F: Real>(distance_squared: F, inverse_range_squared: F) -> F {
+    (distance_squared * inverse_range_squared).squared().complement().saturate()
 }
 
 /// Where the light comes from, and how much of it.
@@ -43,9 +42,13 @@ pub fn arrival<F: Real>(light: Light<Uniform<F>>, position: Vec3<F>) -> Arrival<
     let backward = Vec3::splat(light.backward);
     when_uniform(!light.directional, Arrival { to_light: backward, falloff: F::from(1.0) }, || {
         let offset = Vec3::splat(light.position) - position;
-        let to_light = offset.normalized();
+        // A micrometre keeps a surface that passes through the light finite.
+        let distance_squared = offset.dot(offset).at_least(1e-12);
+        let nearness = distance_squared.sqrt().inverse();
+        let to_light = offset * nearness;
         let cone = (to_light.dot(backward) * F::splat(light.cone.x) + F::splat(light.cone.y)).saturate();
-        let falloff = distance_falloff(offset.dot(offset), F::splat(light.inverse_range_squared)) * cone.squared();
+        let falloff =
+            range_window(distance_squared, F::splat(light.inverse_range_squared)) * (nearness * cone).squared();
         Arrival { to_light, falloff }
     })
 }

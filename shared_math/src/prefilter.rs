@@ -5,7 +5,7 @@
 
 use crate::brdf::distribution_ggx;
 use crate::elementary::{binary_log, cosine_of_turns, sine_of_turns};
-use crate::environment::{sample_cube, sample_equirect};
+use crate::environment::{cube_coordinates, cube_direction, sample_cube, sample_equirect};
 use crate::prelude::*;
 
 /// One direction of the lobe around +Z.
@@ -40,7 +40,8 @@ pub fn lobe_sample<F: Real>(point: Vec2<F>, alpha: F, texels_per_sample: F) -> L
     );
     // The density is D / 4 per steradian, which is πD per sphere.
     let texels = texels_per_sample / (distribution_ggx(half_sine_squared, alpha) * std::f32::consts::PI);
-    LobeSample { direction, level: (binary_log(texels) * 0.5).at_least(0.0) }
+    // Each level also carries the blur of those before it and of being filtered, which is worth about half a level.
+    LobeSample { direction, level: (binary_log(texels) * 0.5 - 0.5).at_least(0.0) }
 }
 
 /// Rows of the matrix that takes +Z to `normal`. It turns smoothly everywhere but at the poles.
@@ -68,7 +69,8 @@ pub fn gather_lobe<F: Real>(
     sum.xyz() * sum.w.inverse()
 }
 
-/// The mean of an equirectangular map over a square that is `width` radians wide, with `taps` taps along each side.
+/// The mean of an equirectangular map over a square that is `width` of a cube's face wide, with `taps` taps along each
+/// side. The squares of a face tile it, so no light is lost or counted twice.
 #[kernel]
 pub fn gather_square<F: Real>(
     texels: Buffer<'_, F>,
@@ -77,11 +79,11 @@ pub fn gather_square<F: Real>(
     width: f32,
     centre: Vec3<F>,
 ) -> Vec3<F> {
-    let frame = frame_around(centre);
+    let (face, place) = cube_coordinates(centre);
     let mut sum = Vec3::all(0.0);
     for tap in 0..taps * taps {
-        let [x, y] = [tap % taps, tap / taps].map(|step| ((step as f32 + 0.5) / taps as f32 - 0.5) * width);
-        sum = sum + sample_equirect(texels, size[0], size[1], Vec3::from([x, y, 1.0]).through(frame));
+        let offset = [tap % taps, tap / taps].map(|step| ((step as f32 + 0.5) / taps as f32 - 0.5) * width);
+        sum = sum + sample_equirect(texels, size[0], size[1], cube_direction(face, place + offset.into()));
     }
     sum * F::from(1.0 / (taps * taps) as f32)
 }

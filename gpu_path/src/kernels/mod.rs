@@ -67,7 +67,6 @@ impl Kernel {
                 ("counts", Kind::Words),
                 ("list", Kind::Words),
                 ("output", Kind::Target),
-                ("linear_output", Kind::Target),
             ],
         }
     }

@@ -23,7 +23,8 @@ pub fn run_pixel(scene: &Scene, wants_linear: &bool, column: Int<F>, row: Int<F>
         let (color, index) = (to_hdr_format(scene, color), row * width + column);
         store("output", index, display(scene, color));
         if *wants_linear {
-            store("linear_output", index * 4, color);
+            // It follows the bytes, since a buffer of its own could be the ninth.
+            store("output", width * (band.pixels.bottom - band.pixels.top + 1) + index * 4, color);
         }
     });
 }

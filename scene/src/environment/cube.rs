@@ -95,9 +95,9 @@ fn widened(map: Equirect) -> Vec<[f32; 4]> {
 
 /// A box one cell wide, with a tap for each texel under it.
 fn square(map: Equirect, cells: usize) -> Filter {
-    let width = 2.0 / cells as f32;
+    let width = 1.0 / cells as f32;
     let texels_per_radian = (map.size[0] as f32 / (2.0 * PI)).max(map.size[1] as f32 / PI);
-    Filter::Square { map, taps: ((width * texels_per_radian).ceil() as usize).clamp(1, 16), width }
+    Filter::Square { map, taps: ((2.0 * width * texels_per_radian).ceil() as usize).clamp(1, 16), width }
 }
 
 fn lobe<'a>(source: &'a [Word], split: &Split, level: usize) -> Filter<'a> {

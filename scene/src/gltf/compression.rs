@@ -1,7 +1,7 @@
 //! Compressed geometry: meshopt buffer views and Draco primitives.
 
 use draco_core::{DecodeLimits, DecoderBuffer, Mesh, MeshDecoder};
-use meshoptimizer_rs::codec::{self, Filter, Mode};
+use meshoptimizer_rs::codec;
 use meshoptimizer_rs::{Limits, Workspace};
 
 use super::accessor::{Component, Number, Values};
@@ -16,36 +16,29 @@ const DRACO_ELEMENTS_PER_BYTE: u64 = 1024;
 
 pub fn meshopt(view: &schema::Meshopt, source: &[u8]) -> Result<Vec<u8>, Fault> {
     const FORMAT: &str = "meshopt";
-    let mode = match view.mode.as_str() {
-        "ATTRIBUTES" => Mode::Attributes,
-        "TRIANGLES" => Mode::Triangles,
-        "INDICES" => Mode::Indices,
+    let (count, stride) = (view.count, view.byte_stride);
+    let most = limits::FILE_BYTES.min((source.len() * MESHOPT_RATIO) as u64);
+    limits::check(count.saturating_mul(stride), most, "bytes from this much meshopt data")?;
+    // The crate's one call for a whole view knows only the EXT extension's version of the format.
+    let decode = match view.mode.as_str() {
+        "ATTRIBUTES" => codec::decode_vertex_buffer,
+        "TRIANGLES" => codec::decode_index_buffer,
+        "INDICES" => codec::decode_index_sequence,
         other => return Err(invalid!("\"{other:.40}\" is not a meshopt mode")),
     };
     let filter = match view.filter.as_str() {
-        "NONE" | "COLOR" => Filter::None,
-        "OCTAHEDRAL" => Filter::Octahedral,
-        "QUATERNION" => Filter::Quaternion,
-        "EXPONENTIAL" => Filter::Exponential,
+        "NONE" => |_: &mut [u8], _, _, _: &mut Workspace| Ok(()),
+        "OCTAHEDRAL" => codec::decode_filter_oct,
+        "QUATERNION" => codec::decode_filter_quat,
+        "EXPONENTIAL" => codec::decode_filter_exp,
+        "COLOR" => codec::decode_filter_color,
         other => return Err(invalid!("\"{other:.40}\" is not a meshopt filter")),
     };
-    let bytes = view.count.saturating_mul(view.byte_stride);
-    limits::check(
-        bytes,
-        limits::FILE_BYTES.min((source.len() * MESHOPT_RATIO) as u64),
-        "bytes from this much meshopt data",
-    )?;
     guarded(FORMAT, || {
-        let (damaged, workspace) = (
-            |error| Fault::damaged(FORMAT, error),
-            &mut Workspace::new(Limits { max_bytes: usize::MAX, ..Limits::default() }),
-        );
-        let mut decoded = codec::decode_buffer_view(mode, filter, view.count, view.byte_stride, source, workspace)
-            .map_err(damaged)?;
-        if view.filter == "COLOR" {
-            codec::decode_filter_color(&mut decoded, view.count, view.byte_stride, workspace).map_err(damaged)?;
-        }
-        Ok(decoded)
+        let workspace = &mut Workspace::new(Limits { max_bytes: usize::MAX, ..Limits::default() });
+        let decoded = decode(count, stride, source, workspace);
+        let filtered = decoded.and_then(|mut bytes| filter(&mut bytes, count, stride, workspace).map(|()| bytes));
+        filtered.map_err(|error| Fault::damaged(FORMAT, error))
     })
 }
 

@@ -1,5 +1,6 @@
 //! Mesh primitives.
 
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -10,22 +11,44 @@ use super::compression::Draco;
 use super::{Budget, Document, element, materials, schema};
 use crate::error::{Fault, guarded, invalid};
 use crate::limits;
-use crate::model::{Geometry, Layout, Part, Slot, Topology};
+use crate::model::{Geometry, Layout, Mesh, Part, Slot, Topology};
 
 pub fn load(document: &Document, buffers: &Buffers) -> Result<Vec<Vec<Part>>, Fault> {
-    let budget = Budget::default();
-    let load_mesh = |(mesh, described): (usize, &schema::Mesh)| {
-        let load_part = |(index, primitive)| {
-            let name = &format!("mesh {mesh}, primitive {index}");
-            let part = draco(buffers, primitive)
-                .and_then(|draco| Reader { document, buffers, budget: &budget, primitive, draco, name }.part());
-            part.map_err(|fault| fault.within(name))
-        };
-        described.primitives.par_iter().enumerate().map(load_part).collect::<Vec<_>>()
+    // Primitives that differ only in their material are common, and share one mesh.
+    let (mut distinct, mut jobs) = (HashMap::new(), Vec::new());
+    let names = (0..).zip(&document.root.meshes).flat_map(|(mesh, described)| {
+        (0..described.primitives.len()).map(move |index| format!("mesh {mesh}, primitive {index}"))
+    });
+    let mut job_of = Vec::new();
+    for (primitive, name) in document.root.meshes.iter().flat_map(|mesh| &mesh.primitives).zip(names) {
+        let needs = Needs::of(document.root, primitive).map_err(|fault| fault.within(&name))?;
+        let draco = primitive.extensions.draco.as_ref().map(|draco| (draco.buffer_view, &draco.attributes));
+        let key = (&primitive.attributes, primitive.indices, primitive.mode, &primitive.targets, draco, needs.clone());
+        job_of.push(*distinct.entry(key).or_insert_with(|| {
+            jobs.push((primitive, needs, name));
+            jobs.len() - 1
+        }));
+    }
+
+    let budget = &Budget::default();
+    let read = |(primitive, needs, name): &(&schema::Primitive, Needs, String)| {
+        let mesh = draco(buffers, primitive)
+            .and_then(|draco| Reader { document, buffers, budget, primitive, draco, name }.mesh(needs));
+        mesh.map_err(|fault| fault.within(name))
     };
     // Collected whole, so that the fault reported is the first in the file and not the first found.
-    let meshes: Vec<_> = document.root.meshes.par_iter().enumerate().map(load_mesh).collect();
-    meshes.into_iter().map(|parts| parts.into_iter().filter_map(Result::transpose).collect()).collect()
+    let meshes: Vec<_> = jobs.par_iter().map(read).collect::<Vec<_>>().into_iter().collect::<Result<_, _>>()?;
+
+    let mut job_of = job_of.into_iter();
+    let mut part = |primitive: &schema::Primitive| {
+        let mappings = primitive.extensions.variants.mappings.iter();
+        Some(Part {
+            mesh: meshes[job_of.next()?].clone()?,
+            material: primitive.material.unwrap_or(document.root.materials.len()),
+            variants: mappings.flat_map(|to| to.variants.iter().map(|&variant| (variant, to.material))).collect(),
+        })
+    };
+    Ok(document.root.meshes.iter().map(|mesh| mesh.primitives.iter().filter_map(&mut part).collect()).collect())
 }
 
 fn draco<'a>(buffers: &Buffers, primitive: &'a schema::Primitive) -> Result<Option<Draco<'a>>, Fault> {
@@ -47,37 +70,38 @@ struct Reader<'a> {
 }
 
 /// What a primitive's materials need of its vertices.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Needs {
-    uv_sets: Vec<usize>,
+    uv_sets: BTreeSet<usize>,
     /// The coordinates of the normal map.
     tangents_for: Option<usize>,
 }
 
-impl Reader<'_> {
-    fn part(&self) -> Result<Option<Part>, Fault> {
-        let (root, primitive) = (self.document.root, self.primitive);
-        let mappings = &primitive.extensions.variants.mappings;
-        let variants: Vec<_> =
-            mappings.iter().flat_map(|to| to.variants.iter().map(|&variant| (variant, to.material))).collect();
-        let mut needs = Needs::default();
+impl Needs {
+    fn of(root: &schema::Root, primitive: &schema::Primitive) -> Result<Self, Fault> {
+        let (mut needs, mappings) = (Self::default(), &primitive.extensions.variants.mappings);
         for material in primitive.material.into_iter().chain(mappings.iter().map(|mapping| mapping.material)) {
             for (slot, info) in materials::textures_of(element(&root.materials, material, "material")?) {
                 let set = materials::uv_set(info);
                 limits::check(set.saturating_add(1), limits::UV_SETS, "sets of texture coordinates")?;
-                needs.uv_sets.push(set);
+                needs.uv_sets.insert(set);
                 needs.tangents_for = needs.tangents_for.or((slot == Slot::Normal).then_some(set));
             }
         }
-        let Some(positions) = self.values::<f32>(&primitive.attributes, "POSITION", &[3])? else {
+        Ok(needs)
+    }
+}
+
+impl Reader<'_> {
+    fn mesh(&self, needs: &Needs) -> Result<Option<Arc<Mesh>>, Fault> {
+        let Some(positions) = self.values::<f32>(&self.primitive.attributes, "POSITION", &[3])? else {
             self.document.warn(format!("{} has no positions, and is not drawn", self.name));
             return Ok(None);
         };
         if let Some(at) = positions.numbers.iter().position(|number| !number.is_finite()) {
             return Err(invalid!("the POSITION of vertex {} is NaN or infinite", at / 3));
         }
-        let mesh = Arc::new(self.geometry(positions, &needs)?.finish());
-        Ok(Some(Part { mesh, material: primitive.material.unwrap_or(root.materials.len()), variants }))
+        Ok(Some(Arc::new(self.geometry(positions, needs)?.finish())))
     }
 
     fn geometry(&self, positions: Values<f32>, needs: &Needs) -> Result<Geometry, Fault> {

@@ -133,6 +133,15 @@ mod x86 {
         }
     }
 
+    macro_rules! join {
+        ($a:expr, $b:expr, $c:expr, $d:expr) => {
+            _mm512_inserti32x4::<3>(
+                _mm512_inserti32x4::<2>(_mm512_inserti32x4::<1>(_mm512_castsi128_si512($a), $b), $c),
+                $d,
+            )
+        };
+    }
+
     impl Isa for Avx512 {
         token!();
 
@@ -144,16 +153,21 @@ mod x86 {
 
         #[inline(always)]
         unsafe fn two(self, words: *const Word, at: Self::i32s) -> [Self::i32s; 2] {
+            // On AMD, plain loads beat the gather instruction.
+            let at: &[Word; 16] = std::hint::black_box(&at);
+            macro_rules! pairs {
+                ($a:literal, $b:literal) => {{
+                    let (a, b) = (words.add(at[$a] as u32 as usize), words.add(at[$b] as u32 as usize));
+                    _mm_set_epi64x(b.cast::<i64>().read_unaligned(), a.cast::<i64>().read_unaligned())
+                }};
+            }
             // SAFETY: the caller's promise, and the token.
             unsafe {
-                let at: __m512i = at.into();
-                let low = _mm512_i32gather_epi64::<4>(_mm512_castsi512_si256(at), words.cast());
-                let high = _mm512_i32gather_epi64::<4>(_mm512_extracti64x4_epi64::<1>(at), words.cast());
-                let even = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
-                let odd = _mm512_or_si512(even, _mm512_set1_epi32(1));
-                let (first, second) =
-                    (_mm512_permutex2var_epi32(low, even, high), _mm512_permutex2var_epi32(low, odd, high));
-                [first.simd_into(self), second.simd_into(self)]
+                let low = _mm512_castsi512_ps(join!(pairs!(0, 1), pairs!(4, 5), pairs!(8, 9), pairs!(12, 13)));
+                let high = _mm512_castsi512_ps(join!(pairs!(2, 3), pairs!(6, 7), pairs!(10, 11), pairs!(14, 15)));
+                let (even, odd) =
+                    (_mm512_shuffle_ps::<0b1000_1000>(low, high), _mm512_shuffle_ps::<0b1101_1101>(low, high));
+                [_mm512_castps_si512(even).simd_into(self), _mm512_castps_si512(odd).simd_into(self)]
             }
         }
 
@@ -162,12 +176,14 @@ mod x86 {
             // Reloading the indices from memory is cheaper than extracting each from its register.
             let at: &[Word; 16] = std::hint::black_box(&at);
             macro_rules! lanes {
-                ($first:literal) => {{
-                    let lanes = _mm512_castsi128_si512(row!(words, at[$first]));
-                    let lanes = _mm512_inserti32x4::<1>(lanes, row!(words, at[$first + 4]));
-                    let lanes = _mm512_inserti32x4::<2>(lanes, row!(words, at[$first + 8]));
-                    _mm512_inserti32x4::<3>(lanes, row!(words, at[$first + 12]))
-                }};
+                ($first:literal) => {
+                    join!(
+                        row!(words, at[$first]),
+                        row!(words, at[$first + 4]),
+                        row!(words, at[$first + 8]),
+                        row!(words, at[$first + 12])
+                    )
+                };
             }
             // SAFETY: the caller's promise, and the token.
             unsafe {

@@ -1,0 +1,93 @@
+//! What each sample of a tile sees.
+
+use shared_math::number::Packet;
+use shared_math::prelude::*;
+use shared_math::records::NO_TRIANGLE;
+
+use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS, Block};
+
+/// Two depths this close, relatively, have no right order.
+const CONTEST: f32 = 1.0 / (1 << 20) as f32;
+
+/// What is kept for each sample besides its depth.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Keep {
+    #[default]
+    DepthOnly,
+    Ids,
+    IdsAndRunnersUp,
+}
+
+/// Each buffer that is kept has a [`Block`] for each block and sample.
+#[derive(Default)]
+pub struct Visibility {
+    pub keep: Keep,
+    pub depths: Vec<Block>,
+    pub ids: Vec<Block>,
+    /// The depth of the second nearest surface.
+    runners_up: Vec<Block>,
+}
+
+impl Visibility {
+    #[inline(always)]
+    pub fn clear(&mut self, keep: Keep, samples: usize, far_depth: f32) {
+        self.keep = keep;
+        let buffers = [
+            (&mut self.depths, far_depth.bits().get(), true),
+            (&mut self.ids, NO_TRIANGLE, keep != Keep::DepthOnly),
+            (&mut self.runners_up, (-1.0_f32).bits().get(), keep == Keep::IdsAndRunnersUp),
+        ];
+        for (buffer, value, used) in buffers {
+            buffer.clear();
+            buffer.resize(if used { BLOCKS * BLOCKS * samples } else { 0 }, Block([value; BLOCK_PIXELS]));
+        }
+    }
+
+    /// The depth below which a sample changes nothing. A place is a block's index and a pixel in it.
+    #[kernel]
+    pub fn depth_to_beat<F: Packet>(&self, (index, first): (usize, usize)) -> F {
+        if self.keep == Keep::IdsAndRunnersUp {
+            self.runners_up[index].reals(first)
+        } else {
+            self.depths[index].reals(first)
+        }
+    }
+
+    /// The depth test. Ties go to the higher id, so the order in which triangles arrive does not matter. `keep` is
+    /// this buffer's own, passed so that it can be a constant.
+    #[kernel]
+    pub fn test<F: Packet>(
+        &mut self,
+        keep: Keep,
+        (index, first): (usize, usize),
+        covered: Mask<F>,
+        depth: F,
+        id: Int<F>,
+    ) {
+        let nearest = self.depths[index].reals::<F>(first);
+        self.depths[index].set(first, covered.select(depth.at_least(nearest), nearest).bits());
+        if keep == Keep::DepthOnly {
+            return;
+        }
+        let holder = self.ids[index].ints::<F>(first);
+        let winner = depth.greater(nearest).select(id, id.at_least(holder));
+        self.ids[index].set(first, (covered & depth.greater_eq(nearest)).select(winner, holder));
+        if keep == Keep::IdsAndRunnersUp {
+            let (second, contests) = (self.runners_up[index].reals::<F>(first), covered & !holder.equals(NO_TRIANGLE));
+            self.runners_up[index].set(first, contests.select(second.at_least(depth.at_most(nearest)), second).bits());
+        }
+    }
+
+    /// For each pixel in one row of a block, whether the two nearest surfaces of any of its samples fight.
+    pub fn contested(&self, samples: usize, block: usize, row: usize) -> [bool; BLOCK] {
+        let of_block = block * samples..(block + 1) * samples;
+        self.depths[of_block.clone()].iter().zip(&self.runners_up[of_block]).fold(
+            [false; BLOCK],
+            |found, (nearest, second)| {
+                let [nearest, second] =
+                    [nearest, second].map(|depths| bytemuck::cast::<_, [f32; BLOCK]>(depths.row(row)));
+                std::array::from_fn(|pixel| found[pixel] | (second[pixel] >= nearest[pixel] * (1.0 - CONTEST)))
+            },
+        )
+    }
+}
