@@ -1,6 +1,7 @@
 //! What each sample of a tile sees.
 
 use shared_math::number::Packet;
+use shared_math::pipeline::raster::wins;
 use shared_math::prelude::*;
 use shared_math::records::NO_TRIANGLE;
 
@@ -53,8 +54,7 @@ impl Visibility {
         }
     }
 
-    /// The depth test. Ties go to the higher id, so the order in which triangles arrive does not matter. `keep` is
-    /// this buffer's own, passed so that it can be a constant.
+    /// The depth test. `keep` is this buffer's own, passed so that it can be a constant.
     #[kernel]
     pub fn test<F: Packet>(
         &mut self,
@@ -70,8 +70,7 @@ impl Visibility {
             return;
         }
         let holder = self.ids[index].ints::<F>(first);
-        let winner = depth.greater(nearest).select(id, id.at_least(holder));
-        self.ids[index].set(first, (covered & depth.greater_eq(nearest)).select(winner, holder));
+        self.ids[index].set(first, (covered & wins((depth, id), (nearest, holder))).select(id, holder));
         if keep == Keep::IdsAndRunnersUp {
             let (second, contests) = (self.runners_up[index].reals::<F>(first), covered & !holder.equals(NO_TRIANGLE));
             self.runners_up[index].set(first, contests.select(second.at_least(depth.at_most(nearest)), second).bits());

@@ -69,6 +69,7 @@ pub fn adapters() -> Vec<AdapterDescription> {
 
 pub struct Gpu {
     pub description: AdapterDescription,
+    pub rasterizes_by_compute: bool,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     /// The first error since the last check; wgpu would otherwise panic on it.
@@ -94,7 +95,7 @@ impl Gpu {
         let (on_error, on_loss) = (report(failure.clone()), report(failure.clone()));
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| on_error(error.to_string())));
         device.set_device_lost_callback(move |_, message| on_loss(format!("the device was lost: {message}")));
-        Ok(Self { description, device, queue, failure })
+        Ok(Self { rasterizes_by_compute: rasterizes_by_compute(&description), description, device, queue, failure })
     }
 
     pub fn largest_binding(&self) -> u64 {
@@ -140,4 +141,12 @@ fn choose(choice: &AdapterChoice) -> Result<wgpu::Adapter, GpuError> {
             None => format!("no hardware GPU was found, only {names}"),
         })
     })
+}
+
+/// Data-centre GPUs give graphics only a few of their cores, and rasterize several times faster in a compute pass.
+/// Both ways give the same picture.
+fn rasterizes_by_compute(adapter: &AdapterDescription) -> bool {
+    const FEW_GRAPHICS_CORES: [&str; 4] = ["H100", "H200", "H800", "B200"];
+    std::env::var("DIPTYCH_RASTERIZER")
+        .map_or_else(|_| FEW_GRAPHICS_CORES.iter().any(|model| adapter.name.contains(model)), |way| way == "compute")
 }

@@ -10,7 +10,7 @@ use wgpu::BufferUsages as Usage;
 use crate::adapter::Gpu;
 use crate::kernels::{Kernel, status};
 use crate::pool::Pool;
-use crate::program::{DEPTH_FORMAT, Kind, PARAMS_BYTES, Pipeline, Program, Programs, UNIFORM_BYTES, Variant};
+use crate::program::{Kind, PARAMS_BYTES, Pipeline, Program, Programs, UNIFORM_BYTES, Variant};
 use crate::resources::{Capacities, Resources};
 use crate::{GpuError, check_limit};
 
@@ -73,7 +73,7 @@ impl<'a> Commands<'a> {
         let status = upload("status", &[[0; status::WORDS]], 0, Usage::STORAGE | Usage::COPY_SRC)?;
         let cascades = frame.passes.iter().filter(|pass| matches!(pass, Pass::ShadowMap { .. })).count() as u32;
         let size = if cascades == 0 { [1; 3] } else { [frame.shadow_map_size, frame.shadow_map_size, cascades] };
-        let shadow_maps = resources.target(gpu, "shadow maps", size, DEPTH_FORMAT);
+        let shadow_maps = resources.target(gpu, "shadow maps", size, capacities.depth_format());
         let (encoder, needed) = (gpu.device.create_command_encoder(&Default::default()), [0; status::WORDS]);
         Ok(Self {
             gpu,
@@ -147,6 +147,18 @@ impl<'a> Commands<'a> {
     pub fn dispatch(&mut self, kernel: Kernel, params: impl Value<f32>, own: &[wgpu::BindingResource], items: usize) {
         let (bound, groups) = (self.bind(kernel, params, own), items.div_ceil(ITEMS_PER_GROUP));
         self.run(&bound, [groups.min(GROUPS_PER_ROW), groups.div_ceil(GROUPS_PER_ROW)]);
+    }
+
+    /// Runs a kernel on at least `items` indices, each `copies` times.
+    pub fn dispatch_grid(
+        &mut self,
+        kernel: Kernel,
+        params: impl Value<f32>,
+        own: &[wgpu::BindingResource],
+        [items, copies]: [usize; 2],
+    ) {
+        let bound = self.bind(kernel, params, own);
+        self.run(&bound, [items.div_ceil(ITEMS_PER_GROUP), copies]);
     }
 
     pub fn run(&mut self, bound: &Bound, [columns, rows]: [usize; 2]) {

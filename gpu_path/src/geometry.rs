@@ -7,13 +7,15 @@ use shared_math::pipeline::raster::{SUBPIXELS, VIEWPORT, sample_offsets};
 use shared_math::prelude::*;
 use shared_math::records::View;
 
+use crate::bins::Bins;
 use crate::commands::Commands;
+use crate::kernels::bin_raster::Placing;
 use crate::kernels::raster::SamplePass;
 use crate::kernels::scan::{RUN, ScanLevel};
 use crate::kernels::setup::Chunk;
 use crate::kernels::{Kernel, status};
 use crate::program::Pipeline;
-use crate::resources::{TRIANGLE_BYTES, one_layer};
+use crate::resources::{TRIANGLE_BYTES, all_layers, one_layer};
 
 pub fn int(value: usize) -> Int<f32> {
     Int::from(value as i32)
@@ -103,8 +105,26 @@ pub struct Targets<'a> {
     pub clear: bool,
 }
 
-/// Draws the opaque triangles, with one pass for each sample and chunk.
+/// Finds the opaque triangle that each sample sees.
 pub fn rasterize(commands: &mut Commands, region: &Region, targets: &Targets) {
+    if !commands.capacities.by_compute {
+        return draw(commands, region, targets);
+    }
+    let (bins, [ids, _]) = (Bins::over(commands, region, &targets.pixels), commands.frame.id_ranges());
+    let buffers = bins.fill(commands, region, ids, status::OPAQUE_TRIANGLES);
+    let views: Vec<_> = [targets.depths].into_iter().chain(targets.ids).map(all_layers).collect();
+    let own: Vec<_> = buffers
+        .iter()
+        .map(wgpu::Buffer::as_entire_binding)
+        .chain(views.iter().map(wgpu::BindingResource::TextureView))
+        .collect();
+    let placing = Placing { origin: targets.origin.map(|at| int(at as usize)), first_layer: int(targets.first_layer) };
+    let bound = commands.bind(Kernel::RasterBins { with_ids: targets.ids.is_some() }, (bins.band, placing), &own);
+    commands.run(&bound, bins.grid);
+}
+
+/// Uses the hardware rasterizer, with one pass for each sample and chunk.
+fn draw(commands: &mut Commands, region: &Region, targets: &Targets) {
     let ([ids, _], chunk) = (commands.frame.id_ranges(), commands.capacities.chunk);
     let view: View<f32> = read::<f32, _>(commands.frame.records.as_flattened(), region.view.into());
     if ids.is_empty() {

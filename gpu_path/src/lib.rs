@@ -4,6 +4,7 @@
 //! shading are all shared code. Nothing here needs more than WebGPU's default limits.
 
 mod adapter;
+mod bins;
 mod commands;
 mod geometry;
 mod kernels;
@@ -85,7 +86,7 @@ impl GpuRenderer {
 
     /// How many triangles survive clipping is known only on the GPU, so a frame that overflows is drawn again.
     fn render_until_it_fits(&mut self, frame: &Frame, wanted: Wanted, canvas: &mut Canvas) -> Result<(), GpuError> {
-        self.capacities.estimate(frame)?;
+        self.capacities.estimate(frame, self.gpu.rasterizes_by_compute)?;
         loop {
             canvas.prepare(frame.size, wanted);
             let start = Instant::now();

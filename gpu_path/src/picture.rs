@@ -3,15 +3,15 @@
 use std::ops::Range;
 use std::time::Instant;
 
+use rayon::prelude::*;
 use scene::frame::{Canvas, Region, Wanted};
-use shared_math::records::Rect;
 
 use crate::GpuError;
+use crate::bins::Bins;
 use crate::commands::Commands;
-use crate::geometry::{self, Scan, Targets, int};
-use crate::kernels::binning::{BIN, Band, SHARES};
+use crate::geometry::{self, Targets};
 use crate::kernels::{Kernel, status};
-use crate::program::{DEPTH_FORMAT, ID_FORMAT};
+use crate::program::ID_FORMAT;
 use crate::resources::all_layers;
 
 /// A band's linear light must fit in one binding, and its samples take eight bytes each.
@@ -22,7 +22,8 @@ pub fn draw(commands: &mut Commands, region: &Region, wanted: Wanted, canvas: &m
     let ([columns, rows], samples) = (&region.pixels, commands.frame.features.samples);
     let height = (BAND_PIXELS.min(BAND_SAMPLES / samples) / columns.len()).min(rows.len()) as u32;
     let size = [columns.len() as u32, height, samples as u32];
-    let (depths, ids) = (&commands.target("depths", size, DEPTH_FORMAT), commands.target("ids", size, ID_FORMAT));
+    let (depths, ids) =
+        (&commands.target("depths", size, commands.capacities.depth_format()), commands.target("ids", size, ID_FORMAT));
     for top in rows.clone().step_by(height as usize) {
         let (start, pixels) = (Instant::now(), [columns.clone(), top..rows.end.min(top + height)]);
         let targets = Targets {
@@ -60,20 +61,9 @@ fn shade(
     linear: bool,
 ) -> wgpu::Buffer {
     let [columns, rows] = &targets.pixels;
-    let bins = [columns, rows].map(|span| span.len().div_ceil(BIN as usize));
-    let (scan, capacity) = (Scan::of(bins[0] * bins[1] + 1), commands.capacities.of(status::BIN_ENTRIES));
-    let [left, top, right, bottom] =
-        [columns.start, rows.start, columns.end - 1, rows.end - 1].map(|at| int(at as usize));
-    let pixels = Rect { left, top, right, bottom };
-    let band = Band {
-        pixels,
-        view: region.view.into(),
-        bin_columns: int(bins[0]),
-        capacity: int(capacity),
-        total_word: int(scan.total_word),
-    };
+    let (bins, [_, blended]) = (Bins::over(commands, region, &targets.pixels), commands.frame.id_ranges());
     let layers = match commands.frame.features.blended {
-        true => bin_blended(commands, region, band, &scan),
+        true => bins.fill(commands, region, blended, status::BLENDED_TRIANGLES),
         false => ["triangles", "counts", "list"].map(|name| commands.buffer(name, 0)),
     };
 
@@ -82,29 +72,14 @@ fn shade(
     let views = [&commands.shadow_maps, targets.depths, ids].map(all_layers);
     let buffers = layers.iter().chain([&output]).map(wgpu::Buffer::as_entire_binding);
     let own: Vec<_> = views.iter().map(wgpu::BindingResource::TextureView).chain(buffers).collect();
-    let bound = commands.bind(Kernel::Pixels { linear }, band, &own);
-    commands.run(&bound, bins);
+    let bound = commands.bind(Kernel::Pixels { linear }, bins.band, &own);
+    commands.run(&bound, bins.grid);
     output
 }
 
-/// Returns the triangles, where each bin ends, and the list that the bins are parts of.
-fn bin_blended(commands: &mut Commands, region: &Region, band: Band<f32>, scan: &Scan) -> [wgpu::Buffer; 3] {
-    let [_, ids] = commands.frame.id_ranges();
-    let triangles = geometry::set_up(commands, region, ids, status::BLENDED_TRIANGLES);
-    let (counts, list) = (scan.buffer(commands), commands.buffer("list", 4 * band.capacity.get() as u64));
-    let (status, items) =
-        (commands.status.clone(), commands.capacities.of(status::BLENDED_TRIANGLES) * SHARES as usize);
-    let own = [&triangles.records, &triangles.indirect, &counts, &list, &status].map(wgpu::Buffer::as_entire_binding);
-    commands.encoder.clear_buffer(&counts, 0, Some(4 * scan.total_word as u64));
-    commands.dispatch(Kernel::CountBins, band, &own[..3], items);
-    scan.run(commands, &counts);
-    commands.dispatch(Kernel::FillBins, band, &own, items);
-    [triangles.records.clone(), counts.clone(), list.clone()]
-}
-
-fn copy_band<T: bytemuck::Pod>(band: &[u8], picture: &mut [T], width: usize, [columns, rows]: &[Range<u32>; 2]) {
-    let targets = picture.chunks_mut(width).skip(rows.start as usize);
-    for (target, source) in targets.zip(band.chunks(columns.len() * size_of::<T>())) {
+fn copy_band<T: bytemuck::Pod + Send>(band: &[u8], picture: &mut [T], width: usize, [columns, rows]: &[Range<u32>; 2]) {
+    let targets = picture.par_chunks_mut(width).skip(rows.start as usize);
+    targets.zip(band.par_chunks(columns.len() * size_of::<T>())).with_min_len(64).for_each(|(target, source)| {
         bytemuck::cast_slice_mut(&mut target[columns.start as usize..columns.end as usize]).copy_from_slice(source);
-    }
+    });
 }

@@ -7,6 +7,7 @@ use shared_math::records::Features;
 
 use crate::adapter::Gpu;
 use crate::kernels::Kernel;
+use crate::kernels::bin_raster::COORDINATE_BITS;
 use crate::pool::{POOL_HEIGHT, POOL_WIDTH};
 
 /// Bytes in a uniform buffer, at WebGPU's default limit.
@@ -15,6 +16,8 @@ pub const UNIFORM_BYTES: u64 = 64 << 10;
 pub const PARAMS_BYTES: u64 = 256;
 
 pub const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
+/// Depth as a compute pass writes it.
+pub const STORED_DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::R32Float;
 pub const ID_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::R32Sint;
 
 /// What a binding really is.
@@ -30,6 +33,8 @@ pub enum Kind {
     Pool,
     Depths,
     Ids,
+    DepthTarget,
+    IdTarget,
 }
 
 pub type Slot = (&'static str, Kind);
@@ -48,6 +53,11 @@ impl Kind {
             Self::Storage | Self::Words => buffer(wgpu::BufferBindingType::Storage { read_only: true }),
             Self::Target | Self::Atomics => buffer(wgpu::BufferBindingType::Storage { read_only: false }),
             Self::Pool | Self::Ids => texture(wgpu::TextureSampleType::Sint),
+            Self::DepthTarget | Self::IdTarget => wgpu::BindingType::StorageTexture {
+                access: wgpu::StorageTextureAccess::WriteOnly,
+                format: if self == Self::IdTarget { ID_FORMAT } else { STORED_DEPTH_FORMAT },
+                view_dimension: wgpu::TextureViewDimension::D2Array,
+            },
             Self::Depths => texture(wgpu::TextureSampleType::Float { filterable: false }),
         }
     }
@@ -80,6 +90,17 @@ impl Kind {
             Self::Depths => "var #: texture_2d_array<f32>;
                 fn #_cell(x: i32, y: i32, layer: i32) -> f32 { return textureLoad(#, vec2(x, y), layer, 0).x; }"
                 .into(),
+            Self::DepthTarget | Self::IdTarget => {
+                let (format, number) = if self == Self::IdTarget { ("r32sint", "i32") } else { ("r32float", "f32") };
+                format!(
+                    "var #: texture_storage_2d_array<{format}, write>;
+                    fn #_store(i: i32, value: i32) {{
+                        textureStore(#, vec2(i, i >> {COORDINATE_BITS}u) & vec2({}), i >> {}u, vec4(bitcast<{number}>(value)));
+                    }}",
+                    (1 << COORDINATE_BITS) - 1,
+                    2 * COORDINATE_BITS
+                )
+            }
             Self::Ids => "var #: texture_2d_array<i32>;
                 fn #_cell(x: i32, y: i32, layer: i32) -> i32 { return textureLoad(#, vec2(x, y), layer, 0).x; }"
                 .into(),

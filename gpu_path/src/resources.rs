@@ -10,6 +10,7 @@ use shared_math::pipeline::raster::Triangle;
 use crate::adapter::Gpu;
 use crate::kernels::status;
 use crate::pool::Pool;
+use crate::program::{DEPTH_FORMAT, STORED_DEPTH_FORMAT};
 use crate::{GpuError, check_limit};
 
 /// WebGPU's default limit on a storage binding.
@@ -45,7 +46,7 @@ impl Resources {
         self.buffers[name].clone()
     }
 
-    /// The render target of this name, made anew if its size differs.
+    /// The render target of this name, made anew if its size or format differs.
     pub fn target(
         &mut self,
         gpu: &Gpu,
@@ -53,12 +54,15 @@ impl Resources {
         size: [u32; 3],
         format: wgpu::TextureFormat,
     ) -> wgpu::Texture {
-        if self
-            .textures
-            .get(name)
-            .is_none_or(|texture| [texture.width(), texture.height(), texture.depth_or_array_layers()] != size)
-        {
-            self.textures.insert(name, texture(gpu, size, format, wgpu::TextureUsages::RENDER_ATTACHMENT));
+        if self.textures.get(name).is_none_or(|texture| {
+            texture.format() != format || [texture.width(), texture.height(), texture.depth_or_array_layers()] != size
+        }) {
+            let stored = if format == DEPTH_FORMAT || !gpu.rasterizes_by_compute {
+                wgpu::TextureUsages::empty()
+            } else {
+                wgpu::TextureUsages::STORAGE_BINDING
+            };
+            self.textures.insert(name, texture(gpu, size, format, wgpu::TextureUsages::RENDER_ATTACHMENT | stored));
         }
         self.textures[name].clone()
     }
@@ -120,13 +124,15 @@ pub fn one_layer(texture: &wgpu::Texture, layer: usize) -> wgpu::TextureView {
 pub struct Capacities {
     /// Opaque triangle ids that are set up and drawn at a time.
     pub chunk: usize,
+    /// Whether a compute pass rasterizes. It takes only one chunk, and only as much as its bins hold.
+    pub by_compute: bool,
     /// Records or entries, by word of the status buffer.
     room: [usize; status::WORDS],
 }
 
 impl Default for Capacities {
     fn default() -> Self {
-        Self { chunk: 2 << 20, room: [0; status::WORDS] }
+        Self { chunk: 2 << 20, by_compute: false, room: [0; status::WORDS] }
     }
 }
 
@@ -135,11 +141,17 @@ impl Capacities {
         self.room[word as usize]
     }
 
+    pub fn depth_format(&self) -> wgpu::TextureFormat {
+        if self.by_compute { STORED_DEPTH_FORMAT } else { DEPTH_FORMAT }
+    }
+
     /// Makes room for every triangle and a few clipped pieces, which nearly always suffices.
-    pub fn estimate(&mut self, frame: &Frame) -> Result<(), GpuError> {
+    pub fn estimate(&mut self, frame: &Frame, by_compute: bool) -> Result<(), GpuError> {
         let [opaque, blended] = frame.id_ranges().map(|ids| ids.len());
         check_limit(blended as u64, MOST_BLENDED_IDS as u64, "blended triangles")?;
-        let entries = if blended == 0 { 0 } else { (2 * blended + (1 << 16)).min(BINDING_BYTES / 4) };
+        self.by_compute = by_compute && (1..=self.chunk).contains(&opaque);
+        let binned = blended.max(if self.by_compute { opaque } else { 0 });
+        let entries = if binned == 0 { 0 } else { (2 * binned + (1 << 16)).min(BINDING_BYTES / 4) };
         let wanted =
             [(opaque.min(self.chunk) + 256).min(MOST_TRIANGLES), (blended + 256).min(MOST_TRIANGLES), entries, 0];
         self.room = std::array::from_fn(|word| self.room[word].max(wanted[word]));
@@ -149,6 +161,13 @@ impl Capacities {
     /// Returns whether anything had to grow.
     pub fn grow_to(&mut self, needed: [i32; status::WORDS]) -> Result<bool, GpuError> {
         let needed = needed.map(|count| count.cast_unsigned() as usize);
+        if self.by_compute
+            && (needed[status::BIN_ENTRIES as usize] > BINDING_BYTES / 4
+                || needed[status::OPAQUE_TRIANGLES as usize] > MOST_TRIANGLES)
+        {
+            self.by_compute = false;
+            return Ok(true);
+        }
         check_limit(
             needed[status::BLENDED_TRIANGLES as usize] as u64,
             MOST_TRIANGLES as u64,

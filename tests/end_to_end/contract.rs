@@ -7,6 +7,7 @@ use crate::project::{Project, own_suite, word};
 crate::tests! {
     Nothing the_suite_matches_on_the_cpu,
     Gpu the_suite_matches_on_the_gpu,
+    Gpu the_suite_matches_with_the_compute_rasterizer,
     Gpu linear_light_and_every_channel_have_parity,
     Gpu layers_that_overflow_their_bins_are_drawn_again,
     Gpu a_picture_wider_than_the_guard_band_has_parity,
@@ -22,18 +23,22 @@ fn scenes() -> Vec<PathBuf> {
     files.filter(|path| path.extension().is_some_and(|extension| extension == "toml")).collect()
 }
 
-fn suite_matches(backend: &str) {
-    let report = Project::new().json(&format!("test {} --backend {backend}", word(&own_suite())));
+fn suite_matches(project: &Project, backend: &str) {
+    let report = project.json(&format!("test {} --backend {backend}", word(&own_suite())));
     assert_eq!(report["passed"], scenes().len());
     assert!(report["cases"].as_array().unwrap().iter().all(|case| case["checks"][0]["path"] == backend));
 }
 
 fn the_suite_matches_on_the_cpu() {
-    suite_matches("cpu");
+    suite_matches(&Project::new(), "cpu");
 }
 
 fn the_suite_matches_on_the_gpu() {
-    suite_matches("gpu");
+    suite_matches(&Project::new().with_variable("DIPTYCH_RASTERIZER", "hardware"), "gpu");
+}
+
+fn the_suite_matches_with_the_compute_rasterizer() {
+    suite_matches(&Project::new().with_variable("DIPTYCH_RASTERIZER", "compute"), "gpu");
 }
 
 pub fn assert_parity(project: &Project, arguments: &str, extension: &str) {

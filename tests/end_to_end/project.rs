@@ -48,9 +48,13 @@ impl Project {
         project
     }
 
-    pub fn without_drivers(mut self) -> Self {
-        self.variables = vec![("VK_DRIVER_FILES", "/nowhere.json"), ("VK_ICD_FILENAMES", "/nowhere.json")];
+    pub fn with_variable(mut self, name: &'static str, value: &'static str) -> Self {
+        self.variables.push((name, value));
         self
+    }
+
+    pub fn without_drivers(self) -> Self {
+        self.with_variable("VK_DRIVER_FILES", "/nowhere.json").with_variable("VK_ICD_FILENAMES", "/nowhere.json")
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

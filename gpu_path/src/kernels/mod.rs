@@ -1,5 +1,6 @@
 //! The GPU's passes: each finds its work from its index and parameters, and calls the shared kernels.
 
+pub mod bin_raster;
 pub mod binning;
 pub mod pixels;
 pub mod raster;
@@ -36,6 +37,7 @@ pub enum Kernel {
     RasterIds,
     CountBins,
     FillBins,
+    RasterBins { with_ids: bool },
     Pixels { linear: bool },
 }
 
@@ -59,6 +61,16 @@ impl Kernel {
                 ("list", Kind::Target),
                 ("status", Kind::Target),
             ],
+            Self::RasterBins { with_ids } => {
+                const ALL: [Slot; 5] = [
+                    ("triangles", Kind::Storage),
+                    ("counts", Kind::Words),
+                    ("list", Kind::Words),
+                    ("depths", Kind::DepthTarget),
+                    ("ids", Kind::IdTarget),
+                ];
+                &ALL[..if with_ids { 5 } else { 4 }]
+            }
             Self::Pixels { .. } => &[
                 ("shadow_maps", Kind::Depths),
                 ("depths", Kind::Depths),
@@ -75,7 +87,8 @@ impl Kernel {
         match self {
             Self::RasterDepth => concat!(include_str!("../entries/vertex.wgsl"), include_str!("../entries/depth.wgsl")),
             Self::RasterIds => concat!(include_str!("../entries/vertex.wgsl"), include_str!("../entries/ids.wgsl")),
-            Self::Pixels { .. } => include_str!("../entries/pixels.wgsl"),
+            Self::CountBins | Self::FillBins => include_str!("../entries/shares.wgsl"),
+            Self::Pixels { .. } | Self::RasterBins { .. } => include_str!("../entries/pixels.wgsl"),
             _ => include_str!("../entries/items.wgsl"),
         }
     }
@@ -91,6 +104,8 @@ impl Kernel {
                 raster::cover_sample(scene, any, any);
             }
             Self::Pixels { linear } => pixels::run_pixel(scene, &linear, any, any),
+            Self::RasterBins { with_ids } => bin_raster::run_pixel(scene, &with_ids, any, any),
+            Self::CountBins | Self::FillBins => binning::run_share(scene, &(self == Self::FillBins), any, any),
             _ => run_item(&self, scene, any),
         })
     }
@@ -103,8 +118,6 @@ fn run_item(kernel: &Kernel, scene: &Scene, index: Int<F>) {
         Kernel::EmitTriangles => setup::emit(scene, index),
         Kernel::SumRuns => scan::sum_run(index),
         Kernel::SpreadRuns => scan::spread_run(index),
-        Kernel::CountBins => binning::count(scene, index),
-        Kernel::FillBins => binning::fill(scene, index),
         _ => deform(scene, params(), Binding::named("output"), index),
     }
 }

@@ -1,13 +1,13 @@
 //! Shading, blending, resolving and tone-mapping one pixel.
 
 use shared_math::number::Backend;
-use shared_math::pipeline::blend::{Bin, composite};
+use shared_math::pipeline::blend::composite;
 use shared_math::pipeline::display::{display, to_hdr_format};
 use shared_math::pipeline::resolve::{Partial, resolve};
 use shared_math::prelude::*;
 use shared_math::wgsl::Binding;
 
-use super::binning::{BIN, Band};
+use super::binning::Band;
 use super::{F, Scene, only_if, params, store};
 
 #[kernel(named)]
@@ -37,14 +37,5 @@ fn color<const N: usize>(scene: &Scene, band: Band<F>, column: Int<F>, row: Int<
         return resolve(scene, &Partial::clear(), &ids, x, y);
     }
     let depths = each(|sample| F::span(Binding::named("depths"), column, row, Int::from(sample as i32))[0]);
-    let word = (row >> BIN.ilog2()) * band.bin_columns + (column >> BIN.ilog2());
-    let [first, end] = [word, word + 1].map(|word| F::word(Binding::named("counts"), word).at_most(band.capacity));
-    let bin = Bin {
-        triangles: Binding::named("triangles"),
-        list: Binding::named("list"),
-        first,
-        count: end - first,
-        origin: [x, y],
-    };
-    resolve(scene, &composite::<F, N>(scene, &bin, &depths, x, y), &ids, x, y)
+    resolve(scene, &composite::<F, N>(scene, &band.bin(column, row), &depths, x, y), &ids, x, y)
 }

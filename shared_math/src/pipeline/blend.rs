@@ -3,14 +3,14 @@
 //! Each round searches the pixel's bin for the nearest triangle behind the last one, so any number of layers comes
 //! out right with no list to overflow. Of two at the same depth, the one drawn later is in front.
 
-use super::raster::{DepthPlane, SUBPIXELS, Triangle, depth_at, edges_from, inside, sample_offsets};
+use super::raster::{DepthPlane, SUBPIXELS, Triangle, depth_at, edges_from, inside, sample_offsets, wins};
 use super::resolve::{Partial, centroid};
 use super::shade::shade;
 use crate::number::Backend;
 use crate::prelude::*;
 use crate::records::{Bindings, NO_TRIANGLE};
 
-/// The blended triangles that may touch some pixels, all within 64 pixels of `origin`.
+/// The triangles that may touch some pixels, all within 64 pixels of `origin`.
 pub struct Bin<'a, F: Real> {
     /// [`Triangle`] records, in draw order.
     pub triangles: Buffer<'a, F>,
@@ -43,7 +43,7 @@ impl<F: Real> Layer<F> {
 
     #[kernel]
     fn in_front_of(self, other: Self) -> Mask<F> {
-        self.depth.greater(other.depth) | (self.depth.greater_eq(other.depth) & self.order.greater(other.order))
+        wins((self.depth, self.order), (other.depth, other.order))
     }
 }
 

@@ -210,3 +210,9 @@ impl<F: Real> Edge<F> {
 pub fn inside<F: Real>(values: [Int<F>; 3]) -> Mask<F> {
     (values[0] | values[1] | values[2]).greater(-1)
 }
+
+/// The depth test, on a depth and an id each. Ties go to the later triangle, so the order of testing does not matter.
+#[kernel]
+pub fn wins<F: Real>((depth, id): (F, Int<F>), (nearest, holder): (F, Int<F>)) -> Mask<F> {
+    depth.greater(nearest) | (depth.greater_eq(nearest) & id.greater(holder))
+}

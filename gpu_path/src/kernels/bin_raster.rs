@@ -1,0 +1,65 @@
+//! Rasterizing in a compute pass: each pixel goes through the triangles of its bin.
+
+use shared_math::number::Backend;
+use shared_math::pipeline::raster::{SUBPIXELS, Triangle, depth_at, edges_from, inside, sample_offsets, wins};
+use shared_math::pipeline::surface::passes_alpha_test;
+use shared_math::prelude::*;
+use shared_math::records::{NO_TRIANGLE, View};
+use shared_math::wgsl::Binding;
+
+use super::binning::Band;
+use super::{F, Scene, only_if, params, store};
+
+/// A target's texel is addressed by one word: its layer, row and column, with this many bits for each of the last two.
+pub const COORDINATE_BITS: u32 = 13;
+
+/// Where a band's samples go.
+#[derive(Clone, Copy, Value)]
+pub struct Placing<F: Real> {
+    /// The pixel of the picture that is the targets' first.
+    pub origin: [Int<F>; 2],
+    pub first_layer: Int<F>,
+}
+
+#[kernel(named)]
+pub fn run_pixel(scene: &Scene, with_ids: &bool, column: Int<F>, row: Int<F>) {
+    let (band, placing): (Band<F>, Placing<F>) = params();
+    let (x, y) = (band.pixels.left + column, band.pixels.top + row);
+    only_if(x.less_eq(band.pixels.right) & y.less_eq(band.pixels.bottom), || {
+        let seen = match if *with_ids { scene.features.samples } else { 1 } {
+            1 => nearest::<1>(scene, band, column, row).to_vec(),
+            4 => nearest::<4>(scene, band, column, row).to_vec(),
+            _ => nearest::<16>(scene, band, column, row).to_vec(),
+        };
+        for (sample, (depth, id)) in (0..).zip(seen) {
+            let line = (placing.first_layer + sample) << COORDINATE_BITS | (y - placing.origin[1]);
+            let texel = line << COORDINATE_BITS | (x - placing.origin[0]);
+            store("depths", texel, depth);
+            if *with_ids {
+                store("ids", texel, id + 1);
+            }
+        }
+    });
+}
+
+/// The depth and the id that each sample sees.
+fn nearest<const N: usize>(scene: &Scene, band: Band<F>, column: Int<F>, row: Int<F>) -> [(F, Int<F>); N] {
+    let (view, bin): (View<F>, _) = (scene.record::<F, _>(band.view), band.bin(column, row));
+    let [left, top] = bin.origin.map(|pixel| pixel * SUBPIXELS);
+    repeat(bin.count, [(view.far_depth, Int::from(NO_TRIANGLE)); N], |index, seen| {
+        let triangle: Triangle<F> =
+            read::<F, _>(Binding::named("triangles"), F::word(bin.list, bin.first + index) * Triangle::<F>::ROWS);
+        let edges = edges_from(triangle.corners(), left, top);
+        each(|sample| {
+            let [dx, dy] = sample_offsets(N)[sample];
+            let (x, y) = (left + dx, top + dy);
+            let candidate = (depth_at(triangle.plane, x, y), triangle.id);
+            let shows = inside(edges.map(|edge| edge.at(dx, dy))) & wins(candidate, seen[sample]);
+            let is_tested = if scene.features.masked { shows & triangle.masked } else { Mask::from(false) };
+            let shows = when(is_tested, shows, || {
+                passes_alpha_test(scene, band.view, triangle.id, vec2(x.to_real(), y.to_real()))
+            });
+            shows.select(candidate, seen[sample])
+        })
+    })
+}
