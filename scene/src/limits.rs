@@ -16,10 +16,19 @@ pub const IMAGE_BYTES: u64 = 2 << 30;
 pub const IMAGE_LAYERS: u64 = 6 * 2048;
 /// Bytes in all of a model's decoded images together, and again in all of its meshes.
 pub const MODEL_BYTES: u64 = 6 << 30;
+/// Bytes that a file may expand to however little data it stores. This holds for OpenEXR and Basis Universal images,
+/// for a model's meshes, and again for the numbers that are read from its accessors.
+pub const FREE_BYTES: u64 = 256 << 20;
+/// What each stored byte adds to that.
+pub const EXPANSION: u64 = 4096;
 /// Elements in one glTF accessor.
 pub const ACCESSOR_ELEMENTS: u64 = 1 << 27;
 /// Elements in an accessor that has no buffer view, which costs its file nothing.
 pub const UNBACKED_ELEMENTS: u64 = 1 << 23;
+/// Of those, how many it may have however little data the model stores.
+pub const UNBACKED_FREE_ELEMENTS: u64 = 1 << 16;
+/// What each byte in the model's buffers adds to that. A morph target is as long as its mesh, which may be compressed.
+pub const UNBACKED_PER_BYTE: u64 = 16;
 /// Bytes in one primitive's vertices and morph targets.
 pub const PRIMITIVE_BYTES: u64 = 2 << 30;
 /// Sets of texture coordinates in a mesh.
@@ -30,10 +39,17 @@ pub const NODE_DEPTH: u64 = 100_000;
 pub const DRAWS: u64 = 1 << 21;
 /// Triangles in a scene, counting each placed copy.
 pub const TRIANGLES: u64 = 1 << 28;
+/// Bytes of vertices that a scene computes, for each posed mesh and each placed copy of points or lines.
+pub const DEFORMED_BYTES: u64 = 4 << 30;
 /// Directional lights in a scene.
 pub const DIRECTIONAL_LIGHTS: u64 = 8;
 /// Point and spot lights in a scene.
 pub const LOCAL_LIGHTS: u64 = 4096;
+
+/// The most bytes that so many stored ones may expand to.
+pub(crate) fn expanded(stored_bytes: usize) -> u64 {
+    FREE_BYTES + EXPANSION * stored_bytes as u64
+}
 
 /// Refuses an amount that is past its limit. `what` is a plural, such as "triangles".
 pub(crate) fn check(amount: impl TryInto<u64>, limit: u64, what: &str) -> Result<(), Fault> {

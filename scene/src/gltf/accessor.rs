@@ -162,12 +162,15 @@ impl Buffers<'_> {
         let shape =
             Strided { bytes: &[], stride: 0, count: accessor.count, width, component, normalized: accessor.normalized };
         limits::check(accessor.count, limits::ACCESSOR_ELEMENTS, "elements")?;
-        let mut numbers = match accessor.buffer_view {
-            Some(view) => T::read(&self.locate(view, accessor.byte_offset, &shape)?)?,
-            None => {
-                limits::check(accessor.count, limits::UNBACKED_ELEMENTS, "elements without a buffer view")?;
-                vec![T::default(); accessor.count * width]
-            }
+        let data = accessor.buffer_view.map(|view| self.locate(view, accessor.byte_offset, &shape)).transpose()?;
+        if data.is_none() {
+            let most = limits::UNBACKED_FREE_ELEMENTS + limits::UNBACKED_PER_BYTE * self.stored_bytes as u64;
+            limits::check(accessor.count, most.min(limits::UNBACKED_ELEMENTS), "elements without a buffer view")?;
+        }
+        self.reads.spend(size_of::<T>() * accessor.count * width, "bytes read from accessors")?;
+        let mut numbers = match data {
+            Some(data) => T::read(&data)?,
+            None => vec![T::default(); accessor.count * width],
         };
         if let Some(sparse) = &accessor.sparse {
             self.apply_sparse(sparse, shape, &mut numbers).map_err(|fault| fault.within("sparse"))?;

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::buffers::Buffers;
-use super::{Budget, Document, convert_each, element, schema};
+use super::{Document, convert_each, element, schema};
 use crate::error::{Fault, invalid};
 use crate::model::{Animation, Interpolation, Model, Property, Track, unit_quaternion};
 
 pub fn load(document: &Document, buffers: &Buffers, model: &mut Model) -> Result<Vec<Animation>, Fault> {
-    let mut keys = Keys { buffers, read: HashMap::new(), budget: Budget::default() };
+    let mut keys = Keys { buffers, read: HashMap::new() };
     convert_each(&document.root.animations, "animation", |animation| {
         let tracks =
             convert_each(&animation.channels, "channel", |channel| track(&mut keys, model, animation, channel))?;
@@ -21,7 +21,6 @@ pub fn load(document: &Document, buffers: &Buffers, model: &mut Model) -> Result
 struct Keys<'a> {
     buffers: &'a Buffers<'a>,
     read: HashMap<(usize, usize), Arc<[f32]>>,
-    budget: Budget,
 }
 
 impl Keys<'_> {
@@ -30,7 +29,6 @@ impl Keys<'_> {
             return Ok(numbers.clone());
         }
         let numbers: Arc<[f32]> = self.buffers.finite(accessor, &[width])?.numbers.into();
-        self.budget.spend(4 * numbers.len(), "bytes of keyframes")?;
         self.read.insert((accessor, width), numbers.clone());
         Ok(numbers)
     }

@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
-use super::{Document, compression, convert_each, element, schema};
+use super::{Budget, Document, compression, convert_each, element, schema};
 use crate::error::{Fault, invalid};
 use crate::source::{self, AssetId};
 
@@ -17,6 +17,10 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 
 pub struct Buffers<'a> {
     pub root: &'a schema::Root,
+    /// The size of the data before any is decompressed.
+    pub stored_bytes: usize,
+    /// Counts every reading of an accessor.
+    pub reads: Budget,
     data: Vec<Cow<'a, [u8]>>,
     /// For each view that is compressed, what it decodes to.
     inflated: Vec<Option<Vec<u8>>>,
@@ -24,7 +28,7 @@ pub struct Buffers<'a> {
 
 impl<'a> Buffers<'a> {
     pub fn load(document: &Document<'a>, binary: Option<&'a [u8]>) -> Result<Self, Fault> {
-        let budget = super::Budget::default();
+        let budget = Budget::default();
         let is_compressed = document.root.buffer_views.iter().any(|view| view.extensions.either().is_some());
         let data = convert_each(&document.root.buffers, "buffer", |buffer| {
             // Its content is there only for readers that cannot decode the views on it.
@@ -48,7 +52,9 @@ impl<'a> Buffers<'a> {
             }
             Ok(bytes)
         })?;
-        let mut buffers = Self { root: document.root, data, inflated: Vec::new() };
+        let stored_bytes = data.iter().map(|bytes| bytes.len()).sum();
+        let reads = Budget::in_proportion_to(stored_bytes);
+        let mut buffers = Self { root: document.root, stored_bytes, reads, data, inflated: Vec::new() };
         let inflate = |meshopt: &schema::Meshopt| {
             let decoded = compression::meshopt(
                 meshopt,

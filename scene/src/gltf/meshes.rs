@@ -30,7 +30,7 @@ pub fn load(document: &Document, buffers: &Buffers) -> Result<Vec<Vec<Part>>, Fa
         }));
     }
 
-    let budget = &Budget::default();
+    let budget = &Budget::in_proportion_to(buffers.stored_bytes);
     let read = |(primitive, needs, name): &(&schema::Primitive, Needs, String)| {
         let mesh = draco(buffers, primitive)
             .and_then(|draco| Reader { document, buffers, budget, primitive, draco, name }.mesh(needs));

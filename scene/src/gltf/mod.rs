@@ -54,12 +54,25 @@ impl Document<'_> {
 }
 
 /// Counts the memory that a file expands to.
-#[derive(Default)]
-struct Budget(AtomicU64);
+struct Budget {
+    spent: AtomicU64,
+    limit: u64,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { spent: AtomicU64::new(0), limit: limits::MODEL_BYTES }
+    }
+}
 
 impl Budget {
+    /// Accessors can be shared or have no data at all, so a few bytes of JSON could otherwise ask for gigabytes.
+    fn in_proportion_to(stored_bytes: usize) -> Self {
+        Self { limit: limits::expanded(stored_bytes).min(limits::MODEL_BYTES), ..Self::default() }
+    }
+
     fn spend(&self, bytes: usize, what: &str) -> Result<(), Fault> {
-        limits::check(self.0.fetch_add(bytes as u64, Ordering::Relaxed) + bytes as u64, limits::MODEL_BYTES, what)
+        limits::check(self.spent.fetch_add(bytes as u64, Ordering::Relaxed) + bytes as u64, self.limit, what)
     }
 }
 

@@ -90,6 +90,9 @@ fn transcode(bytes: &[u8], reader: &Reader<&[u8]>, mut stack: Stack) -> Result<I
         )?;
     }
     limits::check(surfaces, limits::IMAGE_LAYERS, "layers and faces")?;
+    // A few hundred bytes of ETC1S that claim a huge size would otherwise be transcoded to a gigabyte.
+    let claimed = 4 * u64::from(stack.size[0]) * u64::from(stack.size[1]) * if stack.cube { 6 } else { 1 };
+    limits::check(claimed, limits::expanded(bytes.len()), "bytes of texels from a file this small")?;
     let transcoder = Transcoder::new(bytes).map_err(damaged)?;
     let mut target = TargetFormat::Rgba32;
     if !transcoder.supports(target) {

@@ -20,6 +20,8 @@ pub fn decode(bytes: &[u8]) -> Result<Image, Fault> {
         total += size[0] * size[1] * header.channels.bytes_per_pixel as u64;
     }
     limits::check(total, limits::IMAGE_BYTES, "bytes of channels")?;
+    // The reader fills every channel before it looks at the data.
+    limits::check(total, limits::expanded(bytes.len()), "bytes of channels from a file this small")?;
 
     let reader = read().no_deep_data().largest_resolution_level().all_channels().all_layers().all_attributes();
     let layers = reader.non_parallel().from_buffered(Cursor::new(bytes)).map_err(damaged)?.layer_data;

@@ -50,11 +50,18 @@ pub struct Contents {
     pub lights: Vec<PlacedLight>,
     pub cameras: Vec<ModelCamera>,
     pub triangles: u64,
+    deformed_bytes: u64,
 }
 
 impl Contents {
     pub fn bounds(&self) -> Bounds {
         self.instances.iter().fold(Bounds::EMPTY, |bounds, instance| bounds.union(instance.bounds))
+    }
+
+    /// Counts vertices that the frame will compute, which unlike stored ones are not shared between copies.
+    fn add_deformed(&mut self, mesh: &Mesh, vertices: usize) -> Result<(), Fault> {
+        self.deformed_bytes += 16 * vertices as u64 * mesh.layout.stride as u64;
+        limits::check(self.deformed_bytes, limits::DEFORMED_BYTES, "bytes of posed or widened vertices")
     }
 
     pub fn place(
@@ -152,8 +159,12 @@ impl Placer<'_> {
             let posed = skin.is_some() || weights.iter().any(|&weight| weight != 0.0);
             let posture =
                 posed.then(|| Posture { weights, joints: skin.map(|(joints, _)| joints.clone()).unwrap_or_default() });
+            let instances = node.instances.as_deref().unwrap_or(&[DAffine3::IDENTITY]);
+            let widened = if part.mesh.topology == Topology::Triangles { 0 } else { 4 * part.mesh.count };
+            let deformed = usize::from(posed) * part.mesh.vertex_count + instances.len() * widened;
+            self.contents.add_deformed(&part.mesh, deformed)?;
             let primitive = self.primitive(part, posture);
-            for instance in node.instances.as_deref().unwrap_or(&[DAffine3::IDENTITY]) {
+            for instance in instances {
                 self.add_instance(primitive, transform * *instance)?;
             }
         }
