@@ -1,0 +1,116 @@
+//! What must hold for any bytes. The libFuzzer targets and `scene/tests/fuzz.rs` both run these.
+//!
+//! Each check returns whether the input was accepted, and panics if the outcome is unsound.
+
+use std::io;
+use std::sync::{Arc, LazyLock, Mutex};
+
+use scene::frame::{Adjustments, Pass, RowSource};
+use scene::image::{Depth, Image};
+use scene::{AssetId, AssetSource, Frame, Library, Scene, SceneError, limits};
+
+macro_rules! assets {
+    ($($name:literal),*) => {
+        &[$((concat!("assets/", $name), include_bytes!(concat!("../tests/suite/assets/", $name)))),*]
+    };
+}
+
+/// What the suite's scenes refer to.
+const ASSETS: &[(&str, &[u8])] =
+    assets!["lattice.png", "modes.gltf", "sky.hdr", "stalk.gltf", "tiles.png", "tiles_normal.png", "tiles_orm.png"];
+
+const SCENE: &str = "input.scene.toml";
+
+/// Spares a model the studio, which is slow to prepare, and reaches its animation and the cascades.
+const AROUND_MODEL: &str = "image.time = 0.4\n[[object]]\nmodel = 'input.glb'\n[[light]]\ndirection = [1, -2, -1]";
+
+/// The input under one name, beside the suite's assets.
+struct Memory(&'static str, Arc<Mutex<Vec<u8>>>);
+
+impl Memory {
+    fn new(name: &'static str, bytes: &[u8]) -> Self {
+        Self(name, Arc::new(Mutex::new(bytes.into())))
+    }
+}
+
+impl AssetSource for Memory {
+    fn read(&self, id: &AssetId) -> io::Result<Vec<u8>> {
+        match id.to_string().replace('\\', "/").as_str() {
+            name if name == self.0 => Ok(self.1.lock().unwrap().clone()),
+            SCENE => Ok(AROUND_MODEL.into()),
+            name => ASSETS
+                .iter()
+                .find(|asset| asset.0 == name)
+                .map(|asset| asset.1.into())
+                .ok_or(io::ErrorKind::NotFound.into()),
+        }
+    }
+}
+
+/// Loads the bytes as a scene file, and flattens it.
+pub fn scene_file(bytes: &[u8]) -> bool {
+    // One library serves every input, so that each asset is prepared once. It never keeps the scene file itself.
+    static TEXT: LazyLock<Arc<Mutex<Vec<u8>>>> = LazyLock::new(Arc::default);
+    static LIBRARY: LazyLock<Mutex<Library>> = LazyLock::new(|| Mutex::new(Library::new(Memory(SCENE, TEXT.clone()))));
+    let library = LIBRARY.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+    *TEXT.lock().unwrap() = bytes.into();
+    let lines = 1..=bytes.split(|&byte| byte == b'\n').count();
+    draw(&library).inspect_err(|error| assert!(error.line.is_none_or(|line| lines.contains(&line)), "{error}")).is_ok()
+}
+
+/// Loads the bytes as a `.glb` or `.gltf`, and flattens a scene of it.
+pub fn gltf(bytes: &[u8]) -> bool {
+    model(bytes).is_ok()
+}
+
+/// Like [`gltf`], with the reason for a refusal.
+pub fn model(bytes: &[u8]) -> Result<(), SceneError> {
+    draw(&Library::new(Memory::new("input.glb", bytes)))
+}
+
+/// Decodes the bytes as an image. The name makes it a TGA if it has no other format's signature.
+pub fn image(bytes: &[u8]) -> bool {
+    const NAME: &str = "input.tga";
+    let image = Image::open(&Memory::new(NAME, bytes), &AssetId::new(NAME));
+    let Ok(image) = image.inspect_err(|error| assert_names(error, NAME)) else { return false };
+    assert!(image.size.iter().all(|&side| (1..=limits::IMAGE_SIDE).contains(&side.into())), "{:?}", image.size);
+    let texels_in = |level: u32| image.size.iter().map(|side| (side >> level).max(1) as usize).product::<usize>();
+    let texels = if image.cube { 6 * texels_in(0) } else { (0..image.levels).map(texels_in).sum() };
+    assert_eq!(image.words.len(), texels * if image.depth == Depth::Bytes { 1 } else { 4 });
+    true
+}
+
+fn assert_names(error: &SceneError, file: &str) {
+    assert!(error.to_string().starts_with(&format!("{file}:")) && !error.fault.to_string().is_empty(), "{error}");
+}
+
+fn draw(library: &Library) -> Result<(), SceneError> {
+    let scene =
+        Scene::load(library, &AssetId::new(SCENE), &[], None).inspect_err(|error| assert_names(error, SCENE))?;
+    let frame = Frame::new(&scene, Adjustments::default());
+    assert_eq!(frame.size, scene.settings.image.size);
+
+    let (mut triangles, mut next_id) = (0, 0);
+    for draw in frame.opaque.iter().chain(&frame.blended) {
+        assert!(next_id <= draw.ids.start && !draw.ids.is_empty(), "{:?} follows {next_id}", draw.ids);
+        (triangles, next_id) = (triangles + draw.ids.len() as u64, draw.ids.end);
+    }
+    assert_eq!(triangles, scene.triangle_count());
+
+    assert!(matches!(frame.passes.last(), Some(Pass::Picture { .. })));
+    for pass in &frame.passes {
+        let (regions, [width, height]) = match pass {
+            Pass::Picture { regions } => (regions, frame.size),
+            Pass::ShadowMap { regions, .. } => (regions, [frame.shadow_map_size; 2]),
+            Pass::Deform(jobs) => {
+                for job in jobs {
+                    assert!(matches!(frame.rows[job.output], RowSource::Computed(rows) if rows == job.rows));
+                }
+                continue;
+            }
+        };
+        let pixels: usize = regions.iter().map(|region| region.pixels[0].len() * region.pixels[1].len()).sum();
+        assert_eq!(pixels, width as usize * height as usize);
+    }
+    Ok(())
+}
