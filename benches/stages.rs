@@ -12,7 +12,8 @@ use scene::frame::{Adjustments, Canvas, Frame, Wanted};
 
 fn load(overrides: &[Override]) -> Scene {
     let file = AssetId::new(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/full_frame.scene.toml"));
-    Scene::load(&Library::new(FileSystem::default()), &file, overrides, None).expect("the benchmark's scene loads")
+    Scene::load(&Library::new(FileSystem::default()), &file, &overrides.to_vec().into())
+        .expect("the benchmark's scene loads")
 }
 
 /// The stages of a tile alternate within each thread, so whole frames are drawn and the renderer's own clocks read.

@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 
 use scene::frame::{Adjustments, Pass, RowSource};
 use scene::image::{Depth, Image};
+use scene::settings::LoadOptions;
 use scene::{AssetId, AssetSource, Frame, Library, Scene, SceneError, limits};
 
 macro_rules! assets {
@@ -85,8 +86,8 @@ fn assert_names(error: &SceneError, file: &str) {
 }
 
 fn draw(library: &Library) -> Result<(), SceneError> {
-    let scene =
-        Scene::load(library, &AssetId::new(SCENE), &[], None).inspect_err(|error| assert_names(error, SCENE))?;
+    let scene = Scene::load(library, &AssetId::new(SCENE), &LoadOptions::default())
+        .inspect_err(|error| assert_names(error, SCENE))?;
     let frame = Frame::new(&scene, Adjustments::default());
     assert_eq!(frame.size, scene.settings.image.size);
 

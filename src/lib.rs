@@ -2,28 +2,35 @@
 //! GPU, to within one level of them.
 //!
 //! ```no_run
-//! use diptych::{AssetId, FileSystem, Library, Options, Renderer, Scene};
+//! use diptych::{AssetId, FileSystem, Library, LoadOptions, Options, Renderer, Scene};
 //!
 //! let library = Library::new(FileSystem::default());
-//! let scene = Scene::load(&library, &AssetId::new("helmet.glb"), &[], None)?;
+//! let scene = Scene::load(&library, &AssetId::new("helmet.glb"), &LoadOptions::default())?;
 //! Renderer::new(&Options::default())?.render(&scene)?.save("helmet.png".as_ref())?;
 //! # Ok::<(), diptych::Error>(())
 //! ```
 //!
-//! Loading and drawing run on the current rayon pool.
+//! Loading and drawing run on the current rayon pool. For tests there are [`assert_golden`] and [`harness`].
 
 mod cli;
 mod exposure;
 mod gpu;
+mod images;
+mod probe;
 mod renderer;
+mod report;
 mod suite;
+mod testing;
 
 pub use cli::cli;
-pub use golden::{Comparison, FileError, Incomparable, Picture, Pixels, Tolerance, compare};
+pub use golden::{
+    Comparison, FileError, Incomparable, Measurement, Metrics, Picture, Pixels, Tolerance, compare, measure,
+};
 pub use renderer::{Backend, Options, Renderer};
-pub use scene::settings::Override;
+pub use scene::settings::{LoadOptions, Override};
 pub use scene::{AssetId, AssetSource, Fault, FileSystem, Framing, Library, Scene, SceneError};
 pub use shared_math::number::SimdLevel;
+pub use testing::{assert_golden, harness};
 
 /// Goes up whenever a release changes pixels on purpose. Goldens record it.
 pub const RENDER_REVISION: u32 = 1;

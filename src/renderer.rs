@@ -3,8 +3,9 @@
 use std::time::Instant;
 
 use cpu_path::CpuRenderer;
-use scene::frame::{Adjustments, Canvas, Frame, Wanted};
+use scene::frame::{Adjustments, Canvas, Frame, Pass, Wanted};
 use scene::settings::Exposure;
+use shared_math::records::Channel;
 
 use crate::gpu::Gpu;
 use crate::{Error, Picture, Pixels, Scene, SimdLevel, exposure};
@@ -95,9 +96,18 @@ impl Renderer {
 
     /// Draws into the canvas.
     pub(crate) fn draw(&mut self, scene: &Scene, wanted: Wanted) -> Result<Frame, Error> {
+        self.draw_probing(scene, wanted, None)
+    }
+
+    pub(crate) fn draw_probing(
+        &mut self,
+        scene: &Scene,
+        wanted: Wanted,
+        probe: Option<[u32; 2]>,
+    ) -> Result<Frame, Error> {
         let start = Instant::now();
         let exposure = (scene.settings.image.exposure == Exposure::Auto).then(|| self.meter(scene));
-        let frame = Frame::new(scene, Adjustments { exposure, draft: false });
+        let frame = Frame::new(scene, Adjustments { exposure, probe, draft: false });
         let flattening = start.elapsed();
         match &mut self.gpu {
             Some(gpu) => gpu.render(&frame, wanted, &mut self.canvas)?,
@@ -112,10 +122,34 @@ impl Renderer {
         Picture::new(scene.settings.image.size, Pixels::Bytes(words.into_iter().map(i32::to_le_bytes).collect()))
     }
 
+    /// The frame, and for each pixel the nearest opaque triangle and the nearest of any kind.
+    pub(crate) fn triangles_seen(&mut self, scene: &Scene) -> (Frame, [Vec<i32>; 2]) {
+        let mut frame = Frame::new(scene, Adjustments::default());
+        frame.features.channel = Some(Channel::Depth);
+        frame.passes.retain(|pass| !matches!(pass, Pass::ShadowMap { .. }));
+        let mut ids = |frame: &Frame| {
+            let mut canvas = Canvas::default();
+            self.cpu.render(frame, Wanted { ids: true, ..Wanted::default() }, &mut canvas);
+            canvas.ids
+        };
+        let blended = std::mem::take(&mut frame.blended);
+        let opaque = ids(&frame);
+        frame.opaque.extend(blended);
+        let nearest = if frame.features.blended { ids(&frame) } else { opaque.clone() };
+        (frame, [opaque, nearest])
+    }
+
     /// The exposure that suits a scene. The CPU path meters for both paths, so that they get the same number.
     pub(crate) fn meter(&mut self, scene: &Scene) -> f64 {
-        let (frame, mut draft) = (Frame::new(scene, Adjustments { exposure: None, draft: true }), Canvas::default());
+        let (frame, mut draft) =
+            (Frame::new(scene, Adjustments { draft: true, ..Adjustments::default() }), Canvas::default());
         self.cpu.render(&frame, Wanted { linear: true, ..Wanted::default() }, &mut draft);
         exposure::suitable_stops(&draft.linear)
     }
+}
+
+/// A pool whose threads have the stack that the CPU path needs; 0 threads is one for each core.
+pub(crate) fn thread_pool(threads: usize) -> Result<rayon::ThreadPool, Error> {
+    let builder = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(cpu_path::STACK_BYTES);
+    builder.build().map_err(|error| Error::Usage(format!("cannot start threads: {error}")))
 }

@@ -13,6 +13,7 @@ mod specks;
 mod tile;
 mod visibility;
 
+use std::sync::atomic::AtomicI32;
 use std::time::Instant;
 
 use rayon::prelude::*;
@@ -20,6 +21,7 @@ use scene::Frame;
 use scene::frame::{Canvas, Pass, RowSource, Wanted};
 pub use shared_math::number::SimdLevel;
 use shared_math::number::{Host, HostGrid, Word};
+use shared_math::pipeline::trace::follow;
 use shared_math::records::Bindings;
 
 use binning::Bins;
@@ -65,6 +67,7 @@ impl CpuRenderer {
         self.workspaces.fit_to_pool();
         let mut computed = vec![Vec::new(); frame.rows.len()];
         let texels: Vec<&[Word]> = frame.texels.iter().map(|blob| &blob[..]).collect();
+        let trace = Vec::from_iter((0..frame.trace_words()).map(|_| AtomicI32::new(0)));
         for pass in &frame.passes {
             let (start, rows) = (Instant::now(), rows_of(frame, &computed));
             let mut bindings = Bindings {
@@ -73,6 +76,7 @@ impl CpuRenderer {
                 rows: &rows[..],
                 texels: &texels[..],
                 shadow_maps: HostGrid::default(),
+                trace: &trace[..],
                 features: frame.features,
             };
             match pass {
@@ -94,9 +98,13 @@ impl CpuRenderer {
                     for region in regions {
                         picture::draw(context, [&mut self.opaque, &mut self.blended], region, wanted, canvas);
                     }
+                    if frame.features.probe {
+                        follow::<f32>(&bindings);
+                    }
                 }
             }
         }
+        canvas.trace = trace.into_iter().map(AtomicI32::into_inner).collect();
     }
 }
 

@@ -26,6 +26,7 @@ struct Tiles<'a, 'b> {
     bytes: Bands<'a, Word>,
     linear: Bands<'a, [f32; 4]>,
     contested: Bands<'a, bool>,
+    ids: Bands<'a, Word>,
     nanoseconds: [AtomicU64; STAGES.len()],
 }
 
@@ -45,6 +46,7 @@ pub fn draw(context: Context, [opaque, blended]: [&mut Bins; 2], region: &Region
         bytes: Bands::new(&mut canvas.bytes, width),
         linear: Bands::new(&mut canvas.linear, width),
         contested: Bands::new(&mut canvas.contested, width),
+        ids: Bands::new(&mut canvas.ids, width),
         nanoseconds: Default::default(),
     };
     let [columns, rows] = Place::grid(region);
@@ -82,5 +84,6 @@ impl Tiles<'_, '_> {
         });
         let samples = self.context.bindings.features.samples;
         self.contested.write(place, |block, row| workspace.visibility.contested(samples, block, row));
+        self.ids.write(place, |block, row| workspace.visibility.ids[block * samples].row(row));
     }
 }

@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::picture::{Picture, Pixels};
+use crate::drift::drift;
+use crate::picture::{Pair, Picture};
 
 /// The parity contract.
 const OVER_ONE_SHARE: f64 = 0.0001;
@@ -23,6 +24,8 @@ pub enum Tolerance {
     Exact,
     /// By no more than the GPU path may differ from the CPU path.
     Parity,
+    /// By no more than a change of driver moves another engine's pictures.
+    Driver,
 }
 
 /// Why two pictures cannot be compared pixel by pixel.
@@ -51,10 +54,13 @@ pub struct Comparison {
     pub over_one: u64,
     /// The greatest difference in any channel: in levels, or for floats in their own unit.
     pub max: f64,
-    /// The column and row of the first pixel with that difference.
+    /// The column and row of the first pixel with that difference; with a `drift`, of the worst patch.
     pub worst: Option<[u32; 2]>,
-    /// The greatest mean signed difference, clipped to ±1 level, of any channel in any 32x32 window.
+    /// Under [`Tolerance::Parity`], the greatest mean signed difference, clipped to ±1 level, of any channel in any 32x32 window.
     pub bias: f64,
+    /// Under [`Tolerance::Driver`], the worst patch's shift as a multiple of what is allowed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub drift: Option<f64>,
     /// Each bound of the tolerance that is broken.
     pub reasons: Vec<String>,
 }
@@ -97,19 +103,24 @@ pub fn compare(
     tolerance: Tolerance,
     left_out: &[bool],
 ) -> Result<Comparison, Incomparable> {
-    if expected.size() != actual.size() {
-        return Err(Incomparable::Size(expected.size(), actual.size()));
-    }
+    let pair = Pair::of(expected, actual)?;
     let (width, counts) = (expected.size()[0] as usize, |index: usize| left_out.get(index) != Some(&true));
-    let (mut comparison, is_bytes) = match (expected.pixels(), actual.pixels()) {
-        (Pixels::Bytes(expected), Pixels::Bytes(actual)) => {
-            let tally = tally(expected, actual, width, counts);
-            let bias = if tally.differing == 0 { 0.0 } else { worst_bias(expected, actual, width, counts) };
-            (Comparison { bias, ..tally }, true)
-        }
-        (Pixels::Floats(expected), Pixels::Floats(actual)) => (tally(expected, actual, width, counts), false),
-        _ => return Err(Incomparable::Depth),
+    let mut comparison = match &pair {
+        Pair::Bytes([expected, actual]) => tally(expected, actual, width, counts),
+        Pair::Linear([expected, actual]) => tally(expected, actual, width, counts),
     };
+    let is_bytes = matches!(pair, Pair::Bytes(_));
+    match (tolerance, &pair) {
+        (Tolerance::Parity, Pair::Bytes([expected, actual])) if comparison.differing > 0 => {
+            comparison.bias = worst_bias(expected, actual, width, counts);
+        }
+        (Tolerance::Driver, _) => {
+            let found = (comparison.differing > 0).then(|| drift(&pair, width, counts));
+            comparison.drift = Some(found.map_or(0.0, |(drift, _)| drift));
+            comparison.worst = found.map(|(_, centre)| centre);
+        }
+        _ => {}
+    }
     comparison.pixels =
         u64::from(expected.size()[1]) * width as u64 - left_out.iter().filter(|&&out| out).count() as u64;
     comparison.reasons = comparison.broken_bounds(tolerance, is_bytes);
@@ -127,9 +138,11 @@ fn tally<T: Channel>(
         let (differing, over_one) = (first.differing + second.differing, first.over_one + second.over_one);
         Comparison { differing, over_one, ..if second.max > first.max { second } else { first } }
     };
-    let row = |(y, (expected, actual)): (usize, (&[[T; 4]], &[[T; 4]]))| {
+    let row = |y: usize| {
+        let (expected, actual) = (&expected[y * width..][..width], &actual[y * width..][..width]);
         let mut sum = Comparison::default();
-        for x in (0..width).filter(|&x| expected[x] != actual[x] && counts(y * width + x)) {
+        let columns = if expected == actual { 0 } else { width };
+        for x in (0..columns).filter(|&x| expected[x] != actual[x] && counts(y * width + x)) {
             let Some(gap) = T::gap(expected[x], actual[x]) else { continue };
             (sum.differing, sum.over_one) = (sum.differing + 1, sum.over_one + u64::from(gap.over_one));
             if f64::from(gap.most) > sum.max {
@@ -138,7 +151,7 @@ fn tally<T: Channel>(
         }
         sum
     };
-    expected.par_chunks(width).zip(actual.par_chunks(width)).enumerate().map(row).reduce(Comparison::default, merge)
+    (0..expected.len() / width).into_par_iter().map(row).reduce(Comparison::default, merge)
 }
 
 /// Slides the window a pixel at a time, so that a faint patch cannot hide by straddling two.
@@ -180,6 +193,13 @@ impl Comparison {
                 differing > 0,
                 format!("{differing} pixels ({percent:.2}%) differ, by up to {}{unit}", max as f32),
             )],
+            Tolerance::Driver => {
+                let (drift, [x, y]) = (self.drift.unwrap_or(0.0), self.worst.unwrap_or_default());
+                vec![(
+                    drift > 1.0,
+                    format!("the patch around {x},{y} has shifted {drift:.1} times as far as a driver may move it"),
+                )]
+            }
             Tolerance::Parity => vec![
                 (
                     over_one > allowed,

@@ -1,16 +1,14 @@
 //! A picture of where two pictures differ.
 
 use crate::compare::{Channel, Gap};
-use crate::picture::{Picture, Pixels};
+use crate::picture::{Pair, Picture, Pixels};
 
 /// Shows equal pixels as dim grey, those one level off as blue, and the rest from red to yellow as they get worse.
 /// `None` if the pictures cannot be compared.
 pub fn difference_picture(expected: &Picture, actual: &Picture) -> Option<Picture> {
-    let pixels = match (expected.pixels(), actual.pixels()) {
-        _ if expected.size() != actual.size() => return None,
-        (Pixels::Bytes(expected), Pixels::Bytes(actual)) => paint(expected, actual, 1.0 / 255.0),
-        (Pixels::Floats(expected), Pixels::Floats(actual)) => paint(expected, actual, 1.0),
-        _ => return None,
+    let pixels = match Pair::of(expected, actual).ok()? {
+        Pair::Bytes([expected, actual]) => paint(expected, actual, 1.0 / 255.0),
+        Pair::Linear([expected, actual]) => paint(&expected, &actual, 1.0),
     };
     Some(Picture::new(expected.size(), Pixels::Bytes(pixels)))
 }

@@ -57,7 +57,13 @@ impl Picture {
     /// Writes the picture in the format of the file's name: bytes as PNG or TGA, floats as EXR.
     pub fn save(&self, path: &Path) -> Result<(), FileError> {
         let encoded = match (Format::of(path)?, self.pixels()) {
-            (Format::Png, Pixels::Bytes(bytes)) => encode_png(self.size(), bytes, png::Compression::Fast, None),
+            (Format::Png, Pixels::Bytes(bytes)) => {
+                encode_png(self.size(), bytes.as_flattened(), png::Compression::Fast, None)
+            }
+            (Format::Png, Pixels::Shorts(shorts)) => {
+                let bytes = Vec::from_iter(shorts.as_flattened().iter().flat_map(|value| value.to_be_bytes()));
+                encode_png(self.size(), &bytes, png::Compression::Fast, None)
+            }
             (Format::Tga, Pixels::Bytes(bytes)) => encode_tga(self.size(), bytes),
             (Format::Exr, Pixels::Floats(floats)) => encode_exr(self.size(), floats),
             _ => Err(io::Error::other("floats go in .exr files, and bytes in .png or .tga files")),
@@ -66,21 +72,25 @@ impl Picture {
     }
 }
 
+/// `samples` are RGBA, of one byte each or of two.
 pub(crate) fn encode_png(
     size: [u32; 2],
-    pixels: &[[u8; 4]],
+    samples: &[u8],
     compression: png::Compression,
     text: Option<(&str, String)>,
 ) -> io::Result<Vec<u8>> {
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, size[0], size[1]);
     encoder.set_color(png::ColorType::Rgba);
+    if samples.len() > 4 * size[0] as usize * size[1] as usize {
+        encoder.set_depth(png::BitDepth::Sixteen);
+    }
     encoder.set_compression(compression);
     if let Some((keyword, text)) = text {
         encoder.add_itxt_chunk(keyword.into(), text)?;
     }
     let mut writer = encoder.write_header()?;
-    writer.write_image_data(pixels.as_flattened())?;
+    writer.write_image_data(samples)?;
     writer.finish()?;
     Ok(file)
 }

@@ -1,12 +1,20 @@
 //! A picture in memory.
 
+use std::borrow::Cow;
+
+use shared_math::color::srgb_decode;
+
+use crate::compare::Incomparable;
+
 /// Red, green, blue and alpha for each pixel, top row first.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Pixels {
     /// Display values with straight alpha.
     Bytes(Vec<[u8; 4]>),
-    /// Linear light, or the values of a 16-bit image in 0..=1.
+    /// The display values of a 16-bit image.
+    Shorts(Vec<[u16; 4]>),
+    /// Linear light.
     Floats(Vec<[f32; 4]>),
 }
 
@@ -25,6 +33,7 @@ impl Picture {
     pub fn new(size: [u32; 2], pixels: Pixels) -> Self {
         let count = match &pixels {
             Pixels::Bytes(bytes) => bytes.len(),
+            Pixels::Shorts(shorts) => shorts.len(),
             Pixels::Floats(floats) => floats.len(),
         };
         assert!(
@@ -32,6 +41,16 @@ impl Picture {
             "{count} pixels for a size of {size:?}"
         );
         Self { size, pixels }
+    }
+
+    /// A picture from four bytes for each pixel, as most engines and the `image` crate give them.
+    ///
+    /// # Panics
+    /// Like [`Picture::new`].
+    pub fn from_rgba8(size: [u32; 2], bytes: &[u8]) -> Self {
+        let (pixels, rest) = bytes.as_chunks();
+        assert!(rest.is_empty(), "{} bytes are not whole pixels", bytes.len());
+        Self::new(size, Pixels::Bytes(pixels.to_vec()))
     }
 
     /// Its width and height.
@@ -43,4 +62,29 @@ impl Picture {
     pub fn pixels(&self) -> &Pixels {
         &self.pixels
     }
+}
+
+/// The pixels of an expected and an actual picture of one size, in a form that they share.
+pub(crate) enum Pair<'a> {
+    Bytes([&'a [[u8; 4]]; 2]),
+    Linear([Cow<'a, [[f32; 4]]>; 2]),
+}
+
+impl<'a> Pair<'a> {
+    pub fn of(expected: &'a Picture, actual: &'a Picture) -> Result<Self, Incomparable> {
+        let linear = |picture: &'a Picture| match picture.pixels() {
+            Pixels::Bytes(_) => Err(Incomparable::Depth),
+            Pixels::Shorts(shorts) => Ok(shorts.iter().map(|pixel| decode(pixel.map(f32::from), 65535.0)).collect()),
+            Pixels::Floats(floats) => Ok(Cow::from(floats)),
+        };
+        match (expected.pixels(), actual.pixels()) {
+            _ if expected.size() != actual.size() => Err(Incomparable::Size(expected.size(), actual.size())),
+            (Pixels::Bytes(expected), Pixels::Bytes(actual)) => Ok(Self::Bytes([expected, actual])),
+            _ => Ok(Self::Linear([linear(expected)?, linear(actual)?])),
+        }
+    }
+}
+
+fn decode([red, green, blue, alpha]: [f32; 4], white: f32) -> [f32; 4] {
+    [srgb_decode(red / white), srgb_decode(green / white), srgb_decode(blue / white), alpha / white]
 }

@@ -112,12 +112,26 @@ impl Golden {
 
     /// Writes an 8-bit picture and its record.
     pub fn write(path: &Path, picture: &Picture, record: &Record) -> Result<(), FileError> {
+        Self::write_with(png::Compression::High, path, picture, record)
+    }
+
+    /// Like [`Golden::write`], but quick rather than small: for a picture that may never be accepted.
+    pub fn propose(path: &Path, picture: &Picture, record: &Record) -> Result<(), FileError> {
+        Self::write_with(png::Compression::Fast, path, picture, record)
+    }
+
+    fn write_with(
+        compression: png::Compression,
+        path: &Path,
+        picture: &Picture,
+        record: &Record,
+    ) -> Result<(), FileError> {
         let encode = || {
             let Pixels::Bytes(bytes) = picture.pixels() else {
                 return Err(io::Error::other("a golden holds 8-bit pixels"));
             };
             let text = serde_json::to_string(&Chunk { format: FORMAT_VERSION, record })?;
-            encode_png(picture.size(), bytes, png::Compression::High, Some((KEYWORD, text)))
+            encode_png(picture.size(), bytes.as_flattened(), compression, Some((KEYWORD, text)))
         };
         write_atomically(path, &encode().map_err(|error| FileError::Write(path.into(), error))?)
     }

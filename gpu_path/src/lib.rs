@@ -77,7 +77,7 @@ impl GpuRenderer {
 
     /// Draws a frame and reads it back.
     pub fn render(&mut self, frame: &Frame, wanted: Wanted, canvas: &mut Canvas) -> Result<(), GpuError> {
-        let result = self.render_until_it_fits(frame, Wanted { contested: false, ..wanted }, canvas);
+        let result = self.render_until_it_fits(frame, Wanted { contested: false, ids: false, ..wanted }, canvas);
         if result.is_err() {
             (self.resources, self.capacities) = Default::default();
         }

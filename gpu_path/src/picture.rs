@@ -41,9 +41,14 @@ pub fn draw(commands: &mut Commands, region: &Region, wanted: Wanted, canvas: &m
 
         let (start, count, width) =
             (Instant::now(), targets.pixels[0].len() * targets.pixels[1].len(), commands.frame.size[0] as usize);
-        commands.read_back(&output, count * if wanted.linear { 20 } else { 4 }, |band| {
+        let (frame, trace_bytes) = (commands.frame, 4 * commands.frame.trace_words());
+        commands.read_back(&output, trace_bytes + count * if wanted.linear { 20 } else { 4 }, |band| {
             canvas.record("execute", start.elapsed());
-            let (start, (bytes, linear)) = (Instant::now(), band.split_at(4 * count));
+            let (start, (trace, pixels)) = (Instant::now(), band.split_at(trace_bytes));
+            if frame.probe.is_some_and(|[x, y]| targets.pixels[0].contains(&x) && targets.pixels[1].contains(&y)) {
+                canvas.trace = bytemuck::pod_collect_to_vec(trace);
+            }
+            let (bytes, linear) = pixels.split_at(4 * count);
             copy_band(bytes, &mut canvas.bytes, width, &targets.pixels);
             copy_band(linear, &mut canvas.linear, width, &targets.pixels);
             canvas.record("output", start.elapsed());
@@ -52,7 +57,7 @@ pub fn draw(commands: &mut Commands, region: &Region, wanted: Wanted, canvas: &m
     Ok(())
 }
 
-/// Returns a buffer with the band's bytes, and then its linear light if that is wanted.
+/// Returns a buffer with any trace, the band's bytes, and then its linear light if that is wanted.
 fn shade(
     commands: &mut Commands,
     region: &Region,
@@ -68,7 +73,11 @@ fn shade(
     };
 
     let count = (columns.len() * rows.len()) as u64;
-    let output = commands.buffer("output", count * if linear { 20 } else { 4 });
+    let trace_bytes = 4 * commands.frame.trace_words() as u64;
+    let output = commands.buffer("output", trace_bytes + count * if linear { 20 } else { 4 });
+    if trace_bytes > 0 {
+        commands.encoder.clear_buffer(&output, 0, Some(trace_bytes));
+    }
     let views = [&commands.shadow_maps, targets.depths, ids].map(all_layers);
     let buffers = layers.iter().chain([&output]).map(wgpu::Buffer::as_entire_binding);
     let own: Vec<_> = views.iter().map(wgpu::BindingResource::TextureView).chain(buffers).collect();

@@ -37,7 +37,7 @@ pub struct Framing {
 }
 
 /// A camera on a node of a model.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ModelCamera {
     /// The names of the camera and of its node.
     pub names: [String; 2],

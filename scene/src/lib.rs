@@ -24,7 +24,7 @@ pub use frame::Frame;
 pub use library::Library;
 pub use model::Summary;
 pub use source::{AssetId, AssetSource, FileSystem};
-pub use world::{Scene, is_model};
+pub use world::{Alteration, Scene, is_model};
 
 /// Words that are prepared once and shared by every frame that uses them.
 pub type Blob = std::sync::Arc<Vec<shared_math::number::Word>>;

@@ -85,17 +85,23 @@ pub fn environment_brdf_karis<F: Real>(n_dot_v: F, roughness: F) -> Vec2<F> {
     vec2(fit.z - grazing, fit.w + grazing)
 }
 
-/// The light reflected from surroundings that give these radiances to the diffuse and the specular lobe.
+/// Radiance, by the kind of lobe that takes or gives it.
+#[derive(Clone, Copy, Value)]
+#[allow(missing_docs, reason = "the lobes explain themselves")]
+pub struct Lobes<F: Real> {
+    pub diffuse: Vec3<F>,
+    pub specular: Vec3<F>,
+}
+
+/// The light reflected from surroundings that give these radiances to each lobe.
 #[kernel(named)]
-pub fn reflect_surroundings<F: Real>(
-    reflectance: Reflectance<F>,
-    n_dot_v: F,
-    diffuse: Vec3<F>,
-    specular: Vec3<F>,
-) -> Vec3<F> {
+pub fn reflect_surroundings<F: Real>(reflectance: Reflectance<F>, n_dot_v: F, arriving: Lobes<F>) -> Lobes<F> {
     let albedo = environment_brdf_karis(n_dot_v, reflectance.roughness);
     let transmitted = (albedo.x * DIELECTRIC_F0 + albedo.y).complement();
     // The fit dips just below zero for a rough black metal.
     let reflected = reflectance.f0().map(|f0| (f0 * albedo.x + albedo.y).at_least(0.0));
-    reflectance.diffuse_color() * diffuse * transmitted + reflected * specular
+    Lobes {
+        diffuse: reflectance.diffuse_color() * arriving.diffuse * transmitted,
+        specular: reflected * arriving.specular,
+    }
 }

@@ -18,11 +18,17 @@ pub fn srgb_encode<F: Real>(linear: F) -> F {
     linear.less_eq(0.003_130_8).select(linear * 12.92, power(linear, 1.0 / 2.4) * 1.055 - 0.055)
 }
 
-/// The inverse of the sRGB curve for a byte's value, 0..=255. Error 0.014 of a level.
+/// The inverse of the sRGB curve, for 0..=1.
+#[kernel(named)]
+pub fn srgb_decode<F: Real>(encoded: F) -> F {
+    encoded.less_eq(0.040_45).select(encoded * (1.0 / 12.92), power((encoded + 0.055) * (1.0 / 1.055), 2.4))
+}
+
+/// A quicker [`srgb_decode`] for a byte's value, 0..=255. Error 0.014 of a level.
 #[kernel(named)]
 pub fn srgb_decode_byte<F: Real>(byte: F) -> F {
     const FIT: [f32; 6] = {
-        let mut fit = [0.000_923_35, 0.032_558_478, 0.521_167, 0.660_657_1, -0.297_822_09, 0.082_516_64];
+        let mut fit = [0.000_923_35, 0.032_558_48, 0.521_167, 0.660_657_1, -0.297_822_1, 0.082_516_64];
         let (mut degree, mut scale) = (1, 1.0);
         while degree < fit.len() {
             scale /= 255.0;
@@ -66,4 +72,11 @@ pub fn round_to_half<F: Real>(value: F) -> F {
     // Floats just above 0.5 are 2^-24 apart, as subnormal halves are.
     let subnormal = (value + 0.5) - 0.5;
     value.less(1.0 / 16384.0).select(subnormal, normal)
+}
+
+/// False colour for 0..=1, as display values: black, violet, red, yellow, white.
+#[kernel(named)]
+pub fn heat<F: Real>(t: F) -> Vec3<F> {
+    let violet = (t * 2.4).at_most(F::from(1.2) - t * 2.0).saturate();
+    vec3(t * 1.8, t * 2.2 - 1.0, violet + (t * 5.0 - 4.0).saturate()).map(|channel| channel.saturate())
 }

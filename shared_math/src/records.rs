@@ -19,6 +19,8 @@ pub struct Bindings<'a, M: Memory> {
     pub texels: M::Pool<'a>,
     /// One layer for each cascade.
     pub shadow_maps: M::Grid<'a>,
+    /// Where the probed pixel's [trace](crate::pipeline::trace) goes.
+    pub trace: M::Target<'a>,
     /// See [`Features`].
     pub features: Features,
 }
@@ -48,6 +50,8 @@ pub struct Features {
     pub tonemap: Tonemap,
     /// What is shown in place of the lit picture.
     pub channel: Option<Channel>,
+    /// Whether one pixel is traced.
+    pub probe: bool,
 }
 
 /// An intermediate value that can be shown as a picture.
@@ -72,6 +76,24 @@ pub enum Channel {
     Emissive,
     /// The share of the sun that arrives.
     Shadow,
+    /// A colour for each object.
+    Object,
+    /// A colour for each material.
+    Material,
+    /// A colour for each triangle.
+    Triangle,
+    /// One more than the mip level of the material's first texture; 0 without one.
+    Mip,
+    /// What one punctual light adds.
+    Light(u16),
+    /// What all punctual lights add.
+    Direct,
+    /// What the environment adds by diffuse reflection.
+    AmbientDiffuse,
+    /// What the environment adds by specular reflection.
+    AmbientSpecular,
+    /// The lit picture's luminance in false colour, in place of its tone map.
+    Hdr,
 }
 
 /// The first record, which locates the others.
@@ -89,6 +111,8 @@ pub struct Header<F: Real> {
     pub shadows: Int<F>,
     /// What light is multiplied by before tone mapping.
     pub exposure: F,
+    /// The column and row of the pixel that is traced.
+    pub probe: [Int<F>; 2],
 }
 
 /// Takes positions to homogeneous subpixels `x`, `y` over `w`, and to depth `z` over `w`: 1 at the near plane, and
@@ -193,6 +217,8 @@ pub mod draw_flags {
     pub const MASKED: i32 = 1 << 2;
     /// It is drawn into shadow maps.
     pub const CASTS_SHADOW: i32 = 1 << 3;
+    /// The bits from this one up hold the index of its object.
+    pub const OBJECT_SHIFT: u32 = 8;
 }
 
 /// A mesh with its material.

@@ -66,6 +66,35 @@ pub struct Footprint<F: Real> {
     pub per_y: Vec2<F>,
 }
 
+/// Where a texture is read.
+#[derive(Clone, Copy)]
+pub struct Taps<F: Real> {
+    /// The middle of the taps.
+    pub uv: Vec2<F>,
+    /// From one tap to the next.
+    pub step: Vec2<F>,
+    /// The binary logarithm of each tap's width in texels.
+    pub detail: F,
+}
+
+/// The taps that cover a footprint.
+#[kernel]
+pub fn taps<F: Real>(texture: Texture<Uniform<F>>, footprint: Footprint<F>) -> Taps<F> {
+    let Footprint { uv, per_x, per_y } = transformed(texture, footprint);
+    let (in_x, in_y) = (per_x * Vec2::splat(texture.size), per_y * Vec2::splat(texture.size));
+    let (x_squared, y_squared) = (in_x.dot(in_x), in_y.dot(in_y));
+    let long_squared = x_squared.at_least(y_squared);
+    let count = Int::<F>::splat(texture.anisotropy).to_real();
+    // A fixed number of taps that draw together as the footprint gets round keeps the result continuous.
+    let (width_squared, step) = when_uniform(texture.anisotropy.greater(1), (long_squared, Vec2::all(0.0)), || {
+        let width_squared = x_squared.at_most(y_squared).at_least(long_squared / count.squared()).at_least(1.0);
+        let uncovered = (width_squared / long_squared.at_least(1.0)).sqrt().complement().saturate();
+        let long_axis = x_squared.greater(y_squared * (1.0 + NUDGE)).select(per_x, per_y);
+        (width_squared, long_axis * (uncovered / (count - 1.0)))
+    });
+    Taps { uv, step, detail: binary_log(width_squared) * 0.5 }
+}
+
 /// The filtered linear value of a texture.
 #[kernel]
 pub fn sample<F: Real>(
@@ -73,22 +102,10 @@ pub fn sample<F: Real>(
     texture: Texture<Uniform<F>>,
     footprint: Footprint<F>,
 ) -> Vec4<F> {
-    let Footprint { uv, per_x, per_y } = transformed(texture, footprint);
-    let (in_x, in_y) = (per_x * Vec2::splat(texture.size), per_y * Vec2::splat(texture.size));
-    let (x_squared, y_squared) = (in_x.dot(in_x), in_y.dot(in_y));
-    let long_squared = x_squared.at_least(y_squared);
-    let taps = Int::<F>::splat(texture.anisotropy).to_real();
-    // A fixed number of taps that draw together as the footprint gets round keeps the result continuous.
-    let (width_squared, reach) = when_uniform(texture.anisotropy.greater(1), (long_squared, Vec2::all(0.0)), || {
-        let width_squared = x_squared.at_most(y_squared).at_least(long_squared / taps.squared()).at_least(1.0);
-        let uncovered = (width_squared / long_squared.at_least(1.0)).sqrt().complement().saturate();
-        let long_axis = x_squared.greater(y_squared * (1.0 + NUDGE)).select(per_x, per_y);
-        (width_squared, long_axis * (uncovered / (taps - 1.0)))
-    });
-    let detail = binary_log(width_squared) * 0.5;
+    let Taps { uv, step, detail } = taps(texture, footprint);
+    let middle = (Int::<F>::splat(texture.anisotropy).to_real() - 1.0) * 0.5;
     let sum = repeat(texture.anisotropy, Vec4::all(0.0), |tap, sum| {
-        let step = Int::<F>::splat(tap).to_real() - (taps - 1.0) * 0.5;
-        sum + trilinear(bindings, texture, uv + reach * step, detail)
+        sum + trilinear(bindings, texture, uv + step * (Int::<F>::splat(tap).to_real() - middle), detail)
     });
     sum * F::splat(texture.anisotropy.to_real().inverse())
 }

@@ -3,7 +3,7 @@
 use std::f64::consts::{PI, TAU};
 
 use proptest::prelude::*;
-use shared_math::brdf::{Reflectance, brdf, distribution_ggx, reflect_surroundings};
+use shared_math::brdf::{Lobes, Reflectance, brdf, distribution_ggx, reflect_surroundings};
 use shared_math::environment::{cube_coordinates, cube_direction, equirect_coordinates, equirect_direction};
 use shared_math::harmonics::{Harmonics, diffuse_radiance, project};
 use shared_math::number::Double;
@@ -40,8 +40,8 @@ proptest! {
     #[test]
     fn no_surface_or_direction_gives_nan_or_negative_light(surface in reflectance(), normal in direction(), a in direction(), b in direction()) {
         let surface = from_parts(surface);
-        let ambient = reflect_surroundings(surface, normal.dot(a).abs().min(1.0), Vec3::all(1.0), Vec3::all(1.0));
-        let colors = [brdf(surface, normal, a, b), brdf(surface, normal, a, -a), brdf(surface, normal, normal, normal), ambient];
+        let ambient = reflect_surroundings(surface, normal.dot(a).abs().min(1.0), Lobes { diffuse: Vec3::all(1.0), specular: Vec3::all(1.0) });
+        let colors = [brdf(surface, normal, a, b), brdf(surface, normal, a, -a), brdf(surface, normal, normal, normal), ambient.diffuse, ambient.specular];
         prop_assert!(colors.iter().flat_map(|color| color.to_array()).all(|value| value.is_finite() && value >= 0.0), "{colors:?}");
     }
 

@@ -1,13 +1,13 @@
 //! The commands and the flags that they share.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::console::Console;
-use super::{bench, bless, diff, info, render, test};
-use crate::suite::Overrides;
-use crate::{AssetId, Backend, Error, FileSystem, Library, Options, Override, Renderer, Scene, SimdLevel};
+use super::{bench, bless, diff, info, init, probe, render, report, review, sensitivity, test};
+use crate::suite::{Case, Overrides, Projects};
+use crate::{Backend, Error, FileSystem, Library, Options, Override, Renderer, Scene, SimdLevel};
 
 /// Draws glTF on the CPU and on the GPU, and checks the pictures against goldens.
 #[derive(Parser)]
@@ -49,6 +49,16 @@ pub enum Command {
     Bench(bench::Bench),
     /// List adapters and SIMD levels, or say what a file holds
     Info(info::Info),
+    /// Set a repository up for golden tests
+    Init(init::Init),
+    /// Follow one pixel through the pipeline on both paths
+    Probe(probe::Probe),
+    /// Merge the output of several runs of `test`
+    Report(report::Merge),
+    /// Step through the failures of a run, to accept or reject each
+    Review(review::Review),
+    /// List the small faults that no case would catch
+    Sensitivity(sensitivity::Survey),
 }
 
 #[derive(Args)]
@@ -75,7 +85,8 @@ pub struct SceneFlags {
     /// One of the model's cameras
     #[arg(long, value_name = "NAME_OR_INDEX")]
     camera: Option<String>,
-    /// Show depth, normal, uv, base-color, roughness, metallic, occlusion, emissive or shadow
+    /// Show object, material, triangle, depth, uv, mip, normal, base-color, roughness, metallic, occlusion, emissive,
+    /// shadow, light-N, direct, ambient-diffuse, ambient-specular or hdr
     #[arg(long, value_name = "CHANNEL")]
     view: Option<String>,
     /// Override any scene key, as in `environment.show_skybox=false`; repeats
@@ -125,10 +136,28 @@ impl SceneFlags {
             environment: self.env.clone(),
         }
     }
+}
 
-    /// Loads one scene, and prints its warnings.
-    pub fn load(&self, library: &Library, input: &Path, console: &Console) -> Result<Scene, Error> {
-        let scene = Scene::load(library, &AssetId::new(input), &self.overrides().for_input(input), None)?;
+/// The arguments that name one scene.
+#[derive(Args)]
+pub struct OneScene {
+    /// A scene file, a .gltf or a .glb; FILE@VARIANT picks a variant
+    input: PathBuf,
+    /// Use the overrides and the camera that its golden stores
+    #[arg(long)]
+    as_blessed: bool,
+    #[command(flatten)]
+    flags: SceneFlags,
+}
+
+impl OneScene {
+    /// Loads it, and prints its warnings.
+    pub fn load(&self, library: &Library, console: &Console) -> Result<Scene, Error> {
+        let case = Case::typed(&self.input, &mut Projects::new(library.source()))?;
+        let absent = || Error::Usage(format!("--as-blessed: there is no golden at {}", case.golden().display()));
+        let golden = self.as_blessed.then(|| golden::Golden::read(&case.golden())?.ok_or_else(absent)).transpose()?;
+        let (scene, _) =
+            case.load(library, golden.and_then(|golden| golden.record).as_ref(), &self.flags.overrides())?;
         console.warn_all(&scene.warnings);
         Ok(scene)
     }
@@ -146,6 +175,10 @@ pub struct DeviceFlags {
 }
 
 impl DeviceFlags {
+    pub fn names_adapter(&self) -> bool {
+        self.adapter.is_some()
+    }
+
     pub fn renderer(&self, backend: Backend) -> Result<Renderer, Error> {
         let unknown = || {
             let names: Vec<_> = SimdLevel::available().iter().map(ToString::to_string).collect();
@@ -169,15 +202,13 @@ enum OnePath {
 /// The flags of a command that draws one scene on one path.
 #[derive(Args)]
 pub struct DrawFlags {
-    /// A scene file, a .gltf or a .glb
-    pub input: PathBuf,
     /// Which path draws
     #[arg(long, default_value = "auto")]
     backend: OnePath,
     #[command(flatten)]
-    device: DeviceFlags,
+    scene: OneScene,
     #[command(flatten)]
-    scene: SceneFlags,
+    device: DeviceFlags,
 }
 
 impl DrawFlags {
@@ -188,8 +219,7 @@ impl DrawFlags {
             OnePath::Cpu => Backend::Cpu,
             OnePath::Gpu => Backend::Gpu,
         };
-        let (scene, renderer) =
-            rayon::join(|| self.scene.load(library, &self.input, console), || self.device.renderer(backend));
+        let (scene, renderer) = rayon::join(|| self.scene.load(library, console), || self.device.renderer(backend));
         let (scene, renderer) = (scene?, renderer?);
         let because = renderer.fallback_reason().map(|reason| format!(", because {reason}")).unwrap_or_default();
         console.say(format_args!(

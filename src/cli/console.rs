@@ -2,22 +2,18 @@
 
 use std::fmt::Display;
 use std::io::{Write, stderr, stdout};
+use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde::Serialize;
 
+use crate::Error;
+use crate::report::Output;
+use crate::report::text::printable;
+
 pub struct Console {
     json: bool,
     bar: ProgressBar,
-}
-
-/// Names come from files, and must not be able to steer a terminal or forge a line of a log.
-fn printable(message: impl Display) -> String {
-    message
-        .to_string()
-        .chars()
-        .map(|character| if character.is_control() { character.escape_default().to_string() } else { character.into() })
-        .collect()
 }
 
 impl Console {
@@ -25,9 +21,13 @@ impl Console {
         Self { json, bar: ProgressBar::hidden() }
     }
 
+    pub fn wants_json(&self) -> bool {
+        self.json
+    }
+
     /// Prints one line.
     pub fn say(&self, message: impl Display) {
-        self.bar.suspend(|| _ = writeln!(stderr(), "{}", printable(message)));
+        self.bar.suspend(|| _ = writeln!(stderr(), "{}", printable(&message.to_string())));
     }
 
     pub fn warn_all(&self, warnings: &[String]) {
@@ -37,7 +37,7 @@ impl Console {
     /// Prints one line of what a command was asked for, unless that is wanted as JSON.
     pub fn answer(&self, line: impl Display) {
         if !self.json {
-            _ = writeln!(stdout(), "{}", printable(line));
+            _ = writeln!(stdout(), "{}", printable(&line.to_string()));
         }
     }
 
@@ -48,8 +48,17 @@ impl Console {
         }
     }
 
+    /// Takes an output folder, and says so if that means waiting.
+    pub fn claim<'a>(&self, folder: &'a Path) -> Result<Output<'a>, Error> {
+        Output::claim(folder, || self.say(format_args!("waiting for another run that writes to {}", folder.display())))
+    }
+
     /// Shows a bar on a terminal while the items are gone through.
-    pub fn progress<I: ExactSizeIterator>(&self, doing: &'static str, items: I) -> impl Iterator<Item = I::Item> {
+    pub fn progress<I: ExactSizeIterator>(
+        &self,
+        doing: &'static str,
+        items: I,
+    ) -> impl Iterator<Item = I::Item> + use<I> {
         self.bar.set_style(
             ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left")
                 .unwrap_or_else(|_| ProgressStyle::default_bar()),
@@ -59,9 +68,4 @@ impl Console {
         self.bar.set_draw_target(ProgressDrawTarget::stderr());
         self.bar.clone().with_finish(indicatif::ProgressFinish::AndClear).wrap_iter(items)
     }
-}
-
-/// A count with its noun, which is given in the singular.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

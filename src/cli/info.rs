@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::Exit;
 use super::console::Console;
-use crate::{AssetId, Error, Library, RENDER_REVISION, Scene, SimdLevel, gpu};
+use crate::suite::{Case, Overrides, Projects};
+use crate::{AssetId, Error, Library, RENDER_REVISION, SimdLevel, gpu};
 
 #[derive(clap::Args)]
 pub struct Info {
@@ -48,7 +49,8 @@ fn model(library: &Library, path: &Path) -> Result<Value, Error> {
 }
 
 fn scene(library: &Library, path: &Path) -> Result<Value, Error> {
-    let scene = Scene::load(library, &AssetId::new(path), &[], None)?;
+    let case = Case::typed(path, &mut Projects::new(library.source()))?;
+    let (scene, _) = case.load(library, None, &Overrides::default())?;
     let inputs: Vec<_> = scene.inputs.keys().map(ToString::to_string).collect();
     Ok(
         json!({ "settings": scene.settings.given, "inputs": inputs, "triangles": scene.triangle_count(), "not_drawn": scene.warnings }),

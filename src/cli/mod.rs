@@ -6,7 +6,12 @@ mod bless;
 mod console;
 mod diff;
 mod info;
+mod init;
+mod probe;
 mod render;
+mod report;
+mod review;
+mod sensitivity;
 mod test;
 
 use std::process::ExitCode;
@@ -14,6 +19,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::Error;
+use crate::renderer::thread_pool;
 use arguments::{Arguments, Command};
 use console::Console;
 
@@ -32,10 +38,7 @@ pub fn cli() -> ExitCode {
     scene::hush_decoder_panics();
     let console = Console::new(arguments.json);
     let threads = arguments.threads.map_or(0, usize::from);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(cpu_path::STACK_BYTES).build();
-    let result = pool
-        .map_err(|error| Error::Usage(format!("cannot start threads: {error}")))
-        .and_then(|pool| pool.install(|| run(&arguments, &console)));
+    let result = thread_pool(threads).and_then(|pool| pool.install(|| run(&arguments, &console)));
     let exit = result.unwrap_or_else(|error| {
         console.say(format_args!("error: {error}"));
         console.result(&serde_json::json!({ "pass": false, "error": error.to_string() }));
@@ -54,5 +57,10 @@ fn run(arguments: &Arguments, console: &Console) -> Result<Exit, Error> {
         Command::Diff(command) => diff::run(command, library.source(), console),
         Command::Bench(command) => bench::run(command, &library, console),
         Command::Info(command) => info::run(command, &library, console),
+        Command::Init(command) => init::run(command, console),
+        Command::Probe(command) => probe::run(command, &library, console),
+        Command::Report(command) => report::run(command, console),
+        Command::Review(command) => review::run(command, &library, console),
+        Command::Sensitivity(command) => sensitivity::run(command, &library, console),
     }
 }

@@ -26,11 +26,15 @@ pub enum Blessed {
     Unchanged,
     /// It needs more than an upgrade.
     Skipped,
+    /// Another run's picture is not of this checkout.
+    Refused,
+    /// The case is bad input.
+    Error,
 }
 
 impl Blessing<'_> {
     pub fn bless(&mut self, case: &Case, warnings: &mut Vec<String>) -> Result<Blessed, Error> {
-        let golden = match Golden::read(&case.golden) {
+        let golden = match Golden::read(&case.golden()) {
             Err(error @ FileError::Corrupt(..)) if !self.upgrade => {
                 warnings.push(format!("{error}; it is replaced, without any overrides or camera that it stored"));
                 None
@@ -60,7 +64,7 @@ impl Blessing<'_> {
             crate::exposure::clipping_advice(&mut self.cpu, &scene, &picture)
                 .map(|advice| format!("{}: {advice}", case.name)),
         );
-        Golden::write(&case.golden, &picture, &record)?;
+        Golden::write(&case.golden(), &picture, &record)?;
         Ok(if golden.is_some() { Blessed::Updated } else { Blessed::Created })
     }
 }

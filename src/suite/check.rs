@@ -2,74 +2,33 @@
 
 use std::path::Path;
 
-use golden::{Golden, difference_picture};
+use golden::{FileError, Golden, Record};
 use scene::frame::Wanted;
 
-use super::{Case, CaseResult, Check, Overrides, Status, with_slashes};
-use crate::{Backend, Error, Library, Picture, RENDER_REVISION, Renderer, Tolerance, compare};
+use super::verdict::{Inquiry, cause};
+use super::{Case, Judge, Overrides, Trial, shell_word, with_slashes};
+use crate::report::{CaseResult, Cause, Check, Status};
+use crate::{Backend, Error, Library, Renderer};
 
 pub struct Checker<'a> {
     pub library: &'a Library,
     pub overrides: &'a Overrides,
     pub out: &'a Path,
     /// It draws even when its picture is not checked, because only it finds z-fighting.
-    pub cpu: Renderer,
+    pub cpu: &'a mut Renderer,
     pub checks_cpu: bool,
     /// `None` if no GPU was asked for. One that fell back to the CPU makes its checks skipped ones.
-    pub gpu: Option<Renderer>,
-}
-
-/// How a path's pictures are named and judged.
-struct Judge {
-    path: &'static str,
-    prefix: &'static str,
-    tolerance: Tolerance,
-}
-
-const CPU: Judge = Judge { path: "cpu", prefix: "", tolerance: Tolerance::Exact };
-const GPU: Judge = Judge { path: "gpu", prefix: "gpu.", tolerance: Tolerance::Parity };
-
-impl Judge {
-    fn files(&self, case: &Case) -> [String; 2] {
-        ["actual.png", "diff.png"].map(|name| case.output(&format!("{}{name}", self.prefix)))
-    }
-
-    fn unjudged(&self, status: Status, message: Option<String>) -> Check {
-        Check {
-            path: self.path.into(),
-            device: None,
-            status,
-            message,
-            comparison: None,
-            actual: None,
-            difference: None,
-        }
-    }
+    pub gpu: Option<&'a mut Renderer>,
 }
 
 impl Checker<'_> {
     /// Fails only if the GPU does; a bad case is a result like any other.
     pub fn check(&mut self, case: &Case) -> Result<CaseResult, Error> {
-        // What an earlier run left would otherwise pass for this one's.
-        [CPU, GPU]
-            .iter()
-            .flat_map(|judge| judge.files(case))
-            .for_each(|file| _ = std::fs::remove_file(self.out.join(file)));
-        let mut result = CaseResult {
-            name: case.name.clone(),
-            golden: with_slashes(&case.golden),
-            status: Status::Error,
-            error: None,
-            checks: Vec::new(),
-            changes: Vec::new(),
-            warnings: Vec::new(),
-            next: None,
-        };
+        let mut result = CaseResult::new(&case.name, &case.spelling(), &with_slashes(&case.golden()));
         match self.run(case, &mut result) {
             Err(error @ Error::Unavailable(_)) => return Err(error),
             Err(error) => {
-                result.next =
-                    matches!(error, Error::File(golden::FileError::Corrupt(..))).then(|| case.command("bless"));
+                result.next = matches!(error, Error::File(FileError::Corrupt(..))).then(|| case.command("bless"));
                 (result.status, result.error) = (Status::Error, Some(error.to_string()));
             }
             Ok(()) => {}
@@ -78,7 +37,11 @@ impl Checker<'_> {
     }
 
     fn run(&mut self, case: &Case, result: &mut CaseResult) -> Result<(), Error> {
-        let golden = Golden::read(&case.golden)?;
+        let [cpu_trial, gpu_trial] =
+            [Judge::CPU, Judge::GPU].map(|judge| Trial { judge, out: self.out, stem: case.output_stem() });
+        self.checks_cpu.then(|| cpu_trial.clear());
+        self.gpu.iter().for_each(|_| gpu_trial.clear());
+        let (path, golden) = (case.golden(), Golden::read(&case.golden())?);
         let (expected, stored) =
             (golden.as_ref().map(|golden| &golden.picture), golden.as_ref().and_then(|golden| golden.record.as_ref()));
         let (scene, record) = case.load(self.library, stored, self.overrides)?;
@@ -86,76 +49,57 @@ impl Checker<'_> {
 
         self.cpu.draw(&scene, Wanted { contested: true, ..Wanted::default() })?;
         let (on_cpu, contested) = (self.cpu.take_bytes(&scene), &self.cpu.canvas.contested);
-        let fighting = contested.iter().filter(|&&contested| contested).count();
-        if fighting > 0 {
+        if let fighting @ 1.. = contested.iter().filter(|&&contested| contested).count() {
             result
                 .warnings
                 .push(format!("{}: {fighting} pixels have z-fighting, and are left out of the GPU's check", case.name));
         }
-        let verdict = Verdict { case, out: self.out, expected };
         if self.checks_cpu {
-            result.checks.push(verdict.of(&CPU, &self.cpu, &on_cpu, &[])?);
+            let check = cpu_trial.hold((&path, expected), (&on_cpu, Some(&record)), &[])?;
+            result.checks.push(Check { device: Some(self.cpu.device()), ..check });
         }
-        match &mut self.gpu {
+        let mut on_gpu = None;
+        match self.gpu.as_deref_mut() {
             Some(gpu) if gpu.backend() == Backend::Gpu => {
-                let on_gpu = gpu.render(&scene)?;
-                result.checks.push(verdict.of(&GPU, gpu, &on_gpu, contested)?);
+                let check = gpu_trial.hold((&path, expected), (on_gpu.insert(gpu.render(&scene)?), None), contested)?;
+                result.checks.push(Check { device: Some(gpu.device()), ..check });
             }
-            Some(absent) => result.checks.push(GPU.unjudged(Status::Skipped, absent.fallback_reason().map(Into::into))),
+            Some(absent) => result.checks.push(Check::new(
+                Judge::GPU.path,
+                Status::Skipped,
+                absent.fallback_reason().map(Into::into),
+            )),
             None => {}
         }
 
         result.status = result.checks.iter().map(|check| check.status).max().unwrap_or(Status::Skipped);
-        if result.status != Status::Passed {
-            result.changes = stored.map(|stored| stored.changes(&record)).unwrap_or_default();
-            let cpu_matches = expected == Some(&on_cpu);
-            if !cpu_matches
-                && result.changes.is_empty()
-                && stored.is_some_and(|stored| stored.revision < RENDER_REVISION)
-            {
-                result.status = Status::Outdated;
-            }
-            result.next = Some(match result.status {
-                Status::Outdated => case.command("bless --upgrade"),
-                _ if cpu_matches => "diptych info".into(),
-                _ => case.command("bless"),
-            });
+        if result.status == Status::Passed {
+            return Ok(());
         }
+        result.next = Some(case.command("bless") + &self.flags(case));
+        let Some(expected) = expected else { return Ok(()) };
+        result.changes = stored.map(|stored| stored.changes(&record)).unwrap_or_default();
+        let cause = cause(*expected == on_cpu, stored, &result.changes);
+        let gpu = self.gpu.as_deref_mut().zip(on_gpu.as_ref()).filter(|_| cause == Cause::GpuDisagrees);
+        let verdict = Inquiry { scene: &scene, expected, cpu: (self.cpu, &on_cpu), gpu }.verdict(cause, stored)?;
+        result.probe = verdict.worst.map(|pixel| self.probe_command(case, stored, pixel));
+        match cause {
+            Cause::Upgrade => (result.status, result.next) = (Status::Outdated, Some(case.command("bless --upgrade"))),
+            Cause::GpuDisagrees => result.next = result.probe.clone(),
+            _ => {}
+        }
+        result.verdict = Some(verdict);
         Ok(())
     }
-}
 
-struct Verdict<'a> {
-    case: &'a Case,
-    out: &'a Path,
-    expected: Option<&'a Picture>,
-}
+    /// This run's overrides, which a command needs to draw the same picture.
+    fn flags(&self, case: &Case) -> String {
+        let overrides = self.overrides.for_input(&case.input).into_iter();
+        overrides.map(|change| format!(" --set {}", shell_word(&format!("{}={}", change.key, change.value)))).collect()
+    }
 
-impl Verdict<'_> {
-    /// Judges a picture, and writes it and its difference if it does not pass.
-    fn of(&self, judge: &Judge, renderer: &Renderer, actual: &Picture, left_out: &[bool]) -> Result<Check, Error> {
-        let golden = self.case.golden.display();
-        let mut check = match self.expected.map(|expected| compare(expected, actual, judge.tolerance, left_out)) {
-            None => judge.unjudged(Status::Missing, Some(format!("there is no golden at {golden}"))),
-            Some(Err(cause)) => {
-                judge.unjudged(Status::Failed, Some(format!("{golden} and the picture cannot be compared: {cause}")))
-            }
-            Some(Ok(comparison)) if comparison.pass => {
-                Check { comparison: Some(comparison), ..judge.unjudged(Status::Passed, None) }
-            }
-            Some(Ok(comparison)) => {
-                let message = format!("against {golden}, {}", comparison.reasons.join("; "));
-                Check { comparison: Some(comparison), ..judge.unjudged(Status::Failed, Some(message)) }
-            }
-        };
-        check.device = Some(renderer.device());
-        if check.status != Status::Passed {
-            let [actual_file, difference_file] = judge.files(self.case);
-            actual.save(&self.out.join(check.actual.insert(actual_file)))?;
-            if let Some(difference) = self.expected.and_then(|expected| difference_picture(expected, actual)) {
-                difference.save(&self.out.join(check.difference.insert(difference_file)))?;
-            }
-        }
-        Ok(check)
+    fn probe_command(&self, case: &Case, stored: Option<&Record>, [x, y]: [u32; 2]) -> String {
+        let recalls = stored.is_some_and(|stored| stored.camera.is_some() || !stored.overrides.is_empty());
+        format!("{} {x},{y}{}{}", case.command("probe"), if recalls { " --as-blessed" } else { "" }, self.flags(case))
     }
 }

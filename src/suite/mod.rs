@@ -1,27 +1,36 @@
 //! Golden suites: finding cases, checking them and blessing them.
 
+mod adopt;
 mod bless;
-mod cases;
+mod case;
 mod check;
-mod outcome;
+mod discovery;
+mod projects;
+mod prune;
+mod sensitivity;
+mod trial;
+mod verdict;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use golden::Record;
-
+pub use adopt::adopt;
 pub use bless::{Blessed, Blessing};
-pub use cases::{Case, find_cases};
+pub use case::Case;
 pub use check::Checker;
-pub use outcome::{CaseResult, Check, Report, Status};
+pub use discovery::{Selection, Shard};
+pub use projects::{PROJECT_FILE, Projects};
+pub use prune::orphans;
+pub use sensitivity::Sensitivity;
+pub use trial::{Judge, Trial};
 
-use crate::{AssetId, Error, Framing, Library, Override, RENDER_REVISION, Scene};
+use crate::{Error, Override};
 
 /// The overrides of one command line.
 #[derive(Clone, Debug, Default)]
 pub struct Overrides {
     pub values: Vec<Override>,
     /// An environment file, as a path from the working folder.
-    pub environment: Option<std::path::PathBuf>,
+    pub environment: Option<PathBuf>,
 }
 
 impl Overrides {
@@ -44,38 +53,29 @@ fn path_from(input: &Path, file: &Path) -> String {
     with_slashes(&relative().unwrap_or(file.into()))
 }
 
-fn with_slashes(path: &Path) -> String {
+pub fn with_slashes(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
-impl Case {
-    /// Loads the case with what its golden stores and then `overrides`, and says what a golden of it would record.
-    fn load(
-        &self,
-        library: &Library,
-        stored: Option<&Record>,
-        overrides: &Overrides,
-    ) -> Result<(Scene, Record), Error> {
-        let fresh = overrides.for_input(&self.input);
-        let kept = stored
-            .iter()
-            .flat_map(|record| &record.overrides)
-            .filter(|[key, _]| fresh.iter().all(|newer| newer.key != *key));
-        let overrides: Vec<_> =
-            kept.map(|[key, value]| Override::new(key, value)).chain(fresh.iter().cloned()).collect();
-        let framing = stored.and_then(|record| record.camera).map(|[position, target]| Framing { position, target });
-        let scene = Scene::load(library, &AssetId::new(&self.input), &overrides, framing)?;
+fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
 
-        let mut record = Record::default();
-        record.revision = RENDER_REVISION;
-        record.settings = scene.settings.given.clone();
-        record.overrides = overrides.into_iter().map(|change| [change.key, change.value]).collect();
-        record.camera = scene.framing().map(|framing| [framing.position, framing.target]);
-        record.inputs = scene
-            .inputs
-            .iter()
-            .map(|(id, hash)| (path_from(&self.input, id.as_path()), format!("{hash:032x}")))
-            .collect();
-        Ok((scene, record))
-    }
+fn real(path: &Path) -> Result<PathBuf, Error> {
+    path.canonicalize().map_err(|error| golden::FileError::Read(path.into(), error).into())
+}
+
+/// Hidden files and folders are skipped: they hold editors' backups and other tools' copies.
+fn files_below(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let is_shown =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_shown);
+    let entries: Vec<_> = entries.collect::<Result<_, _>>().map_err(|error| Error::Usage(error.to_string()))?;
+    let files = entries.iter().filter(|entry| !entry.file_type().is_dir()).map(walkdir::DirEntry::path);
+    Ok(files.map(|path| path.strip_prefix(".").unwrap_or(path).to_owned()).collect())
+}
+
+/// Text as one word of a shell's command line.
+pub fn shell_word(text: &str) -> String {
+    shlex::try_quote(text).unwrap_or_default().into()
 }

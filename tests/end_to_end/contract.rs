@@ -25,7 +25,7 @@ fn scenes() -> Vec<PathBuf> {
 
 fn suite_matches(project: &Project, backend: &str) {
     let report = project.json(&format!("test {} --backend {backend}", word(&own_suite())));
-    assert_eq!(report["passed"], scenes().len());
+    assert_eq!(report["passed"], std::fs::read_dir(own_suite().join("goldens")).unwrap().count());
     assert!(report["cases"].as_array().unwrap().iter().all(|case| case["checks"][0]["path"] == backend));
 }
 
@@ -51,7 +51,9 @@ pub fn assert_parity(project: &Project, arguments: &str, extension: &str) {
 fn linear_light_and_every_channel_have_parity() {
     let (project, gallery) = (Project::new(), word(&own_suite().join("gallery.scene.toml")));
     assert_parity(&project, &gallery, "exr");
-    for channel in ["depth", "normal", "uv", "base-color", "roughness", "shadow"] {
+    let channels = "object material triangle depth uv mip normal base-color roughness shadow light-0 direct \
+        ambient-diffuse ambient-specular hdr";
+    for channel in channels.split(' ') {
         assert_parity(&project, &format!("{gallery} --samples 1 --view {channel}"), "png");
     }
 }

@@ -1,8 +1,9 @@
 //! The real binary, run in throwaway folders.
 //!
-//! A test that needs a GPU adapter or the corpus is reported as ignored without it. With `DIPTYCH_REQUIRE_GPU` set,
-//! a missing adapter is a failure instead.
+//! A test that needs a GPU adapter, Chromium or the corpus is reported as ignored without it. With
+//! `DIPTYCH_REQUIRE_GPU` set, a missing adapter is a failure instead.
 
+mod approval;
 mod bad_input;
 mod contract;
 mod corpus;
@@ -10,8 +11,13 @@ mod fixture;
 mod images;
 mod models;
 mod physics;
+mod probe;
 mod project;
 mod refusals;
+mod reports;
+mod repository;
+mod rust_tests;
+mod verdicts;
 mod workflow;
 
 use libtest_mimic::{Arguments, Trial};
@@ -20,6 +26,7 @@ use libtest_mimic::{Arguments, Trial};
 enum Needs {
     Nothing,
     Gpu,
+    Browser,
     Corpus,
     CorpusAndGpu,
 }
@@ -35,6 +42,10 @@ macro_rules! tests {
 }
 
 fn main() -> std::process::ExitCode {
+    if let Some(exit) = rust_tests::play_role() {
+        return exit;
+    }
+    let has_browser = std::process::Command::new(reports::BROWSER).arg("--version").output().is_ok();
     let has_adapter =
         || project::Project::new().json("info")["adapters"].as_array().is_some_and(|adapters| !adapters.is_empty());
     let has_gpu = std::env::var_os("DIPTYCH_REQUIRE_GPU").is_some() || has_adapter();
@@ -43,6 +54,7 @@ fn main() -> std::process::ExitCode {
         let is_met = match needs {
             Needs::Nothing => true,
             Needs::Gpu => has_gpu,
+            Needs::Browser => has_browser,
             Needs::Corpus => has_corpus,
             Needs::CorpusAndGpu => has_corpus && has_gpu,
         };
@@ -53,7 +65,13 @@ fn main() -> std::process::ExitCode {
         Trial::test(name.trim_start_matches("end_to_end::"), body).with_ignored_flag(!is_met)
     };
     let tests = [
+        approval::TESTS,
         bad_input::TESTS,
+        probe::TESTS,
+        reports::TESTS,
+        repository::TESTS,
+        rust_tests::TESTS,
+        verdicts::TESTS,
         contract::TESTS,
         corpus::TESTS,
         images::TESTS,

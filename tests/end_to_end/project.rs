@@ -1,9 +1,12 @@
 //! A throwaway folder in which to run the binary.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
+
+pub const BALL: &str = "image.size = [32, 32]\nlight = [{ intensity = 2 }]\n[[object]]\nshape = 'sphere'\n";
 
 pub struct Project {
     folder: tempfile::TempDir,
@@ -16,6 +19,21 @@ pub struct Run {
 }
 
 impl Run {
+    /// Waits for a process, and checks its exit status.
+    #[track_caller]
+    pub fn finish(child: Child, status: i32, line: &str) -> Self {
+        let output = child.wait_with_output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(output.status.code(), Some(status), "{line}\n{stderr}{stdout}");
+        Self { stdout, stderr }
+    }
+
+    #[track_caller]
+    pub fn prints(&self, phrases: &[&str]) -> &Self {
+        phrases.iter().for_each(|phrase| assert!(self.stdout.contains(phrase), "no {phrase:?} in:\n{}", self.stdout));
+        self
+    }
+
     #[track_caller]
     pub fn says(&self, phrases: &[&str]) -> &Self {
         phrases.iter().for_each(|phrase| assert!(self.stderr.contains(phrase), "no {phrase:?} in:\n{}", self.stderr));
@@ -48,6 +66,23 @@ impl Project {
         project
     }
 
+    /// The suite's still life as `a.scene.toml`, without its variants.
+    pub fn still_life() -> Self {
+        let scene = std::fs::read_to_string(own_suite().join("still_life.scene.toml")).unwrap();
+        let project = Self::with_scene(&scene.split("[[variant]]").next().unwrap().replace("assets/", ""));
+        for name in ["still_life.gltf", "tiles.png", "tiles_orm.png", "tiles_normal.png", "lattice.png"] {
+            project.copy_asset(name);
+        }
+        project
+    }
+
+    /// So many scenes of a ball, named by number.
+    pub fn with_balls(count: usize) -> Self {
+        let project = Self::new();
+        (0..count).for_each(|index| project.write(&format!("{index}.scene.toml"), BALL));
+        project
+    }
+
     pub fn with_variable(mut self, name: &'static str, value: &'static str) -> Self {
         self.variables.push((name, value));
         self
@@ -70,26 +105,44 @@ impl Project {
         std::fs::read(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }
 
+    pub fn text(&self, name: &str) -> String {
+        String::from_utf8(self.read(name)).unwrap()
+    }
+
     pub fn copy_asset(&self, name: &str) {
         self.write(name, std::fs::read(own_suite().join("assets").join(name)).unwrap());
+    }
+
+    /// Edits a text file, which must have what is replaced.
+    #[track_caller]
+    pub fn replace(&self, name: &str, old: &str, new: &str) {
+        let text = self.text(name);
+        assert!(text.contains(old), "no {old:?} in {name}");
+        self.write(name, text.replace(old, new));
+    }
+
+    /// A program that runs in the folder, with its output captured.
+    pub fn command(&self, program: impl AsRef<OsStr>, line: &str) -> Command {
+        let mut command = Command::new(program);
+        command.args(shlex::split(line).unwrap()).current_dir(self.folder.path()).envs(self.variables.clone());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn start(&self, line: &str) -> Child {
+        self.command(env!("CARGO_BIN_EXE_diptych"), line).spawn().unwrap()
     }
 
     /// Runs a command line, and checks its exit status.
     #[track_caller]
     pub fn expect(&self, status: i32, line: &str) -> Run {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_diptych"));
-        let output = command
-            .args(shlex::split(line).unwrap())
-            .current_dir(self.folder.path())
-            .envs(self.variables.clone())
-            .output()
-            .unwrap();
-        let run = Run {
-            stdout: String::from_utf8(output.stdout).unwrap(),
-            stderr: String::from_utf8(output.stderr).unwrap(),
-        };
-        assert_eq!(output.status.code(), Some(status), "diptych {line}\n{}", run.stderr);
-        run
+        Run::finish(self.start(line), status, line)
+    }
+
+    /// Runs a command that Diptych has printed.
+    #[track_caller]
+    pub fn obey(&self, command: &Value) -> Run {
+        self.run(command.as_str().unwrap().strip_prefix("diptych ").unwrap())
     }
 
     #[track_caller]

@@ -2,7 +2,7 @@
 
 use golden::Golden;
 
-use crate::project::Project;
+use crate::project::{BALL, Project};
 
 crate::tests! {
     Nothing a_missing_golden_fails_and_test_never_writes_one,
@@ -16,8 +16,6 @@ crate::tests! {
     Nothing diff_compares_files_and_folders,
     Nothing bench_and_info_answer_in_json,
 }
-
-const BALL: &str = "image.size = [32, 32]\nlight = [{ intensity = 2 }]\n[[object]]\nshape = 'sphere'\n";
 
 fn a_missing_golden_fails_and_test_never_writes_one() {
     let project = Project::with_scene(BALL);
@@ -35,7 +33,7 @@ fn a_failure_leaves_pictures_and_names_the_next_command() {
     let report = project.expect(1, "test --backend cpu --out out --json").says(&["b.scene.toml has changed"]).json();
     let files = ["out/it's here/b.actual.png", "out/it's here/b.diff.png"];
     assert!(files.iter().all(|file| project.path(file).exists()) && project.read("it's here/goldens/b.png") == golden);
-    project.run(report["cases"][0]["next"].as_str().unwrap().strip_prefix("diptych ").unwrap());
+    project.obey(&report["cases"][0]["next"]);
     project.run("test --backend cpu --out out");
     assert!(!files.iter().any(|file| project.path(file).exists()));
 }

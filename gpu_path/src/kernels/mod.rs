@@ -95,9 +95,9 @@ impl Kernel {
 
     /// The WGSL of the functions that its entry points call.
     pub fn record(self, features: Features) -> String {
-        let [records, draws, rows, texels, shadow_maps] =
-            ["records", "draws", "rows", "texels", "shadow_maps"].map(Binding::named);
-        let (scene, any) = (&Scene { records, draws, rows, texels, shadow_maps, features }, Int::from(0));
+        let [records, draws, rows, texels, shadow_maps, trace] =
+            ["records", "draws", "rows", "texels", "shadow_maps", "output"].map(Binding::named);
+        let (scene, any) = (&Scene { records, draws, rows, texels, shadow_maps, trace, features }, Int::from(0));
         wgsl::record(|| match self {
             Self::RasterDepth | Self::RasterIds => {
                 raster::corner_position(any);

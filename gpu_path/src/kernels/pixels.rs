@@ -4,6 +4,7 @@ use shared_math::number::Backend;
 use shared_math::pipeline::blend::composite;
 use shared_math::pipeline::display::{display, to_hdr_format};
 use shared_math::pipeline::resolve::{Partial, resolve};
+use shared_math::pipeline::trace::{follow, is_probed, trace_words};
 use shared_math::prelude::*;
 use shared_math::wgsl::Binding;
 
@@ -21,10 +22,14 @@ pub fn run_pixel(scene: &Scene, wants_linear: &bool, column: Int<F>, row: Int<F>
             _ => color::<16>(scene, band, column, row),
         };
         let (color, index) = (to_hdr_format(scene, color), row * width + column);
-        store("output", index, display(scene, color));
+        // The trace, the bytes and the linear light share a buffer, since another could be the ninth.
+        let start = if scene.features.probe { trace_words(scene.header::<F>().light_count) } else { Int::from(0) };
+        store("output", start + index, display(scene, color));
         if *wants_linear {
-            // It follows the bytes, since a buffer of its own could be the ninth.
-            store("output", width * (band.pixels.bottom - band.pixels.top + 1) + index * 4, color);
+            store("output", start + width * (band.pixels.bottom - band.pixels.top + 1) + index * 4, color);
+        }
+        if scene.features.probe {
+            only_if(is_probed::<F>(scene, band.pixels.left + column, band.pixels.top + row), || follow::<F>(scene));
         }
     });
 }

@@ -11,6 +11,8 @@ pub struct Wanted {
     pub linear: bool,
     /// Where surfaces fight for the same depth. Only the CPU path finds that.
     pub contested: bool,
+    /// Which triangles are seen. Only the CPU path gives that.
+    pub ids: bool,
 }
 
 /// A picture, top row first. Drawing into the same canvas again reuses its memory.
@@ -23,6 +25,10 @@ pub struct Canvas {
     pub linear: Vec<[f32; 4]>,
     /// Whether the two nearest surfaces of some sample are within 2^-20 in relative depth; empty unless wanted.
     pub contested: Vec<bool>,
+    /// The opaque triangle that each pixel's first sample sees; empty unless wanted.
+    pub ids: Vec<Word>,
+    /// The [trace](shared_math::pipeline::trace) of the frame's probed pixel, if it has one.
+    pub trace: Vec<Word>,
     /// How long each stage took.
     pub stages: Vec<(&'static str, Duration)>,
 }
@@ -34,6 +40,7 @@ impl Canvas {
         resize(&mut self.bytes, pixels);
         resize(&mut self.linear, if wanted.linear { pixels } else { 0 });
         resize(&mut self.contested, if wanted.contested { pixels } else { 0 });
+        resize(&mut self.ids, if wanted.ids { pixels } else { 0 });
         self.stages.clear();
     }
 

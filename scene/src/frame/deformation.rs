@@ -92,6 +92,7 @@ pub(crate) fn posed_bounds(mesh: &Mesh, posture: &Posture) -> Bounds {
         store.rows.iter().map(|source| if let RowSource::Stored(blob) = source { &blob[..] } else { &[] }).collect();
     let records = store.records.as_flattened();
     let bindings = Bindings {
+        trace: &[][..],
         records,
         draws: &[][..],
         rows: &rows[..],

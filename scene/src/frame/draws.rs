@@ -55,7 +55,8 @@ pub(super) fn build(plan: Plan, store: &mut Store) -> Draws {
         store.features.masked |= material.alpha_mode == AlphaMode::Mask;
         let (first_id, count) = (table.len() as i32 * ID_BLOCK, placed.mesh.triangle_count());
         table.extend(std::iter::repeat_n(draws.rows.len() as i32, blocks(instance)));
-        let flags = Int::from(flags.iter().filter(|(set, _)| *set).map(|(_, bit)| bit).sum::<i32>());
+        let flags = Int::from(flags.iter().filter(|(set, _)| *set).map(|(_, bit)| bit).sum::<i32>())
+            | int(instance.object) << draw_flags::OBJECT_SHIFT;
         let draw = Draw {
             transform: affine_rows(&transform),
             primitive: row,

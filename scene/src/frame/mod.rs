@@ -11,7 +11,8 @@ mod views;
 
 use std::ops::Range;
 
-use shared_math::number::{Row, Value};
+use shared_math::number::{Row, Value, read};
+use shared_math::pipeline::trace::trace_words;
 use shared_math::records::{Features, Header};
 use shared_math::vector::Vec3;
 
@@ -47,6 +48,8 @@ pub struct Frame {
     pub shadow_map_size: u32,
     /// What to do, in order.
     pub passes: Vec<Pass>,
+    /// The column and row of the pixel that is traced.
+    pub probe: Option<[u32; 2]>,
 }
 
 /// An entry in the pool of rows.
@@ -107,6 +110,8 @@ pub struct Adjustments {
     pub exposure: Option<f64>,
     /// Draws a cheap, small picture with a transparent background, to meter exposure from.
     pub draft: bool,
+    /// The column and row of a pixel to trace.
+    pub probe: Option<[u32; 2]>,
 }
 
 /// The longer side of a draft, and the edge of its shadow maps.
@@ -129,7 +134,17 @@ impl Frame {
             plan = Plan { scene, size, samples: 1, shadow_map_size: 2 * DRAFT_SIZE, draft: true };
         }
         let own_stops = if let crate::settings::Exposure::Stops(stops) = image.exposure { stops } else { 0.0 };
-        plan.build(adjustments.exposure.unwrap_or(own_stops))
+        plan.build(adjustments.exposure.unwrap_or(own_stops), adjustments.probe)
+    }
+
+    /// The first of its records.
+    pub fn header(&self) -> Header<f32> {
+        read::<f32, _>(self.records.as_flattened(), int(0))
+    }
+
+    /// The length of the probed pixel's trace; 0 without one.
+    pub fn trace_words(&self) -> usize {
+        self.probe.map_or(0, |_| trace_words(self.header().light_count).get() as usize)
     }
 
     /// The ids of the opaque and masked triangles, and of the blended ones.
@@ -157,7 +172,7 @@ struct Plan<'a> {
 }
 
 impl Plan<'_> {
-    fn build(self, exposure: f64) -> Frame {
+    fn build(self, exposure: f64, probe: Option<[u32; 2]>) -> Frame {
         let (scene, image) = (self.scene, &self.scene.settings.image);
         let mut store = Store::default();
         store.push(Header::<f32>::zeroed());
@@ -166,6 +181,7 @@ impl Plan<'_> {
             half_float: image.half_float,
             tonemap: image.tonemap,
             channel: image.view,
+            probe: probe.is_some(),
             ..Features::default()
         };
         let draws = draws::build(self, &mut store);
@@ -179,6 +195,7 @@ impl Plan<'_> {
             light_count: int(scene.contents.lights.len()),
             shadows: shadows.unwrap_or(int(0)),
             exposure: libm::exp2(exposure) as f32,
+            probe: probe.unwrap_or_default().map(|at| int(at as usize)),
         };
         let regions = views::picture_regions(self, &mut store);
         store.passes.push(Pass::Picture { regions });
@@ -194,6 +211,7 @@ impl Plan<'_> {
             blended: draws.blended,
             shadow_map_size: self.shadow_map_size,
             passes: store.passes,
+            probe,
         }
     }
 }

@@ -197,7 +197,7 @@ impl Reader<'_> {
     }
 
     /// Every set of joints and weights, with each vertex's weights made to sum to one.
-    fn influences(&self, count: usize) -> Result<Vec<([u32; 4], [f32; 4])>, Fault> {
+    fn influences(&self, count: usize) -> Result<Vec<Influences>, Fault> {
         let (attributes, mut sets) = (&self.primitive.attributes, Vec::new());
         while let Some(joints) = self.attribute::<u32>(attributes, &format!("JOINTS_{}", sets.len()), &[4], count)? {
             self.budget.spend(64 * count, "bytes of meshes")?;
@@ -282,3 +282,6 @@ impl Rows<'_> {
         }
     }
 }
+
+/// Four joints, and their weights.
+type Influences = ([u32; 4], [f32; 4]);

@@ -90,7 +90,7 @@ fn affine(columns: &[f64; 16]) -> DAffine3 {
 fn lens(camera: &schema::Camera) -> Result<Lens, Fault> {
     let (perspective, orthographic) = (&camera.perspective, &camera.orthographic);
     let (spread, near, far) = match camera.kind.as_str() {
-        "perspective" if perspective.yfov > 1e-6 && perspective.yfov < 3.14 && perspective.znear > 0.0 => {
+        "perspective" if (1e-6..179.9_f64.to_radians()).contains(&perspective.yfov) && perspective.znear > 0.0 => {
             (Spread::Angle(perspective.yfov), perspective.znear, perspective.zfar)
         }
         "orthographic" if orthographic.ymag != 0.0 && orthographic.znear >= 0.0 => {

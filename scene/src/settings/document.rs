@@ -6,7 +6,8 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::Override;
-use crate::error::{Fault, invalid};
+use crate::error::{Fault, SceneError, invalid};
+use crate::source::AssetId;
 
 /// The tables that a scene can have several of.
 const LISTS: [&str; 2] = ["object", "light"];
@@ -39,6 +40,12 @@ pub struct Node {
 
 /// A fault, and the line that has it.
 pub struct Problem(pub Option<usize>, pub Fault);
+
+impl Problem {
+    pub fn in_file(self, file: &AssetId) -> SceneError {
+        SceneError { line: self.0, ..self.1.in_file(file) }
+    }
+}
 
 /// Finds the line of a byte offset.
 struct Lines(Vec<usize>);
@@ -89,8 +96,13 @@ impl Node {
             |_| Self { value: Value::Text(change.value.clone()), line: None },
             |value| Self::convert(&value, None),
         );
-        let key = change.key.replace('[', ".").replace(']', "");
-        let failed = |cause: String| Problem(None, invalid!("cannot override `{}`: {cause}", change.key));
+        self.set(&change.key, value)
+    }
+
+    /// Replaces the node at a dotted key.
+    pub fn set(&mut self, spelt: &str, value: Self) -> Result<(), Problem> {
+        let (key, line) = (spelt.replace('[', ".").replace(']', ""), value.line);
+        let failed = |cause: String| Problem(line, invalid!("cannot override `{spelt}`: {cause}"));
         *self.descend(&key).map_err(failed)? = value;
         if let Some((table, _)) = key.split_once('.')
             && let Some((_, displaced)) = ALTERNATIVES.iter().find(|(name, _)| *name == key)
@@ -99,6 +111,47 @@ impl Node {
             entries.retain(|name, _| !displaced.contains(&name.as_str()));
         }
         Ok(())
+    }
+
+    /// Sets each value of a table that lies at `key`, and keeps those that it does not name.
+    pub fn merge(&mut self, key: &str, value: Self) -> Result<(), Problem> {
+        match value.value {
+            Value::Table(entries) if !entries.is_empty() => {
+                entries.into_iter().try_for_each(|(name, node)| self.merge(&format!("{key}.{name}"), node))
+            }
+            Value::Table(_) => {
+                self.descend(key).map(drop).map_err(|cause| Problem(value.line, invalid!("`{key}`: {cause}")))
+            }
+            _ => self.set(key, value),
+        }
+    }
+
+    /// Fills in what a scene leaves out. A list that the scene has is kept whole.
+    pub fn inherit(&mut self, prefix: &str, defaults: &Self) {
+        let (Value::Table(own), Value::Table(defaults)) = (&mut self.value, &defaults.value) else { return };
+        let contradicts =
+            ALTERNATIVES.iter().filter(|(key, _)| key.strip_prefix(prefix).is_some_and(|key| own.contains_key(key)));
+        let displaced: Vec<_> = contradicts.flat_map(|(_, displaced)| *displaced).collect();
+        for (name, default) in defaults.iter().filter(|(name, _)| !displaced.contains(&&name.as_str())) {
+            own.entry(name.clone())
+                .and_modify(|node| node.inherit(&format!("{prefix}{name}."), default))
+                .or_insert_with(|| default.clone());
+        }
+    }
+
+    /// Removes an entry of a table.
+    pub fn take(&mut self, name: &str) -> Option<Self> {
+        if let Value::Table(entries) = &mut self.value { entries.remove(name) } else { None }
+    }
+
+    /// Calls `visit` with the key and the node of everything below it.
+    pub fn visit(&mut self, key: &str, visit: &impl Fn(&str, &mut Self)) {
+        visit(key, self);
+        match &mut self.value {
+            Value::Table(entries) => entries.iter_mut().for_each(|(name, node)| node.visit(name, visit)),
+            Value::List(items) => items.iter_mut().for_each(|node| node.visit(key, visit)),
+            _ => {}
+        }
     }
 
     /// The node at a dotted path, made if it is missing. A list of one table needs no index.

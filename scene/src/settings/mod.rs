@@ -2,8 +2,10 @@
 
 mod document;
 mod objects;
+mod project;
 mod reader;
 mod tables;
+mod variants;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -12,13 +14,15 @@ use serde::{Deserialize, Serialize};
 
 use document::{Node, Problem};
 pub(crate) use objects::{Content, ObjectSettings};
+pub use project::Project;
 use reader::Table;
 pub(crate) use tables::{CameraSettings, EnvironmentSettings, EnvironmentSource, LightSettings, ShadowSettings};
 pub use tables::{Exposure, ImageSettings};
 
 use crate::error::{Fault, SceneError, invalid};
 use crate::limits;
-use crate::source::AssetId;
+use crate::source::{self, AssetId, AssetSource};
+use crate::{Framing, is_model};
 
 /// A value that replaces the scene's own.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,6 +42,27 @@ impl Override {
     /// Sets `key` to text, whatever it looks like.
     pub fn text(key: &str, text: &str) -> Self {
         Self::new(key, toml::Value::from(text))
+    }
+}
+
+/// What a scene is loaded with besides its file. Each field overrules those before it.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct LoadOptions {
+    /// Defaults for what the file leaves out.
+    #[doc(hidden)]
+    pub project: Option<Project>,
+    /// Used where a camera would be fitted.
+    pub framing: Option<Framing>,
+    /// The name of one of the scene's `[[variant]]` tables.
+    pub variant: Option<String>,
+    /// Applied in order.
+    pub overrides: Vec<Override>,
+}
+
+impl From<Vec<Override>> for LoadOptions {
+    fn from(overrides: Vec<Override>) -> Self {
+        Self { overrides, ..Self::default() }
     }
 }
 
@@ -80,37 +105,86 @@ pub struct Settings {
     pub(crate) lights: Vec<LightSettings>,
 }
 
+fn text<'a>(file: &AssetId, bytes: &'a [u8]) -> Result<&'a str, SceneError> {
+    limits::check(bytes.len(), limits::SCENE_FILE_BYTES, "bytes").map_err(|fault| fault.in_file(file))?;
+    str::from_utf8(bytes).map_err(|error| invalid!("it must be UTF-8 text: {error}").in_file(file))
+}
+
+/// A scene before a variant and overrides are applied.
+struct Draft {
+    root: Node,
+    variants: Vec<variants::Variant>,
+    hash: u128,
+}
+
+impl Draft {
+    fn open(source: &dyn AssetSource, id: &AssetId, project: Option<&Project>) -> Result<Self, SceneError> {
+        let root =
+            if is_model(id) { Ok(Node::empty_table()) } else { Node::parse(text(id, &source::read(source, id)?)?) };
+        root.and_then(|root| Self::new(id, root, project)).map_err(|problem| problem.in_file(id))
+    }
+
+    fn new(id: &AssetId, mut root: Node, project: Option<&Project>) -> Result<Self, Problem> {
+        // One variant's edit is no change to the others.
+        let mut own = root.flattened();
+        own.retain(|key, _| !key.starts_with("variant."));
+        project.iter().for_each(|project| root.inherit("", &project.defaults));
+        if is_model(id) {
+            let (name, mut studio) =
+                (id.as_path().file_name().unwrap_or_default().to_string_lossy(), Node::empty_table());
+            studio.apply(&Override::text("object.model", &name))?;
+            studio.apply(&Override::text("environment.preset", "studio"))?;
+            root.inherit("", &studio);
+        }
+        Ok(Self { variants: variants::take(&mut root)?, root, hash: source::hash(format!("{own:?}").as_bytes()) })
+    }
+
+    fn finish(mut self, options: &LoadOptions) -> Result<Settings, Problem> {
+        if let Some(name) = &options.variant {
+            let names = self.variants.iter().map(|variant| variant.name.as_str());
+            let index =
+                Selector::Name(name.clone()).find("[[variant]]", names).map_err(|fault| Problem(None, fault))?;
+            self.variants.swap_remove(index).apply(&mut self.root)?;
+        }
+        options.overrides.iter().try_for_each(|change| self.root.apply(change))?;
+        if let Some(nested) = self.root.take("variant") {
+            return Err(Problem(
+                nested.line,
+                invalid!("`variant` cannot be overridden; choose one as in FILE@NAME, or set `object.variant`"),
+            ));
+        }
+        Settings::read(&self.root, self.hash, &["variant"])
+    }
+}
+
+/// The names of the `[[variant]]` tables of a scene file or a model.
+pub fn variant_names(
+    source: &dyn AssetSource,
+    id: &AssetId,
+    project: Option<&Project>,
+) -> Result<Vec<String>, SceneError> {
+    Ok(Draft::open(source, id, project)?.variants.into_iter().map(|variant| variant.name).collect())
+}
+
 impl Settings {
-    /// Reads a scene file.
-    pub fn parse(file: &AssetId, bytes: &[u8], overrides: &[Override]) -> Result<Self, SceneError> {
-        limits::check(bytes.len(), limits::SCENE_FILE_BYTES, "bytes").map_err(|fault| fault.in_file(file))?;
-        let text = str::from_utf8(bytes)
-            .map_err(|error| invalid!("a scene file must be UTF-8 text: {error}").in_file(file))?;
-        Self::finish(file, Node::parse(text), overrides)
+    /// Reads a scene file, or makes the scene that a model is drawn in when it is given by itself.
+    pub fn load(source: &dyn AssetSource, id: &AssetId, options: &LoadOptions) -> Result<Self, SceneError> {
+        Draft::open(source, id, options.project.as_ref())?.finish(options).map_err(|problem| problem.in_file(id))
     }
 
-    /// The scene that a model is drawn in when it is given by itself.
-    pub(crate) fn around_model(model: &AssetId, overrides: &[Override]) -> Result<Self, SceneError> {
-        let name = model.as_path().file_name().unwrap_or_default().to_string_lossy();
-        let own = [Override::text("object.model", &name), Override::text("environment.preset", "studio")];
-        Self::finish(model, Ok(Node::empty_table()), &[&own, overrides].concat())
+    /// The paths of its models, as it spells them.
+    pub fn models(&self) -> impl Iterator<Item = &str> {
+        self.objects.iter().filter_map(|object| object.content.model())
     }
 
-    fn finish(file: &AssetId, root: Result<Node, Problem>, overrides: &[Override]) -> Result<Self, SceneError> {
-        let settings = root.and_then(|mut root| {
-            let hash = crate::source::hash(format!("{:?}", root.flattened()).as_bytes());
-            overrides.iter().try_for_each(|change| root.apply(change))?;
-            Self::read(&root, hash)
-        });
-        settings.map_err(|Problem(line, fault)| SceneError { line, ..fault.in_file(file) })
-    }
-
-    fn read(root: &Node, hash: u128) -> Result<Self, Problem> {
+    /// `taken` are the keys that were removed from the root before.
+    fn read(root: &Node, hash: u128, taken: &[&'static str]) -> Result<Self, Problem> {
         let mut given = root.flattened();
         for (key, value) in tables::IMAGE_DEFAULTS {
             given.entry(format!("image.{key}")).or_insert(value.into());
         }
         Table::read("", Some(root), |table| {
+            table.suggest(taken);
             Ok(Self {
                 image: table.table("image", ImageSettings::read)?,
                 camera: table.table("camera", CameraSettings::read)?,

@@ -14,6 +14,12 @@ pub enum Content {
     Shape(Shape),
 }
 
+impl Content {
+    pub fn model(&self) -> Option<&str> {
+        if let Self::Model(path) = self { Some(path) } else { None }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct ObjectSettings {
     pub line: Option<usize>,

@@ -51,6 +51,11 @@ impl<'a> Table<'a> {
         ))
     }
 
+    /// Offers keys that were read elsewhere as corrections of a misspelt one.
+    pub fn suggest(&mut self, keys: &[&'static str]) {
+        self.known.extend(keys);
+    }
+
     pub fn line(&self) -> Option<usize> {
         self.line
     }

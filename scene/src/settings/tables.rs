@@ -66,7 +66,7 @@ const TONEMAPS: [(&str, Tonemap); 4] = [
     ("linear", Tonemap::Linear),
 ];
 
-const VIEWS: [(&str, Option<Channel>); 10] = [
+const VIEWS: [(&str, Option<Channel>); 18] = [
     ("lit", None),
     ("depth", Some(Channel::Depth)),
     ("normal", Some(Channel::Normal)),
@@ -77,7 +77,25 @@ const VIEWS: [(&str, Option<Channel>); 10] = [
     ("occlusion", Some(Channel::Occlusion)),
     ("emissive", Some(Channel::Emissive)),
     ("shadow", Some(Channel::Shadow)),
+    ("object", Some(Channel::Object)),
+    ("material", Some(Channel::Material)),
+    ("triangle", Some(Channel::Triangle)),
+    ("mip", Some(Channel::Mip)),
+    ("direct", Some(Channel::Direct)),
+    ("ambient-diffuse", Some(Channel::AmbientDiffuse)),
+    ("ambient-specular", Some(Channel::AmbientSpecular)),
+    ("hdr", Some(Channel::Hdr)),
 ];
+
+fn view(table: &mut Table) -> Read<Channel> {
+    let expected = format!("one of {}, or light-0, light-1 and so on", VIEWS.map(|(name, _)| name).join(", "));
+    let view = table.custom("view", &expected, |value| {
+        let Value::Text(text) = value else { return None };
+        let light = || Some(Some(Channel::Light(text.strip_prefix("light-")?.parse().ok()?)));
+        VIEWS.iter().find(|(name, _)| name == text).map(|(_, channel)| *channel).or_else(light)
+    });
+    view.map(Option::flatten)
+}
 
 impl ImageSettings {
     pub(super) fn read(table: &mut Table) -> Result<Self, Problem> {
@@ -92,7 +110,7 @@ impl ImageSettings {
             size: size.unwrap_or([1280, 720]),
             samples: table.choice("samples", &[("1", 1), ("4", 4), ("16", 16)])?.unwrap_or(4),
             exposure: exposure.unwrap_or(Exposure::Stops(0.0)),
-            view: table.choice("view", &VIEWS)?.flatten(),
+            view: view(table)?,
             tonemap: table.choice("tonemap", &TONEMAPS)?.unwrap_or_default(),
             background: table.color("background", STRENGTH)?.unwrap_or([0.0, 0.0, 0.0, 1.0]),
             time: table.number("time", PLACE)?.unwrap_or(0.0),

@@ -1,5 +1,6 @@
 //! A scene with its assets loaded and everything placed in the world.
 
+mod alteration;
 mod placing;
 
 use std::collections::{BTreeMap, HashMap};
@@ -7,17 +8,19 @@ use std::sync::Arc;
 
 use glam::DVec3;
 use rayon::prelude::*;
+use shared_math::records::Channel;
 
+pub use alteration::Alteration;
 pub(crate) use placing::{Contents, Instance, PlacedPrimitive, Posture};
 
 use crate::camera::{Camera, Choices, Framing};
 use crate::environment::EnvironmentMap;
-use crate::error::{Fault, SceneError};
+use crate::error::{Fault, SceneError, invalid};
 use crate::library::{self, Asset, Library, Request};
 use crate::limits;
 use crate::model::{Light, LightKind, TextureUse};
-use crate::settings::{Content, EnvironmentSource, ObjectSettings, Override, Settings};
-use crate::source::{self, AssetId};
+use crate::settings::{Content, EnvironmentSource, LoadOptions, ObjectSettings, Settings};
+use crate::source::AssetId;
 
 #[derive(Clone, Debug)]
 pub(crate) struct PlacedLight {
@@ -29,7 +32,7 @@ pub(crate) struct PlacedLight {
 }
 
 /// Everything that a picture depends on.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Scene {
     /// What the scene file and the overrides say.
     pub settings: Settings,
@@ -52,18 +55,9 @@ pub fn is_model(id: &AssetId) -> bool {
 }
 
 impl Scene {
-    /// Loads a scene file, or a `.gltf` or `.glb` in the default scene. `framing` is used where a camera would be fitted.
-    pub fn load(
-        library: &Library,
-        id: &AssetId,
-        overrides: &[Override],
-        framing: Option<Framing>,
-    ) -> Result<Self, SceneError> {
-        let settings = match is_model(id) {
-            true => Settings::around_model(id, overrides)?,
-            false => Settings::parse(id, &source::read(library.source(), id)?, overrides)?,
-        };
-        Loader { library, id, settings: &settings }.load(framing)
+    /// Loads a scene file, or a `.gltf` or `.glb` in the default scene.
+    pub fn load(library: &Library, id: &AssetId, options: &LoadOptions) -> Result<Self, SceneError> {
+        Loader { library, id, settings: &Settings::load(library.source(), id, options)? }.load(options.framing)
     }
 
     /// Where the camera was put, if it was fitted to the scene.
@@ -72,13 +66,36 @@ impl Scene {
     }
 
     /// The object and the material of a draw, for messages.
+    #[doc(hidden)]
     pub fn names_of(&self, draw: &crate::frame::DrawInfo) -> (String, &str) {
         let object = &self.settings.objects[draw.object];
         let name = match (&object.name, &object.content) {
             (Some(name), _) | (None, Content::Model(name)) => name.clone(),
-            (None, Content::Shape(_)) => format!("object {}", draw.object),
+            (None, Content::Shape(shape)) => format!("{} {}", format!("{shape:?}").to_lowercase(), draw.object),
         };
         (name, &self.contents.materials[draw.material].name)
+    }
+
+    /// The path of a draw's model, as the scene spells it.
+    #[doc(hidden)]
+    pub fn model_of(&self, draw: &crate::frame::DrawInfo) -> Option<&str> {
+        self.settings.objects[draw.object].content.model()
+    }
+
+    /// The kind of each light, in the order that `--view` and traces count them.
+    #[doc(hidden)]
+    pub fn light_kinds(&self) -> impl Iterator<Item = &'static str> {
+        self.contents.lights.iter().map(|placed| match placed.light.kind {
+            LightKind::Directional => "directional",
+            LightKind::Point => "point",
+            LightKind::Spot => "spot",
+        })
+    }
+
+    /// Where the camera is. A frame's positions are relative to it.
+    #[doc(hidden)]
+    pub fn eye(&self) -> [f64; 3] {
+        self.camera.position.into()
     }
 
     /// How many triangles are drawn, counting each placed copy.
@@ -194,6 +211,14 @@ impl Loader<'_> {
         let directional = lights.iter().filter(|placed| is_directional(placed)).count();
         limits::check(directional, limits::DIRECTIONAL_LIGHTS, "directional lights")?;
         limits::check(lights.len() - directional, limits::LOCAL_LIGHTS, "point and spot lights")?;
+        if let Some(Channel::Light(index)) = self.settings.image.view
+            && usize::from(index) >= lights.len()
+        {
+            return Err(invalid!(
+                "`image.view` is light-{index}, but the scene has {} lights, counted from 0",
+                lights.len()
+            ));
+        }
         if !self.settings.shadows.enabled {
             return Ok(None);
         }

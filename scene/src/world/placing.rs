@@ -17,7 +17,7 @@ use crate::settings::{ObjectSettings, Selector};
 const FARTHEST: f64 = 1e12;
 
 /// How a mesh is morphed and skinned.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Posture {
     pub weights: Vec<f32>,
     /// Empty without a skin.
@@ -25,7 +25,7 @@ pub struct Posture {
 }
 
 /// A mesh with a material and a posture, which instances share.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct PlacedPrimitive {
     pub mesh: Arc<Mesh>,
     pub material: usize,
@@ -33,7 +33,7 @@ pub struct PlacedPrimitive {
     pub bounds: Bounds,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Instance {
     pub primitive: usize,
     pub transform: DAffine3,
@@ -42,7 +42,7 @@ pub struct Instance {
     pub object: usize,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Contents {
     pub materials: Vec<Material>,
     pub primitives: Vec<PlacedPrimitive>,

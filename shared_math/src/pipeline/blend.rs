@@ -4,8 +4,9 @@
 //! out right with no list to overflow. Of two at the same depth, the one drawn later is in front.
 
 use super::raster::{DepthPlane, SUBPIXELS, Triangle, depth_at, edges_from, inside, sample_offsets, wins};
-use super::resolve::{Partial, centroid};
+use super::resolve::{Fragment, Partial, centroid};
 use super::shade::shade;
+use super::trace::{LAYER_SLOTS, note};
 use crate::number::Backend;
 use crate::prelude::*;
 use crate::records::{Bindings, NO_TRIANGLE};
@@ -57,16 +58,20 @@ pub fn composite<F: Real, const N: usize>(
     y: Int<F>,
 ) -> Partial<F, N> {
     let clear = Partial::<F, N>::clear();
-    let start = (next_layer(bin, depths, x, y, Layer::at_depth(f32::MAX)), clear.color, clear.transmittance);
-    let (_, color, transmittance) = repeat_while(
-        start,
-        |(layer, _, _)| !layer.samples.equals(0),
-        |(layer, color, transmittance), active| {
-            let shaded = shade(bindings, active, layer.id, centroid::<F, N>(x, y, layer.samples));
-            let weight = Partial { color, transmittance }.weight(layer.samples) * shaded.w;
+    let nearest = next_layer(bin, depths, x, y, Layer::at_depth(f32::MAX));
+    let (_, color, transmittance, _) = repeat_while(
+        (nearest, clear.color, clear.transmittance, Int::from(0)),
+        |(layer, ..)| !layer.samples.equals(0),
+        |(layer, color, transmittance, count), active| {
+            let (Layer { id, samples, .. }, at) = (layer, centroid::<F, N>(x, y, layer.samples));
+            let shaded = shade(bindings, active, id, at);
+            let weight = Partial { color, transmittance }.weight(samples) * shaded.w;
+            if bindings.features.probe {
+                note(bindings, active & count.less(LAYER_SLOTS), count, Fragment { id, samples, x, y }, at, weight);
+            }
             let remaining =
-                each(|sample| transmittance[sample] * layer.samples.has(1 << sample).then_real(shaded.w).complement());
-            (next_layer(bin, depths, x, y, layer), color + shaded.xyz().extend(1.0) * weight, remaining)
+                each(|sample| transmittance[sample] * samples.has(1 << sample).then_real(shaded.w).complement());
+            (next_layer(bin, depths, x, y, layer), color + shaded.xyz().extend(1.0) * weight, remaining, count + 1)
         },
     );
     Partial { color, transmittance }

@@ -1,6 +1,7 @@
 //! From a resolved pixel to what is stored.
 
-use crate::color::{pack_bytes, round_to_half};
+use crate::color::{heat, luminance, pack_bytes, round_to_half};
+use crate::elementary::binary_log;
 use crate::prelude::*;
 use crate::records::{Bindings, Channel};
 use crate::tonemap::{Tonemap, tonemap};
@@ -16,13 +17,15 @@ pub fn to_hdr_format<F: Real>(bindings: &Bindings<'_, F::Memory>, color: Vec4<F>
 pub fn display<F: Real>(bindings: &Bindings<'_, F::Memory>, color: Vec4<F>) -> Int<F> {
     // Below this the alpha byte is 0, and the colour is of no use to anyone.
     let straight = color.xyz() * color.w.greater(1e-3).then_real(color.w.at_least(1e-3).inverse());
+    let exposed = straight * F::splat(bindings.header::<F>().exposure);
     let encoded = match bindings.features.channel {
-        None | Some(Channel::BaseColor | Channel::Emissive) => {
-            let lit = bindings.features.channel.is_none();
-            let exposure = if lit { F::splat(bindings.header::<F>().exposure) } else { F::from(1.0) };
-            tonemap(if lit { bindings.features.tonemap } else { Tonemap::Linear }, straight * exposure)
+        None | Some(Channel::Light(_) | Channel::Direct | Channel::AmbientDiffuse | Channel::AmbientSpecular) => {
+            tonemap(bindings.features.tonemap, exposed)
         }
+        Some(Channel::BaseColor | Channel::Emissive) => tonemap(Tonemap::Linear, straight),
         Some(Channel::Depth) => straight * F::splat(bindings.camera::<F>().farthest.inverse()),
+        Some(Channel::Mip) => heat(straight.x * 0.1),
+        Some(Channel::Hdr) => heat(binary_log(luminance(exposed)) * (1.0 / 16.0) + 0.5),
         Some(_) => straight,
     };
     pack_bytes(encoded.extend(color.w))

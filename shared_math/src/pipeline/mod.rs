@@ -13,3 +13,5 @@ pub mod raster;
 pub mod resolve;
 pub mod shade;
 pub mod surface;
+pub mod trace;
+pub mod views;

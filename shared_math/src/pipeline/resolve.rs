@@ -3,6 +3,7 @@
 
 use super::raster::{SUBPIXELS, sample_offsets};
 use super::shade::{background, shade};
+use super::trace::{LAYER_SLOTS, note};
 use crate::prelude::*;
 use crate::records::{Bindings, NO_TRIANGLE};
 
@@ -106,7 +107,12 @@ pub fn opaque_share<F: Real, const N: usize>(
     fragment: Fragment<F>,
 ) -> Vec4<F> {
     let at = centroid::<F, N>(fragment.x, fragment.y, fragment.samples);
-    shade(bindings, active, fragment.id, at).xyz().extend(1.0) * front.weight(fragment.samples)
+    let weight = front.weight(fragment.samples);
+    if bindings.features.probe {
+        let slots: [Int<F>; N] = each(|sample| Int::from(LAYER_SLOTS + sample as i32));
+        note(bindings, active, first_id(&slots, fragment.samples), fragment, at, weight);
+    }
+    shade(bindings, active, fragment.id, at).xyz().extend(1.0) * weight
 }
 
 /// The premultiplied colour of the pixel (`x`, `y`), whose samples see these opaque triangles behind `front`.

@@ -2,7 +2,8 @@
 
 use super::raster::SUBPIXELS;
 use super::surface::{Surface, surface_at};
-use crate::brdf::{brdf, reflect_surroundings};
+use super::views::show_channel;
+use crate::brdf::{Lobes, brdf, reflect_surroundings};
 use crate::environment::{ROUGHNESS_STEPS, sample_cube, sample_equirect};
 use crate::harmonics::{Harmonics, diffuse_radiance};
 use crate::light::{Light, arrival};
@@ -18,13 +19,12 @@ pub const BRIGHTEST: f32 = 1e30;
 pub fn shade<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, id: Int<F>, at: Vec2<F>) -> Vec4<F> {
     let surface = surface_at(bindings, active, id, at);
     let color = match bindings.features.channel {
-        Some(channel) => show_channel(bindings, channel, surface),
-        None => when(active & !surface.unlit, surface.reflectance.base_color, || {
+        None | Some(Channel::Hdr) => when(active & !surface.unlit, surface.reflectance.base_color, || {
             let to_eye = to_eye(bindings, surface.position);
-            punctual_light(bindings, active, surface, to_eye)
-                + ambient_light(bindings, surface, to_eye)
-                + surface.emissive
+            let ambient = ambient_light(bindings, surface, to_eye);
+            punctual_light(bindings, active, surface, to_eye) + (ambient.diffuse + ambient.specular) + surface.emissive
         }),
+        Some(channel) => show_channel(bindings, &channel, active, id, at, surface),
     };
     color.map(|channel| channel.within(0.0, BRIGHTEST)).extend(surface.alpha)
 }
@@ -36,35 +36,48 @@ pub fn to_eye<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>) ->
     -when_uniform(camera.perspective, Vec3::splat(camera.forward), || position.normalized())
 }
 
+/// The light that a surface reflects from all punctual lights.
 #[kernel(named)]
-fn punctual_light<F: Real>(
+pub fn punctual_light<F: Real>(
     bindings: &Bindings<'_, F::Memory>,
     active: Mask<F>,
     surface: Surface<F>,
     to_eye: Vec3<F>,
 ) -> Vec3<F> {
-    let header = bindings.header::<F>();
-    repeat(header.light_count, Vec3::all(0.0), |index, sum| {
-        let light: Light<Uniform<F>> = bindings.record::<F, _>(header.lights + index * Light::<F>::ROWS);
-        let arrival = arrival(light, surface.position);
-        let mut strength = arrival.falloff * surface.normal.dot(arrival.to_light);
-        if bindings.features.pcf > 0 {
-            let lit = active & strength.greater(0.0);
-            strength = when_uniform(light.shadowed, strength, || {
-                when(lit, strength, || strength * sun_visibility(bindings, surface.position, surface.face_normal))
-            });
-        }
-        when(active & strength.greater(0.0), sum, || {
-            sum + brdf(surface.reflectance, surface.normal, to_eye, arrival.to_light)
-                * Vec3::splat(light.intensity)
-                * strength
-        })
+    repeat(bindings.header::<F>().light_count, Vec3::all(0.0), |index, sum| {
+        add_light(bindings, active, surface, to_eye, index, sum)
+    })
+}
+
+/// Adds to `sum` what a surface reflects from one punctual light.
+#[kernel]
+pub fn add_light<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    active: Mask<F>,
+    surface: Surface<F>,
+    to_eye: Vec3<F>,
+    index: Int<Uniform<F>>,
+    sum: Vec3<F>,
+) -> Vec3<F> {
+    let light: Light<Uniform<F>> = bindings.record::<F, _>(bindings.header::<F>().lights + index * Light::<F>::ROWS);
+    let arrival = arrival(light, surface.position);
+    let mut strength = arrival.falloff * surface.normal.dot(arrival.to_light);
+    if bindings.features.pcf > 0 {
+        let lit = active & strength.greater(0.0);
+        strength = when_uniform(light.shadowed, strength, || {
+            when(lit, strength, || strength * sun_visibility(bindings, surface.position, surface.face_normal))
+        });
+    }
+    when(active & strength.greater(0.0), sum, || {
+        sum + brdf(surface.reflectance, surface.normal, to_eye, arrival.to_light)
+            * Vec3::splat(light.intensity)
+            * strength
     })
 }
 
 /// The light that a surface reflects from the environment.
 #[kernel(named)]
-pub fn ambient_light<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>, to_eye: Vec3<F>) -> Vec3<F> {
+pub fn ambient_light<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>, to_eye: Vec3<F>) -> Lobes<F> {
     let environment = bindings.environment::<F>();
     let n_dot_v = surface.normal.dot(to_eye);
     let (diffuse, specular) = if bindings.features.environment_map {
@@ -80,7 +93,8 @@ pub fn ambient_light<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surfa
         (Vec3::splat(environment.ambient), Vec3::splat(environment.ambient))
     };
     let strength = surface.occlusion * F::splat(environment.intensity);
-    reflect_surroundings(surface.reflectance, n_dot_v.abs().at_most(1.0), diffuse, specular) * strength
+    let arriving = Lobes { diffuse: diffuse * strength, specular: specular * strength };
+    reflect_surroundings(surface.reflectance, n_dot_v.abs().at_most(1.0), arriving)
 }
 
 /// Undoes the environment's rotation.
@@ -104,20 +118,4 @@ pub fn background<F: Real>(bindings: &Bindings<'_, F::Memory>, x: Int<F>, y: Int
     let texels = F::entry(bindings.rows, environment.map);
     let radiance = sample_equirect(texels, Int::splat(width), Int::splat(height), into_map(environment, ray));
     radiance.map(|channel| (channel * F::splat(environment.intensity)).within(0.0, BRIGHTEST)).extend(1.0)
-}
-
-#[kernel]
-fn show_channel<F: Real>(bindings: &Bindings<'_, F::Memory>, channel: Channel, surface: Surface<F>) -> Vec3<F> {
-    match channel {
-        Channel::Depth => Vec3::all(surface.position.dot(Vec3::splat(bindings.camera::<F>().forward))),
-        Channel::Normal => surface.normal.map(|axis| axis * 0.5 + 0.5),
-        Channel::Uv => vec3(surface.uv.x, surface.uv.y, F::from(0.0)).map(|axis| axis - axis.floor()),
-        Channel::BaseColor => surface.reflectance.base_color,
-        Channel::Roughness => Vec3::all(surface.reflectance.roughness),
-        Channel::Metallic => Vec3::all(surface.reflectance.metallic),
-        Channel::Occlusion => Vec3::all(surface.occlusion),
-        Channel::Emissive => surface.emissive,
-        Channel::Shadow if bindings.features.pcf == 0 => Vec3::all(1.0),
-        Channel::Shadow => Vec3::all(sun_visibility(bindings, surface.position, surface.face_normal)),
-    }
 }

@@ -4,7 +4,7 @@ use super::interpolate::{Hit, Located, attribute, blend, footprint, locate};
 use crate::brdf::Reflectance;
 use crate::prelude::*;
 use crate::records::{Bindings, Draw, Material, Primitive, View, draw_flags};
-use crate::texture::{Texture, sample};
+use crate::texture::{Footprint, Texture, sample, taps};
 
 /// Lowers the cutoff by less than a level's worth, so that an alpha equal to it passes on both paths.
 const CUTOFF_SLACK: f32 = 1.37e-5;
@@ -69,11 +69,43 @@ fn sample_map<F: Real>(
     hit: Hit<F>,
 ) -> Vec4<F> {
     let texture: Texture<Uniform<F>> = bindings.record::<F, _>(map);
-    let uv = when_uniform(texture.uv_set.greater(0), hit.uv, || {
+    sample(bindings, texture, coordinates(bindings, primitive, texture, hit))
+}
+
+#[kernel]
+fn coordinates<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    primitive: Primitive<Uniform<F>>,
+    texture: Texture<Uniform<F>>,
+    hit: Hit<F>,
+) -> Footprint<F> {
+    when_uniform(texture.uv_set.greater(0), hit.uv, || {
         let uvs = attribute(bindings, primitive, hit.rows, primitive.more_uvs + texture.uv_set - 1);
         footprint(hit.weights, each(|corner| vec2(uvs[corner].x, uvs[corner].y)))
-    });
-    sample(bindings, texture, uv)
+    })
+}
+
+/// The mip level of the first texture of triangle `id` under the subpixel `at`; -1 without a texture.
+#[kernel(named)]
+pub fn mip_at<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, id: Int<F>, at: Vec2<F>) -> F {
+    let (draw, none) = (bindings.draw(id), F::from(-1.0));
+    for_each_distinct(active, draw.primitive, none, |row, _| {
+        let primitive: Primitive<Uniform<F>> = bindings.record::<F, _>(row);
+        let material: Material<Uniform<F>> = bindings.record::<F, _>(primitive.material);
+        let mut map = material.base_color_map;
+        for next in
+            [material.metallic_roughness_map, material.normal_map, material.occlusion_map, material.emissive_map]
+        {
+            map = map.less(0).select(next, map);
+        }
+        when_uniform(map.greater(-1), none, || {
+            let texture: Texture<Uniform<F>> = bindings.record::<F, _>(map);
+            let hit = locate(bindings, bindings.camera::<F>().projection, primitive, draw, id, at).hit;
+            taps(texture, coordinates(bindings, primitive, texture, hit))
+                .detail
+                .within(0.0, F::splat(texture.last_level))
+        })
+    })
 }
 
 /// A point on one primitive.

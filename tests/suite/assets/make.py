@@ -123,5 +123,43 @@ def modes():
     )
 
 
-for make in textures, sky, stalk, modes:
+def still_life():
+    """Six named materials, each of another kind, none in front of another but for the floor."""
+    model, rings, sides = Model(), 11, 17
+    down, around = (grid.ravel() for grid in np.mgrid[0 : np.pi : rings * 1j, 0 : 2 * np.pi : sides * 1j])
+    points = model.add(np.stack([np.sin(around) * np.sin(down), np.cos(down), np.cos(around) * np.sin(down)], 1))
+    starts = [ring * sides + side for ring in range(rings - 1) for side in range(sides - 1)]
+    corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+    ball = {
+        "attributes": {"POSITION": points, "NORMAL": points},
+        "indices": model.add([at + step for at in starts for step in (0, sides, 1, 1, sides, sides + 1)], "<u2"),
+    }
+    card = {"mode": 5, "attributes": {
+        "POSITION": model.add([[2 * u - 1, 1 - 2 * v, 0] for u, v in corners]), "NORMAL": model.add([[0, 0, 1]] * 4),
+        "TEXCOORD_0": model.add(corners),
+    }}
+    plain = lambda *color, metal=0, rough=0.4: {"baseColorFactor": color, "metallicFactor": metal, "roughnessFactor": rough}
+    tiled = {"baseColorTexture": {"index": 0}, "metallicRoughnessTexture": {"index": 1}, "metallicFactor": 0}
+    parts = [
+        ("tiles", card, [0, 0, 0], 2.4, tiled, {"normalTexture": {"index": 2}, "occlusionTexture": {"index": 1}}),
+        ("clay", ball, [-1.3, 0.5, 0.9], 0.5, plain(0.6, 0.15, 0.08, 1), {}),
+        ("steel", ball, [0, 0.5, 0.9], 0.5, plain(0.6, 0.6, 0.65, 1, metal=1, rough=0.3), {}),
+        ("lamp", ball, [1.3, 0.4, 0.9], 0.4, plain(0.02, 0.02, 0.02, 1), {"emissiveFactor": [0.7, 0.45, 0.1]}),
+        ("glass", card, [-1, 0.8, -1.9], 0.75, plain(0.1, 0.4, 0.7, 0.5), {"alphaMode": "BLEND"}),
+        ("lattice", card, [1, 0.8, -1.9], 0.75, plain(1, 1, 1, 1) | {"baseColorTexture": {"index": 3}}, {"alphaMode": "MASK"}),
+    ]
+    nodes = [{"name": name, "mesh": index, "translation": at, "scale": [size] * 3} for index, (name, _, at, size, *_) in enumerate(parts)]
+    nodes[0]["rotation"] = [-(0.5**0.5), 0, 0, 0.5**0.5]
+    model.write(
+        "still_life.gltf",
+        scenes=[{"nodes": list(range(len(parts)))}],
+        nodes=nodes,
+        meshes=[{"primitives": [part[1] | {"material": index}]} for index, part in enumerate(parts)],
+        materials=[{"name": name, "pbrMetallicRoughness": core, **more} for name, *_, core, more in parts],
+        images=[{"uri": f"{name}.png"} for name in ["tiles", "tiles_orm", "tiles_normal", "lattice"]],
+        textures=[{"source": index} for index in range(4)],
+    )
+
+
+for make in textures, sky, stalk, modes, still_life:
     make()

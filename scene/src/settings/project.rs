@@ -1,0 +1,57 @@
+//! `diptych.toml`: which models are cases, and the defaults of every case below it.
+
+use std::path::Path;
+
+use super::document::{Node, Problem, Value};
+use super::{Settings, variants};
+use crate::error::{SceneError, invalid};
+use crate::source::AssetId;
+
+/// What a `diptych.toml` says.
+#[derive(Clone, Debug)]
+pub struct Project {
+    /// Patterns of paths from its folder.
+    pub models: Vec<String>,
+    pub(super) defaults: Node,
+}
+
+impl Project {
+    /// Reads one, for a case that lies so many folders below it.
+    pub fn parse(file: &AssetId, bytes: &[u8], depth: usize) -> Result<Self, SceneError> {
+        let mut project = Self::read(super::text(file, bytes)?).map_err(|problem| problem.in_file(file))?;
+        project.defaults.visit("", &|key, node| {
+            // A line would now be taken for one of the case's own file.
+            node.line = None;
+            if let Value::Text(path) = &mut node.value
+                && (key == "file" || key.ends_with(".file"))
+                && Path::new(path).is_relative()
+            {
+                path.insert_str(0, &"../".repeat(depth));
+            }
+        });
+        Ok(project)
+    }
+
+    fn read(text: &str) -> Result<Self, Problem> {
+        let mut defaults = Node::parse(text)?;
+        let models = defaults.take("models").map_or(Ok(Vec::new()), patterns)?;
+        if let Some(objects) = defaults.take("object") {
+            return Err(Problem(
+                objects.line,
+                invalid!("`object` belongs in a scene file; list models under `models`"),
+            ));
+        }
+        let mut scene = defaults.clone();
+        variants::take(&mut scene)?;
+        Settings::read(&scene, 0, &["models", "variant"])?;
+        Ok(Self { models, defaults })
+    }
+}
+
+fn patterns(node: Node) -> Result<Vec<String>, Problem> {
+    let text = |item: Node| if let Value::Text(text) = item.value { Some(text.replace('\\', "/")) } else { None };
+    let patterns = if let Value::List(items) = node.value { items.into_iter().map(text).collect() } else { None };
+    patterns.ok_or_else(|| {
+        Problem(node.line, invalid!("`models` must be a list of patterns, such as [\"assets/**/*.glb\"]"))
+    })
+}

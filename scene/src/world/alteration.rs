@@ -1,0 +1,135 @@
+//! Copies of a scene with one thing changed, to learn what its picture depends on.
+
+use std::sync::Arc;
+
+use super::Scene;
+use crate::image::MipChain;
+use crate::model::{AlphaMode, LightKind, Material, Slot};
+
+/// One change to a scene.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "`Alteration::FAULTS` says what each fault is")]
+pub enum Alteration {
+    LightsDimmer,
+    EnvironmentDimmer,
+    EnvironmentTurned,
+    ShadowsOff,
+    SamplesFewer,
+    CameraMoved,
+    Rougher,
+    MetallicShifted,
+    BaseColorTinted,
+    EmissiveDimmer,
+    AlphaLower,
+    CutoffHigher,
+    BackFacesCulled,
+    NormalGreenFlipped,
+    MipsOff,
+    /// The textures of the slot with this index are missing.
+    TextureMissing(usize),
+    /// The light that casts shadows, or would, is off.
+    SunOff,
+}
+
+impl Alteration {
+    /// The small faults that a suite ought to notice.
+    pub const FAULTS: [(Self, &str); 20] = [
+        (Self::LightsDimmer, "lights 1% dimmer"),
+        (Self::EnvironmentDimmer, "the environment 1% dimmer"),
+        (Self::EnvironmentTurned, "the environment turned by 2 degrees"),
+        (Self::ShadowsOff, "shadows off"),
+        (Self::SamplesFewer, "antialiasing off"),
+        (Self::CameraMoved, "the camera moved by half a pixel"),
+        (Self::Rougher, "roughness +0.05"),
+        (Self::MetallicShifted, "metalness off by 0.05"),
+        (Self::BaseColorTinted, "base colour 2% less red"),
+        (Self::EmissiveDimmer, "emission 2% dimmer"),
+        (Self::AlphaLower, "blended alpha 2% lower"),
+        (Self::CutoffHigher, "alpha cutoff +0.05"),
+        (Self::BackFacesCulled, "double-sided back faces culled"),
+        (Self::NormalGreenFlipped, "the normal map's green flipped"),
+        (Self::MipsOff, "mips ignored"),
+        (Self::TextureMissing(Slot::BaseColor as usize), "the base colour texture missing"),
+        (Self::TextureMissing(Slot::MetallicRoughness as usize), "the metallic-roughness texture missing"),
+        (Self::TextureMissing(Slot::Normal as usize), "the normal map missing"),
+        (Self::TextureMissing(Slot::Occlusion as usize), "the occlusion texture missing"),
+        (Self::TextureMissing(Slot::Emissive as usize), "the emissive texture missing"),
+    ];
+
+    /// Whether it changed anything.
+    fn apply_to_material(self, material: &mut Material) -> bool {
+        let (is_lit, mode) = (!material.unlit, material.alpha_mode);
+        match self {
+            Self::Rougher if is_lit => material.roughness += 0.05,
+            Self::MetallicShifted if is_lit => material.metallic += 0.05_f64.copysign(0.5 - material.metallic),
+            Self::BaseColorTinted => material.base_color[0] *= 0.98,
+            Self::EmissiveDimmer if material.emissive != [0.0; 3] => {
+                material.emissive = material.emissive.map(|channel| channel * 0.98);
+            }
+            Self::AlphaLower if mode == AlphaMode::Blend => material.base_color[3] *= 0.98,
+            Self::CutoffHigher if mode == AlphaMode::Mask => material.alpha_cutoff += 0.05,
+            Self::BackFacesCulled => return std::mem::take(&mut material.double_sided),
+            Self::NormalGreenFlipped => match &mut material.textures[Slot::Normal as usize] {
+                Some(used) => used.image = Arc::new(with_green_flipped(&used.image)),
+                None => return false,
+            },
+            Self::MipsOff => {
+                let had_mips = material.textures.iter_mut().flatten().map(|used| std::mem::take(&mut used.mipmapped));
+                return had_mips.filter(|&had| had).count() > 0;
+            }
+            Self::TextureMissing(slot) => return material.textures.get_mut(slot).and_then(Option::take).is_some(),
+            _ => return false,
+        }
+        true
+    }
+
+    /// Whether it changed anything.
+    fn apply_to_setting(self, scene: &mut Scene) -> bool {
+        let Scene { settings, contents, camera, sun, environment, .. } = scene;
+        let first_sun = sun.or(contents.lights.iter().position(|placed| placed.light.kind == LightKind::Directional));
+        match (self, first_sun) {
+            (Self::LightsDimmer, _) if !contents.lights.is_empty() => {
+                contents.lights.iter_mut().for_each(|placed| placed.light.intensity *= 0.99);
+            }
+            (Self::EnvironmentDimmer, _) => settings.environment.intensity *= 0.99,
+            (Self::EnvironmentTurned, _) if environment.is_some() => settings.environment.rotation += 2.0,
+            (Self::ShadowsOff, _) => return sun.take().is_some(),
+            (Self::SamplesFewer, _) if settings.image.samples > 1 => settings.image.samples = 1,
+            (Self::CameraMoved, _) if !contents.instances.is_empty() => {
+                let half_height = camera.half_height(contents.bounds().centre().distance(camera.position));
+                camera.position += camera.right * half_height / f64::from(settings.image.size[1]);
+            }
+            (Self::SunOff, Some(index)) => {
+                contents.lights[index].light.intensity *= 0.0;
+                *sun = None;
+            }
+            _ => return false,
+        }
+        true
+    }
+}
+
+fn with_green_flipped(chain: &MipChain) -> MipChain {
+    let mut words = Vec::clone(&chain.words);
+    match chain.float {
+        true => {
+            bytemuck::cast_slice_mut::<_, [f32; 4]>(&mut words).iter_mut().for_each(|texel| texel[1] = 1.0 - texel[1])
+        }
+        false => words.iter_mut().for_each(|texel| *texel ^= 0xFF00),
+    }
+    MipChain { words: Arc::new(words), levels: chain.levels.clone(), ..*chain }
+}
+
+impl Scene {
+    /// A changed copy, or `None` if the scene has nothing that the change applies to. With `material`, which is a
+    /// [draw's](crate::frame::DrawInfo::material), only that one is changed.
+    #[doc(hidden)]
+    pub fn altered(&self, alteration: Alteration, material: Option<usize>) -> Option<Self> {
+        let mut scene = self.clone();
+        let mut changed = material.is_none() && alteration.apply_to_setting(&mut scene);
+        for (index, own) in scene.contents.materials.iter_mut().enumerate() {
+            changed |= material.is_none_or(|chosen| chosen == index) && alteration.apply_to_material(own);
+        }
+        changed.then_some(scene)
+    }
+}

@@ -1,0 +1,109 @@
+//! Recording one pixel's way through the pipeline, on either path.
+//!
+//! Compositing only [`note`]s each fragment of that pixel in a slot. [`follow`] then runs the shading kernels on it
+//! again, a step at a time, so a frame that is not probed carries nothing for it. A slot is a [`Note`], its [`Steps`],
+//! and a row with what each light adds.
+
+use super::resolve::Fragment;
+use super::shade::{add_light, ambient_light, shade, to_eye};
+use super::surface::{Surface, mip_at, surface_at};
+use super::views::sun_share;
+use crate::brdf::Lobes;
+use crate::prelude::*;
+use crate::records::Bindings;
+
+/// Slots for blended fragments, from front to back. Any further layers are drawn, but not traced.
+pub const LAYER_SLOTS: i32 = 32;
+/// An opaque fragment has the slot of its first sample, after those.
+pub const SLOTS: i32 = LAYER_SLOTS + 16;
+
+/// A fragment of the probed pixel.
+#[derive(Clone, Copy, Value)]
+pub struct Note<F: Real> {
+    /// Its triangle.
+    pub id: Int<F>,
+    /// A bit for each sample that it covers; 0 in an empty slot.
+    pub samples: Int<F>,
+    /// The subpixel where it is shaded.
+    pub at: Vec2<F>,
+    /// Its share of the pixel.
+    pub weight: F,
+}
+
+/// The intermediate values of a fragment.
+#[derive(Clone, Copy, Value)]
+pub struct Steps<F: Real> {
+    /// What its material gives.
+    pub surface: Surface<F>,
+    /// See [`mip_at`].
+    pub mip: F,
+    /// The share of the sun that arrives.
+    pub shadow: F,
+    /// What it reflects of the environment.
+    pub ambient: Lobes<F>,
+    /// Its radiance.
+    pub radiance: Vec3<F>,
+}
+
+/// The first row of a slot's [`Note`], of its [`Steps`] and of its lights.
+#[kernel]
+pub fn slot_rows<F: Real>(slot: Int<F>, light_count: Int<F>) -> [Int<F>; 3] {
+    let (note, steps) = (Note::<F>::ROWS, Steps::<F>::ROWS);
+    let first = slot * (light_count + (note + steps));
+    [first, first + note, first + (note + steps)]
+}
+
+/// The length of a trace.
+#[kernel]
+pub fn trace_words<F: Real>(light_count: Int<F>) -> Int<F> {
+    slot_rows(Int::<F>::from(SLOTS), light_count)[0] * 4
+}
+
+/// Whether (`x`, `y`) is the probed pixel.
+#[kernel]
+pub fn is_probed<F: Real>(bindings: &Bindings<'_, F::Memory>, x: Int<F>, y: Int<F>) -> Mask<F> {
+    let [column, row] = bindings.header::<F>().probe;
+    x.equals(Int::splat(column)) & y.equals(Int::splat(row))
+}
+
+/// Notes a fragment, if it is in the probed pixel.
+#[kernel(stage)]
+pub fn note<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    active: Mask<F>,
+    slot: Int<F>,
+    fragment: Fragment<F>,
+    at: Vec2<F>,
+    weight: F,
+) {
+    let [row, ..] = slot_rows(slot, Int::splat(bindings.header::<F>().light_count));
+    let note = Note { id: fragment.id, samples: fragment.samples, at, weight };
+    write(bindings.trace, active & is_probed(bindings, fragment.x, fragment.y), row * 4, note);
+}
+
+/// Fills in the steps of every fragment that was noted.
+#[kernel(named)]
+pub fn follow<F: Real<Uniform = F>>(bindings: &Bindings<'_, F::Memory>) {
+    let (light_count, all) = (bindings.header::<F>().light_count, Mask::<F>::from(true));
+    repeat::<F, ()>(Int::from(SLOTS), (), |slot, ()| {
+        let [note, steps, lights] = slot_rows(slot, light_count);
+        let [id, samples, x, y] = each(|word| F::load(bindings.trace, note * 4 + word as i32));
+        when(!samples.equals(0), (), || {
+            let at = vec2(x.as_real_bits(), y.as_real_bits());
+            let surface = surface_at(bindings, all, id, at);
+            let (to_eye, lit) = (to_eye(bindings, surface.position), !surface.unlit);
+            let values = Steps {
+                surface,
+                mip: mip_at(bindings, all, id, at),
+                shadow: sun_share(bindings, surface),
+                ambient: when(lit, Lobes::zeroed(), || ambient_light(bindings, surface, to_eye)),
+                radiance: shade(bindings, all, id, at).xyz(),
+            };
+            write(bindings.trace, all, steps * 4, values);
+            repeat::<F, ()>(light_count, (), |light, ()| {
+                let added = add_light(bindings, lit, surface, to_eye, light, Vec3::all(0.0));
+                write(bindings.trace, all, (lights + light) * 4, added);
+            });
+        });
+    });
+}

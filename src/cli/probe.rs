@@ -1,0 +1,91 @@
+//! `diptych probe`.
+
+use super::Exit;
+use super::arguments::{DeviceFlags, OneScene};
+use super::console::Console;
+use crate::probe::{Reading, Stage, first_difference, side_by_side};
+use crate::{Backend, Error, Library};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Paths {
+    /// The CPU path, and any adapter that there is
+    Auto,
+    /// The CPU path
+    Cpu,
+    /// The CPU path and any adapter
+    #[value(alias = "gpu")]
+    Both,
+}
+
+#[derive(clap::Args)]
+pub struct Probe {
+    /// Which paths are traced
+    #[arg(long, default_value = "auto")]
+    backend: Paths,
+    #[command(flatten)]
+    scene: OneScene,
+    /// The pixel's column and row, from 0,0 at the top left
+    #[arg(value_name = "X,Y", value_parser = parse_pixel, help_heading = "Arguments")]
+    pixel: [u32; 2],
+    #[command(flatten)]
+    device: DeviceFlags,
+}
+
+fn parse_pixel(text: &str) -> Result<[u32; 2], &'static str> {
+    let pixel = text.split_once(',').and_then(|(x, y)| Some([x.trim().parse().ok()?, y.trim().parse().ok()?]));
+    pixel.ok_or("expected a column and a row, such as 640,360")
+}
+
+pub fn run(command: &Probe, library: &Library, console: &Console) -> Result<Exit, Error> {
+    let (scene, mut cpu) = (command.scene.load(library, console)?, command.device.renderer(Backend::Cpu)?);
+    let on_cpu = cpu.probe(&scene, command.pixel)?;
+    let mut gpu = match (command.backend != Paths::Cpu).then(|| command.device.renderer(Backend::Gpu)).transpose() {
+        Err(reason) if command.backend == Paths::Auto && !command.device.names_adapter() => {
+            console.say(format_args!("GPU: skipped, because {reason}"));
+            None
+        }
+        gpu => gpu?,
+    };
+    let on_gpu = gpu.as_mut().map(|gpu| gpu.probe(&scene, command.pixel)).transpose()?;
+    let (stages, [x, y]) = (side_by_side(&on_cpu, on_gpu.as_ref()), command.pixel);
+    console.say(format_args!("CPU: {}", cpu.device()));
+    gpu.iter().for_each(|gpu| console.say(format_args!("GPU: {}", gpu.device())));
+
+    table(&format!("pixel {x},{y}"), &stages, gpu.is_some(), console);
+    match first_difference(&stages) {
+        Some(stage) => console.answer(format_args!("the first stage that differs is: {stage}")),
+        None if gpu.is_some() => console.answer("the paths agree at every stage"),
+        None => {}
+    }
+    console.result(&serde_json::json!({
+        "pixel": command.pixel,
+        "cpu": cpu.device(),
+        "gpu": gpu.map(|gpu| gpu.device()),
+        "stages": stages,
+        "first_difference": first_difference(&stages),
+    }));
+    Ok(Exit::Success)
+}
+
+fn table(title: &str, stages: &[Stage], has_gpu: bool, console: &Console) {
+    let cell = |reading: &Option<Reading>| reading.as_ref().map_or("-".into(), ToString::to_string);
+    let widest =
+        |text: &dyn Fn(&Stage) -> String| stages.iter().map(|stage| text(stage).chars().count()).max().unwrap_or(0);
+    let (names, values) =
+        (widest(&|stage| stage.stage.clone()).max(title.len()) + 4, widest(&|stage| cell(&stage.cpu)) + 3);
+    let row = |name: &str, cpu: &str, gpu: &str| {
+        console.answer(format!("{name:names$}{cpu:values$}{}", if has_gpu { gpu } else { "" }).trim_end())
+    };
+    row(title, "CPU", "GPU");
+    for group in stages.chunk_by(|a, b| a.fragment == b.fragment) {
+        console.answer(match group[0].fragment {
+            Some(index) => format!("fragment {index}"),
+            None if group.len() == stages.len() => "background".into(),
+            None => "resolved".into(),
+        });
+        for stage in group {
+            let mark = if stage.agrees == Some(false) { "   <- differs" } else { "" };
+            row(&format!("  {}", stage.stage), &cell(&stage.cpu), &(cell(&stage.gpu) + mark));
+        }
+    }
+}

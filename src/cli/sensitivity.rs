@@ -1,0 +1,56 @@
+//! `diptych sensitivity`.
+
+use super::Exit;
+use super::arguments::DeviceFlags;
+use super::console::Console;
+use crate::report::text::counted;
+use crate::suite::{Selection, Sensitivity};
+use crate::{Backend, Error, Library};
+
+#[derive(clap::Args)]
+pub struct Survey {
+    #[command(flatten)]
+    selection: Selection,
+    /// Also apply each fault to one material at a time
+    #[arg(long)]
+    each_material: bool,
+    #[command(flatten)]
+    device: DeviceFlags,
+}
+
+pub fn run(command: &Survey, library: &Library, console: &Console) -> Result<Exit, Error> {
+    let suite = command.selection.find(library.source())?;
+    console.warn_all(&suite.warnings);
+    let mut sensitivity = Sensitivity::new(library, command.device.renderer(Backend::Cpu)?, command.each_material);
+    let (mut exit, mut left_out) = (Exit::Success, Vec::new());
+    for case in console.progress("breaking", suite.cases.iter()) {
+        let (worse, reason) = match sensitivity.try_case(case) {
+            Ok(true) => continue,
+            Ok(false) => (Exit::Mismatch, format!("it does not pass as it is; run: {}", case.command("test"))),
+            Err(error) => (Exit::BadInput, error.to_string()),
+        };
+        console.say(format_args!("warning: {} is left out: {reason}", case.name));
+        exit = exit.max(worse);
+        left_out.push(&case.name);
+    }
+
+    let mut findings = sensitivity.findings();
+    findings.sort_by_key(|finding| (finding.caught_by.is_none(), finding.caught_on_gpu_by.is_none(), finding.applies));
+    for finding in findings.iter().filter(|finding| finding.material.is_none() || finding.caught_by.is_none()) {
+        let fault = format!(
+            "{}{}",
+            finding.fault,
+            String::from_iter(finding.material.iter().map(|name| format!(", on {name}")))
+        );
+        console.answer(match (&finding.caught_by, &finding.caught_on_gpu_by) {
+            (_, Some(case)) => format!("caught  {fault}: by {case}"),
+            (Some(case), None) => format!("caught  {fault}: by {case}, but on the GPU it is within parity"),
+            (None, None) if finding.applies => format!("MISSED  {fault}: no pixel changes"),
+            (None, None) => format!("MISSED  {fault}: no case has what it breaks"),
+        });
+    }
+    let missed = Vec::from_iter(findings.iter().filter(|finding| finding.caught_by.is_none()));
+    console.answer(format_args!("no case would catch {} of {}", missed.len(), counted(findings.len(), "fault")));
+    console.result(&serde_json::json!({ "missed": missed, "faults": findings, "left_out": left_out }));
+    Ok(exit)
+}

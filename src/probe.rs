@@ -1,0 +1,153 @@
+//! One pixel's way through the pipeline, and where two paths' ways part.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use scene::frame::{Frame, Wanted};
+use serde::Serialize;
+use shared_math::pipeline::trace::{LAYER_SLOTS, Note, SLOTS, Steps, slot_rows};
+use shared_math::prelude::*;
+
+use crate::{Error, Renderer, Scene};
+
+/// Rounding leaves the paths about 1e-6 apart, which a sharp highlight can magnify a thousandfold.
+const AGREEMENT: f32 = 2e-3;
+const NEGLIGIBLE: f32 = 1e-5;
+/// With more lights than this, those that add nothing are left out.
+const LIGHTS_ALWAYS_SHOWN: usize = 16;
+/// The name of the last stage.
+pub const FINAL: &str = "final";
+
+/// What a stage gave.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Reading {
+    Text(String),
+    Whole(Vec<i32>),
+    Real(Vec<f32>),
+}
+
+impl Reading {
+    fn agrees_with(&self, other: &Self) -> bool {
+        let (Self::Real(own), Self::Real(other)) = (self, other) else { return self == other };
+        let size = own.iter().take(3).fold(0.0, |size, value| value.abs().max(size));
+        own.iter().zip(other).all(|(a, b)| (a - b).abs() <= AGREEMENT * size.max(a.abs()) + NEGLIGIBLE)
+    }
+}
+
+impl fmt::Display for Reading {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let spell = |value: &f32| match value.abs() {
+            0.0 | 1e-3..1e4 => format!("{value:.5}"),
+            _ => format!("{value:.2e}"),
+        };
+        formatter.write_str(&match self {
+            Self::Text(text) => text.clone(),
+            Self::Whole(values) => Vec::from_iter(values.iter().map(i32::to_string)).join(" "),
+            Self::Real(values) => Vec::from_iter(values.iter().map(spell)).join(" "),
+        })
+    }
+}
+
+/// One path's readings, by the slot of their fragment and their place in the pipeline. The pixel's own come last.
+pub struct Trace(BTreeMap<(i32, usize), (String, Reading)>);
+
+impl Renderer {
+    /// Draws a scene, and records what became of one pixel.
+    pub(crate) fn probe(&mut self, scene: &Scene, [x, y]: [u32; 2]) -> Result<Trace, Error> {
+        let [width, height] = scene.settings.image.size;
+        if x >= width || y >= height {
+            return Err(Error::Usage(format!("the pixel {x},{y} is outside the {width}x{height} picture")));
+        }
+        let frame = self.draw_probing(scene, Wanted { linear: true, ..Wanted::default() }, Some([x, y]))?;
+        let (canvas, index) = (&self.canvas, y as usize * width as usize + x as usize);
+        let pixel = vec![
+            ("hdr".into(), Some(Reading::Real(canvas.linear[index].into()))),
+            (FINAL.into(), Some(Reading::Whole(canvas.bytes[index].to_le_bytes().map(i32::from).into()))),
+        ];
+        let fragments = (0..SLOTS).filter_map(|slot| Some((slot, fragment(scene, &frame, &canvas.trace, slot)?)));
+        let readings = fragments.chain([(SLOTS, pixel)]).flat_map(|(slot, stages)| {
+            stages
+                .into_iter()
+                .enumerate()
+                .filter_map(move |(order, (name, reading))| Some(((slot, order), (name, reading?))))
+        });
+        Ok(Trace(readings.collect()))
+    }
+}
+
+/// Every stage of the fragment in a slot, with no reading for those that it does not have.
+fn fragment(scene: &Scene, frame: &Frame, trace: &[i32], slot: i32) -> Option<Vec<(String, Option<Reading>)>> {
+    let [note, steps, lights] = slot_rows(Int::<f32>::from(slot), frame.header().light_count);
+    let (note, steps): (Note<f32>, Steps<f32>) = (read::<f32, _>(trace, note), read::<f32, _>(trace, steps));
+    let draw = frame.draw_of(note.id.get()).filter(|_| note.samples.get() != 0)?;
+    let ((object, material), surface, eye) = (scene.names_of(draw), steps.surface, scene.eye());
+    let (real, color) = (
+        |value: f32| Some(Reading::Real(vec![value])),
+        |value: Vec3<f32>| Some(Reading::Real(value.to_array().into())),
+    );
+    let samples = (0..16).filter(|sample| note.samples.has(1 << sample).get());
+    let before_lights = [
+        ("object", Some(Reading::Text(object))),
+        ("triangle", Some(Reading::Whole(vec![note.id.get() - draw.ids.start]))),
+        ("samples", Some(Reading::Whole(samples.collect()))),
+        ("material", Some(Reading::Text(material.into()))),
+        ("position", color(surface.position + eye.map(|axis| axis as f32).into())),
+        ("uv", Some(Reading::Real(surface.uv.to_array().into()))),
+        ("mip", real(steps.mip).filter(|_| steps.mip >= 0.0)),
+        ("base colour", color(surface.reflectance.base_color)),
+        ("alpha", real(surface.alpha).filter(|_| slot < LAYER_SLOTS)),
+        ("metallic", real(surface.reflectance.metallic)),
+        ("roughness", real(surface.reflectance.roughness)),
+        ("occlusion", real(surface.occlusion)),
+        ("emissive", color(surface.emissive)),
+        ("normal", color(surface.normal)),
+        ("shadow", real(steps.shadow)),
+    ];
+    let shows_all = scene.light_kinds().count() <= LIGHTS_ALWAYS_SHOWN;
+    let lights = (0..).zip(scene.light_kinds()).map(|(index, kind): (i32, _)| {
+        let added: Vec3<f32> = read::<f32, _>(trace, lights + index);
+        (format!("light {index} ({kind})"), color(added).filter(|_| shows_all || added != Vec3::all(0.0)))
+    });
+    let after_lights = [
+        ("ambient diffuse", color(steps.ambient.diffuse)),
+        ("ambient specular", color(steps.ambient.specular)),
+        ("radiance", color(steps.radiance)),
+        ("weight", real(note.weight)),
+    ];
+    let owned = |(name, reading): (&str, _)| (name.to_owned(), reading);
+    Some(before_lights.into_iter().map(owned).chain(lights).chain(after_lights.map(owned)).collect())
+}
+
+/// One stage on both paths.
+#[derive(Debug, Serialize)]
+pub struct Stage {
+    /// Counted from the front; `None` for the pixel as a whole.
+    pub fragment: Option<usize>,
+    pub stage: String,
+    pub cpu: Option<Reading>,
+    pub gpu: Option<Reading>,
+    /// `None` without a GPU.
+    pub agrees: Option<bool>,
+}
+
+/// Every stage that either path has, in order.
+pub fn side_by_side(cpu: &Trace, gpu: Option<&Trace>) -> Vec<Stage> {
+    let all: BTreeMap<_, _> = cpu.0.iter().chain(gpu.iter().flat_map(|trace| &trace.0)).collect();
+    let mut slots = Vec::from_iter(all.keys().map(|(slot, _)| *slot).filter(|&slot| slot < SLOTS));
+    slots.dedup();
+    let stages = all.into_iter().map(|(key, (name, _))| {
+        let [on_cpu, on_gpu] = [Some(cpu), gpu].map(|trace| Some(trace?.0.get(key)?.1.clone()));
+        // A light that is left out on one path added nothing there.
+        let dark = Reading::Real(vec![0.0; 3]);
+        let agrees = gpu.map(|_| on_cpu.as_ref().unwrap_or(&dark).agrees_with(on_gpu.as_ref().unwrap_or(&dark)));
+        Stage { fragment: slots.binary_search(&key.0).ok(), stage: name.clone(), cpu: on_cpu, gpu: on_gpu, agrees }
+    });
+    stages.collect()
+}
+
+/// The first stage at which the paths are further apart than rounding explains.
+pub fn first_difference(stages: &[Stage]) -> Option<&str> {
+    let stage = stages.iter().find(|stage| stage.agrees == Some(false))?.stage.as_str();
+    Some(if ["object", "triangle", "samples"].contains(&stage) { "visibility" } else { stage })
+}

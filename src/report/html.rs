@@ -1,0 +1,48 @@
+//! The page. A page that is opened from disk may not read the pixels of the image files beside it, so pictures reach it
+//! as scripts: those of the first failures within it, and the rest from files that it loads when they are shown.
+
+use std::path::Path;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+
+use super::{CaseResult, Check, Report, read_picture};
+use crate::Error;
+
+/// So much keeps the page quick to open, and in most runs whole by itself.
+const EMBEDDED_BYTES: usize = 12 << 20;
+
+pub fn page(report: &Report, folder: &Path) -> Result<String, Error> {
+    let (cases, mut embedded) = (report.worst_first(), String::new());
+    for file in cases.iter().flat_map(|case| &case.checks).flat_map(Check::files).filter(|file| file.ends_with(".png"))
+    {
+        let Some(bytes) = read_picture(folder, file)? else { continue };
+        let script = format!("pictureArrived({}, \"{}\");", in_script(&json!(file)), BASE64_STANDARD.encode(bytes));
+        if embedded.len() + script.len() <= EMBEDDED_BYTES {
+            embedded += &format!("<script>{script}</script>\n");
+        } else {
+            golden::write_atomically(&folder.join(format!("{file}.js")), script.as_bytes())?;
+        }
+    }
+    let data = json!({ "totals": report.totals(), "coverage": report.coverage(), "cases": Vec::from_iter(cases.into_iter().map(case)) });
+    Ok(format!(
+        "{}<style>\n{}</style>\n<script>\nconst report = {};\n{}{}{}</script>\n{embedded}",
+        include_str!("page/page.html"),
+        include_str!("page/page.css"),
+        in_script(&data),
+        include_str!("page/pictures.js"),
+        include_str!("page/viewer.js"),
+        include_str!("page/cases.js"),
+    ))
+}
+
+fn case(case: &CaseResult) -> Value {
+    let with_pictures = Vec::from_iter(case.checks.iter().filter(|check| check.files().next().is_some()));
+    let worst = case.verdict.as_ref().and_then(|verdict| verdict.worst);
+    json!({ "title": case.title(), "status": case.status, "facts": case.facts(), "warnings": case.warnings, "checks": with_pictures, "worst": worst })
+}
+
+/// JSON that cannot end the script that it stands in.
+fn in_script(value: &Value) -> String {
+    value.to_string().replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026")
+}

@@ -1,0 +1,42 @@
+//! A summary that fits in a pull request's comment.
+
+use super::text::{counted, printable};
+use super::{Report, Status};
+
+pub const FILE: &str = "summary.md";
+/// GitHub takes 65,536 characters in a comment.
+const ROOM: usize = 50_000;
+
+pub fn summary(report: &Report) -> String {
+    let mut text = format!("### Diptych: {}\n", report.totals());
+    let failures = Vec::from_iter(report.worst_first().into_iter().filter(|case| case.status != Status::Passed));
+    for (index, case) in failures.iter().enumerate() {
+        let facts = String::from_iter(
+            case.facts().iter().map(|fact| format!("- {}: {}\n", escaped(&fact.label), code(&fact.text))),
+        );
+        let section = format!("\n**{}** {}\n\n{facts}", case.status.word(), code(&case.title()));
+        if text.len() + section.len() > ROOM {
+            text += &format!("\n`index.html` has {}.\n", counted(failures.len() - index, "more failure"));
+            break;
+        }
+        text += &section;
+    }
+    text + &String::from_iter(report.coverage().map(|line| format!("\n{}\n", code(&line))))
+}
+
+/// Within `code`, a name cannot mention a person or link to an issue.
+fn code(text: &str) -> String {
+    format!("<code>{}</code>", escaped(text))
+}
+
+fn escaped(text: &str) -> String {
+    let spell = |character: char| match character {
+        '<' => "&lt;".into(),
+        '>' => "&gt;".into(),
+        '&' => "&amp;".into(),
+        '"' => "&quot;".into(),
+        '\\' | '`' | '*' | '_' | '[' | ']' | '~' | '|' | '$' | '#' => format!("&#{};", u32::from(character)),
+        _ => String::from(character),
+    };
+    printable(text).chars().map(spell).collect()
+}

@@ -1,0 +1,50 @@
+//! The assertion and the harness. They read the environment, so this binary runs itself as the user's test.
+
+use std::process::ExitCode;
+
+use diptych::{Picture, Tolerance};
+
+use crate::project::{Project, Run};
+
+crate::tests! {
+    Nothing the_assertion_fails_without_a_golden_and_blesses_only_when_told,
+    Nothing the_harness_makes_each_case_a_test,
+}
+
+const ROLE: &str = "DIPTYCH_TEST_ROLE";
+const PANIC: i32 = 101;
+
+/// Runs the harness, or asserts a picture of the grey that the role names.
+pub fn play_role() -> Option<ExitCode> {
+    let Ok(grey) = std::env::var(ROLE).ok()?.parse() else { return Some(diptych::harness(["."])) };
+    diptych::assert_golden(&Picture::from_rgba8([40, 40], &[grey; 6400]), "goldens/menu.png", Tolerance::Driver);
+    Some(ExitCode::SUCCESS)
+}
+
+#[track_caller]
+fn play(project: &Project, status: i32, variables: &[(&str, &str)], arguments: &str) -> Run {
+    let mut command = project.command(std::env::current_exe().unwrap(), arguments);
+    Run::finish(command.envs(variables.iter().copied()).spawn().unwrap(), status, arguments)
+}
+
+fn the_assertion_fails_without_a_golden_and_blesses_only_when_told() {
+    let project = Project::new();
+    play(&project, PANIC, &[(ROLE, "100")], "").says(&["no golden", "DIPTYCH_BLESS=1", "rust_tests.rs"]);
+    assert!(!project.path("goldens").exists());
+    play(&project, 0, &[(ROLE, "100"), ("DIPTYCH_BLESS", "1")], "");
+    play(&project, 0, &[(ROLE, "101")], "");
+    play(&project, PANIC, &[(ROLE, "104")], "").says(&["has shifted", "menu.diff.png"]);
+    assert!(project.path("diptych-out/goldens/menu.actual.png").exists());
+}
+
+fn the_harness_makes_each_case_a_test() {
+    let (project, variables) = (Project::with_balls(2), [(ROLE, "harness"), ("DIPTYCH_BACKEND", "cpu")]);
+    project.run("bless");
+    project.replace("1.scene.toml", "= 2", "= 3");
+    play(&project, PANIC, &variables, "").prints(&["light.0.intensity was 2, is 3", "1 passed; 1 failed; 2 ignored"]);
+    // This is how nextest lists tests, and runs one.
+    let ignored = play(&project, 0, &variables, "--list --format terse --ignored").stdout;
+    assert_eq!(ignored, "gpu::0.scene.toml: test\ngpu::1.scene.toml: test\n");
+    play(&project, 0, &variables, "--exact cpu::0.scene.toml --nocapture").prints(&["1 passed"]);
+    play(&Project::new(), PANIC, &variables, "").prints(&["no case was found"]);
+}
