@@ -195,10 +195,12 @@ impl Comparison {
             )],
             Tolerance::Driver => {
                 let (drift, [x, y]) = (self.drift.unwrap_or(0.0), self.worst.unwrap_or_default());
-                vec![(
-                    drift > 1.0,
-                    format!("the patch around {x},{y} has shifted {drift:.1} times as far as a driver may move it"),
-                )]
+                let shifted =
+                    format!("the patch around {x},{y} has shifted {drift:.1} times as far as a driver may move it");
+                vec![
+                    (drift > 1.0, shifted),
+                    (max >= f32::MAX.into(), "only one of them has a NaN or an infinity in some pixel".into()),
+                ]
             }
             Tolerance::Parity => vec![
                 (

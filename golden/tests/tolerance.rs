@@ -45,6 +45,27 @@ fn parity_finds_a_faint_patch_wherever_it_lies_in_alpha_too() {
 }
 
 #[test]
+fn driver_allows_noise_and_a_level_of_one_channel_but_no_steady_shift() {
+    let spot = |levels| move |x: usize, y: usize| levels * i32::from((83..99).contains(&x) && (83..99).contains(&y));
+    assert!(passes(Tolerance::Driver, 1, |x, y| [60, -60][(x + y) % 2]));
+    assert!(passes(Tolerance::Driver, 1, |_, _| 1));
+    assert!((0..4).all(|channel| !passes(Tolerance::Driver, channel, spot(2))));
+
+    let flat = |level| Picture::new([45, 21], Pixels::Bytes(vec![[level, level, level, 255]; 45 * 21]));
+    assert!(!compare(&flat(100), &flat(99), Tolerance::Driver, &[]).unwrap().pass);
+}
+
+#[test]
+fn driver_judges_floats_by_their_display_levels_and_refuses_a_lone_nan() {
+    let lit = |light: f32, first: f32| {
+        let pixel = |index| if index == 0 { [first; 4] } else { [light, light, light, 1.0] };
+        Picture::new([64, 64], Pixels::Floats((0..64 * 64).map(pixel).collect()))
+    };
+    let passes = |actual| compare(&lit(0.5, 1.0), &actual, Tolerance::Driver, &[]).unwrap().pass;
+    assert_eq!([lit(0.501, 9.0), lit(0.485, 1.0), lit(0.5, f32::NAN)].map(passes), [true, false, false]);
+}
+
+#[test]
 fn pixels_that_are_left_out_do_not_count() {
     let left_out: Vec<_> = (0..SIDE * SIDE).map(|index| index / SIDE < 50).collect();
     let comparison =

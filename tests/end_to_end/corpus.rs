@@ -8,6 +8,8 @@ crate::tests! {
     CorpusAndGpu every_model_has_parity,
     Corpus awkward_files_draw_like_their_plain_twins,
     Corpus broken_files_are_refused_with_their_cause,
+    Corpus a_swap_of_driver_passes_and_each_regression_fails,
+    Corpus flip_agrees_with_the_reference_implementation,
 }
 
 /// Models that require a material extension which is not drawn.
@@ -81,5 +83,26 @@ fn broken_files_are_refused_with_their_cause() {
             message.contains("case.gl") && message.contains(expected.trim()) && !project.path("a.png").exists(),
             "{name}: {message}"
         );
+    }
+}
+
+fn a_swap_of_driver_passes_and_each_regression_fails() {
+    for (_, folder) in entries(&shared("pairs")).into_iter().filter(|(_, path)| path.is_dir()) {
+        for (name, status) in [("other-driver", 0), ("rougher", 1), ("dimmer", 1), ("normals-flipped", 1)] {
+            let [base, other] = ["base", name].map(|name| word(&folder.join(format!("{name}.png"))));
+            Project::new().expect(status, &format!("diff {base} {other} --tolerance driver"));
+        }
+    }
+}
+
+fn flip_agrees_with_the_reference_implementation() {
+    for (model, other, expected) in [
+        ("MetalRoughSpheresNoTextures", "filament", 0.152216),
+        ("MetalRoughSpheresNoTextures", "blender-cycles", 0.248370),
+        ("IridescenceSuzanne", "filament", 0.190768),
+    ] {
+        let [a, b] = ["gltf-sample-viewer", other].map(|by| word(&shared(&format!("corpus/flip/{model}.{by}.png"))));
+        let mean = Project::new().expect(1, &format!("diff {a} {b} --json")).json()["flip_mean"].as_f64().unwrap();
+        assert!((mean - expected).abs() < 0.0005, "{model} by {other}: {mean}");
     }
 }

@@ -14,10 +14,11 @@ crate::tests! {
 const ROLE: &str = "DIPTYCH_TEST_ROLE";
 const PANIC: i32 = 101;
 
-/// Runs the harness, or asserts a picture of the grey that the role names.
+/// Runs the harness, or asserts a picture with the red that the role names.
 pub fn play_role() -> Option<ExitCode> {
-    let Ok(grey) = std::env::var(ROLE).ok()?.parse() else { return Some(diptych::harness(["."])) };
-    diptych::assert_golden(&Picture::from_rgba8([40, 40], &[grey; 6400]), "goldens/menu.png", Tolerance::Driver);
+    let Ok(red) = std::env::var(ROLE).ok()?.parse() else { return Some(diptych::harness(["."])) };
+    let picture = Picture::from_rgba8([40, 40], &[red, 100, 100, 255].repeat(1600));
+    diptych::assert_golden(&picture, "goldens/menu.png", Tolerance::Driver);
     Some(ExitCode::SUCCESS)
 }
 
