@@ -12,13 +12,21 @@ use scene::{AssetId, AssetSource, Frame, Library, Scene, SceneError, limits};
 
 macro_rules! assets {
     ($($name:literal),*) => {
-        &[$((concat!("assets/", $name), include_bytes!(concat!("../tests/suite/assets/", $name)))),*]
+        &[$(($name, include_bytes!(concat!("../tests/suite/assets/", $name)))),*]
     };
 }
 
 /// What the suite's scenes refer to.
-const ASSETS: &[(&str, &[u8])] =
-    assets!["lattice.png", "modes.gltf", "sky.hdr", "stalk.gltf", "tiles.png", "tiles_normal.png", "tiles_orm.png"];
+const ASSETS: &[(&str, &[u8])] = assets![
+    "lattice.png",
+    "modes.gltf",
+    "sky.hdr",
+    "stalk.gltf",
+    "still_life.gltf",
+    "tiles.png",
+    "tiles_normal.png",
+    "tiles_orm.png"
+];
 
 const SCENE: &str = "input.scene.toml";
 
@@ -41,7 +49,7 @@ impl AssetSource for Memory {
             SCENE => Ok(AROUND_MODEL.into()),
             name => ASSETS
                 .iter()
-                .find(|asset| asset.0 == name)
+                .find(|asset| asset.0 == name.trim_start_matches("assets/"))
                 .map(|asset| asset.1.into())
                 .ok_or(io::ErrorKind::NotFound.into()),
         }

@@ -199,7 +199,7 @@ impl Tone {
     }
 
     fn kind(&self, counts: &Region) -> ChangeKind {
-        let is_coherent = self.signed.iter().map(|sum| sum.abs()).sum::<f32>() > 0.75 * self.unsigned;
+        let is_coherent = self.signed.iter().map(|sum| sum.abs()).sum::<f32>() > 0.95 * self.unsigned;
         let is_a_spot = 4 * counts.changed < counts.pixels && self.unsigned > 6.0 * self.pixels;
         // A channel that is black or clipped says nothing about the hue.
         let telling = (0..3).filter(|&at| self.response[at] > 8.0 * self.pixels || self.signed[at].abs() > self.pixels);

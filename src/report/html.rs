@@ -10,7 +10,7 @@ use super::{CaseResult, Check, Report, read_picture};
 use crate::Error;
 
 /// So much keeps the page quick to open, and in most runs whole by itself.
-const EMBEDDED_BYTES: usize = 12 << 20;
+const EMBEDDED_BYTES: usize = 4 << 20;
 
 pub fn page(report: &Report, folder: &Path) -> Result<String, Error> {
     let (cases, mut embedded) = (report.worst_first(), String::new());

@@ -119,13 +119,17 @@ struct Surfaces {
 
 impl Surfaces {
     fn seen(cpu: &mut Renderer, scene: &Scene) -> Self {
-        let ((frame, ids), mut names, mut numbers) = (cpu.triangles_seen(scene), Vec::new(), HashMap::new());
+        let ((frame, ids), mut names) = (cpu.triangles_seen(scene), Vec::new());
+        let (mut numbers, mut by_name) = (HashMap::new(), HashMap::new());
         let mut number = |id: i32| {
             let Some(draw) = frame.draw_of(id) else { return BACKGROUND };
             *numbers.entry(draw.material).or_insert_with(|| {
+                // Surfaces that a reader could not tell apart by name count as one.
                 let (object, material) = scene.names_of(draw);
-                names.push((object, material.to_owned()));
-                names.len() as u32 - 1
+                *by_name.entry((object, material.to_owned())).or_insert_with_key(|name| {
+                    names.push(name.clone());
+                    names.len() as u32 - 1
+                })
             })
         };
         let [opaque, nearest] = ids

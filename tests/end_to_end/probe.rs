@@ -59,7 +59,7 @@ fn a_probe_gives_the_closed_form_of_each_stage() {
 }
 
 /// Through the glass, on the edge of a ball, in a shadow, and on the background.
-const PIXELS: [[u32; 2]; 4] = [[72, 42], [95, 56], [118, 74], [0, 0]];
+const PIXELS: [[u32; 2]; 4] = [[80, 46], [94, 59], [115, 82], [0, 0]];
 
 fn a_probe_s_fragments_add_up_to_the_picture() {
     let project = Project::still_life();

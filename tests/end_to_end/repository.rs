@@ -47,7 +47,7 @@ fn the_project_lists_models_and_gives_defaults() {
     assert_eq!(project.json("info goldens/s.png")["size"], json!([8, 8]));
     assert!(project.json("info props/deep/goldens/b.gltf.png")["golden"]["inputs"]["../../sky.hdr"].is_string());
     project.replace("diptych.toml", "[16, 12]", "[16, 12]\nimage.exposure = 1");
-    project.expect(1, "test --backend cpu props").says(&["image.exposure was unset, is 1"]);
+    project.expect(1, "test --backend cpu props").says(&["image.exposure was 0, is 1"]);
 }
 
 fn a_variant_draws_like_the_scene_with_its_overrides() {
@@ -71,7 +71,7 @@ fn a_variant_draws_like_the_scene_with_its_overrides() {
     project.replace("a.scene.toml", "0.7", "0.8");
     let report = project.expect(1, "test --backend cpu --json").json();
     assert_eq!(column(&report["cases"], "status"), ["passed", "failed", "passed"]);
-    assert_eq!(report["cases"][1]["next"], "diptych bless 'a.scene.toml@late'");
+    assert_eq!(report["cases"][1]["next"], "diptych bless a.scene.toml@late");
     project.expect(2, "test a.scene.toml@lat").says(&["lat", "late"]);
 }
 

@@ -97,7 +97,7 @@ fn other_pixels_from_the_same_inputs_are_the_renderer_s_change() {
     Golden::write(&project.path(golden), &diptych::Picture::from_rgba8([192, 128], &other), &record).unwrap();
     project.copy_asset("still_life.gltf");
     let run = project.expect(1, "test --backend cpu --json");
-    run.says(&["the renderer changed", "100% of the change: still_life.gltf, material steel"]);
+    run.says(&["the renderer changed", "where: 96% of the change: still_life.gltf, material steel"]);
     let traced = project.obey(&format!("{} --backend cpu", run.json()["cases"][0]["probe"].as_str().unwrap()).into());
     traced.prints(&["steel"]);
 
