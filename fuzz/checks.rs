@@ -109,11 +109,11 @@ fn draw(library: &Library) -> Result<(), SceneError> {
     assert!(matches!(frame.passes.last(), Some(Pass::Picture { .. })));
     for pass in &frame.passes {
         let (regions, [width, height]) = match pass {
-            Pass::Picture { regions } => (regions, frame.size),
+            Pass::Picture { regions } | Pass::Backdrop { regions, .. } => (regions, frame.size),
             Pass::ShadowMap { regions, .. } => (regions, [frame.shadow_map_size; 2]),
-            Pass::Deform(jobs) => {
+            Pass::Compute(jobs) => {
                 for job in jobs {
-                    assert!(matches!(frame.rows[job.output], RowSource::Computed(rows) if rows == job.rows));
+                    assert!(matches!(frame.rows[job.output], RowSource::Computed(rows) if rows >= job.rows.end));
                 }
                 continue;
             }

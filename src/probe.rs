@@ -102,7 +102,6 @@ fn fragment(scene: &Scene, frame: &Frame, trace: &[i32], slot: i32) -> Option<Ve
         ("occlusion", real(surface.occlusion)),
         ("emissive", color(surface.emissive)),
         ("normal", color(surface.normal)),
-        ("shadow", real(steps.shadow)),
     ];
     let shows_all = scene.light_kinds().count() <= LIGHTS_ALWAYS_SHOWN;
     let lights = (0..).zip(scene.light_kinds()).map(|(index, kind): (i32, _)| {
@@ -110,13 +109,39 @@ fn fragment(scene: &Scene, frame: &Frame, trace: &[i32], slot: i32) -> Option<Ve
         (format!("light {index} ({kind})"), color(added).filter(|_| shows_all || added != Vec3::all(0.0)))
     });
     let after_lights = [
-        ("ambient diffuse", color(steps.ambient.diffuse)),
-        ("ambient specular", color(steps.ambient.specular)),
+        ("ambient diffuse", color(steps.terms.ambient.diffuse)),
+        ("ambient specular", color(steps.terms.ambient.specular)),
+        ("refracted", color(steps.terms.refracted).filter(|_| steps.layered.layers.transmission > 0.0)),
         ("radiance", color(steps.radiance)),
         ("weight", real(note.weight)),
     ];
     let owned = |(name, reading): (&str, _)| (name.to_owned(), reading);
-    Some(before_lights.into_iter().map(owned).chain(lights).chain(after_lights.map(owned)).collect())
+    let before_lights = before_lights.into_iter().chain(layer_stages(&steps)).chain([("shadow", real(steps.shadow))]);
+    Some(before_lights.map(owned).chain(lights).chain(after_lights.map(owned)).collect())
+}
+
+/// The values of each layer, with no reading for those that are absent.
+fn layer_stages(steps: &Steps<f32>) -> impl Iterator<Item = (&'static str, Option<Reading>)> {
+    let (point, layers) = (steps.layered, steps.layered.layers);
+    let (is_layered, rgb) = (steps.surface.layered.get(), |value: Vec3<f32>| value.to_array().to_vec());
+    let stages = [
+        ("specular", is_layered, vec![layers.specular]),
+        ("dielectric f0", is_layered, rgb(layers.f0)),
+        ("clearcoat", layers.coat > 0.0, vec![layers.coat]),
+        ("clearcoat roughness", layers.coat > 0.0, vec![layers.coat_roughness]),
+        ("clearcoat normal", layers.coat > 0.0, rgb(point.coat_normal)),
+        ("sheen colour", layers.sheen.greatest() > 0.0, rgb(layers.sheen)),
+        ("sheen roughness", layers.sheen.greatest() > 0.0, vec![layers.sheen_roughness]),
+        ("transmission", layers.transmission > 0.0, vec![layers.transmission]),
+        ("thickness", layers.thickness > 0.0, vec![layers.thickness]),
+        ("diffuse transmission", layers.diffuse_transmission > 0.0, vec![layers.diffuse_transmission]),
+        ("diffuse transmission colour", layers.diffuse_transmission > 0.0, rgb(layers.diffuse_transmission_color)),
+        ("iridescence", layers.film > 0.0, vec![layers.film]),
+        ("iridescence thickness", layers.film > 0.0, vec![layers.film_thickness]),
+        ("anisotropy", layers.anisotropy > 0.0, vec![layers.anisotropy]),
+        ("anisotropy direction", layers.anisotropy > 0.0, rgb(point.grain)),
+    ];
+    stages.into_iter().map(|(name, is_there, values)| (name, is_there.then_some(Reading::Real(values))))
 }
 
 /// One stage on both paths.

@@ -126,7 +126,7 @@ impl Renderer {
     pub(crate) fn triangles_seen(&mut self, scene: &Scene) -> (Frame, [Vec<i32>; 2]) {
         let mut frame = Frame::new(scene, Adjustments::default());
         frame.features.channel = Some(Channel::Depth);
-        frame.passes.retain(|pass| !matches!(pass, Pass::ShadowMap { .. }));
+        frame.passes.retain(|pass| !matches!(pass, Pass::ShadowMap { .. } | Pass::Backdrop { .. }));
         let mut ids = |frame: &Frame| {
             let mut canvas = Canvas::default();
             self.cpu.render(frame, Wanted { ids: true, ..Wanted::default() }, &mut canvas);

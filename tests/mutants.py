@@ -27,7 +27,7 @@ FAULTS = [
     ("shadow", "weight * share", 0.9, "tiles", "shadow"),
     ("brdf", "fresnel.complement()", 0.98, "tiles", "light 0 (directional)"),
     ("brdf", "arriving.diffuse", 0.97, "tiles", "ambient diffuse"),
-    ("brdf", "f0 * albedo.x", 0.95, "steel", "ambient specular"),
+    ("brdf", "f0 * albedo.x", 0.95, "tiles", "ambient specular"),
     ("pipeline/display", "F::splat(bindings.header::<F>().exposure)", 1.02, "tiles", "final"),
 ]
 

@@ -47,7 +47,7 @@ struct Batch {
 
 impl Bins {
     pub fn fill(&mut self, context: Context, region: &Region, draws: &[DrawInfo]) {
-        let ids = draws.first().zip(draws.last()).map_or(0..0, |(first, last)| first.ids.start..last.ids.end);
+        let ids = scene::frame::ids_of(draws);
         self.in_use = ids.len().div_ceil(SMALLEST_BATCH).min(BATCHES_PER_THREAD * rayon::current_num_threads());
         self.batches.resize_with(self.batches.len().max(self.in_use), Batch::default);
         let length = ids.len().div_ceil(self.in_use.max(1)) as i32;

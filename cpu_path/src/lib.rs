@@ -25,6 +25,7 @@ use shared_math::pipeline::trace::follow;
 use shared_math::records::Bindings;
 
 use binning::Bins;
+use picture::Images;
 use shadow_map::ShadowMap;
 use tile::Workspaces;
 
@@ -37,6 +38,8 @@ pub struct CpuRenderer {
     opaque: Bins,
     blended: Bins,
     shadow_maps: Vec<ShadowMap>,
+    /// The entries of the pool of rows that passes write.
+    computed: Vec<Vec<Word>>,
     workspaces: Workspaces,
 }
 
@@ -57,6 +60,7 @@ impl CpuRenderer {
             opaque: Bins::default(),
             blended: Bins::default(),
             shadow_maps: Vec::new(),
+            computed: Vec::new(),
             workspaces: Workspaces::default(),
         }
     }
@@ -65,11 +69,16 @@ impl CpuRenderer {
     pub fn render(&mut self, frame: &Frame, wanted: Wanted, canvas: &mut Canvas) {
         canvas.prepare(frame.size, wanted);
         self.workspaces.fit_to_pool();
-        let mut computed = vec![Vec::new(); frame.rows.len()];
+        self.make_room(frame);
         let texels: Vec<&[Word]> = frame.texels.iter().map(|blob| &blob[..]).collect();
         let trace = Vec::from_iter((0..frame.trace_words()).map(|_| AtomicI32::new(0)));
         for pass in &frame.passes {
-            let (start, rows) = (Instant::now(), rows_of(frame, &computed));
+            let mut backdrop = match pass {
+                Pass::Backdrop { output, .. } => std::mem::take(&mut self.computed[*output]),
+                _ => Vec::new(),
+            };
+            let (start, rows) = (Instant::now(), rows_of(frame, &self.computed));
+            let layers: Vec<_>;
             let mut bindings = Bindings {
                 records: frame.records.as_flattened(),
                 draws: frame.draws.as_flattened(),
@@ -80,10 +89,12 @@ impl CpuRenderer {
                 features: frame.features,
             };
             match pass {
-                Pass::Deform(jobs) => {
+                Pass::Compute(jobs) => {
                     let results: Vec<_> = jobs.par_iter().map(|job| job.run(self.simd, &bindings)).collect();
-                    jobs.iter().zip(results).for_each(|(job, vertices)| computed[job.output] = vertices);
-                    canvas.record("deform", start.elapsed());
+                    for (job, words) in jobs.iter().zip(results) {
+                        self.computed[job.output][4 * job.rows.start..4 * job.rows.end].copy_from_slice(&words);
+                    }
+                    jobs.iter().take(1).for_each(|job| canvas.record(job.kind.stage(), start.elapsed()));
                 }
                 Pass::ShadowMap { layer, regions } => {
                     self.shadow_maps.resize_with(self.shadow_maps.len().max(layer + 1), ShadowMap::default);
@@ -91,12 +102,27 @@ impl CpuRenderer {
                     self.shadow_maps[*layer].draw(context, &mut self.opaque, regions);
                     canvas.record("shadows", start.elapsed());
                 }
-                Pass::Picture { regions } => {
-                    let layers: Vec<_> = self.shadow_maps.iter().map(ShadowMap::depths).collect();
-                    bindings.shadow_maps = HostGrid { layers: &layers, stride: ShadowMap::stride(frame) as i32 };
+                Pass::Backdrop { regions, features, draws, output } => {
+                    layers = self.shadow_maps.iter().map(ShadowMap::depths).collect();
+                    (bindings.shadow_maps, bindings.features) = (ShadowMap::grid(frame, &layers), *features);
                     let context = Context { simd: self.simd, frame, bindings: &bindings, workspaces: &self.workspaces };
                     for region in regions {
-                        picture::draw(context, [&mut self.opaque, &mut self.blended], region, wanted, canvas);
+                        let images = Images { linear: bytemuck::cast_slice_mut(&mut backdrop), ..Images::default() };
+                        let bins = [&mut self.opaque, &mut self.blended];
+                        picture::draw(context, bins, [&frame.opaque[..*draws], &[]], region, images);
+                    }
+                    self.computed[*output] = backdrop;
+                    canvas.record("backdrop", start.elapsed());
+                }
+                Pass::Picture { regions } => {
+                    layers = self.shadow_maps.iter().map(ShadowMap::depths).collect();
+                    bindings.shadow_maps = ShadowMap::grid(frame, &layers);
+                    let context = Context { simd: self.simd, frame, bindings: &bindings, workspaces: &self.workspaces };
+                    for region in regions {
+                        let (bins, draws) =
+                            ([&mut self.opaque, &mut self.blended], [&frame.opaque[..], &frame.blended]);
+                        let times = picture::draw(context, bins, draws, region, Images::of(canvas));
+                        times.into_iter().for_each(|(stage, time)| canvas.record(stage, time));
                     }
                     if frame.features.probe {
                         follow::<f32>(&bindings);
@@ -105,6 +131,17 @@ impl CpuRenderer {
             }
         }
         canvas.trace = trace.into_iter().map(AtomicI32::into_inner).collect();
+    }
+
+    /// What the entries held is not cleared, since passes write every row.
+    fn make_room(&mut self, frame: &Frame) {
+        self.computed.resize_with(frame.rows.len(), Vec::new);
+        for (words, source) in self.computed.iter_mut().zip(&frame.rows) {
+            let length = if let RowSource::Computed(rows) = source { 4 * rows } else { 0 };
+            if words.len() != length {
+                *words = vec![0; length];
+            }
+        }
     }
 }
 

@@ -1,10 +1,10 @@
 //! The pass that draws the picture.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use scene::frame::{Canvas, Region, Wanted};
+use scene::frame::{Canvas, DrawInfo, Region};
 use shared_math::number::Word;
 
 use crate::Context;
@@ -30,11 +30,33 @@ struct Tiles<'a, 'b> {
     nanoseconds: [AtomicU64; STAGES.len()],
 }
 
-pub fn draw(context: Context, [opaque, blended]: [&mut Bins; 2], region: &Region, wanted: Wanted, canvas: &mut Canvas) {
+/// Where the pixels go. What is not wanted is empty.
+#[derive(Default)]
+pub struct Images<'a> {
+    pub bytes: &'a mut [Word],
+    pub linear: &'a mut [[f32; 4]],
+    pub contested: &'a mut [bool],
+    pub ids: &'a mut [Word],
+}
+
+impl<'a> Images<'a> {
+    pub fn of(Canvas { bytes, linear, contested, ids, .. }: &'a mut Canvas) -> Self {
+        Self { bytes, linear, contested, ids }
+    }
+}
+
+/// Draws the opaque and the blended `draws`. Returns how long each stage took.
+pub fn draw(
+    context: Context,
+    [opaque, blended]: [&mut Bins; 2],
+    draws: [&[DrawInfo]; 2],
+    region: &Region,
+    images: Images,
+) -> Vec<(&'static str, Duration)> {
     let start = Instant::now();
-    opaque.fill(context, region, &context.frame.opaque);
-    blended.fill(context, region, &context.frame.blended);
-    canvas.record("geometry", start.elapsed());
+    opaque.fill(context, region, draws[0]);
+    blended.fill(context, region, draws[1]);
+    let geometry = ("geometry", start.elapsed());
 
     let (start, width) = (Instant::now(), context.frame.size[0] as usize);
     let tiles = Tiles {
@@ -42,19 +64,18 @@ pub fn draw(context: Context, [opaque, blended]: [&mut Bins; 2], region: &Region
         region,
         opaque,
         blended,
-        keep: if wanted.contested { Keep::IdsAndRunnersUp } else { Keep::Ids },
-        bytes: Bands::new(&mut canvas.bytes, width),
-        linear: Bands::new(&mut canvas.linear, width),
-        contested: Bands::new(&mut canvas.contested, width),
-        ids: Bands::new(&mut canvas.ids, width),
+        keep: if images.contested.is_empty() { Keep::Ids } else { Keep::IdsAndRunnersUp },
+        bytes: Bands::new(images.bytes, width),
+        linear: Bands::new(images.linear, width),
+        contested: Bands::new(images.contested, width),
+        ids: Bands::new(images.ids, width),
         nanoseconds: Default::default(),
     };
     let [columns, rows] = Place::grid(region);
     (0..columns * rows).into_par_iter().with_max_len(1).for_each(|index| tiles.draw(Place::new(region, index)));
     let (elapsed, shares) = (start.elapsed(), tiles.nanoseconds.map(|time| time.into_inner() as f64));
-    for (stage, share) in STAGES.into_iter().zip(shares) {
-        canvas.record(stage, elapsed.mul_f64(share / shares.iter().sum::<f64>().max(1.0)));
-    }
+    let times = shares.map(|share| elapsed.mul_f64(share / shares.iter().sum::<f64>().max(1.0)));
+    [geometry].into_iter().chain(STAGES.into_iter().zip(times)).collect()
 }
 
 impl Tiles<'_, '_> {

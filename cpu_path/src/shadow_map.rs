@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rayon::prelude::*;
 use scene::Frame;
 use scene::frame::Region;
-use shared_math::number::Word;
+use shared_math::number::{HostGrid, Word};
 
 use crate::Context;
 use crate::binning::Bins;
@@ -22,6 +22,11 @@ pub struct ShadowMap {
 
 impl ShadowMap {
     /// Rows are padded, because at a power of two the rows under a filter would all compete for one cache set.
+    /// The maps whose [depths](Self::depths) these are, as kernels read them.
+    pub fn grid<'a>(frame: &Frame, layers: &'a [&'a [Word]]) -> HostGrid<'a> {
+        HostGrid { layers, stride: Self::stride(frame) as i32 }
+    }
+
     pub fn stride(frame: &Frame) -> usize {
         frame.shadow_map_size as usize + 16
     }

@@ -1,10 +1,12 @@
 //! Recording one frame's work: binding a kernel, giving it parameters, and submitting.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use scene::Frame;
-use scene::frame::{DeformJob, Pass};
+use scene::frame::Pass;
 use shared_math::number::{Row, Value, to_rows};
+use shared_math::records::Features;
 use wgpu::BufferUsages as Usage;
 
 use crate::adapter::Gpu;
@@ -24,6 +26,9 @@ const GROUPS_PER_ROW: usize = 1 << 15;
 pub struct Commands<'a> {
     pub gpu: &'a Gpu,
     pub frame: &'a Frame,
+    /// The features, and the opaque and the blended triangles, of the pass that is being recorded.
+    pub features: Features,
+    pub ids: [Range<i32>; 2],
     pub capacities: Capacities,
     pub encoder: wgpu::CommandEncoder,
     pub status: wgpu::Buffer,
@@ -78,6 +83,8 @@ impl<'a> Commands<'a> {
         Ok(Self {
             gpu,
             frame,
+            features: frame.features,
+            ids: frame.id_ranges(),
             capacities,
             encoder,
             status,
@@ -105,8 +112,11 @@ impl<'a> Commands<'a> {
         self.resources.target(self.gpu, name, size, format)
     }
 
-    pub fn copy_into_rows(&mut self, buffer: &wgpu::Buffer, job: &DeformJob) {
-        self.resources.pools().take(1).for_each(|rows| rows.copy_entry(&mut self.encoder, buffer, job.output));
+    /// Copies from a buffer, starting at one of its rows, to some rows of an entry of the pool.
+    pub fn copy_into_rows(&mut self, source: (&wgpu::Buffer, usize), handle: usize, rows: Range<usize>) {
+        if let Some(pool) = self.resources.pools().next() {
+            pool.copy_into(&mut self.encoder, source, handle, rows);
+        }
     }
 
     pub fn bind(&mut self, kernel: Kernel, params: impl Value<f32>, own: &[wgpu::BindingResource]) -> Bound {
@@ -121,7 +131,7 @@ impl<'a> Commands<'a> {
         pools.iter_mut().zip(self.resources.pools()).for_each(|(kind, pool)| *kind = pool.kind());
         let program = self
             .programs
-            .get(self.gpu, Variant { kernel, features: self.frame.features, small_records: self.small_records, pools });
+            .get(self.gpu, Variant { kernel, features: self.features, small_records: self.small_records, pools });
         let [params, records, draws] = &self.common;
         let params = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
             buffer: params,

@@ -86,7 +86,7 @@ pub fn set_up(commands: &mut Commands, region: &Region, ids: Range<i32>, status_
         Kernel::EmitTriangles,
         chunk,
         &[&counts, &records, &indirect, &status].map(wgpu::Buffer::as_entire_binding),
-        ids.len(),
+        ids.len().max(1),
     );
     Triangles { records, indirect }
 }
@@ -110,7 +110,7 @@ pub fn rasterize(commands: &mut Commands, region: &Region, targets: &Targets) {
     if !commands.capacities.by_compute {
         return draw(commands, region, targets);
     }
-    let (bins, [ids, _]) = (Bins::over(commands, region, &targets.pixels), commands.frame.id_ranges());
+    let (bins, [ids, _]) = (Bins::over(commands, region, &targets.pixels), commands.ids.clone());
     let buffers = bins.fill(commands, region, ids, status::OPAQUE_TRIANGLES);
     let views: Vec<_> = [targets.depths].into_iter().chain(targets.ids).map(all_layers).collect();
     let own: Vec<_> = buffers
@@ -125,7 +125,7 @@ pub fn rasterize(commands: &mut Commands, region: &Region, targets: &Targets) {
 
 /// Uses the hardware rasterizer, with one pass for each sample and chunk.
 fn draw(commands: &mut Commands, region: &Region, targets: &Targets) {
-    let ([ids, _], chunk) = (commands.frame.id_ranges(), commands.capacities.chunk);
+    let ([ids, _], chunk) = (commands.ids.clone(), commands.capacities.chunk);
     let view: View<f32> = read::<f32, _>(commands.frame.records.as_flattened(), region.view.into());
     if ids.is_empty() {
         (0..targets.samples)

@@ -17,7 +17,7 @@ use std::time::Instant;
 
 pub use adapter::{AdapterChoice, AdapterDescription, adapters};
 use scene::Frame;
-use scene::frame::{Canvas, DeformJob, Pass, Wanted};
+use scene::frame::{Canvas, Job, Pass, Wanted, ids_of};
 
 use adapter::Gpu;
 use commands::Commands;
@@ -95,7 +95,12 @@ impl GpuRenderer {
             canvas.record("upload", start.elapsed());
             for pass in &frame.passes {
                 match pass {
-                    Pass::Deform(jobs) => jobs.iter().try_for_each(|job| deform(&mut commands, job))?,
+                    Pass::Compute(jobs) => jobs.iter().try_for_each(|job| compute(&mut commands, job))?,
+                    Pass::Backdrop { regions, features, draws, output } => {
+                        (commands.features, commands.ids) = (*features, [ids_of(&frame.opaque[..*draws]), 0..0]);
+                        regions.iter().try_for_each(|region| picture::backdrop(&mut commands, region, *output))?;
+                        (commands.features, commands.ids) = (frame.features, frame.id_ranges());
+                    }
                     Pass::ShadowMap { layer, regions } => {
                         regions.iter().for_each(|region| geometry::shadow_map(&mut commands, *layer, region))
                     }
@@ -112,10 +117,11 @@ impl GpuRenderer {
     }
 }
 
-fn deform(commands: &mut Commands, job: &DeformJob) -> Result<(), GpuError> {
-    check_limit(16 * job.rows as u64, commands.gpu.largest_binding(), "bytes of one deformed mesh")?;
-    let output = commands.buffer("deformed", 16 * job.rows as u64);
-    commands.dispatch(Kernel::Deform, kernels::row_param(job.record), &[output.as_entire_binding()], job.count);
-    commands.copy_into_rows(&output, job);
+fn compute(commands: &mut Commands, job: &Job) -> Result<(), GpuError> {
+    let bytes = 16 * job.rows.len() as u64;
+    check_limit(bytes, commands.gpu.largest_binding(), "bytes of one deformed mesh")?;
+    let output = commands.buffer("computed", bytes);
+    commands.dispatch(Kernel::Job(job.kind), kernels::row_param(job.record), &[output.as_entire_binding()], job.count);
+    commands.copy_into_rows((&output, 0), job.output, job.rows.clone());
     Ok(())
 }

@@ -97,6 +97,10 @@ impl Pool {
         let (mut pending, mut first): (Vec<Word>, _) = (table.collect(), 0);
         for (entry, &end) in self.entries.iter().zip(&self.starts[1..]) {
             let RowSource::Stored(blob) = entry else {
+                if (end - first) * self.words > UPLOAD_WORDS {
+                    self.write(gpu, first, &std::mem::take(&mut pending))?;
+                    first = end;
+                }
                 pending.resize((end - first) * self.words, 0);
                 continue;
             };
@@ -134,14 +138,26 @@ impl Pool {
         gpu.wait().map(|()| end)
     }
 
-    pub fn copy_entry(&self, encoder: &mut wgpu::CommandEncoder, buffer: &wgpu::Buffer, handle: usize) {
-        let (run, bytes) = (self.starts[handle]..self.starts[handle + 1], 4 * self.words as u64);
+    pub fn copy_into(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        (buffer, first): (&wgpu::Buffer, usize),
+        handle: usize,
+        elements: Range<usize>,
+    ) {
+        let (run, bytes) =
+            (self.starts[handle] + elements.start..self.starts[handle] + elements.end, 4 * self.words as u64);
         match &self.memory {
-            Memory::Buffer(pool) => {
-                encoder.copy_buffer_to_buffer(buffer, 0, pool, bytes * run.start as u64, bytes * run.len() as u64)
-            }
+            Memory::Buffer(pool) => encoder.copy_buffer_to_buffer(
+                buffer,
+                bytes * first as u64,
+                pool,
+                bytes * run.start as u64,
+                bytes * run.len() as u64,
+            ),
             Memory::Texture(texture, _) => {
-                for (layout, destination, size) in self.rectangles(texture, run) {
+                for (mut layout, destination, size) in self.rectangles(texture, run) {
+                    layout.offset += bytes * first as u64;
                     encoder.copy_buffer_to_texture(wgpu::TexelCopyBufferInfo { buffer, layout }, destination, size);
                 }
             }

@@ -27,6 +27,22 @@ pub struct Lens {
     pub far: Option<f64>,
 }
 
+impl Lens {
+    /// Refuses a model's camera that could show nothing.
+    pub fn checked(self) -> Result<Self, Fault> {
+        let near = self.near.unwrap_or_default();
+        let is_sound = match self.spread {
+            Spread::Angle(angle) => (1e-6..179.9_f64.to_radians()).contains(&angle) && near > 0.0,
+            Spread::Height(height) => height > 0.0 && near >= 0.0,
+        };
+        match (is_sound, self.far) {
+            (false, _) => Err(invalid!("its `yfov`, `ymag` or `znear` is missing or out of range")),
+            (_, Some(far)) if far <= near => Err(invalid!("its `zfar` is not beyond its `znear`")),
+            _ => Ok(self),
+        }
+    }
+}
+
 /// Where a camera was put to frame a scene.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Framing {

@@ -3,6 +3,7 @@
 //! A [`Library`] reads assets through an [`AssetSource`] and keeps them for later scenes. It loads a [`Scene`], from
 //! which [`Frame::new`] builds the records and the list of passes.
 
+mod albedos;
 mod bounds;
 mod camera;
 mod environment;
@@ -17,6 +18,7 @@ pub mod settings;
 mod source;
 mod world;
 
+pub use albedos::albedo_table;
 pub use camera::Framing;
 pub use environment::EnvironmentMap;
 pub use error::{Fault, SceneError, hush_decoder_panics};

@@ -63,15 +63,20 @@ pub fn fresnel_schlick<F: Real>(v_dot_h: F) -> F {
     grazing.squared().squared() * grazing
 }
 
+/// The specular lobe without its Fresnel term, for unit vectors that point away from the surface.
+#[kernel]
+pub fn specular_ggx<F: Real>(roughness: F, normal: Vec3<F>, [to_eye, half, to_light]: [Vec3<F>; 3]) -> F {
+    let (alpha, off_axis) = (roughness.at_least(SMOOTHEST).squared(), normal.cross(half));
+    let distribution = distribution_ggx(off_axis.dot(off_axis), alpha);
+    let visibility = visibility_smith(normal.dot(to_eye).abs(), normal.dot(to_light).abs(), alpha);
+    normal.dot(half).greater(0.0).then_real(distribution * visibility)
+}
+
 /// The BRDF for unit vectors that point away from the surface.
 #[kernel(named)]
 pub fn brdf<F: Real>(reflectance: Reflectance<F>, normal: Vec3<F>, to_eye: Vec3<F>, to_light: Vec3<F>) -> Vec3<F> {
-    let alpha = reflectance.roughness.at_least(SMOOTHEST).squared();
     let half = (to_eye + to_light).normalized();
-    let off_axis = normal.cross(half);
-    let distribution = distribution_ggx(off_axis.dot(off_axis), alpha);
-    let visibility = visibility_smith(normal.dot(to_eye).abs(), normal.dot(to_light).abs(), alpha);
-    let specular = normal.dot(half).greater(0.0).then_real(distribution * visibility);
+    let specular = specular_ggx(reflectance.roughness, normal, [to_eye, half, to_light]);
     let fresnel = fresnel_schlick(to_eye.dot(half));
     let transmitted = fresnel.complement() * ((1.0 - DIELECTRIC_F0) * FRAC_1_PI);
     reflectance.diffuse_color() * transmitted + reflectance.f0().mix(Vec3::all(1.0), fresnel) * specular
@@ -82,7 +87,17 @@ pub fn brdf<F: Real>(reflectance: Reflectance<F>, normal: Vec3<F>, to_eye: Vec3<
 pub fn environment_brdf_karis<F: Real>(n_dot_v: F, roughness: F) -> Vec2<F> {
     let fit = Vec4::from([-1.0, -0.0275, -0.572, 0.022]) * roughness + Vec4::from([1.0, 0.0425, 1.04, -0.04]);
     let grazing = (fit.x.squared().at_most(power_of_two(n_dot_v * -9.28)) * fit.x + fit.y) * 1.04;
+    // On a mirror's very rim the fit would reflect 104%.
+    let grazing = grazing.at_most(fit.z);
     vec2(fit.z - grazing, fit.w + grazing)
+}
+
+/// The middle of the specular lobe, of any length. With roughness it leaves the mirror direction for the normal
+/// (Lagarde and de Rousiers 2014, "Moving Frostbite to Physically Based Rendering").
+#[kernel(named)]
+pub fn lobe_axis<F: Real>(normal: Vec3<F>, to_eye: Vec3<F>, roughness: F) -> Vec3<F> {
+    let (alpha, smoothness) = (roughness.squared(), roughness.squared().complement());
+    normal.mix(to_eye.mirrored(normal), smoothness * (smoothness.sqrt() + alpha))
 }
 
 /// Radiance, by the kind of lobe that takes or gives it.

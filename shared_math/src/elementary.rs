@@ -101,3 +101,10 @@ pub fn reciprocal<F: Real>(x: F) -> F {
     }
     estimate
 }
+
+/// The quotient and the remainder, for numbers from 0 to 2^19. Up to 2^22 it holds on the CPU alone.
+#[kernel]
+pub fn divide<F: Real>(number: Int<F>, divisor: Int<F>) -> (Int<F>, Int<F>) {
+    let quotient = ((number.to_real() + 0.5) / divisor.to_real()).to_int();
+    (quotient, number - quotient * divisor)
+}

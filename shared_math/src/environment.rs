@@ -35,8 +35,9 @@ pub fn equirect_direction<F: Real>(uv: Vec2<F>) -> Vec3<F> {
     vec3(across * cosine_of_turns(around), cosine_of_turns(down), across * sine_of_turns(around))
 }
 
+/// Mixes the four rows at two `columns` of the lines that start at two `rows`.
 #[kernel]
-fn bilinear<F: Real>(texels: Buffer<'_, F>, columns: [Int<F>; 2], rows: [Int<F>; 2], fraction: Vec2<F>) -> Vec3<F> {
+pub fn bilinear<F: Real>(texels: Buffer<'_, F>, columns: [Int<F>; 2], rows: [Int<F>; 2], fraction: Vec2<F>) -> Vec3<F> {
     let [top, bottom] = each(|row| {
         let [left, right]: [Vec3<F>; 2] = each(|column| read(texels, rows[row] + columns[column]));
         left.mix(right, fraction.x)
@@ -75,8 +76,9 @@ pub fn cube_direction<F: Real>(face: Int<F>, place: Vec2<F>) -> Vec3<F> {
     face.less(2).select(vec3(major, u, v), face.less(4).select(vec3(v, major, u), vec3(u, v, major))).normalized()
 }
 
+/// Filters one level at a place on a face.
 #[kernel]
-fn sample_cube_level<F: Real>(cube: Buffer<'_, F>, level: Int<F>, face: Int<F>, place: Vec2<F>) -> Vec3<F> {
+pub fn sample_cube_level<F: Real>(cube: Buffer<'_, F>, level: Int<F>, face: Int<F>, place: Vec2<F>) -> Vec3<F> {
     let CubeLevel { first, cells } = read(cube, level);
     let at = place * cells.to_real();
     let corner = at.map(|axis| axis.floor().at_most(cells.to_real() - 1.0));

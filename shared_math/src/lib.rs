@@ -12,6 +12,7 @@ pub mod color;
 pub mod elementary;
 pub mod environment;
 pub mod harmonics;
+pub mod layered;
 pub mod light;
 pub mod number;
 pub mod pipeline;

@@ -3,6 +3,7 @@
 //! Records refer to each other by row. Positions are in world axes but relative to the camera, which keeps their
 //! precision where it shows.
 
+use crate::layered::Layers;
 use crate::number::Memory;
 use crate::prelude::*;
 use crate::tonemap::Tonemap;
@@ -40,6 +41,10 @@ pub struct Features {
     pub masked: bool,
     /// Whether any material is blended.
     pub blended: bool,
+    /// The [lobes](crate::layered::lobes) that any material has.
+    pub lobes: i32,
+    /// Whether there is a [backdrop](crate::pipeline::backdrop) for refraction to read.
+    pub backdrop: bool,
     /// Whether an environment map lights the scene.
     pub environment_map: bool,
     /// Whether that map is also the background.
@@ -113,6 +118,10 @@ pub struct Header<F: Real> {
     pub exposure: F,
     /// The column and row of the pixel that is traced.
     pub probe: [Int<F>; 2],
+    /// The handle of the table of [albedos](crate::layered::albedo), if a material needs it.
+    pub albedos: Int<F>,
+    /// The backdrop's [`Texture`](crate::texture::Texture), if there is one.
+    pub backdrop: Int<F>,
 }
 
 /// Takes positions to homogeneous subpixels `x`, `y` over `w`, and to depth `z` over `w`: 1 at the near plane, and
@@ -233,6 +242,8 @@ pub struct Primitive<F: Real> {
     pub vertices: Int<F>,
     /// The row of its [`Material`].
     pub material: Int<F>,
+    /// That material's index among the scene's.
+    pub material_index: Int<F>,
     /// The offset of (tangent, handedness).
     pub tangent: Int<F>,
     /// The offset of the linear colour and alpha.
@@ -263,6 +274,39 @@ pub struct Material<F: Real> {
     pub occlusion_map: Int<F>,
     pub emissive_map: Int<F>,
     pub unlit: Mask<F>,
+    /// Its alpha scales one minus the roughness.
+    pub glossiness_map: Int<F>,
+    /// The row of its [`LayeredMaterial`]; 0 if it is plain.
+    pub layered: Int<F>,
+}
+
+/// What the material extensions add to a [`Material`].
+#[derive(Clone, Copy, Value)]
+#[allow(missing_docs, reason = "each map scales the factor of its name")]
+pub struct LayeredMaterial<F: Real> {
+    /// See [`lobes`](crate::layered::lobes).
+    pub lobes: Int<F>,
+    /// The values where every map is white. Its `f0` may still be above 1.
+    pub factors: Layers<F>,
+    /// The film's thickness where its map is black.
+    pub thinnest_film: F,
+    /// The cosine and sine of the angle from the tangent to the grain.
+    pub grain: Vec2<F>,
+    pub coat_normal_scale: F,
+    pub specular_map: Int<F>,
+    pub f0_map: Int<F>,
+    pub coat_map: Int<F>,
+    pub coat_roughness_map: Int<F>,
+    pub coat_normal_map: Int<F>,
+    pub sheen_map: Int<F>,
+    pub sheen_roughness_map: Int<F>,
+    pub transmission_map: Int<F>,
+    pub thickness_map: Int<F>,
+    pub diffuse_transmission_map: Int<F>,
+    pub diffuse_transmission_color_map: Int<F>,
+    pub film_map: Int<F>,
+    pub film_thickness_map: Int<F>,
+    pub anisotropy_map: Int<F>,
 }
 
 impl<M: Memory> Bindings<'_, M> {

@@ -110,6 +110,17 @@ pub fn sample<F: Real>(
     sum * F::splat(texture.anisotropy.to_real().inverse())
 }
 
+/// The value of the texture whose record is at `row`, from between its levels.
+#[kernel(stage)]
+pub fn sample_level<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    row: Int<Uniform<F>>,
+    uv: Vec2<F>,
+    level: F,
+) -> Vec4<F> {
+    trilinear(bindings, bindings.record::<F, _>(row), uv, level)
+}
+
 #[kernel(exact)]
 fn transformed<F: Real>(texture: Texture<Uniform<F>>, footprint: Footprint<F>) -> Footprint<F> {
     let [u, v]: [Vec3<F>; 2] = each(|row| Vec3::splat(texture.transform[row]));

@@ -158,6 +158,18 @@ impl<F: Real> Vec3<F> {
         self.dot(self).greater(SMALLEST_SQUARE).select(self.normalized(), fallback)
     }
 
+    /// The greatest component.
+    #[kernel]
+    pub fn greatest(self) -> F {
+        self.x.at_least(self.y).at_least(self.z)
+    }
+
+    /// This vector mirrored about a unit normal, as a direction to the eye is to give that of its reflection.
+    #[kernel]
+    pub fn mirrored(self, normal: Self) -> Self {
+        normal * (normal.dot(self) * 2.0) - self
+    }
+
     /// Appends a fourth component.
     #[kernel]
     pub fn extend(self, w: impl Into<F>) -> Vec4<F> {

@@ -92,7 +92,7 @@ pub struct Verdict {
     pub owners: Vec<Owner>,
     /// The first at which the GPU differs from the CPU.
     pub stage: Option<String>,
-    /// The column and row of a pixel that changed most.
+    /// The column and row of a pixel of the first owner that changed most.
     pub worst: Option<[u32; 2]>,
 }
 

@@ -41,22 +41,20 @@ impl Inquiry<'_> {
         if changed.is_empty() {
             changed = changed_pixels(self.expected, actual, Judge::CPU.tolerance);
         }
-        let (summary, worst) = (self.summary(cause, stored), worst_pixels(self.expected, actual, &changed));
-        let mut verdict = Verdict {
-            cause,
-            summary,
-            kinds: Vec::new(),
-            owners: Vec::new(),
-            stage: None,
-            worst: worst.first().copied(),
-        };
+        let summary = self.summary(cause, stored);
+        let mut verdict = Verdict { cause, summary, kinds: Vec::new(), owners: Vec::new(), stage: None, worst: None };
         if changed.is_empty() {
             return Ok(verdict);
         }
         let (surfaces, sun) = (Surfaces::seen(self.cpu.0, self.scene), self.sun_off_and_unshadowed()?);
         let hints = Hints { regions: &surfaces.nearest, sun: sun.as_ref().map(<[_; 2]>::each_ref) };
-        (verdict.kinds, verdict.owners) =
-            (kinds_of_change(self.expected, actual, &changed, hints), surfaces.owners(&changed));
+        let owners = surfaces.owners(&changed);
+        verdict.kinds = kinds_of_change(self.expected, actual, &changed, hints);
+        // The pixel to probe should show the surface that the verdict names first.
+        changed.retain(|&index| surfaces.blamed(index).any(|surface| surface == owners[0].0));
+        let worst = worst_pixels(self.expected, actual, &changed);
+        (verdict.owners, verdict.worst) =
+            (owners.into_iter().map(|(_, owner)| owner).collect(), worst.first().copied());
         if let Some((gpu, _)) = self.gpu {
             for pixel in worst {
                 let stages = side_by_side(&self.cpu.0.probe(self.scene, pixel)?, Some(&gpu.probe(self.scene, pixel)?));
@@ -143,27 +141,30 @@ impl Surfaces {
         [nearest].into_iter().chain((opaque != nearest && opaque != BACKGROUND).then_some(opaque))
     }
 
-    fn owners(&self, changed: &[usize]) -> Vec<Owner> {
+    /// A pixel on an outline is the object's, even if the sample that was asked sees past it.
+    fn blamed(&self, index: usize) -> impl Iterator<Item = u32> {
+        let around = [index, index + 1, index + self.width, index.wrapping_sub(1), index.wrapping_sub(self.width)];
+        let covered = around.into_iter().find(|&at| self.nearest.get(at).is_some_and(|&surface| surface != BACKGROUND));
+        self.under(covered.unwrap_or(index))
+    }
+
+    /// The surfaces under some pixels, the likeliest cause first.
+    fn owners(&self, changed: &[usize]) -> Vec<(u32, Owner)> {
         let mut counts = vec![[0_usize; 2]; self.names.len() + 1];
         let slot = |surface: u32| (surface as usize).min(self.names.len());
         (0..self.nearest.len()).flat_map(|index| self.under(index)).for_each(|surface| counts[slot(surface)][1] += 1);
-        for &index in changed {
-            // A pixel on an outline is the object's, even if the sample that was asked sees past it.
-            let around = [index, index + 1, index + self.width, index.wrapping_sub(1), index.wrapping_sub(self.width)];
-            let covered =
-                around.into_iter().find(|&at| self.nearest.get(at).is_some_and(|&surface| surface != BACKGROUND));
-            self.under(covered.unwrap_or(index)).for_each(|surface| counts[slot(surface)][0] += 1);
-        }
-        let owner = |(surface, [hit, all]): (usize, [usize; 2])| Owner {
-            object: self.names.get(surface).map_or("background".into(), |(object, _)| object.clone()),
-            material: self.names.get(surface).map(|(_, material)| material.clone()),
-            share: hit as f64 / changed.len() as f64,
-            share_of_own: (hit as f64 / all as f64).min(1.0),
+        changed.iter().flat_map(|&index| self.blamed(index)).for_each(|surface| counts[slot(surface)][0] += 1);
+        let owner = |(surface, [hit, all]): (u32, [usize; 2])| {
+            let (name, share) = (self.names.get(slot(surface)), hit as f64 / changed.len() as f64);
+            let (object, material) =
+                name.cloned().map_or(("background".into(), None), |(object, material)| (object, Some(material)));
+            (surface, Owner { object, material, share, share_of_own: (hit as f64 / all as f64).min(1.0) })
         };
-        let mut owners: Vec<_> = counts.into_iter().enumerate().filter(|(_, [hit, _])| *hit > 0).map(owner).collect();
+        let surfaces = (0..self.names.len() as u32).chain([BACKGROUND]);
+        let mut owners = Vec::from_iter(surfaces.zip(counts).filter(|(_, [hit, _])| *hit > 0).map(owner));
         // Of a pane and what lies behind it, the one that changed all over is the likelier cause.
         let rank = |owner: &Owner| (owner.share * 20.0).round() + owner.share_of_own;
-        owners.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
+        owners.sort_by(|a, b| rank(&b.1).total_cmp(&rank(&a.1)));
         owners.truncate(OWNERS_NAMED);
         owners
     }

@@ -12,9 +12,6 @@ crate::tests! {
     Corpus flip_agrees_with_the_reference_implementation,
 }
 
-/// Models that require a material extension which is not drawn.
-const REFUSED: [(&str, &str); 1] = [("IridescenceSuzanne", "KHR_materials_iridescence")];
-
 pub fn shared(path: &str) -> PathBuf {
     std::path::absolute(Path::new(&std::env::var_os("DIPTYCH_SHARED").unwrap()).join(path)).unwrap()
 }
@@ -39,10 +36,6 @@ fn every_model_has_parity() {
     let (project, sky) = (Project::new(), shared("corpus/env/qwantani_afternoon_puresky_1k.hdr"));
     for (name, folder) in entries(&shared("corpus/gltf")) {
         let model = input(&folder, "");
-        if let Some((_, extension)) = REFUSED.iter().find(|(refused, _)| *refused == name) {
-            project.expect(2, &format!("render {} -o a.png --backend cpu", word(&model))).says(&[extension]);
-            continue;
-        }
         let scene = format!(
             "image = {{ size = [320, 240], exposure = -1.5 }}\nenvironment.file = {:?}\nobject = [{{ model = {:?} }}]
             light = [{{ direction = [-0.5, -0.8, -0.6], intensity = 3, shadows = true }}]",

@@ -7,8 +7,10 @@ mod approval;
 mod bad_input;
 mod contract;
 mod corpus;
+mod extensions;
 mod fixture;
 mod images;
+mod materials;
 mod models;
 mod physics;
 mod probe;
@@ -74,7 +76,9 @@ fn main() -> std::process::ExitCode {
         verdicts::TESTS,
         contract::TESTS,
         corpus::TESTS,
+        extensions::TESTS,
         images::TESTS,
+        materials::TESTS,
         models::TESTS,
         refusals::TESTS,
         physics::TESTS,

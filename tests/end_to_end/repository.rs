@@ -92,7 +92,10 @@ fn sensitivity_lists_what_no_case_would_catch() {
     let project = Project::still_life();
     project.run("bless");
     let missed = |flags: &str| project.json(&format!("sensitivity {flags}"))["missed"].clone();
-    assert_eq!(column(&missed(""), "fault"), ["double-sided back faces culled", "the emissive texture missing"]);
+    assert_eq!(
+        column(&missed(""), "fault"),
+        ["double-sided back faces culled", "material extensions ignored", "the emissive texture missing"]
+    );
 
     // Seen from here, the floor is all that there is.
     project.run("bless --set camera.position=[0,1,-0.9] --set camera.target=[0,0,-0.8]");

@@ -7,7 +7,7 @@ pub mod raster;
 pub mod scan;
 pub mod setup;
 
-use shared_math::pipeline::deform::deform;
+use scene::frame::JobKind;
 use shared_math::prelude::*;
 use shared_math::records::{Bindings, Features};
 use shared_math::wgsl::{self, Binding, Device, Sym};
@@ -28,7 +28,7 @@ pub mod status {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kernel {
-    Deform,
+    Job(JobKind),
     CountTriangles,
     SumRuns,
     SpreadRuns,
@@ -44,7 +44,7 @@ pub enum Kernel {
 impl Kernel {
     pub fn slots(self) -> &'static [Slot] {
         match self {
-            Self::Deform => &[("output", Kind::Target)],
+            Self::Job(_) => &[("output", Kind::Target)],
             Self::CountTriangles | Self::SumRuns | Self::SpreadRuns => &[("counts", Kind::Target)],
             Self::EmitTriangles => &[
                 ("counts", Kind::Words),
@@ -118,7 +118,8 @@ fn run_item(kernel: &Kernel, scene: &Scene, index: Int<F>) {
         Kernel::EmitTriangles => setup::emit(scene, index),
         Kernel::SumRuns => scan::sum_run(index),
         Kernel::SpreadRuns => scan::spread_run(index),
-        _ => deform(scene, params(), Binding::named("output"), index),
+        Kernel::Job(kind) => kind.run::<F>(scene, params(), Binding::named("output"), index),
+        _ => unreachable!("{kernel:?} has an entry point of its own"),
     }
 }
 

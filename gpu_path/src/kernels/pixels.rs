@@ -22,11 +22,12 @@ pub fn run_pixel(scene: &Scene, wants_linear: &bool, column: Int<F>, row: Int<F>
             _ => color::<16>(scene, band, column, row),
         };
         let (color, index) = (to_hdr_format(scene, color), row * width + column);
-        // The trace, the bytes and the linear light share a buffer, since another could be the ninth.
+        // The trace, the linear light and the bytes share a buffer, since another could be the ninth.
         let start = if scene.features.probe { trace_words(scene.header::<F>().light_count) } else { Int::from(0) };
-        store("output", start + index, display(scene, color));
+        let linear_words = width * (band.pixels.bottom - band.pixels.top + 1) * if *wants_linear { 4 } else { 0 };
+        store("output", start + linear_words + index, display(scene, color));
         if *wants_linear {
-            store("output", start + width * (band.pixels.bottom - band.pixels.top + 1) + index * 4, color);
+            store("output", start + index * 4, color);
         }
         if scene.features.probe {
             only_if(is_probed::<F>(scene, band.pixels.left + column, band.pixels.top + row), || follow::<F>(scene));

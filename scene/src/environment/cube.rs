@@ -3,9 +3,12 @@
 use std::f32::consts::PI;
 
 use rayon::prelude::*;
+use shared_math::elementary::divide;
 use shared_math::environment::{CubeLevel, ROUGHNESS_STEPS, cube_direction};
 use shared_math::number::{Packet, Row, SimdLevel, Task, Word, to_rows};
-use shared_math::prefilter::{BrightSpot, LobeSample, gather_lobe, gather_spots, gather_square, lobe_sample};
+use shared_math::prefilter::{
+    BrightSpot, LobeSample, gather_lobe, gather_spots, gather_square, hammersley, lobe_sample,
+};
 use shared_math::prelude::*;
 
 use super::Equirect;
@@ -116,10 +119,8 @@ fn lobe<'a>(source: &'a [Word], split: &Split, level: usize) -> Filter<'a> {
 /// Those of `count` evenly spread samples of the lobe that lie above the horizon.
 fn hammersley_lobe(alpha: f32, count: u32) -> impl Iterator<Item = LobeSample<f32>> {
     let texels_per_sample = (6 * SOURCE_LEVELS[0] * SOURCE_LEVELS[0]) as f32 / count as f32;
-    let point =
-        move |index: u32| vec2((index as f32 + 0.5) / count as f32, index.reverse_bits() as f32 / 4_294_967_296.0);
     (0..count)
-        .map(move |index| lobe_sample(point(index), alpha, texels_per_sample))
+        .map(move |index| lobe_sample(hammersley(index, count).into(), alpha, texels_per_sample))
         .filter(|sample| sample.direction.z > 0.0)
 }
 
@@ -145,7 +146,7 @@ impl Task for Fill<'_> {
 
     #[kernel]
     fn run<F: Packet>(self) {
-        let side = (self.cells + 1) as i32;
+        let side = Int::from((self.cells + 1) as i32);
         for (packet, samples) in self.samples.chunks_mut(F::LANES).enumerate() {
             let (line, x) = divide(F::lane_indices() + (self.first + packet * F::LANES) as i32, side);
             let (face, y) = divide(line, side);
@@ -165,11 +166,4 @@ impl Task for Fill<'_> {
             F::store_rows(radiance.extend(0.0), samples);
         }
     }
-}
-
-/// The quotient and the remainder, for numbers that a float holds exactly.
-#[kernel]
-fn divide<F: Real>(number: Int<F>, divisor: i32) -> (Int<F>, Int<F>) {
-    let quotient = ((number.to_real() + 0.5) / F::from(divisor as f32)).to_int();
-    (quotient, number - quotient * divisor)
 }

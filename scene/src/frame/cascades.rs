@@ -10,7 +10,7 @@ use shared_math::shadow::{Cascade, Shadows};
 use super::store::{Store, int, real, vector};
 use super::{Pass, Plan, views};
 use crate::bounds::Bounds;
-use crate::model::{AlphaMode, Topology};
+use crate::model::Topology;
 use crate::world::{Instance, Scene};
 
 /// The share of each slice, at its far end, over which it fades into the next.
@@ -33,7 +33,7 @@ impl<'a> Casters<'a> {
         // Nothing lies under a flat floor, and leaving it out keeps a huge one from spreading the cascades thin.
         let is_floor =
             self.to_light.y > 0.0 && instance.bounds.max.y - self.bounds.min.y <= 1e-7 * instance.bounds.radius();
-        let is_solid = material.alpha_mode != AlphaMode::Blend && primitive.mesh.topology == Topology::Triangles;
+        let is_solid = material.casts_shadow() && primitive.mesh.topology == Topology::Triangles;
         is_solid && !is_floor && self.scene.settings.objects[instance.object].shadows
     }
 

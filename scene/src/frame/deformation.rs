@@ -1,36 +1,19 @@
-//! The passes that compute vertices, and running one on the CPU.
-
-use std::sync::atomic::AtomicI32;
+//! The jobs that compute vertices.
 
 use glam::{DAffine3, DVec3};
-use rayon::prelude::*;
-use shared_math::number::{Host, HostGrid, MAX_LANES, Packet, SimdLevel, Task, Word};
-use shared_math::pipeline::deform::{Deformation, Morph, Pose, Ribbon, deform};
+use shared_math::number::{HostGrid, SimdLevel, Word};
+use shared_math::pipeline::deform::{Deformation, Morph, Pose, Ribbon};
 use shared_math::prelude::*;
 use shared_math::records::Bindings;
 
 use super::store::{Store, affine_rows, int, vector};
-use super::{Plan, RowSource};
+use super::{Job, JobKind, Plan, RowSource};
 use crate::bounds::Bounds;
 use crate::model::{Mesh, Topology};
 use crate::world::Posture;
 
 const LINE_WIDTH: f64 = 1.5;
 const POINT_WIDTH: f64 = 3.0;
-
-/// Computes one entry of the pool of rows.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct DeformJob {
-    /// The row of its [`Deformation`].
-    pub record: i32,
-    /// How many items it computes.
-    pub count: usize,
-    /// The entry's handle.
-    pub output: usize,
-    /// How many rows the entry has.
-    pub rows: usize,
-}
 
 /// Adds a job that poses a mesh, and returns the handle of its vertices.
 pub fn pose(mesh: &Mesh, posture: &Posture, store: &mut Store) -> Int<f32> {
@@ -80,7 +63,7 @@ fn add_job(store: &mut Store, job: Deformation<f32>, details: impl Value<f32>, r
     store.push(details);
     store.rows.push(RowSource::Computed(rows));
     let jobs = if job.widens.get() { &mut store.ribbons } else { &mut store.poses };
-    jobs.push(DeformJob { record: row.get(), count: job.count.get() as usize, output, rows });
+    jobs.push(Job { kind: JobKind::Deform, record: row.get(), count: job.count.get() as usize, output, rows: 0..rows });
     int(output)
 }
 
@@ -101,39 +84,4 @@ pub(crate) fn posed_bounds(mesh: &Mesh, posture: &Posture) -> Bounds {
         features: store.features,
     };
     mesh.bounds_of(&store.poses[0].run(SimdLevel::best(), &bindings))
-}
-
-impl DeformJob {
-    /// Carries the job out on the CPU.
-    pub fn run(&self, simd: SimdLevel, bindings: &Bindings<Host>) -> Vec<Word> {
-        const RUN: usize = 64 * MAX_LANES;
-        let target: Vec<_> = std::iter::repeat_with(AtomicI32::default).take(4 * self.rows).collect();
-        (0..self.count.div_ceil(RUN)).into_par_iter().for_each(|run| {
-            simd.run(Run {
-                bindings,
-                job: self.record,
-                target: &target,
-                items: run * RUN..self.count.min((run + 1) * RUN),
-            });
-        });
-        target.into_iter().map(AtomicI32::into_inner).collect()
-    }
-}
-
-struct Run<'a, 'b> {
-    bindings: &'a Bindings<'b, Host>,
-    job: i32,
-    target: &'a [AtomicI32],
-    items: std::ops::Range<usize>,
-}
-
-impl Task for Run<'_, '_> {
-    type Output = ();
-
-    #[kernel]
-    fn run<F: Packet>(self) {
-        for first in self.items.step_by(F::LANES) {
-            deform::<F>(self.bindings, Int::from(self.job), self.target, F::lane_indices() + first as i32);
-        }
-    }
 }

@@ -15,6 +15,8 @@ pub struct Draws {
     pub rows: Vec<Row>,
     pub opaque: Vec<DrawInfo>,
     pub blended: Vec<DrawInfo>,
+    /// How many of the first opaque draws are in the backdrop, if anything refracts.
+    pub behind_glass: Option<usize>,
 }
 
 impl Scene {
@@ -26,7 +28,7 @@ impl Scene {
 
 pub(super) fn build(plan: Plan, store: &mut Store) -> Draws {
     let (scene, contents) = (plan.scene, &plan.scene.contents);
-    let materials = materials::push_all(&contents.materials, scene.settings.image.anisotropy, store);
+    let materials = materials::push_all(&contents.materials, &scene.settings, store);
     let primitives: Vec<_> =
         contents.primitives.iter().map(|placed| primitive(placed, materials[placed.material], store)).collect();
     let casters = super::cascades::Casters::new(scene);
@@ -35,9 +37,12 @@ pub(super) fn build(plan: Plan, store: &mut Store) -> Draws {
     let mut table = Vec::with_capacity(contents.instances.iter().map(blocks).sum());
     let mut draws = Draws { rows: vec![[0; 4]; table.capacity().div_ceil(4)], ..Draws::default() };
     let is_blended = |instance: &&Instance| scene.parts_of(instance).1.alpha_mode == AlphaMode::Blend;
+    let refracts = |instance: &&Instance| scene.parts_of(instance).1.refracts();
     let (blended, opaque): (Vec<_>, Vec<_>) = contents.instances.iter().partition(is_blended);
+    let (glass, opaque): (Vec<_>, Vec<_>) = opaque.into_iter().partition(refracts);
+    draws.behind_glass = glass.iter().chain(&blended).any(refracts).then_some(opaque.len());
     store.features.blended = !blended.is_empty();
-    for instance in opaque.into_iter().chain(blended) {
+    for instance in opaque.into_iter().chain(glass).chain(blended) {
         let (placed, material) = scene.parts_of(instance);
         let transform = DAffine3::from_translation(-scene.camera.position) * instance.transform;
         let (mut row, record) = primitives[instance.primitive];
@@ -95,6 +100,7 @@ fn primitive(placed: &PlacedPrimitive, material: Int<f32>, store: &mut Store) ->
             None => store.rows_handle(&mesh.vertices),
         },
         material,
+        material_index: int(placed.material),
         tangent: int(mesh.layout.tangent),
         color: int(mesh.layout.color),
         more_uvs: int(mesh.layout.more_uvs),

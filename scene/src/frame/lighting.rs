@@ -12,17 +12,17 @@ use crate::model::LightKind;
 pub(super) fn lights(plan: Plan, has_shadows: bool, store: &mut Store) -> Int<f32> {
     let (scene, first) = (plan.scene, store.next_row());
     for (index, placed) in scene.contents.lights.iter().enumerate() {
-        let [inner, outer] = placed.light.cone.map(libm::cos);
+        let ([inner, outer], range) = (placed.light.cone.map(libm::cos), placed.light.range);
         // KHR_lights_punctual's floor of 0.001 would dim the middle of a beam under 2.6 degrees.
         let sharpness = 1.0 / (inner - outer).max((1.0 - outer).min(0.001)).max(1e-7);
         let cone = if placed.light.kind == LightKind::Spot { [sharpness, -outer * sharpness] } else { [0.0, 1.0] };
         store.push(Light {
-            intensity: vector(placed.light.intensity),
+            intensity: vector(placed.light.color.map(|channel| channel * placed.light.intensity)),
             directional: (placed.light.kind == LightKind::Directional).into(),
             backward: vector(-placed.direction),
             shadowed: (has_shadows && scene.sun == Some(index)).into(),
             position: vector(placed.position - scene.camera.position),
-            inverse_range_squared: placed.light.range.map_or(0.0, |range| real(1.0 / (range * range))),
+            inverse_range_squared: if range > 0.0 { real(1.0 / (range * range)) } else { 0.0 },
             cone: cone.map(real).into(),
         });
     }

@@ -3,23 +3,29 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use shared_math::layered::{Layers, amplitude, lobes};
+use shared_math::number::Double;
 use shared_math::prelude::*;
-use shared_math::records::{self, FLAT_NORMAL, WHITE};
+use shared_math::records::{self, FLAT_NORMAL, LayeredMaterial, WHITE};
 use shared_math::texture::{Level, Texture, flags};
 
 use super::store::{Store, int, real, vector};
-use crate::image::MipChain;
-use crate::model::{Material, Slot, TextureUse};
+use crate::image::{MipChain, Usage};
+use crate::model::{LayerFactors, Material, Slot, TextureUse};
+use crate::settings::Settings;
 
 /// Appends every material, and returns their rows.
-pub fn push_all(materials: &[Material], anisotropy: u32, store: &mut Store) -> Vec<Int<f32>> {
-    let mut writer = Writer { store, anisotropy, levels: HashMap::new(), textures: HashMap::new() };
+pub fn push_all(materials: &[Material], settings: &Settings, store: &mut Store) -> Vec<Int<f32>> {
+    let (anisotropy, shared_lobes) =
+        (settings.image.anisotropy, i32::from(settings.environment.multiscatter) * lobes::MULTISCATTER);
+    let mut writer = Writer { store, anisotropy, shared_lobes, levels: HashMap::new(), textures: HashMap::new() };
     materials.iter().map(|material| writer.material(material)).collect()
 }
 
 struct Writer<'a> {
     store: &'a mut Store,
     anisotropy: u32,
+    shared_lobes: i32,
     levels: HashMap<*const MipChain, Int<f32>>,
     /// Equal textures get one row, by which the kernel knows that it need read only one of them.
     textures: HashMap<Vec<[i32; 4]>, Int<f32>>,
@@ -27,25 +33,61 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn material(&mut self, material: &Material) -> Int<f32> {
-        let mut map = |slot: Slot, absent: i32| {
-            material.textures[slot as usize].as_ref().map_or(Int::from(absent), |used| self.texture(used))
-        };
+        let lobes = material.lobes() | self.shared_lobes;
+        let layered = if lobes == 0 { int(0) } else { self.layered(material, lobes) };
+        let mut map = |slot| self.map(material, slot);
         let record = records::Material {
             base_color: material.base_color.map(real).into(),
-            emissive: vector(material.emissive),
+            emissive: vector(material.emissive.map(|channel| channel * material.emissive_strength)),
             alpha_cutoff: real(material.alpha_cutoff),
             metallic: real(material.metallic),
             roughness: real(material.roughness),
             normal_scale: real(material.normal_scale),
             occlusion_strength: real(material.occlusion_strength),
-            base_color_map: map(Slot::BaseColor, WHITE),
-            metallic_roughness_map: map(Slot::MetallicRoughness, WHITE),
-            normal_map: map(Slot::Normal, FLAT_NORMAL),
-            occlusion_map: map(Slot::Occlusion, WHITE),
-            emissive_map: map(Slot::Emissive, WHITE),
+            base_color_map: map(Slot::BaseColor),
+            metallic_roughness_map: map(Slot::MetallicRoughness),
+            normal_map: map(Slot::Normal),
+            occlusion_map: map(Slot::Occlusion),
+            emissive_map: map(Slot::Emissive),
             unlit: material.unlit.into(),
+            glossiness_map: map(Slot::Glossiness),
+            layered,
         };
         self.store.push(record)
+    }
+
+    fn layered(&mut self, material: &Material, lobes: i32) -> Int<f32> {
+        self.store.features.lobes |= lobes;
+        let (layers, (sine, cosine)) = (&material.layers, libm::sincos(material.layers.anisotropy_rotation));
+        // The maps of a lobe that is off are not read.
+        let mut map = |slot, lobe: i32| if lobes & lobe == 0 { Int::from(WHITE) } else { self.map(material, slot) };
+        let record = LayeredMaterial {
+            lobes: lobes.into(),
+            factors: factors(layers),
+            thinnest_film: real(layers.iridescence_thickness_min),
+            grain: [cosine, sine].map(real).into(),
+            coat_normal_scale: real(layers.clearcoat_normal_scale),
+            specular_map: map(Slot::Specular, lobes::SPECULAR),
+            f0_map: map(Slot::SpecularColor, lobes::SPECULAR),
+            coat_map: map(Slot::Clearcoat, lobes::COAT),
+            coat_roughness_map: map(Slot::ClearcoatRoughness, lobes::COAT),
+            coat_normal_map: map(Slot::ClearcoatNormal, lobes::COAT),
+            sheen_map: map(Slot::SheenColor, lobes::SHEEN),
+            sheen_roughness_map: map(Slot::SheenRoughness, lobes::SHEEN),
+            transmission_map: map(Slot::Transmission, lobes::TRANSMISSION),
+            thickness_map: map(Slot::Thickness, lobes::VOLUME),
+            diffuse_transmission_map: map(Slot::DiffuseTransmission, lobes::DIFFUSE_TRANSMISSION),
+            diffuse_transmission_color_map: map(Slot::DiffuseTransmissionColor, lobes::DIFFUSE_TRANSMISSION),
+            film_map: map(Slot::Iridescence, lobes::FILM),
+            film_thickness_map: map(Slot::IridescenceThickness, lobes::FILM),
+            anisotropy_map: map(Slot::Anisotropy, lobes::ANISOTROPY),
+        };
+        self.store.push(record)
+    }
+
+    fn map(&mut self, material: &Material, slot: Slot) -> Int<f32> {
+        let absent = if slot.usage() == Usage::Normals { FLAT_NORMAL } else { WHITE };
+        material.textures[slot as usize].as_ref().map_or(Int::from(absent), |used| self.texture(used))
     }
 
     fn texture(&mut self, used: &TextureUse) -> Int<f32> {
@@ -68,10 +110,36 @@ impl Writer<'_> {
             size: image.levels[0].1.map(|side| side as f32).into(),
             uv_set: int(used.uv_set),
             anisotropy: int(self.anisotropy as usize),
-            transform: used.transform.map(vector),
+            transform: used.transform().map(vector),
         };
         let mut key = Vec::new();
         shared_math::number::to_rows(record, &mut key);
         *self.textures.entry(key).or_insert_with(|| store.push(record))
+    }
+}
+
+fn factors(layers: &LayerFactors) -> Layers<f32> {
+    // An index of 0 stands for an infinite one, and reflects as much.
+    let f0 = amplitude(Double(1.0), Double(layers.ior)).squared().0;
+    Layers {
+        f0: vector(layers.specular_color.map(|channel| channel * f0)),
+        specular: real(layers.specular),
+        coat: real(layers.clearcoat),
+        coat_roughness: real(layers.clearcoat_roughness),
+        sheen: vector(layers.sheen_color),
+        sheen_roughness: real(layers.sheen_roughness),
+        transmission: real(layers.transmission),
+        ior: if layers.ior == 0.0 { 1e6 } else { real(layers.ior.max(1e-3)) },
+        dispersion: real(layers.dispersion),
+        thickness: real(layers.thickness),
+        absorption: vector(
+            layers.attenuation_color.map(|left| -libm::log2(left.max(1e-30)) / layers.attenuation_distance),
+        ),
+        diffuse_transmission: real(layers.diffuse_transmission),
+        diffuse_transmission_color: vector(layers.diffuse_transmission_color),
+        film: real(layers.iridescence),
+        film_ior: real(layers.iridescence_ior),
+        film_thickness: real(layers.iridescence_thickness),
+        anisotropy: real(layers.anisotropy),
     }
 }

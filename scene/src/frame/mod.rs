@@ -1,9 +1,11 @@
 //! The flat description of one picture that both paths draw: records, pools of shared data, and passes in order.
 
+mod backdrop;
 mod canvas;
 mod cascades;
 mod deformation;
 mod draws;
+mod job;
 mod lighting;
 mod materials;
 mod store;
@@ -11,14 +13,15 @@ mod views;
 
 use std::ops::Range;
 
+use shared_math::layered::lobes;
 use shared_math::number::{Row, Value, read};
 use shared_math::pipeline::trace::trace_words;
-use shared_math::records::{Features, Header};
+use shared_math::records::{Channel, Features, Header};
 use shared_math::vector::Vec3;
 
 pub use canvas::{Canvas, Wanted};
-pub use deformation::DeformJob;
 pub(crate) use deformation::posed_bounds;
+pub use job::{Job, JobKind};
 use store::{Store, int};
 
 use crate::Blob;
@@ -40,7 +43,7 @@ pub struct Frame {
     pub rows: Vec<RowSource>,
     /// The pool of 8-bit images.
     pub texels: Vec<Blob>,
-    /// The opaque and masked draws, in order.
+    /// The opaque and masked draws, in order. Those that refract come last.
     pub opaque: Vec<DrawInfo>,
     /// The blended draws, in order. Their ids follow those of the opaque ones.
     pub blended: Vec<DrawInfo>,
@@ -57,7 +60,7 @@ pub struct Frame {
 pub enum RowSource {
     /// Prepared when its asset was loaded.
     Stored(Blob),
-    /// This many rows, which a [`Pass::Deform`] writes.
+    /// This many rows, which passes write.
     Computed(usize),
 }
 
@@ -87,14 +90,25 @@ pub struct Region {
 /// One step of drawing a frame.
 #[derive(Clone, Debug)]
 pub enum Pass {
-    /// Computes entries of the pool of rows. No job reads the result of another in the same pass.
-    Deform(Vec<DeformJob>),
+    /// Computes rows of the pool, by one kernel. No job reads the result of another in the same pass.
+    Compute(Vec<Job>),
     /// Draws the depth of the casters.
     ShadowMap {
         /// The cascade.
         layer: usize,
         /// The map's parts.
         regions: Vec<Region>,
+    },
+    /// Draws linear light as [`Pass::Picture`] does, into the first rows of an entry of the pool.
+    Backdrop {
+        /// The picture's parts.
+        regions: Vec<Region>,
+        /// What takes the place of the frame's.
+        features: Features,
+        /// How many of the opaque draws it has. It has no blended ones.
+        draws: usize,
+        /// The entry's handle.
+        output: usize,
     },
     /// Finds what each sample sees; shades, blends and resolves that into linear light; and tone-maps it.
     Picture {
@@ -149,8 +163,7 @@ impl Frame {
 
     /// The ids of the opaque and masked triangles, and of the blended ones.
     pub fn id_ranges(&self) -> [Range<i32>; 2] {
-        [&self.opaque, &self.blended]
-            .map(|draws| draws.first().zip(draws.last()).map_or(0..0, |(first, last)| first.ids.start..last.ids.end))
+        [ids_of(&self.opaque), ids_of(&self.blended)]
     }
 
     /// The draw that a triangle id belongs to.
@@ -159,6 +172,11 @@ impl Frame {
             draws.get(draws.partition_point(|draw| draw.ids.end <= id)).filter(|draw| draw.ids.contains(&id))
         })
     }
+}
+
+/// The ids of the triangles of some draws that follow each other.
+pub fn ids_of(draws: &[DrawInfo]) -> Range<i32> {
+    draws.first().zip(draws.last()).map_or(0..0, |(first, last)| first.ids.start..last.ids.end)
 }
 
 /// A scene, and the size and quality at which to draw it.
@@ -186,9 +204,10 @@ impl Plan<'_> {
         };
         let draws = draws::build(self, &mut store);
         let deformations = [&mut store.poses, &mut store.ribbons].map(std::mem::take);
-        store.passes.extend(deformations.into_iter().filter(|jobs| !jobs.is_empty()).map(Pass::Deform));
+        store.passes.extend(deformations.into_iter().filter(|jobs| !jobs.is_empty()).map(Pass::Compute));
         let shadows = cascades::build(self, &mut store);
-        let header = Header {
+        let needs_albedos = store.features.lobes & (lobes::SHEEN | lobes::MULTISCATTER) != 0;
+        let mut header = Header {
             camera: store.push(views::camera_record(self)),
             environment: lighting::environment(self, &mut store),
             lights: lighting::lights(self, shadows.is_some(), &mut store),
@@ -196,8 +215,13 @@ impl Plan<'_> {
             shadows: shadows.unwrap_or(int(0)),
             exposure: libm::exp2(exposure) as f32,
             probe: probe.unwrap_or_default().map(|at| int(at as usize)),
+            albedos: if needs_albedos { store.rows_handle(crate::albedo_table()) } else { int(0) },
+            backdrop: int(0),
         };
         let regions = views::picture_regions(self, &mut store);
+        if let (Some(count), None | Some(Channel::Hdr)) = (draws.behind_glass, image.view) {
+            header.backdrop = backdrop::build(self.size, &regions, count, &mut store);
+        }
         store.passes.push(Pass::Picture { regions });
         store.replace(0, header);
         Frame {

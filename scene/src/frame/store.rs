@@ -8,7 +8,7 @@ use shared_math::number::{Row, Word, to_rows};
 use shared_math::prelude::*;
 use shared_math::records::Features;
 
-use super::{DeformJob, Pass, RowSource};
+use super::{Job, Pass, RowSource};
 use crate::Blob;
 
 #[derive(Default)]
@@ -16,8 +16,8 @@ pub struct Store {
     pub records: Vec<Row>,
     pub rows: Vec<RowSource>,
     pub texels: Vec<Blob>,
-    pub poses: Vec<DeformJob>,
-    pub ribbons: Vec<DeformJob>,
+    pub poses: Vec<Job>,
+    pub ribbons: Vec<Job>,
     pub passes: Vec<Pass>,
     pub features: Features,
     /// Each blob's handle in whichever pool it is in.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::buffers::Buffers;
+use super::pointer::{Target, resolve};
 use super::{Document, convert_each, element, schema};
 use crate::error::{Fault, invalid};
 use crate::model::{Animation, Interpolation, Model, Property, Track, unit_quaternion};
@@ -11,8 +12,9 @@ use crate::model::{Animation, Interpolation, Model, Property, Track, unit_quater
 pub fn load(document: &Document, buffers: &Buffers, model: &mut Model) -> Result<Vec<Animation>, Fault> {
     let mut keys = Keys { buffers, read: HashMap::new() };
     convert_each(&document.root.animations, "animation", |animation| {
-        let tracks =
-            convert_each(&animation.channels, "channel", |channel| track(&mut keys, model, animation, channel))?;
+        let tracks = convert_each(&animation.channels, "channel", |channel| {
+            track(document, &mut keys, model, animation, channel)
+        })?;
         Ok(Animation { name: animation.name.clone(), tracks: tracks.into_iter().flatten().collect() })
     })
 }
@@ -34,22 +36,24 @@ impl Keys<'_> {
     }
 }
 
-/// `None` for a channel whose target an extension defines; that extension has its own warning.
+/// `None`, with a warning, for a channel that changes nothing that is drawn.
 fn track(
+    document: &Document,
     keys: &mut Keys,
     model: &mut Model,
     animation: &schema::Animation,
     channel: &schema::Channel,
 ) -> Result<Option<Track>, Fault> {
-    let (property, element_width) = match channel.target.path.as_str() {
-        "translation" => (Property::Translation, 3),
-        "rotation" => (Property::Rotation, 4),
-        "scale" => (Property::Scale, 3),
-        "weights" => (Property::Weights, 1),
-        _ => return Ok(None),
+    let pointer = match (channel.target.path.as_str(), channel.target.node) {
+        ("pointer", _) => channel.target.extensions.pointer.pointer.clone(),
+        (path, Some(node)) => format!("/nodes/{node}/{path}"),
+        // Some other extension defines its target, and has a warning of its own.
+        (_, None) => return Ok(None),
     };
-    let Some(node) = channel.target.node else { return Ok(None) };
-    element(&model.nodes, node, "node")?;
+    let Some(Target { index: target, property, width: element_width }) = resolve(model, &pointer)? else {
+        document.warn(format!("the animation of \"{pointer:.200}\" is not drawn"));
+        return Ok(None);
+    };
     let sampler = element(&animation.samplers, channel.sampler, "sampler")?;
     let (interpolation, per_key) = match sampler.interpolation.as_str() {
         "STEP" => (Interpolation::Step, 1),
@@ -62,18 +66,17 @@ fn track(
         return Err(invalid!("its times are missing or do not rise"));
     }
     let elements = times.len() * per_key;
-    let width = if property == Property::Weights { values.len() / elements } else { element_width };
+    let width = if matches!(property, Property::Weights) { values.len() / elements } else { element_width };
     if values.len() != width * elements {
         return Err(invalid!("it has {} values for {} times", values.len() / element_width, times.len()));
     }
     // The format forbids animating a node that has a matrix, but exporters do it, and other viewers take it apart.
-    let target = &mut model.nodes[node];
-    if let Some(matrix) =
-        target.matrix.take_if(|matrix| property != Property::Weights && matrix.matrix3.determinant() != 0.0)
+    if let Property::Translation | Property::Rotation | Property::Scale = property
+        && let Some(matrix) = model.nodes[target].matrix.take_if(|matrix| matrix.matrix3.determinant() != 0.0)
     {
-        let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
-        (target.state.scale, target.state.translation) = (scale, translation);
-        target.state.rotation = unit_quaternion(&rotation.to_array());
+        let ((scale, rotation, translation), state) =
+            (matrix.to_scale_rotation_translation(), &mut model.nodes[target].state);
+        (state.scale, state.rotation, state.translation) = (scale, unit_quaternion(&rotation.to_array()), translation);
     }
-    Ok(Some(Track { node, property, interpolation, times, values, width }))
+    Ok(Some(Track { target, property, interpolation, times, values, width }))
 }

@@ -1,155 +1,114 @@
-//! Materials and the images that they use, decoded in parallel.
+//! Reading materials, all but their images.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-use rayon::prelude::*;
-use shared_math::texture::flags;
-
-use super::buffers::{Buffers, fetch};
-use super::{Budget, Document, convert_each, element, schema};
+use super::{convert_each, schema};
 use crate::error::{Fault, invalid};
-use crate::image::{Image, MipChain, Usage};
-use crate::model::{AlphaMode, Material, Slot, TextureUse};
+use crate::model::{AlphaMode, CORE_FACTORS, LAYER_FACTORS, LayerFactors, Material, Slot};
 
-/// Decoded images, by index and usage.
-type Images = BTreeMap<(usize, Usage), Arc<MipChain>>;
+const SPECULAR_GLOSSINESS: &str = "extensions/KHR_materials_pbrSpecularGlossiness";
 
-pub fn textures_of(material: &schema::Material) -> impl Iterator<Item = (Slot, &schema::TextureInfo)> {
-    let pbr = &material.pbr_metallic_roughness;
-    let slots = [
-        (Slot::BaseColor, &pbr.base_color_texture),
-        (Slot::MetallicRoughness, &pbr.metallic_roughness_texture),
-        (Slot::Normal, &material.normal_texture),
-        (Slot::Occlusion, &material.occlusion_texture),
-        (Slot::Emissive, &material.emissive_texture),
-    ];
-    slots.into_iter().filter_map(|(slot, info)| Some((slot, info.as_ref()?)))
+/// A material, and the textures that it is still to be given.
+pub struct Described {
+    pub material: Material,
+    pub textures: Vec<(Slot, schema::TextureInfo)>,
+    /// Whether it has the extension, whose strength an animation or a scene may raise from 0.
+    pub is_anisotropic: bool,
+    pub warnings: Vec<String>,
 }
 
-pub fn uv_set(info: &schema::TextureInfo) -> usize {
-    info.extensions.transform.tex_coord.unwrap_or(info.tex_coord)
+pub fn describe_all(root: &schema::Root) -> Result<Vec<Described>, Fault> {
+    let mut all = convert_each(&root.materials, "material", |json| Reader(json).describe())?;
+    for (index, described) in all.iter_mut().enumerate() {
+        described.warnings.iter_mut().for_each(|warning| warning.insert_str(0, &format!("material {index}: ")));
+        if described.material.name.is_empty() {
+            described.material.name = format!("material {index}");
+        }
+    }
+    Ok(all)
 }
 
-/// The file's materials, followed by the default one.
-pub fn load(document: &Document, buffers: &Buffers) -> Result<Vec<Material>, Fault> {
-    let root = document.root;
-    let mut wanted = BTreeSet::new();
-    convert_each(&root.materials, "material", |material| {
-        for (slot, info) in textures_of(material) {
-            wanted.insert((image_index(root, info)?, slot.usage()));
+struct Reader<'a>(&'a Value);
+
+impl Reader<'_> {
+    fn describe(&self) -> Result<Described, Fault> {
+        let mut material = Material {
+            name: self.get("name")?.unwrap_or_default(),
+            alpha_mode: match self.get::<String>("alphaMode")?.as_deref() {
+                None | Some("OPAQUE") => AlphaMode::Opaque,
+                Some("MASK") => AlphaMode::Mask,
+                Some("BLEND") => AlphaMode::Blend,
+                Some(other) => return Err(invalid!("\"{other:.40}\" is not an alpha mode")),
+            },
+            double_sided: self.get("doubleSided")?.unwrap_or_default(),
+            unlit: self.find("extensions/KHR_materials_unlit")?.is_some(),
+            ..Material::default()
+        };
+        for (path, field) in CORE_FACTORS {
+            let field = field(&mut material);
+            self.numbers(path, field.len())?.inspect(|numbers| field.copy_from_slice(numbers));
+        }
+        let (mut textures, mut warnings) = (Vec::new(), Vec::new());
+        for factor in LAYER_FACTORS {
+            if self
+                .numbers(factor.path, factor.width())?
+                .is_some_and(|numbers| !factor.set(&mut material.layers, &numbers))
+            {
+                let (low, high) = factor.range.clone().into_inner();
+                warnings.push(format!("{} is outside {low} to {high}, and is clamped", factor.path));
+            }
+        }
+        for (slot, _, path) in Slot::ALL {
+            textures.extend(self.get(path)?.map(|info| (slot, info)));
+        }
+        let is_anisotropic = self.find("extensions/KHR_materials_anisotropy")?.is_some();
+        let mut described = Described { material, textures, is_anisotropic, warnings };
+        if self.find(SPECULAR_GLOSSINESS)?.is_some() {
+            self.specular_glossiness(&mut described)?;
+        }
+        Ok(described)
+    }
+
+    /// Replaces the metallic-roughness fallback with a dielectric whose reflectance is all in its specular colour, as
+    /// KHR_materials_ior lays down for an index of 0.
+    fn specular_glossiness(&self, Described { material, textures, .. }: &mut Described) -> Result<(), Fault> {
+        let path = |name: &str| format!("{SPECULAR_GLOSSINESS}/{name}");
+        let specular_color = self.get(&path("specularFactor"))?.unwrap_or([1.0; 3]);
+        material.layers = LayerFactors { ior: 0.0, specular: 1.0, specular_color, ..material.layers };
+        material.base_color = self.get(&path("diffuseFactor"))?.unwrap_or([1.0; 4]);
+        (material.metallic, material.roughness) = (0.0, 1.0 - self.get(&path("glossinessFactor"))?.unwrap_or(1.0));
+        textures.retain(|(slot, _)| {
+            ![Slot::BaseColor, Slot::MetallicRoughness, Slot::Specular, Slot::SpecularColor].contains(slot)
+        });
+        for (slot, name) in [(Slot::BaseColor, "diffuseTexture"), (Slot::SpecularColor, "specularGlossinessTexture")] {
+            textures.extend(self.get(&path(name))?.map(|info| (slot, info)));
         }
         Ok(())
-    })?;
-    let budget = Budget::default();
-    let decode = |&(index, usage): &(usize, Usage)| {
-        let chain = mip_chain(document, buffers, &budget, index, usage)
-            .map_err(|fault| fault.within(format!("image {index}")))?;
-        Ok(((index, usage), Arc::new(chain)))
-    };
-    let decoded: Vec<Result<_, Fault>> = Vec::from_iter(wanted).par_iter().with_max_len(1).map(decode).collect();
-    let images: Images = decoded.into_iter().collect::<Result<_, _>>()?;
-    let mut materials = convert_each(&root.materials, "material", |material| convert(root, &images, material))?;
-    for (index, material) in materials.iter_mut().enumerate().filter(|(_, material)| material.name.is_empty()) {
-        material.name = format!("material {index}");
     }
-    materials.push(Material::default());
-    Ok(materials)
-}
 
-fn image_index(root: &schema::Root, info: &schema::TextureInfo) -> Result<usize, Fault> {
-    let texture = element(&root.textures, info.index, "texture")?;
-    let schema::TextureExtensions { webp, basis, dds } = &texture.extensions;
-    let index = webp.source.or(basis.source).or(dds.source).or(texture.source);
-    let index = index.ok_or_else(|| invalid!("texture {} has no image in a supported format", info.index))?;
-    element(&root.images, index, "image").map(|_| index)
-}
-
-fn mip_chain(
-    document: &Document,
-    buffers: &Buffers,
-    budget: &Budget,
-    index: usize,
-    usage: Usage,
-) -> Result<MipChain, Fault> {
-    // Once the budget is spent, the images that remain are refused without being decoded.
-    budget.spend(0, "bytes of images")?;
-    let image = match &document.root.images[index] {
-        schema::Image { uri: Some(uri), .. } => match fetch(document, uri)? {
-            (bytes, Some(file)) => Image::decode_file(&file, &bytes)?,
-            (bytes, None) => Image::decode(&bytes)?,
-        },
-        schema::Image { buffer_view: Some(view), .. } => Image::decode(buffers.view(*view)?.0)?,
-        _ => return Err(invalid!("it has neither a `uri` nor a `bufferView`")),
-    };
-    budget.spend(4 * image.words.len(), "bytes of images")?;
-    image.warnings_as_texture(usage).into_iter().for_each(|warning| document.warn(format!("image {index}: {warning}")));
-    Ok(MipChain::new(image, usage))
-}
-
-fn convert(root: &schema::Root, images: &Images, described: &schema::Material) -> Result<Material, Fault> {
-    let pbr = &described.pbr_metallic_roughness;
-    let strength = described.extensions.emissive_strength.emissive_strength;
-    let mut material = Material {
-        name: described.name.clone(),
-        base_color: pbr.base_color_factor,
-        metallic: pbr.metallic_factor,
-        roughness: pbr.roughness_factor,
-        emissive: described.emissive_factor.map(|channel| channel * strength),
-        normal_scale: described.normal_texture.as_ref().map_or(1.0, |info| info.scale),
-        occlusion_strength: described.occlusion_texture.as_ref().map_or(1.0, |info| info.strength),
-        alpha_mode: match described.alpha_mode.as_str() {
-            "OPAQUE" => AlphaMode::Opaque,
-            "MASK" => AlphaMode::Mask,
-            "BLEND" => AlphaMode::Blend,
-            other => return Err(invalid!("\"{other:.40}\" is not an alpha mode")),
-        },
-        alpha_cutoff: described.alpha_cutoff,
-        double_sided: described.double_sided,
-        unlit: described.extensions.unlit.is_some(),
-        ..Material::default()
-    };
-    for (slot, info) in textures_of(described) {
-        let image = images[&(image_index(root, info)?, slot.usage())].clone();
-        let (sampler, mipmapped) = match root.textures[info.index].sampler {
-            Some(index) => sampler(element(&root.samplers, index, "sampler")?)
-                .map_err(|fault| fault.within(format!("sampler {index}")))?,
-            None => sampler(&schema::Sampler::default())?,
-        };
-        let transform = transform(&info.extensions.transform);
-        material.textures[slot as usize] =
-            Some(TextureUse { image, sampler, mipmapped, uv_set: uv_set(info), transform });
+    fn find(&self, path: &str) -> Result<Option<&Value>, Fault> {
+        let mut value = self.0;
+        for key in path.split('/') {
+            let object = value.as_object().ok_or_else(|| invalid!("what should hold `{key}` is not an object"))?;
+            let Some(inner) = object.get(key) else { return Ok(None) };
+            value = inner;
+        }
+        Ok(Some(value))
     }
-    Ok(material)
-}
 
-/// Scales, turns anticlockwise as the image is seen, and shifts.
-fn transform(transform: &schema::TextureTransform) -> [[f64; 3]; 2] {
-    let ((sine, cosine), [across, down]) = (libm::sincos(transform.rotation), transform.scale);
-    [[cosine * across, sine * down, transform.offset[0]], [-sine * across, cosine * down, transform.offset[1]]]
-}
+    fn get<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>, Fault> {
+        let value = self.find(path)?.map(T::deserialize).transpose();
+        value.map_err(|error| invalid!("{path}: {:.200}", error.to_string()))
+    }
 
-/// The flags for OpenGL's constants, and whether mips are used.
-fn sampler(sampler: &schema::Sampler) -> Result<(i32, bool), Fault> {
-    let wrap = |axis: usize, code: u32| match code {
-        10497 => Ok(flags::REPEAT[axis]),
-        33648 => Ok(flags::MIRROR[axis]),
-        33071 => Ok(0),
-        _ => Err(invalid!("{code} is not a wrap mode")),
-    };
-    let magnify = match sampler.mag_filter {
-        9728 => flags::NEAREST_MAGNIFY,
-        9729 => 0,
-        code => return Err(invalid!("{code} is not a magnification filter")),
-    };
-    let (minify, mipmapped) = match sampler.min_filter {
-        9728 => (flags::NEAREST_MINIFY, false),
-        9729 => (0, false),
-        9984 => (flags::NEAREST_MINIFY | flags::NEAREST_LEVEL, true),
-        9985 => (flags::NEAREST_LEVEL, true),
-        9986 => (flags::NEAREST_MINIFY, true),
-        9987 => (0, true),
-        code => return Err(invalid!("{code} is not a minification filter")),
-    };
-    Ok((wrap(0, sampler.wrap_s)? | wrap(1, sampler.wrap_t)? | magnify | minify, mipmapped))
+    fn numbers(&self, path: &str, count: usize) -> Result<Option<Vec<f64>>, Fault> {
+        let numbers = if count == 1 { self.get(path)?.map(|number| vec![number]) } else { self.get::<Vec<_>>(path)? };
+        match numbers {
+            Some(numbers) if numbers.len() != count => {
+                Err(invalid!("{path} has {} numbers, not {count}", numbers.len()))
+            }
+            numbers => Ok(numbers),
+        }
+    }
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::accessor::{Number, Values};
 use super::buffers::Buffers;
 use super::compression::Draco;
-use super::{Budget, Document, element, materials, schema};
+use super::{Budget, Document, element, schema, textures};
 use crate::error::{Fault, guarded, invalid};
 use crate::limits;
 use crate::model::{Geometry, Layout, Mesh, Part, Slot, Topology};
@@ -21,7 +21,7 @@ pub fn load(document: &Document, buffers: &Buffers) -> Result<Vec<Vec<Part>>, Fa
     });
     let mut job_of = Vec::new();
     for (primitive, name) in document.root.meshes.iter().flat_map(|mesh| &mesh.primitives).zip(names) {
-        let needs = Needs::of(document.root, primitive).map_err(|fault| fault.within(&name))?;
+        let needs = Needs::of(document, primitive).map_err(|fault| fault.within(&name))?;
         let draco = primitive.extensions.draco.as_ref().map(|draco| (draco.buffer_view, &draco.attributes));
         let key = (&primitive.attributes, primitive.indices, primitive.mode, &primitive.targets, draco, needs.clone());
         job_of.push(*distinct.entry(key).or_insert_with(|| {
@@ -73,20 +73,25 @@ struct Reader<'a> {
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Needs {
     uv_sets: BTreeSet<usize>,
-    /// The coordinates of the normal map.
+    /// The coordinates of the first map that lies in tangent space.
     tangents_for: Option<usize>,
 }
 
 impl Needs {
-    fn of(root: &schema::Root, primitive: &schema::Primitive) -> Result<Self, Fault> {
+    fn of(document: &Document, primitive: &schema::Primitive) -> Result<Self, Fault> {
         let (mut needs, mappings) = (Self::default(), &primitive.extensions.variants.mappings);
         for material in primitive.material.into_iter().chain(mappings.iter().map(|mapping| mapping.material)) {
-            for (slot, info) in materials::textures_of(element(&root.materials, material, "material")?) {
-                let set = materials::uv_set(info);
+            let described = element(document.materials, material, "material")?;
+            for (slot, info) in &described.textures {
+                let set = textures::uv_set(info);
                 limits::check(set.saturating_add(1), limits::UV_SETS, "sets of texture coordinates")?;
                 needs.uv_sets.insert(set);
-                needs.tangents_for = needs.tangents_for.or((slot == Slot::Normal).then_some(set));
+                let is_tangential = [Slot::Normal, Slot::ClearcoatNormal, Slot::Anisotropy].contains(slot);
+                needs.tangents_for = needs.tangents_for.or(is_tangential.then_some(set));
             }
+            let can_have_tangents =
+                ["TANGENT", "TEXCOORD_0"].iter().any(|&name| primitive.attributes.contains_key(name));
+            needs.tangents_for = needs.tangents_for.or((described.is_anisotropic && can_have_tangents).then_some(0));
         }
         Ok(needs)
     }

@@ -8,7 +8,9 @@ mod container;
 mod materials;
 mod meshes;
 mod nodes;
+mod pointer;
 mod schema;
+mod textures;
 
 use std::collections::BTreeSet;
 use std::sync::Mutex;
@@ -20,15 +22,27 @@ use crate::model::Model;
 use crate::source::{self, AssetId, AssetSource, Input};
 
 /// The extensions that are drawn.
-const SUPPORTED: [&str; 14] = [
+const SUPPORTED: [&str; 26] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
+    "KHR_animation_pointer",
     "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
+    "KHR_materials_anisotropy",
+    "KHR_materials_clearcoat",
+    "KHR_materials_diffuse_transmission",
+    "KHR_materials_dispersion",
     "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
+    "KHR_materials_iridescence",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_sheen",
+    "KHR_materials_specular",
+    "KHR_materials_transmission",
     "KHR_materials_unlit",
     "KHR_materials_variants",
+    "KHR_materials_volume",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
     "KHR_node_visibility",
@@ -42,6 +56,7 @@ struct Document<'a> {
     source: &'a dyn AssetSource,
     id: &'a AssetId,
     root: &'a schema::Root,
+    materials: &'a [materials::Described],
     /// Sets, so that the order of threads does not show.
     inputs: Mutex<BTreeSet<Input>>,
     warnings: Mutex<BTreeSet<String>>,
@@ -83,12 +98,13 @@ pub fn load(source: &dyn AssetSource, id: &AssetId) -> Result<Model, SceneError>
 fn read(source: &dyn AssetSource, id: &AssetId, bytes: &[u8]) -> Result<Model, Fault> {
     let container = container::parse(bytes)?;
     let inputs = Mutex::new(BTreeSet::from([(id.clone(), container.hash)]));
-    let document = Document { source, id, root: &container.root, inputs, warnings: Mutex::default() };
+    let materials = &materials::describe_all(&container.root)?;
+    let warnings = Mutex::new(materials.iter().flat_map(|described| described.warnings.clone()).collect());
+    let document = Document { source, id, root: &container.root, materials, inputs, warnings };
     check_extensions(&document)?;
     let mut model = nodes::hierarchy(&document)?;
     let buffers = buffers::Buffers::load(&document, container.binary.map(|range| &bytes[range]))?;
-    let (materials, meshes) =
-        rayon::join(|| materials::load(&document, &buffers), || meshes::load(&document, &buffers));
+    let (materials, meshes) = rayon::join(|| textures::load(&document, &buffers), || meshes::load(&document, &buffers));
     (model.meshes, model.materials) = (meshes?, materials?);
     nodes::attach_data(&buffers, &mut model)?;
     model.animations = animation::load(&document, &buffers, &mut model)?;

@@ -72,6 +72,7 @@ fn convert_node(root: &schema::Root, node: &schema::Node) -> Result<Node, Fault>
             rotation: unit_quaternion(&node.rotation),
             scale: node.scale.into(),
             weights: node.weights.as_ref().or(mesh.map(|mesh| &mesh.weights)).cloned().unwrap_or_default(),
+            hidden: !node.extensions.visibility.visible,
         },
         matrix: node.matrix.as_ref().map(affine).filter(|matrix| *matrix != DAffine3::IDENTITY),
         mesh: node.mesh,
@@ -79,7 +80,6 @@ fn convert_node(root: &schema::Root, node: &schema::Node) -> Result<Node, Fault>
         camera: node.camera,
         light,
         instances: None,
-        hidden: !node.extensions.visibility.visible,
     })
 }
 
@@ -90,18 +90,11 @@ fn affine(columns: &[f64; 16]) -> DAffine3 {
 fn lens(camera: &schema::Camera) -> Result<Lens, Fault> {
     let (perspective, orthographic) = (&camera.perspective, &camera.orthographic);
     let (spread, near, far) = match camera.kind.as_str() {
-        "perspective" if (1e-6..179.9_f64.to_radians()).contains(&perspective.yfov) && perspective.znear > 0.0 => {
-            (Spread::Angle(perspective.yfov), perspective.znear, perspective.zfar)
-        }
-        "orthographic" if orthographic.ymag != 0.0 && orthographic.znear >= 0.0 => {
-            (Spread::Height(2.0 * orthographic.ymag.abs()), orthographic.znear, Some(orthographic.zfar))
-        }
-        _ => return Err(invalid!("its `type`, `yfov`, `ymag` or `znear` is missing or out of range")),
+        "perspective" => (Spread::Angle(perspective.yfov), perspective.znear, perspective.zfar),
+        "orthographic" => (Spread::Height(2.0 * orthographic.ymag.abs()), orthographic.znear, Some(orthographic.zfar)),
+        other => return Err(invalid!("\"{other:.40}\" is not a `type` of camera")),
     };
-    if far.is_some_and(|far| far <= near) {
-        return Err(invalid!("its `zfar` is not beyond its `znear`"));
-    }
-    Ok(Lens { spread, near: Some(near), far })
+    Lens { spread, near: Some(near), far }.checked()
 }
 
 fn light(light: &schema::Light) -> Result<Light, Fault> {
@@ -113,9 +106,9 @@ fn light(light: &schema::Light) -> Result<Light, Fault> {
     };
     Ok(Light {
         kind,
-        intensity: DVec3::from(light.color) * light.intensity,
-        // Some exporters write 0 for no limit.
-        range: light.range.filter(|&range| range > 0.0),
+        color: light.color,
+        intensity: light.intensity,
+        range: light.range,
         cone: [light.spot.inner_cone_angle, light.spot.outer_cone_angle],
     })
 }

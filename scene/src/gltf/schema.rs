@@ -34,12 +34,12 @@ schema! {
         extensions_used: Vec<String>, extensions_required: Vec<String>,
         scene: usize, scenes: Vec<Scene>, nodes: Vec<Node>, meshes: Vec<Mesh>, skins: Vec<Skin>,
         accessors: Vec<Accessor>, buffer_views: Vec<BufferView>, buffers: Vec<Buffer>,
-        materials: Vec<Material>, textures: Vec<Texture>, images: Vec<Image>, samplers: Vec<Sampler>,
+        materials: Vec<serde_json::Value>, textures: Vec<Texture>, images: Vec<Image>, samplers: Vec<Sampler>,
         cameras: Vec<Camera>, animations: Vec<Animation>, extensions: RootExtensions,
     }
     struct RootExtensions { "KHR_lights_punctual" lights: Lights, "KHR_materials_variants" variants: Variants }
     struct Lights { lights: Vec<Light> }
-    struct Light { "type" kind: String, color: [f64; 3] = [1.0; 3], intensity: f64 = 1.0, range: Option<f64>, spot: Spot }
+    struct Light { "type" kind: String, color: [f64; 3] = [1.0; 3], intensity: f64 = 1.0, range: f64, spot: Spot }
     struct Spot { inner_cone_angle: f64, outer_cone_angle: f64 = std::f64::consts::FRAC_PI_4 }
     struct Variants { variants: Vec<Named> }
     struct Named { name: String }
@@ -90,23 +90,7 @@ schema! {
         mode: String, filter: String = "NONE".into(), fallback: bool,
     }
 
-    struct Material {
-        name: String, pbr_metallic_roughness: Pbr, normal_texture: Option<TextureInfo>,
-        occlusion_texture: Option<TextureInfo>, emissive_texture: Option<TextureInfo>, emissive_factor: [f64; 3],
-        alpha_mode: String = "OPAQUE".into(), alpha_cutoff: f64 = 0.5, double_sided: bool, extensions: MaterialExtensions,
-    }
-    struct Pbr {
-        base_color_factor: [f64; 4] = [1.0; 4], base_color_texture: Option<TextureInfo>,
-        metallic_factor: f64 = 1.0, roughness_factor: f64 = 1.0, metallic_roughness_texture: Option<TextureInfo>,
-    }
-    struct MaterialExtensions {
-        "KHR_materials_unlit" unlit: Option<serde::de::IgnoredAny>,
-        "KHR_materials_emissive_strength" emissive_strength: EmissiveStrength,
-    }
-    struct EmissiveStrength { emissive_strength: f64 = 1.0 }
-    struct TextureInfo {
-        index: usize = MISSING, tex_coord: usize, scale: f64 = 1.0, strength: f64 = 1.0, extensions: TextureInfoExtensions,
-    }
+    struct TextureInfo { index: usize = MISSING, tex_coord: usize, extensions: TextureInfoExtensions }
     struct TextureInfoExtensions { "KHR_texture_transform" transform: TextureTransform }
     struct TextureTransform { offset: [f64; 2], rotation: f64, scale: [f64; 2] = [1.0; 2], tex_coord: Option<usize> }
     struct Texture { source: Option<usize>, sampler: Option<usize>, extensions: TextureExtensions }
@@ -119,7 +103,9 @@ schema! {
 
     struct Animation { name: String, channels: Vec<Channel>, samplers: Vec<AnimationSampler> }
     struct Channel { sampler: usize = MISSING, target: ChannelTarget }
-    struct ChannelTarget { node: Option<usize>, path: String }
+    struct ChannelTarget { node: Option<usize>, path: String, extensions: TargetExtensions }
+    struct TargetExtensions { "KHR_animation_pointer" pointer: Pointer }
+    struct Pointer { pointer: String }
     struct AnimationSampler { input: usize = MISSING, output: usize = MISSING, interpolation: String = "LINEAR".into() }
 }
 

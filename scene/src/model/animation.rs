@@ -1,8 +1,11 @@
 //! Keyframe animation as glTF's Appendix C defines it. Before the first key and after the last, the nearest holds.
 
+use std::borrow::Cow;
+
 use glam::{DQuat, DVec3};
 
-use super::NodeState;
+use super::{Field, LAYER_FACTORS, Light, Material, NodeState, Slot, TextureUse};
+use crate::camera::Lens;
 
 #[derive(Debug)]
 pub struct Animation {
@@ -10,12 +13,30 @@ pub struct Animation {
     pub tracks: Vec<Track>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A model's state at one moment.
+pub struct Pose<'a> {
+    pub nodes: Vec<NodeState>,
+    pub materials: Cow<'a, [Material]>,
+    pub lights: Vec<Light>,
+    pub lenses: Vec<Lens>,
+}
+
+/// What a track changes: of a node, unless its name says otherwise.
+#[derive(Clone, Copy, Debug)]
 pub enum Property {
     Translation,
     Rotation,
     Scale,
     Weights,
+    Weight(usize),
+    Visible,
+    Material(Field<Material>),
+    /// One of a material's [`LAYER_FACTORS`].
+    Layer(usize),
+    /// Of a material's texture.
+    Texture(Slot, Field<TextureUse>),
+    Light(Field<Light>),
+    Lens(fn(&mut Lens, f64)),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +48,8 @@ pub enum Interpolation {
 
 #[derive(Debug)]
 pub struct Track {
-    pub node: usize,
+    /// The index of its node, material, light or camera.
+    pub target: usize,
     pub property: Property,
     pub interpolation: Interpolation,
     /// Not empty, and never falling.
@@ -38,13 +60,27 @@ pub struct Track {
 }
 
 impl Track {
-    pub(super) fn apply(&self, time: f64, state: &mut NodeState) {
-        let value = self.sample(time);
+    pub(super) fn apply(&self, time: f64, pose: &mut Pose) {
+        let (value, at) = (self.sample(time), self.target);
         match self.property {
-            Property::Translation => state.translation = DVec3::from_slice(&value),
-            Property::Scale => state.scale = DVec3::from_slice(&value),
-            Property::Rotation => state.rotation = unit_quaternion(&value),
-            Property::Weights => state.weights = value.iter().map(|&weight| weight as f32).collect(),
+            Property::Translation => pose.nodes[at].translation = DVec3::from_slice(&value),
+            Property::Scale => pose.nodes[at].scale = DVec3::from_slice(&value),
+            Property::Rotation => pose.nodes[at].rotation = unit_quaternion(&value),
+            Property::Weights => pose.nodes[at].weights = value.iter().map(|&weight| weight as f32).collect(),
+            Property::Weight(index) => {
+                let weights = &mut pose.nodes[at].weights;
+                weights.resize(weights.len().max(index + 1), 0.0);
+                weights[index] = value[0] as f32;
+            }
+            Property::Visible => pose.nodes[at].hidden = value[0] == 0.0,
+            Property::Material(field) => field(&mut pose.materials.to_mut()[at]).copy_from_slice(&value),
+            Property::Layer(factor) => _ = LAYER_FACTORS[factor].set(&mut pose.materials.to_mut()[at].layers, &value),
+            Property::Texture(slot, field) => {
+                let texture = &mut pose.materials.to_mut()[at].textures[slot as usize];
+                texture.iter_mut().for_each(|texture| field(texture).copy_from_slice(&value));
+            }
+            Property::Light(field) => field(&mut pose.lights[at]).copy_from_slice(&value),
+            Property::Lens(set) => set(&mut pose.lenses[at], value[0]),
         }
     }
 

@@ -1,9 +1,12 @@
 //! Materials, with glTF's defaults.
 
+use std::slice::from_mut;
 use std::sync::Arc;
 
+use shared_math::layered::lobes;
 use shared_math::texture::flags;
 
+use super::LayerFactors;
 use crate::image::{MipChain, Usage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,26 +16,50 @@ pub enum AlphaMode {
     Blend,
 }
 
-/// A place for a texture; also its index in [`Material::textures`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Slot {
-    BaseColor,
-    MetallicRoughness,
-    Normal,
-    Occlusion,
-    Emissive,
+macro_rules! slots {
+    ($($slot:ident $usage:ident $key:literal $path:literal)*) => {
+        /// A place for a texture; also its index in [`Material::textures`].
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Slot {
+            $($slot),*
+        }
+
+        impl Slot {
+            /// Each, with its key in a scene file and its path in a glTF material.
+            pub const ALL: [(Self, &str, &str); Self::COUNT] = [$((Self::$slot, $key, $path)),*];
+            pub const COUNT: usize = [$($key),*].len();
+
+            pub fn usage(self) -> Usage {
+                [$(Usage::$usage),*][self as usize]
+            }
+        }
+    };
 }
 
-impl Slot {
-    pub const COUNT: usize = 5;
-
-    pub fn usage(self) -> Usage {
-        match self {
-            Self::BaseColor | Self::Emissive => Usage::Color,
-            Self::MetallicRoughness | Self::Occlusion => Usage::Data,
-            Self::Normal => Usage::Normals,
-        }
-    }
+slots! {
+    BaseColor Color "base_color_texture" "pbrMetallicRoughness/baseColorTexture"
+    MetallicRoughness Data "metallic_roughness_texture" "pbrMetallicRoughness/metallicRoughnessTexture"
+    Normal Normals "normal_texture" "normalTexture"
+    Occlusion Data "occlusion_texture" "occlusionTexture"
+    Emissive Color "emissive_texture" "emissiveTexture"
+    Glossiness Color "glossiness_texture" "extensions/KHR_materials_pbrSpecularGlossiness/specularGlossinessTexture"
+    Specular Data "specular_texture" "extensions/KHR_materials_specular/specularTexture"
+    SpecularColor Color "specular_color_texture" "extensions/KHR_materials_specular/specularColorTexture"
+    Clearcoat Data "clearcoat_texture" "extensions/KHR_materials_clearcoat/clearcoatTexture"
+    ClearcoatRoughness Data "clearcoat_roughness_texture" "extensions/KHR_materials_clearcoat/clearcoatRoughnessTexture"
+    ClearcoatNormal Normals "clearcoat_normal_texture" "extensions/KHR_materials_clearcoat/clearcoatNormalTexture"
+    SheenColor Color "sheen_color_texture" "extensions/KHR_materials_sheen/sheenColorTexture"
+    SheenRoughness Data "sheen_roughness_texture" "extensions/KHR_materials_sheen/sheenRoughnessTexture"
+    Transmission Data "transmission_texture" "extensions/KHR_materials_transmission/transmissionTexture"
+    Thickness Data "thickness_texture" "extensions/KHR_materials_volume/thicknessTexture"
+    DiffuseTransmission Data "diffuse_transmission_texture"
+        "extensions/KHR_materials_diffuse_transmission/diffuseTransmissionTexture"
+    DiffuseTransmissionColor Color "diffuse_transmission_color_texture"
+        "extensions/KHR_materials_diffuse_transmission/diffuseTransmissionColorTexture"
+    Iridescence Data "iridescence_texture" "extensions/KHR_materials_iridescence/iridescenceTexture"
+    IridescenceThickness Data "iridescence_thickness_texture"
+        "extensions/KHR_materials_iridescence/iridescenceThicknessTexture"
+    Anisotropy Data "anisotropy_texture" "extensions/KHR_materials_anisotropy/anisotropyTexture"
 }
 
 /// An image, and how a material reads it.
@@ -43,14 +70,22 @@ pub struct TextureUse {
     pub sampler: i32,
     pub mipmapped: bool,
     pub uv_set: usize,
-    pub transform: [[f64; 3]; 2],
+    pub offset: [f64; 2],
+    pub rotation: f64,
+    pub scale: [f64; 2],
 }
 
 impl TextureUse {
     /// Repeating and trilinear, with the first coordinates scaled.
-    pub fn tiled(image: Arc<MipChain>, [across, down]: [f64; 2]) -> Self {
-        let transform = [[across, 0.0, 0.0], [0.0, down, 0.0]];
-        Self { image, sampler: flags::REPEAT[0] | flags::REPEAT[1], mipmapped: true, uv_set: 0, transform }
+    pub fn tiled(image: Arc<MipChain>, scale: [f64; 2]) -> Self {
+        let sampler = flags::REPEAT[0] | flags::REPEAT[1];
+        Self { image, sampler, mipmapped: true, uv_set: 0, offset: [0.0; 2], rotation: 0.0, scale }
+    }
+
+    /// Rows of the matrix that scales, turns anticlockwise as the image is seen, and shifts.
+    pub fn transform(&self) -> [[f64; 3]; 2] {
+        let ((sine, cosine), [across, down]) = (libm::sincos(self.rotation), self.scale);
+        [[cosine * across, sine * down, self.offset[0]], [-sine * across, cosine * down, self.offset[1]]]
     }
 }
 
@@ -61,13 +96,15 @@ pub struct Material {
     pub metallic: f64,
     pub roughness: f64,
     pub emissive: [f64; 3],
+    pub emissive_strength: f64,
     pub normal_scale: f64,
     pub occlusion_strength: f64,
     pub alpha_mode: AlphaMode,
     pub alpha_cutoff: f64,
     pub double_sided: bool,
     pub unlit: bool,
-    pub textures: [Option<TextureUse>; Slot::COUNT],
+    pub layers: LayerFactors,
+    pub textures: [Option<Box<TextureUse>>; Slot::COUNT],
 }
 
 impl Default for Material {
@@ -78,13 +115,68 @@ impl Default for Material {
             metallic: 1.0,
             roughness: 1.0,
             emissive: [0.0; 3],
+            emissive_strength: 1.0,
             normal_scale: 1.0,
             occlusion_strength: 1.0,
             alpha_mode: AlphaMode::Opaque,
             alpha_cutoff: 0.5,
             double_sided: false,
             unlit: false,
+            layers: LayerFactors::default(),
             textures: Default::default(),
         }
+    }
+}
+
+/// Finds one to four numbers of something.
+pub type Field<T> = fn(&mut T) -> &mut [f64];
+
+/// The factors that are not [`LayerFactors`], by their paths in a glTF material.
+pub const CORE_FACTORS: [(&str, Field<Material>); 8] = [
+    ("pbrMetallicRoughness/baseColorFactor", |material| &mut material.base_color),
+    ("pbrMetallicRoughness/metallicFactor", |material| from_mut(&mut material.metallic)),
+    ("pbrMetallicRoughness/roughnessFactor", |material| from_mut(&mut material.roughness)),
+    ("emissiveFactor", |material| &mut material.emissive),
+    ("normalTexture/scale", |material| from_mut(&mut material.normal_scale)),
+    ("occlusionTexture/strength", |material| from_mut(&mut material.occlusion_strength)),
+    ("alphaCutoff", |material| from_mut(&mut material.alpha_cutoff)),
+    ("extensions/KHR_materials_emissive_strength/emissiveStrength", |material| {
+        from_mut(&mut material.emissive_strength)
+    }),
+];
+
+impl Material {
+    /// The [`lobes`] that it needs. One whose factor is zero is not among them.
+    pub fn lobes(&self) -> i32 {
+        let (layers, plain) = (&self.layers, LayerFactors::default());
+        let has_map = [Slot::Glossiness, Slot::Specular, Slot::SpecularColor]
+            .iter()
+            .any(|&slot| self.textures[slot as usize].is_some());
+        let specular = |layers: &LayerFactors| (layers.ior, layers.specular, layers.specular_color);
+        let has_volume = layers.thickness > 0.0 && (layers.transmission > 0.0 || layers.diffuse_transmission > 0.0);
+        let needs = [
+            (lobes::SPECULAR, has_map || specular(layers) != specular(&plain)),
+            (lobes::COAT, layers.clearcoat > 0.0),
+            (lobes::SHEEN, layers.sheen_color.iter().any(|&channel| channel > 0.0)),
+            (lobes::TRANSMISSION, layers.transmission > 0.0),
+            (lobes::VOLUME, has_volume),
+            (lobes::DISPERSION, has_volume && layers.dispersion > 0.0),
+            (lobes::DIFFUSE_TRANSMISSION, layers.diffuse_transmission > 0.0),
+            (lobes::FILM, layers.iridescence > 0.0),
+            (lobes::ANISOTROPY, layers.anisotropy > 0.0),
+        ];
+        needs.into_iter().filter(|&(_, is_needed)| is_needed && !self.unlit).map(|(lobe, _)| lobe).sum()
+    }
+
+    /// Whether it shows what lies behind it by refraction.
+    pub fn refracts(&self) -> bool {
+        self.layers.transmission > 0.0 && !self.unlit
+    }
+
+    /// Whether it stops most of the sun. A shadow map has no place for anything in between.
+    pub fn casts_shadow(&self) -> bool {
+        let is_uniform = self.textures[Slot::Transmission as usize].is_none();
+        let is_clear = self.refracts() && is_uniform && self.layers.transmission * (1.0 - self.metallic) > 0.5;
+        self.alpha_mode != AlphaMode::Blend && !is_clear
     }
 }

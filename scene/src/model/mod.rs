@@ -1,6 +1,7 @@
 //! A model as the renderer understands it, whichever file or shape it came from.
 
 mod animation;
+mod layers;
 mod material;
 mod mesh;
 mod shapes;
@@ -11,8 +12,9 @@ use std::sync::Arc;
 use glam::{DAffine3, DQuat, DVec3};
 use serde::Serialize;
 
-pub use animation::{Animation, Interpolation, Property, Track, unit_quaternion};
-pub use material::{AlphaMode, Material, Slot, TextureUse};
+pub use animation::{Animation, Interpolation, Pose, Property, Track, unit_quaternion};
+pub use layers::{LAYER_FACTORS, LayerFactors};
+pub use material::{AlphaMode, CORE_FACTORS, Field, Material, Slot, TextureUse};
 pub use mesh::{Geometry, Layout, Mesh, Topology};
 pub use shapes::Shape;
 
@@ -59,7 +61,6 @@ pub struct Node {
     pub light: Option<usize>,
     /// Where its mesh is placed, within the node; `None` for once, at its origin.
     pub instances: Option<Vec<DAffine3>>,
-    pub hidden: bool,
 }
 
 /// What an animation can change.
@@ -69,11 +70,18 @@ pub struct NodeState {
     pub rotation: DQuat,
     pub scale: DVec3,
     pub weights: Vec<f32>,
+    pub hidden: bool,
 }
 
 impl Default for NodeState {
     fn default() -> Self {
-        Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE, weights: Vec::new() }
+        Self {
+            translation: DVec3::ZERO,
+            rotation: DQuat::IDENTITY,
+            scale: DVec3::ONE,
+            weights: Vec::new(),
+            hidden: false,
+        }
     }
 }
 
@@ -93,9 +101,10 @@ pub enum LightKind {
 #[derive(Clone, Copy, Debug)]
 pub struct Light {
     pub kind: LightKind,
-    /// Colour times intensity.
-    pub intensity: DVec3,
-    pub range: Option<f64>,
+    pub color: [f64; 3],
+    pub intensity: f64,
+    /// Not above 0 for no limit.
+    pub range: f64,
     /// A spot's inner and outer angle, in radians.
     pub cone: [f64; 2],
 }
@@ -118,13 +127,19 @@ pub struct Summary {
 }
 
 impl Model {
-    /// Every node's state at a time in an animation, or at rest.
-    pub fn states(&self, animation: Option<usize>, time: f64) -> Vec<NodeState> {
-        let mut states: Vec<_> = self.nodes.iter().map(|node| node.state.clone()).collect();
-        for track in animation.iter().flat_map(|&animation| &self.animations[animation].tracks) {
-            track.apply(time, &mut states[track.node]);
-        }
-        states
+    /// All that an animation can change, at a time in one or at rest.
+    pub fn pose(&self, animation: Option<usize>, time: f64) -> Pose<'_> {
+        let mut pose = Pose {
+            nodes: self.nodes.iter().map(|node| node.state.clone()).collect(),
+            materials: self.materials.as_slice().into(),
+            lights: self.lights.clone(),
+            lenses: self.cameras.iter().map(|(_, lens)| *lens).collect(),
+        };
+        animation
+            .iter()
+            .flat_map(|&animation| &self.animations[animation].tracks)
+            .for_each(|track| track.apply(time, &mut pose));
+        pose
     }
 
     /// Every node's matrix to the model's space. A skin's joints may lie outside the scene that is drawn.
@@ -150,10 +165,10 @@ impl Model {
     }
 
     /// The nodes below `roots`, depth first, without the branches that `enter` refuses.
-    pub fn descend(&self, roots: &[usize], enter: impl Fn(&Node) -> bool) -> Vec<usize> {
+    pub fn descend(&self, roots: &[usize], enter: impl Fn(usize) -> bool) -> Vec<usize> {
         let (mut order, mut pending) = (Vec::new(), roots.iter().rev().copied().collect::<Vec<_>>());
         while let Some(node) = pending.pop() {
-            if enter(&self.nodes[node]) {
+            if enter(node) {
                 order.push(node);
                 pending.extend(self.nodes[node].children.iter().rev());
             }

@@ -6,7 +6,7 @@ use super::Selector;
 use super::document::Problem;
 use super::reader::{Table, list, number};
 use super::tables::{ANGLE, PLACE, STRENGTH, UNIT};
-use crate::model::{AlphaMode, Material, Shape, Slot};
+use crate::model::{AlphaMode, LAYER_FACTORS, Material, Shape, Slot};
 
 #[derive(Clone, Debug)]
 pub enum Content {
@@ -93,23 +93,26 @@ pub struct MaterialSettings {
     alpha_cutoff: Option<f64>,
     double_sided: Option<bool>,
     unlit: Option<bool>,
+    /// Indices of [`LAYER_FACTORS`], with their values.
+    layers: Vec<(usize, Vec<f64>)>,
     pub textures: Vec<(Slot, String)>,
     pub uv_scale: [f64; 2],
 }
 
-const TEXTURE_KEYS: [(&str, Slot); 5] = [
-    ("base_color_texture", Slot::BaseColor),
-    ("metallic_roughness_texture", Slot::MetallicRoughness),
-    ("normal_texture", Slot::Normal),
-    ("occlusion_texture", Slot::Occlusion),
-    ("emissive_texture", Slot::Emissive),
-];
-
 impl MaterialSettings {
     fn read(table: &mut Table) -> Result<Self, Problem> {
         let mut textures = Vec::new();
-        for (key, slot) in TEXTURE_KEYS {
+        for (slot, key, _) in Slot::ALL {
             textures.extend(table.path(key)?.map(|path| (slot, path)));
+        }
+        let mut layers = Vec::new();
+        for (index, factor) in LAYER_FACTORS.iter().enumerate() {
+            let unit = if factor.key.ends_with("rotation") { 1.0_f64.to_radians() } else { 1.0 };
+            let values = match factor.width() {
+                1 => table.number(factor.key, factor.range.clone())?.map(|value| vec![value * unit]),
+                _ => table.numbers::<3>(factor.key, factor.range.clone())?.map(Vec::from),
+            };
+            layers.extend(values.map(|values| (index, values)));
         }
         let modes = [("opaque", AlphaMode::Opaque), ("mask", AlphaMode::Mask), ("blend", AlphaMode::Blend)];
         let settings = Self {
@@ -123,6 +126,7 @@ impl MaterialSettings {
             double_sided: table.flag("double_sided")?,
             unlit: table.flag("unlit")?,
             uv_scale: table.numbers("uv_scale", -1e6..=1e6)?.unwrap_or([1.0; 2]),
+            layers,
             textures,
         };
         table.refuse_unknown()?;
@@ -137,6 +141,8 @@ impl MaterialSettings {
         if material.alpha_mode == AlphaMode::Opaque && self.base_color.is_some_and(|color| color[3] < 1.0) {
             material.alpha_mode = AlphaMode::Blend;
         }
+        material.emissive_strength = self.emissive.map_or(material.emissive_strength, |_| 1.0);
+        self.layers.iter().for_each(|(index, values)| _ = LAYER_FACTORS[*index].set(&mut material.layers, values));
         macro_rules! replace {
             ($($field:ident),*) => { $(material.$field = self.$field.unwrap_or(material.$field);)* };
         }

@@ -172,6 +172,7 @@ pub struct EnvironmentSettings {
     pub rotation: f64,
     pub show_skybox: bool,
     pub ambient: [f64; 3],
+    pub multiscatter: bool,
 }
 
 impl EnvironmentSettings {
@@ -182,13 +183,13 @@ impl EnvironmentSettings {
             (None, Some(())) => EnvironmentSource::Studio,
             (None, None) => EnvironmentSource::Ambient,
         };
-        table.choice("brdf", &[("karis", ())])?;
         Ok(Self {
             line: table.line(),
             intensity: table.number("intensity", STRENGTH)?.unwrap_or(1.0),
             rotation: table.number("rotation", ANGLE)?.unwrap_or(0.0),
             show_skybox: table.flag("show_skybox")?.unwrap_or(matches!(source, EnvironmentSource::File(_))),
             ambient: table.numbers("ambient", STRENGTH)?.unwrap_or([0.15, 0.15, 0.18]),
+            multiscatter: table.choice("brdf", &[("karis", false), ("multiscatter", true)])?.unwrap_or(false),
             source,
         })
     }
@@ -230,12 +231,13 @@ impl LightSettings {
         let kind = table.choice("kind", &kinds)?.unwrap_or(LightKind::Directional);
         let outer = table.number("outer_angle", 0.01..=90.0)?.unwrap_or(30.0);
         let inner = table.number("inner_angle", 0.0..=outer)?.unwrap_or(outer.min(18.0));
-        let color = DVec3::from(table.numbers("color", STRENGTH)?.unwrap_or([1.0; 3]));
+
         let settings = Self {
             light: Light {
                 kind,
-                intensity: color * table.number("intensity", STRENGTH)?.unwrap_or(1.0),
-                range: table.number("range", LENGTH)?,
+                color: table.numbers("color", STRENGTH)?.unwrap_or([1.0; 3]),
+                intensity: table.number("intensity", STRENGTH)?.unwrap_or(1.0),
+                range: table.number("range", LENGTH)?.unwrap_or(0.0),
                 cone: [inner.to_radians(), outer.to_radians()],
             },
             position: point(table, "position")?.unwrap_or_default(),

@@ -25,6 +25,7 @@ pub enum Alteration {
     BackFacesCulled,
     NormalGreenFlipped,
     MipsOff,
+    LayersOff,
     /// The textures of the slot with this index are missing.
     TextureMissing(usize),
     /// The light that casts shadows, or would, is off.
@@ -33,7 +34,7 @@ pub enum Alteration {
 
 impl Alteration {
     /// The small faults that a suite ought to notice.
-    pub const FAULTS: [(Self, &str); 20] = [
+    pub const FAULTS: [(Self, &str); 21] = [
         (Self::LightsDimmer, "lights 1% dimmer"),
         (Self::EnvironmentDimmer, "the environment 1% dimmer"),
         (Self::EnvironmentTurned, "the environment turned by 2 degrees"),
@@ -49,6 +50,7 @@ impl Alteration {
         (Self::BackFacesCulled, "double-sided back faces culled"),
         (Self::NormalGreenFlipped, "the normal map's green flipped"),
         (Self::MipsOff, "mips ignored"),
+        (Self::LayersOff, "material extensions ignored"),
         (Self::TextureMissing(Slot::BaseColor as usize), "the base colour texture missing"),
         (Self::TextureMissing(Slot::MetallicRoughness as usize), "the metallic-roughness texture missing"),
         (Self::TextureMissing(Slot::Normal as usize), "the normal map missing"),
@@ -68,6 +70,7 @@ impl Alteration {
             }
             Self::AlphaLower if mode == AlphaMode::Blend => material.base_color[3] *= 0.98,
             Self::CutoffHigher if mode == AlphaMode::Mask => material.alpha_cutoff += 0.05,
+            Self::LayersOff if material.lobes() != 0 => material.layers = Default::default(),
             Self::BackFacesCulled => return std::mem::take(&mut material.double_sided),
             Self::NormalGreenFlipped => match &mut material.textures[Slot::Normal as usize] {
                 Some(used) => used.image = Arc::new(with_green_flipped(&used.image)),

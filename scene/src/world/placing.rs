@@ -10,7 +10,7 @@ use crate::bounds::Bounds;
 use crate::camera::ModelCamera;
 use crate::error::{Fault, invalid};
 use crate::limits;
-use crate::model::{Material, Mesh, Model, NodeState, Part, Slot, TextureUse, Topology};
+use crate::model::{Material, Mesh, Model, Part, Pose, Slot, TextureUse, Topology};
 use crate::settings::{ObjectSettings, Selector};
 
 /// Squares of distances must fit in an `f32` with room to spare.
@@ -84,8 +84,8 @@ impl Contents {
         )?;
         // A time is of no use without an animation, so asking for one picks the first.
         let animation = animation.or((time != 0.0 && !model.animations.is_empty()).then_some(0));
-        let states = model.states(animation, time);
-        let transforms = model.transforms(&states);
+        let pose = &model.pose(animation, time);
+        let transforms = model.transforms(&pose.nodes);
         let mut placer = Placer {
             contents: self,
             index,
@@ -93,14 +93,14 @@ impl Contents {
             model,
             textures,
             variant,
-            states,
+            pose,
             transforms,
             shared: HashMap::new(),
             materials: HashMap::new(),
         };
 
         let roots = &model.scenes[scene.unwrap_or(model.default_scene)].1;
-        for node in model.descend(roots, |node| !node.hidden) {
+        for node in model.descend(roots, |node| !pose.nodes[node].hidden) {
             placer.place_light(node);
             placer.place_mesh(node).map_err(|fault| fault.within(format!("node {node}")))?;
         }
@@ -108,11 +108,11 @@ impl Contents {
         let cameras =
             model.descend(roots, |_| true).into_iter().filter_map(|node| Some((model.nodes[node].camera?, node)));
         for (camera, node) in cameras.collect::<std::collections::BTreeSet<_>>() {
-            let ((name, lens), transform) = (&model.cameras[camera], object.transform * placer.transforms[node]);
+            let ((name, _), transform) = (&model.cameras[camera], object.transform * placer.transforms[node]);
             placer.contents.cameras.push(ModelCamera {
                 names: [name.clone(), model.nodes[node].name.clone()],
                 transform,
-                lens: *lens,
+                lens: pose.lenses[camera].checked().map_err(|fault| fault.within(format!("camera {camera}")))?,
             });
         }
         Ok(())
@@ -126,7 +126,7 @@ struct Placer<'a> {
     model: &'a Model,
     textures: &'a [(Slot, TextureUse)],
     variant: Option<usize>,
-    states: Vec<NodeState>,
+    pose: &'a Pose<'a>,
     transforms: Vec<DAffine3>,
     /// The primitive of each rigid part.
     shared: HashMap<*const Part, usize>,
@@ -140,7 +140,7 @@ impl Placer<'_> {
         let transform = self.object.transform * self.transforms[node];
         let direction = (-transform.matrix3.z_axis).normalize_or(DVec3::NEG_Z);
         self.contents.lights.push(PlacedLight {
-            light: self.model.lights[light],
+            light: self.pose.lights[light],
             position: transform.translation,
             direction,
             shadows: None,
@@ -155,7 +155,7 @@ impl Placer<'_> {
             let skin = skin.as_ref().filter(|_| part.mesh.influence_sets > 0);
             // The joints alone place a skinned mesh.
             let transform = self.object.transform * skin.map_or(self.transforms[index], |(_, base)| *base);
-            let weights: Vec<_> = self.states[index].weights.iter().copied().take(part.mesh.target_count).collect();
+            let weights: Vec<_> = self.pose.nodes[index].weights.iter().copied().take(part.mesh.target_count).collect();
             let posed = skin.is_some() || weights.iter().any(|&weight| weight != 0.0);
             let posture =
                 posed.then(|| Posture { weights, joints: skin.map(|(joints, _)| joints.clone()).unwrap_or_default() });
@@ -200,10 +200,12 @@ impl Placer<'_> {
         // The format says not to light points and lines that have no normals.
         let unlit = part.mesh.topology != Topology::Triangles && !part.mesh.has_normals;
         *self.materials.entry((source, unlit)).or_insert_with(|| {
-            let mut material = self.model.materials[source].clone();
+            let mut material = self.pose.materials[source].clone();
             self.object.material.apply(&mut material);
             material.unlit |= unlit;
-            self.textures.iter().for_each(|(slot, texture)| material.textures[*slot as usize] = Some(texture.clone()));
+            self.textures
+                .iter()
+                .for_each(|(slot, texture)| material.textures[*slot as usize] = Some(texture.clone().into()));
             self.contents.materials.push(material);
             self.contents.materials.len() - 1
         })

@@ -64,14 +64,14 @@ pub fn composite<F: Real, const N: usize>(
         |(layer, ..)| !layer.samples.equals(0),
         |(layer, color, transmittance, count), active| {
             let (Layer { id, samples, .. }, at) = (layer, centroid::<F, N>(x, y, layer.samples));
-            let shaded = shade(bindings, active, id, at);
-            let weight = Partial { color, transmittance }.weight(samples) * shaded.w;
+            let (shaded, coverage) = shade(bindings, active, id, at);
+            let weight = Partial { color, transmittance }.weight(samples) * coverage;
             if bindings.features.probe {
                 note(bindings, active & count.less(LAYER_SLOTS), count, Fragment { id, samples, x, y }, at, weight);
             }
             let remaining =
-                each(|sample| transmittance[sample] * samples.has(1 << sample).then_real(shaded.w).complement());
-            (next_layer(bin, depths, x, y, layer), color + shaded.xyz().extend(1.0) * weight, remaining, count + 1)
+                each(|sample| transmittance[sample] * samples.has(1 << sample).then_real(coverage).complement());
+            (next_layer(bin, depths, x, y, layer), color + shaded * weight, remaining, count + 1)
         },
     );
     Partial { color, transmittance }

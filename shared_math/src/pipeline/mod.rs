@@ -3,11 +3,14 @@
 //! Everything up to the visibility buffer, and the interpolation of texture coordinates, is `exact`. Both paths
 //! therefore see the same triangle in every sample, and differ only by the rounding of their shading.
 
+pub mod backdrop;
 pub mod blend;
 pub mod clip;
 pub mod deform;
 pub mod display;
 pub mod interpolate;
+pub mod layers;
+pub mod lighting;
 pub mod project;
 pub mod raster;
 pub mod resolve;

@@ -112,7 +112,7 @@ pub fn opaque_share<F: Real, const N: usize>(
         let slots: [Int<F>; N] = each(|sample| Int::from(LAYER_SLOTS + sample as i32));
         note(bindings, active, first_id(&slots, fragment.samples), fragment, at, weight);
     }
-    shade(bindings, active, fragment.id, at).xyz().extend(1.0) * weight
+    shade(bindings, active, fragment.id, at).0 * weight
 }
 
 /// The premultiplied colour of the pixel (`x`, `y`), whose samples see these opaque triangles behind `front`.

@@ -28,6 +28,8 @@ pub struct Surface<F: Real> {
     pub emissive: Vec3<F>,
     /// Whether it shows its base colour whatever the light.
     pub unlit: Mask<F>,
+    /// Whether its material has [layers](crate::layered).
+    pub layered: Mask<F>,
     /// The first texture coordinates.
     pub uv: Vec2<F>,
 }
@@ -109,11 +111,11 @@ pub fn mip_at<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, id: 
 }
 
 /// A point on one primitive.
-struct Point<'a, 'b, F: Real> {
-    bindings: &'a Bindings<'b, F::Memory>,
-    primitive: Primitive<Uniform<F>>,
-    material: Material<Uniform<F>>,
-    hit: Hit<F>,
+pub(super) struct Point<'a, 'b, F: Real> {
+    pub bindings: &'a Bindings<'b, F::Memory>,
+    pub primitive: Primitive<Uniform<F>>,
+    pub material: Material<Uniform<F>>,
+    pub hit: Hit<F>,
 }
 
 impl<F: Real> Point<'_, '_, F> {
@@ -121,11 +123,17 @@ impl<F: Real> Point<'_, '_, F> {
     fn surface(&self, draw: Draw<F>, located: Located<F>) -> Surface<F> {
         let (material, weights) = (self.material, self.hit.weights.uv);
         let [a, b, c] = located.corners;
-        let (face_normal, normal) = self.normals(draw, located);
+        let (face_normal, normal) = self.normals(draw, located, material.normal_map, material.normal_scale);
         let base_color = self.base_color();
         let metallic_roughness = self.map(material.metallic_roughness_map);
         let packed_together = material.occlusion_map.equals(material.metallic_roughness_map);
         let occlusion = when_uniform(!packed_together, metallic_roughness.x, || self.map(material.occlusion_map).x);
+        let mut roughness = F::splat(material.roughness) * metallic_roughness.y;
+        if self.bindings.features.lobes != 0 {
+            roughness = when_uniform(material.glossiness_map.greater(-1), roughness, || {
+                (roughness.complement() * self.map(material.glossiness_map).w).complement()
+            });
+        }
         Surface {
             position: a + (b - a) * weights.x + (c - a) * weights.y,
             face_normal,
@@ -133,19 +141,20 @@ impl<F: Real> Point<'_, '_, F> {
             reflectance: Reflectance {
                 base_color: base_color.xyz(),
                 metallic: (F::splat(material.metallic) * metallic_roughness.z).saturate(),
-                roughness: (F::splat(material.roughness) * metallic_roughness.y).saturate(),
+                roughness: roughness.saturate(),
             },
             alpha: base_color.w.saturate(),
             occlusion: F::from(1.0).mix(occlusion, F::splat(material.occlusion_strength)),
             emissive: Vec3::splat(material.emissive) * self.map(material.emissive_map).xyz(),
             unlit: Int::<F>::splat(material.unlit.then_int(1)).equals(1),
+            layered: Int::<F>::splat(material.layered).greater(0),
             uv: self.hit.uv.uv,
         }
     }
 
     /// A map's value, or white if there is none.
     #[kernel]
-    fn map(&self, map: Int<Uniform<F>>) -> Vec4<F> {
+    pub fn map(&self, map: Int<Uniform<F>>) -> Vec4<F> {
         if !self.bindings.features.textures {
             return Vec4::all(1.0);
         }
@@ -163,26 +172,47 @@ impl<F: Real> Point<'_, '_, F> {
         when_uniform(self.primitive.color.greater(0), color, || color * self.interpolated(self.primitive.color))
     }
 
-    /// The face normal and the shading normal, both turned round on a back face.
+    /// The face normal and the mesh's normal, on the front side.
     #[kernel]
-    fn normals(&self, draw: Draw<F>, located: Located<F>) -> (Vec3<F>, Vec3<F>) {
-        let [a, b, c] = located.corners;
-        let [x, y, z]: [Vec3<F>; 3] = each(|row| draw.transform[row].xyz());
-        let handedness = sign(!draw.flags.has(draw_flags::MIRRORED));
-        let front_normal = (b - a).cross(c - a).normalized() * handedness;
-        let normal = (located.mesh_normal.through(Vec3::cofactors([x, y, z])) * handedness).normalized_or(front_normal);
-        let has_map = self.material.normal_map.greater(-1) & self.primitive.tangent.greater(0);
-        let normal = when_uniform(has_map, normal, || {
-            let tangent = self.interpolated(self.primitive.tangent);
-            let along = tangent.xyz().through([x, y, z]).normalized();
-            let across = normal.cross(along) * (sign(tangent.w.greater_eq(0.0)) * handedness);
-            let bump = self.map(self.material.normal_map).xyz().map(|axis| axis * 2.0 - 1.0);
-            ((along * bump.x + across * bump.y) * F::splat(self.material.normal_scale) + normal * bump.z)
-                .normalized_or(normal)
-        });
-        let side = draw.flags.has(draw_flags::DOUBLE_SIDED).select(sign(!located.clockwise) * handedness, F::from(1.0));
-        (front_normal * side, normal * side)
+    pub fn outward_normals(&self, draw: Draw<F>, located: Located<F>) -> (Vec3<F>, Vec3<F>) {
+        let ([a, b, c], handedness) = (located.corners, handedness(draw));
+        let cofactors = Vec3::cofactors(each(|row| draw.transform[row].xyz()));
+        let face_normal = (b - a).cross(c - a).normalized() * handedness;
+        (face_normal, (located.mesh_normal.through(cofactors) * handedness).normalized_or(face_normal))
     }
+
+    /// The tangent and the bitangent of a mesh that has them.
+    #[kernel]
+    pub fn tangents(&self, draw: Draw<F>, normal: Vec3<F>) -> [Vec3<F>; 2] {
+        let tangent = self.interpolated(self.primitive.tangent);
+        let along = tangent.xyz().through(each(|row| draw.transform[row].xyz())).normalized();
+        [along, normal.cross(along) * (sign(tangent.w.greater_eq(0.0)) * handedness(draw))]
+    }
+
+    /// The face normal and the shading normal under a normal map, both turned round on a back face.
+    #[kernel]
+    pub fn normals(
+        &self,
+        draw: Draw<F>,
+        located: Located<F>,
+        map: Int<Uniform<F>>,
+        scale: Uniform<F>,
+    ) -> (Vec3<F>, Vec3<F>) {
+        let (face_normal, normal) = self.outward_normals(draw, located);
+        let normal = when_uniform(map.greater(-1) & self.primitive.tangent.greater(0), normal, || {
+            let ([along, across], bump) =
+                (self.tangents(draw, normal), self.map(map).xyz().map(|axis| axis * 2.0 - 1.0));
+            ((along * bump.x + across * bump.y) * F::splat(scale) + normal * bump.z).normalized_or(normal)
+        });
+        let side =
+            draw.flags.has(draw_flags::DOUBLE_SIDED).select(sign(!located.clockwise) * handedness(draw), F::from(1.0));
+        (face_normal * side, normal * side)
+    }
+}
+
+#[kernel]
+fn handedness<F: Real>(draw: Draw<F>) -> F {
+    sign(!draw.flags.has(draw_flags::MIRRORED))
 }
 
 #[kernel]

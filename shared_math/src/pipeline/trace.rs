@@ -4,11 +4,13 @@
 //! again, a step at a time, so a frame that is not probed carries nothing for it. A slot is a [`Note`], its [`Steps`],
 //! and a row with what each light adds.
 
+use super::layers::layers_at;
+use super::lighting::{Terms, terms_at};
 use super::resolve::Fragment;
-use super::shade::{add_light, ambient_light, shade, to_eye};
+use super::shade::shade;
 use super::surface::{Surface, mip_at, surface_at};
 use super::views::sun_share;
-use crate::brdf::Lobes;
+use crate::layered::Layered;
 use crate::prelude::*;
 use crate::records::Bindings;
 
@@ -39,8 +41,10 @@ pub struct Steps<F: Real> {
     pub mip: F,
     /// The share of the sun that arrives.
     pub shadow: F,
-    /// What it reflects of the environment.
-    pub ambient: Lobes<F>,
+    /// Its layers, if it has any.
+    pub layered: Layered<F>,
+    /// The parts of its radiance, apart from the punctual lights.
+    pub terms: Terms<F>,
     /// Its radiance.
     pub radiance: Vec3<F>,
 }
@@ -91,17 +95,20 @@ pub fn follow<F: Real<Uniform = F>>(bindings: &Bindings<'_, F::Memory>) {
         when(!samples.equals(0), (), || {
             let at = vec2(x.as_real_bits(), y.as_real_bits());
             let surface = surface_at(bindings, all, id, at);
-            let (to_eye, lit) = (to_eye(bindings, surface.position), !surface.unlit);
+            let has_layers = if bindings.features.lobes == 0 { Mask::from(false) } else { surface.layered };
             let values = Steps {
                 surface,
                 mip: mip_at(bindings, all, id, at),
                 shadow: sun_share(bindings, surface),
-                ambient: when(lit, Lobes::zeroed(), || ambient_light(bindings, surface, to_eye)),
-                radiance: shade(bindings, all, id, at).xyz(),
+                layered: when(has_layers, Layered::zeroed(), || {
+                    layers_at(bindings, bindings.draw::<F>(id).primitive, id, at, surface)
+                }),
+                terms: terms_at(bindings, all, (id, at), surface, [Int::from(0); 2]),
+                radiance: shade(bindings, all, id, at).0.xyz(),
             };
             write(bindings.trace, all, steps * 4, values);
             repeat::<F, ()>(light_count, (), |light, ()| {
-                let added = add_light(bindings, lit, surface, to_eye, light, Vec3::all(0.0));
+                let added = terms_at(bindings, all, (id, at), surface, [light, Int::from(1)]).direct;
                 write(bindings.trace, all, (lights + light) * 4, added);
             });
         });

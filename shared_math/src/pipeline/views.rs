@@ -1,6 +1,6 @@
 //! Showing an intermediate value in place of the lit surface.
 
-use super::shade::{add_light, ambient_light, punctual_light, to_eye};
+use super::lighting::{all_lights, terms_at};
 use super::surface::{Surface, mip_at};
 use crate::color::unpack_bytes;
 use crate::prelude::*;
@@ -17,7 +17,7 @@ pub fn show_channel<F: Real>(
     at: Vec2<F>,
     surface: Surface<F>,
 ) -> Vec3<F> {
-    let (to_eye, lit, black) = (to_eye(bindings, surface.position), active & !surface.unlit, Vec3::all(0.0));
+    let (fragment, no_lights) = ((id, at), [Int::from(0); 2]);
     match *channel {
         Channel::Depth => Vec3::all(surface.position.dot(Vec3::splat(bindings.camera::<F>().forward))),
         Channel::Normal => surface.normal.map(|axis| axis * 0.5 + 0.5),
@@ -30,16 +30,18 @@ pub fn show_channel<F: Real>(
         Channel::Shadow => Vec3::all(sun_share(bindings, surface)),
         Channel::Object => label_color(bindings.draw(id).flags >> draw_flags::OBJECT_SHIFT),
         Channel::Material => {
-            label_color(read::<F, Primitive<F>>(bindings.records, bindings.draw(id).primitive).material)
+            label_color(read::<F, Primitive<F>>(bindings.records, bindings.draw(id).primitive).material_index)
         }
         Channel::Triangle => label_color(id),
         Channel::Mip => Vec3::all(mip_at(bindings, active, id, at) + 1.0),
-        Channel::Light(index) => add_light(bindings, lit, surface, to_eye, Int::from(i32::from(index)), black),
-        Channel::Direct => punctual_light(bindings, lit, surface, to_eye),
-        Channel::AmbientDiffuse | Channel::AmbientSpecular | Channel::Hdr => when(lit, black, || {
-            let ambient = ambient_light(bindings, surface, to_eye);
-            if *channel == Channel::AmbientDiffuse { ambient.diffuse } else { ambient.specular }
-        }),
+        Channel::Light(index) => {
+            terms_at(bindings, active, fragment, surface, [i32::from(index).into(), 1.into()]).direct
+        }
+        Channel::Direct => terms_at(bindings, active, fragment, surface, all_lights::<F>(bindings)).direct,
+        Channel::AmbientDiffuse => terms_at(bindings, active, fragment, surface, no_lights).ambient.diffuse,
+        Channel::AmbientSpecular | Channel::Hdr => {
+            terms_at(bindings, active, fragment, surface, no_lights).ambient.specular
+        }
     }
 }
 

@@ -1,0 +1,93 @@
+//! Computing rows of the pool, and doing so on the CPU.
+
+use std::ops::Range;
+use std::sync::atomic::AtomicI32;
+
+use rayon::prelude::*;
+use shared_math::number::{Host, MAX_LANES, Packet, SimdLevel, Task, Word};
+use shared_math::pipeline::backdrop::reduce;
+use shared_math::pipeline::deform::deform;
+use shared_math::prelude::*;
+use shared_math::records::Bindings;
+
+/// Which kernel a job runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum JobKind {
+    /// [`deform`].
+    Deform,
+    /// [`reduce`].
+    Reduce,
+}
+
+impl JobKind {
+    /// The stage that its time counts towards.
+    pub fn stage(self) -> &'static str {
+        if self == Self::Deform { "deform" } else { "backdrop" }
+    }
+
+    /// Computes item `index` of the job whose record is at `row`.
+    #[kernel]
+    pub fn run<F: Real>(
+        self,
+        bindings: &Bindings<'_, F::Memory>,
+        row: Int<Uniform<F>>,
+        target: Target<'_, F>,
+        index: Int<F>,
+    ) {
+        match self {
+            Self::Deform => deform(bindings, row, target, index),
+            Self::Reduce => reduce(bindings, row, target, index),
+        }
+    }
+}
+
+/// Computes some rows of one entry of the pool of rows.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Job {
+    /// Its kernel.
+    pub kind: JobKind,
+    /// The row of the record that the kernel takes.
+    pub record: i32,
+    /// How many items it computes.
+    pub count: usize,
+    /// The entry's handle.
+    pub output: usize,
+    /// Which of the entry's rows.
+    pub rows: Range<usize>,
+}
+
+impl Job {
+    /// Carries the job out on the CPU.
+    pub fn run(&self, simd: SimdLevel, bindings: &Bindings<Host>) -> Vec<Word> {
+        const RUN: usize = 64 * MAX_LANES;
+        let target: Vec<_> = std::iter::repeat_with(AtomicI32::default).take(4 * self.rows.len()).collect();
+        (0..self.count.div_ceil(RUN)).into_par_iter().for_each(|run| {
+            simd.run(Run { bindings, job: self, target: &target, items: run * RUN..self.count.min((run + 1) * RUN) });
+        });
+        target.into_iter().map(AtomicI32::into_inner).collect()
+    }
+}
+
+struct Run<'a, 'b> {
+    bindings: &'a Bindings<'b, Host>,
+    job: &'a Job,
+    target: &'a [AtomicI32],
+    items: Range<usize>,
+}
+
+impl Task for Run<'_, '_> {
+    type Output = ();
+
+    #[kernel]
+    fn run<F: Packet>(self) {
+        for first in self.items.step_by(F::LANES) {
+            self.job.kind.run::<F>(
+                self.bindings,
+                Int::from(self.job.record),
+                self.target,
+                F::lane_indices() + first as i32,
+            );
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! What an animation channel changes, from its JSON pointer (KHR_animation_pointer).
+
+use std::slice::from_mut;
+
+use super::element;
+use crate::camera::{Lens, Spread};
+use crate::error::Fault;
+use crate::model::{CORE_FACTORS, Field, LAYER_FACTORS, Light, Material, Model, Property, Slot, TextureUse};
+
+/// What a channel changes.
+pub struct Target {
+    pub index: usize,
+    pub property: Property,
+    /// The numbers in each element of its accessor.
+    pub width: usize,
+}
+
+/// `None` for anything that is not drawn.
+pub fn resolve(model: &Model, pointer: &str) -> Result<Option<Target>, Fault> {
+    let within = |list: &str| {
+        let (index, path) = pointer.strip_prefix(list)?.split_once('/')?;
+        Some((index.parse::<usize>().ok()?, path))
+    };
+    let (index, found) = if let Some((index, path)) = within("/nodes/") {
+        let mesh = element(&model.nodes, index, "node")?.mesh.map_or(&[][..], |mesh| &model.meshes[mesh]);
+        (index, of_node(path, mesh.iter().map(|part| part.mesh.target_count).max().unwrap_or(0)))
+    } else if let Some((index, path)) = within("/materials/") {
+        // The last material is the default one, which is not the file's.
+        element(&model.materials[..model.materials.len() - 1], index, "material")?;
+        (index, of_material(path))
+    } else if let Some((index, path)) = within("/extensions/KHR_lights_punctual/lights/") {
+        element(&model.lights, index, "light")?;
+        (index, of_light(path))
+    } else if let Some((index, path)) = within("/cameras/") {
+        (index, of_lens(element(&model.cameras, index, "camera")?.1.spread, path))
+    } else {
+        (0, None)
+    };
+    Ok(found.map(|(property, width)| Target { index, property, width }))
+}
+
+fn of_node(path: &str, morph_targets: usize) -> Option<(Property, usize)> {
+    Some(match path {
+        "translation" => (Property::Translation, 3),
+        "rotation" => (Property::Rotation, 4),
+        "scale" => (Property::Scale, 3),
+        "weights" => (Property::Weights, 1),
+        "extensions/KHR_node_visibility/visible" => (Property::Visible, 1),
+        _ => (Property::Weight(path.strip_prefix("weights/")?.parse().ok().filter(|&index| index < morph_targets)?), 1),
+    })
+}
+
+fn of_material(path: &str) -> Option<(Property, usize)> {
+    if let Some((_, field)) = CORE_FACTORS.into_iter().find(|(known, _)| *known == path) {
+        return Some((Property::Material(field), field(&mut Material::default()).len()));
+    }
+    if let Some(index) = LAYER_FACTORS.iter().position(|factor| factor.path == path) {
+        return Some((Property::Layer(index), LAYER_FACTORS[index].width()));
+    }
+    let (texture, name) = path.split_once("/extensions/KHR_texture_transform/")?;
+    let (field, width): (Field<TextureUse>, _) = match name {
+        "offset" => (|used| &mut used.offset, 2),
+        "rotation" => (|used| from_mut(&mut used.rotation), 1),
+        "scale" => (|used| &mut used.scale, 2),
+        _ => return None,
+    };
+    // This slot's texture is also the specular colour's, and moving only one would tear them apart.
+    let (slot, ..) = Slot::ALL.into_iter().find(|&(slot, _, known)| known == texture && slot != Slot::Glossiness)?;
+    Some((Property::Texture(slot, field), width))
+}
+
+fn of_light(path: &str) -> Option<(Property, usize)> {
+    let (field, width): (Field<Light>, _) = match path {
+        "color" => (|light| &mut light.color, 3),
+        "intensity" => (|light| from_mut(&mut light.intensity), 1),
+        "range" => (|light| from_mut(&mut light.range), 1),
+        "spot/innerConeAngle" => (|light| &mut light.cone[..1], 1),
+        "spot/outerConeAngle" => (|light| &mut light.cone[1..], 1),
+        _ => return None,
+    };
+    Some((Property::Light(field), width))
+}
+
+fn of_lens(spread: Spread, path: &str) -> Option<(Property, usize)> {
+    let kind = if matches!(spread, Spread::Angle(_)) { "perspective/" } else { "orthographic/" };
+    let set: fn(&mut Lens, f64) = match (spread, path.strip_prefix(kind)?) {
+        (Spread::Angle(_), "yfov") => |lens, angle| lens.spread = Spread::Angle(angle),
+        (Spread::Height(_), "ymag") => |lens, half| lens.spread = Spread::Height(2.0 * half.abs()),
+        (_, "znear") => |lens, near| lens.near = Some(near),
+        (_, "zfar") => |lens, far| lens.far = Some(far),
+        // The picture's shape decides these.
+        (_, "aspectRatio" | "xmag") => |_, _| {},
+        _ => return None,
+    };
+    Some((Property::Lens(set), 1))
+}

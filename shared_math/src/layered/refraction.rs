@@ -1,0 +1,37 @@
+//! Light that passes through a surface: KHR_materials_transmission, _volume and _dispersion.
+
+use crate::elementary::{binary_log, power_of_two};
+use crate::prelude::*;
+
+/// Snell's law: the way that the view goes on inside. Past the critical angle it runs along the surface.
+#[kernel(named)]
+pub fn refracted<F: Real>(normal: Vec3<F>, to_eye: Vec3<F>, ior: F) -> Vec3<F> {
+    let along = (normal * normal.dot(to_eye) - to_eye) * ior.inverse();
+    along - normal * along.dot(along).complement().at_least(0.0).sqrt()
+}
+
+/// Beer's law: the share of light that is left after a distance.
+#[kernel(named)]
+pub fn surviving<F: Real>(absorption: Vec3<F>, distance: F) -> Vec3<F> {
+    absorption.map(|stops| power_of_two(-stops * distance))
+}
+
+/// The indices of refraction for red, green and blue: red and blue lie (ior - 1) / Abbe number apart.
+#[kernel]
+pub fn dispersed<F: Real>(ior: F, dispersion: F) -> Vec3<F> {
+    let half_spread = (ior - 1.0) * dispersion * (0.5 / 20.0);
+    vec3((ior - half_spread).at_least(ior.at_most(1.0)), ior, ior + half_spread)
+}
+
+/// The roughness that what is seen through a surface is blurred by. Facets bend no light at an index of 1.
+#[kernel]
+pub fn refraction_roughness<F: Real>(roughness: F, ior: F) -> F {
+    roughness * (ior * 2.0 - 2.0).saturate()
+}
+
+/// The level of a picture's pyramid that blurs by this roughness. The blur doubles with each tenth of roughness, and
+/// is the same share of the picture at every size.
+#[kernel]
+pub fn blur_level<F: Real>(roughness: F, longer_side: F) -> F {
+    binary_log((power_of_two(roughness * 10.0) - 1.0) * longer_side * (1.0 / 1024.0) + 1.0)
+}

@@ -1,0 +1,46 @@
+//! The sheen of cloth: Conty Estevez and Kulla 2017, "Production Friendly Microfacet Sheen BRDF".
+
+use std::f32::consts::{FRAC_1_PI, LOG2_E};
+
+use crate::elementary::{power, power_of_two};
+use crate::prelude::*;
+
+/// Any smoother, the rim is narrower than a cell of the table of albedos.
+const SMOOTHEST: f32 = 0.07;
+/// The visibility grows without bound towards the horizon.
+const FLATTEST_COSINE: f32 = 1e-3;
+
+/// The distribution's width for a perceptual roughness.
+#[kernel]
+pub fn sheen_alpha<F: Real>(roughness: F) -> F {
+    roughness.at_least(SMOOTHEST).squared()
+}
+
+/// Takes the squared sine between normal and half vector.
+#[kernel(named)]
+pub fn distribution_charlie<F: Real>(sine_squared: F, alpha: F) -> F {
+    let sharpness = alpha.inverse();
+    (sharpness + 2.0) * (0.5 * FRAC_1_PI) * power(sine_squared, sharpness * 0.5)
+}
+
+/// The paper's fit to the logarithm of Smith's lambda, for cosines up to a half.
+#[kernel(named)]
+fn charlie_exponent<F: Real>(cosine: F, alpha: F) -> F {
+    const ROUGH: [f32; 5] = [21.5473, 3.82987, 0.19823, -1.9776, -4.32054];
+    const SMOOTH: [f32; 5] = [25.3245, 3.32435, 0.16801, -1.27393, -4.85967];
+    let smoothness = alpha.complement().squared();
+    let [a, b, c, d, e]: [F; 5] = each(|at| F::from(ROUGH[at]).mix(F::from(SMOOTH[at]), smoothness));
+    a / (b * power(cosine, c) + 1.0) + d * cosine + e
+}
+
+/// Height-correlated masking and shadowing over 4 (n·l)(n·v).
+#[kernel(stage)]
+pub fn visibility_charlie<F: Real>(n_dot_v: F, n_dot_l: F, alpha: F) -> F {
+    let (cosines, middle) =
+        (vec2(n_dot_v, n_dot_l).map(|cosine| cosine.at_least(FLATTEST_COSINE)), charlie_exponent(F::from(0.5), alpha));
+    let lambdas = cosines.map(|cosine| {
+        let low = charlie_exponent(cosine.at_most(cosine.complement()), alpha);
+        power_of_two(cosine.less(0.5).select(low, middle * 2.0 - low) * LOG2_E)
+    });
+    ((lambdas.x + lambdas.y + 1.0) * (cosines.x * cosines.y * 4.0)).inverse()
+}

@@ -1,0 +1,255 @@
+//! The light that a surface sends to the eye, term by term.
+
+use super::backdrop::seen_through;
+use super::layers::{layered_material, layers_at};
+use super::surface::Surface;
+use crate::brdf::{Lobes, brdf, lobe_axis, reflect_surroundings};
+use crate::environment::{ROUGHNESS_STEPS, cube_coordinates, sample_cube, sample_cube_level};
+use crate::harmonics::{Harmonics, diffuse_radiance};
+use crate::layered::anisotropy::bent_normal;
+use crate::layered::surroundings::Shares;
+use crate::layered::{Layered, LobeSet, lobes};
+use crate::light::{Light, arrival};
+use crate::prelude::*;
+use crate::records::{Bindings, Environment};
+use crate::shadow::sun_visibility;
+
+/// The parts of a surface's radiance.
+#[derive(Clone, Copy, Value)]
+pub struct Terms<F: Real> {
+    /// From punctual lights.
+    pub direct: Vec3<F>,
+    /// From the environment.
+    pub ambient: Lobes<F>,
+    /// Its own; for an unlit surface, its base colour.
+    pub emitted: Vec3<F>,
+    /// From what lies behind it.
+    pub refracted: Vec3<F>,
+    /// The share of a transparent background that shows through it.
+    pub clearness: F,
+}
+
+impl<F: Real> Terms<F> {
+    /// The radiance, and the opacity that it is premultiplied by.
+    #[kernel]
+    pub fn total(self) -> Vec4<F> {
+        let reflected = self.direct + (self.ambient.diffuse + self.ambient.specular);
+        (reflected + self.emitted + self.refracted).extend(self.clearness.complement())
+    }
+}
+
+/// The index of the first of some lights, and how many there are.
+pub type Lights<F> = [Int<Uniform<F>>; 2];
+
+/// All the punctual lights.
+#[kernel]
+pub fn all_lights<F: Real>(bindings: &Bindings<'_, F::Memory>) -> Lights<F> {
+    [Int::from(0), bindings.header::<F>().light_count]
+}
+
+/// What `keep` makes of the terms of `surface`, which is that of triangle `id` under the subpixel `at`.
+#[kernel]
+pub fn light_surface<F: Real, V: Value<F>>(
+    bindings: &Bindings<'_, F::Memory>,
+    active: Mask<F>,
+    (id, at): (Int<F>, Vec2<F>),
+    surface: Surface<F>,
+    lights: Lights<F>,
+    keep: impl Fn(Terms<F>) -> V,
+) -> V {
+    let (lit, unlit) = (active & !surface.unlit, Terms { emitted: surface.reflectance.base_color, ..Terms::zeroed() });
+    let is_plain = lit & !surface.layered;
+    let plain = when(is_plain, keep(unlit), || keep(plain_terms(bindings, is_plain, surface, lights)));
+    if bindings.features.lobes == 0 {
+        return plain;
+    }
+    for_each_distinct(lit & surface.layered, bindings.draw(id).primitive, plain, |row, lanes| {
+        keep(layered_terms(bindings, lanes, row, layers_at(bindings, row, id, at, surface), surface, lights))
+    })
+}
+
+/// Every term of [`light_surface`], for views and traces.
+#[kernel(stage)]
+pub fn terms_at<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    active: Mask<F>,
+    fragment: (Int<F>, Vec2<F>),
+    surface: Surface<F>,
+    lights: Lights<F>,
+) -> Terms<F> {
+    light_surface(bindings, active, fragment, surface, lights, |terms| terms)
+}
+
+/// The unit vector from a point to the eye.
+#[kernel]
+fn to_eye<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>) -> Vec3<F> {
+    let camera = bindings.camera::<F>();
+    -when_uniform(camera.perspective, Vec3::splat(camera.forward), || position.normalized())
+}
+
+#[kernel(named)]
+fn plain_terms<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    active: Mask<F>,
+    surface: Surface<F>,
+    lights: Lights<F>,
+) -> Terms<F> {
+    let (Surface { reflectance, normal, .. }, to_eye) = (surface, to_eye(bindings, surface.position));
+    let arriving = surroundings(
+        bindings,
+        normal,
+        lobe_axis(normal, to_eye, reflectance.roughness),
+        reflectance.roughness,
+        surface.occlusion,
+    );
+    let ambient = reflect_surroundings(reflectance, normal.dot(to_eye).abs().at_most(1.0), arriving);
+    let direct = repeat(lights[1], Vec3::all(0.0), |index, sum| {
+        let light = light_at::<F>(bindings, lights[0] + index);
+        let arrival = arrival(light, surface.position);
+        let strength = arrival.falloff * normal.dot(arrival.to_light);
+        let strength = shadowed(bindings, active, light, strength, [surface.position, surface.face_normal]);
+        when(active & strength.greater(0.0), sum, || {
+            sum + brdf(reflectance, normal, to_eye, arrival.to_light) * Vec3::splat(light.intensity) * strength
+        })
+    });
+    Terms { direct, ambient, emitted: surface.emissive, ..Terms::zeroed() }
+}
+
+/// The terms of a point on the primitive at `row`.
+#[kernel(stage)]
+fn layered_terms<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    active: Mask<F>,
+    row: Int<Uniform<F>>,
+    point: Layered<F>,
+    surface: Surface<F>,
+    lights: Lights<F>,
+) -> Terms<F> {
+    let has = LobeSet::<F> { own: layered_material::<F>(bindings, row).lobes, possible: bindings.features.lobes };
+    let (table, to_eye) = (F::entry(bindings.rows, bindings.header::<F>().albedos), to_eye(bindings, surface.position));
+    let is_backlit = Int::<F>::splat(has.own).has(lobes::BACKLIT);
+    let direct = repeat(lights[1], Vec3::all(0.0), |index, sum| {
+        let light = light_at::<F>(bindings, lights[0] + index);
+        let arrival = arrival(light, surface.position);
+        let (to_light, is_behind) = (arrival.to_light, point.normal.dot(arrival.to_light).less_eq(0.0));
+        let reaches = is_backlit | !is_behind | point.coat_normal.dot(to_light).greater(0.0);
+        // Light from behind is shadowed where it enters the body, and on the side that faces it.
+        let entry = surface.position + to_light * is_behind.then_real(point.layers.thickness);
+        let facing = (is_backlit & surface.face_normal.dot(to_light).less(0.0))
+            .select(-surface.face_normal, surface.face_normal);
+        let strength = shadowed(bindings, active, light, reaches.then_real(arrival.falloff), [entry, facing]);
+        when(active & strength.greater(0.0), sum, || {
+            sum + point.scatter(has, table, to_eye, to_light) * Vec3::splat(light.intensity) * strength
+        })
+    });
+    let shares = point.shares(has, table, to_eye);
+    let mut behind = Vec4::from([0.0, 0.0, 0.0, 1.0]);
+    if bindings.features.backdrop {
+        behind =
+            has.with(lobes::TRANSMISSION, behind, || seen_through(bindings, has, &point, surface.position, to_eye));
+    }
+    Terms {
+        direct,
+        ambient: layered_ambient(bindings, has, &point, shares, to_eye, surface.occlusion),
+        emitted: surface.emissive * point.coat_share(to_eye).complement(),
+        refracted: shares.refracted * behind.xyz(),
+        clearness: shares.refracted.dot(Vec3::all(1.0 / 3.0)) * behind.w.complement(),
+    }
+}
+
+#[kernel]
+fn layered_ambient<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    has: LobeSet<F>,
+    point: &Layered<F>,
+    shares: Shares<F>,
+    to_eye: Vec3<F>,
+    occlusion: F,
+) -> Lobes<F> {
+    let (Layered { normal, layers, .. }, roughness) = (*point, point.base.roughness);
+    let bent =
+        has.with(lobes::ANISOTROPY, normal, || bent_normal(normal, point.grain, to_eye, roughness, layers.anisotropy));
+    let front = surroundings(bindings, normal, lobe_axis(bent, to_eye, roughness), roughness, occlusion);
+    let others = has.with(lobes::COAT | lobes::DIFFUSE_TRANSMISSION, Lobes::zeroed(), || {
+        surroundings(
+            bindings,
+            -normal,
+            lobe_axis(point.coat_normal, to_eye, layers.coat_roughness),
+            layers.coat_roughness,
+            occlusion,
+        )
+    });
+    // The sheen's lobe is nearly as wide as the diffuse one.
+    Lobes {
+        diffuse: shares.front * front.diffuse + shares.back * others.diffuse,
+        specular: shares.specular * front.specular + shares.sheen * front.diffuse + others.specular * shares.coat,
+    }
+}
+
+#[kernel]
+fn light_at<F: Real>(bindings: &Bindings<'_, F::Memory>, index: Int<Uniform<F>>) -> Light<Uniform<F>> {
+    bindings.record::<F, _>(bindings.header::<F>().lights + index * Light::<F>::ROWS)
+}
+
+/// What is left of a light's `strength` at a point.
+#[kernel]
+fn shadowed<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    active: Mask<F>,
+    light: Light<Uniform<F>>,
+    strength: F,
+    [position, face_normal]: [Vec3<F>; 2],
+) -> F {
+    if bindings.features.pcf == 0 {
+        return strength;
+    }
+    when_uniform(light.shadowed, strength, || {
+        when(active & strength.greater(0.0), strength, || strength * sun_visibility(bindings, position, face_normal))
+    })
+}
+
+/// The radiance that reaches a diffuse lobe around `normal`, and a specular one around `axis`.
+#[kernel(named)]
+fn surroundings<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    normal: Vec3<F>,
+    axis: Vec3<F>,
+    roughness: F,
+    occlusion: F,
+) -> Lobes<F> {
+    let environment = bindings.environment::<F>();
+    let (diffuse, specular) = if bindings.features.environment_map {
+        let (cube, normal) = (F::entry(bindings.rows, environment.cube), into_map(environment, normal));
+        let diffuse = if bindings.features.lobes & lobes::MULTISCATTER == 0 {
+            let harmonics: Harmonics<Uniform<F>> =
+                bindings.record::<F, _>(bindings.header::<F>().environment + Environment::<F>::ROWS);
+            diffuse_radiance(each(|index| Vec3::splat(harmonics[index])), normal)
+        } else {
+            cosine_mean(bindings, normal)
+        };
+        (diffuse, sample_cube(cube, into_map(environment, axis), roughness * ROUGHNESS_STEPS as f32))
+    } else {
+        (Vec3::splat(environment.ambient), Vec3::splat(environment.ambient))
+    };
+    let strength = occlusion * F::splat(environment.intensity);
+    Lobes { diffuse: diffuse * strength, specular: specular * strength }
+}
+
+/// At a roughness of 1 the GGX lobe is the cosine, so the cube's last level is the diffuse light, with no truncation.
+#[kernel(stage)]
+fn cosine_mean<F: Real>(bindings: &Bindings<'_, F::Memory>, direction: Vec3<F>) -> Vec3<F> {
+    let (face, place) = cube_coordinates(direction);
+    sample_cube_level(
+        F::entry(bindings.rows, bindings.environment::<F>().cube),
+        Int::from(ROUGHNESS_STEPS as i32),
+        face,
+        place,
+    )
+}
+
+/// Undoes the environment's rotation.
+#[kernel]
+pub fn into_map<F: Real>(environment: Environment<Uniform<F>>, direction: Vec3<F>) -> Vec3<F> {
+    let Vec2 { x: cosine, y: sine } = Vec2::<F>::splat(environment.rotation);
+    vec3(direction.x * cosine - direction.z * sine, direction.y, direction.x * sine + direction.z * cosine)
+}
