@@ -112,7 +112,7 @@ fn fragment(scene: &Scene, frame: &Frame, trace: &[i32], slot: i32) -> Option<Ve
         ("ambient diffuse", color(steps.terms.ambient.diffuse)),
         ("ambient specular", color(steps.terms.ambient.specular)),
         ("refracted", color(steps.terms.refracted).filter(|_| steps.layered.layers.transmission > 0.0)),
-        ("radiance", color(steps.radiance)),
+        ("radiance", color(steps.terms.total().xyz())),
         ("weight", real(note.weight)),
     ];
     let owned = |(name, reading): (&str, _)| (name.to_owned(), reading);

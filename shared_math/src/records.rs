@@ -43,6 +43,10 @@ pub struct Features {
     pub blended: bool,
     /// The [lobes](crate::layered::lobes) that any material has.
     pub lobes: i32,
+    /// Whether any material has a [`LayerMap`].
+    pub layer_maps: bool,
+    /// Whether any material has a glossiness map.
+    pub glossiness_maps: bool,
     /// Whether there is a [backdrop](crate::pipeline::backdrop) for refraction to read.
     pub backdrop: bool,
     /// Whether an environment map lights the scene.
@@ -282,8 +286,9 @@ pub struct Material<F: Real> {
 
 /// What the material extensions add to a [`Material`].
 #[derive(Clone, Copy, Value)]
-#[allow(missing_docs, reason = "each map scales the factor of its name")]
 pub struct LayeredMaterial<F: Real> {
+    /// A [`Material`]'s kind of map for each [`LayerMap`]. It comes first, so that a loop can index it.
+    pub maps: [Int<F>; LayerMap::COUNT],
     /// See [`lobes`](crate::layered::lobes).
     pub lobes: Int<F>,
     /// The values where every map is white. Its `f0` may still be above 1.
@@ -292,21 +297,33 @@ pub struct LayeredMaterial<F: Real> {
     pub thinnest_film: F,
     /// The cosine and sine of the angle from the tangent to the grain.
     pub grain: Vec2<F>,
+    /// The strength of the coat's normal map.
     pub coat_normal_scale: F,
-    pub specular_map: Int<F>,
-    pub f0_map: Int<F>,
-    pub coat_map: Int<F>,
-    pub coat_roughness_map: Int<F>,
-    pub coat_normal_map: Int<F>,
-    pub sheen_map: Int<F>,
-    pub sheen_roughness_map: Int<F>,
-    pub transmission_map: Int<F>,
-    pub thickness_map: Int<F>,
-    pub diffuse_transmission_map: Int<F>,
-    pub diffuse_transmission_color_map: Int<F>,
-    pub film_map: Int<F>,
-    pub film_thickness_map: Int<F>,
-    pub anisotropy_map: Int<F>,
+}
+
+/// A place in [`LayeredMaterial::maps`].
+#[derive(Clone, Copy)]
+#[allow(missing_docs, reason = "each scales the factor of its name")]
+pub enum LayerMap {
+    Specular,
+    F0,
+    Coat,
+    CoatRoughness,
+    CoatNormal,
+    Sheen,
+    SheenRoughness,
+    Transmission,
+    Thickness,
+    DiffuseTransmission,
+    DiffuseTransmissionColor,
+    Film,
+    FilmThickness,
+    Anisotropy,
+}
+
+impl LayerMap {
+    /// How many there are.
+    pub const COUNT: usize = Self::Anisotropy as usize + 1;
 }
 
 impl<M: Memory> Bindings<'_, M> {

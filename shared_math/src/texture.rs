@@ -110,15 +110,23 @@ pub fn sample<F: Real>(
     sum * F::splat(texture.anisotropy.to_real().inverse())
 }
 
-/// The value of the texture whose record is at `row`, from between its levels.
+/// One level of the clamped texture of floats whose record is at `row`.
 #[kernel(stage)]
-pub fn sample_level<F: Real>(
+pub fn sample_floats<F: Real>(
     bindings: &Bindings<'_, F::Memory>,
     row: Int<Uniform<F>>,
+    level: Int<F>,
     uv: Vec2<F>,
-    level: F,
 ) -> Vec4<F> {
-    trilinear(bindings, bindings.record::<F, _>(row), uv, level)
+    let texture: Texture<Uniform<F>> = bindings.record::<F, _>(row);
+    let Level { first, width, height } = read(bindings.records, Int::splat(texture.levels) + level);
+    let (columns, rightward) = neighbours(false.into(), width, uv.x.saturate(), false.into());
+    let (rows, downward) = neighbours(false.into(), height, uv.y.saturate(), false.into());
+    let texels = F::entry(bindings.rows, texture.image);
+    mix_corners(
+        each(|corner| read(texels, first + rows[corner / 2] * width + columns[corner % 2])),
+        vec2(rightward, downward),
+    )
 }
 
 #[kernel(exact)]

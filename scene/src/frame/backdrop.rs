@@ -14,7 +14,7 @@ pub(super) fn build(size: [u32; 2], regions: &[Region], draws: usize, store: &mu
     let (output, lobes) = (store.rows.len(), store.features.lobes & !(lobes::TRANSMISSION | lobes::DISPERSION));
     let features = Features { lobes, blended: false, probe: false, channel: None, ..store.features };
     store.passes.push(Pass::Backdrop { regions: regions.to_vec(), features, draws, output });
-    (store.features.backdrop, store.features.float_textures) = (true, true);
+    store.features.backdrop = true;
 
     let halved = |size: &[usize; 2]| (*size != [1; 2]).then(|| size.map(|side| side.div_ceil(2)));
     let (mut levels, mut rows) = (Vec::new(), 0);
@@ -45,7 +45,7 @@ fn reductions(source: usize, [width, height]: [usize; 2], first: usize, output: 
     let job = |top: usize| {
         let (count, start) = (lines.min(height - top) * width, first + top * width);
         let reduction =
-            Reduction { source: source as f32, size: [width, height].map(int), top: int(top), count: int(count) };
+            Reduction { source: int(source), size: [width, height].map(int), top: int(top), count: int(count) };
         Job { kind: JobKind::Reduce, record: store.push(reduction).get(), count, output, rows: start..start + count }
     };
     (0..height).step_by(lines).map(job).collect()

@@ -6,13 +6,31 @@ use std::sync::Arc;
 use shared_math::layered::{Layers, amplitude, lobes};
 use shared_math::number::Double;
 use shared_math::prelude::*;
-use shared_math::records::{self, FLAT_NORMAL, LayeredMaterial, WHITE};
+use shared_math::records::{self, FLAT_NORMAL, LayerMap, LayeredMaterial, WHITE};
 use shared_math::texture::{Level, Texture, flags};
 
 use super::store::{Store, int, real, vector};
 use crate::image::{MipChain, Usage};
 use crate::model::{LayerFactors, Material, Slot, TextureUse};
 use crate::settings::Settings;
+
+/// Each map's slot, and the lobe without which it is not read.
+const LAYER_MAPS: [(LayerMap, Slot, i32); LayerMap::COUNT] = [
+    (LayerMap::Specular, Slot::Specular, lobes::SPECULAR),
+    (LayerMap::F0, Slot::SpecularColor, lobes::SPECULAR),
+    (LayerMap::Coat, Slot::Clearcoat, lobes::COAT),
+    (LayerMap::CoatRoughness, Slot::ClearcoatRoughness, lobes::COAT),
+    (LayerMap::CoatNormal, Slot::ClearcoatNormal, lobes::COAT),
+    (LayerMap::Sheen, Slot::SheenColor, lobes::SHEEN),
+    (LayerMap::SheenRoughness, Slot::SheenRoughness, lobes::SHEEN),
+    (LayerMap::Transmission, Slot::Transmission, lobes::TRANSMISSION),
+    (LayerMap::Thickness, Slot::Thickness, lobes::VOLUME),
+    (LayerMap::DiffuseTransmission, Slot::DiffuseTransmission, lobes::DIFFUSE_TRANSMISSION),
+    (LayerMap::DiffuseTransmissionColor, Slot::DiffuseTransmissionColor, lobes::DIFFUSE_TRANSMISSION),
+    (LayerMap::Film, Slot::Iridescence, lobes::FILM),
+    (LayerMap::FilmThickness, Slot::IridescenceThickness, lobes::FILM),
+    (LayerMap::Anisotropy, Slot::Anisotropy, lobes::ANISOTROPY),
+];
 
 /// Appends every material, and returns their rows.
 pub fn push_all(materials: &[Material], settings: &Settings, store: &mut Store) -> Vec<Int<f32>> {
@@ -59,28 +77,19 @@ impl Writer<'_> {
     fn layered(&mut self, material: &Material, lobes: i32) -> Int<f32> {
         self.store.features.lobes |= lobes;
         let (layers, (sine, cosine)) = (&material.layers, libm::sincos(material.layers.anisotropy_rotation));
-        // The maps of a lobe that is off are not read.
-        let mut map = |slot, lobe: i32| if lobes & lobe == 0 { Int::from(WHITE) } else { self.map(material, slot) };
+        let mut maps = [Int::from(WHITE); LayerMap::COUNT];
+        for (place, slot, _) in LAYER_MAPS.into_iter().filter(|(_, _, lobe)| lobes & lobe != 0) {
+            maps[place as usize] = self.map(material, slot);
+        }
+        self.store.features.layer_maps |= maps.iter().any(|map| map.get() >= 0);
+        self.store.features.glossiness_maps |= material.textures[Slot::Glossiness as usize].is_some();
         let record = LayeredMaterial {
             lobes: lobes.into(),
             factors: factors(layers),
             thinnest_film: real(layers.iridescence_thickness_min),
             grain: [cosine, sine].map(real).into(),
             coat_normal_scale: real(layers.clearcoat_normal_scale),
-            specular_map: map(Slot::Specular, lobes::SPECULAR),
-            f0_map: map(Slot::SpecularColor, lobes::SPECULAR),
-            coat_map: map(Slot::Clearcoat, lobes::COAT),
-            coat_roughness_map: map(Slot::ClearcoatRoughness, lobes::COAT),
-            coat_normal_map: map(Slot::ClearcoatNormal, lobes::COAT),
-            sheen_map: map(Slot::SheenColor, lobes::SHEEN),
-            sheen_roughness_map: map(Slot::SheenRoughness, lobes::SHEEN),
-            transmission_map: map(Slot::Transmission, lobes::TRANSMISSION),
-            thickness_map: map(Slot::Thickness, lobes::VOLUME),
-            diffuse_transmission_map: map(Slot::DiffuseTransmission, lobes::DIFFUSE_TRANSMISSION),
-            diffuse_transmission_color_map: map(Slot::DiffuseTransmissionColor, lobes::DIFFUSE_TRANSMISSION),
-            film_map: map(Slot::Iridescence, lobes::FILM),
-            film_thickness_map: map(Slot::IridescenceThickness, lobes::FILM),
-            anisotropy_map: map(Slot::Anisotropy, lobes::ANISOTROPY),
+            maps,
         };
         self.store.push(record)
     }

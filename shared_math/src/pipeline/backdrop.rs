@@ -9,7 +9,7 @@ use crate::layered::refraction::{blur_level, dispersed, refracted, refraction_ro
 use crate::layered::{Layered, LobeSet, lobes};
 use crate::prelude::*;
 use crate::records::Bindings;
-use crate::texture::{Texture, sample_level};
+use crate::texture::{Texture, sample_floats};
 
 /// The most texels in a [`Reduction`], which [`divide`] can still place.
 pub const REDUCTION_TEXELS: usize = 1 << 19;
@@ -18,7 +18,7 @@ pub const REDUCTION_TEXELS: usize = 1 << 19;
 #[derive(Clone, Copy, Value)]
 pub struct Reduction<F: Real> {
     /// The level before it.
-    pub source: F,
+    pub source: Int<F>,
     /// The level's width and height.
     pub size: [Int<F>; 2],
     /// The first line.
@@ -37,17 +37,18 @@ pub fn reduce<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>,
     let mut sum = Vec4::all(0.0);
     for tap in [[0.125, 0.125], [0.875, 0.125], [0.125, 0.875], [0.875, 0.875]] {
         sum = sum
-            + sample_level(
+            + sample_floats(
                 bindings,
                 bindings.header::<F>().backdrop,
+                Int::splat(job.source),
                 (corner + tap.into()) * texel,
-                F::splat(job.source),
             );
     }
     write(target, index.less(Int::splat(job.count)), index * 4, sum * F::from(0.25));
 }
 
 /// The premultiplied colour that is seen through a point of a surface: the backdrop's, where the view leaves the body.
+/// Outside the picture its edge repeats.
 #[kernel]
 pub fn seen_through<F: Real>(
     bindings: &Bindings<'_, F::Memory>,
@@ -57,25 +58,21 @@ pub fn seen_through<F: Real>(
     to_eye: Vec3<F>,
 ) -> Vec4<F> {
     let (row, layers) = (bindings.header::<F>().backdrop, point.layers);
-    let size = Vec2::<F>::splat(bindings.record::<F, Texture<Uniform<F>>>(row).size);
+    let texture: Texture<Uniform<F>> = bindings.record::<F, _>(row);
+    let size = Vec2::<F>::splat(texture.size);
     let level = blur_level(refraction_roughness(point.base.roughness, layers.ior), size.x.at_least(size.y));
-    let behind =
-        backdrop_at(bindings, position + refracted(point.normal, to_eye, layers.ior) * layers.thickness, level);
-    has.with(lobes::DISPERSION, behind, || {
-        let iors = dispersed(layers.ior, layers.dispersion);
-        let [red, blue]: [Vec4<F>; 2] = each(|end| {
-            let exit = position + refracted(point.normal, to_eye, [iors.x, iors.z][end]) * layers.thickness;
-            backdrop_at(bindings, exit, level)
-        });
-        vec4(red.x, behind.y, blue.z, behind.w)
+    let (level, iors) = (level.at_most(F::splat(texture.last_level)), dispersed(layers.ior, layers.dispersion));
+    // Green comes first, and stands for all three without dispersion.
+    repeat(has.own.has(lobes::DISPERSION).then_int(2) + 1, Vec4::<F>::all(0.0), |ray, color| {
+        let [is_green, is_red]: [Mask<F>; 2] = each(|order| Int::<F>::splat(ray).equals(order as i32));
+        let ior = is_green.select(iors.y, is_red.select(iors.x, iors.z));
+        let exit = position + refracted(point.normal, to_eye, ior) * layers.thickness;
+        let projected = project(bindings.camera::<F>().projection, exit);
+        let subpixels = size * (projected.w.at_least(1e-20) * SUBPIXELS as f32);
+        let (uv, blend) = (vec2(projected.x / subpixels.x, projected.y / subpixels.y), level - level.floor());
+        let sharp = sample_floats(bindings, row, level.to_int(), uv);
+        let seen =
+            when(blend.greater(0.0), sharp, || sharp.mix(sample_floats(bindings, row, level.to_int() + 1, uv), blend));
+        is_green.select(seen, is_red.select(Vec4 { x: seen.x, ..color }, Vec4 { z: seen.z, ..color }))
     })
-}
-
-/// The backdrop where a point lies in the picture. Outside the picture its edge repeats.
-#[kernel(named)]
-fn backdrop_at<F: Real>(bindings: &Bindings<'_, F::Memory>, point: Vec3<F>, level: F) -> Vec4<F> {
-    let (row, projected) = (bindings.header::<F>().backdrop, project(bindings.camera::<F>().projection, point));
-    let size = Vec2::<F>::splat(bindings.record::<F, Texture<Uniform<F>>>(row).size);
-    let subpixels = size * (projected.w.at_least(1e-20) * SUBPIXELS as f32);
-    sample_level(bindings, row, vec2(projected.x / subpixels.x, projected.y / subpixels.y), level)
 }

@@ -3,18 +3,18 @@
 use super::interpolate::{Located, locate};
 use super::surface::{Point, Surface};
 use crate::layered::{Layered, Layers, LobeSet, lobes};
+use crate::number::Backend;
 use crate::prelude::*;
-use crate::records::{Bindings, Draw, LayeredMaterial, Material, Primitive};
+use crate::records::{Bindings, Draw, LayerMap, LayeredMaterial, Material, Primitive};
 
-/// The record of the extensions of the primitive at `row`, whose material is not plain.
+/// The value of each [`LayerMap`]; white where there is none.
+type Texels<F> = [Vec4<F>; LayerMap::COUNT];
+
+/// The row of the [`LayeredMaterial`] of the primitive at `row`.
 #[kernel]
-pub fn layered_material<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
-    row: Int<Uniform<F>>,
-) -> LayeredMaterial<Uniform<F>> {
+pub fn layered_row<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>) -> Int<Uniform<F>> {
     let primitive: Primitive<Uniform<F>> = bindings.record::<F, _>(row);
-    let material: Material<Uniform<F>> = bindings.record::<F, _>(primitive.material);
-    bindings.record::<F, _>(material.layered)
+    bindings.record::<F, Material<Uniform<F>>>(primitive.material).layered
 }
 
 /// Adds its layers to `surface`, which is that of triangle `id` of the primitive at `row`, under the subpixel `at`.
@@ -29,14 +29,16 @@ pub fn layers_at<F: Real>(
     let (primitive, draw): (Primitive<Uniform<F>>, _) = (bindings.record::<F, _>(row), bindings.draw(id));
     let located = locate(bindings, bindings.camera::<F>().projection, primitive, draw, id, at);
     let point = Point { bindings, primitive, material: bindings.record::<F, _>(primitive.material), hit: located.hit };
-    let material = layered_material::<F>(bindings, row);
+    let material: LayeredMaterial<Uniform<F>> = bindings.record::<F, _>(point.material.layered);
     let has = LobeSet::<F> { own: material.lobes, possible: bindings.features.lobes };
-    let layers = point.layers(material);
+    let texels = point.texels();
+    let layers = scaled_factors(material, &texels);
     let coat_normal = has.with(lobes::COAT, surface.normal, || {
-        point.normals(draw, located, material.coat_normal_map, material.coat_normal_scale).1
+        let map = LayerMap::CoatNormal as usize;
+        point.normals(draw, located, material.maps[map], material.coat_normal_scale, || texels[map]).1
     });
     let (grain, anisotropy) = has.with(lobes::ANISOTROPY, (surface.normal, F::from(0.0)), || {
-        point.grain(material, draw, located, surface.normal)
+        point.grain(material, &texels, draw, located, surface.normal)
     });
     let thickness = has.with(lobes::VOLUME, F::from(0.0), || layers.thickness * stretch(draw, surface.normal));
     let layers = Layers { anisotropy, thickness, ..layers };
@@ -55,41 +57,59 @@ fn stretch<F: Real>(draw: Draw<F>, direction: Vec3<F>) -> F {
     size * rows[0].dot(x).abs() / undone.dot(undone).at_least(1e-30).sqrt()
 }
 
+#[kernel]
+fn scaled_factors<F: Real>(material: LayeredMaterial<Uniform<F>>, texels: &Texels<F>) -> Layers<F> {
+    let factors = material.factors;
+    Layers {
+        f0: tint(factors.f0, texels[LayerMap::F0 as usize]),
+        specular: share(factors.specular, texels[LayerMap::Specular as usize].w),
+        coat: share(factors.coat, texels[LayerMap::Coat as usize].x),
+        coat_roughness: share(factors.coat_roughness, texels[LayerMap::CoatRoughness as usize].y),
+        sheen: tint(factors.sheen, texels[LayerMap::Sheen as usize]),
+        sheen_roughness: share(factors.sheen_roughness, texels[LayerMap::SheenRoughness as usize].w),
+        transmission: share(factors.transmission, texels[LayerMap::Transmission as usize].x),
+        ior: F::splat(factors.ior),
+        dispersion: F::splat(factors.dispersion),
+        thickness: F::splat(factors.thickness) * texels[LayerMap::Thickness as usize].y.saturate(),
+        absorption: Vec3::splat(factors.absorption),
+        diffuse_transmission: share(factors.diffuse_transmission, texels[LayerMap::DiffuseTransmission as usize].w),
+        diffuse_transmission_color: tint(
+            factors.diffuse_transmission_color,
+            texels[LayerMap::DiffuseTransmissionColor as usize],
+        ),
+        film: share(factors.film, texels[LayerMap::Film as usize].x),
+        film_ior: F::splat(factors.film_ior),
+        film_thickness: F::splat(material.thinnest_film)
+            .mix(F::splat(factors.film_thickness), texels[LayerMap::FilmThickness as usize].y.saturate()),
+        anisotropy: F::splat(factors.anisotropy),
+    }
+}
+
+#[kernel]
+fn share<F: Real>(factor: Uniform<F>, channel: F) -> F {
+    (F::splat(factor) * channel).saturate()
+}
+
+#[kernel]
+fn tint<F: Real>(factor: Vec3<Uniform<F>>, texel: Vec4<F>) -> Vec3<F> {
+    (Vec3::splat(factor) * texel.xyz()).map(|channel| channel.saturate())
+}
+
 impl<F: Real> Point<'_, '_, F> {
+    /// Drivers inline every call, and with a sampler for each map lavapipe would take minutes to compile a shader.
     #[kernel]
-    fn layers(&self, material: LayeredMaterial<Uniform<F>>) -> Layers<F> {
-        let factors = material.factors;
-        let (thinnest, thickest) = (F::splat(material.thinnest_film), F::splat(factors.film_thickness));
-        Layers {
-            f0: (Vec3::splat(factors.f0) * self.map(material.f0_map).xyz()).map(|channel| channel.saturate()),
-            specular: self.share(factors.specular, material.specular_map, 3),
-            coat: self.share(factors.coat, material.coat_map, 0),
-            coat_roughness: self.share(factors.coat_roughness, material.coat_roughness_map, 1),
-            sheen: self.tint(factors.sheen, material.sheen_map),
-            sheen_roughness: self.share(factors.sheen_roughness, material.sheen_roughness_map, 3),
-            transmission: self.share(factors.transmission, material.transmission_map, 0),
-            ior: F::splat(factors.ior),
-            dispersion: F::splat(factors.dispersion),
-            thickness: F::splat(factors.thickness) * self.map(material.thickness_map).y.saturate(),
-            absorption: Vec3::splat(factors.absorption),
-            diffuse_transmission: self.share(factors.diffuse_transmission, material.diffuse_transmission_map, 3),
-            diffuse_transmission_color: self
-                .tint(factors.diffuse_transmission_color, material.diffuse_transmission_color_map),
-            film: self.share(factors.film, material.film_map, 0),
-            film_ior: F::splat(factors.film_ior),
-            film_thickness: thinnest.mix(thickest, self.map(material.film_thickness_map).y.saturate()),
-            anisotropy: F::splat(factors.anisotropy),
+    fn texels(&self) -> Texels<F> {
+        let white = [Vec4::all(1.0); LayerMap::COUNT];
+        if !self.bindings.features.layer_maps {
+            return white;
         }
-    }
-
-    #[kernel]
-    fn share(&self, factor: Uniform<F>, map: Int<Uniform<F>>, channel: usize) -> F {
-        (F::splat(factor) * self.map(map).to_array()[channel]).saturate()
-    }
-
-    #[kernel]
-    fn tint(&self, factor: Vec3<Uniform<F>>, map: Int<Uniform<F>>) -> Vec3<F> {
-        (Vec3::splat(factor) * self.map(map).xyz()).map(|channel| channel.saturate())
+        repeat(Int::from(LayerMap::COUNT as i32), white, |index, texels| {
+            let map = <Uniform<F>>::word(self.bindings.records, self.material.layered * 4 + index);
+            when_uniform(map.greater(-1), texels, || {
+                let texel = self.map(map);
+                each(|place| Int::<F>::splat(index).equals(place as i32).select(texel, texels[place]))
+            })
+        })
     }
 
     /// The unit vector across `normal` along which highlights stretch, and how strongly they do.
@@ -97,12 +117,13 @@ impl<F: Real> Point<'_, '_, F> {
     fn grain(
         &self,
         material: LayeredMaterial<Uniform<F>>,
+        texels: &Texels<F>,
         draw: Draw<F>,
         located: Located<F>,
         normal: Vec3<F>,
     ) -> (Vec3<F>, F) {
-        let mapped = when_uniform(material.anisotropy_map.greater(-1), Vec3::from([1.0, 0.0, 1.0]), || {
-            let texel = self.map(material.anisotropy_map);
+        let (map, texel) = (material.maps[LayerMap::Anisotropy as usize], texels[LayerMap::Anisotropy as usize]);
+        let mapped = when_uniform(map.greater(-1), Vec3::from([1.0, 0.0, 1.0]), || {
             vec3(texel.x * 2.0 - 1.0, texel.y * 2.0 - 1.0, texel.z)
         });
         let Vec2 { x: cosine, y: sine } = Vec2::<F>::splat(material.grain);

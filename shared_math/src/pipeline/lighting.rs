@@ -1,7 +1,7 @@
 //! The light that a surface sends to the eye, term by term.
 
 use super::backdrop::seen_through;
-use super::layers::{layered_material, layers_at};
+use super::layers::{layered_row, layers_at};
 use super::surface::Surface;
 use crate::brdf::{Lobes, brdf, lobe_axis, reflect_surroundings};
 use crate::environment::{ROUGHNESS_STEPS, cube_coordinates, sample_cube, sample_cube_level};
@@ -11,7 +11,7 @@ use crate::layered::surroundings::Shares;
 use crate::layered::{Layered, LobeSet, lobes};
 use crate::light::{Light, arrival};
 use crate::prelude::*;
-use crate::records::{Bindings, Environment};
+use crate::records::{Bindings, Environment, LayeredMaterial};
 use crate::shadow::sun_visibility;
 
 /// The parts of a surface's radiance.
@@ -125,7 +125,8 @@ fn layered_terms<F: Real>(
     surface: Surface<F>,
     lights: Lights<F>,
 ) -> Terms<F> {
-    let has = LobeSet::<F> { own: layered_material::<F>(bindings, row).lobes, possible: bindings.features.lobes };
+    let material: LayeredMaterial<Uniform<F>> = bindings.record::<F, _>(layered_row::<F>(bindings, row));
+    let has = LobeSet::<F> { own: material.lobes, possible: bindings.features.lobes };
     let (table, to_eye) = (F::entry(bindings.rows, bindings.header::<F>().albedos), to_eye(bindings, surface.position));
     let is_backlit = Int::<F>::splat(has.own).has(lobes::BACKLIT);
     let direct = repeat(lights[1], Vec3::all(0.0), |index, sum| {

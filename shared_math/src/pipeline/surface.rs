@@ -123,13 +123,14 @@ impl<F: Real> Point<'_, '_, F> {
     fn surface(&self, draw: Draw<F>, located: Located<F>) -> Surface<F> {
         let (material, weights) = (self.material, self.hit.weights.uv);
         let [a, b, c] = located.corners;
-        let (face_normal, normal) = self.normals(draw, located, material.normal_map, material.normal_scale);
+        let (face_normal, normal) =
+            self.normals(draw, located, material.normal_map, material.normal_scale, || self.map(material.normal_map));
         let base_color = self.base_color();
         let metallic_roughness = self.map(material.metallic_roughness_map);
         let packed_together = material.occlusion_map.equals(material.metallic_roughness_map);
         let occlusion = when_uniform(!packed_together, metallic_roughness.x, || self.map(material.occlusion_map).x);
         let mut roughness = F::splat(material.roughness) * metallic_roughness.y;
-        if self.bindings.features.lobes != 0 {
+        if self.bindings.features.glossiness_maps {
             roughness = when_uniform(material.glossiness_map.greater(-1), roughness, || {
                 (roughness.complement() * self.map(material.glossiness_map).w).complement()
             });
@@ -197,11 +198,11 @@ impl<F: Real> Point<'_, '_, F> {
         located: Located<F>,
         map: Int<Uniform<F>>,
         scale: Uniform<F>,
+        texel: impl FnOnce() -> Vec4<F>,
     ) -> (Vec3<F>, Vec3<F>) {
         let (face_normal, normal) = self.outward_normals(draw, located);
         let normal = when_uniform(map.greater(-1) & self.primitive.tangent.greater(0), normal, || {
-            let ([along, across], bump) =
-                (self.tangents(draw, normal), self.map(map).xyz().map(|axis| axis * 2.0 - 1.0));
+            let ([along, across], bump) = (self.tangents(draw, normal), texel().xyz().map(|axis| axis * 2.0 - 1.0));
             ((along * bump.x + across * bump.y) * F::splat(scale) + normal * bump.z).normalized_or(normal)
         });
         let side =

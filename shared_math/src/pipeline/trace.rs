@@ -5,9 +5,8 @@
 //! and a row with what each light adds.
 
 use super::layers::layers_at;
-use super::lighting::{Terms, terms_at};
+use super::lighting::{Terms, all_lights, terms_at};
 use super::resolve::Fragment;
-use super::shade::shade;
 use super::surface::{Surface, mip_at, surface_at};
 use super::views::sun_share;
 use crate::layered::Layered;
@@ -43,10 +42,8 @@ pub struct Steps<F: Real> {
     pub shadow: F,
     /// Its layers, if it has any.
     pub layered: Layered<F>,
-    /// The parts of its radiance, apart from the punctual lights.
+    /// The parts of its radiance.
     pub terms: Terms<F>,
-    /// Its radiance.
-    pub radiance: Vec3<F>,
 }
 
 /// The first row of a slot's [`Note`], of its [`Steps`] and of its lights.
@@ -95,22 +92,25 @@ pub fn follow<F: Real<Uniform = F>>(bindings: &Bindings<'_, F::Memory>) {
         when(!samples.equals(0), (), || {
             let at = vec2(x.as_real_bits(), y.as_real_bits());
             let surface = surface_at(bindings, all, id, at);
-            let has_layers = if bindings.features.lobes == 0 { Mask::from(false) } else { surface.layered };
-            let values = Steps {
-                surface,
-                mip: mip_at(bindings, all, id, at),
-                shadow: sun_share(bindings, surface),
-                layered: when(has_layers, Layered::zeroed(), || {
-                    layers_at(bindings, bindings.draw::<F>(id).primitive, id, at, surface)
-                }),
-                terms: terms_at(bindings, all, (id, at), surface, [Int::from(0); 2]),
-                radiance: shade(bindings, all, id, at).0.xyz(),
-            };
-            write(bindings.trace, all, steps * 4, values);
-            repeat::<F, ()>(light_count, (), |light, ()| {
-                let added = terms_at(bindings, all, (id, at), surface, [light, Int::from(1)]).direct;
-                write(bindings.trace, all, (lights + light) * 4, added);
+            // The last round has every light. One call serves all rounds, since drivers inline each call.
+            let terms = repeat::<F, _>(light_count + 1, Terms::zeroed(), |light, _| {
+                let is_single = light.less(light_count);
+                let terms = terms_at(
+                    bindings,
+                    all,
+                    (id, at),
+                    surface,
+                    is_single.select([light, 1.into()], all_lights::<F>(bindings)),
+                );
+                write(bindings.trace, is_single, (lights + light) * 4, terms.direct);
+                terms
             });
+            let has_layers = if bindings.features.lobes == 0 { Mask::from(false) } else { surface.layered };
+            let layered = when(has_layers, Layered::zeroed(), || {
+                layers_at(bindings, bindings.draw::<F>(id).primitive, id, at, surface)
+            });
+            let (mip, shadow) = (mip_at(bindings, all, id, at), sun_share(bindings, surface));
+            write(bindings.trace, all, steps * 4, Steps { surface, mip, shadow, layered, terms });
         });
     });
 }
