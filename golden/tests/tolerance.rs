@@ -45,14 +45,15 @@ fn parity_finds_a_faint_patch_wherever_it_lies_in_alpha_too() {
 }
 
 #[test]
-fn driver_allows_noise_and_a_level_of_one_channel_but_no_steady_shift() {
+fn driver_allows_noise_and_one_level_but_no_steady_shift_of_two() {
     let spot = |levels| move |x: usize, y: usize| levels * i32::from((83..99).contains(&x) && (83..99).contains(&y));
     assert!(passes(Tolerance::Driver, 1, |x, y| [60, -60][(x + y) % 2]));
     assert!(passes(Tolerance::Driver, 1, |_, _| 1));
     assert!((0..4).all(|channel| !passes(Tolerance::Driver, channel, spot(2))));
 
     let flat = |level| Picture::new([45, 21], Pixels::Bytes(vec![[level, level, level, 255]; 45 * 21]));
-    assert!(!compare(&flat(100), &flat(99), Tolerance::Driver, &[]).unwrap().pass);
+    let passes = |level| compare(&flat(100), &flat(level), Tolerance::Driver, &[]).unwrap().pass;
+    assert_eq!([99, 98].map(passes), [true, false]);
 }
 
 #[test]
