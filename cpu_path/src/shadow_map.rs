@@ -21,12 +21,12 @@ pub struct ShadowMap {
 }
 
 impl ShadowMap {
-    /// Rows are padded, because at a power of two the rows under a filter would all compete for one cache set.
     /// The maps whose [depths](Self::depths) these are, as kernels read them.
     pub fn grid<'a>(frame: &Frame, layers: &'a [&'a [Word]]) -> HostGrid<'a> {
         HostGrid { layers, stride: Self::stride(frame) as i32 }
     }
 
+    /// Rows are padded, because at a power of two the rows under a filter would all compete for one cache set.
     pub fn stride(frame: &Frame) -> usize {
         frame.shadow_map_size as usize + 16
     }

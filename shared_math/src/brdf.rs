@@ -92,6 +92,13 @@ pub fn environment_brdf_karis<F: Real>(n_dot_v: F, roughness: F) -> Vec2<F> {
     vec2(fit.z - grazing, fit.w + grazing)
 }
 
+/// What the specular lobe reflects in one bounce, from the two terms of a fit or a table.
+#[kernel]
+pub fn one_bounce_albedo<F: Real>(f0: F, albedo: Vec2<F>) -> F {
+    // Karis' fit dips just below zero for a rough black metal.
+    (f0 * albedo.x + albedo.y).at_least(0.0)
+}
+
 /// The middle of the specular lobe, of any length. With roughness it leaves the mirror direction for the normal
 /// (Lagarde and de Rousiers 2014, "Moving Frostbite to Physically Based Rendering").
 #[kernel(named)]
@@ -113,8 +120,7 @@ pub struct Lobes<F: Real> {
 pub fn reflect_surroundings<F: Real>(reflectance: Reflectance<F>, n_dot_v: F, arriving: Lobes<F>) -> Lobes<F> {
     let albedo = environment_brdf_karis(n_dot_v, reflectance.roughness);
     let transmitted = (albedo.x * DIELECTRIC_F0 + albedo.y).complement();
-    // The fit dips just below zero for a rough black metal.
-    let reflected = reflectance.f0().map(|f0| (f0 * albedo.x + albedo.y).at_least(0.0));
+    let reflected = reflectance.f0().map(|f0| one_bounce_albedo(f0, albedo));
     Lobes {
         diffuse: reflectance.diffuse_color() * arriving.diffuse * transmitted,
         specular: reflected * arriving.specular,

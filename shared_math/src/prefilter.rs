@@ -52,7 +52,7 @@ pub fn lobe_sample<F: Real>(point: Vec2<F>, alpha: F, texels_per_sample: F) -> L
 /// Rows of the matrix that takes +Z to `normal`. It turns smoothly everywhere but at the poles.
 #[kernel]
 pub fn frame_around<F: Real>(normal: Vec3<F>) -> [Vec3<F>; 3] {
-    let east = vec3(normal.z, F::from(0.0), -normal.x).normalized_or([1.0, 0.0, 0.0].into());
+    let east = normal.east();
     let north = normal.cross(east);
     [vec3(east.x, north.x, normal.x), vec3(east.y, north.y, normal.y), vec3(east.z, north.z, normal.z)]
 }

@@ -170,6 +170,12 @@ impl<F: Real> Vec3<F> {
         normal * (normal.dot(self) * 2.0) - self
     }
 
+    /// The level unit vector across this direction, anticlockwise about +Y; +X at the poles.
+    #[kernel]
+    pub fn east(self) -> Self {
+        vec3(self.z, F::from(0.0), -self.x).normalized_or([1.0, 0.0, 0.0].into())
+    }
+
     /// Appends a fourth component.
     #[kernel]
     pub fn extend(self, w: impl Into<F>) -> Vec4<F> {

@@ -2,7 +2,7 @@
 
 use shared_math::light::Light;
 use shared_math::prelude::*;
-use shared_math::records::{Channel, Environment};
+use shared_math::records::Environment;
 
 use super::Plan;
 use super::store::{Store, int, real, vector};
@@ -34,7 +34,7 @@ pub(super) fn environment(plan: Plan, store: &mut Store) -> Int<f32> {
     let (settings, map) = (&plan.scene.settings, plan.scene.environment.as_deref());
     let [red, green, blue, alpha] = if plan.draft { [0.0; 4] } else { settings.image.background };
     let (sine, cosine) = libm::sincos(settings.environment.rotation.to_radians());
-    let is_lit = matches!(settings.image.view, None | Some(Channel::Hdr));
+    let is_lit = settings.image.is_lit();
     let skybox = map.filter(|_| settings.environment.show_skybox && is_lit);
     (store.features.environment_map, store.features.skybox) = (map.is_some(), skybox.is_some());
     let record = Environment {

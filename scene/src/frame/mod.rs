@@ -16,7 +16,7 @@ use std::ops::Range;
 use shared_math::layered::lobes;
 use shared_math::number::{Row, Value, read};
 use shared_math::pipeline::trace::trace_words;
-use shared_math::records::{Channel, Features, Header};
+use shared_math::records::{Features, Header};
 use shared_math::vector::Vec3;
 
 pub use canvas::{Canvas, Wanted};
@@ -219,7 +219,7 @@ impl Plan<'_> {
             backdrop: int(0),
         };
         let regions = views::picture_regions(self, &mut store);
-        if let (Some(count), None | Some(Channel::Hdr)) = (draws.behind_glass, image.view) {
+        if let Some(count) = draws.behind_glass.filter(|_| image.is_lit()) {
             header.backdrop = backdrop::build(self.size, &regions, count, &mut store);
         }
         store.passes.push(Pass::Picture { regions });

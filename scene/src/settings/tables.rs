@@ -98,6 +98,11 @@ fn view(table: &mut Table) -> Read<Channel> {
 }
 
 impl ImageSettings {
+    /// Whether the view is of the whole lit picture, with what lies behind the surfaces.
+    pub(crate) fn is_lit(&self) -> bool {
+        matches!(self.view, None | Some(Channel::Hdr))
+    }
+
     pub(super) fn read(table: &mut Table) -> Result<Self, Problem> {
         let sides = format!("2 whole numbers from 1 to {}", limits::OUTPUT_SIDE);
         let size = table

@@ -4,7 +4,7 @@
 //! the horizon, where albedos change fastest.
 
 use super::sheen::{sheen_alpha, visibility_charlie};
-use crate::brdf::{fresnel_schlick, visibility_smith};
+use crate::brdf::{fresnel_schlick, one_bounce_albedo, visibility_smith};
 use crate::elementary::{cosine_of_turns, power, sine_of_turns};
 use crate::environment::bilinear;
 use crate::prelude::*;
@@ -39,7 +39,7 @@ pub fn look_up<F: Real>(table: Buffer<'_, F>, cosine: F, roughness: F) -> Albedo
 pub fn multiscatter_albedo<F: Real>(f0: F, one_bounce: Vec2<F>) -> F {
     let (mean_fresnel, missed) =
         (f0.mix(F::from(1.0), F::from(1.0 / 21.0)), (one_bounce.x + one_bounce.y).complement());
-    (f0 * one_bounce.x + one_bounce.y) / (mean_fresnel * missed).complement()
+    one_bounce_albedo(f0, one_bounce) / (mean_fresnel * missed).complement()
 }
 
 /// Integrates the entry at a column and row, over points of the unit square that are spread evenly.

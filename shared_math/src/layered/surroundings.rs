@@ -4,7 +4,7 @@
 
 use super::albedo::{look_up, multiscatter_albedo};
 use super::{Layered, LobeSet, lobes};
-use crate::brdf::{DIELECTRIC_F0, environment_brdf_karis, fresnel_schlick};
+use crate::brdf::{DIELECTRIC_F0, environment_brdf_karis, fresnel_schlick, one_bounce_albedo};
 use crate::prelude::*;
 
 /// The share of each kind of arriving light that reaches the eye.
@@ -39,7 +39,7 @@ impl<F: Real> Specular<F> {
 
     #[kernel]
     fn albedo(&self, f0: Vec3<F>) -> Vec3<F> {
-        let once = f0.map(|f0| (f0 * self.one_bounce.x + self.one_bounce.y).at_least(0.0));
+        let once = f0.map(|f0| one_bounce_albedo(f0, self.one_bounce));
         self.has.with(lobes::MULTISCATTER, once, || f0.map(|f0| multiscatter_albedo(f0, self.one_bounce)))
     }
 }

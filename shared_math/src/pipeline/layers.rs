@@ -128,7 +128,7 @@ impl<F: Real> Point<'_, '_, F> {
         });
         let Vec2 { x: cosine, y: sine } = Vec2::<F>::splat(material.grain);
         // A mesh without tangents is brushed around the vertical.
-        let east = vec3(normal.z, F::from(0.0), -normal.x).normalized_or([1.0, 0.0, 0.0].into());
+        let east = normal.east();
         let [along, across] = when_uniform(self.primitive.tangent.greater(0), [east, normal.cross(east)], || {
             self.tangents(draw, self.outward_normals(draw, located).1)
         });
