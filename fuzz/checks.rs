@@ -106,11 +106,17 @@ fn draw(library: &Library) -> Result<(), SceneError> {
     }
     assert_eq!(triangles, scene.triangle_count());
 
-    assert!(matches!(frame.passes.last(), Some(Pass::Picture { .. })));
+    assert!(matches!(frame.passes.last(), Some(Pass::Picture { output: None, .. } | Pass::Present { .. })));
     for pass in &frame.passes {
         let (regions, [width, height]) = match pass {
-            Pass::Picture { regions } | Pass::Backdrop { regions, .. } => (regions, frame.size),
+            Pass::Picture { regions, .. } | Pass::Backdrop { regions, .. } => (regions, frame.size),
             Pass::ShadowMap { regions, .. } => (regions, [frame.shadow_map_size; 2]),
+            Pass::Filter(filter) => {
+                let pixels = filter.size[0] as usize * filter.size[1] as usize;
+                assert!(matches!(frame.rows[filter.output], RowSource::Computed(rows) if rows == pixels));
+                continue;
+            }
+            Pass::Present { .. } => continue,
             Pass::Compute(jobs) => {
                 for job in jobs {
                     assert!(matches!(frame.rows[job.output], RowSource::Computed(rows) if rows >= job.rows.end));

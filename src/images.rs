@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use scene::image::{Depth, Image};
+use shared_math::color::to_short;
 
 use crate::{AssetId, AssetSource, Error, Picture, Pixels};
 
@@ -16,10 +17,13 @@ pub fn open(source: &dyn AssetSource, path: &Path) -> Result<(Picture, Vec<Strin
     let floats = |words| bytemuck::cast_slice::<i32, [f32; 4]>(words).iter();
     let pixels = match image.depth {
         Depth::Bytes => Pixels::Bytes(image.words.into_iter().map(i32::to_le_bytes).collect()),
-        Depth::Shorts => Pixels::Shorts(
-            floats(&image.words).map(|texel| texel.map(|value| (value * 65535.0).round() as u16)).collect(),
-        ),
+        Depth::Shorts if image.tagged_pq => Pixels::Pq(floats(&image.words).map(to_shorts).collect()),
+        Depth::Shorts => Pixels::Shorts(floats(&image.words).map(to_shorts).collect()),
         Depth::Floats => Pixels::Floats(floats(&image.words).copied().collect()),
     };
     Ok((Picture::new([width, height * faces as u32], pixels), warnings))
+}
+
+pub fn to_shorts(pixel: &[f32; 4]) -> [u16; 4] {
+    pixel.map(|value| to_short(value).get() as u16)
 }

@@ -19,6 +19,7 @@ mod images;
 mod probe;
 mod renderer;
 mod report;
+pub mod shading;
 mod suite;
 mod testing;
 
@@ -29,8 +30,9 @@ pub use golden::{
 pub use renderer::{Backend, Options, Renderer};
 pub use scene::settings::{LoadOptions, Override};
 pub use scene::{AssetId, AssetSource, Fault, FileSystem, Framing, Library, Scene, SceneError};
+pub use shared_math::custom::Registry;
 pub use shared_math::number::SimdLevel;
-pub use testing::{assert_golden, harness};
+pub use testing::{assert_golden, harness, harness_with};
 
 /// Goes up whenever a release changes pixels on purpose. Goldens record it.
 pub const RENDER_REVISION: u32 = 1;

@@ -1,5 +1,5 @@
 //! The `diptych` command.
 
 fn main() -> std::process::ExitCode {
-    diptych::cli()
+    diptych::cli(diptych::Registry::new())
 }

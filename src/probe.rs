@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use scene::frame::{Frame, Wanted};
+use scene::frame::{Adjustments, Frame, Wanted};
 use serde::Serialize;
 use shared_math::pipeline::trace::{LAYER_SLOTS, Note, SLOTS, Steps, slot_rows};
 use shared_math::prelude::*;
+use shared_math::tonemap::Display;
 
 use crate::{Error, Renderer, Scene};
 
@@ -59,12 +60,19 @@ impl Renderer {
         if x >= width || y >= height {
             return Err(Error::Usage(format!("the pixel {x},{y} is outside the {width}x{height} picture")));
         }
-        let frame = self.draw_probing(scene, Wanted { linear: true, ..Wanted::default() }, Some([x, y]))?;
-        let (canvas, index) = (&self.canvas, y as usize * width as usize + x as usize);
-        let pixel = vec![
-            ("hdr".into(), Some(Reading::Real(canvas.linear[index].into()))),
-            (FINAL.into(), Some(Reading::Whole(canvas.bytes[index].to_le_bytes().map(i32::from).into()))),
-        ];
+        let (index, image) = (y as usize * width as usize + x as usize, &scene.settings.image);
+        let for_hdr_display = match image.display != Display::Sdr && image.view.is_none() {
+            true => {
+                self.draw(scene, Wanted::default(), Adjustments::default()).map(|_| Some(self.canvas.linear[index]))?
+            }
+            false => None,
+        };
+        let adjustments = Adjustments { linear: true, probe: Some([x, y]), ..Adjustments::default() };
+        let (frame, canvas) = (self.draw(scene, Wanted::default(), adjustments)?, &self.canvas);
+        let bytes = Reading::Whole(canvas.bytes[index].to_le_bytes().map(i32::from).into());
+        let floats = canvas.taps.iter().cloned().chain([("hdr".into(), canvas.linear[index])]);
+        let mut pixel = Vec::from_iter(floats.map(|(name, value)| (name, Some(Reading::Real(value.into())))));
+        pixel.push((FINAL.into(), Some(for_hdr_display.map_or(bytes, |value| Reading::Real(value.into())))));
         let fragments = (0..SLOTS).filter_map(|slot| Some((slot, fragment(scene, &frame, &canvas.trace, slot)?)));
         let readings = fragments.chain([(SLOTS, pixel)]).flat_map(|(slot, stages)| {
             stages

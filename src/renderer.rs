@@ -6,6 +6,7 @@ use cpu_path::CpuRenderer;
 use scene::frame::{Adjustments, Canvas, Frame, Pass, Wanted};
 use scene::settings::Exposure;
 use shared_math::records::Channel;
+use shared_math::tonemap::Display;
 
 use crate::gpu::Gpu;
 use crate::{Error, Picture, Pixels, Scene, SimdLevel, exposure};
@@ -82,33 +83,26 @@ impl Renderer {
         self.fallback_reason.as_deref()
     }
 
-    /// Draws a scene as display bytes with straight alpha.
+    /// Draws a scene for its `image.display`: as bytes with straight alpha, as premultiplied floats if that is
+    /// `"extended"`, or as [`Pixels::Pq`].
     pub fn render(&mut self, scene: &Scene) -> Result<Picture, Error> {
-        self.draw(scene, Wanted::default())?;
-        Ok(self.take_bytes(scene))
+        let frame = self.draw(scene, Wanted::default(), Adjustments::default())?;
+        Ok(self.take_picture(&frame))
     }
 
     /// Draws a scene as premultiplied linear light, before exposure and tone mapping.
     pub fn render_linear(&mut self, scene: &Scene) -> Result<Picture, Error> {
-        self.draw(scene, Wanted { linear: true, ..Wanted::default() })?;
+        self.draw(scene, Wanted::default(), Adjustments { linear: true, ..Adjustments::default() })?;
         Ok(Picture::new(scene.settings.image.size, Pixels::Floats(std::mem::take(&mut self.canvas.linear))))
     }
 
     /// Draws into the canvas.
-    pub(crate) fn draw(&mut self, scene: &Scene, wanted: Wanted) -> Result<Frame, Error> {
-        self.draw_probing(scene, wanted, None)
-    }
-
-    pub(crate) fn draw_probing(
-        &mut self,
-        scene: &Scene,
-        wanted: Wanted,
-        probe: Option<[u32; 2]>,
-    ) -> Result<Frame, Error> {
+    pub(crate) fn draw(&mut self, scene: &Scene, wanted: Wanted, adjustments: Adjustments) -> Result<Frame, Error> {
         let start = Instant::now();
         let exposure = (scene.settings.image.exposure == Exposure::Auto).then(|| self.meter(scene));
-        let frame = Frame::new(scene, Adjustments { exposure, probe, draft: false });
+        let frame = Frame::new(scene, Adjustments { exposure, ..adjustments });
         let flattening = start.elapsed();
+        let wanted = Wanted { linear: adjustments.linear || frame.features.display != Display::Sdr, ..wanted };
         match &mut self.gpu {
             Some(gpu) => gpu.render(&frame, wanted, &mut self.canvas)?,
             None => self.cpu.render(&frame, wanted, &mut self.canvas),
@@ -117,14 +111,20 @@ impl Renderer {
         Ok(frame)
     }
 
-    pub(crate) fn take_bytes(&mut self, scene: &Scene) -> Picture {
-        let words = std::mem::take(&mut self.canvas.bytes);
-        Picture::new(scene.settings.image.size, Pixels::Bytes(words.into_iter().map(i32::to_le_bytes).collect()))
+    /// The frame that was drawn last, as its display takes it.
+    pub(crate) fn take_picture(&mut self, frame: &Frame) -> Picture {
+        let Canvas { bytes, linear, .. } = &mut self.canvas;
+        let pixels = match frame.features.display {
+            Display::Extended => Pixels::Floats(std::mem::take(linear)),
+            Display::Pq => Pixels::Pq(linear.iter().map(crate::images::to_shorts).collect()),
+            _ => Pixels::Bytes(std::mem::take(bytes).into_iter().map(i32::to_le_bytes).collect()),
+        };
+        Picture::new(frame.size, pixels)
     }
 
     /// The frame, and for each pixel the nearest opaque triangle and the nearest of any kind.
     pub(crate) fn triangles_seen(&mut self, scene: &Scene) -> (Frame, [Vec<i32>; 2]) {
-        let mut frame = Frame::new(scene, Adjustments::default());
+        let mut frame = Frame::new(scene, Adjustments { without_post: true, ..Adjustments::default() });
         frame.features.channel = Some(Channel::Depth);
         frame.passes.retain(|pass| !matches!(pass, Pass::ShadowMap { .. } | Pass::Backdrop { .. }));
         let mut ids = |frame: &Frame| {

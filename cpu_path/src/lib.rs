@@ -6,6 +6,7 @@
 mod binning;
 mod layers;
 mod picture;
+mod planes;
 mod raster;
 mod shading;
 mod shadow_map;
@@ -18,9 +19,9 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 use scene::Frame;
-use scene::frame::{Canvas, Pass, RowSource, Wanted};
+use scene::frame::{Canvas, Filter, LIT, Pass, RowSource, Wanted};
 pub use shared_math::number::SimdLevel;
-use shared_math::number::{Host, HostGrid, Word};
+use shared_math::number::{Host, Word};
 use shared_math::pipeline::trace::follow;
 use shared_math::records::Bindings;
 
@@ -35,8 +36,8 @@ pub const STACK_BYTES: usize = 64 << 20;
 /// The software rasterizer. It keeps its working memory from one frame to the next.
 pub struct CpuRenderer {
     simd: SimdLevel,
-    opaque: Bins,
-    blended: Bins,
+    /// For the opaque triangles, and for the blended ones.
+    bins: [Bins; 2],
     shadow_maps: Vec<ShadowMap>,
     /// The entries of the pool of rows that passes write.
     computed: Vec<Vec<Word>>,
@@ -57,8 +58,7 @@ impl CpuRenderer {
     pub fn new(simd: SimdLevel) -> Self {
         Self {
             simd,
-            opaque: Bins::default(),
-            blended: Bins::default(),
+            bins: Default::default(),
             shadow_maps: Vec::new(),
             computed: Vec::new(),
             workspaces: Workspaces::default(),
@@ -73,21 +73,26 @@ impl CpuRenderer {
         let texels: Vec<&[Word]> = frame.texels.iter().map(|blob| &blob[..]).collect();
         let trace = Vec::from_iter((0..frame.trace_words()).map(|_| AtomicI32::new(0)));
         for pass in &frame.passes {
-            let mut backdrop = match pass {
-                Pass::Backdrop { output, .. } => std::mem::take(&mut self.computed[*output]),
-                _ => Vec::new(),
+            // What a pass writes is taken out of the pool, which it reads meanwhile.
+            let mut written = pass.plane().map(|handle| std::mem::take(&mut self.computed[handle])).unwrap_or_default();
+            let mut drawn_map = match pass {
+                Pass::ShadowMap { layer, .. } => std::mem::take(&mut self.shadow_maps[*layer]),
+                _ => ShadowMap::default(),
             };
             let (start, rows) = (Instant::now(), rows_of(frame, &self.computed));
-            let layers: Vec<_>;
-            let mut bindings = Bindings {
+            let layers = Vec::from_iter(self.shadow_maps.iter().map(ShadowMap::depths));
+            let bindings = Bindings {
                 records: frame.records.as_flattened(),
                 draws: frame.draws.as_flattened(),
                 rows: &rows[..],
                 texels: &texels[..],
-                shadow_maps: HostGrid::default(),
+                shadow_maps: ShadowMap::grid(frame, &layers),
                 trace: &trace[..],
-                features: frame.features,
+                programs: &frame.programs,
+                features: if let Pass::Backdrop { features, .. } = pass { *features } else { frame.features },
             };
+            let context = Context { simd: self.simd, frame, bindings: &bindings, workspaces: &self.workspaces };
+            let plane: &mut [[f32; 4]] = bytemuck::cast_slice_mut(&mut written);
             match pass {
                 Pass::Compute(jobs) => {
                     let results: Vec<_> = jobs.par_iter().map(|job| job.run(self.simd, &bindings)).collect();
@@ -97,37 +102,44 @@ impl CpuRenderer {
                     jobs.iter().take(1).for_each(|job| canvas.record(job.kind.stage(), start.elapsed()));
                 }
                 Pass::ShadowMap { layer, regions } => {
-                    self.shadow_maps.resize_with(self.shadow_maps.len().max(layer + 1), ShadowMap::default);
-                    let context = Context { simd: self.simd, frame, bindings: &bindings, workspaces: &self.workspaces };
-                    self.shadow_maps[*layer].draw(context, &mut self.opaque, regions);
+                    drawn_map.draw(context, &mut self.bins[0], regions);
+                    self.shadow_maps[*layer] = drawn_map;
                     canvas.record("shadows", start.elapsed());
                 }
-                Pass::Backdrop { regions, features, draws, output } => {
-                    layers = self.shadow_maps.iter().map(ShadowMap::depths).collect();
-                    (bindings.shadow_maps, bindings.features) = (ShadowMap::grid(frame, &layers), *features);
-                    let context = Context { simd: self.simd, frame, bindings: &bindings, workspaces: &self.workspaces };
+                Pass::Backdrop { regions, draws, .. } => {
                     for region in regions {
-                        let images = Images { linear: bytemuck::cast_slice_mut(&mut backdrop), ..Images::default() };
-                        let bins = [&mut self.opaque, &mut self.blended];
-                        picture::draw(context, bins, [&frame.opaque[..*draws], &[]], region, images);
+                        let images = Images { linear: plane, ..Images::default() };
+                        picture::draw(context, &mut self.bins, [&frame.opaque[..*draws], &[]], region, images);
                     }
-                    self.computed[*output] = backdrop;
                     canvas.record("backdrop", start.elapsed());
                 }
-                Pass::Picture { regions } => {
-                    layers = self.shadow_maps.iter().map(ShadowMap::depths).collect();
-                    bindings.shadow_maps = ShadowMap::grid(frame, &layers);
-                    let context = Context { simd: self.simd, frame, bindings: &bindings, workspaces: &self.workspaces };
+                Pass::Picture { regions, output } => {
                     for region in regions {
-                        let (bins, draws) =
-                            ([&mut self.opaque, &mut self.blended], [&frame.opaque[..], &frame.blended]);
-                        let times = picture::draw(context, bins, draws, region, Images::of(canvas));
+                        let mut images = Images::of(canvas);
+                        if output.is_some() {
+                            (images.bytes, images.linear) = (&mut [], &mut *plane);
+                        }
+                        let times =
+                            picture::draw(context, &mut self.bins, [&frame.opaque, &frame.blended], region, images);
                         times.into_iter().for_each(|(stage, time)| canvas.record(stage, time));
                     }
                     if frame.features.probe {
                         follow::<f32>(&bindings);
                     }
+                    canvas.taps.extend(output.and_then(|_| tap(frame, LIT, frame.size, plane)));
                 }
+                Pass::Filter(filter @ Filter { name, size, .. }) => {
+                    planes::filter(context, filter, plane);
+                    canvas.taps.extend(name.as_ref().and_then(|name| tap(frame, name, *size, plane)));
+                    canvas.record(filter.kind.stage(), start.elapsed());
+                }
+                Pass::Present { record } => {
+                    planes::fill_canvas(context, *record, canvas);
+                    canvas.record("composite", start.elapsed());
+                }
+            }
+            if let Some(handle) = pass.plane() {
+                self.computed[handle] = written;
             }
         }
         canvas.trace = trace.into_iter().map(AtomicI32::into_inner).collect();
@@ -135,6 +147,7 @@ impl CpuRenderer {
 
     /// What the entries held is not cleared, since passes write every row.
     fn make_room(&mut self, frame: &Frame) {
+        self.shadow_maps.resize_with(self.shadow_maps.len().max(frame.shadow_layers()), ShadowMap::default);
         self.computed.resize_with(frame.rows.len(), Vec::new);
         for (words, source) in self.computed.iter_mut().zip(&frame.rows) {
             let length = if let RowSource::Computed(rows) = source { 4 * rows } else { 0 };
@@ -151,4 +164,8 @@ fn rows_of<'a>(frame: &'a Frame, computed: &'a [Vec<Word>]) -> Vec<&'a [Word]> {
         RowSource::Computed(_) => &computed[..],
     };
     frame.rows.iter().zip(computed).map(entry).collect()
+}
+
+fn tap(frame: &Frame, name: &str, size: [u32; 2], plane: &[[f32; 4]]) -> Option<(String, [f32; 4])> {
+    frame.probe_in(size).map(|[x, y]| (name.into(), plane[(y * size[0] + x) as usize]))
 }

@@ -48,7 +48,7 @@ impl<'a> Images<'a> {
 /// Draws the opaque and the blended `draws`. Returns how long each stage took.
 pub fn draw(
     context: Context,
-    [opaque, blended]: [&mut Bins; 2],
+    [opaque, blended]: &mut [Bins; 2],
     draws: [&[DrawInfo]; 2],
     region: &Region,
     images: Images,
@@ -88,7 +88,7 @@ impl Tiles<'_, '_> {
         workspace.layers.gather(context.bindings.record::<f32, _>(view_row.into()), self.blended, place);
         let rasterized = Instant::now();
         let uniform = !features.skybox && workspace.layers.is_empty() && self.opaque.is_empty_at(place);
-        context.simd.run(Shade { context, place, uniform, workspace });
+        context.simd.run(Shade { context, place, uniform, wants_bytes: !self.bytes.is_empty(), workspace });
         let shaded = Instant::now();
         self.output(place, uniform, workspace);
         for (total, time) in self.nanoseconds.iter().zip([rasterized - start, shaded - rasterized, shaded.elapsed()]) {

@@ -30,6 +30,7 @@ pub struct Shade<'a, 'b> {
     pub place: Place,
     /// Shades only the first block, for a tile that is the same all over.
     pub uniform: bool,
+    pub wants_bytes: bool,
     pub workspace: &'a mut Workspace,
 }
 
@@ -132,7 +133,9 @@ impl Shade<'_, '_> {
                 let [red, green, blue, alpha]: [F; 4] = each(|channel| color[block][channel].reals(first));
                 let stored = to_hdr_format(bindings, vec4(red, green, blue, alpha));
                 store(&mut color[block], first, stored);
-                bytes[block].set(first, display(bindings, stored));
+                if self.wants_bytes {
+                    bytes[block].set(first, display(bindings, stored));
+                }
             }
         }
     }

@@ -96,6 +96,10 @@ impl<'a, T: Copy> Bands<'a, T> {
         Self { bands: pixels.chunks_mut(stride * TILE).map(Mutex::new).collect(), stride }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.bands.is_empty()
+    }
+
     /// Copies a tile in, unless the image is empty. `quad(block, row)` gives one row of a block.
     #[inline(always)]
     pub fn write(&self, place: Place, quad: impl Fn(usize, usize) -> [T; BLOCK]) {

@@ -1,5 +1,6 @@
 //! Writing pictures. A file appears whole or not at all.
 
+use std::borrow::Cow;
 use std::io::{self, Cursor, Write};
 use std::path::{Path, PathBuf};
 
@@ -57,40 +58,45 @@ impl Picture {
     /// Writes the picture in the format of the file's name: bytes as PNG or TGA, floats as EXR.
     pub fn save(&self, path: &Path) -> Result<(), FileError> {
         let encoded = match (Format::of(path)?, self.pixels()) {
-            (Format::Png, Pixels::Bytes(bytes)) => {
-                encode_png(self.size(), bytes.as_flattened(), png::Compression::Fast, None)
-            }
-            (Format::Png, Pixels::Shorts(shorts)) => {
-                let bytes = Vec::from_iter(shorts.as_flattened().iter().flat_map(|value| value.to_be_bytes()));
-                encode_png(self.size(), &bytes, png::Compression::Fast, None)
-            }
+            (Format::Png, _) => encode_png(self, png::Compression::Fast, None),
             (Format::Tga, Pixels::Bytes(bytes)) => encode_tga(self.size(), bytes),
             (Format::Exr, Pixels::Floats(floats)) => encode_exr(self.size(), floats),
-            _ => Err(io::Error::other("floats go in .exr files, and bytes in .png or .tga files")),
+            _ => Err(io::Error::other(WRONG_DEPTH)),
         };
         write_atomically(path, &encoded.map_err(|error| FileError::Write(path.into(), error))?)
     }
 }
 
-/// `samples` are RGBA, of one byte each or of two.
+const WRONG_DEPTH: &str = "floats go in .exr files, 16 bits in .png files, and bytes in .png or .tga files";
+
+/// The code points of ITU-T H.273 for BT.2020's primaries, ST 2084, RGB and the full range.
+pub(crate) const PQ_CODE_POINTS: [u8; 4] = [9, 16, 0, 1];
+
 pub(crate) fn encode_png(
-    size: [u32; 2],
-    samples: &[u8],
+    picture: &Picture,
     compression: png::Compression,
     text: Option<(&str, String)>,
 ) -> io::Result<Vec<u8>> {
+    let (samples, depth): (Cow<[u8]>, _) = match picture.pixels() {
+        Pixels::Bytes(bytes) => (bytes.as_flattened().into(), png::BitDepth::Eight),
+        Pixels::Shorts(shorts) | Pixels::Pq(shorts) => {
+            (shorts.as_flattened().iter().flat_map(|value| value.to_be_bytes()).collect(), png::BitDepth::Sixteen)
+        }
+        Pixels::Floats(_) => return Err(io::Error::other(WRONG_DEPTH)),
+    };
     let mut file = Vec::new();
-    let mut encoder = png::Encoder::new(&mut file, size[0], size[1]);
+    let mut encoder = png::Encoder::new(&mut file, picture.size()[0], picture.size()[1]);
     encoder.set_color(png::ColorType::Rgba);
-    if samples.len() > 4 * size[0] as usize * size[1] as usize {
-        encoder.set_depth(png::BitDepth::Sixteen);
-    }
+    encoder.set_depth(depth);
     encoder.set_compression(compression);
     if let Some((keyword, text)) = text {
         encoder.add_itxt_chunk(keyword.into(), text)?;
     }
     let mut writer = encoder.write_header()?;
-    writer.write_image_data(samples)?;
+    if let Pixels::Pq(_) = picture.pixels() {
+        writer.write_chunk(png::chunk::cICP, &PQ_CODE_POINTS)?;
+    }
+    writer.write_image_data(&samples)?;
     writer.finish()?;
     Ok(file)
 }

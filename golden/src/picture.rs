@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use shared_math::color::srgb_decode;
+use shared_math::color::{pq_decode, srgb_decode};
 
 use crate::compare::Incomparable;
 
@@ -16,6 +16,8 @@ pub enum Pixels {
     Shorts(Vec<[u16; 4]>),
     /// Linear light.
     Floats(Vec<[f32; 4]>),
+    /// BT.2020 under the ST 2084 curve, with straight alpha.
+    Pq(Vec<[u16; 4]>),
 }
 
 /// A picture whose pixels match its size.
@@ -33,7 +35,7 @@ impl Picture {
     pub fn new(size: [u32; 2], pixels: Pixels) -> Self {
         let count = match &pixels {
             Pixels::Bytes(bytes) => bytes.len(),
-            Pixels::Shorts(shorts) => shorts.len(),
+            Pixels::Shorts(shorts) | Pixels::Pq(shorts) => shorts.len(),
             Pixels::Floats(floats) => floats.len(),
         };
         assert!(
@@ -74,7 +76,8 @@ impl<'a> Pair<'a> {
     pub fn of(expected: &'a Picture, actual: &'a Picture) -> Result<Self, Incomparable> {
         let linear = |picture: &'a Picture| match picture.pixels() {
             Pixels::Bytes(_) => Err(Incomparable::Depth),
-            Pixels::Shorts(shorts) => Ok(shorts.iter().map(|pixel| decode(pixel.map(f32::from), 65535.0)).collect()),
+            Pixels::Shorts(shorts) => Ok(decode(shorts, srgb_decode)),
+            Pixels::Pq(shorts) => Ok(decode(shorts, pq_decode)),
             Pixels::Floats(floats) => Ok(Cow::from(floats)),
         };
         match (expected.pixels(), actual.pixels()) {
@@ -85,6 +88,7 @@ impl<'a> Pair<'a> {
     }
 }
 
-fn decode([red, green, blue, alpha]: [f32; 4], white: f32) -> [f32; 4] {
-    [srgb_decode(red / white), srgb_decode(green / white), srgb_decode(blue / white), alpha / white]
+fn decode(shorts: &[[u16; 4]], curve: fn(f32) -> f32) -> Cow<'static, [[f32; 4]]> {
+    let units = shorts.iter().map(|pixel| pixel.map(|value| f32::from(value) / 65535.0));
+    units.map(|[red, green, blue, alpha]| [curve(red), curve(green), curve(blue), alpha]).collect()
 }

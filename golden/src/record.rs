@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::files::{FileError, encode_png, write_atomically};
+use crate::files::{FileError, PQ_CODE_POINTS, encode_png, write_atomically};
 use crate::picture::{Picture, Pixels};
 
 /// The version of the text chunk that this release writes.
@@ -110,7 +110,7 @@ impl Golden {
         }
     }
 
-    /// Writes an 8-bit picture and its record.
+    /// Writes an 8-bit or PQ picture and its record.
     pub fn write(path: &Path, picture: &Picture, record: &Record) -> Result<(), FileError> {
         Self::write_with(png::Compression::High, path, picture, record)
     }
@@ -127,11 +127,8 @@ impl Golden {
         record: &Record,
     ) -> Result<(), FileError> {
         let encode = || {
-            let Pixels::Bytes(bytes) = picture.pixels() else {
-                return Err(io::Error::other("a golden holds 8-bit pixels"));
-            };
             let text = serde_json::to_string(&Chunk { format: FORMAT_VERSION, record })?;
-            encode_png(picture.size(), bytes.as_flattened(), compression, Some((KEYWORD, text)))
+            encode_png(picture, compression, Some((KEYWORD, text)))
         };
         write_atomically(path, &encode().map_err(|error| FileError::Write(path.into(), error))?)
     }
@@ -145,17 +142,23 @@ fn decode(bytes: &[u8]) -> io::Result<(Picture, Option<String>)> {
     decoder.set_transformations(png::Transformations::ALPHA | png::Transformations::EXPAND);
     let mut reader = decoder.read_info()?;
     let (size, (color, depth)) = (reader.info().size().into(), reader.output_color_type());
-    let length =
-        reader.output_buffer_size().filter(|&length| length as u64 <= LARGEST_PICTURE && depth == png::BitDepth::Eight);
-    let mut samples = vec![0; length.ok_or_else(|| io::Error::other("it is too large, or is not an 8-bit picture"))?];
+    let transfer = reader.info().coding_independent_code_points.map(|points| points.transfer_function);
+    let is_pq = (color, depth, transfer) == (png::ColorType::Rgba, png::BitDepth::Sixteen, Some(PQ_CODE_POINTS[1]));
+    let length = reader.output_buffer_size().filter(|&length| length as u64 <= LARGEST_PICTURE << u8::from(is_pq));
+    let length = length.filter(|_| is_pq || depth == png::BitDepth::Eight);
+    let mut samples = vec![0; length.ok_or_else(|| io::Error::other("it is too large, or is neither 8-bit nor PQ"))?];
     reader.next_frame(&mut samples)?;
     reader.finish()?;
     let pixels = match color {
         png::ColorType::GrayscaleAlpha => {
-            samples.as_chunks().0.iter().map(|&[grey, alpha]| [grey, grey, grey, alpha]).collect()
+            Pixels::Bytes(samples.as_chunks().0.iter().map(|&[grey, alpha]| [grey, grey, grey, alpha]).collect())
         }
-        _ => samples.as_chunks().0.to_vec(),
+        _ if is_pq => {
+            let pairs = samples.as_chunks::<2>().0.as_chunks::<4>().0;
+            Pixels::Pq(pairs.iter().map(|pixel| pixel.map(u16::from_be_bytes)).collect())
+        }
+        _ => Pixels::Bytes(samples.as_chunks().0.to_vec()),
     };
     let chunk = reader.info().utf8_text.iter().find(|chunk| chunk.keyword == KEYWORD);
-    Ok((Picture::new(size, Pixels::Bytes(pixels)), chunk.map(png::text_metadata::ITXtChunk::get_text).transpose()?))
+    Ok((Picture::new(size, pixels), chunk.map(png::text_metadata::ITXtChunk::get_text).transpose()?))
 }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Instant;
 
 use scene::Frame;
-use scene::frame::Pass;
 use shared_math::number::{Row, Value, to_rows};
 use shared_math::records::Features;
 use wgpu::BufferUsages as Usage;
@@ -35,6 +35,8 @@ pub struct Commands<'a> {
     pub shadow_maps: wgpu::Texture,
     /// The status, as last read back.
     pub needed: [i32; status::WORDS],
+    /// When recording began, or went on after a read-back.
+    pub resumed: Instant,
     programs: &'a mut Programs,
     resources: &'a mut Resources,
     params: Vec<Row>,
@@ -76,7 +78,7 @@ impl<'a> Commands<'a> {
             upload("draws", &frame.draws, 0, Usage::STORAGE)?,
         ];
         let status = upload("status", &[[0; status::WORDS]], 0, Usage::STORAGE | Usage::COPY_SRC)?;
-        let cascades = frame.passes.iter().filter(|pass| matches!(pass, Pass::ShadowMap { .. })).count() as u32;
+        let cascades = frame.shadow_layers() as u32;
         let size = if cascades == 0 { [1; 3] } else { [frame.shadow_map_size, frame.shadow_map_size, cascades] };
         let shadow_maps = resources.target(gpu, "shadow maps", size, capacities.depth_format());
         let (encoder, needed) = (gpu.device.create_command_encoder(&Default::default()), [0; status::WORDS]);
@@ -90,6 +92,7 @@ impl<'a> Commands<'a> {
             status,
             shadow_maps,
             needed,
+            resumed: Instant::now(),
             programs,
             resources,
             params: Vec::new(),
@@ -129,9 +132,11 @@ impl<'a> Commands<'a> {
 
         let mut pools = [Kind::Pool; 2];
         pools.iter_mut().zip(self.resources.pools()).for_each(|(kind, pool)| *kind = pool.kind());
-        let program = self
-            .programs
-            .get(self.gpu, Variant { kernel, features: self.features, small_records: self.small_records, pools });
+        let program = self.programs.get(
+            self.gpu,
+            Variant { kernel, features: self.features, small_records: self.small_records, pools },
+            &self.frame.programs,
+        );
         let [params, records, draws] = &self.common;
         let params = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
             buffer: params,
@@ -186,21 +191,21 @@ impl<'a> Commands<'a> {
         self.gpu.queue.submit([encoder.finish()]);
     }
 
-    /// Runs everything so far, and hands `receive` the first bytes of a buffer. Also updates `needed`.
+    /// Runs everything so far, and hands `receive` some bytes of a buffer. Also updates `needed`.
     pub fn read_back(
         &mut self,
         source: &wgpu::Buffer,
-        bytes: usize,
+        range: Range<usize>,
         receive: impl FnOnce(&[u8]),
     ) -> Result<(), GpuError> {
-        let status_bytes = 4 * status::WORDS;
+        let (bytes, status_bytes) = (range.len(), 4 * status::WORDS);
         let staging = self.resources.buffer(
             self.gpu,
             "read-back",
             (status_bytes + bytes) as u64,
             Usage::MAP_READ | Usage::COPY_DST,
         );
-        self.encoder.copy_buffer_to_buffer(source, 0, &staging, 0, bytes as u64);
+        self.encoder.copy_buffer_to_buffer(source, range.start as u64, &staging, 0, bytes as u64);
         self.encoder.copy_buffer_to_buffer(&self.status, 0, &staging, bytes as u64, status_bytes as u64);
         self.submit();
         self.gpu.check()?;
@@ -211,6 +216,7 @@ impl<'a> Commands<'a> {
         receive(&mapped[..bytes]);
         drop(mapped);
         staging.unmap();
+        self.resumed = Instant::now();
         Ok(())
     }
 }

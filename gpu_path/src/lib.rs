@@ -9,6 +9,7 @@ mod commands;
 mod geometry;
 mod kernels;
 mod picture;
+mod planes;
 mod pool;
 mod program;
 mod resources;
@@ -98,15 +99,19 @@ impl GpuRenderer {
                     Pass::Compute(jobs) => jobs.iter().try_for_each(|job| compute(&mut commands, job))?,
                     Pass::Backdrop { regions, features, draws, output } => {
                         (commands.features, commands.ids) = (*features, [ids_of(&frame.opaque[..*draws]), 0..0]);
-                        regions.iter().try_for_each(|region| picture::backdrop(&mut commands, region, *output))?;
+                        for region in regions {
+                            picture::draw(&mut commands, region, Some(*output), wanted, canvas)?;
+                        }
                         (commands.features, commands.ids) = (frame.features, frame.id_ranges());
                     }
                     Pass::ShadowMap { layer, regions } => {
                         regions.iter().for_each(|region| geometry::shadow_map(&mut commands, *layer, region))
                     }
-                    Pass::Picture { regions } => {
-                        regions.iter().try_for_each(|region| picture::draw(&mut commands, region, wanted, canvas))?
-                    }
+                    Pass::Picture { regions, output } => regions
+                        .iter()
+                        .try_for_each(|region| picture::draw(&mut commands, region, *output, wanted, canvas))?,
+                    Pass::Filter(filter) => planes::filter(&mut commands, filter, canvas)?,
+                    Pass::Present { record } => planes::present(&mut commands, *record, wanted, canvas)?,
                 }
             }
             let needed = commands.needed;

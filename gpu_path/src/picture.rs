@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::time::Instant;
 
 use rayon::prelude::*;
-use scene::frame::{Canvas, Region, Wanted};
+use scene::frame::{Canvas, LIT, Region, Wanted};
+
+use shared_math::number::Mask;
 
 use crate::GpuError;
 use crate::bins::Bins;
@@ -15,41 +17,83 @@ use crate::program::ID_FORMAT;
 use crate::resources::all_layers;
 
 /// A band's linear light must fit in one binding, and its samples take eight bytes each.
-const BAND_PIXELS: usize = 6 << 20;
+pub const BAND_PIXELS: usize = 6 << 20;
 const BAND_SAMPLES: usize = 1 << 25;
 
-pub fn draw(commands: &mut Commands, region: &Region, wanted: Wanted, canvas: &mut Canvas) -> Result<(), GpuError> {
-    let mut start = Instant::now();
-    for_bands(commands, region, wanted.linear, |commands, output, pixels| {
-        canvas.record("encode", start.elapsed());
-        let (frame, count, submitted) = (commands.frame, pixels[0].len() * pixels[1].len(), Instant::now());
-        let (trace_bytes, linear_bytes) = (4 * frame.trace_words(), if wanted.linear { 16 * count } else { 0 });
-        commands.read_back(output, trace_bytes + linear_bytes + 4 * count, |band| {
-            canvas.record("execute", submitted.elapsed());
-            let (received, (trace, rest)) = (Instant::now(), band.split_at(trace_bytes));
-            if frame.probe.is_some_and(|[x, y]| pixels[0].contains(&x) && pixels[1].contains(&y)) {
-                canvas.trace = bytemuck::pod_collect_to_vec(trace);
+/// A buffer, and the row in it at which a band's pixels start.
+type Drawn<'a> = (&'a wgpu::Buffer, usize);
+
+/// Draws into an entry of the pool of rows, or without one into the canvas.
+pub fn draw(
+    commands: &mut Commands,
+    region: &Region,
+    plane: Option<usize>,
+    wanted: Wanted,
+    canvas: &mut Canvas,
+) -> Result<(), GpuError> {
+    let (frame, is_traced) = (commands.frame, commands.features.probe);
+    let trace_rows = if is_traced { frame.trace_words() / 4 } else { 0 };
+    for_bands(commands, region, wanted.linear || plane.is_some(), |commands, output, pixels| {
+        if is_traced && frame.probe.is_some_and(|[x, y]| pixels[0].contains(&x) && pixels[1].contains(&y)) {
+            commands
+                .read_back(output, 0..16 * trace_rows, |trace| canvas.trace = bytemuck::pod_collect_to_vec(trace))?;
+            if plane.is_some() {
+                canvas.taps.extend(tap(commands, (output, trace_rows), pixels, frame.size)?.map(|it| (LIT.into(), it)));
             }
-            let (linear, bytes) = rest.split_at(linear_bytes);
-            copy_band(bytes, &mut canvas.bytes, frame.size[0] as usize, pixels);
-            copy_band(linear, &mut canvas.linear, frame.size[0] as usize, pixels);
-            canvas.record("output", received.elapsed());
-            start = Instant::now();
-        })
+        }
+        let Some(handle) = plane else { return read_band(commands, (output, trace_rows), pixels, wanted, canvas) };
+        into_plane(commands, (output, trace_rows), pixels, handle, frame.size[0]);
+        Ok(())
     })
 }
 
-/// Draws linear light into an entry of the pool of rows.
-pub fn backdrop(commands: &mut Commands, region: &Region, handle: usize) -> Result<(), GpuError> {
-    let width = commands.frame.size[0] as usize;
-    for_bands(commands, region, true, |commands, output, [columns, rows]| {
-        let lines = if columns.len() == width { rows.len() } else { 1 };
-        for line in (0..rows.len()).step_by(lines) {
-            let first = (rows.start as usize + line) * width + columns.start as usize;
-            commands.copy_into_rows((output, line * columns.len()), handle, first..first + lines * columns.len());
-        }
-        Ok(())
+/// Runs everything so far, and copies a band into the canvas.
+pub fn read_band(
+    commands: &mut Commands,
+    (output, first_row): Drawn,
+    pixels: &[Range<u32>; 2],
+    wanted: Wanted,
+    canvas: &mut Canvas,
+) -> Result<(), GpuError> {
+    canvas.record("encode", commands.resumed.elapsed());
+    let (width, count, submitted) =
+        (commands.frame.size[0] as usize, pixels[0].len() * pixels[1].len(), Instant::now());
+    let (start, linear_bytes) = (16 * first_row, if wanted.linear { 16 * count } else { 0 });
+    commands.read_back(output, start..start + linear_bytes + 4 * count, |band| {
+        canvas.record("execute", submitted.elapsed());
+        let (received, (linear, bytes)) = (Instant::now(), band.split_at(linear_bytes));
+        copy_band(bytes, &mut canvas.bytes, width, pixels);
+        copy_band(linear, &mut canvas.linear, width, pixels);
+        canvas.record("output", received.elapsed());
     })
+}
+
+/// Copies a band's floats into a plane of this width.
+pub fn into_plane(commands: &mut Commands, drawn: Drawn, [columns, rows]: &[Range<u32>; 2], handle: usize, width: u32) {
+    let lines = if columns.len() == width as usize { rows.len() } else { 1 };
+    for line in (0..rows.len()).step_by(lines) {
+        let first = (rows.start as usize + line) * width as usize + columns.start as usize;
+        commands.copy_into_rows(
+            (drawn.0, drawn.1 + line * columns.len()),
+            handle,
+            first..first + lines * columns.len(),
+        );
+    }
+}
+
+/// The floats of the probed pixel, if it is in this band of a plane of this size.
+pub fn tap(
+    commands: &mut Commands,
+    (output, first_row): Drawn,
+    [columns, rows]: &[Range<u32>; 2],
+    size: [u32; 2],
+) -> Result<Option<[f32; 4]>, GpuError> {
+    let mut value = None;
+    if let Some([x, y]) = commands.frame.probe_in(size).filter(|[x, y]| columns.contains(x) && rows.contains(y)) {
+        let start = 16 * (first_row + (y - rows.start) as usize * columns.len() + (x - columns.start) as usize);
+        commands.read_back(output, start..start + 16, |bytes| value = Some(bytemuck::pod_read_unaligned(bytes)))?;
+    }
+    Ok(value)
 }
 
 /// Draws each band, and hands `take` what [`shade`] gives for it, with its columns and rows.
@@ -98,7 +142,7 @@ fn shade(
     let views = [&commands.shadow_maps, targets.depths, ids].map(all_layers);
     let buffers = layers.iter().chain([&output]).map(wgpu::Buffer::as_entire_binding);
     let own: Vec<_> = views.iter().map(wgpu::BindingResource::TextureView).chain(buffers).collect();
-    let bound = commands.bind(Kernel::Pixels { linear }, bins.band, &own);
+    let bound = commands.bind(Kernel::Pixels, (bins.band, Mask::from(linear)), &own);
     commands.run(&bound, bins.grid);
     output
 }

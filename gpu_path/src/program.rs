@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use shared_math::custom;
 use shared_math::records::Features;
 
 use crate::adapter::Gpu;
@@ -133,13 +134,18 @@ impl Variant {
         [&common, self.kernel.slots()].concat()
     }
 
-    fn source(self) -> String {
+    fn source(self, custom: &[Arc<custom::Program>]) -> String {
         let declare = |(index, (name, kind)): (usize, Slot)| {
             format!("@group(0) @binding({index}) {}\n\n", kind.wgsl().replace('#', name))
         };
         let bindings: String = self.slots().into_iter().enumerate().map(declare).collect();
-        [&bindings, include_str!("entries/common.wgsl"), &self.kernel.record(self.features), self.kernel.entry_points()]
-            .concat()
+        [
+            &bindings,
+            include_str!("entries/common.wgsl"),
+            &self.kernel.record(self.features, custom),
+            self.kernel.entry_points(),
+        ]
+        .concat()
     }
 }
 
@@ -161,10 +167,11 @@ pub struct Programs {
 }
 
 impl Programs {
-    pub fn get(&mut self, gpu: &Gpu, variant: Variant) -> Arc<Program> {
+    /// `custom` is the users' code that the variant's features stand for.
+    pub fn get(&mut self, gpu: &Gpu, variant: Variant, custom: &[Arc<custom::Program>]) -> Arc<Program> {
         let find = || {
             self.by_source
-                .entry(variant.source())
+                .entry(variant.source(custom))
                 .or_insert_with_key(|source| Arc::new(compile(gpu, variant, source)))
                 .clone()
         };

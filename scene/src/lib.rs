@@ -16,6 +16,7 @@ pub mod limits;
 mod model;
 pub mod settings;
 mod source;
+mod text;
 mod world;
 
 pub use albedos::albedo_table;

@@ -3,11 +3,14 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use shared_math::custom::Registry;
+
 use crate::environment::EnvironmentMap;
 use crate::error::SceneError;
 use crate::image::{Image, MipChain, Usage};
 use crate::model::{Model, Shape, Summary};
 use crate::source::{self, AssetId, AssetSource, Input};
+use crate::text::Font;
 
 /// Assets that the last scene did not use are dropped, oldest first, once they hold more than this.
 const SPARE_BYTES: usize = 512 << 20;
@@ -19,6 +22,9 @@ pub(crate) enum Request {
     Texture(AssetId, Usage),
     Environment(AssetId),
     Studio,
+    Font(AssetId),
+    /// What a particle without a texture shows.
+    Disc,
 }
 
 #[derive(Clone)]
@@ -26,6 +32,7 @@ pub(crate) enum Content {
     Model(Arc<Model>),
     Texture(Arc<MipChain>),
     Environment(Arc<EnvironmentMap>),
+    Font(Font),
 }
 
 pub(crate) struct Asset {
@@ -46,13 +53,25 @@ struct Cache {
 /// Reads assets from a source, and shares them between scenes. It does not notice when a file changes.
 pub struct Library {
     source: Box<dyn AssetSource>,
+    registry: Registry,
     cache: Mutex<Cache>,
 }
 
 impl Library {
     /// An empty library.
     pub fn new(source: impl AssetSource + 'static) -> Self {
-        Self { source: Box::new(source), cache: Mutex::default() }
+        Self { source: Box::new(source), registry: Registry::new(), cache: Mutex::default() }
+    }
+
+    /// Lets its scenes use these effects and material programs.
+    #[must_use]
+    pub fn with_registry(self, registry: Registry) -> Self {
+        Self { registry, ..self }
+    }
+
+    /// Its effects and material programs.
+    pub fn registry(&self) -> &Registry {
+        &self.registry
     }
 
     /// Where its assets come from.
@@ -119,11 +138,18 @@ impl Library {
                 let warnings = named(id, &map.warnings);
                 (Content::Environment(Arc::new(map)), vec![input], warnings)
             }
+            Request::Font(id) => {
+                let bytes = source::read(self.source(), id)?;
+                let input = (id.clone(), source::hash(&bytes));
+                (Content::Font(Font::new(bytes).map_err(|fault| fault.in_file(id))?), vec![input], Vec::new())
+            }
+            Request::Disc => (Content::Texture(Arc::new(MipChain::soft_disc())), Vec::new(), Vec::new()),
             Request::Shape(shape) => (Content::Model(Arc::new(shape.model())), Vec::new(), Vec::new()),
             Request::Studio => (Content::Environment(Arc::new(EnvironmentMap::studio())), Vec::new(), Vec::new()),
         };
         let bytes = match &content {
             Content::Model(model) => model.bytes(),
+            Content::Font(font) => font.bytes().len(),
             Content::Texture(chain) => 4 * chain.words.len(),
             Content::Environment(map) => 4 * (map.map.len() + map.cube.len()),
         };

@@ -46,6 +46,13 @@ pub const DIRECTIONAL_LIGHTS: u64 = 8;
 /// Point and spot lights in a scene.
 pub const LOCAL_LIGHTS: u64 = 4096;
 
+/// Characters in all of a scene's texts.
+pub const TEXT_CHARACTERS: u64 = 1 << 15;
+/// Pixels in all of a scene's distinct glyphs.
+pub const GLYPH_PIXELS: u64 = 1 << 25;
+/// Pixels of the picture under glyphs and their backgrounds, counting each overlap.
+pub const TEXT_PIXELS: u64 = 1 << 29;
+
 /// The most bytes that so many stored ones may expand to.
 pub(crate) fn expanded(stored_bytes: usize) -> u64 {
     FREE_BYTES + EXPANSION * stored_bytes as u64

@@ -40,6 +40,37 @@ pub fn srgb_decode_byte<F: Real>(byte: F) -> F {
     byte.less(10.5).select(byte * (1.0 / (255.0 * 12.92)), polynomial(byte, FIT))
 }
 
+/// The light that 1.0 stands for on an HDR display (ITU-R BT.2408), as a share of PQ's 10,000 nits.
+const PQ_WHITE: f32 = 203.0 / 10_000.0;
+const PQ_EXPONENTS: [f32; 2] = [2610.0 / 16384.0, 2523.0 / 32.0];
+const PQ_TERMS: [f32; 3] = [3424.0 / 4096.0, 2413.0 / 128.0, 2392.0 / 128.0];
+
+/// From linear Rec. 709 light to BT.2020 (ITU-R BT.2087) under the perceptual quantizer (SMPTE ST 2084).
+#[kernel(named)]
+pub fn pq_encode<F: Real>(color: Vec3<F>) -> Vec3<F> {
+    const TO_WIDE: [[f32; 3]; 3] =
+        [[0.627_404, 0.329_283, 0.043_313], [0.069_097, 0.919_541, 0.011_362], [0.016_391, 0.088_013, 0.895_596]];
+    let wide = color.through(each(|row| TO_WIDE[row].into()));
+    wide.map(|channel| {
+        let lifted = power((channel * PQ_WHITE).saturate(), PQ_EXPONENTS[0]);
+        power((lifted * PQ_TERMS[1] + PQ_TERMS[0]) / (lifted * PQ_TERMS[2] + 1.0), PQ_EXPONENTS[1])
+    })
+}
+
+/// The linear light of one channel of [`pq_encode`], still in BT.2020.
+#[kernel]
+pub fn pq_decode<F: Real>(encoded: F) -> F {
+    let root = power(encoded, 1.0 / PQ_EXPONENTS[1]);
+    let lifted = (root - PQ_TERMS[0]) / (F::from(PQ_TERMS[1]) - root * PQ_TERMS[2]);
+    power(lifted, 1.0 / PQ_EXPONENTS[0]) * (1.0 / PQ_WHITE)
+}
+
+/// The nearest of 65,536 levels.
+#[kernel]
+pub fn to_short<F: Real>(value: F) -> Int<F> {
+    (value.saturate() * 65535.0 + 0.5).to_int()
+}
+
 /// The nearest of 256 levels.
 #[kernel]
 pub fn to_byte<F: Real>(value: F) -> Int<F> {

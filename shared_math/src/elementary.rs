@@ -102,6 +102,25 @@ pub fn reciprocal<F: Real>(x: F) -> F {
     estimate
 }
 
+/// 1 / √x with the same bits on every GPU, for x clamped to 1e-30..=1e30. Relative error 3e-7.
+#[kernel(named, exact)]
+pub fn inverse_root<F: Real>(x: F) -> F {
+    let x = x.within(1e-30, 1e30);
+    // Halving and negating the exponent guesses within 3.5%.
+    let mut estimate = (Int::from(0x5F37_5A86) - (x.bits() >> 1)).as_real_bits();
+    for _ in 0..3 {
+        estimate = estimate + estimate * ((x * estimate * estimate).complement() * 0.5);
+    }
+    estimate
+}
+
+/// Hermite's curve from 0 to 1, for `t` clamped to 0..=1.
+#[kernel]
+pub fn smoothstep<F: Real>(t: F) -> F {
+    let t = t.saturate();
+    t.squared() * (F::from(3.0) - t * 2.0)
+}
+
 /// The quotient and the remainder, for numbers from 0 to 2^19. Up to 2^22 it holds on the CPU alone.
 #[kernel]
 pub fn divide<F: Real>(number: Int<F>, divisor: Int<F>) -> (Int<F>, Int<F>) {

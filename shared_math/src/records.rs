@@ -3,10 +3,13 @@
 //! Records refer to each other by row. Positions are in world axes but relative to the camera, which keeps their
 //! precision where it shows.
 
+use std::sync::Arc;
+
+use crate::custom::Program;
 use crate::layered::Layers;
 use crate::number::Memory;
 use crate::prelude::*;
-use crate::tonemap::Tonemap;
+use crate::tonemap::{Display, Tonemap};
 
 /// Everything that a frame's kernels read.
 pub struct Bindings<'a, M: Memory> {
@@ -22,6 +25,8 @@ pub struct Bindings<'a, M: Memory> {
     pub shadow_maps: M::Grid<'a>,
     /// Where the probed pixel's [trace](crate::pipeline::trace) goes.
     pub trace: M::Target<'a>,
+    /// The users' code that the frame runs.
+    pub programs: &'a [Arc<Program>],
     /// See [`Features`].
     pub features: Features,
 }
@@ -57,6 +62,10 @@ pub struct Features {
     pub half_float: bool,
     /// The tone map.
     pub tonemap: Tonemap,
+    /// What the picture is encoded for.
+    pub display: Display,
+    /// A hash of the ids of the frame's programs.
+    pub programs: u64,
     /// What is shown in place of the lit picture.
     pub channel: Option<Channel>,
     /// Whether one pixel is traced.
@@ -152,6 +161,8 @@ pub struct Camera<F: Real> {
     pub rays: [Vec3<F>; 3],
     /// The depth of the farthest geometry, which the depth channel shows as white.
     pub farthest: F,
+    /// In the world.
+    pub position: Vec3<F>,
 }
 
 /// A rectangle of pixels, both ends included.
@@ -282,6 +293,12 @@ pub struct Material<F: Real> {
     pub glossiness_map: Int<F>,
     /// The row of its [`LayeredMaterial`]; 0 if it is plain.
     pub layered: Int<F>,
+    /// One more than the index of its [`Program`] among the frame's; 0 for the standard one.
+    pub program: Int<F>,
+    /// The row of that program's parameters.
+    pub parameters: Int<F>,
+    /// Whether it is a line's, whose edges [fade](crate::pipeline::sprites::stroke_coverage).
+    pub stroke: Mask<F>,
 }
 
 /// What the material extensions add to a [`Material`].

@@ -1,6 +1,7 @@
 //! Looking up the sun's cascaded shadow maps.
 
 use crate::cascade::DEPTH_MARGIN;
+use crate::number::Grid;
 use crate::prelude::*;
 use crate::records::Bindings;
 
@@ -59,8 +60,8 @@ pub fn sun_visibility<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec
             let bias = (slope.x.abs() + slope.y.abs() + 1.0) * depth_per_texel * SNAP_ALLOWANCE;
             let (at, slope) = (vec3(at.x, at.y, at.z + bias), slope * depth_per_texel);
             let share = match bindings.features.pcf {
-                5 => blocked_share::<F, 6>(bindings, index, at, slope),
-                _ => blocked_share::<F, 4>(bindings, index, at, slope),
+                5 => blocked_share::<F, 6>(bindings.shadow_maps, index, at, slope),
+                _ => blocked_share::<F, 4>(bindings.shadow_maps, index, at, slope),
             };
             blocked + weight * share
         })
@@ -76,8 +77,8 @@ fn fade<F: Real>(depth: F, ramp: Vec2<Uniform<F>>) -> F {
 /// Reeves et al. 1987, percentage-closer filtering: a box `TEXELS - 1` wide over the texels that it touches. Each is
 /// compared with the receiver's plane at that texel (Isidoro 2006), so flat surfaces need next to no bias.
 #[kernel]
-fn blocked_share<F: Real, const TEXELS: usize>(
-    bindings: &Bindings<'_, F::Memory>,
+pub(crate) fn blocked_share<F: Real, const TEXELS: usize>(
+    maps: Grid<'_, F>,
     layer: Int<Uniform<F>>,
     at: Vec3<F>,
     slope: Vec2<F>,
@@ -91,12 +92,8 @@ fn blocked_share<F: Real, const TEXELS: usize>(
     let rows: [F; TEXELS] = box_weights(fraction.y);
     let mut sum = F::from(0.0);
     for (row, &row_weight) in rows.iter().enumerate() {
-        let left = F::span(bindings.shadow_maps, x, y + row as i32, layer);
-        let right = if TEXELS > 4 {
-            F::span(bindings.shadow_maps, x + (TEXELS - 4) as i32, y + row as i32, layer)
-        } else {
-            left
-        };
+        let left = F::span(maps, x, y + row as i32, layer);
+        let right = if TEXELS > 4 { F::span(maps, x + (TEXELS - 4) as i32, y + row as i32, layer) } else { left };
         let row_depth = corner_depth + slope.y * row as f32;
         let mut row_sum = F::from(0.0);
         for (column, &weight) in weights.iter().enumerate() {

@@ -237,6 +237,6 @@ fn decode_color<F: Real>(bytes: Vec4<F>) -> Vec4<F> {
 }
 
 #[kernel]
-fn mix_corners<F: Real>(corners: [Vec4<F>; 4], blend: Vec2<F>) -> Vec4<F> {
+pub(crate) fn mix_corners<F: Real>(corners: [Vec4<F>; 4], blend: Vec2<F>) -> Vec4<F> {
     corners[0].mix(corners[1], blend.x).mix(corners[2].mix(corners[3], blend.x), blend.y)
 }

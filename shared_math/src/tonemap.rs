@@ -19,6 +19,19 @@ pub enum Tonemap {
     Linear,
 }
 
+/// What a picture is encoded for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Display {
+    /// Tone-mapped bytes.
+    #[default]
+    Sdr,
+    /// Exposed linear light, which may be above 1.
+    Extended,
+    /// That light in BT.2020 and ST 2084.
+    Pq,
+}
+
 /// Every curve is flat long before this, and its square still fits in an `f32`.
 const BRIGHTEST: f32 = 1e9;
 

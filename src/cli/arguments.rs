@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::console::Console;
-use super::{bench, bless, diff, info, init, probe, render, report, review, sensitivity, test};
+use super::{bench, bless, diff, info, init, probe, render, report, review, sensitivity, test, wgsl};
 use crate::suite::{Case, Overrides, Projects};
 use crate::{Backend, Error, FileSystem, Library, Options, Override, Renderer, Scene, SimdLevel};
 
@@ -59,6 +59,8 @@ pub enum Command {
     Review(review::Review),
     /// List the small faults that no case would catch
     Sensitivity(sensitivity::Survey),
+    /// Write the formulas as a WGSL library for another engine
+    Wgsl(wgsl::Export),
 }
 
 #[derive(Args)]
@@ -157,7 +159,7 @@ impl OneScene {
         let absent = || Error::Usage(format!("--as-blessed: there is no golden at {}", case.golden().display()));
         let golden = self.as_blessed.then(|| golden::Golden::read(&case.golden())?.ok_or_else(absent)).transpose()?;
         let (scene, _) =
-            case.load(library, golden.and_then(|golden| golden.record).as_ref(), &self.flags.overrides())?;
+            case.load_as_given(library, golden.and_then(|golden| golden.record).as_ref(), &self.flags.overrides())?;
         console.warn_all(&scene.warnings);
         Ok(scene)
     }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use scene::frame::Wanted;
+use scene::frame::{Adjustments, Wanted};
 
 use super::Exit;
 use super::arguments::{DrawFlags, path_name};
@@ -32,13 +32,13 @@ pub fn run(command: &Bench, library: &Library, console: &Console) -> Result<Exit
     let (scene, mut renderer) = command.draw.prepare(library, console)?;
     let load_ms = milliseconds(start.elapsed());
     let start = Instant::now();
-    renderer.draw(&scene, Wanted::default())?;
+    renderer.draw(&scene, Wanted::default(), Adjustments::default())?;
     let first_frame_ms = milliseconds(start.elapsed());
 
     let (mut frames, mut stages) = (Vec::new(), Vec::<(_, Vec<_>)>::new());
     for _ in console.progress("timing", 0..command.frames) {
         let start = Instant::now();
-        renderer.draw(&scene, Wanted::default())?;
+        renderer.draw(&scene, Wanted::default(), Adjustments::default())?;
         frames.push(start.elapsed());
         for (index, &(name, time)) in renderer.canvas.stages.iter().enumerate() {
             stages.extend((index == stages.len()).then(|| (name, Vec::new())));

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use scene::image::{Depth, Image};
 use serde_json::{Value, json};
+use shared_math::custom::{ProgramKind, Registry};
 
 use super::Exit;
 use super::console::Console;
@@ -18,7 +19,7 @@ pub struct Info {
 
 pub fn run(command: &Info, library: &Library, console: &Console) -> Result<Exit, Error> {
     let facts = match &command.input {
-        None => machine(),
+        None => machine(library.registry()),
         Some(path) if scene::is_model(&AssetId::new(path)) => model(library, path)?,
         Some(path) if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) => {
             scene(library, path)?
@@ -30,8 +31,11 @@ pub fn run(command: &Info, library: &Library, console: &Console) -> Result<Exit,
     Ok(Exit::Success)
 }
 
-fn machine() -> Value {
+fn machine(registry: &Registry) -> Value {
+    let names = |kind| Vec::from_iter(registry.of_kind(kind).map(|program| program.name.clone()));
     json!({
+        "effects": names(ProgramKind::Effect),
+        "material_programs": names(ProgramKind::Material),
         "version": env!("CARGO_PKG_VERSION"),
         "render_revision": RENDER_REVISION,
         "threads": rayon::current_num_threads(),
@@ -69,6 +73,9 @@ fn image(library: &Library, path: &Path) -> Result<Value, Error> {
     });
     if let Some(srgb) = image.tagged_srgb {
         facts["tagged"] = if srgb { "sRGB" } else { "linear" }.into();
+    }
+    if image.tagged_pq {
+        facts["tagged"] = "PQ".into();
     }
     if let Some(record) = (image.format == "PNG").then(|| golden::Golden::read(path).ok()??.record).flatten() {
         facts["golden"] = json!(record);

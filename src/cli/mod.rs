@@ -13,13 +13,14 @@ mod report;
 mod review;
 mod sensitivity;
 mod test;
+mod wgsl;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::Error;
 use crate::renderer::thread_pool;
+use crate::{Error, Registry};
 use arguments::{Arguments, Command};
 use console::Console;
 
@@ -32,13 +33,19 @@ enum Exit {
     Unavailable = 3,
 }
 
-/// Runs the `diptych` command with this process's arguments.
-pub fn cli() -> ExitCode {
+/// Runs the `diptych` command with this process's arguments. Scenes can use whatever is in the registry.
+///
+/// ```no_run
+/// fn main() -> std::process::ExitCode {
+///     diptych::cli(diptych::Registry::new())
+/// }
+/// ```
+pub fn cli(registry: Registry) -> ExitCode {
     let arguments = Arguments::parse();
     scene::hush_decoder_panics();
     let console = Console::new(arguments.json);
     let threads = arguments.threads.map_or(0, usize::from);
-    let result = thread_pool(threads).and_then(|pool| pool.install(|| run(&arguments, &console)));
+    let result = thread_pool(threads).and_then(|pool| pool.install(|| run(&arguments, registry, &console)));
     let exit = result.unwrap_or_else(|error| {
         console.say(format_args!("error: {error}"));
         console.result(&serde_json::json!({ "pass": false, "error": error.to_string() }));
@@ -47,9 +54,9 @@ pub fn cli() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
-fn run(arguments: &Arguments, console: &Console) -> Result<Exit, Error> {
+fn run(arguments: &Arguments, registry: Registry, console: &Console) -> Result<Exit, Error> {
     // Freeing hundreds of megabytes just before the process ends would only add to its time.
-    let library = std::mem::ManuallyDrop::new(arguments.library()?);
+    let library = std::mem::ManuallyDrop::new(arguments.library()?.with_registry(registry));
     match &arguments.command {
         Command::Render(command) => render::run(command, &library, console),
         Command::Test(command) => test::run(command, &library, console),
@@ -61,6 +68,7 @@ fn run(arguments: &Arguments, console: &Console) -> Result<Exit, Error> {
         Command::Probe(command) => probe::run(command, &library, console),
         Command::Report(command) => report::run(command, console),
         Command::Review(command) => review::run(command, &library, console),
+        Command::Wgsl(command) => wgsl::run(command, library.registry(), console),
         Command::Sensitivity(command) => sensitivity::run(command, &library, console),
     }
 }

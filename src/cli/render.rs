@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use golden::Format;
+use shared_math::tonemap::Display;
 
 use super::Exit;
 use super::arguments::{DrawFlags, path_name};
@@ -28,7 +29,16 @@ pub fn run(command: &Render, library: &Library, console: &Console) -> Result<Exi
             command.output.display()
         )));
     }
-    let picture = if format == Format::Exr { renderer.render_linear(&scene)? } else { renderer.render(&scene)? };
+    let image = &scene.settings.image;
+    let picture = match (format, if image.view.is_some() { Display::Sdr } else { image.display }) {
+        (Format::Exr, Display::Extended) | (Format::Png, Display::Pq) => renderer.render(&scene)?,
+        (Format::Exr, _) => renderer.render_linear(&scene)?,
+        (_, Display::Sdr) => renderer.render(&scene)?,
+        _ => {
+            let needs = "`image.display` needs an .exr for \"extended\", and a .png for \"pq\"";
+            return Err(Error::Usage(format!("{}: {needs}", command.output.display())));
+        }
+    };
     picture.save(&command.output)?;
     let advice = Vec::from_iter(exposure::clipping_advice(&mut renderer, &scene, &picture));
     console.warn_all(&advice);

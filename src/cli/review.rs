@@ -117,9 +117,14 @@ fn preview(folder: &Path, case: &CaseResult) -> Result<(), Error> {
 
 /// The mean of a square, as a terminal takes it.
 fn color(picture: &Picture, left: usize, top: usize, side: usize) -> String {
-    let (Pixels::Bytes(pixels), [width, _]) = (picture.pixels(), picture.size()) else { return "0;0;0".into() };
-    let rows = pixels.chunks(width as usize).skip(top).take(side);
-    let square = Vec::from_iter(rows.flat_map(|row| row.iter().skip(left).take(side)));
+    let [width, height] = picture.size().map(|side| side as usize);
+    let indices =
+        (top..height.min(top + side)).flat_map(|y| (left..width.min(left + side)).map(move |x| y * width + x));
+    let square = Vec::from_iter(indices.map(|index| match picture.pixels() {
+        Pixels::Bytes(bytes) => bytes[index],
+        Pixels::Shorts(shorts) | Pixels::Pq(shorts) => shorts[index].map(|value| (value >> 8) as u8),
+        _ => [0; 4],
+    }));
     let mean =
         |channel: usize| square.iter().map(|pixel| usize::from(pixel[channel])).sum::<usize>() / square.len().max(1);
     format!("{};{};{}", mean(0), mean(1), mean(2))

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use golden::Record;
 use scene::settings::Project;
+use shared_math::tonemap::Display;
 
 use super::{Overrides, Projects, path_from, real, shell_word, with_slashes};
 use crate::{AssetId, Error, Framing, Library, LoadOptions, Override, RENDER_REVISION, Scene};
@@ -85,8 +86,22 @@ impl Case {
         options
     }
 
-    /// Loads the case with what its golden stores and then `overrides`, and says what a golden of it would record.
+    /// Like [`Case::load_as_given`], for its golden. A PNG holds no floats, so extended range is encoded as PQ.
     pub fn load(
+        &self,
+        library: &Library,
+        stored: Option<&Record>,
+        overrides: &Overrides,
+    ) -> Result<(Scene, Record), Error> {
+        let (mut scene, record) = self.load_as_given(library, stored, overrides)?;
+        if scene.settings.image.display == Display::Extended {
+            scene.settings.image.display = Display::Pq;
+        }
+        Ok((scene, record))
+    }
+
+    /// Loads the case with what its golden stores and then `overrides`, and says what a golden of it would record.
+    pub fn load_as_given(
         &self,
         library: &Library,
         stored: Option<&Record>,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use golden::{FileError, Golden, Record};
-use scene::frame::Wanted;
+use scene::frame::{Adjustments, Wanted};
 
 use super::verdict::{Inquiry, cause};
 use super::{Case, Judge, Overrides, Trial, shell_word, with_slashes};
@@ -47,8 +47,8 @@ impl Checker<'_> {
         let (scene, record) = case.load(self.library, stored, self.overrides)?;
         result.warnings = scene.warnings.clone();
 
-        self.cpu.draw(&scene, Wanted { contested: true, ..Wanted::default() })?;
-        let (on_cpu, contested) = (self.cpu.take_bytes(&scene), &self.cpu.canvas.contested);
+        let frame = self.cpu.draw(&scene, Wanted { contested: true, ..Wanted::default() }, Adjustments::default())?;
+        let (on_cpu, contested) = (self.cpu.take_picture(&frame), &self.cpu.canvas.contested);
         if let fighting @ 1.. = contested.iter().filter(|&&contested| contested).count() {
             result
                 .warnings

@@ -10,7 +10,7 @@ use super::{explanation, output_folder};
 use crate::renderer::thread_pool;
 use crate::report::Status;
 use crate::suite::{Case, Checker, Overrides, Selection};
-use crate::{Backend, Error, FileSystem, Library, Renderer, gpu};
+use crate::{Backend, Error, FileSystem, Library, Registry, Renderer, gpu};
 
 /// Runs the cases in these files and folders as tests, for `cargo test` and `cargo nextest`. It is the whole of a test
 /// target that has `harness = false`:
@@ -25,14 +25,19 @@ use crate::{Backend, Error, FileSystem, Library, Renderer, gpu};
 /// `DIPTYCH_BACKEND` takes the values of `test --backend`. The pictures of failures go to `diptych-out`, or to the
 /// folder that `DIPTYCH_OUT` names.
 pub fn harness(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode {
+    harness_with(Registry::new(), paths)
+}
+
+/// Like [`harness`], for scenes that use your own effects and material programs.
+pub fn harness_with(registry: Registry, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode {
     let selection =
         Selection { paths: paths.into_iter().map(|path| path.as_ref().into()).collect(), ..Selection::default() };
-    let trials =
-        trials(&selection).unwrap_or_else(|error| vec![Trial::test("finding_cases", move || Err(error.into()))]);
+    let trials = trials(registry, &selection)
+        .unwrap_or_else(|error| vec![Trial::test("finding_cases", move || Err(error.into()))]);
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
-fn trials(selection: &Selection) -> Result<Vec<Trial>, Error> {
+fn trials(registry: Registry, selection: &Selection) -> Result<Vec<Trial>, Error> {
     let (on_cpu, on_gpu) = match std::env::var("DIPTYCH_BACKEND").as_deref().unwrap_or("auto") {
         "auto" => (true, gpu::adapters().iter().any(|adapter| adapter.hardware)),
         "cpu" => (true, false),
@@ -40,7 +45,7 @@ fn trials(selection: &Selection) -> Result<Vec<Trial>, Error> {
         "both" => (true, true),
         other => return Err(Error::Usage(format!("DIPTYCH_BACKEND must be auto, cpu, gpu or both, not \"{other}\""))),
     };
-    let library = Library::new(FileSystem::default());
+    let library = Library::new(FileSystem::default()).with_registry(registry);
     let (cases, cpu) = (selection.find(library.source())?.cases, Renderer::new(&Backend::Cpu.into())?);
     let shared = Arc::new((thread_pool(0)?, Mutex::new(Bench { library, cpu, gpu: None })));
     let trial = |(case, (path, is_gpu, runs)): (&Case, (&str, bool, bool))| {

@@ -6,7 +6,7 @@ mod harness;
 use std::path::PathBuf;
 
 pub use assertion::assert_golden;
-pub use harness::harness;
+pub use harness::{harness, harness_with};
 
 fn output_folder() -> PathBuf {
     std::env::var_os("DIPTYCH_OUT").unwrap_or(crate::report::DEFAULT_FOLDER.into()).into()

@@ -7,12 +7,17 @@ mod approval;
 mod bad_input;
 mod contract;
 mod corpus;
+mod custom;
+#[cfg(feature = "gpu")]
+mod engine;
 mod extensions;
 mod fixture;
 mod images;
 mod materials;
 mod models;
+mod overlays;
 mod physics;
+mod post;
 mod probe;
 mod project;
 mod refusals;
@@ -82,6 +87,11 @@ fn main() -> std::process::ExitCode {
         models::TESTS,
         refusals::TESTS,
         physics::TESTS,
+        post::TESTS,
+        overlays::TESTS,
+        custom::TESTS,
+        #[cfg(feature = "gpu")]
+        engine::TESTS,
         workflow::TESTS,
     ]
     .concat();

@@ -3,11 +3,15 @@
 pub mod bin_raster;
 pub mod binning;
 pub mod pixels;
+pub mod planes;
 pub mod raster;
 pub mod scan;
 pub mod setup;
 
-use scene::frame::JobKind;
+use std::sync::Arc;
+
+use scene::frame::{FilterKind, JobKind};
+use shared_math::custom::Program;
 use shared_math::prelude::*;
 use shared_math::records::{Bindings, Features};
 use shared_math::wgsl::{self, Binding, Device, Sym};
@@ -38,13 +42,16 @@ pub enum Kernel {
     CountBins,
     FillBins,
     RasterBins { with_ids: bool },
-    Pixels { linear: bool },
+    Pixels,
+    Filter(FilterKind),
+    Present,
 }
 
 impl Kernel {
     pub fn slots(self) -> &'static [Slot] {
         match self {
-            Self::Job(_) => &[("output", Kind::Target)],
+            Self::Job(_) | Self::Present => &[("output", Kind::Target)],
+            Self::Filter(_) => &[("shadow_maps", Kind::Depths), ("output", Kind::Target)],
             Self::CountTriangles | Self::SumRuns | Self::SpreadRuns => &[("counts", Kind::Target)],
             Self::EmitTriangles => &[
                 ("counts", Kind::Words),
@@ -71,7 +78,7 @@ impl Kernel {
                 ];
                 &ALL[..if with_ids { 5 } else { 4 }]
             }
-            Self::Pixels { .. } => &[
+            Self::Pixels => &[
                 ("shadow_maps", Kind::Depths),
                 ("depths", Kind::Depths),
                 ("ids", Kind::Ids),
@@ -88,22 +95,27 @@ impl Kernel {
             Self::RasterDepth => concat!(include_str!("../entries/vertex.wgsl"), include_str!("../entries/depth.wgsl")),
             Self::RasterIds => concat!(include_str!("../entries/vertex.wgsl"), include_str!("../entries/ids.wgsl")),
             Self::CountBins | Self::FillBins => include_str!("../entries/shares.wgsl"),
-            Self::Pixels { .. } | Self::RasterBins { .. } => include_str!("../entries/pixels.wgsl"),
+            Self::Pixels | Self::Filter(_) | Self::Present | Self::RasterBins { .. } => {
+                include_str!("../entries/pixels.wgsl")
+            }
             _ => include_str!("../entries/items.wgsl"),
         }
     }
 
     /// The WGSL of the functions that its entry points call.
-    pub fn record(self, features: Features) -> String {
+    pub fn record(self, features: Features, programs: &[Arc<Program>]) -> String {
         let [records, draws, rows, texels, shadow_maps, trace] =
             ["records", "draws", "rows", "texels", "shadow_maps", "output"].map(Binding::named);
-        let (scene, any) = (&Scene { records, draws, rows, texels, shadow_maps, trace, features }, Int::from(0));
+        let (scene, any) =
+            (&Scene { records, draws, rows, texels, shadow_maps, trace, programs, features }, Int::from(0));
         wgsl::record(|| match self {
             Self::RasterDepth | Self::RasterIds => {
                 raster::corner_position(any);
                 raster::cover_sample(scene, any, any);
             }
-            Self::Pixels { linear } => pixels::run_pixel(scene, &linear, any, any),
+            Self::Pixels => pixels::run_pixel(scene, any, any),
+            Self::Filter(kind) => planes::run_pixel(scene, &Some(kind), any, any),
+            Self::Present => planes::run_pixel(scene, &None, any, any),
             Self::RasterBins { with_ids } => bin_raster::run_pixel(scene, &with_ids, any, any),
             Self::CountBins | Self::FillBins => binning::run_share(scene, &(self == Self::FillBins), any, any),
             _ => run_item(&self, scene, any),

@@ -12,8 +12,8 @@ use super::binning::Band;
 use super::{F, Scene, only_if, params, store};
 
 #[kernel(named)]
-pub fn run_pixel(scene: &Scene, wants_linear: &bool, column: Int<F>, row: Int<F>) {
-    let band: Band<F> = params();
+pub fn run_pixel(scene: &Scene, column: Int<F>, row: Int<F>) {
+    let (band, wants_linear): (Band<F>, Mask<F>) = params();
     let width = band.pixels.right - band.pixels.left + 1;
     only_if(column.less(width) & (band.pixels.top + row).less_eq(band.pixels.bottom), || {
         let color = match scene.features.samples {
@@ -24,15 +24,18 @@ pub fn run_pixel(scene: &Scene, wants_linear: &bool, column: Int<F>, row: Int<F>
         let (color, index) = (to_hdr_format(scene, color), row * width + column);
         // The trace, the linear light and the bytes share a buffer, since another could be the ninth.
         let start = if scene.features.probe { trace_words(scene.header::<F>().light_count) } else { Int::from(0) };
-        let linear_words = width * (band.pixels.bottom - band.pixels.top + 1) * if *wants_linear { 4 } else { 0 };
-        store("output", start + linear_words + index, display(scene, color));
-        if *wants_linear {
-            store("output", start + index * 4, color);
-        }
+        let count = width * (band.pixels.bottom - band.pixels.top + 1);
+        store_pixel(start, (index, count), (color, display(scene, color)), wants_linear);
         if scene.features.probe {
             only_if(is_probed::<F>(scene, band.pixels.left + column, band.pixels.top + row), || follow::<F>(scene));
         }
     });
+}
+
+/// Stores pixel `index` of `count`. From the word `start`, the output has any floats of them all, and then their bytes.
+pub fn store_pixel(start: Int<F>, (index, count): (Int<F>, Int<F>), pixel: (Vec4<F>, Int<F>), with_floats: Mask<F>) {
+    store("output", start + with_floats.then_int(count * 4) + index, pixel.1);
+    only_if(with_floats, || store("output", start + index * 4, pixel.0));
 }
 
 fn color<const N: usize>(scene: &Scene, band: Band<F>, column: Int<F>, row: Int<F>) -> Vec4<F> {

@@ -21,7 +21,7 @@ pub struct Wanted {
 pub struct Canvas {
     /// Four bytes for each pixel, red first, with straight alpha.
     pub bytes: Vec<Word>,
-    /// Premultiplied linear light; empty unless wanted.
+    /// Premultiplied linear light, or the values for an HDR display; empty unless wanted.
     pub linear: Vec<[f32; 4]>,
     /// Whether the two nearest surfaces of some sample are within 2^-20 in relative depth; empty unless wanted.
     pub contested: Vec<bool>,
@@ -29,6 +29,8 @@ pub struct Canvas {
     pub ids: Vec<Word>,
     /// The [trace](shared_math::pipeline::trace) of the frame's probed pixel, if it has one.
     pub trace: Vec<Word>,
+    /// The probed pixel in each plane that has a name, in the order of the passes.
+    pub taps: Vec<(String, [f32; 4])>,
     /// How long each stage took.
     pub stages: Vec<(&'static str, Duration)>,
 }
@@ -41,6 +43,7 @@ impl Canvas {
         resize(&mut self.linear, if wanted.linear { pixels } else { 0 });
         resize(&mut self.contested, if wanted.contested { pixels } else { 0 });
         resize(&mut self.ids, if wanted.ids { pixels } else { 0 });
+        self.taps.clear();
         self.stages.clear();
     }
 

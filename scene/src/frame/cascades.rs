@@ -25,7 +25,13 @@ pub struct Casters<'a> {
 
 impl<'a> Casters<'a> {
     pub fn new(scene: &'a Scene) -> Option<Self> {
-        Some(Self { scene, to_light: -scene.contents.lights[scene.sun?].direction, bounds: scene.contents.bounds() })
+        let to_light = -scene.contents.lights[scene.sun?].direction;
+        let receivers = scene.contents.instances.iter().filter(|instance| !scene.parts_of(instance).0.is_sprites());
+        Some(Self {
+            scene,
+            to_light,
+            bounds: receivers.fold(Bounds::EMPTY, |all, instance| all.union(instance.bounds)),
+        })
     }
 
     pub fn includes(&self, instance: &Instance) -> bool {
@@ -34,7 +40,7 @@ impl<'a> Casters<'a> {
         let is_floor =
             self.to_light.y > 0.0 && instance.bounds.max.y - self.bounds.min.y <= 1e-7 * instance.bounds.radius();
         let is_solid = material.casts_shadow() && primitive.mesh.topology == Topology::Triangles;
-        is_solid && !is_floor && self.scene.settings.objects[instance.object].shadows
+        is_solid && !is_floor && self.scene.contents.objects[instance.object].shadows
     }
 
     /// A box around the casters and everything that they can shadow.

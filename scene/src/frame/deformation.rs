@@ -7,7 +7,7 @@ use shared_math::prelude::*;
 use shared_math::records::Bindings;
 
 use super::store::{Store, affine_rows, int, vector};
-use super::{Job, JobKind, Plan, RowSource};
+use super::{JobKind, Plan, RowSource};
 use crate::bounds::Bounds;
 use crate::model::{Mesh, Topology};
 use crate::world::Posture;
@@ -59,12 +59,9 @@ pub(super) fn widen(plan: Plan, mesh: &Mesh, source: Int<f32>, transform: &DAffi
 }
 
 fn add_job(store: &mut Store, job: Deformation<f32>, details: impl Value<f32>, rows: usize) -> Int<f32> {
-    let (row, output) = (store.push(job), store.rows.len());
+    let row = store.push(job);
     store.push(details);
-    store.rows.push(RowSource::Computed(rows));
-    let jobs = if job.widens.get() { &mut store.ribbons } else { &mut store.poses };
-    jobs.push(Job { kind: JobKind::Deform, record: row.get(), count: job.count.get() as usize, output, rows: 0..rows });
-    int(output)
+    store.compute(if job.widens.get() { JobKind::Widen } else { JobKind::Pose }, row, job.count.get() as usize, rows)
 }
 
 /// The bounds of a mesh in a posture, which the camera and the cascades are fitted to.
@@ -81,7 +78,8 @@ pub(crate) fn posed_bounds(mesh: &Mesh, posture: &Posture) -> Bounds {
         rows: &rows[..],
         texels: &[][..],
         shadow_maps: HostGrid::default(),
+        programs: &[],
         features: store.features,
     };
-    mesh.bounds_of(&store.poses[0].run(SimdLevel::best(), &bindings))
+    mesh.bounds_of(&store.jobs[0].run(SimdLevel::best(), &bindings))
 }

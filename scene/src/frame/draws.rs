@@ -6,9 +6,9 @@ use shared_math::prelude::*;
 use shared_math::records::{Draw, ID_BLOCK, Primitive, draw_flags};
 
 use super::store::{Store, affine_rows, int, vector};
-use super::{DrawInfo, Plan, deformation, materials};
+use super::{DrawInfo, Plan, deformation, materials, sprites};
 use crate::model::{AlphaMode, Material, Topology};
-use crate::world::{Instance, PlacedPrimitive, Scene};
+use crate::world::{Instance, PlacedPrimitive, Scene, Vertices};
 
 #[derive(Default)]
 pub struct Draws {
@@ -30,7 +30,7 @@ pub(super) fn build(plan: Plan, store: &mut Store) -> Draws {
     let (scene, contents) = (plan.scene, &plan.scene.contents);
     let materials = materials::push_all(&contents.materials, &scene.settings, store);
     let primitives: Vec<_> =
-        contents.primitives.iter().map(|placed| primitive(placed, materials[placed.material], store)).collect();
+        contents.primitives.iter().map(|placed| primitive(plan, placed, materials[placed.material], store)).collect();
     let casters = super::cascades::Casters::new(scene);
 
     let blocks = |instance: &Instance| scene.parts_of(instance).0.mesh.triangle_count().div_ceil(ID_BLOCK as usize);
@@ -44,7 +44,10 @@ pub(super) fn build(plan: Plan, store: &mut Store) -> Draws {
     store.features.blended = !blended.is_empty();
     for instance in opaque.into_iter().chain(glass).chain(blended) {
         let (placed, material) = scene.parts_of(instance);
-        let transform = DAffine3::from_translation(-scene.camera.position) * instance.transform;
+        let transform = match placed.vertices {
+            Vertices::Lines(_) => DAffine3::IDENTITY,
+            _ => DAffine3::from_translation(-scene.camera.position) * instance.transform,
+        };
         let (mut row, record) = primitives[instance.primitive];
         let is_ribbon = placed.mesh.topology != Topology::Triangles;
         if is_ribbon {
@@ -70,7 +73,7 @@ pub(super) fn build(plan: Plan, store: &mut Store) -> Draws {
             flags,
         };
         to_rows(draw, &mut draws.rows);
-        let bounds = (!is_ribbon).then(|| padded_bounds(scene, instance));
+        let bounds = (!is_ribbon && !placed.is_sprites()).then(|| padded_bounds(scene, instance));
         let info = DrawInfo {
             ids: first_id..first_id + count as i32,
             bounds,
@@ -90,14 +93,21 @@ fn padded_bounds(scene: &Scene, instance: &Instance) -> [Vec3<f32>; 2] {
     [vector(bounds.min - origin - 1e-5 * reach), vector(bounds.max - origin + 1e-5 * reach)]
 }
 
-fn primitive(placed: &PlacedPrimitive, material: Int<f32>, store: &mut Store) -> (Int<f32>, Primitive<f32>) {
+fn primitive(
+    plan: Plan,
+    placed: &PlacedPrimitive,
+    material: Int<f32>,
+    store: &mut Store,
+) -> (Int<f32>, Primitive<f32>) {
     let mesh = &placed.mesh;
     let corners = if mesh.topology == Topology::Triangles { mesh.corners.clone() } else { mesh.ribbon_corners() };
     let record = Primitive {
         triangles: store.rows_handle(&corners),
-        vertices: match &placed.posture {
-            Some(posture) => deformation::pose(mesh, posture, store),
-            None => store.rows_handle(&mesh.vertices),
+        vertices: match &placed.vertices {
+            Vertices::Stored => store.rows_handle(&mesh.vertices),
+            Vertices::Posed(posture) => deformation::pose(mesh, posture, store),
+            Vertices::Particles(emitter) => sprites::particles(plan, emitter, store),
+            Vertices::Lines(lines) => sprites::strokes(plan, lines, store),
         },
         material,
         material_index: int(placed.material),

@@ -7,14 +7,21 @@ use rayon::prelude::*;
 use shared_math::number::{Host, MAX_LANES, Packet, SimdLevel, Task, Word};
 use shared_math::pipeline::backdrop::reduce;
 use shared_math::pipeline::deform::deform;
+use shared_math::pipeline::sprites::{emit, stroke};
 use shared_math::prelude::*;
 use shared_math::records::Bindings;
 
 /// Which kernel a job runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum JobKind {
-    /// [`deform`].
-    Deform,
+    /// [`deform`], for a mesh that is morphed or skinned.
+    Pose,
+    /// [`deform`], for points and lines, which may have been posed first.
+    Widen,
+    /// [`emit`].
+    Emit,
+    /// [`stroke`].
+    Stroke,
     /// [`reduce`].
     Reduce,
 }
@@ -22,7 +29,7 @@ pub enum JobKind {
 impl JobKind {
     /// The stage that its time counts towards.
     pub fn stage(self) -> &'static str {
-        if self == Self::Deform { "deform" } else { "backdrop" }
+        if self == Self::Reduce { "backdrop" } else { "deform" }
     }
 
     /// Computes item `index` of the job whose record is at `row`.
@@ -35,7 +42,9 @@ impl JobKind {
         index: Int<F>,
     ) {
         match self {
-            Self::Deform => deform(bindings, row, target, index),
+            Self::Pose | Self::Widen => deform(bindings, row, target, index),
+            Self::Emit => emit(bindings, row, target, index),
+            Self::Stroke => stroke(bindings, row, target, index),
             Self::Reduce => reduce(bindings, row, target, index),
         }
     }

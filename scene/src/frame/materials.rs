@@ -53,6 +53,8 @@ impl Writer<'_> {
     fn material(&mut self, material: &Material) -> Int<f32> {
         let lobes = material.lobes() | self.shared_lobes;
         let layered = if lobes == 0 { int(0) } else { self.layered(material, lobes) };
+        let program = material.program.as_ref().map(|configured| self.store.program(configured));
+        let (program, parameters) = program.map_or((int(0), int(0)), |(index, row)| (int(index + 1), row));
         let mut map = |slot| self.map(material, slot);
         let record = records::Material {
             base_color: material.base_color.map(real).into(),
@@ -70,6 +72,9 @@ impl Writer<'_> {
             unlit: material.unlit.into(),
             glossiness_map: map(Slot::Glossiness),
             layered,
+            program,
+            parameters,
+            stroke: material.stroke.into(),
         };
         self.store.push(record)
     }

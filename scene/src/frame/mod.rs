@@ -5,22 +5,30 @@ mod canvas;
 mod cascades;
 mod deformation;
 mod draws;
+mod filter;
 mod job;
 mod lighting;
 mod materials;
+mod post;
+mod sprites;
 mod store;
 mod views;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
+use std::sync::Arc;
 
+use shared_math::custom::Program;
 use shared_math::layered::lobes;
 use shared_math::number::{Row, Value, read};
 use shared_math::pipeline::trace::trace_words;
 use shared_math::records::{Features, Header};
+use shared_math::tonemap::Display;
 use shared_math::vector::Vec3;
 
 pub use canvas::{Canvas, Wanted};
 pub(crate) use deformation::posed_bounds;
+pub use filter::{Filter, FilterKind};
 pub use job::{Job, JobKind};
 use store::{Store, int};
 
@@ -49,6 +57,8 @@ pub struct Frame {
     pub blended: Vec<DrawInfo>,
     /// Texels along the edge of a shadow map.
     pub shadow_map_size: u32,
+    /// The users' code that it runs.
+    pub programs: Vec<Arc<Program>>,
     /// What to do, in order.
     pub passes: Vec<Pass>,
     /// The column and row of the pixel that is traced.
@@ -110,12 +120,35 @@ pub enum Pass {
         /// The entry's handle.
         output: usize,
     },
-    /// Finds what each sample sees; shades, blends and resolves that into linear light; and tone-maps it.
+    /// Finds what each sample sees; shades, blends and resolves that into linear light.
     Picture {
         /// The picture's parts.
         regions: Vec<Region>,
+        /// The entry of the pool that takes the light. Without one it is tone-mapped into the canvas.
+        output: Option<usize>,
+    },
+    /// See [`Filter`].
+    Filter(Filter),
+    /// Fills the canvas by [`present`](shared_math::post::present::present).
+    Present {
+        /// The row of the record that the kernel takes.
+        record: i32,
     },
 }
+
+impl Pass {
+    /// The entry of the pool that it draws a picture into.
+    pub fn plane(&self) -> Option<usize> {
+        match self {
+            Self::Backdrop { output, .. } | Self::Filter(Filter { output, .. }) => Some(*output),
+            Self::Picture { output, .. } => *output,
+            _ => None,
+        }
+    }
+}
+
+/// What a probe calls the picture before the passes that follow it.
+pub const LIT: &str = "lit";
 
 /// What to draw differently from the scene's own settings.
 #[derive(Clone, Copy, Debug, Default)]
@@ -124,6 +157,10 @@ pub struct Adjustments {
     pub exposure: Option<f64>,
     /// Draws a cheap, small picture with a transparent background, to meter exposure from.
     pub draft: bool,
+    /// Leaves out all that comes after the lit picture.
+    pub without_post: bool,
+    /// Gives scene light, whatever display the scene is for.
+    pub linear: bool,
     /// The column and row of a pixel to trace.
     pub probe: Option<[u32; 2]>,
 }
@@ -141,14 +178,16 @@ impl Frame {
             samples: image.samples,
             shadow_map_size: scene.settings.shadows.map_size,
             draft: false,
+            has_post: image.is_lit() && !adjustments.without_post,
         };
         if adjustments.draft {
             let longer = image.size[0].max(image.size[1]);
             let size = image.size.map(|side| (side * DRAFT_SIZE).div_ceil(longer));
-            plan = Plan { scene, size, samples: 1, shadow_map_size: 2 * DRAFT_SIZE, draft: true };
+            plan = Plan { scene, size, samples: 1, shadow_map_size: 2 * DRAFT_SIZE, draft: true, has_post: false };
         }
         let own_stops = if let crate::settings::Exposure::Stops(stops) = image.exposure { stops } else { 0.0 };
-        plan.build(adjustments.exposure.unwrap_or(own_stops), adjustments.probe)
+        let display = if adjustments.linear || image.view.is_some() { Display::Sdr } else { image.display };
+        plan.build(libm::exp2(adjustments.exposure.unwrap_or(own_stops)), display, adjustments.probe)
     }
 
     /// The first of its records.
@@ -159,6 +198,16 @@ impl Frame {
     /// The length of the probed pixel's trace; 0 without one.
     pub fn trace_words(&self) -> usize {
         self.probe.map_or(0, |_| trace_words(self.header().light_count).get() as usize)
+    }
+
+    /// How many layers the shadow maps have.
+    pub fn shadow_layers(&self) -> usize {
+        self.passes.iter().filter(|pass| matches!(pass, Pass::ShadowMap { .. })).count()
+    }
+
+    /// The column and row that the probed pixel has in a plane of this size.
+    pub fn probe_in(&self, size: [u32; 2]) -> Option<[u32; 2]> {
+        self.probe.map(|pixel| [0, 1].map(|axis| pixel[axis] * size[axis] / self.size[axis]))
     }
 
     /// The ids of the opaque and masked triangles, and of the blended ones.
@@ -187,10 +236,11 @@ struct Plan<'a> {
     samples: usize,
     shadow_map_size: u32,
     draft: bool,
+    has_post: bool,
 }
 
 impl Plan<'_> {
-    fn build(self, exposure: f64, probe: Option<[u32; 2]>) -> Frame {
+    fn build(self, exposure: f64, display: Display, probe: Option<[u32; 2]>) -> Frame {
         let (scene, image) = (self.scene, &self.scene.settings.image);
         let mut store = Store::default();
         store.push(Header::<f32>::zeroed());
@@ -198,13 +248,13 @@ impl Plan<'_> {
             samples: self.samples,
             half_float: image.half_float,
             tonemap: image.tonemap,
+            display,
             channel: image.view,
             probe: probe.is_some(),
             ..Features::default()
         };
         let draws = draws::build(self, &mut store);
-        let deformations = [&mut store.poses, &mut store.ribbons].map(std::mem::take);
-        store.passes.extend(deformations.into_iter().filter(|jobs| !jobs.is_empty()).map(Pass::Compute));
+        store.flush_jobs();
         let shadows = cascades::build(self, &mut store);
         let needs_albedos = store.features.lobes & (lobes::SHEEN | lobes::MULTISCATTER) != 0;
         let mut header = Header {
@@ -213,7 +263,7 @@ impl Plan<'_> {
             lights: lighting::lights(self, shadows.is_some(), &mut store),
             light_count: int(scene.contents.lights.len()),
             shadows: shadows.unwrap_or(int(0)),
-            exposure: libm::exp2(exposure) as f32,
+            exposure: exposure as f32,
             probe: probe.unwrap_or_default().map(|at| int(at as usize)),
             albedos: if needs_albedos { store.rows_handle(crate::albedo_table()) } else { int(0) },
             backdrop: int(0),
@@ -222,7 +272,9 @@ impl Plan<'_> {
         if let Some(count) = draws.behind_glass.filter(|_| image.is_lit()) {
             header.backdrop = backdrop::build(self.size, &regions, count, &mut store);
         }
-        store.passes.push(Pass::Picture { regions });
+        post::build(self, regions, exposure, &mut store);
+        let ids = Vec::from_iter(store.programs.iter().map(|program| program.id));
+        store.features.programs = BuildHasherDefault::<DefaultHasher>::new().hash_one(ids);
         store.replace(0, header);
         Frame {
             size: self.size,
@@ -234,6 +286,7 @@ impl Plan<'_> {
             opaque: draws.opaque,
             blended: draws.blended,
             shadow_map_size: self.shadow_map_size,
+            programs: store.programs,
             passes: store.passes,
             probe,
         }

@@ -4,20 +4,24 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
+use shared_math::custom::Program;
 use shared_math::number::{Row, Word, to_rows};
+use shared_math::plane::Plane;
 use shared_math::prelude::*;
 use shared_math::records::Features;
 
-use super::{Job, Pass, RowSource};
+use super::{Filter, FilterKind, Job, JobKind, Pass, RowSource};
 use crate::Blob;
+use crate::settings::Configured;
 
 #[derive(Default)]
 pub struct Store {
     pub records: Vec<Row>,
     pub rows: Vec<RowSource>,
     pub texels: Vec<Blob>,
-    pub poses: Vec<Job>,
-    pub ribbons: Vec<Job>,
+    /// Those that are in no pass yet.
+    pub jobs: Vec<Job>,
+    pub programs: Vec<Arc<Program>>,
     pub passes: Vec<Pass>,
     pub features: Features,
     /// Each blob's handle in whichever pool it is in.
@@ -43,6 +47,48 @@ impl Store {
         self.records[row..][..rows.len()].copy_from_slice(&rows);
     }
 
+    /// Adds an entry of so many rows that passes write, and returns its handle.
+    pub fn reserve(&mut self, rows: usize) -> usize {
+        self.rows.push(RowSource::Computed(rows));
+        self.rows.len() - 1
+    }
+
+    pub fn plane(&mut self, size: [u32; 2]) -> Plane<f32> {
+        let size = size.map(|side| side as usize);
+        Plane { handle: int(self.reserve(size[0] * size[1])), size: size.map(int) }
+    }
+
+    /// Adds a job of `count` items that fills a new entry, and returns that entry's handle.
+    pub fn compute(&mut self, kind: JobKind, record: Int<f32>, count: usize, rows: usize) -> Int<f32> {
+        let output = self.reserve(rows);
+        self.jobs.push(Job { kind, record: record.get(), count, output, rows: 0..rows });
+        int(output)
+    }
+
+    /// Turns the jobs so far into a pass for each kind.
+    pub fn flush_jobs(&mut self) {
+        self.jobs.sort_by_key(|job| job.kind);
+        self.passes.extend(self.jobs.chunk_by(|a, b| a.kind == b.kind).map(|jobs| Pass::Compute(jobs.to_vec())));
+        self.jobs.clear();
+    }
+
+    /// Adds a pass that fills a plane, and returns that plane. A probe shows it if it has a `name`.
+    pub fn filter(&mut self, kind: FilterKind, record: impl Value<f32>, output: Plane<f32>, name: &str) -> Plane<f32> {
+        let (record, handle, size) = (self.push(record).get(), output.handle.get() as usize, size_of(output));
+        let name = Some(name.to_owned()).filter(|name| !name.is_empty());
+        self.passes.push(Pass::Filter(Filter { kind, record, size, output: handle, name }));
+        output
+    }
+
+    /// Appends a program's parameters. Returns its index among the frame's programs, and their row.
+    pub fn program(&mut self, configured: &Configured) -> (usize, Int<f32>) {
+        let known = self.programs.iter().position(|program| program.id == configured.program.id);
+        let (index, row) = (known.unwrap_or(self.programs.len()), self.next_row());
+        self.programs.extend(known.is_none().then(|| configured.program.clone()));
+        self.records.extend(&configured.record);
+        (index, row)
+    }
+
     pub fn rows_handle(&mut self, blob: &Blob) -> Int<f32> {
         int(*self.handles.entry(Arc::as_ptr(blob)).or_insert_with(|| {
             self.rows.push(RowSource::Stored(blob.clone()));
@@ -56,6 +102,10 @@ impl Store {
             self.texels.len() - 1
         }))
     }
+}
+
+pub fn size_of(plane: Plane<f32>) -> [u32; 2] {
+    plane.size.map(|side| side.get() as u32)
 }
 
 /// A count or an index, which the limits keep within an `i32`.

@@ -49,6 +49,7 @@ pub(super) fn camera_record(plan: Plan) -> Camera<f32> {
         forward: vector(camera.forward),
         perspective: perspective.into(),
         rays: [0, 1, 2].map(|axis| vector([per_x[axis], per_y[axis], corner[axis]])),
+        position: vector(camera.position),
         farthest: real(farthest.max(1e-9)),
     }
 }

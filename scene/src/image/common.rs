@@ -10,7 +10,11 @@ use super::{Depth, Image};
 use crate::error::{Fault, invalid};
 
 pub fn png(bytes: &[u8]) -> Result<Image, Fault> {
-    decode("PNG", PngDecoder::new(Cursor::new(bytes)))
+    const PQ_TRANSFER: u8 = 16;
+    let image = decode("PNG", PngDecoder::new(Cursor::new(bytes)))?;
+    let code_points = || png::Decoder::new(Cursor::new(bytes)).read_info().ok()?.info().coding_independent_code_points;
+    let tagged_pq = image.depth == Depth::Shorts && code_points().is_some_and(|it| it.transfer_function == PQ_TRANSFER);
+    Ok(Image { tagged_pq, ..image })
 }
 
 pub fn webp(bytes: &[u8]) -> Result<Image, Fault> {

@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use rayon::prelude::*;
 use shared_math::color::{srgb_decode_byte, srgb_encode, to_byte};
+use shared_math::elementary::smoothstep;
 use shared_math::number::{Real, Word};
 
 use super::{Depth, Image};
@@ -59,6 +60,17 @@ impl MipChain {
             }
         }
         Self { words: Arc::new(words), float, srgb: srgb && !float, levels }
+    }
+
+    /// White, with an alpha that falls smoothly from the middle to the edges.
+    pub fn soft_disc() -> Self {
+        const SIDE: usize = 64;
+        let texel = |index: usize| {
+            let [x, y] = [index % SIDE, index / SIDE].map(|at| (at as f32 + 0.5) * 2.0 / SIDE as f32 - 1.0);
+            pack([255, 255, 255, to_byte_value(smoothstep(1.0 - (x * x + y * y).sqrt()))])
+        };
+        let words = (0..SIDE * SIDE).map(texel).collect();
+        Self::new(Image { words, ..Image::empty("a disc", [SIDE as u32; 2], Depth::Bytes) }, Usage::Color)
     }
 }
 

@@ -50,6 +50,8 @@ pub struct Image {
     pub cube: bool,
     /// Whether the file says that it is sRGB, in formats where that counts.
     pub tagged_srgb: Option<bool>,
+    /// Whether it is a PNG whose `cICP` chunk says ST 2084.
+    pub tagged_pq: bool,
     /// Whether the file has only red and green, as compressed normal maps do.
     pub two_channels: bool,
     /// What the file holds that was left out.
@@ -104,18 +106,23 @@ impl Image {
         // Untouched zeroed pages cost nothing, and with this room the mips are added without a copy.
         let mut storage = vec![0; words + words / 2 + 64];
         storage.truncate(words);
-        let size = size.map(|side| side as u32);
-        Ok(Self {
+        Ok(Self { words: storage, ..Self::empty(format, size.map(|side| side as u32), depth) })
+    }
+
+    /// One whose words are yet to be given.
+    pub(crate) fn empty(format: &'static str, size: [u32; 2], depth: Depth) -> Self {
+        Self {
             format,
             size,
             depth,
-            words: storage,
+            words: Vec::new(),
             levels: 1,
             cube: false,
             tagged_srgb: None,
+            tagged_pq: false,
             two_channels: false,
             warnings: Vec::new(),
-        })
+        }
     }
 
     /// The words of the first level, or of a cube's first face.

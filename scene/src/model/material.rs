@@ -8,6 +8,7 @@ use shared_math::texture::flags;
 
 use super::LayerFactors;
 use crate::image::{MipChain, Usage};
+use crate::settings::Configured;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AlphaMode {
@@ -103,6 +104,9 @@ pub struct Material {
     pub alpha_cutoff: f64,
     pub double_sided: bool,
     pub unlit: bool,
+    /// Whether it is that of `[[line]]`s.
+    pub stroke: bool,
+    pub program: Option<Arc<Configured>>,
     pub layers: LayerFactors,
     pub textures: [Option<Box<TextureUse>>; Slot::COUNT],
 }
@@ -122,6 +126,8 @@ impl Default for Material {
             alpha_cutoff: 0.5,
             double_sided: false,
             unlit: false,
+            stroke: false,
+            program: None,
             layers: LayerFactors::default(),
             textures: Default::default(),
         }
@@ -163,6 +169,7 @@ impl Material {
             (lobes::DISPERSION, has_volume && layers.dispersion > 0.0),
             (lobes::DIFFUSE_TRANSMISSION, layers.diffuse_transmission > 0.0),
             (lobes::FILM, layers.iridescence > 0.0),
+            (lobes::PROGRAM, self.program.is_some()),
             (lobes::ANISOTROPY, layers.anisotropy > 0.0),
         ];
         needs.into_iter().filter(|&(_, is_needed)| is_needed && !self.unlit).map(|(lobe, _)| lobe).sum()

@@ -104,6 +104,10 @@ impl Geometry {
     }
 }
 
+fn quad_corners(count: usize) -> impl Iterator<Item = [u32; 3]> {
+    (0..count as u32).flat_map(|index| [[0, 1, 2], [2, 1, 3]].map(|corners| corners.map(|corner| 4 * index + corner)))
+}
+
 fn corner_rows(corners: impl Iterator<Item = [u32; 3]>, stride: usize) -> Blob {
     let rows: Vec<_> = corners.map(|[a, b, c]| [a, b, c, 0].map(|vertex| (vertex as usize * stride) as Word)).collect();
     Arc::new(rows.into_flattened())
@@ -114,6 +118,20 @@ fn bounds_of(vertices: &[[f32; 4]], stride: usize) -> Bounds {
 }
 
 impl Mesh {
+    /// So many quads of coloured vertices, which a job computes within some bounds.
+    pub fn quads(count: usize, bounds: Bounds) -> Self {
+        let geometry = Geometry {
+            topology: Topology::Triangles,
+            layout: Layout::new(false, true, 1),
+            corners: quad_corners(count).collect(),
+            vertices: Vec::new(),
+            has_normals: true,
+            targets: Vec::new(),
+            influences: Vec::new(),
+        };
+        Self { bounds, vertex_count: 4 * count, ..geometry.finish() }
+    }
+
     /// The bounds of vertices that are laid out like this mesh's.
     pub fn bounds_of(&self, vertices: &[Word]) -> Bounds {
         bounds_of(bytemuck::cast_slice(vertices), self.layout.stride)
@@ -121,8 +139,7 @@ impl Mesh {
 
     /// The triangles of its points or lines, once each has been widened to four vertices.
     pub fn ribbon_corners(&self) -> Blob {
-        let quad = |index: u32| [[0, 1, 2], [2, 1, 3]].map(|corners| corners.map(|corner| 4 * index + corner));
-        corner_rows((0..self.count as u32).flat_map(quad), self.layout.stride)
+        corner_rows(quad_corners(self.count), self.layout.stride)
     }
 
     pub fn triangle_count(&self) -> usize {

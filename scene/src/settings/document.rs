@@ -10,7 +10,7 @@ use crate::error::{Fault, SceneError, invalid};
 use crate::source::AssetId;
 
 /// The tables that a scene can have several of.
-const LISTS: [&str; 2] = ["object", "light"];
+const LISTS: [&str; 6] = ["object", "light", "volume", "emitter", "line", "text"];
 
 /// Overriding the first key of a pair removes the others from its table, since they would contradict it.
 const ALTERNATIVES: [(&str, &[&str]); 6] = [
@@ -80,7 +80,7 @@ impl Node {
                 i64::from_str_radix(number.as_str(), number.radix()).map_or(f64::INFINITY, |whole| whole as f64),
             ),
             DeValue::Float(number) => Value::Number(number.as_str().parse().unwrap_or(f64::NAN)),
-            DeValue::String(text) => Value::Text(text.to_string()),
+            DeValue::String(text) => Value::Text(text.replace("\r\n", "\n")),
             DeValue::Datetime(time) => Value::Text(time.to_string()),
             DeValue::Array(items) => Value::List(items.iter().map(|item| Self::convert(item, lines)).collect()),
             DeValue::Table(entries) => Value::Table(

@@ -2,8 +2,11 @@
 
 mod document;
 mod objects;
+mod parameters;
+mod post;
 mod project;
 mod reader;
+mod sprites;
 mod tables;
 mod variants;
 
@@ -14,8 +17,11 @@ use serde::{Deserialize, Serialize};
 
 use document::{Node, Problem};
 pub(crate) use objects::{Content, ObjectSettings};
+pub(crate) use parameters::{Configured, Parameters};
+pub(crate) use post::{Looks, VolumeSettings};
 pub use project::Project;
 use reader::Table;
+pub(crate) use sprites::{EmitterSettings, Line, Text};
 pub(crate) use tables::{CameraSettings, EnvironmentSettings, EnvironmentSource, LightSettings, ShadowSettings};
 pub use tables::{Exposure, ImageSettings};
 
@@ -103,6 +109,11 @@ pub struct Settings {
     pub(crate) shadows: ShadowSettings,
     pub(crate) objects: Vec<ObjectSettings>,
     pub(crate) lights: Vec<LightSettings>,
+    pub(crate) volumes: Vec<VolumeSettings>,
+    pub(crate) emitters: Vec<EmitterSettings>,
+    pub(crate) lines: Vec<Line>,
+    pub(crate) texts: Vec<Text>,
+    pub(crate) effects: Parameters,
 }
 
 fn text<'a>(file: &AssetId, bytes: &'a [u8]) -> Result<&'a str, SceneError> {
@@ -192,6 +203,11 @@ impl Settings {
                 shadows: table.table("shadows", ShadowSettings::read)?,
                 objects: table.tables("object", ObjectSettings::read)?,
                 lights: table.tables("light", LightSettings::read)?,
+                volumes: table.tables("volume", VolumeSettings::read)?,
+                emitters: table.tables("emitter", EmitterSettings::read)?,
+                lines: table.tables("line", Line::read)?,
+                texts: table.tables("text", Text::read)?,
+                effects: table.deferred("effect"),
                 given,
                 hash,
             })

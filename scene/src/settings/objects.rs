@@ -2,10 +2,10 @@
 
 use glam::{DAffine3, DQuat, DVec3};
 
-use super::Selector;
 use super::document::Problem;
 use super::reader::{Table, list, number};
 use super::tables::{ANGLE, PLACE, STRENGTH, UNIT};
+use super::{Parameters, Selector};
 use crate::model::{AlphaMode, LAYER_FACTORS, Material, Shape, Slot};
 
 #[derive(Clone, Debug)]
@@ -68,17 +68,18 @@ fn transform(table: &mut Table) -> Result<DAffine3, Problem> {
     let scale = table.custom("scale", "a number, or 3 numbers", |value| {
         number(value, &PLACE).map(|factor| [factor; 3]).or_else(|| list(value, |item| number(item, &PLACE)))
     })?;
+    Ok(placement(table)? * DAffine3::from_scale(scale.unwrap_or([1.0; 3]).into()))
+}
+
+/// Like [`transform`], without a scale.
+pub fn placement(table: &mut Table) -> Result<DAffine3, Problem> {
     let degrees: [f64; 3] = table.numbers("rotation", ANGLE)?.unwrap_or_default();
     let turn = |axis: usize| {
         let (sine, cosine) = libm::sincos(degrees[axis].to_radians() / 2.0);
         DQuat::from_vec4((DVec3::AXES[axis] * sine).extend(cosine))
     };
     let position = table.numbers("position", PLACE)?.unwrap_or_default();
-    Ok(DAffine3::from_scale_rotation_translation(
-        scale.unwrap_or([1.0; 3]).into(),
-        turn(2) * turn(1) * turn(0),
-        position.into(),
-    ))
+    Ok(DAffine3::from_rotation_translation(turn(2) * turn(1) * turn(0), position.into()))
 }
 
 /// What replaces the properties of an object's materials.
@@ -97,6 +98,8 @@ pub struct MaterialSettings {
     layers: Vec<(usize, Vec<f64>)>,
     pub textures: Vec<(Slot, String)>,
     pub uv_scale: [f64; 2],
+    pub program: Option<String>,
+    pub parameters: Parameters,
 }
 
 impl MaterialSettings {
@@ -126,12 +129,17 @@ impl MaterialSettings {
             double_sided: table.flag("double_sided")?,
             unlit: table.flag("unlit")?,
             uv_scale: table.numbers("uv_scale", -1e6..=1e6)?.unwrap_or([1.0; 2]),
+            program: table.text("program")?.filter(|name| name != "standard"),
+            parameters: table.deferred("parameters"),
             layers,
             textures,
         };
         table.refuse_unknown()?;
         if table.has("uv_scale") && settings.textures.is_empty() {
             return Err(table.problem("uv_scale", "scales the textures that are named beside it, and none is"));
+        }
+        if table.has("parameters") && !table.has("program") {
+            return Err(table.problem("parameters", "are those of a `program`, and none is named"));
         }
         Ok(settings)
     }

@@ -23,7 +23,7 @@ impl Project {
             // A line would now be taken for one of the case's own file.
             node.line = None;
             if let Value::Text(path) = &mut node.value
-                && (key == "file" || key.ends_with(".file"))
+                && ["file", "font", "texture"].contains(&key.rsplit('.').next().unwrap_or(key))
                 && Path::new(path).is_relative()
             {
                 path.insert_str(0, &"../".repeat(depth));

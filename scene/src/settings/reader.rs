@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use super::Selector;
 use super::document::{Node, Problem, Value};
+use super::{Parameters, Selector};
 use crate::error::invalid;
 
 pub type Range = RangeInclusive<f64>;
@@ -44,7 +44,9 @@ impl<'a> Table<'a> {
         let unknown = self.entries.iter().filter(|(key, _)| !self.known.contains(&key.as_str()));
         let Some((key, node)) = unknown.min_by_key(|(_, node)| node.line) else { return Ok(()) };
         let likeness = |known: &&&str| (strsim::jaro_winkler(&key.to_lowercase(), known) * 1e6) as u32;
-        let nearest = self.known.iter().max_by_key(likeness).unwrap_or(&"");
+        let Some(nearest) = self.known.iter().max_by_key(likeness) else {
+            return Err(Problem(node.line, invalid!("unknown key `{}{key}`; this table has no keys", self.prefix)));
+        };
         Err(Problem(
             node.line,
             invalid!("unknown key `{0}{key}`; the nearest valid key is `{0}{nearest}`", self.prefix),
@@ -54,6 +56,12 @@ impl<'a> Table<'a> {
     /// Offers keys that were read elsewhere as corrections of a misspelt one.
     pub fn suggest(&mut self, keys: &[&'static str]) {
         self.known.extend(keys);
+    }
+
+    /// Fails if a key that has no default is absent.
+    pub fn required<T>(&self, key: &str, value: Option<T>) -> Result<T, Problem> {
+        self.refuse_unknown()?;
+        value.ok_or_else(|| self.problem(key, "must be given"))
     }
 
     pub fn line(&self) -> Option<usize> {
@@ -94,6 +102,15 @@ impl<'a> Table<'a> {
         Self::read(&format!("{}{key}", self.prefix), self.node(key), read)
     }
 
+    /// Like [`table`](Self::table), for one that counts only if it is there and does not say `enabled = false`.
+    pub fn optional<T>(&mut self, key: &'static str, read: impl FnOnce(&mut Self) -> Result<T, Problem>) -> Read<T> {
+        let is_there = self.has(key);
+        self.table(key, |table| {
+            let is_enabled = table.flag("enabled")?.unwrap_or(is_there);
+            Ok(Some(read(table)?).filter(|_| is_enabled))
+        })
+    }
+
     pub fn tables<T>(
         &mut self,
         key: &'static str,
@@ -109,6 +126,11 @@ impl<'a> Table<'a> {
                 .collect(),
             Some(node) => Err(mismatch(&path, node, &format!("a list of tables, each headed [[{key}]]"))),
         }
+    }
+
+    /// A table whose keys only a registry knows.
+    pub fn deferred(&mut self, key: &'static str) -> Parameters {
+        Parameters { path: format!("{}{key}", self.prefix), node: self.node(key).cloned() }
     }
 
     pub fn flag(&mut self, key: &'static str) -> Read<bool> {

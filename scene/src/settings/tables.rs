@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use shared_math::records::Channel;
-use shared_math::tonemap::Tonemap;
+use shared_math::tonemap::{Display, Tonemap};
 
 use super::Selector;
 use super::document::{Problem, Value};
@@ -16,11 +16,11 @@ pub const STRENGTH: Range = 0.0..=1e12;
 pub const UNIT: Range = 0.0..=1.0;
 pub const ANGLE: Range = -1e6..=1e6;
 
-fn point(table: &mut Table, key: &'static str) -> Read<DVec3> {
+pub fn point(table: &mut Table, key: &'static str) -> Read<DVec3> {
     Ok(table.numbers(key, PLACE)?.map(DVec3::from))
 }
 
-fn direction(table: &mut Table, key: &'static str) -> Read<DVec3> {
+pub fn direction(table: &mut Table, key: &'static str) -> Read<DVec3> {
     point(table, key)?
         .map(|vector| vector.try_normalize().ok_or_else(|| table.problem(key, "must not be zero")))
         .transpose()
@@ -49,6 +49,9 @@ pub struct ImageSettings {
     pub view: Option<Channel>,
     /// The tone map.
     pub tonemap: Tonemap,
+    /// What the picture is encoded for.
+    pub display: Display,
+    pub(crate) fade: f64,
     pub(crate) background: [f64; 4],
     pub(crate) time: f64,
     pub(crate) anisotropy: u32,
@@ -65,6 +68,8 @@ const TONEMAPS: [(&str, Tonemap); 4] = [
     ("neutral", Tonemap::Neutral),
     ("linear", Tonemap::Linear),
 ];
+
+const DISPLAYS: [(&str, Display); 3] = [("sdr", Display::Sdr), ("extended", Display::Extended), ("pq", Display::Pq)];
 
 const VIEWS: [(&str, Option<Channel>); 18] = [
     ("lit", None),
@@ -117,6 +122,8 @@ impl ImageSettings {
             exposure: exposure.unwrap_or(Exposure::Stops(0.0)),
             view: view(table)?,
             tonemap: table.choice("tonemap", &TONEMAPS)?.unwrap_or_default(),
+            display: table.choice("display", &DISPLAYS)?.unwrap_or_default(),
+            fade: table.number("fade", UNIT)?.unwrap_or(0.0),
             background: table.color("background", STRENGTH)?.unwrap_or([0.0, 0.0, 0.0, 1.0]),
             time: table.number("time", PLACE)?.unwrap_or(0.0),
             anisotropy: table.whole("anisotropy", 1.0..=16.0)?.unwrap_or(1),

@@ -11,7 +11,7 @@ use crate::camera::ModelCamera;
 use crate::error::{Fault, invalid};
 use crate::limits;
 use crate::model::{Material, Mesh, Model, Part, Pose, Slot, TextureUse, Topology};
-use crate::settings::{ObjectSettings, Selector};
+use crate::settings::{Configured, Content, EmitterSettings, Line, ObjectSettings, Selector};
 
 /// Squares of distances must fit in an `f32` with room to spare.
 const FARTHEST: f64 = 1e12;
@@ -29,8 +29,42 @@ pub struct Posture {
 pub struct PlacedPrimitive {
     pub mesh: Arc<Mesh>,
     pub material: usize,
-    pub posture: Option<Posture>,
+    pub vertices: Vertices,
     pub bounds: Bounds,
+}
+
+impl PlacedPrimitive {
+    pub fn is_sprites(&self) -> bool {
+        matches!(self.vertices, Vertices::Particles(_) | Vertices::Lines(_))
+    }
+}
+
+/// Where a primitive's vertices come from.
+#[derive(Clone, Debug)]
+pub enum Vertices {
+    Stored,
+    Posed(Posture),
+    Particles(Box<EmitterSettings>),
+    Lines(Arc<[Line]>),
+}
+
+/// What an `[[object]]`, an `[[emitter]]` or all the `[[line]]`s became.
+#[derive(Clone, Debug)]
+pub struct PlacedObject {
+    /// For messages.
+    pub label: String,
+    pub name: Option<String>,
+    /// The path of its model, as the scene spells it.
+    pub model: Option<String>,
+    pub transform: DAffine3,
+    pub shadows: bool,
+}
+
+/// What an object's `material` table refers to.
+#[derive(Default)]
+pub struct Trimmings {
+    pub textures: Vec<(Slot, TextureUse)>,
+    pub program: Option<Arc<Configured>>,
 }
 
 #[derive(Clone, Debug)]
@@ -44,6 +78,7 @@ pub struct Instance {
 
 #[derive(Clone, Debug, Default)]
 pub struct Contents {
+    pub objects: Vec<PlacedObject>,
     pub materials: Vec<Material>,
     pub primitives: Vec<PlacedPrimitive>,
     pub instances: Vec<Instance>,
@@ -59,19 +94,30 @@ impl Contents {
     }
 
     /// Counts vertices that the frame will compute, which unlike stored ones are not shared between copies.
-    fn add_deformed(&mut self, mesh: &Mesh, vertices: usize) -> Result<(), Fault> {
+    pub(super) fn add_deformed(&mut self, mesh: &Mesh, vertices: usize) -> Result<(), Fault> {
         self.deformed_bytes += 16 * vertices as u64 * mesh.layout.stride as u64;
         limits::check(self.deformed_bytes, limits::DEFORMED_BYTES, "bytes of posed or widened vertices")
     }
 
     pub fn place(
         &mut self,
-        index: usize,
         object: &ObjectSettings,
         model: &Model,
-        textures: &[(Slot, TextureUse)],
+        trimmings: &Trimmings,
         time: f64,
     ) -> Result<(), Fault> {
+        let index = self.objects.len();
+        let label = match (&object.name, &object.content) {
+            (Some(name), _) | (None, Content::Model(name)) => name.clone(),
+            (None, Content::Shape(shape)) => format!("{} {index}", format!("{shape:?}").to_lowercase()),
+        };
+        self.objects.push(PlacedObject {
+            label,
+            name: object.name.clone(),
+            model: object.content.model().map(Into::into),
+            transform: object.transform,
+            shadows: object.shadows,
+        });
         let find = |selector: &Option<Selector>, what, names: Vec<&str>| {
             selector.as_ref().map(|selector| selector.find(what, names)).transpose()
         };
@@ -91,7 +137,7 @@ impl Contents {
             index,
             object,
             model,
-            textures,
+            trimmings,
             variant,
             pose,
             transforms,
@@ -124,7 +170,7 @@ struct Placer<'a> {
     index: usize,
     object: &'a ObjectSettings,
     model: &'a Model,
-    textures: &'a [(Slot, TextureUse)],
+    trimmings: &'a Trimmings,
     variant: Option<usize>,
     pose: &'a Pose<'a>,
     transforms: Vec<DAffine3>,
@@ -165,7 +211,7 @@ impl Placer<'_> {
             self.contents.add_deformed(&part.mesh, deformed)?;
             let primitive = self.primitive(part, posture);
             for instance in instances {
-                self.add_instance(primitive, transform * *instance)?;
+                self.contents.add_instance(self.index, primitive, transform * *instance)?;
             }
         }
         Ok(())
@@ -189,7 +235,8 @@ impl Placer<'_> {
             let material = self.material(part);
             let bounds =
                 posture.as_ref().map_or(part.mesh.bounds, |posture| crate::frame::posed_bounds(&part.mesh, posture));
-            self.contents.primitives.push(PlacedPrimitive { mesh: part.mesh.clone(), material, posture, bounds });
+            let vertices = posture.map_or(Vertices::Stored, Vertices::Posed);
+            self.contents.primitives.push(PlacedPrimitive { mesh: part.mesh.clone(), material, vertices, bounds });
         }
         index
     }
@@ -203,16 +250,20 @@ impl Placer<'_> {
             let mut material = self.pose.materials[source].clone();
             self.object.material.apply(&mut material);
             material.unlit |= unlit;
-            self.textures
+            material.program = self.trimmings.program.clone();
+            self.trimmings
+                .textures
                 .iter()
                 .for_each(|(slot, texture)| material.textures[*slot as usize] = Some(texture.clone().into()));
             self.contents.materials.push(material);
             self.contents.materials.len() - 1
         })
     }
+}
 
-    fn add_instance(&mut self, primitive: usize, transform: DAffine3) -> Result<(), Fault> {
-        let contents = &mut *self.contents;
+impl Contents {
+    pub(super) fn add_instance(&mut self, object: usize, primitive: usize, transform: DAffine3) -> Result<(), Fault> {
+        let contents = self;
         // Scaling to nothing is how animations hide things.
         if transform.matrix3 == glam::DMat3::ZERO {
             return Ok(());
@@ -226,7 +277,7 @@ impl Placer<'_> {
         contents.triangles += contents.primitives[primitive].mesh.triangle_count() as u64;
         limits::check(contents.triangles, limits::TRIANGLES, "triangles")?;
         limits::check(contents.instances.len() + 1, limits::DRAWS, "placed primitives")?;
-        contents.instances.push(Instance { primitive, transform, bounds, object: self.index });
+        contents.instances.push(Instance { primitive, transform, bounds, object });
         Ok(())
     }
 }

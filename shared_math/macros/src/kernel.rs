@@ -5,7 +5,9 @@ use quote::quote;
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, FnArg, Ident, ItemFn, Pat, Token, Type, parse_quote};
+use syn::{Expr, FnArg, Ident, ItemFn, Lit, Meta, Pat, Token, Type, parse_quote};
+
+use crate::labels::Labels;
 
 pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenStream> {
     let options = Punctuated::<Ident, Token![,]>::parse_terminated.parse2(options)?;
@@ -18,13 +20,16 @@ pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenS
 
     let mut function: ItemFn = syn::parse2(function)?;
     InlineClosures.visit_block_mut(&mut function.block);
+    if has("named") || function.sig.generics.type_params().any(is_real_named_f) {
+        Labels.visit_block_mut(&mut function.block);
+    }
     let block = &function.block;
     let mut body = quote!(#block);
     if has("exact") {
-        body = quote!(<F as ::shared_math::number::Backend>::exactly(#[inline(always)] || #body));
+        body = quote!(<F as shared_math::number::Backend>::exactly(#[inline(always)] || #body));
     }
     if has("stage") {
-        body = quote!(<F as ::shared_math::number::Backend>::out_of_line(#[inline(always)] || #body));
+        body = quote!(<F as shared_math::number::Backend>::out_of_line(#[inline(always)] || #body));
     }
     if has("named") || has("stage") {
         body = named_function(&function, &body)?;
@@ -35,8 +40,25 @@ pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenS
     Ok(quote!(#[inline(always)] #function))
 }
 
+fn is_real_named_f(parameter: &syn::TypeParam) -> bool {
+    let bounds = &parameter.bounds;
+    parameter.ident == "F" && quote!(#bounds).to_string().starts_with("Real")
+}
+
+/// Its documentation, up to the first empty line.
+fn summary(function: &ItemFn) -> String {
+    let lines = function.attrs.iter().filter_map(|attribute| match &attribute.meta {
+        Meta::NameValue(pair) if pair.path.is_ident("doc") => match &pair.value {
+            Expr::Lit(syn::ExprLit { lit: Lit::Str(line), .. }) => Some(line.value()),
+            _ => None,
+        },
+        _ => None,
+    });
+    Vec::from_iter(lines.take_while(|line| !line.trim().is_empty())).join("\n")
+}
+
 fn named_function(function: &ItemFn, body: &TokenStream) -> syn::Result<TokenStream> {
-    let name = function.sig.ident.to_string();
+    let (name, summary) = (function.sig.ident.to_string(), summary(function));
     let mut parameters = Vec::new();
     for input in &function.sig.inputs {
         let FnArg::Typed(typed) = input else { continue };
@@ -48,9 +70,9 @@ fn named_function(function: &ItemFn, body: &TokenStream) -> syn::Result<TokenStr
     }
     let names = parameters.iter().map(ToString::to_string);
     Ok(quote! {
-        <F as ::shared_math::number::Backend>::open_function(#name);
-        #(let #parameters = ::shared_math::number::parameter(#names, #parameters);)*
-        <F as ::shared_math::number::Backend>::close_function(#[inline(always)] || #body)
+        <F as shared_math::number::Backend>::open_function(#name, concat!(module_path!(), ":", line!()), #summary);
+        #(let #parameters = shared_math::number::parameter(#names, #parameters);)*
+        <F as shared_math::number::Backend>::close_function(#[inline(always)] || #body)
     })
 }
 

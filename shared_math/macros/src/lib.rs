@@ -1,6 +1,7 @@
 //! The attribute and the derive that kernels are written with. Use them through `shared_math`.
 
 mod kernel;
+mod labels;
 mod value;
 
 use proc_macro::TokenStream;

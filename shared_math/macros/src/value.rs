@@ -14,7 +14,7 @@ pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
     }
     let labels = fields.iter().map(ToString::to_string);
     let types: Vec<_> = item.fields.iter().map(|field| &field.ty).collect();
-    let number = quote!(::shared_math::number);
+    let number = quote!(shared_math::number);
     Ok(quote! {
         impl<F: #number::Real> #number::Value<F> for #name<F> {
             const WORDS: usize = 0 #(+ <#types as #number::Value<F>>::WORDS)*;

@@ -36,6 +36,8 @@ pub mod lobes {
     pub const ANISOTROPY: i32 = 1 << 8;
     /// It reflects the environment by the integrated table, with the light that bounces between its microfacets.
     pub const MULTISCATTER: i32 = 1 << 9;
+    /// A user's program has the last word on each light.
+    pub const PROGRAM: i32 = 1 << 10;
     /// Those that light from behind reaches.
     pub const BACKLIT: i32 = TRANSMISSION | DIFFUSE_TRANSMISSION;
 }

@@ -1,6 +1,6 @@
 //! What a number type supplies. Kernels use the wrappers in the sibling modules instead.
 
-use super::{Buffer, Grid, Int, Mask, Memory, Pool, Real, Target, Value};
+use super::{Buffer, Grid, Int, Mask, Memory, Pool, Real, SimdLevel, Target, Value};
 
 /// Wrapping 32-bit integers, one in each lane.
 #[doc(hidden)]
@@ -75,7 +75,22 @@ pub trait Backend: Copy + 'static {
     fn set_local<const N: usize>(local: &mut Self::RawLocal<N>, mask: Mask<Self>, index: Int<Self>, value: Int<Self>);
 
     #[inline(always)]
-    fn open_function(_name: &'static str) {}
+    fn open_function(_name: &str, _place: &str, _summary: &str) {}
+
+    /// Names what is computed from here on, and returns the label that was open.
+    #[inline(always)]
+    fn open_label(_name: &'static str) -> usize {
+        0
+    }
+
+    #[inline(always)]
+    fn close_label(_outer: usize) {}
+
+    /// The level whose packets these are.
+    #[inline(always)]
+    fn level() -> SimdLevel {
+        SimdLevel::SCALAR
+    }
 
     #[inline(always)]
     fn parameter<V: Value<Self>>(_name: &'static str, argument: V) -> V {

@@ -11,6 +11,8 @@ use super::{Task, Word};
 
 /// An instruction set with the gathers that `fearless_simd` lacks.
 pub trait Isa: Simd {
+    const NAME: &'static str;
+
     /// The token. Only [`Wide`] may call this.
     fn assumed() -> Self;
 
@@ -91,6 +93,8 @@ mod x86 {
     }
 
     impl Isa for Sse4_2 {
+        const NAME: &'static str = "sse4.2";
+
         token!();
 
         #[inline(always)]
@@ -104,6 +108,8 @@ mod x86 {
     }
 
     impl Isa for Avx2 {
+        const NAME: &'static str = "avx2";
+
         token!();
 
         #[inline(always)]
@@ -143,6 +149,8 @@ mod x86 {
     }
 
     impl Isa for Avx512 {
+        const NAME: &'static str = "avx512";
+
         token!();
 
         #[inline(always)]
@@ -209,6 +217,8 @@ mod arm {
     use super::{Isa, SimdInto, Word};
 
     impl Isa for Neon {
+        const NAME: &'static str = "neon";
+
         #[inline(always)]
         fn assumed() -> Self {
             // SAFETY: see the module's header.
@@ -233,7 +243,7 @@ mod arm {
 pub struct Detected(&'static str);
 
 macro_rules! levels {
-    ($($architecture:literal $name:literal $detect:ident $token:ty),*) => {
+    ($($architecture:literal $detect:ident $token:ty),*) => {
         impl Detected {
             pub const SCALAR: Self = Self("scalar");
 
@@ -241,9 +251,14 @@ macro_rules! levels {
                 let mut found = vec![Self::SCALAR];
                 $(
                     #[cfg(target_arch = $architecture)]
-                    found.extend(Level::new().$detect().map(|_| Self($name)));
+                    found.extend(Level::new().$detect().map(|_| Self(<$token>::NAME)));
                 )*
                 found
+            }
+
+            /// A token is proof of its instruction set.
+            pub fn of<S: Isa>(_token: S) -> Self {
+                Self(S::NAME)
             }
 
             pub fn name(self) -> &'static str {
@@ -254,7 +269,7 @@ macro_rules! levels {
                 match self.0 {
                     $(
                         #[cfg(target_arch = $architecture)]
-                        $name => <Wide<$token> as super::Backend>::out_of_line(
+                        <$token>::NAME => <Wide<$token> as super::Backend>::out_of_line(
                             #[inline(always)]
                             || task.run::<Wide<$token>>(),
                         ),
@@ -266,8 +281,8 @@ macro_rules! levels {
     };
 }
 levels!(
-    "x86_64" "sse4.2" as_sse4_2 fearless_simd::x86::Sse4_2,
-    "x86_64" "avx2" as_avx2 fearless_simd::x86::Avx2,
-    "x86_64" "avx512" as_avx512 fearless_simd::x86::Avx512,
-    "aarch64" "neon" as_neon fearless_simd::aarch64::Neon
+    "x86_64" as_sse4_2 fearless_simd::x86::Sse4_2,
+    "x86_64" as_avx2 fearless_simd::x86::Avx2,
+    "x86_64" as_avx512 fearless_simd::x86::Avx512,
+    "aarch64" as_neon fearless_simd::aarch64::Neon
 );

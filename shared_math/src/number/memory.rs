@@ -6,6 +6,8 @@
 use std::sync::atomic::AtomicI32;
 
 use super::{Backend, Int, MAX_LANES, Mask, Packet, Real, Sink, Source, Value};
+use crate::custom::Access;
+use crate::records::Bindings;
 
 /// The unit of memory.
 pub type Word = i32;
@@ -13,7 +15,7 @@ pub type Word = i32;
 pub type Row = [Word; 4];
 
 /// Where a number type's memory is: slices on the CPU, bindings on the GPU.
-pub trait Memory: 'static {
+pub trait Memory: Sized + 'static {
     /// See [`Buffer`].
     type Buffer<'a>: Copy;
     /// See [`Pool`].
@@ -22,6 +24,9 @@ pub trait Memory: 'static {
     type Grid<'a>: Copy;
     /// See [`Target`].
     type Target<'a>: Copy;
+
+    #[doc(hidden)]
+    fn access<'a, 'b>(bindings: &'a Bindings<'b, Self>) -> Access<'a, 'b>;
 }
 
 /// Read-only words. An index out of range reads an unspecified value.
@@ -50,6 +55,10 @@ impl Memory for Host {
     type Pool<'a> = &'a [&'a [Word]];
     type Grid<'a> = HostGrid<'a>;
     type Target<'a> = &'a [AtomicI32];
+
+    fn access<'a, 'b>(bindings: &'a Bindings<'b, Self>) -> Access<'a, 'b> {
+        Access::Host(bindings)
+    }
 }
 
 /// Reads the record that starts at `row`.

@@ -86,9 +86,11 @@ pub trait Task {
 
 /// An instruction set that this CPU has. Every level gives the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SimdLevel(isa::Detected);
+pub struct SimdLevel(pub(super) isa::Detected);
 
 impl SimdLevel {
+    pub(super) const SCALAR: Self = Self(isa::Detected::SCALAR);
+
     /// The levels of this CPU, from `scalar` to the fastest.
     pub fn available() -> Vec<Self> {
         isa::Detected::all().into_iter().map(Self).collect()
@@ -96,7 +98,7 @@ impl SimdLevel {
 
     /// The fastest level of this CPU.
     pub fn best() -> Self {
-        Self::available().pop().unwrap_or(Self(isa::Detected::SCALAR))
+        Self::available().pop().unwrap_or(Self::SCALAR)
     }
 
     /// The level with this name, if this CPU has it.

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 
 use super::isa::{self, Isa};
 use super::scalar::{forward, methods, uniform_on_host};
-use super::{Backend, Host, HostGrid, Int, MAX_LANES, Mask, Packet, RawInt, Real, Value, Word};
+use super::{Backend, Host, HostGrid, Int, MAX_LANES, Mask, Packet, RawInt, Real, SimdLevel, Value, Word};
 
 #[derive(Clone, Copy)]
 pub struct Wide<S: Isa>(S::f32s);
@@ -136,6 +136,11 @@ impl<S: Isa> Backend for Wide<S> {
     }
 
     uniform_on_host!();
+
+    #[inline(always)]
+    fn level() -> SimdLevel {
+        SimdLevel(isa::Detected::of(S::assumed()))
+    }
 
     #[inline(always)]
     fn when<V: Value<Self>>(mask: Mask<Self>, otherwise: V, body: impl FnOnce() -> V) -> V {

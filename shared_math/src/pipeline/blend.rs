@@ -11,6 +11,9 @@ use crate::number::Backend;
 use crate::prelude::*;
 use crate::records::{Bindings, NO_TRIANGLE};
 
+/// Layers that would show by less than a float's precision are not drawn, which bounds the cost of dense smoke.
+const HIDDEN: f32 = 1.0 / (1 << 24) as f32;
+
 /// The triangles that may touch some pixels, all within 64 pixels of `origin`.
 pub struct Bin<'a, F: Real> {
     /// [`Triangle`] records, in draw order.
@@ -61,7 +64,9 @@ pub fn composite<F: Real, const N: usize>(
     let nearest = next_layer(bin, depths, x, y, Layer::at_depth(f32::MAX));
     let (_, color, transmittance, _) = repeat_while(
         (nearest, clear.color, clear.transmittance, Int::from(0)),
-        |(layer, ..)| !layer.samples.equals(0),
+        |(layer, color, transmittance, _)| {
+            !layer.samples.equals(0) & Partial { color, transmittance }.weight(Int::from(-1)).greater(HIDDEN)
+        },
         |(layer, color, transmittance, count), active| {
             let (Layer { id, samples, .. }, at) = (layer, centroid::<F, N>(x, y, layer.samples));
             let (shaded, coverage) = shade(bindings, active, id, at);

@@ -12,11 +12,23 @@ pub fn to_hdr_format<F: Real>(bindings: &Bindings<'_, F::Memory>, color: Vec4<F>
     if bindings.features.half_float { color.map(|channel| round_to_half(channel)) } else { color }
 }
 
-/// The four bytes of a pixel, with straight alpha.
-#[kernel(named)]
-pub fn display<F: Real>(bindings: &Bindings<'_, F::Memory>, color: Vec4<F>) -> Int<F> {
+/// A premultiplied colour without its alpha.
+#[kernel]
+pub fn straight<F: Real>(color: Vec4<F>) -> Vec3<F> {
     // Below this the alpha byte is 0, and the colour is of no use to anyone.
-    let straight = color.xyz() * color.w.greater(1e-3).then_real(color.w.at_least(1e-3).inverse());
+    color.xyz() * color.w.greater(1e-3).then_real(color.w.at_least(1e-3).inverse())
+}
+
+/// The four bytes of a pixel, with straight alpha.
+#[kernel]
+pub fn display<F: Real>(bindings: &Bindings<'_, F::Memory>, color: Vec4<F>) -> Int<F> {
+    pack_bytes(display_values(bindings, color))
+}
+
+/// Those bytes as 0..=1, before they are rounded.
+#[kernel(named)]
+pub fn display_values<F: Real>(bindings: &Bindings<'_, F::Memory>, color: Vec4<F>) -> Vec4<F> {
+    let straight = straight(color);
     let exposed = straight * F::splat(bindings.header::<F>().exposure);
     let encoded = match bindings.features.channel {
         None | Some(Channel::Light(_) | Channel::Direct | Channel::AmbientDiffuse | Channel::AmbientSpecular) => {
@@ -28,5 +40,5 @@ pub fn display<F: Real>(bindings: &Bindings<'_, F::Memory>, color: Vec4<F>) -> I
         Some(Channel::Hdr) => heat(binary_log(luminance(exposed)) * (1.0 / 16.0) + 0.5),
         Some(_) => straight,
     };
-    pack_bytes(encoded.extend(color.w))
+    encoded.extend(color.w)
 }

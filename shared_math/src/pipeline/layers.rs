@@ -10,11 +10,11 @@ use crate::records::{Bindings, Draw, LayerMap, LayeredMaterial, Material, Primit
 /// The value of each [`LayerMap`]; white where there is none.
 type Texels<F> = [Vec4<F>; LayerMap::COUNT];
 
-/// The row of the [`LayeredMaterial`] of the primitive at `row`.
+/// The material of the primitive at `row`.
 #[kernel]
-pub fn layered_row<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>) -> Int<Uniform<F>> {
+pub fn material_of<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>) -> Material<Uniform<F>> {
     let primitive: Primitive<Uniform<F>> = bindings.record::<F, _>(row);
-    bindings.record::<F, Material<Uniform<F>>>(primitive.material).layered
+    bindings.record::<F, _>(primitive.material)
 }
 
 /// Adds its layers to `surface`, which is that of triangle `id` of the primitive at `row`, under the subpixel `at`.

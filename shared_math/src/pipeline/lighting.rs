@@ -1,7 +1,8 @@
 //! The light that a surface sends to the eye, term by term.
 
 use super::backdrop::seen_through;
-use super::layers::{layered_row, layers_at};
+use super::layers::{layers_at, material_of};
+use super::programs::programmed_reflection;
 use super::surface::Surface;
 use crate::brdf::{Lobes, brdf, lobe_axis, reflect_surroundings};
 use crate::environment::{ROUGHNESS_STEPS, cube_coordinates, sample_cube, sample_cube_level};
@@ -82,7 +83,7 @@ pub fn terms_at<F: Real>(
 
 /// The unit vector from a point to the eye.
 #[kernel]
-fn to_eye<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>) -> Vec3<F> {
+pub fn to_eye<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>) -> Vec3<F> {
     let camera = bindings.camera::<F>();
     -when_uniform(camera.perspective, Vec3::splat(camera.forward), || position.normalized())
 }
@@ -125,7 +126,8 @@ fn layered_terms<F: Real>(
     surface: Surface<F>,
     lights: Lights<F>,
 ) -> Terms<F> {
-    let material: LayeredMaterial<Uniform<F>> = bindings.record::<F, _>(layered_row::<F>(bindings, row));
+    let base = material_of::<F>(bindings, row);
+    let material: LayeredMaterial<Uniform<F>> = bindings.record::<F, _>(base.layered);
     let has = LobeSet::<F> { own: material.lobes, possible: bindings.features.lobes };
     let (table, to_eye) = (F::entry(bindings.rows, bindings.header::<F>().albedos), to_eye(bindings, surface.position));
     let is_backlit = Int::<F>::splat(has.own).has(lobes::BACKLIT);
@@ -133,14 +135,19 @@ fn layered_terms<F: Real>(
         let light = light_at::<F>(bindings, lights[0] + index);
         let arrival = arrival(light, surface.position);
         let (to_light, is_behind) = (arrival.to_light, point.normal.dot(arrival.to_light).less_eq(0.0));
-        let reaches = is_backlit | !is_behind | point.coat_normal.dot(to_light).greater(0.0);
+        let reaches = Int::<F>::splat(has.own).has(lobes::BACKLIT | lobes::PROGRAM)
+            | !is_behind
+            | point.coat_normal.dot(to_light).greater(0.0);
         // Light from behind is shadowed where it enters the body, and on the side that faces it.
         let entry = surface.position + to_light * is_behind.then_real(point.layers.thickness);
         let facing = (is_backlit & surface.face_normal.dot(to_light).less(0.0))
             .select(-surface.face_normal, surface.face_normal);
         let strength = shadowed(bindings, active, light, reaches.then_real(arrival.falloff), [entry, facing]);
         when(active & strength.greater(0.0), sum, || {
-            sum + point.scatter(has, table, to_eye, to_light) * Vec3::splat(light.intensity) * strength
+            let standard = point.scatter(has, table, to_eye, to_light);
+            let scattered = has
+                .with(lobes::PROGRAM, standard, || programmed_reflection(bindings, base, surface, to_light, standard));
+            sum + scattered * Vec3::splat(light.intensity) * strength
         })
     });
     let shares = point.shares(has, table, to_eye);

@@ -21,7 +21,13 @@ pub fn shade<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, id: I
         }
         Some(channel) => show_channel(bindings, &channel, active, id, at, surface).extend(1.0),
     };
-    (color.xyz().map(|channel| channel.within(0.0, BRIGHTEST)).extend(color.w.saturate()), surface.alpha)
+    (bounded(color), surface.alpha)
+}
+
+/// A colour whose channels are finite and not negative.
+#[kernel]
+pub fn bounded<F: Real>(color: Vec4<F>) -> Vec4<F> {
+    color.xyz().map(|channel| channel.within(0.0, BRIGHTEST)).extend(color.w.saturate())
 }
 
 /// The premultiplied colour behind everything, in the pixel (`x`, `y`).

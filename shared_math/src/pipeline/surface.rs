@@ -1,6 +1,8 @@
 //! Evaluating a material at a point.
 
 use super::interpolate::{Hit, Located, attribute, blend, footprint, locate};
+use super::programs::programmed_surface;
+use super::sprites::stroke_coverage;
 use crate::brdf::Reflectance;
 use crate::prelude::*;
 use crate::records::{Bindings, Draw, Material, Primitive, View, draw_flags};
@@ -43,7 +45,8 @@ pub fn surface_at<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, 
         let located = locate(bindings, bindings.camera::<F>().projection, primitive, draw, id, at);
         let point =
             Point { bindings, primitive, material: bindings.record::<F, _>(primitive.material), hit: located.hit };
-        point.surface(draw, located)
+        let surface = point.surface(draw, located);
+        if bindings.programs.is_empty() { surface } else { programmed_surface(bindings, point.material, surface) }
     })
 }
 
@@ -135,6 +138,11 @@ impl<F: Real> Point<'_, '_, F> {
                 (roughness.complement() * self.map(material.glossiness_map).w).complement()
             });
         }
+        let mut alpha = base_color.w.saturate();
+        if self.bindings.features.blended {
+            alpha =
+                when_uniform(material.stroke, alpha, || alpha * stroke_coverage(self.hit.uv.uv, located.mesh_normal));
+        }
         Surface {
             position: a + (b - a) * weights.x + (c - a) * weights.y,
             face_normal,
@@ -144,7 +152,7 @@ impl<F: Real> Point<'_, '_, F> {
                 metallic: (F::splat(material.metallic) * metallic_roughness.z).saturate(),
                 roughness: roughness.saturate(),
             },
-            alpha: base_color.w.saturate(),
+            alpha,
             occlusion: F::from(1.0).mix(occlusion, F::splat(material.occlusion_strength)),
             emissive: Vec3::splat(material.emissive) * self.map(material.emissive_map).xyz(),
             unlit: Int::<F>::splat(material.unlit.then_int(1)).equals(1),

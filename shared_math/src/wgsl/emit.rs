@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
+use super::names::Scope;
 use super::recorder::{Function, Node, Operand, Role, Statement, Template};
 
 /// Longer expressions get a name of their own, to keep lines readable.
@@ -10,25 +11,33 @@ const LONGEST_INLINE: usize = 56;
 
 pub fn function(function: &Function, returns: Option<&str>, nodes: &[Node]) -> String {
     let uses = count_uses(function, nodes);
+    let (mut scope, mut spelling) = (Scope::of(function, nodes, |node| uses.contains_key(&node)), HashMap::new());
+    let parameters = function.parameters.iter().map(|(node, kind)| {
+        format!("{}: {kind}", spelling.entry(*node).or_insert(scope.claim(&nodes[*node].template.text)))
+    });
+    let parameters = Vec::from_iter(parameters).join(", ");
     let returns = returns.map(|name| format!(" -> {name}")).unwrap_or_default();
-    let mut text = format!("fn {}({}){returns} {{\n", function.name, function.parameters.join(", "));
-    let mut spelling = HashMap::new();
-    let (mut depth, mut names) = (1, 0);
+    let mut text = String::from_iter(function.summary.lines().map(|line| format!("//{line}\n")));
+    let _ = writeln!(text, "fn {}({parameters}){returns} {{", function.name);
+    let mut depth = 1;
     for statement in &function.statements {
         let line = match statement {
+            Statement::Define(index) if nodes[*index].role == Role::Parameter => continue,
             Statement::Define(index) => {
                 let (node, Some(&count)) = (&nodes[*index], uses.get(index)) else { continue };
                 let expression = fill(&node.template, &spelling);
-                let short = count == 1 && expression.len() <= LONGEST_INLINE;
+                let short = count == 1 && expression.len() <= LONGEST_INLINE && !scope.has_name_for(*index);
                 if node.role == Role::Alias || (node.role == Role::Pure && short) {
                     spelling.insert(*index, expression);
                     continue;
                 }
-                names += 1;
-                spelling.insert(*index, format!("v{names}"));
+                let name = spelling.entry(*index).or_insert(scope.name(*index));
                 match node.role {
-                    Role::Variable => format!("var v{names} = {expression}();"),
-                    _ => format!("let v{names} = {expression};"),
+                    Role::Variable => format!("var {name} = {expression}();"),
+                    _ if node.template.text.starts_with('(') => {
+                        format!("let {name} = {};", &expression[1..expression.len() - 1])
+                    }
+                    _ => format!("let {name} = {expression};"),
                 }
             }
             Statement::Assign(variable, _) if !uses.contains_key(variable) => continue,

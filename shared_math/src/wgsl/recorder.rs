@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
 use super::emit;
+use super::names::free_name;
 use crate::number::Shape;
 
 /// A constant, or the index of a [`Node`].
@@ -33,12 +34,16 @@ pub enum Role {
     Effect,
     /// A `var`; the template is its type.
     Variable,
+    /// The template is its name.
+    Parameter,
 }
 
 pub struct Node {
     pub template: Template,
     pub role: Role,
     pub block: usize,
+    /// The index of the `let` that made it, among its function's labels.
+    pub label: usize,
 }
 
 pub enum Statement {
@@ -53,7 +58,12 @@ pub enum Statement {
 #[derive(Default)]
 pub struct Function {
     pub name: String,
-    pub parameters: Vec<String>,
+    pub summary: String,
+    /// The node and the type of each.
+    pub parameters: Vec<(usize, String)>,
+    /// The name of each `let` that has run; empty where it has none.
+    pub labels: Vec<&'static str>,
+    label: usize,
     pub statements: Vec<Statement>,
     /// The blocks that are open, outermost first.
     pub blocks: Vec<usize>,
@@ -71,6 +81,8 @@ pub struct Recorder {
     current: Function,
     /// Whether each finished function has effects.
     finished: HashMap<String, bool>,
+    /// The WGSL name of each kernel, by its own name and its place. A user's kernel may be named like one of ours.
+    names: HashMap<(String, String), String>,
     declared: HashSet<String>,
     blocks: usize,
     pub exact: bool,
@@ -105,7 +117,7 @@ impl Recorder {
         let block = *self.current.blocks.last().expect("symbols are only used inside `wgsl::record`");
         self.current.has_effects |= role == Role::Effect;
         self.current.statements.push(Statement::Define(self.nodes.len()));
-        self.nodes.push(Node { template, role, block });
+        self.nodes.push(Node { template, role, block, label: self.current.label });
         Operand::Node(self.nodes.len() - 1)
     }
 
@@ -155,20 +167,40 @@ impl Recorder {
         shape.numbers().iter().map(|(suffix, _)| self.node(Role::Alias, format!("${suffix}"), &[whole])).collect()
     }
 
-    pub fn open_function(&mut self, name: &str) {
-        let name = if self.exact { format!("{name}_exact") } else { name.into() };
-        let caller = std::mem::replace(&mut self.current, Function { name, ..Function::default() });
-        self.callers.push(caller);
+    pub fn open_function(&mut self, name: &str, place: &str, summary: &str) {
+        let key = (if self.exact { format!("{name}_exact") } else { name.into() }, place.to_owned());
+        if !self.names.contains_key(&key) {
+            let free = free_name(&key.0, |name| self.names.values().any(|other| other == name));
+            self.names.insert(key.clone(), free);
+        }
+        let function = Function {
+            name: self.names[&key].clone(),
+            summary: summary.into(),
+            labels: vec![""],
+            ..Function::default()
+        };
+        self.callers.push(std::mem::replace(&mut self.current, function));
         self.enter_block();
     }
 
+    pub fn open_label(&mut self, name: &'static str) -> usize {
+        self.current.labels.push(name);
+        std::mem::replace(&mut self.current.label, self.current.labels.len() - 1)
+    }
+
+    pub fn close_label(&mut self, outer: usize) {
+        self.current.label = outer;
+    }
+
     pub fn parameter(&mut self, name: &str, shape: &Shape, argument: Vec<Operand>) -> Vec<Operand> {
+        // WGSL has no empty struct.
+        if argument.is_empty() {
+            return argument;
+        }
         self.declare(shape);
-        // WGSL reserves many everyday words, and a parameter would hide a function of the same name.
-        let name = format!("{name}_");
-        self.current.parameters.push(format!("{name}: {}", shape.name()));
+        self.current.parameters.push((self.nodes.len(), shape.name()));
         self.current.arguments.push(Template { text: shape.constructor(), operands: argument });
-        let whole = self.node(Role::Alias, name, &[]);
+        let whole = self.node(Role::Parameter, name, &[]);
         self.numbers(whole, shape)
     }
 

@@ -3,7 +3,9 @@
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::recorder::{Operand, Role, with};
+use crate::custom::Access;
 use crate::number::{Backend, Int, Mask, Memory, RawInt, Real, Shape, Sink, Source, Value, each};
+use crate::records::Bindings;
 
 /// A number that stands for a WGSL expression. It can only be used inside [`record`](super::record).
 #[derive(Clone, Copy)]
@@ -41,6 +43,10 @@ impl Memory for Device {
     type Pool<'a> = Binding;
     type Grid<'a> = Binding;
     type Target<'a> = Binding;
+
+    fn access<'a, 'b>(bindings: &'a Bindings<'b, Self>) -> Access<'a, 'b> {
+        Access::Device(bindings)
+    }
 }
 
 fn pure(text: &str, operands: &[Operand]) -> Operand {
@@ -346,8 +352,16 @@ impl Backend for Sym {
         Self::when(mask, (), || with(|recorder| recorder.assign(*local, "$[$] = $;", &[*local, index.0, value.0])));
     }
 
-    fn open_function(name: &'static str) {
-        with(|recorder| recorder.open_function(name));
+    fn open_function(name: &str, place: &str, summary: &str) {
+        with(|recorder| recorder.open_function(name, place, summary));
+    }
+
+    fn open_label(name: &'static str) -> usize {
+        with(|recorder| recorder.open_label(name))
+    }
+
+    fn close_label(outer: usize) {
+        with(|recorder| recorder.close_label(outer));
     }
     fn parameter<V: Value<Self>>(name: &'static str, argument: V) -> V {
         V::build(&mut Operands(with(|recorder| recorder.parameter(name, &V::shape(), flatten(argument)))))

@@ -1,5 +1,6 @@
 //! WGSL's spelling of a [`Shape`], and of the numbers inside it.
 
+use super::names::free_name;
 use crate::number::Shape;
 
 const AXES: [&str; 4] = ["x", "y", "z", "w"];
@@ -29,7 +30,9 @@ impl Shape {
             Shape::Tuple(elements) => {
                 (0..).zip(elements).map(|(at, part)| (format!(".item{at}"), part.clone())).collect()
             }
-            Shape::Struct(_, fields) => fields.iter().map(|(name, part)| (format!(".{name}"), part.clone())).collect(),
+            Shape::Struct(_, fields) => {
+                fields.iter().map(|(name, part)| (format!(".{}", free_name(name, |_| false)), part.clone())).collect()
+            }
         }
     }
 

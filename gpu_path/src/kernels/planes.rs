@@ -1,0 +1,31 @@
+//! One pixel of a filter, or of the composite.
+
+use scene::frame::FilterKind;
+use shared_math::post::present::present;
+use shared_math::prelude::*;
+
+use super::pixels::store_pixel;
+use super::{F, Scene, only_if, params, store};
+
+/// Some whole lines of a plane.
+#[derive(Clone, Copy, Value)]
+pub struct Lines<F: Real> {
+    pub record: Int<F>,
+    pub width: Int<F>,
+    pub top: Int<F>,
+    pub count: Int<F>,
+    pub wants_floats: Mask<F>,
+}
+
+#[kernel(named)]
+pub fn run_pixel(scene: &Scene, kind: &Option<FilterKind>, column: Int<F>, row: Int<F>) {
+    let lines: Lines<F> = params();
+    let (index, pixel) = (row * lines.width + column, [column, lines.top + row]);
+    only_if(column.less(lines.width) & row.less(lines.count), || match kind {
+        Some(kind) => store("output", index * 4, kind.run::<F>(scene, lines.record, pixel)),
+        None => {
+            let place = (index, lines.width * lines.count);
+            store_pixel(0.into(), place, present::<F>(scene, lines.record, pixel), lines.wants_floats);
+        }
+    });
+}

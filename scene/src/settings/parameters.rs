@@ -1,0 +1,94 @@
+//! The keys of users' effects and material programs, which are known only once there is a registry.
+
+use std::sync::Arc;
+
+use shared_math::custom::{Program, ProgramKind, Registry};
+use shared_math::number::{Row, Shape, Word};
+
+use super::document::{Node, Problem, Value};
+use super::reader::{Read, Table, number};
+use super::tables::PLACE;
+use crate::error::{Fault, invalid};
+
+/// A table that has not been read yet, and may be absent.
+#[derive(Clone, Debug, Default)]
+pub struct Parameters {
+    pub(super) path: String,
+    pub(super) node: Option<Node>,
+}
+
+/// A program, with the record of its parameters.
+#[derive(Clone, Debug)]
+pub struct Configured {
+    pub program: Arc<Program>,
+    pub record: Vec<Row>,
+}
+
+/// A fault, and the line that has it.
+type Located = (Option<usize>, Fault);
+
+impl Parameters {
+    /// The effects that the `[effect]` table turns on, in the registry's order.
+    pub fn effects(&self, registry: &Registry) -> Result<Vec<Configured>, Located> {
+        let tables = match &self.node {
+            None => return Ok(Vec::new()),
+            Some(Node { value: Value::Table(tables), .. }) => tables,
+            Some(node) => return Err((node.line, invalid!("`effect` must be tables, each headed [effect.NAME]"))),
+        };
+        for (name, node) in tables {
+            find(registry, ProgramKind::Effect, name).map_err(|fault| (node.line, fault))?;
+        }
+        let read = |program: &Arc<Program>| {
+            let path = format!("{}.{}", self.path, program.name);
+            let effect = Table::read(&path, Some(tables.get(&program.name)?), |table| {
+                let is_enabled = table.flag("enabled")?.unwrap_or(true);
+                Ok(Some(configure(program, table)?).filter(|_| is_enabled))
+            });
+            effect.map_err(|Problem(line, fault)| (line, fault)).transpose()
+        };
+        registry.of_kind(ProgramKind::Effect).filter_map(read).collect()
+    }
+
+    /// The material program of this name, with these parameters.
+    pub fn material(&self, registry: &Registry, name: &str) -> Result<Configured, Located> {
+        let program = find(registry, ProgramKind::Material, name).map_err(|fault| (None, fault))?;
+        Table::read(&self.path, self.node.as_ref(), |table| configure(program, table))
+            .map_err(|Problem(line, fault)| (line, fault))
+    }
+}
+
+fn find<'a>(registry: &'a Registry, kind: ProgramKind, name: &str) -> Result<&'a Arc<Program>, Fault> {
+    registry.of_kind(kind).find(|program| program.name == name).ok_or_else(|| {
+        let what = if kind == ProgramKind::Effect { "effect" } else { "material program" };
+        match Vec::from_iter(registry.of_kind(kind).map(|program| program.name.as_str())).join(", ").as_str() {
+            "" => invalid!("there is no {what} \"{name}\"; none is registered, so run the binary that has it"),
+            names => invalid!("there is no {what} \"{name}\"; those registered are: {names}"),
+        }
+    })
+}
+
+fn configure(program: &Arc<Program>, table: &mut Table) -> Result<Configured, Problem> {
+    let (mut record, mut first) = (program.defaults.clone(), 0);
+    for (key, shape) in &program.keys {
+        let width = if let Shape::Vector(width) = shape { *width } else { 1 };
+        if let Some(words) = words(table, key.trim_start_matches("r#"), shape)? {
+            record.as_flattened_mut()[first..first + width].copy_from_slice(&words);
+        }
+        first += width;
+    }
+    Ok(Configured { program: program.clone(), record })
+}
+
+fn words(table: &mut Table, key: &'static str, shape: &Shape) -> Read<Vec<Word>> {
+    let bits = |values: &[f64]| Vec::from_iter(values.iter().map(|&value| (value as f32).to_bits().cast_signed()));
+    Ok(match shape {
+        Shape::Mask => table.flag(key)?.map(|flag| vec![flag.into()]),
+        Shape::Int => table.custom(key, "a whole number from -1e9 to 1e9", |value| {
+            number(value, &PLACE).filter(|number| number.fract() == 0.0).map(|number| vec![number as Word])
+        })?,
+        Shape::Vector(2) => table.numbers::<2>(key, PLACE)?.map(|values| bits(&values)),
+        Shape::Vector(3) => table.numbers::<3>(key, PLACE)?.map(|values| bits(&values)),
+        Shape::Vector(_) => table.numbers::<4>(key, PLACE)?.map(|values| bits(&values)),
+        _ => table.number(key, PLACE)?.map(|value| bits(&[value])),
+    })
+}

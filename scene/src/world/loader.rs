@@ -1,0 +1,225 @@
+//! Loading what a scene's settings name, and putting it together.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use shared_math::records::Channel;
+
+use super::placing::{Contents, Trimmings};
+use super::sprites::emitter_warning;
+use super::{PlacedLight, Scene, is_model};
+use crate::camera::{Choices, Framing};
+use crate::error::{Fault, SceneError, invalid};
+use crate::image::{MipChain, Usage};
+use crate::library::{self, Asset, Library, Request};
+use crate::limits;
+use crate::model::{LightKind, TextureUse};
+use crate::settings::{Content, EmitterSettings, EnvironmentSource, ObjectSettings, Selector, Settings, Text};
+use crate::source::AssetId;
+use crate::text::{Font, Lettering, Page};
+
+type Loaded<'a> = HashMap<&'a Request, &'a library::Content>;
+
+pub struct Loader<'a> {
+    pub library: &'a Library,
+    pub id: &'a AssetId,
+    pub settings: &'a Settings,
+}
+
+impl Loader<'_> {
+    fn error(&self, line: Option<usize>, fault: Fault) -> SceneError {
+        match fault {
+            // A model that is its own scene need not be named twice.
+            Fault::Referenced(inner) if line.is_none() => *inner,
+            fault => SceneError { line, ..fault.in_file(self.id) },
+        }
+    }
+
+    fn resolve(&self, reference: &str) -> AssetId {
+        self.library.source().resolve(self.id, reference)
+    }
+
+    fn model_request(&self, object: &ObjectSettings) -> Request {
+        match &object.content {
+            Content::Model(path) => Request::Model(self.resolve(path)),
+            Content::Shape(shape) => Request::Shape(*shape),
+        }
+    }
+
+    fn environment_request(&self) -> Option<Request> {
+        match &self.settings.environment.source {
+            EnvironmentSource::Ambient => None,
+            EnvironmentSource::Studio => Some(Request::Studio),
+            EnvironmentSource::File(path) => Some(Request::Environment(self.resolve(path))),
+        }
+    }
+
+    fn particle_request(&self, emitter: &EmitterSettings) -> Request {
+        emitter.texture.as_ref().map_or(Request::Disc, |path| Request::Texture(self.resolve(path), Usage::Color))
+    }
+
+    fn font_request(&self, text: &Text) -> Option<Request> {
+        text.font.as_ref().map(|path| Request::Font(self.resolve(path)))
+    }
+
+    /// Loads each asset once, all in parallel, and returns them in the order of the scene file.
+    fn assets(&self) -> Result<Vec<(Request, Arc<Asset>)>, SceneError> {
+        let mut wanted = Vec::new();
+        for object in &self.settings.objects {
+            let textures =
+                object.material.textures.iter().map(|(slot, path)| Request::Texture(self.resolve(path), slot.usage()));
+            wanted.extend(textures.chain([self.model_request(object)]).map(|request| (request, object.line)));
+        }
+        wanted.extend(self.environment_request().map(|request| (request, self.settings.environment.line)));
+        wanted.extend(self.settings.emitters.iter().map(|emitter| (self.particle_request(emitter), emitter.line)));
+        wanted.extend(self.settings.texts.iter().filter_map(|text| Some((self.font_request(text)?, text.line))));
+        let mut seen = std::collections::HashSet::new();
+        wanted.retain(|(request, _)| seen.insert(request.clone()));
+        self.library.begin_scene(&Vec::from_iter(seen));
+        let get = |(request, line)| match self.library.get(&request) {
+            Ok(asset) => Ok((request, asset)),
+            Err(error) => Err(self.error(line, error.into())),
+        };
+        wanted.into_par_iter().with_max_len(1).map(get).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    pub fn load(&self, framing: Option<Framing>) -> Result<Scene, SceneError> {
+        let effects = self.settings.effects.effects(self.library.registry());
+        let effects = effects.map_err(|(line, fault)| self.error(line, fault))?;
+        let (settings, assets) = (self.settings, self.assets()?);
+        let content: Loaded = assets.iter().map(|(request, asset)| (request, &asset.content)).collect();
+        let mut warnings: Vec<_> = assets.iter().flat_map(|(_, asset)| asset.warnings.clone()).collect();
+        let contents = self.place_all(&content, &mut warnings)?;
+        let lettering = self.lettering(&content, &mut warnings)?;
+        self.check_volumes()?;
+        let sun = self.choose_sun(&contents.lights, &mut warnings).map_err(|fault| self.error(None, fault))?;
+        if contents.instances.is_empty() && !settings.objects.is_empty() {
+            warnings.push(format!("{}: there is nothing to draw", self.id));
+        }
+        let [width, height] = settings.image.size.map(f64::from);
+        let choices = Choices {
+            settings: &settings.camera,
+            in_models: &contents.cameras,
+            bounds: contents.bounds(),
+            aspect: width / height,
+            framing,
+        };
+        let camera = choices.choose().map_err(|fault| self.error(settings.camera.line, fault))?;
+        let environment = self.environment_request().and_then(|request| match content[&request] {
+            library::Content::Environment(map) => Some(map.clone()),
+            _ => None,
+        });
+        let own = (!is_model(self.id)).then(|| (self.id.clone(), settings.hash));
+        let inputs = assets.iter().flat_map(|(_, asset)| asset.inputs.clone()).chain(own).collect();
+        Ok(Scene {
+            settings: settings.clone(),
+            inputs,
+            warnings,
+            contents,
+            camera,
+            environment,
+            sun,
+            effects,
+            lettering,
+        })
+    }
+
+    fn place_all(&self, content: &Loaded, warnings: &mut Vec<String>) -> Result<Contents, SceneError> {
+        let (settings, mut contents) = (self.settings, Contents::default());
+        contents.lights.extend(settings.lights.iter().map(|own| PlacedLight {
+            light: own.light,
+            position: own.position,
+            direction: own.direction,
+            shadows: own.shadows,
+        }));
+        for object in &settings.objects {
+            if let library::Content::Model(model) = content[&self.model_request(object)] {
+                let placed = contents.place(object, model, &self.trimmings(object, content)?, settings.image.time);
+                placed.map_err(|fault| self.error(object.line, fault))?;
+            }
+        }
+        for (index, emitter) in settings.emitters.iter().enumerate() {
+            if let Some(image) = texture(content, &self.particle_request(emitter)) {
+                contents.place_emitter(index, emitter, image).map_err(|fault| self.error(emitter.line, fault))?;
+            }
+            let warning = emitter_warning(emitter, settings.image.time);
+            warnings.extend(warning.map(|warning| format!("{}: emitter {index}: {warning}", self.id)));
+        }
+        if !settings.lines.is_empty() {
+            contents.place_lines(&settings.lines).map_err(|fault| self.error(None, fault))?;
+        }
+        Ok(contents)
+    }
+
+    fn trimmings(&self, object: &ObjectSettings, content: &Loaded) -> Result<Trimmings, SceneError> {
+        let material = &object.material;
+        let textures = material.textures.iter().filter_map(|(slot, path)| {
+            let image = texture(content, &Request::Texture(self.resolve(path), slot.usage()))?;
+            Some((*slot, TextureUse::tiled(image, material.uv_scale)))
+        });
+        let program = material.program.as_ref().map(|name| material.parameters.material(self.library.registry(), name));
+        let program = program.transpose().map_err(|(line, fault)| self.error(line.or(object.line), fault))?;
+        Ok(Trimmings { textures: textures.collect(), program: program.map(Arc::new) })
+    }
+
+    fn lettering(&self, content: &Loaded, warnings: &mut Vec<String>) -> Result<Option<Lettering>, SceneError> {
+        let mut page = Page::new(self.settings.image.size);
+        for (index, text) in self.settings.texts.iter().enumerate() {
+            let font = match self.font_request(text).map(|request| content[&request]) {
+                Some(library::Content::Font(font)) => font.clone(),
+                _ => Font::default(),
+            };
+            let named = |fault: Fault| fault.within(text.font.as_deref().unwrap_or("text"));
+            let missing = page.add(text, &font).map_err(|fault| self.error(text.line, named(fault)))?;
+            let listed = missing.iter().take(8).map(|&character| format!("U+{:04X}", u32::from(character)));
+            let listed = Some(Vec::from_iter(listed).join(", ")).filter(|listed| !listed.is_empty());
+            warnings
+                .extend(listed.map(|listed| format!("{}: text {index}: its font has no glyph for {listed}", self.id)));
+        }
+        Ok(page.finish())
+    }
+
+    /// Each volume's `object` must name just one.
+    fn check_volumes(&self) -> Result<(), SceneError> {
+        let names = Vec::from_iter(self.settings.objects.iter().filter_map(|object| object.name.as_deref()));
+        for (name, line) in
+            self.settings.volumes.iter().filter_map(|volume| Some((volume.object.as_ref()?, volume.line)))
+        {
+            let found = Selector::Name(name.clone()).find("object", names.iter().copied());
+            if names[found.map_err(|fault| self.error(line, fault))? + 1..].contains(&name.as_str()) {
+                return Err(self.error(line, invalid!("`volume.object` is ambiguous: several are named \"{name}\"")));
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks the lights against their limits, and picks the one that casts shadows.
+    fn choose_sun(&self, lights: &[PlacedLight], warnings: &mut Vec<String>) -> Result<Option<usize>, Fault> {
+        let is_directional = |placed: &PlacedLight| placed.light.kind == LightKind::Directional;
+        let directional = lights.iter().filter(|placed| is_directional(placed)).count();
+        limits::check(directional, limits::DIRECTIONAL_LIGHTS, "directional lights")?;
+        limits::check(lights.len() - directional, limits::LOCAL_LIGHTS, "point and spot lights")?;
+        if let Some(Channel::Light(index)) = self.settings.image.view
+            && usize::from(index) >= lights.len()
+        {
+            return Err(invalid!(
+                "`image.view` is light-{index}, but the scene has {} lights, counted from 0",
+                lights.len()
+            ));
+        }
+        if !self.settings.shadows.enabled {
+            return Ok(None);
+        }
+        let first_with = |shadows| lights.iter().position(|placed| is_directional(placed) && placed.shadows == shadows);
+        let sun = first_with(Some(true)).or(first_with(None));
+        for index in (0..lights.len()).filter(|&index| lights[index].shadows == Some(true) && Some(index) != sun) {
+            warnings.push(format!("{}: light {index} casts no shadows; only one directional light can", self.id));
+        }
+        Ok(sun)
+    }
+}
+
+fn texture(content: &Loaded, request: &Request) -> Option<Arc<MipChain>> {
+    if let library::Content::Texture(image) = content[request] { Some(image.clone()) } else { None }
+}

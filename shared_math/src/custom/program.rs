@@ -1,0 +1,220 @@
+//! Erasing a user's generic code into one entry for each SIMD level and one for WGSL.
+//!
+//! A caller hands over a [`Call`] of its own number type as `dyn Any`. The entry runs at the caller's level, so it
+//! names that same type again.
+
+use std::any::Any;
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::{Effect, MaterialProgram, SurfacePoint};
+use crate::number::{Backend, Host, Memory, Packet, Row, Shape, SimdLevel, Task, parameter, to_rows};
+use crate::plane::{Hdr, Plane};
+use crate::prelude::*;
+use crate::records::Bindings;
+use crate::wgsl::{Binding, Device, Sym};
+
+/// Which trait a [`Program`] was made from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProgramKind {
+    /// [`Effect`].
+    Effect,
+    /// [`MaterialProgram`].
+    Material,
+}
+
+/// A user's code, whatever the number type.
+#[derive(Debug)]
+pub struct Program {
+    /// What scene files call it.
+    pub name: String,
+    /// See [`ProgramKind`].
+    pub kind: ProgramKind,
+    /// No other program of this process has it.
+    pub id: u64,
+    /// The name and the type of each parameter.
+    pub keys: Vec<(&'static str, Shape)>,
+    /// The record of its default parameters.
+    pub defaults: Vec<Row>,
+    entry: fn(Access, SimdLevel, &mut dyn Any),
+    export: fn(&str),
+}
+
+/// Bindings of either kind.
+#[doc(hidden)]
+pub enum Access<'a, 'b> {
+    Host(&'a Bindings<'b, Host>),
+    Device(&'a Bindings<'b, Device>),
+}
+
+/// The arguments and the results of any of the traits' methods.
+struct Call<F: Real> {
+    parameters: Int<Uniform<F>>,
+    method: Method<F>,
+}
+
+enum Method<F: Real> {
+    Run { picture: Plane<Uniform<F>>, pixel: [Int<F>; 2], color: Vec4<F> },
+    Surface(SurfacePoint<F>),
+    Reflect { point: SurfacePoint<F>, to_light: Vec3<F>, reflected: Vec3<F> },
+}
+
+trait Code {
+    fn answer<F: Real>(bindings: &Bindings<'_, F::Memory>, call: &mut Call<F>);
+}
+
+struct OfEffect<E>(PhantomData<E>);
+struct OfMaterial<M>(PhantomData<M>);
+
+impl<E: Effect> Code for OfEffect<E> {
+    #[kernel]
+    fn answer<F: Real>(bindings: &Bindings<'_, F::Memory>, call: &mut Call<F>) {
+        if let Method::Run { picture, pixel: [x, y], color } = &mut call.method {
+            let parameters = read::<F, _>(bindings.records, Int::splat(call.parameters));
+            *color = E::run::<F>(parameters, &Hdr::open(bindings, *picture), *x, *y);
+        }
+    }
+}
+
+impl<M: MaterialProgram> Code for OfMaterial<M> {
+    #[kernel]
+    fn answer<F: Real>(bindings: &Bindings<'_, F::Memory>, call: &mut Call<F>) {
+        let parameters = read::<F, _>(bindings.records, Int::splat(call.parameters));
+        match &mut call.method {
+            Method::Surface(point) => *point = M::surface::<F>(parameters, *point),
+            Method::Reflect { point, to_light, reflected } => {
+                *reflected = M::reflect::<F>(parameters, *point, *to_light, *reflected);
+            }
+            Method::Run { .. } => {}
+        }
+    }
+}
+
+struct OnHost<'a, 'b, C>(&'a Bindings<'b, Host>, &'a mut dyn Any, PhantomData<C>);
+
+impl<C: Code> Task for OnHost<'_, '_, C> {
+    type Output = ();
+
+    #[kernel]
+    fn run<F: Packet>(self) {
+        C::answer::<F>(self.0, self.1.downcast_mut().expect("a call runs at its caller's level"));
+    }
+}
+
+fn entry<C: Code>(access: Access, level: SimdLevel, call: &mut dyn Any) {
+    match access {
+        Access::Host(bindings) => level.run(OnHost::<C>(bindings, call, PhantomData)),
+        Access::Device(bindings) => {
+            C::answer::<Sym>(bindings, call.downcast_mut().expect("only symbols have a device"))
+        }
+    }
+}
+
+fn open_export(name: &str, suffix: &str, summary: &str) {
+    Sym::open_function(&format!("{suffix}_{}", name.replace('-', "_")), name, summary);
+}
+
+fn any<V: Value<Sym>>(name: &'static str) -> V {
+    parameter(name, V::zeroed())
+}
+
+fn export_effect<E: Effect>(name: &str) {
+    open_export(name, "effect", " The new colour of a pixel of `hdr_picture`, whose width and height are `size`.");
+    let (parameters, size, x, y) = (any("parameters"), any("size"), any("x"), any("y"));
+    Sym::close_function(|| E::run::<Sym>(parameters, &Hdr::over(Binding::named("hdr_picture"), size), x, y));
+}
+
+fn export_material<M: MaterialProgram>(name: &str) {
+    open_export(name, "surface", " What the material program makes of a point.");
+    let (parameters, point) = (any("parameters"), any("point"));
+    Sym::close_function(|| M::surface::<Sym>(parameters, point));
+    open_export(name, "reflect", " The material program's BRDF times the cosine, given the standard one.");
+    let (parameters, point, to_light, standard) = (any("parameters"), any("point"), any("to_light"), any("standard"));
+    Sym::close_function(|| M::reflect::<Sym>(parameters, point, to_light, standard));
+}
+
+impl Program {
+    #[track_caller]
+    pub(super) fn effect<E: Effect>(name: &str) -> Self {
+        Self::new::<OfEffect<E>, _>(name, ProgramKind::Effect, E::defaults(), export_effect::<E>)
+    }
+
+    #[track_caller]
+    pub(super) fn material<M: MaterialProgram>(name: &str) -> Self {
+        Self::new::<OfMaterial<M>, _>(name, ProgramKind::Material, M::defaults(), export_material::<M>)
+    }
+
+    #[track_caller]
+    fn new<C: Code, V: Value<f32>>(name: &str, kind: ProgramKind, values: V, export: fn(&str)) -> Self {
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        let is_simple = |shape: &Shape| matches!(shape, Shape::Real | Shape::Int | Shape::Mask | Shape::Vector(_));
+        let keys = match V::shape() {
+            Shape::Struct(_, fields) if fields.iter().all(|(_, shape)| is_simple(shape)) => fields,
+            Shape::Tuple(elements) if elements.is_empty() => Vec::new(),
+            _ => panic!("the parameters of \"{name}\" must be `()`, or a struct of numbers, masks and vectors"),
+        };
+        let (id, mut defaults) = (MADE.fetch_add(1, Ordering::Relaxed), Vec::new());
+        to_rows(values, &mut defaults);
+        Self { name: name.into(), kind, id, keys, defaults, entry: entry::<C>, export }
+    }
+
+    pub(crate) fn export(&self) {
+        (self.export)(&self.name);
+    }
+
+    #[kernel]
+    fn call<F: Real>(
+        &self,
+        bindings: &Bindings<'_, F::Memory>,
+        parameters: Int<Uniform<F>>,
+        method: Method<F>,
+    ) -> Method<F> {
+        let mut call = Call { parameters, method };
+        (self.entry)(<F::Memory as Memory>::access(bindings), F::level(), &mut call);
+        call.method
+    }
+
+    /// [`Effect::run`], with the parameters at a row.
+    #[kernel]
+    pub fn run<F: Real>(
+        &self,
+        bindings: &Bindings<'_, F::Memory>,
+        parameters: Int<Uniform<F>>,
+        picture: Plane<Uniform<F>>,
+        pixel: [Int<F>; 2],
+    ) -> Vec4<F> {
+        match self.call(bindings, parameters, Method::Run { picture, pixel, color: Vec4::all(0.0) }) {
+            Method::Run { color, .. } => color,
+            _ => unreachable!("a call keeps its method"),
+        }
+    }
+
+    /// [`MaterialProgram::surface`], likewise.
+    #[kernel]
+    pub fn surface<F: Real>(
+        &self,
+        bindings: &Bindings<'_, F::Memory>,
+        parameters: Int<Uniform<F>>,
+        point: SurfacePoint<F>,
+    ) -> SurfacePoint<F> {
+        match self.call(bindings, parameters, Method::Surface(point)) {
+            Method::Surface(point) => point,
+            _ => unreachable!("a call keeps its method"),
+        }
+    }
+
+    /// [`MaterialProgram::reflect`], likewise.
+    #[kernel]
+    pub fn reflect<F: Real>(
+        &self,
+        bindings: &Bindings<'_, F::Memory>,
+        parameters: Int<Uniform<F>>,
+        point: SurfacePoint<F>,
+        [to_light, reflected]: [Vec3<F>; 2],
+    ) -> Vec3<F> {
+        match self.call(bindings, parameters, Method::Reflect { point, to_light, reflected }) {
+            Method::Reflect { reflected, .. } => reflected,
+            _ => unreachable!("a call keeps its method"),
+        }
+    }
+}

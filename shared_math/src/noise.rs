@@ -1,0 +1,17 @@
+//! Random numbers from integer hashes, which every machine computes alike.
+
+use crate::prelude::*;
+
+/// Mixes the bits of a number, so that each depends on all of them.
+#[kernel(named)]
+pub fn hash<F: Real>(number: Int<F>) -> Int<F> {
+    let once = (number ^ (number >> 16 & 0xFFFF)) * 0x2C1B_3C6D;
+    let twice = (once ^ (once >> 13 & 0x7_FFFF)) * 0x297A_2D39;
+    twice ^ (twice >> 16 & 0xFFFF)
+}
+
+/// A number in 0..1 that depends on `seed` and `index` alone.
+#[kernel]
+pub fn random<F: Real>(seed: Int<F>, index: Int<F>) -> F {
+    (hash(hash(seed + 0x3C6E_F372) + index) >> 8 & 0xFF_FFFF).to_real() * (1.0 / 16_777_216.0)
+}

@@ -1,0 +1,59 @@
+//! Pictures of floats in the pool of rows, which one pass writes and later ones read.
+
+use crate::prelude::*;
+use crate::records::Bindings;
+
+/// Where a picture is. It has a row for each pixel.
+#[derive(Clone, Copy, Value)]
+pub struct Plane<F: Real> {
+    /// Its entry in the pool.
+    pub handle: Int<F>,
+    /// Its width and height.
+    pub size: [Int<F>; 2],
+}
+
+/// A picture that a kernel reads. Beyond its edges, they repeat.
+pub struct Hdr<'a, F: Real> {
+    pixels: Buffer<'a, F>,
+    size: [Int<F>; 2],
+}
+
+impl<'a, F: Real> Hdr<'a, F> {
+    #[kernel]
+    pub(crate) fn open(bindings: &Bindings<'a, F::Memory>, plane: Plane<Uniform<F>>) -> Self {
+        Self::over(F::entry(bindings.rows, plane.handle), each(|axis| Int::splat(plane.size[axis])))
+    }
+
+    #[kernel]
+    pub(crate) fn over(pixels: Buffer<'a, F>, size: [Int<F>; 2]) -> Self {
+        Self { pixels, size }
+    }
+
+    /// Its width and height.
+    #[kernel]
+    pub fn size(&self) -> Vec2<F> {
+        vec2(self.size[0].to_real(), self.size[1].to_real())
+    }
+
+    /// One pixel, counted from the top left.
+    #[kernel]
+    pub fn at(&self, x: Int<F>, y: Int<F>) -> Vec4<F> {
+        let [width, height] = self.size;
+        read(self.pixels, y.within(0, height - 1) * width + x.within(0, width - 1))
+    }
+
+    /// Filters the four pixels around a place. The first pixel's centre is at (0.5, 0.5).
+    #[kernel]
+    pub fn sample(&self, place: Vec2<F>) -> Vec4<F> {
+        let between = place - Vec2::all(0.5);
+        let corner = between.map(|axis| axis.floor());
+        let (x, y) = (corner.x.to_int(), corner.y.to_int());
+        crate::texture::mix_corners(each(|at| self.at(x + (at % 2) as i32, y + (at / 2) as i32)), between - corner)
+    }
+}
+
+/// The centre of the pixel (`x`, `y`).
+#[kernel]
+pub fn pixel_centre<F: Real>(x: Int<F>, y: Int<F>) -> Vec2<F> {
+    vec2(x.to_real() + 0.5, y.to_real() + 0.5)
+}

@@ -1,0 +1,95 @@
+//! Jimenez 2014, "Next Generation Post Processing in Call of Duty: Advanced Warfare": a chain of levels that are halved
+//! with 13 taps, and summed again through a tent.
+//!
+//! Each level's grid is centred on the last one's, at exactly twice its pitch. So at odd sizes too, every pixel gives
+//! all its light to the next level, and a mirrored picture has a mirrored bloom.
+
+use crate::plane::{Hdr, Plane, pixel_centre};
+use crate::prelude::*;
+use crate::records::Bindings;
+
+/// The most levels in the chain.
+pub const LEVELS: usize = 6;
+
+/// One step of the chain.
+#[derive(Clone, Copy, Value)]
+pub struct BloomStep<F: Real> {
+    /// The level that is read.
+    pub source: Plane<F>,
+    /// For [`halve`], the threshold, or 0 to keep all light. For [`spread`], the tent's radius in texels.
+    pub amount: F,
+    /// For [`merge`], the level below the source.
+    pub lower: Plane<F>,
+}
+
+/// The share of a pixel's light that blooms, by its brightest channel. A quadratic knee starts at half the threshold.
+#[kernel(named)]
+pub fn bright_share<F: Real>(brightness: F, threshold: F) -> F {
+    let into_knee = (brightness - threshold * 0.5).within(0.0, threshold);
+    let soft = into_knee * (into_knee * (threshold * 2.0).at_least(1e-30).inverse());
+    soft.at_least(brightness - threshold) / brightness.at_least(1e-30)
+}
+
+/// The 13 taps are the mean of two separable filters. These are their weights at a distance in source texels.
+#[kernel]
+fn tap_weights<F: Real>(distance: F) -> Vec2<F> {
+    let [near, middle, far]: [F; 3] = each(|reach| (F::from(reach as f32 + 1.5) - distance.abs()).saturate());
+    vec2(middle * 0.25, (near + far) * 0.125)
+}
+
+/// A texel of the level below the source.
+#[kernel]
+pub fn halve<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
+    let step: BloomStep<Uniform<F>> = bindings.record::<F, _>(row);
+    let (source, threshold) = (Hdr::<F>::open(bindings, step.source), F::splat(step.amount));
+    let odd: [Int<Uniform<F>>; 2] = each(|axis| step.source.size[axis] & 1);
+    let (left, top) = (x * 2 - Int::splat(odd[0] + 2), y * 2 - Int::splat(odd[1] + 2));
+    let across: [Vec2<Uniform<F>>; 7] = each(|tap| tap_weights(odd[0].to_real() * 0.5 + (2.5 - tap as f32)));
+    let sum = repeat(odd[1] + 6, Vec3::all(0.0), |line, mut sum| {
+        let down = tap_weights(odd[1].to_real() * 0.5 + 2.5 - line.to_real());
+        for (tap, &weights) in across.iter().enumerate() {
+            let is_needed = if tap < 6 { Mask::from(true) } else { odd[0].equals(1) };
+            sum = when_uniform(is_needed, sum, || {
+                let color = source.at(left + tap as i32, top + Int::splat(line)).xyz();
+                let (brightness, weight) = (color.greatest(), F::splat(weights.dot(down) * 0.5));
+                when(brightness.greater(threshold * 0.5), sum, || {
+                    let share =
+                        when_uniform(step.amount.greater(0.0), F::from(1.0), || bright_share(brightness, threshold));
+                    sum + color * (weight * share)
+                })
+            });
+        }
+        sum
+    });
+    sum.extend(0.0)
+}
+
+/// A texel of the source under the tent. It is quicker before the level is enlarged, and comes to the same.
+#[kernel]
+pub fn spread<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
+    let step: BloomStep<Uniform<F>> = bindings.record::<F, _>(row);
+    let source = Hdr::<F>::open(bindings, step.source);
+    repeat(3.into(), Vec4::all(0.0), |line, sum| {
+        repeat(3.into(), sum, |column, sum| {
+            let offset = vec2((column - 1).to_real(), (line - 1).to_real());
+            let weights = offset.map(|axis| axis.abs() * -0.25 + 0.5);
+            let tap = source.sample(pixel_centre(x, y) + Vec2::splat(offset * step.amount));
+            sum + tap * F::splat(weights.x * weights.y)
+        })
+    })
+}
+
+/// The level below a picture of this `size`, under one of that picture's pixels.
+#[kernel]
+pub fn enlarged<F: Real>(lower: &Hdr<'_, F>, size: [Int<Uniform<F>>; 2], [x, y]: [Int<F>; 2]) -> Vec4<F> {
+    let odd = vec2((size[0] & 1).to_real(), (size[1] & 1).to_real());
+    lower.sample((pixel_centre(x, y) + Vec2::splat(odd) * F::from(0.5)) * F::from(0.5))
+}
+
+/// A texel of the source, with the level below added.
+#[kernel]
+pub fn merge<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, pixel: [Int<F>; 2]) -> Vec4<F> {
+    let step: BloomStep<Uniform<F>> = bindings.record::<F, _>(row);
+    Hdr::<F>::open(bindings, step.source).at(pixel[0], pixel[1])
+        + enlarged(&Hdr::open(bindings, step.lower), step.source.size, pixel)
+}

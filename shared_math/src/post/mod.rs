@@ -1,0 +1,34 @@
+//! What becomes of the lit picture: bloom, users' effects, and the composite that ends in display values.
+
+pub mod bloom;
+pub mod looks;
+pub mod overlay;
+pub mod present;
+pub mod volume;
+
+use crate::pipeline::display::to_hdr_format;
+use crate::pipeline::shade::bounded;
+use crate::plane::Plane;
+use crate::prelude::*;
+use crate::records::Bindings;
+
+/// One run of a user's effect.
+#[derive(Clone, Copy, Value)]
+pub struct EffectPass<F: Real> {
+    /// What it reads.
+    pub source: Plane<F>,
+    /// The row of its parameters.
+    pub parameters: Int<F>,
+}
+
+/// A pixel of the [`EffectPass`] at `row`, whose program has this index among the frame's.
+#[kernel]
+pub fn run_effect<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    program: usize,
+    row: Int<Uniform<F>>,
+    pixel: [Int<F>; 2],
+) -> Vec4<F> {
+    let pass: EffectPass<Uniform<F>> = bindings.record::<F, _>(row);
+    to_hdr_format(bindings, bounded(bindings.programs[program].run(bindings, pass.parameters, pass.source, pixel)))
+}

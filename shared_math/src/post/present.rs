@@ -1,0 +1,84 @@
+//! The composite: it adds bloom, grades, vignettes, tone-maps, fades, and lays the text on top.
+
+use super::bloom::enlarged;
+use super::looks::{Grade, Vignette, grade, vignette};
+use super::overlay::{Overlay, with_text};
+use crate::color::{pack_bytes, pq_encode};
+use crate::pipeline::display::{display_values, straight};
+use crate::pipeline::shade::bounded;
+use crate::plane::{Hdr, Plane, pixel_centre};
+use crate::prelude::*;
+use crate::records::Bindings;
+use crate::tonemap::Display;
+
+/// What the composite does. Whatever is at zero is skipped, and so changes no bit.
+#[derive(Clone, Copy, Value)]
+pub struct Composite<F: Real> {
+    /// The lit picture, after any effects.
+    pub source: Plane<F>,
+    /// The share that the fade takes.
+    pub fade: F,
+    /// The first level of the bloom.
+    pub bloom: Plane<F>,
+    /// What that is multiplied by.
+    pub bloom_strength: F,
+    /// The row of the [`Grade`].
+    pub grade: Int<F>,
+    /// The row of the [`Vignette`].
+    pub vignette: Int<F>,
+    /// See [`Overlay`].
+    pub overlay: Overlay<F>,
+}
+
+/// A pixel of the [`Composite`] at `row`, as floats and as bytes. For [`Display::Sdr`] the floats are premultiplied
+/// light before exposure, and otherwise they are the display's values.
+#[kernel]
+pub fn present<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    row: Int<Uniform<F>>,
+    pixel: [Int<F>; 2],
+) -> (Vec4<F>, Int<F>) {
+    let composite: Composite<Uniform<F>> = bindings.record::<F, _>(row);
+    let light = final_light(bindings, composite, pixel);
+    let shown = match bindings.features.display {
+        Display::Sdr => display_values(bindings, light),
+        _ => bounded((straight(light) * F::splat(bindings.header::<F>().exposure)).extend(light.w)),
+    };
+    let shown = (shown.xyz() * F::splat(composite.fade.complement())).extend(shown.w);
+    let shown = when_uniform(composite.overlay.columns.greater(0), shown, || {
+        with_text(bindings, composite.overlay, shown, pixel)
+    });
+    let floats = match bindings.features.display {
+        Display::Sdr => light,
+        Display::Extended => (shown.xyz() * shown.w).extend(shown.w),
+        Display::Pq => pq_encode(shown.xyz()).extend(shown.w),
+    };
+    (floats, pack_bytes(shown))
+}
+
+#[kernel]
+fn final_light<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    composite: Composite<Uniform<F>>,
+    [x, y]: [Int<F>; 2],
+) -> Vec4<F> {
+    let (source, exposure) = (Hdr::<F>::open(bindings, composite.source), bindings.header::<F>().exposure);
+    let light = source.at(x, y);
+    let light = when_uniform(composite.bloom_strength.greater(0.0), light, || {
+        let glow = enlarged(&Hdr::open(bindings, composite.bloom), composite.source.size, [x, y]).xyz()
+            * F::splat(composite.bloom_strength);
+        // A glow over a transparent background must cover some of it, or straight alpha could not hold it.
+        let covered = (glow.greatest() * F::splat(exposure)).saturate();
+        bounded((light.xyz() + glow).extend(light.w.mix(F::from(1.0), covered)))
+    });
+    let light = when_uniform(composite.grade.greater(0), light, || {
+        let settings: Grade<F> = read(bindings.records, Int::splat(composite.grade));
+        let exposed = bounded((straight(light) * F::splat(exposure)).extend(1.0)).xyz();
+        bounded((grade(settings, exposed) * (light.w * F::splat(exposure.inverse()))).extend(light.w))
+    });
+    when_uniform(composite.vignette.greater(0), light, || {
+        let settings: Vignette<F> = read(bindings.records, Int::splat(composite.vignette));
+        let offset = (pixel_centre(x, y) - source.size() * F::from(0.5)) * source.size().y.inverse();
+        (light.xyz() * vignette(settings, offset.dot(offset).sqrt())).extend(light.w)
+    })
+}

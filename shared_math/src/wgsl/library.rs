@@ -1,0 +1,94 @@
+//! The formulas as a WGSL file for another engine.
+
+use super::{Binding, Sym, record};
+use crate::brdf::{brdf, lobe_axis, reflect_surroundings};
+use crate::color::{pq_encode, srgb_decode, srgb_encode};
+use crate::custom::Registry;
+use crate::environment::equirect_coordinates;
+use crate::harmonics::diffuse_radiance;
+use crate::layered::{film, sheen};
+use crate::light::range_window;
+use crate::post::{bloom, looks};
+use crate::prelude::*;
+use crate::shadow::blocked_share;
+use crate::tonemap::{Tonemap, tonemap};
+
+type F = Sym;
+
+const HEADER: &str = "\
+// Diptych's formulas, recorded from the code that it draws with. Directions are unit vectors that point away from the
+// surface, and colours are linear.
+//
+// Only the shadow filters and the effects use these two bindings. Move them wherever they suit.
+
+// Reversed depth: 0 is farthest from the light.
+@group(3) @binding(0) var shadow_maps: texture_2d_array<f32>;
+// Premultiplied light.
+@group(3) @binding(1) var hdr_picture: texture_2d<f32>;
+
+fn shadow_maps_cell(x: i32, y: i32, layer: i32) -> f32 {
+    return textureLoad(shadow_maps, vec2(x, y), layer, 0).x;
+}
+
+fn hdr_picture_row(index: i32) -> vec4i {
+    let width = i32(textureDimensions(hdr_picture).x);
+    return bitcast<vec4i>(textureLoad(hdr_picture, vec2(index % width, index / width), 0));
+}
+
+// Marks a result that Diptych keeps its drivers from fusing.
+fn pin(value: f32) -> f32 {
+    return value;
+}
+
+";
+
+/// The BRDF, the harmonics, the shadow filter, the tone maps, the post effects and the registered code, as WGSL.
+pub fn library(registry: &Registry) -> String {
+    let functions = record(|| {
+        let (x, v) = (F::from(0.0), Vec3::<F>::all(0.0));
+        brdf(Value::zeroed(), v, v, v);
+        lobe_axis(v, v, x);
+        reflect_surroundings(Value::zeroed(), x, Value::zeroed());
+        sheen::distribution_charlie(x, x);
+        sheen::visibility_charlie(x, x, x);
+        film::thin_film(v, x, x, x);
+        range_window(x, x);
+        diffuse_radiance([v; 9], v);
+        equirect_coordinates(v);
+        for filter in [shadow_pcf3, shadow_pcf5] {
+            filter(0.into(), v, vec2(x, x));
+        }
+        for curve in [tonemap_aces, tonemap_aces_hill, tonemap_neutral, tonemap_linear, pq_encode::<F>] {
+            curve(v);
+        }
+        srgb_decode(srgb_encode(x));
+        looks::vignette(Value::zeroed(), x);
+        looks::grade(Value::zeroed(), v);
+        bloom::bright_share(x, x);
+        registry.programs().iter().for_each(|program| program.export());
+    });
+    [HEADER, &functions].concat()
+}
+
+macro_rules! shadow_filters {
+    ($($name:ident $texels:literal),*) => {$(
+        /// The share of a light that reaches `at`, which is texels in x and y, and depth. `slope` is the change of the
+        /// receiver's depth per texel.
+        #[kernel(named)]
+        fn $name(layer: Int<F>, at: Vec3<F>, slope: Vec2<F>) -> F {
+            blocked_share::<F, $texels>(Binding::named("shadow_maps"), layer, at, slope).complement()
+        }
+    )*};
+}
+shadow_filters!(shadow_pcf3 4, shadow_pcf5 6);
+
+macro_rules! tonemaps {
+    ($($name:ident $curve:ident),*) => {$(
+        /// From exposed light to encoded display values.
+        #[kernel(named)]
+        fn $name(color: Vec3<F>) -> Vec3<F> {
+            tonemap(Tonemap::$curve, color)
+        }
+    )*};
+}
+tonemaps!(tonemap_aces Aces, tonemap_aces_hill AcesHill, tonemap_neutral Neutral, tonemap_linear Linear);

@@ -1,0 +1,99 @@
+//! Choosing names that WGSL allows, and that follow the kernels' own.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use super::recorder::{Function, Node, Operand, Role, Statement};
+
+/// WGSL's keywords and reserved words that a Rust name could spell, and what recorded code relies on.
+const RESERVED: &str = "abstract active alias alignas alignof as asm asm_fragment async attribute auto await become \
+    binding_array break case cast catch class co_await co_return co_yield coherent column_major common compile \
+    compile_fragment concept const const_assert const_cast consteval constexpr constinit continue continuing crate \
+    debugger decltype default delete demote demote_to_helper diagnostic discard do dynamic_cast else enable enum \
+    explicit export extends extern external fallthrough false filter final finally fn for friend from fxgroup get goto \
+    groupshared highp if impl implements import inline instanceof interface layout let loop lowp macro macro_rules \
+    match mediump meta mod module move mut mutable namespace new nil noexcept noinline nointerpolation non_coherent \
+    noncoherent noperspective null nullptr of operator override package packoffset partition pass patch pixelfragment \
+    precise precision premerge priv protected pub public readonly ref regardless register reinterpret_cast require \
+    requires resource restrict return self set shared sizeof smooth snorm static static_assert static_cast std struct \
+    subroutine super switch target template this thread_local throw trait true try type typedef typeid typename typeof \
+    union unless unorm unsafe unsized use using var varying virtual volatile wgsl where while with writeonly yield \
+    abs array bitcast bool f32 floor i32 main max min pin select sqrt vec2 vec3 vec4";
+
+/// `wanted`, or with the first suffix that makes it neither reserved nor taken.
+pub fn free_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let wanted = wanted.trim_start_matches("r#").trim_start_matches('_');
+    let first = if RESERVED.split(' ').any(|word| word == wanted) { format!("{wanted}_") } else { wanted.into() };
+    let numbered = (2..).map(|number| format!("{wanted}_{number}"));
+    [first].into_iter().chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
+}
+
+/// The names within one function.
+pub struct Scope {
+    /// For each node that is the value of a `let`, or part of that value.
+    wanted: HashMap<usize, String>,
+    taken: HashSet<String>,
+    unlabelled: usize,
+}
+
+impl Scope {
+    /// `is_used` tells the nodes that are written out.
+    pub fn of(function: &Function, nodes: &[Node], is_used: impl Fn(usize) -> bool) -> Self {
+        let (mut results, mut taken) = (BTreeMap::<usize, BTreeSet<usize>>::new(), HashSet::new());
+        let defined = function.statements.iter().enumerate().filter_map(|(place, statement)| match statement {
+            Statement::Define(index) => Some((nodes[*index].label, place)),
+            _ => None,
+        });
+        let ends: HashMap<usize, usize> = defined.collect();
+        for (place, statement) in function.statements.iter().enumerate() {
+            let template = match statement {
+                Statement::Define(index) if is_used(*index) => &nodes[*index].template,
+                Statement::Assign(_, template) | Statement::Line(template) => template,
+                _ => continue,
+            };
+            // A local name would hide a function that is called.
+            taken.extend(template.text.split_once('(').map(|(callee, _)| callee.to_owned()));
+            for operand in &template.operands {
+                let Operand::Node(index) = *operand else { continue };
+                let whole = whole_of(index, nodes);
+                if place > ends[&nodes[whole].label] && !function.labels[nodes[whole].label].is_empty() {
+                    results.entry(nodes[whole].label).or_default().insert(whole);
+                }
+            }
+        }
+        let names = results.into_iter().flat_map(|(label, parts)| {
+            let (label, count) = (function.labels[label], parts.len());
+            parts.into_iter().enumerate().map(move |(place, node)| match count {
+                1 => (node, label.into()),
+                2..=4 => (node, format!("{label}_{}", ["x", "y", "z", "w"][place])),
+                _ => (node, format!("{label}_{place}")),
+            })
+        });
+        Self { wanted: names.collect(), taken, unlabelled: 0 }
+    }
+
+    pub fn has_name_for(&self, node: usize) -> bool {
+        self.wanted.contains_key(&node)
+    }
+
+    pub fn claim(&mut self, wanted: &str) -> String {
+        let name = free_name(wanted, |name| self.taken.contains(name));
+        self.taken.insert(name.clone());
+        name
+    }
+
+    pub fn name(&mut self, node: usize) -> String {
+        let wanted = self.wanted.remove(&node).unwrap_or_else(|| {
+            self.unlabelled += 1;
+            format!("t{}", self.unlabelled)
+        });
+        self.claim(&wanted)
+    }
+}
+
+/// The value that an alias is part of.
+fn whole_of(index: usize, nodes: &[Node]) -> usize {
+    match (nodes[index].role, &nodes[index].template.operands[..]) {
+        (Role::Alias, &[Operand::Node(whole)]) => whole_of(whole, nodes),
+        _ => index,
+    }
+}

@@ -1,0 +1,38 @@
+//! All that a file with an [`Effect`] or a [`MaterialProgram`] needs. Import the whole of it.
+//!
+//! A kernel is an ordinary function that is generic over [`Real`], and marked `#[kernel]`. It runs on SIMD packets
+//! of pixels for the CPU path, and records itself as WGSL for the GPU path.
+//!
+//! ```
+//! use diptych::shading::*;
+//!
+//! struct Mirror;
+//!
+//! impl Effect for Mirror {
+//!     type Parameters<F: Real> = ();
+//!
+//!     fn defaults() {}
+//!
+//!     #[kernel]
+//!     fn run<F: Real>((): (), picture: &Hdr<'_, F>, x: Int<F>, y: Int<F>) -> Vec4<F> {
+//!         picture.at(picture.size().x.to_int() - x - 1, y)
+//!     }
+//! }
+//!
+//! let registry = diptych::Registry::new().effect::<Mirror>("mirror");
+//! ```
+
+// The macros' expansions name it.
+#[doc(hidden)]
+pub use ::shared_math;
+pub use ::shared_math::brdf::{distribution_ggx, fresnel_schlick, visibility_smith};
+pub use ::shared_math::color::luminance;
+pub use ::shared_math::custom::{Effect, MaterialProgram, SurfacePoint};
+pub use ::shared_math::elementary::{
+    arctangent, binary_log, cosine_of_turns, power, power_of_two, sine_of_turns, smoothstep,
+};
+pub use ::shared_math::noise::random;
+pub use ::shared_math::plane::{Hdr, pixel_centre};
+pub use ::shared_math::prelude::{
+    Int, Mask, Real, Value, Vec2, Vec3, Vec4, each, kernel, repeat, repeat_while, vec2, vec3, vec4, when,
+};

@@ -1,0 +1,184 @@
+//! Users' own effects and material programs, and the exported WGSL.
+
+use std::path::{Path, PathBuf};
+
+use diptych::shading::*;
+use diptych::{
+    AssetId, Backend, FileSystem, Library, Picture, Pixels, Registry, Renderer, Scene, SceneError, Tolerance,
+};
+
+use crate::project::{BALL, Project, Run, word};
+
+crate::tests! {
+    Nothing the_examples_match_their_goldens_on_the_cpu,
+    Gpu the_examples_match_their_goldens_and_are_probed_on_the_gpu,
+    Nothing effects_run_in_registration_order_with_their_parameters,
+    Nothing a_program_that_changes_nothing_draws_like_the_standard_one,
+    Gpu a_kernel_may_be_named_like_one_of_ours,
+    Nothing unknown_names_and_keys_list_the_known_ones,
+    Nothing the_exported_wgsl_passes_naga,
+}
+
+/// `cargo test` builds the examples beside the binary.
+pub fn example(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_BIN_EXE_diptych")).with_file_name("examples").join(name)
+}
+
+#[track_caller]
+fn run_example(name: &str, status: i32, line: &str) -> Run {
+    let project = Project::new();
+    let line = line.replace("FOLDER", &word(&Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(name)));
+    Run::finish(project.command(example(name), &line).spawn().unwrap(), status, &line)
+}
+
+fn the_examples_match_their_goldens_on_the_cpu() {
+    for name in ["custom_effect", "custom_material"] {
+        for level in diptych::SimdLevel::available() {
+            assert_eq!(
+                run_example(name, 0, &format!("test FOLDER --backend cpu --simd {level} --json")).json()["passed"],
+                1
+            );
+        }
+    }
+    run_example("custom_effect", 1, "test FOLDER --backend cpu --set effect.fringe.strength=0.031")
+        .says(&["effect.fringe.strength was 0.03, is 0.031"]);
+}
+
+fn the_examples_match_their_goldens_and_are_probed_on_the_gpu() {
+    for name in ["custom_effect", "custom_material"] {
+        assert_eq!(run_example(name, 0, "test FOLDER --backend gpu --json").json()["passed"], 1);
+    }
+    let line = "probe FOLDER/fringe.scene.toml 40,50 --backend both --set volume.bloom={intensity=1,threshold=0}";
+    run_example("custom_effect", 0, line).prints(&["  lit", "  bloom", "effect fringe", "the paths agree"]);
+}
+
+#[derive(Clone, Copy, Value)]
+struct Terms<F: Real> {
+    filter: Vec3<F>,
+    times: Int<F>,
+    negate: Mask<F>,
+}
+
+struct Add;
+struct Square;
+struct Unchanged;
+struct OwnFresnel;
+
+impl Effect for Add {
+    type Parameters<F: Real> = Terms<F>;
+
+    fn defaults() -> Terms<f32> {
+        Terms { filter: vec3(1.0, 1.0, 1.0), times: 1.into(), negate: false.into() }
+    }
+
+    #[kernel]
+    fn run<F: Real>(terms: Terms<F>, picture: &Hdr<'_, F>, x: Int<F>, y: Int<F>) -> Vec4<F> {
+        let added = terms.filter * terms.times.to_real();
+        picture.at(x, y) + terms.negate.select(-added, added).extend(0.0)
+    }
+}
+
+impl Effect for Square {
+    type Parameters<F: Real> = ();
+
+    fn defaults() {}
+
+    #[kernel]
+    fn run<F: Real>((): (), picture: &Hdr<'_, F>, x: Int<F>, y: Int<F>) -> Vec4<F> {
+        picture.at(x, y) * picture.at(x, y)
+    }
+}
+
+impl MaterialProgram for Unchanged {
+    type Parameters<F: Real> = ();
+
+    fn defaults() {}
+}
+
+#[kernel(named)]
+fn fresnel_schlick<F: Real>(cosine: F) -> F {
+    cosine.saturate() * 0.3
+}
+
+impl MaterialProgram for OwnFresnel {
+    type Parameters<F: Real> = ();
+
+    fn defaults() {}
+
+    #[kernel]
+    fn reflect<F: Real>((): (), point: SurfacePoint<F>, to_light: Vec3<F>, standard: Vec3<F>) -> Vec3<F> {
+        standard + Vec3::all(fresnel_schlick(point.normal.dot(to_light)))
+    }
+}
+
+fn registry() -> Registry {
+    let effects = Registry::new().effect::<Square>("square").effect::<Add>("add");
+    effects.material::<Unchanged>("same").material::<OwnFresnel>("own-fresnel")
+}
+
+fn load(text: &str) -> Result<Scene, SceneError> {
+    let (project, library) = (Project::with_scene(text), Library::new(FileSystem::default()).with_registry(registry()));
+    Scene::load(&library, &AssetId::new(project.path("a.scene.toml")), &Default::default())
+}
+
+fn linear(backend: Backend, text: &str) -> Picture {
+    Renderer::new(&backend.into()).unwrap().render_linear(&load(text).unwrap()).unwrap()
+}
+
+fn effects_run_in_registration_order_with_their_parameters() {
+    let with = |effects: &str| {
+        linear(Backend::Cpu, &format!("image = {{ size = [1, 1], background = [3, 2, 1] }}\n{effects}"))
+    };
+    let color = |[red, green, blue]: [f32; 3]| Pixels::Floats(vec![[red, green, blue, 1.0]]);
+    assert_eq!(*with("[effect.add]\n[effect.square]").pixels(), color([10.0, 5.0, 2.0]));
+    let keys = "[effect.add]\nfilter = [1, 0.5, 2]\ntimes = 2\nnegate = true\n[effect.square]\nenabled = false";
+    assert_eq!(*with(keys).pixels(), color([1.0, 1.0, 0.0]));
+    // Bloom is made from the lit picture, and added after the effects.
+    assert_eq!(
+        *with("[effect.square]\n[[volume]]\nbloom = { intensity = 1, threshold = 0 }").pixels(),
+        color([12.0, 6.0, 2.0])
+    );
+}
+
+fn a_program_that_changes_nothing_draws_like_the_standard_one() {
+    let [standard, same, other] = ["standard", "same", "own-fresnel"]
+        .map(|name| linear(Backend::Cpu, &format!("{BALL}material.program = '{name}'")));
+    let most = |picture| diptych::compare(&standard, picture, Tolerance::Exact, &[]).unwrap().max;
+    assert!(most(&same) < 1e-5 && most(&other) > 0.1);
+}
+
+fn a_kernel_may_be_named_like_one_of_ours() {
+    let scene = format!("{BALL}material.program = 'own-fresnel'\n[effect.add]\ntimes = 0\n[effect.square]");
+    let [cpu, gpu] = [Backend::Cpu, Backend::Gpu].map(|backend| linear(backend, &scene));
+    assert!(diptych::compare(&cpu, &gpu, Tolerance::Parity, &[]).unwrap().pass);
+}
+
+fn unknown_names_and_keys_list_the_known_ones() {
+    for (rest, cause) in [
+        ("[effect.sqare]", ":5: there is no effect \"sqare\"; those registered are: square, add"),
+        ("[effect.add]\ntime = 2", ":6: unknown key `effect.add.time`; the nearest valid key is `effect.add.times`"),
+        ("[effect.add]\ntimes = 0.5", "`effect.add.times` must be a whole number"),
+        ("material.program = 'toon'", "those registered are: same, own-fresnel"),
+        ("material = { program = 'same', parameters.a = 1 }", "this table has no keys"),
+    ] {
+        let error = load(&format!("{BALL}{rest}")).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+    Project::with_scene("[effect.fringe]").expect(2, "bless").says(&["none is registered"]);
+}
+
+fn the_exported_wgsl_passes_naga() {
+    let example = run_example("custom_material", 0, "wgsl").stdout;
+    for (text, names) in [
+        (example, ["fn brdf(reflectance: Reflectance, normal: vec3f", "fn surface_toon(", "let highlight ="]),
+        (
+            shared_math::wgsl::library(&registry()),
+            ["fn effect_add(", "fn reflect_own_fresnel(", "fn fresnel_schlick_2("],
+        ),
+    ] {
+        names.iter().for_each(|name| assert!(text.contains(name), "no {name} in:\n{text}"));
+        let module =
+            naga::front::wgsl::parse_str(&text).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&text)));
+        naga::valid::Validator::new(naga::valid::ValidationFlags::all(), Default::default()).validate(&module).unwrap();
+    }
+}
