@@ -18,6 +18,7 @@ macro_rules! assets {
 
 /// What the suite's scenes refer to.
 const ASSETS: &[(&str, &[u8])] = assets![
+    "lamps.gltf",
     "lattice.png",
     "modes.gltf",
     "sky.hdr",
@@ -100,17 +101,22 @@ fn draw(library: &Library) -> Result<(), SceneError> {
     assert_eq!(frame.size, scene.settings.image.size);
 
     let (mut triangles, mut next_id) = (0, 0);
-    for draw in frame.opaque.iter().chain(&frame.blended) {
+    for draw in frame.draw_infos() {
         assert!(next_id <= draw.ids.start && !draw.ids.is_empty(), "{:?} follows {next_id}", draw.ids);
         (triangles, next_id) = (triangles + draw.ids.len() as u64, draw.ids.end);
     }
-    assert_eq!(triangles, scene.triangle_count());
+    assert!(triangles <= scene.triangle_count());
 
     assert!(matches!(frame.passes.last(), Some(Pass::Picture { output: None, .. } | Pass::Present { .. })));
     for pass in &frame.passes {
         let (regions, [width, height]) = match pass {
-            Pass::Picture { regions, .. } | Pass::Backdrop { regions, .. } => (regions, frame.size),
-            Pass::ShadowMap { regions, .. } => (regions, [frame.shadow_map_size; 2]),
+            Pass::Picture { regions, .. } | Pass::Backdrop { regions, .. } | Pass::Occluders { regions, .. } => {
+                (regions, frame.size)
+            }
+            Pass::ShadowMap { regions, .. } => {
+                assert!(regions.iter().flat_map(|region| &region.pixels).all(|span| span.end <= frame.shadow_map_size));
+                continue;
+            }
             Pass::Filter(filter) => {
                 let pixels = filter.size[0] as usize * filter.size[1] as usize;
                 assert!(matches!(frame.rows[filter.output], RowSource::Computed(rows) if rows == pixels));

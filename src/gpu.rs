@@ -24,7 +24,7 @@ mod implementation {
     pub struct Gpu(Box<GpuRenderer>);
 
     fn convert(error: GpuError) -> Error {
-        if matches!(error, GpuError::PastLimit { .. }) {
+        if matches!(error, GpuError::PastLimit { .. } | GpuError::CutShort) {
             Error::Usage(error.to_string())
         } else {
             Error::Unavailable(error.to_string())

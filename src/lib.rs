@@ -24,12 +24,13 @@ mod suite;
 mod testing;
 
 pub use cli::cli;
+pub use glam;
 pub use golden::{
     Comparison, FileError, Incomparable, Measurement, Metrics, Picture, Pixels, Tolerance, compare, measure,
 };
 pub use renderer::{Backend, Options, Renderer};
 pub use scene::settings::{LoadOptions, Override};
-pub use scene::{AssetId, AssetSource, Fault, FileSystem, Framing, Library, Scene, SceneError};
+pub use scene::{AssetId, AssetSource, Fault, FileSystem, Framing, Handle, Library, Prefab, Scene, SceneError};
 pub use shared_math::custom::Registry;
 pub use shared_math::number::SimdLevel;
 pub use testing::{assert_golden, harness, harness_with};
@@ -44,6 +45,9 @@ pub enum Error {
     /// A scene or one of its assets was refused.
     #[error(transparent)]
     Scene(#[from] SceneError),
+    /// A change to a scene was refused.
+    #[error(transparent)]
+    Change(#[from] Fault),
     /// A picture or a golden could not be read or written.
     #[error(transparent)]
     File(#[from] FileError),

@@ -68,12 +68,13 @@ impl Renderer {
             false => None,
         };
         let adjustments = Adjustments { linear: true, probe: Some([x, y]), ..Adjustments::default() };
-        let (frame, canvas) = (self.draw(scene, Wanted::default(), adjustments)?, &self.canvas);
+        self.draw(scene, Wanted::default(), adjustments)?;
+        let (frame, canvas) = (&self.frame, &self.canvas);
         let bytes = Reading::Whole(canvas.bytes[index].to_le_bytes().map(i32::from).into());
         let floats = canvas.taps.iter().cloned().chain([("hdr".into(), canvas.linear[index])]);
         let mut pixel = Vec::from_iter(floats.map(|(name, value)| (name, Some(Reading::Real(value.into())))));
         pixel.push((FINAL.into(), Some(for_hdr_display.map_or(bytes, |value| Reading::Real(value.into())))));
-        let fragments = (0..SLOTS).filter_map(|slot| Some((slot, fragment(scene, &frame, &canvas.trace, slot)?)));
+        let fragments = (0..SLOTS).filter_map(|slot| Some((slot, fragment(scene, frame, &canvas.trace, slot)?)));
         let readings = fragments.chain([(SLOTS, pixel)]).flat_map(|(slot, stages)| {
             stages
                 .into_iter()
@@ -89,7 +90,7 @@ fn fragment(scene: &Scene, frame: &Frame, trace: &[i32], slot: i32) -> Option<Ve
     let [note, steps, lights] = slot_rows(Int::<f32>::from(slot), frame.header().light_count);
     let (note, steps): (Note<f32>, Steps<f32>) = (read::<f32, _>(trace, note), read::<f32, _>(trace, steps));
     let draw = frame.draw_of(note.id.get()).filter(|_| note.samples.get() != 0)?;
-    let ((object, material), surface, eye) = (scene.names_of(draw), steps.surface, scene.eye());
+    let ((object, material), surface, eye) = (scene.names_of(&draw), steps.surface, scene.eye());
     let (real, color) = (
         |value: f32| Some(Reading::Real(vec![value])),
         |value: Vec3<f32>| Some(Reading::Real(value.to_array().into())),

@@ -48,6 +48,8 @@ pub struct Renderer {
     cpu: CpuRenderer,
     gpu: Option<Gpu>,
     fallback_reason: Option<String>,
+    /// The last that was drawn.
+    pub(crate) frame: Frame,
     pub(crate) canvas: Canvas,
 }
 
@@ -63,7 +65,14 @@ impl Renderer {
                 Some(Err(error)) => return Err(error),
             };
         let simd = options.simd.unwrap_or_else(SimdLevel::best);
-        Ok(Self { simd, cpu: CpuRenderer::new(simd), gpu, fallback_reason, canvas: Canvas::default() })
+        Ok(Self {
+            simd,
+            cpu: CpuRenderer::new(simd),
+            gpu,
+            fallback_reason,
+            frame: Frame::default(),
+            canvas: Canvas::default(),
+        })
     }
 
     /// The path that draws: [`Backend::Cpu`] or [`Backend::Gpu`].
@@ -86,8 +95,8 @@ impl Renderer {
     /// Draws a scene for its `image.display`: as bytes with straight alpha, as premultiplied floats if that is
     /// `"extended"`, or as [`Pixels::Pq`].
     pub fn render(&mut self, scene: &Scene) -> Result<Picture, Error> {
-        let frame = self.draw(scene, Wanted::default(), Adjustments::default())?;
-        Ok(self.take_picture(&frame))
+        self.draw(scene, Wanted::default(), Adjustments::default())?;
+        Ok(self.take_picture())
     }
 
     /// Draws a scene as premultiplied linear light, before exposure and tone mapping.
@@ -97,23 +106,23 @@ impl Renderer {
     }
 
     /// Draws into the canvas.
-    pub(crate) fn draw(&mut self, scene: &Scene, wanted: Wanted, adjustments: Adjustments) -> Result<Frame, Error> {
+    pub(crate) fn draw(&mut self, scene: &Scene, wanted: Wanted, adjustments: Adjustments) -> Result<(), Error> {
         let start = Instant::now();
         let exposure = (scene.settings.image.exposure == Exposure::Auto).then(|| self.meter(scene));
-        let frame = Frame::new(scene, Adjustments { exposure, ..adjustments });
-        let flattening = start.elapsed();
+        self.frame = std::mem::take(&mut self.frame).followed_by(scene, Adjustments { exposure, ..adjustments });
+        let (frame, flattening) = (&self.frame, start.elapsed());
         let wanted = Wanted { linear: adjustments.linear || frame.features.display != Display::Sdr, ..wanted };
         match &mut self.gpu {
-            Some(gpu) => gpu.render(&frame, wanted, &mut self.canvas)?,
-            None => self.cpu.render(&frame, wanted, &mut self.canvas),
+            Some(gpu) => gpu.render(frame, wanted, &mut self.canvas)?,
+            None => self.cpu.render(frame, wanted, &mut self.canvas),
         }
         self.canvas.stages.insert(0, ("flatten", flattening));
-        Ok(frame)
+        Ok(())
     }
 
     /// The frame that was drawn last, as its display takes it.
-    pub(crate) fn take_picture(&mut self, frame: &Frame) -> Picture {
-        let Canvas { bytes, linear, .. } = &mut self.canvas;
+    pub(crate) fn take_picture(&mut self) -> Picture {
+        let (frame, Canvas { bytes, linear, .. }) = (&self.frame, &mut self.canvas);
         let pixels = match frame.features.display {
             Display::Extended => Pixels::Floats(std::mem::take(linear)),
             Display::Pq => Pixels::Pq(linear.iter().map(crate::images::to_shorts).collect()),
@@ -132,9 +141,8 @@ impl Renderer {
             self.cpu.render(frame, Wanted { ids: true, ..Wanted::default() }, &mut canvas);
             canvas.ids
         };
-        let blended = std::mem::take(&mut frame.blended);
         let opaque = ids(&frame);
-        frame.opaque.extend(blended);
+        frame.make_all_opaque();
         let nearest = if frame.features.blended { ids(&frame) } else { opaque.clone() };
         (frame, [opaque, nearest])
     }

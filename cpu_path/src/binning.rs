@@ -1,19 +1,20 @@
 //! Setting triangles up, and sorting them into tiles.
 //!
-//! Each batch is a run of triangle ids with bins of its own. A tile reads the batches in turn, so it sees triangles
+//! Draws are culled first. Each batch is then a run of the triangles that are left, with bins of its own. A tile reads the batches in turn, so it sees triangles
 //! in draw order however the work was split. Each triangle transforms its own three vertices: in SIMD that costs
 //! little more than gathering shared results would, and needs no buffer of them.
 
 use std::ops::Range;
 
 use rayon::prelude::*;
-use scene::frame::{DrawInfo, Region};
-use shared_math::number::{Packet, Task, Word, to_columns};
+use scene::frame::Region;
+use shared_math::number::{MAX_LANES, Packet, Task, Word, to_columns};
 use shared_math::pipeline::clip::fold_pieces;
-use shared_math::pipeline::project::{outside_view, place_triangle, project, project_triangle};
+use shared_math::pipeline::cull::triangles_drawn;
+use shared_math::pipeline::project::{place_triangle, project_triangle};
 use shared_math::pipeline::raster::{Triangle, measure_triangle, set_up_triangle, snap, touches_square};
 use shared_math::prelude::*;
-use shared_math::records::{Draw, Rect, View, draw_flags};
+use shared_math::records::{Draw, Rect, View};
 
 use crate::Context;
 use crate::tile::{Place, TILE};
@@ -31,6 +32,8 @@ const BATCHES_PER_THREAD: usize = 6;
 pub struct Bins {
     batches: Vec<Batch>,
     in_use: usize,
+    /// For each draw, how many triangles are drawn up to its last.
+    ends: Vec<Word>,
 }
 
 /// Aligned so that threads which fill neighbouring batches share no cache line.
@@ -46,18 +49,36 @@ struct Batch {
 }
 
 impl Bins {
-    pub fn fill(&mut self, context: Context, region: &Region, draws: &[DrawInfo]) {
-        let ids = scene::frame::ids_of(draws);
-        self.in_use = ids.len().div_ceil(SMALLEST_BATCH).min(BATCHES_PER_THREAD * rayon::current_num_threads());
-        self.batches.resize_with(self.batches.len().max(self.in_use), Batch::default);
-        let length = ids.len().div_ceil(self.in_use.max(1)) as i32;
+    /// Takes the draws that have the flag `needs`.
+    pub fn fill(&mut self, context: Context, region: &Region, needs: i32) {
         let view = context.bindings.record::<f32, _>(region.view.into());
+        let total = self.cull(context, view, needs);
+        self.in_use = total.div_ceil(SMALLEST_BATCH).min(BATCHES_PER_THREAD * rayon::current_num_threads());
+        self.batches.resize_with(self.batches.len().max(self.in_use), Batch::default);
+        let (length, ends) = (total.div_ceil(self.in_use.max(1)) as i32, &self.ends);
         self.batches[..self.in_use].par_iter_mut().enumerate().with_max_len(1).for_each(|(index, batch)| {
-            let start = ids.start + index as i32 * length;
-            let draws = &draws[draws.partition_point(|draw| draw.ids.end <= start)..];
             batch.clear(region);
-            context.simd.run(SetUp { context, view, draws, ids: start..start + length, batch });
+            let triangles = index as i32 * length..(index as i32 + 1) * length;
+            context.simd.run(SetUp { context, view, ends, triangles, batch });
         });
+    }
+
+    /// Returns how many triangles are left.
+    fn cull(&mut self, context: Context, view: View<f32>, needs: i32) -> usize {
+        const SHARE: usize = 128 * MAX_LANES;
+        self.ends.resize(
+            if needs == 0 || context.frame.most_triangles(needs) == 0 { 0 } else { context.frame.draw_count },
+            0,
+        );
+        let shares = self.ends.par_chunks_mut(SHARE).enumerate();
+        shares
+            .for_each(|(share, counts)| context.simd.run(Cull { context, view, needs, first: share * SHARE, counts }));
+        let mut total = 0;
+        for end in &mut self.ends {
+            total += *end;
+            *end = total;
+        }
+        total as usize
     }
 
     /// Each batch's records, and the indices of those that may touch a tile.
@@ -124,13 +145,35 @@ impl Batch {
     }
 }
 
+/// Counts the triangles of some draws that are not culled.
+struct Cull<'a, 'b> {
+    context: Context<'a, 'b>,
+    view: View<f32>,
+    needs: i32,
+    first: usize,
+    counts: &'a mut [Word],
+}
+
+impl Task for Cull<'_, '_> {
+    type Output = ();
+
+    #[kernel]
+    fn run<F: Packet>(self) {
+        for (first, counts) in (self.first..).step_by(F::LANES).zip(self.counts.chunks_mut(F::LANES)) {
+            let indices = F::lane_indices().at_most(counts.len() as i32 - 1) + first as i32;
+            let found = triangles_drawn(self.context.bindings, self.view, self.needs.into(), indices);
+            counts.copy_from_slice(&F::to_array(found)[..counts.len()]);
+        }
+    }
+}
+
 /// Fills one batch.
 struct SetUp<'a, 'b> {
     context: Context<'a, 'b>,
     view: View<f32>,
-    /// From the first draw that has any of `ids`.
-    draws: &'a [DrawInfo],
-    ids: Range<i32>,
+    ends: &'a [Word],
+    /// Counted among those that are drawn.
+    triangles: Range<i32>,
     batch: &'a mut Batch,
 }
 
@@ -139,15 +182,18 @@ impl Task for SetUp<'_, '_> {
 
     #[kernel]
     fn run<F: Packet>(mut self) {
-        let end = self.ids.end;
-        for info in self.draws.iter().take_while(|draw| draw.ids.start < end) {
-            let draw = self.context.bindings.draw::<f32>(info.ids.start.into());
-            if is_culled(&self.view, &draw, info) {
-                continue;
-            }
-            let ids = info.ids.start.max(self.ids.start)..info.ids.end.min(end);
-            for first in ids.clone().step_by(F::LANES) {
-                self.packet::<F>(&draw, first, ids.end);
+        let mut next = self.triangles.start;
+        for index in self.ends.partition_point(|&end| end <= next)..self.ends.len() {
+            let end = self.ends[index].min(self.triangles.end);
+            if next < end {
+                let draw = self.context.frame.draw(index);
+                let to_id = (draw.first_id + draw.triangle_count).get() - self.ends[index];
+                for first in (next..end).step_by(F::LANES) {
+                    self.packet::<F>(&draw, first + to_id, end + to_id);
+                }
+                next = end;
+            } else if next == self.triangles.end {
+                break;
             }
         }
     }
@@ -178,12 +224,4 @@ impl SetUp<'_, '_> {
             }
         }
     }
-}
-
-fn is_culled(view: &View<f32>, draw: &Draw<f32>, info: &DrawInfo) -> bool {
-    let outside = |ends: [Vec3<f32>; 2]| {
-        let corner = |index: usize| vec3(ends[index & 1].x, ends[index >> 1 & 1].y, ends[index >> 2].z);
-        outside_view::<f32, 8>(*view, each(|index| project(view.projection, corner(index)))).get()
-    };
-    (view.shadow & !draw.flags.has(draw_flags::CASTS_SHADOW)).get() || info.bounds.is_some_and(outside)
 }

@@ -5,6 +5,7 @@
 
 mod binning;
 mod layers;
+mod occluders;
 mod picture;
 mod planes;
 mod raster;
@@ -23,7 +24,7 @@ use scene::frame::{Canvas, Filter, LIT, Pass, RowSource, Wanted};
 pub use shared_math::number::SimdLevel;
 use shared_math::number::{Host, Word};
 use shared_math::pipeline::trace::follow;
-use shared_math::records::Bindings;
+use shared_math::records::{Bindings, draw_flags};
 
 use binning::Bins;
 use picture::Images;
@@ -70,7 +71,7 @@ impl CpuRenderer {
         canvas.prepare(frame.size, wanted);
         self.workspaces.fit_to_pool();
         self.make_room(frame);
-        let texels: Vec<&[Word]> = frame.texels.iter().map(|blob| &blob[..]).collect();
+        let texels = entries_of(&frame.texels, &[]);
         let trace = Vec::from_iter((0..frame.trace_words()).map(|_| AtomicI32::new(0)));
         for pass in &frame.passes {
             // What a pass writes is taken out of the pool, which it reads meanwhile.
@@ -79,7 +80,7 @@ impl CpuRenderer {
                 Pass::ShadowMap { layer, .. } => std::mem::take(&mut self.shadow_maps[*layer]),
                 _ => ShadowMap::default(),
             };
-            let (start, rows) = (Instant::now(), rows_of(frame, &self.computed));
+            let (start, rows) = (Instant::now(), entries_of(&frame.rows, &self.computed));
             let layers = Vec::from_iter(self.shadow_maps.iter().map(ShadowMap::depths));
             let bindings = Bindings {
                 records: frame.records.as_flattened(),
@@ -101,15 +102,19 @@ impl CpuRenderer {
                     }
                     jobs.iter().take(1).for_each(|job| canvas.record(job.kind.stage(), start.elapsed()));
                 }
-                Pass::ShadowMap { layer, regions } => {
-                    drawn_map.draw(context, &mut self.bins[0], regions);
+                Pass::ShadowMap { layer, casters, regions } => {
+                    drawn_map.draw(context, &mut self.bins[0], *casters, regions);
                     self.shadow_maps[*layer] = drawn_map;
                     canvas.record("shadows", start.elapsed());
                 }
-                Pass::Backdrop { regions, draws, .. } => {
+                Pass::Occluders { regions, .. } => {
+                    regions.iter().for_each(|region| occluders::draw(context, &mut self.bins[0], region, plane));
+                    canvas.record("culling", start.elapsed());
+                }
+                Pass::Backdrop { regions, .. } => {
                     for region in regions {
                         let images = Images { linear: plane, ..Images::default() };
-                        picture::draw(context, &mut self.bins, [&frame.opaque[..*draws], &[]], region, images);
+                        picture::draw(context, &mut self.bins, [draw_flags::BACKDROP, 0], region, images);
                     }
                     canvas.record("backdrop", start.elapsed());
                 }
@@ -119,8 +124,13 @@ impl CpuRenderer {
                         if output.is_some() {
                             (images.bytes, images.linear) = (&mut [], &mut *plane);
                         }
-                        let times =
-                            picture::draw(context, &mut self.bins, [&frame.opaque, &frame.blended], region, images);
+                        let times = picture::draw(
+                            context,
+                            &mut self.bins,
+                            [draw_flags::OPAQUE, draw_flags::BLENDED],
+                            region,
+                            images,
+                        );
                         times.into_iter().for_each(|(stage, time)| canvas.record(stage, time));
                     }
                     if frame.features.probe {
@@ -142,6 +152,9 @@ impl CpuRenderer {
                 self.computed[handle] = written;
             }
         }
+        if let Some(handle) = frame.statuses.filter(|_| wanted.statuses) {
+            canvas.statuses.extend(&self.computed[handle][..frame.draw_count]);
+        }
         canvas.trace = trace.into_iter().map(AtomicI32::into_inner).collect();
     }
 
@@ -158,12 +171,12 @@ impl CpuRenderer {
     }
 }
 
-fn rows_of<'a>(frame: &'a Frame, computed: &'a [Vec<Word>]) -> Vec<&'a [Word]> {
-    let entry = |(source, computed): (&'a RowSource, &'a Vec<Word>)| match source {
+fn entries_of<'a>(pool: &'a [RowSource], computed: &'a [Vec<Word>]) -> Vec<&'a [Word]> {
+    let entry = |(handle, source): (usize, &'a RowSource)| match source {
         RowSource::Stored(blob) => &blob[..],
-        RowSource::Computed(_) => &computed[..],
+        RowSource::Computed(_) => computed.get(handle).map_or(&[][..], Vec::as_slice),
     };
-    frame.rows.iter().zip(computed).map(entry).collect()
+    pool.iter().enumerate().map(entry).collect()
 }
 
 fn tap(frame: &Frame, name: &str, size: [u32; 2], plane: &[[f32; 4]]) -> Option<(String, [f32; 4])> {

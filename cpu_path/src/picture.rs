@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use scene::frame::{Canvas, DrawInfo, Region};
+use scene::frame::{Canvas, Region};
 use shared_math::number::Word;
 
 use crate::Context;
@@ -45,17 +45,17 @@ impl<'a> Images<'a> {
     }
 }
 
-/// Draws the opaque and the blended `draws`. Returns how long each stage took.
+/// Draws the opaque and the blended draws that have these `flags`. Returns how long each stage took.
 pub fn draw(
     context: Context,
     [opaque, blended]: &mut [Bins; 2],
-    draws: [&[DrawInfo]; 2],
+    flags: [i32; 2],
     region: &Region,
     images: Images,
 ) -> Vec<(&'static str, Duration)> {
     let start = Instant::now();
-    opaque.fill(context, region, draws[0]);
-    blended.fill(context, region, draws[1]);
+    opaque.fill(context, region, flags[0]);
+    blended.fill(context, region, flags[1]);
     let geometry = ("geometry", start.elapsed());
 
     let (start, width) = (Instant::now(), context.frame.size[0] as usize);

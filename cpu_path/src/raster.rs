@@ -33,7 +33,7 @@ impl Task for Rasterize<'_, '_> {
         let view = self.clear();
         // The usual cases get loops of their own, with the rest compiled out.
         match (self.keep, self.samples) {
-            (Keep::DepthOnly, _) => self.draw_all::<F>(view, Keep::DepthOnly, 1),
+            (Keep::DepthOnly, 1) => self.draw_all::<F>(view, Keep::DepthOnly, 1),
             (Keep::Ids, 1) => self.draw_all::<F>(view, Keep::Ids, 1),
             (Keep::Ids, 4) => self.draw_all::<F>(view, Keep::Ids, 4),
             (keep, samples) => self.draw_all::<F>(view, keep, samples),

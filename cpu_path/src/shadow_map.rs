@@ -35,7 +35,7 @@ impl ShadowMap {
         &self.depths
     }
 
-    pub fn draw(&mut self, context: Context, bins: &mut Bins, regions: &[Region]) {
+    pub fn draw(&mut self, context: Context, bins: &mut Bins, casters: i32, regions: &[Region]) {
         let (size, stride) = (context.frame.shadow_map_size as usize, Self::stride(context.frame));
         let side = size.div_ceil(TILE);
         if self.depths.len() != size * stride {
@@ -44,7 +44,7 @@ impl ShadowMap {
         }
         let bands = Bands::new(&mut self.depths, stride);
         for region in regions {
-            bins.fill(context, region, &context.frame.opaque);
+            bins.fill(context, region, casters);
             let ([columns, rows], bins) = (Place::grid(region), &*bins);
             (0..columns * rows).into_par_iter().with_max_len(8).map(|index| Place::new(region, index)).for_each(
                 |place| {
@@ -65,7 +65,8 @@ impl ShadowMap {
                         });
                         bands.write(place, |block, row| visibility.depths[block].row(row));
                     } else if was_dirty {
-                        bands.write(place, |_, _| [0; 4]);
+                        // An earlier frame's region may have covered more of the tile.
+                        bands.write(Place { size: place.origin.map(|at| TILE.min(size - at)), ..place }, |_, _| [0; 4]);
                     }
                 },
             );

@@ -6,12 +6,12 @@ use scene::frame::Region;
 use shared_math::records::Rect;
 
 use crate::commands::Commands;
-use crate::geometry::{self, Scan, int};
-use crate::kernels::binning::{BIN, Band};
+use crate::geometry::{Culled, Scan, int};
+use crate::kernels::binning::{BIN, Band, Sharing};
 use crate::kernels::{Kernel, status};
 
-/// A real GPU starts this many invocations in a fraction of the time that one takes over a huge triangle.
-const HARDWARE_INVOCATIONS: usize = 1 << 24;
+/// The most large triangles that are binned side by side.
+const GROUPS: usize = 2048;
 
 /// The bins over some pixels.
 pub struct Bins {
@@ -38,24 +38,32 @@ impl Bins {
     }
 
     /// Sets triangles up and bins them. Returns their records, where each bin ends, and the list that bins are parts of.
-    pub fn fill(
-        &self,
-        commands: &mut Commands,
-        region: &Region,
-        ids: Range<i32>,
-        status_word: i32,
-    ) -> [wgpu::Buffer; 3] {
-        let triangles = geometry::set_up(commands, region, ids, status_word);
-        let (counts, list) = (self.scan.buffer(commands), commands.buffer("list", 4 * self.band.capacity.get() as u64));
+    pub fn fill(&self, commands: &mut Commands, region: &Region, needs: i32, status_word: i32) -> [wgpu::Buffer; 3] {
+        let culled = Culled::new(commands, region, needs);
+        let triangles = culled.set_up(commands, 0..culled.most, status_word);
         let (status, records) = (commands.status.clone(), commands.capacities.of(status_word));
-        let shares = if commands.gpu.description.hardware { (HARDWARE_INVOCATIONS / records).clamp(1, 256) } else { 1 };
-        let params = (self.band, int(shares));
-        let own =
-            [&triangles.records, &triangles.indirect, &counts, &list, &status].map(wgpu::Buffer::as_entire_binding);
-        commands.encoder.clear_buffer(&counts, 0, Some(4 * self.scan.total_word as u64));
-        commands.dispatch_grid(Kernel::CountBins, params, &own[..3], [records, shares]);
+        let counts = commands.buffer("counts", 4 * (self.scan.total_word as u64 + 2));
+        let (large, list) = (
+            commands.buffer("large", 4 * records as u64),
+            commands.buffer("list", 4 * self.band.capacity.get() as u64),
+        );
+        let own = [&triangles.records, &triangles.indirect, &counts, &large, &list, &status]
+            .map(wgpu::Buffer::as_entire_binding);
+        // A software driver pays for each invocation, even one that finds nothing to do.
+        let [lanes, groups] = match commands.gpu.description.hardware {
+            true => [256, records.min(GROUPS)],
+            false => [64, records.div_ceil(64).min(GROUPS)],
+        };
+        let run = |commands: &mut Commands, kernel| {
+            for (takes_large, grid) in [(false, [records, 1]), (true, [lanes, groups])] {
+                let sharing = Sharing { takes_large: takes_large.into(), lanes: int(lanes), groups: int(groups) };
+                commands.dispatch_grid(kernel, (self.band, sharing), &own, grid);
+            }
+        };
+        commands.encoder.clear_buffer(&counts, 0, Some(4 * (self.scan.total_word as u64 + 2)));
+        run(commands, Kernel::CountBins);
         self.scan.run(commands, &counts);
-        commands.dispatch_grid(Kernel::FillBins, params, &own, [records, shares]);
+        run(commands, Kernel::FillBins);
         [triangles.records.clone(), counts.clone(), list.clone()]
     }
 }

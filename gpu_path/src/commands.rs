@@ -26,9 +26,10 @@ const GROUPS_PER_ROW: usize = 1 << 15;
 pub struct Commands<'a> {
     pub gpu: &'a Gpu,
     pub frame: &'a Frame,
-    /// The features, and the opaque and the blended triangles, of the pass that is being recorded.
+    /// The features of the pass that is being recorded.
     pub features: Features,
-    pub ids: [Range<i32>; 2],
+    /// See [`Canvas::uploaded`](scene::frame::Canvas::uploaded).
+    pub uploaded: [usize; 3],
     pub capacities: Capacities,
     pub encoder: wgpu::CommandEncoder,
     pub status: wgpu::Buffer,
@@ -60,24 +61,23 @@ impl<'a> Commands<'a> {
         frame: &'a Frame,
         capacities: Capacities,
     ) -> Result<Self, GpuError> {
-        resources.load_pools(gpu, frame)?;
+        let assets = resources.load_pools(gpu, frame)?;
         let small_records = 16 * frame.records.len() as u64 <= UNIFORM_BYTES;
-        let mut upload = |name, rows: &[Row], least: u64, usage| {
-            let bytes: &[u8] = bytemuck::cast_slice(rows);
-            check_limit(bytes.len() as u64, gpu.largest_binding(), "bytes of records")?;
-            let buffer = resources.buffer(gpu, name, least.max(bytes.len() as u64), usage | Usage::COPY_DST);
-            gpu.queue.write_buffer(&buffer, 0, bytes);
-            Ok::<_, GpuError>(buffer)
-        };
-        let common = [
-            upload("params", &[], PARAM_SLOTS as u64 * PARAMS_BYTES, Usage::UNIFORM)?,
-            match small_records {
-                true => upload("small records", &frame.records, UNIFORM_BYTES, Usage::UNIFORM)?,
-                false => upload("records", &frame.records, 0, Usage::STORAGE)?,
-            },
-            upload("draws", &frame.draws, 0, Usage::STORAGE)?,
-        ];
-        let status = upload("status", &[[0; status::WORDS]], 0, Usage::STORAGE | Usage::COPY_SRC)?;
+        let most_rows = frame.records.len().max(frame.draws.len());
+        check_limit(16 * most_rows as u64, gpu.largest_binding(), "bytes of records")?;
+        let (least, usage) = if small_records { (UNIFORM_BYTES, Usage::UNIFORM) } else { (0, Usage::STORAGE) };
+        let (records, records_sent) = resources.records.update(gpu, &frame.records, least, usage);
+        let (draws, draws_sent) = resources.draws.update(gpu, &frame.draws, 0, Usage::STORAGE);
+        let params =
+            resources.buffer(gpu, "params", PARAM_SLOTS as u64 * PARAMS_BYTES, Usage::UNIFORM | Usage::COPY_DST);
+        let (common, uploaded) = ([params, records, draws], [draws_sent, records_sent, assets]);
+        let status = resources.buffer(
+            gpu,
+            "status",
+            4 * status::WORDS as u64,
+            Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST,
+        );
+        gpu.queue.write_buffer(&status, 0, &[0; 4 * status::WORDS]);
         let cascades = frame.shadow_layers() as u32;
         let size = if cascades == 0 { [1; 3] } else { [frame.shadow_map_size, frame.shadow_map_size, cascades] };
         let shadow_maps = resources.target(gpu, "shadow maps", size, capacities.depth_format());
@@ -86,7 +86,7 @@ impl<'a> Commands<'a> {
             gpu,
             frame,
             features: frame.features,
-            ids: frame.id_ranges(),
+            uploaded,
             capacities,
             encoder,
             status,
@@ -147,6 +147,7 @@ impl<'a> Commands<'a> {
         let resources = [params, records.as_entire_binding(), draws.as_entire_binding()]
             .into_iter()
             .chain(pools)
+            .take(kernel.common_slots())
             .chain(own.iter().cloned());
         let entries: Vec<_> =
             (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
@@ -212,7 +213,10 @@ impl<'a> Commands<'a> {
         staging.map_async(wgpu::MapMode::Read, .., |_| {});
         self.gpu.wait()?;
         let mapped = staging.get_mapped_range(..).map_err(|error| GpuError::Device(error.to_string()))?;
-        self.needed = bytemuck::pod_read_unaligned(&mapped[bytes..][..status_bytes]);
+        let status: [i32; status::WORDS] = bytemuck::pod_read_unaligned(&mapped[bytes..][..status_bytes]);
+        self.needed = std::array::from_fn(|word| {
+            self.needed[word].cast_unsigned().max(status[word].cast_unsigned()).cast_signed()
+        });
         receive(&mapped[..bytes]);
         drop(mapped);
         staging.unmap();

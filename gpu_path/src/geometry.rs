@@ -1,4 +1,4 @@
-//! Setting triangles up and rasterizing them, a chunk at a time.
+//! Culling draws, and setting triangles up and rasterizing them, a chunk at a time.
 
 use std::ops::Range;
 
@@ -12,7 +12,7 @@ use crate::commands::Commands;
 use crate::kernels::bin_raster::Placing;
 use crate::kernels::raster::SamplePass;
 use crate::kernels::scan::{RUN, ScanLevel};
-use crate::kernels::setup::Chunk;
+use crate::kernels::setup::{Chunk, Selection};
 use crate::kernels::{Kernel, status};
 use crate::program::Pipeline;
 use crate::resources::{TRIANGLE_BYTES, all_layers, one_layer};
@@ -40,8 +40,8 @@ impl Scan {
         }
     }
 
-    pub fn buffer(&self, commands: &mut Commands) -> wgpu::Buffer {
-        commands.buffer("counts", 4 * (self.total_word as u64 + 1))
+    pub fn buffer(&self, commands: &mut Commands, name: &'static str) -> wgpu::Buffer {
+        commands.buffer(name, 4 * (self.total_word as u64 + 1))
     }
 
     /// Replaces each value with the sum of those before it.
@@ -67,28 +67,42 @@ pub struct Triangles {
     pub indirect: wgpu::Buffer,
 }
 
-/// `status_word` says which capacity the records count against.
-pub fn set_up(commands: &mut Commands, region: &Region, ids: Range<i32>, status_word: i32) -> Triangles {
-    let (capacity, scan) = (commands.capacities.of(status_word), Scan::of(ids.len() + 1));
-    let chunk = Chunk {
-        view: region.view.into(),
-        first_id: ids.start.into(),
-        count: int(ids.len()),
-        capacity: int(capacity),
-        status_word: status_word.into(),
-    };
-    let (counts, status) = (scan.buffer(commands), commands.status.clone());
-    let (records, indirect) =
-        (commands.buffer("triangles", (capacity * TRIANGLE_BYTES) as u64), commands.buffer("indirect", 32));
-    commands.dispatch(Kernel::CountTriangles, chunk, &[counts.as_entire_binding()], ids.len() + 1);
-    scan.run(commands, &counts);
-    commands.dispatch(
-        Kernel::EmitTriangles,
-        chunk,
-        &[&counts, &records, &indirect, &status].map(wgpu::Buffer::as_entire_binding),
-        ids.len().max(1),
-    );
-    Triangles { records, indirect }
+/// The draws of one pass, once they have been culled.
+pub struct Culled {
+    selection: Selection<f32>,
+    /// For each draw, how many triangles those before it have left.
+    offsets: wgpu::Buffer,
+    /// How many triangles there is room for. The host never learns the true number before the frame ends.
+    pub most: usize,
+}
+
+impl Culled {
+    /// Takes the draws that have the flag `needs`.
+    pub fn new(commands: &mut Commands, region: &Region, needs: i32) -> Self {
+        let (draws, most) = (commands.frame.draw_count, commands.capacities.unculled(commands.frame, needs));
+        let (selection, scan) =
+            (Selection { view: region.view.into(), needs: needs.into(), draws: int(draws) }, Scan::of(draws + 1));
+        let offsets = scan.buffer(commands, "offsets");
+        commands.dispatch(Kernel::CullDraws, selection, &[offsets.as_entire_binding()], draws + 1);
+        scan.run(commands, &offsets);
+        Self { selection, offsets, most }
+    }
+
+    /// Sets some of the triangles up. `status_word` says which capacity the records count against.
+    pub fn set_up(&self, commands: &mut Commands, triangles: Range<usize>, status_word: i32) -> Triangles {
+        let (capacity, count) = (commands.capacities.of(status_word), triangles.len());
+        let (selection, first, scan) = (self.selection, int(triangles.start), Scan::of(count + 1));
+        let chunk =
+            Chunk { selection, first, count: int(count), capacity: int(capacity), status_word: status_word.into() };
+        let (counts, status) = (scan.buffer(commands, "counts"), commands.status.clone());
+        let (records, indirect) =
+            (commands.buffer("triangles", (capacity * TRIANGLE_BYTES) as u64), commands.buffer("indirect", 32));
+        let own = [&self.offsets, &counts, &records, &indirect, &status].map(wgpu::Buffer::as_entire_binding);
+        commands.dispatch(Kernel::CountTriangles, chunk, &own[..2], count + 1);
+        scan.run(commands, &counts);
+        commands.dispatch(Kernel::EmitTriangles, chunk, &own, count.max(1));
+        Triangles { records, indirect }
+    }
 }
 
 /// Where a region's triangles are rasterized to.
@@ -103,6 +117,8 @@ pub struct Targets<'a> {
     /// The columns and rows of the picture to draw.
     pub pixels: [Range<u32>; 2],
     pub clear: bool,
+    /// The flag of the draws that they take.
+    pub needs: i32,
 }
 
 /// Finds the opaque triangle that each sample sees.
@@ -110,8 +126,8 @@ pub fn rasterize(commands: &mut Commands, region: &Region, targets: &Targets) {
     if !commands.capacities.by_compute {
         return draw(commands, region, targets);
     }
-    let (bins, [ids, _]) = (Bins::over(commands, region, &targets.pixels), commands.ids.clone());
-    let buffers = bins.fill(commands, region, ids, status::OPAQUE_TRIANGLES);
+    let bins = Bins::over(commands, region, &targets.pixels);
+    let buffers = bins.fill(commands, region, targets.needs, status::OPAQUE_TRIANGLES);
     let views: Vec<_> = [targets.depths].into_iter().chain(targets.ids).map(all_layers).collect();
     let own: Vec<_> = buffers
         .iter()
@@ -125,15 +141,15 @@ pub fn rasterize(commands: &mut Commands, region: &Region, targets: &Targets) {
 
 /// Uses the hardware rasterizer, with one pass for each sample and chunk.
 fn draw(commands: &mut Commands, region: &Region, targets: &Targets) {
-    let ([ids, _], chunk) = (commands.ids.clone(), commands.capacities.chunk);
     let view: View<f32> = read::<f32, _>(commands.frame.records.as_flattened(), region.view.into());
-    if ids.is_empty() {
-        (0..targets.samples)
-            .for_each(|sample| drop(begin_pass(&mut commands.encoder, targets, sample, Some(view.far_depth))));
+    if commands.frame.most_triangles(targets.needs) == 0 {
+        let clear = |sample| drop(begin_pass(&mut commands.encoder, targets, sample, Some(view.far_depth)));
+        return (0..targets.samples).for_each(clear);
     }
-    let centre = view.centre.to_array().map(|axis| axis as i32);
-    for first in ids.clone().step_by(chunk) {
-        let triangles = set_up(commands, region, first..ids.end.min(first + chunk as i32), status::OPAQUE_TRIANGLES);
+    let (centre, chunk) = (view.centre.to_array().map(|axis| axis as i32), commands.capacities.chunk);
+    let culled = Culled::new(commands, region, targets.needs);
+    for first in (0..culled.most).step_by(chunk) {
+        let triangles = culled.set_up(commands, first..culled.most.min(first + chunk), status::OPAQUE_TRIANGLES);
         for (sample, offset) in sample_offsets(targets.samples).iter().enumerate() {
             let params = SamplePass {
                 view: region.view.into(),
@@ -149,7 +165,7 @@ fn draw(commands: &mut Commands, region: &Region, targets: &Targets) {
                 &mut commands.encoder,
                 targets,
                 sample,
-                (targets.clear && first == ids.start).then_some(view.far_depth),
+                (targets.clear && first == 0).then_some(view.far_depth),
             );
             let [x, y] =
                 [0, 1].map(|axis| (centre[axis] / SUBPIXELS - VIEWPORT / 2 - targets.origin[axis] as i32) as f32);
@@ -196,12 +212,12 @@ fn begin_pass<'a>(
     })
 }
 
-pub fn shadow_map(commands: &mut Commands, layer: usize, region: &Region) {
+pub fn shadow_map(commands: &mut Commands, layer: usize, needs: i32, region: &Region) {
     let (depths, pixels) = (&commands.shadow_maps.clone(), region.pixels.clone());
     let clear = pixels.iter().all(|span| span.start == 0);
     rasterize(
         commands,
         region,
-        &Targets { depths, ids: None, first_layer: layer, samples: 1, origin: [0; 2], pixels, clear },
+        &Targets { depths, ids: None, first_layer: layer, samples: 1, origin: [0; 2], pixels, clear, needs },
     );
 }

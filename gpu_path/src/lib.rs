@@ -8,6 +8,7 @@ mod bins;
 mod commands;
 mod geometry;
 mod kernels;
+mod mirror;
 mod picture;
 mod planes;
 mod pool;
@@ -18,7 +19,8 @@ use std::time::Instant;
 
 pub use adapter::{AdapterChoice, AdapterDescription, adapters};
 use scene::Frame;
-use scene::frame::{Canvas, Job, Pass, Wanted, ids_of};
+use scene::frame::{Canvas, Job, Pass, Wanted};
+use shared_math::records::draw_flags;
 
 use adapter::Gpu;
 use commands::Commands;
@@ -43,6 +45,9 @@ pub enum GpuError {
         /// How many there may be.
         limit: u64,
     },
+    /// A pixel took more steps than the driver allows.
+    #[error("the driver cut a loop short in a crowded pixel, as Mesa 22 does after 65,535 steps; use a newer one")]
+    CutShort,
     /// The device ran out of memory, was lost or refused a command.
     #[error("the GPU failed: {0}")]
     Device(String),
@@ -76,6 +81,11 @@ impl GpuRenderer {
         &self.gpu.description
     }
 
+    /// The name of the kernel of each pipeline that it has built.
+    pub fn pipelines(&self) -> Vec<String> {
+        self.programs.kernels().map(|kernel| format!("{kernel:?}")).collect()
+    }
+
     /// Draws a frame and reads it back.
     pub fn render(&mut self, frame: &Frame, wanted: Wanted, canvas: &mut Canvas) -> Result<(), GpuError> {
         let result = self.render_until_it_fits(frame, Wanted { contested: false, ids: false, ..wanted }, canvas);
@@ -94,25 +104,13 @@ impl GpuRenderer {
             let mut commands =
                 Commands::begin(&self.gpu, &mut self.programs, &mut self.resources, frame, self.capacities)?;
             canvas.record("upload", start.elapsed());
-            for pass in &frame.passes {
-                match pass {
-                    Pass::Compute(jobs) => jobs.iter().try_for_each(|job| compute(&mut commands, job))?,
-                    Pass::Backdrop { regions, features, draws, output } => {
-                        (commands.features, commands.ids) = (*features, [ids_of(&frame.opaque[..*draws]), 0..0]);
-                        for region in regions {
-                            picture::draw(&mut commands, region, Some(*output), wanted, canvas)?;
-                        }
-                        (commands.features, commands.ids) = (frame.features, frame.id_ranges());
-                    }
-                    Pass::ShadowMap { layer, regions } => {
-                        regions.iter().for_each(|region| geometry::shadow_map(&mut commands, *layer, region))
-                    }
-                    Pass::Picture { regions, output } => regions
-                        .iter()
-                        .try_for_each(|region| picture::draw(&mut commands, region, *output, wanted, canvas))?,
-                    Pass::Filter(filter) => planes::filter(&mut commands, filter, canvas)?,
-                    Pass::Present { record } => planes::present(&mut commands, *record, wanted, canvas)?,
-                }
+            canvas.uploaded = commands.uploaded;
+            frame.passes.iter().try_for_each(|pass| record(&mut commands, pass, wanted, canvas))?;
+            if wanted.statuses && frame.statuses.is_some() {
+                let statuses = commands.buffer("statuses", 0);
+                commands.read_back(&statuses, 0..4 * frame.draw_count, |words| {
+                    canvas.statuses = bytemuck::pod_collect_to_vec(words)
+                })?;
             }
             let needed = commands.needed;
             if !self.capacities.grow_to(needed)? {
@@ -122,10 +120,31 @@ impl GpuRenderer {
     }
 }
 
+fn record(commands: &mut Commands, pass: &Pass, wanted: Wanted, canvas: &mut Canvas) -> Result<(), GpuError> {
+    commands.features = if let Pass::Backdrop { features, .. } = pass { *features } else { commands.frame.features };
+    match pass {
+        Pass::Compute(jobs) => jobs.iter().try_for_each(|job| compute(commands, job)),
+        Pass::ShadowMap { layer, casters, regions } => {
+            regions.iter().for_each(|region| geometry::shadow_map(commands, *layer, *casters, region));
+            Ok(())
+        }
+        Pass::Occluders { regions, output } => {
+            regions.iter().try_for_each(|region| picture::occluders(commands, region, *output))
+        }
+        Pass::Backdrop { regions, .. } | Pass::Picture { regions, .. } => {
+            let needs = if matches!(pass, Pass::Picture { .. }) { draw_flags::OPAQUE } else { draw_flags::BACKDROP };
+            regions.iter().try_for_each(|region| picture::draw(commands, region, (needs, pass.plane()), wanted, canvas))
+        }
+        Pass::Filter(filter) => planes::filter(commands, filter, canvas),
+        Pass::Present { record } => planes::present(commands, *record, wanted, canvas),
+    }
+}
+
 fn compute(commands: &mut Commands, job: &Job) -> Result<(), GpuError> {
     let bytes = 16 * job.rows.len() as u64;
     check_limit(bytes, commands.gpu.largest_binding(), "bytes of one deformed mesh")?;
-    let output = commands.buffer("computed", bytes);
+    let output =
+        commands.buffer(if Some(job.output) == commands.frame.statuses { "statuses" } else { "computed" }, bytes);
     commands.dispatch(Kernel::Job(job.kind), kernels::row_param(job.record), &[output.as_entire_binding()], job.count);
     commands.copy_into_rows((&output, 0), job.output, job.rows.clone());
     Ok(())

@@ -7,11 +7,14 @@ use rayon::prelude::*;
 use scene::frame::{Canvas, LIT, Region, Wanted};
 
 use shared_math::number::Mask;
+use shared_math::pipeline::cull::OCCLUSION_CELL;
+use shared_math::records::draw_flags;
 
 use crate::GpuError;
 use crate::bins::Bins;
 use crate::commands::Commands;
-use crate::geometry::{self, Targets};
+use crate::geometry::{self, Targets, int};
+use crate::kernels::binning::BIN;
 use crate::kernels::{Kernel, status};
 use crate::program::ID_FORMAT;
 use crate::resources::all_layers;
@@ -23,26 +26,29 @@ const BAND_SAMPLES: usize = 1 << 25;
 /// A buffer, and the row in it at which a band's pixels start.
 type Drawn<'a> = (&'a wgpu::Buffer, usize);
 
-/// Draws into an entry of the pool of rows, or without one into the canvas.
+/// Draws what has the flag `needs` into an entry of the pool of rows, or without one into the canvas.
 pub fn draw(
     commands: &mut Commands,
     region: &Region,
-    plane: Option<usize>,
+    (needs, plane): (i32, Option<usize>),
     wanted: Wanted,
     canvas: &mut Canvas,
 ) -> Result<(), GpuError> {
     let (frame, is_traced) = (commands.frame, commands.features.probe);
     let trace_rows = if is_traced { frame.trace_words() / 4 } else { 0 };
-    for_bands(commands, region, wanted.linear || plane.is_some(), |commands, output, pixels| {
+    let first_row = trace_rows + 1;
+    for_bands(commands, region, needs, |commands, targets, ids| {
+        let (output, pixels) =
+            (&shade(commands, region, targets, ids, wanted.linear || plane.is_some()), &targets.pixels);
         if is_traced && frame.probe.is_some_and(|[x, y]| pixels[0].contains(&x) && pixels[1].contains(&y)) {
             commands
                 .read_back(output, 0..16 * trace_rows, |trace| canvas.trace = bytemuck::pod_collect_to_vec(trace))?;
             if plane.is_some() {
-                canvas.taps.extend(tap(commands, (output, trace_rows), pixels, frame.size)?.map(|it| (LIT.into(), it)));
+                canvas.taps.extend(tap(commands, (output, first_row), pixels, frame.size)?.map(|it| (LIT.into(), it)));
             }
         }
-        let Some(handle) = plane else { return read_band(commands, (output, trace_rows), pixels, wanted, canvas) };
-        into_plane(commands, (output, trace_rows), pixels, handle, frame.size[0]);
+        let Some(handle) = plane else { return read_band(commands, (output, first_row), pixels, wanted, canvas) };
+        into_plane(commands, (output, first_row), pixels, handle, frame.size[0]);
         Ok(())
     })
 }
@@ -96,29 +102,46 @@ pub fn tap(
     Ok(value)
 }
 
-/// Draws each band, and hands `take` what [`shade`] gives for it, with its columns and rows.
+/// Writes the occluders' farthest depth in each cell into an entry of the pool of rows.
+pub fn occluders(commands: &mut Commands, region: &Region, handle: usize) -> Result<(), GpuError> {
+    const CELL: u32 = OCCLUSION_CELL as u32;
+    for_bands(commands, region, draw_flags::OCCLUDER, |commands, targets, _| {
+        let cells = targets.pixels.each_ref().map(|span| span.start / CELL..span.end.div_ceil(CELL));
+        let (output, depths) =
+            (commands.buffer("output", 16 * (cells[0].len() * cells[1].len()) as u64), all_layers(targets.depths));
+        let own = [wgpu::BindingResource::TextureView(&depths), output.as_entire_binding()];
+        let bound = commands.bind(Kernel::Farthest, targets.pixels.each_ref().map(|span| int(span.len())), &own);
+        commands.run(&bound, cells.each_ref().map(|span| span.len().div_ceil(BIN as usize)));
+        into_plane(commands, (&output, 0), &cells, handle, commands.frame.size[0].div_ceil(CELL));
+        Ok(())
+    })
+}
+
+/// Rasterizes each band's draws that have the flag `needs`, and hands `take` the targets and their ids.
 fn for_bands(
     commands: &mut Commands,
     region: &Region,
-    linear: bool,
-    mut take: impl FnMut(&mut Commands, &wgpu::Buffer, &[Range<u32>; 2]) -> Result<(), GpuError>,
+    needs: i32,
+    mut take: impl FnMut(&mut Commands, &Targets, &wgpu::Texture) -> Result<(), GpuError>,
 ) -> Result<(), GpuError> {
     let ([columns, rows], samples) = (&region.pixels, commands.features.samples);
-    let height = (BAND_PIXELS.min(BAND_SAMPLES / samples) / columns.len()).min(rows.len()) as u32;
+    let height = (BAND_PIXELS.min(BAND_SAMPLES / samples) / columns.len() / OCCLUSION_CELL * OCCLUSION_CELL)
+        .min(rows.len()) as u32;
     let size = [columns.len() as u32, height, samples as u32];
-    let (depths, ids) =
-        (&commands.target("depths", size, commands.capacities.depth_format()), commands.target("ids", size, ID_FORMAT));
+    let (depths, ids) = (
+        &commands.target("depths", size, commands.capacities.depth_format()),
+        &commands.target("ids", size, ID_FORMAT),
+    );
     for top in rows.clone().step_by(height as usize) {
         let (origin, pixels) = ([columns.start, top], [columns.clone(), top..rows.end.min(top + height)]);
-        let targets = Targets { depths, ids: Some(&ids), first_layer: 0, samples, origin, pixels, clear: true };
+        let targets = Targets { depths, ids: Some(ids), first_layer: 0, samples, origin, pixels, clear: true, needs };
         geometry::rasterize(commands, region, &targets);
-        let output = shade(commands, region, &targets, &ids, linear);
-        take(commands, &output, &targets.pixels)?;
+        take(commands, &targets, ids)?;
     }
     Ok(())
 }
 
-/// Returns a buffer with any trace, the band's linear light if that is wanted, and then its bytes.
+/// Returns a buffer with any trace, a row that says if a loop was cut short, the band's linear light if that is wanted, and then its bytes.
 fn shade(
     commands: &mut Commands,
     region: &Region,
@@ -127,23 +150,22 @@ fn shade(
     linear: bool,
 ) -> wgpu::Buffer {
     let [columns, rows] = &targets.pixels;
-    let (bins, [_, blended]) = (Bins::over(commands, region, &targets.pixels), commands.ids.clone());
+    let bins = Bins::over(commands, region, &targets.pixels);
     let layers = match commands.features.blended {
-        true => bins.fill(commands, region, blended, status::BLENDED_TRIANGLES),
+        true => bins.fill(commands, region, draw_flags::BLENDED, status::BLENDED_TRIANGLES),
         false => ["triangles", "counts", "list"].map(|name| commands.buffer(name, 0)),
     };
 
     let count = (columns.len() * rows.len()) as u64;
     let trace_bytes = if commands.features.probe { 4 * commands.frame.trace_words() as u64 } else { 0 };
-    let output = commands.buffer("output", trace_bytes + count * if linear { 20 } else { 4 });
-    if trace_bytes > 0 {
-        commands.encoder.clear_buffer(&output, 0, Some(trace_bytes));
-    }
+    let output = commands.buffer("output", trace_bytes + 16 + count * if linear { 20 } else { 4 });
+    commands.encoder.clear_buffer(&output, 0, Some(trace_bytes + 16));
     let views = [&commands.shadow_maps, targets.depths, ids].map(all_layers);
     let buffers = layers.iter().chain([&output]).map(wgpu::Buffer::as_entire_binding);
     let own: Vec<_> = views.iter().map(wgpu::BindingResource::TextureView).chain(buffers).collect();
-    let bound = commands.bind(Kernel::Pixels, (bins.band, Mask::from(linear)), &own);
+    let bound = commands.bind(Kernel::Pixels, (bins.band, Mask::from(linear), int(2)), &own);
     commands.run(&bound, bins.grid);
+    commands.encoder.copy_buffer_to_buffer(&output, trace_bytes, &commands.status, 4 * status::CUT_SHORT as u64, 4);
     output
 }
 

@@ -1,10 +1,12 @@
-//! A pool as one run of elements, which starts with the index of each entry.
+//! A pool as one run of elements, which starts with the index of each entry. Entries stay where they are from frame to
+//! frame, and new ones fill the gaps.
 //!
 //! It lies in a storage buffer, which is the fastest to read. One too large for that lies in an integer texture array.
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use scene::Runs;
 use scene::frame::RowSource;
 use shared_math::number::Word;
 
@@ -29,51 +31,101 @@ pub struct Pool {
     memory: Memory,
     /// Words in an element: 1 or 4.
     words: usize,
-    entries: Vec<RowSource>,
-    starts: Vec<usize>,
+    /// How many elements the memory has, and how many of the first are for the table.
+    capacity: usize,
+    table: usize,
+    /// With where each lies.
+    entries: Vec<(RowSource, Range<usize>)>,
+    runs: Runs,
 }
 
-impl Pool {
-    pub fn holds(&self, entries: &[RowSource]) -> bool {
-        let same = |pair: (&RowSource, &RowSource)| match pair {
-            (RowSource::Stored(a), RowSource::Stored(b)) => Arc::ptr_eq(a, b),
-            (RowSource::Computed(a), RowSource::Computed(b)) => a == b,
-            _ => false,
-        };
-        self.entries.len() == entries.len() && self.entries.iter().zip(entries).all(same)
+fn is_same(a: &RowSource, b: &RowSource) -> bool {
+    match (a, b) {
+        (RowSource::Stored(a), RowSource::Stored(b)) => Arc::ptr_eq(a, b),
+        (RowSource::Computed(a), RowSource::Computed(b)) => a == b,
+        _ => false,
     }
+}
 
-    pub fn new(gpu: &Gpu, words: usize, entries: &[RowSource]) -> Result<Self, GpuError> {
-        let mut starts = vec![entries.len()];
-        for (index, entry) in entries.iter().enumerate() {
-            let length = match entry {
-                RowSource::Stored(blob) => blob.len() / words,
-                RowSource::Computed(rows) => *rows,
-            };
-            starts.push(starts[index] + length);
-        }
-        let total = starts[entries.len()];
-        check_limit(total as u64, (POOL_WIDTH * POOL_HEIGHT * POOL_LAYERS) as u64, "texels or rows of geometry")?;
-        let size = (4 * words * total.max(1)) as u64;
+fn length(entry: &RowSource, words: usize) -> usize {
+    match entry {
+        RowSource::Stored(blob) => blob.len() / words,
+        RowSource::Computed(rows) => *rows,
+    }
+}
+
+impl Memory {
+    fn new(gpu: &Gpu, words: usize, capacity: usize) -> Result<Self, GpuError> {
+        check_limit(capacity as u64, (POOL_WIDTH * POOL_HEIGHT * POOL_LAYERS) as u64, "texels or rows of geometry")?;
+        let size = (4 * words * capacity) as u64;
         let memory = if size <= gpu.largest_binding() {
-            let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST;
-            Memory::Buffer(gpu.device.create_buffer(&wgpu::BufferDescriptor {
+            let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::COPY_SRC;
+            Self::Buffer(gpu.device.create_buffer(&wgpu::BufferDescriptor {
                 label: None,
                 size,
                 usage,
                 mapped_at_creation: false,
             }))
         } else {
-            let rows = total.div_ceil(POOL_WIDTH);
+            let rows = capacity.div_ceil(POOL_WIDTH);
             let format = if words == 1 { wgpu::TextureFormat::R32Sint } else { wgpu::TextureFormat::Rgba32Sint };
             let size = [POOL_WIDTH, rows.min(POOL_HEIGHT), rows.div_ceil(POOL_HEIGHT)].map(|side| side as u32);
             let texture = crate::resources::texture(gpu, size, format, wgpu::TextureUsages::COPY_DST);
-            Memory::Texture(texture.clone(), crate::resources::all_layers(&texture))
+            Self::Texture(texture.clone(), crate::resources::all_layers(&texture))
         };
-        gpu.check()?;
-        let pool = Self { memory, words, entries: entries.to_vec(), starts };
-        pool.upload(gpu)?;
-        Ok(pool)
+        gpu.check().map(|()| memory)
+    }
+}
+
+impl Pool {
+    /// A pool with these entries, which is the old one if that can hold them. Also returns how many bytes were sent.
+    pub fn update(
+        old: Option<Self>,
+        gpu: &Gpu,
+        words: usize,
+        entries: &[RowSource],
+    ) -> Result<(Self, usize), GpuError> {
+        let total: usize = entries.iter().map(|entry| length(entry, words)).sum();
+        // Starting afresh gives back the memory of a scene that has gone.
+        let suits = |old: &Self| entries.len() <= old.table && old.capacity <= (4 * total).max(UPLOAD_WORDS);
+        if let Some(mut pool) = old.filter(suits) {
+            let changed = pool.place(entries);
+            if pool.runs.end() <= pool.capacity || pool.grow(gpu)? {
+                return pool.upload(gpu, &changed).map(|sent| (pool, sent));
+            }
+        }
+        let (table, mut runs) = ((2 * entries.len()).max(1024), Runs::default());
+        let capacity = runs.take(table).end + total;
+        let mut pool =
+            Self { memory: Memory::new(gpu, words, capacity)?, words, capacity, table, entries: Vec::new(), runs };
+        let changed = pool.place(entries);
+        pool.upload(gpu, &changed).map(|sent| (pool, sent))
+    }
+
+    /// Finds room for the entries that are new, and returns their handles.
+    fn place(&mut self, entries: &[RowSource]) -> Vec<usize> {
+        let vacant = RowSource::Computed(0);
+        self.entries.resize(self.entries.len().max(entries.len()), (vacant.clone(), 0..0));
+        let wanted = |handle: usize| entries.get(handle).unwrap_or(&vacant);
+        let changed =
+            Vec::from_iter((0..self.entries.len()).filter(|&handle| !is_same(&self.entries[handle].0, wanted(handle))));
+        changed.iter().for_each(|&handle| self.runs.give_back(self.entries[handle].1.clone()));
+        for &handle in &changed {
+            self.entries[handle] = (wanted(handle).clone(), self.runs.take(length(wanted(handle), self.words)));
+        }
+        changed
+    }
+
+    /// Moves to a larger buffer without the host's help, if there can be one.
+    fn grow(&mut self, gpu: &Gpu) -> Result<bool, GpuError> {
+        let capacity = (self.runs.end() + self.capacity / 2).min(gpu.largest_binding() as usize / (4 * self.words));
+        let (Memory::Buffer(old), true) = (&self.memory, capacity >= self.runs.end()) else { return Ok(false) };
+        let Memory::Buffer(new) = Memory::new(gpu, self.words, capacity)? else { return Ok(false) };
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        encoder.copy_buffer_to_buffer(old, 0, &new, 0, old.size());
+        gpu.queue.submit([encoder.finish()]);
+        (self.memory, self.capacity) = (Memory::Buffer(new), capacity);
+        Ok(true)
     }
 
     pub fn kind(&self) -> Kind {
@@ -91,32 +143,30 @@ impl Pool {
         }
     }
 
-    fn upload(&self, gpu: &Gpu) -> Result<(), GpuError> {
-        let table =
-            self.starts[..self.entries.len()].iter().flat_map(|&start| std::iter::repeat_n(start as Word, self.words));
-        let (mut pending, mut first): (Vec<Word>, _) = (table.collect(), 0);
-        for (entry, &end) in self.entries.iter().zip(&self.starts[1..]) {
-            let RowSource::Stored(blob) = entry else {
-                if (end - first) * self.words > UPLOAD_WORDS {
-                    self.write(gpu, first, &std::mem::take(&mut pending))?;
-                    first = end;
-                }
-                pending.resize((end - first) * self.words, 0);
-                continue;
-            };
-            for piece in blob.chunks(UPLOAD_WORDS) {
-                pending.extend_from_slice(piece);
-                if pending.len() >= UPLOAD_WORDS {
-                    first = self.write(gpu, first, &pending)?;
+    /// Sends the entries with these handles, which are in order, and their part of the table. Returns the bytes sent.
+    fn upload(&self, gpu: &Gpu, handles: &[usize]) -> Result<usize, GpuError> {
+        let (Some(&lowest), Some(&highest)) = (handles.first(), handles.last()) else { return Ok(0) };
+        let starts = self.entries[lowest..=highest].iter().map(|(_, run)| run.start as Word);
+        let (mut pending, mut first) =
+            (Vec::from_iter(starts.flat_map(|start| std::iter::repeat_n(start, self.words))), lowest);
+        let mut sent = 0;
+        for (entry, run) in handles.iter().map(|&handle| &self.entries[handle]) {
+            let RowSource::Stored(blob) = entry else { continue };
+            for (start, piece) in run.clone().step_by(UPLOAD_WORDS / self.words).zip(blob.chunks(UPLOAD_WORDS)) {
+                if start != first + pending.len() / self.words || pending.len() >= UPLOAD_WORDS {
+                    self.write(gpu, first, &pending)?;
                     pending.clear();
+                    first = start;
                 }
+                pending.extend_from_slice(piece);
+                sent += size_of_val(piece);
             }
         }
-        self.write(gpu, first, &pending).map(drop)
+        self.write(gpu, first, &pending).map(|()| sent)
     }
 
-    /// Writes elements from `first`, and returns the index after them. It waits, so that staging memory stays small.
-    fn write(&self, gpu: &Gpu, first: usize, words: &[Word]) -> Result<usize, GpuError> {
+    /// Writes elements from `first`. After a large piece it waits, so that staging memory stays small.
+    fn write(&self, gpu: &Gpu, first: usize, words: &[Word]) -> Result<(), GpuError> {
         let end = first + words.len() / self.words;
         let bytes: &[u8] = bytemuck::cast_slice(words);
         match &self.memory {
@@ -134,8 +184,11 @@ impl Pool {
                 }
             }
         }
+        if words.len() < UPLOAD_WORDS / 16 {
+            return Ok(());
+        }
         gpu.queue.submit([]);
-        gpu.wait().map(|()| end)
+        gpu.wait()
     }
 
     pub fn copy_into(
@@ -145,8 +198,10 @@ impl Pool {
         handle: usize,
         elements: Range<usize>,
     ) {
-        let (run, bytes) =
-            (self.starts[handle] + elements.start..self.starts[handle] + elements.end, 4 * self.words as u64);
+        let (run, bytes) = (
+            self.entries[handle].1.start + elements.start..self.entries[handle].1.start + elements.end,
+            4 * self.words as u64,
+        );
         match &self.memory {
             Memory::Buffer(pool) => encoder.copy_buffer_to_buffer(
                 buffer,

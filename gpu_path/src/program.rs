@@ -131,12 +131,17 @@ impl Variant {
             ("rows", self.pools[0]),
             ("texels", self.pools[1]),
         ];
-        [&common, self.kernel.slots()].concat()
+        [&common[..self.kernel.common_slots()], self.kernel.slots()].concat()
     }
 
     fn source(self, custom: &[Arc<custom::Program>]) -> String {
         let declare = |(index, (name, kind)): (usize, Slot)| {
-            format!("@group(0) @binding({index}) {}\n\n", kind.wgsl().replace('#', name))
+            let start = match name {
+                "rows" => "fn #_start(entry: i32) -> i32 { return #_row(entry).x; }",
+                "texels" => "fn #_start(entry: i32) -> i32 { return #_word(entry); }",
+                _ => "",
+            };
+            format!("@group(0) @binding({index}) {}\n{start}\n\n", kind.wgsl()).replace('#', name)
         };
         let bindings: String = self.slots().into_iter().enumerate().map(declare).collect();
         [
@@ -155,6 +160,7 @@ pub enum Pipeline {
 }
 
 pub struct Program {
+    kernel: Kernel,
     pub layout: wgpu::BindGroupLayout,
     pub pipeline: Pipeline,
 }
@@ -167,6 +173,11 @@ pub struct Programs {
 }
 
 impl Programs {
+    /// The kernel of each pipeline that has been built.
+    pub fn kernels(&self) -> impl Iterator<Item = Kernel> {
+        self.by_source.values().map(|program| program.kernel)
+    }
+
     /// `custom` is the users' code that the variant's features stand for.
     pub fn get(&mut self, gpu: &Gpu, variant: Variant, custom: &[Arc<custom::Program>]) -> Arc<Program> {
         let find = || {
@@ -215,7 +226,7 @@ fn compile(gpu: &Gpu, variant: Variant, source: &str) -> Program {
             cache: None,
         })),
     };
-    Program { layout, pipeline }
+    Program { kernel: variant.kernel, layout, pipeline }
 }
 
 fn render_pipeline(

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 
 use scene::Frame;
-use scene::frame::RowSource;
 use shared_math::number::Value;
 use shared_math::pipeline::raster::Triangle;
+use shared_math::records::draw_flags;
 
 use crate::adapter::Gpu;
 use crate::kernels::status;
+use crate::mirror::Mirror;
 use crate::pool::Pool;
 use crate::program::{DEPTH_FORMAT, STORED_DEPTH_FORMAT};
 use crate::{GpuError, check_limit};
@@ -24,6 +25,8 @@ const MOST_BLENDED_IDS: usize = BINDING_BYTES / 5;
 pub struct Resources {
     buffers: HashMap<&'static str, wgpu::Buffer>,
     textures: HashMap<&'static str, wgpu::Texture>,
+    pub records: Mirror,
+    pub draws: Mirror,
     /// The pool of rows and the pool of texels.
     pools: [Option<Pool>; 2],
 }
@@ -67,15 +70,14 @@ impl Resources {
         self.textures[name].clone()
     }
 
-    /// Uploads the frame's pools, unless they are the last frame's.
-    pub fn load_pools(&mut self, gpu: &Gpu, frame: &Frame) -> Result<(), GpuError> {
-        let texels: Vec<_> = frame.texels.iter().cloned().map(RowSource::Stored).collect();
-        for (pool, (words, entries)) in self.pools.iter_mut().zip([(4, &frame.rows), (1, &texels)]) {
-            if pool.take_if(|pool| !pool.holds(entries)).is_some() || pool.is_none() {
-                *pool = Some(Pool::new(gpu, words, entries)?);
-            }
+    /// Uploads what the frame's pools have that the last frame's had not, and returns how many bytes that is.
+    pub fn load_pools(&mut self, gpu: &Gpu, frame: &Frame) -> Result<usize, GpuError> {
+        let mut sent = 0;
+        for (pool, (words, entries)) in self.pools.iter_mut().zip([(4, &frame.rows), (1, &frame.texels)]) {
+            let (updated, bytes) = Pool::update(pool.take(), gpu, words, entries)?;
+            (*pool, sent) = (Some(updated), sent + bytes);
         }
-        Ok(())
+        Ok(sent)
     }
 
     pub fn pools(&self) -> impl Iterator<Item = &Pool> {
@@ -122,7 +124,7 @@ pub fn one_layer(texture: &wgpu::Texture, layer: usize) -> wgpu::TextureView {
 /// How much room there is for what only the GPU can count.
 #[derive(Clone, Copy)]
 pub struct Capacities {
-    /// Opaque triangle ids that are set up and drawn at a time.
+    /// Opaque triangles that are set up and drawn at a time.
     pub chunk: usize,
     /// Whether a compute pass rasterizes. It takes only one chunk, and only as much as its bins hold.
     pub by_compute: bool,
@@ -132,7 +134,9 @@ pub struct Capacities {
 
 impl Default for Capacities {
     fn default() -> Self {
-        Self { chunk: 2 << 20, by_compute: false, room: [0; status::WORDS] }
+        let (chunk, mut room) = (2 << 20, [0; status::WORDS]);
+        room[status::UNCULLED as usize] = chunk;
+        Self { chunk, by_compute: false, room }
     }
 }
 
@@ -141,20 +145,24 @@ impl Capacities {
         self.room[word as usize]
     }
 
+    /// How many triangles a pass over the draws with this flag has room for, once they are culled.
+    pub fn unculled(&self, frame: &Frame, flag: i32) -> usize {
+        frame.most_triangles(flag).min(self.of(status::UNCULLED))
+    }
+
     pub fn depth_format(&self) -> wgpu::TextureFormat {
         if self.by_compute { STORED_DEPTH_FORMAT } else { DEPTH_FORMAT }
     }
 
     /// Makes room for every triangle and a few clipped pieces, which nearly always suffices.
     pub fn estimate(&mut self, frame: &Frame, by_compute: bool) -> Result<(), GpuError> {
-        let [opaque, blended] = frame.id_ranges().map(|ids| ids.len());
-        check_limit(blended as u64, MOST_BLENDED_IDS as u64, "blended triangles")?;
+        let [opaque, blended] = [draw_flags::OPAQUE, draw_flags::BLENDED].map(|flag| self.unculled(frame, flag));
+        check_limit(frame.triangles.blended as u64, MOST_BLENDED_IDS as u64, "blended triangles")?;
         self.by_compute = by_compute && (1..=self.chunk).contains(&opaque);
         let binned = blended.max(if self.by_compute { opaque } else { 0 });
         let entries = if binned == 0 { 0 } else { (2 * binned + (1 << 16)).min(BINDING_BYTES / 4) };
-        let wanted =
-            [(opaque.min(self.chunk) + 256).min(MOST_TRIANGLES), (blended + 256).min(MOST_TRIANGLES), entries, 0];
-        self.room = std::array::from_fn(|word| self.room[word].max(wanted[word]));
+        let wanted = [(opaque.min(self.chunk) + 256).min(MOST_TRIANGLES), (blended + 256).min(MOST_TRIANGLES), entries];
+        self.room.iter_mut().zip(wanted).for_each(|(room, wanted)| *room = wanted.max(*room));
         Ok(())
     }
 
@@ -163,7 +171,8 @@ impl Capacities {
         let needed = needed.map(|count| count.cast_unsigned() as usize);
         if self.by_compute
             && (needed[status::BIN_ENTRIES as usize] > BINDING_BYTES / 4
-                || needed[status::OPAQUE_TRIANGLES as usize] > MOST_TRIANGLES)
+                || needed[status::OPAQUE_TRIANGLES as usize] > MOST_TRIANGLES
+                || needed[status::UNCULLED as usize] > self.chunk)
         {
             self.by_compute = false;
             return Ok(true);
@@ -181,10 +190,15 @@ impl Capacities {
         if needed[status::OPAQUE_TRIANGLES as usize] > MOST_TRIANGLES {
             self.chunk /= 2;
         }
-        let overflowed = needed.iter().zip(self.room).any(|(&needed, room)| needed > room);
-        let most = [MOST_TRIANGLES, MOST_TRIANGLES, BINDING_BYTES / 4, 0];
-        for word in (0..status::WORDS).filter(|_| overflowed) {
-            self.room[word] = self.room[word].max((needed[word] + needed[word] / 4).min(most[word]));
+        let most = [MOST_TRIANGLES, MOST_TRIANGLES, BINDING_BYTES / 4, i32::MAX as usize];
+        let mut overflowed = false;
+        for ((room, needed), most) in
+            self.room.iter_mut().zip(needed).zip(most).filter(|((room, needed), _)| needed > *room)
+        {
+            (*room, overflowed) = ((needed + needed / 4).min(most), true);
+        }
+        if !overflowed && needed[status::CUT_SHORT as usize] != 0 {
+            return Err(GpuError::CutShort);
         }
         Ok(overflowed)
     }

@@ -70,6 +70,8 @@ pub struct Camera {
     pub spread: Spread,
     pub near: f64,
     pub far: Option<f64>,
+    /// Whether `far` follows the scene, as an orthographic view's does unless it is given.
+    fits_far: bool,
     /// Set if it was fitted to the scene.
     pub framing: Option<Framing>,
 }
@@ -136,18 +138,16 @@ impl Choices<'_> {
         }
         let (near, far) = match lens.spread {
             Spread::Angle(_) => (lens.near.unwrap_or((distance * 1e-3).min(0.01)), lens.far),
-            Spread::Height(height) => {
-                let near = lens.near.unwrap_or(0.0);
-                let farthest =
-                    if self.bounds.is_empty() { 0.0 } else { self.bounds.along(forward).1 - position.dot(forward) };
-                (near, lens.far.or(Some(farthest.max(near) * 1.01 + height * 0.01)))
-            }
+            Spread::Height(_) => (lens.near.unwrap_or(0.0), lens.far),
         };
         if let Some(far) = far.filter(|&far| far <= near) {
             return Err(invalid!("`camera.far` ({far}) must be beyond `camera.near` ({near})"));
         }
         let right = right.normalize();
-        Ok(Camera { position, right, up: right.cross(forward), forward, spread: lens.spread, near, far, framing: None })
+        let (up, spread, fits_far) = (right.cross(forward), lens.spread, far.is_none());
+        let mut camera = Camera { position, right, up, forward, spread, near, far, fits_far, framing: None };
+        camera.fit_far_plane(|| self.bounds);
+        Ok(camera)
     }
 
     fn fit(&self, spread: Spread) -> Framing {
@@ -173,6 +173,14 @@ impl Choices<'_> {
 }
 
 impl Camera {
+    pub fn fit_far_plane(&mut self, bounds: impl FnOnce() -> Bounds) {
+        if let (Spread::Height(height), true) = (self.spread, self.fits_far) {
+            let farthest =
+                Some(bounds()).filter(|bounds| !bounds.is_empty()).map_or(0.0, |bounds| self.depths(bounds).1);
+            self.far = Some(farthest.max(self.near) * 1.01 + height * 0.01);
+        }
+    }
+
     /// Half the height of the view at a depth.
     pub fn half_height(&self, depth: f64) -> f64 {
         match self.spread {

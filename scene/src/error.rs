@@ -41,6 +41,9 @@ pub enum Fault {
         /// How many there may be.
         limit: u64,
     },
+    /// A handle is that of a retired object, or of another scene's.
+    #[error("the object has been retired, or is another scene's")]
+    Retired,
     /// One of its parts has a fault.
     #[error("{0}: {1}")]
     Within(String, Box<Fault>),

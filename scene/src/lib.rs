@@ -4,6 +4,7 @@
 //! which [`Frame::new`] builds the records and the list of passes.
 
 mod albedos;
+mod area_table;
 mod bounds;
 mod camera;
 mod environment;
@@ -15,6 +16,7 @@ mod library;
 pub mod limits;
 mod model;
 pub mod settings;
+mod slots;
 mod source;
 mod text;
 mod world;
@@ -26,8 +28,9 @@ pub use error::{Fault, SceneError, hush_decoder_panics};
 pub use frame::Frame;
 pub use library::Library;
 pub use model::Summary;
+pub use slots::Runs;
 pub use source::{AssetId, AssetSource, FileSystem};
-pub use world::{Alteration, Scene, is_model};
+pub use world::{Alteration, Handle, Prefab, Scene, is_model};
 
 /// Words that are prepared once and shared by every frame that uses them.
 pub type Blob = std::sync::Arc<Vec<shared_math::number::Word>>;

@@ -38,7 +38,7 @@ pub const NODE_DEPTH: u64 = 100_000;
 /// Placed primitives in a scene.
 pub const DRAWS: u64 = 1 << 21;
 /// Triangles in a scene, counting each placed copy.
-pub const TRIANGLES: u64 = 1 << 28;
+pub const TRIANGLES: u64 = 1 << 30;
 /// Bytes of vertices that a scene computes, for each posed mesh and each placed copy of points or lines.
 pub const DEFORMED_BYTES: u64 = 4 << 30;
 /// Directional lights in a scene.
@@ -46,6 +46,10 @@ pub const DIRECTIONAL_LIGHTS: u64 = 8;
 /// Point and spot lights in a scene.
 pub const LOCAL_LIGHTS: u64 = 4096;
 
+/// Area lights in a scene.
+pub const AREA_LIGHTS: u64 = 64;
+/// Spots that cast shadows. Later ones only give light.
+pub const SHADOWING_SPOTS: usize = 16;
 /// Characters in all of a scene's texts.
 pub const TEXT_CHARACTERS: u64 = 1 << 15;
 /// Pixels in all of a scene's distinct glyphs.

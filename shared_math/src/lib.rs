@@ -6,8 +6,10 @@
 // Lets the macros name this crate the way that users' code does.
 extern crate self as shared_math;
 
+pub mod area;
 pub mod brdf;
 pub mod cascade;
+pub mod cluster;
 pub mod color;
 pub mod custom;
 pub mod elementary;

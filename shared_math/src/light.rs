@@ -1,8 +1,8 @@
-//! Directional, point and spot lights, in the units of KHR_lights_punctual.
+//! Lights. Directional, point and spot ones have the units of KHR_lights_punctual.
 
 use crate::prelude::*;
 
-/// A punctual light.
+/// A light of any kind.
 #[derive(Clone, Copy, Value)]
 pub struct Light<F: Real> {
     /// Colour times intensity.
@@ -11,7 +11,7 @@ pub struct Light<F: Real> {
     pub directional: Mask<F>,
     /// The unit vector against its axis of travel.
     pub backward: Vec3<F>,
-    /// Whether the cascades hold its shadows.
+    /// Whether it has a shadow map: the cascades if it is directional.
     pub shadowed: Mask<F>,
     /// Relative to the camera.
     pub position: Vec3<F>,
@@ -19,6 +19,10 @@ pub struct Light<F: Real> {
     pub inverse_range_squared: F,
     /// The cone's falloff is `(cosine * x + y)²`, clamped. A point light has (0, 1).
     pub cone: Vec2<F>,
+    /// Whether it is a [rectangle](crate::area).
+    pub area: Mask<F>,
+    /// The row of its [`Rectangle`](crate::area::Rectangle), or of its [`SpotShadow`](crate::shadow::SpotShadow).
+    pub details: Int<F>,
 }
 
 /// A light as one point sees it.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::custom::Program;
 use crate::layered::Layers;
-use crate::number::Memory;
+use crate::number::{Memory, word_in_rows};
 use crate::prelude::*;
 use crate::tonemap::{Display, Tonemap};
 
@@ -15,13 +15,13 @@ use crate::tonemap::{Display, Tonemap};
 pub struct Bindings<'a, M: Memory> {
     /// The [`Header`], then whatever it refers to.
     pub records: M::Buffer<'a>,
-    /// For each [`ID_BLOCK`] triangle ids, one word with the row of their [`Draw`]; then those records.
+    /// The [`Draw`]s; then for each [`ID_BLOCK`] triangle ids, one word with the index of theirs.
     pub draws: M::Buffer<'a>,
     /// Meshes and float images, read by row.
     pub rows: M::Pool<'a>,
     /// 8-bit images, one word per texel.
     pub texels: M::Pool<'a>,
-    /// One layer for each cascade.
+    /// One layer for each cascade, and one for all the spots.
     pub shadow_maps: M::Grid<'a>,
     /// Where the probed pixel's [trace](crate::pipeline::trace) goes.
     pub trace: M::Target<'a>,
@@ -38,6 +38,14 @@ pub struct Features {
     pub samples: usize,
     /// The width of the shadow filter, 3 or 5; 0 without shadows.
     pub pcf: usize,
+    /// Whether the sun has shadow maps.
+    pub cascades: bool,
+    /// Whether any spot has one.
+    pub spot_shadows: bool,
+    /// Whether lights are binned into [clusters](crate::cluster).
+    pub clustered: bool,
+    /// Whether there is an area light.
+    pub area_lights: bool,
     /// Whether any material has a texture.
     pub textures: bool,
     /// Whether any texture holds floats.
@@ -112,6 +120,14 @@ pub enum Channel {
     AmbientSpecular,
     /// The lit picture's luminance in false colour, in place of its tone map.
     Hdr,
+    /// How many lights its cluster has.
+    Clusters,
+    /// One more than the index of the cascade that shadows it; 0 beyond them all.
+    Cascades,
+    /// One more than its level of detail.
+    Lod,
+    /// How many triangles cover the pixel, once draws have been culled.
+    Overdraw,
 }
 
 /// The first record, which locates the others.
@@ -135,6 +151,12 @@ pub struct Header<F: Real> {
     pub albedos: Int<F>,
     /// The backdrop's [`Texture`](crate::texture::Texture), if there is one.
     pub backdrop: Int<F>,
+    /// The row among the draws where the table from triangle ids starts.
+    pub id_table: Int<F>,
+    /// The [`Clusters`](crate::cluster::Clusters).
+    pub clusters: Int<F>,
+    /// The handle of the [table](crate::area) for area lights.
+    pub area_table: Int<F>,
 }
 
 /// Takes positions to homogeneous subpixels `x`, `y` over `w`, and to depth `z` over `w`: 1 at the near plane, and
@@ -190,6 +212,8 @@ pub struct View<F: Real> {
     pub far_depth: F,
     /// Whether this is a shadow map, which sees both sides of every caster.
     pub shadow: Mask<F>,
+    /// One more than the handle of the draws' [statuses](crate::pipeline::cull::status); 0 if it has none.
+    pub statuses: Int<F>,
 }
 
 /// What surrounds the scene.
@@ -212,7 +236,7 @@ pub struct Environment<F: Real> {
 }
 
 /// A draw's triangle ids start at a multiple of this.
-pub const ID_BLOCK: i32 = 32;
+pub const ID_BLOCK: i32 = 256;
 /// The id of a sample that no triangle covers.
 pub const NO_TRIANGLE: i32 = -1;
 
@@ -223,7 +247,7 @@ pub struct Draw<F: Real> {
     pub transform: [Vec4<F>; 3],
     /// The row of its [`Primitive`].
     pub primitive: Int<F>,
-    /// The id of its first triangle. Ids rise in draw order.
+    /// The id of its first triangle.
     pub first_id: Int<F>,
     /// How many triangles it has.
     pub triangle_count: Int<F>,
@@ -239,10 +263,18 @@ pub mod draw_flags {
     pub const DOUBLE_SIDED: i32 = 1 << 1;
     /// Samples are tested against the alpha cutoff.
     pub const MASKED: i32 = 1 << 2;
-    /// It is drawn into shadow maps.
-    pub const CASTS_SHADOW: i32 = 1 << 3;
-    /// The bits from this one up hold the index of its object.
-    pub const OBJECT_SHIFT: u32 = 8;
+    /// It is drawn into the sun's shadow maps.
+    pub const SHADOWS_SUN: i32 = 1 << 3;
+    /// It is drawn into the spots'.
+    pub const SHADOWS_SPOTS: i32 = 1 << 4;
+    /// It is rasterized into the picture.
+    pub const OPAQUE: i32 = 1 << 5;
+    /// It is composited over the picture.
+    pub const BLENDED: i32 = 1 << 6;
+    /// It is opaque, and does not refract.
+    pub const BACKDROP: i32 = 1 << 7;
+    /// Its depth is drawn first, to find what it hides.
+    pub const OCCLUDER: i32 = 1 << 8;
 }
 
 /// A mesh with its material.
@@ -265,6 +297,16 @@ pub struct Primitive<F: Real> {
     pub color: Int<F>,
     /// The offset of the second set of texture coordinates; each further set has the next row.
     pub more_uvs: Int<F>,
+    /// The index of its object.
+    pub object: Int<F>,
+    /// The middle of a box around its vertices.
+    pub centre: Vec3<F>,
+    /// The square of the distance from which that middle is too far to draw.
+    pub farthest_squared: F,
+    /// Half that box's sides; negative if it is always drawn.
+    pub half_size: Vec3<F>,
+    /// Its level of detail.
+    pub level: Int<F>,
 }
 
 /// Stands for a texture that is white everywhere.
@@ -371,10 +413,8 @@ impl<M: Memory> Bindings<'_, M> {
     /// The row of the draw that a triangle id belongs to.
     #[kernel]
     pub fn draw_row<F: Real<Memory = M>>(&self, id: Int<F>) -> Int<F> {
-        // Reading the row that holds the word lets lanes of one triangle share a single load.
-        let block = id >> ID_BLOCK.ilog2();
-        let [a, b, c, d] = F::row(self.draws, block >> 2);
-        block.has(2).select(block.has(1).select(d, c), block.has(1).select(b, a))
+        word_in_rows(self.draws, (id >> ID_BLOCK.ilog2()) + Int::splat(self.header::<F>().id_table * 4))
+            * Draw::<F>::ROWS
     }
 
     /// The draw that a triangle id belongs to.

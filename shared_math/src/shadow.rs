@@ -1,4 +1,4 @@
-//! Looking up the sun's cascaded shadow maps.
+//! Looking up the sun's cascaded shadow maps, and the spots' maps.
 
 use crate::cascade::DEPTH_MARGIN;
 use crate::number::Grid;
@@ -48,7 +48,7 @@ pub fn sun_visibility<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec
     let blocked = repeat(shadows.count, F::from(0.0), |index, blocked| {
         let cascade: Cascade<Uniform<F>> =
             bindings.record::<F, _>(first_row + Shadows::<F>::ROWS + index * Cascade::<F>::ROWS);
-        let weight = fade(depth, cascade.fade_in) - fade(depth, cascade.fade_out);
+        let weight = cascade.weight(depth);
         let scale = Vec3::<F>::splat(cascade.scale);
         let depth_per_texel = F::splat(cascade.scale.z / cascade.scale.x);
         let lift = vec3(normal.x, normal.y, normal.z * depth_per_texel) * F::from(NORMAL_OFFSET);
@@ -59,14 +59,84 @@ pub fn sun_visibility<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec
         when(weight.greater(0.0) & inside, blocked, || {
             let bias = (slope.x.abs() + slope.y.abs() + 1.0) * depth_per_texel * SNAP_ALLOWANCE;
             let (at, slope) = (vec3(at.x, at.y, at.z + bias), slope * depth_per_texel);
-            let share = match bindings.features.pcf {
-                5 => blocked_share::<F, 6>(bindings.shadow_maps, index, at, slope),
-                _ => blocked_share::<F, 4>(bindings.shadow_maps, index, at, slope),
-            };
+            let share = filtered(bindings, index, at, slope);
             blocked + weight * share
         })
     });
     blocked.complement().saturate()
+}
+
+/// One more than the index of the cascade at a view depth, blended where they fade; 0 beyond them all.
+#[kernel]
+pub fn cascade_number<F: Real>(bindings: &Bindings<'_, F::Memory>, depth: F) -> F {
+    let first_row = bindings.header::<F>().shadows;
+    let shadows: Shadows<Uniform<F>> = bindings.record::<F, _>(first_row);
+    repeat(shadows.count, F::from(0.0), |index, sum| {
+        let cascade: Cascade<Uniform<F>> =
+            bindings.record::<F, _>(first_row + Shadows::<F>::ROWS + index * Cascade::<F>::ROWS);
+        sum + cascade.weight(depth) * F::splat((index + 1).to_real())
+    })
+}
+
+impl<U: Real> Cascade<U> {
+    #[kernel]
+    fn weight<F: Real<Uniform = U>>(&self, depth: F) -> F {
+        fade(depth, self.fade_in) - fade(depth, self.fade_out)
+    }
+}
+
+/// A spot's square of a layer, seen in perspective. Its depth is `near` over the distance along its axis.
+#[derive(Clone, Copy, Value)]
+pub struct SpotShadow<F: Real> {
+    /// The map's x and y directions, and the spot's axis.
+    pub axes: [Vec3<F>; 3],
+    /// The texel that the axis passes through.
+    pub centre: Vec2<F>,
+    /// Texels in a unit of tangent.
+    pub scale: F,
+    /// How many texels from the centre a filter still lies within the square.
+    pub reach: F,
+    /// The distance of the near plane.
+    pub near: F,
+    /// The layer.
+    pub layer: Int<F>,
+}
+
+/// The share of a spot that reaches a point at `offset` from it, by the [`SpotShadow`] at `row`.
+#[kernel(stage)]
+pub fn spot_visibility<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    row: Int<Uniform<F>>,
+    offset: Vec3<F>,
+    face_normal: Vec3<F>,
+) -> F {
+    let map: SpotShadow<Uniform<F>> = bindings.record::<F, _>(row);
+    let (axes, near, scale) = (each(|axis| Vec3::splat(map.axes[axis])), F::splat(map.near), F::splat(map.scale));
+    let (point, normal) = (offset.through(axes), face_normal.through(axes));
+    let texel = point.z * F::splat(map.scale.inverse());
+    let point = point + normal * (texel * NORMAL_OFFSET);
+    let nearness = point.z.at_least(near).inverse();
+    let across = vec2(point.x, point.y) * (nearness * scale);
+    when(
+        point.z.greater(near) & across.x.abs().at_least(across.y.abs()).less(F::splat(map.reach)),
+        F::from(1.0),
+        || {
+            // The second bound keeps the receiver's plane above the depth of an empty texel, all across the filter.
+            let height = (-normal.dot(point)).at_least(point.dot(point).sqrt() * STEEPEST_COSINE).at_least(texel * 8.0);
+            let (slope, depth) = (vec2(normal.x, normal.y) * -(near / (height * scale)), near * nearness);
+            let bias = (slope.x.abs() + slope.y.abs() + depth * F::splat(map.scale.inverse())) * SNAP_ALLOWANCE;
+            let at = across + Vec2::splat(map.centre);
+            filtered(bindings, map.layer, vec3(at.x, at.y, depth + bias), slope).complement().saturate()
+        },
+    )
+}
+
+#[kernel]
+fn filtered<F: Real>(bindings: &Bindings<'_, F::Memory>, layer: Int<Uniform<F>>, at: Vec3<F>, slope: Vec2<F>) -> F {
+    match bindings.features.pcf {
+        5 => blocked_share::<F, 6>(bindings.shadow_maps, layer, at, slope),
+        _ => blocked_share::<F, 4>(bindings.shadow_maps, layer, at, slope),
+    }
 }
 
 #[kernel]

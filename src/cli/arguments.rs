@@ -88,7 +88,7 @@ pub struct SceneFlags {
     #[arg(long, value_name = "NAME_OR_INDEX")]
     camera: Option<String>,
     /// Show object, material, triangle, depth, uv, mip, normal, base-color, roughness, metallic, occlusion, emissive,
-    /// shadow, light-N, direct, ambient-diffuse, ambient-specular or hdr
+    /// shadow, light-N, direct, ambient-diffuse, ambient-specular, hdr, clusters, cascades, lod or overdraw
     #[arg(long, value_name = "CHANNEL")]
     view: Option<String>,
     /// Override any scene key, as in `environment.show_skybox=false`; repeats

@@ -4,6 +4,8 @@ use std::time::{Duration, Instant};
 
 use scene::frame::{Adjustments, Wanted};
 
+use shared_math::pipeline::cull::status;
+
 use super::Exit;
 use super::arguments::{DrawFlags, path_name};
 use super::console::Console;
@@ -46,15 +48,22 @@ pub fn run(command: &Bench, library: &Library, console: &Console) -> Result<Exit
         }
     }
 
+    renderer.draw(&scene, Wanted { statuses: true, ..Wanted::default() }, Adjustments::default())?;
+    let count = |status| renderer.canvas.statuses.iter().filter(|&&own| own == status).count();
+    let statuses = Vec::from_iter((0..).zip(status::NAMES).map(|(status, name)| (name, count(status))));
     let (frame_ms, [width, height]) = (median(&mut frames), scene.settings.image.size);
     let stages: Vec<_> = stages.into_iter().map(|(name, mut times)| (name, median(&mut times))).collect();
     console.answer(format_args!("{frame_ms:.2} ms a frame: the median of {} at {width}x{height}", command.frames));
     stages.iter().for_each(|(name, time)| console.answer(format_args!("{time:10.2} ms  {name}")));
+    let counts =
+        Vec::from_iter(statuses.iter().filter(|(_, count)| *count > 0).map(|(name, count)| format!("{count} {name}")));
+    console.answer(format_args!("draws: {}", if counts.is_empty() { "none".into() } else { counts.join(", ") }));
     console.answer(format_args!("loading took {load_ms:.0} ms, and the first frame {first_frame_ms:.0} ms"));
     console.result(&serde_json::json!({
         "frame_ms": frame_ms,
         "fastest_ms": milliseconds(frames[0]),
         "stages_ms": stages.into_iter().collect::<std::collections::BTreeMap<_, _>>(),
+        "statuses": statuses.into_iter().collect::<std::collections::BTreeMap<_, _>>(),
         "load_ms": load_ms,
         "first_frame_ms": first_frame_ms,
         "frames": command.frames,

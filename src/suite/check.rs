@@ -47,8 +47,8 @@ impl Checker<'_> {
         let (scene, record) = case.load(self.library, stored, self.overrides)?;
         result.warnings = scene.warnings.clone();
 
-        let frame = self.cpu.draw(&scene, Wanted { contested: true, ..Wanted::default() }, Adjustments::default())?;
-        let (on_cpu, contested) = (self.cpu.take_picture(&frame), &self.cpu.canvas.contested);
+        self.cpu.draw(&scene, Wanted { contested: true, ..Wanted::default() }, Adjustments::default())?;
+        let (on_cpu, contested) = (self.cpu.take_picture(), &self.cpu.canvas.contested);
         if let fighting @ 1.. = contested.iter().filter(|&&contested| contested).count() {
             result
                 .warnings

@@ -81,7 +81,7 @@ impl<'a> Sensitivity<'a> {
 /// A name for each material, which is the same in every case that draws its model.
 fn materials(case: &Case, scene: &Scene) -> BTreeMap<usize, String> {
     let (frame, mut names) = (Frame::new(scene, Adjustments::default()), BTreeMap::new());
-    for draw in frame.opaque.iter().chain(&frame.blended) {
+    for draw in &Vec::from_iter(frame.draw_infos()) {
         names.entry(draw.material).or_insert_with(|| match (scene.model_of(draw), scene.names_of(draw)) {
             (Some(model), (_, material)) => {
                 format!("{material} in {}", super::path_from("here".as_ref(), &folder_of(&case.input).join(model)))

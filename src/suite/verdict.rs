@@ -123,7 +123,7 @@ impl Surfaces {
             let Some(draw) = frame.draw_of(id) else { return BACKGROUND };
             *numbers.entry(draw.material).or_insert_with(|| {
                 // Surfaces that a reader could not tell apart by name count as one.
-                let (object, material) = scene.names_of(draw);
+                let (object, material) = scene.names_of(&draw);
                 *by_name.entry((object, material.to_owned())).or_insert_with_key(|name| {
                     names.push(name.clone());
                     names.len() as u32 - 1

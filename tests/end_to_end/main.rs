@@ -7,12 +7,14 @@ mod approval;
 mod bad_input;
 mod contract;
 mod corpus;
+mod culling;
 mod custom;
 #[cfg(feature = "gpu")]
 mod engine;
 mod extensions;
 mod fixture;
 mod images;
+mod lights;
 mod materials;
 mod models;
 mod overlays;
@@ -23,7 +25,10 @@ mod project;
 mod refusals;
 mod reports;
 mod repository;
+mod retained;
 mod rust_tests;
+#[cfg(feature = "gpu")]
+mod uploads;
 mod verdicts;
 mod workflow;
 
@@ -90,6 +95,11 @@ fn main() -> std::process::ExitCode {
         post::TESTS,
         overlays::TESTS,
         custom::TESTS,
+        culling::TESTS,
+        lights::TESTS,
+        retained::TESTS,
+        #[cfg(feature = "gpu")]
+        uploads::TESTS,
         #[cfg(feature = "gpu")]
         engine::TESTS,
         workflow::TESTS,

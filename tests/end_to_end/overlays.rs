@@ -65,7 +65,7 @@ fn the_most_particles_have_parity() {
         "{FLAT}[[emitter]]\nspread = 180\nspeed = [5, 9]\nlifetime = 1\nrate = 65536\nmax_particles = 65536\n\
          size = 0.15\ngravity = [0, 0, 0]\ncolor_start = [2, 0.5, 0.1]"
     ));
-    assert_parity(&project, "a.scene.toml --time 2 --size 640x640 --samples 1 --set emitter.size=0.03", "png");
+    assert_parity(&project, "a.scene.toml --time 2 --samples 1 --set emitter.position=[-16,0,0]", "png");
 
     // Crowded into a few bins, they take more steps than Mesa 22 lets a shader run. That must not pass for a picture.
     let crowded = project.start("render a.scene.toml --time 2 --backend gpu -o gpu.png").wait_with_output().unwrap();

@@ -3,7 +3,9 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, Mutex};
 
+use diptych::{AssetId, AssetSource, Backend, Library, Pixels, Renderer, Scene};
 use serde_json::Value;
 
 pub const BALL: &str = "image.size = [32, 32]\nlight = [{ intensity = 2 }]\n[[object]]\nshape = 'sphere'\n";
@@ -47,6 +49,51 @@ impl Run {
 
 pub fn own_suite() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suite")
+}
+
+/// Scene files in memory, beside the suite's assets.
+struct Beside(Arc<Mutex<String>>);
+
+impl AssetSource for Beside {
+    fn read(&self, id: &AssetId) -> std::io::Result<Vec<u8>> {
+        match id.as_path().extension() {
+            None => Ok(self.0.lock().unwrap().clone().into()),
+            Some(_) => std::fs::read(own_suite().join("assets").join(id.as_path())),
+        }
+    }
+}
+
+/// Loads and draws scenes in this process, which prepares each asset only once.
+pub struct Studio {
+    text: Arc<Mutex<String>>,
+    pub library: Library,
+    pub renderer: Renderer,
+}
+
+impl Studio {
+    pub fn new(backend: Backend) -> Self {
+        let text = Arc::<Mutex<String>>::default();
+        Self { library: Library::new(Beside(text.clone())), text, renderer: Renderer::new(&backend.into()).unwrap() }
+    }
+
+    #[track_caller]
+    pub fn load(&self, text: &str) -> Scene {
+        *self.text.lock().unwrap() = text.into();
+        Scene::load(&self.library, &AssetId::new("scene"), &Default::default()).unwrap()
+    }
+
+    #[track_caller]
+    pub fn light_of(&mut self, scene: &Scene) -> Vec<[f32; 4]> {
+        let Pixels::Floats(floats) = self.renderer.render_linear(scene).unwrap().pixels().clone() else {
+            unreachable!()
+        };
+        floats
+    }
+
+    #[track_caller]
+    pub fn light(&mut self, text: &str) -> Vec<[f32; 4]> {
+        self.light_of(&self.load(text))
+    }
 }
 
 /// A path as one word of a command line.

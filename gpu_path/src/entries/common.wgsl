@@ -9,11 +9,3 @@ fn pin(value: f32) -> f32 {
     return bitcast<f32>(bitcast<i32>(value) ^ opaque_zero);
 }
 
-fn rows_start(entry: i32) -> i32 {
-    return rows_row(entry).x;
-}
-
-fn texels_start(entry: i32) -> i32 {
-    return texels_word(entry);
-}
-

@@ -3,6 +3,7 @@
 //! Bin `b` counts in word `b + 1`. After the sum that word is where the bin starts, and after filling it is where the
 //! bin ends, so the bin is then the list from word `b` to word `b + 1`.
 
+use shared_math::elementary::divide;
 use shared_math::number::Backend;
 use shared_math::pipeline::blend::Bin;
 use shared_math::pipeline::raster::{Triangle, pixel_bounds, touches_square};
@@ -37,41 +38,63 @@ impl Band<F> {
     }
 }
 
-/// Calls `visit(counter word)` for one share of the rows of bins that a triangle touches. Several invocations share
-/// each triangle, since one may fill the picture.
-fn for_bins(scene: &Scene, order: Int<F>, share: Int<F>, visit: impl Fn(Int<F>)) {
-    let ((band, shares), shift): ((Band<F>, Int<F>), _) = (params(), BIN.ilog2());
-    only_if(order.less(F::word(Binding::named("indirect"), Int::from(4))), || {
-        let corners = read::<F, Triangle<F>>(Binding::named("triangles"), order * Triangle::<F>::ROWS).corners();
-        let pixels = pixel_bounds(View { pixels: band.pixels, ..scene.record::<F, _>(band.view) }, corners);
-        let [left, right] = [pixels.left, pixels.right].map(|x| (x - band.pixels.left) >> shift);
-        let [top, bottom] = [pixels.top, pixels.bottom].map(|y| (y - band.pixels.top) >> shift);
-        let visit_row = |row: Int<F>, _| {
-            repeat::<F, ()>(right - left + 1, (), |step, ()| {
-                let (x, y) = (band.pixels.left + (left + step) * BIN, band.pixels.top + row * BIN);
-                only_if(touches_square(corners, x, y, BIN), || visit(row * band.bin_columns + left + step + 1));
-            });
-            row + shares
-        };
-        repeat_while(top + share, |row| row.less_eq(bottom), visit_row);
-    });
+/// How a dispatch divides the triangles. One invocation takes each small one, and lists the large ones. Many share each
+/// of those, since one may fill the picture.
+#[derive(Clone, Copy, Value)]
+pub struct Sharing<F: Real> {
+    pub takes_large: Mask<F>,
+    /// The invocations that share a large triangle, and how many such groups there are.
+    pub lanes: Int<F>,
+    pub groups: Int<F>,
 }
+
+/// The most bins under a small triangle.
+const SMALL: i32 = 16;
 
 fn add_to_count(word: Int<F>, amount: i32) -> Int<F> {
     F::fetch_add(Binding::named("counts"), Mask::from(true), word, Int::from(amount))
 }
 
-/// Counts the entries of each bin, or fills them in.
+/// Counts the entries of each bin, or fills them in. The word after the counts' total counts the large triangles.
 #[kernel(named)]
-pub fn run_share(scene: &Scene, fills: &bool, order: Int<F>, share: Int<F>) {
-    let band: Band<F> = params();
+pub fn run_share(scene: &Scene, fills: &bool, across: Int<F>, group: Int<F>) {
+    let (band, Sharing { takes_large, lanes, groups }): (Band<F>, Sharing<F>) = params();
     if *fills {
-        only_if((order | share).equals(0), || report_need(status::BIN_ENTRIES, add_to_count(band.total_word, 0)));
+        only_if((across | group).equals(0), || report_need(status::BIN_ENTRIES, add_to_count(band.total_word, 0)));
     }
-    for_bins(scene, order, share, |word| {
-        let slot = add_to_count(word, 1);
-        if *fills {
-            only_if(slot.less(band.capacity), || store("list", slot, order));
-        }
-    });
+    let own = (across, F::word(Binding::named("indirect"), Int::from(4)).at_most(across + 1));
+    let (first, end) = when(takes_large, own, || (group, add_to_count(band.total_word + 1, 0)));
+    let step = |index: Int<F>, _| {
+        let order = when(takes_large, index, || F::load(Binding::named("large"), index));
+        bin_triangle(scene, *fills, order, takes_large.select((across, lanes), (0.into(), 1.into())));
+        index + groups
+    };
+    repeat_while(first, |index| index.less(end), step);
+}
+
+/// Takes every `lanes`th bin under a triangle, starting with bin `lane`.
+fn bin_triangle(scene: &Scene, fills: bool, order: Int<F>, (lane, lanes): (Int<F>, Int<F>)) {
+    let ((band, sharing), shift): ((Band<F>, Sharing<F>), _) = (params(), BIN.ilog2());
+    let corners = read::<F, Triangle<F>>(Binding::named("triangles"), order * Triangle::<F>::ROWS).corners();
+    let pixels = pixel_bounds(View { pixels: band.pixels, ..scene.record::<F, _>(band.view) }, corners);
+    let [left, right] = [pixels.left, pixels.right].map(|x| (x - band.pixels.left) >> shift);
+    let [top, bottom] = [pixels.top, pixels.bottom].map(|y| (y - band.pixels.top) >> shift);
+    let columns = (right - left + 1).at_least(0);
+    let bins = columns * (bottom - top + 1).at_least(0);
+    let is_deferred = bins.greater(SMALL) & !sharing.takes_large;
+    if !fills {
+        only_if(is_deferred, || store("large", add_to_count(band.total_word + 1, 1), order));
+    }
+    let visit = |bin: Int<F>, _| {
+        let (down, across) = divide(bin, columns);
+        let (x, y) = (band.pixels.left + (left + across) * BIN, band.pixels.top + (top + down) * BIN);
+        only_if(touches_square(corners, x, y, BIN), || {
+            let slot = add_to_count((top + down) * band.bin_columns + left + across + 1, 1);
+            if fills {
+                only_if(slot.less(band.capacity), || store("list", slot, order));
+            }
+        });
+        bin + lanes
+    };
+    repeat_while(lane, |bin| bin.less(bins) & !is_deferred, visit);
 }

@@ -2,6 +2,7 @@
 
 pub mod bin_raster;
 pub mod binning;
+pub mod occluders;
 pub mod pixels;
 pub mod planes;
 pub mod raster;
@@ -27,12 +28,17 @@ pub mod status {
     pub const OPAQUE_TRIANGLES: i32 = 0;
     pub const BLENDED_TRIANGLES: i32 = 1;
     pub const BIN_ENTRIES: i32 = 2;
-    pub const WORDS: usize = 4;
+    /// The most triangles that any pass had left after culling.
+    pub const UNCULLED: i32 = 3;
+    /// Not zero if the driver ended a loop early.
+    pub const CUT_SHORT: i32 = 4;
+    pub const WORDS: usize = 8;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kernel {
     Job(JobKind),
+    CullDraws,
     CountTriangles,
     SumRuns,
     SpreadRuns,
@@ -42,32 +48,46 @@ pub enum Kernel {
     CountBins,
     FillBins,
     RasterBins { with_ids: bool },
+    Farthest,
     Pixels,
     Filter(FilterKind),
     Present,
 }
 
 impl Kernel {
+    /// How many it has of the parameters, the records, the draws, the rows and the texels. WebGPU promises only eight
+    /// storage buffers.
+    pub fn common_slots(self) -> usize {
+        match self {
+            Self::SumRuns | Self::SpreadRuns | Self::CountBins | Self::FillBins | Self::Farthest => 2,
+            Self::CullDraws | Self::CountTriangles | Self::EmitTriangles => 4,
+            _ => 5,
+        }
+    }
+
     pub fn slots(self) -> &'static [Slot] {
         match self {
             Self::Job(_) | Self::Present => &[("output", Kind::Target)],
             Self::Filter(_) => &[("shadow_maps", Kind::Depths), ("output", Kind::Target)],
-            Self::CountTriangles | Self::SumRuns | Self::SpreadRuns => &[("counts", Kind::Target)],
+            Self::CullDraws | Self::SumRuns | Self::SpreadRuns => &[("counts", Kind::Target)],
+            Self::CountTriangles => &[("offsets", Kind::Words), ("counts", Kind::Target)],
             Self::EmitTriangles => &[
+                ("offsets", Kind::Words),
                 ("counts", Kind::Words),
                 ("triangles", Kind::Target),
                 ("indirect", Kind::Target),
                 ("status", Kind::Target),
             ],
             Self::RasterDepth | Self::RasterIds => &[("triangles", Kind::Storage)],
-            Self::CountBins => &[("triangles", Kind::Storage), ("indirect", Kind::Words), ("counts", Kind::Atomics)],
-            Self::FillBins => &[
+            Self::CountBins | Self::FillBins => &[
                 ("triangles", Kind::Storage),
                 ("indirect", Kind::Words),
                 ("counts", Kind::Atomics),
+                ("large", Kind::Target),
                 ("list", Kind::Target),
                 ("status", Kind::Target),
             ],
+            Self::Farthest => &[("depths", Kind::Depths), ("output", Kind::Target)],
             Self::RasterBins { with_ids } => {
                 const ALL: [Slot; 5] = [
                     ("triangles", Kind::Storage),
@@ -95,7 +115,7 @@ impl Kernel {
             Self::RasterDepth => concat!(include_str!("../entries/vertex.wgsl"), include_str!("../entries/depth.wgsl")),
             Self::RasterIds => concat!(include_str!("../entries/vertex.wgsl"), include_str!("../entries/ids.wgsl")),
             Self::CountBins | Self::FillBins => include_str!("../entries/shares.wgsl"),
-            Self::Pixels | Self::Filter(_) | Self::Present | Self::RasterBins { .. } => {
+            Self::Pixels | Self::Farthest | Self::Filter(_) | Self::Present | Self::RasterBins { .. } => {
                 include_str!("../entries/pixels.wgsl")
             }
             _ => include_str!("../entries/items.wgsl"),
@@ -113,6 +133,7 @@ impl Kernel {
                 raster::corner_position(any);
                 raster::cover_sample(scene, any, any);
             }
+            Self::Farthest => occluders::run_pixel(scene, any, any),
             Self::Pixels => pixels::run_pixel(scene, any, any),
             Self::Filter(kind) => planes::run_pixel(scene, &Some(kind), any, any),
             Self::Present => planes::run_pixel(scene, &None, any, any),
@@ -126,6 +147,7 @@ impl Kernel {
 #[kernel(named)]
 fn run_item(kernel: &Kernel, scene: &Scene, index: Int<F>) {
     match kernel {
+        Kernel::CullDraws => setup::cull(scene, index),
         Kernel::CountTriangles => setup::count(scene, index),
         Kernel::EmitTriangles => setup::emit(scene, index),
         Kernel::SumRuns => scan::sum_run(index),

@@ -13,7 +13,7 @@ use super::{F, Scene, only_if, params, store};
 
 #[kernel(named)]
 pub fn run_pixel(scene: &Scene, column: Int<F>, row: Int<F>) {
-    let (band, wants_linear): (Band<F>, Mask<F>) = params();
+    let (band, wants_linear, two): (Band<F>, Mask<F>, Int<F>) = params();
     let width = band.pixels.right - band.pixels.left + 1;
     only_if(column.less(width) & (band.pixels.top + row).less_eq(band.pixels.bottom), || {
         let color = match scene.features.samples {
@@ -25,7 +25,11 @@ pub fn run_pixel(scene: &Scene, column: Int<F>, row: Int<F>) {
         // The trace, the linear light and the bytes share a buffer, since another could be the ninth.
         let start = if scene.features.probe { trace_words(scene.header::<F>().light_count) } else { Int::from(0) };
         let count = width * (band.pixels.bottom - band.pixels.top + 1);
-        store_pixel(start, (index, count), (color, display(scene, color)), wants_linear);
+        // Once an invocation has used up Mesa 22's budget of steps, every loop ends after its first.
+        only_if(!repeat(two, Int::<F>::from(0), |step, sum| sum * two + step + 1).equals(4), || {
+            store("output", start, two)
+        });
+        store_pixel(start + 4, (index, count), (color, display(scene, color)), wants_linear);
         if scene.features.probe {
             only_if(is_probed::<F>(scene, band.pixels.left + column, band.pixels.top + row), || follow::<F>(scene));
         }

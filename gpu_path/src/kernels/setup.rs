@@ -1,41 +1,68 @@
-//! Setting triangles up: count each one's visible pieces, sum the counts, then write the pieces in draw order.
+//! Culling draws, and setting up the triangles of those that are left: count each one's visible pieces, sum the
+//! counts, then write the pieces in draw order, with the indirect draw that covers them.
 
 use shared_math::number::Backend;
 use shared_math::pipeline::clip::fold_pieces;
+use shared_math::pipeline::cull::triangles_drawn;
 use shared_math::pipeline::project::{place_triangle, project_triangle};
 use shared_math::pipeline::raster::{Corner, Extent, Triangle, measure_triangle, set_up_triangle, snap};
 use shared_math::prelude::*;
-use shared_math::records::{Draw, View, draw_flags};
+use shared_math::records::{Draw, View};
 use shared_math::wgsl::Binding;
 
-use super::{F, Scene, only_if, params, report_need, store};
+use super::{F, Scene, only_if, params, report_need, status, store};
 
-/// A run of triangle ids. The counts have one more entry than it has ids, which the sum turns into their total.
+/// The draws that a pass takes. Their counts have one more entry, which the sum turns into the total.
+#[derive(Clone, Copy, Value)]
+pub struct Selection<F: Real> {
+    pub view: Int<F>,
+    pub needs: Int<F>,
+    pub draws: Int<F>,
+}
+
+/// A run of the triangles that culling left. Likewise, their counts have one more entry.
 #[derive(Clone, Copy, Value)]
 pub struct Chunk<F: Real> {
-    pub view: Int<F>,
-    pub first_id: Int<F>,
+    pub selection: Selection<F>,
+    pub first: Int<F>,
     pub count: Int<F>,
     /// How many records there is room for.
     pub capacity: Int<F>,
     pub status_word: Int<F>,
 }
 
-/// Passes a counter through `visit` for each piece of triangle `id`.
-fn fold_visible(
-    scene: &Scene,
-    id: Int<F>,
-    start: Int<F>,
-    visit: impl Fn(Int<F>, Draw<F>, [Corner<F>; 3], Extent<F>),
-) -> Int<F> {
-    let (view, draw): (View<F>, _) = (scene.record::<F, _>(params::<Chunk<F>>().view), scene.draw::<F>(id));
-    let step = |counter: Int<F>, piece, extent: Extent<F>| {
-        only_if(extent.visible, || visit(counter, draw, piece, extent));
-        counter + extent.visible.then_int(1)
+pub fn cull(scene: &Scene, index: Int<F>) {
+    let Selection { view, needs, draws } = params();
+    let count = when(index.less(draws), 0.into(), || triangles_drawn(scene, scene.record::<F, _>(view), needs, index));
+    only_if(index.less_eq(draws), || store("counts", index, count));
+}
+
+/// How many triangles the draws before this one have left.
+fn offset(draw: Int<F>) -> Int<F> {
+    F::word(Binding::named("offsets"), draw)
+}
+
+/// The draw and the id of a triangle among those that culling left.
+fn find(scene: &Scene, draws: Int<F>, triangle: Int<F>) -> (Draw<F>, Int<F>) {
+    let halve = |(low, high): (Int<F>, Int<F>), _| {
+        let middle = (low + high) >> 1;
+        offset(middle).less_eq(triangle).select((middle, high), (low, middle))
     };
-    let is_drawn =
-        (id - draw.first_id).less(draw.triangle_count) & (!view.shadow | draw.flags.has(draw_flags::CASTS_SHADOW));
-    when(is_drawn, start, || {
+    let (index, _) = repeat_while((Int::from(0), draws), |(low, high)| (high - low).greater(1), halve);
+    let draw: Draw<F> = read(scene.draws, index * Draw::<F>::ROWS);
+    (draw, draw.first_id + triangle - offset(index))
+}
+
+/// Passes a counter through `visit` for each piece of the chunk's triangle `index`.
+fn fold_visible(scene: &Scene, index: Int<F>, start: Int<F>, visit: impl Fn(Int<F>, Triangle<F>)) -> Int<F> {
+    let Chunk { selection, first, .. } = params();
+    let view: View<F> = scene.record::<F, _>(selection.view);
+    when((first + index).less(offset(selection.draws)), start, || {
+        let (draw, id) = find(scene, selection.draws, first + index);
+        let step = |counter: Int<F>, piece: [Corner<F>; 3], extent: Extent<F>| {
+            only_if(extent.visible, || visit(counter, set_up_triangle(draw.flags, piece, extent.area, id)));
+            counter + extent.visible.then_int(1)
+        };
         let corners = project_triangle(scene, view.projection, draw, id - draw.first_id);
         let placement = place_triangle(view, corners);
         let counter = when(placement.whole, start, || {
@@ -49,8 +76,7 @@ fn fold_visible(
 pub fn count(scene: &Scene, index: Int<F>) {
     let chunk: Chunk<F> = params();
     let none = Int::from(0);
-    let pieces =
-        when(index.less(chunk.count), none, || fold_visible(scene, chunk.first_id + index, none, |_, _, _, _| {}));
+    let pieces = when(index.less(chunk.count), none, || fold_visible(scene, index, none, |_, _| {}));
     only_if(index.less_eq(chunk.count), || store("counts", index, pieces));
 }
 
@@ -62,12 +88,12 @@ pub fn emit(scene: &Scene, index: Int<F>) {
         let triangles = total.at_most(chunk.capacity);
         store("indirect", 0, [triangles * 3, Int::from(1), Int::from(0), Int::from(0), triangles]);
         report_need(chunk.status_word, total);
+        report_need(status::UNCULLED, offset(chunk.selection.draws));
     });
     only_if(index.less(chunk.count), || {
-        let (first, id) = (F::word(counts, index), chunk.first_id + index);
+        let first = F::word(counts, index);
         only_if(F::word(counts, index + 1).greater(first), || {
-            fold_visible(scene, id, first, |slot, draw, piece, extent| {
-                let record = set_up_triangle(draw.flags, piece, extent.area, id);
+            fold_visible(scene, index, first, |slot, record| {
                 only_if(slot.less(chunk.capacity), || store("triangles", slot * (4 * Triangle::<F>::ROWS), record));
             });
         });

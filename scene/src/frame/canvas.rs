@@ -13,6 +13,8 @@ pub struct Wanted {
     pub contested: bool,
     /// Which triangles are seen. Only the CPU path gives that.
     pub ids: bool,
+    /// What culling made of each draw.
+    pub statuses: bool,
 }
 
 /// A picture, top row first. Drawing into the same canvas again reuses its memory.
@@ -29,6 +31,10 @@ pub struct Canvas {
     pub ids: Vec<Word>,
     /// The [trace](shared_math::pipeline::trace) of the frame's probed pixel, if it has one.
     pub trace: Vec<Word>,
+    /// Each draw's [status](shared_math::pipeline::cull::status); empty unless wanted.
+    pub statuses: Vec<Word>,
+    /// How many bytes the GPU path sent: of draws, of other records, and of meshes and images.
+    pub uploaded: [usize; 3],
     /// The probed pixel in each plane that has a name, in the order of the passes.
     pub taps: Vec<(String, [f32; 4])>,
     /// How long each stage took.
@@ -43,6 +49,7 @@ impl Canvas {
         resize(&mut self.linear, if wanted.linear { pixels } else { 0 });
         resize(&mut self.contested, if wanted.contested { pixels } else { 0 });
         resize(&mut self.ids, if wanted.ids { pixels } else { 0 });
+        self.statuses.clear();
         self.taps.clear();
         self.stages.clear();
     }

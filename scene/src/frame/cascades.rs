@@ -5,18 +5,27 @@ use shared_math::cascade::{CASCADES, DEPTH_MARGIN, slice_sphere, snap_to_texel, 
 use shared_math::number::Double;
 use shared_math::pipeline::raster::SUBPIXELS;
 use shared_math::prelude::*;
+use shared_math::records::draw_flags;
 use shared_math::shadow::{Cascade, Shadows};
 
 use super::store::{Store, int, real, vector};
 use super::{Pass, Plan, views};
 use crate::bounds::Bounds;
 use crate::model::Topology;
-use crate::world::{Instance, Scene};
+use crate::world::{Instance, Primitive, Scene};
 
 /// The share of each slice, at its far end, over which it fades into the next.
 const FADE: f64 = 0.12;
 
-/// Tells which instances can shadow anything.
+impl Scene {
+    pub(super) fn casts_shadow(&self, primitive: &Primitive) -> bool {
+        let is_solid = self.contents.materials[primitive.material].casts_shadow()
+            && primitive.mesh.topology == Topology::Triangles;
+        is_solid && self.contents.objects[primitive.object].body.shadows
+    }
+}
+
+/// Tells which instances can keep the sun from anything.
 pub struct Casters<'a> {
     scene: &'a Scene,
     bounds: Bounds,
@@ -25,28 +34,24 @@ pub struct Casters<'a> {
 
 impl<'a> Casters<'a> {
     pub fn new(scene: &'a Scene) -> Option<Self> {
-        let to_light = -scene.contents.lights[scene.sun?].direction;
-        let receivers = scene.contents.instances.iter().filter(|instance| !scene.parts_of(instance).0.is_sprites());
+        let to_light = -scene.lights.all[scene.lights.sun?].direction;
         Some(Self {
             scene,
             to_light,
-            bounds: receivers.fold(Bounds::EMPTY, |all, instance| all.union(instance.bounds)),
+            bounds: scene.contents.bounds_of(|instance| !scene.parts_of(instance).0.is_sprites()),
         })
     }
 
-    pub fn includes(&self, instance: &Instance) -> bool {
-        let (primitive, material) = self.scene.parts_of(instance);
-        // Nothing lies under a flat floor, and leaving it out keeps a huge one from spreading the cascades thin.
-        let is_floor =
-            self.to_light.y > 0.0 && instance.bounds.max.y - self.bounds.min.y <= 1e-7 * instance.bounds.radius();
-        let is_solid = material.casts_shadow() && primitive.mesh.topology == Topology::Triangles;
-        is_solid && !is_floor && self.scene.contents.objects[instance.object].shadows
+    /// Nothing lies under a flat floor, and leaving it out keeps a huge one from spreading the cascades thin.
+    pub fn is_floor(&self, instance: &Instance) -> bool {
+        self.to_light.y > 0.0 && instance.bounds.max.y - self.bounds.min.y <= 1e-7 * instance.bounds.radius()
     }
 
     /// A box around the casters and everything that they can shadow.
     fn reach(&self) -> Bounds {
-        let casters = self.scene.contents.instances.iter().filter(|instance| self.includes(instance));
-        let casters = casters.fold(Bounds::EMPTY, |bounds, instance| bounds.union(instance.bounds));
+        let casts =
+            |instance: &Instance| self.scene.casts_shadow(self.scene.parts_of(instance).0) && !self.is_floor(instance);
+        let casters = self.scene.contents.bounds_of(casts);
         if casters.is_empty() {
             return casters;
         }
@@ -103,14 +108,13 @@ fn slices(plan: Plan, reach: Bounds) -> Vec<Slice> {
 }
 
 /// Appends the shadow records and passes, and returns the row of the first record if anything can be shadowed.
-pub(super) fn build(plan: Plan, store: &mut Store) -> Option<Int<f32>> {
-    let casters = Casters::new(plan.scene)?;
+pub(super) fn build(plan: Plan, casters: &Casters, store: &mut Store) -> Option<Int<f32>> {
     let reach = Some(casters.reach()).filter(|reach| !reach.is_empty() && reach.radius() > 0.0)?;
     let slices = Some(slices(plan, reach)).filter(|slices| !slices.is_empty())?;
     let across = DVec3::Y.cross(casters.to_light).try_normalize().unwrap_or(DVec3::X);
     let axes = [across, across.cross(casters.to_light), casters.to_light];
 
-    store.features.pcf = plan.scene.settings.shadows.pcf;
+    (store.features.pcf, store.features.cascades) = (plan.scene.settings.shadows.pcf, true);
     let row =
         store.push(Shadows { axes: axes.map(vector), count: int(slices.len()), map_size: plan.shadow_map_size as f32 });
     let mappings: Vec<_> = slices.iter().map(|slice| mapping(plan, axes, reach, slice)).collect();
@@ -126,8 +130,8 @@ pub(super) fn build(plan: Plan, store: &mut Store) -> Option<Int<f32>> {
     for (layer, (scale, offset)) in mappings.into_iter().enumerate() {
         let [x, y, z] = [0, 1, 2].map(|axis| (axes[axis] * scale[axis]).extend(offset[axis]));
         let projection = views::projection([x * f64::from(SUBPIXELS), y * f64::from(SUBPIXELS), z, DVec4::W]);
-        let regions = views::shadow_regions(projection, plan.shadow_map_size, store);
-        store.passes.push(Pass::ShadowMap { layer, regions });
+        let regions = views::shadow_regions(projection, [0; 2], plan.shadow_map_size, store);
+        store.passes.push(Pass::ShadowMap { layer, casters: draw_flags::SHADOWS_SUN, regions });
     }
     Some(row)
 }

@@ -68,8 +68,12 @@ fn add_job(store: &mut Store, job: Deformation<f32>, details: impl Value<f32>, r
 pub(crate) fn posed_bounds(mesh: &Mesh, posture: &Posture) -> Bounds {
     let mut store = Store::default();
     pose(mesh, posture, &mut store);
-    let rows: Vec<&[Word]> =
-        store.rows.iter().map(|source| if let RowSource::Stored(blob) = source { &blob[..] } else { &[] }).collect();
+    let rows: Vec<&[Word]> = store
+        .rows
+        .entries
+        .iter()
+        .map(|source| if let RowSource::Stored(blob) = source { &blob[..] } else { &[] })
+        .collect();
     let records = store.records.as_flattened();
     let bindings = Bindings {
         trace: &[][..],

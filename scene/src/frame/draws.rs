@@ -1,119 +1,213 @@
-//! Primitive and draw records, and the numbering of triangles.
+//! Primitive and draw records. Each has the row of its slot, so a frame differs from the last only where the scene does.
+
+use std::collections::HashMap;
 
 use glam::DAffine3;
-use shared_math::number::{Row, to_rows};
+use rayon::prelude::*;
+use shared_math::number::{Row, into_rows};
+use shared_math::pipeline::cull::level_of_detail;
 use shared_math::prelude::*;
-use shared_math::records::{Draw, ID_BLOCK, Primitive, draw_flags};
+use shared_math::records::{self, Channel, Draw, draw_flags};
 
-use super::store::{Store, affine_rows, int, vector};
-use super::{DrawInfo, Plan, deformation, materials, sprites};
+use super::cascades::Casters;
+use super::store::{Store, affine_rows, int, real, vector};
+use super::{Plan, deformation, materials, sprites};
 use crate::model::{AlphaMode, Material, Topology};
-use crate::world::{Instance, PlacedPrimitive, Scene, Vertices};
+use crate::world::{Instance, Primitive, SMALLEST_SHARE, Scene, Vertices};
 
-#[derive(Default)]
-pub struct Draws {
-    pub rows: Vec<Row>,
-    pub opaque: Vec<DrawInfo>,
-    pub blended: Vec<DrawInfo>,
-    /// How many of the first opaque draws are in the backdrop, if anything refracts.
-    pub behind_glass: Option<usize>,
+type Record = records::Primitive<f32>;
+const DRAW_ROWS: usize = Draw::<f32>::ROWS as usize;
+
+/// What a frame's draws add up to.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
+    /// Triangles that are not blended, at their levels of detail.
+    pub solid: usize,
+    /// Those that are.
+    pub blended: usize,
+    /// Those of occluders.
+    pub(super) occluding: usize,
+    /// Draws that are no occluders.
+    pub(super) small_draws: usize,
+}
+
+impl Tally {
+    fn plus(self, other: Self) -> Self {
+        Self {
+            solid: self.solid + other.solid,
+            blended: self.blended + other.blended,
+            occluding: self.occluding + other.occluding,
+            small_draws: self.small_draws + other.small_draws,
+        }
+    }
 }
 
 impl Scene {
-    pub(super) fn parts_of(&self, instance: &Instance) -> (&PlacedPrimitive, &Material) {
+    pub(super) fn parts_of(&self, instance: &Instance) -> (&Primitive, &Material) {
         let primitive = &self.contents.primitives[instance.primitive];
         (primitive, &self.contents.materials[primitive.material])
     }
 }
 
-pub(super) fn build(plan: Plan, store: &mut Store) -> Draws {
+/// Writes the records, and fills `rows` with the draws and the table from ids. Returns that table's row too.
+pub(super) fn build(plan: Plan, casters: Option<&Casters>, rows: &mut Vec<Row>, store: &mut Store) -> (Tally, usize) {
     let (scene, contents) = (plan.scene, &plan.scene.contents);
-    let materials = materials::push_all(&contents.materials, &scene.settings, store);
-    let primitives: Vec<_> =
-        contents.primitives.iter().map(|placed| primitive(plan, placed, materials[placed.material], store)).collect();
-    let casters = super::cascades::Casters::new(scene);
+    let first_primitive = store.slots::<Record>(contents.primitives.all().len());
+    let first_material = store.slots::<records::Material<f32>>(contents.materials.all().len());
+    materials::write_all(&contents.materials, first_material, &scene.settings, store);
+    let mut writer = Writer { plan, casters, first_primitive, flags: Vec::new(), ribbons: HashMap::new() };
+    writer.primitives(first_material, store);
 
-    let blocks = |instance: &Instance| scene.parts_of(instance).0.mesh.triangle_count().div_ceil(ID_BLOCK as usize);
-    let mut table = Vec::with_capacity(contents.instances.iter().map(blocks).sum());
-    let mut draws = Draws { rows: vec![[0; 4]; table.capacity().div_ceil(4)], ..Draws::default() };
-    let is_blended = |instance: &&Instance| scene.parts_of(instance).1.alpha_mode == AlphaMode::Blend;
-    let refracts = |instance: &&Instance| scene.parts_of(instance).1.refracts();
-    let (blended, opaque): (Vec<_>, Vec<_>) = contents.instances.iter().partition(is_blended);
-    let (glass, opaque): (Vec<_>, Vec<_>) = opaque.into_iter().partition(refracts);
-    draws.behind_glass = glass.iter().chain(&blended).any(refracts).then_some(opaque.len());
-    store.features.blended = !blended.is_empty();
-    for instance in opaque.into_iter().chain(glass).chain(blended) {
-        let (placed, material) = scene.parts_of(instance);
-        let transform = match placed.vertices {
-            Vertices::Lines(_) => DAffine3::IDENTITY,
-            _ => DAffine3::from_translation(-scene.camera.position) * instance.transform,
-        };
-        let (mut row, record) = primitives[instance.primitive];
-        let is_ribbon = placed.mesh.topology != Topology::Triangles;
-        if is_ribbon {
-            let vertices = deformation::widen(plan, &placed.mesh, record.vertices, &transform, store);
-            row = store.push(Primitive { vertices, ..record });
+    let slots = contents.instances.all();
+    let table_row = slots.len().next_multiple_of(slots.len().next_power_of_two().max(1024) / 16) * DRAW_ROWS;
+    rows.resize(table_row + contents.id_table.len().div_ceil(4), [0; 4]);
+    rows[table_row..].as_flattened_mut()[..contents.id_table.len()].copy_from_slice(&contents.id_table);
+    let shares = rows.par_chunks_mut(SMALLEST_SHARE * DRAW_ROWS).zip(slots.par_chunks(SMALLEST_SHARE)).enumerate();
+    let tallies = shares.map(|(share, (rows, slots))| {
+        let mut tally = Tally::default();
+        for (slot, (rows, instance)) in (share * SMALLEST_SHARE..).zip(rows.chunks_mut(DRAW_ROWS).zip(slots)) {
+            into_rows(
+                instance.as_ref().map_or(Draw::zeroed(), |instance| writer.draw(slot, instance, &mut tally)),
+                rows,
+            );
         }
-        let flags = [
-            (transform.matrix3.determinant() < 0.0, draw_flags::MIRRORED),
-            (material.double_sided || is_ribbon, draw_flags::DOUBLE_SIDED),
-            (material.alpha_mode == AlphaMode::Mask, draw_flags::MASKED),
-            (casters.as_ref().is_some_and(|casters| casters.includes(instance)), draw_flags::CASTS_SHADOW),
-        ];
-        store.features.masked |= material.alpha_mode == AlphaMode::Mask;
-        let (first_id, count) = (table.len() as i32 * ID_BLOCK, placed.mesh.triangle_count());
-        table.extend(std::iter::repeat_n(draws.rows.len() as i32, blocks(instance)));
-        let flags = Int::from(flags.iter().filter(|(set, _)| *set).map(|(_, bit)| bit).sum::<i32>())
-            | int(instance.object) << draw_flags::OBJECT_SHIFT;
-        let draw = Draw {
-            transform: affine_rows(&transform),
-            primitive: row,
-            first_id: first_id.into(),
-            triangle_count: int(count),
-            flags,
-        };
-        to_rows(draw, &mut draws.rows);
-        let bounds = (!is_ribbon && !placed.is_sprites()).then(|| padded_bounds(scene, instance));
-        let info = DrawInfo {
-            ids: first_id..first_id + count as i32,
-            bounds,
-            object: instance.object,
-            material: placed.material,
-        };
-        if is_blended(&instance) { &mut draws.blended } else { &mut draws.opaque }.push(info);
+        tally
+    });
+    let tally = tallies.reduce(Tally::default, Tally::plus);
+    (tally, table_row)
+}
+
+struct Writer<'a> {
+    plan: Plan<'a>,
+    casters: Option<&'a Casters<'a>>,
+    first_primitive: usize,
+    /// By primitive, the flags that all its draws have.
+    flags: Vec<i32>,
+    /// By instance, the primitive of its points or lines once they are widened.
+    ribbons: HashMap<usize, Int<f32>>,
+}
+
+impl Writer<'_> {
+    fn row_of(&self, primitive: usize) -> usize {
+        self.first_primitive + primitive * Record::ROWS as usize
     }
-    draws.rows.as_flattened_mut()[..table.len()].copy_from_slice(&table);
-    draws
+
+    fn primitives(&mut self, first_material: usize, store: &mut Store) {
+        let (plan, contents) = (self.plan, &self.plan.scene.contents);
+        self.flags.resize(contents.primitives.all().len(), 0);
+        let mut has_ribbons = false;
+        for (slot, first) in contents.primitives.iter().filter(|(_, primitive)| primitive.level == 0) {
+            let record = record(plan, first, first_material, store);
+            for (level, own) in [slot].iter().chain(&first.coarser).enumerate() {
+                let triangles = store.rows_handle(&contents.primitives[*own].corners);
+                store.replace(self.row_of(*own), Record { triangles, level: int(level), ..record });
+            }
+            self.flags[slot] = flags(plan, first);
+            store.features.masked |= self.flags[slot] & draw_flags::MASKED != 0;
+            store.features.blended |= self.flags[slot] & draw_flags::BLENDED != 0;
+            has_ribbons |= first.mesh.topology != Topology::Triangles;
+        }
+        for (slot, instance) in contents.instances.iter().take_while(|_| has_ribbons) {
+            let mesh = &contents.primitives[instance.primitive].mesh;
+            if mesh.topology != Topology::Triangles {
+                let record: Record = read::<f32, _>(store.records.as_flattened(), int(self.row_of(instance.primitive)));
+                let vertices = deformation::widen(plan, mesh, record.vertices, &self.relative(instance), store);
+                self.ribbons.insert(slot, store.push(Record { vertices, ..record }));
+            }
+        }
+    }
+
+    fn relative(&self, instance: &Instance) -> DAffine3 {
+        DAffine3 { translation: instance.transform.translation - self.plan.scene.camera.position, ..instance.transform }
+    }
+
+    fn draw(&self, slot: usize, instance: &Instance, tally: &mut Tally) -> Draw<f32> {
+        let (scene, primitives) = (self.plan.scene, &self.plan.scene.contents.primitives);
+        let (first, distance) =
+            (&primitives[instance.primitive], instance.bounds.centre().distance(scene.camera.position));
+        let chosen = match first.coarser.is_empty() {
+            true => instance.primitive,
+            false => {
+                let stretch = (0..3).map(|axis| instance.transform.matrix3.col(axis).length()).fold(0.0, f64::max);
+                let distances = scene.contents.objects[first.object].body.lod.distances(first.mesh.radius() * stretch);
+                level_of_detail(distances, distance)
+                    .checked_sub(1)
+                    .map_or(instance.primitive, |level| first.coarser[level])
+            }
+        };
+        let (count, mut flags) = (primitives[chosen].triangle_count(), self.flags[instance.primitive]);
+        // An occluder is large on screen, and has few triangles for its size.
+        let radius = instance.bounds.radius() / scene.camera.half_height(distance) * f64::from(self.plan.size[1]) / 2.0;
+        let is_large = radius * 32.0 >= f64::from(self.plan.size[1]) && radius * radius >= 2.0 * count as f64;
+        let dropped = [
+            (!is_large, draw_flags::OCCLUDER),
+            (self.casters.is_none_or(|casters| casters.is_floor(instance)), draw_flags::SHADOWS_SUN),
+            (instance.transform.matrix3.determinant() >= 0.0, draw_flags::MIRRORED),
+            (instance.hidden, -1),
+        ];
+        dropped.into_iter().for_each(|(is_dropped, bits)| flags &= if is_dropped { !bits } else { -1 });
+        let triangles_with = |bits: i32| if flags & bits == 0 { 0 } else { count };
+        *tally = tally.plus(Tally {
+            solid: triangles_with(draw_flags::OPAQUE | draw_flags::OCCLUDER),
+            blended: triangles_with(draw_flags::BLENDED),
+            occluding: triangles_with(draw_flags::OCCLUDER),
+            small_draws: usize::from(flags & draw_flags::OCCLUDER == 0),
+        });
+        let is_relative = matches!(first.vertices, Vertices::Lines(_));
+        Draw {
+            transform: affine_rows(&if is_relative { DAffine3::IDENTITY } else { self.relative(instance) }),
+            primitive: if first.mesh.topology == Topology::Triangles {
+                int(self.row_of(chosen))
+            } else {
+                self.ribbons[&slot]
+            },
+            first_id: instance.first_id.into(),
+            triangle_count: int(count),
+            flags: flags.into(),
+        }
+    }
 }
 
-/// Wider than any rounding of the vertices, so that culling by it never changes a picture.
-fn padded_bounds(scene: &Scene, instance: &Instance) -> [Vec3<f32>; 2] {
-    let (bounds, origin) = (instance.bounds, scene.camera.position);
-    let reach = bounds.centre().distance(origin) + bounds.radius() + instance.transform.translation.distance(origin);
-    [vector(bounds.min - origin - 1e-5 * reach), vector(bounds.max - origin + 1e-5 * reach)]
+/// The flags that a primitive's draws may have.
+fn flags(plan: Plan, primitive: &Primitive) -> i32 {
+    let (material, mode) = (&plan.scene.contents.materials[primitive.material], plan.scene.settings.image.view);
+    let (is_blended, is_ribbon) =
+        (material.alpha_mode == AlphaMode::Blend, primitive.mesh.topology != Topology::Triangles);
+    // Overdraw is counted where layers are composited.
+    let is_counted = mode == Some(Channel::Overdraw);
+    let flags = [
+        (true, draw_flags::MIRRORED),
+        (material.double_sided || is_ribbon, draw_flags::DOUBLE_SIDED),
+        (material.alpha_mode == AlphaMode::Mask, draw_flags::MASKED),
+        (plan.scene.casts_shadow(primitive) && !is_counted, draw_flags::SHADOWS_SUN | draw_flags::SHADOWS_SPOTS),
+        (true, if is_blended || is_counted { draw_flags::BLENDED } else { draw_flags::OPAQUE }),
+        (!is_blended && !material.refracts(), draw_flags::BACKDROP),
+        (material.alpha_mode == AlphaMode::Opaque && !material.refracts() && !is_ribbon, draw_flags::OCCLUDER),
+    ];
+    flags.iter().filter(|(is_set, _)| *is_set).map(|(_, bits)| bits).sum()
 }
 
-fn primitive(
-    plan: Plan,
-    placed: &PlacedPrimitive,
-    material: Int<f32>,
-    store: &mut Store,
-) -> (Int<f32>, Primitive<f32>) {
-    let mesh = &placed.mesh;
-    let corners = if mesh.topology == Topology::Triangles { mesh.corners.clone() } else { mesh.ribbon_corners() };
-    let record = Primitive {
-        triangles: store.rows_handle(&corners),
-        vertices: match &placed.vertices {
-            Vertices::Stored => store.rows_handle(&mesh.vertices),
+fn record(plan: Plan, primitive: &Primitive, first_material: usize, store: &mut Store) -> Record {
+    let (mesh, bounds) = (&primitive.mesh, primitive.bounds);
+    let is_bounded =
+        plan.scene.settings.culling.frustum && mesh.topology == Topology::Triangles && !primitive.is_sprites();
+    let farthest = plan.scene.contents.objects[primitive.object].body.cull_distance;
+    Record {
+        vertices: match &primitive.vertices {
+            Vertices::Stored | Vertices::Shared => store.rows_handle(&mesh.vertices),
             Vertices::Posed(posture) => deformation::pose(mesh, posture, store),
             Vertices::Particles(emitter) => sprites::particles(plan, emitter, store),
             Vertices::Lines(lines) => sprites::strokes(plan, lines, store),
         },
-        material,
-        material_index: int(placed.material),
+        material: int(first_material + primitive.material * records::Material::<f32>::ROWS as usize),
+        material_index: int(primitive.material),
         tangent: int(mesh.layout.tangent),
         color: int(mesh.layout.color),
         more_uvs: int(mesh.layout.more_uvs),
-    };
-    (store.push(record), record)
+        object: int(primitive.object),
+        centre: vector(bounds.centre()),
+        farthest_squared: real(farthest.map_or(f64::MAX, |distance| distance * distance)),
+        half_size: if is_bounded { vector(bounds.max - bounds.centre()) } else { Vec3::all(-1.0) },
+        ..Record::zeroed()
+    }
 }

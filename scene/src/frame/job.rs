@@ -4,8 +4,10 @@ use std::ops::Range;
 use std::sync::atomic::AtomicI32;
 
 use rayon::prelude::*;
+use shared_math::cluster::bin_lights;
 use shared_math::number::{Host, MAX_LANES, Packet, SimdLevel, Task, Word};
 use shared_math::pipeline::backdrop::reduce;
+use shared_math::pipeline::cull::{cull, shrink};
 use shared_math::pipeline::deform::deform;
 use shared_math::pipeline::sprites::{emit, stroke};
 use shared_math::prelude::*;
@@ -24,12 +26,23 @@ pub enum JobKind {
     Stroke,
     /// [`reduce`].
     Reduce,
+    /// [`shrink`].
+    Shrink,
+    /// [`cull`].
+    Cull,
+    /// [`bin_lights`].
+    BinLights,
 }
 
 impl JobKind {
     /// The stage that its time counts towards.
     pub fn stage(self) -> &'static str {
-        if self == Self::Reduce { "backdrop" } else { "deform" }
+        match self {
+            Self::Pose | Self::Widen | Self::Emit | Self::Stroke => "deform",
+            Self::Reduce => "backdrop",
+            Self::Shrink | Self::Cull => "culling",
+            Self::BinLights => "clusters",
+        }
     }
 
     /// Computes item `index` of the job whose record is at `row`.
@@ -46,6 +59,9 @@ impl JobKind {
             Self::Emit => emit(bindings, row, target, index),
             Self::Stroke => stroke(bindings, row, target, index),
             Self::Reduce => reduce(bindings, row, target, index),
+            Self::Shrink => shrink(bindings, row, target, index),
+            Self::Cull => F::out_of_line(|| cull(bindings, row, target, index)),
+            Self::BinLights => F::out_of_line(|| bin_lights(bindings, row, target, index)),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Light and environment records.
 
+use glam::DVec3;
+use shared_math::area::Rectangle;
 use shared_math::light::Light;
 use shared_math::prelude::*;
 use shared_math::records::Environment;
@@ -7,11 +9,17 @@ use shared_math::records::Environment;
 use super::Plan;
 use super::store::{Store, int, real, vector};
 use crate::model::LightKind;
+use crate::settings::LightSettings;
 
-/// Appends the lights, and returns the row of the first.
-pub(super) fn lights(plan: Plan, has_shadows: bool, store: &mut Store) -> Int<f32> {
-    let (scene, first) = (plan.scene, store.next_row());
-    for (index, placed) in scene.contents.lights.iter().enumerate() {
+/// Appends the lights, and returns the row of the first. `spot_shadows` has the record of each shadowing spot.
+pub(super) fn lights(plan: Plan, spot_shadows: &[Int<f32>], store: &mut Store) -> Int<f32> {
+    let (scene, lights) = (plan.scene, &plan.scene.lights);
+    let shape = |placed: &LightSettings| (placed.light.kind == LightKind::Area).then(|| store.push(rectangle(placed)));
+    let shapes = Vec::from_iter(lights.all.iter().map(shape));
+    store.features.area_lights = shapes.iter().any(Option::is_some);
+    let first = store.next_row();
+    for (index, (placed, shape)) in lights.all.iter().zip(shapes).enumerate() {
+        let shadow = lights.spots.iter().zip(spot_shadows).find(|(spot, _)| **spot == index).map(|(_, row)| *row);
         let ([inner, outer], range) = (placed.light.cone.map(libm::cos), placed.light.range);
         // KHR_lights_punctual's floor of 0.001 would dim the middle of a beam under 2.6 degrees.
         let sharpness = 1.0 / (inner - outer).max((1.0 - outer).min(0.001)).max(1e-7);
@@ -20,19 +28,29 @@ pub(super) fn lights(plan: Plan, has_shadows: bool, store: &mut Store) -> Int<f3
             intensity: vector(placed.light.color.map(|channel| channel * placed.light.intensity)),
             directional: (placed.light.kind == LightKind::Directional).into(),
             backward: vector(-placed.direction),
-            shadowed: (has_shadows && scene.sun == Some(index)).into(),
+            shadowed: (shadow.is_some() || (store.features.cascades && lights.sun == Some(index))).into(),
             position: vector(placed.position - scene.camera.position),
             inverse_range_squared: if range > 0.0 { real(1.0 / (range * range)) } else { 0.0 },
             cone: cone.map(real).into(),
+            area: shape.is_some().into(),
+            details: shape.or(shadow).unwrap_or(int(0)),
         });
     }
     first
 }
 
+/// Its width is level, or along X if it faces straight up or down.
+fn rectangle(placed: &LightSettings) -> Rectangle<f32> {
+    let across = placed.direction.cross(DVec3::Y).try_normalize().unwrap_or(DVec3::X);
+    let [width, height] = placed.light.size;
+    let half_sides = [across * width, across.cross(placed.direction) * height].map(|side| vector(side / 2.0));
+    Rectangle { half_sides, two_sided: placed.light.two_sided.into() }
+}
+
 /// Appends the environment and its harmonics, and returns its row.
 pub(super) fn environment(plan: Plan, store: &mut Store) -> Int<f32> {
     let (settings, map) = (&plan.scene.settings, plan.scene.environment.as_deref());
-    let [red, green, blue, alpha] = if plan.draft { [0.0; 4] } else { settings.image.background };
+    let [red, green, blue, alpha] = if plan.adjustments.draft { [0.0; 4] } else { settings.image.background };
     let (sine, cosine) = libm::sincos(settings.environment.rotation.to_radians());
     let is_lit = settings.image.is_lit();
     let skybox = map.filter(|_| settings.environment.show_skybox && is_lit);

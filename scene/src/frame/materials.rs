@@ -13,6 +13,7 @@ use super::store::{Store, int, real, vector};
 use crate::image::{MipChain, Usage};
 use crate::model::{LayerFactors, Material, Slot, TextureUse};
 use crate::settings::Settings;
+use crate::slots::Slots;
 
 /// Each map's slot, and the lobe without which it is not read.
 const LAYER_MAPS: [(LayerMap, Slot, i32); LayerMap::COUNT] = [
@@ -32,12 +33,15 @@ const LAYER_MAPS: [(LayerMap, Slot, i32); LayerMap::COUNT] = [
     (LayerMap::Anisotropy, Slot::Anisotropy, lobes::ANISOTROPY),
 ];
 
-/// Appends every material, and returns their rows.
-pub fn push_all(materials: &[Material], settings: &Settings, store: &mut Store) -> Vec<Int<f32>> {
+/// Writes every material into its slot, of which the first is at the row `first`.
+pub fn write_all(materials: &Slots<Material>, first: usize, settings: &Settings, store: &mut Store) {
     let (anisotropy, shared_lobes) =
         (settings.image.anisotropy, i32::from(settings.environment.multiscatter) * lobes::MULTISCATTER);
     let mut writer = Writer { store, anisotropy, shared_lobes, levels: HashMap::new(), textures: HashMap::new() };
-    materials.iter().map(|material| writer.material(material)).collect()
+    for (slot, material) in materials.iter() {
+        let record = writer.material(material);
+        writer.store.replace(first + slot * records::Material::<f32>::ROWS as usize, record);
+    }
 }
 
 struct Writer<'a> {
@@ -50,13 +54,13 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn material(&mut self, material: &Material) -> Int<f32> {
+    fn material(&mut self, material: &Material) -> records::Material<f32> {
         let lobes = material.lobes() | self.shared_lobes;
         let layered = if lobes == 0 { int(0) } else { self.layered(material, lobes) };
         let program = material.program.as_ref().map(|configured| self.store.program(configured));
         let (program, parameters) = program.map_or((int(0), int(0)), |(index, row)| (int(index + 1), row));
         let mut map = |slot| self.map(material, slot);
-        let record = records::Material {
+        records::Material {
             base_color: material.base_color.map(real).into(),
             emissive: vector(material.emissive.map(|channel| channel * material.emissive_strength)),
             alpha_cutoff: real(material.alpha_cutoff),
@@ -75,8 +79,7 @@ impl Writer<'_> {
             program,
             parameters,
             stroke: material.stroke.into(),
-        };
-        self.store.push(record)
+        }
     }
 
     fn layered(&mut self, material: &Material, lobes: i32) -> Int<f32> {

@@ -3,40 +3,50 @@
 mod backdrop;
 mod canvas;
 mod cascades;
+mod clusters;
+mod culling;
 mod deformation;
 mod draws;
 mod filter;
 mod job;
 mod lighting;
 mod materials;
+mod pass;
+mod plan;
+mod pool;
 mod post;
+mod pyramid;
+mod spots;
 mod sprites;
 mod store;
 mod views;
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 use std::sync::Arc;
 
 use shared_math::custom::Program;
-use shared_math::layered::lobes;
-use shared_math::number::{Row, Value, read};
+use shared_math::number::{Row, Value, into_rows, read};
 use shared_math::pipeline::trace::trace_words;
-use shared_math::records::{Features, Header};
-use shared_math::tonemap::Display;
-use shared_math::vector::Vec3;
+use shared_math::records::{Draw, Features, Header, ID_BLOCK, Primitive, draw_flags};
 
 pub use canvas::{Canvas, Wanted};
 pub(crate) use deformation::posed_bounds;
+pub use draws::Tally;
 pub use filter::{Filter, FilterKind};
 pub use job::{Job, JobKind};
-use store::{Store, int};
+pub use pass::{Pass, Region};
+pub use plan::Adjustments;
+use plan::Plan;
+pub use pool::RowSource;
+use store::int;
 
-use crate::Blob;
 use crate::world::Scene;
 
+/// What a probe calls the picture before the passes that follow it.
+pub const LIT: &str = "lit";
+
 /// One picture, ready to be drawn. The buffers are those of [`shared_math::records::Bindings`].
-#[derive(Debug)]
+#[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Frame {
     /// Width and height in pixels.
@@ -45,17 +55,19 @@ pub struct Frame {
     pub features: Features,
     /// The header, and all that it leads to.
     pub records: Vec<Row>,
-    /// The table from triangle ids to draws, and the draws.
+    /// The draws, and the table from triangle ids to them.
     pub draws: Vec<Row>,
+    /// How many draws there are, vacant ones too.
+    pub draw_count: usize,
+    /// The most triangles that a pass may draw.
+    pub triangles: Tally,
+    /// The handle of the draws' statuses, if there is any draw.
+    pub statuses: Option<usize>,
     /// The pool of meshes and float images.
     pub rows: Vec<RowSource>,
     /// The pool of 8-bit images.
-    pub texels: Vec<Blob>,
-    /// The opaque and masked draws, in order. Those that refract come last.
-    pub opaque: Vec<DrawInfo>,
-    /// The blended draws, in order. Their ids follow those of the opaque ones.
-    pub blended: Vec<DrawInfo>,
-    /// Texels along the edge of a shadow map.
+    pub texels: Vec<RowSource>,
+    /// Texels along the edge of a layer of the shadow maps.
     pub shadow_map_size: u32,
     /// The users' code that it runs.
     pub programs: Vec<Arc<Program>>,
@@ -65,129 +77,28 @@ pub struct Frame {
     pub probe: Option<[u32; 2]>,
 }
 
-/// An entry in the pool of rows.
-#[derive(Clone, Debug)]
-pub enum RowSource {
-    /// Prepared when its asset was loaded.
-    Stored(Blob),
-    /// This many rows, which passes write.
-    Computed(usize),
-}
-
-/// What a path needs to know about a draw without reading its record.
+/// What a draw is of.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct DrawInfo {
     /// Its triangles' ids.
     pub ids: Range<i32>,
-    /// Opposite corners of a camera-relative box around it, if its size does not depend on the view.
-    pub bounds: Option<[Vec3<f32>; 2]>,
-    /// The index of its `[[object]]`.
+    /// The slot of its object.
     pub object: usize,
-    /// The index of its material among the scene's.
+    /// The slot of its material.
     pub material: usize,
 }
-
-/// A part of a picture or shadow map that one guard band covers.
-#[derive(Clone, Debug)]
-pub struct Region {
-    /// The row of its [`View`](shared_math::records::View).
-    pub view: i32,
-    /// Its columns and rows of pixels.
-    pub pixels: [Range<u32>; 2],
-}
-
-/// One step of drawing a frame.
-#[derive(Clone, Debug)]
-pub enum Pass {
-    /// Computes rows of the pool, by one kernel. No job reads the result of another in the same pass.
-    Compute(Vec<Job>),
-    /// Draws the depth of the casters.
-    ShadowMap {
-        /// The cascade.
-        layer: usize,
-        /// The map's parts.
-        regions: Vec<Region>,
-    },
-    /// Draws linear light as [`Pass::Picture`] does, into the first rows of an entry of the pool.
-    Backdrop {
-        /// The picture's parts.
-        regions: Vec<Region>,
-        /// What takes the place of the frame's.
-        features: Features,
-        /// How many of the opaque draws it has. It has no blended ones.
-        draws: usize,
-        /// The entry's handle.
-        output: usize,
-    },
-    /// Finds what each sample sees; shades, blends and resolves that into linear light.
-    Picture {
-        /// The picture's parts.
-        regions: Vec<Region>,
-        /// The entry of the pool that takes the light. Without one it is tone-mapped into the canvas.
-        output: Option<usize>,
-    },
-    /// See [`Filter`].
-    Filter(Filter),
-    /// Fills the canvas by [`present`](shared_math::post::present::present).
-    Present {
-        /// The row of the record that the kernel takes.
-        record: i32,
-    },
-}
-
-impl Pass {
-    /// The entry of the pool that it draws a picture into.
-    pub fn plane(&self) -> Option<usize> {
-        match self {
-            Self::Backdrop { output, .. } | Self::Filter(Filter { output, .. }) => Some(*output),
-            Self::Picture { output, .. } => *output,
-            _ => None,
-        }
-    }
-}
-
-/// What a probe calls the picture before the passes that follow it.
-pub const LIT: &str = "lit";
-
-/// What to draw differently from the scene's own settings.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Adjustments {
-    /// The exposure in stops, which a scene that says `"auto"` needs.
-    pub exposure: Option<f64>,
-    /// Draws a cheap, small picture with a transparent background, to meter exposure from.
-    pub draft: bool,
-    /// Leaves out all that comes after the lit picture.
-    pub without_post: bool,
-    /// Gives scene light, whatever display the scene is for.
-    pub linear: bool,
-    /// The column and row of a pixel to trace.
-    pub probe: Option<[u32; 2]>,
-}
-
-/// The longer side of a draft, and the edge of its shadow maps.
-const DRAFT_SIZE: u32 = 128;
 
 impl Frame {
     /// Flattens a scene.
     pub fn new(scene: &Scene, adjustments: Adjustments) -> Self {
-        let image = &scene.settings.image;
-        let mut plan = Plan {
-            scene,
-            size: image.size,
-            samples: image.samples,
-            shadow_map_size: scene.settings.shadows.map_size,
-            draft: false,
-            has_post: image.is_lit() && !adjustments.without_post,
-        };
-        if adjustments.draft {
-            let longer = image.size[0].max(image.size[1]);
-            let size = image.size.map(|side| (side * DRAFT_SIZE).div_ceil(longer));
-            plan = Plan { scene, size, samples: 1, shadow_map_size: 2 * DRAFT_SIZE, draft: true, has_post: false };
-        }
-        let own_stops = if let crate::settings::Exposure::Stops(stops) = image.exposure { stops } else { 0.0 };
-        let display = if adjustments.linear || image.view.is_some() { Display::Sdr } else { image.display };
-        plan.build(libm::exp2(adjustments.exposure.unwrap_or(own_stops)), display, adjustments.probe)
+        Self::default().followed_by(scene, adjustments)
+    }
+
+    /// Flattens a scene into this frame's memory. Whatever both frames have keeps its handle.
+    #[must_use]
+    pub fn followed_by(self, scene: &Scene, adjustments: Adjustments) -> Self {
+        Plan::new(scene, adjustments).build(self)
     }
 
     /// The first of its records.
@@ -210,85 +121,42 @@ impl Frame {
         self.probe.map(|pixel| [0, 1].map(|axis| pixel[axis] * size[axis] / self.size[axis]))
     }
 
-    /// The ids of the opaque and masked triangles, and of the blended ones.
-    pub fn id_ranges(&self) -> [Range<i32>; 2] {
-        [ids_of(&self.opaque), ids_of(&self.blended)]
+    /// The most triangles that a pass over the draws with this flag may draw.
+    pub fn most_triangles(&self, flag: i32) -> usize {
+        if flag == draw_flags::BLENDED { self.triangles.blended } else { self.triangles.solid }
+    }
+
+    /// The record of the draw with this index.
+    pub fn draw(&self, index: usize) -> Draw<f32> {
+        read::<f32, _>(self.draws.as_flattened(), int(index) * Draw::<f32>::ROWS)
+    }
+
+    /// Every draw that is not vacant.
+    pub fn draw_infos(&self) -> impl Iterator<Item = DrawInfo> {
+        (0..self.draw_count).map(|index| self.info(index)).filter(|info| !info.ids.is_empty())
     }
 
     /// The draw that a triangle id belongs to.
-    pub fn draw_of(&self, id: i32) -> Option<&DrawInfo> {
-        [&self.opaque, &self.blended].into_iter().find_map(|draws| {
-            draws.get(draws.partition_point(|draw| draw.ids.end <= id)).filter(|draw| draw.ids.contains(&id))
-        })
+    pub fn draw_of(&self, id: i32) -> Option<DrawInfo> {
+        let table = self.draws[self.header().id_table.get() as usize..].as_flattened();
+        let index = table.get(usize::try_from(id).ok()? / ID_BLOCK as usize)?;
+        Some(self.info(*index as usize)).filter(|info| info.ids.contains(&id))
     }
-}
 
-/// The ids of the triangles of some draws that follow each other.
-pub fn ids_of(draws: &[DrawInfo]) -> Range<i32> {
-    draws.first().zip(draws.last()).map_or(0..0, |(first, last)| first.ids.start..last.ids.end)
-}
+    fn info(&self, index: usize) -> DrawInfo {
+        let draw = self.draw(index);
+        let primitive: Primitive<f32> = read::<f32, _>(self.records.as_flattened(), draw.primitive);
+        let [object, material] = [primitive.object, primitive.material_index].map(|slot| slot.get() as usize);
+        DrawInfo { ids: draw.first_id.get()..(draw.first_id + draw.triangle_count).get(), object, material }
+    }
 
-/// A scene, and the size and quality at which to draw it.
-#[derive(Clone, Copy)]
-struct Plan<'a> {
-    scene: &'a Scene,
-    size: [u32; 2],
-    samples: usize,
-    shadow_map_size: u32,
-    draft: bool,
-    has_post: bool,
-}
-
-impl Plan<'_> {
-    fn build(self, exposure: f64, display: Display, probe: Option<[u32; 2]>) -> Frame {
-        let (scene, image) = (self.scene, &self.scene.settings.image);
-        let mut store = Store::default();
-        store.push(Header::<f32>::zeroed());
-        store.features = Features {
-            samples: self.samples,
-            half_float: image.half_float,
-            tonemap: image.tonemap,
-            display,
-            channel: image.view,
-            probe: probe.is_some(),
-            ..Features::default()
-        };
-        let draws = draws::build(self, &mut store);
-        store.flush_jobs();
-        let shadows = cascades::build(self, &mut store);
-        let needs_albedos = store.features.lobes & (lobes::SHEEN | lobes::MULTISCATTER) != 0;
-        let mut header = Header {
-            camera: store.push(views::camera_record(self)),
-            environment: lighting::environment(self, &mut store),
-            lights: lighting::lights(self, shadows.is_some(), &mut store),
-            light_count: int(scene.contents.lights.len()),
-            shadows: shadows.unwrap_or(int(0)),
-            exposure: exposure as f32,
-            probe: probe.unwrap_or_default().map(|at| int(at as usize)),
-            albedos: if needs_albedos { store.rows_handle(crate::albedo_table()) } else { int(0) },
-            backdrop: int(0),
-        };
-        let regions = views::picture_regions(self, &mut store);
-        if let Some(count) = draws.behind_glass.filter(|_| image.is_lit()) {
-            header.backdrop = backdrop::build(self.size, &regions, count, &mut store);
+    /// Has the blended draws rasterized like the others, so that their ids can be seen.
+    pub fn make_all_opaque(&mut self) {
+        for index in 0..self.draw_count {
+            let draw = self.draw(index);
+            let flags = draw.flags | draw.flags.has(draw_flags::BLENDED).then_int(draw_flags::OPAQUE);
+            into_rows(Draw { flags, ..draw }, &mut self.draws[index * Draw::<f32>::ROWS as usize..]);
         }
-        post::build(self, regions, exposure, &mut store);
-        let ids = Vec::from_iter(store.programs.iter().map(|program| program.id));
-        store.features.programs = BuildHasherDefault::<DefaultHasher>::new().hash_one(ids);
-        store.replace(0, header);
-        Frame {
-            size: self.size,
-            features: store.features,
-            records: store.records,
-            draws: draws.rows,
-            rows: store.rows,
-            texels: store.texels,
-            opaque: draws.opaque,
-            blended: draws.blended,
-            shadow_map_size: self.shadow_map_size,
-            programs: store.programs,
-            passes: store.passes,
-            probe,
-        }
+        self.triangles.solid += std::mem::take(&mut self.triangles.blended);
     }
 }

@@ -13,21 +13,21 @@ use super::store::{Store, int, real, size_of, vector};
 use super::{FilterKind, Pass, Plan, Region};
 use crate::settings::Looks;
 
-/// Appends the picture's pass, and any that follow it. `exposure` is a factor.
-pub(super) fn build(plan: Plan, regions: Vec<Region>, exposure: f64, store: &mut Store) {
+/// Appends the picture's pass, and any that follow it.
+pub(super) fn build(plan: Plan, regions: Vec<Region>, store: &mut Store) {
     let (scene, looks) = (plan.scene, plan.scene.looks());
     let ([threshold, glow, radius], fade) = (looks.bloom, scene.settings.image.fade);
     let (is_graded, has_vignette) = (looks.grade != Looks::PLAIN.grade, looks.vignette[0] > 0.0);
     let is_needed = (is_graded || has_vignette || glow > 0.0 || fade > 0.0)
         || (!scene.effects.is_empty() || scene.lettering.is_some() || store.features.display != Display::Sdr);
-    if !(is_needed && plan.has_post) {
+    if !(is_needed && plan.has_post()) {
         return store.passes.push(Pass::Picture { regions, output: None });
     }
     let lit = store.plane(plan.size);
     store.passes.push(Pass::Picture { regions, output: Some(lit.handle.get() as usize) });
     let mut composite = Composite { fade: real(fade), ..Composite::zeroed() };
     if glow > 0.0 {
-        let (bloom, levels) = bloom(lit, real(threshold / exposure), real(radius), store);
+        let (bloom, levels) = bloom(lit, real(threshold / plan.exposure), real(radius), store);
         (composite.bloom, composite.bloom_strength) = (bloom, real(glow / levels as f64));
     }
     composite.source = effects(plan, lit, store);

@@ -1,31 +1,29 @@
 //! The buffers of a frame while it is being built.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 use shared_math::custom::Program;
-use shared_math::number::{Row, Word, to_rows};
+use shared_math::number::{Row, into_rows, to_rows};
 use shared_math::plane::Plane;
 use shared_math::prelude::*;
 use shared_math::records::Features;
 
-use super::{Filter, FilterKind, Job, JobKind, Pass, RowSource};
+use super::pool::Pool;
+use super::{Filter, FilterKind, Job, JobKind, Pass};
 use crate::Blob;
 use crate::settings::Configured;
 
 #[derive(Default)]
 pub struct Store {
     pub records: Vec<Row>,
-    pub rows: Vec<RowSource>,
-    pub texels: Vec<Blob>,
+    pub rows: Pool,
+    pub texels: Pool,
     /// Those that are in no pass yet.
     pub jobs: Vec<Job>,
     pub programs: Vec<Arc<Program>>,
     pub passes: Vec<Pass>,
     pub features: Features,
-    /// Each blob's handle in whichever pool it is in.
-    handles: HashMap<*const Vec<Word>, usize>,
 }
 
 impl Store {
@@ -42,25 +40,25 @@ impl Store {
     }
 
     pub fn replace(&mut self, row: usize, record: impl Value<f32>) {
-        let mut rows = Vec::new();
-        to_rows(record, &mut rows);
-        self.records[row..][..rows.len()].copy_from_slice(&rows);
+        into_rows(record, &mut self.records[row..]);
     }
 
-    /// Adds an entry of so many rows that passes write, and returns its handle.
-    pub fn reserve(&mut self, rows: usize) -> usize {
-        self.rows.push(RowSource::Computed(rows));
-        self.rows.len() - 1
+    /// Appends room for so many records of a type, and returns the row of the first. The room grows seldom, so that what
+    /// follows it seldom moves.
+    pub fn slots<V: Value<f32>>(&mut self, count: usize) -> usize {
+        let first = self.records.len();
+        self.records.resize(first + count.next_power_of_two().max(8) * V::ROWS as usize, [0; 4]);
+        first
     }
 
     pub fn plane(&mut self, size: [u32; 2]) -> Plane<f32> {
         let size = size.map(|side| side as usize);
-        Plane { handle: int(self.reserve(size[0] * size[1])), size: size.map(int) }
+        Plane { handle: int(self.rows.reserve(size[0] * size[1])), size: size.map(int) }
     }
 
     /// Adds a job of `count` items that fills a new entry, and returns that entry's handle.
     pub fn compute(&mut self, kind: JobKind, record: Int<f32>, count: usize, rows: usize) -> Int<f32> {
-        let output = self.reserve(rows);
+        let output = self.rows.reserve(rows);
         self.jobs.push(Job { kind, record: record.get(), count, output, rows: 0..rows });
         int(output)
     }
@@ -90,17 +88,11 @@ impl Store {
     }
 
     pub fn rows_handle(&mut self, blob: &Blob) -> Int<f32> {
-        int(*self.handles.entry(Arc::as_ptr(blob)).or_insert_with(|| {
-            self.rows.push(RowSource::Stored(blob.clone()));
-            self.rows.len() - 1
-        }))
+        int(self.rows.store(blob))
     }
 
     pub fn texels_handle(&mut self, blob: &Blob) -> Int<f32> {
-        int(*self.handles.entry(Arc::as_ptr(blob)).or_insert_with(|| {
-            self.texels.push(blob.clone());
-            self.texels.len() - 1
-        }))
+        int(self.texels.store(blob))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Projections, and the regions that pictures and shadow maps are drawn in.
 
+use std::ops::Range;
+
 use glam::{DVec3, DVec4};
 use shared_math::pipeline::raster::{SUBPIXELS, VIEWPORT, sample_offsets};
 use shared_math::prelude::*;
@@ -42,7 +44,7 @@ pub(super) fn camera_record(plan: Plan) -> Camera<f32> {
     let perspective = matches!(camera.spread, Spread::Angle(_));
     let [per_x, per_y] = if perspective { [camera.right / scale, -camera.up / scale] } else { [DVec3::ZERO; 2] };
     let corner = camera.forward - per_x * centre[0] - per_y * centre[1];
-    let bounds = plan.scene.contents.bounds();
+    let bounds = plan.bounds;
     let farthest = if bounds.is_empty() { 1.0 } else { camera.depths(bounds).1.min(camera.far.unwrap_or(f64::MAX)) };
     Camera {
         projection: camera_projection(plan),
@@ -54,32 +56,47 @@ pub(super) fn camera_record(plan: Plan) -> Camera<f32> {
     }
 }
 
-pub(super) fn picture_regions(plan: Plan, store: &mut Store) -> Vec<Region> {
+fn rect([columns, rows]: &[Range<u32>; 2]) -> Rect<f32> {
+    let [left, top, right, bottom] =
+        [columns.start, rows.start, columns.end - 1, rows.end - 1].map(|at| int(at as usize));
+    Rect { left, top, right, bottom }
+}
+
+/// The camera's view, which may be too large to rasterize at once.
+pub(super) fn whole_picture(plan: Plan) -> View<f32> {
     let camera = &plan.scene.camera;
     let far_depth = match (camera.spread, camera.far) {
         (Spread::Angle(_), Some(far)) => real(camera.near / far),
         _ => 0.0,
     };
-    regions(View { projection: camera_projection(plan), far_depth, ..View::zeroed() }, plan.size, plan.samples, store)
+    View {
+        projection: camera_projection(plan),
+        far_depth,
+        pixels: rect(&plan.size.map(|side| 0..side)),
+        ..View::zeroed()
+    }
 }
 
-pub fn shadow_regions(projection: Projection<f32>, size: u32, store: &mut Store) -> Vec<Region> {
-    regions(View { projection, shadow: true.into(), ..View::zeroed() }, [size; 2], 1, store)
+/// With the handle of the draws' statuses, they draw only what is visible by those.
+pub(super) fn picture_regions(plan: Plan, statuses: Option<Int<f32>>, store: &mut Store) -> Vec<Region> {
+    let view = View { statuses: statuses.map_or(int(0), |handle| handle + 1), ..whole_picture(plan) };
+    regions(view, plan.size.map(|side| 0..side), plan.samples, store)
 }
 
-fn regions(view: View<f32>, size: [u32; 2], samples: usize, store: &mut Store) -> Vec<Region> {
+/// The regions of a square of a shadow map, whose first texel is `origin`.
+pub fn shadow_regions(projection: Projection<f32>, origin: [u32; 2], side: u32, store: &mut Store) -> Vec<Region> {
+    regions(View { projection, shadow: true.into(), ..View::zeroed() }, origin.map(|at| at..at + side), 1, store)
+}
+
+fn regions(view: View<f32>, [columns, rows]: [Range<u32>; 2], samples: usize, store: &mut Store) -> Vec<Region> {
     let offsets = sample_offsets(samples).as_flattened().iter().copied();
     let sample_range = [offsets.clone().min(), offsets.max()].map(|offset| Int::from(offset.unwrap_or_default()));
-    let spans =
-        |side: u32| (0..side).step_by(REGION_SIDE as usize).map(move |start| start..side.min(start + REGION_SIDE));
-    let region = |pixels: [std::ops::Range<u32>; 2]| {
-        let [left, top, right, bottom] =
-            [pixels[0].start, pixels[1].start, pixels[0].end - 1, pixels[1].end - 1].map(|at| int(at as usize));
-        let centre = pixels.each_ref().map(|span| (span.start.midpoint(span.end) * SUBPIXELS as u32) as f32).into();
-        Region {
-            view: store.push(View { pixels: Rect { left, top, right, bottom }, centre, sample_range, ..view }).get(),
-            pixels,
-        }
+    let spans = |&Range { start, end }: &Range<u32>| {
+        (start..end).step_by(REGION_SIDE as usize).map(move |start| start..end.min(start + REGION_SIDE))
     };
-    spans(size[1]).flat_map(|rows| spans(size[0]).map(move |columns| [columns, rows.clone()])).map(region).collect()
+    let region = |pixels: [Range<u32>; 2]| {
+        let centre = pixels.each_ref().map(|span| (span.start.midpoint(span.end) * SUBPIXELS as u32) as f32).into();
+        Region { view: store.push(View { pixels: rect(&pixels), centre, sample_range, ..view }).get(), pixels }
+    };
+    spans(&rows).flat_map(|rows| spans(&columns).map(move |columns| [columns, rows.clone()])).map(region).collect()
 }

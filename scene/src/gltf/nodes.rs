@@ -110,6 +110,7 @@ fn light(light: &schema::Light) -> Result<Light, Fault> {
         intensity: light.intensity,
         range: light.range,
         cone: [light.spot.inner_cone_angle, light.spot.outer_cone_angle],
+        ..Light::PLAIN
     })
 }
 

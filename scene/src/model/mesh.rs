@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use shared_math::number::Word;
 
+use super::levels::Levels;
 use crate::Blob;
 use crate::bounds::Bounds;
 
@@ -71,6 +72,7 @@ pub struct Mesh {
     pub influences: Blob,
     /// One more than the highest joint that has any weight.
     pub joints_needed: usize,
+    pub(super) levels: Levels,
 }
 
 impl Geometry {
@@ -89,6 +91,7 @@ impl Geometry {
             corners: corner_rows(self.corners.into_iter(), stride),
             vertex_count,
             has_normals: self.has_normals,
+            levels: Levels::default(),
             bounds: bounds_of(&self.vertices, stride),
             vertices: Arc::new(bytemuck::cast_vec(self.vertices)),
             target_count: self.targets.len(),
@@ -108,7 +111,7 @@ fn quad_corners(count: usize) -> impl Iterator<Item = [u32; 3]> {
     (0..count as u32).flat_map(|index| [[0, 1, 2], [2, 1, 3]].map(|corners| corners.map(|corner| 4 * index + corner)))
 }
 
-fn corner_rows(corners: impl Iterator<Item = [u32; 3]>, stride: usize) -> Blob {
+pub(super) fn corner_rows(corners: impl Iterator<Item = [u32; 3]>, stride: usize) -> Blob {
     let rows: Vec<_> = corners.map(|[a, b, c]| [a, b, c, 0].map(|vertex| (vertex as usize * stride) as Word)).collect();
     Arc::new(rows.into_flattened())
 }
@@ -140,10 +143,6 @@ impl Mesh {
     /// The triangles of its points or lines, once each has been widened to four vertices.
     pub fn ribbon_corners(&self) -> Blob {
         corner_rows(quad_corners(self.count), self.layout.stride)
-    }
-
-    pub fn triangle_count(&self) -> usize {
-        if self.topology == Topology::Triangles { self.count } else { 2 * self.count }
     }
 
     pub fn bytes(&self) -> usize {

@@ -2,6 +2,7 @@
 
 mod animation;
 mod layers;
+mod levels;
 mod material;
 mod mesh;
 mod shapes;
@@ -14,6 +15,7 @@ use serde::Serialize;
 
 pub use animation::{Animation, Interpolation, Pose, Property, Track, unit_quaternion};
 pub use layers::{LAYER_FACTORS, LayerFactors};
+pub use levels::MOST_LEVELS;
 pub use material::{AlphaMode, CORE_FACTORS, Field, Material, Slot, TextureUse};
 pub use mesh::{Geometry, Layout, Mesh, Topology};
 pub use shapes::Shape;
@@ -96,6 +98,7 @@ pub enum LightKind {
     Directional,
     Point,
     Spot,
+    Area,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -107,6 +110,31 @@ pub struct Light {
     pub range: f64,
     /// A spot's inner and outer angle, in radians.
     pub cone: [f64; 2],
+    /// An area light's width and height.
+    pub size: [f64; 2],
+    pub two_sided: bool,
+}
+
+impl Light {
+    pub const PLAIN: Self = Self {
+        kind: LightKind::Point,
+        color: [1.0; 3],
+        intensity: 1.0,
+        range: 0.0,
+        cone: [0.0; 2],
+        size: [2.0; 2],
+        two_sided: false,
+    };
+}
+
+impl LightKind {
+    /// Each, with its name in a scene file.
+    pub const ALL: [(&str, Self); 4] =
+        [("directional", Self::Directional), ("point", Self::Point), ("spot", Self::Spot), ("area", Self::Area)];
+
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].0
+    }
 }
 
 /// What a model holds.

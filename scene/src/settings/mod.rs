@@ -1,5 +1,6 @@
 //! The scene file: its keys, their defaults and their ranges.
 
+mod copies;
 mod document;
 mod objects;
 mod parameters;
@@ -15,6 +16,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use copies::Lod;
 use document::{Node, Problem};
 pub(crate) use objects::{Content, ObjectSettings};
 pub(crate) use parameters::{Configured, Parameters};
@@ -22,7 +24,9 @@ pub(crate) use post::{Looks, VolumeSettings};
 pub use project::Project;
 use reader::Table;
 pub(crate) use sprites::{EmitterSettings, Line, Text};
-pub(crate) use tables::{CameraSettings, EnvironmentSettings, EnvironmentSource, LightSettings, ShadowSettings};
+pub(crate) use tables::{
+    CameraSettings, CullingSettings, EnvironmentSettings, EnvironmentSource, LightSettings, ShadowSettings,
+};
 pub use tables::{Exposure, ImageSettings};
 
 use crate::error::{Fault, SceneError, invalid};
@@ -107,6 +111,7 @@ pub struct Settings {
     pub(crate) camera: CameraSettings,
     pub(crate) environment: EnvironmentSettings,
     pub(crate) shadows: ShadowSettings,
+    pub(crate) culling: CullingSettings,
     pub(crate) objects: Vec<ObjectSettings>,
     pub(crate) lights: Vec<LightSettings>,
     pub(crate) volumes: Vec<VolumeSettings>,
@@ -183,6 +188,18 @@ impl Settings {
         Draft::open(source, id, options.project.as_ref())?.finish(options).map_err(|problem| problem.in_file(id))
     }
 
+    /// Those of a scene with one object, which has these keys. `time` is the scene's.
+    pub(crate) fn of_object<'a>(
+        id: &AssetId,
+        keys: impl IntoIterator<Item = &'a Override>,
+    ) -> Result<Self, SceneError> {
+        let mut root = Node::empty_table();
+        let applied = keys.into_iter().try_for_each(|Override { key, value }| {
+            root.apply(&Override::new(&format!("{}.{key}", if key == "time" { "image" } else { "object" }), value))
+        });
+        applied.and_then(|()| Self::read(&root, 0, &[])).map_err(|problem| problem.in_file(id))
+    }
+
     /// The paths of its models, as it spells them.
     pub fn models(&self) -> impl Iterator<Item = &str> {
         self.objects.iter().filter_map(|object| object.content.model())
@@ -201,6 +218,7 @@ impl Settings {
                 camera: table.table("camera", CameraSettings::read)?,
                 environment: table.table("environment", EnvironmentSettings::read)?,
                 shadows: table.table("shadows", ShadowSettings::read)?,
+                culling: table.table("culling", CullingSettings::read)?,
                 objects: table.tables("object", ObjectSettings::read)?,
                 lights: table.tables("light", LightSettings::read)?,
                 volumes: table.tables("volume", VolumeSettings::read)?,

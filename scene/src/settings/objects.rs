@@ -2,9 +2,10 @@
 
 use glam::{DAffine3, DQuat, DVec3};
 
+use super::copies::{Copies, Lod};
 use super::document::Problem;
 use super::reader::{Table, list, number};
-use super::tables::{ANGLE, PLACE, STRENGTH, UNIT};
+use super::tables::{ANGLE, LENGTH, PLACE, STRENGTH, UNIT};
 use super::{Parameters, Selector};
 use crate::model::{AlphaMode, LAYER_FACTORS, Material, Shape, Slot};
 
@@ -25,7 +26,13 @@ pub struct ObjectSettings {
     pub line: Option<usize>,
     pub name: Option<String>,
     pub content: Content,
+    /// Its position and rotation.
     pub transform: DAffine3,
+    /// It applies to each copy, and not to where they lie.
+    pub scale: DAffine3,
+    pub copies: Copies,
+    pub lod: Lod,
+    pub cull_distance: Option<f64>,
     pub scene: Option<Selector>,
     pub animation: Option<Selector>,
     pub variant: Option<Selector>,
@@ -42,7 +49,11 @@ impl ObjectSettings {
             line: table.line(),
             name: table.text("name")?,
             content: Content::Shape(Shape::Sphere),
-            transform: transform(table)?,
+            transform: placement(table)?,
+            scale: scale(table)?,
+            copies: Copies::read(table)?,
+            lod: table.optional("lod", Lod::read)?.unwrap_or(Lod::NONE),
+            cull_distance: table.number("cull_distance", LENGTH)?,
             scene: table.selector("scene")?,
             animation: table.selector("animation")?,
             variant: table.selector("variant")?,
@@ -63,15 +74,14 @@ impl ObjectSettings {
     }
 }
 
-/// Scales, turns about X, then Y, then Z, and moves.
-fn transform(table: &mut Table) -> Result<DAffine3, Problem> {
+pub fn scale(table: &mut Table) -> Result<DAffine3, Problem> {
     let scale = table.custom("scale", "a number, or 3 numbers", |value| {
         number(value, &PLACE).map(|factor| [factor; 3]).or_else(|| list(value, |item| number(item, &PLACE)))
     })?;
-    Ok(placement(table)? * DAffine3::from_scale(scale.unwrap_or([1.0; 3]).into()))
+    Ok(DAffine3::from_scale(scale.unwrap_or([1.0; 3]).into()))
 }
 
-/// Like [`transform`], without a scale.
+/// Turns about X, then Y, then Z, and moves.
 pub fn placement(table: &mut Table) -> Result<DAffine3, Problem> {
     let degrees: [f64; 3] = table.numbers("rotation", ANGLE)?.unwrap_or_default();
     let turn = |axis: usize| {

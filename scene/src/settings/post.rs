@@ -68,7 +68,7 @@ impl VolumeSettings {
         Ok(Self { extent, ..volume })
     }
 
-    /// `carrier` places its object, whose scale moves the volume but does not resize it.
+    /// `carrier` places its object. Any scale in it moves the volume, but does not resize it.
     pub fn weight(&self, carrier: &DAffine3, camera: DVec3) -> f64 {
         let Some((half_extents, radius)) = self.extent else { return 1.0 };
         let axes = glam::DMat3::from_cols_array_2d(

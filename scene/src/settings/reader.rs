@@ -104,9 +104,11 @@ impl<'a> Table<'a> {
 
     /// Like [`table`](Self::table), for one that counts only if it is there and does not say `enabled = false`.
     pub fn optional<T>(&mut self, key: &'static str, read: impl FnOnce(&mut Self) -> Result<T, Problem>) -> Read<T> {
-        let is_there = self.has(key);
+        if self.node(key).is_none() {
+            return Ok(None);
+        }
         self.table(key, |table| {
-            let is_enabled = table.flag("enabled")?.unwrap_or(is_there);
+            let is_enabled = table.flag("enabled")?.unwrap_or(true);
             Ok(Some(read(table)?).filter(|_| is_enabled))
         })
     }

@@ -71,7 +71,7 @@ const TONEMAPS: [(&str, Tonemap); 4] = [
 
 const DISPLAYS: [(&str, Display); 3] = [("sdr", Display::Sdr), ("extended", Display::Extended), ("pq", Display::Pq)];
 
-const VIEWS: [(&str, Option<Channel>); 18] = [
+const VIEWS: [(&str, Option<Channel>); 22] = [
     ("lit", None),
     ("depth", Some(Channel::Depth)),
     ("normal", Some(Channel::Normal)),
@@ -89,6 +89,10 @@ const VIEWS: [(&str, Option<Channel>); 18] = [
     ("direct", Some(Channel::Direct)),
     ("ambient-diffuse", Some(Channel::AmbientDiffuse)),
     ("ambient-specular", Some(Channel::AmbientSpecular)),
+    ("clusters", Some(Channel::Clusters)),
+    ("cascades", Some(Channel::Cascades)),
+    ("lod", Some(Channel::Lod)),
+    ("overdraw", Some(Channel::Overdraw)),
     ("hdr", Some(Channel::Hdr)),
 ];
 
@@ -228,6 +232,27 @@ impl ShadowSettings {
     }
 }
 
+/// Ways of saving time, none of which changes a picture.
+#[derive(Clone, Debug)]
+pub struct CullingSettings {
+    pub frustum: bool,
+    /// `None` for when it is likely to pay.
+    pub occlusion: Option<bool>,
+    /// Likewise, for binning lights.
+    pub lights: Option<bool>,
+}
+
+impl CullingSettings {
+    pub(super) fn read(table: &mut Table) -> Result<Self, Problem> {
+        let choices = [("auto", None), ("true", Some(true)), ("false", Some(false))];
+        Ok(Self {
+            frustum: table.flag("frustum")?.unwrap_or(true),
+            occlusion: table.choice("occlusion", &choices)?.flatten(),
+            lights: table.choice("lights", &choices)?.flatten(),
+        })
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct LightSettings {
     pub light: Light,
@@ -239,8 +264,7 @@ pub struct LightSettings {
 
 impl LightSettings {
     pub(super) fn read(table: &mut Table) -> Result<Self, Problem> {
-        let kinds = [("directional", LightKind::Directional), ("point", LightKind::Point), ("spot", LightKind::Spot)];
-        let kind = table.choice("kind", &kinds)?.unwrap_or(LightKind::Directional);
+        let kind = table.choice("kind", &LightKind::ALL)?.unwrap_or(LightKind::Directional);
         let outer = table.number("outer_angle", 0.01..=90.0)?.unwrap_or(30.0);
         let inner = table.number("inner_angle", 0.0..=outer)?.unwrap_or(outer.min(18.0));
 
@@ -251,17 +275,23 @@ impl LightSettings {
                 intensity: table.number("intensity", STRENGTH)?.unwrap_or(1.0),
                 range: table.number("range", LENGTH)?.unwrap_or(0.0),
                 cone: [inner.to_radians(), outer.to_radians()],
+                size: table.numbers("size", LENGTH)?.unwrap_or(Light::PLAIN.size),
+                two_sided: table.flag("two_sided")?.unwrap_or(false),
             },
             position: point(table, "position")?.unwrap_or_default(),
             direction: direction(table, "direction")?.unwrap_or(DVec3::NEG_Y),
             shadows: table.flag("shadows")?,
         };
         table.refuse_unknown()?;
-        let (name, meaningless): (_, &[_]) = match kind {
-            LightKind::Directional => ("directional", &["position", "range", "inner_angle", "outer_angle"]),
-            LightKind::Point => ("point", &["direction", "inner_angle", "outer_angle"]),
-            LightKind::Spot => ("spot", &[]),
-        };
+        let (name, meaningless): (_, &[_]) = (
+            kind.name(),
+            match kind {
+                LightKind::Directional => &["position", "range", "inner_angle", "outer_angle", "size", "two_sided"],
+                LightKind::Point => &["direction", "inner_angle", "outer_angle", "size", "two_sided"],
+                LightKind::Spot => &["size", "two_sided"],
+                LightKind::Area => &["inner_angle", "outer_angle"],
+            },
+        );
         match meaningless.iter().find(|key| table.has(key)) {
             Some(key) => Err(table.problem(key, &format!("means nothing to a light whose `kind` is \"{name}\""))),
             None => Ok(settings),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Scene;
+use super::{Lights, Scene};
 use crate::image::MipChain;
 use crate::model::{AlphaMode, LightKind, Material, Slot};
 
@@ -88,22 +88,22 @@ impl Alteration {
 
     /// Whether it changed anything.
     fn apply_to_setting(self, scene: &mut Scene) -> bool {
-        let Scene { settings, contents, camera, sun, environment, .. } = scene;
-        let first_sun = sun.or(contents.lights.iter().position(|placed| placed.light.kind == LightKind::Directional));
+        let Scene { settings, contents, camera, lights: Lights { all: lights, sun, spots }, environment, .. } = scene;
+        let first_sun = sun.or(lights.iter().position(|placed| placed.light.kind == LightKind::Directional));
         match (self, first_sun) {
-            (Self::LightsDimmer, _) if !contents.lights.is_empty() => {
-                contents.lights.iter_mut().for_each(|placed| placed.light.intensity *= 0.99);
+            (Self::LightsDimmer, _) if !lights.is_empty() => {
+                lights.iter_mut().for_each(|placed| placed.light.intensity *= 0.99);
             }
             (Self::EnvironmentDimmer, _) => settings.environment.intensity *= 0.99,
             (Self::EnvironmentTurned, _) if environment.is_some() => settings.environment.rotation += 2.0,
-            (Self::ShadowsOff, _) => return sun.take().is_some(),
+            (Self::ShadowsOff, _) => return sun.take().is_some() | !std::mem::take(spots).is_empty(),
             (Self::SamplesFewer, _) if settings.image.samples > 1 => settings.image.samples = 1,
-            (Self::CameraMoved, _) if !contents.instances.is_empty() => {
+            (Self::CameraMoved, _) if contents.instances.count() > 0 => {
                 let half_height = camera.half_height(contents.bounds().centre().distance(camera.position));
                 camera.position += camera.right * half_height / f64::from(settings.image.size[1]);
             }
             (Self::SunOff, Some(index)) => {
-                contents.lights[index].light.intensity *= 0.0;
+                lights[index].light.intensity *= 0.0;
                 *sun = None;
             }
             _ => return false,
@@ -130,7 +130,7 @@ impl Scene {
     pub fn altered(&self, alteration: Alteration, material: Option<usize>) -> Option<Self> {
         let mut scene = self.clone();
         let mut changed = material.is_none() && alteration.apply_to_setting(&mut scene);
-        for (index, own) in scene.contents.materials.iter_mut().enumerate() {
+        for (index, own) in scene.contents.materials.iter_mut() {
             changed |= material.is_none_or(|chosen| chosen == index) && alteration.apply_to_material(own);
         }
         changed.then_some(scene)

@@ -3,18 +3,21 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use glam::DAffine3;
 use rayon::prelude::*;
 use shared_math::records::Channel;
 
-use super::placing::{Contents, Trimmings};
+use super::body::Body;
+use super::contents::Contents;
+use super::lights::Lights;
+use super::placing::Trimmings;
 use super::sprites::emitter_warning;
-use super::{PlacedLight, Scene, is_model};
-use crate::camera::{Choices, Framing};
+use super::{Prefab, Scene, is_model};
+use crate::camera::{Choices, Framing, ModelCamera};
 use crate::error::{Fault, SceneError, invalid};
 use crate::image::{MipChain, Usage};
 use crate::library::{self, Asset, Library, Request};
-use crate::limits;
-use crate::model::{LightKind, TextureUse};
+use crate::model::TextureUse;
 use crate::settings::{Content, EmitterSettings, EnvironmentSource, ObjectSettings, Selector, Settings, Text};
 use crate::source::AssetId;
 use crate::text::{Font, Lettering, Page};
@@ -93,14 +96,21 @@ impl Loader<'_> {
         let contents = self.place_all(&content, &mut warnings)?;
         let lettering = self.lettering(&content, &mut warnings)?;
         self.check_volumes()?;
-        let sun = self.choose_sun(&contents.lights, &mut warnings).map_err(|fault| self.error(None, fault))?;
-        if contents.instances.is_empty() && !settings.objects.is_empty() {
+        let lights = self.lights(&contents, &mut warnings).map_err(|fault| self.error(None, fault))?;
+        if contents.instances.count() == 0 && !settings.objects.is_empty() {
             warnings.push(format!("{}: there is nothing to draw", self.id));
         }
         let [width, height] = settings.image.size.map(f64::from);
+        let cameras = contents.objects.iter().flat_map(|(_, object)| {
+            object
+                .body
+                .cameras
+                .iter()
+                .map(|own| ModelCamera { transform: object.transform * own.transform, ..own.clone() })
+        });
         let choices = Choices {
             settings: &settings.camera,
-            in_models: &contents.cameras,
+            in_models: &Vec::from_iter(cameras),
             bounds: contents.bounds(),
             aspect: width / height,
             framing,
@@ -119,7 +129,7 @@ impl Loader<'_> {
             contents,
             camera,
             environment,
-            sun,
+            lights,
             effects,
             lettering,
         })
@@ -127,36 +137,46 @@ impl Loader<'_> {
 
     fn place_all(&self, content: &Loaded, warnings: &mut Vec<String>) -> Result<Contents, SceneError> {
         let (settings, mut contents) = (self.settings, Contents::default());
-        contents.lights.extend(settings.lights.iter().map(|own| PlacedLight {
-            light: own.light,
-            position: own.position,
-            direction: own.direction,
-            shadows: own.shadows,
-        }));
-        for object in &settings.objects {
-            if let library::Content::Model(model) = content[&self.model_request(object)] {
-                let placed = contents.place(object, model, &self.trimmings(object, content)?, settings.image.time);
-                placed.map_err(|fault| self.error(object.line, fault))?;
-            }
+        let mut place = |body: Result<Body, Fault>, transform, line| {
+            body.and_then(|body| contents.insert(body.into(), transform)).map_err(|fault| self.error(line, fault))
+        };
+        for (index, object) in settings.objects.iter().enumerate() {
+            place(Ok(self.body(index, content)?), object.transform, object.line)?;
         }
         for (index, emitter) in settings.emitters.iter().enumerate() {
-            if let Some(image) = texture(content, &self.particle_request(emitter)) {
-                contents.place_emitter(index, emitter, image).map_err(|fault| self.error(emitter.line, fault))?;
-            }
+            let body = Body::of_emitter(index, emitter, texture(content, &self.particle_request(emitter)));
+            place(body, DAffine3::from_translation(emitter.position), emitter.line)?;
             let warning = emitter_warning(emitter, settings.image.time);
             warnings.extend(warning.map(|warning| format!("{}: emitter {index}: {warning}", self.id)));
         }
         if !settings.lines.is_empty() {
-            contents.place_lines(&settings.lines).map_err(|fault| self.error(None, fault))?;
+            place(Body::of_lines(&settings.lines), DAffine3::IDENTITY, None)?;
         }
         Ok(contents)
     }
 
+    /// The first object, by itself.
+    pub fn prefab(&self) -> Result<Prefab, SceneError> {
+        let assets = self.assets()?;
+        let body = self.body(0, &assets.iter().map(|(request, asset)| (request, &asset.content)).collect())?;
+        let warnings = assets.iter().flat_map(|(_, asset)| asset.warnings.clone()).collect();
+        Ok(Prefab { body: body.into(), offset: self.settings.objects[0].transform, warnings })
+    }
+
+    fn body(&self, index: usize, content: &Loaded) -> Result<Body, SceneError> {
+        let object = &self.settings.objects[index];
+        let library::Content::Model(model) = content[&self.model_request(object)] else {
+            unreachable!("a request for a model gives one")
+        };
+        Body::of(index, object, model, &self.trimmings(object, content)?, self.settings.image.time)
+            .map_err(|fault| self.error(object.line, fault))
+    }
+
     fn trimmings(&self, object: &ObjectSettings, content: &Loaded) -> Result<Trimmings, SceneError> {
         let material = &object.material;
-        let textures = material.textures.iter().filter_map(|(slot, path)| {
-            let image = texture(content, &Request::Texture(self.resolve(path), slot.usage()))?;
-            Some((*slot, TextureUse::tiled(image, material.uv_scale)))
+        let textures = material.textures.iter().map(|(slot, path)| {
+            let image = texture(content, &Request::Texture(self.resolve(path), slot.usage()));
+            (*slot, TextureUse::tiled(image, material.uv_scale))
         });
         let program = material.program.as_ref().map(|name| material.parameters.material(self.library.registry(), name));
         let program = program.transpose().map_err(|(line, fault)| self.error(line.or(object.line), fault))?;
@@ -194,32 +214,20 @@ impl Loader<'_> {
         Ok(())
     }
 
-    /// Checks the lights against their limits, and picks the one that casts shadows.
-    fn choose_sun(&self, lights: &[PlacedLight], warnings: &mut Vec<String>) -> Result<Option<usize>, Fault> {
-        let is_directional = |placed: &PlacedLight| placed.light.kind == LightKind::Directional;
-        let directional = lights.iter().filter(|placed| is_directional(placed)).count();
-        limits::check(directional, limits::DIRECTIONAL_LIGHTS, "directional lights")?;
-        limits::check(lights.len() - directional, limits::LOCAL_LIGHTS, "point and spot lights")?;
+    fn lights(&self, contents: &Contents, warnings: &mut Vec<String>) -> Result<Lights, Fault> {
+        let lights = Lights::gather(self.settings, contents)?;
         if let Some(Channel::Light(index)) = self.settings.image.view
-            && usize::from(index) >= lights.len()
+            && let count = lights.all.len()
+            && usize::from(index) >= count
         {
-            return Err(invalid!(
-                "`image.view` is light-{index}, but the scene has {} lights, counted from 0",
-                lights.len()
-            ));
+            return Err(invalid!("`image.view` is light-{index}, but the scene has {count} lights, counted from 0"));
         }
-        if !self.settings.shadows.enabled {
-            return Ok(None);
-        }
-        let first_with = |shadows| lights.iter().position(|placed| is_directional(placed) && placed.shadows == shadows);
-        let sun = first_with(Some(true)).or(first_with(None));
-        for index in (0..lights.len()).filter(|&index| lights[index].shadows == Some(true) && Some(index) != sun) {
-            warnings.push(format!("{}: light {index} casts no shadows; only one directional light can", self.id));
-        }
-        Ok(sun)
+        warnings.extend(lights.warnings(self.settings).map(|warning| format!("{}: {warning}", self.id)));
+        Ok(lights)
     }
 }
 
-fn texture(content: &Loaded, request: &Request) -> Option<Arc<MipChain>> {
-    if let library::Content::Texture(image) = content[request] { Some(image.clone()) } else { None }
+fn texture(content: &Loaded, request: &Request) -> Arc<MipChain> {
+    let library::Content::Texture(image) = content[request] else { unreachable!("a request for a texture gives one") };
+    image.clone()
 }

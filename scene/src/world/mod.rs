@@ -1,36 +1,33 @@
 //! A scene with its assets loaded and everything placed in the world.
 
 mod alteration;
+mod body;
+mod contents;
+mod lights;
 mod loader;
 mod placing;
+mod retained;
 mod sprites;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::{DAffine3, DVec3};
+use glam::DAffine3;
 
 pub use alteration::Alteration;
+pub(crate) use body::{Posture, Primitive, Vertices};
+pub(crate) use contents::{Contents, Instance, SMALLEST_SHARE};
+use lights::Lights;
 use loader::Loader;
-pub(crate) use placing::{Contents, Instance, PlacedPrimitive, Posture, Vertices};
+pub use retained::{Handle, Prefab};
 
 use crate::camera::{Camera, Framing};
 use crate::environment::EnvironmentMap;
 use crate::error::SceneError;
 use crate::library::Library;
-use crate::model::{Light, LightKind};
 use crate::settings::{Configured, LoadOptions, Looks, Settings};
 use crate::source::AssetId;
 use crate::text::Lettering;
-
-#[derive(Clone, Debug)]
-pub(crate) struct PlacedLight {
-    pub light: Light,
-    pub position: DVec3,
-    /// The way that it shines.
-    pub direction: DVec3,
-    pub shadows: Option<bool>,
-}
 
 /// Everything that a picture depends on.
 #[derive(Clone, Debug)]
@@ -44,8 +41,7 @@ pub struct Scene {
     pub(crate) contents: Contents,
     pub(crate) camera: Camera,
     pub(crate) environment: Option<Arc<EnvironmentMap>>,
-    /// The index of the light that has the cascades.
-    pub(crate) sun: Option<usize>,
+    pub(crate) lights: Lights,
     pub(crate) effects: Vec<Configured>,
     pub(crate) lettering: Option<Lettering>,
 }
@@ -71,7 +67,7 @@ impl Scene {
     /// The object and the material of a draw, for messages.
     #[doc(hidden)]
     pub fn names_of(&self, draw: &crate::frame::DrawInfo) -> (String, &str) {
-        (self.contents.objects[draw.object].label.clone(), &self.contents.materials[draw.material].name)
+        (self.contents.objects[draw.object].body.label.clone(), &self.contents.materials[draw.material].name)
     }
 
     /// What the volumes come to where the camera is.
@@ -81,7 +77,9 @@ impl Scene {
         for volume in volumes {
             let carrier = match volume.object {
                 Some(_) => {
-                    self.contents.objects.iter().find(|object| object.name == volume.object).map(|it| it.transform)
+                    let mut shown =
+                        self.contents.objects.iter().map(|(_, object)| object).filter(|object| !object.hidden);
+                    shown.find(|object| object.body.name == volume.object).map(|object| object.transform)
                 }
                 None => Some(DAffine3::IDENTITY),
             };
@@ -93,17 +91,13 @@ impl Scene {
     /// The path of a draw's model, as the scene spells it.
     #[doc(hidden)]
     pub fn model_of(&self, draw: &crate::frame::DrawInfo) -> Option<&str> {
-        self.contents.objects[draw.object].model.as_deref()
+        self.contents.objects[draw.object].body.model.as_deref()
     }
 
     /// The kind of each light, in the order that `--view` and traces count them.
     #[doc(hidden)]
     pub fn light_kinds(&self) -> impl Iterator<Item = &'static str> {
-        self.contents.lights.iter().map(|placed| match placed.light.kind {
-            LightKind::Directional => "directional",
-            LightKind::Point => "point",
-            LightKind::Spot => "spot",
-        })
+        self.lights.all.iter().map(|placed| placed.light.kind.name())
     }
 
     /// Where the camera is. A frame's positions are relative to it.
@@ -112,8 +106,9 @@ impl Scene {
         self.camera.position.into()
     }
 
-    /// How many triangles are drawn, counting each placed copy.
+    /// How many triangles it has, counting each placed copy at its first level of detail.
     pub fn triangle_count(&self) -> u64 {
-        self.contents.triangles
+        let instances = self.contents.instances.iter();
+        instances.map(|(_, instance)| self.contents.primitives[instance.primitive].triangle_count() as u64).sum()
     }
 }

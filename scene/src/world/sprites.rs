@@ -8,49 +8,37 @@ use shared_math::number::Double;
 use shared_math::pipeline::sprites::ballistic;
 use shared_math::vector::Vec3;
 
-use super::placing::{Contents, PlacedObject, PlacedPrimitive, Vertices};
+use super::body::{Body, Primitive, Vertices};
 use crate::bounds::Bounds;
 use crate::error::Fault;
 use crate::image::MipChain;
 use crate::model::{AlphaMode, Material, Mesh, Slot, TextureUse};
 use crate::settings::{EmitterSettings, Line};
 
-impl Contents {
-    pub fn place_emitter(
-        &mut self,
-        index: usize,
-        emitter: &EmitterSettings,
-        image: Arc<MipChain>,
-    ) -> Result<(), Fault> {
+impl Body {
+    /// Its particles start from its origin.
+    pub fn of_emitter(index: usize, emitter: &EmitterSettings, image: Arc<MipChain>) -> Result<Self, Fault> {
         let mut material = Material { name: "particles".into(), ..Material::default() };
         let clamped = TextureUse { sampler: 0, ..TextureUse::tiled(image, [1.0; 2]) };
         material.textures[Slot::BaseColor as usize] = Some(clamped.into());
         let (mesh, vertices) =
             (Mesh::quads(emitter.count(), reach(emitter)), Vertices::Particles(emitter.clone().into()));
-        self.place_quads(format!("emitter {index}"), emitter.position, mesh, vertices, material)
+        Self::of_quads(format!("emitter {index}"), mesh, vertices, material)
     }
 
-    pub fn place_lines(&mut self, lines: &[Line]) -> Result<(), Fault> {
+    pub fn of_lines(lines: &[Line]) -> Result<Self, Fault> {
         let mesh = Mesh::quads(lines.len(), Bounds::around(lines.iter().flat_map(|line| [line.from, line.to])));
         let material = Material { name: "lines".into(), stroke: true, ..Material::default() };
-        self.place_quads("lines".into(), DVec3::ZERO, mesh, Vertices::Lines(lines.into()), material)
+        Self::of_quads("lines".into(), mesh, Vertices::Lines(lines.into()), material)
     }
 
-    fn place_quads(
-        &mut self,
-        label: String,
-        position: DVec3,
-        mesh: Mesh,
-        vertices: Vertices,
-        material: Material,
-    ) -> Result<(), Fault> {
-        self.add_deformed(&mesh, mesh.vertex_count)?;
-        let (transform, bounds) = (DAffine3::from_translation(position), mesh.bounds);
-        self.objects.push(PlacedObject { label, name: None, model: None, transform, shadows: false });
-        self.materials.push(Material { alpha_mode: AlphaMode::Blend, unlit: true, double_sided: true, ..material });
-        let material = self.materials.len() - 1;
-        self.primitives.push(PlacedPrimitive { mesh: Arc::new(mesh), material, vertices, bounds });
-        self.add_instance(self.objects.len() - 1, self.primitives.len() - 1, transform)
+    fn of_quads(label: String, mesh: Mesh, vertices: Vertices, material: Material) -> Result<Self, Fault> {
+        let mut body = Self::empty(label);
+        body.charge(&mesh, 1, mesh.vertex_count as u64)?;
+        body.materials.push(Material { alpha_mode: AlphaMode::Blend, unlit: true, double_sided: true, ..material });
+        body.primitives.push(Primitive::new(Arc::new(mesh), 0, vertices));
+        body.parts.push((0, DAffine3::IDENTITY));
+        Ok(body)
     }
 }
 

@@ -48,6 +48,12 @@ pub trait Backend: Copy + 'static {
         condition: impl FnMut(V) -> Mask<Self>,
         body: impl FnMut(V, Mask<Self>) -> V,
     ) -> V;
+    fn for_each_bit<V: Value<Self>>(
+        bits: Int<Self::Uniform>,
+        range: [Int<Self::Uniform>; 2],
+        state: V,
+        body: impl FnMut(Int<Self::Uniform>, V) -> V,
+    ) -> V;
     fn for_each_distinct<V: Value<Self>>(
         active: Mask<Self>,
         key: Int<Self>,

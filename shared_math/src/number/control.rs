@@ -36,6 +36,17 @@ pub fn repeat_while<F: Real, V: Value<F>>(
     F::repeat_while(state, condition, body)
 }
 
+/// Passes `state` through `body(place, state)` for each set bit in a range within `0..=32`, lowest first.
+#[inline(always)]
+pub fn for_each_bit<F: Real, V: Value<F>>(
+    bits: Int<Uniform<F>>,
+    range: [Int<Uniform<F>>; 2],
+    state: V,
+    body: impl FnMut(Int<Uniform<F>>, V) -> V,
+) -> V {
+    F::for_each_bit(bits, range, state, body)
+}
+
 /// Calls `body(key, lanes)` once for each value that `key` has in the `active` lanes, and merges the results.
 #[inline(always)]
 pub fn for_each_distinct<F: Real, V: Value<F>>(

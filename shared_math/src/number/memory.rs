@@ -67,6 +67,13 @@ pub fn read<F: Real, V: Value<F>>(buffer: Buffer<'_, F>, row: Int<F>) -> V {
     V::build(&mut Reader { buffer, first_row: row, words: [Int::from(0); 4], taken: 0 })
 }
 
+/// One word of a buffer that is addressed by row. Lanes that want the same row share a single load.
+#[crate::kernel]
+pub fn word_in_rows<F: Real>(buffer: Buffer<'_, F>, index: Int<F>) -> Int<F> {
+    let [a, b, c, d] = F::row(buffer, index >> 2);
+    index.has(2).select(index.has(1).select(d, c), index.has(1).select(b, a))
+}
+
 /// Writes a record, starting at word `index`, from the lanes of `mask`.
 #[crate::kernel]
 pub fn write<F: Real, V: Value<F>>(target: Target<'_, F>, mask: Mask<F>, index: Int<F>, value: V) {
@@ -79,15 +86,16 @@ pub fn write<F: Real, V: Value<F>>(target: Target<'_, F>, mask: Mask<F>, index: 
 
 /// Appends a record as [`read`] expects it.
 pub fn to_rows<V: Value<f32>>(value: V, rows: &mut Vec<Row>) {
-    let mut column = 0;
-    value.visit(&mut Words(|word: Int<f32>| {
-        if column == 0 {
-            rows.push([0; 4]);
-        }
-        let last = rows.len() - 1;
-        rows[last][column] = word.0;
-        column = (column + 1) % 4;
-    }));
+    let first = rows.len();
+    rows.resize(first + V::ROWS as usize, [0; 4]);
+    into_rows(value, &mut rows[first..]);
+}
+
+/// Writes a record over the first of some rows.
+#[inline]
+pub fn into_rows<V: Value<f32>>(value: V, rows: &mut [Row]) {
+    let mut words = rows[..V::ROWS as usize].as_flattened_mut().iter_mut();
+    value.visit(&mut Words(|word: Int<f32>| words.next().into_iter().for_each(|place| *place = word.0)));
 }
 
 /// Each word of a record, with its lanes side by side. `WORDS` must be at least the record's.

@@ -246,6 +246,21 @@ macro_rules! uniform_on_host {
         }
 
         #[inline(always)]
+        fn for_each_bit<V: Value<Self>>(
+            bits: Int<Self::Uniform>,
+            range: [Int<Self::Uniform>; 2],
+            mut state: V,
+            mut body: impl FnMut(Int<Self::Uniform>, V) -> V,
+        ) -> V {
+            let mut bits = bits.0 & ((1_i64 << range[1].0) - (1_i64 << range[0].0)) as i32;
+            while bits != 0 {
+                state = body(Int(bits.trailing_zeros() as i32), state);
+                bits &= bits.wrapping_sub(1);
+            }
+            state
+        }
+
+        #[inline(always)]
         fn entry<'a>(pool: super::Pool<'a, Self>, handle: Int<Self::Uniform>) -> super::Buffer<'a, Self> {
             pool.get(handle.0.cast_unsigned() as usize).copied().unwrap_or_default()
         }

@@ -17,6 +17,8 @@ pub const REDUCTION_TEXELS: usize = 1 << 19;
 /// Some whole lines of one level.
 #[derive(Clone, Copy, Value)]
 pub struct Reduction<F: Real> {
+    /// The row of the [`Texture`].
+    pub texture: Int<F>,
     /// The level before it.
     pub source: Int<F>,
     /// The level's width and height.
@@ -36,13 +38,7 @@ pub fn reduce<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>,
     let corner = vec2(x.to_real(), (y + Int::splat(job.top)).to_real());
     let mut sum = Vec4::all(0.0);
     for tap in [[0.125, 0.125], [0.875, 0.125], [0.125, 0.875], [0.875, 0.875]] {
-        sum = sum
-            + sample_floats(
-                bindings,
-                bindings.header::<F>().backdrop,
-                Int::splat(job.source),
-                (corner + tap.into()) * texel,
-            );
+        sum = sum + sample_floats(bindings, job.texture, Int::splat(job.source), (corner + tap.into()) * texel);
     }
     write(target, index.less(Int::splat(job.count)), index * 4, sum * F::from(0.25));
 }

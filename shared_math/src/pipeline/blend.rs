@@ -9,7 +9,7 @@ use super::shade::shade;
 use super::trace::{LAYER_SLOTS, note};
 use crate::number::Backend;
 use crate::prelude::*;
-use crate::records::{Bindings, NO_TRIANGLE};
+use crate::records::{Bindings, Channel, NO_TRIANGLE};
 
 /// Layers that would show by less than a float's precision are not drawn, which bounds the cost of dense smoke.
 const HIDDEN: f32 = 1.0 / (1 << 24) as f32;
@@ -61,6 +61,9 @@ pub fn composite<F: Real, const N: usize>(
     y: Int<F>,
 ) -> Partial<F, N> {
     let clear = Partial::<F, N>::clear();
+    if bindings.features.channel == Some(Channel::Overdraw) {
+        return F::out_of_line(|| overdraw(bin, depths, x, y));
+    }
     let nearest = next_layer(bin, depths, x, y, Layer::at_depth(f32::MAX));
     let (_, color, transmittance, _) = repeat_while(
         (nearest, clear.color, clear.transmittance, Int::from(0)),
@@ -91,26 +94,62 @@ fn next_layer<F: Real, const N: usize>(
     y: Int<F>,
     last: Layer<F>,
 ) -> Layer<F> {
-    let (left, top) = (x * SUBPIXELS, y * SUBPIXELS);
-    let [origin_x, origin_y] = [bin.origin[0] * SUBPIXELS, bin.origin[1] * SUBPIXELS];
     repeat(bin.count, Layer::at_depth(f32::MIN), |index, nearest| {
-        let order = <Uniform<F>>::word(bin.list, bin.first + index);
-        let triangle: Triangle<Uniform<F>> = read::<Uniform<F>, _>(bin.triangles, order * Triangle::<F>::ROWS);
-        let plane = DepthPlane::splat(triangle.plane);
-        let depth = depth_at(plane, left + SUBPIXELS / 2, top + SUBPIXELS / 2);
-        let layer = Layer { depth, order: Int::splat(order), id: Int::splat(triangle.id), samples: Int::from(0) };
+        let (order, triangle) = bin.entry(index);
+        let (centre, id) = ([x * SUBPIXELS + SUBPIXELS / 2, y * SUBPIXELS + SUBPIXELS / 2], Int::splat(triangle.id));
+        // The centre may lie beside the triangle, and so nearer than any of its corners.
+        let depth =
+            depth_at(DepthPlane::splat(DepthPlane { nearest: 1.0.into(), ..triangle.plane }), centre[0], centre[1]);
+        let layer = Layer { depth, order: Int::splat(order), id, samples: Int::from(0) };
         when(last.in_front_of(layer) & layer.in_front_of(nearest), nearest, || {
-            let edges = edges_from::<Uniform<F>>(triangle.corners(), origin_x, origin_y);
-            let (across, down) = (left - Int::splat(origin_x), top - Int::splat(origin_y));
-            let steps: [Int<F>; 3] =
-                each(|edge| across * Int::splat(edges[edge].per_x) + down * Int::splat(edges[edge].per_y));
-            let mut samples = Int::from(0);
-            for (sample, &[dx, dy]) in sample_offsets(N).iter().enumerate() {
-                let covered = inside(each(|edge| steps[edge] + Int::splat(edges[edge].at(dx, dy))));
-                let unhidden = depth_at(plane, left + dx, top + dy).greater_eq(depths[sample]);
-                samples = samples | (covered & unhidden).then_int(1 << sample);
-            }
+            let samples = bin.samples_of(triangle, depths, x, y);
             samples.equals(0).select(nearest, Layer { samples, ..layer })
         })
     })
+}
+
+/// A pixel whose colour is the mean number of triangles over its samples.
+#[kernel]
+fn overdraw<F: Real, const N: usize>(bin: &Bin<'_, F>, depths: &[F; N], x: Int<F>, y: Int<F>) -> Partial<F, N> {
+    let clear = Partial::<F, N>::clear();
+    let count = repeat(bin.count, F::from(0.0), |index, count| {
+        count + clear.weight(bin.samples_of(bin.entry(index).1, depths, x, y))
+    });
+    Partial {
+        color: Vec3::all(count).extend(count.greater(0.0).then_real(1.0)),
+        transmittance: [count.less_eq(0.0).then_real(1.0); N],
+    }
+}
+
+impl<F: Real> Bin<'_, F> {
+    /// A triangle, and the index of its record.
+    #[kernel]
+    fn entry(&self, index: Int<Uniform<F>>) -> (Int<Uniform<F>>, Triangle<Uniform<F>>) {
+        let order = <Uniform<F>>::word(self.list, self.first + index);
+        (order, read::<Uniform<F>, _>(self.triangles, order * Triangle::<F>::ROWS))
+    }
+
+    /// A bit for each sample of the pixel (`x`, `y`) that a triangle covers in front of `depths`.
+    #[kernel]
+    fn samples_of<const N: usize>(
+        &self,
+        triangle: Triangle<Uniform<F>>,
+        depths: &[F; N],
+        x: Int<F>,
+        y: Int<F>,
+    ) -> Int<F> {
+        let (left, top, plane) = (x * SUBPIXELS, y * SUBPIXELS, DepthPlane::splat(triangle.plane));
+        let [origin_x, origin_y] = [self.origin[0] * SUBPIXELS, self.origin[1] * SUBPIXELS];
+        let edges = edges_from::<Uniform<F>>(triangle.corners(), origin_x, origin_y);
+        let (across, down) = (left - Int::splat(origin_x), top - Int::splat(origin_y));
+        let steps: [Int<F>; 3] =
+            each(|edge| across * Int::splat(edges[edge].per_x) + down * Int::splat(edges[edge].per_y));
+        let mut samples = Int::from(0);
+        for (sample, &[dx, dy]) in sample_offsets(N).iter().enumerate() {
+            let covered = inside(each(|edge| steps[edge] + Int::splat(edges[edge].at(dx, dy))));
+            let unhidden = depth_at(plane, left + dx, top + dy).greater_eq(depths[sample]);
+            samples = samples | (covered & unhidden).then_int(1 << sample);
+        }
+        samples
+    }
 }

@@ -36,7 +36,10 @@ pub fn display_values<F: Real>(bindings: &Bindings<'_, F::Memory>, color: Vec4<F
         }
         Some(Channel::BaseColor | Channel::Emissive) => tonemap(Tonemap::Linear, straight),
         Some(Channel::Depth) => straight * F::splat(bindings.camera::<F>().farthest.inverse()),
-        Some(Channel::Mip) => heat(straight.x * 0.1),
+        Some(Channel::Mip | Channel::Overdraw) => heat(straight.x * 0.1),
+        Some(Channel::Cascades) => heat(straight.x * 0.2),
+        Some(Channel::Lod) => heat(straight.x.greater(0.0).then_real(straight.x * 0.11 + 0.1)),
+        Some(Channel::Clusters) => heat(binary_log(straight.x + 1.0) * 0.125),
         Some(Channel::Hdr) => heat(binary_log(luminance(exposed)) * (1.0 / 16.0) + 0.5),
         Some(_) => straight,
     };

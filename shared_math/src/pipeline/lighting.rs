@@ -4,7 +4,9 @@ use super::backdrop::seen_through;
 use super::layers::{layers_at, material_of};
 use super::programs::programmed_reflection;
 use super::surface::Surface;
-use crate::brdf::{Lobes, brdf, lobe_axis, reflect_surroundings};
+use crate::area::area_shares;
+use crate::brdf::{DIELECTRIC_F0, Lobes, brdf, lobe_axis, one_bounce_albedo, reflect_surroundings};
+use crate::cluster::for_each_light;
 use crate::environment::{ROUGHNESS_STEPS, cube_coordinates, sample_cube, sample_cube_level};
 use crate::harmonics::{Harmonics, diffuse_radiance};
 use crate::layered::anisotropy::bent_normal;
@@ -13,12 +15,12 @@ use crate::layered::{Layered, LobeSet, lobes};
 use crate::light::{Light, arrival};
 use crate::prelude::*;
 use crate::records::{Bindings, Environment, LayeredMaterial};
-use crate::shadow::sun_visibility;
+use crate::shadow::{spot_visibility, sun_visibility};
 
 /// The parts of a surface's radiance.
 #[derive(Clone, Copy, Value)]
 pub struct Terms<F: Real> {
-    /// From punctual lights.
+    /// From punctual and area lights.
     pub direct: Vec3<F>,
     /// From the environment.
     pub ambient: Lobes<F>,
@@ -42,7 +44,7 @@ impl<F: Real> Terms<F> {
 /// The index of the first of some lights, and how many there are.
 pub type Lights<F> = [Int<Uniform<F>>; 2];
 
-/// All the punctual lights.
+/// All the lights.
 #[kernel]
 pub fn all_lights<F: Real>(bindings: &Bindings<'_, F::Memory>) -> Lights<F> {
     [Int::from(0), bindings.header::<F>().light_count]
@@ -104,16 +106,62 @@ fn plain_terms<F: Real>(
         surface.occlusion,
     );
     let ambient = reflect_surroundings(reflectance, normal.dot(to_eye).abs().at_most(1.0), arriving);
-    let direct = repeat(lights[1], Vec3::all(0.0), |index, sum| {
-        let light = light_at::<F>(bindings, lights[0] + index);
-        let arrival = arrival(light, surface.position);
-        let strength = arrival.falloff * normal.dot(arrival.to_light);
-        let strength = shadowed(bindings, active, light, strength, [surface.position, surface.face_normal]);
-        when(active & strength.greater(0.0), sum, || {
-            sum + brdf(reflectance, normal, to_eye, arrival.to_light) * Vec3::splat(light.intensity) * strength
+    let direct = for_each_light(bindings, active, surface.position, lights, Vec3::all(0.0), |index, active, sum| {
+        let light = light_at::<F>(bindings, index);
+        let is_area = is_area::<F>(bindings, light);
+        let sum = when_uniform(is_area, sum, || sum + plain_from_area(bindings, light, surface, to_eye));
+        when_uniform(!is_area, sum, || {
+            let arrival = arrival(light, surface.position);
+            let strength = arrival.falloff * normal.dot(arrival.to_light);
+            let strength = shadowed(bindings, active, light, strength, [surface.position, surface.face_normal]);
+            when(active & strength.greater(0.0), sum, || {
+                sum + brdf(reflectance, normal, to_eye, arrival.to_light) * Vec3::splat(light.intensity) * strength
+            })
         })
     });
     Terms { direct, ambient, emitted: surface.emissive, ..Terms::zeroed() }
+}
+
+#[kernel]
+fn is_area<F: Real>(bindings: &Bindings<'_, F::Memory>, light: Light<Uniform<F>>) -> Mask<Uniform<F>> {
+    if bindings.features.area_lights { light.area } else { Mask::from(false) }
+}
+
+#[kernel]
+fn plain_from_area<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    light: Light<Uniform<F>>,
+    Surface { position, normal, reflectance, .. }: Surface<F>,
+    to_eye: Vec3<F>,
+) -> Vec3<F> {
+    let shares = area_shares(bindings, light, position, [normal, to_eye], reflectance.roughness);
+    let entering = shares.grazing.complement() * (1.0 - DIELECTRIC_F0);
+    let specular = reflectance.f0().map(|f0| one_bounce_albedo(f0, shares.albedo)) * shares.specular;
+    (reflectance.diffuse_color() * (entering * shares.diffuse) + specular) * Vec3::splat(light.intensity)
+}
+
+/// Layers take an area light as they take the environment: once for the front, and for the coat and the back.
+#[kernel]
+fn layered_from_area<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    (has, point, shares): (LobeSet<F>, &Layered<F>, Shares<F>),
+    light: Light<Uniform<F>>,
+    [position, to_eye]: [Vec3<F>; 2],
+) -> Vec3<F> {
+    let rounds = has.own.has(lobes::DIFFUSE_TRANSMISSION).select(3.into(), has.own.has(lobes::COAT).then_int(1) + 1);
+    let sum = repeat(rounds, Vec3::all(0.0), |round, sum| {
+        let [is_front, is_coat]: [Mask<F>; 2] = each(|order| Int::<F>::splat(round).equals(order as i32));
+        let (normal, roughness, diffuse, specular) = is_front.select(
+            (point.normal, point.base.roughness, shares.front + shares.sheen, shares.specular),
+            is_coat.select(
+                (point.coat_normal, point.layers.coat_roughness, Vec3::all(0.0), Vec3::all(shares.coat)),
+                (-point.normal, F::from(1.0), shares.back, Vec3::all(0.0)),
+            ),
+        );
+        let taken = area_shares(bindings, light, position, [normal, to_eye], roughness);
+        sum + diffuse * taken.diffuse + specular * taken.specular
+    });
+    sum * Vec3::splat(light.intensity)
 }
 
 /// The terms of a point on the primitive at `row`.
@@ -131,8 +179,13 @@ fn layered_terms<F: Real>(
     let has = LobeSet::<F> { own: material.lobes, possible: bindings.features.lobes };
     let (table, to_eye) = (F::entry(bindings.rows, bindings.header::<F>().albedos), to_eye(bindings, surface.position));
     let is_backlit = Int::<F>::splat(has.own).has(lobes::BACKLIT);
-    let direct = repeat(lights[1], Vec3::all(0.0), |index, sum| {
-        let light = light_at::<F>(bindings, lights[0] + index);
+    let shares = point.shares(has, table, to_eye);
+    let direct = for_each_light(bindings, active, surface.position, lights, Vec3::all(0.0), |index, active, sum| {
+        let light = light_at::<F>(bindings, index);
+        let is_area = is_area::<F>(bindings, light);
+        let sum = when_uniform(is_area, sum, || {
+            sum + layered_from_area(bindings, (has, &point, shares), light, [surface.position, to_eye])
+        });
         let arrival = arrival(light, surface.position);
         let (to_light, is_behind) = (arrival.to_light, point.normal.dot(arrival.to_light).less_eq(0.0));
         let reaches = Int::<F>::splat(has.own).has(lobes::BACKLIT | lobes::PROGRAM)
@@ -142,7 +195,13 @@ fn layered_terms<F: Real>(
         let entry = surface.position + to_light * is_behind.then_real(point.layers.thickness);
         let facing = (is_backlit & surface.face_normal.dot(to_light).less(0.0))
             .select(-surface.face_normal, surface.face_normal);
-        let strength = shadowed(bindings, active, light, reaches.then_real(arrival.falloff), [entry, facing]);
+        let strength = shadowed(
+            bindings,
+            active,
+            light,
+            when_uniform(!is_area, F::from(0.0), || reaches.then_real(arrival.falloff)),
+            [entry, facing],
+        );
         when(active & strength.greater(0.0), sum, || {
             let standard = point.scatter(has, table, to_eye, to_light);
             let scattered = has
@@ -150,7 +209,6 @@ fn layered_terms<F: Real>(
             sum + scattered * Vec3::splat(light.intensity) * strength
         })
     });
-    let shares = point.shares(has, table, to_eye);
     let mut behind = Vec4::from([0.0, 0.0, 0.0, 1.0]);
     if bindings.features.backdrop {
         behind =
@@ -194,8 +252,9 @@ fn layered_ambient<F: Real>(
     }
 }
 
+/// The light with this index.
 #[kernel]
-fn light_at<F: Real>(bindings: &Bindings<'_, F::Memory>, index: Int<Uniform<F>>) -> Light<Uniform<F>> {
+pub fn light_at<F: Real>(bindings: &Bindings<'_, F::Memory>, index: Int<Uniform<F>>) -> Light<Uniform<F>> {
     bindings.record::<F, _>(bindings.header::<F>().lights + index * Light::<F>::ROWS)
 }
 
@@ -212,8 +271,29 @@ fn shadowed<F: Real>(
         return strength;
     }
     when_uniform(light.shadowed, strength, || {
-        when(active & strength.greater(0.0), strength, || strength * sun_visibility(bindings, position, face_normal))
+        when(active & strength.greater(0.0), strength, || {
+            strength * light_visibility(bindings, light, position, face_normal)
+        })
     })
+}
+
+/// The share of a light with a shadow map that reaches a point.
+#[kernel]
+pub fn light_visibility<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    light: Light<Uniform<F>>,
+    position: Vec3<F>,
+    face_normal: Vec3<F>,
+) -> F {
+    let is_sun = match (bindings.features.cascades, bindings.features.spot_shadows) {
+        (true, true) => light.directional,
+        (has_cascades, _) => has_cascades.into(),
+    };
+    either(
+        is_sun,
+        || sun_visibility(bindings, position, face_normal),
+        || spot_visibility(bindings, light.details, position - Vec3::splat(light.position), face_normal),
+    )
 }
 
 /// The radiance that reaches a diffuse lobe around `normal`, and a specular one around `axis`.

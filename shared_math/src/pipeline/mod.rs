@@ -6,6 +6,7 @@
 pub mod backdrop;
 pub mod blend;
 pub mod clip;
+pub mod cull;
 pub mod deform;
 pub mod display;
 pub mod interpolate;

@@ -44,6 +44,8 @@ pub struct DepthPlane<F: Real> {
     pub anchor: Corner<F>,
     /// The change per subpixel.
     pub slope: Vec2<F>,
+    /// The depth of its nearest corner. The rounding of a sliver's slope must not bring it out of its bounds.
+    pub nearest: F,
 }
 
 /// A triangle ready to be rasterized. Its corners run clockwise on screen, from the plane's anchor.
@@ -141,14 +143,19 @@ pub fn set_up_triangle<F: Real>(flags: Int<Uniform<F>>, corners: [Corner<F>; 3],
     let to_c = vec3((c.x - a.x).to_real(), (c.y - a.y).to_real(), c.depth - a.depth);
     let slope = vec2(to_b.z * to_c.y - to_c.z * to_b.y, to_c.z * to_b.x - to_b.z * to_c.x) * reciprocal(area.abs());
     let masked = Int::<F>::splat(flags).has(draw_flags::MASKED);
-    Triangle { plane: DepthPlane { anchor: a, slope }, others: [[b.x, b.y], [c.x, c.y]], id, masked }
+    Triangle {
+        plane: DepthPlane { anchor: a, slope, nearest: b.depth.at_least(c.depth).at_most(1.0) },
+        others: [[b.x, b.y], [c.x, c.y]],
+        id,
+        masked,
+    }
 }
 
 /// The depth at a subpixel.
 #[kernel(named, exact)]
 pub fn depth_at<F: Real>(plane: DepthPlane<F>, x: Int<F>, y: Int<F>) -> F {
     let offset = vec2((x - plane.anchor.x).to_real(), (y - plane.anchor.y).to_real());
-    (plane.anchor.depth + plane.slope.dot(offset)).at_most(1.0)
+    (plane.anchor.depth + plane.slope.dot(offset)).at_most(plane.nearest)
 }
 
 impl<F: Real> DepthPlane<F> {
@@ -159,6 +166,7 @@ impl<F: Real> DepthPlane<F> {
         Self {
             anchor: Corner { x: Int::splat(x), y: Int::splat(y), depth: F::splat(depth) },
             slope: Vec2::splat(plane.slope),
+            nearest: F::splat(plane.nearest),
         }
     }
 }

@@ -2,10 +2,11 @@
 
 use super::lighting::{all_lights, terms_at};
 use super::surface::{Surface, mip_at};
+use crate::cluster::for_each_light;
 use crate::color::unpack_bytes;
 use crate::prelude::*;
-use crate::records::{Bindings, Channel, Primitive, draw_flags};
-use crate::shadow::sun_visibility;
+use crate::records::{Bindings, Channel, Primitive};
+use crate::shadow::{cascade_number, sun_visibility};
 
 /// The value of a channel on `surface`, which is that of triangle `id` under the subpixel `at`.
 #[kernel(stage)]
@@ -18,8 +19,18 @@ pub fn show_channel<F: Real>(
     surface: Surface<F>,
 ) -> Vec3<F> {
     let (fragment, no_lights) = ((id, at), [Int::from(0); 2]);
+    let depth = surface.position.dot(Vec3::splat(bindings.camera::<F>().forward));
     match *channel {
-        Channel::Depth => Vec3::all(surface.position.dot(Vec3::splat(bindings.camera::<F>().forward))),
+        Channel::Depth => Vec3::all(depth),
+        Channel::Cascades if bindings.features.cascades => Vec3::all(cascade_number(bindings, depth)),
+        Channel::Cascades | Channel::Overdraw => Vec3::all(0.0),
+        Channel::Clusters => {
+            let lights = all_lights::<F>(bindings);
+            Vec3::all(for_each_light(bindings, active, surface.position, lights, F::from(0.0), |_, _, count| {
+                count + 1.0
+            }))
+        }
+        Channel::Lod => Vec3::all((primitive_of(bindings, id).level + 1).to_real()),
         Channel::Normal => surface.normal.map(|axis| axis * 0.5 + 0.5),
         Channel::Uv => vec3(surface.uv.x, surface.uv.y, F::from(0.0)).map(|axis| axis - axis.floor()),
         Channel::BaseColor => surface.reflectance.base_color,
@@ -28,10 +39,8 @@ pub fn show_channel<F: Real>(
         Channel::Occlusion => Vec3::all(surface.occlusion),
         Channel::Emissive => surface.emissive,
         Channel::Shadow => Vec3::all(sun_share(bindings, surface)),
-        Channel::Object => label_color(bindings.draw(id).flags >> draw_flags::OBJECT_SHIFT),
-        Channel::Material => {
-            label_color(read::<F, Primitive<F>>(bindings.records, bindings.draw(id).primitive).material_index)
-        }
+        Channel::Object => label_color(primitive_of(bindings, id).object),
+        Channel::Material => label_color(primitive_of(bindings, id).material_index),
         Channel::Triangle => label_color(id),
         Channel::Mip => Vec3::all(mip_at(bindings, active, id, at) + 1.0),
         Channel::Light(index) => {
@@ -48,10 +57,16 @@ pub fn show_channel<F: Real>(
 /// The share of the sun that reaches a surface; 1 without shadows.
 #[kernel]
 pub fn sun_share<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>) -> F {
-    match bindings.features.pcf {
-        0 => F::from(1.0),
-        _ => sun_visibility(bindings, surface.position, surface.face_normal),
+    if bindings.features.cascades {
+        sun_visibility(bindings, surface.position, surface.face_normal)
+    } else {
+        1.0.into()
     }
+}
+
+#[kernel]
+fn primitive_of<F: Real>(bindings: &Bindings<'_, F::Memory>, id: Int<F>) -> Primitive<F> {
+    read(bindings.records, bindings.draw(id).primitive)
 }
 
 /// A colour that is never near black, and that differs widely between neighbouring numbers.

@@ -45,23 +45,23 @@ pub fn halve<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, 
     let odd: [Int<Uniform<F>>; 2] = each(|axis| step.source.size[axis] & 1);
     let (left, top) = (x * 2 - Int::splat(odd[0] + 2), y * 2 - Int::splat(odd[1] + 2));
     let across: [Vec2<Uniform<F>>; 7] = each(|tap| tap_weights(odd[0].to_real() * 0.5 + (2.5 - tap as f32)));
-    let sum = repeat(odd[1] + 6, Vec3::all(0.0), |line, mut sum| {
+    let sum = repeat(odd[1] + 6, Vec3::all(0.0), |line, sum| {
         let down = tap_weights(odd[1].to_real() * 0.5 + 2.5 - line.to_real());
-        for (tap, &weights) in across.iter().enumerate() {
-            let is_needed = if tap < 6 { Mask::from(true) } else { odd[0].equals(1) };
-            sum = when_uniform(is_needed, sum, || {
-                let color = source.at(left + tap as i32, top + Int::splat(line)).xyz();
-                let (brightness, weight) = (color.greatest(), F::splat(weights.dot(down) * 0.5));
-                when(brightness.greater(threshold * 0.5), sum, || {
-                    let share =
-                        when_uniform(step.amount.greater(0.0), F::from(1.0), || bright_share(brightness, threshold));
-                    sum + color * (weight * share)
-                })
-            });
+        let colors: [Vec3<F>; 6] = each(|tap| source.at(left + tap as i32, top + Int::splat(line)).xyz());
+        let mut sum = when_uniform(odd[0].equals(1), sum, || {
+            sum + bright_part(source.at(left + 6, top + Int::splat(line)).xyz(), threshold, across[6].dot(down))
+        });
+        for (&color, weights) in colors.iter().zip(&across) {
+            sum = sum + bright_part(color, threshold, weights.dot(down));
         }
         sum
     });
-    sum.extend(0.0)
+    (sum * F::from(0.5)).extend(0.0)
+}
+
+#[kernel]
+fn bright_part<F: Real>(color: Vec3<F>, threshold: F, weight: Uniform<F>) -> Vec3<F> {
+    color * (bright_share(color.greatest(), threshold) * F::splat(weight))
 }
 
 /// A texel of the source under the tent. It is quicker before the level is enlarged, and comes to the same.

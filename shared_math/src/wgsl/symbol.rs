@@ -112,7 +112,7 @@ impl RawInt for Operand {
         pure("($ | $)", &[a, b])
     }
     fn mask_not(a: Self) -> Self {
-        pure("!$", &[a])
+        if let Operand::Mask(value) = a { Operand::Mask(!value) } else { pure("!$", &[a]) }
     }
 }
 
@@ -283,6 +283,9 @@ impl Backend for Sym {
     }
 
     fn either<V: Value<Self>>(condition: Mask<Self>, yes: impl FnOnce() -> V, no: impl FnOnce() -> V) -> V {
+        if let Operand::Mask(taken) = condition.0 {
+            return if taken { yes() } else { no() };
+        }
         let result = Variables::new(V::zeroed());
         block("if $", &[condition.0], || result.set(yes()));
         block("else", &[], || result.set(no()));
@@ -307,6 +310,19 @@ impl Backend for Sym {
             variables.set(body(state, Mask::from(true)));
         });
         variables.get()
+    }
+
+    fn for_each_bit<V: Value<Self>>(
+        bits: Int<Self>,
+        [first, end]: [Int<Self>; 2],
+        state: V,
+        mut body: impl FnMut(Int<Self>, V) -> V,
+    ) -> V {
+        let range = Int(pure("insertBits(0i, -1i, u32($), u32($))", &[first.0, (end - first).0]));
+        let step = |(bits, state): (Int<Self>, V), _| {
+            (bits & (bits - 1), body(Int(pure("firstTrailingBit($)", &[bits.0])), state))
+        };
+        Self::repeat_while((bits & range, state), |(bits, _)| !bits.equals(0), step).1
     }
 
     fn for_each_distinct<V: Value<Self>>(

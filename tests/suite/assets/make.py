@@ -161,5 +161,17 @@ def still_life():
     )
 
 
-for make in textures, sky, stalk, modes, still_life:
+def lamps():
+    """Two small lights, and no mesh."""
+    lights = [{"type": "point", "color": color, "intensity": 0.12, "range": 0.9} for color in ([1, 0.4, 0.1], [0.1, 0.5, 1])]
+    nodes = [{"translation": [0.7 * index, 0, 0.7 * index], "extensions": {"KHR_lights_punctual": {"light": index}}} for index in range(2)]
+    model = {
+        "asset": {"version": "2.0"}, "scenes": [{"nodes": [0, 1]}], "nodes": nodes,
+        "extensionsUsed": ["KHR_lights_punctual"], "extensions": {"KHR_lights_punctual": {"lights": lights}},
+    }
+    with open("lamps.gltf", "w") as file:
+        json.dump(model, file)
+
+
+for make in textures, sky, stalk, modes, still_life, lamps:
     make()

@@ -1,0 +1,61 @@
+"""Prints the table of large scenes in docs/performance.md: [cpu] [gpu]. DIPTYCH is the binary."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+BINARY = os.environ.get("DIPTYCH", Path(__file__).resolve().parent.parent / "target/release/diptych")
+FLOOR = "[[object]]\nshape = 'plane'\nscale = 900\n"
+SUN = "[[light]]\ndirection = [0.4, -1, -0.3]\n"
+
+
+def bench(text, *flags):
+    """The quickest of three runs, and its peak memory in MB."""
+    with tempfile.NamedTemporaryFile("w", suffix=".scene.toml") as scene:
+        scene.write(text)
+        scene.flush()
+        runs = []
+        for _ in range(3):
+            process = subprocess.Popen([BINARY, "bench", scene.name, "--json", *flags], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+            runs.append(json.load(process.stdout) | {"mb": os.wait4(process.pid, 0)[2].ru_maxrss // 1024})
+        return min(runs, key=lambda run: run["frame_ms"])
+
+
+def lights(count, reach, radius):
+    pick = random.Random(1).uniform
+    light = "[[light]]\nkind = 'point'\nposition = [{}, 0.6, {}]\nrange = {}\nintensity = 0.5\n"
+    return "".join(light.format(pick(-reach, reach), pick(-reach, reach), radius) for _ in range(count))
+
+
+def field(count, shape="box", keys=""):
+    return f"[[object]]\nshape = '{shape}'\nposition = [0, 0.25, 0]\nscale = 0.5\ngrid = {{ count = {count}, spacing = 1 }}\n{keys}\n"
+
+
+def cpu():
+    few, many = (bench(f"camera.position = [0, 14, 14]\n{FLOOR}{field(400)}{lights(count, 16, 1.5)}", "--backend=cpu") for count in (8, 1024))
+    print(f"| 1,024 lights of 1.5 m, against 8 | {many['frame_ms']:.0f} ms, {many['frame_ms'] / few['frame_ms']:.2f}x |")
+    one, all_ = (bench("camera.position = [0, 3, 9]\n" + field(count, "sphere", "lod.levels = 8"), "--backend=cpu") for count in (1, 100_000))
+    print(f"| 100,000 spheres in 8 levels | {all_['frame_ms']:.0f} ms, {all_['mb']} MB against {one['mb']} MB for one |")
+    city = (
+        f"camera = {{ position = [0.5, 1.7, 58], target = [9, 4, 0] }}\n{FLOOR}"
+        "[[object]]\nshape = 'box'\nposition = [0, 6, 0]\nscale = [8, 12, 8]\ngrid = { count = [10, 10], spacing = 12 }\n"
+        "[[object]]\nshape = 'sphere'\nposition = [0, 0.5, 0]\ngrid = { count = [40, 40], spacing = 3 }\n"
+    )
+    culled, whole = (bench(city, "--backend=cpu", f"--set=culling.occlusion={on}") for on in ("auto", "false"))
+    hidden = culled["statuses"]["occluded"] / whole["statuses"]["visible"]
+    print(f"| A city that is {hidden:.0%} hidden, against no occlusion culling | {culled['frame_ms']:.0f} ms, {whole['frame_ms'] / culled['frame_ms']:.1f}x as fast |")
+
+
+def gpu():
+    for name, sun in [("", ""), (", and a sun with shadows", SUN)]:
+        text = f"image.size = [1920, 1080]\ncamera.position = [0, 60, 150]\n{FLOOR}{field(100_000)}{lights(4096, 150, 5)}{sun}"
+        run = bench(text, "--backend=gpu")
+        print(f"| 100,000 boxes and 4,096 lights{name}, on {run['device']} | {run['frame_ms']:.1f} ms | {run['stages_ms']} {run['statuses']}")
+
+
+for part in sys.argv[1:] or ["cpu"]:
+    {"cpu": cpu, "gpu": gpu}[part]()

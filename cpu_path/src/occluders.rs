@@ -1,0 +1,63 @@
+//! The pass that draws the occluders, for the farthest depth in each cell of the picture.
+
+use rayon::prelude::*;
+use scene::frame::Region;
+use shared_math::number::Word;
+use shared_math::pipeline::cull::OCCLUSION_CELL;
+use shared_math::records::draw_flags;
+
+use crate::Context;
+use crate::binning::Bins;
+use crate::raster::Rasterize;
+use crate::tile::{BLOCK, BLOCKS, Block, Place, TILE, Workspace, lock};
+use crate::visibility::Keep;
+
+const CELLS: usize = TILE / OCCLUSION_CELL;
+
+pub fn draw(context: Context, bins: &mut Bins, region: &Region, output: &mut [[f32; 4]]) {
+    bins.fill(context, region, draw_flags::OCCLUDER);
+    let ([columns, rows], output, samples) =
+        (Place::grid(region), std::sync::Mutex::new(output), context.bindings.features.samples);
+    let stride = (context.frame.size[0] as usize).div_ceil(OCCLUSION_CELL);
+    (0..columns * rows).into_par_iter().map(|index| Place::new(region, index)).for_each(|place| {
+        let Workspace { specks, visibility, .. } = &mut *context.workspaces.for_this_thread();
+        // The loops that keep ids are the ones that are specialised for the usual sample counts.
+        context.simd.run(Rasterize {
+            context,
+            view_row: region.view,
+            place,
+            bins,
+            samples,
+            keep: Keep::Ids,
+            specks,
+            visibility,
+        });
+        let farthest = farthest(&visibility.depths, samples, place);
+        let ([left, top], [across, down]) =
+            (place.origin.map(|at| at / OCCLUSION_CELL), place.size.map(|side| side.div_ceil(OCCLUSION_CELL)));
+        let mut output = lock(&output);
+        for (row, cells) in farthest.iter().enumerate().take(down) {
+            for (texel, bits) in output[(top + row) * stride + left..][..across].iter_mut().zip(cells) {
+                texel[0] = f32::from_bits(bits.cast_unsigned());
+            }
+        }
+    });
+}
+
+/// No depth is negative, so their bits have their order.
+fn farthest(depths: &[Block], samples: usize, place: Place) -> [[Word; CELLS]; CELLS] {
+    let mut cells = [[Word::MAX; CELLS]; CELLS];
+    for block in place.block_rows().flatten() {
+        let [x, y] = [block % BLOCKS * BLOCK, block / BLOCKS * BLOCK];
+        let of_block = &depths[block * samples..][..samples];
+        let least = if x + BLOCK <= place.size[0] && y + BLOCK <= place.size[1] {
+            of_block.iter().flat_map(|sample| sample.0).min()
+        } else {
+            let rows = of_block.iter().flat_map(|sample| sample.0.chunks(BLOCK).take(place.size[1] - y));
+            rows.flat_map(|row| row.iter().copied().take(place.size[0] - x)).min()
+        };
+        let cell = &mut cells[y / OCCLUSION_CELL][x / OCCLUSION_CELL];
+        *cell = least.map_or(*cell, |least| least.min(*cell));
+    }
+    cells
+}

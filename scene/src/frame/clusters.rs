@@ -1,0 +1,69 @@
+//! The grid of clusters, and the job that bins the lights into it.
+
+use glam::DVec3;
+use shared_math::cluster::{CLUSTERS, Clusters, GRID};
+use shared_math::prelude::*;
+use shared_math::records::Channel;
+
+use super::store::{Store, int, real, vector};
+use super::{Job, JobKind, Plan};
+use crate::model::LightKind;
+use crate::settings::LightSettings;
+
+/// With no more lights of limited range than this, trying each is quicker than binning.
+const FEW: usize = 12;
+/// The first slice also holds whatever is this many times nearer than the last.
+const DEPTH_RATIO: f64 = 256.0;
+
+/// A sphere that holds all that a light reaches; `None` if that has no end.
+fn reach(placed: &LightSettings) -> Option<(DVec3, f64)> {
+    let (light, cosine) = (&placed.light, libm::cos(placed.light.cone[1]));
+    match light.kind {
+        LightKind::Directional => None,
+        _ if light.range <= 0.0 => None,
+        LightKind::Spot if cosine > 0.6 => {
+            // The kernel finds the cone's edge to within 0.1% of a cosine's range.
+            let radius = light.range / (2.0 * (cosine - 1e-3));
+            Some((placed.position + placed.direction * radius, radius))
+        }
+        LightKind::Area => Some((placed.position, light.range + libm::hypot(light.size[0], light.size[1]) / 2.0)),
+        _ => Some((placed.position, light.range)),
+    }
+}
+
+/// Appends the records and the pass if lights are binned, and returns the grid's row.
+pub(super) fn build(plan: Plan, store: &mut Store) -> Option<Int<f32>> {
+    let (scene, camera) = (plan.scene, &plan.scene.camera);
+    let axes = [camera.right, -camera.up, camera.forward];
+    let in_view =
+        |(centre, radius): (DVec3, f64)| (DVec3::from(axes.map(|axis| axis.dot(centre - camera.position))), radius);
+    let spheres = Vec::from_iter(scene.lights.all.iter().map(|placed| reach(placed).map(in_view)));
+    let pays = spheres.iter().flatten().count() > FEW || scene.settings.image.view == Some(Channel::Clusters);
+    if spheres.is_empty() || !scene.settings.culling.lights.unwrap_or(pays) {
+        return None;
+    }
+    let depths = spheres.iter().flatten().map(|(centre, radius)| (centre.z - radius, centre.z + radius));
+    let (nearest, farthest) = depths.fold((f64::MAX, 1e-6_f64), |all, own| (all.0.min(own.0), all.1.max(own.1)));
+    let start = libm::log2(nearest.clamp(farthest / DEPTH_RATIO, farthest / 2.0));
+    let (height, words) = (2.0 * camera.half_height(1.0), spheres.len().div_ceil(32));
+    let width = height * f64::from(plan.size[0]) / f64::from(plan.size[1]);
+    let count = words * CLUSTERS as usize;
+    let output = store.rows.reserve(count / 4);
+    let row = store.push(Clusters {
+        axes: axes.map(vector),
+        tile: vec2(real(width / f64::from(GRID[0])), real(height / f64::from(GRID[1]))),
+        masks: int(output),
+        slices: vec2(real(start), real((libm::log2(farthest) - start) / f64::from(GRID[2]))),
+        words: int(words),
+    });
+    for sphere in spheres {
+        // Wider than any rounding of a position or of a wall.
+        let padded =
+            sphere.map(|(centre, radius)| vector(centre).extend(real(radius * 1.001 + centre.length() * 1e-4)));
+        store.push(padded.unwrap_or(vec4(0.0, 0.0, 0.0, 1e30)));
+    }
+    store.features.clustered = true;
+    store.jobs.push(Job { kind: JobKind::BinLights, record: row.get(), count, output, rows: 0..count / 4 });
+    store.flush_jobs();
+    Some(row)
+}

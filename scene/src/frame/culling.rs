@@ -1,0 +1,28 @@
+//! The passes that give each draw its status.
+
+use shared_math::pipeline::cull::{Culling, OCCLUSION_CELL};
+use shared_math::prelude::*;
+
+use super::store::{Store, int};
+use super::{JobKind, Pass, Plan, Tally, pyramid, views};
+
+/// Drawing the occluders a second time pays only if there is much that they might hide.
+fn is_occlusion_worthwhile(plan: Plan, tally: Tally) -> bool {
+    let samples = plan.size[0] as usize * plan.size[1] as usize * plan.samples;
+    tally.small_draws >= 32 && tally.solid + tally.blended - tally.occluding >= (samples / 16).max(4 * tally.occluding)
+}
+
+/// Returns the handle of the statuses, if there is any draw.
+pub(super) fn build(plan: Plan, tally: Tally, store: &mut Store) -> Option<Int<f32>> {
+    let count = Some(plan.scene.contents.instances.all().len()).filter(|&count| count > 0)?;
+    let mut culling = Culling { view: store.push(views::whole_picture(plan)), count: int(count), occluders: int(0) };
+    if tally.occluding > 0 && plan.scene.settings.culling.occlusion.unwrap_or(is_occlusion_worthwhile(plan, tally)) {
+        let (regions, cells) =
+            (views::picture_regions(plan, None, store), plan.size.map(|side| side.div_ceil(OCCLUSION_CELL as u32)));
+        culling.occluders = pyramid::build(cells, JobKind::Shrink, store, |output| Pass::Occluders { regions, output });
+    }
+    let record = store.push(culling);
+    let statuses = store.compute(JobKind::Cull, record, count, count.div_ceil(4));
+    store.flush_jobs();
+    Some(statuses)
+}

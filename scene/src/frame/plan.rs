@@ -1,0 +1,142 @@
+//! Putting a frame together, pass by pass.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use shared_math::layered::lobes;
+use shared_math::number::Value;
+use shared_math::records::{Features, Header};
+use shared_math::tonemap::Display;
+
+use super::cascades::Casters;
+use super::pool::Pool;
+use super::store::{Store, int};
+use super::{Frame, backdrop, cascades, clusters, culling, draws, lighting, post, spots, views};
+use crate::area_table::AREA_TABLE;
+use crate::bounds::Bounds;
+use crate::settings::Exposure;
+use crate::world::Scene;
+
+/// What to draw differently from the scene's own settings.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Adjustments {
+    /// The exposure in stops, which a scene that says `"auto"` needs.
+    pub exposure: Option<f64>,
+    /// Draws a cheap, small picture with a transparent background, to meter exposure from.
+    pub draft: bool,
+    /// Leaves out all that comes after the lit picture.
+    pub without_post: bool,
+    /// Gives scene light, whatever display the scene is for.
+    pub linear: bool,
+    /// The column and row of a pixel to trace.
+    pub probe: Option<[u32; 2]>,
+}
+
+/// The longer side of a draft, and the edge of its shadow maps.
+const DRAFT_SIZE: u32 = 128;
+
+/// A scene, and the size and quality at which to draw it.
+#[derive(Clone, Copy)]
+pub(super) struct Plan<'a> {
+    pub scene: &'a Scene,
+    /// Around all that is shown.
+    pub bounds: Bounds,
+    pub size: [u32; 2],
+    pub samples: usize,
+    pub shadow_map_size: u32,
+    /// A factor.
+    pub exposure: f64,
+    pub adjustments: Adjustments,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(scene: &'a Scene, adjustments: Adjustments) -> Self {
+        let image = &scene.settings.image;
+        let own_stops = if let Exposure::Stops(stops) = image.exposure { stops } else { 0.0 };
+        let plan = Self {
+            scene,
+            bounds: scene.contents.bounds(),
+            size: image.size,
+            samples: image.samples,
+            shadow_map_size: scene.settings.shadows.map_size,
+            exposure: libm::exp2(adjustments.exposure.unwrap_or(own_stops)),
+            adjustments,
+        };
+        let size = image.size.map(|side| (side * DRAFT_SIZE).div_ceil(image.size[0].max(image.size[1])));
+        if adjustments.draft { Self { size, samples: 1, shadow_map_size: 2 * DRAFT_SIZE, ..plan } } else { plan }
+    }
+
+    fn features(self) -> Features {
+        let image = &self.scene.settings.image;
+        Features {
+            samples: self.samples,
+            half_float: image.half_float,
+            tonemap: image.tonemap,
+            display: if self.adjustments.linear || image.view.is_some() { Display::Sdr } else { image.display },
+            channel: image.view,
+            probe: self.adjustments.probe.is_some(),
+            ..Features::default()
+        }
+    }
+
+    pub fn has_post(self) -> bool {
+        self.scene.settings.image.is_lit() && !self.adjustments.without_post && !self.adjustments.draft
+    }
+
+    pub fn build(self, previous: Frame) -> Frame {
+        let (scene, Frame { mut records, draws: mut draw_rows, rows, texels, .. }) = (self.scene, previous);
+        records.clear();
+        let (rows, texels) = (Pool::after(rows), Pool::after(texels));
+        let store = &mut Store { records, rows, texels, features: self.features(), ..Store::default() };
+        store.push(Header::<f32>::zeroed());
+
+        let casters = Casters::new(scene);
+        let (triangles, id_table) = draws::build(self, casters.as_ref(), &mut draw_rows, store);
+        store.flush_jobs();
+        let statuses = culling::build(self, triangles, store);
+        let mut header = Header { id_table: int(id_table), ..self.lighting(casters.as_ref(), store) };
+        let regions = views::picture_regions(self, statuses, store);
+        if store.features.lobes & lobes::TRANSMISSION != 0 && scene.settings.image.is_lit() {
+            header.backdrop = backdrop::build(self.size, &regions, store);
+        }
+        post::build(self, regions, store);
+        store.replace(0, header);
+
+        let Store { records, rows, texels, programs, passes, features, .. } = std::mem::take(store);
+        let ids = Vec::from_iter(programs.iter().map(|program| program.id));
+        Frame {
+            size: self.size,
+            features: Features { programs: BuildHasherDefault::<DefaultHasher>::new().hash_one(ids), ..features },
+            records,
+            draws: draw_rows,
+            draw_count: scene.contents.instances.all().len(),
+            triangles,
+            statuses: statuses.map(|handle| handle.get() as usize),
+            rows: rows.entries,
+            texels: texels.entries,
+            shadow_map_size: self.shadow_map_size.max(spots::layer_side(self)),
+            programs,
+            passes,
+            probe: self.adjustments.probe,
+        }
+    }
+
+    /// Appends all that shading reads, and returns a header that locates it.
+    fn lighting(self, casters: Option<&Casters>, store: &mut Store) -> Header<f32> {
+        let shadows = casters.and_then(|casters| cascades::build(self, casters, store));
+        let lights = lighting::lights(self, &spots::build(self, store), store);
+        let needs_albedos = store.features.lobes & (lobes::SHEEN | lobes::MULTISCATTER) != 0;
+        Header {
+            camera: store.push(views::camera_record(self)),
+            environment: lighting::environment(self, store),
+            lights,
+            light_count: int(self.scene.lights.all.len()),
+            shadows: shadows.unwrap_or(int(0)),
+            exposure: self.exposure as f32,
+            probe: self.adjustments.probe.unwrap_or_default().map(|at| int(at as usize)),
+            albedos: if needs_albedos { store.rows_handle(crate::albedo_table()) } else { int(0) },
+            clusters: clusters::build(self, store).unwrap_or(int(0)),
+            area_table: if store.features.area_lights { store.rows_handle(&AREA_TABLE) } else { int(0) },
+            ..Header::zeroed()
+        }
+    }
+}

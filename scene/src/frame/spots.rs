@@ -1,0 +1,66 @@
+//! Deciding where the spots' shadow maps go: in squares of one layer, four to a line.
+
+use glam::{DVec3, DVec4};
+use shared_math::cascade::MARGIN;
+use shared_math::pipeline::raster::SUBPIXELS;
+use shared_math::prelude::*;
+use shared_math::records::draw_flags;
+use shared_math::shadow::SpotShadow;
+
+use super::store::{Store, int, real, vector};
+use super::{Pass, Plan, views};
+use crate::settings::LightSettings;
+
+const PER_LINE: u32 = 4;
+/// Squares start at multiples of this, so that no tile of the CPU path is in two.
+const ALIGNMENT: u32 = 64;
+/// A perspective map cannot reach 90 degrees from its axis. Beyond this nothing is shadowed.
+const WIDEST_DEGREES: f64 = 80.0;
+
+fn square_side(plan: Plan) -> u32 {
+    (plan.shadow_map_size / 4).clamp(256, 1024)
+}
+
+/// The edge that a layer needs to hold every square.
+pub(super) fn layer_side(plan: Plan) -> u32 {
+    if plan.scene.lights.spots.is_empty() { 0 } else { PER_LINE * square_side(plan).next_multiple_of(ALIGNMENT) }
+}
+
+/// Appends the records and the pass, and returns the row of each shadowing spot's record.
+pub(super) fn build(plan: Plan, store: &mut Store) -> Vec<Int<f32>> {
+    let (lights, side) = (&plan.scene.lights, square_side(plan));
+    if lights.spots.is_empty() || plan.bounds.is_empty() {
+        return Vec::new();
+    }
+    (store.features.pcf, store.features.spot_shadows) = (plan.scene.settings.shadows.pcf, true);
+    let layer = store.passes.iter().filter(|pass| matches!(pass, Pass::ShadowMap { .. })).count();
+    let (mut rows, mut regions) = (Vec::new(), Vec::new());
+    for (square, &index) in (0..).zip(&lights.spots) {
+        let origin = [square % PER_LINE, square / PER_LINE].map(|step| step * side.next_multiple_of(ALIGNMENT));
+        let (record, projection) = aim(plan, &lights.all[index], origin, side);
+        rows.push(store.push(SpotShadow { layer: int(layer), ..record }));
+        regions.extend(views::shadow_regions(views::projection(projection), origin, side, store));
+    }
+    store.passes.push(Pass::ShadowMap { layer, casters: draw_flags::SHADOWS_SPOTS, regions });
+    rows
+}
+
+fn aim(plan: Plan, spot: &LightSettings, origin: [u32; 2], side: u32) -> (SpotShadow<f32>, [DVec4; 4]) {
+    let across = spot.direction.cross(DVec3::Y).try_normalize().unwrap_or(DVec3::X);
+    let (axes, half) = ([across, spot.direction.cross(across), spot.direction], f64::from(side) / 2.0);
+    let scale = (half - f64::from(MARGIN)) / libm::tan(spot.light.cone[1].min(WIDEST_DEGREES.to_radians()));
+    let farthest = spot.position.distance(plan.bounds.centre()) + plan.bounds.radius();
+    let near = (1e-4 * farthest).clamp(1e-9, 0.01);
+    let (centre, position) = (origin.map(|at| f64::from(at) + half), spot.position - plan.scene.camera.position);
+    let [x, y, w] = axes.map(|axis| axis.extend(-axis.dot(position)));
+    let record = SpotShadow {
+        axes: axes.map(vector),
+        centre: centre.map(real).into(),
+        scale: real(scale),
+        reach: real(half - 3.5),
+        near: real(near),
+        layer: int(0),
+    };
+    let subpixels = f64::from(SUBPIXELS);
+    (record, [(x * scale + w * centre[0]) * subpixels, (y * scale + w * centre[1]) * subpixels, DVec4::W * near, w])
+}

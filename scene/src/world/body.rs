@@ -1,0 +1,149 @@
+//! What an object is made of, wherever it is put. Its clones share one.
+
+use std::sync::Arc;
+
+use glam::DAffine3;
+
+use crate::Blob;
+use crate::bounds::Bounds;
+use crate::camera::ModelCamera;
+use crate::error::Fault;
+use crate::limits;
+use crate::model::{Light, Material, Mesh, Topology};
+use crate::settings::{EmitterSettings, Line, Lod};
+
+#[derive(Clone, Debug)]
+pub struct Body {
+    /// For messages.
+    pub label: String,
+    pub name: Option<String>,
+    /// The path of its model, as the scene spells it.
+    pub model: Option<String>,
+    pub shadows: bool,
+    pub lod: Lod,
+    pub cull_distance: Option<f64>,
+    pub materials: Vec<Material>,
+    pub primitives: Vec<Primitive>,
+    /// Each placed copy of a primitive.
+    pub parts: Vec<(usize, DAffine3)>,
+    pub lights: Vec<(Light, DAffine3)>,
+    pub cameras: Vec<ModelCamera>,
+    pub cost: Cost,
+}
+
+/// What counts against the limits.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cost {
+    pub triangles: u64,
+    pub parts: u64,
+    /// Of the vertices that a frame computes, which unlike stored ones are not shared between copies.
+    pub deformed_bytes: u64,
+}
+
+impl Cost {
+    /// The sum, if it is within the limits.
+    pub fn plus(self, other: Self) -> Result<Self, Fault> {
+        let sum = Self {
+            triangles: self.triangles.saturating_add(other.triangles),
+            parts: self.parts.saturating_add(other.parts),
+            deformed_bytes: self.deformed_bytes.saturating_add(other.deformed_bytes),
+        };
+        limits::check(sum.deformed_bytes, limits::DEFORMED_BYTES, "bytes of posed or widened vertices")?;
+        limits::check(sum.triangles, limits::TRIANGLES, "triangles")?;
+        limits::check(sum.parts, limits::DRAWS, "placed primitives").map(|()| sum)
+    }
+}
+
+/// One level of detail of a mesh, with a material and a posture. Its indices are its body's, or its scene's.
+#[derive(Clone, Debug)]
+pub struct Primitive {
+    pub mesh: Arc<Mesh>,
+    pub corners: Blob,
+    pub material: usize,
+    pub vertices: Vertices,
+    pub bounds: Bounds,
+    pub level: usize,
+    /// The primitives of the further levels.
+    pub coarser: Vec<usize>,
+    pub object: usize,
+}
+
+impl Primitive {
+    pub fn new(mesh: Arc<Mesh>, material: usize, vertices: Vertices) -> Self {
+        let corners = if mesh.topology == Topology::Triangles { mesh.corners.clone() } else { mesh.ribbon_corners() };
+        let bounds = match &vertices {
+            Vertices::Posed(posture) => crate::frame::posed_bounds(&mesh, posture),
+            _ => mesh.bounds,
+        };
+        Self { mesh, corners, material, vertices, bounds, level: 0, coarser: Vec::new(), object: 0 }
+    }
+
+    pub fn triangle_count(&self) -> usize {
+        self.corners.len() / 4
+    }
+
+    pub fn is_sprites(&self) -> bool {
+        matches!(self.vertices, Vertices::Particles(_) | Vertices::Lines(_))
+    }
+}
+
+/// Where a primitive's vertices come from.
+#[derive(Clone, Debug)]
+pub enum Vertices {
+    Stored,
+    Posed(Posture),
+    /// Those of the first level.
+    Shared,
+    Particles(Box<EmitterSettings>),
+    Lines(Arc<[Line]>),
+}
+
+/// How a mesh is morphed and skinned.
+#[derive(Clone, Debug)]
+pub struct Posture {
+    pub weights: Vec<f32>,
+    /// Empty without a skin.
+    pub joints: Arc<[DAffine3]>,
+    /// The index of its skin, and what takes a joint's matrix from the model's space to that of `joints`.
+    pub skin: Option<(usize, DAffine3)>,
+}
+
+impl Body {
+    pub fn empty(label: String) -> Self {
+        Self {
+            label,
+            name: None,
+            model: None,
+            shadows: true,
+            lod: Lod::NONE,
+            cull_distance: None,
+            materials: Vec::new(),
+            primitives: Vec::new(),
+            parts: Vec::new(),
+            lights: Vec::new(),
+            cameras: Vec::new(),
+            cost: Cost::default(),
+        }
+    }
+
+    /// Counts so many copies of a mesh, and the vertices that are computed for them.
+    pub fn charge(&mut self, mesh: &Mesh, copies: u64, vertices: u64) -> Result<(), Fault> {
+        let each = if mesh.topology == Topology::Triangles { mesh.count } else { 2 * mesh.count };
+        let deformed_bytes = vertices.saturating_mul(16 * mesh.layout.stride as u64);
+        self.cost =
+            self.cost.plus(Cost { triangles: copies.saturating_mul(each as u64), parts: copies, deformed_bytes })?;
+        Ok(())
+    }
+
+    /// Adds a primitive with its further levels, and returns the index of the first.
+    pub fn add_levels(&mut self, first: Primitive) -> Result<usize, Fault> {
+        let levels = if first.mesh.topology == Topology::Triangles { self.lod.levels } else { 1 };
+        let index = self.primitives.len();
+        self.primitives.push(Primitive { coarser: (index + 1..index + levels).collect(), ..first.clone() });
+        for level in 1..levels {
+            let corners = first.mesh.corners_at(level)?;
+            self.primitives.push(Primitive { corners, level, vertices: Vertices::Shared, ..first.clone() });
+        }
+        Ok(index)
+    }
+}

@@ -1,0 +1,66 @@
+//! A scene's lights, its own and its models', and which of them cast shadows.
+
+use glam::DVec3;
+
+use super::contents::Contents;
+use crate::error::Fault;
+use crate::limits;
+use crate::model::LightKind;
+use crate::settings::{LightSettings, Settings};
+
+#[derive(Clone, Debug, Default)]
+pub struct Lights {
+    /// The scene's own, and then those of each shown object.
+    pub all: Vec<LightSettings>,
+    /// The index of the light that has the cascades.
+    pub sun: Option<usize>,
+    /// The indices of the spots that have a shadow map.
+    pub spots: Vec<usize>,
+}
+
+impl Lights {
+    /// Hidden objects count against the limits, so that showing one cannot fail.
+    pub fn gather(settings: &Settings, contents: &Contents) -> Result<Self, Fault> {
+        let (mut all, mut counts) = (settings.lights.clone(), [0; LightKind::ALL.len()]);
+        all.iter().for_each(|own| counts[own.light.kind as usize] += 1);
+        for (_, object) in contents.objects.iter() {
+            for &(light, local) in &object.body.lights {
+                let transform = object.transform * local;
+                let (position, direction) =
+                    (transform.translation, (-transform.matrix3.z_axis).normalize_or(DVec3::NEG_Z));
+                all.extend((!object.hidden).then_some(LightSettings { light, position, direction, shadows: None }));
+                counts[light.kind as usize] += 1;
+            }
+        }
+        let [directional, points, spots, areas]: [u64; 4] = counts;
+        limits::check(directional, limits::DIRECTIONAL_LIGHTS, "directional lights")?;
+        limits::check(points + spots, limits::LOCAL_LIGHTS, "point and spot lights")?;
+        limits::check(areas, limits::AREA_LIGHTS, "area lights")?;
+
+        let with = |kind, shadows| {
+            let lights = all.iter().enumerate().filter(|_| settings.shadows.enabled);
+            lights.filter(move |(_, own)| own.light.kind == kind && own.shadows == shadows).map(|(index, _)| index)
+        };
+        let sun = with(LightKind::Directional, Some(true)).chain(with(LightKind::Directional, None)).next();
+        let spots = with(LightKind::Spot, Some(true)).take(limits::SHADOWING_SPOTS).collect();
+        Ok(Self { all, sun, spots })
+    }
+
+    /// One for each light that asks for shadows in vain.
+    pub fn warnings(&self, settings: &Settings) -> impl Iterator<Item = String> {
+        let is_denied = |&(index, own): &(usize, &LightSettings)| {
+            settings.shadows.enabled
+                && own.shadows == Some(true)
+                && self.sun != Some(index)
+                && !self.spots.contains(&index)
+        };
+        self.all.iter().enumerate().filter(is_denied).map(|(index, own)| {
+            let reason = match own.light.kind {
+                LightKind::Directional => "only one directional light can".into(),
+                LightKind::Spot => format!("only {} spots can", limits::SHADOWING_SPOTS),
+                _ => "only directional lights and spots can".into(),
+            };
+            format!("light {index} casts no shadows; {reason}")
+        })
+    }
+}

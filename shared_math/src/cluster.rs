@@ -1,0 +1,127 @@
+//! Binning lights into the cells of the view: 16 by 9 tiles, in 24 slices of exponential depth.
+//!
+//! A cluster is a bit for each light, so that it has room for them all and keeps their order. A light that is left out
+//! would have added nothing, so binning never changes a picture. The first and the last slice have no end.
+
+use crate::color::NUDGE;
+use crate::elementary::{binary_log, divide, inverse_root, power_of_two};
+use crate::number::{MAX_LANES, for_each_bit, word_in_rows};
+use crate::prelude::*;
+use crate::records::Bindings;
+
+/// Cells across, down and in depth.
+pub const GRID: [i32; 3] = [16, 9, 24];
+/// The cluster of whatever lies beside the view. It has every light.
+const OUTSIDE: i32 = GRID[0] * GRID[1] * GRID[2];
+/// How many masks there are: whole packets, so that a packet's lanes all test one light.
+pub const CLUSTERS: i32 = OUTSIDE + MAX_LANES as i32;
+
+/// The grid. Each light's bounding sphere follows it, as a centre along `axes` and a radius.
+#[derive(Clone, Copy, Value)]
+pub struct Clusters<F: Real> {
+    /// The camera's unit vectors to the right, downwards and forwards.
+    pub axes: [Vec3<F>; 3],
+    /// The width and height of a tile, at a depth of 1 in perspective.
+    pub tile: Vec2<F>,
+    /// The handle of the masks.
+    pub masks: Int<F>,
+    /// The binary logarithm of the depth where the slices start, and its step from one to the next.
+    pub slices: Vec2<F>,
+    /// Words in a mask.
+    pub words: Int<F>,
+}
+
+/// The index of the cluster that holds a camera-relative point.
+#[kernel(named)]
+pub fn cluster_of<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>) -> Int<F> {
+    let grid: Clusters<Uniform<F>> = bindings.record::<F, _>(bindings.header::<F>().clusters);
+    let local = position.through(each(|axis| Vec3::splat(grid.axes[axis])));
+    let scale = when_uniform(bindings.camera::<F>().perspective, F::from(1.0), || local.z.at_least(1e-30).inverse());
+    let cells = [
+        local.x * scale * F::splat(grid.tile.x.inverse()) + GRID[0] as f32 / 2.0,
+        local.y * scale * F::splat(grid.tile.y.inverse()) + GRID[1] as f32 / 2.0,
+        (binary_log(local.z) - F::splat(grid.slices.x)) * F::splat(grid.slices.y.inverse()),
+    ];
+    let [x, y, z] = each(|axis| (cells[axis] + NUDGE).floor().to_int());
+    let is_inside = x.greater(-1) & x.less(GRID[0]) & y.greater(-1) & y.less(GRID[1]);
+    is_inside.select((z.within(0, GRID[2] - 1) * GRID[1] + y) * GRID[0] + x, OUTSIDE.into())
+}
+
+/// Writes item `index` of the masks of the [`Clusters`] at `row`: one word of one cluster.
+#[kernel]
+pub fn bin_lights<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    row: Int<Uniform<F>>,
+    target: Target<'_, F>,
+    index: Int<F>,
+) {
+    let (grid, count): (Clusters<Uniform<F>>, _) = (bindings.record::<F, _>(row), bindings.header::<F>().light_count);
+    let (word, cluster) = divide(index, CLUSTERS.into());
+    let (slice, tile) = divide(cluster, (GRID[0] * GRID[1]).into());
+    let (line, column) = divide(tile, GRID[0].into());
+    let walls = walls(grid, bindings.camera::<F>().perspective, [column, line, slice]);
+    let bits = repeat(32.into(), Int::from(0), |step, bits| {
+        let light = word * 32 + Int::splat(Int::from(31) - step);
+        let sphere =
+            read(bindings.records, Int::splat(row + Clusters::<F>::ROWS) + light.at_most(Int::splat(count - 1)));
+        bits << 1 | (light.less(Int::splat(count)) & touches(&walls, sphere)).then_int(1)
+    });
+    write(target, word.less(Int::splat(grid.words)), cluster * Int::splat(grid.words) + word, bits);
+}
+
+/// A cell's six planes, with unit normals that point inwards.
+#[kernel(exact)]
+fn walls<F: Real>(grid: Clusters<Uniform<F>>, perspective: Mask<Uniform<F>>, cell: [Int<F>; 3]) -> [Vec4<F>; 6] {
+    each(|wall| {
+        let (axis, is_far) = (wall / 2, wall % 2 == 1);
+        let (edge, zero) = (cell[axis].to_real() + (f32::from(is_far) - NUDGE), F::from(0.0));
+        let plane = if axis == 2 {
+            vec4(zero, zero, F::from(1.0), -power_of_two(edge * F::splat(grid.slices.y) + F::splat(grid.slices.x)))
+        } else {
+            let offset = (edge - GRID[axis] as f32 / 2.0) * F::splat(grid.tile.to_array()[axis]);
+            let (across, depth, constant) = when_uniform(perspective, (F::from(1.0), zero, -offset), || {
+                let length = inverse_root(offset.squared() + 1.0);
+                (length, -offset * length, zero)
+            });
+            if axis == 0 { vec4(across, zero, depth, constant) } else { vec4(zero, across, depth, constant) }
+        };
+        let is_last = if axis == 2 { cell[2].equals(if is_far { GRID[2] - 1 } else { 0 }) } else { Mask::from(false) };
+        let is_open = is_last | cell[2].equals(GRID[2]);
+        is_open.select(Vec4::all(0.0), if is_far { -plane } else { plane })
+    })
+}
+
+#[kernel(exact)]
+fn touches<F: Real>(walls: &[Vec4<F>; 6], sphere: Vec4<F>) -> Mask<F> {
+    let mut least = walls[0].at(sphere.xyz());
+    for wall in &walls[1..] {
+        least = least.at_most(wall.at(sphere.xyz()));
+    }
+    (least + sphere.w).greater_eq(0.0)
+}
+
+/// Passes `state` through `body(light, lanes, state)` for each of `count` lights from `first` that may reach a point.
+#[kernel]
+pub fn for_each_light<F: Real, V: Value<F>>(
+    bindings: &Bindings<'_, F::Memory>,
+    active: Mask<F>,
+    position: Vec3<F>,
+    [first, count]: [Int<Uniform<F>>; 2],
+    state: V,
+    mut body: impl FnMut(Int<Uniform<F>>, Mask<F>, V) -> V,
+) -> V {
+    let (grid, end): (Clusters<Uniform<F>>, _) =
+        (bindings.record::<F, _>(bindings.header::<F>().clusters), first + count);
+    let cluster = if bindings.features.clustered { cluster_of(bindings, position) } else { Int::from(0) };
+    for_each_distinct(active, cluster, state, |cluster, lanes| {
+        repeat(((end + 31) >> 5) - (first >> 5), state, |step, state| {
+            let (word, masks) = ((first >> 5) + step, F::entry(bindings.rows, grid.masks));
+            let bits = match bindings.features.clustered {
+                true => word_in_rows::<Uniform<F>>(masks, cluster * grid.words + word),
+                false => Int::from(-1),
+            };
+            let range = [(first - word * 32).at_least(0), (end - word * 32).at_most(32)];
+            for_each_bit(bits, range, state, |bit, state| body(word * 32 + bit, lanes, state))
+        })
+    })
+}
