@@ -7,6 +7,7 @@ use scene::frame::{Adjustments, Frame, Wanted};
 use serde::Serialize;
 use shared_math::pipeline::trace::{LAYER_SLOTS, Note, SLOTS, Steps, slot_rows};
 use shared_math::prelude::*;
+use shared_math::screen::effects;
 use shared_math::tonemap::Display;
 
 use crate::{Error, Renderer, Scene};
@@ -117,11 +118,18 @@ fn fragment(scene: &Scene, frame: &Frame, trace: &[i32], slot: i32) -> Option<Ve
         let added: Vec3<f32> = read::<f32, _>(trace, lights + index);
         (format!("light {index} ({kind})"), color(added).filter(|_| shows_all || added != Vec3::all(0.0)))
     });
+    let (gathered, has) = (steps.gathered, |effect: i32| frame.features.gathers & effect != 0);
+    let rgba = |value: Vec4<f32>| Some(Reading::Real(value.to_array().into()));
     let after_lights = [
+        ("ssao", real(1.0 - gathered.hidden).filter(|_| has(effects::SSAO))),
+        ("ssgi", color(gathered.bounce).filter(|_| has(effects::SSGI))),
+        ("ray reflections", rgba(gathered.reflections[0]).filter(|_| has(effects::RAYS))),
+        ("ssr", rgba(gathered.reflections[1]).filter(|_| has(effects::SSR))),
         ("ambient diffuse", color(steps.terms.ambient.diffuse)),
         ("ambient specular", color(steps.terms.ambient.specular)),
         ("refracted", color(steps.terms.refracted).filter(|_| steps.layered.layers.transmission > 0.0)),
         ("radiance", color(steps.terms.total().xyz())),
+        ("fog", rgba(steps.fog).filter(|_| frame.features.fog.is_some())),
         ("weight", real(note.weight)),
     ];
     let owned = |(name, reading): (&str, _)| (name.to_owned(), reading);

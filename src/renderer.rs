@@ -9,7 +9,7 @@ use shared_math::records::Channel;
 use shared_math::tonemap::Display;
 
 use crate::gpu::Gpu;
-use crate::{Error, Picture, Pixels, Scene, SimdLevel, exposure};
+use crate::{Error, Picture, Pixels, Scene, SimdLevel, Tolerance, exposure};
 
 /// Which path draws.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -90,6 +90,26 @@ impl Renderer {
     /// Why [`Backend::Auto`] came down to the CPU path, if it did.
     pub fn fallback_reason(&self) -> Option<&str> {
         self.fallback_reason.as_deref()
+    }
+
+    /// What of the last picture was not drawn as its scene asks.
+    pub fn warnings(&self) -> Vec<String> {
+        let path = if self.gpu.is_some() { "this adapter" } else { "the CPU path" };
+        let lacks_rays = self.frame.traced.is_some() && !self.canvas.hardware_rays;
+        Vec::from_iter(
+            lacks_rays.then(|| {
+                format!("`ray_reflections.hardware`: {path} has no ray queries, so the shared traversal is used")
+            }),
+        )
+    }
+
+    /// How far the GPU path may be from the CPU path in the last picture.
+    pub(crate) fn tolerance(&self) -> Tolerance {
+        match self.frame.is_marched() {
+            _ if self.canvas.hardware_rays => Tolerance::Driver,
+            true => Tolerance::Marched,
+            false => Tolerance::Parity,
+        }
     }
 
     /// Draws a scene for its `image.display`: as bytes with straight alpha, as premultiplied floats if that is

@@ -21,7 +21,7 @@ FAULTS = [
     ("pipeline/surface", "F::splat(material.metallic)", 0.9, "steel", "metallic"),
     ("pipeline/surface", "metallic_roughness.y", 1.1, "tiles", "roughness"),
     ("pipeline/surface", "bump.y", -1.0, "tiles", "normal"),
-    ("pipeline/surface", "F::splat(point.material.alpha_cutoff)", 1.3, "lattice", "visibility"),
+    ("pipeline/surface", "F::splat(self.material.alpha_cutoff)", 1.3, "lattice", "visibility"),
     # The level also decides the lattice's alpha test, which comes before the floor behind it is shaded.
     ("texture", "binary_log(width_squared)", 1.5, "tiles", "visibility"),
     ("texture", "srgb_decode_byte(byte)", 0.98, "tiles", "base colour"),

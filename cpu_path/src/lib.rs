@@ -111,10 +111,10 @@ impl CpuRenderer {
                     regions.iter().for_each(|region| occluders::draw(context, &mut self.bins[0], region, plane));
                     canvas.record("culling", start.elapsed());
                 }
-                Pass::Backdrop { regions, .. } => {
+                Pass::Backdrop { regions, needs, .. } => {
                     for region in regions {
                         let images = Images { linear: plane, ..Images::default() };
-                        picture::draw(context, &mut self.bins, [draw_flags::BACKDROP, 0], region, images);
+                        picture::draw(context, &mut self.bins, [*needs, 0], region, images);
                     }
                     canvas.record("backdrop", start.elapsed());
                 }

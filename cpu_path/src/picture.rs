@@ -87,7 +87,8 @@ impl Tiles<'_, '_> {
         context.simd.run(Rasterize { context, view_row, place, bins, samples, keep: self.keep, specks, visibility });
         workspace.layers.gather(context.bindings.record::<f32, _>(view_row.into()), self.blended, place);
         let rasterized = Instant::now();
-        let uniform = !features.skybox && workspace.layers.is_empty() && self.opaque.is_empty_at(place);
+        let uniform =
+            !features.skybox && features.fog.is_none() && workspace.layers.is_empty() && self.opaque.is_empty_at(place);
         context.simd.run(Shade { context, place, uniform, wants_bytes: !self.bytes.is_empty(), workspace });
         let shaded = Instant::now();
         self.output(place, uniform, workspace);

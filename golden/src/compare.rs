@@ -8,6 +8,7 @@ use crate::picture::{Pair, Picture};
 
 /// The parity contract.
 const OVER_ONE_SHARE: f64 = 0.0001;
+const MARCHED_OVER_ONE_SHARE: f64 = 0.001;
 const OVER_ONE_ALWAYS_ALLOWED: u64 = 8;
 const DIFFERING_SHARE: f64 = 0.02;
 const WINDOW: usize = 32;
@@ -24,6 +25,8 @@ pub enum Tolerance {
     Exact,
     /// By no more than the GPU path may differ from the CPU path.
     Parity,
+    /// Like that, with marched or traced effects: ten times as many pixels may be off by more than one level.
+    Marched,
     /// By no more than a change of driver moves another engine's pictures.
     Driver,
 }
@@ -111,7 +114,7 @@ pub fn compare(
     };
     let is_bytes = matches!(pair, Pair::Bytes(_));
     match (tolerance, &pair) {
-        (Tolerance::Parity, Pair::Bytes([expected, actual])) if comparison.differing > 0 => {
+        (Tolerance::Parity | Tolerance::Marched, Pair::Bytes([expected, actual])) if comparison.differing > 0 => {
             comparison.bias = worst_bias(expected, actual, width, counts);
         }
         (Tolerance::Driver, _) => {
@@ -186,7 +189,8 @@ impl Comparison {
     fn broken_bounds(&self, tolerance: Tolerance, is_bytes: bool) -> Vec<String> {
         let Self { pixels, differing, over_one, max, bias, .. } = *self;
         let percent = 100.0 * differing as f64 / pixels.max(1) as f64;
-        let allowed = ((pixels as f64 * OVER_ONE_SHARE) as u64).max(if is_bytes { OVER_ONE_ALWAYS_ALLOWED } else { 0 });
+        let share = if tolerance == Tolerance::Marched { MARCHED_OVER_ONE_SHARE } else { OVER_ONE_SHARE };
+        let allowed = ((pixels as f64 * share) as u64).max(if is_bytes { OVER_ONE_ALWAYS_ALLOWED } else { 0 });
         let (unit, step) = if is_bytes { (" of 255", "one level") } else { ("", "1%") };
         let bounds = match tolerance {
             Tolerance::Exact => vec![(
@@ -202,7 +206,7 @@ impl Comparison {
                     (max >= f32::MAX.into(), "only one of them has a NaN or an infinity in some pixel".into()),
                 ]
             }
-            Tolerance::Parity => vec![
+            Tolerance::Parity | Tolerance::Marched => vec![
                 (
                     over_one > allowed,
                     format!(

@@ -67,9 +67,18 @@ pub fn adapters() -> Vec<AdapterDescription> {
     enumerate().iter().map(describe).collect()
 }
 
+const RAY_QUERIES: wgpu::Features = wgpu::Features::EXPERIMENTAL_RAY_QUERY;
+
+#[allow(unsafe_code, reason = "wgpu has no other way to its ray queries")]
+fn consent() -> wgpu::ExperimentalFeatures {
+    // SAFETY: this only accepts that wgpu's own handling of them may have bugs. Their inputs are checked meshes.
+    unsafe { wgpu::ExperimentalFeatures::enabled() }
+}
+
 pub struct Gpu {
     pub description: AdapterDescription,
     pub rasterizes_by_compute: bool,
+    adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     /// The first error since the last check; wgpu would otherwise panic on it.
@@ -78,14 +87,35 @@ pub struct Gpu {
 
 impl Gpu {
     pub fn open(choice: &AdapterChoice) -> Result<Self, GpuError> {
-        let adapter = choose(choice)?;
+        Self::request(choose(choice)?, wgpu::Features::empty())
+    }
+
+    pub fn has_ray_queries(&self) -> bool {
+        self.device.features().contains(RAY_QUERIES)
+    }
+
+    /// Another device with ray queries, if this one lacks them and its adapter does not. They are experimental in
+    /// wgpu, so no device has them until a scene asks.
+    pub fn with_ray_queries(&self) -> Result<Option<Self>, GpuError> {
+        let is_possible = !self.has_ray_queries() && self.adapter.features().contains(RAY_QUERIES);
+        is_possible.then(|| Self::request(self.adapter.clone(), RAY_QUERIES)).transpose()
+    }
+
+    fn request(adapter: wgpu::Adapter, required_features: wgpu::Features) -> Result<Self, GpuError> {
         let (description, most) = (describe(&adapter), adapter.limits());
-        let required_limits = wgpu::Limits {
+        let mut required_limits = wgpu::Limits {
             max_storage_buffer_binding_size: most.max_storage_buffer_binding_size,
             max_buffer_size: most.max_buffer_size,
             ..wgpu::Limits::default()
         };
-        let request = adapter.request_device(&wgpu::DeviceDescriptor { required_limits, ..Default::default() });
+        let mut experimental_features = wgpu::ExperimentalFeatures::disabled();
+        if required_features.contains(RAY_QUERIES) {
+            (required_limits, experimental_features) =
+                (required_limits.using_acceleration_structure_values(most), consent());
+        }
+        let descriptor =
+            wgpu::DeviceDescriptor { required_features, required_limits, experimental_features, ..Default::default() };
+        let request = adapter.request_device(&descriptor);
         let (device, queue) = pollster::block_on(request)
             .map_err(|error| GpuError::Unavailable(format!("{description} cannot be opened: {error}")))?;
         let failure = Arc::new(Mutex::new(None));
@@ -95,7 +125,14 @@ impl Gpu {
         let (on_error, on_loss) = (report(failure.clone()), report(failure.clone()));
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| on_error(error.to_string())));
         device.set_device_lost_callback(move |_, message| on_loss(format!("the device was lost: {message}")));
-        Ok(Self { rasterizes_by_compute: rasterizes_by_compute(&description), description, device, queue, failure })
+        Ok(Self {
+            rasterizes_by_compute: rasterizes_by_compute(&description),
+            description,
+            adapter,
+            device,
+            queue,
+            failure,
+        })
     }
 
     pub fn largest_binding(&self) -> u64 {

@@ -115,6 +115,12 @@ impl<'a> Commands<'a> {
         self.resources.target(self.gpu, name, size, format)
     }
 
+    /// The acceleration structure for the adapter's ray queries, if the frame asks for them and there are any.
+    pub fn world(&mut self) -> Option<wgpu::Tlas> {
+        let traced = self.frame.traced.as_ref().filter(|_| self.gpu.has_ray_queries())?;
+        Some(self.resources.meshes.build(self.gpu, &mut self.encoder, self.frame, traced))
+    }
+
     /// Copies from a buffer, starting at one of its rows, to some rows of an entry of the pool.
     pub fn copy_into_rows(&mut self, source: (&wgpu::Buffer, usize), handle: usize, rows: Range<usize>) {
         if let Some(pool) = self.resources.pools().next() {

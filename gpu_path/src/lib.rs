@@ -13,6 +13,7 @@ mod picture;
 mod planes;
 mod pool;
 mod program;
+mod ray_queries;
 mod resources;
 
 use std::time::Instant;
@@ -97,6 +98,11 @@ impl GpuRenderer {
 
     /// How many triangles survive clipping is known only on the GPU, so a frame that overflows is drawn again.
     fn render_until_it_fits(&mut self, frame: &Frame, wanted: Wanted, canvas: &mut Canvas) -> Result<(), GpuError> {
+        if frame.traced.is_some()
+            && let Some(gpu) = self.gpu.with_ray_queries()?
+        {
+            (self.gpu, self.programs, self.resources) = (gpu, Programs::default(), Resources::default());
+        }
         self.capacities.estimate(frame, self.gpu.rasterizes_by_compute)?;
         loop {
             canvas.prepare(frame.size, wanted);
@@ -132,7 +138,7 @@ fn record(commands: &mut Commands, pass: &Pass, wanted: Wanted, canvas: &mut Can
             regions.iter().try_for_each(|region| picture::occluders(commands, region, *output))
         }
         Pass::Backdrop { regions, .. } | Pass::Picture { regions, .. } => {
-            let needs = if matches!(pass, Pass::Picture { .. }) { draw_flags::OPAQUE } else { draw_flags::BACKDROP };
+            let needs = if let Pass::Backdrop { needs, .. } = pass { *needs } else { draw_flags::OPAQUE };
             regions.iter().try_for_each(|region| picture::draw(commands, region, (needs, pass.plane()), wanted, canvas))
         }
         Pass::Filter(filter) => planes::filter(commands, filter, canvas),

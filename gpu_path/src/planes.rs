@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use scene::frame::{Canvas, Filter, Wanted};
+use scene::frame::{Canvas, Filter, FilterKind, Wanted};
 
 use crate::GpuError;
 use crate::commands::Commands;
@@ -14,8 +14,15 @@ use crate::picture::{BAND_PIXELS, into_plane, read_band, tap};
 use crate::resources::all_layers;
 
 pub fn filter(commands: &mut Commands, filter: &Filter, canvas: &mut Canvas) -> Result<(), GpuError> {
+    let world = (filter.kind == FilterKind::Rays).then(|| commands.world()).flatten();
+    let (shadow_maps, kernel) = (
+        all_layers(&commands.shadow_maps),
+        if world.is_some() { Kernel::RayQueries } else { Kernel::Filter(filter.kind) },
+    );
+    let input = world.as_ref().map_or(wgpu::BindingResource::TextureView(&shadow_maps), wgpu::Tlas::as_binding);
+    canvas.hardware_rays |= world.is_some();
     for pixels in bands(filter.size) {
-        let output = run(commands, Kernel::Filter(filter.kind), filter.record, &pixels, true);
+        let output = run(commands, (kernel, Some(&input)), filter.record, &pixels, true);
         into_plane(commands, (&output, 0), &pixels, filter.output, filter.size[0]);
         if let Some(name) = &filter.name {
             canvas.taps.extend(tap(commands, (&output, 0), &pixels, filter.size)?.map(|value| (name.clone(), value)));
@@ -26,7 +33,7 @@ pub fn filter(commands: &mut Commands, filter: &Filter, canvas: &mut Canvas) -> 
 
 pub fn present(commands: &mut Commands, record: i32, wanted: Wanted, canvas: &mut Canvas) -> Result<(), GpuError> {
     bands(commands.frame.size).try_for_each(|pixels| {
-        let output = run(commands, Kernel::Present, record, &pixels, wanted.linear);
+        let output = run(commands, (Kernel::Present, None), record, &pixels, wanted.linear);
         read_band(commands, (&output, 0), &pixels, wanted, canvas)
     })
 }
@@ -36,14 +43,19 @@ fn bands([width, height]: [u32; 2]) -> impl Iterator<Item = [Range<u32>; 2]> {
     (0..height).step_by(lines).map(move |top| [0..width, top..height.min(top + lines as u32)])
 }
 
-fn run(commands: &mut Commands, kernel: Kernel, record: i32, pixels: &[Range<u32>; 2], floats: bool) -> wgpu::Buffer {
+fn run(
+    commands: &mut Commands,
+    (kernel, input): (Kernel, Option<&wgpu::BindingResource>),
+    record: i32,
+    pixels: &[Range<u32>; 2],
+    floats: bool,
+) -> wgpu::Buffer {
     let [width, count] = pixels.each_ref().map(Range::len);
     let output = commands.buffer("output", (width * count * if floats { 20 } else { 4 }) as u64);
     let top = int(pixels[1].start as usize);
     let lines = Lines { record: record.into(), width: int(width), top, count: int(count), wants_floats: floats.into() };
-    let shadow_maps = all_layers(&commands.shadow_maps);
-    let own = [wgpu::BindingResource::TextureView(&shadow_maps), output.as_entire_binding()];
-    let bound = commands.bind(kernel, lines, &own[own.len() - kernel.slots().len()..]);
+    let own = Vec::from_iter(input.cloned().into_iter().chain([output.as_entire_binding()]));
+    let bound = commands.bind(kernel, lines, &own);
     commands.run(&bound, [width, count].map(|side| side.div_ceil(BIN as usize)));
     output
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use shared_math::custom;
-use shared_math::records::Features;
+use shared_math::records::{Features, ID_BLOCK};
 
 use crate::adapter::Gpu;
 use crate::kernels::Kernel;
@@ -36,6 +36,8 @@ pub enum Kind {
     Ids,
     DepthTarget,
     IdTarget,
+    /// What ray queries search.
+    World,
 }
 
 pub type Slot = (&'static str, Kind);
@@ -59,6 +61,7 @@ impl Kind {
                 format: if self == Self::IdTarget { ID_FORMAT } else { STORED_DEPTH_FORMAT },
                 view_dimension: wgpu::TextureViewDimension::D2Array,
             },
+            Self::World => wgpu::BindingType::AccelerationStructure { vertex_return: false },
             Self::Depths => texture(wgpu::TextureSampleType::Float { filterable: false }),
         }
     }
@@ -102,6 +105,7 @@ impl Kind {
                     2 * COORDINATE_BITS
                 )
             }
+            Self::World => format!("var #: acceleration_structure;\nconst ID_BLOCK = {ID_BLOCK}u;"),
             Self::Ids => "var #: texture_2d_array<i32>;
                 fn #_cell(x: i32, y: i32, layer: i32) -> i32 { return textureLoad(#, vec2(x, y), layer, 0).x; }"
                 .into(),
@@ -144,7 +148,9 @@ impl Variant {
             format!("@group(0) @binding({index}) {}\n{start}\n\n", kind.wgsl()).replace('#', name)
         };
         let bindings: String = self.slots().into_iter().enumerate().map(declare).collect();
+        let extensions = if self.kernel == Kernel::RayQueries { "enable wgpu_ray_query;\n" } else { "" };
         [
+            extensions,
             &bindings,
             include_str!("entries/common.wgsl"),
             &self.kernel.record(self.features, custom),

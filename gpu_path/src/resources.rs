@@ -12,6 +12,7 @@ use crate::kernels::status;
 use crate::mirror::Mirror;
 use crate::pool::Pool;
 use crate::program::{DEPTH_FORMAT, STORED_DEPTH_FORMAT};
+use crate::ray_queries::Meshes;
 use crate::{GpuError, check_limit};
 
 /// WebGPU's default limit on a storage binding.
@@ -27,6 +28,7 @@ pub struct Resources {
     textures: HashMap<&'static str, wgpu::Texture>,
     pub records: Mirror,
     pub draws: Mirror,
+    pub meshes: Meshes,
     /// The pool of rows and the pool of texels.
     pools: [Option<Pool>; 2],
 }

@@ -19,6 +19,7 @@ pub mod settings;
 mod slots;
 mod source;
 mod text;
+mod tree;
 mod world;
 
 pub use albedos::albedo_table;
@@ -30,6 +31,7 @@ pub use library::Library;
 pub use model::Summary;
 pub use slots::Runs;
 pub use source::{AssetId, AssetSource, FileSystem};
+pub use tree::Traceable;
 pub use world::{Alteration, Handle, Prefab, Scene, is_model};
 
 /// Words that are prepared once and shared by every frame that uses them.

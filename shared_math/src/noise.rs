@@ -10,6 +10,18 @@ pub fn hash<F: Real>(number: Int<F>) -> Int<F> {
     twice ^ (twice >> 16 & 0xFFFF)
 }
 
+/// Bayer's order of the pixels in each square of four by four, 0..16. A blur over any such square has every value once.
+#[kernel]
+pub fn dither<F: Real>(x: Int<F>, y: Int<F>) -> Int<F> {
+    ((x ^ y) & 1) << 3 | (y & 1) << 2 | ((x ^ y) & 2) | (y & 2) >> 1
+}
+
+/// The fraction of `index` over the golden ratio, which spreads any run of indices evenly.
+#[kernel]
+pub fn golden_fraction<F: Real>(index: Int<F>) -> F {
+    ((index * 40_503 + 9_001) & 0xFFFF).to_real() * (1.0 / 65_536.0)
+}
+
 /// A number in 0..1 that depends on `seed` and `index` alone.
 #[kernel]
 pub fn random<F: Real>(seed: Int<F>, index: Int<F>) -> F {

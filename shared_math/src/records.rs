@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use crate::custom::Program;
+use crate::fog::FogMethod;
 use crate::layered::Layers;
 use crate::number::{Memory, word_in_rows};
 use crate::prelude::*;
@@ -66,6 +67,12 @@ pub struct Features {
     pub environment_map: bool,
     /// Whether that map is also the background.
     pub skybox: bool,
+    /// The [effects](crate::screen::effects) that shading gathers.
+    pub gathers: i32,
+    /// How fog is computed, if there is any.
+    pub fog: Option<FogMethod>,
+    /// Whether the picture is the [geometry](crate::screen) that those effects read.
+    pub geometry_only: bool,
     /// Whether light is rounded to half floats.
     pub half_float: bool,
     /// The tone map.
@@ -128,6 +135,16 @@ pub enum Channel {
     Lod,
     /// How many triangles cover the pixel, once draws have been culled.
     Overdraw,
+    /// The share of the surroundings that ambient occlusion leaves.
+    Ssao,
+    /// The bounce light that arrives.
+    Ssgi,
+    /// What screen-space reflections find.
+    Ssr,
+    /// What traced reflections find.
+    RayReflections,
+    /// The light that fog adds.
+    Fog,
 }
 
 /// The first record, which locates the others.
@@ -157,6 +174,10 @@ pub struct Header<F: Real> {
     pub clusters: Int<F>,
     /// The handle of the [table](crate::area) for area lights.
     pub area_table: Int<F>,
+    /// The [`Screen`](crate::screen::Screen).
+    pub screen: Int<F>,
+    /// The [`Fog`](crate::fog::Fog).
+    pub fog: Int<F>,
 }
 
 /// Takes positions to homogeneous subpixels `x`, `y` over `w`, and to depth `z` over `w`: 1 at the near plane, and

@@ -88,7 +88,8 @@ pub struct SceneFlags {
     #[arg(long, value_name = "NAME_OR_INDEX")]
     camera: Option<String>,
     /// Show object, material, triangle, depth, uv, mip, normal, base-color, roughness, metallic, occlusion, emissive,
-    /// shadow, light-N, direct, ambient-diffuse, ambient-specular, hdr, clusters, cascades, lod or overdraw
+    /// shadow, light-N, direct, ambient-diffuse, ambient-specular, hdr, clusters, cascades, lod, overdraw,
+    /// ssao, ssgi, ssr, ray-reflections or fog
     #[arg(long, value_name = "CHANNEL")]
     view: Option<String>,
     /// Override any scene key, as in `environment.show_skybox=false`; repeats

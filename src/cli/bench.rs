@@ -36,6 +36,7 @@ pub fn run(command: &Bench, library: &Library, console: &Console) -> Result<Exit
     let start = Instant::now();
     renderer.draw(&scene, Wanted::default(), Adjustments::default())?;
     let first_frame_ms = milliseconds(start.elapsed());
+    console.warn_all(&renderer.warnings());
 
     let (mut frames, mut stages) = (Vec::new(), Vec::<(_, Vec<_>)>::new());
     for _ in console.progress("timing", 0..command.frames) {

@@ -20,6 +20,8 @@ enum Strictness {
     Exact,
     /// As near as the GPU path must be to the CPU path
     Parity,
+    /// The same, with marched or traced effects
+    Marched,
     /// As near as another engine's pictures are from one driver to the next
     Driver,
 }
@@ -54,6 +56,7 @@ pub fn run(command: &Diff, source: &dyn AssetSource, console: &Console) -> Resul
     let tolerance = match command.tolerance {
         Strictness::Exact => Tolerance::Exact,
         Strictness::Parity => Tolerance::Parity,
+        Strictness::Marched => Tolerance::Marched,
         Strictness::Driver => Tolerance::Driver,
     };
     let (a, b, are_folders) = (&command.a, &command.b, command.a.is_dir() && command.b.is_dir());

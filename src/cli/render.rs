@@ -40,7 +40,8 @@ pub fn run(command: &Render, library: &Library, console: &Console) -> Result<Exi
         }
     };
     picture.save(&command.output)?;
-    let advice = Vec::from_iter(exposure::clipping_advice(&mut renderer, &scene, &picture));
+    let mut advice = renderer.warnings();
+    advice.extend(exposure::clipping_advice(&mut renderer, &scene, &picture));
     console.warn_all(&advice);
     console.result(&serde_json::json!({
         "output": command.output.to_string_lossy(),

@@ -61,7 +61,10 @@ impl Checker<'_> {
         let mut on_gpu = None;
         match self.gpu.as_deref_mut() {
             Some(gpu) if gpu.backend() == Backend::Gpu => {
-                let check = gpu_trial.hold((&path, expected), (on_gpu.insert(gpu.render(&scene)?), None), contested)?;
+                let picture = on_gpu.insert(gpu.render(&scene)?);
+                result.warnings.extend(gpu.warnings().iter().map(|warning| format!("{}: {warning}", case.name)));
+                let trial = Trial { judge: Judge { tolerance: gpu.tolerance(), ..Judge::GPU }, ..gpu_trial };
+                let check = trial.hold((&path, expected), (picture, None), contested)?;
                 result.checks.push(Check { device: Some(gpu.device()), ..check });
             }
             Some(absent) => result.checks.push(Check::new(

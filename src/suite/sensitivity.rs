@@ -60,9 +60,10 @@ impl<'a> Sensitivity<'a> {
                     ..Finding::default()
                 });
                 finding.applies = true;
-                for (judge, catcher) in
-                    [(Judge::CPU, &mut finding.caught_by), (Judge::GPU, &mut finding.caught_on_gpu_by)]
-                {
+                for (judge, catcher) in [
+                    (Judge::CPU, &mut finding.caught_by),
+                    (Judge { tolerance: self.cpu.tolerance(), ..Judge::GPU }, &mut finding.caught_on_gpu_by),
+                ] {
                     if !compare(&golden.picture, &picture, judge.tolerance, &[]).is_ok_and(|comparison| comparison.pass)
                     {
                         catcher.get_or_insert_with(|| case.name.clone());

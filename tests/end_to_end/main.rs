@@ -13,6 +13,7 @@ mod custom;
 mod engine;
 mod extensions;
 mod fixture;
+mod fog;
 mod images;
 mod lights;
 mod materials;
@@ -22,11 +23,13 @@ mod physics;
 mod post;
 mod probe;
 mod project;
+mod rays;
 mod refusals;
 mod reports;
 mod repository;
 mod retained;
 mod rust_tests;
+mod screen;
 #[cfg(feature = "gpu")]
 mod uploads;
 mod verdicts;
@@ -98,6 +101,9 @@ fn main() -> std::process::ExitCode {
         culling::TESTS,
         lights::TESTS,
         retained::TESTS,
+        screen::TESTS,
+        fog::TESTS,
+        rays::TESTS,
         #[cfg(feature = "gpu")]
         uploads::TESTS,
         #[cfg(feature = "gpu")]

@@ -51,6 +51,7 @@ pub enum Kernel {
     Farthest,
     Pixels,
     Filter(FilterKind),
+    RayQueries,
     Present,
 }
 
@@ -87,6 +88,7 @@ impl Kernel {
                 ("list", Kind::Target),
                 ("status", Kind::Target),
             ],
+            Self::RayQueries => &[("world", Kind::World), ("output", Kind::Target)],
             Self::Farthest => &[("depths", Kind::Depths), ("output", Kind::Target)],
             Self::RasterBins { with_ids } => {
                 const ALL: [Slot; 5] = [
@@ -114,6 +116,7 @@ impl Kernel {
         match self {
             Self::RasterDepth => concat!(include_str!("../entries/vertex.wgsl"), include_str!("../entries/depth.wgsl")),
             Self::RasterIds => concat!(include_str!("../entries/vertex.wgsl"), include_str!("../entries/ids.wgsl")),
+            Self::RayQueries => concat!(include_str!("../entries/rays.wgsl"), include_str!("../entries/pixels.wgsl")),
             Self::CountBins | Self::FillBins => include_str!("../entries/shares.wgsl"),
             Self::Pixels | Self::Farthest | Self::Filter(_) | Self::Present | Self::RasterBins { .. } => {
                 include_str!("../entries/pixels.wgsl")
@@ -135,8 +138,7 @@ impl Kernel {
             }
             Self::Farthest => occluders::run_pixel(scene, any, any),
             Self::Pixels => pixels::run_pixel(scene, any, any),
-            Self::Filter(kind) => planes::run_pixel(scene, &Some(kind), any, any),
-            Self::Present => planes::run_pixel(scene, &None, any, any),
+            Self::Filter(_) | Self::RayQueries | Self::Present => planes::run_pixel(scene, &self, any, any),
             Self::RasterBins { with_ids } => bin_raster::run_pixel(scene, &with_ids, any, any),
             Self::CountBins | Self::FillBins => binning::run_share(scene, &(self == Self::FillBins), any, any),
             _ => run_item(&self, scene, any),

@@ -1,11 +1,12 @@
 //! One pixel of a filter, or of the composite.
 
-use scene::frame::FilterKind;
 use shared_math::post::present::present;
 use shared_math::prelude::*;
+use shared_math::rays::reflection::reflect_rays;
+use shared_math::wgsl::Binding;
 
 use super::pixels::store_pixel;
-use super::{F, Scene, only_if, params, store};
+use super::{F, Kernel, Scene, only_if, params, store};
 
 /// Some whole lines of a plane.
 #[derive(Clone, Copy, Value)]
@@ -18,12 +19,16 @@ pub struct Lines<F: Real> {
 }
 
 #[kernel(named)]
-pub fn run_pixel(scene: &Scene, kind: &Option<FilterKind>, column: Int<F>, row: Int<F>) {
+pub fn run_pixel(scene: &Scene, kernel: &Kernel, column: Int<F>, row: Int<F>) {
     let lines: Lines<F> = params();
     let (index, pixel) = (row * lines.width + column, [column, lines.top + row]);
-    only_if(column.less(lines.width) & row.less(lines.count), || match kind {
-        Some(kind) => store("output", index * 4, kind.run::<F>(scene, lines.record, pixel)),
-        None => {
+    only_if(column.less(lines.width) & row.less(lines.count), || match kernel {
+        Kernel::Filter(kind) => store("output", index * 4, kind.run::<F>(scene, lines.record, pixel)),
+        Kernel::RayQueries => {
+            let cast = |_, ray, _| Binding::named("world").cast(ray);
+            store("output", index * 4, reflect_rays::<F>(scene, lines.record, pixel, cast));
+        }
+        _ => {
             let place = (index, lines.width * lines.count);
             store_pixel(0.into(), place, present::<F>(scene, lines.record, pixel), lines.wants_floats);
         }

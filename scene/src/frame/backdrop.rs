@@ -2,19 +2,21 @@
 
 use shared_math::layered::lobes;
 use shared_math::prelude::*;
-use shared_math::records::Features;
+use shared_math::records::{Features, draw_flags};
 
 use super::store::Store;
 use super::{JobKind, Pass, Region, pyramid};
 
+/// A pass that lights what is opaque and does not refract.
+pub(super) fn pass(regions: &[Region], features: Features, output: usize) -> Pass {
+    let lobes = features.lobes & !(lobes::TRANSMISSION | lobes::DISPERSION);
+    let features = Features { lobes, blended: false, probe: false, channel: None, ..features };
+    Pass::Backdrop { regions: regions.to_vec(), features, needs: draw_flags::BACKDROP, output }
+}
+
 /// Appends the records and passes, and returns the row of the backdrop's texture.
 pub(super) fn build(size: [u32; 2], regions: &[Region], store: &mut Store) -> Int<f32> {
-    let lobes = store.features.lobes & !(lobes::TRANSMISSION | lobes::DISPERSION);
-    let features = Features { lobes, blended: false, probe: false, channel: None, ..store.features };
+    let features = store.features;
     store.features.backdrop = true;
-    pyramid::build(size, JobKind::Reduce, store, |output| Pass::Backdrop {
-        regions: regions.to_vec(),
-        features,
-        output,
-    })
+    pyramid::build(size, JobKind::Reduce, store, |output| pass(regions, features, output))
 }

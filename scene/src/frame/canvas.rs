@@ -33,6 +33,8 @@ pub struct Canvas {
     pub trace: Vec<Word>,
     /// Each draw's [status](shared_math::pipeline::cull::status); empty unless wanted.
     pub statuses: Vec<Word>,
+    /// Whether the adapter's own ray queries traced it.
+    pub hardware_rays: bool,
     /// How many bytes the GPU path sent: of draws, of other records, and of meshes and images.
     pub uploaded: [usize; 3],
     /// The probed pixel in each plane that has a name, in the order of the passes.
@@ -49,6 +51,7 @@ impl Canvas {
         resize(&mut self.linear, if wanted.linear { pixels } else { 0 });
         resize(&mut self.contested, if wanted.contested { pixels } else { 0 });
         resize(&mut self.ids, if wanted.ids { pixels } else { 0 });
+        self.hardware_rays = false;
         self.statuses.clear();
         self.taps.clear();
         self.stages.clear();

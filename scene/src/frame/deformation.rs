@@ -66,6 +66,11 @@ fn add_job(store: &mut Store, job: Deformation<f32>, details: impl Value<f32>, r
 
 /// The bounds of a mesh in a posture, which the camera and the cascades are fitted to.
 pub(crate) fn posed_bounds(mesh: &Mesh, posture: &Posture) -> Bounds {
+    mesh.bounds_of(&posed_vertices(mesh, posture))
+}
+
+/// The very vertices that either path computes.
+pub(super) fn posed_vertices(mesh: &Mesh, posture: &Posture) -> Vec<Word> {
     let mut store = Store::default();
     pose(mesh, posture, &mut store);
     let rows: Vec<&[Word]> = store
@@ -85,5 +90,5 @@ pub(crate) fn posed_bounds(mesh: &Mesh, posture: &Posture) -> Bounds {
         programs: &[],
         features: store.features,
     };
-    mesh.bounds_of(&store.jobs[0].run(SimdLevel::best(), &bindings))
+    store.jobs[0].run(SimdLevel::best(), &bindings)
 }

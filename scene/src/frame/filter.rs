@@ -1,8 +1,16 @@
 //! Passes that compute each pixel of a plane by itself.
 
+use shared_math::fog::{light_froxel, sum_froxels};
 use shared_math::post::{bloom, run_effect};
 use shared_math::prelude::*;
+use shared_math::rays::first_meeting;
+use shared_math::rays::reflection::reflect_rays;
 use shared_math::records::Bindings;
+use shared_math::screen::Reach;
+use shared_math::screen::blur::blur;
+use shared_math::screen::bounce::bounce;
+use shared_math::screen::occlusion::occlusion;
+use shared_math::screen::reflection::reflect_screen;
 
 /// Which kernel a filter runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,6 +23,20 @@ pub enum FilterKind {
     Merge,
     /// The frame's program with this index.
     Effect(usize),
+    /// [`occlusion`].
+    Occlusion,
+    /// [`bounce`].
+    Bounce,
+    /// [`reflect_screen`].
+    Reflection,
+    /// [`reflect_rays`], through the shared trees.
+    Rays,
+    /// [`blur`].
+    Blur,
+    /// [`light_froxel`].
+    LightFroxels,
+    /// [`sum_froxels`].
+    SumFroxels,
 }
 
 impl FilterKind {
@@ -23,6 +45,12 @@ impl FilterKind {
         match self {
             Self::Halve | Self::Spread | Self::Merge => "bloom",
             Self::Effect(_) => "effects",
+            Self::Occlusion => "ssao",
+            Self::Bounce => "ssgi",
+            Self::Reflection => "ssr",
+            Self::Rays => "rays",
+            Self::Blur => "blur",
+            Self::LightFroxels | Self::SumFroxels => "fog",
         }
     }
 
@@ -34,6 +62,18 @@ impl FilterKind {
             Self::Spread => bloom::spread(bindings, row, pixel),
             Self::Merge => bloom::merge(bindings, row, pixel),
             Self::Effect(program) => run_effect(bindings, program, row, pixel),
+            Self::Occlusion => F::out_of_line(|| occlusion(bindings, row, pixel)),
+            Self::Bounce => F::out_of_line(|| bounce(bindings, row, pixel)),
+            Self::Reflection => F::out_of_line(|| reflect_screen(bindings, row, pixel)),
+            Self::Rays => F::out_of_line(|| {
+                let tree = bindings.record::<F, Reach<Uniform<F>>>(row).rays;
+                reflect_rays(bindings, row, pixel, |lanes, ray, both_sides| {
+                    first_meeting(bindings, tree, lanes, ray, both_sides)
+                })
+            }),
+            Self::Blur => F::out_of_line(|| blur(bindings, row, pixel)),
+            Self::LightFroxels => F::out_of_line(|| light_froxel(bindings, pixel)),
+            Self::SumFroxels => sum_froxels(bindings, row, pixel),
         }
     }
 }

@@ -16,9 +16,11 @@ mod plan;
 mod pool;
 mod post;
 mod pyramid;
+mod screen;
 mod spots;
 mod sprites;
 mod store;
+mod tracing;
 mod views;
 
 use std::ops::Range;
@@ -39,6 +41,7 @@ pub use plan::Adjustments;
 use plan::Plan;
 pub use pool::RowSource;
 use store::int;
+pub use tracing::Traced;
 
 use crate::world::Scene;
 
@@ -69,6 +72,8 @@ pub struct Frame {
     pub texels: Vec<RowSource>,
     /// Texels along the edge of a layer of the shadow maps.
     pub shadow_map_size: u32,
+    /// What rays can meet, if the scene asks for the adapter's own ray queries.
+    pub traced: Option<Traced>,
     /// The users' code that it runs.
     pub programs: Vec<Arc<Program>>,
     /// What to do, in order.
@@ -109,6 +114,11 @@ impl Frame {
     /// The length of the probed pixel's trace; 0 without one.
     pub fn trace_words(&self) -> usize {
         self.probe.map_or(0, |_| trace_words(self.header().light_count).get() as usize)
+    }
+
+    /// Whether it has marched or traced effects, which the parity contract allows more.
+    pub fn is_marched(&self) -> bool {
+        self.features.gathers != 0 || self.features.fog.is_some()
     }
 
     /// How many layers the shadow maps have.

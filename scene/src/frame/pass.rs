@@ -35,12 +35,14 @@ pub enum Pass {
         /// The entry's handle.
         output: usize,
     },
-    /// Draws the light of what is opaque and does not refract, into the first rows of an entry of the pool.
+    /// Draws some of what is opaque, as [`Pass::Picture`] does, into the first rows of an entry of the pool.
     Backdrop {
         /// The picture's parts.
         regions: Vec<Region>,
         /// What takes the place of the frame's.
         features: Features,
+        /// The flag of the draws that it takes.
+        needs: i32,
         /// The entry's handle.
         output: usize,
     },

@@ -1,7 +1,5 @@
 //! Putting a frame together, pass by pass.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-
 use shared_math::layered::lobes;
 use shared_math::number::Value;
 use shared_math::records::{Features, Header};
@@ -10,7 +8,7 @@ use shared_math::tonemap::Display;
 use super::cascades::Casters;
 use super::pool::Pool;
 use super::store::{Store, int};
-use super::{Frame, backdrop, cascades, clusters, culling, draws, lighting, post, spots, views};
+use super::{Frame, backdrop, cascades, clusters, culling, draws, lighting, post, screen, spots, views};
 use crate::area_table::AREA_TABLE;
 use crate::bounds::Bounds;
 use crate::settings::Exposure;
@@ -23,7 +21,7 @@ pub struct Adjustments {
     pub exposure: Option<f64>,
     /// Draws a cheap, small picture with a transparent background, to meter exposure from.
     pub draft: bool,
-    /// Leaves out all that comes after the lit picture.
+    /// Leaves out the screen's effects, fog, and all that comes after the lit picture.
     pub without_post: bool,
     /// Gives scene light, whatever display the scene is for.
     pub linear: bool,
@@ -95,6 +93,7 @@ impl<'a> Plan<'a> {
         let statuses = culling::build(self, triangles, store);
         let mut header = Header { id_table: int(id_table), ..self.lighting(casters.as_ref(), store) };
         let regions = views::picture_regions(self, statuses, store);
+        let traced = screen::build(self, (&regions, &draw_rows), &mut header, store);
         if store.features.lobes & lobes::TRANSMISSION != 0 && scene.settings.image.is_lit() {
             header.backdrop = backdrop::build(self.size, &regions, store);
         }
@@ -102,10 +101,10 @@ impl<'a> Plan<'a> {
         store.replace(0, header);
 
         let Store { records, rows, texels, programs, passes, features, .. } = std::mem::take(store);
-        let ids = Vec::from_iter(programs.iter().map(|program| program.id));
         Frame {
             size: self.size,
-            features: Features { programs: BuildHasherDefault::<DefaultHasher>::new().hash_one(ids), ..features },
+            features,
+            traced,
             records,
             draws: draw_rows,
             draw_count: scene.contents.instances.all().len(),

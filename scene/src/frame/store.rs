@@ -1,5 +1,6 @@
 //! The buffers of a frame while it is being built.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
@@ -83,6 +84,8 @@ impl Store {
         let known = self.programs.iter().position(|program| program.id == configured.program.id);
         let (index, row) = (known.unwrap_or(self.programs.len()), self.next_row());
         self.programs.extend(known.is_none().then(|| configured.program.clone()));
+        self.features.programs = BuildHasherDefault::<DefaultHasher>::new()
+            .hash_one(Vec::from_iter(self.programs.iter().map(|program| program.id)));
         self.records.extend(&configured.record);
         (index, row)
     }

@@ -72,7 +72,7 @@ pub struct Mesh {
     pub influences: Blob,
     /// One more than the highest joint that has any weight.
     pub joints_needed: usize,
-    pub(super) levels: Levels,
+    pub levels: Levels,
 }
 
 impl Geometry {

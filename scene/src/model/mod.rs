@@ -15,7 +15,7 @@ use serde::Serialize;
 
 pub use animation::{Animation, Interpolation, Pose, Property, Track, unit_quaternion};
 pub use layers::{LAYER_FACTORS, LayerFactors};
-pub use levels::MOST_LEVELS;
+pub use levels::{MOST_LEVELS, Trees};
 pub use material::{AlphaMode, CORE_FACTORS, Field, Material, Slot, TextureUse};
 pub use mesh::{Geometry, Layout, Mesh, Topology};
 pub use shapes::Shape;

@@ -7,6 +7,7 @@ mod parameters;
 mod post;
 mod project;
 mod reader;
+mod screen;
 mod sprites;
 mod tables;
 mod variants;
@@ -23,6 +24,7 @@ pub(crate) use parameters::{Configured, Parameters};
 pub(crate) use post::{Looks, VolumeSettings};
 pub use project::Project;
 use reader::Table;
+pub(crate) use screen::{FogSettings, ScreenSettings, Search};
 pub(crate) use sprites::{EmitterSettings, Line, Text};
 pub(crate) use tables::{
     CameraSettings, CullingSettings, EnvironmentSettings, EnvironmentSource, LightSettings, ShadowSettings,
@@ -112,6 +114,7 @@ pub struct Settings {
     pub(crate) environment: EnvironmentSettings,
     pub(crate) shadows: ShadowSettings,
     pub(crate) culling: CullingSettings,
+    pub(crate) screen: ScreenSettings,
     pub(crate) objects: Vec<ObjectSettings>,
     pub(crate) lights: Vec<LightSettings>,
     pub(crate) volumes: Vec<VolumeSettings>,
@@ -219,6 +222,7 @@ impl Settings {
                 environment: table.table("environment", EnvironmentSettings::read)?,
                 shadows: table.table("shadows", ShadowSettings::read)?,
                 culling: table.table("culling", CullingSettings::read)?,
+                screen: ScreenSettings::read(table)?,
                 objects: table.tables("object", ObjectSettings::read)?,
                 lights: table.tables("light", LightSettings::read)?,
                 volumes: table.tables("volume", VolumeSettings::read)?,

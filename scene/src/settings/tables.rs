@@ -71,7 +71,7 @@ const TONEMAPS: [(&str, Tonemap); 4] = [
 
 const DISPLAYS: [(&str, Display); 3] = [("sdr", Display::Sdr), ("extended", Display::Extended), ("pq", Display::Pq)];
 
-const VIEWS: [(&str, Option<Channel>); 22] = [
+const VIEWS: [(&str, Option<Channel>); 27] = [
     ("lit", None),
     ("depth", Some(Channel::Depth)),
     ("normal", Some(Channel::Normal)),
@@ -93,6 +93,11 @@ const VIEWS: [(&str, Option<Channel>); 22] = [
     ("cascades", Some(Channel::Cascades)),
     ("lod", Some(Channel::Lod)),
     ("overdraw", Some(Channel::Overdraw)),
+    ("ssao", Some(Channel::Ssao)),
+    ("ssgi", Some(Channel::Ssgi)),
+    ("ssr", Some(Channel::Ssr)),
+    ("ray-reflections", Some(Channel::RayReflections)),
+    ("fog", Some(Channel::Fog)),
     ("hdr", Some(Channel::Hdr)),
 ];
 

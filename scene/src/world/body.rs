@@ -9,7 +9,7 @@ use crate::bounds::Bounds;
 use crate::camera::ModelCamera;
 use crate::error::Fault;
 use crate::limits;
-use crate::model::{Light, Material, Mesh, Topology};
+use crate::model::{Light, Material, Mesh, Topology, Trees};
 use crate::settings::{EmitterSettings, Line, Lod};
 
 #[derive(Clone, Debug)]
@@ -106,6 +106,8 @@ pub struct Posture {
     pub joints: Arc<[DAffine3]>,
     /// The index of its skin, and what takes a joint's matrix from the model's space to that of `joints`.
     pub skin: Option<(usize, DAffine3)>,
+    /// They hold for these weights and joints alone.
+    pub trees: Arc<Trees>,
 }
 
 impl Body {

@@ -117,10 +117,11 @@ impl Placer<'_> {
             let transform = skin.map_or(self.transforms[index], |(_, base)| *base);
             let weights: Vec<_> = self.pose.nodes[index].weights.iter().copied().take(part.mesh.target_count).collect();
             let posture = match skin {
-                Some((posture, _)) => Some(Posture { weights, ..posture.clone() }),
+                Some((posture, _)) => Some(Posture { weights, trees: Arc::default(), ..posture.clone() }),
                 None => weights.iter().any(|&weight| weight != 0.0).then(|| Posture {
                     weights,
                     joints: [].into(),
+                    trees: Arc::default(),
                     skin: None,
                 }),
             };
@@ -147,7 +148,7 @@ impl Placer<'_> {
         let removed = mirror * DAffine3::from_translation(-first.translation);
         let joints = joints.map(|joint| removed * joint).collect();
         (
-            Posture { weights: Vec::new(), joints, skin: Some((skin, removed)) },
+            Posture { weights: Vec::new(), joints, skin: Some((skin, removed)), trees: Arc::default() },
             DAffine3::from_translation(first.translation) * mirror,
         )
     }

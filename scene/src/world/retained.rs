@@ -108,6 +108,7 @@ impl Scene {
                 return Err(invalid!("skin {skin} has {} joints, not {}", posture.joints.len(), joints.len()));
             }
             posture.joints = joints.iter().map(|&joint| removed * joint).collect();
+            posture.trees = Arc::default();
             primitive.bounds = crate::frame::posed_bounds(&primitive.mesh, posture);
             posed.push((own, primitive));
         }

@@ -31,7 +31,9 @@ pub fn display_values<F: Real>(bindings: &Bindings<'_, F::Memory>, color: Vec4<F
     let straight = straight(color);
     let exposed = straight * F::splat(bindings.header::<F>().exposure);
     let encoded = match bindings.features.channel {
-        None | Some(Channel::Light(_) | Channel::Direct | Channel::AmbientDiffuse | Channel::AmbientSpecular) => {
+        None
+        | Some(Channel::Light(_) | Channel::Direct | Channel::AmbientDiffuse | Channel::AmbientSpecular)
+        | Some(Channel::Ssgi | Channel::Ssr | Channel::RayReflections | Channel::Fog) => {
             tonemap(bindings.features.tonemap, exposed)
         }
         Some(Channel::BaseColor | Channel::Emissive) => tonemap(Tonemap::Linear, straight),

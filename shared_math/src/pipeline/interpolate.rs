@@ -41,11 +41,25 @@ pub fn locate<F: Real>(
     id: Int<F>,
     at: Vec2<F>,
 ) -> Located<F> {
+    locate_by(bindings, primitive, draw, id, |corners| {
+        barycentrics(each(|corner| project(projection, corners[corner])), at)
+    })
+}
+
+/// The point of triangle `id` that `weigh` picks from its corners. That also says whether they are seen clockwise.
+#[kernel]
+pub fn locate_by<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    primitive: Primitive<Uniform<F>>,
+    draw: Draw<F>,
+    id: Int<F>,
+    weigh: impl FnOnce([Vec3<F>; 3]) -> (Footprint<F>, Mask<F>),
+) -> Located<F> {
     let rows = corner_rows(bindings, primitive, id - draw.first_id);
     let (first, second) =
         (attribute(bindings, primitive, rows, Int::from(0)), attribute(bindings, primitive, rows, Int::from(1)));
     let corners: [Vec3<F>; 3] = each(|corner| transform_point(draw.transform, first[corner].xyz()));
-    let (weights, clockwise) = barycentrics(each(|corner| project(projection, corners[corner])), at);
+    let (weights, clockwise) = weigh(corners);
     let uv = footprint(weights, each(|corner| vec2(first[corner].w, second[corner].w)));
     Located { hit: Hit { rows, weights, uv }, corners, mesh_normal: blend(weights.uv, second).xyz(), clockwise }
 }

@@ -8,6 +8,7 @@ use crate::area::area_shares;
 use crate::brdf::{DIELECTRIC_F0, Lobes, brdf, lobe_axis, one_bounce_albedo, reflect_surroundings};
 use crate::cluster::for_each_light;
 use crate::environment::{ROUGHNESS_STEPS, cube_coordinates, sample_cube, sample_cube_level};
+use crate::fog::fog_at;
 use crate::harmonics::{Harmonics, diffuse_radiance};
 use crate::layered::anisotropy::bent_normal;
 use crate::layered::surroundings::Shares;
@@ -15,6 +16,7 @@ use crate::layered::{Layered, LobeSet, lobes};
 use crate::light::{Light, arrival};
 use crate::prelude::*;
 use crate::records::{Bindings, Environment, LayeredMaterial};
+use crate::screen::gather::gather;
 use crate::shadow::{spot_visibility, sun_visibility};
 
 /// The parts of a surface's radiance.
@@ -105,6 +107,7 @@ fn plain_terms<F: Real>(
         reflectance.roughness,
         surface.occlusion,
     );
+    let arriving = with_effects(bindings, surface, arriving);
     let ambient = reflect_surroundings(reflectance, normal.dot(to_eye).abs().at_most(1.0), arriving);
     let direct = for_each_light(bindings, active, surface.position, lights, Vec3::all(0.0), |index, active, sum| {
         let light = light_at::<F>(bindings, index);
@@ -120,6 +123,19 @@ fn plain_terms<F: Real>(
         })
     });
     Terms { direct, ambient, emitted: surface.emissive, ..Terms::zeroed() }
+}
+
+/// The light from a surface's surroundings, once the screen's effects have had their say.
+#[kernel]
+fn with_effects<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>, arriving: Lobes<F>) -> Lobes<F> {
+    if bindings.features.gathers == 0 {
+        return arriving;
+    }
+    gather(bindings, surface.position, surface.normal).applied(
+        arriving,
+        surface.reflectance.roughness,
+        surface.occlusion,
+    )
 }
 
 #[kernel]
@@ -211,12 +227,19 @@ fn layered_terms<F: Real>(
     });
     let mut behind = Vec4::from([0.0, 0.0, 0.0, 1.0]);
     if bindings.features.backdrop {
-        behind =
-            has.with(lobes::TRANSMISSION, behind, || seen_through(bindings, has, &point, surface.position, to_eye));
+        behind = has.with(lobes::TRANSMISSION, behind, || {
+            let seen = seen_through(bindings, has, &point, surface.position, to_eye);
+            if bindings.features.fog.is_none() {
+                return seen;
+            }
+            // The backdrop already has the fog in front of this point, which is about to be added again.
+            let fog = fog_at(bindings, surface.position);
+            (seen - fog).map(|channel| channel.at_least(0.0)) * fog.w.complement().at_least(1e-3).inverse()
+        });
     }
     Terms {
         direct,
-        ambient: layered_ambient(bindings, has, &point, shares, to_eye, surface.occlusion),
+        ambient: layered_ambient(bindings, has, &point, shares, to_eye, surface),
         emitted: surface.emissive * point.coat_share(to_eye).complement(),
         refracted: shares.refracted * behind.xyz(),
         clearness: shares.refracted.dot(Vec3::all(1.0 / 3.0)) * behind.w.complement(),
@@ -230,12 +253,13 @@ fn layered_ambient<F: Real>(
     point: &Layered<F>,
     shares: Shares<F>,
     to_eye: Vec3<F>,
-    occlusion: F,
+    surface: Surface<F>,
 ) -> Lobes<F> {
-    let (Layered { normal, layers, .. }, roughness) = (*point, point.base.roughness);
+    let (Layered { normal, layers, .. }, roughness, occlusion) = (*point, point.base.roughness, surface.occlusion);
     let bent =
         has.with(lobes::ANISOTROPY, normal, || bent_normal(normal, point.grain, to_eye, roughness, layers.anisotropy));
     let front = surroundings(bindings, normal, lobe_axis(bent, to_eye, roughness), roughness, occlusion);
+    let front = with_effects(bindings, surface, front);
     let others = has.with(lobes::COAT | lobes::DIFFUSE_TRANSMISSION, Lobes::zeroed(), || {
         surroundings(
             bindings,
@@ -298,7 +322,7 @@ pub fn light_visibility<F: Real>(
 
 /// The radiance that reaches a diffuse lobe around `normal`, and a specular one around `axis`.
 #[kernel(named)]
-fn surroundings<F: Real>(
+pub fn surroundings<F: Real>(
     bindings: &Bindings<'_, F::Memory>,
     normal: Vec3<F>,
     axis: Vec3<F>,

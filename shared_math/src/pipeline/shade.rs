@@ -5,8 +5,11 @@ use super::raster::SUBPIXELS;
 use super::surface::surface_at;
 use super::views::show_channel;
 use crate::environment::sample_equirect;
+use crate::fog::{fog_at, fog_before, fogged};
+use crate::plane::pixel_centre;
 use crate::prelude::*;
 use crate::records::{Bindings, Channel};
+use crate::screen::Sight;
 
 /// Keeps sums and products of radiance finite.
 pub const BRIGHTEST: f32 = 1e30;
@@ -15,9 +18,14 @@ pub const BRIGHTEST: f32 = 1e30;
 #[kernel(stage)]
 pub fn shade<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, id: Int<F>, at: Vec2<F>) -> (Vec4<F>, F) {
     let surface = surface_at(bindings, active, id, at);
+    if bindings.features.geometry_only {
+        return (Sight::<F>::new(bindings).encode(surface), surface.alpha);
+    }
     let color = match bindings.features.channel {
         None | Some(Channel::Hdr) => {
-            light_surface(bindings, active, (id, at), surface, all_lights::<F>(bindings), |terms| terms.total())
+            let lit =
+                light_surface(bindings, active, (id, at), surface, all_lights::<F>(bindings), |terms| terms.total());
+            if bindings.features.fog.is_some() { fogged(bounded(lit), fog_at(bindings, surface.position)) } else { lit }
         }
         Some(channel) => show_channel(bindings, &channel, active, id, at, surface).extend(1.0),
     };
@@ -33,6 +41,18 @@ pub fn bounded<F: Real>(color: Vec4<F>) -> Vec4<F> {
 /// The premultiplied colour behind everything, in the pixel (`x`, `y`).
 #[kernel(stage)]
 pub fn background<F: Real>(bindings: &Bindings<'_, F::Memory>, x: Int<F>, y: Int<F>) -> Vec4<F> {
+    if bindings.features.geometry_only {
+        return Vec4::all(0.0);
+    }
+    let behind = sky(bindings, x, y);
+    match bindings.features.fog {
+        Some(_) => fogged(behind, fog_before(bindings, pixel_centre(x, y), F::from(BRIGHTEST))),
+        None => behind,
+    }
+}
+
+#[kernel]
+fn sky<F: Real>(bindings: &Bindings<'_, F::Memory>, x: Int<F>, y: Int<F>) -> Vec4<F> {
     let environment = bindings.environment::<F>();
     if !bindings.features.skybox {
         return Vec4::splat(environment.background);

@@ -1,10 +1,11 @@
 //! Evaluating a material at a point.
 
-use super::interpolate::{Hit, Located, attribute, blend, footprint, locate};
+use super::interpolate::{Hit, Located, attribute, blend, footprint, locate, locate_by};
 use super::programs::programmed_surface;
 use super::sprites::stroke_coverage;
 use crate::brdf::Reflectance;
 use crate::prelude::*;
+use crate::rays::Meeting;
 use crate::records::{Bindings, Draw, Material, Primitive, View, draw_flags};
 use crate::texture::{Footprint, Texture, sample, taps};
 
@@ -50,6 +51,36 @@ pub fn surface_at<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, 
     })
 }
 
+/// The surface that a ray of this width meets, whether it is solid there rather than a hole in a masked material,
+/// and whether that side of it is drawn.
+#[kernel(stage)]
+pub fn surface_of<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    active: Mask<F>,
+    meeting: Meeting<F>,
+    direction: Vec3<F>,
+    width: F,
+) -> (Surface<F>, Mask<F>, Mask<F>) {
+    let draw = bindings.draw(meeting.id);
+    for_each_distinct(active, draw.primitive, Value::zeroed(), |row, _| {
+        let primitive: Primitive<Uniform<F>> = bindings.record::<F, _>(row);
+        let located = locate_by(bindings, primitive, draw, meeting.id, |[a, b, c]| {
+            let (edges, zero) = ([b - a, c - a], F::from(0.0));
+            let [second, third]: [F; 2] = each(|edge| width / edges[edge].dot(edges[edge]).at_least(1e-30).sqrt());
+            let weights = Footprint { uv: meeting.weights, per_x: vec2(second, zero), per_y: vec2(zero, third) };
+            (weights, edges[0].cross(edges[1]).dot(direction).greater(0.0))
+        });
+        let point =
+            Point { bindings, primitive, material: bindings.record::<F, _>(primitive.material), hit: located.hit };
+        let surface = point.surface(draw, located);
+        (
+            surface,
+            !draw.flags.has(draw_flags::MASKED) | point.is_opaque(surface.alpha),
+            surface.face_normal.dot(direction).less(1e-3),
+        )
+    })
+}
+
 /// Whether triangle `id` of a masked draw is opaque under the subpixel `at` of a view.
 #[kernel(stage)]
 pub fn passes_alpha_test<F: Real>(
@@ -63,7 +94,7 @@ pub fn passes_alpha_test<F: Real>(
     let id = Int::splat(id);
     let hit = locate(bindings, view.projection, primitive, bindings.draw(id), id, at).hit;
     let point = Point { bindings, primitive, material: bindings.record::<F, _>(primitive.material), hit };
-    point.base_color().w.greater_eq(F::splat(point.material.alpha_cutoff) - CUTOFF_SLACK)
+    point.is_opaque(point.base_color().w)
 }
 
 #[kernel(stage)]
@@ -159,6 +190,11 @@ impl<F: Real> Point<'_, '_, F> {
             layered: Int::<F>::splat(material.layered).greater(0),
             uv: self.hit.uv.uv,
         }
+    }
+
+    #[kernel]
+    fn is_opaque(&self, alpha: F) -> Mask<F> {
+        alpha.greater_eq(F::splat(self.material.alpha_cutoff) - CUTOFF_SLACK)
     }
 
     /// A map's value, or white if there is none.

@@ -8,10 +8,11 @@ use super::layers::layers_at;
 use super::lighting::{Terms, all_lights, terms_at};
 use super::resolve::Fragment;
 use super::surface::{Surface, mip_at, surface_at};
-use super::views::sun_share;
+use super::views::{fog_over, gathered, sun_share};
 use crate::layered::Layered;
 use crate::prelude::*;
 use crate::records::Bindings;
+use crate::screen::gather::Gathered;
 
 /// Slots for blended fragments, from front to back. Any further layers are drawn, but not traced.
 pub const LAYER_SLOTS: i32 = 32;
@@ -42,6 +43,10 @@ pub struct Steps<F: Real> {
     pub shadow: F,
     /// Its layers, if it has any.
     pub layered: Layered<F>,
+    /// What the screen's effects found for it.
+    pub gathered: Gathered<F>,
+    /// The light that the fog in front of it adds, and that fog's opacity.
+    pub fog: Vec4<F>,
     /// The parts of its radiance.
     pub terms: Terms<F>,
 }
@@ -110,7 +115,8 @@ pub fn follow<F: Real<Uniform = F>>(bindings: &Bindings<'_, F::Memory>) {
                 layers_at(bindings, bindings.draw::<F>(id).primitive, id, at, surface)
             });
             let (mip, shadow) = (mip_at(bindings, all, id, at), sun_share(bindings, surface));
-            write(bindings.trace, all, steps * 4, Steps { surface, mip, shadow, layered, terms });
+            let (gathered, fog) = (gathered(bindings, surface), fog_over(bindings, surface));
+            write(bindings.trace, all, steps * 4, Steps { surface, mip, shadow, layered, gathered, fog, terms });
         });
     });
 }

@@ -4,8 +4,10 @@ use super::lighting::{all_lights, terms_at};
 use super::surface::{Surface, mip_at};
 use crate::cluster::for_each_light;
 use crate::color::unpack_bytes;
+use crate::fog::fog_at;
 use crate::prelude::*;
 use crate::records::{Bindings, Channel, Primitive};
+use crate::screen::gather::{Gathered, gather};
 use crate::shadow::{cascade_number, sun_visibility};
 
 /// The value of a channel on `surface`, which is that of triangle `id` under the subpixel `at`.
@@ -30,6 +32,11 @@ pub fn show_channel<F: Real>(
                 count + 1.0
             }))
         }
+        Channel::Ssao => Vec3::all(gathered(bindings, surface).hidden.complement()),
+        Channel::Ssgi => gathered(bindings, surface).bounce,
+        Channel::RayReflections => gathered(bindings, surface).reflections[0].xyz(),
+        Channel::Ssr => gathered(bindings, surface).reflections[1].xyz(),
+        Channel::Fog => fog_over(bindings, surface).xyz(),
         Channel::Lod => Vec3::all((primitive_of(bindings, id).level + 1).to_real()),
         Channel::Normal => surface.normal.map(|axis| axis * 0.5 + 0.5),
         Channel::Uv => vec3(surface.uv.x, surface.uv.y, F::from(0.0)).map(|axis| axis - axis.floor()),
@@ -62,6 +69,18 @@ pub fn sun_share<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F
     } else {
         1.0.into()
     }
+}
+
+/// What the screen's effects found for a surface; nothing without any.
+#[kernel]
+pub fn gathered<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>) -> Gathered<F> {
+    if bindings.features.gathers == 0 { Gathered::zeroed() } else { gather(bindings, surface.position, surface.normal) }
+}
+
+/// The fog in front of a surface; nothing without any.
+#[kernel]
+pub fn fog_over<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>) -> Vec4<F> {
+    if bindings.features.fog.is_some() { fog_at(bindings, surface.position) } else { Vec4::all(0.0) }
 }
 
 #[kernel]

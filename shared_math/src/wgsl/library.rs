@@ -53,6 +53,8 @@ pub fn library(registry: &Registry) -> String {
         sheen::visibility_charlie(x, x, x);
         film::thin_film(v, x, x, x);
         range_window(x, x);
+        crate::area::cosine_share([v; 4]);
+        crate::fog::phase(x, x);
         diffuse_radiance([v; 9], v);
         equirect_coordinates(v);
         for filter in [shadow_pcf3, shadow_pcf5] {

@@ -5,7 +5,9 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 use super::recorder::{Operand, Role, with};
 use crate::custom::Access;
 use crate::number::{Backend, Int, Mask, Memory, RawInt, Real, Shape, Sink, Source, Value, each};
+use crate::rays::{Meeting, Ray};
 use crate::records::Bindings;
+use crate::vector::vec2;
 
 /// A number that stands for a WGSL expression. It can only be used inside [`record`](super::record).
 #[derive(Clone, Copy)]
@@ -30,6 +32,18 @@ impl Binding {
     /// A cell of a grid whose `_cell` function returns integers.
     pub fn int_cell(self, x: Int<Sym>, y: Int<Sym>, layer: Int<Sym>) -> Int<Sym> {
         Int(self.call(Role::Pure, "cell", &[x.0, y.0, layer.0]))
+    }
+
+    /// Calls `name_cast`, which stands for the adapter's own search along a ray. It takes the ray's eight numbers and
+    /// returns a [`Meeting`]'s four.
+    pub fn cast(self, ray: Ray<Sym>) -> Meeting<Sym> {
+        let [id, rest @ ..] = Self::columns(self.call(Role::Snapshot, "cast", &flatten(ray)));
+        let [distance, second, third] = rest.map(Int::as_real_bits);
+        Meeting { id, distance, weights: vec2(second, third) }
+    }
+
+    fn columns(row: Operand) -> [Int<Sym>; 4] {
+        ["$.x", "$.y", "$.z", "$.w"].map(|column| Int(with(|recorder| recorder.node(Role::Alias, column, &[row]))))
     }
 
     fn call(self, role: Role, function: &str, arguments: &[Operand]) -> Operand {
@@ -341,8 +355,7 @@ impl Backend for Sym {
         Int(buffer.call(Role::Pure, "word", &[(index + buffer.start).0]))
     }
     fn row(buffer: Binding, index: Int<Self>) -> [Int<Self>; 4] {
-        let row = buffer.call(Role::Snapshot, "row", &[(index + buffer.start).0]);
-        ["$.x", "$.y", "$.z", "$.w"].map(|column| Int(with(|recorder| recorder.node(Role::Alias, column, &[row]))))
+        Binding::columns(buffer.call(Role::Snapshot, "row", &[(index + buffer.start).0]))
     }
     fn span(grid: Binding, x: Int<Self>, y: Int<Self>, layer: Int<Self>) -> [Self; 4] {
         each(|step| Self(grid.call(Role::Pure, "cell", &[(x + step as i32).0, y.0, layer.0])))

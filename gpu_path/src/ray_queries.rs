@@ -1,0 +1,81 @@
+//! The adapter's own acceleration structures, for `ray_reflections.hardware`.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use scene::Traceable;
+use scene::frame::{Frame, Traced};
+use shared_math::records::ID_BLOCK;
+use wgpu::util::DeviceExt;
+
+use crate::adapter::Gpu;
+
+const FLAGS: wgpu::AccelerationStructureFlags = wgpu::AccelerationStructureFlags::PREFER_FAST_TRACE;
+const UPDATE_MODE: wgpu::AccelerationStructureUpdateMode = wgpu::AccelerationStructureUpdateMode::Build;
+
+/// The structures of the last frame's meshes, by the address of each.
+#[derive(Default)]
+pub struct Meshes(HashMap<usize, (Arc<Traceable>, wgpu::Blas)>);
+
+impl Meshes {
+    /// Records the building of all that is new, and returns the structure of the whole.
+    pub fn build(
+        &mut self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        frame: &Frame,
+        traced: &Traced,
+    ) -> wgpu::Tlas {
+        let max_instances = traced.len().max(1) as u32;
+        let mut world = gpu.device.create_tlas(&wgpu::CreateTlasDescriptor {
+            label: None,
+            max_instances,
+            flags: FLAGS,
+            update_mode: UPDATE_MODE,
+        });
+        let mut earlier = std::mem::take(&mut self.0);
+        for (place, (index, mesh)) in traced.iter().enumerate() {
+            let (address, draw) = (Arc::as_ptr(mesh).addr(), frame.draw(*index));
+            let built = || earlier.remove(&address).unwrap_or_else(|| (mesh.clone(), build_mesh(gpu, encoder, mesh)));
+            let (_, structure) = self.0.entry(address).or_insert_with(built);
+            let (transform, block) =
+                (bytemuck::cast(draw.transform.map(|row| row.to_array())), draw.first_id.get() / ID_BLOCK);
+            let flags = wgpu::AccelerationStructureInstanceFlags::FORCE_OPAQUE;
+            world[place] = Some(wgpu::TlasInstance::new(structure, transform, block as u32, 0xFF, 0, flags));
+        }
+        encoder.build_acceleration_structures([], [&world]);
+        world
+    }
+}
+
+/// Every row counts as a vertex, so that the triangles' rows serve as indices.
+fn build_mesh(gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, mesh: &Traceable) -> wgpu::Blas {
+    let indices = Vec::from_iter(mesh.corners.as_chunks().0.iter().flat_map(|&[a, b, c, _]| [a, b, c]));
+    let [vertex_buffer, index_buffer] = &[&mesh.vertices, &indices].map(|words| {
+        let (contents, usage) = (bytemuck::cast_slice(words), wgpu::BufferUsages::BLAS_INPUT);
+        gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
+    });
+    let size = wgpu::BlasTriangleGeometrySizeDescriptor {
+        vertex_format: wgpu::VertexFormat::Float32x3,
+        vertex_count: mesh.vertices.len() as u32 / 4,
+        index_format: Some(wgpu::IndexFormat::Uint32),
+        index_count: Some(indices.len() as u32),
+        flags: wgpu::AccelerationStructureGeometryFlags::OPAQUE,
+    };
+    let sizes = wgpu::BlasGeometrySizeDescriptors::Triangles { descriptors: vec![size.clone()] };
+    let blas = gpu
+        .device
+        .create_blas(&wgpu::CreateBlasDescriptor { label: None, flags: FLAGS, update_mode: UPDATE_MODE }, sizes);
+    let geometry = wgpu::BlasGeometries::TriangleGeometries(vec![wgpu::BlasTriangleGeometry {
+        size: &size,
+        vertex_buffer,
+        first_vertex: 0,
+        vertex_stride: 16,
+        index_buffer: Some(index_buffer),
+        first_index: Some(0),
+        transform_buffer: None,
+        transform_buffer_offset: None,
+    }]);
+    encoder.build_acceleration_structures([&wgpu::BlasBuildEntry { blas: &blas, geometry }], []);
+    blas
+}

@@ -1,0 +1,67 @@
+//! The tree of draws that reflected rays search.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, DMat3};
+use shared_math::number::{Row, Word, to_rows};
+use shared_math::prelude::*;
+use shared_math::rays::Placed;
+use shared_math::records::{self, Draw, draw_flags};
+
+use super::store::{Store, affine_rows, int};
+use super::{Plan, deformation};
+use crate::bounds::Bounds;
+use crate::model::Topology;
+use crate::tree::{self, Traceable};
+use crate::world::{Primitive, Vertices};
+
+/// The draws that rays can meet, each with its index.
+pub type Traced = Vec<(usize, Arc<Traceable>)>;
+
+/// The lock is not held while building, which may run other work that waits for this very tree.
+fn traceable(first: &Primitive, drawn: &Primitive) -> Arc<Traceable> {
+    let posture = if let Vertices::Posed(posture) = &first.vertices { Some(posture) } else { None };
+    let known = &posture.map_or(&first.mesh.levels.trees, |posture| &posture.trees)[drawn.level];
+    known.get().cloned().unwrap_or_else(|| {
+        let posed = posture.map(|posture| Arc::new(deformation::posed_vertices(&first.mesh, posture)));
+        let built = Traceable::new(drawn.corners.clone(), posed.unwrap_or(first.mesh.vertices.clone()));
+        known.get_or_init(|| built.into()).clone()
+    })
+}
+
+/// A flattened axis is given any thickness, since nothing of the mesh lies along it in the world.
+fn inverse(transform: DAffine3) -> Option<DAffine3> {
+    let matrix = transform.matrix3;
+    let column = |axis: usize| match matrix.col(axis) {
+        glam::DVec3::ZERO => matrix.col((axis + 1) % 3).cross(matrix.col((axis + 2) % 3)) * 1e-9,
+        column => column,
+    };
+    let matrix3 = DMat3::from_cols(column(0), column(1), column(2));
+    Some(DAffine3 { matrix3, ..transform }.inverse()).filter(DAffine3::is_finite)
+}
+
+/// Returns the tree's handle, and what is in it: all that is opaque, does not refract, and is within its cull distance.
+pub(super) fn build(plan: Plan, draws: &[Row], store: &mut Store) -> (Int<f32>, Traced) {
+    let (contents, eye) = (&plan.scene.contents, plan.scene.camera.position);
+    let (mut leaves, mut placed, mut traced) = (Vec::new(), Vec::new(), Traced::new());
+    for (slot, instance) in contents.instances.iter() {
+        let (first, row) = (&contents.primitives[instance.primitive], int(slot) * Draw::<f32>::ROWS);
+        let draw: Draw<f32> = read::<f32, _>(draws.as_flattened(), row);
+        let record: records::Primitive<f32> = read::<f32, _>(store.records.as_flattened(), draw.primitive);
+        let is_near = instance.bounds.centre().distance_squared(eye) <= record.farthest_squared.into();
+        let is_solid = draw.flags.has(draw_flags::BACKDROP).get() && first.mesh.topology == Topology::Triangles;
+        let to_mesh = inverse(DAffine3::from_translation(-eye) * instance.transform).filter(|_| is_near && is_solid);
+        let Some(to_mesh) = to_mesh else { continue };
+        let level = (record.level.get() as usize).checked_sub(1);
+        let mesh = traceable(first, level.map_or(first, |level| &contents.primitives[first.coarser[level]]));
+        leaves.push((Bounds { min: instance.bounds.min - eye, max: instance.bounds.max - eye }, placed.len() as Word));
+        to_rows(
+            Placed { to_mesh: affine_rows(&to_mesh), draw: row, tree: store.rows_handle(&mesh.nodes) },
+            &mut placed,
+        );
+        traced.push((slot, mesh));
+    }
+    let first_placed = tree::rows_for(leaves.len()) as Word;
+    leaves.iter_mut().for_each(|(_, row)| *row += first_placed);
+    (store.rows_handle(&Arc::new([tree::build(leaves), placed].concat().into_flattened())), traced)
+}

@@ -1,0 +1,218 @@
+//! Height fog with single scattering.
+//!
+//! Transmittance has a closed form, which both methods use. What they integrate is the mean of the light that the fog
+//! scatters along a ray, weighted by how much of it arrives. That is smooth even where the transmittance is not.
+
+use std::f32::consts::{FRAC_1_PI, LN_2, LOG2_E};
+
+use crate::cluster::for_each_light;
+use crate::color::NUDGE;
+use crate::elementary::{binary_log, divide, power_of_two};
+use crate::light::arrival;
+use crate::noise::dither;
+use crate::pipeline::lighting::{all_lights, light_at, light_visibility};
+use crate::plane::{Hdr, Plane, pixel_centre};
+use crate::prelude::*;
+use crate::records::Bindings;
+use crate::screen::Sight;
+
+/// How the scattered light is integrated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FogMethod {
+    /// Once, in a grid over the view.
+    Froxel,
+    /// Along each fragment's own ray.
+    March,
+}
+
+/// The grid's cells across, down and in depth. Its plane has one slice below the other.
+pub const FROXELS: [i32; 3] = [80, 45, 64];
+const LAST_SLICE: f32 = (FROXELS[2] - 1) as f32;
+const SAMPLES_IN_FROXEL: i32 = 4;
+const MARCH_STEPS: i32 = 48;
+/// The last step is 2 to this power times as long as the first.
+const GROWTH: f32 = 7.0;
+const STRETCH: f32 = (1 << GROWTH as u32) as f32 - 1.0;
+
+/// The fog.
+#[derive(Clone, Copy, Value)]
+pub struct Fog<F: Real> {
+    /// The share of each channel that it scatters and does not absorb.
+    pub color: Vec3<F>,
+    /// The binary logarithm of the extinction per metre, at the camera's height.
+    pub log_density: F,
+    /// What that loses with each metre upwards.
+    pub falloff: F,
+    /// The mean cosine of scattering.
+    pub phase_g: F,
+    /// The radiance that it is lit by from all sides.
+    pub ambient: F,
+    /// How far it reaches along each ray.
+    pub distance: F,
+    /// The handle of the froxels, once they have been summed.
+    pub froxels: Int<F>,
+}
+
+/// Henyey and Greenstein 1941, "Diffuse Radiation in the Galaxy". `cosine` is that of the angle that light turns by.
+#[kernel(named)]
+pub fn phase<F: Real>(cosine: F, g: F) -> F {
+    let spread = (g.squared() + 1.0 - g * cosine * 2.0).at_least(1e-6);
+    g.squared().complement() * (0.25 * FRAC_1_PI) / (spread * spread.sqrt())
+}
+
+/// 1 − 2^−x, without the cancellation near 0.
+#[kernel]
+fn one_minus_half_power<F: Real>(x: F) -> F {
+    let small = x * LN_2;
+    x.less(0.1).select(
+        small * (small * (small * (small * (-1.0 / 24.0) + 1.0 / 6.0) - 0.5) + 1.0),
+        power_of_two(-x).complement(),
+    )
+}
+
+/// A view ray, relative to the camera.
+#[derive(Clone, Copy)]
+struct Ray<F: Real> {
+    fog: Fog<Uniform<F>>,
+    origin: Vec3<F>,
+    direction: Vec3<F>,
+}
+
+impl<F: Real> Ray<F> {
+    #[kernel]
+    fn through(bindings: &Bindings<'_, F::Memory>, place: Vec2<F>) -> Self {
+        let (sight, fog) = (Sight::<F>::new(bindings), bindings.record::<F, _>(bindings.header::<F>().fog));
+        let direction = sight.to_world(-sight.to_eye(sight.point(place, F::from(1.0))));
+        Self { fog, origin: sight.to_world(sight.point(place, F::from(0.0))), direction }
+    }
+
+    /// The share of the light from a distance that the fog takes.
+    #[kernel]
+    fn opacity(&self, distance: F) -> F {
+        let falloff = F::splat(self.fog.falloff);
+        let (start, rise) =
+            (F::splat(self.fog.log_density) - falloff * self.origin.y, falloff * self.direction.y * distance);
+        // Counted from the denser end, so that nothing overflows.
+        let (densest, drop) = ((start - rise.at_most(0.0)).at_most(40.0), rise.abs().at_least(1e-9));
+        let depth = power_of_two(densest) * distance * one_minus_half_power(drop) / (drop * LN_2);
+        one_minus_half_power(depth * LOG2_E)
+    }
+
+    /// The distance at a share of the steps.
+    #[kernel]
+    fn distance_at(&self, progress: F) -> F {
+        (power_of_two(progress * GROWTH) - 1.0) * F::splat(self.fog.distance * (1.0 / STRETCH))
+    }
+
+    #[kernel]
+    fn progress_at(&self, distance: F) -> F {
+        binary_log(distance * F::splat(self.fog.distance.inverse() * STRETCH) + 1.0) * (1.0 / GROWTH)
+    }
+
+    /// The light scattered between two shares of the steps times how much of it arrives, and in w that weight.
+    #[kernel]
+    fn integrate(&self, bindings: &Bindings<'_, F::Memory>, span: Vec2<F>, steps: i32, jitter: F) -> Vec4<F> {
+        let start = self.distance_at(span.x);
+        let (sum, ..) =
+            repeat(steps.into(), (Vec4::all(0.0), start, self.opacity(start)), |step, (sum, near, before)| {
+                let far = self.distance_at(span.x.mix(span.y, F::splat((step + 1).to_real() * (1.0 / steps as f32))));
+                let (after, position) = (self.opacity(far), self.origin + self.direction * near.mix(far, jitter));
+                (
+                    sum + self.scattered(bindings, position, far - near).extend(1.0) * (after - before).at_least(0.0),
+                    far,
+                    after,
+                )
+            });
+        sum
+    }
+
+    /// What the lights send towards the eye from a point that stands for a step of this length.
+    #[kernel]
+    fn scattered(&self, bindings: &Bindings<'_, F::Memory>, position: Vec3<F>, length: F) -> Vec3<F> {
+        let lights = all_lights::<F>(bindings);
+        for_each_light(bindings, true.into(), position, lights, Vec3::all(0.0), |index, active, sum| {
+            let light = light_at::<F>(bindings, index);
+            when_uniform(!light.area, sum, || {
+                let arrival = arrival(light, position);
+                // A step that happened to pass through a lamp would otherwise be as bright as it liked.
+                let strength = when_uniform(!light.directional, arrival.falloff, || {
+                    let offset = Vec3::splat(light.position) - position;
+                    arrival.falloff * offset.dot(offset) / offset.dot(offset).at_least(length.squared() * 0.25 + 1e-12)
+                });
+                when(active & strength.greater(0.0), sum, || {
+                    let has_map = if bindings.features.pcf == 0 { Mask::from(false) } else { light.shadowed };
+                    let seen = when_uniform(has_map, F::from(1.0), || {
+                        light_visibility(bindings, light, position, arrival.to_light)
+                    });
+                    let turned = phase(self.direction.dot(arrival.to_light), F::splat(self.fog.phase_g));
+                    sum + Vec3::splat(light.intensity) * (strength * seen * turned)
+                })
+            })
+        })
+    }
+}
+
+#[kernel]
+fn froxel_plane<F: Real>(handle: Int<F>) -> Plane<F> {
+    Plane { handle, size: [FROXELS[0].into(), (FROXELS[1] * FROXELS[2]).into()] }
+}
+
+/// From the picture's pixels to the froxels' columns and lines.
+#[kernel]
+fn froxel_scale<F: Real>(bindings: &Bindings<'_, F::Memory>) -> Vec2<F> {
+    let centre = Sight::<F>::new(bindings).screen.centre;
+    Vec2::splat(vec2(centre.x.inverse() * (FROXELS[0] as f32 / 2.0), centre.y.inverse() * (FROXELS[1] as f32 / 2.0)))
+}
+
+/// What one froxel adds to its ray.
+#[kernel]
+pub fn light_froxel<F: Real>(bindings: &Bindings<'_, F::Memory>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
+    let (slice, line) = divide(y, FROXELS[1].into());
+    let ray = Ray::through(bindings, pixel_centre(x, line) * froxel_scale::<F>(bindings).map(|axis| axis.inverse()));
+    let span = vec2(slice.to_real(), slice.to_real() + 1.0) * F::from(1.0 / FROXELS[2] as f32);
+    ray.integrate(bindings, span, SAMPLES_IN_FROXEL, F::from(0.5))
+}
+
+/// The sum of a froxel and all before it. The record at `row` is the handle of those that [`light_froxel`] gave.
+#[kernel]
+pub fn sum_froxels<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
+    let source = Hdr::<F>::open(bindings, froxel_plane(bindings.record::<F, Int<Uniform<F>>>(row)));
+    let start = (y, Vec4::all(0.0));
+    repeat_while(start, |(line, _)| line.greater(-1), |(line, sum), _| (line - FROXELS[1], sum + source.at(x, line))).1
+}
+
+/// The fog in front of what lies at a view depth under a place in the picture: its premultiplied light, and its opacity.
+#[kernel(stage)]
+pub fn fog_before<F: Real>(bindings: &Bindings<'_, F::Memory>, place: Vec2<F>, depth: F) -> Vec4<F> {
+    let ray = Ray::through(bindings, place);
+    let along = ray.direction.dot(Vec3::splat(bindings.camera::<F>().forward));
+    let distance = (depth / along).within(0.0, F::splat(ray.fog.distance));
+    let progress = ray.progress_at(distance);
+    let sum = if bindings.features.fog == Some(FogMethod::March) {
+        let jitter = (dither(place.x.floor().to_int(), place.y.floor().to_int()).to_real() + 0.5) * (1.0 / 16.0);
+        ray.integrate(bindings, vec2(F::from(0.0), progress), MARCH_STEPS, jitter)
+    } else {
+        let (froxels, cell) = (Hdr::<F>::open(bindings, froxel_plane(ray.fog.froxels)), place * froxel_scale(bindings));
+        let (line, slice) =
+            (cell.y.within(0.5, FROXELS[1] as f32 - 0.5), (progress * FROXELS[2] as f32 - 1.0).within(0.0, LAST_SLICE));
+        let nearer = slice.floor().at_most(LAST_SLICE - 1.0);
+        let [near, far] = each(|step| froxels.sample(vec2(cell.x, line + (nearer + step as f32) * FROXELS[1] as f32)));
+        near.mix(far, slice - nearer)
+    };
+    let light = sum.xyz() * sum.w.at_least(1e-30).inverse() + Vec3::all(F::splat(ray.fog.ambient));
+    (light * Vec3::splat(ray.fog.color)).extend(1.0) * ray.opacity(distance)
+}
+
+/// Like [`fog_before`], for a camera-relative point.
+#[kernel]
+pub fn fog_at<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>) -> Vec4<F> {
+    let sight = Sight::<F>::new(bindings);
+    let point = sight.to_view(position);
+    fog_before(bindings, sight.place(point) + Vec2::all(NUDGE), point.z)
+}
+
+/// A premultiplied colour behind fog.
+#[kernel]
+pub fn fogged<F: Real>(color: Vec4<F>, fog: Vec4<F>) -> Vec4<F> {
+    color * fog.w.complement() + fog
+}

@@ -1,0 +1,38 @@
+//! One bounce of diffuse light, gathered from the lit picture.
+
+use super::march::{Pace, march};
+use super::{Reach, Sight, around};
+use crate::elementary::{cosine_of_turns, sine_of_turns};
+use crate::noise::{dither, golden_fraction};
+use crate::prelude::*;
+use crate::records::Bindings;
+
+const PACE: Pace = Pace { steps: 10, halvings: 1, thickness: 0.05 };
+/// One ray's exposed light is held to this, or a small lamp would leave blotches wherever a ray happened to find it.
+const BRIGHTEST: f32 = 16.0;
+
+/// The mean radiance that a pixel's cosine-weighted rays find, for the [`Reach`] at `row`.
+#[kernel]
+pub fn bounce<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
+    let (settings, sight): (Reach<Uniform<F>>, _) = (bindings.record::<F, _>(row), Sight::<F>::new(bindings));
+    let (own, lit, order) = (sight.at(x, y), sight.plane(bindings, sight.screen.lit), dither(x, y));
+    let (active, reach) = (own.position.z.greater(0.0), F::splat(settings.distance));
+    let (share, exposure) = (F::splat(settings.rays.to_real().inverse()), F::splat(bindings.header::<F>().exposure));
+    when(active, Vec4::all(0.0), || {
+        let sum = repeat(settings.rays, Vec3::all(0.0), |ray, sum| {
+            let index = Int::splat(ray * 16) + order;
+            let (spread, turns) = ((index.to_real() + 0.5) * share * (1.0 / 16.0), golden_fraction(index));
+            let across = spread.sqrt();
+            let local =
+                vec3(across * cosine_of_turns(turns), across * sine_of_turns(turns), spread.complement().sqrt());
+            let jitter = golden_fraction(index * 7 + 3);
+            let landing = march(&sight, active, [own.position, around(own.normal, local)], [reach, jitter], PACE);
+            when(landing.found, sum, || {
+                let color = lit.at(landing.place.x.floor().to_int(), landing.place.y.floor().to_int()).xyz();
+                let held = (F::from(BRIGHTEST) / (color.greatest() * exposure).at_least(1e-9)).at_most(1.0);
+                sum + color * (held * super::fade_out(landing.distance, reach))
+            })
+        });
+        (sum * (share * F::splat(settings.intensity))).extend(0.0)
+    })
+}

@@ -1,0 +1,166 @@
+//! The trees that rays search, against brute force, and the adapter's own ray queries.
+
+use diptych::glam::{DVec3, DVec4};
+use diptych::{Backend, SimdLevel};
+use proptest::prelude::*;
+use scene::frame::{FilterKind, Frame, Pass, RowSource};
+use shared_math::number::{Host, HostGrid, Word};
+use shared_math::prelude::*;
+use shared_math::rays::{Ray, first_meeting};
+use shared_math::records::{Bindings, NO_TRIANGLE, Primitive};
+use shared_math::screen::Reach;
+
+use crate::culling::runner;
+use crate::project::{Project, Studio, own_suite, word};
+
+crate::tests! {
+    Nothing a_ray_meets_what_brute_force_finds,
+    Nothing no_ray_slips_out_of_a_closed_mesh,
+    Gpu hardware_rays_match_or_say_that_they_are_missing,
+}
+
+/// A frame with its camera at the origin and its meshes posed.
+struct World {
+    frame: Frame,
+    rows: Vec<Vec<Word>>,
+}
+
+impl World {
+    fn new(objects: &str) -> Self {
+        let text = format!(
+            "image = {{ size = [4, 4], time = 0.7 }}\ncamera = {{ position = [0, 0, 0], target = [0, 0, -1] }}\n[ray_reflections]\n{objects}"
+        );
+        let frame = Frame::new(&Studio::new(Backend::Cpu).load(&text), Default::default());
+        let words = |source: &RowSource| match source {
+            RowSource::Stored(blob) => blob.to_vec(),
+            RowSource::Computed(rows) => vec![0; 4 * rows],
+        };
+        let mut world = Self { rows: frame.rows.iter().map(words).collect(), frame };
+        for pass in world.frame.passes.clone() {
+            for job in if let Pass::Compute(jobs) = pass { jobs } else { Vec::new() } {
+                let words = world.bound(|bindings| job.run(SimdLevel::best(), bindings));
+                world.rows[job.output][4 * job.rows.start..4 * job.rows.end].copy_from_slice(&words);
+            }
+        }
+        world
+    }
+
+    fn bound<T>(&self, work: impl FnOnce(&Bindings<Host>) -> T) -> T {
+        work(&Bindings {
+            records: self.frame.records.as_flattened(),
+            draws: self.frame.draws.as_flattened(),
+            rows: &Vec::from_iter(self.rows.iter().map(Vec::as_slice)),
+            texels: &[],
+            shadow_maps: HostGrid { layers: &[], stride: 0 },
+            trace: &[],
+            programs: &[],
+            features: self.frame.features,
+        })
+    }
+
+    fn record<T: shared_math::number::Value<f32>>(&self, row: Int<f32>) -> T {
+        read::<f32, _>(self.frame.records.as_flattened(), row)
+    }
+
+    /// Every triangle, with its id.
+    fn triangles(&self) -> Vec<(i32, [DVec3; 3])> {
+        let of_draw = |index| {
+            let draw = self.frame.draw(index);
+            let primitive: Primitive<f32> = self.record(draw.primitive);
+            let [corners, vertices] =
+                [primitive.triangles, primitive.vertices].map(|handle| &self.rows[handle.get() as usize]);
+            let place = move |row: Word| {
+                let [x, y, z] =
+                    [0, 1, 2].map(|axis| f64::from(f32::from_bits(vertices[4 * row as usize + axis] as u32)));
+                draw.transform
+                    .map(|row| DVec4::from(row.to_array().map(f64::from)).dot(DVec4::new(x, y, z, 1.0)))
+                    .into()
+            };
+            (draw.first_id.get()..).zip(corners.chunks(4).map(move |rows| [0, 1, 2].map(|corner| place(rows[corner]))))
+        };
+        (0..self.frame.draw_count).flat_map(of_draw).collect()
+    }
+
+    /// The first triangle along a ray, and how far it is.
+    fn cast(&self, origin: DVec3, direction: DVec3) -> (i32, f64) {
+        let record = self.frame.passes.iter().find_map(|pass| match pass {
+            Pass::Filter(filter) if filter.kind == FilterKind::Rays => Some(filter.record),
+            _ => None,
+        });
+        let tree = self.record::<Reach<f32>>(record.unwrap().into()).rays;
+        let [origin, direction] = [origin, direction].map(|vector| vector.as_vec3().to_array().into());
+        let ray = Ray::<f32> { origin, direction, span: vec2(0.0, 100.0) };
+        let meeting = self.bound(|bindings| first_meeting(bindings, tree, true.into(), ray, true.into()));
+        (meeting.id.get(), meeting.distance.into())
+    }
+}
+
+/// Möller and Trumbore's test: the distance, and the least of the corners' weights.
+fn meet(origin: DVec3, direction: DVec3, [a, b, c]: [DVec3; 3]) -> (f64, f64) {
+    let (first, second) = (direction.cross(c - a), (origin - a).cross(b - a));
+    let [u, v, distance] =
+        [(origin - a).dot(first), direction.dot(second), (c - a).dot(second)].map(|it| it / (b - a).dot(first));
+    (distance, u.min(v).min(1.0 - u - v))
+}
+
+fn a_ray_meets_what_brute_force_finds() {
+    const THINGS: [&str; 4] = [
+        "shape = 'box'\nscale = [2, -0.3, 1]",
+        "shape = 'sphere'\ninstances = [{ scale = 0.5 }, { position = [1, 0, 1], rotation = [0, 40, 9] }]",
+        "shape = 'plane'\ngrid = { count = [3, 2], spacing = 1.5 }",
+        "model = 'stalk.gltf'",
+    ];
+    let within = |reach: f64| [-reach..reach, -reach..reach, -reach..reach];
+    let thing = (prop::sample::select(&THINGS[..]), within(3.0), within(180.0))
+        .prop_map(|(thing, at, turn)| format!("[[object]]\n{thing}\nposition = {at:?}\nrotation = {turn:?}\n"));
+    let rays = prop::collection::vec((within(5.0), any::<prop::sample::Index>(), within(0.05)), 60);
+    let outcome = runner(32).run(&(prop::collection::vec(thing, 1..12), rays), |(things, rays)| {
+        let world = World::new(&things.concat());
+        let (triangles, mut met) = (world.triangles(), 0);
+        for (origin, aim, error) in rays {
+            let (origin, target) = (DVec3::from(origin), aim.get(&triangles).1.iter().sum::<DVec3>() / 3.0);
+            let direction = (target + DVec3::from(error) - origin).normalize();
+            // What passes within rounding of an edge may count or not.
+            let [surely, perhaps] = [1e-3, -1e-3].map(|margin| {
+                let all = triangles.iter().map(|(_, corners)| meet(origin, direction, *corners));
+                all.filter(|&(distance, least)| distance > margin && least > margin)
+                    .map(|it| it.0)
+                    .fold(100.0, f64::min)
+            });
+            let (id, distance) = world.cast(origin, direction);
+            prop_assert!((perhaps - 1e-3..surely + 1e-3).contains(&distance), "{distance}, not {surely}");
+            if let Some((_, corners)) = triangles.iter().find(|(own, _)| *own == id) {
+                prop_assert!((meet(origin, direction, *corners).0 - distance).abs() < 1e-2);
+                met += 1;
+            }
+        }
+        prop_assert!(met > 20);
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+fn no_ray_slips_out_of_a_closed_mesh() {
+    for shape in ["sphere", "box"] {
+        let world = World::new(&format!(
+            "[[object]]\nshape = '{shape}'\nposition = [7, 1, -3]\nrotation = [10, 33, 71]\nscale = [3, 1, 2]"
+        ));
+        for origin in [DVec3::new(7.0, 1.0, -3.0), DVec3::new(7.2, 0.9, -3.1)] {
+            for (_, [a, b, c]) in world.triangles() {
+                for target in [a, a.midpoint(b), b.lerp(c, 0.3), c.lerp(a, 0.9)] {
+                    assert_ne!(world.cast(origin, (target - origin).normalize()).0, NO_TRIANGLE, "towards {target}");
+                }
+            }
+        }
+    }
+}
+
+fn hardware_rays_match_or_say_that_they_are_missing() {
+    let (project, room) = (Project::new(), word(&own_suite().join("room.scene.toml@rays")));
+    let draw = |backend: &str| {
+        project.json(&format!("render {room} --set ray_reflections.hardware=true --backend {backend} -o {backend}.png"))
+    };
+    assert!(draw("cpu")["warnings"].to_string().contains("the CPU path has no ray queries"));
+    println!("on the GPU: {}", draw("gpu")["warnings"]);
+    project.run("diff cpu.png gpu.png --tolerance marched");
+}
