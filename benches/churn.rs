@@ -1,7 +1,24 @@
-//! The process's memory while objects come and go, on each path. Linux only.
+//! What `render_into` allocates, and the process's memory while objects come and go, on each path. Linux only.
 
 use diptych::glam::{Mat4, vec3};
 use diptych::{AssetId, Backend, Error, FileSystem, Library, Override, Prefab, Renderer, Scene};
+
+#[global_allocator]
+static ALLOCATOR: &stats_alloc::StatsAlloc<std::alloc::System> = &stats_alloc::INSTRUMENTED_SYSTEM;
+
+fn allocations(library: &Library, suite: &str, backend: Backend) -> Result<(), Error> {
+    for [width, height] in [[320, 180], [1920, 1080]] {
+        let size = vec![Override::new("image.size", format!("[{width}, {height}]"))];
+        let scene = Scene::load(library, &AssetId::new(format!("{suite}/still_life.scene.toml")), &size.into())?;
+        let (mut renderer, mut buffer) = (Renderer::new(&backend.into())?, vec![0; 4 * width * height]);
+        (0..5).try_for_each(|_| renderer.render_into(&scene, &mut buffer))?;
+        let region = stats_alloc::Region::new(ALLOCATOR);
+        renderer.render_into(&scene, &mut buffer)?;
+        let stats_alloc::Stats { allocations, bytes_allocated, .. } = region.change();
+        println!("{backend:?}, a frame of {width}x{height}: {allocations} allocations, {bytes_allocated} bytes");
+    }
+    Ok(())
+}
 
 fn resident() -> String {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
@@ -12,6 +29,7 @@ fn main() -> Result<(), Error> {
     let (library, suite) = (Library::new(FileSystem::default()), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite"));
     let small = vec![Override::new("image.size", "[32, 32]"), Override::new("image.samples", 1)];
     for backend in [Backend::Cpu, Backend::Gpu] {
+        allocations(&library, suite, backend)?;
         let mut scene =
             Scene::load(&library, &AssetId::new(format!("{suite}/layers.scene.toml")), &small.clone().into())?;
         let (mut renderer, mut handles) = (Renderer::new(&backend.into())?, std::collections::VecDeque::new());

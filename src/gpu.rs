@@ -11,19 +11,21 @@ pub struct Adapter {
     pub hardware: bool,
 }
 
+#[cfg(feature = "gpu")]
+pub use implementation::convert;
 pub use implementation::{Gpu, adapters};
 
 #[cfg(feature = "gpu")]
 mod implementation {
-    use gpu_path::{AdapterChoice, GpuError, GpuRenderer};
-    use scene::frame::{Canvas, Frame, Wanted};
+    use gpu_path::{AdapterChoice, Borrowed, GpuError, GpuRenderer};
+    use scene::frame::{Canvas, Frame, Samplers, Wanted};
 
     use super::Adapter;
     use crate::Error;
 
-    pub struct Gpu(Box<GpuRenderer>);
+    pub struct Gpu(pub Box<GpuRenderer>);
 
-    fn convert(error: GpuError) -> Error {
+    pub fn convert(error: GpuError) -> Error {
         if matches!(error, GpuError::PastLimit { .. } | GpuError::CutShort) {
             Error::Usage(error.to_string())
         } else {
@@ -38,8 +40,17 @@ mod implementation {
                 .map_err(convert)
         }
 
+        pub fn borrow(hardware_only: bool, name: Option<String>, lent: &Borrowed) -> Result<Self, Error> {
+            let renderer = GpuRenderer::borrowing(&AdapterChoice { hardware_only, name }, lent);
+            renderer.map(|renderer| Self(Box::new(renderer))).map_err(convert)
+        }
+
         pub fn describe(&self) -> String {
             self.0.adapter().to_string()
+        }
+
+        pub fn samplers(&self) -> Samplers {
+            self.0.samplers()
         }
 
         pub fn render(&mut self, frame: &Frame, wanted: Wanted, canvas: &mut Canvas) -> Result<(), Error> {
@@ -57,7 +68,7 @@ mod implementation {
 
 #[cfg(not(feature = "gpu"))]
 mod implementation {
-    use scene::frame::{Canvas, Frame, Wanted};
+    use scene::frame::{Canvas, Frame, Samplers, Wanted};
 
     use super::Adapter;
     use crate::Error;
@@ -70,6 +81,10 @@ mod implementation {
         }
 
         pub fn describe(&self) -> String {
+            match *self {}
+        }
+
+        pub fn samplers(&self) -> Samplers {
             match *self {}
         }
 

@@ -10,9 +10,12 @@
 //! # Ok::<(), diptych::Error>(())
 //! ```
 //!
-//! Loading and drawing run on the current rayon pool. For tests there are [`assert_golden`] and [`harness`].
+//! Between frames, [`Scene::set`] changes keys and [`Scene::spawn`] adds objects. Inside a rayon pool, loading and drawing
+//! use that pool. For tests there are [`assert_golden`] and [`harness`].
 
 mod cli;
+#[cfg(feature = "gpu")]
+mod embedding;
 mod exposure;
 mod gpu;
 mod images;
@@ -29,11 +32,14 @@ pub use golden::{
     Comparison, FileError, Incomparable, Measurement, Metrics, Picture, Pixels, Tolerance, compare, measure,
 };
 pub use renderer::{Backend, Options, Renderer};
+pub use scene::built::{Material, Mesh, Texture};
 pub use scene::settings::{LoadOptions, Override};
 pub use scene::{AssetId, AssetSource, Fault, FileSystem, Framing, Handle, Library, Prefab, Scene, SceneError};
 pub use shared_math::custom::Registry;
 pub use shared_math::number::SimdLevel;
 pub use testing::{assert_golden, harness, harness_with};
+#[cfg(feature = "gpu")]
+pub use wgpu;
 
 /// Goes up whenever a release changes pixels on purpose. Goldens record it.
 pub const RENDER_REVISION: u32 = 1;

@@ -62,7 +62,7 @@ impl Renderer {
             return Err(Error::Usage(format!("the pixel {x},{y} is outside the {width}x{height} picture")));
         }
         let (index, image) = (y as usize * width as usize + x as usize, &scene.settings.image);
-        let for_hdr_display = match image.display != Display::Sdr && image.view.is_none() {
+        let for_hdr_display = match image.shown_on() != Display::Sdr {
             true => {
                 self.draw(scene, Wanted::default(), Adjustments::default()).map(|_| Some(self.canvas.linear[index]))?
             }

@@ -1,5 +1,6 @@
 //! One renderer over both paths.
 
+use std::sync::LazyLock;
 use std::time::Instant;
 
 use cpu_path::CpuRenderer;
@@ -15,7 +16,7 @@ use crate::{Error, Picture, Pixels, Scene, SimdLevel, Tolerance, exposure};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Backend {
-    /// A hardware GPU if there is one, else the CPU path.
+    /// A hardware GPU if there is one and for as long as it works, else the CPU path.
     #[default]
     Auto,
     /// The CPU path.
@@ -46,8 +47,14 @@ impl From<Backend> for Options {
 pub struct Renderer {
     simd: SimdLevel,
     cpu: CpuRenderer,
-    gpu: Option<Gpu>,
+    pub(crate) gpu: Option<Gpu>,
+    #[cfg(feature = "gpu")]
+    pub(crate) borrowed: Option<gpu_path::Borrowed>,
+    /// Whether the CPU path takes over from a GPU that fails.
+    pub(crate) falls_back: bool,
     fallback_reason: Option<String>,
+    /// Whether it did so in the last picture.
+    has_just_fallen_back: bool,
     /// The last that was drawn.
     pub(crate) frame: Frame,
     pub(crate) canvas: Canvas,
@@ -56,9 +63,17 @@ pub struct Renderer {
 impl Renderer {
     /// Picks a path. No GPU is touched if the backend is the CPU.
     pub fn new(options: &Options) -> Result<Self, Error> {
+        Self::opening(options, Gpu::open)
+    }
+
+    /// `open` takes whether only hardware will do, and part of the adapter's name.
+    pub(crate) fn opening(
+        options: &Options,
+        open: impl FnOnce(bool, Option<String>) -> Result<Gpu, Error>,
+    ) -> Result<Self, Error> {
         let is_optional = options.backend == Backend::Auto && options.adapter.is_none();
         let (gpu, fallback_reason) =
-            match (options.backend != Backend::Cpu).then(|| Gpu::open(is_optional, options.adapter.clone())) {
+            match (options.backend != Backend::Cpu).then(|| open(is_optional, options.adapter.clone())) {
                 None => (None, None),
                 Some(Ok(gpu)) => (Some(gpu), None),
                 Some(Err(error)) if is_optional => (None, Some(error.to_string())),
@@ -69,7 +84,11 @@ impl Renderer {
             simd,
             cpu: CpuRenderer::new(simd),
             gpu,
+            #[cfg(feature = "gpu")]
+            borrowed: None,
+            falls_back: options.backend == Backend::Auto,
             fallback_reason,
+            has_just_fallen_back: false,
             frame: Frame::default(),
             canvas: Canvas::default(),
         })
@@ -92,21 +111,24 @@ impl Renderer {
         self.fallback_reason.as_deref()
     }
 
-    /// What of the last picture was not drawn as its scene asks.
+    /// What of the last picture was not drawn as its scene and the options ask.
     pub fn warnings(&self) -> Vec<String> {
         let path = if self.gpu.is_some() { "this adapter" } else { "the CPU path" };
         let lacks_rays = self.frame.traced.is_some() && !self.canvas.hardware_rays;
-        Vec::from_iter(
-            lacks_rays.then(|| {
-                format!("`ray_reflections.hardware`: {path} has no ray queries, so the shared traversal is used")
-            }),
-        )
+        let rays = lacks_rays
+            .then(|| format!("`ray_reflections.hardware`: {path} has no ray queries, so the shared traversal is used"));
+        let failure = self.fallback_reason().filter(|_| self.has_just_fallen_back);
+        failure
+            .map(|reason| format!("the CPU path draws from now on, because {reason}"))
+            .into_iter()
+            .chain(rays)
+            .collect()
     }
 
     /// How far the GPU path may be from the CPU path in the last picture.
     pub(crate) fn tolerance(&self) -> Tolerance {
         match self.frame.is_marched() {
-            _ if self.canvas.hardware_rays => Tolerance::Driver,
+            _ if self.canvas.hardware_rays || !self.frame.images.is_empty() => Tolerance::Driver,
             true => Tolerance::Marched,
             false => Tolerance::Parity,
         }
@@ -119,6 +141,21 @@ impl Renderer {
         Ok(self.take_picture())
     }
 
+    /// Draws a scene into four bytes for each pixel, top row first: red, green, blue and straight alpha. All memory for
+    /// pixels and triangles is kept from frame to frame.
+    pub fn render_into(&mut self, scene: &Scene, buffer: &mut [u8]) -> Result<(), Error> {
+        let ([width, height], length) = (scene.size(), buffer.len());
+        if length != 4 * width as usize * height as usize {
+            return Err(Error::Usage(format!("a buffer of {length} bytes does not fit a {width}x{height} picture")));
+        }
+        if scene.settings.image.shown_on() != Display::Sdr {
+            return Err(Error::Usage("bytes cannot hold a picture for an HDR `image.display`".into()));
+        }
+        self.draw(scene, Wanted::default(), Adjustments::default())?;
+        buffer.copy_from_slice(bytemuck::cast_slice(&self.canvas.bytes));
+        Ok(())
+    }
+
     /// Draws a scene as premultiplied linear light, before exposure and tone mapping.
     pub fn render_linear(&mut self, scene: &Scene) -> Result<Picture, Error> {
         self.draw(scene, Wanted::default(), Adjustments { linear: true, ..Adjustments::default() })?;
@@ -129,12 +166,18 @@ impl Renderer {
     pub(crate) fn draw(&mut self, scene: &Scene, wanted: Wanted, adjustments: Adjustments) -> Result<(), Error> {
         let start = Instant::now();
         let exposure = (scene.settings.image.exposure == Exposure::Auto).then(|| self.meter(scene));
-        self.frame = std::mem::take(&mut self.frame).followed_by(scene, Adjustments { exposure, ..adjustments });
+        let adjustments = Adjustments { exposure, samplers: self.gpu.as_ref().map(Gpu::samplers), ..adjustments };
+        self.frame = std::mem::take(&mut self.frame).followed_by(scene, adjustments);
         let (frame, flattening) = (&self.frame, start.elapsed());
         let wanted = Wanted { linear: adjustments.linear || frame.features.display != Display::Sdr, ..wanted };
-        match &mut self.gpu {
-            Some(gpu) => gpu.render(frame, wanted, &mut self.canvas)?,
-            None => self.cpu.render(frame, wanted, &mut self.canvas),
+        self.has_just_fallen_back = false;
+        match self.gpu.as_mut().map(|gpu| gpu.render(frame, wanted, &mut self.canvas)) {
+            None => on_large_stacks(|| self.cpu.render(frame, wanted, &mut self.canvas)),
+            Some(Err(error)) if self.falls_back => {
+                (self.gpu, self.fallback_reason) = (None, Some(error.to_string()));
+                return self.draw(scene, wanted, adjustments).map(|()| self.has_just_fallen_back = true);
+            }
+            Some(drawn) => drawn?,
         }
         self.canvas.stages.insert(0, ("flatten", flattening));
         Ok(())
@@ -171,7 +214,7 @@ impl Renderer {
     pub(crate) fn meter(&mut self, scene: &Scene) -> f64 {
         let (frame, mut draft) =
             (Frame::new(scene, Adjustments { draft: true, ..Adjustments::default() }), Canvas::default());
-        self.cpu.render(&frame, Wanted { linear: true, ..Wanted::default() }, &mut draft);
+        on_large_stacks(|| self.cpu.render(&frame, Wanted { linear: true, ..Wanted::default() }, &mut draft));
         exposure::suitable_stops(&draft.linear)
     }
 }
@@ -180,4 +223,13 @@ impl Renderer {
 pub(crate) fn thread_pool(threads: usize) -> Result<rayon::ThreadPool, Error> {
     let builder = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(cpu_path::STACK_BYTES);
     builder.build().map_err(|error| Error::Usage(format!("cannot start threads: {error}")))
+}
+
+/// Runs on the caller's pool if it is in one, and else on one whose stacks suffice in any build.
+fn on_large_stacks(work: impl FnOnce() + Send) {
+    static POOL: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| thread_pool(0).ok());
+    match rayon::current_thread_index().is_none().then(|| POOL.as_ref()).flatten() {
+        Some(pool) => pool.install(work),
+        None => work(),
+    }
 }

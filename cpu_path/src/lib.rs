@@ -90,7 +90,7 @@ impl CpuRenderer {
                 shadow_maps: ShadowMap::grid(frame, &layers),
                 trace: &trace[..],
                 programs: &frame.programs,
-                features: if let Pass::Backdrop { features, .. } = pass { *features } else { frame.features },
+                features: frame.features_of(pass),
             };
             let context = Context { simd: self.simd, frame, bindings: &bindings, workspaces: &self.workspaces };
             let plane: &mut [[f32; 4]] = bytemuck::cast_slice_mut(&mut written);

@@ -34,8 +34,28 @@ impl fmt::Display for AdapterDescription {
     }
 }
 
-fn describe(adapter: &wgpu::Adapter) -> AdapterDescription {
-    let info = adapter.get_info();
+impl AdapterChoice {
+    fn suits(&self, adapter: &AdapterDescription) -> bool {
+        let named = |name: &String| adapter.to_string().to_lowercase().contains(&name.to_lowercase());
+        (adapter.hardware || !self.hardware_only) && self.name.as_ref().is_none_or(named)
+    }
+
+    /// The index of the first adapter that suits.
+    fn among(&self, adapters: &[AdapterDescription]) -> Result<usize, GpuError> {
+        adapters.iter().position(|adapter| self.suits(adapter)).ok_or_else(|| {
+            let names = adapters.iter().map(|adapter| adapter.name.as_str()).collect::<Vec<_>>().join(", ");
+            GpuError::Unavailable(match &self.name {
+                _ if adapters.is_empty() => {
+                    "no GPU adapter was found: there is no Vulkan, Metal or Direct3D 12 driver".into()
+                }
+                Some(name) => format!("no GPU adapter matches \"{name}\"; there are: {names}"),
+                None => format!("no hardware GPU was found, only {names}"),
+            })
+        })
+    }
+}
+
+fn describe(info: wgpu::AdapterInfo) -> AdapterDescription {
     AdapterDescription {
         api: info.backend.to_string(),
         driver: format!("{} {}", info.driver, info.driver_info).trim().into(),
@@ -64,7 +84,7 @@ fn enumerate() -> Vec<wgpu::Adapter> {
 
 /// Every adapter of this machine, in the order of preference.
 pub fn adapters() -> Vec<AdapterDescription> {
-    enumerate().iter().map(describe).collect()
+    enumerate().iter().map(wgpu::Adapter::get_info).map(describe).collect()
 }
 
 const RAY_QUERIES: wgpu::Features = wgpu::Features::EXPERIMENTAL_RAY_QUERY;
@@ -78,7 +98,8 @@ fn consent() -> wgpu::ExperimentalFeatures {
 pub struct Gpu {
     pub description: AdapterDescription,
     pub rasterizes_by_compute: bool,
-    adapter: wgpu::Adapter,
+    /// `None` if the device is borrowed.
+    adapter: Option<wgpu::Adapter>,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     /// The first error since the last check; wgpu would otherwise panic on it.
@@ -87,7 +108,31 @@ pub struct Gpu {
 
 impl Gpu {
     pub fn open(choice: &AdapterChoice) -> Result<Self, GpuError> {
-        Self::request(choose(choice)?, wgpu::Features::empty())
+        let mut adapters = enumerate();
+        let index = choice.among(&Vec::from_iter(adapters.iter().map(wgpu::Adapter::get_info).map(describe)))?;
+        Self::request(adapters.swap_remove(index), wgpu::Features::empty())
+    }
+
+    /// It leaves the device's handlers as they are.
+    pub fn borrow(choice: &AdapterChoice, device: wgpu::Device, queue: wgpu::Queue) -> Result<Self, GpuError> {
+        let gpu = Self::around(None, device, queue);
+        choice.among(std::slice::from_ref(&gpu.description)).map(|_| gpu)
+    }
+
+    fn around(adapter: Option<wgpu::Adapter>, device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        let (description, failure) = (describe(device.adapter_info()), Arc::default());
+        Self {
+            rasterizes_by_compute: rasterizes_by_compute(&description),
+            description,
+            adapter,
+            device,
+            queue,
+            failure,
+        }
+    }
+
+    pub fn is_borrowed(&self) -> bool {
+        self.adapter.is_none()
     }
 
     pub fn has_ray_queries(&self) -> bool {
@@ -97,12 +142,14 @@ impl Gpu {
     /// Another device with ray queries, if this one lacks them and its adapter does not. They are experimental in
     /// wgpu, so no device has them until a scene asks.
     pub fn with_ray_queries(&self) -> Result<Option<Self>, GpuError> {
-        let is_possible = !self.has_ray_queries() && self.adapter.features().contains(RAY_QUERIES);
-        is_possible.then(|| Self::request(self.adapter.clone(), RAY_QUERIES)).transpose()
+        let adapter =
+            self.adapter.as_ref().filter(|own| !self.has_ray_queries() && own.features().contains(RAY_QUERIES));
+        adapter.map(|adapter| Self::request(adapter.clone(), RAY_QUERIES)).transpose()
     }
 
     fn request(adapter: wgpu::Adapter, required_features: wgpu::Features) -> Result<Self, GpuError> {
-        let (description, most) = (describe(&adapter), adapter.limits());
+        let (description, most) = (describe(adapter.get_info()), adapter.limits());
+        let required_features = required_features | adapter.features() & wgpu::Features::TEXTURE_COMPRESSION_BC;
         let mut required_limits = wgpu::Limits {
             max_storage_buffer_binding_size: most.max_storage_buffer_binding_size,
             max_buffer_size: most.max_buffer_size,
@@ -118,21 +165,14 @@ impl Gpu {
         let request = adapter.request_device(&descriptor);
         let (device, queue) = pollster::block_on(request)
             .map_err(|error| GpuError::Unavailable(format!("{description} cannot be opened: {error}")))?;
-        let failure = Arc::new(Mutex::new(None));
+        let gpu = Self::around(Some(adapter), device, queue);
         let report = |failure: Arc<Mutex<Option<String>>>| {
             move |message: String| drop(failure.lock().map(|mut first| _ = first.get_or_insert(message)))
         };
-        let (on_error, on_loss) = (report(failure.clone()), report(failure.clone()));
-        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| on_error(error.to_string())));
-        device.set_device_lost_callback(move |_, message| on_loss(format!("the device was lost: {message}")));
-        Ok(Self {
-            rasterizes_by_compute: rasterizes_by_compute(&description),
-            description,
-            adapter,
-            device,
-            queue,
-            failure,
-        })
+        let (on_error, on_loss) = (report(gpu.failure.clone()), report(gpu.failure.clone()));
+        gpu.device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| on_error(error.to_string())));
+        gpu.device.set_device_lost_callback(move |_, message| on_loss(format!("the device was lost: {message}")));
+        Ok(gpu)
     }
 
     pub fn largest_binding(&self) -> u64 {
@@ -161,23 +201,13 @@ impl Gpu {
     }
 }
 
-fn choose(choice: &AdapterChoice) -> Result<wgpu::Adapter, GpuError> {
-    let adapters = enumerate();
-    let suits = |adapter: &&wgpu::Adapter| {
-        let description = describe(adapter);
-        let named = |name: &String| description.to_string().to_lowercase().contains(&name.to_lowercase());
-        (description.hardware || !choice.hardware_only) && choice.name.as_ref().is_none_or(named)
-    };
-    adapters.iter().find(suits).cloned().ok_or_else(|| {
-        let names = adapters.iter().map(|adapter| describe(adapter).name).collect::<Vec<_>>().join(", ");
-        GpuError::Unavailable(match &choice.name {
-            _ if adapters.is_empty() => {
-                "no GPU adapter was found: there is no Vulkan, Metal or Direct3D 12 driver".into()
-            }
-            Some(name) => format!("no GPU adapter matches \"{name}\"; there are: {names}"),
-            None => format!("no hardware GPU was found, only {names}"),
-        })
-    })
+/// Runs some work, and fails if wgpu raises an error meanwhile. That keeps it from the handler of a device's owner.
+pub fn scoped<T>(device: &wgpu::Device, work: impl FnOnce() -> Result<T, GpuError>) -> Result<T, GpuError> {
+    use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+    let scopes = [Validation, Internal, OutOfMemory].map(|filter| device.push_error_scope(filter));
+    let result = work();
+    let errors = Vec::from_iter(scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())));
+    errors.first().map_or(result, |error| Err(GpuError::Device(error.to_string())))
 }
 
 /// Data-centre GPUs give graphics only a few of their cores, and rasterize several times faster in a compute pass.

@@ -34,6 +34,8 @@ pub struct Commands<'a> {
     pub encoder: wgpu::CommandEncoder,
     pub status: wgpu::Buffer,
     pub shadow_maps: wgpu::Texture,
+    /// Where the picture goes in place of the canvas.
+    pub destination: Option<wgpu::Texture>,
     /// The status, as last read back.
     pub needed: [i32; status::WORDS],
     /// When recording began, or went on after a read-back.
@@ -91,6 +93,7 @@ impl<'a> Commands<'a> {
             encoder,
             status,
             shadow_maps,
+            destination: None,
             needed,
             resumed: Instant::now(),
             programs,
@@ -154,7 +157,8 @@ impl<'a> Commands<'a> {
             .into_iter()
             .chain(pools)
             .take(kernel.common_slots())
-            .chain(own.iter().cloned());
+            .chain(own.iter().cloned())
+            .chain(self.resources.images.bindings().filter(|_| kernel.reads_textures()));
         let entries: Vec<_> =
             (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
         let group = self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {

@@ -7,6 +7,7 @@ mod adapter;
 mod bins;
 mod commands;
 mod geometry;
+mod images;
 mod kernels;
 mod mirror;
 mod picture;
@@ -15,18 +16,20 @@ mod pool;
 mod program;
 mod ray_queries;
 mod resources;
+mod target;
 
 use std::time::Instant;
 
 pub use adapter::{AdapterChoice, AdapterDescription, adapters};
 use scene::Frame;
-use scene::frame::{Canvas, Job, Pass, Wanted};
+use scene::frame::{Canvas, Job, Pass, Samplers, Wanted};
 use shared_math::records::draw_flags;
+pub use target::Borrowed;
 
 use adapter::Gpu;
 use commands::Commands;
 use kernels::Kernel;
-use program::Programs;
+use program::{Kind, Programs, Variant};
 use resources::{Capacities, Resources};
 
 /// Why the GPU path could not draw.
@@ -64,17 +67,29 @@ pub struct GpuRenderer {
     programs: Programs,
     resources: Resources,
     capacities: Capacities,
+    /// A [staging](Borrowed::staging) texture that takes the pictures in place of the canvas.
+    pub destination: Option<wgpu::Texture>,
 }
 
 impl GpuRenderer {
     /// Opens the best adapter that suits.
     pub fn new(choice: &AdapterChoice) -> Result<Self, GpuError> {
-        Ok(Self {
-            gpu: Gpu::open(choice)?,
-            programs: Programs::default(),
-            resources: Resources::default(),
-            capacities: Capacities::default(),
-        })
+        Gpu::open(choice).map(Self::on)
+    }
+
+    /// Draws on an application's device, if its adapter suits.
+    pub fn borrowing(choice: &AdapterChoice, lent: &Borrowed) -> Result<Self, GpuError> {
+        Gpu::borrow(choice, lent.device.clone(), lent.queue.clone()).map(Self::on)
+    }
+
+    fn on(gpu: Gpu) -> Self {
+        let (programs, resources, capacities) = Default::default();
+        Self { gpu, programs, resources, capacities, destination: None }
+    }
+
+    /// What its own samplers can do.
+    pub fn samplers(&self) -> Samplers {
+        Samplers { compressed: self.gpu.device.features().contains(wgpu::Features::TEXTURE_COMPRESSION_BC) }
     }
 
     /// The adapter that it draws on.
@@ -89,7 +104,9 @@ impl GpuRenderer {
 
     /// Draws a frame and reads it back.
     pub fn render(&mut self, frame: &Frame, wanted: Wanted, canvas: &mut Canvas) -> Result<(), GpuError> {
-        let result = self.render_until_it_fits(frame, Wanted { contested: false, ids: false, ..wanted }, canvas);
+        let borrowed = self.gpu.is_borrowed().then(|| self.gpu.device.clone());
+        let mut draw = || self.render_until_it_fits(frame, Wanted { contested: false, ids: false, ..wanted }, canvas);
+        let result = if let Some(device) = &borrowed { adapter::scoped(device, draw) } else { draw() };
         if result.is_err() {
             (self.resources, self.capacities) = Default::default();
         }
@@ -110,7 +127,7 @@ impl GpuRenderer {
             let mut commands =
                 Commands::begin(&self.gpu, &mut self.programs, &mut self.resources, frame, self.capacities)?;
             canvas.record("upload", start.elapsed());
-            canvas.uploaded = commands.uploaded;
+            (canvas.uploaded, commands.destination) = (commands.uploaded, self.destination.clone());
             frame.passes.iter().try_for_each(|pass| record(&mut commands, pass, wanted, canvas))?;
             if wanted.statuses && frame.statuses.is_some() {
                 let statuses = commands.buffer("statuses", 0);
@@ -127,7 +144,7 @@ impl GpuRenderer {
 }
 
 fn record(commands: &mut Commands, pass: &Pass, wanted: Wanted, canvas: &mut Canvas) -> Result<(), GpuError> {
-    commands.features = if let Pass::Backdrop { features, .. } = pass { *features } else { commands.frame.features };
+    commands.features = commands.frame.features_of(pass);
     match pass {
         Pass::Compute(jobs) => jobs.iter().try_for_each(|job| compute(commands, job)),
         Pass::ShadowMap { layer, casters, regions } => {
@@ -154,4 +171,31 @@ fn compute(commands: &mut Commands, job: &Job) -> Result<(), GpuError> {
     commands.dispatch(Kernel::Job(job.kind), kernels::row_param(job.record), &[output.as_entire_binding()], job.count);
     commands.copy_into_rows((&output, 0), job.output, job.rows.clone());
     Ok(())
+}
+
+/// The name and the WGSL of every shader that a frame may need, on any adapter.
+pub fn shaders(frame: &Frame) -> Vec<(String, String)> {
+    let kernels_of = |pass: &Pass| match pass {
+        Pass::Compute(jobs) => jobs.iter().map(|job| Kernel::Job(job.kind)).collect(),
+        Pass::Filter(filter) => vec![Kernel::Filter(filter.kind)],
+        Pass::Present { .. } => vec![Kernel::Present],
+        Pass::Occluders { .. } => vec![Kernel::Farthest],
+        Pass::Backdrop { .. } | Pass::Picture { .. } => vec![Kernel::Pixels],
+        Pass::ShadowMap { .. } => Vec::new(),
+    };
+    let of_passes = frame
+        .passes
+        .iter()
+        .flat_map(|pass| kernels_of(pass).into_iter().map(|kernel| (kernel, frame.features_of(pass))));
+    let others = Kernel::GEOMETRY.into_iter().chain(frame.traced.as_ref().map(|_| Kernel::RayQueries));
+    let variants = of_passes.chain(others.map(|kernel| (kernel, frame.features))).flat_map(|(kernel, features)| {
+        [(true, [Kind::Storage, Kind::Words]), (false, [Kind::Pool; 2])].map(|(small_records, pools)| Variant {
+            kernel,
+            features,
+            small_records,
+            pools,
+        })
+    });
+    let distinct = std::collections::HashSet::<_>::from_iter(variants);
+    distinct.into_iter().map(|variant| (format!("{:?}", variant.kernel), variant.source(&frame.programs))).collect()
 }

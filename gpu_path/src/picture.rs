@@ -53,7 +53,7 @@ pub fn draw(
     })
 }
 
-/// Runs everything so far, and copies a band into the canvas.
+/// Runs everything so far, and copies a band into the canvas or the destination.
 pub fn read_band(
     commands: &mut Commands,
     (output, first_row): Drawn,
@@ -65,6 +65,10 @@ pub fn read_band(
     let (width, count, submitted) =
         (commands.frame.size[0] as usize, pixels[0].len() * pixels[1].len(), Instant::now());
     let (start, linear_bytes) = (16 * first_row, if wanted.linear { 16 * count } else { 0 });
+    if let Some(texture) = &commands.destination {
+        crate::target::copy_band(&mut commands.encoder, (output, start), pixels, texture);
+        return commands.read_back(output, 0..0, |_| canvas.record("execute", submitted.elapsed()));
+    }
     commands.read_back(output, start..start + linear_bytes + 4 * count, |band| {
         canvas.record("execute", submitted.elapsed());
         let (received, (linear, bytes)) = (Instant::now(), band.split_at(linear_bytes));

@@ -38,6 +38,9 @@ pub enum Kind {
     IdTarget,
     /// What ray queries search.
     World,
+    /// An array of images, and its sampler. Their names end in the numbers of their bindings.
+    Image,
+    Sampler,
 }
 
 pub type Slot = (&'static str, Kind);
@@ -62,6 +65,8 @@ impl Kind {
                 view_dimension: wgpu::TextureViewDimension::D2Array,
             },
             Self::World => wgpu::BindingType::AccelerationStructure { vertex_return: false },
+            Self::Image => texture(wgpu::TextureSampleType::Float { filterable: true }),
+            Self::Sampler => wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
             Self::Depths => texture(wgpu::TextureSampleType::Float { filterable: false }),
         }
     }
@@ -106,6 +111,8 @@ impl Kind {
                 )
             }
             Self::World => format!("var #: acceleration_structure;\nconst ID_BLOCK = {ID_BLOCK}u;"),
+            Self::Image => "var #: texture_2d_array<f32>;".into(),
+            Self::Sampler => "var #: sampler;".into(),
             Self::Ids => "var #: texture_2d_array<i32>;
                 fn #_cell(x: i32, y: i32, layer: i32) -> i32 { return textureLoad(#, vec2(x, y), layer, 0).x; }"
                 .into(),
@@ -125,7 +132,7 @@ pub struct Variant {
 }
 
 impl Variant {
-    /// The bindings that every kernel has, then the kernel's own.
+    /// The bindings that every kernel has, then the kernel's own, and then any images.
     fn slots(self) -> Vec<Slot> {
         let records = if self.small_records { Kind::Uniform } else { Kind::Storage };
         let common = [
@@ -135,19 +142,24 @@ impl Variant {
             ("rows", self.pools[0]),
             ("texels", self.pools[1]),
         ];
-        [&common[..self.kernel.common_slots()], self.kernel.slots()].concat()
+        let arrays = if self.kernel.reads_textures() { self.features.image_arrays } else { 0 };
+        let images = [("image", Kind::Image), ("sampler", Kind::Sampler)].repeat(arrays);
+        [&common[..self.kernel.common_slots()], self.kernel.slots(), &images].concat()
     }
 
-    fn source(self, custom: &[Arc<custom::Program>]) -> String {
+    pub fn source(self, custom: &[Arc<custom::Program>]) -> String {
         let declare = |(index, (name, kind)): (usize, Slot)| {
             let start = match name {
                 "rows" => "fn #_start(entry: i32) -> i32 { return #_row(entry).x; }",
                 "texels" => "fn #_start(entry: i32) -> i32 { return #_word(entry); }",
                 _ => "",
             };
-            format!("@group(0) @binding({index}) {}\n{start}\n\n", kind.wgsl()).replace('#', name)
+            let name = if matches!(kind, Kind::Image | Kind::Sampler) { format!("{name}{index}") } else { name.into() };
+            format!("@group(0) @binding({index}) {}\n{start}\n\n", kind.wgsl()).replace('#', &name)
         };
         let bindings: String = self.slots().into_iter().enumerate().map(declare).collect();
+        let images = self.slots().into_iter().enumerate().filter(|(_, (_, kind))| *kind == Kind::Image);
+        let bindings = bindings + &crate::images::sampling_wgsl(images.map(|(binding, _)| binding));
         let extensions = if self.kernel == Kernel::RayQueries { "enable wgpu_ray_query;\n" } else { "" };
         [
             extensions,

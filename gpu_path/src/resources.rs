@@ -8,6 +8,7 @@ use shared_math::pipeline::raster::Triangle;
 use shared_math::records::draw_flags;
 
 use crate::adapter::Gpu;
+use crate::images::Images;
 use crate::kernels::status;
 use crate::mirror::Mirror;
 use crate::pool::Pool;
@@ -29,6 +30,7 @@ pub struct Resources {
     pub records: Mirror,
     pub draws: Mirror,
     pub meshes: Meshes,
+    pub images: Images,
     /// The pool of rows and the pool of texels.
     pools: [Option<Pool>; 2],
 }
@@ -74,7 +76,7 @@ impl Resources {
 
     /// Uploads what the frame's pools have that the last frame's had not, and returns how many bytes that is.
     pub fn load_pools(&mut self, gpu: &Gpu, frame: &Frame) -> Result<usize, GpuError> {
-        let mut sent = 0;
+        let mut sent = self.images.update(gpu, &frame.images);
         for (pool, (words, entries)) in self.pools.iter_mut().zip([(4, &frame.rows), (1, &frame.texels)]) {
             let (updated, bytes) = Pool::update(pool.take(), gpu, words, entries)?;
             (*pool, sent) = (Some(updated), sent + bytes);
@@ -87,13 +89,17 @@ impl Resources {
     }
 }
 
-pub fn texture(
-    gpu: &Gpu,
+pub fn texture(gpu: &Gpu, size: [u32; 3], format: wgpu::TextureFormat, usage: wgpu::TextureUsages) -> wgpu::Texture {
+    gpu.device.create_texture(&descriptor(size, format, usage))
+}
+
+/// Of a texture with one level, which shaders can read.
+pub fn descriptor(
     [width, height, layers]: [u32; 3],
     format: wgpu::TextureFormat,
     usage: wgpu::TextureUsages,
-) -> wgpu::Texture {
-    gpu.device.create_texture(&wgpu::TextureDescriptor {
+) -> wgpu::TextureDescriptor<'static> {
+    wgpu::TextureDescriptor {
         label: None,
         size: wgpu::Extent3d { width, height, depth_or_array_layers: layers },
         mip_level_count: 1,
@@ -103,7 +109,7 @@ pub fn texture(
         usage: usage | wgpu::TextureUsages::TEXTURE_BINDING,
         view_formats: &[],
         texture_binding_view_dimension: None,
-    })
+    }
 }
 
 pub fn all_layers(texture: &wgpu::Texture) -> wgpu::TextureView {

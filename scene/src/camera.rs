@@ -52,6 +52,17 @@ pub struct Framing {
     pub target: [f64; 3],
 }
 
+/// A camera as the keys of `[camera]` give it.
+#[derive(Clone, Copy, Debug)]
+pub struct Viewpoint {
+    /// Where it stands.
+    pub position: DVec3,
+    /// What it looks at.
+    pub target: DVec3,
+    /// `fov` or `height`, with its value.
+    pub lens: (&'static str, f64),
+}
+
 /// A camera on a node of a model.
 #[derive(Clone, Debug)]
 pub struct ModelCamera {

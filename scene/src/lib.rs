@@ -23,7 +23,7 @@ mod tree;
 mod world;
 
 pub use albedos::albedo_table;
-pub use camera::Framing;
+pub use camera::{Framing, Viewpoint};
 pub use environment::EnvironmentMap;
 pub use error::{Fault, SceneError, hush_decoder_panics};
 pub use frame::Frame;
@@ -32,7 +32,7 @@ pub use model::Summary;
 pub use slots::Runs;
 pub use source::{AssetId, AssetSource, FileSystem};
 pub use tree::Traceable;
-pub use world::{Alteration, Handle, Prefab, Scene, is_model};
+pub use world::{Alteration, Handle, Prefab, Scene, built, is_model};
 
 /// Words that are prepared once and shared by every frame that uses them.
 pub type Blob = std::sync::Arc<Vec<shared_math::number::Word>>;

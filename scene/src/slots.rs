@@ -25,6 +25,13 @@ impl<T> Slots<T> {
         index
     }
 
+    /// Like [`insert`](Self::insert), into a hole that was just made.
+    pub fn refill(&mut self, index: usize, item: T) -> usize {
+        self.vacant.retain(|&Reverse(hole)| hole != index);
+        self.items[index] = Some(item);
+        index
+    }
+
     pub fn remove(&mut self, index: usize) -> T {
         self.vacant.push(Reverse(index));
         self.items[index].take().expect("only a slot in use is emptied")

@@ -49,6 +49,10 @@ pub struct Features {
     pub area_lights: bool,
     /// Whether any material has a texture.
     pub textures: bool,
+    /// How many arrays of images the adapter's own samplers read.
+    pub image_arrays: usize,
+    /// Whether any texture is in none of those.
+    pub pooled_textures: bool,
     /// Whether any texture holds floats.
     pub float_textures: bool,
     /// Whether any material is masked.

@@ -1,4 +1,5 @@
-//! Texture filtering. Hardware samplers differ by many levels between drivers, so both paths filter here.
+//! Texture filtering. Hardware samplers differ by many levels between drivers, so both paths filter here unless a scene
+//! asks for those.
 
 use crate::color::{NUDGE, srgb_decode_byte, unpack_bytes};
 use crate::elementary::binary_log;
@@ -21,6 +22,14 @@ pub mod flags {
     pub const REPEAT: [i32; 2] = [1 << 5, 1 << 6];
     /// Mirror along u and along v.
     pub const MIRROR: [i32; 2] = [1 << 7, 1 << 8];
+    /// The adapter's own sampler reads it. Its handle is then an array's index, plus 256 times a layer.
+    pub const SAMPLED: i32 = 1 << 9;
+    /// That sampler's red stands for all three colours.
+    pub const GREY: i32 = 1 << 10;
+    /// That sampler gives only the x and y of a normal.
+    pub const FLAT: i32 = 1 << 11;
+    /// That sampler's alpha means nothing.
+    pub const OPAQUE: i32 = 1 << 12;
 }
 
 /// An image with its sampler and coordinates.
@@ -98,6 +107,39 @@ pub fn taps<F: Real>(texture: Texture<Uniform<F>>, footprint: Footprint<F>) -> T
 /// The filtered linear value of a texture.
 #[kernel]
 pub fn sample<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    texture: Texture<Uniform<F>>,
+    footprint: Footprint<F>,
+) -> Vec4<F> {
+    match (F::HAS_SAMPLERS && bindings.features.image_arrays > 0, bindings.features.pooled_textures) {
+        (true, false) => sample_by_adapter(texture, footprint),
+        (true, true) => either(
+            texture.flags.has(flags::SAMPLED),
+            || sample_by_adapter(texture, footprint),
+            || filter(bindings, texture, footprint),
+        ),
+        (false, _) => filter(bindings, texture, footprint),
+    }
+}
+
+/// The z of a unit normal with this x and y, as a texture stores it.
+#[kernel]
+pub fn normal_z<F: Real>(x: F, y: F) -> F {
+    (x.squared().complement() - y.squared()).at_least(0.0).sqrt() * 0.5 + 0.5
+}
+
+#[kernel]
+fn sample_by_adapter<F: Real>(texture: Texture<Uniform<F>>, footprint: Footprint<F>) -> Vec4<F> {
+    let Footprint { uv, per_x, per_y } = transformed(texture, footprint);
+    let [red, green, blue, alpha] = F::sample_image(texture.image, [uv.x, uv.y, per_x.x, per_x.y, per_y.x, per_y.y]);
+    let has = Int::<F>::splat(texture.flags);
+    let blue = has.has(flags::FLAT).select(normal_z(red * 2.0 - 1.0, green * 2.0 - 1.0), blue);
+    let color = has.has(flags::GREY).select(Vec3::all(red), vec3(red, green, blue));
+    color.extend(has.has(flags::OPAQUE).select(F::from(1.0), alpha))
+}
+
+#[kernel]
+fn filter<F: Real>(
     bindings: &Bindings<'_, F::Memory>,
     texture: Texture<Uniform<F>>,
     footprint: Footprint<F>,

@@ -61,7 +61,25 @@ pub enum Command {
     Sensitivity(sensitivity::Survey),
     /// Write the formulas as a WGSL library for another engine
     Wgsl(wgsl::Export),
+    /// Look at a scene in a window, on both paths
+    View(View),
+    /// Print a shell's completions for these commands
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
+
+#[derive(Args)]
+#[command(after_help = format!("Keys: {VIEWER_KEYS}"))]
+pub struct View {
+    #[command(flatten)]
+    pub draw: DrawFlags,
+}
+
+pub const VIEWER_KEYS: &str = "drag to orbit, right-drag to pan, scroll to zoom, click to probe; 1 CPU, 2 GPU, 3 both, \
+    4 their difference; V and B the next and last view; space plays, arrows step, Home rewinds; R resets the camera, C prints it; \
+    S saves a screenshot; Q quits";
 
 #[derive(Args)]
 #[command(next_help_heading = "Scene overrides")]
@@ -145,7 +163,7 @@ impl SceneFlags {
 #[derive(Args)]
 pub struct OneScene {
     /// A scene file, a .gltf or a .glb; FILE@VARIANT picks a variant
-    input: PathBuf,
+    pub input: PathBuf,
     /// Use the overrides and the camera that its golden stores
     #[arg(long)]
     as_blessed: bool,
@@ -209,20 +227,24 @@ pub struct DrawFlags {
     #[arg(long, default_value = "auto")]
     backend: OnePath,
     #[command(flatten)]
-    scene: OneScene,
+    pub scene: OneScene,
     #[command(flatten)]
-    device: DeviceFlags,
+    pub device: DeviceFlags,
 }
 
 impl DrawFlags {
-    /// Loads the scene while the device starts, and says which path will draw.
-    pub fn prepare(&self, library: &Library, console: &Console) -> Result<(Scene, Renderer), Error> {
-        let backend = match self.backend {
+    pub fn backend(&self) -> Backend {
+        match self.backend {
             OnePath::Auto => Backend::Auto,
             OnePath::Cpu => Backend::Cpu,
             OnePath::Gpu => Backend::Gpu,
-        };
-        let (scene, renderer) = rayon::join(|| self.scene.load(library, console), || self.device.renderer(backend));
+        }
+    }
+
+    /// Loads the scene while the device starts, and says which path will draw.
+    pub fn prepare(&self, library: &Library, console: &Console) -> Result<(Scene, Renderer), Error> {
+        let (scene, renderer) =
+            rayon::join(|| self.scene.load(library, console), || self.device.renderer(self.backend()));
         let (scene, renderer) = (scene?, renderer?);
         let because = renderer.fallback_reason().map(|reason| format!(", because {reason}")).unwrap_or_default();
         console.say(format_args!(

@@ -57,7 +57,7 @@ fn scene(library: &Library, path: &Path) -> Result<Value, Error> {
     let (scene, _) = case.load(library, None, &Overrides::default())?;
     let inputs: Vec<_> = scene.inputs.keys().map(ToString::to_string).collect();
     Ok(
-        json!({ "settings": scene.settings.given, "inputs": inputs, "triangles": scene.triangle_count(), "not_drawn": scene.warnings }),
+        json!({ "settings": scene.settings.given.as_ref(), "inputs": inputs, "triangles": scene.triangle_count(), "not_drawn": scene.warnings }),
     )
 }
 

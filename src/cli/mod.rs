@@ -13,11 +13,13 @@ mod report;
 mod review;
 mod sensitivity;
 mod test;
+#[cfg(feature = "viewer")]
+mod view;
 mod wgsl;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::renderer::thread_pool;
 use crate::{Error, Registry};
@@ -45,7 +47,14 @@ pub fn cli(registry: Registry) -> ExitCode {
     scene::hush_decoder_panics();
     let console = Console::new(arguments.json);
     let threads = arguments.threads.map_or(0, usize::from);
-    let result = thread_pool(threads).and_then(|pool| pool.install(|| run(&arguments, registry, &console)));
+    let result = thread_pool(threads).and_then(|pool| match &arguments.command {
+        // A window's events come to the main thread.
+        #[cfg(feature = "viewer")]
+        Command::View(command) => {
+            view::run(&command.draw, &|| Ok(arguments.library()?.with_registry(registry.clone())), &pool, &console)
+        }
+        _ => pool.install(|| run(&arguments, registry, &console)),
+    });
     let exit = result.unwrap_or_else(|error| {
         console.say(format_args!("error: {error}"));
         console.result(&serde_json::json!({ "pass": false, "error": error.to_string() }));
@@ -70,5 +79,12 @@ fn run(arguments: &Arguments, registry: Registry, console: &Console) -> Result<E
         Command::Review(command) => review::run(command, &library, console),
         Command::Wgsl(command) => wgsl::run(command, library.registry(), console),
         Command::Sensitivity(command) => sensitivity::run(command, &library, console),
+        Command::View(_) => Err(Error::Usage("this build has no viewer; install it with `--features viewer`".into())),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Arguments::command(), "diptych", &mut script);
+            _ = std::io::Write::write_all(&mut std::io::stdout(), &script);
+            Ok(Exit::Success)
+        }
     }
 }

@@ -47,16 +47,11 @@ pub fn run(command: &Probe, library: &Library, console: &Console) -> Result<Exit
         gpu => gpu?,
     };
     let on_gpu = gpu.as_mut().map(|gpu| gpu.probe(&scene, command.pixel)).transpose()?;
-    let (stages, [x, y]) = (side_by_side(&on_cpu, on_gpu.as_ref()), command.pixel);
+    let stages = side_by_side(&on_cpu, on_gpu.as_ref());
     console.say(format_args!("CPU: {}", cpu.device()));
     gpu.iter().for_each(|gpu| console.say(format_args!("GPU: {}", gpu.device())));
 
-    table(&format!("pixel {x},{y}"), &stages, gpu.is_some(), console);
-    match first_difference(&stages) {
-        Some(stage) => console.answer(format_args!("the first stage that differs is: {stage}")),
-        None if gpu.is_some() => console.answer("the paths agree at every stage"),
-        None => {}
-    }
+    describe(command.pixel, &stages, gpu.is_some(), console);
     console.result(&serde_json::json!({
         "pixel": command.pixel,
         "cpu": cpu.device(),
@@ -65,6 +60,15 @@ pub fn run(command: &Probe, library: &Library, console: &Console) -> Result<Exit
         "first_difference": first_difference(&stages),
     }));
     Ok(Exit::Success)
+}
+
+pub fn describe([x, y]: [u32; 2], stages: &[Stage], has_gpu: bool, console: &Console) {
+    table(&format!("pixel {x},{y}"), stages, has_gpu, console);
+    match first_difference(stages) {
+        Some(stage) => console.answer(format_args!("the first stage that differs is: {stage}")),
+        None if has_gpu => console.answer("the paths agree at every stage"),
+        None => {}
+    }
 }
 
 fn table(title: &str, stages: &[Stage], has_gpu: bool, console: &Console) {

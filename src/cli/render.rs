@@ -29,8 +29,7 @@ pub fn run(command: &Render, library: &Library, console: &Console) -> Result<Exi
             command.output.display()
         )));
     }
-    let image = &scene.settings.image;
-    let picture = match (format, if image.view.is_some() { Display::Sdr } else { image.display }) {
+    let picture = match (format, scene.settings.image.shown_on()) {
         (Format::Exr, Display::Extended) | (Format::Png, Display::Pq) => renderer.render(&scene)?,
         (Format::Exr, _) => renderer.render_linear(&scene)?,
         (_, Display::Sdr) => renderer.render(&scene)?,

@@ -46,6 +46,8 @@ pub fn run(command: &Test, library: &Library, console: &Console) -> Result<Exit,
         Paths::Auto => Some(command.device.renderer(Backend::Auto)?),
         Paths::Gpu | Paths::Both => Some(command.device.renderer(Backend::Gpu)?),
     };
+    // The CPU path must never stand in for a check of the GPU.
+    gpu.iter_mut().for_each(|gpu| gpu.falls_back = false);
     let (cpu, checks_cpu) = (&mut command.device.renderer(Backend::Cpu)?, command.backend != Paths::Gpu);
     if checks_cpu {
         console.say(format_args!("CPU: {}", cpu.device()));

@@ -117,7 +117,7 @@ impl Case {
 
         let mut record = Record::default();
         record.revision = RENDER_REVISION;
-        record.settings = scene.settings.given.clone();
+        record.settings = (*scene.settings.given).clone();
         record.overrides = options.overrides.into_iter().map(|change| [change.key, change.value]).collect();
         record.camera = scene.framing().map(|framing| [framing.position, framing.target]);
         let inputs =

@@ -18,7 +18,7 @@ crate::tests! {
     Nothing without_a_driver_auto_uses_the_cpu_and_gpu_is_status_3,
 }
 
-fn scenes() -> Vec<PathBuf> {
+pub fn scenes() -> Vec<PathBuf> {
     let files = std::fs::read_dir(own_suite()).unwrap().map(|entry| entry.unwrap().path());
     files.filter(|path| path.extension().is_some_and(|extension| extension == "toml")).collect()
 }

@@ -1,15 +1,18 @@
 //! Diptych from inside another engine, which has a wgpu device of its own.
 
+use diptych::{Backend, Error, Options, Picture, Pixels, Renderer, Tolerance};
 use shared_math::brdf::{Reflectance, brdf};
 use shared_math::color::pq_encode;
 use shared_math::harmonics::diffuse_radiance;
 use shared_math::prelude::*;
 use shared_math::tonemap::{Tonemap, tonemap};
 
-use crate::project::Project;
+use crate::project::{BALL, Project, Studio};
 
 crate::tests! {
     Gpu a_fragment_shader_that_calls_the_exported_wgsl_matches_the_cpu,
+    Gpu both_paths_draw_into_the_engine_s_textures,
+    Gpu a_lost_device_falls_back_under_auto_and_is_an_error_under_gpu,
 }
 
 struct Engine {
@@ -39,9 +42,16 @@ impl Engine {
         })
     }
 
-    /// Its lines must be multiples of 256 bytes.
+    /// Naming the adapter makes `Auto` take a software one too.
+    fn renderer(&self, backend: Backend) -> Renderer {
+        let mut options = Options::from(backend);
+        options.adapter = Some(self.device.adapter_info().name);
+        Renderer::with_device(&options, &self.device, &self.queue).unwrap()
+    }
+
     fn read(&self, texture: &wgpu::Texture) -> Vec<u8> {
-        let line = texture.width() * texture.format().block_copy_size(None).unwrap();
+        let used = texture.width() * texture.format().block_copy_size(None).unwrap();
+        let line = used.next_multiple_of(256);
         let buffer = &self.device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
             size: (line * texture.height()).into(),
@@ -58,7 +68,13 @@ impl Engine {
         self.queue.submit([encoder.finish()]);
         buffer.map_async(wgpu::MapMode::Read, .., Result::unwrap);
         self.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
-        buffer.get_mapped_range(..).unwrap().to_vec()
+        buffer
+            .get_mapped_range(..)
+            .unwrap()
+            .chunks(line as usize)
+            .flat_map(|line| &line[..used as usize])
+            .copied()
+            .collect()
     }
 
     fn draw(&self, source: String, target: &wgpu::Texture) {
@@ -109,4 +125,52 @@ fn a_fragment_shader_that_calls_the_exported_wgsl_matches_the_cpu() {
         let expected = [neutral.x, neutral.y, tonemap(Tonemap::Aces, light).z, pq_encode(light).x];
         assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 3e-5), "{found:?} is not {expected:?}");
     }
+}
+
+fn both_paths_draw_into_the_engine_s_textures() {
+    use wgpu::TextureFormat::{Bgra8UnormSrgb, Rgba8Unorm, Rgba32Float};
+    let (engine, studio) = (Engine::new(), Studio::new(Backend::Cpu));
+    for backend in [Backend::Cpu, Backend::Gpu] {
+        let mut renderer = engine.renderer(backend);
+        for (size, format, keys) in [
+            ([64, 40], Rgba8Unorm, ""),
+            ([37, 23], Bgra8UnormSrgb, "text = [{ text = 'a' }]"),
+            ([21, 30], Rgba32Float, "image.display = 'extended'"),
+        ] {
+            let (text, target) = (BALL.replace("[32, 32]", &format!("{size:?}\n{keys}")), engine.target(size, format));
+            let scene = studio.load(&format!("{text}material.base_color = [1, 0.4, 0.1]"));
+            renderer.render_to_texture(&scene, &target).unwrap();
+            let mut bytes = engine.read(&target);
+            bytes.chunks_mut(4).filter(|_| format == Bgra8UnormSrgb).for_each(|pixel| pixel.swap(0, 2));
+            let found = match format {
+                Rgba32Float => Picture::new(size, Pixels::Floats(bytemuck::pod_collect_to_vec(&bytes))),
+                _ => Picture::from_rgba8(size, &bytes),
+            };
+            assert!(
+                found == renderer.render(&scene).unwrap() && renderer.backend() == backend,
+                "{backend:?} {format:?}"
+            );
+        }
+        let error = renderer.render_to_texture(&studio.load(BALL), &engine.target([8, 8], Rgba8Unorm)).unwrap_err();
+        assert!(error.to_string().contains("is 8x8, but `image.size` is 32x32"));
+    }
+}
+
+fn a_lost_device_falls_back_under_auto_and_is_an_error_under_gpu() {
+    let (engine, mut studio) = (Engine::new(), Studio::new(Backend::Cpu));
+    let (scene, target) = (studio.load(BALL), engine.target([32, 32], wgpu::TextureFormat::Rgba8Unorm));
+    let expected = studio.renderer.render(&scene).unwrap();
+    let [mut auto, mut strict] = [Backend::Auto, Backend::Gpu].map(|backend| engine.renderer(backend));
+    for renderer in [&mut auto, &mut strict] {
+        assert!(diptych::compare(&expected, &renderer.render(&scene).unwrap(), Tolerance::Parity, &[]).unwrap().pass);
+        assert!(renderer.backend() == Backend::Gpu && renderer.warnings().is_empty());
+    }
+    engine.device.destroy();
+    for _ in 0..2 {
+        assert!(matches!(strict.render(&scene), Err(Error::Unavailable(_))));
+        assert!(matches!(strict.render_to_texture(&scene, &target), Err(Error::Unavailable(_))));
+    }
+    assert!(auto.render(&scene).unwrap() == expected && auto.backend() == Backend::Cpu);
+    assert!(auto.warnings()[0].contains("the CPU path draws from now on, because the GPU failed"));
+    assert!(auto.render(&scene).unwrap() == expected && auto.warnings().is_empty() && auto.fallback_reason().is_some());
 }

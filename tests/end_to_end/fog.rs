@@ -113,5 +113,5 @@ fn froxels_and_marching_agree() {
     let error: f32 = froxels.iter().zip(&marched).map(|(a, b)| (a[1] - b[1]).abs()).sum();
     let share = error / marched.iter().map(|pixel| pixel[1]).sum::<f32>();
     println!("froxels are {:.1}% from marching", 100.0 * share);
-    assert!(share < 0.04);
+    assert!(share < 0.02);
 }

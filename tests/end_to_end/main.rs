@@ -1,6 +1,6 @@
 //! The real binary, run in throwaway folders.
 //!
-//! A test that needs a GPU adapter, Chromium or the corpus is reported as ignored without it. With
+//! A test that needs a GPU adapter, Chromium, Xvfb or the corpus is reported as ignored without it. With
 //! `DIPTYCH_REQUIRE_GPU` set, a missing adapter is a failure instead.
 
 mod approval;
@@ -9,8 +9,10 @@ mod contract;
 mod corpus;
 mod culling;
 mod custom;
+mod embedding;
 #[cfg(feature = "gpu")]
 mod engine;
+mod examples;
 mod extensions;
 mod fixture;
 mod fog;
@@ -29,10 +31,16 @@ mod reports;
 mod repository;
 mod retained;
 mod rust_tests;
+#[cfg(feature = "gpu")]
+mod samplers;
 mod screen;
+#[cfg(feature = "gpu")]
+mod shaders;
 #[cfg(feature = "gpu")]
 mod uploads;
 mod verdicts;
+#[cfg(feature = "viewer")]
+mod viewer;
 mod workflow;
 
 use libtest_mimic::{Arguments, Trial};
@@ -44,6 +52,10 @@ enum Needs {
     Browser,
     Corpus,
     CorpusAndGpu,
+    #[cfg(feature = "viewer")]
+    Xvfb,
+    #[cfg(all(feature = "viewer", feature = "gpu"))]
+    XvfbAndGpu,
 }
 
 type Test = (&'static str, Needs, fn());
@@ -51,8 +63,8 @@ type Test = (&'static str, Needs, fn());
 /// Lists a module's tests, each after what it needs.
 #[macro_export]
 macro_rules! tests {
-    ($($needs:ident $name:ident,)*) => {
-        pub(crate) const TESTS: &[$crate::Test] = &[$((concat!(module_path!(), "::", stringify!($name)), $crate::Needs::$needs, $name)),*];
+    ($($(#[$only:meta])? $needs:ident $name:ident,)*) => {
+        pub(crate) const TESTS: &[$crate::Test] = &[$($(#[$only])? (concat!(module_path!(), "::", stringify!($name)), $crate::Needs::$needs, $name)),*];
     };
 }
 
@@ -72,6 +84,10 @@ fn main() -> std::process::ExitCode {
             Needs::Browser => has_browser,
             Needs::Corpus => has_corpus,
             Needs::CorpusAndGpu => has_corpus && has_gpu,
+            #[cfg(feature = "viewer")]
+            Needs::Xvfb => viewer::has_tools(),
+            #[cfg(all(feature = "viewer", feature = "gpu"))]
+            Needs::XvfbAndGpu => viewer::has_tools() && has_gpu,
         };
         let body = move || {
             run();
@@ -108,6 +124,14 @@ fn main() -> std::process::ExitCode {
         uploads::TESTS,
         #[cfg(feature = "gpu")]
         engine::TESTS,
+        #[cfg(feature = "gpu")]
+        samplers::TESTS,
+        #[cfg(feature = "gpu")]
+        shaders::TESTS,
+        #[cfg(feature = "viewer")]
+        viewer::TESTS,
+        embedding::TESTS,
+        examples::TESTS,
         workflow::TESTS,
     ]
     .concat();

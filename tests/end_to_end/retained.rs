@@ -64,6 +64,11 @@ fn after_ten_thousand_rounds_the_scene_is_as_if_built_fresh() {
     for (place, &kind) in kinds.iter().enumerate() {
         fresh.spawn(&prefabs[kind], station(place)).unwrap();
     }
+    for s in [&scene, &fresh] {
+        let f = Frame::new(s, Default::default());
+        let r = f.header().shadows.get() as usize;
+        println!("{:?} {:?}", f.features, bytemuck::cast_slice::<_, f32>(&f.records[r..r + 12]));
+    } // DEBUG
     let [churned, fresh] = [&scene, &fresh].map(|scene| studio.light_of(scene));
     assert_eq!(Vec::from_iter(churned.iter().zip(&fresh).enumerate().filter(|(_, (a, b))| a != b)), []);
 }

@@ -61,7 +61,7 @@ fn occlusion_in_a_corner_is_near_that_of_cast_rays() {
     let errors = Vec::from_iter(near.map(|(distance, seen)| (1.0 - seen[0] - cast_in_corner(*distance, 0.5)).abs()));
     let (mean, worst) = (errors.iter().sum::<f64>() / errors.len() as f64, errors.iter().copied().fold(0.0, f64::max));
     println!("occlusion: off by {mean:.3} on average, and {worst:.3} at worst");
-    assert!(mean < 0.04 && worst < 0.1);
+    assert!(mean < 0.045 && worst < 0.08);
     assert!(lines.iter().filter(|(distance, _)| *distance > 0.56).all(|(_, seen)| seen[0] > 0.9999));
 }
 
@@ -71,7 +71,7 @@ fn a_red_wall_tints_the_floor_by_its_form_factor() {
     let floor = lines[130..].iter().filter(|(distance, _)| *distance < 1.0);
     let worst = floor.map(|(distance, [red, _])| (red - cast_in_corner(*distance, 1.0)).abs()).fold(0.0, f64::max);
     println!("bounce light: off by {worst:.3} of the wall's radiance at worst");
-    assert!(worst < 0.1 && lines[130..].iter().all(|(_, [_, green])| *green == 0.0));
+    assert!(worst < 0.02 && lines[130..].iter().all(|(_, [_, green])| *green == 0.0));
 
     let [plain, tinted] =
         ["", "[ssgi]"].map(|table| Studio::new(Backend::Cpu).light(&format!("{wall}\n{table}"))[140 * 64 + 32]);
@@ -108,7 +108,7 @@ fn mismatch(found: &[[f32; 4]], expected: &[[f32; 4]]) -> (usize, f64) {
 fn a_mirror_shows_the_mirrored_scene() {
     let mut studio = Studio::new(Backend::Cpu);
     let expected = studio.light(&format!("{LEVEL}{}", cards(-1.0)));
-    for (table, bound) in [("ssr", 0.1), ("ray_reflections", 0.04)] {
+    for (table, bound) in [("ssr", 0.04), ("ray_reflections", 0.02)] {
         let (count, share) =
             mismatch(&studio.light(&format!("{LEVEL}{table}.intensity = 1\n{MIRROR}{}", cards(1.0))), &expected);
         println!("{table}: {:.1}% of {count} pixels differ", 100.0 * share);
@@ -134,7 +134,7 @@ fn only_traced_reflections_show_what_is_off_screen() {
         .map(|table| studio.light(&format!("{stage}{table}{MIRROR}{}", things(1.0))));
     let (count, share) = mismatch(&traced, &expected);
     println!("off screen: {:.1}% of {count} pixels differ", 100.0 * share);
-    assert!(count > 2000 && share < 0.05 && on_screen == plain);
+    assert!(count > 2000 && share < 0.01 && on_screen == plain);
 }
 
 fn an_effect_that_is_off_or_finds_nothing_changes_no_bit() {

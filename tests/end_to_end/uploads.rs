@@ -12,6 +12,7 @@ use crate::project::{Project, Studio};
 use crate::retained::{STAGE, at, churn, prefabs};
 
 crate::tests! {
+    Gpu new_values_build_no_pipeline_and_send_no_asset,
     Gpu both_paths_give_each_draw_the_same_status,
     Gpu a_change_sends_only_what_it_changed,
     Gpu a_scene_that_churns_keeps_its_parity,
@@ -98,4 +99,17 @@ fn thousands_of_lights_and_more_triangles_than_a_chunk_have_parity() {
     );
     project.copy_asset("lamps.gltf");
     crate::contract::assert_parity(&project, "a.scene.toml", "png");
+}
+
+fn new_values_build_no_pipeline_and_send_no_asset() {
+    let (studio, mut player) = (Studio::new(Backend::Cpu), Player::new());
+    let mut scene = studio.load(crate::embedding::PLAYGROUND);
+    player.draw(&scene);
+    let pipelines = player.gpu.pipelines().len();
+    for (key, value) in crate::embedding::CHANGES {
+        scene.set(&studio.library, &[diptych::Override::new(key, value)]).unwrap();
+        // New glyphs and the lines' own triangles are all that there is to send.
+        let assets = player.draw(&scene).uploaded[2];
+        assert!(assets < 8192 && player.gpu.pipelines().len() == pipelines, "{key}: {assets} bytes");
+    }
 }

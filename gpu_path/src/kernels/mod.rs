@@ -56,6 +56,21 @@ pub enum Kernel {
 }
 
 impl Kernel {
+    /// Those that find what each sample sees.
+    pub const GEOMETRY: [Self; 11] = [
+        Self::CullDraws,
+        Self::CountTriangles,
+        Self::SumRuns,
+        Self::SpreadRuns,
+        Self::EmitTriangles,
+        Self::RasterDepth,
+        Self::RasterIds,
+        Self::CountBins,
+        Self::FillBins,
+        Self::RasterBins { with_ids: false },
+        Self::RasterBins { with_ids: true },
+    ];
+
     /// How many it has of the parameters, the records, the draws, the rows and the texels. WebGPU promises only eight
     /// storage buffers.
     pub fn common_slots(self) -> usize {
@@ -64,6 +79,10 @@ impl Kernel {
             Self::CullDraws | Self::CountTriangles | Self::EmitTriangles => 4,
             _ => 5,
         }
+    }
+
+    pub fn reads_textures(self) -> bool {
+        self.common_slots() == 5
     }
 
     pub fn slots(self) -> &'static [Slot] {

@@ -110,7 +110,10 @@ impl Writer<'_> {
     fn texture(&mut self, used: &TextureUse) -> Int<f32> {
         let (store, image) = (&mut *self.store, &used.image);
         store.features.textures = true;
-        store.features.float_textures |= image.float;
+        let sampled = store.samplers.and_then(|samplers| samplers.place(used, self.anisotropy, &mut store.images));
+        store.features.image_arrays = store.images.len();
+        store.features.pooled_textures |= sampled.is_none();
+        store.features.float_textures |= image.float && sampled.is_none();
         let levels = *self.levels.entry(Arc::as_ptr(image)).or_insert_with(|| {
             let row = store.next_row();
             for &(first, [width, height]) in &image.levels {
@@ -120,8 +123,12 @@ impl Writer<'_> {
         });
         let format = (i32::from(image.float) * flags::FLOAT) | (i32::from(image.srgb) * flags::SRGB);
         let record = Texture {
-            image: if image.float { store.rows_handle(&image.words) } else { store.texels_handle(&image.words) },
-            flags: Int::from(used.sampler | format),
+            image: match sampled {
+                Some((handle, _)) => int(handle),
+                None if image.float => store.rows_handle(&image.words),
+                None => store.texels_handle(&image.words),
+            },
+            flags: Int::from(used.sampler | sampled.map_or(format, |(_, flags)| flags)),
             levels,
             last_level: if used.mipmapped { (image.levels.len() - 1) as f32 } else { 0.0 },
             size: image.levels[0].1.map(|side| side as f32).into(),

@@ -8,6 +8,7 @@ mod culling;
 mod deformation;
 mod draws;
 mod filter;
+mod images;
 mod job;
 mod lighting;
 mod materials;
@@ -35,6 +36,7 @@ pub use canvas::{Canvas, Wanted};
 pub(crate) use deformation::posed_bounds;
 pub use draws::Tally;
 pub use filter::{Filter, FilterKind};
+pub use images::{ArrayKind, ImageArray, Samplers, Wrap};
 pub use job::{Job, JobKind};
 pub use pass::{Pass, Region};
 pub use plan::Adjustments;
@@ -70,6 +72,8 @@ pub struct Frame {
     pub rows: Vec<RowSource>,
     /// The pool of 8-bit images.
     pub texels: Vec<RowSource>,
+    /// The images that the adapter's own samplers read.
+    pub images: Vec<ImageArray>,
     /// Texels along the edge of a layer of the shadow maps.
     pub shadow_map_size: u32,
     /// What rays can meet, if the scene asks for the adapter's own ray queries.
@@ -109,6 +113,11 @@ impl Frame {
     /// The first of its records.
     pub fn header(&self) -> Header<f32> {
         read::<f32, _>(self.records.as_flattened(), int(0))
+    }
+
+    /// What the kernels of one of its passes are specialised for.
+    pub fn features_of(&self, pass: &Pass) -> Features {
+        if let Pass::Backdrop { features, .. } = pass { *features } else { self.features }
     }
 
     /// The length of the probed pixel's trace; 0 without one.

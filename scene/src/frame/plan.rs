@@ -27,6 +27,8 @@ pub struct Adjustments {
     pub linear: bool,
     /// The column and row of a pixel to trace.
     pub probe: Option<[u32; 2]>,
+    /// Those of the adapter that will draw, for a scene that asks for them.
+    pub samplers: Option<super::Samplers>,
 }
 
 /// The longer side of a draft, and the edge of its shadow maps.
@@ -69,7 +71,7 @@ impl<'a> Plan<'a> {
             samples: self.samples,
             half_float: image.half_float,
             tonemap: image.tonemap,
-            display: if self.adjustments.linear || image.view.is_some() { Display::Sdr } else { image.display },
+            display: if self.adjustments.linear { Display::Sdr } else { image.shown_on() },
             channel: image.view,
             probe: self.adjustments.probe.is_some(),
             ..Features::default()
@@ -84,7 +86,8 @@ impl<'a> Plan<'a> {
         let (scene, Frame { mut records, draws: mut draw_rows, rows, texels, .. }) = (self.scene, previous);
         records.clear();
         let (rows, texels) = (Pool::after(rows), Pool::after(texels));
-        let store = &mut Store { records, rows, texels, features: self.features(), ..Store::default() };
+        let samplers = self.adjustments.samplers.filter(|_| scene.settings.image.hardware_sampler);
+        let store = &mut Store { records, rows, texels, samplers, features: self.features(), ..Store::default() };
         store.push(Header::<f32>::zeroed());
 
         let casters = Casters::new(scene);
@@ -100,7 +103,7 @@ impl<'a> Plan<'a> {
         post::build(self, regions, store);
         store.replace(0, header);
 
-        let Store { records, rows, texels, programs, passes, features, .. } = std::mem::take(store);
+        let Store { records, rows, texels, images, programs, passes, features, .. } = std::mem::take(store);
         Frame {
             size: self.size,
             features,
@@ -112,6 +115,7 @@ impl<'a> Plan<'a> {
             statuses: statuses.map(|handle| handle.get() as usize),
             rows: rows.entries,
             texels: texels.entries,
+            images,
             shadow_map_size: self.shadow_map_size.max(spots::layer_side(self)),
             programs,
             passes,

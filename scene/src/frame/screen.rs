@@ -104,10 +104,13 @@ impl Passes<'_> {
         // Occlusion is known only at the picture's own samples, so this pass does not cull by it.
         let regions = views::picture_regions(Plan { samples: 1, ..self.plan }, None, self.store);
         let Features { textures, float_textures, masked, glossiness_maps, programs, .. } = self.store.features;
+        let Features { image_arrays, pooled_textures, .. } = self.store.features;
         let materials = Features { textures, float_textures, masked, glossiness_maps, programs, ..Features::default() };
         self.screen.geometry = self.store.plane(self.plan.size);
-        let (features, output) =
-            (Features { samples: 1, geometry_only: true, ..materials }, self.screen.geometry.handle.get() as usize);
+        let (features, output) = (
+            Features { samples: 1, geometry_only: true, image_arrays, pooled_textures, ..materials },
+            self.screen.geometry.handle.get() as usize,
+        );
         self.store.passes.push(Pass::Backdrop { regions, features, needs: draw_flags::OPAQUE, output });
     }
 

@@ -11,7 +11,7 @@ use shared_math::prelude::*;
 use shared_math::records::Features;
 
 use super::pool::Pool;
-use super::{Filter, FilterKind, Job, JobKind, Pass};
+use super::{Filter, FilterKind, ImageArray, Job, JobKind, Pass, Samplers};
 use crate::Blob;
 use crate::settings::Configured;
 
@@ -20,6 +20,8 @@ pub struct Store {
     pub records: Vec<Row>,
     pub rows: Pool,
     pub texels: Pool,
+    pub images: Vec<ImageArray>,
+    pub samplers: Option<Samplers>,
     /// Those that are in no pass yet.
     pub jobs: Vec<Job>,
     pub programs: Vec<Arc<Program>>,

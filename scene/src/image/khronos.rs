@@ -43,7 +43,13 @@ pub fn decode(bytes: &[u8]) -> Result<Image, Fault> {
     let value =
         |wanted: &str| reader.key_value_data().find(|(key, _)| *key == wanted).map_or(&[][..], |(_, value)| value);
     let is_opaque = matches!(header.format, Some(Format::BC1_RGB_UNORM_BLOCK | Format::BC1_RGB_SRGB_BLOCK));
-    swizzle(&mut image, if is_opaque { b"rgb1" } else { b"" });
+    let mut blocks = image.blocks.take();
+    if is_opaque {
+        swizzle(&mut image, b"rgb1");
+        blocks.iter_mut().for_each(|blocks| blocks.flags |= shared_math::texture::flags::OPAQUE);
+    }
+    let is_usual = |key: &str, usual: &[u8]| value(key).is_empty() || value(key).starts_with(usual);
+    image.blocks = blocks.filter(|_| is_usual("KTXswizzle", b"rgba") && is_usual("KTXorientation", b"rd"));
     // Basis stores luminance and alpha where this swizzle would fetch them to, so they are already in place.
     if header.format.is_some() || !value("KTXswizzle").starts_with(b"rrrg") {
         swizzle(&mut image, value("KTXswizzle"));

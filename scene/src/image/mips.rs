@@ -7,7 +7,9 @@ use shared_math::color::{srgb_decode_byte, srgb_encode, to_byte};
 use shared_math::elementary::smoothstep;
 use shared_math::number::{Real, Word};
 
-use super::{Depth, Image};
+use shared_math::texture::normal_z;
+
+use super::{Blocks, Depth, Image};
 use crate::Blob;
 
 /// What a material takes an image for, whatever the file says.
@@ -27,6 +29,7 @@ pub struct MipChain {
     pub srgb: bool,
     /// The first texel and the size of each level.
     pub levels: Vec<(usize, [usize; 2])>,
+    pub blocks: Option<Blocks>,
 }
 
 impl MipChain {
@@ -42,6 +45,7 @@ impl MipChain {
             Depth::Bytes => {}
         }
         if usage == Usage::Normals && image.two_channels {
+            image.blocks.iter_mut().for_each(|blocks| blocks.flags |= shared_math::texture::flags::FLAT);
             image.words.iter_mut().for_each(|word| *word = with_normal_z(*word));
         }
         let levels = layout(image.size);
@@ -59,7 +63,7 @@ impl MipChain {
                 reduce_bytes(source, source_size, target, size, if srgb { &SRGB } else { &LINEAR });
             }
         }
-        Self { words: Arc::new(words), float, srgb: srgb && !float, levels }
+        Self { words: Arc::new(words), float, srgb: srgb && !float, levels, blocks: image.blocks }
     }
 
     /// White, with an alpha that falls smoothly from the middle to the edges.
@@ -78,7 +82,7 @@ impl MipChain {
 fn with_normal_z(word: Word) -> Word {
     let [red, green, _, alpha] = word.to_le_bytes();
     let [x, y] = [red, green].map(|byte| f32::from(byte) / 127.5 - 1.0);
-    pack([red, green, to_byte_value(0.5 + 0.5 * (1.0 - x * x - y * y).at_least(0.0).sqrt()), alpha])
+    pack([red, green, to_byte_value(normal_z(x, y)), alpha])
 }
 
 fn finite(value: f32) -> f32 {

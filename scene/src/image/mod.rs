@@ -10,6 +10,8 @@ mod surfaces;
 use shared_math::number::Word;
 
 pub(crate) use mips::{MipChain, Usage};
+pub(crate) use surfaces::Blocks;
+pub use surfaces::Compression;
 
 use crate::error::{Fault, SceneError, guarded, invalid};
 use crate::limits;
@@ -56,6 +58,7 @@ pub struct Image {
     pub two_channels: bool,
     /// What the file holds that was left out.
     pub warnings: Vec<String>,
+    pub(crate) blocks: Option<Blocks>,
 }
 
 impl Image {
@@ -122,6 +125,7 @@ impl Image {
             tagged_pq: false,
             two_channels: false,
             warnings: Vec::new(),
+            blocks: None,
         }
     }
 

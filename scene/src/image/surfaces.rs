@@ -2,11 +2,35 @@
 
 use std::io::Read;
 
-use dds::{Channels, ColorFormat, DecodeOptions, Format, ImageViewMut, Precision};
+use dds::{Channels, ColorFormat, DecodeOptions, Format, ImageViewMut, PixelInfo, Precision};
+use shared_math::texture::flags;
 
 use super::{Depth, Image, check_size, mips};
 use crate::error::{Fault, invalid};
-use crate::limits;
+use crate::{Blob, limits};
+
+/// A block format that GPUs sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "they are the formats' own names")]
+pub enum Compression {
+    Bc1,
+    Bc2,
+    Bc3,
+    Bc4,
+    Bc5,
+    Bc6h,
+    Bc7,
+}
+
+/// An image's levels as its file stores them.
+#[derive(Clone, Debug)]
+pub struct Blocks {
+    pub compression: Compression,
+    pub words: Blob,
+    pub levels: usize,
+    /// The [`flags`] that turn what a GPU reads into what is decoded here.
+    pub flags: i32,
+}
 
 /// What a container says of its first layer.
 pub struct Stack {
@@ -26,6 +50,8 @@ pub struct Surface<'a> {
     size: [usize; 2],
     stack: &'a Stack,
     bytes: &'a mut [u8],
+    /// Where its blocks are kept, if a GPU can sample them.
+    blocks: Option<&'a mut Vec<u8>>,
 }
 
 impl Stack {
@@ -38,6 +64,20 @@ impl Stack {
             format if format.precision() == Precision::U16 => Depth::Shorts,
             _ => Depth::Bytes,
         }
+    }
+
+    fn compression(&self) -> Option<Compression> {
+        let compression = match self.format {
+            Format::BC1_UNORM => Compression::Bc1,
+            Format::BC2_UNORM => Compression::Bc2,
+            Format::BC3_UNORM => Compression::Bc3,
+            Format::BC4_UNORM => Compression::Bc4,
+            Format::BC5_UNORM => Compression::Bc5,
+            Format::BC6H_UF16 => Compression::Bc6h,
+            Format::BC7_UNORM => Compression::Bc7,
+            _ => return None,
+        };
+        (!self.cube && self.size.iter().all(|side| side % 4 == 0)).then_some(compression)
     }
 
     /// Calls `fill` for each level in turn, or for the first level of each face of a cube.
@@ -78,10 +118,17 @@ impl Stack {
             (self.layers > 1).then(|| format!("it is an array of {} layers; only layer 0 is used", self.layers)),
         );
         let mut rest: &mut [u8] = bytemuck::cast_slice_mut(&mut image.words);
+        let mut kept = self.compression().map(|_| Vec::new());
         for (level, face) in places {
             let bytes = rest.split_off_mut(..4 * words_in(level)).unwrap_or_default();
-            fill(Surface { level, face, size: chain[level as usize].1, stack: self, bytes })?;
+            fill(Surface { level, face, size: chain[level as usize].1, stack: self, bytes, blocks: kept.as_mut() })?;
         }
+        image.blocks = self.compression().zip(kept).map(|(compression, bytes)| Blocks {
+            compression,
+            words: bytemuck::pod_collect_to_vec(&bytes).into(),
+            levels: image.levels as usize,
+            flags: if compression == Compression::Bc4 { flags::GREY } else { 0 },
+        });
         Ok(image)
     }
 }
@@ -93,8 +140,15 @@ impl Surface<'_> {
         let size = dds::Size::new(self.size[0] as u32, self.size[1] as u32);
         let view = ImageViewMut::new(self.bytes, size, ColorFormat::new(Channels::Rgba, precision));
         let view = view.ok_or_else(|| invalid!("level {} has an impossible size", self.level))?;
-        dds::decode(stream, view, self.stack.format, &DecodeOptions::default()).map_err(|error| {
+        let damaged = |error: &dyn std::fmt::Display| {
             Fault::damaged(self.stack.container, format!("level {} is cut short or damaged: {error}", self.level))
-        })
+        };
+        let decode = |stream: &mut dyn Read| {
+            dds::decode(stream, view, self.stack.format, &DecodeOptions::default()).map_err(|error| damaged(&error))
+        };
+        let Some(blocks) = self.blocks else { return decode(stream) };
+        let (start, length) = (blocks.len(), PixelInfo::from(self.stack.format).surface_bytes(size).unwrap_or(0));
+        stream.take(length).read_to_end(blocks).map_err(|error| damaged(&error))?;
+        decode(&mut &blocks[start..])
     }
 }

@@ -45,12 +45,19 @@ impl Shape {
                 "box"
             }
         };
-        Model {
+        Model::of_geometry(name, geometry)
+    }
+}
+
+impl Model {
+    /// One with just this mesh, in a white dielectric of this name.
+    pub fn of_geometry(name: &str, geometry: Geometry) -> Self {
+        Self {
             nodes: vec![Node { mesh: Some(0), ..Node::default() }],
             scenes: vec![(String::new(), vec![0])],
             meshes: vec![vec![Part { mesh: Arc::new(geometry.finish()), material: 0, variants: Vec::new() }]],
             materials: vec![Material { name: name.into(), metallic: 0.0, roughness: 0.5, ..Material::default() }],
-            ..Model::default()
+            ..Self::default()
         }
     }
 }

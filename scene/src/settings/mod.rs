@@ -1,5 +1,6 @@
 //! The scene file: its keys, their defaults and their ranges.
 
+mod changes;
 mod copies;
 mod document;
 mod objects;
@@ -7,6 +8,8 @@ mod parameters;
 mod post;
 mod project;
 mod reader;
+#[cfg(test)]
+mod reference;
 mod screen;
 mod sprites;
 mod tables;
@@ -14,6 +17,7 @@ mod variants;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -29,14 +33,14 @@ pub(crate) use sprites::{EmitterSettings, Line, Text};
 pub(crate) use tables::{
     CameraSettings, CullingSettings, EnvironmentSettings, EnvironmentSource, LightSettings, ShadowSettings,
 };
-pub use tables::{Exposure, ImageSettings};
+pub use tables::{Exposure, ImageSettings, VIEWS};
 
 use crate::error::{Fault, SceneError, invalid};
 use crate::limits;
 use crate::source::{self, AssetId, AssetSource};
 use crate::{Framing, is_model};
 
-/// A value that replaces the scene's own.
+/// A value for a key of the scene file. Numbers, `bool`s and glam's vectors all print as TOML values.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Override {
     /// A dotted key, such as `image.samples` or `light.0.intensity`.
@@ -106,8 +110,10 @@ impl Selector {
 pub struct Settings {
     /// The `[image]` table.
     pub image: ImageSettings,
-    /// Every value that the file or an override gave, and the picture's main defaults, by dotted key.
-    pub given: BTreeMap<String, String>,
+    /// Every value that it was loaded with, and the picture's main defaults, by dotted key.
+    pub given: Arc<BTreeMap<String, String>>,
+    /// The tables that can still be changed.
+    document: BTreeMap<String, Arc<Node>>,
     /// Of what the file itself says, however it is spelt.
     pub(crate) hash: u128,
     pub(crate) camera: CameraSettings,
@@ -115,7 +121,7 @@ pub struct Settings {
     pub(crate) shadows: ShadowSettings,
     pub(crate) culling: CullingSettings,
     pub(crate) screen: ScreenSettings,
-    pub(crate) objects: Vec<ObjectSettings>,
+    pub(crate) objects: Arc<[ObjectSettings]>,
     pub(crate) lights: Vec<LightSettings>,
     pub(crate) volumes: Vec<VolumeSettings>,
     pub(crate) emitters: Vec<EmitterSettings>,
@@ -191,6 +197,12 @@ impl Settings {
         Draft::open(source, id, options.project.as_ref())?.finish(options).map_err(|problem| problem.in_file(id))
     }
 
+    /// Those of a scene file that has just these keys.
+    pub(crate) fn of_keys(id: &AssetId, keys: &[Override]) -> Result<Self, SceneError> {
+        let draft = Draft { root: Node::empty_table(), variants: Vec::new(), hash: 0 };
+        draft.finish(&keys.to_vec().into()).map_err(|problem| problem.in_file(id))
+    }
+
     /// Those of a scene with one object, which has these keys. `time` is the scene's.
     pub(crate) fn of_object<'a>(
         id: &AssetId,
@@ -223,14 +235,15 @@ impl Settings {
                 shadows: table.table("shadows", ShadowSettings::read)?,
                 culling: table.table("culling", CullingSettings::read)?,
                 screen: ScreenSettings::read(table)?,
-                objects: table.tables("object", ObjectSettings::read)?,
+                objects: table.tables("object", ObjectSettings::read)?.into(),
                 lights: table.tables("light", LightSettings::read)?,
                 volumes: table.tables("volume", VolumeSettings::read)?,
                 emitters: table.tables("emitter", EmitterSettings::read)?,
                 lines: table.tables("line", Line::read)?,
                 texts: table.tables("text", Text::read)?,
                 effects: table.deferred("effect"),
-                given,
+                given: given.into(),
+                document: changes::changeable(root),
                 hash,
             })
         })

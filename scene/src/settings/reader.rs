@@ -35,6 +35,8 @@ impl<'a> Table<'a> {
         let prefix = if path.is_empty() { String::new() } else { format!("{path}.") };
         let mut table = Self { prefix, line: node.and_then(|node| node.line), entries, known: Vec::new() };
         let result = read(&mut table)?;
+        #[cfg(test)]
+        super::reference::note(&table.known);
         table.refuse_unknown()?;
         Ok(result)
     }

@@ -53,9 +53,11 @@ pub struct ImageSettings {
     pub display: Display,
     pub(crate) fade: f64,
     pub(crate) background: [f64; 4],
-    pub(crate) time: f64,
+    /// The moment of the animations.
+    pub time: f64,
     pub(crate) anisotropy: u32,
     pub(crate) half_float: bool,
+    pub(crate) hardware_sampler: bool,
 }
 
 /// As a scene file would spell them.
@@ -71,7 +73,8 @@ const TONEMAPS: [(&str, Tonemap); 4] = [
 
 const DISPLAYS: [(&str, Display); 3] = [("sdr", Display::Sdr), ("extended", Display::Extended), ("pq", Display::Pq)];
 
-const VIEWS: [(&str, Option<Channel>); 27] = [
+/// The values of `image.view`, but for those of single lights.
+pub const VIEWS: [(&str, Option<Channel>); 27] = [
     ("lit", None),
     ("depth", Some(Channel::Depth)),
     ("normal", Some(Channel::Normal)),
@@ -112,6 +115,11 @@ fn view(table: &mut Table) -> Read<Channel> {
 }
 
 impl ImageSettings {
+    /// What the picture is encoded for. A view is always for an ordinary display.
+    pub fn shown_on(&self) -> Display {
+        if self.view.is_some() { Display::Sdr } else { self.display }
+    }
+
     /// Whether the view is of the whole lit picture, with what lies behind the surfaces.
     pub(crate) fn is_lit(&self) -> bool {
         matches!(self.view, None | Some(Channel::Hdr))
@@ -137,6 +145,7 @@ impl ImageSettings {
             time: table.number("time", PLACE)?.unwrap_or(0.0),
             anisotropy: table.whole("anisotropy", 1.0..=16.0)?.unwrap_or(1),
             half_float: table.choice("hdr_format", &[("f32", false), ("f16", true)])?.unwrap_or(false),
+            hardware_sampler: table.choice("sampler", &[("shared", false), ("hardware", true)])?.unwrap_or(false),
         })
     }
 }

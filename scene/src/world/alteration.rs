@@ -120,7 +120,7 @@ fn with_green_flipped(chain: &MipChain) -> MipChain {
         }
         false => words.iter_mut().for_each(|texel| *texel ^= 0xFF00),
     }
-    MipChain { words: Arc::new(words), levels: chain.levels.clone(), ..*chain }
+    MipChain { words: Arc::new(words), levels: chain.levels.clone(), blocks: None, ..*chain }
 }
 
 impl Scene {

@@ -12,6 +12,7 @@ use shared_math::records::ID_BLOCK;
 
 use super::body::{Body, Cost, Primitive};
 use crate::bounds::Bounds;
+use crate::camera::ModelCamera;
 use crate::error::{Fault, invalid};
 use crate::limits;
 use crate::model::Material;
@@ -74,8 +75,33 @@ impl Contents {
         self.bounds_of(|_| true)
     }
 
+    /// The cameras of the objects' models.
+    pub fn cameras(&self) -> Vec<ModelCamera> {
+        let placed = |object: &Object| {
+            let cameras = object.body.cameras.iter();
+            Vec::from_iter(
+                cameras.map(|own| ModelCamera { transform: object.transform * own.transform, ..own.clone() }),
+            )
+        };
+        self.objects.iter().flat_map(|(_, object)| placed(object)).collect()
+    }
+
     /// Returns the object's slot. A refusal changes nothing.
     pub fn insert(&mut self, body: Arc<Body>, transform: DAffine3) -> Result<usize, Fault> {
+        self.insert_into(None, body, transform)
+    }
+
+    /// Gives an object another body. A refusal leaves its slot vacant.
+    pub fn replace(&mut self, slot: usize, body: Arc<Body>) -> Result<(), Fault> {
+        let Object { serial, transform, hidden, .. } = self.objects[slot];
+        self.remove(slot);
+        self.insert_into(Some(slot), body, transform)?;
+        self.objects[slot].serial = serial;
+        self.set_hidden(slot, hidden);
+        Ok(())
+    }
+
+    fn insert_into(&mut self, hole: Option<usize>, body: Arc<Body>, transform: DAffine3) -> Result<usize, Fault> {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
         let cost = self.cost.plus(body.cost)?;
         let placed = place(&body, |primitive| body.primitives[primitive].bounds, &transform)?;
@@ -86,7 +112,7 @@ impl Contents {
         self.cost = cost;
         self.id_table.resize(self.blocks.end(), 0);
 
-        let slot = self.objects.insert(Object {
+        let object = Object {
             body: body.clone(),
             serial: SERIALS.fetch_add(1, Ordering::Relaxed),
             transform,
@@ -96,7 +122,11 @@ impl Contents {
             primitives: body.primitives.iter().map(|primitive| self.primitives.insert(primitive.clone())).collect(),
             instances: Vec::with_capacity(body.parts.len()),
             blocks: blocks.clone(),
-        });
+        };
+        let slot = match hole {
+            Some(hole) => self.objects.refill(hole, object),
+            None => self.objects.insert(object),
+        };
         let (object, mut next_block) = (&mut self.objects[slot], blocks.start);
         for &own in &object.primitives {
             let primitive = &mut self.primitives[own];

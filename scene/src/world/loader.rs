@@ -13,16 +13,22 @@ use super::lights::Lights;
 use super::placing::Trimmings;
 use super::sprites::emitter_warning;
 use super::{Prefab, Scene, is_model};
-use crate::camera::{Choices, Framing, ModelCamera};
+use crate::camera::{Camera, Choices, Framing};
+use crate::environment::EnvironmentMap;
 use crate::error::{Fault, SceneError, invalid};
 use crate::image::{MipChain, Usage};
 use crate::library::{self, Asset, Library, Request};
-use crate::model::TextureUse;
-use crate::settings::{Content, EmitterSettings, EnvironmentSource, ObjectSettings, Selector, Settings, Text};
+use crate::model::{Model, Slot, TextureUse};
+use crate::settings::{
+    Configured, Content, EmitterSettings, EnvironmentSource, ObjectSettings, Selector, Settings, Text,
+};
 use crate::source::AssetId;
 use crate::text::{Font, Lettering, Page};
 
-type Loaded<'a> = HashMap<&'a Request, &'a library::Content>;
+pub type Loaded<'a> = HashMap<&'a Request, &'a library::Content>;
+
+/// A model that was built in code, with its textures.
+type Built<'a> = (&'a Model, Vec<(Slot, Arc<MipChain>)>);
 
 pub struct Loader<'a> {
     pub library: &'a Library,
@@ -31,7 +37,7 @@ pub struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn error(&self, line: Option<usize>, fault: Fault) -> SceneError {
+    pub fn error(&self, line: Option<usize>, fault: Fault) -> SceneError {
         match fault {
             // A model that is its own scene need not be named twice.
             Fault::Referenced(inner) if line.is_none() => *inner,
@@ -43,7 +49,7 @@ impl Loader<'_> {
         self.library.source().resolve(self.id, reference)
     }
 
-    fn model_request(&self, object: &ObjectSettings) -> Request {
+    pub fn model_request(&self, object: &ObjectSettings) -> Request {
         match &object.content {
             Content::Model(path) => Request::Model(self.resolve(path)),
             Content::Shape(shape) => Request::Shape(*shape),
@@ -67,9 +73,9 @@ impl Loader<'_> {
     }
 
     /// Loads each asset once, all in parallel, and returns them in the order of the scene file.
-    fn assets(&self) -> Result<Vec<(Request, Arc<Asset>)>, SceneError> {
+    pub fn assets(&self, with_objects: bool) -> Result<Vec<(Request, Arc<Asset>)>, SceneError> {
         let mut wanted = Vec::new();
-        for object in &self.settings.objects {
+        for object in self.settings.objects.iter().take_while(|_| with_objects) {
             let textures =
                 object.material.textures.iter().map(|(slot, path)| Request::Texture(self.resolve(path), slot.usage()));
             wanted.extend(textures.chain([self.model_request(object)]).map(|request| (request, object.line)));
@@ -79,7 +85,9 @@ impl Loader<'_> {
         wanted.extend(self.settings.texts.iter().filter_map(|text| Some((self.font_request(text)?, text.line))));
         let mut seen = std::collections::HashSet::new();
         wanted.retain(|(request, _)| seen.insert(request.clone()));
-        self.library.begin_scene(&Vec::from_iter(seen));
+        if with_objects {
+            self.library.begin_scene(&Vec::from_iter(seen));
+        }
         let get = |(request, line)| match self.library.get(&request) {
             Ok(asset) => Ok((request, asset)),
             Err(error) => Err(self.error(line, error.into())),
@@ -88,41 +96,25 @@ impl Loader<'_> {
     }
 
     pub fn load(&self, framing: Option<Framing>) -> Result<Scene, SceneError> {
-        let effects = self.settings.effects.effects(self.library.registry());
-        let effects = effects.map_err(|(line, fault)| self.error(line, fault))?;
-        let (settings, assets) = (self.settings, self.assets()?);
+        let effects = self.effects()?;
+        let (settings, assets) = (self.settings, self.assets(true)?);
         let content: Loaded = assets.iter().map(|(request, asset)| (request, &asset.content)).collect();
         let mut warnings: Vec<_> = assets.iter().flat_map(|(_, asset)| asset.warnings.clone()).collect();
         let contents = self.place_all(&content, &mut warnings)?;
         let lettering = self.lettering(&content, &mut warnings)?;
-        self.check_volumes()?;
+        self.check_volumes(&contents)?;
         let lights = self.lights(&contents, &mut warnings).map_err(|fault| self.error(None, fault))?;
         if contents.instances.count() == 0 && !settings.objects.is_empty() {
             warnings.push(format!("{}: there is nothing to draw", self.id));
         }
-        let [width, height] = settings.image.size.map(f64::from);
-        let cameras = contents.objects.iter().flat_map(|(_, object)| {
-            object
-                .body
-                .cameras
-                .iter()
-                .map(|own| ModelCamera { transform: object.transform * own.transform, ..own.clone() })
-        });
-        let choices = Choices {
-            settings: &settings.camera,
-            in_models: &Vec::from_iter(cameras),
-            bounds: contents.bounds(),
-            aspect: width / height,
-            framing,
-        };
-        let camera = choices.choose().map_err(|fault| self.error(settings.camera.line, fault))?;
-        let environment = self.environment_request().and_then(|request| match content[&request] {
-            library::Content::Environment(map) => Some(map.clone()),
-            _ => None,
-        });
+        let (camera, environment) = (self.camera(&contents, framing)?, self.environment(&content));
         let own = (!is_model(self.id)).then(|| (self.id.clone(), settings.hash));
         let inputs = assets.iter().flat_map(|(_, asset)| asset.inputs.clone()).chain(own).collect();
+        let handles = Vec::from_iter(contents.objects.iter().map(|(slot, _)| contents.handle(slot)));
         Ok(Scene {
+            id: self.id.clone(),
+            lines: handles.last().copied().filter(|_| !settings.lines.is_empty()),
+            placed: handles[..settings.objects.len()].into(),
             settings: settings.clone(),
             inputs,
             warnings,
@@ -132,6 +124,24 @@ impl Loader<'_> {
             lights,
             effects,
             lettering,
+        })
+    }
+
+    pub fn effects(&self) -> Result<Vec<Configured>, SceneError> {
+        self.settings.effects.effects(self.library.registry()).map_err(|(line, fault)| self.error(line, fault))
+    }
+
+    pub fn camera(&self, contents: &Contents, framing: Option<Framing>) -> Result<Camera, SceneError> {
+        let (settings, [width, height]) = (&self.settings.camera, self.settings.image.size.map(f64::from));
+        let (in_models, bounds) = (&contents.cameras(), contents.bounds());
+        let choices = Choices { settings, in_models, bounds, aspect: width / height, framing };
+        choices.choose().map_err(|fault| self.error(settings.line, fault))
+    }
+
+    pub fn environment(&self, content: &Loaded) -> Option<Arc<EnvironmentMap>> {
+        self.environment_request().and_then(|request| match content[&request] {
+            library::Content::Environment(map) => Some(map.clone()),
+            _ => None,
         })
     }
 
@@ -155,15 +165,25 @@ impl Loader<'_> {
         Ok(contents)
     }
 
-    /// The first object, by itself.
-    pub fn prefab(&self) -> Result<Prefab, SceneError> {
-        let assets = self.assets()?;
-        let body = self.body(0, &assets.iter().map(|(request, asset)| (request, &asset.content)).collect())?;
+    /// The first object, by itself. A model and textures that were built in code take the place of its own.
+    pub fn prefab(&self, built: Option<Built>) -> Result<Prefab, SceneError> {
+        let (assets, object) = (self.assets(true)?, &self.settings.objects[0]);
+        let content = assets.iter().map(|(request, asset)| (request, &asset.content)).collect();
+        let body = match built {
+            None => self.body(0, &content)?,
+            Some((model, images)) => {
+                let mut trimmings = self.trimmings(object, &content)?;
+                let tiled = |(slot, image)| (slot, TextureUse::tiled(image, object.material.uv_scale));
+                trimmings.textures.extend(images.into_iter().map(tiled));
+                let body = Body::of(0, object, model, &trimmings, 0.0).map_err(|fault| self.error(None, fault))?;
+                Body { label: object.name.clone().unwrap_or_else(|| self.id.to_string()), ..body }
+            }
+        };
         let warnings = assets.iter().flat_map(|(_, asset)| asset.warnings.clone()).collect();
-        Ok(Prefab { body: body.into(), offset: self.settings.objects[0].transform, warnings })
+        Ok(Prefab { body: body.into(), offset: object.transform, warnings })
     }
 
-    fn body(&self, index: usize, content: &Loaded) -> Result<Body, SceneError> {
+    pub fn body(&self, index: usize, content: &Loaded) -> Result<Body, SceneError> {
         let object = &self.settings.objects[index];
         let library::Content::Model(model) = content[&self.model_request(object)] else {
             unreachable!("a request for a model gives one")
@@ -183,7 +203,7 @@ impl Loader<'_> {
         Ok(Trimmings { textures: textures.collect(), program: program.map(Arc::new) })
     }
 
-    fn lettering(&self, content: &Loaded, warnings: &mut Vec<String>) -> Result<Option<Lettering>, SceneError> {
+    pub fn lettering(&self, content: &Loaded, warnings: &mut Vec<String>) -> Result<Option<Lettering>, SceneError> {
         let mut page = Page::new(self.settings.image.size);
         for (index, text) in self.settings.texts.iter().enumerate() {
             let font = match self.font_request(text).map(|request| content[&request]) {
@@ -201,8 +221,8 @@ impl Loader<'_> {
     }
 
     /// Each volume's `object` must name just one.
-    fn check_volumes(&self) -> Result<(), SceneError> {
-        let names = Vec::from_iter(self.settings.objects.iter().filter_map(|object| object.name.as_deref()));
+    pub fn check_volumes(&self, contents: &Contents) -> Result<(), SceneError> {
+        let names = Vec::from_iter(contents.objects.iter().filter_map(|(_, object)| object.body.name.as_deref()));
         for (name, line) in
             self.settings.volumes.iter().filter_map(|volume| Some((volume.object.as_ref()?, volume.line)))
         {
@@ -214,7 +234,7 @@ impl Loader<'_> {
         Ok(())
     }
 
-    fn lights(&self, contents: &Contents, warnings: &mut Vec<String>) -> Result<Lights, Fault> {
+    pub fn lights(&self, contents: &Contents, warnings: &mut Vec<String>) -> Result<Lights, Fault> {
         let lights = Lights::gather(self.settings, contents)?;
         if let Some(Channel::Light(index)) = self.settings.image.view
             && let count = lights.all.len()

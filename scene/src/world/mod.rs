@@ -2,6 +2,8 @@
 
 mod alteration;
 mod body;
+pub mod built;
+mod changes;
 mod contents;
 mod lights;
 mod loader;
@@ -21,11 +23,11 @@ use lights::Lights;
 use loader::Loader;
 pub use retained::{Handle, Prefab};
 
-use crate::camera::{Camera, Framing};
+use crate::camera::{Camera, Framing, Spread, Viewpoint};
 use crate::environment::EnvironmentMap;
 use crate::error::SceneError;
 use crate::library::Library;
-use crate::settings::{Configured, LoadOptions, Looks, Settings};
+use crate::settings::{Configured, LoadOptions, Looks, Override, Settings};
 use crate::source::AssetId;
 use crate::text::Lettering;
 
@@ -33,11 +35,18 @@ use crate::text::Lettering;
 #[derive(Clone, Debug)]
 pub struct Scene {
     /// What the scene file and the overrides say.
+    #[doc(hidden)]
     pub settings: Settings,
     /// A hash of each asset that was read.
+    #[doc(hidden)]
     pub inputs: BTreeMap<AssetId, u128>,
     /// What is not drawn as its file asks, each with the name of that file.
     pub warnings: Vec<String>,
+    /// What its paths start from.
+    id: AssetId,
+    /// The objects that its file lists, and the one that holds its lines.
+    placed: Arc<[Handle]>,
+    lines: Option<Handle>,
     pub(crate) contents: Contents,
     pub(crate) camera: Camera,
     pub(crate) environment: Option<Arc<EnvironmentMap>>,
@@ -57,6 +66,32 @@ impl Scene {
     /// Loads a scene file, or a `.gltf` or `.glb` in the default scene.
     pub fn load(library: &Library, id: &AssetId, options: &LoadOptions) -> Result<Self, SceneError> {
         Loader { library, id, settings: &Settings::load(library.source(), id, options)? }.load(options.framing)
+    }
+
+    /// A scene that has no file, but only these keys. Their paths start from the source's root.
+    pub fn new(library: &Library, keys: &[Override]) -> Result<Self, SceneError> {
+        let id = &AssetId::new("scene");
+        Loader { library, id, settings: &Settings::of_keys(id, keys)? }.load(None)
+    }
+
+    /// The picture's width and height.
+    pub fn size(&self) -> [u32; 2] {
+        self.settings.image.size
+    }
+
+    /// The camera, as keys that would put it there.
+    #[doc(hidden)]
+    pub fn viewpoint(&self) -> Viewpoint {
+        let camera = &self.camera;
+        let given = self.settings.camera.position.map(|_| self.settings.camera.target.unwrap_or_default());
+        let middle = Some(self.contents.bounds()).filter(|bounds| !bounds.is_empty()).map(|bounds| bounds.centre());
+        let subject = camera.framing.map(|framing| framing.target.into()).or(given).or(middle).unwrap_or_default();
+        let distance = Some((subject - camera.position).dot(camera.forward)).filter(|&it| it > 0.0).unwrap_or(1.0);
+        let lens = match camera.spread {
+            Spread::Angle(angle) => ("fov", angle.to_degrees()),
+            Spread::Height(height) => ("height", height),
+        };
+        Viewpoint { position: camera.position, target: camera.position + camera.forward * distance, lens }
     }
 
     /// Where the camera was put, if it was fitted to the scene.

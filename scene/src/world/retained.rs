@@ -6,6 +6,7 @@ use glam::{DAffine3, Mat4};
 
 use super::Scene;
 use super::body::{Body, Vertices};
+use super::contents::Contents;
 use super::lights::Lights;
 use super::loader::Loader;
 use crate::error::{Fault, SceneError, invalid};
@@ -37,7 +38,7 @@ impl Prefab {
     }
 
     fn load(library: &Library, id: &AssetId, content: Override, keys: &[Override]) -> Result<Self, SceneError> {
-        Loader { library, id, settings: &Settings::of_object(id, [&content].into_iter().chain(keys))? }.prefab()
+        Loader { library, id, settings: &Settings::of_object(id, [&content].into_iter().chain(keys))? }.prefab(None)
     }
 
     /// What of it is not drawn as its file asks.
@@ -65,7 +66,9 @@ impl Scene {
     /// The first object that has this `name`.
     pub fn find(&self, name: &str) -> Option<Handle> {
         let mut objects = self.contents.objects.iter();
-        objects.find(|(_, object)| object.body.name.as_deref() == Some(name)).map(|(slot, _)| self.handle(slot))
+        objects
+            .find(|(_, object)| object.body.name.as_deref() == Some(name))
+            .map(|(slot, _)| self.contents.handle(slot))
     }
 
     /// Adds an object.
@@ -75,21 +78,21 @@ impl Scene {
 
     /// Adds another object like this one as it was spawned. They share their meshes and textures.
     pub fn spawn_clone(&mut self, handle: Handle, transform: Mat4) -> Result<Handle, Fault> {
-        let object = &self.contents.objects[self.slot(handle)?];
+        let object = &self.contents.objects[self.contents.slot(handle)?];
         self.insert(object.body.clone(), object.offset, transform)
     }
 
     /// Moves an object, with its lights and its volumes. For one from a scene file, this takes the place of its
     /// `position` and `rotation`.
     pub fn set_transform(&mut self, handle: Handle, transform: Mat4) -> Result<(), Fault> {
-        let slot = self.slot(handle)?;
+        let slot = self.contents.slot(handle)?;
         self.contents.move_to(slot, affine(transform)? * self.contents.objects[slot].offset)?;
         self.follow_change(!self.contents.objects[slot].body.lights.is_empty())
     }
 
     /// Hides an object, with its lights and its volumes, or shows it again.
     pub fn set_hidden(&mut self, handle: Handle, hidden: bool) -> Result<(), Fault> {
-        let slot = self.slot(handle)?;
+        let slot = self.contents.slot(handle)?;
         self.contents.set_hidden(slot, hidden);
         self.follow_change(!self.contents.objects[slot].body.lights.is_empty())
     }
@@ -98,7 +101,7 @@ impl Scene {
     /// space, times its inverse bind matrix.
     pub fn set_joints(&mut self, handle: Handle, skin: usize, joints: &[Mat4]) -> Result<(), Fault> {
         let (slot, joints) =
-            (self.slot(handle)?, joints.iter().map(|&joint| affine(joint)).collect::<Result<Vec<_>, _>>()?);
+            (self.contents.slot(handle)?, joints.iter().map(|&joint| affine(joint)).collect::<Result<Vec<_>, _>>()?);
         let (object, mut posed) = (&self.contents.objects[slot], Vec::new());
         for &own in &object.primitives {
             let mut primitive = self.contents.primitives[own].clone();
@@ -128,7 +131,7 @@ impl Scene {
 
     /// Removes an object. Its slots go to those that are spawned next.
     pub fn retire(&mut self, handle: Handle) -> Result<(), Fault> {
-        let slot = self.slot(handle)?;
+        let slot = self.contents.slot(handle)?;
         let has_lights = !self.contents.objects[slot].body.lights.is_empty();
         self.contents.remove(slot);
         self.follow_change(has_lights)
@@ -139,7 +142,7 @@ impl Scene {
         let slot = self.contents.insert(body, affine(transform)? * offset)?;
         self.contents.objects[slot].offset = offset;
         self.follow_change(has_lights).inspect_err(|_| self.contents.remove(slot))?;
-        Ok(self.handle(slot))
+        Ok(self.contents.handle(slot))
     }
 
     pub(super) fn follow_change(&mut self, of_lights: bool) -> Result<(), Fault> {
@@ -149,13 +152,15 @@ impl Scene {
         self.camera.fit_far_plane(|| self.contents.bounds());
         Ok(())
     }
+}
 
-    fn handle(&self, slot: usize) -> Handle {
-        Handle { slot, serial: self.contents.objects[slot].serial }
+impl Contents {
+    pub(super) fn handle(&self, slot: usize) -> Handle {
+        Handle { slot, serial: self.objects[slot].serial }
     }
 
-    fn slot(&self, Handle { slot, serial }: Handle) -> Result<usize, Fault> {
-        let object = self.contents.objects.all().get(slot).and_then(Option::as_ref);
+    pub(super) fn slot(&self, Handle { slot, serial }: Handle) -> Result<usize, Fault> {
+        let object = self.objects.all().get(slot).and_then(Option::as_ref);
         object.filter(|object| object.serial == serial).map(|_| slot).ok_or(Fault::Retired)
     }
 }

@@ -76,6 +76,14 @@ pub trait Backend: Copy + 'static {
         [Self::word(buffer, first), Self::word(buffer, second)]
     }
 
+    /// Whether [`sample_image`](Self::sample_image) can be called.
+    const HAS_SAMPLERS: bool = false;
+
+    /// What the adapter's own sampler gives for some coordinates and their changes in x and in y.
+    fn sample_image(_image: Int<Self::Uniform>, _footprint: [Self; 6]) -> [Self; 4] {
+        unreachable!("only a GPU has samplers")
+    }
+
     fn new_local<const N: usize>() -> Self::RawLocal<N>;
     fn get_local<const N: usize>(local: &Self::RawLocal<N>, index: Int<Self>) -> Int<Self>;
     fn set_local<const N: usize>(local: &mut Self::RawLocal<N>, mask: Mask<Self>, index: Int<Self>, value: Int<Self>);

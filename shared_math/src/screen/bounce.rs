@@ -8,8 +8,8 @@ use crate::prelude::*;
 use crate::records::Bindings;
 
 const PACE: Pace = Pace { steps: 10, halvings: 1, thickness: 0.05 };
-/// One ray's exposed light is held to this, or a small lamp would leave blotches wherever a ray happened to find it.
-const BRIGHTEST: f32 = 16.0;
+/// A ray stands for a cone this wide, as a share of its length.
+const CONE: f32 = 0.1;
 
 /// The mean radiance that a pixel's cosine-weighted rays find, for the [`Reach`] at `row`.
 #[kernel]
@@ -28,8 +28,14 @@ pub fn bounce<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>,
             let jitter = golden_fraction(index * 7 + 3);
             let landing = march(&sight, active, [own.position, around(own.normal, local)], [reach, jitter], PACE);
             when(landing.found, sum, || {
-                let color = lit.at(landing.place.x.floor().to_int(), landing.place.y.floor().to_int()).xyz();
-                let held = (F::from(BRIGHTEST) / (color.greatest() * exposure).at_least(1e-9)).at_most(1.0);
+                let spread = landing.distance * CONE / sight.pixel_at(own.position.z);
+                let [before, color, after] = each(|tap| {
+                    let place = landing.place + Vec2::all(spread * (tap as f32 - 1.0));
+                    lit.at(place.x.floor().to_int(), place.y.floor().to_int()).xyz()
+                });
+                // A spot that is far smaller than the cone would leave a blotch wherever a ray happened to find it.
+                let most = before.greatest().at_least(after.greatest()).at_least(exposure.inverse());
+                let held = (most / color.greatest().at_least(1e-30)).at_most(1.0);
                 sum + color * (held * super::fade_out(landing.distance, reach))
             })
         });

@@ -371,6 +371,13 @@ impl Backend for Sym {
         Self::when(mask, Int::from(0), || Int(target.call(Role::Effect, "add", &[index.0, value.0])))
     }
 
+    const HAS_SAMPLERS: bool = true;
+
+    fn sample_image(image: Int<Self>, footprint: [Self; 6]) -> [Self; 4] {
+        let texel = Binding::named("images").call(Role::Snapshot, "sample", &flatten((image, footprint)));
+        Binding::columns(texel).map(Int::as_real_bits)
+    }
+
     fn new_local<const N: usize>() -> Operand {
         with(|recorder| recorder.node(Role::Variable, format!("array<i32, {N}>"), &[]))
     }

@@ -1,0 +1,97 @@
+//! Sorting textures into arrays for the adapter's own samplers, under `image.sampler = "hardware"`.
+
+use std::sync::Arc;
+
+use shared_math::texture::flags;
+
+use crate::Blob;
+use crate::image::Compression;
+use crate::model::TextureUse;
+
+/// WebGPU promises a shader sixteen textures, of which shading needs five itself.
+const MOST_ARRAYS: usize = 11;
+/// WebGPU's default limits.
+const MOST_LAYERS: usize = 256;
+const LONGEST_SIDE: usize = 8192;
+
+/// What an adapter's samplers can do.
+#[derive(Clone, Copy, Debug)]
+pub struct Samplers {
+    /// Whether they read BCn blocks.
+    pub compressed: bool,
+}
+
+/// What lies beyond an image's edges.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wrap {
+    /// Its edge.
+    Clamp,
+    /// Itself.
+    Repeat,
+    /// Its mirror image.
+    Mirror,
+}
+
+/// What the layers of an array share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ArrayKind {
+    /// Without one, a texel is four bytes.
+    pub compression: Option<Compression>,
+    /// Whether the colours are sRGB.
+    pub srgb: bool,
+    /// The first level's width and height.
+    pub size: [usize; 2],
+    /// How many levels are read.
+    pub levels: usize,
+    /// Along u and along v.
+    pub wrap: [Wrap; 2],
+    /// The most taps along a slanted footprint.
+    pub anisotropy: u32,
+}
+
+/// Images that one sampler reads.
+#[derive(Clone, Debug)]
+pub struct ImageArray {
+    /// See [`ArrayKind`].
+    pub kind: ArrayKind,
+    /// Each has its levels in turn.
+    pub layers: Vec<Blob>,
+}
+
+impl Samplers {
+    /// Finds a texture a layer, and returns its handle and its [`flags`]. Without one, the shared filter reads it.
+    pub(super) fn place(
+        self,
+        used: &TextureUse,
+        anisotropy: u32,
+        arrays: &mut Vec<ImageArray>,
+    ) -> Option<(usize, i32)> {
+        let (image, size) = (&used.image, used.image.levels[0].1);
+        let levels = if used.mipmapped { image.levels.len() } else { 1 };
+        let blocks = image.blocks.as_ref().filter(|blocks| {
+            let lacks_srgb = image.srgb && matches!(blocks.compression, Compression::Bc4 | Compression::Bc5);
+            self.compressed && blocks.levels >= levels && !lacks_srgb
+        });
+        let is_nearest = used.sampler & (flags::NEAREST_MAGNIFY | flags::NEAREST_MINIFY | flags::NEAREST_LEVEL) != 0;
+        if is_nearest || image.float && blocks.is_none() || size[0].max(size[1]) > LONGEST_SIDE {
+            return None;
+        }
+        let wrap = [0, 1].map(|axis| match (used.sampler & flags::REPEAT[axis], used.sampler & flags::MIRROR[axis]) {
+            (0, 0) => Wrap::Clamp,
+            (_, 0) => Wrap::Repeat,
+            _ => Wrap::Mirror,
+        });
+        let compression = blocks.map(|blocks| blocks.compression);
+        let kind = ArrayKind { compression, srgb: image.srgb, size, levels, wrap, anisotropy };
+        let words = blocks.map_or(&image.words, |blocks| &blocks.words);
+        let layer_in = |array: &ImageArray| array.layers.iter().position(|layer| Arc::ptr_eq(layer, words));
+        let suits =
+            |array: &ImageArray| array.kind == kind && (array.layers.len() < MOST_LAYERS || layer_in(array).is_some());
+        let index = arrays.iter().position(suits).or((arrays.len() < MOST_ARRAYS).then_some(arrays.len()))?;
+        arrays.extend((index == arrays.len()).then(|| ImageArray { kind, layers: Vec::new() }));
+        let array = &mut arrays[index];
+        let layer = layer_in(array).unwrap_or(array.layers.len());
+        array.layers.extend((layer == array.layers.len()).then(|| words.clone()));
+        Some((index + MOST_LAYERS * layer, flags::SAMPLED | blocks.map_or(0, |blocks| blocks.flags)))
+    }
+}

@@ -1,0 +1,76 @@
+//! Changing a scene's camera, lights, lines, text and settings between frames.
+
+use glam::DAffine3;
+
+use super::Scene;
+use super::body::Body;
+use super::contents::Contents;
+use super::loader::{Loaded, Loader};
+use crate::error::SceneError;
+use crate::library::{Content, Library};
+use crate::settings::Override;
+
+impl Scene {
+    /// Gives keys of the scene file new values: any but those of `[[object]]` and `[[emitter]]`. `image.time` poses the
+    /// file's models anew. A change that is refused leaves the scene as it was.
+    ///
+    /// ```
+    /// # use scene::{FileSystem, Library, Scene, settings::Override};
+    /// # let library = Library::new(FileSystem::default());
+    /// # let mut scene = Scene::new(&library, &[])?;
+    /// let eye = glam::vec3(0.0, 1.0, 4.0);
+    /// scene.set(&library, &[Override::new("camera.position", eye), Override::text("text.0.text", "Paused")])?;
+    /// # Ok::<(), scene::SceneError>(())
+    /// ```
+    pub fn set(&mut self, library: &Library, changes: &[Override]) -> Result<(), SceneError> {
+        let settings = self.settings.changed(changes).map_err(|problem| problem.in_file(&self.id))?;
+        let (loader, touches) =
+            (Loader { library, id: &self.id, settings: &settings }, |table| Override::any_in(changes, table));
+        let is_retimed = settings.image.time != self.settings.image.time;
+        let (effects, assets) = (loader.effects()?, loader.assets(is_retimed)?);
+        let content: Loaded = assets.iter().map(|(request, asset)| (request, &asset.content)).collect();
+        let mut warnings = Vec::from_iter(assets.iter().flat_map(|(_, asset)| asset.warnings.clone()));
+
+        let mut posed = if is_retimed { self.posed(&loader, &content)? } else { None };
+        let contents = posed.as_ref().unwrap_or(&self.contents);
+        loader.check_volumes(contents)?;
+        let lights = loader.lights(contents, &mut warnings).map_err(|fault| loader.error(None, fault))?;
+        let camera = loader.camera(contents, self.camera.framing.filter(|_| !touches("camera")))?;
+        let is_relettered = touches("text") || settings.image.size != self.settings.image.size;
+        let lettering = is_relettered.then(|| loader.lettering(&content, &mut warnings)).transpose()?;
+        if touches("line") {
+            let contents = posed.as_mut().unwrap_or(&mut self.contents);
+            let mut place = || contents.insert(Body::of_lines(&settings.lines)?.into(), DAffine3::IDENTITY);
+            let slot =
+                (!settings.lines.is_empty()).then(&mut place).transpose().map_err(|fault| loader.error(None, fault))?;
+            self.lines.and_then(|old| contents.slot(old).ok()).into_iter().for_each(|old| contents.remove(old));
+            self.lines = slot.map(|slot| contents.handle(slot));
+        }
+
+        (self.environment, self.effects, self.lights, self.camera) =
+            (loader.environment(&content), effects, lights, camera);
+        self.settings = settings;
+        posed.into_iter().for_each(|contents| self.contents = contents);
+        lettering.into_iter().for_each(|lettering| self.lettering = lettering);
+        self.camera.fit_far_plane(|| self.contents.bounds());
+        warnings.retain(|warning| !self.warnings.contains(warning));
+        self.warnings.extend(warnings);
+        Ok(())
+    }
+
+    /// The contents at the loader's time, if the file has any animated model that is still there.
+    fn posed(&self, loader: &Loader, content: &Loaded) -> Result<Option<Contents>, SceneError> {
+        let mut posed = None;
+        for (index, (object, &handle)) in loader.settings.objects.iter().zip(self.placed.iter()).enumerate() {
+            let is_animated =
+                matches!(content[&loader.model_request(object)], Content::Model(model) if !model.animations.is_empty());
+            if let (true, Ok(slot)) = (is_animated, self.contents.slot(handle)) {
+                let contents = posed.get_or_insert_with(|| self.contents.clone());
+                contents
+                    .replace(slot, loader.body(index, content)?.into())
+                    .map_err(|fault| loader.error(object.line, fault))?;
+            }
+        }
+        Ok(posed)
+    }
+}

@@ -1,0 +1,59 @@
+//! Drawing with an application's own wgpu device, into its textures.
+
+use gpu_path::Borrowed;
+use scene::frame::{Adjustments, Wanted};
+use shared_math::tonemap::Display;
+
+use crate::gpu::{Gpu, convert};
+use crate::{Error, Options, Renderer, Scene};
+
+impl Renderer {
+    /// Like [`Renderer::new`], with this device as the only one to choose from. It needs WebGPU's default limits, and
+    /// its error handlers are left alone.
+    pub fn with_device(options: &Options, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self, Error> {
+        let lent = Borrowed::new(device, queue);
+        let mut renderer = Self::opening(options, |hardware_only, name| Gpu::borrow(hardware_only, name, &lent))?;
+        renderer.borrowed = Some(lent);
+        Ok(renderer)
+    }
+
+    /// Draws a scene into a texture of the [borrowed](Self::with_device) device, such as a viewport or a surface's frame.
+    /// It must be a render attachment of the picture's size, in any colour format. The GPU path reads back no pixel,
+    /// and the CPU path uploads its own.
+    pub fn render_to_texture(&mut self, scene: &Scene, target: &wgpu::Texture) -> Result<(), Error> {
+        check(scene, target)?;
+        let staging = self.lent()?.staging(target, scene.settings.image.shown_on() != Display::Sdr).map_err(convert)?;
+        self.aim_at(Some(&staging));
+        let drawn = self.draw(scene, Wanted::default(), Adjustments::default());
+        self.aim_at(None);
+        drawn?;
+        let (canvas, is_from_cpu) = (std::mem::take(&mut self.canvas), self.gpu.is_none());
+        let shown = self.lent()?.show(&staging, is_from_cpu.then_some(&canvas), target);
+        self.canvas = canvas;
+        shown.map_err(convert)
+    }
+
+    fn lent(&mut self) -> Result<&mut Borrowed, Error> {
+        let absent = || Error::Usage("drawing into a texture needs a renderer from `Renderer::with_device`".into());
+        self.borrowed.as_mut().ok_or_else(absent)
+    }
+
+    fn aim_at(&mut self, destination: Option<&wgpu::Texture>) {
+        self.gpu.iter_mut().for_each(|gpu| gpu.0.destination = destination.cloned());
+    }
+}
+
+fn check(scene: &Scene, target: &wgpu::Texture) -> Result<(), Error> {
+    let ([width, height], size) = (scene.size(), target.size());
+    let holds_colors = matches!(target.format().sample_type(None, None), Some(wgpu::TextureSampleType::Float { .. }));
+    let cause = if [size.width, size.height] != [width, height] {
+        format!("is {}x{}, but `image.size` is {width}x{height}", size.width, size.height)
+    } else if !target.usage().contains(wgpu::TextureUsages::RENDER_ATTACHMENT) {
+        "lacks the usage RENDER_ATTACHMENT".into()
+    } else if !holds_colors || target.sample_count() != 1 || size.depth_or_array_layers != 1 {
+        "must have a colour format, one sample and one layer".into()
+    } else {
+        return Ok(());
+    };
+    Err(Error::Usage(format!("the target texture {cause}")))
+}

@@ -1,0 +1,37 @@
+//! The examples, and the completions.
+
+use crate::custom::example;
+use crate::project::{BALL, Project, Run};
+
+crate::tests! {
+    Nothing the_examples_run_with_no_driver,
+    #[cfg(feature = "gpu")]
+    Gpu the_viewport_example_draws_into_its_textures,
+    Nothing completions_know_the_commands_and_flags,
+}
+
+pub fn run(project: &Project, name: &str, line: &str) -> Run {
+    Run::finish(project.command(example(name), line).spawn().unwrap(), 0, name)
+}
+
+fn the_examples_run_with_no_driver() {
+    let project = Project::with_scene(BALL).without_drivers();
+    run(&project, "headless", "a.scene.toml a.png").prints(&["Cpu path", "because"]);
+    assert!(image::open(project.path("a.png")).unwrap().into_rgba8() == project.render("a.scene.toml"));
+    run(&project, "game_loop", "").prints(&["60 frames on the Cpu path"]);
+    let ball = *image::open(project.path("game.png")).unwrap().into_rgba8().get_pixel(160, 45);
+    assert!(ball[0] > ball[2] + 40, "{ball:?}");
+    run(&project, "archive", "").prints(&["the same picture"]);
+    run(&project, "golden_test", "room.scene.toml@ssao").prints(&["1 passed"]);
+}
+
+#[cfg(feature = "gpu")]
+fn the_viewport_example_draws_into_its_textures() {
+    run(&Project::new(), "viewport", "").prints(&["drew 320x200", "drew 500x300"]);
+}
+
+fn completions_know_the_commands_and_flags() {
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        Project::new().run(&format!("completions {shell}")).prints(&["bless", "asset-root"]);
+    }
+}
