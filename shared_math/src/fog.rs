@@ -134,10 +134,10 @@ impl<F: Real> Ray<F> {
             let light = light_at::<F>(bindings, index);
             when_uniform(!light.area, sum, || {
                 let arrival = arrival(light, position);
-                // A step that happened to pass through a lamp would otherwise be as bright as it liked.
+                // Steps cannot resolve what is this near to a lamp, and would turn it into noise.
                 let strength = when_uniform(!light.directional, arrival.falloff, || {
                     let offset = Vec3::splat(light.position) - position;
-                    arrival.falloff * offset.dot(offset) / offset.dot(offset).at_least(length.squared() * 0.25 + 1e-12)
+                    arrival.falloff * offset.dot(offset) / offset.dot(offset).at_least(length.squared() * 2.25 + 1e-12)
                 });
                 when(active & strength.greater(0.0), sum, || {
                     let has_map = if bindings.features.pcf == 0 { Mask::from(false) } else { light.shadowed };

@@ -56,7 +56,7 @@ fn a_refused_key_changes_nothing() {
     let mut scene = studio.load(PLAYGROUND);
     let before = studio.light_of(&scene);
     for (key, value, cause) in [
-        ("camera.fvo", "9", "`camera.fov`"),
+        ("camera.postion", "9", "`camera.position`"),
         ("camera.target", "[0, 1, 5]", "is where `camera.position` is"),
         ("text.font", "absent.ttf", "absent.ttf"),
         ("object.0.scale", "2", "use handles"),

@@ -53,22 +53,17 @@ pub fn churn(
 fn after_ten_thousand_rounds_the_scene_is_as_if_built_fresh() {
     let mut studio = Studio::new(Backend::Cpu);
     let (prefabs, mut scene, mut fresh) = (prefabs(&studio.library), studio.load(STAGE), studio.load(STAGE));
-    let (mut handles, mut kinds, mut frame, mut sizes) = ([None; 12], [0; 12], Frame::default(), [0; 2]);
+    let (mut handles, mut spawned, mut frame, mut sizes) = ([None; 12], Vec::new(), Frame::default(), [0; 2]);
     for round in 0..10_000 {
-        let (place, kind) = churn(&mut scene, &prefabs, &mut handles, round);
-        (kinds[place], frame) = (kind, frame.followed_by(&scene, Default::default()));
+        spawned.push(churn(&mut scene, &prefabs, &mut handles, round));
+        frame = frame.followed_by(&scene, Default::default());
         let size = &mut sizes[usize::from(round >= 1000)];
         *size = (frame.records.len() + frame.draws.len() + frame.rows.len()).max(*size);
     }
     assert!(sizes[1] <= sizes[0], "{sizes:?}");
-    for (place, &kind) in kinds.iter().enumerate() {
+    for &(place, kind) in &spawned[10_000 - 12..] {
         fresh.spawn(&prefabs[kind], station(place)).unwrap();
     }
-    for s in [&scene, &fresh] {
-        let f = Frame::new(s, Default::default());
-        let r = f.header().shadows.get() as usize;
-        println!("{:?} {:?}", f.features, bytemuck::cast_slice::<_, f32>(&f.records[r..r + 12]));
-    } // DEBUG
     let [churned, fresh] = [&scene, &fresh].map(|scene| studio.light_of(scene));
     assert_eq!(Vec::from_iter(churned.iter().zip(&fresh).enumerate().filter(|(_, (a, b))| a != b)), []);
 }

@@ -65,7 +65,11 @@ pub(super) fn build(
         passes.lit(regions);
     }
     if let Some(search) = ssgi {
-        passes.effect(FilterKind::Bounce, reach(search), &[(1, ALWAYS), (wide_step(plan, 200), ALWAYS)]);
+        passes.effect(
+            FilterKind::Bounce,
+            reach(search),
+            &[1, wide_step(plan, 200), wide_step(plan, 90)].map(|step| (step, ALWAYS)),
+        );
     }
     let glossy = [(1, [MIRROR, 2.0 * MIRROR]), (wide_step(plan, 240), [0.15, 0.3]), (wide_step(plan, 90), [0.3, 0.45])];
     if let Some(search) = rays {

@@ -146,9 +146,24 @@ impl Surface<'_> {
         let decode = |stream: &mut dyn Read| {
             dds::decode(stream, view, self.stack.format, &DecodeOptions::default()).map_err(|error| damaged(&error))
         };
-        let Some(blocks) = self.blocks else { return decode(stream) };
+        let is_bc3 = matches!(self.stack.format, Format::BC3_UNORM | Format::BC3_UNORM_PREMULTIPLIED_ALPHA);
+        let mut unkept = Vec::new();
+        let Some(blocks) = self.blocks.or(is_bc3.then_some(&mut unkept)) else { return decode(stream) };
         let (start, length) = (blocks.len(), PixelInfo::from(self.stack.format).surface_bytes(size).unwrap_or(0));
         stream.take(length).read_to_end(blocks).map_err(|error| damaged(&error))?;
+        if is_bc3 {
+            blocks[start..].as_chunks_mut().0.iter_mut().for_each(put_greater_color_first);
+        }
         decode(&mut &blocks[start..])
+    }
+}
+
+/// A BC3 block has four colours in either order of its two, but the decoder reads it as BC1 does: with three and black
+/// unless the greater comes first.
+fn put_greater_color_first(block: &mut [u8; 16]) {
+    let [first, second] = [8, 10].map(|at| u16::from_le_bytes([block[at], block[at + 1]]));
+    if first <= second {
+        block[8..12].rotate_left(2);
+        block[12..].iter_mut().for_each(|indices| *indices = if first == second { 0 } else { *indices ^ 0x55 });
     }
 }

@@ -10,7 +10,7 @@ use crate::settings::{LightSettings, Settings};
 
 #[derive(Clone, Debug, Default)]
 pub struct Lights {
-    /// The scene's own, and then those of each shown object.
+    /// The scene's own, and then those of each shown object, oldest first.
     pub all: Vec<LightSettings>,
     /// The index of the light that has the cascades.
     pub sun: Option<usize>,
@@ -23,7 +23,11 @@ impl Lights {
     pub fn gather(settings: &Settings, contents: &Contents) -> Result<Self, Fault> {
         let (mut all, mut counts) = (settings.lights.clone(), [0; LightKind::ALL.len()]);
         all.iter().for_each(|own| counts[own.light.kind as usize] += 1);
-        for (_, object) in contents.objects.iter() {
+        // The order of a sum shows in its last bit, so it must not depend on which slots happened to be free.
+        let objects = contents.objects.iter().map(|(_, object)| object);
+        let mut carriers = Vec::from_iter(objects.filter(|object| !object.body.lights.is_empty()));
+        carriers.sort_by_key(|object| object.serial);
+        for object in carriers {
             for &(light, local) in &object.body.lights {
                 let transform = object.transform * local;
                 let (position, direction) =

@@ -1,4 +1,4 @@
-//! The product's only `unsafe` code: proving that an instruction set is present, and gathering.
+//! The kernels' only `unsafe` code: proving that an instruction set is present, and gathering.
 //!
 //! [`Wide`] is private, and [`Detected::run`] is the one place that names it, after detection. So wherever a `Wide<S>`
 //! operation runs, `S` is supported. Gathers clamp their indices to the slice before they read.
