@@ -1,7 +1,7 @@
 //! Finding an adapter, and opening its device.
 
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use crate::GpuError;
 
@@ -66,13 +66,16 @@ fn describe(info: wgpu::AdapterInfo) -> AdapterDescription {
 
 /// The fastest kinds first.
 fn enumerate() -> Vec<wgpu::Adapter> {
-    let (backends, flags) = (wgpu::Backends::PRIMARY, wgpu::InstanceFlags::empty());
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
-        backends,
-        flags,
-        ..wgpu::InstanceDescriptor::new_without_display_handle()
+    const BACKENDS: wgpu::Backends = wgpu::Backends::PRIMARY;
+    // It is never dropped: that unloads the driver, and NVIDIA's then crashes as a thread that has used it ends.
+    static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
+        wgpu::Instance::new(wgpu::InstanceDescriptor {
+            backends: BACKENDS,
+            flags: wgpu::InstanceFlags::empty(),
+            ..wgpu::InstanceDescriptor::new_without_display_handle()
+        })
     });
-    let mut adapters = pollster::block_on(instance.enumerate_adapters(backends));
+    let mut adapters = pollster::block_on(INSTANCE.enumerate_adapters(BACKENDS));
     adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
         wgpu::DeviceType::DiscreteGpu => 0,
         wgpu::DeviceType::IntegratedGpu => 1,

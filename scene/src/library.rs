@@ -70,6 +70,7 @@ impl Library {
     }
 
     /// Its effects and material programs.
+    #[doc(hidden)]
     pub fn registry(&self) -> &Registry {
         &self.registry
     }
@@ -80,6 +81,7 @@ impl Library {
     }
 
     /// What a model holds, and the warnings about what of it is not drawn.
+    #[doc(hidden)]
     pub fn summarize(&self, model: &AssetId) -> Result<(Summary, Vec<String>), SceneError> {
         let model = crate::gltf::load(self.source(), model)?;
         Ok((model.summary(), model.warnings))

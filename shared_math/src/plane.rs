@@ -38,8 +38,23 @@ impl<'a, F: Real> Hdr<'a, F> {
     /// One pixel, counted from the top left.
     #[kernel]
     pub fn at(&self, x: Int<F>, y: Int<F>) -> Vec4<F> {
+        read(self.pixels, self.index(x, y))
+    }
+
+    /// `K` pixels from (`x`, `y`) rightwards. It is quicker than [`at`](Self::at) where lanes are that far apart.
+    #[kernel]
+    pub(crate) fn run<const K: usize>(&self, x: Int<F>, y: Int<F>) -> [Vec4<F>; K] {
+        let rows = F::adjacent_rows::<K>(self.pixels, each(|offset| self.index(x + offset as i32, y)));
+        each(|pixel| {
+            let [red, green, blue, alpha] = each(|channel| rows[pixel][channel].as_real_bits());
+            vec4(red, green, blue, alpha)
+        })
+    }
+
+    #[kernel]
+    fn index(&self, x: Int<F>, y: Int<F>) -> Int<F> {
         let [width, height] = self.size;
-        read(self.pixels, y.within(0, height - 1) * width + x.within(0, width - 1))
+        y.within(0, height - 1) * width + x.within(0, width - 1)
     }
 
     /// Filters the four pixels around a place. The first pixel's centre is at (0.5, 0.5).

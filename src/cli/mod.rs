@@ -47,7 +47,8 @@ pub fn cli(registry: Registry) -> ExitCode {
     scene::hush_decoder_panics();
     let console = Console::new(arguments.json);
     let threads = arguments.threads.map_or(0, usize::from);
-    let result = thread_pool(threads).and_then(|pool| match &arguments.command {
+    // Threads that ended while the process does would race it through a driver's clean-up.
+    let result = thread_pool(threads).map(std::mem::ManuallyDrop::new).and_then(|pool| match &arguments.command {
         // A window's events come to the main thread.
         #[cfg(feature = "viewer")]
         Command::View(command) => {

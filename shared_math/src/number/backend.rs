@@ -76,6 +76,12 @@ pub trait Backend: Copy + 'static {
         [Self::word(buffer, first), Self::word(buffer, second)]
     }
 
+    /// One or two rows for each lane. Those of all lanes usually follow each other, and a packet then reads them at once.
+    #[inline(always)]
+    fn adjacent_rows<const K: usize>(buffer: Buffer<'_, Self>, indices: [Int<Self>; K]) -> [[Int<Self>; 4]; K] {
+        indices.map(|index| Self::row(buffer, index))
+    }
+
     /// Whether [`sample_image`](Self::sample_image) can be called.
     const HAS_SAMPLERS: bool = false;
 

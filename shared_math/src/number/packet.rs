@@ -107,6 +107,7 @@ impl SimdLevel {
     }
 
     /// Runs a task at this level.
+    #[doc(hidden)]
     pub fn run<T: Task>(self, task: T) -> T::Output {
         self.0.run(task)
     }

@@ -202,6 +202,35 @@ impl<S: Isa> Backend for Wide<S> {
     }
 
     #[inline(always)]
+    fn adjacent_rows<const K: usize>(buffer: &[Word], indices: [Int<Self>; K]) -> [[Int<Self>; 4]; K] {
+        let (first, vectors) = (indices[0].0.0[0], 4 * K);
+        let (mut rows, mut strays) = ([[Int::from(0); 4]; K], Int::from(0));
+        for (offset, &index) in indices.iter().enumerate() {
+            strays = strays | (index - (Self::lane_indices() << K.ilog2()) - first - offset as i32);
+        }
+        let run = buffer.get(4 * first.cast_unsigned() as usize..).and_then(|rest| rest.get(..vectors * Self::LANES));
+        let (Some(run), false) = (run, Self::any(!strays.equals(0))) else {
+            for (row, &index) in rows.iter_mut().zip(&indices) {
+                *row = Self::four_words(buffer, index << 2);
+            }
+            return rows;
+        };
+        for (index, vector) in rows.as_flattened_mut().iter_mut().enumerate() {
+            *vector = Self::load_ints(&run[index * Self::LANES..]);
+        }
+        // Each round puts the even words before the odd ones.
+        for _ in 0..vectors.ilog2() {
+            let before = rows;
+            for pair in 0..vectors / 2 {
+                let (a, b) = (before.as_flattened()[2 * pair].0.0, before.as_flattened()[2 * pair + 1].0.0);
+                rows.as_flattened_mut()[pair] = Int(WideInt(a.unzip_low(b)));
+                rows.as_flattened_mut()[vectors / 2 + pair] = Int(WideInt(a.unzip_high(b)));
+            }
+        }
+        rows
+    }
+
+    #[inline(always)]
     fn span(grid: HostGrid<'_>, x: Int<Self>, y: Int<Self>, layer: Int<f32>) -> [Self; 4] {
         let [a, b, c, d] = Self::four_words(Self::entry(grid.layers, layer), y * grid.stride + x);
         [a.as_real_bits(), b.as_real_bits(), c.as_real_bits(), d.as_real_bits()]

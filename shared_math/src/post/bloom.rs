@@ -41,18 +41,19 @@ fn tap_weights<F: Real>(distance: F) -> Vec2<F> {
 #[kernel]
 pub fn halve<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
     let step: BloomStep<Uniform<F>> = bindings.record::<F, _>(row);
-    let (source, threshold) = (Hdr::<F>::open(bindings, step.source), F::splat(step.amount));
+    let (source, threshold) = (Hdr::<F>::open(bindings, step.source), step.amount);
     let odd: [Int<Uniform<F>>; 2] = each(|axis| step.source.size[axis] & 1);
     let (left, top) = (x * 2 - Int::splat(odd[0] + 2), y * 2 - Int::splat(odd[1] + 2));
     let across: [Vec2<Uniform<F>>; 7] = each(|tap| tap_weights(odd[0].to_real() * 0.5 + (2.5 - tap as f32)));
     let sum = repeat(odd[1] + 6, Vec3::all(0.0), |line, sum| {
         let down = tap_weights(odd[1].to_real() * 0.5 + 2.5 - line.to_real());
-        let colors: [Vec3<F>; 6] = each(|tap| source.at(left + tap as i32, top + Int::splat(line)).xyz());
         let mut sum = when_uniform(odd[0].equals(1), sum, || {
             sum + bright_part(source.at(left + 6, top + Int::splat(line)).xyz(), threshold, across[6].dot(down))
         });
-        for (&color, weights) in colors.iter().zip(&across) {
-            sum = sum + bright_part(color, threshold, weights.dot(down));
+        for pair in [0, 2, 4] {
+            let [first, second] = source.run(left + pair as i32, top + Int::splat(line));
+            sum = sum + bright_part(first.xyz(), threshold, across[pair].dot(down));
+            sum = sum + bright_part(second.xyz(), threshold, across[pair + 1].dot(down));
         }
         sum
     });
@@ -60,8 +61,10 @@ pub fn halve<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, 
 }
 
 #[kernel]
-fn bright_part<F: Real>(color: Vec3<F>, threshold: F, weight: Uniform<F>) -> Vec3<F> {
-    color * (bright_share(color.greatest(), threshold) * F::splat(weight))
+fn bright_part<F: Real>(color: Vec3<F>, threshold: Uniform<F>, weight: Uniform<F>) -> Vec3<F> {
+    let weight = F::splat(weight);
+    color
+        * when_uniform(threshold.greater(0.0), weight, || bright_share(color.greatest(), F::splat(threshold)) * weight)
 }
 
 /// A texel of the source under the tent. It is quicker before the level is enlarged, and comes to the same.
@@ -73,7 +76,12 @@ pub fn spread<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>,
         repeat(3.into(), sum, |column, sum| {
             let offset = vec2((column - 1).to_real(), (line - 1).to_real());
             let weights = offset.map(|axis| axis.abs() * -0.25 + 0.5);
-            let tap = source.sample(pixel_centre(x, y) + Vec2::splat(offset * step.amount));
+            let (shift, is_whole) = (offset * step.amount, step.amount.less_eq(step.amount.floor()));
+            let tap = either(
+                is_whole,
+                || source.run::<1>(x + Int::splat(shift.x.to_int()), y + Int::splat(shift.y.to_int()))[0],
+                || source.sample(pixel_centre(x, y) + Vec2::splat(shift)),
+            );
             sum + tap * F::splat(weights.x * weights.y)
         })
     })
@@ -90,6 +98,6 @@ pub fn enlarged<F: Real>(lower: &Hdr<'_, F>, size: [Int<Uniform<F>>; 2], [x, y]:
 #[kernel]
 pub fn merge<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, pixel: [Int<F>; 2]) -> Vec4<F> {
     let step: BloomStep<Uniform<F>> = bindings.record::<F, _>(row);
-    Hdr::<F>::open(bindings, step.source).at(pixel[0], pixel[1])
+    Hdr::<F>::open(bindings, step.source).run::<1>(pixel[0], pixel[1])[0]
         + enlarged(&Hdr::open(bindings, step.lower), step.source.size, pixel)
 }

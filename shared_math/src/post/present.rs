@@ -63,7 +63,7 @@ fn final_light<F: Real>(
     [x, y]: [Int<F>; 2],
 ) -> Vec4<F> {
     let (source, exposure) = (Hdr::<F>::open(bindings, composite.source), bindings.header::<F>().exposure);
-    let light = source.at(x, y);
+    let [light] = source.run(x, y);
     let light = when_uniform(composite.bloom_strength.greater(0.0), light, || {
         let glow = enlarged(&Hdr::open(bindings, composite.bloom), composite.source.size, [x, y]).xyz()
             * F::splat(composite.bloom_strength);
@@ -72,12 +72,15 @@ fn final_light<F: Real>(
         bounded((light.xyz() + glow).extend(light.w.mix(F::from(1.0), covered)))
     });
     let light = when_uniform(composite.grade.greater(0), light, || {
-        let settings: Grade<F> = read(bindings.records, Int::splat(composite.grade));
+        let Grade { lift, gamma, gain } = bindings.record::<F, _>(composite.grade);
+        let settings = Grade { lift: Vec3::splat(lift), gamma: Vec3::splat(gamma), gain: Vec3::splat(gain) };
         let exposed = bounded((straight(light) * F::splat(exposure)).extend(1.0)).xyz();
         bounded((grade(settings, exposed) * (light.w * F::splat(exposure.inverse()))).extend(light.w))
     });
     when_uniform(composite.vignette.greater(0), light, || {
-        let settings: Vignette<F> = read(bindings.records, Int::splat(composite.vignette));
+        let Vignette { intensity, radius, smoothness } = bindings.record::<F, _>(composite.vignette);
+        let settings =
+            Vignette { intensity: F::splat(intensity), radius: F::splat(radius), smoothness: F::splat(smoothness) };
         let offset = (pixel_centre(x, y) - source.size() * F::from(0.5)) * source.size().y.inverse();
         (light.xyz() * vignette(settings, offset.dot(offset).sqrt())).extend(light.w)
     })
