@@ -2,6 +2,7 @@
 
 use crate::prelude::*;
 use crate::records::Bindings;
+use crate::texture::mix_corners;
 
 /// Where a picture is. It has a row for each pixel.
 #[derive(Clone, Copy, Value)]
@@ -45,10 +46,7 @@ impl<'a, F: Real> Hdr<'a, F> {
     #[kernel]
     pub(crate) fn run<const K: usize>(&self, x: Int<F>, y: Int<F>) -> [Vec4<F>; K] {
         let rows = F::adjacent_rows::<K>(self.pixels, each(|offset| self.index(x + offset as i32, y)));
-        each(|pixel| {
-            let [red, green, blue, alpha] = each(|channel| rows[pixel][channel].as_real_bits());
-            vec4(red, green, blue, alpha)
-        })
+        each(|pixel| floats(rows[pixel]))
     }
 
     #[kernel]
@@ -60,11 +58,31 @@ impl<'a, F: Real> Hdr<'a, F> {
     /// Filters the four pixels around a place. The first pixel's centre is at (0.5, 0.5).
     #[kernel]
     pub fn sample(&self, place: Vec2<F>) -> Vec4<F> {
-        let between = place - Vec2::all(0.5);
-        let corner = between.map(|axis| axis.floor());
-        let (x, y) = (corner.x.to_int(), corner.y.to_int());
-        crate::texture::mix_corners(each(|at| self.at(x + (at % 2) as i32, y + (at / 2) as i32)), between - corner)
+        let ([x, y], blend) = between(place);
+        mix_corners(each(|at| self.at(x + (at % 2) as i32, y + (at / 2) as i32)), blend)
     }
+
+    /// The same as [`sample`](Self::sample), and quicker where lanes are half a pixel apart.
+    #[kernel]
+    pub(crate) fn magnified(&self, place: Vec2<F>) -> Vec4<F> {
+        let ([x, y], blend) = between(place);
+        let lines: [_; 2] =
+            each(|line| F::doubled_rows(self.pixels, each(|offset| self.index(x + offset as i32, y + line as i32))));
+        mix_corners(each(|at| floats(lines[at / 2][at % 2])), blend)
+    }
+}
+
+/// The first of the four pixels around a place, and the weights of the further ones.
+#[kernel]
+fn between<F: Real>(place: Vec2<F>) -> ([Int<F>; 2], Vec2<F>) {
+    let between = place - Vec2::all(0.5);
+    let corner = between.map(|axis| axis.floor());
+    ([corner.x.to_int(), corner.y.to_int()], between - corner)
+}
+
+#[kernel]
+fn floats<F: Real>([red, green, blue, alpha]: [Int<F>; 4]) -> Vec4<F> {
+    vec4(red.as_real_bits(), green.as_real_bits(), blue.as_real_bits(), alpha.as_real_bits())
 }
 
 /// The centre of the pixel (`x`, `y`).

@@ -82,6 +82,12 @@ pub trait Backend: Copy + 'static {
         indices.map(|index| Self::row(buffer, index))
     }
 
+    /// Two neighbouring rows for each lane, which usually move on by one for every two lanes.
+    #[inline(always)]
+    fn doubled_rows(buffer: Buffer<'_, Self>, indices: [Int<Self>; 2]) -> [[Int<Self>; 4]; 2] {
+        Self::adjacent_rows(buffer, indices)
+    }
+
     /// Whether [`sample_image`](Self::sample_image) can be called.
     const HAS_SAMPLERS: bool = false;
 

@@ -118,6 +118,52 @@ impl<S: Isa> Wide<S> {
         let [a, b, c, d] = isa::gather_four::<S>(buffer, first.0.0);
         [Int(WideInt(a)), Int(WideInt(b)), Int(WideInt(c)), Int(WideInt(d))]
     }
+
+    #[inline(always)]
+    fn scattered<const K: usize>(buffer: &[Word], indices: [Int<Self>; K]) -> [[Int<Self>; 4]; K] {
+        let mut rows = [[Int::from(0); 4]; K];
+        for (row, &index) in rows.iter_mut().zip(&indices) {
+            *row = Self::four_words(buffer, index << 2);
+        }
+        rows
+    }
+
+    /// So many rows from the first index, if each lane's indices count up from that plus its step.
+    #[inline(always)]
+    fn regular_run<const K: usize>(
+        buffer: &[Word],
+        indices: [Int<Self>; K],
+        steps: Int<Self>,
+        rows: usize,
+    ) -> Option<&[Word]> {
+        let (first, mut strays) = (indices[0].0.0[0], Int::from(0));
+        for (offset, &index) in indices.iter().enumerate() {
+            strays = strays | (index - steps - first - offset as i32);
+        }
+        if Self::any(!strays.equals(0)) {
+            None
+        } else {
+            buffer.get(4 * first.cast_unsigned() as usize..)?.get(..4 * rows)
+        }
+    }
+
+    /// Gives each lane the next `K` rows of a run.
+    #[inline(always)]
+    fn transposed<const K: usize>(run: &[Word]) -> [[Int<Self>; 4]; K] {
+        let mut rows = [[Int::from(0); 4]; K];
+        for (index, vector) in rows.as_flattened_mut().iter_mut().enumerate() {
+            *vector = Self::load_ints(&run[index * Self::LANES..]);
+        }
+        // Each round puts the even words before the odd ones.
+        for _ in 0..(4 * K).ilog2() {
+            let before = rows;
+            for (pair, [a, b]) in before.as_flattened().as_chunks().0.iter().enumerate() {
+                rows.as_flattened_mut()[pair].0.0 = a.0.0.unzip_low(b.0.0);
+                rows.as_flattened_mut()[2 * K + pair].0.0 = a.0.0.unzip_high(b.0.0);
+            }
+        }
+        rows
+    }
 }
 
 impl<S: Isa> Backend for Wide<S> {
@@ -203,29 +249,21 @@ impl<S: Isa> Backend for Wide<S> {
 
     #[inline(always)]
     fn adjacent_rows<const K: usize>(buffer: &[Word], indices: [Int<Self>; K]) -> [[Int<Self>; 4]; K] {
-        let (first, vectors) = (indices[0].0.0[0], 4 * K);
-        let (mut rows, mut strays) = ([[Int::from(0); 4]; K], Int::from(0));
-        for (offset, &index) in indices.iter().enumerate() {
-            strays = strays | (index - (Self::lane_indices() << K.ilog2()) - first - offset as i32);
+        match Self::regular_run(buffer, indices, Self::lane_indices() << K.ilog2(), K * Self::LANES) {
+            Some(run) => Self::transposed(run),
+            None => Self::scattered(buffer, indices),
         }
-        let run = buffer.get(4 * first.cast_unsigned() as usize..).and_then(|rest| rest.get(..vectors * Self::LANES));
-        let (Some(run), false) = (run, Self::any(!strays.equals(0))) else {
-            for (row, &index) in rows.iter_mut().zip(&indices) {
-                *row = Self::four_words(buffer, index << 2);
-            }
-            return rows;
+    }
+
+    #[inline(always)]
+    fn doubled_rows(buffer: &[Word], indices: [Int<Self>; 2]) -> [[Int<Self>; 4]; 2] {
+        let Some(run) = Self::regular_run(buffer, indices, (Self::lane_indices() + 1) >> 1, Self::LANES + 2) else {
+            return Self::scattered(buffer, indices);
         };
-        for (index, vector) in rows.as_flattened_mut().iter_mut().enumerate() {
-            *vector = Self::load_ints(&run[index * Self::LANES..]);
-        }
-        // Each round puts the even words before the odd ones.
-        for _ in 0..vectors.ilog2() {
-            let before = rows;
-            for pair in 0..vectors / 2 {
-                let (a, b) = (before.as_flattened()[2 * pair].0.0, before.as_flattened()[2 * pair + 1].0.0);
-                rows.as_flattened_mut()[pair] = Int(WideInt(a.unzip_low(b)));
-                rows.as_flattened_mut()[vectors / 2 + pair] = Int(WideInt(a.unzip_high(b)));
-            }
+        let ([a], [b], [c]) = (Self::transposed(run), Self::transposed(&run[4..]), Self::transposed(&run[8..]));
+        let mut rows = [a, b];
+        for (own, next) in rows.as_flattened_mut().iter_mut().zip([b, c].as_flattened()) {
+            own.0.0 = own.0.0.zip_low(next.0.0);
         }
         rows
     }

@@ -91,7 +91,7 @@ pub fn spread<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>,
 #[kernel]
 pub fn enlarged<F: Real>(lower: &Hdr<'_, F>, size: [Int<Uniform<F>>; 2], [x, y]: [Int<F>; 2]) -> Vec4<F> {
     let odd = vec2((size[0] & 1).to_real(), (size[1] & 1).to_real());
-    lower.sample((pixel_centre(x, y) + Vec2::splat(odd) * F::from(0.5)) * F::from(0.5))
+    lower.magnified((pixel_centre(x, y) + Vec2::splat(odd) * F::from(0.5)) * F::from(0.5))
 }
 
 /// A texel of the source, with the level below added.
