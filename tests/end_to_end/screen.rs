@@ -14,6 +14,7 @@ crate::tests! {
     Nothing a_red_wall_tints_the_floor_by_its_form_factor,
     Nothing an_effect_that_is_off_or_finds_nothing_changes_no_bit,
     Nothing a_probe_reads_what_each_view_shows,
+    Nothing adding_an_empty_table_counts_as_a_change_of_the_scene,
     Gpu each_view_has_parity,
 }
 
@@ -168,6 +169,13 @@ fn a_probe_reads_what_each_view_shows() {
         let read = stage.unwrap()["cpu"][0].as_f64().unwrap() as f32;
         assert!((read - pixels[index][0]).abs() < 1e-5, "{view}: {read}, not {:?}", pixels[index]);
     }
+}
+
+fn adding_an_empty_table_counts_as_a_change_of_the_scene() {
+    let project = Project::with_scene(BALL);
+    project.run("bless");
+    project.write("a.scene.toml", format!("{BALL}[fog]"));
+    project.expect(1, "test --backend cpu").says(&["fog", "is {}"]);
 }
 
 fn each_view_has_parity() {

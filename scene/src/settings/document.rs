@@ -199,6 +199,10 @@ impl Node {
         let child =
             |step: &dyn std::fmt::Display| if key.is_empty() { step.to_string() } else { format!("{key}.{step}") };
         match &self.value {
+            // An empty `[ssao]` or `[[light]]` is not the same as none.
+            Value::Table(entries) if entries.is_empty() && !key.is_empty() => {
+                drop(into.insert(key.into(), "{}".into()))
+            }
             Value::Table(entries) => entries.iter().for_each(|(name, node)| node.flatten(&child(name), into)),
             Value::List(items) if items.iter().all(|item| matches!(item.value, Value::Table(_))) => {
                 items.iter().enumerate().for_each(|(index, node)| node.flatten(&child(&index), into));

@@ -2,7 +2,7 @@
 //!
 //! That has one sample in each pixel, as (depth, normal, normal, roughness); a depth of 0 is the background. Each effect
 //! leaves a plane, from which shading [gathers](gather) the pixel that lies on the fragment's own surface. Noise repeats
-//! every four pixels, and a [blur](blur) of that width takes it out again.
+//! every four pixels, and a [blur] of that width takes it out again.
 
 pub mod blur;
 pub mod bounce;
