@@ -127,8 +127,8 @@ fn settle<F: Real>(start: Vec2<F>) -> F {
 #[test]
 fn recording_gives_each_function_once_with_real_loops_and_no_dead_code() {
     let text = wgsl::record(|| _ = settle(Vec2::<Sym>::all(0.0)));
-    assert_eq!(text.matches("fn halve(x_: f32) -> f32").count(), 1, "{text}");
-    assert!(text.contains("fn settle(start_: vec2f) -> f32") && text.contains("loop {"), "{text}");
+    assert_eq!(text.matches("fn halve(x: f32) -> f32").count(), 1, "{text}");
+    assert!(text.contains("fn settle(start: vec2f) -> f32") && text.contains("loop {"), "{text}");
     assert!(!text.contains("sqrt"), "{text}");
 }
 
