@@ -5,6 +5,7 @@
 
 mod approval;
 mod bad_input;
+mod comparing;
 mod contract;
 mod corpus;
 mod culling;
@@ -103,6 +104,7 @@ fn main() -> std::process::ExitCode {
         repository::TESTS,
         rust_tests::TESTS,
         verdicts::TESTS,
+        comparing::TESTS,
         contract::TESTS,
         corpus::TESTS,
         extensions::TESTS,

@@ -1,4 +1,4 @@
-//! `test`, `bless`, `diff`, `bench` and `info`, as a team would use them.
+//! `test`, `bless`, `bench` and `info`, as a team would use them.
 
 use golden::Golden;
 
@@ -13,7 +13,6 @@ crate::tests! {
     Nothing older_revisions_are_reported_together_and_upgraded,
     Nothing goldens_that_would_collide_are_refused,
     Nothing one_bad_case_does_not_stop_the_others,
-    Nothing diff_compares_files_and_folders,
     Nothing bench_and_info_answer_in_json,
 }
 
@@ -116,24 +115,6 @@ fn one_bad_case_does_not_stop_the_others() {
     project.expect(2, "bless");
     let report = project.expect(2, "test --backend cpu --json").json();
     assert_eq!([&report["errors"], &report["passed"]], [1, 1]);
-}
-
-fn diff_compares_files_and_folders() {
-    let project = Project::with_scene(BALL);
-    for (output, flags) in
-        [("x/a.png", ""), ("y/a.png", ""), ("a.tga", ""), ("b.png", "--exposure 1"), ("c.png", "--size 8x8")]
-    {
-        project.run(&format!("render a.scene.toml --backend cpu -o {output} {flags}"));
-    }
-    assert_eq!(project.json("diff x/a.png a.tga")["differing"], 0);
-    assert!(
-        project.expect(1, "diff x/a.png b.png --tolerance parity --json").json()["over_one"].as_u64().unwrap() > 100
-    );
-    project.expect(1, "diff b.png c.png").says(&["32x32 against 8x8"]);
-    project.run("diff x y");
-    project.write("y/more/b.png", project.read("b.png"));
-    project.expect(1, "diff x y").says(&["x/more/b.png is missing"]);
-    project.expect(2, "diff b.png absent.png").says(&["absent.png"]);
 }
 
 fn bench_and_info_answer_in_json() {
