@@ -1,30 +1,78 @@
 //! Where assets' bytes come from.
 
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::{fmt, fs, io};
+use std::sync::Arc;
+use std::{fmt, io};
 
 use crate::error::{Fault, SceneError, invalid};
-use crate::limits;
 
-/// Names an asset to its source: a path, a GUID or anything else.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct AssetId(PathBuf);
+/// Names an asset to its source: a path, a GUID or anything else. Ids of the same spelling are equal.
+#[derive(Clone, Debug)]
+pub struct AssetId {
+    path: PathBuf,
+    /// The input that led to it.
+    pub(crate) referrer: Option<Arc<AssetId>>,
+    /// Whether its path comes from data that may be anyone's, such as a model's URI, and not from the user.
+    pub(crate) is_untrusted: bool,
+}
 
 impl AssetId {
     /// The id with this spelling.
     pub fn new(id: impl Into<PathBuf>) -> Self {
-        Self(id.into())
+        Self { path: id.into(), referrer: None, is_untrusted: false }
     }
 
     /// Its spelling, as a path.
     pub fn as_path(&self) -> &Path {
-        &self.0
+        &self.path
+    }
+
+    /// As the user names it in a scene file or a folder: it may lie anywhere, but links must stay in `input`'s root.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn named_in(self, input: &Self) -> Self {
+        Self { referrer: Some(Arc::new(input.clone())), ..self }
+    }
+
+    /// As a model or a report names it: it must lie in `input`'s root.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn confined_by(self, input: &Self) -> Self {
+        Self { is_untrusted: true, ..self.named_in(input) }
+    }
+}
+
+impl PartialEq for AssetId {
+    fn eq(&self, other: &Self) -> bool {
+        self.path == other.path
+    }
+}
+
+impl Eq for AssetId {}
+
+impl PartialOrd for AssetId {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for AssetId {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.path.cmp(&other.path)
+    }
+}
+
+impl Hash for AssetId {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.path.hash(state);
     }
 }
 
 impl fmt::Display for AssetId {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.display().fmt(formatter)
+        self.path.display().fmt(formatter)
     }
 }
 
@@ -35,71 +83,8 @@ pub trait AssetSource: Send + Sync {
 
     /// The asset that `from` means by `reference`. By default that is a path from its folder.
     fn resolve(&self, from: &AssetId, reference: &str) -> AssetId {
-        AssetId(from.0.parent().unwrap_or(Path::new("")).join(reference))
+        AssetId::new(from.path.parent().unwrap_or(Path::new("")).join(reference))
     }
-}
-
-/// Reads regular files.
-#[derive(Clone, Debug, Default)]
-pub struct FileSystem {
-    root: Option<PathBuf>,
-}
-
-impl FileSystem {
-    /// Reads only below `root`, wherever links lead.
-    pub fn confined_to(root: &Path) -> Result<Self, SceneError> {
-        let root = fs::canonicalize(root).map_err(|error| Fault::from(error).in_file(&AssetId::new(root)))?;
-        Ok(Self { root: Some(root) })
-    }
-
-    /// The real path, once it is known to be allowed.
-    fn admit(&self, path: &Path) -> io::Result<PathBuf> {
-        let Some(root) = &self.root else { return Ok(path.into()) };
-        // A missing file is judged by its nearest ancestor, so that the answer says nothing about what lies outside.
-        let absolute = std::path::absolute(path)?;
-        match absolute.ancestors().find_map(|ancestor| Some((fs::canonicalize(ancestor).ok()?, ancestor))) {
-            Some((real, ancestor)) if real.starts_with(root) => {
-                Ok(if ancestor == absolute { real } else { path.into() })
-            }
-            _ => Err(io::Error::new(
-                io::ErrorKind::PermissionDenied,
-                format!("it is outside the asset root {}", root.display()),
-            )),
-        }
-    }
-}
-
-impl AssetSource for FileSystem {
-    fn read(&self, id: &AssetId) -> io::Result<Vec<u8>> {
-        let path = self.admit(&id.0)?;
-        let metadata = fs::metadata(&path).map_err(|error| match other_letter_case(&path) {
-            Some(found) if self.admit(&found).is_ok() => io::Error::new(
-                error.kind(),
-                format!("no such file, but there is {}, whose letter case differs", found.display()),
-            ),
-            _ => error,
-        })?;
-        if !metadata.is_file() {
-            return Err(io::Error::other("it is not a regular file"));
-        }
-        limits::check(metadata.len(), limits::FILE_BYTES, "bytes").map_err(io::Error::other)?;
-        fs::read(path)
-    }
-}
-
-/// An existing path that differs from a missing one by letter case alone.
-fn other_letter_case(path: &Path) -> Option<PathBuf> {
-    let mut found = PathBuf::new();
-    for component in path.components() {
-        if found.join(component).exists() {
-            found.push(component);
-            continue;
-        }
-        let wanted = component.as_os_str().to_string_lossy().to_lowercase();
-        let names = fs::read_dir(Path::new(".").join(&found)).ok()?.flatten().map(|entry| entry.file_name());
-        found.push(names.filter(|name| name.to_string_lossy().to_lowercase() == wanted).min()?);
-    }
-    Some(found)
 }
 
 /// Reads an asset, and refuses the placeholders that version control leaves in place of large files.

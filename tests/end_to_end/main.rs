@@ -6,6 +6,7 @@
 mod approval;
 mod bad_input;
 mod comparing;
+mod confinement;
 mod contract;
 mod corpus;
 mod culling;
@@ -101,6 +102,7 @@ fn main() -> std::process::ExitCode {
         bad_input::TESTS,
         probe::TESTS,
         reports::TESTS,
+        confinement::TESTS,
         repository::TESTS,
         rust_tests::TESTS,
         verdicts::TESTS,

@@ -148,6 +148,18 @@ impl Project {
         std::fs::write(self.path(name), content).unwrap();
     }
 
+    /// Makes `name` a link, in place of any file there. `target` starts from its folder.
+    #[cfg(unix)]
+    pub fn link(&self, name: &str, target: &str) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        _ = std::fs::remove_file(self.path(name));
+        std::os::unix::fs::symlink(target, self.path(name)).unwrap();
+    }
+
+    pub fn remove(&self, name: &str) {
+        std::fs::remove_file(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"));
+    }
+
     pub fn read(&self, name: &str) -> Vec<u8> {
         std::fs::read(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }

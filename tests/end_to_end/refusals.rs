@@ -8,7 +8,6 @@ use crate::project::Project;
 crate::tests! {
     Nothing broken_models_are_refused_with_their_cause,
     Nothing files_that_are_not_models_are_refused,
-    Nothing reads_stay_inside_the_asset_root,
     Nothing a_scene_file_from_windows_is_the_same_scene,
 }
 
@@ -68,26 +67,6 @@ fn files_that_are_not_models_are_refused() {
     ] {
         project.write("m.glb", bytes);
         project.expect(2, &format!("render m.glb {RENDER}")).says(&["m.glb", cause]);
-    }
-}
-
-fn reads_stay_inside_the_asset_root() {
-    let (project, mut gltf) = (Project::new(), Gltf::quad());
-    gltf.write(&project);
-    let mut try_uri = |uri: &str, confined_status: i32| {
-        gltf.json["images"][0]["uri"] = uri.into();
-        project.write("root/models/m.glb", gltf.glb());
-        project.run(&format!("render root/models/m.glb {RENDER}"));
-        let run = project.expect(confined_status, &format!("render root/models/m.glb {RENDER} --asset-root root"));
-        run.says(if confined_status == 0 { &[] } else { &["outside the asset root"] });
-    };
-    project.write("root/textures/t.png", project.read("t.png"));
-    try_uri("../textures/t.png", 0);
-    try_uri("../../t.png", 2);
-    #[cfg(unix)]
-    {
-        std::os::unix::fs::symlink(project.path("t.png"), project.path("root/models/link.png")).unwrap();
-        try_uri("link.png", 2);
     }
 }
 

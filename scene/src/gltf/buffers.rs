@@ -102,7 +102,7 @@ pub fn fetch(document: &Document, uri: &str) -> Result<(Vec<u8>, Option<AssetId>
     if scheme.is_some() || path.starts_with("//") {
         return Err(invalid!("the URI {uri:.200} is not a path; only files and `data:` URIs are read"));
     }
-    let id = document.source.resolve(document.id, &path);
+    let id = document.source.resolve(document.id, &path).confined_by(document.id);
     let bytes = source::read(document.source, &id)?;
     let input = (id.clone(), source::hash(&bytes));
     document.inputs.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).insert(input);

@@ -46,7 +46,7 @@ impl Loader<'_> {
     }
 
     fn resolve(&self, reference: &str) -> AssetId {
-        self.library.source().resolve(self.id, reference)
+        self.library.source().resolve(self.id, reference).named_in(self.id)
     }
 
     pub fn model_request(&self, object: &ObjectSettings) -> Request {
