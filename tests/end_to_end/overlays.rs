@@ -106,7 +106,7 @@ fn text_lands_where_it_is_put_and_says_what_it_lacks() {
     let [composed, decomposed] =
         ["é", "e\u{301}"].map(|text| project.render(&format!("a.scene.toml --set text.text={text}")));
     crate::project::assert_alike(&composed, &decomposed, "an accent");
-    project.run("render a.scene.toml --backend cpu --set text.text=a漢 -o a.png").says(&["no glyph for U+6F22"]);
+    project.expect(2, "render a.scene.toml --set text.text=a漢 -o a.png").says(&["U+6F22 (漢)", "`font`"]);
     project.write("bold.ttf", notosans::BOLD_TTF);
     assert!(project.render("a.scene.toml --set text.font=bold.ttf") != picture);
     project.write("bold.ttf", &notosans::BOLD_TTF[..900]);

@@ -12,7 +12,7 @@ use shared_math::records::Rect;
 pub use font::Font;
 use font::{Bitmap, Typesetter};
 
-use crate::error::{Fault, guarded};
+use crate::error::{Fault, guarded, invalid};
 use crate::settings::Text;
 use crate::{Blob, limits};
 
@@ -45,13 +45,13 @@ impl Page {
         Self { size, quads: Vec::new(), atlas: Vec::new(), glyphs: HashMap::new(), characters: 0, pixels: 0 }
     }
 
-    /// Returns the characters that the font lacks.
-    pub fn add(&mut self, text: &Text, font: &Font) -> Result<BTreeSet<char>, Fault> {
+    pub fn add(&mut self, text: &Text, font: &Font) -> Result<(), Fault> {
         self.characters += text.text.chars().count();
         limits::check(self.characters, limits::TEXT_CHARACTERS, "characters of text")?;
         guarded("a font", || {
             let mut typesetter = Typesetter::new(font, text.size as f32)?;
             let lines = Vec::from_iter(text.text.lines().map(|line| typesetter.shape(&line.replace('\t', "    "))));
+            refuse_missing(&typesetter.missing)?;
             let ([left, top], [ascent, pitch]) = (text.position, typesetter.ascent_and_pitch());
             let (width, padding) = (lines.iter().fold(0.0, |width, line| line.width.max(width)), PADDING * text.size);
             let extent = [(width + 2.0 * padding).round(), (pitch * lines.len() as f64).round()];
@@ -62,7 +62,7 @@ impl Page {
                     self.place((font, &mut typesetter), text, glyph, [left + x, baseline - y.round()])?;
                 }
             }
-            Ok(typesetter.missing)
+            Ok(())
         })
     }
 
@@ -119,4 +119,14 @@ impl Page {
         let (cells, atlas) = (Arc::new(cells.into_flattened()), Arc::new(self.atlas));
         (!self.quads.is_empty()).then_some(Lettering { cells, columns: columns as usize, atlas })
     }
+}
+
+/// Every character that a font lacks is drawn as the same box, so a golden could not tell one such text from another.
+fn refuse_missing(characters: &BTreeSet<char>) -> Result<(), Fault> {
+    if characters.is_empty() {
+        return Ok(());
+    }
+    let spell = |&character: &char| format!("U+{:04X} ({character})", u32::from(character));
+    let listed = Vec::from_iter(characters.iter().take(8).map(spell)).join(", ");
+    Err(invalid!("the font has no glyph for {listed}; set `font` to a file that has"))
 }

@@ -37,7 +37,7 @@ impl Scene {
         let lights = loader.lights(contents, &mut warnings).map_err(|fault| loader.error(None, fault))?;
         let camera = loader.camera(contents, self.camera.framing.filter(|_| !touches("camera")))?;
         let is_relettered = touches("text") || settings.image.size != self.settings.image.size;
-        let lettering = is_relettered.then(|| loader.lettering(&content, &mut warnings)).transpose()?;
+        let lettering = is_relettered.then(|| loader.lettering(&content)).transpose()?;
         if touches("line") {
             let contents = posed.as_mut().unwrap_or(&mut self.contents);
             let mut place = || contents.insert(Body::of_lines(&settings.lines)?.into(), DAffine3::IDENTITY);

@@ -101,7 +101,7 @@ impl Loader<'_> {
         let content: Loaded = assets.iter().map(|(request, asset)| (request, &asset.content)).collect();
         let mut warnings: Vec<_> = assets.iter().flat_map(|(_, asset)| asset.warnings.clone()).collect();
         let contents = self.place_all(&content, &mut warnings)?;
-        let lettering = self.lettering(&content, &mut warnings)?;
+        let lettering = self.lettering(&content)?;
         self.check_volumes(&contents)?;
         let lights = self.lights(&contents, &mut warnings).map_err(|fault| self.error(None, fault))?;
         if contents.instances.count() == 0 && !settings.objects.is_empty() {
@@ -203,19 +203,15 @@ impl Loader<'_> {
         Ok(Trimmings { textures: textures.collect(), program: program.map(Arc::new) })
     }
 
-    pub fn lettering(&self, content: &Loaded, warnings: &mut Vec<String>) -> Result<Option<Lettering>, SceneError> {
+    pub fn lettering(&self, content: &Loaded) -> Result<Option<Lettering>, SceneError> {
         let mut page = Page::new(self.settings.image.size);
-        for (index, text) in self.settings.texts.iter().enumerate() {
+        for text in &self.settings.texts {
             let font = match self.font_request(text).map(|request| content[&request]) {
                 Some(library::Content::Font(font)) => font.clone(),
                 _ => Font::default(),
             };
             let named = |fault: Fault| fault.within(text.font.as_deref().unwrap_or("text"));
-            let missing = page.add(text, &font).map_err(|fault| self.error(text.line, named(fault)))?;
-            let listed = missing.iter().take(8).map(|&character| format!("U+{:04X}", u32::from(character)));
-            let listed = Some(Vec::from_iter(listed).join(", ")).filter(|listed| !listed.is_empty());
-            warnings
-                .extend(listed.map(|listed| format!("{}: text {index}: its font has no glyph for {listed}", self.id)));
+            page.add(text, &font).map_err(|fault| self.error(text.line, named(fault)))?;
         }
         Ok(page.finish())
     }
