@@ -92,16 +92,23 @@ pub(crate) enum Selector {
 impl Selector {
     pub fn find<'a>(&self, what: &str, names: impl IntoIterator<Item = &'a str>) -> Result<usize, Fault> {
         let names: Vec<_> = names.into_iter().collect();
-        let (found, wanted) = match self {
-            Self::Name(name) => (names.iter().position(|other| other == name), format!("\"{name}\"")),
-            Self::Index(index) => ((*index < names.len()).then_some(*index), index.to_string()),
+        let found = match self {
+            Self::Name(name) => names.iter().position(|other| other == name),
+            Self::Index(index) => (*index < names.len()).then_some(*index),
         };
-        found.ok_or_else(|| {
-            let listed: Vec<_> =
-                names.iter().enumerate().take(32).map(|(index, name)| format!("{index} \"{name}\"")).collect();
-            let choices = if listed.is_empty() { "none".into() } else { listed.join(", ") };
-            invalid!("there is no {what} {wanted}; the choices are: {choices}")
-        })
+        found.ok_or_else(|| self.not_among(what, names))
+    }
+
+    /// The fault of a selector that picks none of these.
+    pub fn not_among<'a>(&self, what: &str, names: impl IntoIterator<Item = &'a str>) -> Fault {
+        let wanted = match self {
+            Self::Name(name) => format!("\"{name}\""),
+            Self::Index(index) => index.to_string(),
+        };
+        let listed =
+            Vec::from_iter(names.into_iter().enumerate().take(32).map(|(index, name)| format!("{index} \"{name}\"")));
+        let choices = if listed.is_empty() { "none".into() } else { listed.join(", ") };
+        invalid!("there is no {what} {wanted}; the choices are: {choices}")
     }
 }
 

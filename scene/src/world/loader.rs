@@ -218,14 +218,17 @@ impl Loader<'_> {
 
     /// Each volume's `object` must name just one.
     pub fn check_volumes(&self, contents: &Contents) -> Result<(), SceneError> {
-        let names = Vec::from_iter(contents.objects.iter().filter_map(|(_, object)| object.body.name.as_deref()));
-        for (name, line) in
-            self.settings.volumes.iter().filter_map(|volume| Some((volume.object.as_ref()?, volume.line)))
-        {
-            let found = Selector::Name(name.clone()).find("object", names.iter().copied());
-            if names[found.map_err(|fault| self.error(line, fault))? + 1..].contains(&name.as_str()) {
-                return Err(self.error(line, invalid!("`volume.object` is ambiguous: several are named \"{name}\"")));
-            }
+        let names = || contents.objects.iter().filter_map(|(_, object)| object.body.name.as_deref());
+        let mut counts = HashMap::<_, usize>::new();
+        names().for_each(|name| *counts.entry(name).or_default() += 1);
+        for volume in &self.settings.volumes {
+            let Some(name) = &volume.object else { continue };
+            let fault = match counts.get(name.as_str()) {
+                Some(1) => continue,
+                Some(_) => invalid!("`volume.object` is ambiguous: several are named \"{name}\""),
+                None => Selector::Name(name.clone()).not_among("object", names()),
+            };
+            return Err(self.error(volume.line, fault));
         }
         Ok(())
     }

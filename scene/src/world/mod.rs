@@ -11,7 +11,7 @@ mod placing;
 mod retained;
 mod sprites;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use glam::DAffine3;
@@ -109,13 +109,15 @@ impl Scene {
     pub(crate) fn looks(&self) -> Looks {
         let (mut volumes, mut looks) = (Vec::from_iter(&self.settings.volumes), Looks::PLAIN);
         volumes.sort_by(|a, b| (a.priority + 0.0).total_cmp(&(b.priority + 0.0)));
+        let mut carriers = HashMap::new();
+        if volumes.iter().any(|volume| volume.object.is_some()) {
+            for (_, object) in self.contents.objects.iter().filter(|(_, object)| !object.hidden) {
+                carriers.entry(&object.body.name).or_insert(object.transform);
+            }
+        }
         for volume in volumes {
             let carrier = match volume.object {
-                Some(_) => {
-                    let mut shown =
-                        self.contents.objects.iter().map(|(_, object)| object).filter(|object| !object.hidden);
-                    shown.find(|object| object.body.name == volume.object).map(|object| object.transform)
-                }
+                Some(_) => carriers.get(&volume.object).copied(),
                 None => Some(DAffine3::IDENTITY),
             };
             volume.blend_into(&mut looks, carrier.map_or(0.0, |carrier| volume.weight(&carrier, self.camera.position)));
