@@ -10,6 +10,7 @@ crate::tests! {
     Nothing a_variant_draws_like_the_scene_with_its_overrides,
     Nothing bad_variants_and_projects_name_their_line,
     Nothing sensitivity_lists_what_no_case_would_catch,
+    Nothing a_fault_in_the_project_s_variant_names_the_project,
 }
 
 fn column<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
@@ -111,4 +112,17 @@ fn sensitivity_lists_what_no_case_would_catch() {
 
     project.replace("a.scene.toml", "1.5", "1.4");
     project.expect(1, "sensitivity").says(&["does not pass as it is"]);
+}
+
+fn a_fault_in_the_project_s_variant_names_the_project() {
+    for (fault, cause) in [
+        ("image.exposur = 1", "`image.exposure`"),
+        ("samples = 3", "`image.samples`"),
+        ("camera = 'side'", "no camera"),
+        ("environment.file = 'gone.hdr'", "gone.hdr"),
+    ] {
+        let project = Project::with_scene(BALL);
+        project.write("diptych.toml", format!("[[variant]]\nname = 'v'\n{fault}"));
+        project.expect(2, "bless").says(&["diptych.toml:3: as applied to a.scene.toml", cause]);
+    }
 }

@@ -44,6 +44,7 @@ impl Settings {
         }
         Ok(Self {
             given: self.given.clone(),
+            project: self.project.clone(),
             objects: self.objects.clone(),
             emitters: self.emitters.clone(),
             lights: if touches("light") { fresh.lights } else { self.lights.clone() },

@@ -35,15 +35,36 @@ pub enum Value {
 pub struct Node {
     pub value: Value,
     /// `None` for what did not come from the file.
-    pub line: Option<usize>,
+    pub line: Option<SourceLine>,
+}
+
+/// The line that a value stands on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SourceLine {
+    /// In the file that is being read.
+    Own(usize),
+    /// In the `diptych.toml` that it inherits from.
+    Project(usize),
 }
 
 /// A fault, and the line that has it.
-pub struct Problem(pub Option<usize>, pub Fault);
+pub struct Problem(pub Option<SourceLine>, pub Fault);
 
 impl Problem {
     pub fn in_file(self, file: &AssetId) -> SceneError {
-        SceneError { line: self.0, ..self.1.in_file(file) }
+        self.in_case(file, None)
+    }
+
+    /// Blames whichever of the two files has the line.
+    pub fn in_case(self, file: &AssetId, project: Option<&AssetId>) -> SceneError {
+        let Self(line, fault) = self;
+        match (line, project) {
+            (Some(SourceLine::Own(line)), _) => SceneError { line: Some(line), ..fault.in_file(file) },
+            (Some(SourceLine::Project(line)), Some(project)) => {
+                SceneError { line: Some(line), ..fault.within(format_args!("as applied to {file}")).in_file(project) }
+            }
+            _ => fault.in_file(file),
+        }
     }
 }
 
@@ -67,13 +88,13 @@ impl Node {
             let line = error.span().map(|span| lines.of(span.start));
             let quoted = line.and_then(|line| text.lines().nth(line - 1)).unwrap_or_default().trim();
             let hint = if quoted.contains('\\') { "; write a path with `/`, or in 'single quotes'" } else { "" };
-            Problem(line, invalid!("not valid TOML: {}, in `{quoted:.80}`{hint}", error.message()))
+            Problem(line.map(SourceLine::Own), invalid!("not valid TOML: {}, in `{quoted:.80}`{hint}", error.message()))
         })?;
         Ok(Self::convert(&Spanned::new(table.span(), DeValue::Table(table.into_inner())), Some(&lines)))
     }
 
     fn convert(value: &Spanned<DeValue<'_>>, lines: Option<&Lines>) -> Self {
-        let line = lines.map(|lines| lines.of(value.span().start));
+        let line = lines.map(|lines| SourceLine::Own(lines.of(value.span().start)));
         let value = match value.get_ref() {
             DeValue::Boolean(flag) => Value::Flag(*flag),
             DeValue::Integer(number) => Value::Number(

@@ -22,7 +22,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use copies::Lod;
-use document::{Node, Problem};
+use document::Node;
+pub(crate) use document::{Problem, SourceLine};
 pub(crate) use objects::{Content, ObjectSettings};
 pub(crate) use parameters::{Configured, Parameters};
 pub(crate) use post::{Looks, VolumeSettings};
@@ -123,6 +124,8 @@ pub struct Settings {
     document: BTreeMap<String, Arc<Node>>,
     /// Of what the file itself says, however it is spelt.
     pub(crate) hash: u128,
+    /// The `diptych.toml` that it inherits from.
+    pub(crate) project: Option<AssetId>,
     pub(crate) camera: CameraSettings,
     pub(crate) environment: EnvironmentSettings,
     pub(crate) shadows: ShadowSettings,
@@ -201,7 +204,9 @@ pub fn variant_names(
 impl Settings {
     /// Reads a scene file, or makes the scene that a model is drawn in when it is given by itself.
     pub fn load(source: &dyn AssetSource, id: &AssetId, options: &LoadOptions) -> Result<Self, SceneError> {
-        Draft::open(source, id, options.project.as_ref())?.finish(options).map_err(|problem| problem.in_file(id))
+        let project = options.project.as_ref().map(|project| project.file.clone());
+        let settings = Draft::open(source, id, options.project.as_ref())?.finish(options);
+        Ok(Self { project: project.clone(), ..settings.map_err(|problem| problem.in_case(id, project.as_ref()))? })
     }
 
     /// Those of a scene file that has just these keys.
@@ -252,6 +257,7 @@ impl Settings {
                 given: given.into(),
                 document: changes::changeable(root),
                 hash,
+                project: None,
             })
         })
     }

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DQuat, DVec3};
 
 use super::copies::{Copies, Lod};
-use super::document::Problem;
+use super::document::{Problem, SourceLine};
 use super::reader::{Table, list, number};
 use super::tables::{ANGLE, LENGTH, PLACE, STRENGTH, UNIT};
 use super::{Parameters, Selector};
@@ -23,7 +23,7 @@ impl Content {
 
 #[derive(Clone, Debug)]
 pub struct ObjectSettings {
-    pub line: Option<usize>,
+    pub line: Option<SourceLine>,
     pub name: Option<String>,
     pub content: Content,
     /// Its position and rotation.
@@ -46,7 +46,7 @@ impl ObjectSettings {
         let shape =
             table.choice("shape", &[("sphere", Shape::Sphere), ("box", Shape::Box), ("plane", Shape::Plane)])?;
         let object = Self {
-            line: table.line(),
+            line: table.line_for(&["scene", "animation", "variant"]),
             name: table.text("name")?,
             content: Content::Shape(Shape::Sphere),
             transform: placement(table)?,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use shared_math::custom::{Program, ProgramKind, Registry};
 use shared_math::number::{Row, Shape, Word};
 
-use super::document::{Node, Problem, Value};
+use super::document::{Node, Problem, SourceLine, Value};
 use super::reader::{Read, Table, number};
 use super::tables::PLACE;
 use crate::error::{Fault, invalid};
@@ -25,7 +25,7 @@ pub struct Configured {
 }
 
 /// A fault, and the line that has it.
-type Located = (Option<usize>, Fault);
+type Located = (Option<SourceLine>, Fault);
 
 impl Parameters {
     /// The effects that the `[effect]` table turns on, in the registry's order.

@@ -5,7 +5,7 @@ use shared_math::number::{Double, Real};
 use shared_math::post::volume::{distance_outside, volume_weight};
 use shared_math::vector::vec3;
 
-use super::document::Problem;
+use super::document::{Problem, SourceLine};
 use super::objects::placement;
 use super::reader::Table;
 use super::tables::{LENGTH, PLACE, STRENGTH, UNIT};
@@ -28,7 +28,7 @@ impl Looks {
 
 #[derive(Clone, Debug)]
 pub struct VolumeSettings {
-    pub line: Option<usize>,
+    pub line: Option<SourceLine>,
     pub object: Option<String>,
     pub priority: f64,
     placement: DAffine3,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::document::{Node, Problem, Value};
+use super::document::{Node, Problem, SourceLine, Value};
 use super::{Settings, variants};
 use crate::error::{SceneError, invalid};
 use crate::source::AssetId;
@@ -12,16 +12,19 @@ use crate::source::AssetId;
 pub struct Project {
     /// Patterns of paths from its folder.
     pub models: Vec<String>,
+    /// Where it was read from.
+    pub file: AssetId,
     pub(super) defaults: Node,
 }
 
 impl Project {
     /// Reads one, for a case that lies so many folders below it.
     pub fn parse(file: &AssetId, bytes: &[u8], depth: usize) -> Result<Self, SceneError> {
-        let mut project = Self::read(super::text(file, bytes)?).map_err(|problem| problem.in_file(file))?;
+        let mut project = Self::read(file, super::text(file, bytes)?).map_err(|problem| problem.in_file(file))?;
         project.defaults.visit("", &|key, node| {
-            // A line would now be taken for one of the case's own file.
-            node.line = None;
+            if let Some(SourceLine::Own(line)) = node.line {
+                node.line = Some(SourceLine::Project(line));
+            }
             if let Value::Text(path) = &mut node.value
                 && ["file", "font", "texture"].contains(&key.rsplit('.').next().unwrap_or(key))
                 && Path::new(path).is_relative()
@@ -32,7 +35,7 @@ impl Project {
         Ok(project)
     }
 
-    fn read(text: &str) -> Result<Self, Problem> {
+    fn read(file: &AssetId, text: &str) -> Result<Self, Problem> {
         let mut defaults = Node::parse(text)?;
         let models = defaults.take("models").map_or(Ok(Vec::new()), patterns)?;
         if let Some(objects) = defaults.take("object") {
@@ -44,7 +47,7 @@ impl Project {
         let mut scene = defaults.clone();
         variants::take(&mut scene)?;
         Settings::read(&scene, 0, &["models", "variant"])?;
-        Ok(Self { models, defaults })
+        Ok(Self { models, file: file.clone(), defaults })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use super::document::{Node, Problem, Value};
+use super::document::{Node, Problem, SourceLine, Value};
 use super::{Parameters, Selector};
 use crate::error::invalid;
 
@@ -13,7 +13,7 @@ pub type Read<T> = Result<Option<T>, Problem>;
 pub struct Table<'a> {
     /// The dotted path of the table, with its final dot.
     prefix: String,
-    line: Option<usize>,
+    line: Option<SourceLine>,
     entries: &'a BTreeMap<String, Node>,
     known: Vec<&'static str>,
 }
@@ -66,8 +66,14 @@ impl<'a> Table<'a> {
         value.ok_or_else(|| self.problem(key, "must be given"))
     }
 
-    pub fn line(&self) -> Option<usize> {
+    pub fn line(&self) -> Option<SourceLine> {
         self.line
+    }
+
+    /// Its line, unless one of these keys is inherited: a fault of what they name is then the project's.
+    pub fn line_for(&self, keys: &[&str]) -> Option<SourceLine> {
+        let mut lines = keys.iter().filter_map(|key| self.entries.get(*key)?.line);
+        lines.find(|line| matches!(line, SourceLine::Project(_))).or(self.line)
     }
 
     pub fn has(&self, key: &str) -> bool {

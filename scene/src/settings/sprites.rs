@@ -2,13 +2,13 @@
 
 use glam::DVec3;
 
-use super::document::Problem;
+use super::document::{Problem, SourceLine};
 use super::reader::{Range, Read, Table, list, number};
 use super::tables::{PLACE, STRENGTH, direction, point};
 
 #[derive(Clone, Debug)]
 pub struct EmitterSettings {
-    pub line: Option<usize>,
+    pub line: Option<SourceLine>,
     pub position: DVec3,
     pub direction: DVec3,
     /// In radians.
@@ -99,7 +99,7 @@ pub struct Text {
     pub color: [f64; 4],
     pub background: [f64; 4],
     pub(crate) font: Option<String>,
-    pub(crate) line: Option<usize>,
+    pub(crate) line: Option<SourceLine>,
 }
 
 impl Text {

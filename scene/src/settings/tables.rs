@@ -5,7 +5,7 @@ use shared_math::records::Channel;
 use shared_math::tonemap::{Display, Tonemap};
 
 use super::Selector;
-use super::document::{Problem, Value};
+use super::document::{Problem, SourceLine, Value};
 use super::reader::{Range, Read, Table, list, number, whole};
 use crate::limits;
 use crate::model::{Light, LightKind};
@@ -152,7 +152,7 @@ impl ImageSettings {
 
 #[derive(Clone, Debug)]
 pub struct CameraSettings {
-    pub line: Option<usize>,
+    pub line: Option<SourceLine>,
     pub from_model: Option<Selector>,
     pub position: Option<DVec3>,
     pub target: Option<DVec3>,
@@ -166,7 +166,7 @@ pub struct CameraSettings {
 impl CameraSettings {
     pub(super) fn read(table: &mut Table) -> Result<Self, Problem> {
         let camera = Self {
-            line: table.line(),
+            line: table.line_for(&["from_model"]),
             from_model: table.selector("from_model")?,
             position: point(table, "position")?,
             target: point(table, "target")?,
@@ -196,7 +196,7 @@ pub enum EnvironmentSource {
 
 #[derive(Clone, Debug)]
 pub struct EnvironmentSettings {
-    pub line: Option<usize>,
+    pub line: Option<SourceLine>,
     pub source: EnvironmentSource,
     pub intensity: f64,
     pub rotation: f64,
@@ -214,7 +214,7 @@ impl EnvironmentSettings {
             (None, None) => EnvironmentSource::Ambient,
         };
         Ok(Self {
-            line: table.line(),
+            line: table.line_for(&["file"]),
             intensity: table.number("intensity", STRENGTH)?.unwrap_or(1.0),
             rotation: table.number("rotation", ANGLE)?.unwrap_or(0.0),
             show_skybox: table.flag("show_skybox")?.unwrap_or(matches!(source, EnvironmentSource::File(_))),

@@ -20,7 +20,8 @@ use crate::image::{MipChain, Usage};
 use crate::library::{self, Asset, Library, Request};
 use crate::model::{Model, Slot, TextureUse};
 use crate::settings::{
-    Configured, Content, EmitterSettings, EnvironmentSource, ObjectSettings, Selector, Settings, Text,
+    Configured, Content, EmitterSettings, EnvironmentSource, ObjectSettings, Problem, Selector, Settings, SourceLine,
+    Text,
 };
 use crate::source::AssetId;
 use crate::text::{Font, Lettering, Page};
@@ -37,11 +38,11 @@ pub struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    pub fn error(&self, line: Option<usize>, fault: Fault) -> SceneError {
+    pub fn error(&self, line: Option<SourceLine>, fault: Fault) -> SceneError {
         match fault {
             // A model that is its own scene need not be named twice.
             Fault::Referenced(inner) if line.is_none() => *inner,
-            fault => SceneError { line, ..fault.in_file(self.id) },
+            fault => Problem(line, fault).in_case(self.id, self.settings.project.as_ref()),
         }
     }
 
