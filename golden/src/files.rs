@@ -1,13 +1,16 @@
-//! Writing pictures. A file appears whole or not at all.
+//! Writing pictures.
 
 use std::borrow::Cow;
-use std::io::{self, Cursor, Write};
+use std::io::{self, Cursor};
 use std::path::{Path, PathBuf};
 
 use exr::prelude::{Encoding, Image, SpecificChannels, WritableImage};
 use image::ImageEncoder;
+use png::text_metadata::ITXtChunk;
 
+use crate::atomic::write_atomically;
 use crate::picture::{Picture, Pixels};
+use crate::stored::is_golden;
 
 /// A file that could not be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -25,6 +28,12 @@ pub enum FileError {
     /// A golden is not a whole PNG with a readable record.
     #[error("{}: the golden is corrupt: {}", .0.display(), .1)]
     Corrupt(PathBuf, String),
+    /// Version control has left a pointer in place of a golden. The text is the command that fetches it.
+    #[error("{}: it is a pointer to a large file, not the picture itself; run `{}`", .0.display(), .1)]
+    Pointer(PathBuf, &'static str),
+    /// A picture was to be saved over a golden.
+    #[error("{}: it is a golden, whose record would be lost; only `diptych bless` replaces it", .0.display())]
+    IsGolden(PathBuf),
     /// A golden comes from a later release.
     #[error("{}: the golden has format version {}, which needs a later release of Diptych", .0.display(), .1)]
     TooNew(PathBuf, u64),
@@ -55,15 +64,25 @@ impl Format {
 }
 
 impl Picture {
-    /// Writes the picture in the format of the file's name: bytes as PNG or TGA, floats as EXR.
+    /// Writes the picture in the format of the file's name: bytes as PNG or TGA, floats as EXR. It refuses to replace
+    /// one of Diptych's own goldens, whose record would be lost.
     pub fn save(&self, path: &Path) -> Result<(), FileError> {
-        let encoded = match (Format::of(path)?, self.pixels()) {
+        let bytes = self.encode(Format::of(path)?).map_err(|error| FileError::Write(path.into(), error))?;
+        if is_golden(path) {
+            return Err(FileError::IsGolden(path.into()));
+        }
+        write_atomically(path, &bytes)
+    }
+
+    /// The bytes of its file.
+    #[doc(hidden)]
+    pub fn encode(&self, format: Format) -> io::Result<Vec<u8>> {
+        match (format, self.pixels()) {
             (Format::Png, _) => encode_png(self, png::Compression::Fast, None),
             (Format::Tga, Pixels::Bytes(bytes)) => encode_tga(self.size(), bytes),
             (Format::Exr, Pixels::Floats(floats)) => encode_exr(self.size(), floats),
             _ => Err(io::Error::other(WRONG_DEPTH)),
-        };
-        write_atomically(path, &encoded.map_err(|error| FileError::Write(path.into(), error))?)
+        }
     }
 }
 
@@ -75,7 +94,7 @@ pub(crate) const PQ_CODE_POINTS: [u8; 4] = [9, 16, 0, 1];
 pub(crate) fn encode_png(
     picture: &Picture,
     compression: png::Compression,
-    text: Option<(&str, String)>,
+    text: Option<ITXtChunk>,
 ) -> io::Result<Vec<u8>> {
     let (samples, depth): (Cow<[u8]>, _) = match picture.pixels() {
         Pixels::Bytes(bytes) => (bytes.as_flattened().into(), png::BitDepth::Eight),
@@ -89,10 +108,8 @@ pub(crate) fn encode_png(
     encoder.set_color(png::ColorType::Rgba);
     encoder.set_depth(depth);
     encoder.set_compression(compression);
-    if let Some((keyword, text)) = text {
-        encoder.add_itxt_chunk(keyword.into(), text)?;
-    }
     let mut writer = encoder.write_header()?;
+    text.iter().try_for_each(|text| writer.write_text_chunk(text))?;
     if let Pixels::Pq(_) = picture.pixels() {
         writer.write_chunk(png::chunk::cICP, &PQ_CODE_POINTS)?;
     }
@@ -120,18 +137,4 @@ fn encode_exr(size: [u32; 2], pixels: &[[f32; 4]]) -> io::Result<Vec<u8>> {
     let image = Image::from_encoded_channels((width, height), Encoding::SMALL_LOSSLESS, channels);
     image.write().to_buffered(&mut file).map_err(io::Error::other)?;
     Ok(file.into_inner())
-}
-
-/// Writes a file beside `path` and renames it into place, making the folders on the way.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
-    let write = || {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        // Opened like any other file, since a temporary one would be readable only by its owner.
-        let mut file =
-            tempfile::Builder::new().prefix(".diptych-").make_in(folder, |path| std::fs::File::create_new(path))?;
-        file.write_all(bytes)?;
-        file.persist(path).map(drop).map_err(|error| error.error)
-    };
-    write().map_err(|error| FileError::Write(path.into(), error))
 }

@@ -1,5 +1,6 @@
 //! Comparing, storing and explaining pictures. It takes any image, and knows neither path.
 
+mod atomic;
 mod compare;
 mod difference;
 mod drift;
@@ -8,11 +9,14 @@ mod files;
 mod metrics;
 mod picture;
 mod record;
+mod stored;
 
+pub use atomic::{sweep, write_atomically};
 pub use compare::{Comparison, Incomparable, Tolerance, compare};
 pub use difference::difference_picture;
 pub use explain::{BACKGROUND, ChangeKind, Hints, changed_pixels, kinds_of_change};
-pub use files::{FileError, Format, write_atomically};
+pub use files::{FileError, Format};
 pub use metrics::{Measurement, Metrics, measure};
 pub use picture::{Picture, Pixels};
-pub use record::{Change, FORMAT_VERSION, Golden, Record};
+pub use record::{Change, Record};
+pub use stored::{FORMAT_VERSION, Golden};

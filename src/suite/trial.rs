@@ -81,7 +81,11 @@ impl Trial<'_> {
         let extension = if matches!(picture.pixels(), Pixels::Floats(_)) { "exr" } else { "png" };
         let file = self.file(&format!("{kind}.{extension}"));
         match record {
-            Some(record) => Golden::propose(&self.out.join(&file), picture, record)?,
+            Some(record) => golden::write_atomically(
+                &self.out.join(&file),
+                &Golden::proposal(picture, record)
+                    .map_err(|error| golden::FileError::Write(file.clone().into(), error))?,
+            )?,
             None => picture.save(&self.out.join(&file))?,
         }
         Ok(file)

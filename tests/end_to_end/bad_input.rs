@@ -1,6 +1,6 @@
 //! Each fault gives a message that names the file and the cause.
 
-use crate::project::Project;
+use crate::project::{BALL, Project};
 
 crate::tests! {
     Nothing faults_in_a_scene_file_are_named_with_their_line,
@@ -54,14 +54,12 @@ fn faults_on_the_command_line_are_named() {
 }
 
 fn bad_goldens_are_named() {
-    let project = Project::with_scene("image.size = [8, 8]");
+    let project = Project::with_scene(&BALL.replace("32, 32", "8, 8"));
     project.run("bless");
     project.expect(1, "test --backend cpu --size 16x8").says(&["goldens/a.png", "8x8 against 16x8"]);
     let whole = project.read("goldens/a.png");
     project.write("goldens/a.png", &whole[..whole.len() - 20]);
     project.expect(2, "test --backend cpu").says(&["goldens/a.png", "corrupt"]);
-    project.write("goldens/a.png", "version https://git-lfs.github.com/spec/v1\n");
-    project.expect(2, "test --backend cpu").says(&["goldens/a.png", "git lfs pull"]);
     project.run("bless").says(&["it is replaced"]);
     assert!(project.read("goldens/a.png") == whole);
 }

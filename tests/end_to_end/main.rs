@@ -23,6 +23,7 @@ mod lights;
 mod materials;
 mod models;
 mod overlays;
+mod ownership;
 mod physics;
 mod post;
 mod probe;
@@ -103,6 +104,7 @@ fn main() -> std::process::ExitCode {
         probe::TESTS,
         reports::TESTS,
         confinement::TESTS,
+        ownership::TESTS,
         repository::TESTS,
         rust_tests::TESTS,
         verdicts::TESTS,

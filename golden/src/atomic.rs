@@ -1,0 +1,77 @@
+//! Writing a file so that it appears whole or not at all, and so that a run that is killed leaves nothing for long.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use crate::files::FileError;
+
+const PREFIX: &str = ".diptych-";
+const SUFFIX: &str = ".tmp";
+
+/// Writes a file beside `path` and renames it into place, making the folders on the way.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let write = || {
+        fs::create_dir_all(folder)?;
+        sweep(folder);
+        let mut file = temporary_in(folder)?;
+        file.write_all(bytes)?;
+        file.persist(path).map(drop).map_err(|error| error.error)
+    };
+    write().map_err(|error| FileError::Write(path.into(), error))
+}
+
+/// It stays locked for as long as its writer lives, which is how [`sweep`] knows to leave it.
+fn temporary_in(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
+    loop {
+        // Opened like any other file, since a temporary one would be readable only by its owner.
+        let file =
+            tempfile::Builder::new().prefix(PREFIX).suffix(SUFFIX).make_in(folder, |path| File::create_new(path))?;
+        // Where nothing can be locked, nothing is swept either.
+        _ = file.as_file().lock();
+        // Another run may have swept it before it was locked.
+        if file.path().exists() {
+            return Ok(file);
+        }
+    }
+}
+
+/// Removes the temporary files that killed runs left in a folder. A process looks at each folder once.
+pub fn sweep(folder: &Path) {
+    static SWEPT: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    if !SWEPT.lock().is_ok_and(|mut swept| swept.insert(folder.into())) {
+        return;
+    }
+    let is_temporary = |entry: &fs::DirEntry| {
+        let is_named_so =
+            entry.file_name().to_str().is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(SUFFIX));
+        is_named_so && entry.file_type().is_ok_and(|kind| kind.is_file())
+    };
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten().filter(is_temporary) {
+        if let Ok(file) = File::options().write(true).open(entry.path())
+            && file.try_lock().is_ok()
+        {
+            _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_write_sweeps_only_temporary_files_whose_writer_is_gone() {
+        let folder = tempfile::tempdir().unwrap();
+        let live = temporary_in(folder.path()).unwrap();
+        let (handle, abandoned) = temporary_in(folder.path()).unwrap().keep().unwrap();
+        drop(handle);
+        let theirs = folder.path().join(".diptych-config");
+        fs::write(&theirs, "").unwrap();
+        write_atomically(&folder.path().join("a.png"), b"").unwrap();
+        assert_eq!([live.path(), &abandoned, &theirs].map(Path::exists), [true, false, true]);
+    }
+}
