@@ -148,24 +148,32 @@ impl Surfaces {
         self.under(covered.unwrap_or(index))
     }
 
-    /// The surfaces under some pixels, the likeliest cause first.
+    /// The surfaces under some pixels, the likeliest cause first. Each pixel counts for one of them.
     fn owners(&self, changed: &[usize]) -> Vec<(u32, Owner)> {
-        let mut counts = vec![[0_usize; 2]; self.names.len() + 1];
         let slot = |surface: u32| (surface as usize).min(self.names.len());
-        (0..self.nearest.len()).flat_map(|index| self.under(index)).for_each(|surface| counts[slot(surface)][1] += 1);
-        changed.iter().flat_map(|&index| self.blamed(index)).for_each(|surface| counts[slot(surface)][0] += 1);
-        let owner = |(surface, [hit, all]): (u32, [usize; 2])| {
-            let (name, share) = (self.names.get(slot(surface)), hit as f64 / changed.len() as f64);
-            let (object, material) =
-                name.cloned().map_or(("background".into(), None), |(object, material)| (object, Some(material)));
-            (surface, Owner { object, material, share, share_of_own: (hit as f64 / all as f64).min(1.0) })
+        let count = |surfaces: &mut dyn Iterator<Item = u32>| {
+            let mut counts = vec![0.0; self.names.len() + 1];
+            surfaces.for_each(|surface| counts[slot(surface)] += 1.0);
+            move |surface: u32| counts[slot(surface)]
         };
-        let surfaces = (0..self.names.len() as u32).chain([BACKGROUND]);
-        let mut owners = Vec::from_iter(surfaces.zip(counts).filter(|(_, [hit, _])| *hit > 0).map(owner));
+        let seen = count(&mut (0..self.nearest.len()).flat_map(|index| self.under(index)));
+        let suspected = count(&mut changed.iter().flat_map(|&index| self.blamed(index)));
+        let total = changed.len() as f64;
+        let share_of_own = |surface| f64::min(suspected(surface) / seen(surface), 1.0);
         // Of a pane and what lies behind it, the one that changed all over is the likelier cause.
-        let rank = |owner: &Owner| (owner.share * 20.0).round() + owner.share_of_own;
-        owners.sort_by(|a, b| rank(&b.1).total_cmp(&rank(&a.1)));
-        owners.truncate(OWNERS_NAMED);
-        owners
+        let rank = |surface: u32| (20.0 * suspected(surface) / total).round() + share_of_own(surface);
+        let likelier = |a: &u32, b: &u32| rank(*b).total_cmp(&rank(*a)).then(a.cmp(b));
+        let owned = count(&mut changed.iter().filter_map(|&index| self.blamed(index).min_by(likelier)));
+
+        let surfaces = (0..self.names.len() as u32).chain([BACKGROUND]);
+        let mut surfaces = Vec::from_iter(surfaces.filter(|&surface| owned(surface) > 0.0));
+        surfaces.sort_by(likelier);
+        surfaces[1..].sort_by(|&a, &b| owned(b).total_cmp(&owned(a)));
+        let owner = |surface: u32| {
+            let (object, material) = self.names.get(slot(surface)).cloned().unzip();
+            let object = object.unwrap_or("background".into());
+            (surface, Owner { object, material, share: owned(surface) / total, share_of_own: share_of_own(surface) })
+        };
+        surfaces.into_iter().take(OWNERS_NAMED).map(owner).collect()
     }
 }

@@ -11,6 +11,7 @@ crate::tests! {
     Nothing faults_in_the_scene_name_the_setting,
     Nothing other_pixels_from_the_same_inputs_are_the_renderer_s_change,
     Gpu another_adapter_alone_is_no_failure,
+    Nothing the_shares_of_a_change_add_up_to_the_whole,
 }
 
 fn blessed() -> Project {
@@ -110,4 +111,14 @@ fn another_adapter_alone_is_no_failure() {
     for adapter in project.json("info")["adapters"].as_array().unwrap() {
         assert_eq!(project.json(&format!("test --backend both --adapter {}", adapter["name"]))["passed"], 1);
     }
+}
+
+fn the_shares_of_a_change_add_up_to_the_whole() {
+    let pane = "[[object]]\nshape = 'box'\nscale = 1.2\nmaterial.base_color = [1, 0, 0, 0.5]";
+    let project = Project::with_scene(&format!("{}{pane}", crate::project::BALL));
+    project.run("bless");
+    let report = project.expect(1, "test --backend cpu --exposure 1 --json").json();
+    let owners = report["cases"][0]["verdict"]["owners"].as_array().unwrap();
+    let sum: f64 = owners.iter().map(|owner| owner["share"].as_f64().unwrap()).sum();
+    assert!((sum - 1.0).abs() < 1e-9, "{owners:?}");
 }
