@@ -30,6 +30,10 @@ pub enum Alteration {
     TextureMissing(usize),
     /// The light that casts shadows, or would, is off.
     SunOff,
+    /// The environment lights the scene, but is not seen.
+    SkyHidden,
+    /// Every object is hidden, but not its lights and volumes.
+    Emptied,
 }
 
 impl Alteration {
@@ -105,6 +109,10 @@ impl Alteration {
             (Self::SunOff, Some(index)) => {
                 lights[index].light.intensity *= 0.0;
                 *sun = None;
+            }
+            (Self::SkyHidden, _) => return std::mem::take(&mut settings.environment.show_skybox),
+            (Self::Emptied, _) if contents.instances.count() > 0 => {
+                contents.instances.iter_mut().for_each(|(_, instance)| instance.hidden = true);
             }
             _ => return false,
         }
