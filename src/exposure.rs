@@ -1,14 +1,19 @@
 //! Metering, and noticing a picture that is burnt out.
 
+use scene::Alteration;
+use scene::frame::{Adjustments, Canvas, Wanted};
 use scene::settings::Exposure;
-use shared_math::color::luminance;
+use shared_math::color::{luminance, pq_decode};
+use shared_math::tonemap::Display;
 use shared_math::vector::vec3;
 
-use crate::{Picture, Pixels, Renderer, Scene};
+use crate::{Error, Picture, Pixels, Renderer, Scene};
 
 /// Where the median and the highlights of the lit pixels are brought to, whichever is darker.
 const MIDDLE: f64 = 0.25;
 const HIGHLIGHT: f64 = 2.0;
+/// A sun from above reaches at least this much of what a fitted camera sees, and highlights cover far less.
+const BURNT_SHARE: f64 = 0.25;
 
 /// The exposure for these premultiplied pixels, in whole quarter stops so that it is easy to copy into a scene.
 pub fn suitable_stops(linear: &[[f32; 4]]) -> f64 {
@@ -27,12 +32,39 @@ pub fn suitable_stops(linear: &[[f32; 4]]) -> f64 {
 
 /// What to say about a picture that mostly clips.
 pub fn clipping_advice(renderer: &mut Renderer, scene: &Scene, picture: &Picture) -> Option<String> {
-    let (image, Pixels::Bytes(pixels)) = (&scene.settings.image, picture.pixels()) else { return None };
-    let Exposure::Stops(stops) = image.exposure else { return None };
+    let image = &scene.settings.image;
+    let Pixels::Bytes(pixels) = picture.pixels() else { return None };
+    let stops = match image.exposure {
+        Exposure::Unset => 0.0,
+        Exposure::Stops(stops) => stops,
+        Exposure::Auto => return None,
+    };
     let suitable = (image.view.is_none() && mostly_clips(pixels)).then(|| renderer.meter(scene))?;
     (suitable < stops - 1.0).then(|| {
         format!("most of the picture clips; an exposure of {suitable} would suit it (`--exposure {suitable}`)")
     })
+}
+
+/// The exposure that a golden of a scene must fix: that of `"auto"`, which would hide any change of brightness, or
+/// with none given, one that keeps its surfaces from burning out.
+pub fn for_golden(cpu: &mut Renderer, scene: &Scene) -> Result<Option<f64>, Error> {
+    let image = &scene.settings.image;
+    if image.exposure == Exposure::Auto {
+        return Ok(Some(cpu.meter(scene)));
+    }
+    if image.exposure != Exposure::Unset || image.view.is_some() {
+        return Ok(None);
+    }
+    let surfaces = scene.altered(Alteration::SkyHidden, None);
+    let draft = Adjustments { draft: true, linear: true, ..Adjustments::default() };
+    cpu.draw(surfaces.as_ref().unwrap_or(scene), Wanted::default(), draft)?;
+    let Canvas { bytes, linear, .. } = &cpu.canvas;
+    let white = if image.display == Display::Sdr { 1.0 } else { pq_decode(1.0) };
+    let is_burnt =
+        |(bytes, light): &(&i32, &[f32; 4])| (0..3).any(|at| bytes.to_le_bytes()[at] == u8::MAX && light[at] > white);
+    let burnt = bytes.iter().zip(linear).filter(is_burnt).count();
+    let covered = linear.iter().filter(|pixel| pixel[3] > 0.0).count();
+    Ok((burnt as f64 > BURNT_SHARE * covered as f64).then(|| suitable_stops(linear)).filter(|&stops| stops < 0.0))
 }
 
 /// Whether most of the pixels that show anything have a channel at its maximum.

@@ -93,7 +93,7 @@ pub struct Choices<'a> {
     pub in_models: &'a [ModelCamera],
     pub bounds: Bounds,
     pub aspect: f64,
-    /// An earlier fit, to use in place of a new one.
+    /// An earlier fit, to use in place of a new one if it looks at the same target.
     pub framing: Option<Framing>,
 }
 
@@ -115,7 +115,9 @@ impl Choices<'_> {
         }
         let lens =
             with_settings(Lens { spread: Spread::Angle(DEFAULT_FOV_DEGREES.to_radians()), near: None, far: None });
-        let framing = settings.position.is_none().then(|| self.framing.unwrap_or_else(|| self.fit(lens.spread)));
+        let earlier =
+            self.framing.filter(|framing| settings.target.is_none_or(|target| target == framing.target.into()));
+        let framing = settings.position.is_none().then(|| earlier.unwrap_or_else(|| self.fit(lens.spread)));
         let (position, target) = match framing {
             Some(framing) => (framing.position.into(), framing.target.into()),
             None => (settings.position.unwrap_or_default(), settings.target.unwrap_or_default()),
@@ -198,6 +200,13 @@ impl Camera {
             Spread::Angle(angle) => libm::tan(angle / 2.0) * depth,
             Spread::Height(height) => height / 2.0,
         }
+    }
+
+    /// Whether a point lies within the sides of a view of this shape.
+    pub fn sees(&self, point: DVec3, aspect: f64) -> bool {
+        let offset = point - self.position;
+        let half_height = self.half_height(offset.dot(self.forward));
+        offset.dot(self.up).abs() <= half_height && offset.dot(self.right).abs() <= half_height * aspect
     }
 
     /// The least and greatest view depth of a box.

@@ -25,10 +25,11 @@ impl FileSystem {
         let root = fs::canonicalize(root).map_err(|error| Fault::from(error).in_file(&AssetId::new(root)))?;
         Ok(Self { root: Some(root) })
     }
+}
 
-    /// Fails unless a file or folder may be read. It need not exist, so that the answer says nothing of what is outside.
-    #[doc(hidden)]
-    pub fn admit(&self, id: &AssetId) -> io::Result<()> {
+impl AssetSource for FileSystem {
+    /// The file need not exist, so that the answer says nothing of what lies outside.
+    fn admit(&self, id: &AssetId) -> io::Result<()> {
         let route = Route::to(id.as_path())?;
         let (is_allowed, which) = match &self.root {
             Some(root) => (is_within(&route.end, root), "that `--asset-root` sets"),
@@ -41,9 +42,7 @@ impl FileSystem {
         }
         Err(io::Error::new(io::ErrorKind::PermissionDenied, format!("it leads outside the asset root {which}")))
     }
-}
 
-impl AssetSource for FileSystem {
     fn read(&self, id: &AssetId) -> io::Result<Vec<u8>> {
         self.admit(id)?;
         let metadata = fs::metadata(id.as_path()).map_err(|error| match other_letter_case(id.as_path()) {

@@ -81,6 +81,12 @@ pub trait AssetSource: Send + Sync {
     /// The whole asset.
     fn read(&self, id: &AssetId) -> io::Result<Vec<u8>>;
 
+    /// Fails if it would refuse to read there. It is asked of folders too, and of what is about to be written.
+    #[doc(hidden)]
+    fn admit(&self, _id: &AssetId) -> io::Result<()> {
+        Ok(())
+    }
+
     /// The asset that `from` means by `reference`. By default that is a path from its folder.
     fn resolve(&self, from: &AssetId, reference: &str) -> AssetId {
         AssetId::new(from.path.parent().unwrap_or(Path::new("")).join(reference))

@@ -24,7 +24,7 @@ pub struct Arguments {
     /// Threads for loading and for the CPU path [default: one per core]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
-    /// Read scenes and assets only below this folder, wherever links lead
+    /// Read scenes, assets and goldens only below this folder [default: URIs and links stay in the checkout]
     #[arg(long, global = true, value_name = "DIR")]
     asset_root: Option<PathBuf>,
 }
@@ -164,7 +164,7 @@ impl SceneFlags {
 pub struct OneScene {
     /// A scene file, a .gltf or a .glb; FILE@VARIANT picks a variant
     pub input: PathBuf,
-    /// Use the overrides and the camera that its golden stores
+    /// Use the overrides, the camera and the exposure that its golden stores
     #[arg(long)]
     as_blessed: bool,
     #[command(flatten)]
@@ -176,9 +176,9 @@ impl OneScene {
     pub fn load(&self, library: &Library, console: &Console) -> Result<Scene, Error> {
         let case = Case::typed(&self.input, &mut Projects::new(library.source()))?;
         let absent = || Error::Usage(format!("--as-blessed: there is no golden at {}", case.golden().display()));
-        let golden = self.as_blessed.then(|| golden::Golden::read(&case.golden())?.ok_or_else(absent)).transpose()?;
-        let (scene, _) =
-            case.load_as_given(library, golden.and_then(|golden| golden.record).as_ref(), &self.flags.overrides())?;
+        let golden = self.as_blessed.then(|| case.read_golden(library.source())?.ok_or_else(absent)).transpose()?;
+        let stored = golden.and_then(|golden| golden.record);
+        let scene = case.load_as_given(library, stored.as_ref(), &self.flags.overrides())?.scene;
         console.warn_all(&scene.warnings);
         Ok(scene)
     }

@@ -1,5 +1,6 @@
 //! `diptych bless`.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -9,14 +10,14 @@ use super::arguments::{DeviceFlags, SceneFlags};
 use super::console::Console;
 use crate::report::text::counted;
 use crate::report::{CaseResult, Report, Status};
-use crate::suite::{Blessed, Blessing, Case, Overrides, Projects, Selection, adopt, orphans, with_slashes};
+use crate::suite::{Blessed, Blessing, Case, Outcome, Selection, with_slashes};
 use crate::{Backend, Error, Library};
 
 #[derive(clap::Args)]
 pub struct Bless {
     #[command(flatten)]
     selection: Selection,
-    /// Fit the camera to the scene again, in place of the stored one
+    /// Fit the camera and meter the exposure again, in place of the stored ones
     #[arg(long)]
     reframe: bool,
     /// Forget the overrides that the goldens store
@@ -42,45 +43,39 @@ pub struct Bless {
 pub struct Entry {
     name: String,
     golden: String,
-    pub status: Blessed,
-    /// Why it is an error, or was refused.
-    error: Option<String>,
-    warnings: Vec<String>,
+    #[serde(flatten)]
+    pub outcome: Outcome,
 }
 
 impl Entry {
-    /// Tells of it as it is made.
-    fn new(
-        case: &Case,
-        outcome: Result<(Blessed, Option<String>), Error>,
-        warnings: Vec<String>,
-        console: &Console,
-    ) -> Self {
-        let (status, error) = outcome.unwrap_or_else(|error| (Blessed::Error, Some(error.to_string())));
-        let (golden, reason) = (with_slashes(&case.golden()), error.as_deref().unwrap_or_default());
-        console.warn_all(&warnings);
-        console.say(match status {
+    fn of(case: &Case, outcome: Outcome) -> Self {
+        Self { name: case.name.clone(), golden: with_slashes(&case.golden()), outcome }
+    }
+
+    /// Accepts a run's picture for whichever case of this checkout its result names.
+    pub fn adopted(blessing: &mut Blessing, folder: &Path, result: &CaseResult) -> Self {
+        match Case::of_result(blessing.library.source(), result) {
+            Ok(case) => Self::of(&case, blessing.adopt(&case, folder, result)),
+            Err(error) => {
+                Self { name: result.name.clone(), golden: result.golden.clone(), outcome: Outcome::of(|_| Err(error)) }
+            }
+        }
+    }
+
+    pub fn told(self, console: &Console) -> Self {
+        let Self { golden, outcome, .. } = &self;
+        let reason = outcome.error.as_deref().unwrap_or_default();
+        console.warn_all(&outcome.warnings);
+        console.say(match outcome.status {
             Blessed::Created => format!("created   {golden}"),
             Blessed::Updated => format!("updated   {golden}"),
+            Blessed::Refreshed => format!("refreshed {golden}: the same pixels, with a record of today's inputs"),
             Blessed::Unchanged => format!("unchanged {golden}"),
             Blessed::Skipped => format!("skipped   {golden}: more than the render revision has changed"),
             Blessed::Refused => format!("REFUSED   {golden}: {reason}"),
             Blessed::Error => format!("ERROR     {reason}"),
         });
-        Self { name: case.name.clone(), golden, status, error, warnings }
-    }
-
-    /// Accepts a run's picture for the case of its name here, or else for the one that the run was given.
-    pub fn adopted(
-        library: &Library,
-        overrides: &Overrides,
-        run: (&Path, &CaseResult),
-        console: &Console,
-    ) -> Result<Self, Error> {
-        let mut projects = Projects::new(library.source());
-        let named = Case::typed(run.1.name.as_ref(), &mut projects)?;
-        let case = if named.input.is_file() { named } else { Case::typed(run.1.input.as_ref(), &mut projects)? };
-        Ok(Self::new(&case, adopt(library, overrides, &case, run), Vec::new(), console))
+        self
     }
 }
 
@@ -91,22 +86,36 @@ pub fn run(command: &Bless, library: &Library, console: &Console) -> Result<Exit
             file.display()
         )));
     }
-    let (entries, pruned) = match &command.from {
-        Some(folder) => (adopt_all(command, folder, library, console)?, Vec::new()),
-        None => draw_all(command, library, console)?,
+    let overrides = command.scene.overrides();
+    let Bless { reframe, reset, upgrade, .. } = *command;
+    let blessing = &mut Blessing {
+        reframe,
+        reset,
+        upgrade,
+        ..Blessing::new(library, &overrides, command.device.renderer(Backend::Cpu)?)
     };
-    let count = |statuses: &[Blessed]| entries.iter().filter(|entry| statuses.contains(&entry.status)).count();
-    let (written, refused, errors) =
-        (count(&[Blessed::Created, Blessed::Updated]), count(&[Blessed::Refused]), count(&[Blessed::Error]));
-    let extras = [(refused, "refused"), (pruned.len(), "pruned")].into_iter().filter(|(count, _)| *count > 0);
-    let extras = String::from_iter(extras.map(|(count, what)| format!("{count} {what}, ")));
+    let (entries, pruned) = match &command.from {
+        Some(folder) => (adopt_all(&command.selection, folder, blessing, console)?, Vec::new()),
+        None => draw_all(command, blessing, console)?,
+    };
+    let count = |statuses: &[Blessed]| entries.iter().filter(|entry| statuses.contains(&entry.outcome.status)).count();
+    let written = count(&[Blessed::Created, Blessed::Updated]);
+    let refreshed = count(&[Blessed::Refreshed]);
+    let refused = count(&[Blessed::Refused]);
+    let errors = count(&[Blessed::Error]);
     let left = count(&[Blessed::Unchanged, Blessed::Skipped]);
+    let extras = [(refreshed, "refreshed"), (refused, "refused"), (pruned.len(), "pruned")]
+        .into_iter()
+        .filter(|(count, _)| *count > 0);
+    let extras = String::from_iter(extras.map(|(count, what)| format!("{count} {what}, ")));
     console.say(format_args!(
         "{} written, {left} left alone, {extras}{}",
         counted(written, "golden"),
         counted(errors, "error")
     ));
-    console.result(&serde_json::json!({ "written": written, "refused": refused, "errors": errors, "pruned": pruned, "cases": entries }));
+    console.result(&serde_json::json!({
+        "written": written, "refreshed": refreshed, "refused": refused, "errors": errors, "pruned": pruned, "cases": entries,
+    }));
     Ok(if errors > 0 {
         Exit::BadInput
     } else if refused > 0 {
@@ -117,46 +126,61 @@ pub fn run(command: &Bless, library: &Library, console: &Console) -> Result<Exit
 }
 
 /// Returns the goldens that were pruned too.
-fn draw_all(command: &Bless, library: &Library, console: &Console) -> Result<(Vec<Entry>, Vec<String>), Error> {
-    let (suite, cpu) = (command.selection.find(library.source())?, command.device.renderer(Backend::Cpu)?);
-    console.warn_all(&suite.warnings);
-    let Bless { reframe, reset, upgrade, .. } = *command;
-    let mut blessing = Blessing { library, overrides: &command.scene.overrides(), cpu, reframe, reset, upgrade };
-    let entries = Vec::from_iter(console.progress("blessing", suite.cases.iter()).map(|case| {
-        let mut warnings = Vec::new();
-        Entry::new(case, blessing.bless(case, &mut warnings).map(|status| (status, None)), warnings, console)
-    }));
-    let mut pruned = Vec::new();
-    if command.prune && entries.iter().any(|entry| entry.status == Blessed::Error) {
+fn draw_all(command: &Bless, blessing: &mut Blessing, console: &Console) -> Result<(Vec<Entry>, Vec<String>), Error> {
+    let suite = command.selection.find(blessing.library.source())?;
+    console.warn_all(&suite.coverage.warnings);
+    let cases = console.progress("blessing", suite.cases.iter());
+    let mut entries = Vec::from_iter(cases.map(|case| Entry::of(case, blessing.bless(case)).told(console)));
+    let (orphans, barred): (Vec<_>, Vec<_>) = suite.strays.iter().partition(|stray| stray.status == Status::Orphaned);
+    for link in barred {
+        let outcome = Outcome::of(|_| Err(Error::Usage(link.message())));
+        entries.push(Entry { name: link.name.clone(), golden: with_slashes(&link.path), outcome }.told(console));
+    }
+
+    let has_errors = entries.iter().any(|entry| entry.outcome.status == Blessed::Error);
+    if command.prune && has_errors {
         console.say("nothing is pruned, since a case that cannot be read may own goldens");
-    } else if command.prune {
-        for orphan in orphans(&command.selection.paths(), &suite.cases)? {
-            std::fs::remove_file(&orphan).map_err(|error| golden::FileError::Write(orphan.clone(), error))?;
-            console.say(format_args!("pruned    {}", orphan.display()));
-            pruned.push(with_slashes(&orphan));
+    }
+    let mut pruned = Vec::new();
+    for orphan in orphans {
+        if command.prune && !has_errors {
+            orphan.prune()?;
+            console.say(format_args!("pruned    {}", orphan.path.display()));
+            pruned.push(with_slashes(&orphan.path));
+        } else {
+            console.say(format_args!("warning: {}; `test` fails until `bless --prune` removes it", orphan.message()));
         }
     }
     Ok((entries, pruned))
 }
 
-fn adopt_all(command: &Bless, folder: &Path, library: &Library, console: &Console) -> Result<Vec<Entry>, Error> {
-    let (report, selection, overrides) = (Report::read(folder)?, &command.selection, command.scene.overrides());
-    let is_wanted = |result: &&CaseResult| selection.filter.as_ref().is_none_or(|filter| result.name.contains(filter));
-    let failures = report.cases.iter().filter(is_wanted).filter(|result| result.status != Status::Passed);
-    if selection.paths.is_empty() {
-        return failures.map(|result| Entry::adopted(library, &overrides, (folder, result), console)).collect();
-    }
-    let cases = selection.find(library.source())?.cases;
-    let case_of = |result: &CaseResult| {
-        cases.binary_search_by(|case| case.name.cmp(&result.name)).ok().map(|index| &cases[index])
+fn adopt_all(
+    selection: &Selection,
+    folder: &Path,
+    blessing: &mut Blessing,
+    console: &Console,
+) -> Result<Vec<Entry>, Error> {
+    let report = Report::read(folder)?;
+    let suite = (!selection.paths.is_empty()).then(|| selection.find(blessing.library.source())).transpose()?;
+    let by_name: HashMap<_, _> = suite.iter().flat_map(|suite| &suite.cases).map(|case| (&case.name, case)).collect();
+    let is_wanted = |result: &&CaseResult| {
+        selection.accepts(&result.name) && (suite.is_none() || by_name.contains_key(&result.name))
     };
-    if !report.cases.iter().any(|result| case_of(result).is_some()) {
+    let wanted = Vec::from_iter(report.cases.iter().filter(is_wanted));
+    if wanted.is_empty() && (suite.is_some() || selection.filter.is_some()) {
         return Err(Error::Usage(format!(
-            "{}: the run has no case of the same name as one of these",
+            "{}: the run has no case that these paths and this filter select",
             folder.display()
         )));
     }
-    let entry =
-        |(case, result)| Entry::new(case, adopt(library, &overrides, case, (folder, result)), Vec::new(), console);
-    Ok(failures.filter_map(|result| Some((case_of(result)?, result))).map(entry).collect())
+    let adopt = |result: &CaseResult| match by_name.get(&result.name) {
+        Some(case) => Entry::of(case, blessing.adopt(case, folder, result)),
+        None => Entry::adopted(blessing, folder, result),
+    };
+    Ok(wanted
+        .into_iter()
+        .filter(|result| result.status != Status::Passed)
+        .map(adopt)
+        .map(|entry| entry.told(console))
+        .collect())
 }

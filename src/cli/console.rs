@@ -1,24 +1,47 @@
-//! Messages and progress on standard error, and results on standard output. A closed pipe is no reason to stop.
+//! Messages and progress on standard error, and results on standard output.
 
 use std::fmt::Display;
-use std::io::{Write, stderr, stdout};
+use std::io::{self, Write, stderr, stdout};
 use std::path::Path;
+use std::sync::OnceLock;
 
+use golden::FileError;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde::Serialize;
 
 use crate::Error;
 use crate::report::Output;
-use crate::report::text::printable;
+use crate::report::text::{printable, printable_json};
 
 pub struct Console {
     json: bool,
     bar: ProgressBar,
+    /// The first write to standard output that failed.
+    failure: OnceLock<io::Error>,
 }
 
 impl Console {
     pub fn new(json: bool) -> Self {
-        Self { json, bar: ProgressBar::hidden() }
+        Self { json, bar: ProgressBar::hidden(), failure: OnceLock::new() }
+    }
+
+    /// Fails if any output was lost. A reader that has closed its pipe did not want the rest.
+    pub fn finish(&mut self) -> Result<(), Error> {
+        let failure = self.failure.take().or_else(|| stdout().flush().err());
+        let failure = failure.filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
+        failure.map_or(Ok(()), |error| Err(FileError::Write("standard output".into(), error).into()))
+    }
+
+    /// Prints text of our own to standard output, as it is.
+    pub fn print(&self, text: impl AsRef<[u8]>) {
+        self.note_write(stdout().write_all(text.as_ref()));
+    }
+
+    /// Takes note of how a write to standard output went.
+    pub fn note_write(&self, result: io::Result<()>) {
+        if let Err(error) = result {
+            _ = self.failure.set(error);
+        }
     }
 
     pub fn wants_json(&self) -> bool {
@@ -37,20 +60,32 @@ impl Console {
     /// Prints one line of what a command was asked for, unless that is wanted as JSON.
     pub fn answer(&self, line: impl Display) {
         if !self.json {
-            _ = writeln!(stdout(), "{}", printable(&line.to_string()));
+            self.print(printable(&line.to_string()) + "\n");
         }
     }
 
     /// Prints the result, if it is wanted as JSON.
     pub fn result(&self, result: &impl Serialize) {
-        if self.json {
-            _ = serde_json::to_string_pretty(result).map(|text| writeln!(stdout(), "{text}"));
+        match self.json.then(|| serde_json::to_string_pretty(result)) {
+            Some(Ok(text)) => self.print(String::from_iter(text.split('\n').map(|line| printable_json(line) + "\n"))),
+            Some(Err(error)) => self.note_write(Err(error.into())),
+            None => {}
         }
     }
 
     /// Takes an output folder, and says so if that means waiting.
-    pub fn claim<'a>(&self, folder: &'a Path) -> Result<Output<'a>, Error> {
-        Output::claim(folder, || self.say(format_args!("waiting for another run that writes to {}", folder.display())))
+    pub fn claim(&self, folder: &Path) -> Result<Output, Error> {
+        Output::claim(folder, || self.say_waiting(folder))
+    }
+
+    /// Call it before anything can fail, or the last run's reports would stand for this one's.
+    pub fn withdraw_reports(&self, folder: &Path) -> Result<(), Error> {
+        Output::claim_if_used(folder, || self.say_waiting(folder))?
+            .map_or(Ok(()), |mut output| output.withdraw_reports())
+    }
+
+    fn say_waiting(&self, folder: &Path) {
+        self.say(format_args!("waiting for another run that writes to {}", folder.display()));
     }
 
     /// Shows a bar on a terminal while the items are gone through.

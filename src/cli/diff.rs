@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::Exit;
 use super::console::Console;
-use crate::report::{CaseResult, Check, PAGE, Report, Status, text};
+use crate::report::{CaseResult, Check, Output, PAGE, Report, Status, text};
 use crate::suite::{Judge, Trial, with_slashes};
 use crate::{AssetSource, Error, Picture, Tolerance, compare, images, measure};
 
@@ -75,13 +75,13 @@ pub fn run(command: &Diff, source: &dyn AssetSource, console: &Console) -> Resul
         }
     }
     let output = command.out.as_deref().map(|folder| console.claim(folder)).transpose()?;
-    let mut differ = Differ { command, source, tolerance, console, cases: Vec::new() };
+    let mut differ = Differ { command, source, tolerance, console, output, cases: Vec::new() };
     let (exit, result) = match are_folders {
         true => differ.folders(a, b)?,
         false => differ.files(b.file_name().unwrap_or_default().as_ref(), a, b)?,
     };
-    if let Some(output) = output {
-        output.write(&Report::new(differ.cases))?;
+    if let Some(mut output) = differ.output {
+        output.publish(&Report::new(differ.cases))?;
         console.say(format_args!("see {}", output.folder.join(PAGE).display()));
     }
     console.result(&result);
@@ -93,6 +93,7 @@ struct Differ<'a> {
     source: &'a dyn AssetSource,
     tolerance: Tolerance,
     console: &'a Console,
+    output: Option<Output>,
     /// For the reports.
     cases: Vec<CaseResult>,
 }
@@ -102,10 +103,18 @@ impl Differ<'_> {
         let (expected, actual) = rayon::join(|| images::open(self.source, a), || images::open(self.source, b));
         let ((expected, a_warnings), (actual, b_warnings)) = (expected?, actual?);
         self.console.warn_all(&[a_warnings, b_warnings].concat());
-        if let Some(out) = &self.command.out {
-            let trial = Trial { judge: Judge::image(self.tolerance), out, stem: with_slashes(name) };
-            trial.clear();
-            self.record(name, trial.hold((a, Some(&expected)), (&actual, None), &[])?);
+        if let Some(output) = &mut self.output {
+            let trial = Trial {
+                judge: Judge::image(self.tolerance),
+                stem: &with_slashes(name),
+                golden: a,
+                expected: Some(&expected),
+                objection: None,
+            };
+            output.remove_pictures(trial.stem, trial.judge.path)?;
+            let mut check = trial.hold(&actual, None)?;
+            output.save_pictures([&mut check])?;
+            self.record(name, check);
         }
         let names = format!("{} and {}", a.display(), b.display());
         let comparison = match compare(&expected, &actual, self.tolerance, &[]) {

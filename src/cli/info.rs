@@ -54,7 +54,7 @@ fn model(library: &Library, path: &Path) -> Result<Value, Error> {
 
 fn scene(library: &Library, path: &Path) -> Result<Value, Error> {
     let case = Case::typed(path, &mut Projects::new(library.source()))?;
-    let (scene, _) = case.load(library, None, &Overrides::default())?;
+    let scene = case.load(library, None, &Overrides::default())?.scene;
     let inputs: Vec<_> = scene.inputs.keys().map(ToString::to_string).collect();
     Ok(
         json!({ "settings": scene.settings.given.as_ref(), "inputs": inputs, "triangles": scene.triangle_count(), "not_drawn": scene.warnings }),

@@ -9,7 +9,7 @@ use super::Exit;
 use super::console::Console;
 use crate::Error;
 use crate::report::DEFAULT_FOLDER;
-use crate::suite::{PROJECT_FILE, with_slashes};
+use crate::suite::{PROJECT_FILE, project_file_in, with_slashes};
 
 const FILES: [(&str, &str); 2] = [
     (PROJECT_FILE, include_str!("templates/project.toml")),
@@ -32,6 +32,7 @@ pub fn run(command: &Init, console: &Console) -> Result<Exit, Error> {
     };
     for (name, content) in FILES {
         let path = command.folder.join(name);
+        let path = if name == PROJECT_FILE { project_file_in(&command.folder)?.unwrap_or(path) } else { path };
         let is_new = path.symlink_metadata().is_err();
         is_new.then(|| write_atomically(&path, content.as_bytes())).transpose()?;
         tell(&path, is_new);

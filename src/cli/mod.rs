@@ -7,6 +7,7 @@ mod console;
 mod diff;
 mod info;
 mod init;
+mod outline;
 mod probe;
 mod render;
 mod report;
@@ -25,6 +26,7 @@ use crate::renderer::thread_pool;
 use crate::{Error, Registry};
 use arguments::{Arguments, Command};
 use console::Console;
+use outline::Outline;
 
 /// How a command ended. The worst of several is the greatest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,25 +45,49 @@ enum Exit {
 /// }
 /// ```
 pub fn cli(registry: Registry) -> ExitCode {
-    let arguments = Arguments::parse();
-    scene::hush_decoder_panics();
-    let console = Console::new(arguments.json);
-    let threads = arguments.threads.map_or(0, usize::from);
-    // Threads that ended while the process does would race it through a driver's clean-up.
-    let result = thread_pool(threads).map(std::mem::ManuallyDrop::new).and_then(|pool| match &arguments.command {
-        // A window's events come to the main thread.
-        #[cfg(feature = "viewer")]
-        Command::View(command) => {
-            view::run(&command.draw, &|| Ok(arguments.library()?.with_registry(registry.clone())), &pool, &console)
-        }
-        _ => pool.install(|| run(&arguments, registry, &console)),
-    });
+    let words = Vec::from_iter(std::env::args_os());
+    let parsed = Arguments::try_parse_from(&words);
+    let outline = Outline::of(&words);
+    let mut console = Console::new(outline.json);
+    let result = match parsed {
+        Ok(arguments) => outline.withdraw_reports(&console).and_then(|()| run_on_pool(&arguments, registry, &console)),
+        Err(refusal) => refuse(&refusal, &outline, &console),
+    };
     let exit = result.unwrap_or_else(|error| {
         console.say(format_args!("error: {error}"));
         console.result(&serde_json::json!({ "pass": false, "error": error.to_string() }));
         if matches!(error, Error::Unavailable(_)) { Exit::Unavailable } else { Exit::BadInput }
     });
-    ExitCode::from(exit as u8)
+    let lost = console.finish().inspect_err(|error| console.say(format_args!("error: {error}")));
+    ExitCode::from(if lost.is_err() { exit.max(Exit::BadInput) } else { exit } as u8)
+}
+
+/// Answers a command line that asks for help, or that the parser cannot read.
+fn refuse(refusal: &clap::Error, outline: &Outline, console: &Console) -> Result<Exit, Error> {
+    if !refusal.use_stderr() {
+        console.note_write(refusal.print());
+        return Ok(Exit::Success);
+    }
+    outline.withdraw_reports(console).unwrap_or_else(|error| console.say(format_args!("error: {error}")));
+    let text = refusal.render().to_string();
+    text.lines().for_each(|line| console.say(line));
+    let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ").trim_end();
+    console.result(&serde_json::json!({ "pass": false, "error": cause }));
+    Ok(Exit::BadInput)
+}
+
+fn run_on_pool(arguments: &Arguments, registry: Registry, console: &Console) -> Result<Exit, Error> {
+    scene::hush_decoder_panics();
+    // Threads that ended while the process does would race it through a driver's clean-up.
+    let pool = std::mem::ManuallyDrop::new(thread_pool(arguments.threads.map_or(0, usize::from))?);
+    match &arguments.command {
+        // A window's events come to the main thread.
+        #[cfg(feature = "viewer")]
+        Command::View(command) => {
+            view::run(&command.draw, &|| Ok(arguments.library()?.with_registry(registry.clone())), &pool, console)
+        }
+        _ => pool.install(|| run(arguments, registry, console)),
+    }
 }
 
 fn run(arguments: &Arguments, registry: Registry, console: &Console) -> Result<Exit, Error> {
@@ -84,7 +110,7 @@ fn run(arguments: &Arguments, registry: Registry, console: &Console) -> Result<E
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Arguments::command(), "diptych", &mut script);
-            _ = std::io::Write::write_all(&mut std::io::stdout(), &script);
+            console.print(script);
             Ok(Exit::Success)
         }
     }

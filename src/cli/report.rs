@@ -6,7 +6,7 @@ use super::Exit;
 use super::console::Console;
 use crate::Error;
 use crate::report::text::counted;
-use crate::report::{CaseResult, DEFAULT_FOLDER, Output, PAGE, Report, Status, merge};
+use crate::report::{CaseResult, DEFAULT_FOLDER, Output, PAGE, Report, Runs, Status};
 
 #[derive(clap::Args)]
 pub struct Merge {
@@ -19,11 +19,23 @@ pub struct Merge {
 }
 
 pub fn run(command: &Merge, console: &Console) -> Result<Exit, Error> {
-    let output = console.claim(&command.out)?;
-    let report = merge(&command.folders, &output)?;
+    let mut output = console.claim(&command.out)?;
+    let runs = Runs::read(&command.folders)?;
+    if !is_among(&command.out, &command.folders) {
+        output.clear()?;
+    }
+    let report = runs.merge(&mut output)?;
+    report.warnings().iter().for_each(|warning| console.say(format_args!("warning: {warning}")));
     let failures = report.cases.iter().filter(|case| ![Status::Passed, Status::Outdated].contains(&case.status));
-    failures.for_each(|case| describe(case, output.folder, console));
-    conclude(&report, &output, console)
+    failures.for_each(|case| describe(case, &output.folder, console));
+    conclude(&report, &mut output, console)
+}
+
+/// However each is spelt.
+pub fn is_among(folder: &Path, others: &[PathBuf]) -> bool {
+    folder
+        .canonicalize()
+        .is_ok_and(|folder| others.iter().any(|other| other.canonicalize().is_ok_and(|other| other == folder)))
 }
 
 pub fn describe(result: &CaseResult, out: &Path, console: &Console) {
@@ -38,8 +50,8 @@ pub fn describe(result: &CaseResult, out: &Path, console: &Console) {
 }
 
 /// Writes the reports, and sums them up.
-pub fn conclude(report: &Report, output: &Output, console: &Console) -> Result<Exit, Error> {
-    output.write(report)?;
+pub fn conclude(report: &Report, output: &mut Output, console: &Console) -> Result<Exit, Error> {
+    output.publish(report)?;
     let outdated =
         Vec::from_iter(report.cases.iter().filter(|case| case.status == Status::Outdated).map(CaseResult::title));
     if !outdated.is_empty() {
@@ -51,7 +63,7 @@ pub fn conclude(report: &Report, output: &Output, console: &Console) -> Result<E
         ));
         console.say("  their inputs are unchanged; next: diptych bless --upgrade");
     }
-    report.coverage().iter().for_each(|line| console.say(line));
+    report.notes().iter().for_each(|line| console.say(line));
     console.say(report.totals());
     if !report.pass {
         let folder = output.folder.to_string_lossy();

@@ -9,9 +9,9 @@ use super::Exit;
 use super::bless::Entry;
 use super::console::Console;
 use super::report::describe;
-use crate::report::{CaseResult, DEFAULT_FOLDER, PAGE, Report, Status, inside};
-use crate::suite::{Blessed, Judge, Overrides};
-use crate::{Error, Library, Picture, Pixels};
+use crate::report::{CaseResult, DEFAULT_FOLDER, PAGE, Report, Status, inside, rejected_name};
+use crate::suite::{Blessed, Blessing, Case, Overrides};
+use crate::{Backend, Error, Library, Picture, Pixels, Renderer};
 
 /// Columns of the terminal for each picture of a preview, and the most pixels down.
 const PREVIEW: [u32; 2] = [26, 32];
@@ -23,6 +23,7 @@ pub struct Review {
     folder: PathBuf,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Answer {
     Accept,
     Reject,
@@ -31,42 +32,65 @@ enum Answer {
 }
 
 pub fn run(command: &Review, library: &Library, console: &Console) -> Result<Exit, Error> {
-    let (folder, report) = (command.folder.as_path(), Report::read(&command.folder)?);
+    let folder = command.folder.as_path();
+    let report = Report::read(folder)?;
+    let overrides = Overrides::default();
+    let mut blessing = Blessing::new(library, &overrides, Renderer::new(&Backend::Cpu.into())?);
     let failures = Vec::from_iter(report.cases.iter().filter(|case| case.status != Status::Passed));
-    let (mut accepted, mut rejected) = (Vec::new(), Vec::new());
-    for (index, &case) in failures.iter().enumerate() {
+    let earlier = failures.iter().map(|case| earlier_answer(library, folder, case));
+    let mut answers = earlier.collect::<Result<Vec<_>, _>>()?;
+
+    for (index, (case, answer)) in
+        failures.iter().zip(&mut answers).enumerate().filter(|(_, (_, answer))| **answer == Answer::Skip)
+    {
         console.say(format_args!("[{} of {}]", index + 1, failures.len()));
-        describe(case, folder, console);
-        let Some(picture) = candidate(folder, case)? else {
-            console.say("  there is no CPU picture to accept");
-            continue;
-        };
-        preview(folder, case)?;
-        console.say(format_args!("  in full: {}", folder.join(PAGE).display()));
-        match ask()? {
-            Answer::Accept => {
-                let entry = Entry::adopted(library, &Overrides::default(), (folder, case), console)?;
-                accepted.extend((![Blessed::Refused, Blessed::Error].contains(&entry.status)).then_some(&case.name));
-            }
-            // Under another name it can still be looked at, but `bless --from` no longer takes it.
-            Answer::Reject => {
-                let renamed = picture.with_extension("").with_extension("rejected.png");
-                std::fs::rename(&picture, &renamed).map_err(|error| FileError::Write(renamed, error))?;
-                rejected.push(&case.name);
-            }
-            Answer::Skip => {}
+        match review(case, folder, &mut blessing, console)? {
             Answer::Quit => break,
+            given => *answer = given,
         }
     }
-    let left = failures.len() - accepted.len() - rejected.len();
+    let names = |wanted| {
+        Vec::from_iter(
+            failures.iter().zip(&answers).filter(|(_, answer)| **answer == wanted).map(|(case, _)| &case.name),
+        )
+    };
+    let accepted = names(Answer::Accept);
+    let rejected = names(Answer::Reject);
+    let left = names(Answer::Skip).len();
     console.say(format_args!("{} accepted, {} rejected, {left} left", accepted.len(), rejected.len()));
     console.result(&serde_json::json!({ "accepted": accepted, "rejected": rejected, "left": left }));
     Ok(if accepted.len() == failures.len() { Exit::Success } else { Exit::Mismatch })
 }
 
-fn candidate(folder: &Path, case: &CaseResult) -> Result<Option<PathBuf>, Error> {
-    let file = case.checks.iter().find(|check| check.path == Judge::CPU.path).and_then(|check| check.actual.as_deref());
-    Ok(file.map(|file| inside(folder, file)).transpose()?.filter(|path| path.exists()))
+/// What an earlier review decided, as the files show it.
+fn earlier_answer(library: &Library, folder: &Path, case: &CaseResult) -> Result<Answer, Error> {
+    let Some(file) = case.candidate() else { return Ok(Answer::Skip) };
+    let picture = inside(folder, file)?;
+    if !picture.exists() && inside(folder, &rejected_name(file))?.exists() {
+        return Ok(Answer::Reject);
+    }
+    let is_accepted =
+        Case::of_result(library.source(), case).is_ok_and(|here| here.has_adopted(library.source(), &picture));
+    Ok(if is_accepted { Answer::Accept } else { Answer::Skip })
+}
+
+/// Asks about one failure, and carries the answer out. One that cannot be is a skip.
+fn review(case: &CaseResult, folder: &Path, blessing: &mut Blessing, console: &Console) -> Result<Answer, Error> {
+    describe(case, folder, console);
+    let Some(file) = case.candidate().filter(|file| folder.join(file).exists()) else {
+        console.say("  there is no CPU picture to accept");
+        return Ok(Answer::Skip);
+    };
+    preview(folder, case)?;
+    console.say(format_args!("  in full: {}", folder.join(PAGE).display()));
+    let answer = ask()?;
+    if answer == Answer::Reject {
+        console.claim(folder)?.reject(file)?;
+    }
+    let has_failed = answer == Answer::Accept
+        && [Blessed::Refused, Blessed::Error]
+            .contains(&Entry::adopted(blessing, folder, case).told(console).outcome.status);
+    Ok(if has_failed { Answer::Skip } else { answer })
 }
 
 /// The end of the input is never taken for consent.

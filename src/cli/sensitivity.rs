@@ -20,7 +20,8 @@ pub struct Survey {
 
 pub fn run(command: &Survey, library: &Library, console: &Console) -> Result<Exit, Error> {
     let suite = command.selection.find(library.source())?;
-    console.warn_all(&suite.warnings);
+    console.warn_all(&suite.coverage.warnings);
+    console.warn_all(&Vec::from_iter(suite.strays.iter().map(|stray| stray.message())));
     let mut sensitivity = Sensitivity::new(library, command.device.renderer(Backend::Cpu)?, command.each_material);
     let (mut exit, mut left_out) = (Exit::Success, Vec::new());
     for case in console.progress("breaking", suite.cases.iter()) {

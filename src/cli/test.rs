@@ -1,6 +1,6 @@
 //! `diptych test`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Exit;
 use super::arguments::{DeviceFlags, SceneFlags};
@@ -8,9 +8,9 @@ use super::console::Console;
 use super::report::{conclude, describe};
 use crate::report::{DEFAULT_FOLDER, Report, Status};
 use crate::suite::{Checker, Selection};
-use crate::{Backend, Error, Library};
+use crate::{Backend, Error, Library, RENDER_REVISION};
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 enum Paths {
     /// The CPU path, and a hardware GPU if there is one
     Auto,
@@ -40,7 +40,7 @@ pub struct Test {
 
 pub fn run(command: &Test, library: &Library, console: &Console) -> Result<Exit, Error> {
     let suite = command.selection.find(library.source())?;
-    console.warn_all(&suite.warnings);
+    console.warn_all(&suite.coverage.warnings);
     let mut gpu = match command.backend {
         Paths::Cpu => None,
         Paths::Auto => Some(command.device.renderer(Backend::Auto)?),
@@ -48,7 +48,8 @@ pub fn run(command: &Test, library: &Library, console: &Console) -> Result<Exit,
     };
     // The CPU path must never stand in for a check of the GPU.
     gpu.iter_mut().for_each(|gpu| gpu.falls_back = false);
-    let (cpu, checks_cpu) = (&mut command.device.renderer(Backend::Cpu)?, command.backend != Paths::Gpu);
+    let cpu = &mut command.device.renderer(Backend::Cpu)?;
+    let checks_cpu = command.backend != Paths::Gpu;
     if checks_cpu {
         console.say(format_args!("CPU: {}", cpu.device()));
     }
@@ -59,20 +60,35 @@ pub fn run(command: &Test, library: &Library, console: &Console) -> Result<Exit,
         );
     }
 
-    let (output, overrides) = (console.claim(&command.out)?, &command.scene.overrides());
-    output.withdraw_reports();
-    let mut checker = Checker { library, overrides, out: output.folder, cpu, checks_cpu, gpu: gpu.as_mut() };
+    let mut output = console.claim(&command.out)?;
+    output.clear()?;
+    let overrides = &command.scene.overrides();
+    let mut checker = Checker { library, overrides, cpu, checks_cpu, gpu: gpu.as_mut() };
+    let checked = console.progress("testing", suite.cases.iter()).map(|case| checker.check(case));
     let mut results = Vec::new();
-    for case in console.progress("testing", suite.cases.iter()) {
-        let result = checker.check(case)?;
+    for result in checked.chain(suite.strays.iter().map(|stray| Ok(stray.result()))) {
+        let mut result = result?;
+        output.save_pictures(&mut result.checks)?;
         console.warn_all(&result.warnings);
         // Upgrades are reported together, at the end.
         if result.status != Status::Outdated {
-            describe(&result, output.folder, console);
+            describe(&result, &output.folder, console);
         }
         results.push(result);
     }
+    let suite_hash = Some(command.suite_hash(&suite.identity));
     let report =
-        Report { shard: command.selection.shard, uncovered_models: suite.uncovered_models, ..Report::new(results) };
-    conclude(&report, &output, console)
+        Report { shard: command.selection.shard, suite: suite_hash, coverage: suite.coverage, ..Report::new(results) };
+    conclude(&report, &mut output, console)
+}
+
+impl Test {
+    /// Of all that the shards of one run must agree on. Where a machine keeps a file is not among that.
+    fn suite_hash(&self, identity: &str) -> String {
+        let by_name = |path: &str| Some(Path::new(path).file_name()?.to_str()?.into());
+        let overrides = self.scene.overrides().for_input("".as_ref());
+        let overrides = Vec::from_iter(overrides.iter().map(|change| change.with_paths(&by_name)));
+        let all = format!("{RENDER_REVISION} {:?} {overrides:?} {identity}", self.backend);
+        format!("{:016x}", xxhash_rust::xxh3::xxh3_64(all.as_bytes()))
+    }
 }

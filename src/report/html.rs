@@ -1,30 +1,32 @@
 //! The page. A page that is opened from disk may not read the pixels of the image files beside it, so pictures reach it
 //! as scripts: those of the first failures within it, and the rest from files that it loads when they are shown.
 
-use std::path::Path;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use super::{CaseResult, Check, Report, read_picture};
+use super::pictures::read_picture;
+use super::text::printable;
+use super::{CaseResult, Check, Output, Report};
 use crate::Error;
 
 /// So much keeps the page quick to open, and in most runs whole by itself.
 const EMBEDDED_BYTES: usize = 4 << 20;
 
-pub fn page(report: &Report, folder: &Path) -> Result<String, Error> {
-    let (cases, mut embedded) = (report.worst_first(), String::new());
+pub fn page(report: &Report, output: &mut Output) -> Result<String, Error> {
+    let cases = report.worst_first();
+    let mut embedded = String::new();
     for file in cases.iter().flat_map(|case| &case.checks).flat_map(Check::files).filter(|file| file.ends_with(".png"))
     {
-        let Some(bytes) = read_picture(folder, file)? else { continue };
+        let Some(bytes) = read_picture(&output.folder, file)? else { continue };
         let script = format!("pictureArrived({}, \"{}\");", in_script(&json!(file)), BASE64_STANDARD.encode(bytes));
         if embedded.len() + script.len() <= EMBEDDED_BYTES {
             embedded += &format!("<script>{script}</script>\n");
         } else {
-            golden::write_atomically(&folder.join(format!("{file}.js")), script.as_bytes())?;
+            output.write(&format!("{file}.js"), script.as_bytes())?;
         }
     }
-    let data = json!({ "totals": report.totals(), "coverage": report.coverage(), "cases": Vec::from_iter(cases.into_iter().map(case)) });
+    let notes = Vec::from_iter(report.notes().iter().chain(&report.coverage.warnings).map(|note| printable(note)));
+    let data = json!({ "totals": report.totals(), "coverage": notes.join("\n"), "cases": Vec::from_iter(cases.into_iter().map(case)) });
     Ok(format!(
         "{}<style>\n{}</style>\n<script>\nconst report = {};\n{}{}{}</script>\n{embedded}",
         include_str!("page/page.html"),
@@ -39,7 +41,10 @@ pub fn page(report: &Report, folder: &Path) -> Result<String, Error> {
 fn case(case: &CaseResult) -> Value {
     let with_pictures = Vec::from_iter(case.checks.iter().filter(|check| check.files().next().is_some()));
     let worst = case.verdict.as_ref().and_then(|verdict| verdict.worst);
-    json!({ "title": case.title(), "status": case.status, "facts": case.facts(), "warnings": case.warnings, "checks": with_pictures, "worst": worst })
+    let facts =
+        Vec::from_iter(case.facts().iter().map(|fact| json!({ "label": fact.label, "text": printable(&fact.text) })));
+    let warnings = Vec::from_iter(case.warnings.iter().map(|warning| printable(warning)));
+    json!({ "title": printable(&case.title()), "status": case.status, "facts": facts, "warnings": warnings, "checks": with_pictures, "worst": worst })
 }
 
 /// JSON that cannot end the script that it stands in.

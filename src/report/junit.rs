@@ -2,33 +2,67 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::path::Path;
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::text::printable;
 use super::{CaseResult, Check, Report, Status};
+use crate::suite::{from_here, with_slashes};
 
 pub const FILE: &str = "junit.xml";
+/// The suite of what belongs to neither path.
+const INPUT: &str = "input";
 
-pub fn document(report: &Report) -> io::Result<String> {
+/// `folder` is the one that holds the pictures.
+pub fn document(report: &Report, folder: &Path) -> io::Result<String> {
+    let folder = from_here(folder);
     let mut suites = BTreeMap::new();
+    let mut add = |suite: &str, mut test: TestCase| {
+        test.set_classname(xml_text(&format!("diptych.{suite}")));
+        suites.entry(suite.to_owned()).or_insert_with(|| TestSuite::new(xml_text(suite))).add_test_case(test);
+    };
     for case in &report.cases {
-        let broken = [Check::new("input", Status::Error, case.error.clone())];
-        for check in if case.status == Status::Error { &broken[..] } else { &case.checks } {
-            let mut test = TestCase::new(xml_text(&case.title()), status(case, check));
-            test.set_classname(xml_text(&format!("diptych.{}", check.path)));
-            suites
-                .entry(check.path.clone())
-                .or_insert_with(|| TestSuite::new(xml_text(&check.path)))
-                .add_test_case(test);
+        let unchecked = [Check::new(INPUT, case.status, case.error.clone())];
+        for check in if case.error.is_some() { &unchecked[..] } else { &case.checks } {
+            add(&check.path, test(case, check, &folder));
         }
+    }
+    // Jenkins aborts on a file without any test.
+    if report.cases.is_empty() {
+        let mut status = TestCaseStatus::skipped();
+        status.set_message(xml_text(&report.totals()));
+        add(INPUT, TestCase::new("no case", status));
+    }
+    let warnings = report.coverage.warnings.iter().map(|warning| format!("warning: {warning}"));
+    if let Some((first, notes)) = suites.values_mut().next().zip(lines(warnings.chain(report.notes()))) {
+        first.set_system_err(notes);
+    }
+    for suite in suites.values_mut() {
+        suite.set_time(suite.test_cases.iter().filter_map(|test| test.time).sum());
     }
     quick_junit::Report::new("diptych").add_test_suites(suites.into_values()).to_string().map_err(io::Error::other)
 }
 
-/// XML has no way to spell these two characters.
+fn test(case: &CaseResult, check: &Check, folder: &Path) -> TestCase {
+    let mut test = TestCase::new(xml_text(&case.title()), status(case, check));
+    test.set_time(check.time);
+    test.extra.insert("file".into(), xml_text(case.file()).into());
+    // GitLab shows the first attachment, and Jenkins all of them.
+    let pictures = [&check.difference, &check.actual, &check.expected].into_iter().flatten();
+    let attachments = pictures.map(|file| format!("[[ATTACHMENT|{}]]\n", xml_text(&with_slashes(&folder.join(file)))));
+    test.system_out = attachments.reduce(|all, next| all + &next).map(Into::into);
+    test.system_err = lines(case.warnings.iter().map(|warning| format!("warning: {warning}"))).map(Into::into);
+    test
+}
+
+fn lines(lines: impl Iterator<Item = String>) -> Option<String> {
+    lines.map(|line| xml_text(&line)).reduce(|all, next| format!("{all}\n{next}"))
+}
+
+/// XML has no way to spell two of Unicode's characters, and a CI server would publish the file of any attachment.
 fn xml_text(text: &str) -> String {
-    printable(text).replace(['\u{FFFE}', '\u{FFFF}'], "\u{FFFD}")
+    printable(text).replace(['\u{FFFE}', '\u{FFFF}'], "\u{FFFD}").replace("[[ATTACHMENT", "[\\u{5b}ATTACHMENT")
 }
 
 fn status(case: &CaseResult, check: &Check) -> TestCaseStatus {

@@ -6,6 +6,7 @@ use super::{Report, Status};
 pub const FILE: &str = "summary.md";
 /// GitHub takes 65,536 characters in a comment.
 const ROOM: usize = 50_000;
+const ROOM_FOR_NOTES: usize = 10_000;
 
 pub fn summary(report: &Report) -> String {
     let mut text = format!("### Diptych: {}\n", report.totals());
@@ -21,7 +22,16 @@ pub fn summary(report: &Report) -> String {
         }
         text += &section;
     }
-    text + &String::from_iter(report.coverage().map(|line| format!("\n{}\n", code(&line))))
+    let warnings = report.warnings();
+    let notes = report.notes().into_iter().chain(warnings.iter().map(|warning| format!("warning: {warning}")));
+    let lines = Vec::from_iter(notes.map(|note| format!("\n{}\n", code(&note))));
+    for (index, line) in lines.iter().enumerate() {
+        if text.len() + line.len() > ROOM + ROOM_FOR_NOTES {
+            return text + &format!("\n`index.html` has {}.\n", counted(lines.len() - index, "more warning"));
+        }
+        text += line;
+    }
+    text
 }
 
 /// Within `code`, a name cannot mention a person or link to an issue.

@@ -1,9 +1,12 @@
-//! What a run of `test` found, as `--json` and `report.json` have it.
+//! What `test` found of one case, as `--json` and `report.json` have it.
+
+use std::time::Duration;
 
 use golden::{Change, ChangeKind, Comparison, Metrics};
 use serde::{Deserialize, Serialize};
 
-use crate::suite::Shard;
+use super::text::test_name;
+use crate::suite::Judge;
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -13,6 +16,8 @@ pub enum Status {
     Passed,
     /// The pixels differ from a golden of an older render revision, and no input has changed.
     Outdated,
+    /// It is a golden that no case owns.
+    Orphaned,
     Failed,
     /// There is no golden.
     Missing,
@@ -36,6 +41,11 @@ pub struct Check {
     pub actual: Option<String>,
     pub difference: Option<String>,
     pub heat_map: Option<String>,
+    /// The name and the bytes of each of those, until they are written.
+    #[serde(skip)]
+    pub unsaved: Vec<(String, Vec<u8>)>,
+    #[serde(skip)]
+    pub time: Duration,
 }
 
 impl Check {
@@ -52,6 +62,8 @@ impl Check {
             actual,
             difference,
             heat_map,
+            unsaved: Vec::new(),
+            time: Duration::ZERO,
         }
     }
 
@@ -108,7 +120,7 @@ pub struct CaseResult {
     pub error: Option<String>,
     pub checks: Vec<Check>,
     pub verdict: Option<Verdict>,
-    /// What is not as it was when the golden was blessed; only for a case that did not pass.
+    /// What is not as it was when the golden was blessed.
     pub changes: Vec<Change>,
     pub warnings: Vec<String>,
     /// The command that traces the worst pixel.
@@ -125,48 +137,53 @@ impl CaseResult {
         Self { name, input, golden, run, status: Status::Error, error, checks, verdict, changes, warnings, probe, next }
     }
 
+    /// Its input without the variant.
+    pub fn file(&self) -> &str {
+        let is_case =
+            |file: &str| file.to_lowercase().ends_with(".toml") || scene::is_model(&crate::AssetId::new(file));
+        self.input.rsplit_once('@').map(|(file, _)| file).filter(|file| is_case(file)).unwrap_or(&self.input)
+    }
+
+    /// The names of the Rust tests that it answers. One that has no check has failed on both paths.
+    pub fn tests(&self) -> impl Iterator<Item = String> {
+        let has_run = |path: &&str| {
+            self.checks.is_empty()
+                || self.checks.iter().any(|check| check.path == *path && check.status != Status::Skipped)
+        };
+        [Judge::CPU.path, Judge::GPU.path].into_iter().filter(has_run).map(|path| test_name(path, &self.name))
+    }
+
+    /// Whether the other is the same case, checked on other paths alone.
+    pub fn complements(&self, other: &Self) -> bool {
+        let has_checked = |path: &str| self.checks.iter().any(|check| check.path == path);
+        self.name == other.name
+            && !self.checks.is_empty()
+            && !other.checks.is_empty()
+            && !other.checks.iter().any(|check| has_checked(&check.path))
+    }
+
+    /// One result for two of the same case. The worse explains it, or of equals the CPU's, and has the last word on
+    /// a path that both have checked.
+    pub fn joined(self, other: Self) -> Self {
+        let badness = |result: &Self| (result.status, result.candidate().is_some());
+        let (mut worse, better) = if badness(&other) > badness(&self) { (other, self) } else { (self, other) };
+        let checks = Vec::from_iter(
+            better.checks.into_iter().filter(|check| worse.checks.iter().all(|own| own.path != check.path)),
+        );
+        worse.checks.extend(checks);
+        worse.checks.sort_by(|a, b| a.path.cmp(&b.path));
+        let warnings = Vec::from_iter(better.warnings.into_iter().filter(|warning| !worse.warnings.contains(warning)));
+        worse.warnings.extend(warnings);
+        worse
+    }
+
+    /// The picture that could be accepted as its golden, as a path in the output folder.
+    pub fn candidate(&self) -> Option<&str> {
+        self.checks.iter().find(|check| check.path == Judge::CPU.path)?.actual.as_deref()
+    }
+
     /// Its name, and its run where that is needed to tell it apart.
     pub fn title(&self) -> String {
         self.run.as_ref().map_or_else(|| self.name.clone(), |run| format!("{} ({run})", self.name))
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Report {
-    pub pass: bool,
-    pub revision: u32,
-    pub passed: usize,
-    pub failed: usize,
-    pub errors: usize,
-    pub skipped_checks: usize,
-    pub shard: Option<Shard>,
-    /// The models that no case draws.
-    pub uncovered_models: Vec<String>,
-    pub cases: Vec<CaseResult>,
-}
-
-impl Report {
-    pub fn new(cases: Vec<CaseResult>) -> Self {
-        let count = |status| cases.iter().filter(|case| case.status == status).count();
-        let (passed, errors) = (count(Status::Passed), count(Status::Error));
-        let checks = cases.iter().flat_map(|case| &case.checks);
-        Self {
-            pass: passed == cases.len(),
-            revision: crate::RENDER_REVISION,
-            passed,
-            failed: cases.len() - passed - errors,
-            errors,
-            skipped_checks: checks.filter(|check| check.status == Status::Skipped).count(),
-            shard: None,
-            uncovered_models: Vec::new(),
-            cases,
-        }
-    }
-
-    /// Errors, then missing goldens, then failures, then upgrades, then what passed.
-    pub fn worst_first(&self) -> Vec<&CaseResult> {
-        let mut cases = Vec::from_iter(&self.cases);
-        cases.sort_by_key(|case| std::cmp::Reverse(case.status));
-        cases
     }
 }

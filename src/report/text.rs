@@ -2,14 +2,12 @@
 
 use std::path::Path;
 
-use serde::Serialize;
-
-use super::{CaseResult, Check, Owner, Report, Status};
+use super::{CaseResult, Check, Coverage, Owner, Report, Status};
 
 const CHANGES_SHOWN: usize = 12;
+const NAMES_SHOWN: usize = 5;
 
 /// One line about a case.
-#[derive(Serialize)]
 pub struct Fact {
     pub label: String,
     /// It may quote names from the user's files.
@@ -21,11 +19,38 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// Names come from files, and must not be able to steer a terminal or forge a line of a log.
+/// Names come from files, and must not be able to steer a terminal, forge a line of a log or command a CI runner.
 pub fn printable(text: &str) -> String {
-    text.chars()
-        .map(|character| if character.is_control() { character.escape_default().to_string() } else { character.into() })
+    escaped(text, |character| {
+        character.escape_default().collect::<String>().replace('#', "\\u{23}").replace(':', "\\u{3a}")
+    })
+}
+
+/// Likewise for a line of JSON, which keeps its value.
+pub fn printable_json(line: &str) -> String {
+    escaped(line, |character| format!("\\u{:04x}", u32::from(character)))
+}
+
+fn escaped(text: &str, escape: impl Fn(char) -> String) -> String {
+    let first = text.len() - text.trim_start().len();
+    let is_unsafe = |at: usize, character: char| match character {
+        // GitHub's runner takes `##[error]` anywhere in a line for a command, as others do `##vso[` and `##teamcity[`.
+        '#' => text[at..]
+            .strip_prefix("##")
+            .is_some_and(|rest| rest.trim_start_matches(char::is_alphabetic).starts_with('[')),
+        ':' => at == first && text[at..].starts_with("::"),
+        // These break a line, or turn the direction of writing.
+        '\u{61C}' | '\u{200E}' | '\u{200F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' => true,
+        _ => character.is_control(),
+    };
+    text.char_indices()
+        .map(|(at, character)| if is_unsafe(at, character) { escape(character) } else { character.into() })
         .collect()
+}
+
+/// The name of the Rust test of a case on one path.
+pub fn test_name(path: &str, case: &str) -> String {
+    printable(&format!("{path}::{case}"))
 }
 
 impl Status {
@@ -34,6 +59,7 @@ impl Status {
             Self::Skipped => "skipped",
             Self::Passed => "ok",
             Self::Outdated => "UPGRADE",
+            Self::Orphaned => "ORPHAN",
             Self::Failed => "FAILED",
             Self::Missing => "MISSING",
             Self::Error => "ERROR",
@@ -43,18 +69,36 @@ impl Status {
 
 impl Report {
     pub fn totals(&self) -> String {
-        let skipped =
-            (self.skipped_checks > 0).then(|| format!("; {} skipped", counted(self.skipped_checks, "GPU check")));
-        let shard = self.shard.map(|shard| format!(" in shard {}/{}", shard.index, shard.count));
         let counts = format!("{} passed, {} failed, {}", self.passed, self.failed, counted(self.errors, "error"));
-        [Some(counts), shard, skipped].into_iter().flatten().collect()
+        let shard = self.shard.map(|shard| format!(" in shard {}/{}", shard.index, shard.count));
+        let besides = [
+            (self.skipped_checks, "GPU check", " skipped"),
+            (self.not_run.len(), "test", " not run"),
+            (self.warnings().len(), "warning", ""),
+        ];
+        let besides = besides
+            .into_iter()
+            .filter(|(count, ..)| *count > 0)
+            .map(|(count, noun, verb)| format!("; {}{verb}", counted(count, noun)));
+        [counts].into_iter().chain(shard).chain(besides).collect()
     }
 
-    pub fn coverage(&self) -> Option<String> {
-        let (count, first) =
-            (self.uncovered_models.len(), Vec::from_iter(self.uncovered_models.iter().take(5).cloned()));
-        let more = if count > first.len() { ", ..." } else { "" };
-        (count > 0).then(|| format!("{} that no case covers: {}{more}", counted(count, "model"), first.join(", ")))
+    /// What was found and not tested, and the goldens whose records are behind.
+    pub fn notes(&self) -> Vec<String> {
+        let Coverage { uncovered_models, excluded_models, unowned_pictures, .. } = &self.coverage;
+        let is_behind = |case: &&CaseResult| case.status == Status::Passed && !case.changes.is_empty();
+        let behind = Vec::from_iter(self.cases.iter().filter(is_behind).map(CaseResult::title));
+        let lists = [
+            (uncovered_models, "model", "that no case covers"),
+            (excluded_models, "model", "that diptych.toml excludes"),
+            (unowned_pictures, "picture", "among the goldens that no case checks"),
+            (&behind, "case", "whose inputs have changed harmlessly, which `diptych bless` would record"),
+        ];
+        let note = |(names, noun, what): (&Vec<String>, &str, &str)| {
+            let more = if names.len() > NAMES_SHOWN { ", ..." } else { "" };
+            format!("{} {what}: {}{more}", counted(names.len(), noun), names[..names.len().min(NAMES_SHOWN)].join(", "))
+        };
+        lists.into_iter().filter(|(names, ..)| !names.is_empty()).map(note).collect()
     }
 }
 
@@ -118,5 +162,16 @@ impl CaseResult {
             lines.extend(self.checks.iter().filter(|check| check.path == label).flat_map(files));
         }
         lines
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::printable;
+
+    #[test]
+    fn only_what_a_runner_would_obey_is_escaped() {
+        assert_eq!(printable("  ::error::a ###[b] ##vso[c]"), r"  \u{3a}:error::a #\u{23}#[b] \u{23}#vso[c]");
+        assert_eq!(printable("cpu::a ## [b] C# क्\u{200D}ष"), "cpu::a ## [b] C# क्\u{200D}ष");
     }
 }

@@ -1,20 +1,24 @@
 //! Writing one case's golden from the CPU path.
 
-use golden::{FileError, Golden};
+use std::collections::BTreeSet;
+
+use golden::{FileError, Golden, Record};
 use serde::Serialize;
 
-use super::{Case, Overrides};
-use crate::{Error, Library, RENDER_REVISION, Renderer};
+use super::paths::folder_of;
+use super::recall::CROPPED;
+use super::{Case, Loaded, Overrides, blank};
+use crate::{Error, Library, Picture, RENDER_REVISION, Renderer, exposure};
 
 pub struct Blessing<'a> {
     pub library: &'a Library,
     pub overrides: &'a Overrides,
     pub cpu: Renderer,
-    /// Fit the camera again.
+    /// Fit the camera and meter the exposure again.
     pub reframe: bool,
     /// Forget the stored overrides.
     pub reset: bool,
-    /// Touch only goldens of an older revision whose inputs are unchanged.
+    /// Change the pixels only of goldens of an older revision whose inputs are unchanged.
     pub upgrade: bool,
 }
 
@@ -23,52 +27,143 @@ pub struct Blessing<'a> {
 pub enum Blessed {
     Created,
     Updated,
+    /// Its pixels still match, and its record now has today's inputs.
+    Refreshed,
     Unchanged,
     /// It needs more than an upgrade.
     Skipped,
-    /// Another run's picture is not of this checkout.
+    /// The picture is blank, or is another run's and not of this checkout.
     Refused,
     /// The case is bad input.
     Error,
 }
 
-impl Blessing<'_> {
-    pub fn bless(&mut self, case: &Case, warnings: &mut Vec<String>) -> Result<Blessed, Error> {
-        let golden = match Golden::read(&case.golden()) {
-            Err(error @ FileError::Corrupt(..)) if !self.upgrade => {
-                warnings.push(format!("{error}; it is replaced, without any overrides or camera that it stored"));
-                None
-            }
-            result => result?,
-        };
-        let stored = golden.as_ref().and_then(|golden| golden.record.as_ref());
-        let mut kept = stored.cloned().unwrap_or_default();
-        kept.camera.take_if(|_| self.reframe);
-        kept.overrides.retain(|_| !self.reset);
-        let (scene, record) = case.load(self.library, Some(&kept), self.overrides)?;
-        warnings.extend(scene.warnings.iter().cloned());
-        let picture = self.cpu.render(&scene)?;
+/// What became of one case.
+#[derive(Serialize)]
+pub struct Outcome {
+    pub status: Blessed,
+    /// Why it is an error, or was refused.
+    pub error: Option<String>,
+    pub warnings: Vec<String>,
+}
 
-        let recalls_the_same = stored.map_or(record.overrides.is_empty() && record.camera.is_none(), |stored| {
-            stored.camera == record.camera && sorted(&stored.overrides) == sorted(&record.overrides)
-        });
-        if recalls_the_same && golden.as_ref().is_some_and(|golden| golden.picture == picture) {
-            return Ok(Blessed::Unchanged);
-        }
-        if self.upgrade
-            && !stored.is_some_and(|stored| stored.revision < RENDER_REVISION && stored.changes(&record).is_empty())
-        {
-            return Ok(Blessed::Skipped);
-        }
-        warnings.extend(
-            crate::exposure::clipping_advice(&mut self.cpu, &scene, &picture)
-                .map(|advice| format!("{}: {advice}", case.name)),
-        );
-        Golden::write(&case.golden(), &picture, &record)?;
-        Ok(if golden.is_some() { Blessed::Updated } else { Blessed::Created })
+impl Outcome {
+    pub fn of(work: impl FnOnce(&mut Vec<String>) -> Result<Decision, Error>) -> Self {
+        let mut warnings = Vec::new();
+        let (status, error) = match work(&mut warnings) {
+            Ok(Decision::Done(status)) => (status, None),
+            Ok(Decision::Refused(reason)) => (Blessed::Refused, Some(reason)),
+            Err(error) => (Blessed::Error, Some(error.to_string())),
+        };
+        Self { status, error, warnings }
     }
 }
 
-fn sorted(overrides: &[[String; 2]]) -> std::collections::BTreeSet<&[String; 2]> {
-    overrides.iter().collect()
+pub enum Decision {
+    Done(Blessed),
+    Refused(String),
+}
+
+impl<'a> Blessing<'a> {
+    /// One that keeps all that the goldens store.
+    pub fn new(library: &'a Library, overrides: &'a Overrides, cpu: Renderer) -> Self {
+        Self { library, overrides, cpu, reframe: false, reset: false, upgrade: false }
+    }
+
+    pub fn bless(&mut self, case: &Case) -> Outcome {
+        Outcome::of(|warnings| {
+            let old = self.replaceable_golden(case, warnings)?;
+            let loaded = self.load(case, old.as_ref(), warnings)?;
+            let picture = self.cpu.render(&loaded.scene)?;
+            self.store(case, old.as_ref(), &loaded, &picture, warnings)
+        })
+    }
+
+    pub(super) fn replaceable_golden(&self, case: &Case, warnings: &mut Vec<String>) -> Result<Option<Golden>, Error> {
+        match case.read_golden(self.library.source()) {
+            Err(Error::File(error @ FileError::Corrupt(..))) if !self.upgrade => {
+                warnings.push(format!("{error}; it is replaced, without any overrides or camera that it stored"));
+                Ok(None)
+            }
+            result => result,
+        }
+    }
+
+    pub(super) fn load(
+        &mut self,
+        case: &Case,
+        old: Option<&Golden>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Loaded, Error> {
+        let mut kept = old.and_then(|old| old.record.clone()).unwrap_or_default();
+        kept.camera.take_if(|_| self.reframe);
+        kept.exposure.take_if(|_| self.reframe);
+        kept.overrides.retain(|_| !self.reset);
+        let mut loaded = case.load(self.library, Some(&kept), self.overrides)?;
+        if self.reframe || !loaded.is_as_blessed(Some(&kept)) {
+            loaded.meter(&mut self.cpu)?;
+        }
+        warnings.extend(loaded.scene.warnings.iter().cloned());
+        let dropped = kept.overrides.iter().filter(|[key, _]| !loaded.record.overridden.contains_key(key));
+        warnings.extend(
+            dropped
+                .map(|[key, _]| format!("{}: `{key}` has been edited, so its stored override is dropped", case.name)),
+        );
+        Ok(loaded)
+    }
+
+    /// Makes a picture of a case its golden, unless it is that already or is not fit to be.
+    pub(super) fn store(
+        &mut self,
+        case: &Case,
+        old: Option<&Golden>,
+        loaded: &Loaded,
+        picture: &Picture,
+        warnings: &mut Vec<String>,
+    ) -> Result<Decision, Error> {
+        let stored = old.and_then(|old| old.record.as_ref());
+        let status = change(old, picture, &loaded.record);
+        let is_new = matches!(status, Blessed::Created | Blessed::Updated);
+        let is_upgrade =
+            |stored: &Record| stored.revision < RENDER_REVISION && stored.changes(&loaded.record).is_empty();
+        if self.upgrade && is_new && !stored.is_some_and(is_upgrade) {
+            return Ok(Decision::Done(Blessed::Skipped));
+        }
+        if (is_new || !loaded.is_as_blessed(stored))
+            && let Some(reason) = blank::refusal(&mut self.cpu, &loaded.scene, picture)?
+        {
+            return Ok(Decision::Refused(reason));
+        }
+        if is_new {
+            let advice = exposure::clipping_advice(&mut self.cpu, &loaded.scene, picture);
+            let cropped = loaded.is_cropped(stored).then(|| CROPPED.into());
+            let metered = loaded
+                .record
+                .exposure
+                .map(|stops| format!("its golden fixes a metered exposure of {stops}; `--reframe` meters it again"));
+            warnings.extend(
+                advice.into_iter().chain(cropped).chain(metered).map(|advice| format!("{}: {advice}", case.name)),
+            );
+        }
+        golden::sweep(folder_of(&case.golden()));
+        if status != Blessed::Unchanged {
+            Golden::write(&case.golden(), picture, &loaded.record)?;
+        }
+        case.mark_as_blessed()?;
+        Ok(Decision::Done(status))
+    }
+}
+
+/// What writing a picture and its record would do to a golden.
+fn change(old: Option<&Golden>, picture: &Picture, record: &Record) -> Blessed {
+    let Some(old) = old else { return Blessed::Created };
+    let recalled = |record: &Record| (record.camera, record.exposure, BTreeSet::from_iter(record.overrides.clone()));
+    match &old.record {
+        _ if old.picture != *picture => Blessed::Updated,
+        Some(stored) if stored == record => Blessed::Unchanged,
+        Some(stored) if recalled(stored) == recalled(record) => Blessed::Refreshed,
+        // An optimiser has stripped it, and it needs no record to be checked.
+        None if recalled(record) == Default::default() => Blessed::Unchanged,
+        _ => Blessed::Updated,
+    }
 }

@@ -1,13 +1,15 @@
 //! One scene or model, in one variant, and the names of its files.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use golden::Record;
-use scene::settings::Project;
-use shared_math::tonemap::Display;
+use golden::{FileError, Golden};
+use scene::settings::{Project, SceneFile, normalized};
 
-use super::{Overrides, Projects, path_from, real, shell_word, with_slashes};
-use crate::{AssetId, Error, Framing, Library, LoadOptions, Override, RENDER_REVISION, Scene};
+use super::paths::{name_of, with_slashes};
+use super::{Projects, portable_record, shell_word};
+use crate::report::CaseResult;
+use crate::{AssetId, AssetSource, Error};
 
 pub const SCENE_SUFFIX: &str = ".scene.toml";
 pub const GOLDENS: &str = "goldens";
@@ -20,7 +22,11 @@ pub struct Case {
     pub variant: Option<String>,
     /// Its path from the root of the run, which also places its files in the output folder.
     pub name: String,
-    pub(super) project: Option<Project>,
+    /// Whether its project's patterns list it or exclude it, if it is a model.
+    pub(super) is_listed: Option<bool>,
+    project: Option<Arc<Project>>,
+    /// Once it has been read. All variants share it, since each would else parse all the others.
+    file: Option<Arc<SceneFile>>,
 }
 
 impl Case {
@@ -33,9 +39,12 @@ impl Case {
         let (input, variant) = split.map_or((typed, None), |(file, variant)| (Path::new(file), Some(variant)));
         let input = input.strip_prefix(".").unwrap_or(input).to_owned();
         // A missing file is reported when it is loaded.
-        let project = if input.exists() { projects.above(&input)?.map(|found| found.project.clone()) } else { None };
-        let case = Self { name: with_slashes(&input), input, variant: None, project };
-        Ok(variant.map_or_else(|| case.clone(), |variant| case.in_variant(variant)))
+        let found = if input.symlink_metadata().is_ok() { projects.above(&input)? } else { None };
+        let is_model = scene::is_model(&AssetId::new(&input));
+        let is_listed = found.filter(|_| is_model).and_then(|found| found.lists(name_of(&input).as_ref()));
+        let project = found.map(|found| found.project.clone());
+        let case = Self { name: with_slashes(&input), input, variant: None, is_listed, project, file: None };
+        Ok(variant.map_or_else(|| case.clone(), |variant| case.in_variant(&normalized(variant))))
     }
 
     pub(super) fn in_variant(&self, variant: &str) -> Self {
@@ -43,24 +52,68 @@ impl Case {
         Self { name: self.name.clone() + &case.variant_suffix(), ..case }
     }
 
-    pub(super) fn variant_suffix(&self) -> String {
-        self.variant.iter().filter(|variant| !variant.is_empty()).map(|variant| format!("@{variant}")).collect()
+    /// The scene itself, and each of its variants. `None` if its file cannot be read.
+    pub(super) fn all_variants(&self, source: &dyn AssetSource) -> Option<Vec<Self>> {
+        let file = self.open(source).ok()?;
+        let case = Self { file: Some(file.clone()), ..self.clone() };
+        let variants = Vec::from_iter(file.variant_names().map(|name| case.in_variant(name)));
+        let own = if variants.is_empty() { case } else { case.in_variant("") };
+        Some([own].into_iter().chain(variants).collect())
     }
 
-    /// Where its file really is, wherever the links to its folder lead.
-    pub(super) fn place(&self) -> Result<PathBuf, Error> {
-        Ok(real(super::folder_of(&self.input))?.join(self.input.file_name().unwrap_or_default()))
+    pub(super) fn variant_name(&self) -> Option<&str> {
+        self.variant.as_deref().filter(|name| !name.is_empty())
+    }
+
+    pub(super) fn variant_suffix(&self) -> String {
+        self.variant_name().map(|name| format!("@{name}")).unwrap_or_default()
+    }
+
+    pub(super) fn id(&self) -> AssetId {
+        AssetId::new(&self.input)
+    }
+
+    pub(super) fn open(&self, source: &dyn AssetSource) -> Result<Arc<SceneFile>, Error> {
+        match &self.file {
+            Some(file) => Ok(file.clone()),
+            None => Ok(SceneFile::open(source, &self.id(), self.project.as_deref())?.into()),
+        }
     }
 
     /// The name of its golden and its output files, without their extension.
     fn stem(&self) -> String {
-        let name = self.input.file_name().unwrap_or_default().to_string_lossy();
-        let suffix = [SCENE_SUFFIX, ".toml"].into_iter().find(|suffix| name.to_ascii_lowercase().ends_with(suffix));
-        format!("{}{}", &name[..name.len() - suffix.map_or(0, str::len)], self.variant_suffix())
+        format!("{}{}", stem_of(&name_of(&self.input)), self.variant_suffix())
     }
 
     pub fn golden(&self) -> PathBuf {
         self.input.with_file_name(GOLDENS).join(format!("{}.png", self.stem()))
+    }
+
+    /// `None` if it has none. This also refuses a place outside the asset root, so call it before writing there.
+    pub fn read_golden(&self, source: &dyn AssetSource) -> Result<Option<Golden>, Error> {
+        let path = self.golden();
+        source
+            .admit(&AssetId::new(&path).named_in(&self.id()))
+            .map_err(|error| FileError::Read(path.clone(), error))?;
+        let mut golden = Golden::read(&path)?;
+        golden.iter_mut().flat_map(|golden| &mut golden.record).for_each(|record| portable_record(&self.input, record));
+        Ok(golden)
+    }
+
+    /// Whether it has a golden, or is known to have had one.
+    pub(super) fn was_blessed(&self) -> bool {
+        [marker_of(&self.golden()), self.golden()].iter().any(|file| file.symlink_metadata().is_ok())
+    }
+
+    /// Only its golden makes a case of a model that no project lists. So that it cannot drop out by losing that, it
+    /// gets a marker too.
+    pub(super) fn mark_as_blessed(&self) -> Result<(), Error> {
+        const TEXT: &str = "This model is a case of `diptych test`. To retire it, delete this file with its golden.\n";
+        let marker = marker_of(&self.golden());
+        if scene::is_model(&self.id()) && self.is_listed != Some(true) && !marker.exists() {
+            golden::write_atomically(&marker, TEXT.as_bytes())?;
+        }
+        Ok(())
     }
 
     /// The path of its files in the output folder, without their extensions.
@@ -73,56 +126,30 @@ impl Case {
         with_slashes(&self.input) + &String::from_iter(self.variant.iter().map(|variant| format!("@{variant}")))
     }
 
+    /// Its result, before anything is known.
+    pub fn result(&self) -> CaseResult {
+        CaseResult::new(&self.name, &self.spelling(), &with_slashes(&self.golden()))
+    }
+
     /// The command that runs a subcommand on this case alone.
     pub fn command(&self, subcommand: &str) -> String {
-        let path = self.spelling();
-        format!("diptych {subcommand} {}", shell_word(&if path.starts_with('-') { format!("./{path}") } else { path }))
+        command_on(subcommand, &self.spelling())
     }
+}
 
-    pub(super) fn options(&self) -> LoadOptions {
-        let mut options = LoadOptions::default();
-        (options.project, options.variant) =
-            (self.project.clone(), self.variant.clone().filter(|name| !name.is_empty()));
-        options
-    }
+pub(super) fn marker_of(golden: &Path) -> PathBuf {
+    golden.with_file_name(format!(".{}", name_of(golden))).with_extension("case")
+}
 
-    /// Like [`Case::load_as_given`], for its golden. A PNG holds no floats, so extended range is encoded as PQ.
-    pub fn load(
-        &self,
-        library: &Library,
-        stored: Option<&Record>,
-        overrides: &Overrides,
-    ) -> Result<(Scene, Record), Error> {
-        let (mut scene, record) = self.load_as_given(library, stored, overrides)?;
-        if scene.settings.image.display == Display::Extended {
-            scene.settings.image.display = Display::Pq;
-        }
-        Ok((scene, record))
-    }
+pub(super) fn command_on(subcommand: &str, path: &str) -> String {
+    format!(
+        "diptych {subcommand} {}",
+        shell_word(&if path.starts_with('-') { format!("./{path}") } else { path.into() })
+    )
+}
 
-    /// Loads the case with what its golden stores and then `overrides`, and says what a golden of it would record.
-    pub fn load_as_given(
-        &self,
-        library: &Library,
-        stored: Option<&Record>,
-        overrides: &Overrides,
-    ) -> Result<(Scene, Record), Error> {
-        let (fresh, mut options) = (overrides.for_input(&self.input), self.options());
-        let kept = stored.iter().flat_map(|record| &record.overrides);
-        let kept = kept.filter(|[key, _]| fresh.iter().all(|newer| newer.key != *key));
-        options.overrides = kept.map(|[key, value]| Override::new(key, value)).chain(fresh.iter().cloned()).collect();
-        options.framing =
-            stored.and_then(|record| record.camera).map(|[position, target]| Framing { position, target });
-        let scene = Scene::load(library, &AssetId::new(&self.input), &options)?;
-
-        let mut record = Record::default();
-        record.revision = RENDER_REVISION;
-        record.settings = (*scene.settings.given).clone();
-        record.overrides = options.overrides.into_iter().map(|change| [change.key, change.value]).collect();
-        record.camera = scene.framing().map(|framing| [framing.position, framing.target]);
-        let inputs =
-            scene.inputs.iter().map(|(id, hash)| (path_from(&self.input, id.as_path()), format!("{hash:032x}")));
-        record.inputs = inputs.collect();
-        Ok((scene, record))
-    }
+/// What the goldens of the scene file or model of this name start with.
+pub(super) fn stem_of(name: &str) -> &str {
+    let suffix = [SCENE_SUFFIX, ".toml"].into_iter().find(|suffix| name.to_ascii_lowercase().ends_with(suffix));
+    &name[..name.len() - suffix.map_or(0, str::len)]
 }

@@ -1,35 +1,50 @@
 //! Checking one case against its golden. Nothing here writes a golden.
 
-use std::path::Path;
+use std::time::Instant;
 
-use golden::{FileError, Golden, Record};
+use golden::{FileError, Record};
 use scene::frame::{Adjustments, Wanted};
 
+use super::recall::CROPPED;
 use super::verdict::{Inquiry, cause};
-use super::{Case, Judge, Overrides, Trial, shell_word, with_slashes};
+use super::{Case, Judge, Loaded, Overrides, Trial, blank, shell_word};
 use crate::report::{CaseResult, Cause, Check, Status};
-use crate::{Backend, Error, Library, Renderer};
+use crate::{Backend, Error, Library, Picture, Renderer, Scene};
+
+/// Z-fighting is worth a warning from this share of the picture, and so many pixels. Surfaces that only cross each
+/// other fight in a few.
+const FIGHTING_SHARE: f64 = 0.001;
+const FIGHTING_PIXELS: usize = 64;
 
 pub struct Checker<'a> {
     pub library: &'a Library,
     pub overrides: &'a Overrides,
-    pub out: &'a Path,
-    /// It draws even when its picture is not checked, because only it finds z-fighting.
+    /// It draws even when its picture is not checked, because a verdict needs it.
     pub cpu: &'a mut Renderer,
     pub checks_cpu: bool,
     /// `None` if no GPU was asked for. One that fell back to the CPU makes its checks skipped ones.
     pub gpu: Option<&'a mut Renderer>,
 }
 
+/// A case, drawn on the CPU.
+struct Drawn {
+    loaded: Loaded,
+    picture: Picture,
+    is_blank: bool,
+    /// Why a match with the golden would prove nothing.
+    objection: Option<String>,
+}
+
 impl Checker<'_> {
     /// Fails only if the GPU does; a bad case is a result like any other.
     pub fn check(&mut self, case: &Case) -> Result<CaseResult, Error> {
-        let mut result = CaseResult::new(&case.name, &case.spelling(), &with_slashes(&case.golden()));
+        let mut result = case.result();
         match self.run(case, &mut result) {
             Err(error @ Error::Unavailable(_)) => return Err(error),
             Err(error) => {
                 result.next = matches!(error, Error::File(FileError::Corrupt(..))).then(|| case.command("bless"));
-                (result.status, result.error) = (Status::Error, Some(error.to_string()));
+                result.status = Status::Error;
+                result.error = Some(error.to_string());
             }
             Ok(()) => {}
         }
@@ -37,62 +52,100 @@ impl Checker<'_> {
     }
 
     fn run(&mut self, case: &Case, result: &mut CaseResult) -> Result<(), Error> {
-        let [cpu_trial, gpu_trial] =
-            [Judge::CPU, Judge::GPU].map(|judge| Trial { judge, out: self.out, stem: case.output_stem() });
-        self.checks_cpu.then(|| cpu_trial.clear());
-        self.gpu.iter().for_each(|_| gpu_trial.clear());
-        let (path, golden) = (case.golden(), Golden::read(&case.golden())?);
-        let (expected, stored) =
-            (golden.as_ref().map(|golden| &golden.picture), golden.as_ref().and_then(|golden| golden.record.as_ref()));
-        let (scene, record) = case.load(self.library, stored, self.overrides)?;
-        result.warnings = scene.warnings.clone();
+        let start = Instant::now();
+        let golden = case.read_golden(self.library.source())?;
+        let expected = golden.as_ref().map(|golden| &golden.picture);
+        let stored = golden.as_ref().and_then(|golden| golden.record.as_ref());
+        let drawn = self.draw(case, stored, result)?;
+        let Drawn { loaded: Loaded { scene, record }, picture: on_cpu, objection, is_blank } = &drawn;
 
-        self.cpu.draw(&scene, Wanted { contested: true, ..Wanted::default() }, Adjustments::default())?;
-        let (on_cpu, contested) = (self.cpu.take_picture(), &self.cpu.canvas.contested);
-        if let fighting @ 1.. = contested.iter().filter(|&&contested| contested).count() {
-            result
-                .warnings
-                .push(format!("{}: {fighting} pixels have z-fighting, and are left out of the GPU's check", case.name));
-        }
+        let trial = Trial {
+            judge: Judge::CPU,
+            stem: &case.output_stem(),
+            golden: &case.golden(),
+            expected,
+            objection: objection.as_deref(),
+        };
         if self.checks_cpu {
-            let check = cpu_trial.hold((&path, expected), (&on_cpu, Some(&record)), &[])?;
-            result.checks.push(Check { device: Some(self.cpu.device()), ..check });
+            let check = trial.hold(on_cpu, Some(record))?;
+            result.checks.push(Check { device: Some(self.cpu.device()), time: start.elapsed(), ..check });
         }
-        let mut on_gpu = None;
-        match self.gpu.as_deref_mut() {
-            Some(gpu) if gpu.backend() == Backend::Gpu => {
-                let picture = on_gpu.insert(gpu.render(&scene)?);
-                result.warnings.extend(gpu.warnings().iter().map(|warning| format!("{}: {warning}", case.name)));
-                let trial = Trial { judge: Judge { tolerance: gpu.tolerance(), ..Judge::GPU }, ..gpu_trial };
-                let check = trial.hold((&path, expected), (picture, None), contested)?;
-                result.checks.push(Check { device: Some(gpu.device()), ..check });
-            }
-            Some(absent) => result.checks.push(Check::new(
-                Judge::GPU.path,
-                Status::Skipped,
-                absent.fallback_reason().map(Into::into),
-            )),
-            None => {}
-        }
-
+        let on_gpu = self.check_gpu(scene, trial, result)?;
         result.status = result.checks.iter().map(|check| check.status).max().unwrap_or(Status::Skipped);
-        if result.status == Status::Passed {
+        let has_passed = result.status == Status::Passed;
+        if !has_passed || self.overrides.is_empty() {
+            result.changes = stored.map(|stored| stored.changes(record)).unwrap_or_default();
+        }
+        if has_passed {
             return Ok(());
         }
-        result.next = Some(case.command("bless") + &self.flags(case));
-        let Some(expected) = expected else { return Ok(()) };
-        result.changes = stored.map(|stored| stored.changes(&record)).unwrap_or_default();
-        let cause = cause(*expected == on_cpu, stored, &result.changes);
+
+        let is_cropped = drawn.loaded.is_cropped(stored);
+        result.warnings.extend(is_cropped.then(|| format!("{}: {CROPPED}", case.name)));
+        result.warnings.extend(
+            objection
+                .iter()
+                .filter(|_| *is_blank && expected != Some(on_cpu))
+                .map(|blank| format!("{}: {blank}", case.name)),
+        );
+        result.next =
+            (!is_blank).then(|| case.command(if is_cropped { "bless --reframe" } else { "bless" }) + &self.flags(case));
+        let Some(expected) = expected.filter(|&expected| !is_blank || expected != on_cpu) else { return Ok(()) };
+        let cause = cause(expected == on_cpu && objection.is_none(), stored, &result.changes);
         let gpu = self.gpu.as_deref_mut().zip(on_gpu.as_ref()).filter(|_| cause == Cause::GpuDisagrees);
-        let verdict = Inquiry { scene: &scene, expected, cpu: (self.cpu, &on_cpu), gpu }.verdict(cause, stored)?;
-        result.probe = verdict.worst.map(|pixel| self.probe_command(case, stored, pixel));
+        let verdict = Inquiry { scene, expected, cpu: (self.cpu, on_cpu), gpu }.verdict(cause, stored)?;
+        result.probe = verdict.worst.map(|pixel| self.probe_command(case, record, pixel));
         match cause {
-            Cause::Upgrade => (result.status, result.next) = (Status::Outdated, Some(case.command("bless --upgrade"))),
+            Cause::Upgrade => {
+                result.status = Status::Outdated;
+                result.next = Some(case.command("bless --upgrade"));
+            }
             Cause::GpuDisagrees => result.next = result.probe.clone(),
             _ => {}
         }
         result.verdict = Some(verdict);
         Ok(())
+    }
+
+    /// Draws what `bless` would, on the CPU.
+    fn draw(&mut self, case: &Case, stored: Option<&Record>, result: &mut CaseResult) -> Result<Drawn, Error> {
+        let mut loaded = case.load(self.library, stored, self.overrides)?;
+        result.warnings = loaded.scene.warnings.clone();
+        let is_as_blessed = loaded.is_as_blessed(stored);
+        if !is_as_blessed {
+            loaded.meter(self.cpu)?;
+        }
+        self.cpu.draw(&loaded.scene, Wanted { contested: true, ..Wanted::default() }, Adjustments::default())?;
+        let picture = self.cpu.take_picture();
+        let contested = &self.cpu.canvas.contested;
+        let fighting = contested.iter().filter(|&&is_contested| is_contested).count();
+        if fighting >= FIGHTING_PIXELS && fighting as f64 >= FIGHTING_SHARE * contested.len() as f64 {
+            result
+                .warnings
+                .push(format!("{}: {fighting} pixels have z-fighting, which the order of drawing decides", case.name));
+        }
+
+        let blank = if is_as_blessed { None } else { blank::refusal(self.cpu, &loaded.scene, &picture)? };
+        let unanchored = loaded.fitted_anew(stored).map(|what| {
+            format!("the pixels match, but only with a newly fitted {what}, which would hide a change of the scene")
+        });
+        Ok(Drawn { loaded, picture, is_blank: blank.is_some(), objection: blank.or(unanchored) })
+    }
+
+    /// Returns the GPU's picture, if it drew one.
+    fn check_gpu(&mut self, scene: &Scene, trial: Trial, result: &mut CaseResult) -> Result<Option<Picture>, Error> {
+        let Some(gpu) = self.gpu.as_deref_mut() else { return Ok(None) };
+        if gpu.backend() != Backend::Gpu {
+            result.checks.push(Check::new(Judge::GPU.path, Status::Skipped, gpu.fallback_reason().map(Into::into)));
+            return Ok(None);
+        }
+        let start = Instant::now();
+        let picture = gpu.render(scene)?;
+        result.warnings.extend(gpu.warnings().iter().map(|warning| format!("{}: {warning}", result.name)));
+        let check =
+            Trial { judge: Judge { tolerance: gpu.tolerance(), ..Judge::GPU }, ..trial }.hold(&picture, None)?;
+        result.checks.push(Check { device: Some(gpu.device()), time: start.elapsed(), ..check });
+        Ok(Some(picture))
     }
 
     /// This run's overrides, which a command needs to draw the same picture.
@@ -101,8 +154,8 @@ impl Checker<'_> {
         overrides.map(|change| format!(" --set {}", shell_word(&format!("{}={}", change.key, change.value)))).collect()
     }
 
-    fn probe_command(&self, case: &Case, stored: Option<&Record>, [x, y]: [u32; 2]) -> String {
-        let recalls = stored.is_some_and(|stored| stored.camera.is_some() || !stored.overrides.is_empty());
+    fn probe_command(&self, case: &Case, record: &Record, [x, y]: [u32; 2]) -> String {
+        let recalls = record.camera.is_some() || record.exposure.is_some() || !record.overrides.is_empty();
         format!("{} {x},{y}{}{}", case.command("probe"), if recalls { " --as-blessed" } else { "" }, self.flags(case))
     }
 }

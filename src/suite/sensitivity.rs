@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use golden::Golden;
 use scene::Alteration;
 use scene::frame::{Adjustments, Frame};
 use serde::Serialize;
@@ -40,9 +39,11 @@ impl<'a> Sensitivity<'a> {
 
     /// Tries the faults that have not been caught yet. A case that does not pass as it is catches none, and gives false.
     pub fn try_case(&mut self, case: &Case) -> Result<bool, Error> {
-        let Some(golden) = Golden::read(&case.golden())? else { return Ok(false) };
-        let (scene, _) = case.load(self.library, golden.record.as_ref(), &Overrides::default())?;
-        if self.cpu.render(&scene)? != golden.picture {
+        let Some(golden) = case.read_golden(self.library.source())? else { return Ok(false) };
+        let loaded = case.load(self.library, golden.record.as_ref(), &Overrides::default())?;
+        let is_fitted_anew = loaded.fitted_anew(golden.record.as_ref()).is_some();
+        let scene = loaded.scene;
+        if is_fitted_anew || self.cpu.render(&scene)? != golden.picture {
             return Ok(false);
         }
         let materials = if self.each_material { materials(case, &scene) } else { BTreeMap::new() };

@@ -1,10 +1,10 @@
-//! Judging a picture against the expected one, and keeping the evidence of a failure.
+//! Judging a picture against the expected one, and gathering the evidence of a failure.
 
 use std::path::Path;
 
-use golden::{Golden, Record, difference_picture};
+use golden::{FileError, Format, Golden, Record, difference_picture};
 
-use crate::report::{Check, Status};
+use crate::report::{Check, Status, picture_stem};
 use crate::{Error, Picture, Pixels, Tolerance, compare, measure};
 
 /// Whose pictures are judged, and how.
@@ -24,70 +24,61 @@ impl Judge {
     }
 }
 
+#[derive(Clone, Copy)]
 pub struct Trial<'a> {
     pub judge: Judge,
-    pub out: &'a Path,
     /// The path of its files in the output folder, without their extensions.
-    pub stem: String,
+    pub stem: &'a str,
+    pub golden: &'a Path,
+    /// `None` if the golden is missing.
+    pub expected: Option<&'a Picture>,
+    /// Why even a match is a failure.
+    pub objection: Option<&'a str>,
 }
 
 impl Trial<'_> {
-    fn file(&self, suffix: &str) -> String {
-        format!("{}.{}{suffix}", self.stem, if self.judge.path == Judge::GPU.path { "gpu." } else { "" })
-    }
-
-    /// What an earlier run left would otherwise pass for this one's.
-    pub fn clear(&self) {
-        for kind in ["expected", "actual", "rejected", "diff", "flip"] {
-            for extension in ["png", "png.js", "exr"] {
-                _ = std::fs::remove_file(self.out.join(self.file(&format!("{kind}.{extension}"))));
-            }
-        }
-    }
-
     /// `record` is stored in the actual picture, which makes it fit to be accepted as a golden.
-    pub fn hold(
-        &self,
-        (golden, expected): (&Path, Option<&Picture>),
-        (actual, record): (&Picture, Option<&Record>),
-        left_out: &[bool],
-    ) -> Result<Check, Error> {
-        let (golden, unjudged) = (golden.display(), |status, message| Check::new(self.judge.path, status, message));
-        let mut check = match expected.map(|expected| compare(expected, actual, self.judge.tolerance, left_out)) {
-            None => unjudged(Status::Missing, Some(format!("there is no golden at {golden}"))),
-            Some(Err(cause)) => {
-                unjudged(Status::Failed, Some(format!("{golden} and the picture cannot be compared: {cause}")))
-            }
-            Some(Ok(comparison)) if comparison.pass => {
-                return Ok(Check { comparison: Some(comparison), ..unjudged(Status::Passed, None) });
-            }
-            Some(Ok(comparison)) => {
-                let message = format!("against {golden}, {}", comparison.reasons.join("; "));
-                Check { comparison: Some(comparison), ..unjudged(Status::Failed, Some(message)) }
-            }
-        };
-        check.actual = Some(self.save("actual", actual, record)?);
-        let Some(expected) = expected else { return Ok(check) };
-        check.expected = Some(self.save("expected", expected, None)?);
+    pub fn hold(&self, actual: &Picture, record: Option<&Record>) -> Result<Check, Error> {
+        let mut check = self.judge(actual);
+        if check.status == Status::Passed {
+            return Ok(check);
+        }
+        check.actual = Some(self.keep(&mut check, "actual", actual, record)?);
+        let Some(expected) = self.expected else { return Ok(check) };
+        check.expected = Some(self.keep(&mut check, "expected", expected, None)?);
         if let (Some(difference), Ok(measurement)) = (difference_picture(expected, actual), measure(expected, actual)) {
-            check.difference = Some(self.save("diff", &difference, None)?);
-            check.heat_map = Some(self.save("flip", &measurement.flip_heat_map(), None)?);
+            check.difference = Some(self.keep(&mut check, "diff", &difference, None)?);
+            check.heat_map = Some(self.keep(&mut check, "flip", &measurement.flip_heat_map(), None)?);
             check.metrics = Some(measurement.metrics);
         }
         Ok(check)
     }
 
-    fn save(&self, kind: &str, picture: &Picture, record: Option<&Record>) -> Result<String, Error> {
+    fn judge(&self, actual: &Picture) -> Check {
+        let golden = self.golden.display();
+        let failed = |message| Check::new(self.judge.path, Status::Failed, Some(message));
+        let Some(expected) = self.expected else {
+            return Check { status: Status::Missing, ..failed(format!("there is no golden at {golden}")) };
+        };
+        let comparison = match compare(expected, actual, self.judge.tolerance, &[]) {
+            Ok(comparison) => comparison,
+            Err(cause) => return failed(format!("{golden} and the picture cannot be compared: {cause}")),
+        };
+        let check = match self.objection {
+            _ if !comparison.pass => failed(format!("against {golden}, {}", comparison.reasons.join("; "))),
+            Some(objection) => failed(objection.into()),
+            None => Check::new(self.judge.path, Status::Passed, None),
+        };
+        Check { comparison: Some(comparison), ..check }
+    }
+
+    /// Adds a picture to a check's evidence, and returns its name.
+    fn keep(&self, check: &mut Check, kind: &str, picture: &Picture, record: Option<&Record>) -> Result<String, Error> {
         let extension = if matches!(picture.pixels(), Pixels::Floats(_)) { "exr" } else { "png" };
-        let file = self.file(&format!("{kind}.{extension}"));
-        match record {
-            Some(record) => golden::write_atomically(
-                &self.out.join(&file),
-                &Golden::proposal(picture, record)
-                    .map_err(|error| golden::FileError::Write(file.clone().into(), error))?,
-            )?,
-            None => picture.save(&self.out.join(&file))?,
-        }
+        let file = format!("{}.{kind}.{extension}", picture_stem(self.stem, self.judge.path));
+        let format = Format::of(file.as_ref())?;
+        let bytes = record.map_or_else(|| picture.encode(format), |record| Golden::proposal(picture, record));
+        check.unsaved.push((file.clone(), bytes.map_err(|error| FileError::Write(file.clone().into(), error))?));
         Ok(file)
     }
 }

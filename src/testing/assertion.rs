@@ -2,10 +2,11 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::{explanation, output_folder};
-use crate::report::{CaseResult, Status};
-use crate::suite::{Judge, Trial, with_slashes};
-use crate::{Error, FileSystem, Picture, Tolerance, compare, images};
+use super::{explanation, file_system, output_folder};
+use crate::report::text::printable;
+use crate::report::{CaseResult, Output, Status};
+use crate::suite::{Judge, Trial, from_here, with_slashes};
+use crate::{AssetId, AssetSource, Error, FileError, Picture, Tolerance, images};
 
 /// Checks any picture, such as another engine's, against a golden `.png` or `.exr`.
 ///
@@ -26,30 +27,41 @@ pub fn assert_golden(actual: &Picture, golden: impl AsRef<Path>, tolerance: Tole
     match check(actual, golden.as_ref(), tolerance) {
         Ok(None) => {}
         Ok(Some(failure)) => panic!("the picture does not match its golden\n{}", explanation(&failure)),
-        Err(error) => panic!("{error}"),
+        Err(error) => panic!("{}", printable(&error.to_string())),
     }
 }
 
 fn check(actual: &Picture, golden: &Path, tolerance: Tolerance) -> Result<Option<CaseResult>, Error> {
-    let expected =
-        golden.exists().then(|| images::open(&FileSystem::default(), golden)).transpose()?.map(|(picture, _)| picture);
-    let here = std::env::current_dir().unwrap_or_default();
-    let parts =
-        golden.strip_prefix(here).unwrap_or(golden).components().filter(|part| matches!(part, Component::Normal(_)));
-    let (out, stem) = (output_folder(), with_slashes(&PathBuf::from_iter(parts).with_extension("")));
-    let trial = Trial { judge: Judge::image(tolerance), out: &out, stem };
-    trial.clear();
-    if std::env::var_os("DIPTYCH_BLESS").is_some_and(|value| value == "1") {
-        if !expected.is_some_and(|expected| compare(&expected, actual, tolerance, &[]).is_ok_and(|found| found.pass)) {
-            actual.save(golden)?;
-        }
+    let files = file_system()?;
+    files.admit(&AssetId::new(golden)).map_err(|error| FileError::Read(golden.into(), error))?;
+    let expected = golden.exists().then(|| images::open(&files, golden)).transpose()?.map(|(picture, _)| picture);
+    let golden = &from_here(golden);
+    let trial = Trial {
+        judge: Judge::image(tolerance),
+        stem: &stem(golden),
+        golden,
+        expected: expected.as_ref(),
+        objection: None,
+    };
+    let mut check = trial.hold(actual, None)?;
+    if let Some(mut output) = Output::claim_if_used(&output_folder(), || {})? {
+        output.remove_pictures(trial.stem, trial.judge.path)?;
+    }
+    if check.status == Status::Passed {
         return Ok(None);
     }
-    let check = trial.hold((golden, expected.as_ref()), (actual, None), &[])?;
+    if std::env::var_os("DIPTYCH_BLESS").is_some_and(|value| value == "1") {
+        return Ok(actual.save(golden).map(|()| None)?);
+    }
+    let saved = Output::claim(&output_folder(), || {}).and_then(|mut output| output.save_pictures([&mut check]));
+    let error = saved.err().map(|error| error.to_string());
     let next = Some("look at it, and run the test with DIPTYCH_BLESS=1 to accept it".into());
-    Ok((check.status != Status::Passed).then(|| CaseResult {
-        checks: vec![check],
-        next,
-        ..CaseResult::new("", "", "")
-    }))
+    Ok(Some(CaseResult { checks: vec![check], error, next, ..CaseResult::new("", "", "") }))
+}
+
+/// Where the pictures of a golden's failure go in the output folder.
+fn stem(golden: &Path) -> String {
+    let parts = golden.components().filter(|part| matches!(part, Component::Normal(_)));
+    let path = with_slashes(&PathBuf::from_iter(parts));
+    path.strip_suffix(".png").unwrap_or(&path).into()
 }

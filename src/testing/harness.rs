@@ -2,15 +2,20 @@
 
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use libtest_mimic::{Arguments, Failed, Trial};
 
-use super::{explanation, output_folder};
+use super::journal::{Journal, withdraw_earlier_reports};
+use super::{explanation, file_system};
 use crate::renderer::thread_pool;
-use crate::report::Status;
-use crate::suite::{Case, Checker, Overrides, Selection};
-use crate::{Backend, Error, FileSystem, Library, Registry, Renderer, gpu};
+use crate::report::text::{printable, test_name};
+use crate::report::{CaseResult, Check, Status};
+use crate::suite::{Case, Checker, Judge, Overrides, Selection};
+use crate::{Backend, Error, Library, Registry, Renderer, gpu};
+
+/// The test that fails in place of all the others.
+const FINDING_CASES: &str = "finding_cases";
 
 /// Runs the cases in these files and folders as tests, for `cargo test` and `cargo nextest`. It is the whole of a test
 /// target that has `harness = false`:
@@ -22,8 +27,8 @@ use crate::{Backend, Error, FileSystem, Library, Registry, Renderer, gpu};
 /// ```
 ///
 /// Each case gives the tests `cpu::NAME` and `gpu::NAME`. The second is ignored without a hardware GPU;
-/// `DIPTYCH_BACKEND` takes the values of `test --backend`. The pictures of failures go to `diptych-out`, or to the
-/// folder that `DIPTYCH_OUT` names.
+/// `DIPTYCH_BACKEND` takes the values of `test --backend`. The reports and the pictures of failures go to
+/// `diptych-out`, or to the folder that `DIPTYCH_OUT` names.
 pub fn harness(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode {
     harness_with(Registry::new(), paths)
 }
@@ -32,33 +37,116 @@ pub fn harness(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode {
 pub fn harness_with(registry: Registry, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode {
     let selection =
         Selection { paths: paths.into_iter().map(|path| path.as_ref().into()).collect(), ..Selection::default() };
-    let trials = trials(registry, &selection)
-        .unwrap_or_else(|error| vec![Trial::test("finding_cases", move || Err(error.into()))]);
-    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+    let mut arguments = Arguments::from_args();
+    let journal = Arc::<Mutex<Journal>>::default();
+    let trials = trials(registry, &selection, &journal).and_then(|trials| check_request(&arguments, trials));
+    let trials = trials.unwrap_or_else(|error| {
+        // No filter may hide this: the test that it asks for could be among those that were not found.
+        arguments = Arguments {
+            list: arguments.list,
+            ignored: arguments.ignored && arguments.list,
+            format: arguments.format,
+            ..Arguments::default()
+        };
+        let message = printable(&error.to_string());
+        let result = CaseResult { error: Some(error.to_string()), ..CaseResult::new(FINDING_CASES, "", "") };
+        lock(&journal).add_unchecked(result);
+        vec![Trial::test(FINDING_CASES, move || Err(message.into()))]
+    });
+    let runs_any = !arguments.list && trials.iter().any(|trial| is_run(&arguments, trial));
+    let run = || {
+        runs_any.then(withdraw_earlier_reports).transpose()?;
+        let conclusion = libtest_mimic::run(&arguments, trials);
+        runs_any.then(|| std::mem::take(&mut *lock(&journal)).publish()).transpose()?;
+        Ok(conclusion.exit_code())
+    };
+    run().unwrap_or_else(|error: Error| {
+        eprintln!("error: {}", printable(&error.to_string()));
+        ExitCode::FAILURE
+    })
 }
 
-fn trials(registry: Registry, selection: &Selection) -> Result<Vec<Trial>, Error> {
-    let (on_cpu, on_gpu) = match std::env::var("DIPTYCH_BACKEND").as_deref().unwrap_or("auto") {
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn is_run(arguments: &Arguments, trial: &Trial) -> bool {
+    !arguments.is_filtered_out(trial) && !arguments.is_ignored(trial)
+}
+
+/// nextest lists the tests, and later asks for each by name. It takes a process that then runs none for a pass.
+fn check_request(arguments: &Arguments, trials: Vec<Trial>) -> Result<Vec<Trial>, Error> {
+    let Some(name) = arguments.filter.as_ref().filter(|_| arguments.exact && !arguments.list) else {
+        return Ok(trials);
+    };
+    let is_ours = name == FINDING_CASES
+        || [Judge::CPU, Judge::GPU].iter().any(|judge| name.starts_with(&test_name(judge.path, "")));
+    if !is_ours || trials.iter().any(|trial| is_run(arguments, trial)) {
+        return Ok(trials);
+    }
+    let is_known = trials.iter().any(|trial| trial.name() == name);
+    let cause = if is_known {
+        "cannot be run as it was listed: see the GPU, and DIPTYCH_BACKEND"
+    } else {
+        "is not there any more"
+    };
+    Err(Error::Usage(format!("the test {name} {cause}")))
+}
+
+fn trials(registry: Registry, selection: &Selection, journal: &Arc<Mutex<Journal>>) -> Result<Vec<Trial>, Error> {
+    let backend = std::env::var("DIPTYCH_BACKEND").unwrap_or("auto".into());
+    let (on_cpu, on_gpu) = match backend.as_str() {
         "auto" => (true, gpu::adapters().iter().any(|adapter| adapter.hardware)),
         "cpu" => (true, false),
         "gpu" => (false, true),
         "both" => (true, true),
         other => return Err(Error::Usage(format!("DIPTYCH_BACKEND must be auto, cpu, gpu or both, not \"{other}\""))),
     };
-    let library = Library::new(FileSystem::default()).with_registry(registry);
-    let (cases, cpu) = (selection.find(library.source())?.cases, Renderer::new(&Backend::Cpu.into())?);
-    let shared = Arc::new((thread_pool(0)?, Mutex::new(Bench { library, cpu, gpu: None })));
-    let trial = |(case, (path, is_gpu, runs)): (&Case, (&str, bool, bool))| {
-        let (name, case, shared) = (format!("{path}::{}", case.name), case.clone(), shared.clone());
-        let test = move || {
-            // One case already keeps every core busy.
-            let bench = &mut *shared.1.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-            shared.0.install(|| bench.check(&case, is_gpu))
-        };
-        Trial::test(name, test).with_ignored_flag(!runs)
-    };
-    let paths = [("cpu", false, on_cpu), ("gpu", true, on_gpu)];
-    Ok(cases.iter().flat_map(|case| paths.map(|path| trial((case, path)))).collect())
+    let library = Library::new(file_system()?).with_registry(registry);
+    let suite = selection.find(library.source())?;
+    let bench = Mutex::new(Bench {
+        library,
+        cpu: Renderer::new(&Backend::Cpu.into())?,
+        gpu: None,
+        skips_gpu: backend == "auto" && !on_gpu,
+    });
+    let shared = Arc::new((thread_pool(0)?, bench));
+
+    let mut trials = Vec::new();
+    for case in &suite.cases {
+        for (judge, is_wanted) in [(Judge::CPU, on_cpu), (Judge::GPU, on_gpu)] {
+            let name = test_name(judge.path, &case.name);
+            let (case, shared, journal) = (case.clone(), shared.clone(), journal.clone());
+            let test = move || {
+                let (pool, bench) = &*shared;
+                // One case already keeps every core busy.
+                let bench = &mut *lock(bench);
+                let result = pool.install(|| bench.check(&case, judge));
+                let verdict = verdict(&result);
+                lock(&journal)
+                    .add(result, &case.output_stem(), judge.path)
+                    .map_err(|error| printable(&error.to_string()))?;
+                verdict
+            };
+            trials.push(Trial::test(name, test).with_ignored_flag(!is_wanted));
+        }
+    }
+    for result in suite.strays.iter().map(|stray| stray.result()) {
+        let journal = journal.clone();
+        trials.push(Trial::test(test_name(Judge::CPU.path, &result.name), move || {
+            lock(&journal).add_unchecked(result.clone());
+            verdict(&result)
+        }));
+    }
+    let journal = &mut *lock(journal);
+    journal.tests = trials.iter().filter(|trial| !trial.has_ignored_flag()).map(|trial| trial.name().into()).collect();
+    journal.coverage = suite.coverage;
+    Ok(trials)
+}
+
+fn verdict(result: &CaseResult) -> Result<(), Failed> {
+    result.warnings.iter().for_each(|warning| eprintln!("warning: {}", printable(warning)));
+    if result.status == Status::Passed { Ok(()) } else { Err(explanation(result).into()) }
 }
 
 /// What the tests of one process share.
@@ -66,17 +154,27 @@ struct Bench {
     library: Library,
     cpu: Renderer,
     gpu: Option<Renderer>,
+    /// Whether the GPU's tests are ignored for want of one, which the report then says.
+    skips_gpu: bool,
 }
 
 impl Bench {
-    fn check(&mut self, case: &Case, is_gpu: bool) -> Result<(), Failed> {
+    fn check(&mut self, case: &Case, judge: Judge) -> CaseResult {
+        self.try_check(case, judge.path == Judge::GPU.path)
+            .unwrap_or_else(|error| CaseResult { error: Some(error.to_string()), ..case.result() })
+    }
+
+    fn try_check(&mut self, case: &Case, is_gpu: bool) -> Result<CaseResult, Error> {
         if is_gpu && self.gpu.is_none() {
             self.gpu = Some(Renderer::new(&Backend::Gpu.into())?);
         }
-        let (overrides, out, gpu) = (&Overrides::default(), &output_folder(), self.gpu.as_mut().filter(|_| is_gpu));
-        let result = Checker { library: &self.library, overrides, out, cpu: &mut self.cpu, checks_cpu: !is_gpu, gpu }
-            .check(case)?;
-        result.warnings.iter().for_each(|warning| eprintln!("warning: {}", crate::report::text::printable(warning)));
-        if result.status == Status::Passed { Ok(()) } else { Err(explanation(&result).into()) }
+        let gpu = self.gpu.as_mut().filter(|_| is_gpu);
+        let overrides = &Overrides::default();
+        let mut result =
+            Checker { library: &self.library, overrides, cpu: &mut self.cpu, checks_cpu: !is_gpu, gpu }.check(case)?;
+        if self.skips_gpu && !is_gpu && result.error.is_none() {
+            result.checks.push(Check::new(Judge::GPU.path, Status::Skipped, Some("no hardware GPU was found".into())));
+        }
+        Ok(result)
     }
 }

@@ -2,17 +2,27 @@
 
 mod assertion;
 mod harness;
+mod journal;
 
 use std::path::PathBuf;
 
 pub use assertion::assert_golden;
 pub use harness::{harness, harness_with};
 
+use crate::report::text::printable;
+use crate::report::{CaseResult, DEFAULT_FOLDER};
+use crate::{Error, FileSystem};
+
 fn output_folder() -> PathBuf {
-    std::env::var_os("DIPTYCH_OUT").unwrap_or(crate::report::DEFAULT_FOLDER.into()).into()
+    std::env::var_os("DIPTYCH_OUT").unwrap_or(DEFAULT_FOLDER.into()).into()
+}
+
+fn file_system() -> Result<FileSystem, Error> {
+    let root = std::env::var_os("DIPTYCH_ASSET_ROOT");
+    Ok(root.map(|root| FileSystem::confined_to(root.as_ref())).transpose()?.unwrap_or_default())
 }
 
 /// Why a case failed, a line for each fact.
-fn explanation(result: &crate::report::CaseResult) -> String {
-    Vec::from_iter(result.lines(&output_folder()).iter().map(|line| crate::report::text::printable(line))).join("\n")
+fn explanation(result: &CaseResult) -> String {
+    Vec::from_iter(result.lines(&output_folder()).iter().map(|line| printable(line))).join("\n")
 }

@@ -14,6 +14,8 @@ crate::tests! {
     Nothing prune_removes_only_orphans_and_needs_the_whole_suite,
     Nothing killing_bless_leaves_every_golden_whole,
     Nothing runs_at_once_do_not_corrupt_each_other,
+    Nothing review_goes_on_where_it_stopped,
+    Nothing a_filter_that_selects_nothing_of_a_run_is_an_error,
 }
 
 /// Blessed, and then made brighter.
@@ -24,10 +26,6 @@ fn changed(count: usize) -> Project {
     project
 }
 
-fn statuses(run: &Run) -> Vec<String> {
-    run.json()["cases"].as_array().unwrap().iter().map(|case| case["status"].as_str().unwrap().into()).collect()
-}
-
 fn review_accepts_rejects_and_skips() {
     let project = changed(4);
     project.expect(1, "test --backend cpu");
@@ -35,8 +33,11 @@ fn review_accepts_rejects_and_skips() {
     review.stdin.take().unwrap().write_all(b"what?\nA\r\nr\ns\n").unwrap();
     Run::finish(review, 1, "review").says(&["light.0.intensity was 2, is 3", "1 accepted, 1 rejected, 2 left"]);
     let adopted = project.expect(1, "bless --from diptych-out --json");
-    assert_eq!(statuses(&adopted), ["unchanged", "refused", "updated", "updated"]);
-    assert_eq!(statuses(&project.expect(1, "test --backend cpu --json")), ["passed", "failed", "passed", "passed"]);
+    assert_eq!(adopted.column("status"), ["unchanged", "refused", "updated", "updated"]);
+    assert_eq!(
+        project.expect(1, "test --backend cpu --json").column("status"),
+        ["passed", "failed", "passed", "passed"]
+    );
 }
 
 fn a_run_s_pictures_are_accepted_only_for_the_same_inputs() {
@@ -46,7 +47,7 @@ fn a_run_s_pictures_are_accepted_only_for_the_same_inputs() {
     checkout.replace("1.scene.toml", "= 3", "= 4");
     let before = checkout.read("goldens/1.png");
     let run = checkout.expect(1, &format!("bless --from {} --json", word(&ci.path("diptych-out"))));
-    assert_eq!(statuses(run.says(&["light.0.intensity was 3, is 4"])), ["updated", "refused", "created"]);
+    assert_eq!(run.says(&["light.0.intensity was 3, is 4"]).column("status"), ["updated", "refused", "created"]);
     ci.run("bless");
     assert!(["goldens/0.png", "new/goldens/n.png"].iter().all(|file| checkout.read(file) == ci.read(file)));
     assert!(checkout.read("goldens/1.png") == before);
@@ -107,6 +108,9 @@ fn killing_bless_leaves_every_golden_whole() {
         cut_short += usize::from(exposures(&project, COUNT).len() > 1);
     }
     assert!(cut_short > 0);
+    project.write("goldens/.diptych-killed.tmp", "");
+    project.run("bless");
+    assert_eq!(std::fs::read_dir(project.path("goldens")).unwrap().count(), COUNT);
 }
 
 fn runs_at_once_do_not_corrupt_each_other() {
@@ -121,4 +125,25 @@ fn runs_at_once_do_not_corrupt_each_other() {
     project.expect(1, "report diptych-out --out merged").says(&["30 failed"]);
     let drawn = |index| Golden::read(&project.path(&format!("diptych-out/{index}.actual.png"))).unwrap().unwrap();
     assert!((1..COUNT).all(|index| drawn(index).picture == drawn(0).picture));
+}
+
+fn review_goes_on_where_it_stopped() {
+    let project = changed(3);
+    project.expect(1, "test --backend cpu");
+    let review = |answers: &str| {
+        let mut review = project.start("review");
+        review.stdin.take().unwrap().write_all(answers.as_bytes()).unwrap();
+        Run::finish(review, 1, "review")
+    };
+    review("a\nr\nq\n").says(&["1 accepted, 1 rejected, 1 left"]);
+    let again = review("a\n");
+    again.says(&["[3 of 3]", "2 accepted, 1 rejected, 0 left"]);
+    assert!(!again.stderr.contains("[1 of 3]") && !again.stderr.contains("[2 of 3]"));
+    assert_eq!(project.expect(1, "test --backend cpu --json").column("status"), ["passed", "failed", "passed"]);
+}
+
+fn a_filter_that_selects_nothing_of_a_run_is_an_error() {
+    let project = changed(1);
+    project.expect(1, "test --backend cpu");
+    project.expect(2, "bless --from diptych-out --filter absent").says(&["no case"]);
 }

@@ -1,7 +1,7 @@
 //! What a model, a link or a report can reach, and what of this machine gets into goldens and reports.
 
 use crate::fixture::Gltf;
-use crate::project::{Project, word};
+use crate::project::{BALL, Project, word};
 
 crate::tests! {
     Nothing a_model_s_uris_stay_within_its_checkout,
@@ -9,6 +9,12 @@ crate::tests! {
     Nothing a_submodule_is_part_of_its_checkout,
     #[cfg(unix)]
     Nothing links_stay_within_the_checkout,
+    #[cfg(unix)]
+    Nothing goldens_are_neither_read_nor_written_outside,
+    Nothing a_report_cannot_bless_outside_the_checkout,
+    Nothing a_project_above_the_checkout_does_not_apply,
+    Nothing no_absolute_path_gets_into_a_golden_or_a_report,
+    Nothing a_name_commands_no_runner_and_steers_no_terminal,
 }
 
 const RENDER: &str = "render --size 8x8 --backend cpu -o a.png";
@@ -66,4 +72,78 @@ fn links_stay_within_the_checkout() {
         project.expect(status, &format!("{RENDER} repo/models/m.glb"));
         project.expect(status, &format!("{RENDER} repo/a.scene.toml"));
     }
+}
+
+#[cfg(unix)]
+fn goldens_are_neither_read_nor_written_outside() {
+    let project = Project::new();
+    project.write("repo/.git/HEAD", "");
+    project.write("repo/a.scene.toml", BALL);
+    project.run("render repo/a.scene.toml --backend cpu --exposure 1 -o secret/a.png");
+    let secret = project.read("secret/a.png");
+    project.link("repo/goldens", "../secret");
+    for flags in ["", "--asset-root repo"] {
+        for command in ["test --backend cpu", "bless"] {
+            project.expect(2, &format!("{command} repo {flags}")).says(&["goldens/a.png", "outside the asset root"]);
+        }
+    }
+    assert!(project.read("secret/a.png") == secret && !project.path("diptych-out/repo").exists());
+}
+
+fn a_report_cannot_bless_outside_the_checkout() {
+    let (project, other) = (Project::with_scene(BALL), Project::with_scene(BALL));
+    project.expect(1, "test --backend cpu");
+    let path = other.path("a.scene.toml");
+    project.replace("diptych-out/report.json", r#": "a.scene.toml""#, &format!(": {}", serde_json::json!(path)));
+    project.expect(2, "bless --from diptych-out").says(&["outside the asset root"]);
+    assert!(!other.path("goldens").exists());
+}
+
+fn a_project_above_the_checkout_does_not_apply() {
+    let project = Project::new();
+    project.write("diptych.toml", "image.exposure = 1");
+    project.write("repo/a.scene.toml", BALL);
+    assert_eq!(project.json("info repo/a.scene.toml")["settings"]["image.exposure"], "1");
+    project.write("repo/.git/HEAD", "");
+    assert_eq!(project.json("info repo/a.scene.toml")["settings"]["image.exposure"], "0");
+}
+
+fn no_absolute_path_gets_into_a_golden_or_a_report() {
+    let project = Project::new();
+    ["sky.hdr", "tiles.png"].iter().for_each(|asset| project.copy_asset(asset));
+    let [here, sky, tiles] = ["", "sky.hdr", "tiles.png"].map(|name| project.path(name));
+    project.write("a.scene.toml", format!("environment.file = '{}'\n{BALL}", sky.display()));
+    let [root, tiles] = [&here, &tiles].map(|path| word(path));
+    let flags = format!("--set object.material.base_color_texture={tiles}");
+    project.run(&format!(
+        "bless {root} {flags} --set \"emitter=[{{texture='{}'}}]\"",
+        project.path("tiles.png").display()
+    ));
+    project.run("test --backend cpu");
+    project.expect(1, &format!("test {root} --backend cpu --exposure 1 {flags} --out {root}/out"));
+    project.expect(1, &format!("report {root}/out {root}/out --out {root}/merged"));
+    project.expect(1, &format!("diff {root}/goldens {root}/out --out {root}/compared"));
+    let folder = here.file_name().unwrap().to_str().unwrap();
+    let reports = ["out", "merged", "compared"]
+        .map(|out| ["report.json", "junit.xml", "summary.md", "index.html"].map(|file| format!("{out}/{file}")));
+    for file in reports.as_flattened().iter().map(String::as_str).chain(["goldens/a.png"]) {
+        assert!(!String::from_utf8_lossy(&project.read(file)).contains(folder), "{file}");
+    }
+}
+
+fn a_name_commands_no_runner_and_steers_no_terminal() {
+    const NAME: &str = "##[error]a\u{202E}b\u{2028}c\u{85}[[ATTACHMENT|secret]]";
+    let project = Project::with_scene(&format!("{BALL}name = {}", serde_json::json!(NAME)));
+    project.run("bless");
+    let run = project.expect(1, "test --backend cpu --exposure 1 --json");
+    assert_eq!(run.json()["cases"][0]["verdict"]["owners"][0]["object"], NAME);
+    let refusal = project.expect(2, &format!("test --size '{NAME}' --out none"));
+    let [junit, summary] = ["junit.xml", "summary.md"].map(|file| project.text(&format!("diptych-out/{file}")));
+    for text in [&run.stdout, &run.stderr, &refusal.stderr, &junit, &summary] {
+        assert!(
+            text.contains("error") && !text.contains("##[") && !text.contains(['\u{202E}', '\u{2028}', '\u{85}']),
+            "{text}"
+        );
+    }
+    assert!(!junit.contains("[[ATTACHMENT|secret"));
 }

@@ -114,7 +114,7 @@ fn small_faults_fail(backend: &str) {
             .says(&["light.0.intensity was 1, is 0.99"]);
     }
 
-    let project = Project::with_scene("image = { size = [64, 64], background = [0, 0, 0, 1] }");
+    let project = Project::with_scene("image = { size = [64, 64], background = [0, 0, 0, 1], allow_blank = true }");
     project.run("bless");
     let report =
         project.expect(1, &format!("test --backend {backend} --set image.background=[0,0,0,0.996] --json")).json();
@@ -146,7 +146,7 @@ fn z_fighting_is_warned_of_and_resolved_by_draw_order() {
 
 fn without_a_driver_auto_uses_the_cpu_and_gpu_is_status_3() {
     // Only Vulkan's drivers can be hidden, so elsewhere the adapter is hidden by asking for one that is not there.
-    let project = Project::with_scene("image.size = [8, 8]").without_drivers();
+    let project = Project::with_scene(crate::project::BALL).without_drivers();
     project.run("bless");
     for line in ["render a.scene.toml -o a.png --backend gpu", "test --backend gpu", "test --backend both"] {
         project.expect(3, &format!("{line} {}", if cfg!(target_os = "linux") { "" } else { "--adapter absent" }));

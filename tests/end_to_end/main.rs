@@ -3,6 +3,7 @@
 //! A test that needs a GPU adapter, Chromium, Xvfb or the corpus is reported as ignored without it. With
 //! `DIPTYCH_REQUIRE_GPU` set, a missing adapter is a failure instead.
 
+mod accounting;
 mod approval;
 mod bad_input;
 mod comparing;
@@ -29,6 +30,7 @@ mod post;
 mod probe;
 mod project;
 mod rays;
+mod recall;
 mod refusals;
 mod reports;
 mod repository;
@@ -105,6 +107,8 @@ fn main() -> std::process::ExitCode {
         reports::TESTS,
         confinement::TESTS,
         ownership::TESTS,
+        recall::TESTS,
+        accounting::TESTS,
         repository::TESTS,
         rust_tests::TESTS,
         verdicts::TESTS,

@@ -42,6 +42,12 @@ impl Run {
         self
     }
 
+    /// One field of each case.
+    pub fn column(&self, key: &str) -> Vec<String> {
+        let text = |case: &Value| case[key].as_str().unwrap_or_default().into();
+        self.json()["cases"].as_array().unwrap().iter().map(text).collect()
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in:\n{}", self.stdout))
     }
@@ -154,6 +160,19 @@ impl Project {
         std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         _ = std::fs::remove_file(self.path(name));
         std::os::unix::fs::symlink(target, self.path(name)).unwrap();
+    }
+
+    /// Saves a golden again without its record, as a PNG optimiser would.
+    pub fn strip(&self, golden: &str) {
+        image::open(self.path(golden)).unwrap().save(self.path(golden)).unwrap();
+    }
+
+    /// Changes the record of a golden.
+    pub fn edit_record(&self, golden: &str, edit: impl FnOnce(&mut golden::Record)) {
+        let golden::Golden { picture, record, .. } = golden::Golden::read(&self.path(golden)).unwrap().unwrap();
+        let mut record = record.unwrap();
+        edit(&mut record);
+        golden::Golden::write(&self.path(golden), &picture, &record).unwrap();
     }
 
     pub fn remove(&self, name: &str) {

@@ -12,6 +12,8 @@ crate::tests! {
     Nothing a_hostile_name_stays_text_in_xml_and_markdown,
     Browser the_page_shows_a_failure_in_every_way,
     Browser the_page_holds_a_thousand_cases,
+    Nothing shards_of_different_runs_are_not_merged,
+    Nothing junit_has_what_jenkins_and_gitlab_read,
 }
 
 pub const BROWSER: &str = "chromium";
@@ -31,9 +33,13 @@ fn four_shards_merged_equal_one_run() {
     project.expect(1, "report 3 1 4 2 --out merged").says(&["7 passed, 3 failed"]);
     let files = |folder: &str| {
         let entries = walkdir::WalkDir::new(project.path(folder)).sort_by_file_name().into_iter().map(Result::unwrap);
+        // The others hold times.
+        let is_steady = |name: &str| !name.starts_with('.') && name != "junit.xml";
+        let entries = entries.filter(|entry| is_steady(entry.file_name().to_str().unwrap()));
         Vec::from_iter(entries.map(|entry| std::fs::read(entry.path()).ok()))
     };
     assert!(files("whole") == files("merged"));
+    assert_eq!(project.text("merged/junit.xml").matches("<testcase").count(), 10);
 }
 
 fn one_suite_from_two_machines_keeps_both_results() {
@@ -120,4 +126,43 @@ fn the_page_holds_a_thousand_cases() {
     project.expect(1, "test --backend cpu --exposure 1");
     assert!(project.path("diptych-out/a@999.actual.png.js").exists(), "every picture is in the page itself");
     assert_eq!(in_browser(&project, "lastCase"), json!({ "rows": 1000, "title": "a.scene.toml@999", "width": 80 }));
+}
+
+fn shards_of_different_runs_are_not_merged() {
+    let project = Project::with_balls(4);
+    project.run("bless");
+    project.run("test --backend cpu --shard 1/2 --out 1");
+    for flags in ["--filter 1", "0.scene.toml 1.scene.toml", "--set image.time=0"] {
+        project.run(&format!("test --backend cpu --shard 2/2 --out 2 {flags}"));
+        project.expect(2, "report 1 2").says(&["is not among the folders", "another suite"]);
+    }
+    project.run("test --backend cpu --shard 2/2 --out 2");
+    project.expect(2, "report 1 2 1").says(&["shard 2/2"]);
+    project.run("report 1 2 --out 1").says(&["4 passed"]);
+
+    project.replace("1.scene.toml", "= 2", "= 3");
+    project.expect(1, "test --backend cpu --shard 2/2 --out 3");
+    project.run("test --backend cpu --shard 1/2 --out 4");
+    project.expect(2, "report 2 4");
+}
+
+fn junit_has_what_jenkins_and_gitlab_read() {
+    let scene = format!(
+        "{}[[variant]]\nname = 'v'",
+        crate::project::BALL.replace("{ intensity = 2 }", "{}, { kind = 'point', shadows = true }")
+    );
+    let project = Project::with_scene(&scene);
+    project.run("bless");
+    project.expect(1, "test --backend cpu --exposure 1 --filter @v").says(&["1 warning"]);
+    assert!(project.text("diptych-out/summary.md").contains("light 1 casts no shadows"));
+    let xml = project.text("diptych-out/junit.xml");
+    let document = roxmltree::Document::parse(&xml).unwrap();
+    let node = |name: &str| document.descendants().find(|node| node.has_tag_name(name)).unwrap();
+    assert_eq!(node("testcase").attribute("file"), Some("a.scene.toml"));
+    assert!(node("testcase").attribute("time").unwrap().parse::<f64>().is_ok());
+    assert!(node("system-out").text().unwrap().starts_with("[[ATTACHMENT|diptych-out/a@v.diff.png]]"));
+    assert!(node("system-err").text().unwrap().contains("light 1 casts no shadows"));
+
+    project.run("test --backend cpu --shard 3/3");
+    assert!(["<testcase", "<skipped"].iter().all(|tag| project.text("diptych-out/junit.xml").contains(tag)));
 }

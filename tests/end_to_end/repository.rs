@@ -11,6 +11,8 @@ crate::tests! {
     Nothing bad_variants_and_projects_name_their_line,
     Nothing sensitivity_lists_what_no_case_would_catch,
     Nothing a_fault_in_the_project_s_variant_names_the_project,
+    Nothing a_variant_may_be_named_in_any_script,
+    Nothing a_variant_turns_a_model_before_its_own_camera,
 }
 
 fn column<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
@@ -125,4 +127,31 @@ fn a_fault_in_the_project_s_variant_names_the_project() {
         project.write("diptych.toml", format!("[[variant]]\nname = 'v'\n{fault}"));
         project.expect(2, "bless").says(&["diptych.toml:3: as applied to a.scene.toml", cause]);
     }
+}
+
+fn a_variant_may_be_named_in_any_script() {
+    let names = ["रात्रि", "cafe\u{301}", &"夜".repeat(64)];
+    let variants = String::from_iter(names.map(|name| format!("[[variant]]\nname = '{name}'\n")));
+    let project = Project::with_scene(&format!("{BALL}{variants}"));
+    assert_eq!(project.json("bless")["written"], 4);
+    assert!(project.path("goldens/a@caf\u{e9}.png").exists());
+    for typed in ["caf\u{e9}", "cafe\u{301}"] {
+        assert_eq!(
+            project.expect(1, &format!("test --backend cpu --exposure 1 --json a.scene.toml@{typed}")).json()["failed"],
+            1
+        );
+    }
+}
+
+fn a_variant_turns_a_model_before_its_own_camera() {
+    let project = Project::with_scene(
+        "image.size = [40, 40]\n[[object]]\nmodel = 'm.gltf'\n[[variant]]\nname = 'turned'\nobject.rotation = [0, 0, 180]",
+    );
+    let mut gltf = crate::fixture::Gltf::quad();
+    gltf.json["cameras"] = json!([{ "type": "perspective", "perspective": { "yfov": 0.8, "znear": 0.1 } }]);
+    gltf.json["nodes"] = json!([{ "mesh": 0 }, { "camera": 0, "translation": [0, 0, 3] }]);
+    gltf.json["scenes"][0]["nodes"] = json!([0, 1]);
+    gltf.write(&project);
+    let upside_down = image::imageops::rotate180(&project.render("a.scene.toml --samples 1"));
+    crate::project::assert_alike(&project.render("a.scene.toml@turned --samples 1"), &upside_down, "the variant");
 }

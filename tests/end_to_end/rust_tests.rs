@@ -9,6 +9,8 @@ use crate::project::{Project, Run};
 crate::tests! {
     Nothing the_assertion_fails_without_a_golden_and_blesses_only_when_told,
     Nothing the_harness_makes_each_case_a_test,
+    Nothing the_harness_s_partitions_leave_reports_that_merge,
+    Nothing the_harness_fails_when_it_cannot_run_the_test_that_is_asked_for,
 }
 
 const ROLE: &str = "DIPTYCH_TEST_ROLE";
@@ -48,4 +50,37 @@ fn the_harness_makes_each_case_a_test() {
     assert_eq!(ignored, "gpu::0.scene.toml: test\ngpu::1.scene.toml: test\n");
     play(&project, 0, &variables, "--exact cpu::0.scene.toml --nocapture").prints(&["1 passed"]);
     play(&Project::new(), PANIC, &variables, "").prints(&["no case was found"]);
+}
+
+fn the_harness_s_partitions_leave_reports_that_merge() {
+    let project = Project::with_balls(3);
+    project.run("bless");
+    project.replace("1.scene.toml", "= 2", "= 3");
+    let nextest = |status, run: &str, case: usize| {
+        let variables =
+            [(ROLE, "harness"), ("DIPTYCH_BACKEND", "cpu"), ("DIPTYCH_OUT", &run[..1]), ("NEXTEST_RUN_ID", run)];
+        play(&project, status, &variables, &format!("--exact cpu::{case}.scene.toml --nocapture"));
+    };
+    nextest(0, "a", 0);
+    nextest(PANIC, "a", 1);
+    project.expect(2, "report a").says(&["cpu::2.scene.toml"]);
+    nextest(0, "b", 2);
+    project.expect(1, "report a b").says(&["2 passed, 1 failed"]);
+    assert_eq!(project.json("bless --from diptych-out")["written"], 1);
+    nextest(0, "a again", 0);
+    project.expect(2, "report a b").says(&["cpu::1.scene.toml"]);
+}
+
+fn the_harness_fails_when_it_cannot_run_the_test_that_is_asked_for() {
+    let project = Project::with_balls(2);
+    project.run("bless");
+    let variables = [(ROLE, "harness"), ("DIPTYCH_BACKEND", "cpu")];
+    play(&project, 0, &variables, "--exact a_test_of_another_target");
+    play(&project, PANIC, &variables, "--exact gpu::0.scene.toml").prints(&["cannot be run"]);
+    project.remove("1.scene.toml");
+    play(&project, PANIC, &variables, "--exact cpu::1.scene.toml").prints(&["is not there any more"]);
+    play(&project, PANIC, &variables, "").prints(&["cpu::goldens/1.png", "1 passed; 1 failed"]);
+    project.write("diptych.toml", "nonsense");
+    play(&project, PANIC, &variables, "--exact cpu::0.scene.toml").prints(&["diptych.toml:1"]);
+    project.expect(2, "report diptych-out --out merged").says(&["1 error"]);
 }

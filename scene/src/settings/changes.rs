@@ -37,13 +37,14 @@ impl Settings {
         let reread = self.document.iter().filter(|(name, _)| !LONG.contains(&name.as_str()) || touches(name));
         let tables = reread.map(|(name, node)| (name.clone(), Node::clone(node))).collect();
         let mut root = Node { value: Value::Table(tables), line: None };
-        changes.iter().try_for_each(|change| root.apply(change))?;
+        changes.iter().try_for_each(|change| root.apply(change).map(drop))?;
         let mut fresh = Self::read(&root, self.hash, &[])?;
         for (name, node) in &self.document {
             fresh.document.entry(name.clone()).or_insert_with(|| node.clone());
         }
         Ok(Self {
             given: self.given.clone(),
+            overridden: self.overridden.clone(),
             project: self.project.clone(),
             objects: self.objects.clone(),
             emitters: self.emitters.clone(),

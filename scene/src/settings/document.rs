@@ -111,7 +111,8 @@ impl Node {
         Self { value, line }
     }
 
-    pub fn apply(&mut self, change: &Override) -> Result<(), Problem> {
+    /// Like [`Node::set`], for a value that is still text.
+    pub fn apply(&mut self, change: &Override) -> Result<String, Problem> {
         // A shell strips the quotes from `image.tonemap="aces"`, so what is not TOML is text.
         let value = DeValue::parse(&change.value).map_or_else(
             |_| Self { value: Value::Text(change.value.clone()), line: None },
@@ -120,18 +121,21 @@ impl Node {
         self.set(&change.key, value)
     }
 
-    /// Replaces the node at a dotted key.
-    pub fn set(&mut self, spelt: &str, value: Self) -> Result<(), Problem> {
-        let (key, line) = (spelt.replace('[', ".").replace(']', ""), value.line);
+    /// Replaces the node at a dotted key. Returns what that displaces, spelt out: nothing if the key was not set.
+    pub fn set(&mut self, spelt: &str, value: Self) -> Result<String, Problem> {
+        let key = spelt.replace('[', ".").replace(']', "");
+        let line = value.line;
         let failed = |cause: String| Problem(line, invalid!("cannot override `{spelt}`: {cause}"));
-        *self.descend(&key).map_err(failed)? = value;
+        let mut displaced = std::mem::replace(self.descend(&key).map_err(failed)?, value).flattened();
         if let Some((table, _)) = key.split_once('.')
-            && let Some((_, displaced)) = ALTERNATIVES.iter().find(|(name, _)| *name == key)
-            && let Value::Table(entries) = &mut self.descend(table).map_err(failed)?.value
+            && let Some((_, rivals)) = ALTERNATIVES.iter().find(|(name, _)| *name == key)
         {
-            entries.retain(|name, _| !displaced.contains(&name.as_str()));
+            let table = self.descend(table).map_err(failed)?;
+            displaced
+                .extend(rivals.iter().filter_map(|&name| Some((name.into(), table.take(name)?.value.to_string()))));
         }
-        Ok(())
+        let spell = |(key, value): (String, String)| if key.is_empty() { value } else { format!("{key} = {value}") };
+        Ok(Vec::from_iter(displaced.into_iter().map(spell)).join(", "))
     }
 
     /// Sets each value of a table that lies at `key`, and keeps those that it does not name.
@@ -143,7 +147,7 @@ impl Node {
             Value::Table(_) => {
                 self.descend(key).map(drop).map_err(|cause| Problem(value.line, invalid!("`{key}`: {cause}")))
             }
-            _ => self.set(key, value),
+            _ => self.set(key, value).map(drop),
         }
     }
 
@@ -158,6 +162,11 @@ impl Node {
                 .and_modify(|node| node.inherit(&format!("{prefix}{name}."), default))
                 .or_insert_with(|| default.clone());
         }
+    }
+
+    /// An entry of a table.
+    pub fn get(&self, name: &str) -> Option<&Self> {
+        if let Value::Table(entries) = &self.value { entries.get(name) } else { None }
     }
 
     /// Removes an entry of a table.

@@ -3,7 +3,9 @@
 mod changes;
 mod copies;
 mod document;
+mod file;
 mod objects;
+mod overrides;
 mod parameters;
 mod post;
 mod project;
@@ -16,15 +18,14 @@ mod tables;
 mod variants;
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::Arc;
-
-use serde::{Deserialize, Serialize};
 
 pub(crate) use copies::Lod;
 use document::Node;
 pub(crate) use document::{Problem, SourceLine};
+pub use file::SceneFile;
 pub(crate) use objects::{Content, ObjectSettings};
+pub use overrides::{Override, is_path_key};
 pub(crate) use parameters::{Configured, Parameters};
 pub(crate) use post::{Looks, VolumeSettings};
 pub use project::Project;
@@ -35,40 +36,16 @@ pub(crate) use tables::{
     CameraSettings, CullingSettings, EnvironmentSettings, EnvironmentSource, LightSettings, ShadowSettings,
 };
 pub use tables::{Exposure, ImageSettings, VIEWS};
+pub use variants::normalized;
 
+use crate::Framing;
 use crate::error::{Fault, SceneError, invalid};
-use crate::limits;
-use crate::source::{self, AssetId, AssetSource};
-use crate::{Framing, is_model};
-
-/// A value for a key of the scene file. Numbers, `bool`s and glam's vectors all print as TOML values.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Override {
-    /// A dotted key, such as `image.samples` or `light.0.intensity`.
-    pub key: String,
-    /// A TOML value; anything else is taken as text.
-    pub value: String,
-}
-
-impl Override {
-    /// Sets `key` to a TOML value.
-    pub fn new(key: &str, value: impl fmt::Display) -> Self {
-        Self { key: key.trim().into(), value: value.to_string().trim().into() }
-    }
-
-    /// Sets `key` to text, whatever it looks like.
-    pub fn text(key: &str, text: &str) -> Self {
-        Self::new(key, toml::Value::from(text))
-    }
-}
+use crate::source::AssetId;
 
 /// What a scene is loaded with besides its file. Each field overrules those before it.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct LoadOptions {
-    /// Defaults for what the file leaves out.
-    #[doc(hidden)]
-    pub project: Option<Project>,
     /// Used where a camera would be fitted.
     pub framing: Option<Framing>,
     /// The name of one of the scene's `[[variant]]` tables.
@@ -120,6 +97,8 @@ pub struct Settings {
     pub image: ImageSettings,
     /// Every value that it was loaded with, and the picture's main defaults, by dotted key.
     pub given: Arc<BTreeMap<String, String>>,
+    /// For the key of each override, what it took the place of.
+    pub overridden: Arc<BTreeMap<String, String>>,
     /// The tables that can still be changed.
     document: BTreeMap<String, Arc<Node>>,
     /// Of what the file itself says, however it is spelt.
@@ -140,81 +119,7 @@ pub struct Settings {
     pub(crate) effects: Parameters,
 }
 
-fn text<'a>(file: &AssetId, bytes: &'a [u8]) -> Result<&'a str, SceneError> {
-    limits::check(bytes.len(), limits::SCENE_FILE_BYTES, "bytes").map_err(|fault| fault.in_file(file))?;
-    str::from_utf8(bytes).map_err(|error| invalid!("it must be UTF-8 text: {error}").in_file(file))
-}
-
-/// A scene before a variant and overrides are applied.
-struct Draft {
-    root: Node,
-    variants: Vec<variants::Variant>,
-    hash: u128,
-}
-
-impl Draft {
-    fn open(source: &dyn AssetSource, id: &AssetId, project: Option<&Project>) -> Result<Self, SceneError> {
-        let root =
-            if is_model(id) { Ok(Node::empty_table()) } else { Node::parse(text(id, &source::read(source, id)?)?) };
-        root.and_then(|root| Self::new(id, root, project)).map_err(|problem| problem.in_file(id))
-    }
-
-    fn new(id: &AssetId, mut root: Node, project: Option<&Project>) -> Result<Self, Problem> {
-        // One variant's edit is no change to the others.
-        let mut own = root.flattened();
-        own.retain(|key, _| !key.starts_with("variant."));
-        project.iter().for_each(|project| root.inherit("", &project.defaults));
-        if is_model(id) {
-            let (name, mut studio) =
-                (id.as_path().file_name().unwrap_or_default().to_string_lossy(), Node::empty_table());
-            studio.apply(&Override::text("object.model", &name))?;
-            studio.apply(&Override::text("environment.preset", "studio"))?;
-            root.inherit("", &studio);
-        }
-        Ok(Self { variants: variants::take(&mut root)?, root, hash: source::hash(format!("{own:?}").as_bytes()) })
-    }
-
-    fn finish(mut self, options: &LoadOptions) -> Result<Settings, Problem> {
-        if let Some(name) = &options.variant {
-            let names = self.variants.iter().map(|variant| variant.name.as_str());
-            let index =
-                Selector::Name(name.clone()).find("[[variant]]", names).map_err(|fault| Problem(None, fault))?;
-            self.variants.swap_remove(index).apply(&mut self.root)?;
-        }
-        options.overrides.iter().try_for_each(|change| self.root.apply(change))?;
-        if let Some(nested) = self.root.take("variant") {
-            return Err(Problem(
-                nested.line,
-                invalid!("`variant` cannot be overridden; choose one as in FILE@NAME, or set `object.variant`"),
-            ));
-        }
-        Settings::read(&self.root, self.hash, &["variant"])
-    }
-}
-
-/// The names of the `[[variant]]` tables of a scene file or a model.
-pub fn variant_names(
-    source: &dyn AssetSource,
-    id: &AssetId,
-    project: Option<&Project>,
-) -> Result<Vec<String>, SceneError> {
-    Ok(Draft::open(source, id, project)?.variants.into_iter().map(|variant| variant.name).collect())
-}
-
 impl Settings {
-    /// Reads a scene file, or makes the scene that a model is drawn in when it is given by itself.
-    pub fn load(source: &dyn AssetSource, id: &AssetId, options: &LoadOptions) -> Result<Self, SceneError> {
-        let project = options.project.as_ref().map(|project| project.file.clone());
-        let settings = Draft::open(source, id, options.project.as_ref())?.finish(options);
-        Ok(Self { project: project.clone(), ..settings.map_err(|problem| problem.in_case(id, project.as_ref()))? })
-    }
-
-    /// Those of a scene file that has just these keys.
-    pub(crate) fn of_keys(id: &AssetId, keys: &[Override]) -> Result<Self, SceneError> {
-        let draft = Draft { root: Node::empty_table(), variants: Vec::new(), hash: 0 };
-        draft.finish(&keys.to_vec().into()).map_err(|problem| problem.in_file(id))
-    }
-
     /// Those of a scene with one object, which has these keys. `time` is the scene's.
     pub(crate) fn of_object<'a>(
         id: &AssetId,
@@ -223,6 +128,7 @@ impl Settings {
         let mut root = Node::empty_table();
         let applied = keys.into_iter().try_for_each(|Override { key, value }| {
             root.apply(&Override::new(&format!("{}.{key}", if key == "time" { "image" } else { "object" }), value))
+                .map(drop)
         });
         applied.and_then(|()| Self::read(&root, 0, &[])).map_err(|problem| problem.in_file(id))
     }
@@ -255,6 +161,7 @@ impl Settings {
                 texts: table.tables("text", Text::read)?,
                 effects: table.deferred("effect"),
                 given: given.into(),
+                overridden: Arc::default(),
                 document: changes::changeable(root),
                 hash,
                 project: None,

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DQuat, DVec3};
 
 use super::copies::{Copies, Lod};
-use super::document::{Problem, SourceLine};
+use super::document::{Node, Problem, SourceLine, Value};
 use super::reader::{Table, list, number};
 use super::tables::{ANGLE, LENGTH, PLACE, STRENGTH, UNIT};
 use super::{Parameters, Selector};
@@ -30,6 +30,8 @@ pub struct ObjectSettings {
     pub transform: DAffine3,
     /// It applies to each copy, and not to where they lie.
     pub scale: DAffine3,
+    /// From its model's cameras to itself. That is its scale, unless a variant has moved it from under them.
+    pub camera_mount: DAffine3,
     pub copies: Copies,
     pub lod: Lod,
     pub cull_distance: Option<f64>,
@@ -51,6 +53,7 @@ impl ObjectSettings {
             content: Content::Shape(Shape::Sphere),
             transform: placement(table)?,
             scale: scale(table)?,
+            camera_mount: DAffine3::IDENTITY,
             copies: Copies::read(table)?,
             lod: table.optional("lod", Lod::read)?.unwrap_or(Lod::NONE),
             cull_distance: table.number("cull_distance", LENGTH)?,
@@ -70,7 +73,21 @@ impl ObjectSettings {
             (Some(_), Some(_)) => return Err(table.problem("shape", "cannot go with `model`")),
             (None, None) => return Err(table.problem("model", "or `shape` must be given")),
         };
-        Ok(Self { content, ..object })
+        Ok(Self { content, camera_mount: object.scale, ..object })
+    }
+}
+
+/// Leaves each model's cameras where the scene has them without a variant, which could else never show another side.
+pub fn keep_cameras_in_place(objects: &mut [ObjectSettings], scene: &Node) {
+    let Some(Node { value: Value::List(originals), .. }) = scene.get("object") else { return };
+    for (object, original) in objects.iter_mut().zip(originals).filter(|(object, _)| object.content.model().is_some()) {
+        let Ok(original) = Table::read("object", Some(original), ObjectSettings::read) else { continue };
+        if original.content.model() != object.content.model() {
+            continue;
+        }
+        let is_moved = original.transform != object.transform;
+        let way_back = if is_moved { object.transform.inverse() * original.transform } else { DAffine3::IDENTITY };
+        object.camera_mount = way_back * original.scale;
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::Settings;
 use super::document::{Node, Problem, SourceLine, Value};
-use super::{Settings, variants};
+use super::variants::Variants;
 use crate::error::{SceneError, invalid};
 use crate::source::AssetId;
 
@@ -18,9 +19,9 @@ pub struct Project {
 }
 
 impl Project {
-    /// Reads one, for a case that lies so many folders below it.
-    pub fn parse(file: &AssetId, bytes: &[u8], depth: usize) -> Result<Self, SceneError> {
-        let mut project = Self::read(file, super::text(file, bytes)?).map_err(|problem| problem.in_file(file))?;
+    /// Reads one, for a case from whose folder `way_up` leads to its own.
+    pub fn parse(file: &AssetId, bytes: &[u8], way_up: &str) -> Result<Self, SceneError> {
+        let mut project = Self::read(file, super::file::text(file, bytes)?).map_err(|problem| problem.in_file(file))?;
         project.defaults.visit("", &|key, node| {
             if let Some(SourceLine::Own(line)) = node.line {
                 node.line = Some(SourceLine::Project(line));
@@ -29,7 +30,7 @@ impl Project {
                 && ["file", "font", "texture"].contains(&key.rsplit('.').next().unwrap_or(key))
                 && Path::new(path).is_relative()
             {
-                path.insert_str(0, &"../".repeat(depth));
+                path.insert_str(0, way_up);
             }
         });
         Ok(project)
@@ -45,7 +46,7 @@ impl Project {
             ));
         }
         let mut scene = defaults.clone();
-        variants::take(&mut scene)?;
+        Variants::take(&mut scene)?;
         Settings::read(&scene, 0, &["models", "variant"])?;
         Ok(Self { models, file: file.clone(), defaults })
     }

@@ -29,6 +29,8 @@ pub fn direction(table: &mut Table, key: &'static str) -> Read<DVec3> {
 /// How bright the picture is made before tone mapping.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Exposure {
+    /// None is given, which is like 0 stops.
+    Unset,
     /// Light is multiplied by two to this power.
     Stops(f64),
     /// Metered from a small draft of the picture.
@@ -51,6 +53,8 @@ pub struct ImageSettings {
     pub tonemap: Tonemap,
     /// What the picture is encoded for.
     pub display: Display,
+    /// Whether a picture that shows nothing may be a golden.
+    pub allow_blank: bool,
     pub(crate) fade: f64,
     pub(crate) background: [f64; 4],
     /// The moment of the animations.
@@ -136,10 +140,11 @@ impl ImageSettings {
         Ok(Self {
             size: size.unwrap_or([1280, 720]),
             samples: table.choice("samples", &[("1", 1), ("4", 4), ("16", 16)])?.unwrap_or(4),
-            exposure: exposure.unwrap_or(Exposure::Stops(0.0)),
+            exposure: exposure.unwrap_or(Exposure::Unset),
             view: view(table)?,
             tonemap: table.choice("tonemap", &TONEMAPS)?.unwrap_or_default(),
             display: table.choice("display", &DISPLAYS)?.unwrap_or_default(),
+            allow_blank: table.flag("allow_blank")?.unwrap_or(false),
             fade: table.number("fade", UNIT)?.unwrap_or(0.0),
             background: table.color("background", STRENGTH)?.unwrap_or([0.0, 0.0, 0.0, 1.0]),
             time: table.number("time", PLACE)?.unwrap_or(0.0),

@@ -14,7 +14,7 @@ mod sprites;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 
 pub use alteration::Alteration;
 pub(crate) use body::{Posture, Primitive, Vertices};
@@ -27,7 +27,7 @@ use crate::camera::{Camera, Framing, Spread, Viewpoint};
 use crate::environment::EnvironmentMap;
 use crate::error::SceneError;
 use crate::library::Library;
-use crate::settings::{Configured, LoadOptions, Looks, Override, Settings};
+use crate::settings::{Configured, LoadOptions, Looks, Override, SceneFile, Settings};
 use crate::source::AssetId;
 use crate::text::Lettering;
 
@@ -65,13 +65,30 @@ pub fn is_model(id: &AssetId) -> bool {
 impl Scene {
     /// Loads a scene file, or a `.gltf` or `.glb` in the default scene.
     pub fn load(library: &Library, id: &AssetId, options: &LoadOptions) -> Result<Self, SceneError> {
-        Loader { library, id, settings: &Settings::load(library.source(), id, options)? }.load(options.framing)
+        let file = SceneFile::open(library.source(), id, None)?;
+        Self::with_settings(
+            library,
+            id,
+            &file.settings(options.variant.as_deref(), &options.overrides)?,
+            options.framing,
+        )
+    }
+
+    /// Loads the assets of a scene whose file has been read.
+    #[doc(hidden)]
+    pub fn with_settings(
+        library: &Library,
+        id: &AssetId,
+        settings: &Settings,
+        framing: Option<Framing>,
+    ) -> Result<Self, SceneError> {
+        Loader { library, id, settings }.load(framing)
     }
 
     /// A scene that has no file, but only these keys. Their paths start from the source's root.
     pub fn new(library: &Library, keys: &[Override]) -> Result<Self, SceneError> {
         let id = &AssetId::new("scene");
-        Loader { library, id, settings: &Settings::of_keys(id, keys)? }.load(None)
+        Self::with_settings(library, id, &SceneFile::empty(id).settings(None, keys)?, None)
     }
 
     /// The picture's width and height.
@@ -97,6 +114,15 @@ impl Scene {
     /// Where the camera was put, if it was fitted to the scene.
     pub fn framing(&self) -> Option<Framing> {
         self.camera.framing
+    }
+
+    /// Whether its camera was fitted to other contents or another shape of picture, and now leaves something out.
+    #[doc(hidden)]
+    pub fn is_cropped(&self) -> bool {
+        let [width, height] = self.size().map(f64::from);
+        let bounds = self.contents.bounds();
+        let is_seen = |corner: &DVec3| self.camera.sees(*corner, width / height);
+        self.camera.framing.is_some() && !bounds.is_empty() && !bounds.corners().iter().all(is_seen)
     }
 
     /// The object and the material of a draw, for messages.

@@ -68,7 +68,7 @@ impl Body {
         for (camera, node) in cameras.collect::<std::collections::BTreeSet<_>>() {
             placer.body.cameras.push(ModelCamera {
                 names: [model.cameras[camera].0.clone(), model.nodes[node].name.clone()],
-                transform: object.scale * placer.transforms[node],
+                transform: object.camera_mount * placer.transforms[node],
                 lens: pose.lenses[camera].checked().map_err(|fault| fault.within(format!("camera {camera}")))?,
             });
         }

@@ -1,0 +1,96 @@
+//! A scene file that has been parsed, from which each of its variants is then made.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::document::{Node, Problem};
+use super::objects::keep_cameras_in_place;
+use super::variants::Variants;
+use super::{Override, Project, Settings};
+use crate::error::{SceneError, invalid};
+use crate::source::{self, AssetId, AssetSource};
+use crate::{is_model, limits};
+
+/// A scene before a variant and overrides are applied.
+#[derive(Debug)]
+pub struct SceneFile {
+    id: AssetId,
+    project: Option<AssetId>,
+    root: Node,
+    variants: Variants,
+    hash: u128,
+}
+
+impl SceneFile {
+    /// Reads a scene file, or makes the scene that a model is drawn in when it is given by itself.
+    pub fn open(source: &dyn AssetSource, id: &AssetId, project: Option<&Project>) -> Result<Self, SceneError> {
+        let root =
+            if is_model(id) { Ok(Node::empty_table()) } else { Node::parse(text(id, &source::read(source, id)?)?) };
+        root.and_then(|root| Self::new(id, root, project)).map_err(|problem| problem.in_file(id))
+    }
+
+    /// One with nothing in it.
+    pub(crate) fn empty(id: &AssetId) -> Self {
+        Self { id: id.clone(), project: None, root: Node::empty_table(), variants: Variants::default(), hash: 0 }
+    }
+
+    fn new(id: &AssetId, mut root: Node, project: Option<&Project>) -> Result<Self, Problem> {
+        // One variant's edit is no change to the others.
+        let mut own = root.flattened();
+        own.retain(|key, _| !key.starts_with("variant."));
+        project.iter().for_each(|project| root.inherit("", &project.defaults));
+        if is_model(id) {
+            let name = id.as_path().file_name().unwrap_or_default().to_string_lossy();
+            let mut studio = Node::empty_table();
+            studio.apply(&Override::text("object.model", &name))?;
+            studio.apply(&Override::text("environment.preset", "studio"))?;
+            root.inherit("", &studio);
+        }
+        Ok(Self {
+            id: id.clone(),
+            project: project.map(|project| project.file.clone()),
+            variants: Variants::take(&mut root)?,
+            root,
+            hash: source::hash(format!("{own:?}").as_bytes()),
+        })
+    }
+
+    /// The names of its `[[variant]]` tables.
+    pub fn variant_names(&self) -> impl Iterator<Item = &str> {
+        self.variants.names()
+    }
+
+    /// Of what the file itself says, however it is spelt, apart from its variants.
+    pub fn hash(&self) -> u128 {
+        self.hash
+    }
+
+    /// Its settings in a variant, with overrides applied in order.
+    pub fn settings(&self, variant: Option<&str>, overrides: &[Override]) -> Result<Settings, SceneError> {
+        self.read(variant, overrides).map_err(|problem| problem.in_case(&self.id, self.project.as_ref()))
+    }
+
+    fn read(&self, variant: Option<&str>, overrides: &[Override]) -> Result<Settings, Problem> {
+        let mut root = self.root.clone();
+        variant.iter().try_for_each(|name| self.variants.apply(name, &mut root))?;
+        let mut overridden = BTreeMap::new();
+        for change in overrides {
+            let displaced = root.apply(change)?;
+            overridden.entry(change.key.clone()).or_insert(displaced);
+        }
+        if let Some(nested) = root.take("variant") {
+            let fault = invalid!("`variant` cannot be overridden; choose one as in FILE@NAME, or set `object.variant`");
+            return Err(Problem(nested.line, fault));
+        }
+        let mut settings = Settings::read(&root, self.hash, &["variant"])?;
+        if variant.is_some() {
+            keep_cameras_in_place(Arc::make_mut(&mut settings.objects), &self.root);
+        }
+        Ok(Settings { project: self.project.clone(), overridden: overridden.into(), ..settings })
+    }
+}
+
+pub(super) fn text<'a>(file: &AssetId, bytes: &'a [u8]) -> Result<&'a str, SceneError> {
+    limits::check(bytes.len(), limits::SCENE_FILE_BYTES, "bytes").map_err(|fault| fault.in_file(file))?;
+    str::from_utf8(bytes).map_err(|error| invalid!("it must be UTF-8 text: {error}").in_file(file))
+}

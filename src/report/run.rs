@@ -1,0 +1,95 @@
+//! What a whole run found, as `--json` and `report.json` have it.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::{CaseResult, Status};
+use crate::RENDER_REVISION;
+use crate::suite::Shard;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Report {
+    pub pass: bool,
+    pub revision: u32,
+    pub passed: usize,
+    pub failed: usize,
+    pub errors: usize,
+    pub skipped_checks: usize,
+    pub shard: Option<Shard>,
+    /// A hash that is the same for all shards of one run.
+    #[serde(default)]
+    pub suite: Option<String>,
+    /// The tests of a Rust harness that have no result here, as those of another partition.
+    #[serde(default)]
+    pub not_run: BTreeSet<String>,
+    #[serde(flatten)]
+    pub coverage: Coverage,
+    pub cases: Vec<CaseResult>,
+}
+
+/// What the search for cases came upon and did not test.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Coverage {
+    /// The models that no case draws.
+    pub uncovered_models: Vec<String>,
+    /// Those that a project's patterns leave out.
+    pub excluded_models: Vec<String>,
+    /// The pictures in `goldens` folders that `bless` did not put there: copies, and goldens of other tests.
+    pub unowned_pictures: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Coverage {
+    /// Adds what another run has and this one lacks.
+    pub fn include(&mut self, other: &Self) {
+        let lists = [
+            (&mut self.uncovered_models, &other.uncovered_models),
+            (&mut self.excluded_models, &other.excluded_models),
+            (&mut self.unowned_pictures, &other.unowned_pictures),
+            (&mut self.warnings, &other.warnings),
+        ];
+        for (own, others) in lists {
+            let known = BTreeSet::from_iter(own.clone());
+            own.extend(others.iter().filter(|&item| !known.contains(item)).cloned());
+        }
+    }
+}
+
+impl Report {
+    pub fn new(mut cases: Vec<CaseResult>) -> Self {
+        cases.sort_by(|a, b| a.name.cmp(&b.name));
+        let count = |status| cases.iter().filter(|case| case.status == status).count();
+        let passed = count(Status::Passed);
+        let errors = count(Status::Error);
+        let checks = cases.iter().flat_map(|case| &case.checks);
+        Self {
+            pass: passed == cases.len(),
+            revision: RENDER_REVISION,
+            passed,
+            failed: cases.len() - passed - errors,
+            errors,
+            skipped_checks: checks.filter(|check| check.status == Status::Skipped).count(),
+            shard: None,
+            suite: None,
+            not_run: BTreeSet::new(),
+            coverage: Coverage::default(),
+            cases,
+        }
+    }
+
+    /// Errors, then missing goldens, then failures, then upgrades, then what passed.
+    pub fn worst_first(&self) -> Vec<&CaseResult> {
+        let mut cases = Vec::from_iter(&self.cases);
+        cases.sort_by_key(|case| std::cmp::Reverse(case.status));
+        cases
+    }
+
+    /// The run's own, and then each case's. Cases that share a model share its warnings, which are given once.
+    pub fn warnings(&self) -> Vec<&str> {
+        let mut seen = BTreeSet::new();
+        let all = self.coverage.warnings.iter().chain(self.cases.iter().flat_map(|case| &case.warnings));
+        all.map(String::as_str).filter(|&warning| seen.insert(warning)).collect()
+    }
+}

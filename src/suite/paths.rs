@@ -1,0 +1,47 @@
+//! Spelling paths so that goldens and reports do not depend on where the checkout lies.
+
+use std::path::{Path, PathBuf};
+
+use crate::Error;
+
+pub fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+pub fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+pub fn name_of(file: &Path) -> String {
+    file.file_name().unwrap_or_default().to_string_lossy().into()
+}
+
+pub fn real(path: &Path) -> Result<PathBuf, Error> {
+    path.canonicalize().map_err(|error| golden::FileError::Read(path.into(), error).into())
+}
+
+/// Where a file lies, wherever the links to its folder lead. It may itself be a link, or be missing.
+pub fn place_of(file: &Path) -> Result<PathBuf, Error> {
+    Ok(real(folder_of(file))?.join(file.file_name().unwrap_or_default()))
+}
+
+/// The path to `file` from the folder of `input`, with `/` between its parts.
+pub fn path_from(input: &Path, file: &Path) -> String {
+    // Folders are resolved because `..` leads out of where a link points, not of where it lies.
+    let real_folder = |path: &Path| {
+        let folder = std::path::absolute(path).ok()?.parent()?.to_owned();
+        Some(folder.canonicalize().unwrap_or(folder))
+    };
+    let relative = || Some(pathdiff::diff_paths(real_folder(file)?, real_folder(input)?)?.join(file.file_name()?));
+    with_slashes(&relative().unwrap_or(file.into()))
+}
+
+/// An absolute path as one from the working folder. Any other stays as it is.
+pub fn from_here(path: &Path) -> PathBuf {
+    let relative = || {
+        let target = if path.is_dir() { real(path) } else { place_of(path) };
+        let way = pathdiff::diff_paths(target.ok()?, real(".".as_ref()).ok()?)?;
+        Some(if way.as_os_str().is_empty() { ".".into() } else { way })
+    };
+    path.is_absolute().then(relative).flatten().unwrap_or(path.into())
+}

@@ -1,0 +1,158 @@
+//! Loading a case as its golden stores it.
+//!
+//! A golden keeps the overrides that it was blessed with, and the camera and the exposure that were fitted to it. None
+//! of those may hide an edit: where the scene has since changed what one stands for, the scene wins.
+
+use std::path::Path;
+
+use golden::Record;
+use scene::settings::{Exposure, SceneFile, Settings, is_path_key};
+use shared_math::tonemap::Display;
+
+use super::paths::{name_of, path_from};
+use super::{Case, Overrides, portable};
+use crate::{Error, Framing, Library, Override, RENDER_REVISION, Renderer, Scene, exposure};
+
+pub const CROPPED: &str = "the stored camera leaves part of the scene out; `diptych bless --reframe` fits it again";
+const TARGET: &str = "camera.target";
+const EXPOSURE: &str = "image.exposure";
+
+/// A case's scene, and what a golden of it would record.
+pub struct Loaded {
+    pub scene: Scene,
+    pub record: Record,
+}
+
+impl Case {
+    /// Like [`Case::load_as_given`], for its golden. A PNG holds no floats, so extended range is encoded as PQ.
+    pub fn load(&self, library: &Library, stored: Option<&Record>, overrides: &Overrides) -> Result<Loaded, Error> {
+        let mut loaded = self.load_as_given(library, stored, overrides)?;
+        if loaded.scene.settings.image.display == Display::Extended {
+            loaded.scene.settings.image.display = Display::Pq;
+        }
+        Ok(loaded)
+    }
+
+    /// Loads the case with what its golden stores, and then `overrides`.
+    pub fn load_as_given(
+        &self,
+        library: &Library,
+        stored: Option<&Record>,
+        overrides: &Overrides,
+    ) -> Result<Loaded, Error> {
+        let nothing = Record::default();
+        let stored = stored.unwrap_or(&nothing);
+        let file = self.open(library.source())?;
+        let (settings, overrides) = self.settings(&file, stored, overrides.for_input(&self.input))?;
+
+        let has_lost_target = stored.settings.contains_key(TARGET) && !settings.given.contains_key(TARGET);
+        let framing = stored.camera.filter(|_| !has_lost_target).map(|[position, target]| Framing { position, target });
+        let scene = Scene::with_settings(library, &self.id(), &settings, framing)?;
+        let mut loaded = Loaded { record: self.record(&scene, overrides), scene };
+        let is_metered = !matches!(settings.image.exposure, Exposure::Stops(_));
+        if let Some(stops) =
+            stored.exposure.filter(|_| is_metered && stored.settings.get(EXPOSURE) == settings.given.get(EXPOSURE))
+        {
+            loaded.expose(stops);
+        }
+        Ok(loaded)
+    }
+
+    /// The settings, and the overrides in them: the stored ones that still stand, and then the fresh ones.
+    fn settings(
+        &self,
+        file: &SceneFile,
+        stored: &Record,
+        fresh: Vec<Override>,
+    ) -> Result<(Settings, Vec<Override>), Error> {
+        let is_fresh = |key: &str| fresh.iter().any(|newer| newer.key == key);
+        let kept =
+            stored.overrides.iter().filter(|[key, _]| !is_fresh(key)).map(|[key, value]| Override::new(key, value));
+        let mut overrides = Vec::from_iter(kept.chain(fresh.iter().cloned()));
+        let settings = file.settings(self.variant_name(), &overrides)?;
+
+        let count = overrides.len();
+        overrides.retain(|change| is_fresh(&change.key) || !self.is_edited(&change.key, stored, file, &settings));
+        let settings =
+            if overrides.len() == count { settings } else { file.settings(self.variant_name(), &overrides)? };
+        Ok((settings, overrides))
+    }
+
+    /// Whether the scene's own value of an overridden key is not the one that it had when it was blessed.
+    fn is_edited(&self, key: &str, stored: &Record, file: &SceneFile, settings: &Settings) -> bool {
+        let now = self.overridden(key, settings);
+        if let Some(then) = stored.overridden.get(key) {
+            return *then != now;
+        }
+        // A record of revision 1 does not say. But if its file has changed and no setting shows it, this is where.
+        let has_changed = stored.inputs.get(&name_of(&self.input)).is_some_and(|hash| *hash != spell_hash(file.hash()));
+        has_changed && !scene::is_model(&self.id()) && !now.is_empty() && stored.settings == *settings.given
+    }
+
+    fn overridden(&self, key: &str, settings: &Settings) -> String {
+        let value = settings.overridden.get(key).map_or("", String::as_str);
+        portable(&self.input, &Override::new(key, value)).value
+    }
+
+    fn record(&self, scene: &Scene, overrides: Vec<Override>) -> Record {
+        let settings = &scene.settings;
+        let inputs = scene.inputs.iter().map(|(id, hash)| (path_from(&self.input, id.as_path()), spell_hash(*hash)));
+        let mut record = Record::default();
+        record.revision = RENDER_REVISION;
+        record.variant = self.variant_name().map(Into::into);
+        record.settings = (*settings.given).clone();
+        record.overridden =
+            settings.overridden.keys().map(|key| (key.clone(), self.overridden(key, settings))).collect();
+        record.overrides = overrides.into_iter().map(|change| [change.key, change.value]).collect();
+        record.camera = scene.framing().map(|framing| [framing.position, framing.target]);
+        record.inputs = inputs.collect();
+        portable_record(&self.input, &mut record);
+        record
+    }
+}
+
+impl Loaded {
+    /// Whether a golden was blessed from this very scene by this revision, which then found it fit to be one.
+    pub fn is_as_blessed(&self, stored: Option<&Record>) -> bool {
+        stored == Some(&self.record)
+    }
+
+    /// Meters the scene if its golden needs that, and stores no exposure yet.
+    pub fn meter(&mut self, cpu: &mut Renderer) -> Result<(), Error> {
+        exposure::for_golden(cpu, &self.scene)?.into_iter().for_each(|stops| self.expose(stops));
+        Ok(())
+    }
+
+    fn expose(&mut self, stops: f64) {
+        self.scene.settings.image.exposure = Exposure::Stops(stops);
+        self.record.exposure = Some(stops);
+    }
+
+    /// Whether the golden's camera is kept, but no longer holds all of the scene.
+    pub fn is_cropped(&self, stored: Option<&Record>) -> bool {
+        stored.is_some_and(|stored| stored.camera == self.record.camera) && self.scene.is_cropped()
+    }
+
+    /// What was fitted to the scene as it is now, and not taken from the golden. The scene may have changed without
+    /// its picture showing it.
+    pub fn fitted_anew(&self, stored: Option<&Record>) -> Option<&'static str> {
+        let Record { camera, exposure, .. } = self.record;
+        if camera.is_some() && camera != stored.and_then(|stored| stored.camera) {
+            return Some("camera");
+        }
+        (exposure.is_some() && exposure != stored.and_then(|stored| stored.exposure)).then_some("exposure")
+    }
+}
+
+/// Spells each absolute path of a record from the folder of `input`.
+pub fn portable_record(input: &Path, record: &mut Record) {
+    let settings = record.settings.iter_mut().filter(|(key, _)| is_path_key(key));
+    let overrides = record.overrides.iter_mut().map(|[key, value]| (&*key, value));
+    for (key, value) in settings.chain(overrides) {
+        *value = portable(input, &Override::new(key, &value)).value;
+    }
+}
+
+fn spell_hash(hash: u128) -> String {
+    format!("{hash:032x}")
+}

@@ -1,0 +1,107 @@
+//! From the paths, the filter and the shard of a command line to a suite.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use scene::settings::normalized;
+use serde::{Deserialize, Serialize};
+
+use super::discovery::Search;
+use super::strays::Stray;
+use super::{Case, from_here};
+use crate::report::Coverage;
+use crate::{AssetId, AssetSource, Error};
+
+/// Which cases a command is about.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Selection {
+    /// Scene files, models, FILE@VARIANT, or folders to search [default: .]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Only the cases whose names contain this
+    #[arg(long, value_name = "TEXT")]
+    pub filter: Option<String>,
+    /// Only the Kth of N equal parts of the cases, counted from 1
+    #[arg(long, value_name = "K/N")]
+    pub shard: Option<Shard>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    pub index: usize,
+    pub count: usize,
+}
+
+impl std::str::FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let shard = text
+            .split_once('/')
+            .and_then(|(index, count)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? }));
+        shard
+            .filter(|shard| (1..=shard.count).contains(&shard.index))
+            .ok_or("expected K/N with K from 1 to N, such as 2/4")
+    }
+}
+
+pub struct Suite {
+    /// Each once, in order of their names.
+    pub cases: Vec<Case>,
+    pub strays: Vec<Stray>,
+    /// Of the whole folders, whatever the filter and the shard.
+    pub coverage: Coverage,
+    /// What every shard of it has in common: the filter, and the name and the scene file of each case.
+    pub identity: String,
+}
+
+impl Selection {
+    pub fn find(&self, source: &dyn AssetSource) -> Result<Suite, Error> {
+        let paths = if self.paths.is_empty() { &[".".into()] } else { &self.paths[..] };
+        let mut search = Search::new(source);
+        for path in paths {
+            source.admit(&AssetId::new(path)).map_err(|error| golden::FileError::Read(path.into(), error))?;
+            search.add(&from_here(path))?;
+        }
+        let mut suite = search.finish()?;
+        refuse_collisions(&suite.cases)?;
+        suite.cases.retain(|case| self.accepts(&case.name));
+        suite.strays.retain(|stray| self.accepts(&stray.name));
+        if let Some(filter) = self.filter.as_ref().filter(|_| suite.cases.is_empty() && suite.strays.is_empty()) {
+            return Err(Error::Usage(format!("no case was found whose name contains \"{filter}\"")));
+        }
+        let identify = |case: &Case| (case.name.clone(), case.open(source).ok().map(|file| file.hash()));
+        suite.identity = format!("{:?} {:?}", self.filter, Vec::from_iter(suite.cases.iter().map(identify)));
+        if let Some(shard) = self.shard {
+            suite.cases = shard.part_of(suite.cases);
+            suite.strays = shard.part_of(suite.strays);
+        }
+        Ok(suite)
+    }
+
+    /// Whether the filter lets a name through.
+    pub fn accepts(&self, name: &str) -> bool {
+        self.filter.as_ref().is_none_or(|filter| normalized(name).contains(&normalized(filter)))
+    }
+}
+
+impl Shard {
+    fn part_of<T>(self, all: Vec<T>) -> Vec<T> {
+        all.into_iter().skip(self.index - 1).step_by(self.count).collect()
+    }
+}
+
+/// Names that differ only by letter case are one file on Windows and macOS.
+fn refuse_collisions(cases: &[Case]) -> Result<(), Error> {
+    let mut owners = HashMap::new();
+    for case in cases {
+        if let Some(other) = owners.insert(case.output_stem().to_lowercase(), case) {
+            let (first, second, golden) = (other.spelling(), case.spelling(), case.golden());
+            return Err(Error::Usage(format!(
+                "the goldens of {first} and {second} would collide at {}; rename one",
+                golden.display()
+            )));
+        }
+    }
+    Ok(())
+}

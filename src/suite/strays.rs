@@ -1,0 +1,79 @@
+//! What is in a suite's folders but is no case: goldens whose cases are gone, and links that cannot be followed.
+
+use std::path::{Path, PathBuf};
+
+use golden::{FileError, Record};
+
+use super::case::{command_on, marker_of, stem_of};
+use super::paths::{folder_of, with_slashes};
+use crate::report::{CaseResult, Status};
+use crate::{AssetId, Error};
+
+/// It fails a run, which would else pass without having checked it.
+#[derive(Clone)]
+pub struct Stray {
+    /// Like a case's.
+    pub name: String,
+    pub path: PathBuf,
+    /// [`Status::Orphaned`] for a golden, and else [`Status::Error`].
+    pub status: Status,
+    pub reason: String,
+}
+
+impl Stray {
+    pub fn result(&self) -> CaseResult {
+        let path = with_slashes(&self.path);
+        let prune = || command_on("bless --prune", &with_slashes(folder_of(folder_of(&self.path))));
+        CaseResult {
+            status: self.status,
+            error: Some(self.message()),
+            next: (self.status == Status::Orphaned).then(prune),
+            ..CaseResult::new(&self.name, &path, &path)
+        }
+    }
+
+    pub fn message(&self) -> String {
+        format!("{}: {}", with_slashes(&self.path), self.reason)
+    }
+
+    /// Removes an orphaned golden.
+    pub fn prune(&self) -> Result<(), Error> {
+        std::fs::remove_file(&self.path).map_err(|error| FileError::Write(self.path.clone(), error))?;
+        _ = std::fs::remove_file(marker_of(&self.path));
+        Ok(())
+    }
+}
+
+/// The case that a golden was blessed from.
+pub struct Origin {
+    pub input: PathBuf,
+    pub variant: Option<String>,
+}
+
+impl Origin {
+    /// `None` unless the golden still has the name that `bless` gave it. Under any other it is someone's copy.
+    pub fn of(golden: &Path, record: &Record) -> Option<Self> {
+        let name = golden.file_name()?.to_str()?.strip_suffix(".png")?;
+        let is_case = |input: &&String| {
+            !input.contains('/') && (stem_of(input) != *input || scene::is_model(&AssetId::new(input)))
+        };
+        record.inputs.keys().filter(is_case).find_map(|input| {
+            let variant = match name.strip_prefix(stem_of(input))? {
+                "" => None,
+                suffix => Some(suffix.strip_prefix('@')?),
+            };
+            let is_own = match variant {
+                // A record of revision 1 does not name its variant.
+                Some(_) if record.revision < 2 => !extends_another_variant(golden, name),
+                _ => variant == record.variant.as_deref(),
+            };
+            is_own.then(|| Self { input: folder_of(golden).with_file_name(input), variant: variant.map(Into::into) })
+        })
+    }
+}
+
+/// As `a@night copy` does `a@night`.
+fn extends_another_variant(golden: &Path, name: &str) -> bool {
+    let mut shorter = name.char_indices().map(|(end, _)| &name[..end]).filter(|start| start.contains('@'));
+    shorter.any(|start| golden.with_file_name(format!("{start}.png")).exists())
+}
