@@ -12,7 +12,9 @@ pub const OUTPUT_SIDE: u64 = 16_384;
 pub const IMAGE_SIDE: u64 = 16_384;
 /// Bytes in one decoded image, mips apart.
 pub const IMAGE_BYTES: u64 = 2 << 30;
-/// Layers times faces in a Basis Universal image.
+/// Bytes in all the levels, layers, channels and frames of an image file that is being compared.
+pub const CONTENTS_BYTES: u64 = 4 << 30;
+/// Layers times faces in a Basis Universal image; also the layers, channels or frames of a file that is being compared.
 pub const IMAGE_LAYERS: u64 = 6 * 2048;
 /// Bytes in all of a model's decoded images together, and again in all of its meshes.
 pub const MODEL_BYTES: u64 = 6 << 30;

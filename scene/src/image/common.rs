@@ -4,6 +4,7 @@ use std::io::Cursor;
 
 use image::codecs::{hdr::HdrDecoder, png::PngDecoder, tga::TgaDecoder, webp::WebPDecoder};
 use image::{ColorType, DynamicImage, ImageDecoder, ImageResult};
+use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 
 use super::{Depth, Image};
@@ -42,16 +43,21 @@ pub fn radiance(bytes: &[u8]) -> Result<Image, Fault> {
 
 /// The crate's SIMD back ends are compiled out, so that every machine decodes to the same bytes.
 pub fn jpeg(bytes: &[u8]) -> Result<Image, Fault> {
-    let damaged = |error| Fault::damaged("JPEG", error);
-    let options = DecoderOptions::default().set_strict_mode(true).set_max_width(usize::MAX).set_max_height(usize::MAX);
-    let mut decoder =
-        zune_jpeg::JpegDecoder::new_with_options(ZCursor::new(bytes), options.jpeg_set_out_colorspace(ColorSpace::RGB));
-    decoder.decode_headers().map_err(damaged)?;
+    let mut decoder = jpeg_headers(bytes)?;
     let (width, height) = decoder.dimensions().unwrap_or_default();
     let mut image = Image::blank("JPEG", [width as u64, height as u64], Depth::Bytes)?;
-    decoder.decode_into(packed_end(&mut image, 3)).map_err(damaged)?;
+    decoder.decode_into(packed_end(&mut image, 3)).map_err(|error| Fault::damaged("JPEG", error))?;
     spread::<u8>(&mut image, u8::MAX);
     Ok(image)
+}
+
+/// A decoder that has read the headers.
+pub fn jpeg_headers(bytes: &[u8]) -> Result<JpegDecoder<ZCursor<&[u8]>>, Fault> {
+    let options = DecoderOptions::default().set_strict_mode(true).set_max_width(usize::MAX).set_max_height(usize::MAX);
+    let mut decoder =
+        JpegDecoder::new_with_options(ZCursor::new(bytes), options.jpeg_set_out_colorspace(ColorSpace::RGB));
+    decoder.decode_headers().map_err(|error| Fault::damaged("JPEG", error))?;
+    Ok(decoder)
 }
 
 fn decode(format: &'static str, decoder: ImageResult<impl ImageDecoder>) -> Result<Image, Fault> {

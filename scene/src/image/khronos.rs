@@ -7,88 +7,136 @@ use dds::Format as Texels;
 use ktx2::{Format, Reader, SupercompressionScheme, TransferFunction};
 use shared_math::number::Word;
 
-use super::surfaces::Stack;
+use super::surfaces::{Stack, Surface};
 use super::{Depth, Image, check_size, mips};
 use crate::error::{Fault, invalid};
 use crate::limits;
 
 const CONTAINER: &str = "KTX2";
 
+pub type Ktx2<'a> = Reader<&'a [u8]>;
+
 pub fn decode(bytes: &[u8]) -> Result<Image, Fault> {
-    let reader = Reader::new(bytes).map_err(|error| Fault::damaged(CONTAINER, error))?;
-    let header = reader.header();
+    let file = parse(bytes)?;
+    let (stack, mut source) = Source::open(&file)?;
+    let mut image = stack.decode(|surface| source.read(0, surface))?;
+    arrange(&mut image, &file);
+    if file.is_alpha_premultiplied() == Some(true) {
+        image.warnings.push("its alpha is premultiplied, and is read as straight".into());
+    }
+    Ok(image)
+}
+
+pub fn parse(bytes: &[u8]) -> Result<Ktx2<'_>, Fault> {
+    let file = Reader::new(bytes).map_err(|error| Fault::damaged(CONTAINER, error))?;
+    let header = file.header();
     if header.pixel_depth > 1 {
         return Err(Fault::Unsupported("a volume texture".into()));
     }
     if ![1, 6].contains(&header.face_count) {
         return Err(invalid!("it has {} faces, not 1 or 6", header.face_count));
     }
-    let mut stack = Stack {
-        container: CONTAINER,
-        size: [header.pixel_width, header.pixel_height.max(1)],
-        format: Texels::R8G8B8A8_UNORM,
-        levels: header.level_count,
-        cube: header.face_count == 6,
-        layers: header.layer_count,
-        tagged_srgb: reader.transfer_function().map(|transfer| transfer == TransferFunction::SRGB),
-    };
-    check_size(stack.size.map(u64::from), Depth::Bytes)?;
-    let mut image = match header.format.filter(|&format| format != Format::ASTC_4x4_SFLOAT_BLOCK) {
-        None => transcode(bytes, &reader, stack)?,
-        Some(format) => {
-            stack.format = texels(format)?;
-            unpack(&reader, &stack)?
-        }
-    };
-    let value =
-        |wanted: &str| reader.key_value_data().find(|(key, _)| *key == wanted).map_or(&[][..], |(_, value)| value);
-    let is_opaque = matches!(header.format, Some(Format::BC1_RGB_UNORM_BLOCK | Format::BC1_RGB_SRGB_BLOCK));
-    let mut blocks = image.blocks.take();
-    if is_opaque {
-        swizzle(&mut image, b"rgb1");
-        blocks.iter_mut().for_each(|blocks| blocks.flags |= shared_math::texture::flags::OPAQUE);
-    }
-    let is_usual = |key: &str, usual: &[u8]| value(key).is_empty() || value(key).starts_with(usual);
-    image.blocks = blocks.filter(|_| is_usual("KTXswizzle", b"rgba") && is_usual("KTXorientation", b"rd"));
-    // Basis stores luminance and alpha where this swizzle would fetch them to, so they are already in place.
-    if header.format.is_some() || !value("KTXswizzle").starts_with(b"rrrg") {
-        swizzle(&mut image, value("KTXswizzle"));
-    }
-    orient(&mut image, value("KTXorientation"));
-    if reader.is_alpha_premultiplied() == Some(true) {
-        image.warnings.push("its alpha is premultiplied, and is read as straight".into());
-    }
-    Ok(image)
+    Ok(file)
 }
 
-fn unpack(reader: &Reader<&[u8]>, stack: &Stack) -> Result<Image, Fault> {
-    let mut stream: Box<dyn Read> = Box::new(std::io::empty());
-    let mut levels = reader.levels();
-    // Each level is its own stream. Only as much of it is inflated as the first layer needs.
-    stack.decode(|surface| {
-        if surface.face == 0 {
-            let data = levels.next().ok_or_else(|| invalid!("level {} is missing", surface.level))?.data;
-            stream = match reader.header().supercompression_scheme {
-                None => Box::new(data),
-                Some(SupercompressionScheme::ZLIB) => Box::new(flate2::bufread::ZlibDecoder::new(data)),
-                Some(SupercompressionScheme::Zstandard) => Box::new(
-                    ruzstd::decoding::StreamingDecoder::new(data).map_err(|error| Fault::damaged(CONTAINER, error))?,
-                ),
-                Some(other) => {
-                    return Err(Fault::Unsupported(format!("the supercompression {other:?} with this format")));
-                }
-            };
+/// The value of a key; empty if the file has none.
+pub fn metadata<'a>(file: &'a Ktx2, key: &str) -> &'a [u8] {
+    file.key_value_data().find(|(found, _)| *found == key).map_or(&[], |(_, value)| value)
+}
+
+/// Applies the file's swizzle and orientation.
+pub fn arrange(image: &mut Image, file: &Ktx2) {
+    let format = file.header().format;
+    let mut blocks = image.blocks.take();
+    if matches!(format, Some(Format::BC1_RGB_UNORM_BLOCK | Format::BC1_RGB_SRGB_BLOCK)) {
+        swizzle(image, b"rgb1");
+        blocks.iter_mut().for_each(|blocks| blocks.flags |= shared_math::texture::flags::OPAQUE);
+    }
+    let channels = metadata(file, "KTXswizzle");
+    let directions = metadata(file, "KTXorientation");
+    let is_usual = |value: &[u8], usual: &[u8]| value.is_empty() || value.starts_with(usual);
+    image.blocks = blocks.filter(|_| is_usual(channels, b"rgba") && is_usual(directions, b"rd"));
+    // Basis stores luminance and alpha where this swizzle would fetch them to, so they are already in place.
+    if format.is_some() || !channels.starts_with(b"rrrg") {
+        swizzle(image, channels);
+    }
+    orient(image, directions);
+}
+
+/// Where surfaces' texels come from.
+pub enum Source<'a> {
+    /// `rest` is what is left of the level that is being read.
+    Stored {
+        file: &'a Ktx2<'a>,
+        rest: Box<dyn Read + 'a>,
+    },
+    Basis {
+        transcoder: Box<Transcoder<'a>>,
+        target: TargetFormat,
+    },
+}
+
+impl<'a> Source<'a> {
+    pub fn open(file: &'a Ktx2<'a>) -> Result<(Stack, Self), Fault> {
+        let header = file.header();
+        let stack = Stack {
+            container: CONTAINER,
+            size: [header.pixel_width, header.pixel_height.max(1)],
+            format: Texels::R8G8B8A8_UNORM,
+            levels: header.level_count,
+            cube: header.face_count == 6,
+            layers: header.layer_count,
+            tagged_srgb: file.transfer_function().map(|transfer| transfer == TransferFunction::SRGB),
+        };
+        check_size(stack.size.map(u64::from), Depth::Bytes)?;
+        if let Some(format) = header.format.filter(|&format| format != Format::ASTC_4x4_SFLOAT_BLOCK) {
+            let source = Self::Stored { file, rest: Box::new(std::io::empty()) };
+            return Ok((Stack { format: texels(format)?, ..stack }, source));
         }
-        surface.read(&mut stream)
+        check_basis_limits(file, &stack)?;
+        let transcoder = Box::new(Transcoder::new(file.data()).map_err(damaged_basis)?);
+        if transcoder.supports(TargetFormat::Rgba32) {
+            return Ok((stack, Self::Basis { transcoder, target: TargetFormat::Rgba32 }));
+        }
+        let source = Self::Basis { transcoder, target: TargetFormat::RgbaHalf };
+        Ok((Stack { format: Texels::R16G16B16A16_FLOAT, ..stack }, source))
+    }
+
+    /// Fills a surface of a layer. Within a level, layers and faces must be read in order; those after the last one that
+    /// is read are never inflated.
+    pub fn read(&mut self, layer: u32, surface: Surface) -> Result<(), Fault> {
+        match self {
+            Self::Stored { file, rest } => {
+                if layer == 0 && surface.face == 0 {
+                    *rest = inflate(file, surface.level)?;
+                }
+                surface.read(rest)
+            }
+            Self::Basis { transcoder, target } => {
+                let texels = transcoder.transcode_image(surface.level, layer, surface.face, *target, DecodeFlags::NONE);
+                surface.read(&mut &texels.map_err(damaged_basis)?[..])
+            }
+        }
+    }
+}
+
+fn inflate<'a>(file: &'a Ktx2, level: u32) -> Result<Box<dyn Read + 'a>, Fault> {
+    let data = file.levels().nth(level as usize).ok_or_else(|| invalid!("level {level} is missing"))?.data;
+    Ok(match file.header().supercompression_scheme {
+        None => Box::new(data),
+        Some(SupercompressionScheme::ZLIB) => Box::new(flate2::bufread::ZlibDecoder::new(data)),
+        Some(SupercompressionScheme::Zstandard) => {
+            Box::new(ruzstd::decoding::StreamingDecoder::new(data).map_err(|error| Fault::damaged(CONTAINER, error))?)
+        }
+        Some(other) => return Err(Fault::Unsupported(format!("the supercompression {other:?} with this format"))),
     })
 }
 
-fn transcode(bytes: &[u8], reader: &Reader<&[u8]>, mut stack: Stack) -> Result<Image, Fault> {
-    let damaged = |error: basisu::Error| Fault::damaged("Basis Universal", format!("{error:?}"));
+fn check_basis_limits(file: &Ktx2, stack: &Stack) -> Result<(), Fault> {
     // The transcoder inflates whole levels, and none takes more than a byte for each texel of its padded blocks.
-    let surfaces = u64::from(stack.layers.max(1)) * if stack.cube { 6 } else { 1 };
+    let surfaces = u64::from(stack.layers.max(1)) * u64::from(stack.faces());
     let largest = stack.size.iter().map(|&side| u64::from(side) + 12).product::<u64>().saturating_mul(surfaces);
-    for level in reader.levels() {
+    for level in file.levels() {
         limits::check(
             level.uncompressed_byte_length,
             largest.min(limits::IMAGE_BYTES),
@@ -97,18 +145,12 @@ fn transcode(bytes: &[u8], reader: &Reader<&[u8]>, mut stack: Stack) -> Result<I
     }
     limits::check(surfaces, limits::IMAGE_LAYERS, "layers and faces")?;
     // A few hundred bytes of ETC1S that claim a huge size would otherwise be transcoded to a gigabyte.
-    let claimed = 4 * u64::from(stack.size[0]) * u64::from(stack.size[1]) * if stack.cube { 6 } else { 1 };
-    limits::check(claimed, limits::expanded(bytes.len()), "bytes of texels from a file this small")?;
-    let transcoder = Transcoder::new(bytes).map_err(damaged)?;
-    let mut target = TargetFormat::Rgba32;
-    if !transcoder.supports(target) {
-        (target, stack.format) = (TargetFormat::RgbaHalf, Texels::R16G16B16A16_FLOAT);
-    }
-    stack.decode(|surface| {
-        let texels =
-            transcoder.transcode_image(surface.level, 0, surface.face, target, DecodeFlags::NONE).map_err(damaged)?;
-        surface.read(&mut &texels[..])
-    })
+    let claimed = 4 * u64::from(stack.size[0]) * u64::from(stack.size[1]) * u64::from(stack.faces());
+    limits::check(claimed, limits::expanded(file.data().len()), "bytes of texels from a file this small")
+}
+
+fn damaged_basis(error: basisu::Error) -> Fault {
+    Fault::damaged("Basis Universal", format!("{error:?}"))
 }
 
 fn texels(format: Format) -> Result<Texels, Fault> {

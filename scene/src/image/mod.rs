@@ -1,6 +1,8 @@
-//! Decoding image files, whatever they are for. The content decides the format, not the name.
+//! Decoding image files, whatever they are for.
 
+mod codec;
 mod common;
+mod contents;
 mod direct_draw;
 mod khronos;
 mod mips;
@@ -9,13 +11,16 @@ mod surfaces;
 
 use shared_math::number::Word;
 
+pub use codec::has_image_extension;
+pub use contents::{Contents, Plane, Tags, Texels};
 pub(crate) use mips::{MipChain, Usage};
 pub(crate) use surfaces::Blocks;
 pub use surfaces::Compression;
 
-use crate::error::{Fault, SceneError, guarded, invalid};
+use crate::error::{Fault, SceneError, invalid};
 use crate::limits;
 use crate::source::{self, AssetId, AssetSource};
+use codec::Codec;
 
 /// How an image's texels are stored. Each has four channels, with straight alpha.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,38 +73,12 @@ impl Image {
     }
 
     pub(crate) fn decode_file(id: &AssetId, bytes: &[u8]) -> Result<Self, SceneError> {
-        // TGA alone has no signature.
-        let is_tga = id.as_path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tga"));
-        let image = if is_tga && Self::decoder(bytes).is_none() {
-            guarded("TGA", || common::tga(bytes))
-        } else {
-            Self::decode(bytes)
-        };
-        image.map_err(|fault| fault.in_file(id))
+        Codec::of_file(id, bytes).and_then(|codec| codec.image(bytes)).map_err(|fault| fault.in_file(id))
     }
 
     /// Decodes a file's bytes.
     pub fn decode(bytes: &[u8]) -> Result<Self, Fault> {
-        let unknown =
-            || invalid!("not an image in a known format (PNG, JPEG, WebP, TGA, Radiance HDR, OpenEXR, KTX2, DDS)");
-        let (format, decode) = Self::decoder(bytes).ok_or_else(unknown)?;
-        guarded(format, || decode(bytes))
-    }
-
-    fn decoder(bytes: &[u8]) -> Option<(&'static str, Decoder)> {
-        const SIGNATURES: [(&[u8], &str, Decoder); 7] = [
-            (b"\x89PNG", "PNG", common::png),
-            (b"\xFF\xD8\xFF", "JPEG", common::jpeg),
-            (b"RIFF", "WebP", common::webp),
-            (b"#?", "Radiance HDR", common::radiance),
-            (b"v/1\x01", "OpenEXR", openexr::decode),
-            (b"\xABKTX 20", "KTX2", khronos::decode),
-            (b"DDS ", "DDS", direct_draw::decode),
-        ];
-        SIGNATURES
-            .iter()
-            .find(|(signature, ..)| bytes.starts_with(signature))
-            .map(|&(_, format, decode)| (format, decode))
+        Codec::of_bytes(bytes)?.image(bytes)
     }
 
     /// A black, transparent image, if its size is within the limits.
@@ -151,8 +130,6 @@ impl Image {
         bytemuck::cast_slice_mut(&mut self.words)
     }
 }
-
-type Decoder = fn(&[u8]) -> Result<Image, Fault>;
 
 fn check_size(size: [u64; 2], depth: Depth) -> Result<(), Fault> {
     if size.contains(&0) {

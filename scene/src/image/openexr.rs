@@ -2,8 +2,8 @@
 
 use std::io::Cursor;
 
-use exr::meta::MetaData;
-use exr::prelude::{AnyChannels, FlatSamples, ReadChannels, ReadLayers, read};
+use exr::meta::{Headers, MetaData};
+use exr::prelude::{AnyChannels, ReadChannels, ReadLayers, read};
 
 use super::{Depth, Image, check_size};
 use crate::error::{Fault, invalid};
@@ -12,17 +12,7 @@ use crate::limits;
 const FORMAT: &str = "OpenEXR";
 
 pub fn decode(bytes: &[u8]) -> Result<Image, Fault> {
-    let damaged = |error| Fault::damaged(FORMAT, error);
-    let mut total = 0;
-    for header in &MetaData::read_from_buffered(bytes, false).map_err(damaged)?.headers {
-        let size = [header.layer_size.0 as u64, header.layer_size.1 as u64];
-        check_size(size, Depth::Floats)?;
-        total += size[0] * size[1] * header.channels.bytes_per_pixel as u64;
-    }
-    limits::check(total, limits::IMAGE_BYTES, "bytes of channels")?;
-    // The reader fills every channel before it looks at the data.
-    limits::check(total, limits::expanded(bytes.len()), "bytes of channels from a file this small")?;
-
+    headers(bytes)?;
     let reader = read().no_deep_data().largest_resolution_level().all_channels().all_layers().all_attributes();
     let layers = reader.non_parallel().from_buffered(Cursor::new(bytes)).map_err(damaged)?.layer_data;
     let Some((layer, sources)) = layers.iter().find_map(|layer| Some((layer, color_channels(&layer.channel_data)?)))
@@ -45,8 +35,30 @@ pub fn decode(bytes: &[u8]) -> Result<Image, Fault> {
     Ok(image)
 }
 
+/// Each part's header, if the parts are within the limits.
+pub fn headers(bytes: &[u8]) -> Result<Headers, Fault> {
+    let headers = MetaData::read_from_buffered(bytes, false).map_err(damaged)?.headers;
+    let mut total = 0;
+    for header in &headers {
+        let size = [header.layer_size.0 as u64, header.layer_size.1 as u64];
+        check_size(size, Depth::Floats)?;
+        total += size[0] * size[1] * header.channels.bytes_per_pixel as u64;
+    }
+    limits::check(total, limits::IMAGE_BYTES, "bytes of channels")?;
+    // The reader fills every channel before it looks at the data.
+    limits::check(total, limits::expanded(bytes.len()), "bytes of channels from a file this small")?;
+    Ok(headers)
+}
+
+pub fn damaged(error: exr::error::Error) -> Fault {
+    match error {
+        exr::error::Error::NotSupported(what) => Fault::Unsupported(format!("this kind of {FORMAT} file ({what})")),
+        error => Fault::damaged(FORMAT, error),
+    }
+}
+
 /// The index of the channel that gives red, green, blue and alpha. A lone channel is grey.
-fn color_channels(channels: &AnyChannels<FlatSamples>) -> Option<[Option<usize>; 4]> {
+pub fn color_channels<Samples>(channels: &AnyChannels<Samples>) -> Option<[Option<usize>; 4]> {
     let names: Vec<_> = channels.list.iter().map(|channel| channel.name.to_string()).collect();
     if names.len() == 1 {
         return Some([Some(0), Some(0), Some(0), None]);

@@ -1,6 +1,7 @@
 //! What KTX2 and DDS have in common: surfaces in GPU formats, for each mip level or cube face.
 
 use std::io::Read;
+use std::ops::Range;
 
 use dds::{Channels, ColorFormat, DecodeOptions, Format, ImageViewMut, PixelInfo, Precision};
 use shared_math::texture::flags;
@@ -32,7 +33,7 @@ pub struct Blocks {
     pub flags: i32,
 }
 
-/// What a container says of its first layer.
+/// What a container says of each of its layers.
 pub struct Stack {
     pub container: &'static str,
     pub size: [u32; 2],
@@ -55,7 +56,11 @@ pub struct Surface<'a> {
 }
 
 impl Stack {
-    fn depth(&self) -> Depth {
+    pub fn faces(&self) -> u32 {
+        if self.cube { 6 } else { 1 }
+    }
+
+    pub fn depth(&self) -> Depth {
         use Format::*;
         match self.format {
             R16_FLOAT | R16G16_FLOAT | R16G16B16A16_FLOAT | R11G11B10_FLOAT | R9G9B9E5_SHAREDEXP | BC6H_UF16
@@ -80,36 +85,49 @@ impl Stack {
         (!self.cube && self.size.iter().all(|side| side % 4 == 0)).then_some(compression)
     }
 
-    /// Calls `fill` for each level in turn, or for the first level of each face of a cube.
-    pub fn decode(&self, mut fill: impl FnMut(Surface) -> Result<(), Fault>) -> Result<Image, Fault> {
-        let (size, depth) = (self.size.map(u64::from), self.depth());
-        check_size(size, depth)?;
+    /// The size of each level that is stored.
+    pub fn level_sizes(&self) -> Result<Vec<[usize; 2]>, Fault> {
+        check_size(self.size.map(u64::from), self.depth())?;
+        let [width, height] = self.size;
         let chain = mips::layout(self.size);
-        if self.levels as usize > chain.len() {
+        let Some(stored) = chain.get(..self.levels.max(1) as usize) else {
             return Err(invalid!(
-                "it claims {} mip levels, but {}x{} has only {}",
+                "it claims {} mip levels, but {width}x{height} has only {}",
                 self.levels,
-                size[0],
-                size[1],
                 chain.len()
             ));
-        }
-        if self.cube && size[0] != size[1] {
+        };
+        if self.cube && width != height {
             return Err(invalid!("its cube faces are not square"));
         }
-        let places: Vec<_> = if self.cube {
-            (0..6).map(|face| (0, face)).collect()
-        } else {
-            (0..self.levels.max(1)).map(|level| (level, 0)).collect()
-        };
-        let words_in = |level: u32| chain[level as usize].1.iter().product::<usize>() * depth.words();
+        Ok(stored.iter().map(|&(_, size)| size).collect())
+    }
+
+    /// Calls `fill` for each level in turn, or for the first level of each face of a cube.
+    pub fn decode(&self, fill: impl FnMut(Surface) -> Result<(), Fault>) -> Result<Image, Fault> {
+        self.decode_levels(0..if self.cube { 1 } else { self.levels.max(1) }, fill)
+    }
+
+    /// Calls `fill` for each face of each of these levels, the first of which gives the image its size.
+    pub fn decode_levels(
+        &self,
+        levels: Range<u32>,
+        mut fill: impl FnMut(Surface) -> Result<(), Fault>,
+    ) -> Result<Image, Fault> {
+        let sizes = self.level_sizes()?;
+        let depth = self.depth();
+        let places = Vec::from_iter(levels.clone().flat_map(|level| (0..self.faces()).map(move |face| (level, face))));
+        let words_in = |level: u32| sizes[level as usize].iter().product::<usize>() * depth.words();
         let total: usize = places.iter().map(|&(level, _)| words_in(level)).sum();
         limits::check(if self.cube { 4 * total } else { 0 }, limits::IMAGE_BYTES, "bytes of texels")?;
 
-        let mut image = Image::blank(self.container, [1; 2], depth)?;
-        (image.size, image.words, image.cube, image.tagged_srgb) =
-            (self.size, vec![0; total], self.cube, self.tagged_srgb);
-        image.levels = if self.cube { 1 } else { self.levels.max(1) };
+        let mut image = Image {
+            words: vec![0; total],
+            levels: levels.len() as u32,
+            cube: self.cube,
+            tagged_srgb: self.tagged_srgb,
+            ..Image::empty(self.container, sizes[levels.start as usize].map(|side| side as u32), depth)
+        };
         image.two_channels = {
             use Format::*;
             matches!(self.format, BC5_UNORM | BC5_SNORM | R8G8_UNORM | R8G8_SNORM | R16G16_UNORM | R16G16_SNORM)
@@ -121,7 +139,7 @@ impl Stack {
         let mut kept = self.compression().map(|_| Vec::new());
         for (level, face) in places {
             let bytes = rest.split_off_mut(..4 * words_in(level)).unwrap_or_default();
-            fill(Surface { level, face, size: chain[level as usize].1, stack: self, bytes, blocks: kept.as_mut() })?;
+            fill(Surface { level, face, size: sizes[level as usize], stack: self, bytes, blocks: kept.as_mut() })?;
         }
         image.blocks = self.compression().zip(kept).map(|(compression, bytes)| Blocks {
             compression,
