@@ -1,6 +1,5 @@
 //! `diptych diff`.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use golden::{Hints, changed_pixels, difference_picture, kinds_of_change};
@@ -8,11 +7,10 @@ use serde_json::{Value, json};
 
 use super::Exit;
 use super::console::Console;
+use crate::images::{FileComparison, Listing, PlaneComparison, abridged, compare_files};
 use crate::report::{CaseResult, Check, Output, PAGE, Report, Status, text};
 use crate::suite::{Judge, Trial, with_slashes};
-use crate::{AssetSource, Error, Picture, Tolerance, compare, images, measure};
-
-const IMAGE_EXTENSIONS: [&str; 9] = ["png", "jpg", "jpeg", "webp", "tga", "exr", "hdr", "ktx2", "dds"];
+use crate::{AssetSource, Error, Picture, Tolerance, measure};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Strictness {
@@ -100,38 +98,24 @@ struct Differ<'a> {
 
 impl Differ<'_> {
     fn files(&mut self, name: &Path, a: &Path, b: &Path) -> Result<(Exit, Value), Error> {
-        let (expected, actual) = rayon::join(|| images::open(self.source, a), || images::open(self.source, b));
-        let ((expected, a_warnings), (actual, b_warnings)) = (expected?, actual?);
-        self.console.warn_all(&[a_warnings, b_warnings].concat());
+        let found = compare_files(self.source, [a, b], self.tolerance)?;
         if let Some(output) = &mut self.output {
-            let trial = Trial {
-                judge: Judge::image(self.tolerance),
-                stem: &with_slashes(name),
-                golden: a,
-                expected: Some(&expected),
-                objection: None,
-            };
-            output.remove_pictures(trial.stem, trial.judge.path)?;
-            let mut check = trial.hold(&actual, None)?;
+            let stem = &with_slashes(name);
+            let trial = Trial { judge: Judge::image(self.tolerance), stem, golden: a, expected: None, objection: None };
+            let mut check = hold(trial, &found)?;
+            output.remove_pictures(stem, &check.path)?;
             output.save_pictures([&mut check])?;
             self.record(name, check);
         }
-        let names = format!("{} and {}", a.display(), b.display());
-        let comparison = match compare(&expected, &actual, self.tolerance, &[]) {
-            Ok(comparison) => comparison,
-            Err(cause) => return Ok(self.unmatched(format!("{names} cannot be compared: {cause}"), Exit::Mismatch)),
-        };
-        self.console.say(match comparison.differing {
-            0 => format!("{names} are identical"),
-            differing if comparison.pass => format!(
-                "{names} are within the tolerance: {differing} pixels differ, by up to {}",
-                comparison.max as f32
-            ),
-            _ => format!("{names} differ: {}", comparison.reasons.join("; ")),
-        });
-        let mut result = json!(comparison);
-        self.explain(&expected, &actual, &mut result)?;
-        Ok((if comparison.pass { Exit::Success } else { Exit::Mismatch }, result))
+        self.console.say(format_args!("{} and {} {}", a.display(), b.display(), verdict(&found)));
+        let mut result = without_figures(&found.reasons);
+        result["planes"] = found.planes.into();
+        if let Some(PlaneComparison { name, expected, actual, comparison: Some(comparison) }) = &found.worst {
+            merge(&mut result, json!(comparison));
+            self.explain(expected, actual, &mut result)?;
+            merge(&mut result, json!({ "plane": name, "pass": found.reasons.is_empty(), "reasons": found.reasons }));
+        }
+        Ok((if found.reasons.is_empty() { Exit::Success } else { Exit::Mismatch }, result))
     }
 
     /// Does what was asked for beyond the verdict, all of which takes longer than it.
@@ -145,11 +129,7 @@ impl Differ<'_> {
         flip_map.iter().try_for_each(|path| measurement.flip_heat_map().save(path))?;
         ssim_map.iter().try_for_each(|path| measurement.ssim_heat_map().save(path))?;
         self.console.answer(text::metrics(&measurement.metrics));
-        json!(measurement.metrics)
-            .as_object()
-            .into_iter()
-            .flatten()
-            .for_each(|(key, value)| result[key] = value.clone());
+        merge(result, json!(measurement.metrics));
         if result["pass"] == false {
             let kinds = kinds_of_change(
                 expected,
@@ -170,23 +150,16 @@ impl Differ<'_> {
         self.cases.push(CaseResult { status, error, checks, ..CaseResult::new(&name, &input, &golden) });
     }
 
-    fn unmatched(&self, reason: String, exit: Exit) -> (Exit, Value) {
-        self.console.say(&reason);
-        (
-            exit,
-            json!({ "pass": false, "differing": null, "over_one": null, "max": null, "flip_mean": null, "reasons": [reason] }),
-        )
-    }
-
     fn folders(&mut self, a: &Path, b: &Path) -> Result<(Exit, Value), Error> {
-        let (in_a, in_b) = (images_below(a)?, images_below(b)?);
-        let names: Vec<_> = in_a.union(&in_b).collect();
+        let in_a = Listing::of(a, self.source)?;
+        let in_b = Listing::of(b, self.source)?;
+        let names: Vec<_> = in_a.images.union(&in_b.images).collect();
         if names.is_empty() {
             return Err(Error::Usage(format!("neither {} nor {} has any image", a.display(), b.display())));
         }
         let (mut worst, mut files) = (Exit::Success, Vec::new());
         for name in self.console.progress("comparing", names.into_iter()) {
-            let outcome = match [(a, &in_a), (b, &in_b)].iter().find(|(_, images)| !images.contains(name)) {
+            let outcome = match [(a, &in_a), (b, &in_b)].iter().find(|(_, listing)| !listing.images.contains(name)) {
                 Some((folder, _)) => {
                     Err((format!("{} is missing", folder.join(name).display()), Status::Missing, Exit::Mismatch))
                 }
@@ -196,11 +169,16 @@ impl Differ<'_> {
             };
             let (exit, mut result) = outcome.unwrap_or_else(|(reason, status, exit)| {
                 self.record(name, Check::new(Judge::image(self.tolerance).path, status, Some(reason.clone())));
-                self.unmatched(reason, exit)
+                self.console.say(&reason);
+                (exit, without_figures(&[reason]))
             });
             result["name"] = with_slashes(name).into();
             files.push(result);
             worst = worst.max(exit);
+        }
+        let skipped = Vec::from_iter(in_a.skipped.union(&in_b.skipped).map(|name| with_slashes(name)));
+        if !skipped.is_empty() {
+            self.console.say(format_args!("not images, so not compared: {}", abridged(skipped.clone()).join(", ")));
         }
         let sum = |key: &str| files.iter().filter_map(|file| file[key].as_u64()).sum::<u64>();
         let greatest = |key: &str| files.iter().filter_map(|file| file[key].as_f64()).fold(0.0, f64::max);
@@ -211,28 +189,48 @@ impl Differ<'_> {
         ));
         let totals = json!({
             "pass": worst == Exit::Success, "differing": sum("differing"), "over_one": sum("over_one"),
-            "max": greatest("max"), "flip_mean": greatest("flip_mean"), "files": files,
+            "max": greatest("max"), "flip_mean": greatest("flip_mean"), "files": files, "skipped": skipped,
         });
         Ok((worst, totals))
     }
 }
 
-fn images_below(folder: &Path) -> Result<BTreeSet<PathBuf>, Error> {
-    let mut images = BTreeSet::new();
-    for entry in walkdir::WalkDir::new(folder) {
-        let entry = entry.map_err(|error| Error::Usage(error.to_string()))?;
-        let is_image = entry
-            .path()
-            .extension()
-            .is_some_and(|extension| IMAGE_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)));
-        images.extend(
-            entry
-                .path()
-                .strip_prefix(folder)
-                .ok()
-                .filter(|_| is_image && !entry.file_type().is_dir())
-                .map(Path::to_owned),
-        );
+/// The verdict on two files for the reports, with the pictures of their worst plane.
+fn hold(trial: Trial, found: &FileComparison) -> Result<Check, Error> {
+    let mut check = match &found.worst {
+        Some(worst) => Trial { expected: Some(&worst.expected), ..trial }.hold(&worst.actual, None)?,
+        None => Check::new(trial.judge.path, Status::Passed, None),
+    };
+    if !found.reasons.is_empty() {
+        check.status = Status::Failed;
+        check.message = Some(format!("against {}, {}", trial.golden.display(), found.reasons.join("; ")));
+        check.comparison.take_if(|comparison| comparison.pass);
     }
-    Ok(images)
+    Ok(check)
+}
+
+/// What follows the files' names.
+fn verdict(found: &FileComparison) -> String {
+    match &found.worst {
+        _ if !found.reasons.is_empty() => format!("differ: {}", found.reasons.join("; ")),
+        Some(PlaneComparison { name, comparison: Some(comparison), .. }) if comparison.differing > 0 => {
+            let place = if name.is_empty() { String::new() } else { format!(" in {name}") };
+            let most = comparison.max as f32;
+            format!("are within the tolerance: {} pixels differ{place}, by up to {most}", comparison.differing)
+        }
+        _ => "are identical".into(),
+    }
+}
+
+/// The result for files that have no pixels to compare.
+fn without_figures(reasons: &[String]) -> Value {
+    let pass = reasons.is_empty();
+    json!({ "pass": pass, "differing": null, "over_one": null, "max": null, "flip_mean": null, "reasons": reasons })
+}
+
+/// Sets the fields of one JSON object in another.
+fn merge(result: &mut Value, fields: Value) {
+    if let (Value::Object(result), Value::Object(fields)) = (result, fields) {
+        result.extend(fields);
+    }
 }

@@ -34,7 +34,7 @@ pub fn assert_golden(actual: &Picture, golden: impl AsRef<Path>, tolerance: Tole
 fn check(actual: &Picture, golden: &Path, tolerance: Tolerance) -> Result<Option<CaseResult>, Error> {
     let files = file_system()?;
     files.admit(&AssetId::new(golden)).map_err(|error| FileError::Read(golden.into(), error))?;
-    let expected = golden.exists().then(|| images::open(&files, golden)).transpose()?.map(|(picture, _)| picture);
+    let expected = golden.exists().then(|| images::open(&files, golden)).transpose()?;
     let golden = &from_here(golden);
     let trial = Trial {
         judge: Judge::image(tolerance),

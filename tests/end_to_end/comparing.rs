@@ -1,9 +1,17 @@
 //! `diff`, on files and on folders.
 
+use serde_json::json;
+
+use crate::image_files::png;
 use crate::project::{BALL, Project};
 
 crate::tests! {
     Nothing diff_compares_files_and_folders,
+    Nothing images_of_other_formats_match_only_by_their_bytes,
+    #[cfg(unix)]
+    Nothing links_are_followed_without_looping,
+    #[cfg(unix)]
+    Nothing links_lead_neither_outside_the_root_nor_on_for_ever,
 }
 
 fn diff_compares_files_and_folders() {
@@ -22,4 +30,62 @@ fn diff_compares_files_and_folders() {
     project.write("y/more/b.png", project.read("b.png"));
     project.expect(1, "diff x y").says(&["x/more/b.png is missing"]);
     project.expect(2, "diff b.png absent.png").says(&["absent.png"]);
+}
+
+fn images_of_other_formats_match_only_by_their_bytes() {
+    let project = Project::new();
+    let names = ["a.gif", "b.BMP", "c.tiff", "d.avif", "e.ktx"];
+    for name in names.iter().chain(&["notes.txt"]) {
+        project.write(&format!("x/{name}"), "one");
+        project.write(&format!("y/{name}"), "one");
+    }
+    let run = project.run("diff x y --json --out out");
+    assert_eq!(run.says(&["5 of 5 pairs pass", "not compared: notes.txt"]).json()["skipped"], json!(["notes.txt"]));
+    names.iter().for_each(|name| project.write(&format!("y/{name}"), "two"));
+    project.expect(2, "diff x y").says(&names).says(&["the .gif format is not supported", "0 of 5 pairs pass"]);
+
+    // What a renderer leaves when it crashes is no picture, even twice.
+    project.write("empty.png", "");
+    project.expect(2, "diff empty.png empty.png").says(&["empty.png: not an image"]);
+}
+
+#[cfg(unix)]
+fn link(project: &Project, name: &str, target: &str) {
+    std::fs::create_dir_all(project.path(name).parent().unwrap()).unwrap();
+    std::os::unix::fs::symlink(target, project.path(name)).unwrap();
+}
+
+#[cfg(unix)]
+fn links_are_followed_without_looping() {
+    let project = Project::new();
+    for side in ["x", "y"] {
+        project.write(&format!("{side}-frames/a.png"), png(10, &[]));
+        link(&project, &format!("{side}/frames"), &format!("../{side}-frames"));
+        link(&project, &format!("{side}/b.png"), "frames/a.png");
+        for (name, target) in [("here", "."), ("up", ".."), ("nowhere", "absent"), ("knot", "knot")] {
+            link(&project, &format!("{side}/{name}"), target);
+        }
+    }
+    assert_eq!(project.json("diff x y")["skipped"], json!(["here", "knot", "nowhere", "up"]));
+    project.write("y-frames/a.png", png(20, &[]));
+    project.expect(1, "diff x y").says(&["y/frames/a.png differ", "y/b.png differ", "0 of 2 pairs pass"]);
+    ["x/lost.png", "y/lost.png"].iter().for_each(|name| link(&project, name, "absent.png"));
+    project.expect(2, "diff x y").says(&["x/lost.png: cannot be read"]);
+}
+
+#[cfg(unix)]
+fn links_lead_neither_outside_the_root_nor_on_for_ever() {
+    let project = Project::new();
+    project.write("private/secret.png", png(10, &[]));
+    project.write("root/y/a.png", png(10, &[]));
+    link(&project, "root/x/leak", "../../private");
+    let run = project.expect(2, "diff root/x root/y --asset-root root");
+    assert!(!run.says(&["root/x/leak", "outside"]).stderr.contains("secret"));
+
+    for depth in 0..30 {
+        ["left", "right"]
+            .iter()
+            .for_each(|name| link(&project, &format!("{depth}/{name}"), &format!("../{}", depth + 1)));
+    }
+    project.expect(2, "diff 0 0").says(&["linked folders is past the limit"]);
 }

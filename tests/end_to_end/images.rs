@@ -161,6 +161,7 @@ fn ktx2_supercompression_orientation_and_layers() {
     gltf.image("t.ktx2", ktx2([37, 12, 8, 2, 1, 0], false, b"rd", &[&plain.as_raw()[..], &[0; 384]].concat()));
     gltf.write(&project);
     project.run("render m.gltf --size 8x8 --backend cpu -o a.png").says(&["only layer 0", "tagged as linear"]);
+    project.write("t.ktx2", ktx2([RGBA_SRGB, 12, 8, 0, 1, 0], true, b"ru", &flip_vertical(&plain)));
     project.run("diff t.ktx2 t.png");
 }
 
@@ -227,7 +228,9 @@ fn radiance_and_exr_as_tools_write_them() {
         let channels = AnyChannels::sort(names.iter().map(|&name| AnyChannel::new(name, halves.clone())).collect());
         let layer = Layer::new((8, 4), LayerAttributes::default().with_position(Vec2(-3, 20)), encoding, channels);
         exr::image::Image::from_layer(layer).write().to_file(project.path("a.exr")).unwrap();
-        project.run("diff plain.exr a.exr");
+        let [plain, other] =
+            ["plain.exr", "a.exr"].map(|name| scene::image::Image::decode(&project.read(name)).unwrap().words);
+        assert_eq!(plain, other, "{names:?}");
     }
 }
 

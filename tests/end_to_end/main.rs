@@ -8,6 +8,7 @@ mod approval;
 mod bad_input;
 mod comparing;
 mod confinement;
+mod contents;
 mod contract;
 mod corpus;
 mod culling;
@@ -19,6 +20,7 @@ mod examples;
 mod extensions;
 mod fixture;
 mod fog;
+mod image_files;
 mod images;
 mod lights;
 mod materials;
@@ -113,6 +115,7 @@ fn main() -> std::process::ExitCode {
         rust_tests::TESTS,
         verdicts::TESTS,
         comparing::TESTS,
+        contents::TESTS,
         contract::TESTS,
         corpus::TESTS,
         extensions::TESTS,
