@@ -9,57 +9,58 @@ inputs:
     description: cpu, gpu, both or auto
     default: cpu
   shard:
-    description: K/N, for a matrix
+    description: K/N, for a job of a matrix
     default: ""
+  merge:
+    description: true, for the job that joins the shards' reports instead of testing
+    default: "false"
   artifact:
-    description: The name of the report's artifact; each job of a matrix needs its own
+    description: The name of the report's artifact; a shard adds -shard-K-of-N
     default: diptych-report
 
 # The binary is built from the commit that `uses:` names, so that pins it. No step needs a token that can write.
 runs:
   using: composite
   steps:
-    - id: source
+    - id: plan
       shell: bash
-      run: |
-        cd "$GITHUB_ACTION_PATH"
-        if command -v sha256sum >/dev/null; then digest=(sha256sum); else digest=(shasum -a 256); fi
-        hash=$(find Cargo.* src shared_math scene cpu_path gpu_path golden -type f | LC_ALL=C sort | xargs cat | "${digest[@]}")
-        echo "hash=${hash%% *}" >>"$GITHUB_OUTPUT"
+      env:
+        SHARD: ${{ inputs.shard }}
+        MERGE: ${{ inputs.merge }}
+        ARTIFACT: ${{ inputs.artifact }}
+      run: bash "$GITHUB_ACTION_PATH/.github/action/steps.sh" plan
     - id: cache
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v6
       with:
         path: ${{ runner.temp }}/diptych
-        key: diptych-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
+        key: ${{ steps.plan.outputs.key }}
     - if: steps.cache.outputs.cache-hit != 'true'
       shell: bash
-      run: |
-        cd "$GITHUB_ACTION_PATH"
-        cargo install --locked --path . --root "$RUNNER_TEMP/diptych"
+      run: bash "$GITHUB_ACTION_PATH/.github/action/steps.sh" build
     # Saved before the test, so that a failing run fills the cache too.
     - if: steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v6
       with:
         path: ${{ runner.temp }}/diptych
-        key: ${{ steps.cache.outputs.cache-primary-key }}
+        key: ${{ steps.plan.outputs.key }}
+    - if: inputs.merge == 'true'
+      uses: actions/download-artifact@v8
+      with:
+        pattern: ${{ steps.plan.outputs.shards }}
+        path: ${{ runner.temp }}/diptych-shards
     - shell: bash
       env:
         PATHS: ${{ inputs.paths }}
         BACKEND: ${{ inputs.backend }}
         SHARD: ${{ inputs.shard }}
-      run: |
-        arguments=(--backend "$BACKEND" --out "$RUNNER_TEMP/diptych-out" ${SHARD:+--shard "$SHARD"} --)
-        while read -r path; do
-          [ -z "$path" ] || arguments+=("$path")
-        done <<<"$PATHS"
-        status=0
-        "$RUNNER_TEMP/diptych/bin/diptych" test "${arguments[@]}" || status=$?
-        summary=$RUNNER_TEMP/diptych-out/summary.md
-        [ ! -f "$summary" ] || cat "$summary" >>"$GITHUB_STEP_SUMMARY"
-        exit $status
-    - if: ${{ !cancelled() }}
-      uses: actions/upload-artifact@v4
+        MERGE: ${{ inputs.merge }}
+        ARTIFACT: ${{ inputs.artifact }}
+      run: bash "$GITHUB_ACTION_PATH/.github/action/steps.sh" run
+    - if: ${{ !cancelled() && steps.plan.outcome == 'success' }}
+      uses: actions/upload-artifact@v7
       with:
-        name: ${{ inputs.artifact }}
+        name: ${{ steps.plan.outputs.artifact }}
         path: ${{ runner.temp }}/diptych-out
+        # A hidden file says which of the folder's files are Diptych's.
+        include-hidden-files: true
         if-no-files-found: ignore

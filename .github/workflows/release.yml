@@ -17,10 +17,11 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-22.04, macos-latest, windows-latest]
+        # The oldest Ubuntu that is not being retired, since the binary needs the glibc that built it.
+        os: [ubuntu-24.04, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: cargo build --locked --release --features viewer
       - name: The same bytes on every platform
         run: target/release/diptych test tests/suite --backend cpu
@@ -30,15 +31,16 @@ jobs:
           [ "$RUNNER_OS" != Windows ] || binary=diptych.exe
           mkdir -p dist
           tar czf "dist/diptych-$RUNNER_OS-$RUNNER_ARCH.tar.gz" README.md LICENSE-* -C target/release "$binary"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: binary-${{ matrix.os }}
           path: dist
       - if: failure()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: report-${{ matrix.os }}
           path: diptych-out
+          include-hidden-files: true
 
   publish:
     if: github.ref_type == 'tag'
@@ -47,7 +49,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: binary-*
           merge-multiple: true

@@ -4,6 +4,8 @@
 //! `DIPTYCH_REQUIRE_GPU` set, a missing adapter is a failure instead.
 
 mod accounting;
+#[cfg(unix)]
+mod action;
 mod approval;
 mod bad_input;
 mod comparing;
@@ -103,6 +105,8 @@ fn main() -> std::process::ExitCode {
         Trial::test(name.trim_start_matches("end_to_end::"), body).with_ignored_flag(!is_met)
     };
     let tests = [
+        #[cfg(unix)]
+        action::TESTS,
         approval::TESTS,
         bad_input::TESTS,
         probe::TESTS,

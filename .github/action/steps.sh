@@ -1,0 +1,85 @@
+#!/usr/bin/env bash
+# The shell steps of action.yml, in a file so that tests can run them. The action's inputs arrive as PATHS, BACKEND,
+# SHARD, MERGE and ARTIFACT.
+set -euo pipefail
+
+source_folder=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+installed=$RUNNER_TEMP/diptych
+downloads=$RUNNER_TEMP/diptych-shards
+out=$RUNNER_TEMP/diptych-out
+
+fail() {
+    echo "error: $1" >&2
+    exit 2
+}
+
+digest() {
+    if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi | cut -c1-32
+}
+
+# A binary may not start on an older system than built it, and `runner.os` says only "Linux".
+system_version() {
+    case $(uname -s) in
+    Linux) grep -E '^(ID|VERSION_ID)=' /etc/os-release || true; getconf GNU_LIBC_VERSION || true ;;
+    Darwin) sw_vers -productVersion ;;
+    *) uname -s ;;
+    esac
+}
+
+# The manifests, and the `src` folder of every crate.
+sources() {
+    cd "$source_folder"
+    find . \( -name target -o -name node_modules -o -name '.?*' \) -prune -o \
+        -type f \( -name 'Cargo.*' -o -name build.rs -o -path '*/src/*' \) -print0 | LC_ALL=C sort -z | xargs -0 cat
+}
+
+# Checks the inputs, and names the cache entry and the artifacts.
+plan() {
+    [[ $MERGE == true || $MERGE == false ]] || fail "\`merge\` must be true or false, not \"$MERGE\""
+    [[ -z $SHARD || $SHARD =~ ^[0-9]+/[0-9]+$ ]] || fail "\`shard\` must be K/N, not \"$SHARD\""
+    [[ -z $SHARD || $MERGE == false ]] || fail "a job takes \`shard\` or \`merge\`, not both"
+    # An earlier use of the action in this job must not pass for this one.
+    rm -rf "$out" "$downloads"
+    {
+        echo "key=diptych-$RUNNER_OS-$RUNNER_ARCH-$(system_version | digest)-$(sources | digest)"
+        echo "artifact=$ARTIFACT${SHARD:+-shard-${SHARD%/*}-of-${SHARD#*/}}"
+        echo "shards=$ARTIFACT-shard-*-of-*"
+    } >>"$GITHUB_OUTPUT"
+}
+
+build() {
+    cd "$source_folder"
+    cargo install --locked --path . --root "$installed"
+}
+
+# Runs a subcommand, and adds its summary to the job's, whatever its status.
+diptych() {
+    local status=0
+    "$installed/bin/diptych" "$1" --asset-root "$GITHUB_WORKSPACE" --out "$out" "${@:2}" || status=$?
+    [ ! -f "$out/summary.md" ] || cat "$out/summary.md" >>"$GITHUB_STEP_SUMMARY"
+    return $status
+}
+
+test_cases() {
+    local path arguments=(--backend "$BACKEND" ${SHARD:+--shard "$SHARD"} --)
+    while read -r path; do
+        [ -z "$path" ] || arguments+=("$path")
+    done <<<"$PATHS"
+    diptych test "${arguments[@]}"
+}
+
+merge_shards() {
+    shopt -s nullglob
+    local folders=("$downloads"/*/)
+    # A lone artifact is unpacked without a folder of its own.
+    [ ! -f "$downloads/report.json" ] || folders=("$downloads")
+    [ ${#folders[@]} -gt 0 ] || fail "no shard uploaded a report under the name \"$ARTIFACT\""
+    diptych report -- "${folders[@]}"
+}
+
+case $1 in
+plan) plan ;;
+build) build ;;
+run) if [ "$MERGE" = true ]; then merge_shards; else test_cases; fi ;;
+*) fail "there is no step \"$1\"" ;;
+esac
