@@ -6,7 +6,7 @@ use std::io;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use scene::frame::{Adjustments, Pass, RowSource};
-use scene::image::{Depth, Image};
+use scene::image::{Contents, Depth, Image, Texels};
 use scene::settings::LoadOptions;
 use scene::{AssetId, AssetSource, Frame, Library, Scene, SceneError, limits};
 
@@ -81,6 +81,7 @@ pub fn model(bytes: &[u8]) -> Result<(), SceneError> {
 /// Decodes the bytes as an image. The name makes it a TGA if it has no other format's signature.
 pub fn image(bytes: &[u8]) -> bool {
     const NAME: &str = "input.tga";
+    contents(bytes, NAME);
     let image = Image::open(&Memory::new(NAME, bytes), &AssetId::new(NAME));
     let Ok(image) = image.inspect_err(|error| assert_names(error, NAME)) else { return false };
     assert!(image.size.iter().all(|&side| (1..=limits::IMAGE_SIDE).contains(&side.into())), "{:?}", image.size);
@@ -88,6 +89,19 @@ pub fn image(bytes: &[u8]) -> bool {
     let texels = if image.cube { 6 * texels_in(0) } else { (0..image.levels).map(texels_in).sum() };
     assert_eq!(image.words.len(), texels * if image.depth == Depth::Bytes { 1 } else { 4 });
     true
+}
+
+/// Every plane has as many texels as its size says.
+fn contents(bytes: &[u8], name: &'static str) {
+    let contents = Contents::open(&Memory::new(name, bytes), &AssetId::new(name));
+    for plane in contents.inspect_err(|error| assert_names(error, name)).into_iter().flat_map(|all| all.planes) {
+        let texels = match &plane.texels {
+            Texels::Rgba(Depth::Bytes, words) => words.len(),
+            Texels::Rgba(_, words) | Texels::Pq(words) => words.len() / 4,
+            Texels::Scalar(values) => values.len(),
+        };
+        assert!(texels > 0 && texels == plane.size[0] as usize * plane.size[1] as usize, "{}", plane.name);
+    }
 }
 
 fn assert_names(error: &SceneError, file: &str) {

@@ -1,6 +1,7 @@
 //! `diff` and `assert_golden` compare all that a file holds, or say what they cannot.
 
 use diptych::{Picture, Pixels, Tolerance, assert_golden};
+use exr::image::RipMaps;
 use exr::math::{RoundingMode, Vec2};
 use exr::meta::attribute::{Chromaticities, IntegerBounds};
 use exr::prelude::{Encoding, FlatSamples, Levels};
@@ -199,6 +200,12 @@ fn every_exr_part_channel_and_level_counts() {
         with_last("Y", Levels::Mip { rounding_mode: RoundingMode::Down, level_data })
     };
     assert_differ(&mips(0.5), &mips(0.7), "level 1: 4 pixels");
+    let rips = |marked| {
+        let level = |index: usize| floats(16 >> (index % 3 + index / 3), if index == 1 { marked } else { 0.5 });
+        let level_data = RipMaps { map_data: (0..9).map(level).collect(), level_count: Vec2(3, 3) };
+        with_last("Y", Levels::Rip { rounding_mode: RoundingMode::Down, level_data })
+    };
+    assert_differ(&rips(0.5), &rips(0.7), "x level 1: 8 pixels");
 }
 
 fn exr_windows_and_chromaticities_count() {
