@@ -65,15 +65,17 @@ async function draw(driver) {
   await browser.close();
 }
 
+// Each figure is drift/structure.
 function report(model) {
   const folder = path.join(out, path.parse(model).name);
-  const drift = (other) => {
+  const score = (other) => {
     const flags = ["diff", "swiftshader/base.png", other, "--tolerance", "driver", "--json"];
-    return JSON.parse(spawnSync(process.env.DIPTYCH ?? "diptych", flags, { cwd: folder }).stdout).drift.toFixed(2);
+    const { drift, structure } = JSON.parse(spawnSync(process.env.DIPTYCH ?? "diptych", flags, { cwd: folder }).stdout);
+    return `${drift.toFixed(2)}/${structure.toFixed(2)}`;
   };
   const faults = fs.readdirSync(path.join(folder, "swiftshader")).filter((name) => name !== "base.png");
-  const cells = faults.map((name) => `${path.parse(name).name} ${drift(`swiftshader/${name}`)}, ${drift(`llvmpipe/${name}`)}`);
-  console.log(`| ${path.parse(model).name} | swap ${drift("llvmpipe/base.png")} | ${cells.join(" | ")} |`);
+  const cells = faults.map((name) => `${path.parse(name).name} ${score(`swiftshader/${name}`)}, ${score(`llvmpipe/${name}`)}`);
+  console.log(`| ${path.parse(model).name} | swap ${score("llvmpipe/base.png")} | ${cells.join(" | ")} |`);
 }
 
 (async () => {

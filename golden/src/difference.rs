@@ -1,6 +1,6 @@
 //! A picture of where two pictures differ.
 
-use crate::compare::{Channel, Gap};
+use crate::channel::{Channel, Gap};
 use crate::picture::{Pair, Picture, Pixels};
 
 /// Shows equal pixels as dim grey, those one level off as blue, and the rest from red to yellow as they get worse.

@@ -5,9 +5,8 @@
 //! are, and a patch's mean shift counts for less the more its pixels scatter about that mean.
 
 use rayon::prelude::*;
-use shared_math::color::srgb_encode;
 
-use crate::picture::Pair;
+use crate::channel::{Channel, Pairing};
 
 /// Pixels along the side of a patch.
 const PATCH: usize = 8;
@@ -19,18 +18,13 @@ const CLIP: f32 = 10.0;
 const DOUBT: f32 = 0.12 * (PATCH * PATCH) as f32;
 /// How far each level of scatter discounts a shift.
 const SCATTER: f32 = 0.4;
-/// A fifth more than the worst swap of driver that `benches/driver_pairs.cjs` has drawn.
+/// A fifth more than the worst swap of driver among those of `benches/driver_pairs.cjs` that it was fitted on.
 const ALLOWED: f32 = 1.15;
 
 /// The worst patch's shift as a multiple of what is allowed, and the middle of that patch.
-pub(crate) fn drift(pair: &Pair, width: usize, counts: impl Fn(usize) -> bool + Sync) -> (f64, [u32; 2]) {
-    let (patches, height) = match pair {
-        Pair::Bytes(both) => sum_patches(*both, width, counts, |pixel| pixel.map(f32::from)),
-        Pair::Linear([expected, actual]) => sum_patches([expected, actual], width, counts, |[r, g, b, alpha]| {
-            let [r, g, b] = [r, g, b].map(|light| srgb_encode(light.clamp(0.0, 1e6)));
-            [r, g, b, alpha].map(|value| value * 255.0)
-        }),
-    };
+pub(crate) fn drift<T: Channel>(pixels: &Pairing<T>) -> (f64, [u32; 2]) {
+    let [width, height] = pixels.size;
+    let patches = sum_patches(pixels);
     let shifts = patches.iter().map(Patch::shift).enumerate();
     let (index, shift) = shifts.fold((0, 0.0), |worst, next| if next.1 > worst.1 { next } else { worst });
     let across = width.div_ceil(PATCH);
@@ -48,11 +42,8 @@ struct Patch {
 impl Patch {
     fn add(&mut self, old: [f32; 4], new: [f32; 4], weight: f32) {
         self.weight += weight;
-        // A NaN on one side alone fails by a rule of its own.
-        for (sums, change) in
-            self.sums.iter_mut().zip((0..4).map(|at| new[at] - old[at])).filter(|(_, change)| !change.is_nan())
-        {
-            let change = change.clamp(-CLIP, CLIP);
+        for (channel, sums) in self.sums.iter_mut().enumerate() {
+            let change = (new[channel] - old[channel]).clamp(-CLIP, CLIP);
             *sums = [sums[0] + weight * change, sums[1] + weight * change * change];
         }
     }
@@ -67,28 +58,25 @@ impl Patch {
     }
 }
 
-/// Every patch, row by row, and the height of the pictures.
-fn sum_patches<T: Copy + Sync>(
-    both: [&[T]; 2],
-    width: usize,
-    counts: impl Fn(usize) -> bool + Sync,
-    levels: impl Fn(T) -> [f32; 4] + Sync,
-) -> (Vec<Patch>, usize) {
-    let height = both[0].len() / width;
+/// Every patch, row by row.
+fn sum_patches<T: Channel>(pixels: &Pairing<T>) -> Vec<Patch> {
+    let [width, height] = pixels.size;
     let row_of_patches = |band: usize| {
-        let (top, bottom) = (band * PATCH, height.min((band + 1) * PATCH));
-        let (first, end) = (top.saturating_sub(1), height.min(bottom + 1));
-        let [old, new] =
-            both.map(|all| Vec::from_iter(all[first * width..end * width].iter().map(|&pixel| levels(pixel))));
+        let top = band * PATCH;
+        let bottom = height.min(top + PATCH);
+        let first = top.saturating_sub(1);
+        let with_neighbours = first * width..height.min(bottom + 1) * width;
+        let [old, new] = [pixels.expected, pixels.actual]
+            .map(|all| Vec::from_iter(all[with_neighbours.clone()].iter().copied().map(T::levels)));
         let mut patches = vec![Patch::default(); width.div_ceil(PATCH)];
-        for index in (top * width..bottom * width).filter(|&index| counts(index)) {
+        for index in (top * width..bottom * width).filter(|&index| pixels.counts(index)) {
             let (x, y, at) = (index % width, index / width - first, index - first * width);
             let span = span(&old, width, x, y).min(span(&new, width, x, y)) / FLAT_SPAN;
             patches[x / PATCH].add(old[at], new[at], 1.0 / (1.0 + span * span));
         }
         patches
     };
-    ((0..height.div_ceil(PATCH)).into_par_iter().flat_map_iter(row_of_patches).collect(), height)
+    (0..height.div_ceil(PATCH)).into_par_iter().flat_map_iter(row_of_patches).collect()
 }
 
 /// The widest range of any channel in the 3x3 pixels around one.

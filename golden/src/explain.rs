@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::compare::Tolerance;
+use crate::comparison::Tolerance;
 use crate::picture::{Pair, Picture, Pixels};
 
 /// The region of pixels that show no geometry.

@@ -1,18 +1,24 @@
 //! Comparing, storing and explaining pictures. It takes any image, and knows neither path.
 
 mod atomic;
+mod channel;
 mod compare;
+mod comparison;
 mod difference;
 mod drift;
 mod explain;
 mod files;
 mod metrics;
+mod parity;
 mod picture;
 mod record;
 mod stored;
+mod structure;
+mod window;
 
 pub use atomic::{sweep, write_atomically};
-pub use compare::{Comparison, Incomparable, Tolerance, compare};
+pub use compare::compare;
+pub use comparison::{Comparison, Incomparable, Tolerance};
 pub use difference::difference_picture;
 pub use explain::{BACKGROUND, ChangeKind, Hints, changed_pixels, kinds_of_change};
 pub use files::{FileError, Format};

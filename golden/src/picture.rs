@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use shared_math::color::{pq_decode, srgb_decode};
 
-use crate::compare::Incomparable;
+use crate::comparison::Incomparable;
 
 /// Red, green, blue and alpha for each pixel, top row first.
 #[derive(Clone, Debug, PartialEq)]
@@ -83,6 +83,8 @@ impl<'a> Pair<'a> {
         match (expected.pixels(), actual.pixels()) {
             _ if expected.size() != actual.size() => Err(Incomparable::Size(expected.size(), actual.size())),
             (Pixels::Bytes(expected), Pixels::Bytes(actual)) => Ok(Self::Bytes([expected, actual])),
+            (Pixels::Pq(_), Pixels::Shorts(_) | Pixels::Floats(_))
+            | (Pixels::Shorts(_) | Pixels::Floats(_), Pixels::Pq(_)) => Err(Incomparable::Primaries),
             _ => Ok(Self::Linear([linear(expected)?, linear(actual)?])),
         }
     }

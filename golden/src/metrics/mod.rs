@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use shared_math::color::{heat, pack_bytes};
 
-use crate::compare::Incomparable;
+use crate::comparison::Incomparable;
 use crate::picture::{Pair, Picture, Pixels};
 
 /// The usual measures of two pictures' difference.
