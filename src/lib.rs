@@ -19,12 +19,14 @@ mod embedding;
 mod exposure;
 mod gpu;
 mod images;
+mod paths;
 mod probe;
 mod renderer;
 mod report;
 pub mod shading;
 mod suite;
 mod testing;
+mod walk;
 
 pub use cli::cli;
 pub use glam;

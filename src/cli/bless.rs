@@ -8,9 +8,10 @@ use serde::Serialize;
 use super::Exit;
 use super::arguments::{DeviceFlags, SceneFlags};
 use super::console::Console;
+use crate::paths::with_slashes;
 use crate::report::text::counted;
 use crate::report::{CaseResult, Report, Status};
-use crate::suite::{Blessed, Blessing, Case, Outcome, Selection, with_slashes};
+use crate::suite::{Blessed, Blessing, Case, Outcome, Selection};
 use crate::{Backend, Error, Library};
 
 #[derive(clap::Args)]

@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 
 use super::Exit;
 use super::console::Console;
-use crate::images::{FileComparison, Listing, PlaneComparison, abridged, compare_files};
+use crate::images::{FileComparison, ImageFolder, PlaneComparison, abridged, compare_files};
+use crate::paths::with_slashes;
 use crate::report::{CaseResult, Check, Output, PAGE, Report, Status, text};
-use crate::suite::{Judge, Trial, with_slashes};
+use crate::suite::{Judge, Trial};
 use crate::{AssetSource, Error, Picture, Tolerance, measure};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -151,8 +152,8 @@ impl Differ<'_> {
     }
 
     fn folders(&mut self, a: &Path, b: &Path) -> Result<(Exit, Value), Error> {
-        let in_a = Listing::of(a, self.source)?;
-        let in_b = Listing::of(b, self.source)?;
+        let in_a = ImageFolder::of(a, self.source)?;
+        let in_b = ImageFolder::of(b, self.source)?;
         let names: Vec<_> = in_a.images.union(&in_b.images).collect();
         if names.is_empty() {
             return Err(Error::Usage(format!("neither {} nor {} has any image", a.display(), b.display())));

@@ -8,8 +8,9 @@ use golden::{FileError, write_atomically};
 use super::Exit;
 use super::console::Console;
 use crate::Error;
+use crate::paths::with_slashes;
 use crate::report::DEFAULT_FOLDER;
-use crate::suite::{PROJECT_FILE, project_file_in, with_slashes};
+use crate::suite::{PROJECT_FILE, project_file_in};
 
 const FILES: [(&str, &str); 2] = [
     (PROJECT_FILE, include_str!("templates/project.toml")),

@@ -8,7 +8,7 @@ use std::path::Path;
 use scene::image::{Contents, Depth, Plane, Tags, Texels};
 use shared_math::color::to_short;
 
-pub use folder::Listing;
+pub use folder::ImageFolder;
 pub use pair::{FileComparison, PlaneComparison, compare_files};
 
 use crate::{AssetId, AssetSource, Error, Picture, Pixels};

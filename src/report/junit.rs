@@ -8,7 +8,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::text::printable;
 use super::{CaseResult, Check, Report, Status};
-use crate::suite::{from_here, with_slashes};
+use crate::paths::{from_here, with_slashes};
 
 pub const FILE: &str = "junit.xml";
 /// The suite of what belongs to neither path.

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use super::pictures::read_picture;
 use super::{CaseResult, Coverage, Output, Report};
 use crate::Error;
-use crate::suite::{Shard, from_here, with_slashes};
+use crate::paths::{from_here, with_slashes};
+use crate::suite::Shard;
 
 struct Run {
     folder: PathBuf,

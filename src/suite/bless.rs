@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use golden::{FileError, Golden, Record};
 use serde::Serialize;
 
-use super::paths::folder_of;
 use super::recall::CROPPED;
 use super::{Case, Loaded, Overrides, blank};
+use crate::paths::folder_of;
 use crate::{Error, Library, Picture, RENDER_REVISION, Renderer, exposure};
 
 pub struct Blessing<'a> {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use golden::{FileError, Golden};
 use scene::settings::{Project, SceneFile, normalized};
 
-use super::paths::{name_of, with_slashes};
 use super::{Projects, portable_record, shell_word};
+use crate::paths::{name_of, with_slashes};
 use crate::report::CaseResult;
 use crate::{AssetId, AssetSource, Error};
 

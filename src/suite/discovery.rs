@@ -7,12 +7,12 @@ use std::path::{Component, Path, PathBuf};
 use golden::Golden;
 
 use super::case::{GOLDENS, SCENE_SUFFIX, stem_of};
-use super::paths::{folder_of, name_of, place_of, real, with_slashes};
 use super::projects::is_project_file;
 use super::strays::{Origin, Stray};
-use super::walk::{Listing, entries_below};
 use super::{Case, PROJECT_FILE, Projects, Suite};
+use crate::paths::{folder_of, name_of, place_of, real, with_slashes};
 use crate::report::{Coverage, Status, is_evidence};
+use crate::walk::{Hidden, Listing, entries_below};
 use crate::{AssetId, AssetSource, Error};
 
 /// How far a folder that may not be read is looked through for cases, before it is taken to have some.
@@ -90,7 +90,8 @@ impl<'a> Search<'a> {
 
     fn add_folder(&mut self, folder: &Path) -> Result<(), Error> {
         self.folders.push(real(folder)?);
-        let listing = Listing::of(self.source, folder)?;
+        // Hidden files are editors' backups and other tools' copies.
+        let listing = Listing::of(self.source, folder, Hidden::Skipped)?;
         let mut has_any = false;
         for file in listing.files {
             // The cases of a `goldens` folder that is named by itself lie outside the search.
@@ -172,7 +173,7 @@ impl<'a> Search<'a> {
             Some(true) if is_model(path) => true,
             _ => is_scene(path) || is_project_file(path) || path.ends_with(GOLDENS),
         };
-        let mut entries = entries_below(link).flatten().enumerate();
+        let mut entries = entries_below(link, Hidden::Skipped).flatten().enumerate();
         Ok(entries.any(|(index, entry)| index == MOST_BARRED_ENTRIES || is_case(entry.path())))
     }
 

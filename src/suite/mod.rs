@@ -6,7 +6,6 @@ mod bless;
 mod case;
 mod check;
 mod discovery;
-mod paths;
 mod projects;
 mod recall;
 mod selection;
@@ -14,15 +13,12 @@ mod sensitivity;
 mod strays;
 mod trial;
 mod verdict;
-mod walk;
 
 use std::path::{Path, PathBuf};
 
 pub use bless::{Blessed, Blessing, Outcome};
 pub use case::{Case, GOLDENS};
 pub use check::Checker;
-use paths::{folder_of, path_from};
-pub use paths::{from_here, with_slashes};
 pub use projects::{PROJECT_FILE, Projects, project_file_in};
 pub use recall::Loaded;
 use recall::portable_record;
@@ -31,6 +27,7 @@ pub use sensitivity::Sensitivity;
 pub use trial::{Judge, Trial};
 
 use crate::Override;
+use crate::paths::path_from;
 
 /// The overrides of one command line.
 #[derive(Clone, Debug, Default)]

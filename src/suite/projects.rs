@@ -7,7 +7,7 @@ use std::sync::Arc;
 use globset::{GlobBuilder, GlobMatcher};
 use scene::settings::Project;
 
-use super::paths::{folder_of, from_here, real, with_slashes};
+use crate::paths::{folder_of, from_here, real, with_slashes};
 use crate::{AssetId, AssetSource, Error};
 
 pub const PROJECT_FILE: &str = "diptych.toml";

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use golden::Golden;
 
 use super::case::GOLDENS;
-use super::{Case, files_below, folder_of};
+use super::{Case, files_below};
+use crate::paths::{folder_of};
 use crate::Error;
 
 /// The goldens below some folders that belong to none of their `cases`. A picture that Diptych did not write, and a

@@ -9,8 +9,8 @@ use golden::Record;
 use scene::settings::{Exposure, SceneFile, Settings, is_path_key};
 use shared_math::tonemap::Display;
 
-use super::paths::{name_of, path_from};
 use super::{Case, Overrides, portable};
+use crate::paths::{name_of, path_from};
 use crate::{Error, Framing, Library, Override, RENDER_REVISION, Renderer, Scene, exposure};
 
 pub const CROPPED: &str = "the stored camera leaves part of the scene out; `diptych bless --reframe` fits it again";

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use scene::settings::normalized;
 use serde::{Deserialize, Serialize};
 
+use super::Case;
 use super::discovery::Search;
 use super::strays::Stray;
-use super::{Case, from_here};
+use crate::paths::from_here;
 use crate::report::Coverage;
 use crate::{AssetId, AssetSource, Error};
 

@@ -6,7 +6,8 @@ use scene::Alteration;
 use scene::frame::{Adjustments, Frame};
 use serde::Serialize;
 
-use super::{Case, Judge, Overrides, folder_of, with_slashes};
+use super::{Case, Judge, Overrides};
+use crate::paths::{folder_of, with_slashes};
 use crate::{Error, Library, Renderer, Scene, compare};
 
 /// What is known of one fault.
@@ -86,7 +87,10 @@ fn materials(case: &Case, scene: &Scene) -> BTreeMap<usize, String> {
     for draw in &Vec::from_iter(frame.draw_infos()) {
         names.entry(draw.material).or_insert_with(|| match (scene.model_of(draw), scene.names_of(draw)) {
             (Some(model), (_, material)) => {
-                format!("{material} in {}", super::path_from("here".as_ref(), &folder_of(&case.input).join(model)))
+                format!(
+                    "{material} in {}",
+                    crate::paths::path_from("here".as_ref(), &folder_of(&case.input).join(model))
+                )
             }
             (None, (object, _)) => format!("{object} in {}", with_slashes(&case.input)),
         });

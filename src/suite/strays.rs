@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use golden::{FileError, Record};
 
 use super::case::{command_on, marker_of, stem_of};
-use super::paths::{folder_of, with_slashes};
+use crate::paths::{folder_of, with_slashes};
 use crate::report::{CaseResult, Status};
 use crate::{AssetId, Error};
 

@@ -3,9 +3,10 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::{explanation, file_system, output_folder};
+use crate::paths::{from_here, with_slashes};
 use crate::report::text::printable;
 use crate::report::{CaseResult, Output, Status};
-use crate::suite::{Judge, Trial, from_here, with_slashes};
+use crate::suite::{Judge, Trial};
 use crate::{AssetId, AssetSource, Error, FileError, Picture, Tolerance, images};
 
 /// Checks any picture, such as another engine's, against a golden `.png` or `.exr`.

@@ -50,26 +50,20 @@ fn images_of_other_formats_match_only_by_their_bytes() {
 }
 
 #[cfg(unix)]
-fn link(project: &Project, name: &str, target: &str) {
-    std::fs::create_dir_all(project.path(name).parent().unwrap()).unwrap();
-    std::os::unix::fs::symlink(target, project.path(name)).unwrap();
-}
-
-#[cfg(unix)]
 fn links_are_followed_without_looping() {
     let project = Project::new();
     for side in ["x", "y"] {
         project.write(&format!("{side}-frames/a.png"), png(10, &[]));
-        link(&project, &format!("{side}/frames"), &format!("../{side}-frames"));
-        link(&project, &format!("{side}/b.png"), "frames/a.png");
+        project.link(&format!("{side}/frames"), &format!("../{side}-frames"));
+        project.link(&format!("{side}/b.png"), "frames/a.png");
         for (name, target) in [("here", "."), ("up", ".."), ("nowhere", "absent"), ("knot", "knot")] {
-            link(&project, &format!("{side}/{name}"), target);
+            project.link(&format!("{side}/{name}"), target);
         }
     }
     assert_eq!(project.json("diff x y")["skipped"], json!(["here", "knot", "nowhere", "up"]));
     project.write("y-frames/a.png", png(20, &[]));
     project.expect(1, "diff x y").says(&["y/frames/a.png differ", "y/b.png differ", "0 of 2 pairs pass"]);
-    ["x/lost.png", "y/lost.png"].iter().for_each(|name| link(&project, name, "absent.png"));
+    ["x/lost.png", "y/lost.png"].iter().for_each(|name| project.link(name, "absent.png"));
     project.expect(2, "diff x y").says(&["x/lost.png: cannot be read"]);
 }
 
@@ -78,14 +72,15 @@ fn links_lead_neither_outside_the_root_nor_on_for_ever() {
     let project = Project::new();
     project.write("private/secret.png", png(10, &[]));
     project.write("root/y/a.png", png(10, &[]));
-    link(&project, "root/x/leak", "../../private");
+    project.link("root/x/leak", "../../private");
     let run = project.expect(2, "diff root/x root/y --asset-root root");
     assert!(!run.says(&["root/x/leak", "outside"]).stderr.contains("secret"));
 
     for depth in 0..30 {
         ["left", "right"]
             .iter()
-            .for_each(|name| link(&project, &format!("{depth}/{name}"), &format!("../{}", depth + 1)));
+            .for_each(|name| project.link(&format!("{depth}/{name}"), &format!("../{}", depth + 1)));
     }
-    project.expect(2, "diff 0 0").says(&["linked folders is past the limit"]);
+    project.write("30/a.png", png(10, &[]));
+    project.run("diff 0 0").says(&["2 of 2 pairs pass"]);
 }
