@@ -47,6 +47,9 @@ pub fn run(command: &Init, console: &Console) -> Result<Exit, Error> {
 
 /// Returns whether the rule had to be added.
 fn ignore_output(path: &Path) -> std::io::Result<bool> {
+    if path.is_symlink() {
+        return Err(std::io::Error::other("it is a link, which git ignores and Diptych does not write through"));
+    }
     let rules = match std::fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
         bytes => String::from_utf8_lossy(&bytes?).into_owned(),
