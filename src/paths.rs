@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::Error;
+use crate::{AssetId, AssetSource, Error, FileError};
 
 pub fn with_slashes(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
@@ -17,7 +17,7 @@ pub fn name_of(file: &Path) -> String {
 }
 
 pub fn real(path: &Path) -> Result<PathBuf, Error> {
-    path.canonicalize().map_err(|error| golden::FileError::Read(path.into(), error).into())
+    path.canonicalize().map_err(|error| FileError::Read(path.into(), error).into())
 }
 
 /// Where a file lies, wherever the links to its folder lead. It may itself be a link, or be missing.
@@ -44,4 +44,11 @@ pub fn from_here(path: &Path) -> PathBuf {
         Some(if way.as_os_str().is_empty() { ".".into() } else { way })
     };
     path.is_absolute().then(relative).flatten().unwrap_or(path.into())
+}
+
+/// A path of the command line, as reports may show it.
+pub fn typed(source: &dyn AssetSource, path: &Path) -> Result<PathBuf, Error> {
+    // Its links are judged first, since the new spelling no longer has them.
+    source.admit(&AssetId::new(path)).map_err(|error| FileError::Read(path.into(), error))?;
+    Ok(from_here(path))
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::Exit;
 use super::console::Console;
 use crate::images::{FileComparison, ImageFolder, PlaneComparison, abridged, compare_files};
-use crate::paths::with_slashes;
+use crate::paths::{typed, with_slashes};
 use crate::report::{CaseResult, Check, Output, PAGE, Report, Status, text};
 use crate::suite::{Judge, Trial};
 use crate::{AssetSource, Error, Picture, Tolerance, measure};
@@ -58,7 +58,9 @@ pub fn run(command: &Diff, source: &dyn AssetSource, console: &Console) -> Resul
         Strictness::Marched => Tolerance::Marched,
         Strictness::Driver => Tolerance::Driver,
     };
-    let (a, b, are_folders) = (&command.a, &command.b, command.a.is_dir() && command.b.is_dir());
+    let paths = [typed(source, &command.a)?, typed(source, &command.b)?];
+    let [a, b] = &paths;
+    let are_folders = a.is_dir() && b.is_dir();
     for path in [&command.output, &command.flip_map, &command.ssim_map].into_iter().flatten() {
         if are_folders {
             return Err(Error::Usage(format!(
@@ -106,7 +108,7 @@ impl Differ<'_> {
             let mut check = hold(trial, &found)?;
             output.remove_pictures(stem, &check.path)?;
             output.save_pictures([&mut check])?;
-            self.record(name, check);
+            self.record(name, [a, b], check);
         }
         self.console.say(format_args!("{} and {} {}", a.display(), b.display(), verdict(&found)));
         let mut result = without_figures(&found.reasons);
@@ -144,8 +146,8 @@ impl Differ<'_> {
         Ok(())
     }
 
-    fn record(&mut self, name: &Path, check: Check) {
-        let [name, input, golden] = [name, &self.command.b.join(name), &self.command.a.join(name)].map(with_slashes);
+    fn record(&mut self, name: &Path, [a, b]: [&Path; 2], check: Check) {
+        let [name, input, golden] = [name, b, a].map(with_slashes);
         let error = check.message.clone().filter(|_| check.status == Status::Error);
         let (status, checks) = (check.status, Vec::from_iter(error.is_none().then_some(check)));
         self.cases.push(CaseResult { status, error, checks, ..CaseResult::new(&name, &input, &golden) });
@@ -169,7 +171,11 @@ impl Differ<'_> {
                     .map_err(|error| (error.to_string(), Status::Error, Exit::BadInput)),
             };
             let (exit, mut result) = outcome.unwrap_or_else(|(reason, status, exit)| {
-                self.record(name, Check::new(Judge::image(self.tolerance).path, status, Some(reason.clone())));
+                self.record(
+                    name,
+                    [&a.join(name), &b.join(name)],
+                    Check::new(Judge::image(self.tolerance).path, status, Some(reason.clone())),
+                );
                 self.console.say(&reason);
                 (exit, without_figures(&[reason]))
             });

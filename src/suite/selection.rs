@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::Case;
 use super::discovery::Search;
 use super::strays::Stray;
-use crate::paths::from_here;
+use crate::paths::typed;
 use crate::report::Coverage;
-use crate::{AssetId, AssetSource, Error};
+use crate::{AssetSource, Error};
 
 /// Which cases a command is about.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -61,8 +61,7 @@ impl Selection {
         let paths = if self.paths.is_empty() { &[".".into()] } else { &self.paths[..] };
         let mut search = Search::new(source);
         for path in paths {
-            source.admit(&AssetId::new(path)).map_err(|error| golden::FileError::Read(path.into(), error))?;
-            search.add(&from_here(path))?;
+            search.add(&typed(source, path)?)?;
         }
         let mut suite = search.finish()?;
         refuse_collisions(&suite.cases)?;
