@@ -1,17 +1,18 @@
 //! Searching files and folders for cases. Every scene, model and golden that is found ends up as a case, as a stray
 //! that fails the run, or by name in the run's coverage.
 
+mod coverage;
+mod goldens;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
-use golden::Golden;
-
-use super::case::{GOLDENS, SCENE_SUFFIX, stem_of};
+use super::case::{GOLDENS, SCENE_SUFFIX};
 use super::projects::is_project_file;
-use super::strays::{Origin, Stray};
+use super::strays::Stray;
 use super::{Case, PROJECT_FILE, Projects, Suite};
 use crate::paths::{folder_of, name_of, place_of, real, with_slashes};
-use crate::report::{Coverage, Status, is_evidence};
+use crate::report::{Status, is_evidence};
 use crate::walk::{Hidden, Listing, entries_below};
 use crate::{AssetId, AssetSource, Error};
 
@@ -149,18 +150,6 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// A file stands for all its variants, and so for the goldens of those that it has lost.
-    fn add_variants_goldens(&mut self, case: &Case) {
-        let folder = case.input.with_file_name(GOLDENS);
-        let list =
-            || std::fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| name_of(&entry.path())).collect();
-        let start = format!("{}@", stem_of(&name_of(&case.input)));
-        let names = self.goldens.entry(folder.clone()).or_insert_with(list).range(start.clone()..);
-        for name in names.take_while(|name| name.starts_with(&start)) {
-            self.pictures.entry(folder.join(name)).or_insert(Some(case.input.clone()));
-        }
-    }
-
     /// It looks only at names. Links to build outputs and package stores are common, and no reason to fail.
     fn may_hold_cases(&mut self, link: &Path) -> Result<bool, Error> {
         let found = self.projects.above(link)?;
@@ -181,107 +170,11 @@ impl<'a> Search<'a> {
         self.strays.push(Stray { name: String::new(), path: path.into(), status, reason });
     }
 
-    fn origin_of(&self, picture: &Path) -> Option<Origin> {
-        let id = AssetId::new(picture).named_in(&AssetId::new(folder_of(folder_of(picture))));
-        // A `goldens` folder that is a link may hold those of other folders too.
-        self.source.admit(&id).ok().filter(|()| !folder_of(picture).is_symlink())?;
-        Origin::of(picture, &Golden::read(picture).ok()??.record?)
-    }
-
-    /// Makes a case or a stray of each golden that no case owns yet, and returns the pictures that are neither.
-    fn account_for_pictures(&mut self) -> Result<Vec<PathBuf>, Error> {
-        let mut seen: HashSet<_> = self.cases.values().filter_map(|case| case.golden().canonicalize().ok()).collect();
-        let mut others = Vec::new();
-        let mut variants = HashMap::new();
-        for (picture, only_of) in std::mem::take(&mut self.pictures) {
-            if picture.canonicalize().is_ok_and(|real| !seen.insert(real)) {
-                continue;
-            }
-            let is_wanted = |origin: &Origin| only_of.as_ref().is_none_or(|input| *input == origin.input);
-            match self.origin_of(&picture).filter(is_wanted) {
-                Some(origin) => self.account_for_golden(&picture, &origin, &mut variants)?,
-                None => others.extend(only_of.is_none().then_some(picture)),
-            }
-        }
-        Ok(others)
-    }
-
-    /// `known` has the variants of the inputs that have been read.
-    fn account_for_golden(
-        &mut self,
-        golden: &Path,
-        origin: &Origin,
-        known: &mut HashMap<PathBuf, Option<Variants>>,
-    ) -> Result<(), Error> {
-        let input = with_slashes(&origin.input);
-        let case = Case::typed(&origin.input, &mut self.projects)?;
-        let by_name =
-            |all: Vec<Case>| all.into_iter().map(|case| (case.variant_name().map(Into::into), case)).collect();
-        let reason = if origin.input.symlink_metadata().is_err() {
-            format!("{input} is gone")
-        } else if case.is_listed == Some(false) {
-            format!("{PROJECT_FILE} excludes {input}")
-        } else {
-            let variants =
-                known.entry(origin.input.clone()).or_insert_with(|| case.all_variants(self.source).map(by_name));
-            match variants.as_ref().map_or(Some(&case), |variants| variants.get(&origin.variant)) {
-                Some(owner) => return self.insert(owner.clone()),
-                None => format!("{input} has no variant \"{}\"", origin.variant.as_deref().unwrap_or_default()),
-            }
-        };
-        self.add_stray(golden, Status::Orphaned, format!("no case owns this golden: {reason}"));
-        Ok(())
-    }
-
-    /// The models that are no case, and that no case draws.
-    fn untested_models(&self) -> Vec<&Case> {
-        let mut tested: HashSet<_> = self.cases.keys().map(|(place, _)| place.clone()).collect();
-        for case in self.cases.values().filter(|_| !self.other_models.is_empty()) {
-            let Some(Ok(settings)) = case.open(self.source).ok().map(|file| file.settings(case.variant_name(), &[]))
-            else {
-                continue;
-            };
-            tested.extend(settings.models().filter_map(|path| folder_of(&case.input).join(path).canonicalize().ok()));
-        }
-        let is_tested =
-            |place: &PathBuf| tested.contains(place) || place.canonicalize().is_ok_and(|real| tested.contains(&real));
-        self.other_models.iter().filter(|(place, _)| !is_tested(place)).map(|(_, case)| case).collect()
-    }
-
-    /// A misspelt pattern would otherwise leave its models untested without a word.
-    fn warn_of_idle_patterns(&mut self, has_uncovered_models: bool) -> Result<(), Error> {
-        let mut seen = HashSet::new();
-        for file in &self.project_files {
-            let Some(found) = self.projects.above(file)?.filter(|found| seen.insert(found.project.file.clone())) else {
-                continue;
-            };
-            for (index, pattern) in found.project.models.iter().enumerate() {
-                // Such a pattern matches nothing only where there is nothing to match.
-                let takes_all = ["**/*.glb", "**/*.gltf"].contains(&pattern.as_str()) && !has_uncovered_models;
-                if !takes_all
-                    && !pattern.starts_with('!')
-                    && !self.used_patterns.contains(&(found.project.file.clone(), index))
-                {
-                    self.warnings.push(format!("{}: no model matches \"{pattern}\"", with_slashes(file)));
-                }
-            }
-        }
-        Ok(())
-    }
-
     pub fn finish(mut self) -> Result<Suite, Error> {
         let other_pictures = self.account_for_pictures()?;
         let root = root_of(&self.folders)?;
         let name = |path: &Path| name_below(&root, path);
-        let untested = self.untested_models();
-        let models = |is_listed| {
-            Vec::from_iter(untested.iter().filter(|case| case.is_listed == is_listed).map(|case| name(&case.input)))
-        };
-        let uncovered_models = models(None);
-        let excluded_models = models(Some(false));
-        self.warn_of_idle_patterns(!uncovered_models.is_empty())?;
-        let unowned_pictures = other_pictures.iter().map(|path| name(path)).collect();
-        let coverage = Coverage { uncovered_models, excluded_models, unowned_pictures, warnings: self.warnings };
+        let coverage = self.coverage(&other_pictures, name)?;
 
         let mut cases = Vec::from_iter(self.cases.into_values());
         cases.iter_mut().for_each(|case| case.name = name(&case.input) + &case.variant_suffix());
@@ -292,9 +185,6 @@ impl<'a> Search<'a> {
         Ok(Suite { cases, strays: self.strays, coverage, identity: String::new() })
     }
 }
-
-/// The cases of one file, by the name of their variant.
-type Variants = HashMap<Option<String>, Case>;
 
 /// The working folder, or else the nearest one that holds all of these.
 fn root_of(folders: &[PathBuf]) -> Result<PathBuf, Error> {
