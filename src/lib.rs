@@ -44,7 +44,7 @@ pub use testing::{assert_golden, harness, harness_with};
 pub use wgpu;
 
 /// Goes up whenever a release changes pixels on purpose. Goldens record it.
-pub const RENDER_REVISION: u32 = 1;
+pub const RENDER_REVISION: u32 = 2;
 
 /// Anything that can go wrong.
 #[derive(Debug, thiserror::Error)]

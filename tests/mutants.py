@@ -27,8 +27,8 @@ FAULTS = [
     ("texture", "srgb_decode_byte(byte)", 0.98, "tiles", "base colour"),
     ("shadow", "weight * share", 0.9, "tiles", "shadow"),
     ("brdf", "fresnel.complement()", 0.98, "tiles", "light 0 (directional)"),
-    ("brdf", "arriving.diffuse", 0.97, "tiles", "ambient diffuse"),
-    ("brdf", "f0 * albedo.x", 0.95, "tiles", "ambient specular"),
+    ("albedo/mod", "arriving.diffuse", 0.97, "tiles", "ambient diffuse"),
+    ("albedo/mod", "arriving.specular", 0.95, "tiles", "ambient specular"),
     ("pipeline/display", "F::splat(bindings.header::<F>().exposure)", 1.02, "tiles", "final"),
 ]
 

@@ -92,7 +92,9 @@ def direct_light():
 
 
 def environments():
-    counted, white = normals(40)[..., 2] > 0.35, "environment.ambient = [1, 1, 1]"
+    # Mitsuba's metal has one bounce.
+    karis = "environment.brdf = 'karis'"
+    counted, white = normals(40)[..., 2] > 0.35, f"environment.ambient = [1, 1, 1]\n{karis}"
     materials = {roughness: metal(roughness) for roughness in (0.25, 0.5, 0.75, 1)}
     albedos = {r: (ours(40, white, material), theirs(40, {"type": "constant"}, material, 1024)) for r, material in materials.items()}
     for roughness, pair in albedos.items():
@@ -106,7 +108,7 @@ def environments():
             row(f"Diffuse, {brdf}, {file.stem}", ours(40, f"{scene}\nenvironment.brdf = '{brdf}'", LAMBERT), expected, counted)
         for roughness, (own, other) in albedos.items():
             # Each is divided by its own albedo, which leaves the split sum's error.
-            pair = ours(40, scene, materials[roughness]) / own.clip(1e-9), theirs(40, light, materials[roughness], 4096) / other.clip(1e-9)
+            pair = ours(40, f"{scene}\n{karis}", materials[roughness]) / own.clip(1e-9), theirs(40, light, materials[roughness], 4096) / other.clip(1e-9)
             row(f"Split sum, roughness {roughness}, {file.stem}", *pair, counted)
 
 

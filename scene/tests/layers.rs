@@ -4,8 +4,10 @@ use std::f64::consts::{PI, TAU};
 
 use proptest::prelude::*;
 use scene::albedo_table;
-use shared_math::brdf::{Reflectance, brdf};
-use shared_math::layered::albedo::look_up;
+use shared_math::albedo::integrate::integrate_table;
+use shared_math::albedo::table::look_up;
+use shared_math::albedo::{EnvironmentBrdf, reflect_surroundings_multiscatter};
+use shared_math::brdf::{Lobes, Reflectance, brdf};
 use shared_math::layered::anisotropy::distribution_ggx_stretched;
 use shared_math::layered::film::thin_film;
 use shared_math::layered::sheen::distribution_charlie;
@@ -13,7 +15,7 @@ use shared_math::layered::{Layered, Layers, LobeSet, lobes};
 use shared_math::number::Double;
 use shared_math::prelude::*;
 
-const EVERY_LOBE: i32 = 2 * lobes::MULTISCATTER - 1;
+const EVERY_LOBE: i32 = lobes::PROGRAM - 1;
 const UP: Vec3<f32> = vec3(0.0, 0.0, 1.0);
 
 fn set(own: i32) -> LobeSet<f32> {
@@ -101,8 +103,19 @@ proptest! {
     }
 
     #[test]
-    fn no_surface_gives_back_more_than_its_surroundings(has in 0..=EVERY_LOBE, numbers in numbers(), eye in direction()) {
-        let shares = surface(has, numbers).shares(set(has), albedo_table(), eye);
+    fn a_plain_material_reflects_its_surroundings_as_one_without_layers_does(numbers in numbers(), eye in above()) {
+        let point = surface(0, numbers);
+        let shares = point.shares(set(0), EnvironmentBrdf::Multiscatter, albedo_table(), eye);
+        let white = Lobes { diffuse: Vec3::all(1.0), specular: Vec3::all(1.0) };
+        let one_bounce = look_up::<f32>(albedo_table(), eye.z, point.base.roughness).specular;
+        let plain = reflect_surroundings_multiscatter(point.base, one_bounce, white);
+        prop_assert!(is_near(plain.diffuse, shares.front) && is_near(plain.specular, shares.specular));
+    }
+
+    #[test]
+    fn no_surface_gives_back_more_than_its_surroundings(has in 0..=EVERY_LOBE, numbers in numbers(), eye in direction(), is_fitted: bool) {
+        let model = if is_fitted { EnvironmentBrdf::Karis } else { EnvironmentBrdf::Multiscatter };
+        let shares = surface(has, numbers).shares(set(has), model, albedo_table(), eye);
         let all = [shares.front, shares.back, shares.specular, shares.sheen, Vec3::all(shares.coat), shares.refracted];
         prop_assert!(all.iter().flat_map(|share| share.to_array()).all(|share| share >= -1e-5), "{all:?}");
         prop_assert!(all.into_iter().reduce(|a, b| a + b).unwrap().greatest() <= 1.001, "{all:?}");
@@ -131,6 +144,11 @@ proptest! {
         let charlie = integral(|[_, _, z]| distribution_charlie(Double(1.0 - z * z), Double(along * along)).0 * z);
         prop_assert!((stretched - 1.0).abs() < 1e-3 && (charlie - 1.0).abs() < 1e-3, "{stretched} and {charlie}");
     }
+}
+
+#[test]
+fn the_stored_table_is_up_to_date() {
+    assert!(**albedo_table() == integrate_table(), "run the example integrate_albedo_table");
 }
 
 #[test]

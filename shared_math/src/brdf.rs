@@ -115,7 +115,7 @@ pub struct Lobes<F: Real> {
     pub specular: Vec3<F>,
 }
 
-/// The light reflected from surroundings that give these radiances to each lobe.
+/// The light reflected from surroundings that give these radiances to each lobe, by Karis' fit.
 #[kernel(named)]
 pub fn reflect_surroundings<F: Real>(reflectance: Reflectance<F>, n_dot_v: F, arriving: Lobes<F>) -> Lobes<F> {
     let albedo = environment_brdf_karis(n_dot_v, reflectance.roughness);

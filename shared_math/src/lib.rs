@@ -6,6 +6,7 @@
 // Lets the macros name this crate the way that users' code does.
 extern crate self as shared_math;
 
+pub mod albedo;
 pub mod area;
 pub mod brdf;
 pub mod cascade;

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use crate::albedo::EnvironmentBrdf;
 use crate::custom::Program;
 use crate::fog::FogMethod;
 use crate::layered::Layers;
@@ -67,6 +68,8 @@ pub struct Features {
     pub glossiness_maps: bool,
     /// Whether there is a [backdrop](crate::pipeline::backdrop) for refraction to read.
     pub backdrop: bool,
+    /// How surfaces reflect the environment and area lights.
+    pub environment_brdf: EnvironmentBrdf,
     /// Whether an environment map lights the scene.
     pub environment_map: bool,
     /// Whether that map is also the background.
@@ -168,7 +171,7 @@ pub struct Header<F: Real> {
     pub exposure: F,
     /// The column and row of the pixel that is traced.
     pub probe: [Int<F>; 2],
-    /// The handle of the table of [albedos](crate::layered::albedo), if a material needs it.
+    /// The handle of the table of [albedos](crate::albedo::table), if the frame needs it.
     pub albedos: Int<F>,
     /// The backdrop's [`Texture`](crate::texture::Texture), if there is one.
     pub backdrop: Int<F>,
@@ -410,7 +413,7 @@ impl LayerMap {
     pub const COUNT: usize = Self::Anisotropy as usize + 1;
 }
 
-impl<M: Memory> Bindings<'_, M> {
+impl<'a, M: Memory> Bindings<'a, M> {
     /// The record at a row that all lanes share.
     #[kernel]
     pub fn record<F: Real<Memory = M>, V: Value<Uniform<F>>>(&self, row: Int<Uniform<F>>) -> V {
@@ -433,6 +436,12 @@ impl<M: Memory> Bindings<'_, M> {
     #[kernel]
     pub fn environment<F: Real<Memory = M>>(&self) -> Environment<Uniform<F>> {
         self.record::<F, _>(self.header::<F>().environment)
+    }
+
+    /// The table of [albedos](crate::albedo::table).
+    #[kernel]
+    pub fn albedo_table<F: Real<Memory = M>>(&self) -> M::Buffer<'a> {
+        F::entry(self.rows, self.header::<F>().albedos)
     }
 
     /// The row of the draw that a triangle id belongs to.

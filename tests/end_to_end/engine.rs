@@ -1,7 +1,8 @@
 //! Diptych from inside another engine, which has a wgpu device of its own.
 
 use diptych::{Backend, Error, Options, Picture, Pixels, Renderer, Tolerance};
-use shared_math::brdf::{Reflectance, brdf};
+use shared_math::albedo::reflect_surroundings_multiscatter;
+use shared_math::brdf::{Lobes, Reflectance, brdf, reflect_surroundings};
 use shared_math::color::pq_encode;
 use shared_math::harmonics::diffuse_radiance;
 use shared_math::prelude::*;
@@ -120,7 +121,11 @@ fn a_fragment_shader_that_calls_the_exported_wgsl_matches_the_cpu() {
         let (to_light, to_eye) = (vec3(t, 0.3, 0.6).normalized(), vec3(-0.5, 0.0, 1.0).normalized());
         let material = Reflectance { base_color: vec3(0.8, 0.4, t), metallic: t, roughness: 0.3 + 0.5 * t };
         let harmonics = each(|band| vec3(1.0, 0.5, 0.25) * (1.0 / (band as f32 + 1.0)));
-        let light = brdf(material, vec3(0.0, 0.0, 1.0), to_eye, to_light) * 3.0 + diffuse_radiance(harmonics, to_light);
+        let reflected = brdf(material, vec3(0.0, 0.0, 1.0), to_eye, to_light);
+        let arriving = Lobes { diffuse: diffuse_radiance(harmonics, to_light), specular: Vec3::all(0.5) };
+        let fitted = reflect_surroundings(material, 1.0 - t, arriving);
+        let lossless = reflect_surroundings_multiscatter(material, vec2(0.8 * t, 0.1), arriving);
+        let light = reflected * 3.0 + fitted.diffuse + lossless.diffuse + lossless.specular;
         let neutral = tonemap(Tonemap::Neutral, light);
         let expected = [neutral.x, neutral.y, tonemap(Tonemap::Aces, light).z, pq_encode(light).x];
         assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 3e-5), "{found:?} is not {expected:?}");

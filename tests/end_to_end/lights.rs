@@ -36,6 +36,7 @@ fn integrated(panel: usize, reflectance: Reflectance<f32>, to_eye: Vec3<f32>) ->
     ((0..STEPS * STEPS).map(patch).sum::<f64>() / (STEPS * STEPS) as f64) as f32 * size[0] * size[1]
 }
 
+/// The integrand has one bounce, as `karis` has.
 fn area_lights_match_numeric_integration() {
     let mut studio = Studio::new(Backend::Cpu);
     let mut pairs = |metallic: f32, roughness: f32| {
@@ -46,7 +47,7 @@ fn area_lights_match_numeric_integration() {
             let ((centre, facing, size), (sine, cosine)) = (PANELS[panel], libm::sincosf(f32::to_radians(degrees)));
             let found = studio.light(&format!(
                 "image = {{ size = [1, 1], samples = 1 }}\ncamera = {{ position = [0, {cosine}, {sine}], fov = 1 }}\n\
-                 environment.intensity = 0\n[[light]]\nkind = 'area'\nposition = {centre:?}\ndirection = {facing:?}\nsize = {size:?}\n\
+                 environment = {{ intensity = 0, brdf = 'karis' }}\n[[light]]\nkind = 'area'\nposition = {centre:?}\ndirection = {facing:?}\nsize = {size:?}\n\
                  [[object]]\nshape = 'plane'\nmaterial = {{ metallic = {metallic}, roughness = {roughness} }}"
             ));
             let reflectance = Reflectance { base_color: Vec3::all(1.0), metallic, roughness };

@@ -22,6 +22,7 @@ mod examples;
 mod extensions;
 mod fixture;
 mod fog;
+mod ibl;
 mod image_files;
 mod images;
 mod lights;
@@ -123,6 +124,7 @@ fn main() -> std::process::ExitCode {
         contract::TESTS,
         corpus::TESTS,
         extensions::TESTS,
+        ibl::TESTS,
         images::TESTS,
         materials::TESTS,
         models::TESTS,

@@ -35,7 +35,7 @@ fn a_white_furnace_hides_every_lossless_material() {
         "transmission = 0.5, diffuse_transmission = 0.5, thickness = 0.3, dispersion = 2, ior = 2.4, specular = 0.7",
     ];
     for material in metals.chain(layered.map(String::from)) {
-        let project = ball(24, "environment = { file = 'white.exr', brdf = 'multiscatter' }", &material);
+        let project = ball(24, "environment.file = 'white.exr'", &material);
         let white = diptych::Pixels::Floats(vec![[1.0; 4]; 32 * 16]);
         diptych::Picture::new([32, 16], white).save(&project.path("white.exr")).unwrap();
         let pixels = project.render_linear("a.scene.toml");
@@ -104,7 +104,6 @@ fn a_coat_and_a_leaf_follow_their_closed_forms() {
 fn glass_absorbs_by_beer_s_law_in_the_mesh_s_units() {
     let glass = "transmission = 1, roughness = 0, thickness = 0.75, attenuation_distance = 0.5, attenuation_color = [1, 0.5, 0.1]";
     let project = plane("[1, 1]", "background = [2, 2, 2]", glass);
-    project.replace("a.scene.toml", "environment.ambient", "environment.brdf = 'multiscatter'\nenvironment.ambient");
     assert_pixel(&project, "", [1.92, 1.92 / 8.0, 1.92 / 1000.0, 1.0]);
     assert_pixel(
         &project,

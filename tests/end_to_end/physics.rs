@@ -215,11 +215,12 @@ fn ambient_light_reaches_metals() {
         "image.size = [1, 1]\nimage.samples = 1\nenvironment.ambient = [0.5, 0.5, 0.5]\nobject = [{ shape = 'sphere' }]",
     );
     // Karis' fit gives a white metal an albedo of 1 - 0.55 roughness.
-    for (metallic, roughness, albedo) in [(1, 0.0, 1.0), (1, 0.6, 0.67), (0, 0.5, 1.0)] {
-        let pixel = project.render_linear(&format!(
-            "a.scene.toml --set object.material.metallic={metallic} --set object.material.roughness={roughness}"
-        ))[0];
-        assert!((pixel[0] - 0.5 * albedo).abs() < 1e-5, "{pixel:?}");
+    for (metallic, roughness, fitted) in [(1, 0.0, 1.0), (1, 0.6, 0.67), (0, 0.5, 1.0)] {
+        let material = format!("--set object.material.metallic={metallic} --set object.material.roughness={roughness}");
+        for (model, albedo) in [("", 1.0), ("--set environment.brdf=karis", fitted)] {
+            let pixel = project.render_linear(&format!("a.scene.toml {material} {model}"))[0];
+            assert!((pixel[0] - 0.5 * albedo).abs() < 1e-5, "{pixel:?}");
+        }
     }
 }
 

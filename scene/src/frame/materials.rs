@@ -35,9 +35,8 @@ const LAYER_MAPS: [(LayerMap, Slot, i32); LayerMap::COUNT] = [
 
 /// Writes every material into its slot, of which the first is at the row `first`.
 pub fn write_all(materials: &Slots<Material>, first: usize, settings: &Settings, store: &mut Store) {
-    let (anisotropy, shared_lobes) =
-        (settings.image.anisotropy, i32::from(settings.environment.multiscatter) * lobes::MULTISCATTER);
-    let mut writer = Writer { store, anisotropy, shared_lobes, levels: HashMap::new(), textures: HashMap::new() };
+    let anisotropy = settings.image.anisotropy;
+    let mut writer = Writer { store, anisotropy, levels: HashMap::new(), textures: HashMap::new() };
     for (slot, material) in materials.iter() {
         let record = writer.material(material);
         writer.store.replace(first + slot * records::Material::<f32>::ROWS as usize, record);
@@ -47,7 +46,6 @@ pub fn write_all(materials: &Slots<Material>, first: usize, settings: &Settings,
 struct Writer<'a> {
     store: &'a mut Store,
     anisotropy: u32,
-    shared_lobes: i32,
     levels: HashMap<*const MipChain, Int<f32>>,
     /// Equal textures get one row, by which the kernel knows that it need read only one of them.
     textures: HashMap<Vec<[i32; 4]>, Int<f32>>,
@@ -55,7 +53,7 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn material(&mut self, material: &Material) -> records::Material<f32> {
-        let lobes = material.lobes() | self.shared_lobes;
+        let lobes = material.lobes();
         let layered = if lobes == 0 { int(0) } else { self.layered(material, lobes) };
         let program = material.program.as_ref().map(|configured| self.store.program(configured));
         let (program, parameters) = program.map_or((int(0), int(0)), |(index, row)| (int(index + 1), row));

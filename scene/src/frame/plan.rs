@@ -1,5 +1,6 @@
 //! Putting a frame together, pass by pass.
 
+use shared_math::albedo::EnvironmentBrdf;
 use shared_math::layered::lobes;
 use shared_math::number::Value;
 use shared_math::records::{Features, Header};
@@ -69,6 +70,7 @@ impl<'a> Plan<'a> {
         let image = &self.scene.settings.image;
         Features {
             samples: self.samples,
+            environment_brdf: self.scene.settings.environment.brdf,
             half_float: image.half_float,
             tonemap: image.tonemap,
             display: if self.adjustments.linear { Display::Sdr } else { image.shown_on() },
@@ -127,7 +129,8 @@ impl<'a> Plan<'a> {
     fn lighting(self, casters: Option<&Casters>, store: &mut Store) -> Header<f32> {
         let shadows = casters.and_then(|casters| cascades::build(self, casters, store));
         let lights = lighting::lights(self, &spots::build(self, store), store);
-        let needs_albedos = store.features.lobes & (lobes::SHEEN | lobes::MULTISCATTER) != 0;
+        let needs_albedos = store.features.environment_brdf == EnvironmentBrdf::Multiscatter
+            || store.features.lobes & lobes::SHEEN != 0;
         Header {
             camera: store.push(views::camera_record(self)),
             environment: lighting::environment(self, store),

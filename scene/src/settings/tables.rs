@@ -1,6 +1,7 @@
 //! The tables that describe the picture, the view and the light.
 
 use glam::DVec3;
+use shared_math::albedo::EnvironmentBrdf;
 use shared_math::records::Channel;
 use shared_math::tonemap::{Display, Tonemap};
 
@@ -207,7 +208,7 @@ pub struct EnvironmentSettings {
     pub rotation: f64,
     pub show_skybox: bool,
     pub ambient: [f64; 3],
-    pub multiscatter: bool,
+    pub brdf: EnvironmentBrdf,
 }
 
 impl EnvironmentSettings {
@@ -224,7 +225,9 @@ impl EnvironmentSettings {
             rotation: table.number("rotation", ANGLE)?.unwrap_or(0.0),
             show_skybox: table.flag("show_skybox")?.unwrap_or(matches!(source, EnvironmentSource::File(_))),
             ambient: table.numbers("ambient", STRENGTH)?.unwrap_or([0.15, 0.15, 0.18]),
-            multiscatter: table.choice("brdf", &[("karis", false), ("multiscatter", true)])?.unwrap_or(false),
+            brdf: table
+                .choice("brdf", &[("multiscatter", EnvironmentBrdf::Multiscatter), ("karis", EnvironmentBrdf::Karis)])?
+                .unwrap_or_default(),
             source,
         })
     }

@@ -2,17 +2,17 @@
 
 use std::f32::consts::FRAC_1_PI;
 
-use super::albedo::look_up;
 use super::anisotropy::specular_stretched;
 use super::refraction::refraction_roughness;
 use super::sheen::{distribution_charlie, sheen_alpha, visibility_charlie};
 use super::{Layered, LobeSet, lobes};
+use crate::albedo::table::look_up;
 use crate::brdf::{fresnel_schlick, specular_ggx};
 use crate::prelude::*;
 
 impl<F: Real> Layered<F> {
     /// The BSDF times the light's cosine, for unit vectors that point away from the surface. `table` is that of
-    /// [albedos](super::albedo).
+    /// [albedos](crate::albedo::table).
     #[kernel]
     pub fn scatter(&self, has: LobeSet<F>, table: Buffer<'_, F>, to_eye: Vec3<F>, to_light: Vec3<F>) -> Vec3<F> {
         let n_dot_l = self.normal.dot(to_light);

@@ -3,7 +3,6 @@
 //! From the top they are the clear coat, the sheen, and the specular lobe with any thin film. What enters a dielectric
 //! is then reflected diffusely, transmitted diffusely, or refracted. A material runs only the [`lobes`] that it has.
 
-pub mod albedo;
 pub mod anisotropy;
 pub mod direct;
 pub mod film;
@@ -34,10 +33,8 @@ pub mod lobes {
     pub const FILM: i32 = 1 << 7;
     /// KHR_materials_anisotropy.
     pub const ANISOTROPY: i32 = 1 << 8;
-    /// It reflects the environment by the integrated table, with the light that bounces between its microfacets.
-    pub const MULTISCATTER: i32 = 1 << 9;
     /// A user's program has the last word on each light.
-    pub const PROGRAM: i32 = 1 << 10;
+    pub const PROGRAM: i32 = 1 << 9;
     /// Those that light from behind reaches.
     pub const BACKLIT: i32 = TRANSMISSION | DIFFUSE_TRANSMISSION;
 }

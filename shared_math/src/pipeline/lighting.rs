@@ -1,21 +1,21 @@
 //! The light that a surface sends to the eye, term by term.
 
 use super::backdrop::seen_through;
+use super::ibl::{reflect_plain, surroundings};
 use super::layers::{layers_at, material_of};
 use super::programs::programmed_reflection;
 use super::surface::Surface;
+use crate::albedo::EnvironmentBrdf;
 use crate::area::area_shares;
-use crate::brdf::{DIELECTRIC_F0, Lobes, brdf, lobe_axis, one_bounce_albedo, reflect_surroundings};
+use crate::brdf::{DIELECTRIC_F0, Lobes, brdf, lobe_axis, one_bounce_albedo};
 use crate::cluster::for_each_light;
-use crate::environment::{ROUGHNESS_STEPS, cube_coordinates, sample_cube, sample_cube_level};
 use crate::fog::fog_at;
-use crate::harmonics::{Harmonics, diffuse_radiance};
 use crate::layered::anisotropy::bent_normal;
 use crate::layered::surroundings::Shares;
 use crate::layered::{Layered, LobeSet, lobes};
 use crate::light::{Light, arrival};
 use crate::prelude::*;
-use crate::records::{Bindings, Environment, LayeredMaterial};
+use crate::records::{Bindings, LayeredMaterial};
 use crate::screen::gather::gather;
 use crate::shadow::{spot_visibility, sun_visibility};
 
@@ -62,7 +62,8 @@ pub fn light_surface<F: Real, V: Value<F>>(
     lights: Lights<F>,
     keep: impl Fn(Terms<F>) -> V,
 ) -> V {
-    let (lit, unlit) = (active & !surface.unlit, Terms { emitted: surface.reflectance.base_color, ..Terms::zeroed() });
+    let lit = active & !surface.unlit;
+    let unlit = Terms { emitted: surface.reflectance.base_color, ..Terms::zeroed() };
     let is_plain = lit & !surface.layered;
     let plain = when(is_plain, keep(unlit), || keep(plain_terms(bindings, is_plain, surface, lights)));
     if bindings.features.lobes == 0 {
@@ -99,16 +100,11 @@ fn plain_terms<F: Real>(
     surface: Surface<F>,
     lights: Lights<F>,
 ) -> Terms<F> {
-    let (Surface { reflectance, normal, .. }, to_eye) = (surface, to_eye(bindings, surface.position));
-    let arriving = surroundings(
-        bindings,
-        normal,
-        lobe_axis(normal, to_eye, reflectance.roughness),
-        reflectance.roughness,
-        surface.occlusion,
-    );
-    let arriving = with_effects(bindings, surface, arriving);
-    let ambient = reflect_surroundings(reflectance, normal.dot(to_eye).abs().at_most(1.0), arriving);
+    let Surface { reflectance, normal, .. } = surface;
+    let to_eye = to_eye(bindings, surface.position);
+    let axis = lobe_axis(normal, to_eye, reflectance.roughness);
+    let arriving = surroundings(bindings, normal, axis, reflectance.roughness, surface.occlusion);
+    let ambient = reflect_plain(bindings, surface, to_eye, with_effects(bindings, surface, arriving));
     let direct = for_each_light(bindings, active, surface.position, lights, Vec3::all(0.0), |index, active, sum| {
         let light = light_at::<F>(bindings, index);
         let is_area = is_area::<F>(bindings, light);
@@ -147,13 +143,23 @@ fn is_area<F: Real>(bindings: &Bindings<'_, F::Memory>, light: Light<Uniform<F>>
 fn plain_from_area<F: Real>(
     bindings: &Bindings<'_, F::Memory>,
     light: Light<Uniform<F>>,
-    Surface { position, normal, reflectance, .. }: Surface<F>,
+    surface: Surface<F>,
     to_eye: Vec3<F>,
 ) -> Vec3<F> {
+    let Surface { position, normal, reflectance, .. } = surface;
     let shares = area_shares(bindings, light, position, [normal, to_eye], reflectance.roughness);
-    let entering = shares.grazing.complement() * (1.0 - DIELECTRIC_F0);
-    let specular = reflectance.f0().map(|f0| one_bounce_albedo(f0, shares.albedo)) * shares.specular;
-    (reflectance.diffuse_color() * (entering * shares.diffuse) + specular) * Vec3::splat(light.intensity)
+    let reflected = match bindings.features.environment_brdf {
+        EnvironmentBrdf::Multiscatter => {
+            let arriving = Lobes { diffuse: Vec3::all(shares.diffuse), specular: Vec3::all(shares.specular) };
+            reflect_plain(bindings, surface, to_eye, arriving)
+        }
+        EnvironmentBrdf::Karis => Lobes {
+            diffuse: reflectance.diffuse_color()
+                * (shares.grazing.complement() * (1.0 - DIELECTRIC_F0) * shares.diffuse),
+            specular: reflectance.f0().map(|f0| one_bounce_albedo(f0, shares.albedo)) * shares.specular,
+        },
+    };
+    (reflected.diffuse + reflected.specular) * Vec3::splat(light.intensity)
 }
 
 /// Layers take an area light as they take the environment: once for the front, and for the coat and the back.
@@ -193,9 +199,10 @@ fn layered_terms<F: Real>(
     let base = material_of::<F>(bindings, row);
     let material: LayeredMaterial<Uniform<F>> = bindings.record::<F, _>(base.layered);
     let has = LobeSet::<F> { own: material.lobes, possible: bindings.features.lobes };
-    let (table, to_eye) = (F::entry(bindings.rows, bindings.header::<F>().albedos), to_eye(bindings, surface.position));
+    let table = bindings.albedo_table::<F>();
+    let to_eye = to_eye(bindings, surface.position);
     let is_backlit = Int::<F>::splat(has.own).has(lobes::BACKLIT);
-    let shares = point.shares(has, table, to_eye);
+    let shares = point.shares(has, bindings.features.environment_brdf, table, to_eye);
     let direct = for_each_light(bindings, active, surface.position, lights, Vec3::all(0.0), |index, active, sum| {
         let light = light_at::<F>(bindings, index);
         let is_area = is_area::<F>(bindings, light);
@@ -318,50 +325,4 @@ pub fn light_visibility<F: Real>(
         || sun_visibility(bindings, position, face_normal),
         || spot_visibility(bindings, light.details, position - Vec3::splat(light.position), face_normal),
     )
-}
-
-/// The radiance that reaches a diffuse lobe around `normal`, and a specular one around `axis`.
-#[kernel(named)]
-pub fn surroundings<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
-    normal: Vec3<F>,
-    axis: Vec3<F>,
-    roughness: F,
-    occlusion: F,
-) -> Lobes<F> {
-    let environment = bindings.environment::<F>();
-    let (diffuse, specular) = if bindings.features.environment_map {
-        let (cube, normal) = (F::entry(bindings.rows, environment.cube), into_map(environment, normal));
-        let diffuse = if bindings.features.lobes & lobes::MULTISCATTER == 0 {
-            let harmonics: Harmonics<Uniform<F>> =
-                bindings.record::<F, _>(bindings.header::<F>().environment + Environment::<F>::ROWS);
-            diffuse_radiance(each(|index| Vec3::splat(harmonics[index])), normal)
-        } else {
-            cosine_mean(bindings, normal)
-        };
-        (diffuse, sample_cube(cube, into_map(environment, axis), roughness * ROUGHNESS_STEPS as f32))
-    } else {
-        (Vec3::splat(environment.ambient), Vec3::splat(environment.ambient))
-    };
-    let strength = occlusion * F::splat(environment.intensity);
-    Lobes { diffuse: diffuse * strength, specular: specular * strength }
-}
-
-/// At a roughness of 1 the GGX lobe is the cosine, so the cube's last level is the diffuse light, with no truncation.
-#[kernel(stage)]
-fn cosine_mean<F: Real>(bindings: &Bindings<'_, F::Memory>, direction: Vec3<F>) -> Vec3<F> {
-    let (face, place) = cube_coordinates(direction);
-    sample_cube_level(
-        F::entry(bindings.rows, bindings.environment::<F>().cube),
-        Int::from(ROUGHNESS_STEPS as i32),
-        face,
-        place,
-    )
-}
-
-/// Undoes the environment's rotation.
-#[kernel]
-pub fn into_map<F: Real>(environment: Environment<Uniform<F>>, direction: Vec3<F>) -> Vec3<F> {
-    let Vec2 { x: cosine, y: sine } = Vec2::<F>::splat(environment.rotation);
-    vec3(direction.x * cosine - direction.z * sine, direction.y, direction.x * sine + direction.z * cosine)
 }

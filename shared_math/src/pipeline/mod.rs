@@ -9,6 +9,7 @@ pub mod clip;
 pub mod cull;
 pub mod deform;
 pub mod display;
+pub mod ibl;
 pub mod interpolate;
 pub mod layers;
 pub mod lighting;

@@ -1,6 +1,7 @@
 //! Shading a surface, and the background behind all surfaces.
 
-use super::lighting::{all_lights, into_map, light_surface};
+use super::ibl::into_map;
+use super::lighting::{all_lights, light_surface};
 use super::raster::SUBPIXELS;
 use super::surface::surface_at;
 use super::views::show_channel;

@@ -2,8 +2,9 @@
 //! lights as a plain material is.
 
 use super::{Meeting, Ray};
-use crate::brdf::{brdf, lobe_axis, reflect_surroundings};
-use crate::pipeline::lighting::{all_lights, light_at, surroundings};
+use crate::brdf::{brdf, lobe_axis};
+use crate::pipeline::ibl::{reflect_plain, surroundings};
+use crate::pipeline::lighting::{all_lights, light_at};
 use crate::pipeline::shade::bounded;
 use crate::pipeline::surface::{Surface, surface_of};
 use crate::prelude::*;
@@ -78,7 +79,7 @@ fn lit<F: Real>(
     let Surface { reflectance, normal, .. } = surface;
     let axis = lobe_axis(normal, to_eye, reflectance.roughness);
     let arriving = surroundings(bindings, normal, axis, reflectance.roughness, surface.occlusion);
-    let ambient = reflect_surroundings(reflectance, normal.dot(to_eye).abs().at_most(1.0), arriving);
+    let ambient = reflect_plain(bindings, surface, to_eye, arriving);
     let start = [ambient.diffuse + ambient.specular + surface.emissive, Vec3::all(0.0), Vec3::all(0.0)];
     let [color, sunlight, to_sun] = repeat(all_lights::<F>(bindings)[1], start, |index, [color, sunlight, to_sun]| {
         let light = light_at::<F>(bindings, index);

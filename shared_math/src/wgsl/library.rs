@@ -1,6 +1,7 @@
 //! The formulas as a WGSL file for another engine.
 
 use super::{Binding, Sym, record};
+use crate::albedo::reflect_surroundings_multiscatter;
 use crate::brdf::{brdf, lobe_axis, reflect_surroundings};
 use crate::color::{pq_encode, srgb_decode, srgb_encode};
 use crate::custom::Registry;
@@ -49,6 +50,7 @@ pub fn library(registry: &Registry) -> String {
         brdf(Value::zeroed(), v, v, v);
         lobe_axis(v, v, x);
         reflect_surroundings(Value::zeroed(), x, Value::zeroed());
+        reflect_surroundings_multiscatter(Value::zeroed(), vec2(x, x), Value::zeroed());
         sheen::distribution_charlie(x, x);
         sheen::visibility_charlie(x, x, x);
         film::thin_film(v, x, x, x);
