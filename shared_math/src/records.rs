@@ -154,6 +154,16 @@ pub enum Channel {
     Fog,
 }
 
+impl Channel {
+    /// Whether it is the lit picture or a term of it, which blends by alpha. Any other is a value of one surface.
+    pub fn is_radiance(self) -> bool {
+        matches!(
+            self,
+            Self::Light(_) | Self::Direct | Self::AmbientDiffuse | Self::AmbientSpecular | Self::Hdr | Self::Fog
+        )
+    }
+}
+
 /// The first record, which locates the others.
 #[derive(Clone, Copy, Value)]
 pub struct Header<F: Real> {

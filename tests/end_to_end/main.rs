@@ -51,6 +51,7 @@ mod uploads;
 mod verdicts;
 #[cfg(feature = "viewer")]
 mod viewer;
+mod views;
 mod workflow;
 
 use libtest_mimic::{Arguments, Trial};
@@ -119,6 +120,7 @@ fn main() -> std::process::ExitCode {
         repository::TESTS,
         rust_tests::TESTS,
         verdicts::TESTS,
+        views::TESTS,
         comparing::TESTS,
         contents::TESTS,
         contract::TESTS,

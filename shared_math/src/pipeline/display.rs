@@ -6,6 +6,9 @@ use crate::prelude::*;
 use crate::records::{Bindings, Channel};
 use crate::tonemap::{Tonemap, tonemap};
 
+/// Below this the alpha byte is 0, and the colour is of no use to anyone.
+pub const FAINTEST_ALPHA: f32 = 1e-3;
+
 /// A premultiplied colour as the HDR buffer keeps it.
 #[kernel(named)]
 pub fn to_hdr_format<F: Real>(bindings: &Bindings<'_, F::Memory>, color: Vec4<F>) -> Vec4<F> {
@@ -15,8 +18,7 @@ pub fn to_hdr_format<F: Real>(bindings: &Bindings<'_, F::Memory>, color: Vec4<F>
 /// A premultiplied colour without its alpha.
 #[kernel]
 pub fn straight<F: Real>(color: Vec4<F>) -> Vec3<F> {
-    // Below this the alpha byte is 0, and the colour is of no use to anyone.
-    color.xyz() * color.w.greater(1e-3).then_real(color.w.at_least(1e-3).inverse())
+    color.xyz() * color.w.greater(FAINTEST_ALPHA).then_real(color.w.at_least(FAINTEST_ALPHA).inverse())
 }
 
 /// The four bytes of a pixel, with straight alpha.

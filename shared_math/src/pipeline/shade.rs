@@ -1,5 +1,6 @@
 //! Shading a surface, and the background behind all surfaces.
 
+use super::display::FAINTEST_ALPHA;
 use super::ibl::into_map;
 use super::lighting::{all_lights, light_surface};
 use super::raster::SUBPIXELS;
@@ -30,7 +31,16 @@ pub fn shade<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, id: I
         }
         Some(channel) => show_channel(bindings, &channel, active, id, at, surface).extend(1.0),
     };
-    (bounded(color), surface.alpha)
+    (bounded(color), coverage(bindings, surface.alpha))
+}
+
+/// A mix of two depths, normals or ids is that of neither surface, so a view of those takes the nearest that shows.
+#[kernel]
+fn coverage<F: Real>(bindings: &Bindings<'_, F::Memory>, alpha: F) -> F {
+    match bindings.features.channel {
+        Some(channel) if !channel.is_radiance() => alpha.greater(FAINTEST_ALPHA).then_real(1.0),
+        _ => alpha,
+    }
 }
 
 /// A colour whose channels are finite and not negative.
