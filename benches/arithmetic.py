@@ -29,13 +29,13 @@ int main(int count, char **_) {
 def seconds(lights):
     lamps = "".join(f"[[light]]\nkind = 'point'\nposition = [{index / 9}, 3, 0]\n" for index in range(lights))
     Path("a.scene.toml").write_text(f"camera.position = [0, 2, 0]\nobject = [{{ shape = 'plane', scale = 9 }}]\n{lamps}")
-    flags = "--size 1920x1080 --samples 1 --backend cpu --threads 1 --json".split()
-    return json.loads(subprocess.run([BINARY, "bench", "a.scene.toml", *flags], capture_output=True).stdout)["fastest_ms"] / 1e3
+    flags = ["--size", "1920x1080", "--samples", "1", "--backend", "cpu", "--threads", "1", "--json"]
+    return json.loads(subprocess.run([BINARY, "bench", "a.scene.toml", *flags], capture_output=True, check=True).stdout)["fastest_ms"] / 1e3
 
 
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
-    subprocess.run("cc -O3 -march=native -ffp-contract=off -x c - -o peak".split(), input=PEAK.encode(), check=True)
+    subprocess.run(["cc", "-O3", "-march=native", "-ffp-contract=off", "-x", "c", "-", "-o", "peak"], input=PEAK.encode(), check=True)
     peak = max(float(subprocess.check_output("./peak").split()[0]) for _ in range(5))
     rate = LIGHTS * PIXELS / (seconds(LIGHTS) - seconds(0))
     print(f"{rate / 1e6:.0f} million lit pixels a second, {rate * OPERATIONS_PER_LIGHT / 1e9:.0f} of {peak / 1e9:.0f} GFLOP/s")

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -34,6 +35,7 @@ def run(*command):
     """Its output, its seconds and its peak megabytes."""
     start = time.perf_counter()
     process = subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, cwd=WORK)
+    assert process.stdout
     output = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -75,7 +77,7 @@ def start_up(name, scene):
 
 def peers():
     for name, scene in SCENES.items():
-        full = lambda backend: ours(scene, "1920x1080", 4, True, backend)
+        full = partial(ours, scene, "1920x1080", 4, True)
         row(name, "1080p, GPU path", bench(full("cpu"))["frame_ms"], bench(full("gpu"), 2)["frame_ms"], "ms")
         for label, other, samples in [("three.js", "three", 4), ("F3D", "f3d", 1)]:
             theirs = json.loads(run(*peer(other, scene, 3))[0].splitlines()[-1])["frame_ms"]

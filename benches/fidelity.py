@@ -45,11 +45,11 @@ def on_grey(source, size, path):
 
 
 def flip(a, b):
-    return json.loads(subprocess.run([BINARY, "diff", a, b, "--json"], capture_output=True).stdout)["flip_mean"]
+    return json.loads(subprocess.run([BINARY, "diff", a, b, "--json"], capture_output=True, check=False).stdout)["flip_mean"]
 
 
 OUT.mkdir(exist_ok=True)
-distances = {}
+distances: dict[tuple[str, str], list[float]] = {}
 for scenario in json.loads((FOLDER / "scenarios.json").read_text())["scenarios"]:
     name, sources = scenario["name"], {by: FOLDER / file for by, file in sorted(scenario["goldens"].items())}
     render(scenario, OUT / f"{name}.png")
@@ -59,5 +59,5 @@ for scenario in json.loads((FOLDER / "scenarios.json").read_text())["scenarios"]
     for pair, distance in found.items():
         distances.setdefault(pair, []).append(distance)
     print(f"| {name} | model-viewer {found['model-viewer', 'diptych']:.3f} | Cycles {found['blender-cycles', 'diptych']:.3f} |", flush=True)
-for (a, b), found in sorted(distances.items()):
-    print(f"| {a} | {b} | {mean(found):.4f} over {len(found)} |")
+for (a, b), flips in sorted(distances.items()):
+    print(f"| {a} | {b} | {mean(flips):.4f} over {len(flips)} |")

@@ -21,6 +21,7 @@ def bench(text, *flags):
         runs = []
         for _ in range(3):
             process = subprocess.Popen([BINARY, "bench", scene.name, "--json", *flags], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+            assert process.stdout
             runs.append(json.load(process.stdout) | {"mb": os.wait4(process.pid, 0)[2].ru_maxrss // 1024})
         return min(runs, key=lambda run: run["frame_ms"])
 

@@ -8,6 +8,7 @@ import os
 import subprocess
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -21,7 +22,7 @@ BINARY = os.environ.get("DIPTYCH", ROOT / "target/release/diptych")
 
 
 def run(*command):
-    return subprocess.run([str(word) for word in command], capture_output=True).stdout
+    return subprocess.run([str(word) for word in command], capture_output=True, check=False).stdout
 
 
 def milliseconds(*works, rounds):
@@ -68,12 +69,12 @@ def row(what, own, other):
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     for extension in "png", "exr":
-        pairs = [(pattern(0, extension), pattern(2, extension))]
+        pairs = [[pattern(0, extension), pattern(2, extension)]]
         for scene, fault in [("gallery", "--samples 1"), ("inside", "--set light.0.intensity=0"), ("roughness", "--set environment.rotation=9")]:
             pairs.append([render(f"tests/suite/{scene}", flags, extension, "640x360") for flags in ("", fault)])
         for a, b in pairs:
             print(f"| {b} | {ours(a, b):.6f} | {theirs(a, b):.6f} |", flush=True)
         a, b = (render("benches/full_frame", flags, extension) for flags in ("", "--set light.0.intensity=1"))
-        row(f"FLIP, 1080p {extension}", *milliseconds(lambda: ours(a, b), lambda: theirs(a, b), rounds=3))
+        row(f"FLIP, 1080p {extension}", *milliseconds(partial(ours, a, b), partial(theirs, a, b), rounds=3))
         for what, other in [("equal", a), ("unequal", b)] if extension == "png" else []:
-            row(f"Verdict, {what}", *milliseconds(lambda: run(BINARY, "diff", a, other), lambda: run(os.environ["ODIFF"], a, other), rounds=21))
+            row(f"Verdict, {what}", *milliseconds(partial(run, BINARY, "diff", a, other), partial(run, os.environ["ODIFF"], a, other), rounds=21))

@@ -6,6 +6,7 @@ import os
 import struct
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -14,7 +15,7 @@ from PIL import Image
 class Glb:
     def __init__(self):
         self.data = bytearray()
-        self.json = {key: [] for key in "bufferViews accessors images textures materials meshes nodes".split()}
+        self.json: dict[str, Any] = {key: [] for key in ["bufferViews", "accessors", "images", "textures", "materials", "meshes", "nodes"]}
 
     def append(self, key, item):
         self.json[key].append(item)

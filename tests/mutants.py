@@ -56,8 +56,8 @@ def build(copy):
 
 
 def verdict(copy, fault):
-    command = [ROOT / "target/debug/mutant", "test", "tests/suite/still_life.scene.toml@", "--backend", "both", "--json"]
-    output = subprocess.run(command, cwd=copy, env={**os.environ, "FAULT": fault}, capture_output=True).stdout
+    command = [str(ROOT / "target/debug/mutant"), "test", "tests/suite/still_life.scene.toml@", "--backend", "both", "--json"]
+    output = subprocess.run(command, cwd=copy, env={**os.environ, "FAULT": fault}, capture_output=True, check=False).stdout
     found = json.loads(output)["cases"][0]["verdict"]
     return found and [found["cause"], found["owners"][0]["material"], found["stage"]]
 

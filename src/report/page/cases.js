@@ -16,22 +16,22 @@ async function showCheck(index) {
   const [{ checks, worst }, request] = [report.cases[shown.index], ++shown.request];
   const check = checks[(shown.check = index % checks.length)];
   element("viewer").hidden = !check;
-  element("viewer").dataset.ready = !check;
+  element("viewer").dataset.ready = String(!check);
   element("paths").replaceChildren(...checks.map(({ path }, other) => button(path.toUpperCase(), () => showCheck(other))));
-  element("paths").children[shown.check]?.setAttribute("aria-pressed", true);
+  element("paths").children[shown.check]?.setAttribute("aria-pressed", "true");
   element("readout").textContent = "";
   view({ pictures: {} });
   if (!check) return;
   const loaded = await Promise.all(Object.keys(LABELS).map(async (name) => [name, await loadPicture(check[name])]));
   if (request !== shown.request) return;
   view({ pictures: Object.fromEntries(loaded), marked: worst ?? check.comparison?.worst });
-  element("viewer").dataset.ready = true;
+  element("viewer").dataset.ready = "true";
 }
 
 function showCase(index) {
   if (!rows[index]) return;
   rows[shown.index]?.removeAttribute("aria-current");
-  rows[(shown.index = index)].setAttribute("aria-current", true);
+  rows[(shown.index = index)].setAttribute("aria-current", "true");
   rows[index].scrollIntoView({ block: "nearest" });
   const { title, facts, warnings } = report.cases[index];
   const lines = [...facts, ...warnings.map((text) => ({ label: "warning", text }))];
@@ -79,7 +79,7 @@ const KEYS = {
 addEventListener("keydown", (event) => {
   const slides = event.target === element("slider") && event.key.startsWith("Arrow");
   if (event.target === element("filter")) {
-    if (["Enter", "Escape"].includes(event.key)) event.target.blur();
+    if (["Enter", "Escape"].includes(event.key)) element("filter").blur();
   } else if (KEYS[event.key] && !slides && !event.ctrlKey && !event.metaKey && !event.altKey) {
     event.preventDefault();
     KEYS[event.key]();

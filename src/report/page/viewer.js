@@ -1,6 +1,7 @@
 // Showing one check's pictures. Every pane shares one centre and one zoom.
 
-const element = (id) => document.getElementById(id);
+/** @type {<Id extends string>(id: Id) => PageElement<Id>} */
+const element = (id) => /** @type {never} */ (document.getElementById(id));
 const MODES = ["Side by side", "Slider", "Flicker", "Difference", "Heat map"];
 const LABELS = { expected: "golden", actual: "actual", difference: "difference", heat_map: "FLIP" };
 // From this many screen pixels for each of the picture's, its values are written in it.
@@ -31,7 +32,7 @@ function zoom() {
 }
 
 // Where a pane has the picture's top left corner.
-function origin(pane) {
+function cornerIn(pane) {
   const { clientWidth, clientHeight } = element("canvas");
   return [pane.middle * clientWidth, clientHeight / 2].map((middle, axis) => middle - viewer.centre[axis] * zoom());
 }
@@ -50,7 +51,11 @@ function drawValues(pen, picture, [left, top], [from, to], height) {
 }
 
 function drawPane(pen, pane, width, height) {
-  const [picture, [left, top], span, size] = [viewer.pictures[pane.name], origin(pane), [pane.from * width, pane.to * width], zoom()];
+  const picture = viewer.pictures[pane.name];
+  const [left, top] = cornerIn(pane);
+  /** @type {[number, number]} */
+  const span = [pane.from * width, pane.to * width];
+  const size = zoom();
   pen.save();
   pen.beginPath();
   pen.rect(span[0] + (pane.from ? 1 : 0), 0, span[1] - span[0] - 1, height);
@@ -79,7 +84,7 @@ function draw() {
   pen.scale(devicePixelRatio, devicePixelRatio);
   panes().forEach((pane) => drawPane(pen, pane, width, height));
   element("slider").hidden = MODES[viewer.mode] !== "Slider";
-  [...element("modes").children].forEach((button, mode) => button.setAttribute("aria-pressed", mode === viewer.mode));
+  [...element("modes").children].forEach((button, mode) => button.setAttribute("aria-pressed", String(mode === viewer.mode)));
 }
 
 function view(changes) {
@@ -87,6 +92,7 @@ function view(changes) {
   draw();
 }
 
+/** @param {number[]} pixel */
 function readOut([x, y]) {
   const [before, after] = ["expected", "actual"].map((name) => viewer.pictures[name]?.pixel(x, y));
   const change = before && after && after.map((value, at) => (value > before[at] ? "+" : "") + (value - before[at]));
@@ -96,7 +102,7 @@ function readOut([x, y]) {
 
 function pointAt({ offsetX, offsetY }) {
   const pane = panes().find(({ to }) => offsetX <= to * element("canvas").clientWidth) ?? panes()[0];
-  return origin(pane).map((start, axis) => ([offsetX, offsetY][axis] - start) / zoom());
+  return cornerIn(pane).map((start, axis) => ([offsetX, offsetY][axis] - start) / zoom());
 }
 
 function zoomBy(factor, fixed = viewer.centre) {
@@ -125,7 +131,7 @@ element("slider").oninput = draw;
 element("canvas").onwheel = (event) => (event.preventDefault(), zoomBy(event.deltaY < 0 ? 1.25 : 0.8, pointAt(event)));
 element("canvas").onpointermove = (event) => {
   if (event.buttons && MODES[viewer.mode] === "Slider" && viewer.zoom === null) {
-    element("slider").value = event.offsetX / element("canvas").clientWidth;
+    element("slider").valueAsNumber = event.offsetX / element("canvas").clientWidth;
     draw();
   } else if (event.buttons) pan([-event.movementX, -event.movementY]);
   readOut(pointAt(event).map(Math.floor));

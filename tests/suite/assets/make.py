@@ -140,7 +140,7 @@ def still_life():
     }}
     plain = lambda *color, metal=0, rough=0.4: {"baseColorFactor": color, "metallicFactor": metal, "roughnessFactor": rough}
     tiled = {"baseColorTexture": {"index": 0}, "metallicRoughnessTexture": {"index": 1}, "metallicFactor": 0}
-    parts = [
+    parts: list[tuple] = [
         ("tiles", card, [0, 0, 0], 2.4, tiled, {"normalTexture": {"index": 2}, "occlusionTexture": {"index": 1}}),
         ("clay", ball, [-1.3, 0.5, 0.9], 0.5, plain(0.6, 0.15, 0.08, 1), {}),
         ("steel", ball, [0, 0.5, 0.9], 0.5, plain(0.6, 0.6, 0.65, 1, metal=1, rough=0.3), {}),
