@@ -1,7 +1,7 @@
 //! A tile's blended triangles, sorted into finer bins for the compositing kernel.
 
 use shared_math::number::{Packet, Word};
-use shared_math::pipeline::blend::Bin;
+use shared_math::pipeline::bin::Bin;
 use shared_math::pipeline::raster::{Triangle, pixel_bounds, touches_square};
 use shared_math::prelude::*;
 use shared_math::records::View;
@@ -9,7 +9,7 @@ use shared_math::records::View;
 use crate::binning::{Bins, Record};
 use crate::tile::{BLOCK, BLOCKS, Place, TILE};
 
-/// One bin for each block: every layer searches its bin anew, so short lists matter more than quick binning.
+/// One bin for each block: every pixel goes through all of its bin, so short lists matter more than quick binning.
 #[derive(Default)]
 pub struct Layers {
     triangles: Vec<Record>,

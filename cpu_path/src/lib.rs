@@ -4,6 +4,7 @@
 //! output, so that it stays in cache. Work runs on the current rayon pool.
 
 mod binning;
+mod heaps;
 mod layers;
 mod occluders;
 mod picture;

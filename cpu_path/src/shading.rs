@@ -4,15 +4,18 @@
 //! fragments wait in a queue and are shaded in full packets. Each pixel still adds its fragments in the order of
 //! [`resolve`], so the bits are the same.
 
-use shared_math::number::{MAX_LANES, Packet, Task, Word, to_columns};
-use shared_math::pipeline::blend::composite;
+use shared_math::number::{Host, MAX_LANES, Packet, Task, Word, to_columns};
+use shared_math::pipeline::bin::{Bin, Pixel};
+use shared_math::pipeline::blend::{composite, overdraw};
 use shared_math::pipeline::display::{display, to_hdr_format};
 use shared_math::pipeline::resolve::{
     Fragment, Partial, add_background, first_id, opaque_share, resolve, samples_with,
 };
 use shared_math::prelude::*;
+use shared_math::records::{Bindings, Channel};
 
 use crate::Context;
+use crate::heaps::{Heaps, LONGEST_SEARCH};
 use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS, Block, Place, Workspace, packet_offsets};
 
 /// Opaque fragments that are waiting to be shaded.
@@ -76,14 +79,15 @@ impl Shade<'_, '_> {
     /// A packet's colour, apart from the fragments that it puts in the queue.
     #[kernel]
     fn packet<F: Packet, const N: usize>(&mut self, block: usize, first: usize) -> Vec4<F> {
-        let (bindings, Workspace { visibility, layers, queue, .. }) = (self.context.bindings, &mut *self.workspace);
+        let bindings = self.context.bindings;
+        let Workspace { visibility, layers, heaps, queue, .. } = &mut *self.workspace;
         let ([left, top], [across, down]) = (self.place.block_origin(block), packet_offsets::<F>(first));
         let (x, y) = (across + left, down + top);
         let ids: [Int<F>; N] = each(|sample| visibility.ids[block * N + sample].ints(first));
         if let Some(bin) = layers.bin::<F>(self.place, block) {
             return F::out_of_line(|| {
-                let depths: [F; N] = each(|sample| visibility.depths[block * N + sample].reals(first));
-                resolve(bindings, &composite(bindings, &bin, &depths, x, y), &ids, x, y)
+                let pixel = Pixel { x, y, depths: each(|sample| visibility.depths[block * N + sample].reals(first)) };
+                resolve(bindings, &blend(bindings, &bin, &pixel, heaps), &ids, x, y)
             });
         }
 
@@ -139,6 +143,26 @@ impl Shade<'_, '_> {
             }
         }
     }
+}
+
+/// Composites all of a packet's blended layers.
+#[kernel]
+fn blend<F: Packet, const N: usize>(
+    bindings: &Bindings<'_, Host>,
+    bin: &Bin<'_, F>,
+    pixel: &Pixel<F, N>,
+    heaps: &mut Heaps,
+) -> Partial<F, N> {
+    if bindings.features.channel == Some(Channel::Overdraw) {
+        return F::out_of_line(|| overdraw(bin, pixel));
+    }
+    let is_searched = bin.count.get() <= LONGEST_SEARCH;
+    if !is_searched {
+        F::out_of_line(|| heaps.fill(bin, pixel));
+    }
+    composite(bindings, bin, pixel, Partial::clear(), 0.into()..Int::splat(bin.count), |last| {
+        if is_searched { bin.nearest_behind(last, pixel) } else { heaps.pop() }
+    })
 }
 
 #[kernel]

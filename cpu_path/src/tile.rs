@@ -10,6 +10,7 @@ use scene::frame::Region;
 use shared_math::number::{Packet, Word};
 use shared_math::prelude::*;
 
+use crate::heaps::Heaps;
 use crate::layers::Layers;
 use crate::shading::Queue;
 use crate::specks::Specks;
@@ -128,6 +129,7 @@ pub struct Workspace {
     pub visibility: Visibility,
     pub specks: Specks,
     pub layers: Layers,
+    pub heaps: Heaps,
     pub queue: Queue,
     /// Each block's red, green, blue and alpha.
     pub color: Vec<[Block; 4]>,

@@ -21,6 +21,26 @@ pub struct Bins {
     scan: Scan,
 }
 
+/// Triangles that have been set up and binned.
+pub struct Binned {
+    pub triangles: wgpu::Buffer,
+    /// Where each bin starts in the list, and then where the last one ends.
+    pub counts: wgpu::Buffer,
+    pub list: wgpu::Buffer,
+}
+
+impl Binned {
+    /// Something to bind when there are none.
+    pub fn unused(commands: &mut Commands) -> Self {
+        let [triangles, counts, list] = ["triangles", "counts", "list"].map(|name| commands.buffer(name, 0));
+        Self { triangles, counts, list }
+    }
+
+    pub fn bindings(&self) -> [wgpu::BindingResource<'_>; 3] {
+        [&self.triangles, &self.counts, &self.list].map(wgpu::Buffer::as_entire_binding)
+    }
+}
+
 impl Bins {
     pub fn over(commands: &Commands, region: &Region, [columns, rows]: &[Range<u32>; 2]) -> Self {
         let grid = [columns, rows].map(|span| span.len().div_ceil(BIN as usize));
@@ -37,8 +57,8 @@ impl Bins {
         Self { band, grid, scan }
     }
 
-    /// Sets triangles up and bins them. Returns their records, where each bin ends, and the list that bins are parts of.
-    pub fn fill(&self, commands: &mut Commands, region: &Region, needs: i32, status_word: i32) -> [wgpu::Buffer; 3] {
+    /// Sets triangles up and bins them.
+    pub fn fill(&self, commands: &mut Commands, region: &Region, needs: i32, status_word: i32) -> Binned {
         let culled = Culled::new(commands, region, needs);
         let triangles = culled.set_up(commands, 0..culled.most, status_word);
         let (status, records) = (commands.status.clone(), commands.capacities.of(status_word));
@@ -64,6 +84,6 @@ impl Bins {
         run(commands, Kernel::CountBins);
         self.scan.run(commands, &counts);
         run(commands, Kernel::FillBins);
-        [triangles.records.clone(), counts.clone(), list.clone()]
+        Binned { triangles: triangles.records.clone(), counts: counts.clone(), list: list.clone() }
     }
 }

@@ -127,13 +127,9 @@ pub fn rasterize(commands: &mut Commands, region: &Region, targets: &Targets) {
         return draw(commands, region, targets);
     }
     let bins = Bins::over(commands, region, &targets.pixels);
-    let buffers = bins.fill(commands, region, targets.needs, status::OPAQUE_TRIANGLES);
+    let binned = bins.fill(commands, region, targets.needs, status::OPAQUE_TRIANGLES);
     let views: Vec<_> = [targets.depths].into_iter().chain(targets.ids).map(all_layers).collect();
-    let own: Vec<_> = buffers
-        .iter()
-        .map(wgpu::Buffer::as_entire_binding)
-        .chain(views.iter().map(wgpu::BindingResource::TextureView))
-        .collect();
+    let own = Vec::from_iter(binned.bindings().into_iter().chain(views.iter().map(wgpu::BindingResource::TextureView)));
     let placing = Placing { origin: targets.origin.map(|at| int(at as usize)), first_layer: int(targets.first_layer) };
     let bound = commands.bind(Kernel::RasterBins { with_ids: targets.ids.is_some() }, (bins.band, placing), &own);
     commands.run(&bound, bins.grid);

@@ -6,6 +6,7 @@
 mod adapter;
 mod bins;
 mod commands;
+mod deep_bins;
 mod geometry;
 mod images;
 mod kernels;
@@ -16,6 +17,7 @@ mod pool;
 mod program;
 mod ray_queries;
 mod resources;
+mod shading;
 mod target;
 
 use std::time::Instant;
@@ -180,7 +182,7 @@ pub fn shaders(frame: &Frame) -> Vec<(String, String)> {
         Pass::Filter(filter) => vec![Kernel::Filter(filter.kind)],
         Pass::Present { .. } => vec![Kernel::Present],
         Pass::Occluders { .. } => vec![Kernel::Farthest],
-        Pass::Backdrop { .. } | Pass::Picture { .. } => vec![Kernel::Pixels],
+        Pass::Backdrop { .. } | Pass::Picture { .. } => vec![Kernel::BuildHeaps, Kernel::Pixels],
         Pass::ShadowMap { .. } => Vec::new(),
     };
     let of_passes = frame

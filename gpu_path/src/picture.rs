@@ -5,19 +5,17 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 use scene::frame::{Canvas, LIT, Region, Wanted};
-
-use shared_math::number::Mask;
 use shared_math::pipeline::cull::OCCLUSION_CELL;
 use shared_math::records::draw_flags;
 
 use crate::GpuError;
-use crate::bins::Bins;
 use crate::commands::Commands;
 use crate::geometry::{self, Targets, int};
+use crate::kernels::Kernel;
 use crate::kernels::binning::BIN;
-use crate::kernels::{Kernel, status};
 use crate::program::ID_FORMAT;
 use crate::resources::all_layers;
+use crate::shading::Shading;
 
 /// A band's linear light must fit in one binding, and its samples take eight bytes each.
 pub const BAND_PIXELS: usize = 6 << 20;
@@ -38,8 +36,9 @@ pub fn draw(
     let trace_rows = if is_traced { frame.trace_words() / 4 } else { 0 };
     let first_row = trace_rows + 1;
     for_bands(commands, region, needs, |commands, targets, ids| {
-        let (output, pixels) =
-            (&shade(commands, region, targets, ids, wanted.linear || plane.is_some()), &targets.pixels);
+        let shading = Shading::new(commands, region, targets, ids);
+        let output = &shading.run(commands, wanted.linear || plane.is_some(), canvas)?;
+        let pixels = &targets.pixels;
         if is_traced && frame.probe.is_some_and(|[x, y]| pixels[0].contains(&x) && pixels[1].contains(&y)) {
             commands
                 .read_back(output, 0..16 * trace_rows, |trace| canvas.trace = bytemuck::pod_collect_to_vec(trace))?;
@@ -143,34 +142,6 @@ fn for_bands(
         take(commands, &targets, ids)?;
     }
     Ok(())
-}
-
-/// Returns a buffer with any trace, a row that says if a loop was cut short, the band's linear light if that is wanted, and then its bytes.
-fn shade(
-    commands: &mut Commands,
-    region: &Region,
-    targets: &Targets,
-    ids: &wgpu::Texture,
-    linear: bool,
-) -> wgpu::Buffer {
-    let [columns, rows] = &targets.pixels;
-    let bins = Bins::over(commands, region, &targets.pixels);
-    let layers = match commands.features.blended {
-        true => bins.fill(commands, region, draw_flags::BLENDED, status::BLENDED_TRIANGLES),
-        false => ["triangles", "counts", "list"].map(|name| commands.buffer(name, 0)),
-    };
-
-    let count = (columns.len() * rows.len()) as u64;
-    let trace_bytes = if commands.features.probe { 4 * commands.frame.trace_words() as u64 } else { 0 };
-    let output = commands.buffer("output", trace_bytes + 16 + count * if linear { 20 } else { 4 });
-    commands.encoder.clear_buffer(&output, 0, Some(trace_bytes + 16));
-    let views = [&commands.shadow_maps, targets.depths, ids].map(all_layers);
-    let buffers = layers.iter().chain([&output]).map(wgpu::Buffer::as_entire_binding);
-    let own: Vec<_> = views.iter().map(wgpu::BindingResource::TextureView).chain(buffers).collect();
-    let bound = commands.bind(Kernel::Pixels, (bins.band, Mask::from(linear), int(2)), &own);
-    commands.run(&bound, bins.grid);
-    commands.encoder.copy_buffer_to_buffer(&output, trace_bytes, &commands.status, 4 * status::CUT_SHORT as u64, 4);
-    output
 }
 
 fn copy_band<T: bytemuck::Pod + Send>(band: &[u8], picture: &mut [T], width: usize, [columns, rows]: &[Range<u32>; 2]) {

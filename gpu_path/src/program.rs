@@ -80,9 +80,13 @@ impl Kind {
             Self::Params => format!("var<uniform> #: array<vec4i, {}>;\n{BY_ROW}", PARAMS_BYTES / 16),
             Self::Uniform => format!("var<uniform> #: array<vec4i, {}>;\n{BY_ROW}", UNIFORM_BYTES / 16),
             Self::Storage => format!("var<storage> #: array<vec4i>;\n{BY_ROW}"),
-            Self::Words => "var<storage> #: array<i32>;\nfn #_word(i: i32) -> i32 { return #[i]; }".into(),
+            Self::Words => "var<storage> #: array<i32>;
+                fn #_word(i: i32) -> i32 { return #[i]; }
+                fn #_row(i: i32) -> vec4i { return vec4(#[4 * i], #[4 * i + 1], #[4 * i + 2], #[4 * i + 3]); }"
+                .into(),
             Self::Target => "var<storage, read_write> #: array<i32>;
                 fn #_store(i: i32, value: i32) { #[i] = value; }
+                fn #_word(i: i32) -> i32 { return #[i]; }
                 fn #_load(i: i32) -> i32 { return #[i]; }"
                 .into(),
             Self::Atomics => "var<storage, read_write> #: array<atomic<i32>>;

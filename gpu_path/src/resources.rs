@@ -17,7 +17,7 @@ use crate::ray_queries::Meshes;
 use crate::{GpuError, check_limit};
 
 /// WebGPU's default limit on a storage binding.
-const BINDING_BYTES: usize = 128 << 20;
+pub const BINDING_BYTES: usize = 128 << 20;
 pub const TRIANGLE_BYTES: usize = 16 * Triangle::<f32>::ROWS as usize;
 const MOST_TRIANGLES: usize = BINDING_BYTES / TRIANGLE_BYTES;
 /// Blended triangles are set up in one go, with a word for each id and a little more for their sums.

@@ -8,6 +8,7 @@ mod accounting;
 mod action;
 mod approval;
 mod bad_input;
+mod blending;
 mod comparing;
 mod confinement;
 mod contents;
@@ -111,6 +112,7 @@ fn main() -> std::process::ExitCode {
         action::TESTS,
         approval::TESTS,
         bad_input::TESTS,
+        blending::TESTS,
         probe::TESTS,
         reports::TESTS,
         confinement::TESTS,

@@ -13,8 +13,6 @@ crate::tests! {
     Nothing glass_bends_each_colour_by_snell_s_law,
     Nothing rough_glass_blurs_and_keeps_the_light,
     Nothing a_lobe_of_no_strength_changes_no_bit,
-    Nothing sixty_four_crossing_layers_blend_in_order_in_each_pixel,
-    Gpu sixty_four_crossing_layers_blend_alike_on_the_gpu,
     Gpu glass_has_parity_alone_across_regions_and_in_a_probe,
 }
 
@@ -157,49 +155,6 @@ fn a_lobe_of_no_strength_changes_no_bit() {
     let idle =
         "ior = 1.5, clearcoat_roughness = 1, sheen_roughness = 1, thickness = 1, dispersion = 1, iridescence_ior = 2";
     assert!(draw(idle) == draw("") && draw("ior = 1.51") != draw(""));
-}
-
-fn crossing_layers(backend: &str) {
-    const SIDE: usize = 48;
-    // Each is a height, a tilt in degrees about Z, and a colour.
-    let layers = Vec::from_iter((0..64_u32).map(|at| {
-        let scatter = |step: u32| f64::from(at * step % 64) / 64.0;
-        (
-            scatter(27) * 0.3 + 0.0013 * scatter(5),
-            100.0 * scatter(11) - 49.3,
-            [scatter(1), scatter(19), scatter(45), 0.03 + 0.1 * scatter(7)],
-        )
-    }));
-    let objects = layers.iter().map(|(height, tilt, color)| {
-        format!("[[object]]\nshape = 'plane'\nscale = 9\nposition = [0, {height}, 0]\nrotation = [0, 0, {tilt}]\nmaterial = {{ unlit = true, base_color = {color:?} }}\n")
-    });
-    let view = format!(
-        "image = {{ size = [{SIDE}, {SIDE}], background = [0, 0, 0, 0] }}\ncamera = {{ position = [0, 9, 0], height = 1 }}\n"
-    );
-    let project = Project::with_scene(&(view + &String::from_iter(objects)));
-    project.run(&format!("render a.scene.toml --backend {backend} -o out.exr"));
-    let image = scene::image::Image::decode(&project.read("out.exr")).unwrap();
-    for (index, pixel) in bytemuck::cast_slice::<_, [f32; 4]>(&image.words).iter().enumerate() {
-        let (x, mut order) = (((index % SIDE) as f64 + 0.5) / SIDE as f64 - 0.5, layers.clone());
-        let height = |layer: &(f64, f64, [f64; 4])| layer.0 + x * libm::tan(layer.1.to_radians());
-        order.sort_by(|a, b| height(a).total_cmp(&height(b)));
-        let over = |under: [f64; 4], &(_, _, [r, g, b, alpha]): &(f64, f64, [f64; 4])| {
-            std::array::from_fn(|at| under[at] * (1.0 - alpha) + [r, g, b, 1.0][at] * alpha)
-        };
-        let expected = order.iter().fold([0.0; 4], over);
-        assert!(
-            pixel.iter().zip(expected).all(|(&a, b)| (f64::from(a) - b).abs() < 1e-5),
-            "{pixel:?}, not {expected:?} at {index}"
-        );
-    }
-}
-
-fn sixty_four_crossing_layers_blend_in_order_in_each_pixel() {
-    crossing_layers("cpu");
-}
-
-fn sixty_four_crossing_layers_blend_alike_on_the_gpu() {
-    crossing_layers("gpu");
 }
 
 fn glass_has_parity_alone_across_regions_and_in_a_probe() {

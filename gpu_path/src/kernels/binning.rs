@@ -5,7 +5,7 @@
 
 use shared_math::elementary::divide;
 use shared_math::number::Backend;
-use shared_math::pipeline::blend::Bin;
+use shared_math::pipeline::bin::Bin;
 use shared_math::pipeline::raster::{Triangle, pixel_bounds, touches_square};
 use shared_math::prelude::*;
 use shared_math::records::{Rect, View};

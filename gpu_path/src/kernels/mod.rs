@@ -2,6 +2,7 @@
 
 pub mod bin_raster;
 pub mod binning;
+pub mod heaps;
 pub mod occluders;
 pub mod pixels;
 pub mod planes;
@@ -49,6 +50,7 @@ pub enum Kernel {
     FillBins,
     RasterBins { with_ids: bool },
     Farthest,
+    BuildHeaps,
     Pixels,
     Filter(FilterKind),
     RayQueries,
@@ -75,7 +77,9 @@ impl Kernel {
     /// storage buffers.
     pub fn common_slots(self) -> usize {
         match self {
-            Self::SumRuns | Self::SpreadRuns | Self::CountBins | Self::FillBins | Self::Farthest => 2,
+            Self::SumRuns | Self::SpreadRuns | Self::CountBins | Self::FillBins | Self::Farthest | Self::BuildHeaps => {
+                2
+            }
             Self::CullDraws | Self::CountTriangles | Self::EmitTriangles => 4,
             _ => 5,
         }
@@ -119,13 +123,20 @@ impl Kernel {
                 ];
                 &ALL[..if with_ids { 5 } else { 4 }]
             }
+            Self::BuildHeaps => &[
+                ("depths", Kind::Depths),
+                ("triangles", Kind::Storage),
+                ("list", Kind::Words),
+                ("deep_bins", Kind::Words),
+                ("heaps", Kind::Target),
+            ],
             Self::Pixels => &[
                 ("shadow_maps", Kind::Depths),
                 ("depths", Kind::Depths),
                 ("ids", Kind::Ids),
                 ("triangles", Kind::Storage),
                 ("counts", Kind::Words),
-                ("list", Kind::Words),
+                ("list", Kind::Target),
                 ("output", Kind::Target),
             ],
         }
@@ -137,7 +148,12 @@ impl Kernel {
             Self::RasterIds => concat!(include_str!("../entries/vertex.wgsl"), include_str!("../entries/ids.wgsl")),
             Self::RayQueries => concat!(include_str!("../entries/rays.wgsl"), include_str!("../entries/pixels.wgsl")),
             Self::CountBins | Self::FillBins => include_str!("../entries/shares.wgsl"),
-            Self::Pixels | Self::Farthest | Self::Filter(_) | Self::Present | Self::RasterBins { .. } => {
+            Self::Pixels
+            | Self::BuildHeaps
+            | Self::Farthest
+            | Self::Filter(_)
+            | Self::Present
+            | Self::RasterBins { .. } => {
                 include_str!("../entries/pixels.wgsl")
             }
             _ => include_str!("../entries/items.wgsl"),
@@ -156,6 +172,7 @@ impl Kernel {
                 raster::cover_sample(scene, any, any);
             }
             Self::Farthest => occluders::run_pixel(scene, any, any),
+            Self::BuildHeaps => heaps::run_pixel(scene, any, any),
             Self::Pixels => pixels::run_pixel(scene, any, any),
             Self::Filter(_) | Self::RayQueries | Self::Present => planes::run_pixel(scene, &self, any, any),
             Self::RasterBins { with_ids } => bin_raster::run_pixel(scene, &with_ids, any, any),

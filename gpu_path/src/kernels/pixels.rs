@@ -1,39 +1,96 @@
 //! Shading, blending, resolving and tone-mapping one pixel.
 
 use shared_math::number::Backend;
-use shared_math::pipeline::blend::composite;
+use shared_math::pipeline::bin::Pixel;
+use shared_math::pipeline::blend::{composite, overdraw};
 use shared_math::pipeline::display::{display, to_hdr_format};
 use shared_math::pipeline::resolve::{Partial, resolve};
 use shared_math::pipeline::trace::{follow, is_probed, trace_words};
 use shared_math::prelude::*;
+use shared_math::records::Channel;
 use shared_math::wgsl::Binding;
 
 use super::binning::Band;
+use super::heaps::DeepPixel;
 use super::{F, Scene, only_if, params, store};
 
+/// Layers that one dispatch composites in a pixel. That keeps it within Mesa 22's budget of steps, and any watchdog's.
+pub const LAYERS_AT_A_TIME: usize = 128;
+
+/// The first dispatch of a band draws every pixel but those of deep bins. Later ones draw those, a round of layers at a
+/// time. They use the same pipeline, which is slow to compile and has no binding to spare, so they find the table of
+/// deep bins in `counts`, and the heaps in `list`.
+#[derive(Clone, Copy, Value)]
+pub struct PixelPass<F: Real> {
+    pub band: Band<F>,
+    pub wants_linear: Mask<F>,
+    /// 2, which the compiler cannot know.
+    pub two: Int<F>,
+    /// A bin with more triangles is deep.
+    pub longest_search: Int<F>,
+    pub is_deep: Mask<F>,
+    /// The first entry that it takes of the table of deep bins.
+    pub first_bin: Int<F>,
+    /// How many layers earlier rounds have taken.
+    pub first_rank: Int<F>,
+}
+
+/// The pixel that an invocation draws.
+#[derive(Clone, Copy, Value)]
+struct Work<F: Real> {
+    /// Its column and row in the band.
+    place: [Int<F>; 2],
+    /// Whether this dispatch has anything to do there.
+    is_due: Mask<F>,
+    deep: DeepPixel<F>,
+}
+
+impl Work<F> {
+    fn of(scene: &Scene, pass: PixelPass<F>, across: Int<F>, down: Int<F>) -> Self {
+        let plain = Self { place: [across, down], is_due: true.into(), deep: DeepPixel::zeroed() };
+        if !scene.features.blended {
+            return plain;
+        }
+        either::<F, _>(
+            pass.is_deep,
+            || {
+                let deep = DeepPixel::of(Binding::named("counts"), pass.first_bin, across, down);
+                Self { place: deep.place(), is_due: pass.first_rank.less(deep.bin.count), deep }
+            },
+            || Self { is_due: pass.band.bin(across, down).count.less_eq(pass.longest_search), ..plain },
+        )
+    }
+}
+
 #[kernel(named)]
-pub fn run_pixel(scene: &Scene, column: Int<F>, row: Int<F>) {
-    let (band, wants_linear, two): (Band<F>, Mask<F>, Int<F>) = params();
-    let width = band.pixels.right - band.pixels.left + 1;
-    only_if(column.less(width) & (band.pixels.top + row).less_eq(band.pixels.bottom), || {
+pub fn run_pixel(scene: &Scene, across: Int<F>, down: Int<F>) {
+    let pass: PixelPass<F> = params();
+    let work = Work::of(scene, pass, across, down);
+    let [column, row] = work.place;
+    let pixels = pass.band.pixels;
+    let width = pixels.right - pixels.left + 1;
+    let height = pixels.bottom - pixels.top + 1;
+    only_if(work.is_due & column.less(width) & row.less(height), || {
         let color = match scene.features.samples {
-            1 => color::<1>(scene, band, column, row),
-            4 => color::<4>(scene, band, column, row),
-            _ => color::<16>(scene, band, column, row),
+            1 => color::<1>(scene, pass, work),
+            4 => color::<4>(scene, pass, work),
+            _ => color::<16>(scene, pass, work),
         };
-        let (color, index) = (to_hdr_format(scene, color), row * width + column);
+        let color = to_hdr_format(scene, color);
         // The trace, the linear light and the bytes share a buffer, since another could be the ninth.
         let start = if scene.features.probe { trace_words(scene.header::<F>().light_count) } else { Int::from(0) };
-        let count = width * (band.pixels.bottom - band.pixels.top + 1);
-        // Once an invocation has used up Mesa 22's budget of steps, every loop ends after its first.
-        only_if(!repeat(two, Int::<F>::from(0), |step, sum| sum * two + step + 1).equals(4), || {
-            store("output", start, two)
-        });
-        store_pixel(start + 4, (index, count), (color, display(scene, color)), wants_linear);
+        only_if(is_cut_short(pass.two), || store("output", start, pass.two));
+        let place = (row * width + column, width * height);
+        store_pixel(start + 4, place, (color, display(scene, color)), pass.wants_linear);
         if scene.features.probe {
-            only_if(is_probed::<F>(scene, band.pixels.left + column, band.pixels.top + row), || follow::<F>(scene));
+            only_if(is_probed::<F>(scene, pixels.left + column, pixels.top + row), || follow::<F>(scene));
         }
     });
+}
+
+/// Once an invocation has used up Mesa 22's budget of steps, every loop ends after its first.
+fn is_cut_short(two: Int<F>) -> Mask<F> {
+    !repeat(two, Int::<F>::from(0), |step, sum| sum * two + step + 1).equals(4)
 }
 
 /// Stores pixel `index` of `count`. From the word `start`, the output has any floats of them all, and then their bytes.
@@ -42,13 +99,33 @@ pub fn store_pixel(start: Int<F>, (index, count): (Int<F>, Int<F>), pixel: (Vec4
     only_if(with_floats, || store("output", start + index * 4, pixel.0));
 }
 
-fn color<const N: usize>(scene: &Scene, band: Band<F>, column: Int<F>, row: Int<F>) -> Vec4<F> {
-    let (x, y) = (band.pixels.left + column, band.pixels.top + row);
+/// A pixel of the band, with its opaque depths.
+pub fn pixel_at<const N: usize>(band: Band<F>, column: Int<F>, row: Int<F>) -> Pixel<F, N> {
+    let depths = each(|sample| F::span(Binding::named("depths"), column, row, Int::from(sample as i32))[0]);
+    Pixel { x: band.pixels.left + column, y: band.pixels.top + row, depths }
+}
+
+fn color<const N: usize>(scene: &Scene, pass: PixelPass<F>, work: Work<F>) -> Vec4<F> {
+    let [column, row] = work.place;
     // Ids are stored one higher, so that the target can be cleared to zero.
     let ids: [Int<F>; N] = each(|sample| Binding::named("ids").int_cell(column, row, Int::from(sample as i32)) - 1);
-    if !scene.features.blended {
-        return resolve(scene, &Partial::clear(), &ids, x, y);
+    let front = if scene.features.blended { blend(scene, pass, work) } else { Partial::clear() };
+    resolve(scene, &front, &ids, pass.band.pixels.left + column, pass.band.pixels.top + row)
+}
+
+/// Composites a pixel's layers, as far as this dispatch goes.
+fn blend<const N: usize>(scene: &Scene, pass: PixelPass<F>, work: Work<F>) -> Partial<F, N> {
+    let [column, row] = work.place;
+    let pixel = pixel_at::<N>(pass.band, column, row);
+    let bin = pass.band.bin(column, row);
+    if scene.features.channel == Some(Channel::Overdraw) {
+        return overdraw(&bin, &pixel);
     }
-    let depths = each(|sample| F::span(Binding::named("depths"), column, row, Int::from(sample as i32))[0]);
-    resolve(scene, &composite::<F, N>(scene, &band.bin(column, row), &depths, x, y), &ids, x, y)
+    let heap = work.deep.heap(Binding::named("list"));
+    let front = when(pass.first_rank.greater(0), Partial::clear(), || heap.saved());
+    let ranks = pass.first_rank..pass.is_deep.select(pass.first_rank + LAYERS_AT_A_TIME as i32, bin.count);
+    let next = |last| either::<F, _>(pass.is_deep, || heap.pop(), || bin.nearest_behind(last, &pixel));
+    let composited = composite(scene, &bin, &pixel, front, ranks, next);
+    only_if(pass.is_deep, || heap.save(composited));
+    composited
 }

@@ -15,8 +15,10 @@ pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
     let labels = fields.iter().map(ToString::to_string);
     let types: Vec<_> = item.fields.iter().map(|field| &field.ty).collect();
     let number = quote!(shared_math::number);
+    let constants = Vec::from_iter(item.generics.const_params());
+    let constant_names = constants.iter().map(|constant| &constant.ident);
     Ok(quote! {
-        impl<F: #number::Real> #number::Value<F> for #name<F> {
+        impl<F: #number::Real #(, #constants)*> #number::Value<F> for #name<F #(, #constant_names)*> {
             const WORDS: usize = 0 #(+ <#types as #number::Value<F>>::WORDS)*;
 
             fn shape() -> #number::Shape {

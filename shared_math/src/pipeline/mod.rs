@@ -4,6 +4,7 @@
 //! therefore see the same triangle in every sample, and differ only by the rounding of their shading.
 
 pub mod backdrop;
+pub mod bin;
 pub mod blend;
 pub mod clip;
 pub mod cull;

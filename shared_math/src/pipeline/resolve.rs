@@ -8,7 +8,7 @@ use crate::prelude::*;
 use crate::records::{Bindings, NO_TRIANGLE};
 
 /// A pixel part-way through compositing, from front to back.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Value)]
 pub struct Partial<F: Real, const N: usize> {
     /// The premultiplied colour so far.
     pub color: Vec4<F>,

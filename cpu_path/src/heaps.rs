@@ -1,0 +1,84 @@
+//! A heap of layers for each pixel of a packet, for bins that are too long to search.
+
+use std::cmp::Ordering;
+use std::collections::BinaryHeap;
+
+use shared_math::number::{MAX_LANES, Packet, Word, to_columns};
+use shared_math::pipeline::bin::{Bin, Layer, Pixel};
+use shared_math::prelude::*;
+
+/// The most triangles in a bin that is searched. A search runs in SIMD and a heap does not, so it wins up to here.
+pub const LONGEST_SEARCH: i32 = 48;
+
+/// The greater layer is the nearer.
+struct Queued(Layer<f32>);
+
+impl Ord for Queued {
+    #[inline(always)]
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0.in_front_of(other.0).get().cmp(&other.0.in_front_of(self.0).get())
+    }
+}
+
+impl PartialOrd for Queued {
+    #[inline(always)]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Queued {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Queued {}
+
+/// One for each lane. They keep their memory from packet to packet.
+#[derive(Default)]
+pub struct Heaps([BinaryHeap<Queued>; MAX_LANES]);
+
+impl Heaps {
+    /// Gives each lane the layers that its pixel sees.
+    #[kernel]
+    pub fn fill<F: Packet, const N: usize>(&mut self, bin: &Bin<'_, F>, pixel: &Pixel<F, N>) {
+        let mut lists = self.0.each_mut().map(|heap| std::mem::take(heap).into_vec());
+        lists.iter_mut().for_each(Vec::clear);
+        for index in 0..bin.count.get() {
+            let layer = bin.layer(index.into(), pixel);
+            let [depths, orders, samples] = to_columns::<F, _, 3>(layer);
+            let mut lanes = F::lanes_of(layer.shows());
+            while lanes != 0 {
+                let lane = lanes.trailing_zeros() as usize % MAX_LANES;
+                lanes &= lanes - 1;
+                let depth = Int::<f32>::from(depths[lane]).as_real_bits();
+                lists[lane].push(Queued(Layer { depth, order: orders[lane].into(), samples: samples[lane].into() }));
+            }
+        }
+        self.0 = lists.map(BinaryHeap::from);
+    }
+
+    /// Takes each lane's nearest layer; [`Layer::end`] once it has none.
+    #[kernel]
+    pub fn pop<F: Packet>(&mut self) -> Layer<F> {
+        let [depths, orders, samples] = self.pop_columns(F::LANES);
+        Layer {
+            depth: F::load_ints(&depths).as_real_bits(),
+            order: F::load_ints(&orders),
+            samples: F::load_ints(&samples),
+        }
+    }
+
+    #[inline(never)]
+    fn pop_columns(&mut self, lanes: usize) -> [[Word; MAX_LANES]; 3] {
+        let mut columns = [[0; MAX_LANES]; 3];
+        for (lane, heap) in self.0[..lanes].iter_mut().enumerate() {
+            let layer = heap.pop().map_or(Layer::end(), |queued| queued.0);
+            for (column, word) in columns.iter_mut().zip([layer.depth.bits(), layer.order, layer.samples]) {
+                column[lane] = word.get();
+            }
+        }
+        columns
+    }
+}
