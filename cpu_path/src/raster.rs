@@ -2,7 +2,7 @@
 
 use shared_math::number::{MAX_LANES, Packet, Task, Word};
 use shared_math::pipeline::raster::{
-    DepthPlane, Edge, SUBPIXELS, Triangle, depth_at, edges_from, inside, pixel_bounds, sample_offsets,
+    DepthPlane, Edge, SUBPIXELS, Sample, Triangle, depth_at, edges_from, inside, pixel_bounds, sample_offsets,
 };
 use shared_math::pipeline::surface::passes_alpha_test;
 use shared_math::prelude::*;
@@ -92,7 +92,7 @@ impl Rasterize<'_, '_> {
             let padded: [Word; MAX_LANES] = each(|lane| indices.get(lane).copied().unwrap_or_default());
             let triangles = read::<F, _>(records.as_flattened(), F::load_ints(&padded) * Triangle::<F>::ROWS);
             let active = F::lane_indices().less(indices.len() as i32);
-            F::lanes_of(self.specks.draw(view, self.samples, triangles, active, self.visibility))
+            F::lanes_of(self.specks.draw(self.context.bindings, view, self.samples, triangles, active, self.visibility))
         })
     }
 
@@ -161,6 +161,7 @@ impl Rasterize<'_, '_> {
                 )
             });
         }
-        self.visibility.test(keep, place, covered, depth, Int::splat(stamp.triangle.id));
+        let candidate = Sample { depth, id: Int::splat(stamp.triangle.id) };
+        self.visibility.test(self.context.bindings, keep, place, covered, candidate);
     }
 }

@@ -3,10 +3,12 @@
 //! Across pixels, such a triangle would spend nearly all its time on scalar setup and on lanes that it does not cover.
 //! Here a packet of them walks its bounding boxes together and lists the samples that are covered.
 
-use shared_math::number::{MAX_LANES, Packet, Word};
-use shared_math::pipeline::raster::{SUBPIXELS, Triangle, depth_at, edges_from, inside, pixel_bounds, sample_offsets};
+use shared_math::number::{Host, MAX_LANES, Packet, Word};
+use shared_math::pipeline::raster::{
+    SUBPIXELS, Sample, Triangle, depth_at, edges_from, inside, pixel_bounds, sample_offsets,
+};
 use shared_math::prelude::*;
-use shared_math::records::View;
+use shared_math::records::{Bindings, View};
 
 use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS};
 use crate::visibility::{Keep, Visibility};
@@ -28,6 +30,7 @@ impl Specks {
     #[kernel]
     pub fn draw<F: Packet>(
         &mut self,
+        bindings: &Bindings<'_, Host>,
         view: &View<f32>,
         samples: usize,
         triangles: Triangle<F>,
@@ -71,27 +74,24 @@ impl Specks {
                 }
             }
         }
-        self.test_depths(count, visibility);
+        self.test_depths(bindings, count, visibility);
         small
     }
 
     #[inline(never)]
-    fn test_depths(&self, count: usize, visibility: &mut Visibility) {
+    fn test_depths(&self, bindings: &Bindings<'_, Host>, count: usize, visibility: &mut Visibility) {
         let [places, depths, ids] = &*self.0;
         let found = places[..count].iter().zip(depths).zip(ids).map(|((&place, &depth), &id)| {
-            (
-                (place as usize / BLOCK_PIXELS, place as usize % BLOCK_PIXELS),
-                Int::<f32>::from(depth).as_real_bits(),
-                Int::from(id),
-            )
+            let sample = Sample { depth: Int::<f32>::from(depth).as_real_bits(), id: Int::from(id) };
+            ((place as usize / BLOCK_PIXELS, place as usize % BLOCK_PIXELS), sample)
         });
         // A loop for each, so that the choice is made once.
         match visibility.keep {
             Keep::DepthOnly => {
-                found.for_each(|(at, depth, id)| visibility.test(Keep::DepthOnly, at, true.into(), depth, id))
+                found.for_each(|(at, sample)| visibility.test(bindings, Keep::DepthOnly, at, true.into(), sample))
             }
-            Keep::Ids => found.for_each(|(at, depth, id)| visibility.test(Keep::Ids, at, true.into(), depth, id)),
-            keep => found.for_each(|(at, depth, id)| visibility.test(keep, at, true.into(), depth, id)),
+            Keep::Ids => found.for_each(|(at, sample)| visibility.test(bindings, Keep::Ids, at, true.into(), sample)),
+            keep => found.for_each(|(at, sample)| visibility.test(bindings, keep, at, true.into(), sample)),
         }
     }
 }

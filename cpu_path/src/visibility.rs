@@ -1,9 +1,9 @@
 //! What each sample of a tile sees.
 
-use shared_math::number::Packet;
-use shared_math::pipeline::raster::wins;
+use shared_math::number::{Host, Packet};
+use shared_math::pipeline::raster::{Sample, passes_depth_test};
 use shared_math::prelude::*;
-use shared_math::records::NO_TRIANGLE;
+use shared_math::records::{Bindings, NO_TRIANGLE};
 
 use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS, Block};
 
@@ -58,19 +58,21 @@ impl Visibility {
     #[kernel]
     pub fn test<F: Packet>(
         &mut self,
+        bindings: &Bindings<'_, Host>,
         keep: Keep,
         (index, first): (usize, usize),
         covered: Mask<F>,
-        depth: F,
-        id: Int<F>,
+        candidate: Sample<F>,
     ) {
+        let Sample { depth, id } = candidate;
         let nearest = self.depths[index].reals::<F>(first);
         self.depths[index].set(first, covered.select(depth.at_least(nearest), nearest).bits());
         if keep == Keep::DepthOnly {
             return;
         }
         let holder = self.ids[index].ints::<F>(first);
-        self.ids[index].set(first, (covered & wins((depth, id), (nearest, holder))).select(id, holder));
+        let passes = passes_depth_test(bindings, covered, candidate, Sample { depth: nearest, id: holder });
+        self.ids[index].set(first, passes.select(id, holder));
         if keep == Keep::IdsAndRunnersUp {
             let (second, contests) = (self.runners_up[index].reals::<F>(first), covered & !holder.equals(NO_TRIANGLE));
             self.runners_up[index].set(first, contests.select(second.at_least(depth.at_most(nearest)), second).bits());

@@ -54,6 +54,7 @@ mod verdicts;
 mod viewer;
 mod views;
 mod workflow;
+mod z_fighting;
 
 use libtest_mimic::{Arguments, Trial};
 
@@ -156,6 +157,7 @@ fn main() -> std::process::ExitCode {
         embedding::TESTS,
         examples::TESTS,
         workflow::TESTS,
+        z_fighting::TESTS,
     ]
     .concat();
     libtest_mimic::run(&Arguments::from_args(), tests.iter().map(trial).collect()).exit_code()

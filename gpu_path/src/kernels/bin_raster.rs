@@ -1,7 +1,9 @@
 //! Rasterizing in a compute pass: each pixel goes through the triangles of its bin.
 
 use shared_math::number::Backend;
-use shared_math::pipeline::raster::{SUBPIXELS, Triangle, depth_at, edges_from, inside, sample_offsets, wins};
+use shared_math::pipeline::raster::{
+    SUBPIXELS, Sample, Triangle, depth_at, edges_from, inside, passes_depth_test, sample_offsets,
+};
 use shared_math::pipeline::surface::passes_alpha_test;
 use shared_math::prelude::*;
 use shared_math::records::{NO_TRIANGLE, View};
@@ -31,7 +33,7 @@ pub fn run_pixel(scene: &Scene, with_ids: &bool, column: Int<F>, row: Int<F>) {
             4 => nearest::<4>(scene, band, column, row).to_vec(),
             _ => nearest::<16>(scene, band, column, row).to_vec(),
         };
-        for (sample, (depth, id)) in (0..).zip(seen) {
+        for (sample, Sample { depth, id }) in (0..).zip(seen) {
             let line = (placing.first_layer + sample) << COORDINATE_BITS | (y - placing.origin[1]);
             let texel = line << COORDINATE_BITS | (x - placing.origin[0]);
             store("depths", texel, depth);
@@ -42,19 +44,20 @@ pub fn run_pixel(scene: &Scene, with_ids: &bool, column: Int<F>, row: Int<F>) {
     });
 }
 
-/// The depth and the id that each sample sees.
-fn nearest<const N: usize>(scene: &Scene, band: Band<F>, column: Int<F>, row: Int<F>) -> [(F, Int<F>); N] {
+/// What each sample sees.
+fn nearest<const N: usize>(scene: &Scene, band: Band<F>, column: Int<F>, row: Int<F>) -> [Sample<F>; N] {
     let (view, bin): (View<F>, _) = (scene.record::<F, _>(band.view), band.bin(column, row));
     let [left, top] = bin.origin.map(|pixel| pixel * SUBPIXELS);
-    repeat(bin.count, [(view.far_depth, Int::from(NO_TRIANGLE)); N], |index, seen| {
+    repeat(bin.count, [Sample { depth: view.far_depth, id: Int::from(NO_TRIANGLE) }; N], |index, seen| {
         let triangle: Triangle<F> =
             read::<F, _>(Binding::named("triangles"), F::word(bin.list, bin.first + index) * Triangle::<F>::ROWS);
         let edges = edges_from(triangle.corners(), left, top);
         each(|sample| {
             let [dx, dy] = sample_offsets(N)[sample];
             let (x, y) = (left + dx, top + dy);
-            let candidate = (depth_at(triangle.plane, x, y), triangle.id);
-            let shows = inside(edges.map(|edge| edge.at(dx, dy))) & wins(candidate, seen[sample]);
+            let candidate = Sample { depth: depth_at(triangle.plane, x, y), id: triangle.id };
+            let covered = inside(edges.map(|edge| edge.at(dx, dy)));
+            let shows = passes_depth_test(scene, covered, candidate, seen[sample]);
             let is_tested = if scene.features.masked { shows & triangle.masked } else { Mask::from(false) };
             let shows = when(is_tested, shows, || {
                 passes_alpha_test(scene, band.view, triangle.id, vec2(x.to_real(), y.to_real()))

@@ -6,7 +6,7 @@
 
 use crate::elementary::reciprocal;
 use crate::prelude::*;
-use crate::records::{Rect, View, draw_flags};
+use crate::records::{Bindings, NO_TRIANGLE, Rect, View, draw_flags};
 
 /// Subpixels in a pixel. Vulkan promises no more.
 pub const SUBPIXELS: i32 = 16;
@@ -219,7 +219,38 @@ pub fn inside<F: Real>(values: [Int<F>; 3]) -> Mask<F> {
     (values[0] | values[1] | values[2]).greater(-1)
 }
 
-/// The depth test, on a depth and an id each. Ties go to the later triangle, so the order of testing does not matter.
+/// What a sample sees, or would see.
+#[derive(Clone, Copy, Value)]
+pub struct Sample<F: Real> {
+    /// Greater is nearer.
+    pub depth: F,
+    /// The triangle, or [`NO_TRIANGLE`].
+    pub id: Int<F>,
+}
+
+/// The depth test in the `covered` lanes. Ties go to the later in draw order, as they do in a hardware rasterizer, so
+/// the order of testing does not matter.
+#[kernel]
+pub fn passes_depth_test<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    covered: Mask<F>,
+    candidate: Sample<F>,
+    holder: Sample<F>,
+) -> Mask<F> {
+    let passes = covered & candidate.depth.greater_eq(holder.depth);
+    let is_tied = passes & candidate.depth.less_eq(holder.depth);
+    when(is_tied, passes, || is_drawn_later(bindings, candidate.id, holder.id))
+}
+
+/// Ids follow draw order only within a draw: a new object takes the first free slot, and the first ids that suffice.
+#[kernel(stage)]
+fn is_drawn_later<F: Real>(bindings: &Bindings<'_, F::Memory>, id: Int<F>, other: Int<F>) -> Mask<F> {
+    let draw = bindings.draw_row(id);
+    let other_draw = bindings.draw_row(other.at_least(0));
+    other.equals(NO_TRIANGLE) | draw.equals(other_draw).select(id.greater(other), draw.greater(other_draw))
+}
+
+/// Whether the first of two pairs of a depth and an index is in front. Ties go to the greater index.
 #[kernel]
 pub fn wins<F: Real>((depth, id): (F, Int<F>), (nearest, holder): (F, Int<F>)) -> Mask<F> {
     depth.greater(nearest) | (depth.greater_eq(nearest) & id.greater(holder))
