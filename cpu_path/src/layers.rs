@@ -48,6 +48,11 @@ impl Layers {
         self.triangles.is_empty()
     }
 
+    /// The triangles that may touch a block.
+    pub fn over(&self, block: usize) -> impl Iterator<Item = Triangle<f32>> {
+        self.lists[block].iter().map(|&index| read::<f32, _>(&self.triangles[index as usize], 0.into()))
+    }
+
     /// A block's bin, if it has any triangle.
     #[inline(always)]
     pub fn bin<F: Packet>(&self, place: Place, block: usize) -> Option<Bin<'_, F>> {

@@ -15,6 +15,7 @@ mod shadow_map;
 mod specks;
 mod tile;
 mod visibility;
+mod z_fighting;
 
 use std::sync::atomic::AtomicI32;
 use std::time::Instant;

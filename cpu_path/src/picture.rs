@@ -86,6 +86,9 @@ impl Tiles<'_, '_> {
         let (bins, samples, Workspace { specks, visibility, .. }) = (self.opaque, features.samples, &mut *workspace);
         context.simd.run(Rasterize { context, view_row, place, bins, samples, keep: self.keep, specks, visibility });
         workspace.layers.gather(context.bindings.record::<f32, _>(view_row.into()), self.blended, place);
+        if self.keep == Keep::IdsAndRunnersUp {
+            workspace.z_fighting.find(&workspace.visibility, &workspace.layers, place, samples);
+        }
         let rasterized = Instant::now();
         let uniform =
             !features.skybox && features.fog.is_none() && workspace.layers.is_empty() && self.opaque.is_empty_at(place);
@@ -104,8 +107,8 @@ impl Tiles<'_, '_> {
             let channels = workspace.color[source(block)].each_ref().map(|channel| channel.row(row));
             std::array::from_fn(|column| channels.map(|channel| f32::from_bits(channel[column].cast_unsigned())))
         });
+        self.contested.write(place, |block, row| workspace.z_fighting.row(block, row));
         let samples = self.context.bindings.features.samples;
-        self.contested.write(place, |block, row| workspace.visibility.contested(samples, block, row));
         self.ids.write(place, |block, row| workspace.visibility.ids[block * samples].row(row));
     }
 }

@@ -15,6 +15,7 @@ use crate::layers::Layers;
 use crate::shading::Queue;
 use crate::specks::Specks;
 use crate::visibility::Visibility;
+use crate::z_fighting::ZFighting;
 
 /// Pixels along a tile's edge. The edge functions' bit budget allows no more.
 pub const TILE: usize = 64;
@@ -131,6 +132,7 @@ pub struct Workspace {
     pub layers: Layers,
     pub heaps: Heaps,
     pub queue: Queue,
+    pub z_fighting: ZFighting,
     /// Each block's red, green, blue and alpha.
     pub color: Vec<[Block; 4]>,
     pub bytes: Vec<Block>,

@@ -5,10 +5,7 @@ use shared_math::pipeline::raster::{Sample, passes_depth_test};
 use shared_math::prelude::*;
 use shared_math::records::{Bindings, NO_TRIANGLE};
 
-use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS, Block};
-
-/// Two depths this close, relatively, have no right order.
-const CONTEST: f32 = 1.0 / (1 << 20) as f32;
+use crate::tile::{BLOCK_PIXELS, BLOCKS, Block};
 
 /// What is kept for each sample besides its depth.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -26,7 +23,7 @@ pub struct Visibility {
     pub depths: Vec<Block>,
     pub ids: Vec<Block>,
     /// The depth of the second nearest surface.
-    runners_up: Vec<Block>,
+    pub runners_up: Vec<Block>,
 }
 
 impl Visibility {
@@ -77,18 +74,5 @@ impl Visibility {
             let (second, contests) = (self.runners_up[index].reals::<F>(first), covered & !holder.equals(NO_TRIANGLE));
             self.runners_up[index].set(first, contests.select(second.at_least(depth.at_most(nearest)), second).bits());
         }
-    }
-
-    /// For each pixel in one row of a block, whether the two nearest surfaces of any of its samples fight.
-    pub fn contested(&self, samples: usize, block: usize, row: usize) -> [bool; BLOCK] {
-        let of_block = block * samples..(block + 1) * samples;
-        self.depths[of_block.clone()].iter().zip(&self.runners_up[of_block]).fold(
-            [false; BLOCK],
-            |found, (nearest, second)| {
-                let [nearest, second] =
-                    [nearest, second].map(|depths| bytemuck::cast::<_, [f32; BLOCK]>(depths.row(row)));
-                std::array::from_fn(|pixel| found[pixel] | (second[pixel] >= nearest[pixel] * (1.0 - CONTEST)))
-            },
-        )
     }
 }

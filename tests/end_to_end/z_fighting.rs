@@ -1,11 +1,14 @@
-//! Surfaces in one plane: both paths show the same one.
+//! Surfaces in one plane: they are found, and both paths show the same one.
 
 use diptych::glam::Mat4;
-use diptych::{Backend, Override, Prefab};
+use diptych::{Backend, Override, Prefab, SimdLevel};
+use scene::frame::{Canvas, Frame, Wanted};
 
 use crate::project::{Project, Studio};
 
 crate::tests! {
+    Nothing a_decal_fights_all_over_whether_or_not_it_is_blended,
+    Nothing surfaces_that_cross_or_lie_apart_or_are_hidden_do_not_fight,
     Gpu both_paths_show_the_same_surface_in_every_pixel,
     Nothing a_tie_goes_to_the_later_slot_whatever_its_ids,
     Gpu a_tie_goes_to_the_later_slot_on_the_gpu,
@@ -19,6 +22,51 @@ fn square(side: f64, turn: u32, height: f64, color: [f64; 4]) -> String {
         "[[object]]\nshape = 'plane'\nscale = {side}\nrotation = [0, {turn}, 0]\nposition = [0, {height}, 0]
         material = {{ unlit = true, base_color = {color:?} }}\n"
     )
+}
+
+const OPAQUE: [f64; 4] = [1.0; 4];
+const BLENDED: [f64; 4] = [1.0, 1.0, 1.0, 0.5];
+
+fn canvas(objects: &str) -> Canvas {
+    let frame = Frame::new(&Studio::new(Backend::Cpu).load(&format!("{VIEW}{objects}")), Default::default());
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(cpu_path::STACK_BYTES).build().unwrap();
+    let mut canvas = Canvas::default();
+    let wanted = Wanted { contested: true, ..Wanted::default() };
+    pool.install(|| cpu_path::CpuRenderer::new(SimdLevel::best()).render(&frame, wanted, &mut canvas));
+    canvas
+}
+
+fn fighting_pixels(objects: &str) -> usize {
+    canvas(objects).contested.iter().filter(|&&fights| fights).count()
+}
+
+fn a_decal_fights_all_over_whether_or_not_it_is_blended() {
+    let alone = canvas(&square(2.0, 25, 0.0, OPAQUE)).bytes;
+    let area = alone.iter().filter(|&&pixel| pixel != alone[0]).count();
+    let glass = square(9.0, 0, 0.5, BLENDED);
+    for floor in [OPAQUE, BLENDED] {
+        for decal in [OPAQUE, BLENDED] {
+            let objects = square(7.0, 0, 0.0, floor) + &square(2.0, 25, 0.0, decal);
+            let found = fighting_pixels(&objects);
+            assert!((area * 8 / 10..=area).contains(&found), "{found} of {area} pixels of {decal:?} on {floor:?}");
+            assert_eq!(fighting_pixels(&(objects + &glass)), found);
+        }
+    }
+}
+
+fn surfaces_that_cross_or_lie_apart_or_are_hidden_do_not_fight() {
+    for floor in [OPAQUE, BLENDED] {
+        for other in [OPAQUE, BLENDED] {
+            let floor = square(7.0, 0, 0.0, floor);
+            let decal = square(2.0, 25, 0.0, other);
+            let crossing = decal.replace("[0, 25, 0]", "[20, 25, 0]");
+            let lifted = square(2.0, 25, 0.02, other);
+            let hidden = decal + &square(30.0, 0, 0.5, OPAQUE);
+            for objects in [crossing, lifted, hidden] {
+                assert_eq!(fighting_pixels(&format!("{floor}{objects}")), 0, "{floor}{objects}");
+            }
+        }
+    }
 }
 
 fn both_paths_show_the_same_surface_in_every_pixel() {

@@ -25,7 +25,8 @@ pub struct Canvas {
     pub bytes: Vec<Word>,
     /// Premultiplied linear light, or the values for an HDR display; empty unless wanted.
     pub linear: Vec<[f32; 4]>,
-    /// Whether the two nearest surfaces of some sample are within 2^-20 in relative depth; empty unless wanted.
+    /// Whether two surfaces that may show, opaque or blended, are so close over the pixel's 2x2 quad that rounding decides
+    /// their order; empty unless wanted.
     pub contested: Vec<bool>,
     /// The opaque triangle that each pixel's first sample sees; empty unless wanted.
     pub ids: Vec<Word>,
