@@ -16,6 +16,7 @@ crate::tests! {
     Nothing a_program_that_changes_nothing_draws_like_the_standard_one,
     Gpu a_kernel_may_be_named_like_one_of_ours,
     Nothing unknown_names_and_keys_list_the_known_ones,
+    Nothing what_a_registry_refuses_is_an_error_when_it_is_used,
     Nothing the_exported_wgsl_passes_naga,
 }
 
@@ -165,6 +166,36 @@ fn unknown_names_and_keys_list_the_known_ones() {
         assert!(error.contains(cause), "{error}");
     }
     Project::with_scene("[effect.fringe]").expect(2, "bless").says(&["none is registered"]);
+}
+
+struct Nested;
+
+impl MaterialProgram for Nested {
+    type Parameters<F: Real> = [F; 2];
+
+    fn defaults() -> [f32; 2] {
+        [0.0; 2]
+    }
+}
+
+fn what_a_registry_refuses_is_an_error_when_it_is_used() {
+    let eight = (0..8).fold(Registry::new(), |registry, index| registry.material::<Unchanged>(&format!("m{index}")));
+    assert_eq!(eight.check(), Ok(()));
+    for (registry, cause) in [
+        (eight.material::<Unchanged>("ninth"), "\"ninth\" cannot be registered: it is past the limit of 8 material"),
+        (registry().effect::<Square>("add"), "the name is taken"),
+        (registry().material::<Unchanged>("standard"), "the name is taken"),
+        (registry().effect::<Square>("two words").effect::<Square>("fine"), "must be ASCII letters"),
+        (registry().material::<Nested>("nested"), "its parameters must be"),
+    ] {
+        let library = Library::new(FileSystem::default()).with_registry(registry);
+        let program = [diptych::Override::text("material.program", "same")];
+        let errors = [
+            Scene::new(&library, &[]).unwrap_err().to_string(),
+            diptych::Prefab::shape(&library, "box", &program).unwrap_err().to_string(),
+        ];
+        assert!(errors.iter().all(|error| error.contains(cause)), "{errors:?}");
+    }
 }
 
 fn the_exported_wgsl_passes_naga() {

@@ -134,28 +134,26 @@ fn export_material<M: MaterialProgram>(name: &str) {
 }
 
 impl Program {
-    #[track_caller]
-    pub(super) fn effect<E: Effect>(name: &str) -> Self {
+    pub(super) fn effect<E: Effect>(name: &str) -> Result<Self, String> {
         Self::new::<OfEffect<E>, _>(name, ProgramKind::Effect, E::defaults(), export_effect::<E>)
     }
 
-    #[track_caller]
-    pub(super) fn material<M: MaterialProgram>(name: &str) -> Self {
+    pub(super) fn material<M: MaterialProgram>(name: &str) -> Result<Self, String> {
         Self::new::<OfMaterial<M>, _>(name, ProgramKind::Material, M::defaults(), export_material::<M>)
     }
 
-    #[track_caller]
-    fn new<C: Code, V: Value<f32>>(name: &str, kind: ProgramKind, values: V, export: fn(&str)) -> Self {
+    fn new<C: Code, V: Value<f32>>(name: &str, kind: ProgramKind, values: V, export: fn(&str)) -> Result<Self, String> {
         static MADE: AtomicU64 = AtomicU64::new(0);
         let is_simple = |shape: &Shape| matches!(shape, Shape::Real | Shape::Int | Shape::Mask | Shape::Vector(_));
         let keys = match V::shape() {
             Shape::Struct(_, fields) if fields.iter().all(|(_, shape)| is_simple(shape)) => fields,
             Shape::Tuple(elements) if elements.is_empty() => Vec::new(),
-            _ => panic!("the parameters of \"{name}\" must be `()`, or a struct of numbers, masks and vectors"),
+            _ => return Err("its parameters must be `()`, or a struct of numbers, masks and vectors".into()),
         };
-        let (id, mut defaults) = (MADE.fetch_add(1, Ordering::Relaxed), Vec::new());
+        let id = MADE.fetch_add(1, Ordering::Relaxed);
+        let mut defaults = Vec::new();
         to_rows(values, &mut defaults);
-        Self { name: name.into(), kind, id, keys, defaults, entry: entry::<C>, export }
+        Ok(Self { name: name.into(), kind, id, keys, defaults, entry: entry::<C>, export })
     }
 
     pub(crate) fn export(&self) {

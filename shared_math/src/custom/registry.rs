@@ -8,8 +8,15 @@ use super::{Effect, MaterialProgram, Program, ProgramKind};
 pub const MOST_MATERIAL_PROGRAMS: usize = 8;
 
 /// Effects and material programs, by name.
+///
+/// Adding to it never fails, so that calls can be chained. What it had to refuse is an error when it is used, or
+/// [checked](Self::check).
 #[derive(Clone, Debug, Default)]
-pub struct Registry(Vec<Arc<Program>>);
+pub struct Registry {
+    programs: Vec<Arc<Program>>,
+    /// Why the first that was refused was.
+    refusal: Option<String>,
+}
 
 impl Registry {
     /// One with nothing in it.
@@ -19,45 +26,55 @@ impl Registry {
 
     /// Adds an effect, which `[effect.NAME]` turns on. Effects run in the order in which they are added.
     ///
-    /// # Panics
-    /// If the name is taken, or is not ASCII letters, digits, `_` and `-`; or if a parameter is of a type that a scene
-    /// file cannot give.
+    /// It is refused if the name is taken, or is not ASCII letters, digits, `_` and `-`; or if a parameter is of a type
+    /// that a scene file cannot give.
     #[must_use]
-    #[track_caller]
     pub fn effect<E: Effect>(self, name: &str) -> Self {
-        self.with(Program::effect::<E>(name))
+        self.with(name, Program::effect::<E>(name))
     }
 
     /// Adds a material program, which `material.program = "NAME"` chooses.
     ///
-    /// # Panics
-    /// Like [`Registry::effect`], and at the ninth.
+    /// It is refused like an [effect](Self::effect), if it is called `standard`, or if it is the ninth.
     #[must_use]
-    #[track_caller]
     pub fn material<M: MaterialProgram>(self, name: &str) -> Self {
-        let has_room = self.of_kind(ProgramKind::Material).count() < MOST_MATERIAL_PROGRAMS;
-        assert!(has_room, "\"{name}\" is past the limit of {MOST_MATERIAL_PROGRAMS} material programs");
-        assert!(name != "standard", "\"standard\" is the name of the built-in material program");
-        self.with(Program::material::<M>(name))
+        self.with(name, Program::material::<M>(name))
     }
 
-    #[track_caller]
-    fn with(mut self, program: Program) -> Self {
-        let name = &program.name;
-        let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-        assert!(is_plain && !name.is_empty(), "\"{name}\" must be ASCII letters, digits, `_` and `-`");
-        assert!(self.of_kind(program.kind).all(|other| other.name != *name), "\"{name}\" is registered twice");
-        self.0.push(Arc::new(program));
+    /// Says what was refused, if anything was.
+    pub fn check(&self) -> Result<(), String> {
+        self.refusal.clone().map_or(Ok(()), Err)
+    }
+
+    fn with(mut self, name: &str, program: Result<Program, String>) -> Self {
+        match program.and_then(|program| self.admit(program)) {
+            Ok(program) => self.programs.push(Arc::new(program)),
+            Err(cause) => _ = self.refusal.get_or_insert(format!("{name:?} cannot be registered: {cause}")),
+        }
         self
+    }
+
+    fn admit(&self, program: Program) -> Result<Program, String> {
+        let name = &program.name;
+        let is_material = program.kind == ProgramKind::Material;
+        if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte)) {
+            Err("a name must be ASCII letters, digits, `_` and `-`".into())
+        } else if self.of_kind(program.kind).any(|other| other.name == *name) || (is_material && name == "standard") {
+            Err("the name is taken".into())
+        } else if is_material && self.of_kind(program.kind).count() == MOST_MATERIAL_PROGRAMS {
+            Err(format!("it is past the limit of {MOST_MATERIAL_PROGRAMS} material programs"))
+        } else {
+            Ok(program)
+        }
     }
 
     #[doc(hidden)]
     pub fn programs(&self) -> &[Arc<Program>] {
-        &self.0
+        &self.programs
     }
 
     #[doc(hidden)]
     pub fn of_kind(&self, kind: ProgramKind) -> impl Iterator<Item = &Arc<Program>> {
-        self.0.iter().filter(move |program| program.kind == kind)
+        self.programs.iter().filter(move |program| program.kind == kind)
     }
 }
