@@ -11,6 +11,21 @@ pub struct Adapter {
     pub hardware: bool,
 }
 
+/// Why no GPU draws.
+pub enum NoGpu {
+    /// No adapter suits.
+    Absent(String),
+    /// One does, but it could not be opened, or failed later.
+    Failed(String),
+}
+
+impl NoGpu {
+    pub fn reason(&self) -> &str {
+        let (Self::Absent(reason) | Self::Failed(reason)) = self;
+        reason
+    }
+}
+
 #[cfg(feature = "gpu")]
 pub use implementation::convert;
 pub use implementation::{Gpu, adapters};
@@ -20,7 +35,7 @@ mod implementation {
     use gpu_path::{AdapterChoice, Borrowed, GpuError, GpuRenderer};
     use scene::frame::{Canvas, Frame, Samplers, Wanted};
 
-    use super::Adapter;
+    use super::{Adapter, NoGpu};
     use crate::Error;
 
     pub struct Gpu(pub Box<GpuRenderer>);
@@ -34,15 +49,25 @@ mod implementation {
     }
 
     impl Gpu {
-        pub fn open(hardware_only: bool, name: Option<String>) -> Result<Self, Error> {
-            GpuRenderer::new(&AdapterChoice { hardware_only, name })
-                .map(|renderer| Self(Box::new(renderer)))
-                .map_err(convert)
+        pub fn open(hardware_only: bool, name: Option<String>) -> Result<Self, NoGpu> {
+            Self::from_opened(GpuRenderer::new(&AdapterChoice { hardware_only, name }))
         }
 
-        pub fn borrow(hardware_only: bool, name: Option<String>, lent: &Borrowed) -> Result<Self, Error> {
-            let renderer = GpuRenderer::borrowing(&AdapterChoice { hardware_only, name }, lent);
-            renderer.map(|renderer| Self(Box::new(renderer))).map_err(convert)
+        pub fn borrow(hardware_only: bool, name: Option<String>, lent: &Borrowed) -> Result<Self, NoGpu> {
+            Self::from_opened(GpuRenderer::borrowing(&AdapterChoice { hardware_only, name }, lent))
+        }
+
+        fn from_opened(opened: Result<GpuRenderer, GpuError>) -> Result<Self, NoGpu> {
+            match opened {
+                Ok(renderer) => Ok(Self(Box::new(renderer))),
+                Err(GpuError::NoAdapter(reason)) => Err(NoGpu::Absent(reason)),
+                Err(error) => Err(NoGpu::Failed(error.to_string())),
+            }
+        }
+
+        /// Why each adapter that it would have preferred could not be opened.
+        pub fn passed_over(&self) -> Vec<String> {
+            self.0.passed_over.clone()
         }
 
         pub fn describe(&self) -> String {
@@ -70,14 +95,18 @@ mod implementation {
 mod implementation {
     use scene::frame::{Canvas, Frame, Samplers, Wanted};
 
-    use super::Adapter;
+    use super::{Adapter, NoGpu};
     use crate::Error;
 
     pub enum Gpu {}
 
     impl Gpu {
-        pub fn open(_hardware_only: bool, _name: Option<String>) -> Result<Self, Error> {
-            Err(Error::Unavailable("this build has no GPU path; it was built without the `gpu` feature".into()))
+        pub fn open(_hardware_only: bool, _name: Option<String>) -> Result<Self, NoGpu> {
+            Err(NoGpu::Absent("this build has no GPU path; it was built without the `gpu` feature".into()))
+        }
+
+        pub fn passed_over(&self) -> Vec<String> {
+            match *self {}
         }
 
         pub fn describe(&self) -> String {

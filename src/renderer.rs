@@ -9,7 +9,7 @@ use scene::settings::Exposure;
 use shared_math::records::Channel;
 use shared_math::tonemap::Display;
 
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, NoGpu};
 use crate::{Error, Picture, Pixels, Scene, SimdLevel, Tolerance, exposure};
 
 /// Which path draws.
@@ -33,7 +33,8 @@ pub struct Options {
     pub backend: Backend,
     /// The CPU path's instruction set; the fastest if `None`.
     pub simd: Option<SimdLevel>,
-    /// Part of the name of the adapter to use. It must then exist, unless the backend is the CPU.
+    /// Part of the name of the adapter to use. It must then exist, unless the backend is the CPU. It overrides
+    /// `WGPU_ADAPTER_NAME`.
     pub adapter: Option<String>,
 }
 
@@ -52,9 +53,11 @@ pub struct Renderer {
     pub(crate) borrowed: Option<gpu_path::Borrowed>,
     /// Whether the CPU path takes over from a GPU that fails.
     pub(crate) falls_back: bool,
-    fallback_reason: Option<String>,
-    /// Whether it did so in the last picture.
-    has_just_fallen_back: bool,
+    /// Why it has.
+    fallback: Option<NoGpu>,
+    /// What has gone wrong with GPUs since the last picture, and what had before that one.
+    unreported: Vec<String>,
+    reported: Vec<String>,
     /// The last that was drawn.
     pub(crate) frame: Frame,
     pub(crate) canvas: Canvas,
@@ -69,26 +72,27 @@ impl Renderer {
     /// `open` takes whether only hardware will do, and part of the adapter's name.
     pub(crate) fn opening(
         options: &Options,
-        open: impl FnOnce(bool, Option<String>) -> Result<Gpu, Error>,
+        open: impl FnOnce(bool, Option<String>) -> Result<Gpu, NoGpu>,
     ) -> Result<Self, Error> {
         let is_optional = options.backend == Backend::Auto && options.adapter.is_none();
-        let (gpu, fallback_reason) =
+        let (gpu, fallback) =
             match (options.backend != Backend::Cpu).then(|| open(is_optional, options.adapter.clone())) {
                 None => (None, None),
                 Some(Ok(gpu)) => (Some(gpu), None),
-                Some(Err(error)) if is_optional => (None, Some(error.to_string())),
-                Some(Err(error)) => return Err(error),
+                Some(Err(cause)) if is_optional => (None, Some(cause)),
+                Some(Err(cause)) => return Err(Error::Unavailable(cause.reason().into())),
             };
         let simd = options.simd.unwrap_or_else(SimdLevel::best);
         Ok(Self {
             simd,
             cpu: CpuRenderer::new(simd),
+            unreported: gpu.as_ref().map(Gpu::passed_over).unwrap_or_default(),
+            reported: Vec::new(),
             gpu,
             #[cfg(feature = "gpu")]
             borrowed: None,
             falls_back: options.backend == Backend::Auto,
-            fallback_reason,
-            has_just_fallen_back: false,
+            fallback,
             frame: Frame::default(),
             canvas: Canvas::default(),
         })
@@ -108,7 +112,12 @@ impl Renderer {
 
     /// Why [`Backend::Auto`] came down to the CPU path, if it did.
     pub fn fallback_reason(&self) -> Option<&str> {
-        self.fallback_reason.as_deref()
+        self.fallback.as_ref().map(NoGpu::reason)
+    }
+
+    /// The [`fallback_reason`](Self::fallback_reason), if a suitable adapter is there but has failed.
+    pub(crate) fn gpu_failure(&self) -> Option<&str> {
+        self.fallback_reason().filter(|_| matches!(self.fallback, Some(NoGpu::Failed(_))))
     }
 
     /// What of the last picture was not drawn as its scene and the options ask.
@@ -117,12 +126,7 @@ impl Renderer {
         let lacks_rays = self.frame.traced.is_some() && !self.canvas.hardware_rays;
         let rays = lacks_rays
             .then(|| format!("`ray_reflections.hardware`: {path} has no ray queries, so the shared traversal is used"));
-        let failure = self.fallback_reason().filter(|_| self.has_just_fallen_back);
-        failure
-            .map(|reason| format!("the CPU path draws from now on, because {reason}"))
-            .into_iter()
-            .chain(rays)
-            .collect()
+        self.reported.iter().cloned().chain(rays).collect()
     }
 
     /// How far the GPU path may be from the CPU path in the last picture.
@@ -170,17 +174,24 @@ impl Renderer {
         self.frame = std::mem::take(&mut self.frame).followed_by(scene, adjustments);
         let (frame, flattening) = (&self.frame, start.elapsed());
         let wanted = Wanted { linear: adjustments.linear || frame.features.display != Display::Sdr, ..wanted };
-        self.has_just_fallen_back = false;
         match self.gpu.as_mut().map(|gpu| gpu.render(frame, wanted, &mut self.canvas)) {
             None => on_large_stacks(|| self.cpu.render(frame, wanted, &mut self.canvas)),
             Some(Err(error)) if self.falls_back => {
-                (self.gpu, self.fallback_reason) = (None, Some(error.to_string()));
-                return self.draw(scene, wanted, adjustments).map(|()| self.has_just_fallen_back = true);
+                self.fall_back(&error);
+                return self.draw(scene, wanted, adjustments);
             }
             Some(drawn) => drawn?,
         }
         self.canvas.stages.insert(0, ("flatten", flattening));
+        self.reported = std::mem::take(&mut self.unreported);
         Ok(())
+    }
+
+    fn fall_back(&mut self, error: &Error) {
+        self.gpu = None;
+        self.fallback = Some(NoGpu::Failed(error.to_string()));
+        let warning = self.gpu_failure().map(|reason| format!("the CPU path draws from now on, because {reason}"));
+        self.unreported.extend(warning);
     }
 
     /// The frame that was drawn last, as its display takes it.

@@ -9,7 +9,7 @@ use shared_math::number::{Row, Value, to_rows};
 use shared_math::records::Features;
 use wgpu::BufferUsages as Usage;
 
-use crate::adapter::Gpu;
+use crate::device::Gpu;
 use crate::kernels::{Kernel, status};
 use crate::pool::Pool;
 use crate::program::{Kind, PARAMS_BYTES, Pipeline, Program, Programs, UNIFORM_BYTES, Variant};

@@ -6,7 +6,7 @@ use scene::frame::{ArrayKind, ImageArray, Wrap};
 use scene::image::Compression;
 use wgpu::TextureFormat as Format;
 
-use crate::adapter::Gpu;
+use crate::device::Gpu;
 
 /// The last frame's arrays.
 #[derive(Default)]

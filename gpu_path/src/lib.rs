@@ -7,10 +7,12 @@ mod adapter;
 mod bins;
 mod commands;
 mod deep_bins;
+mod device;
 mod geometry;
 mod images;
 mod kernels;
 mod mirror;
+mod needs;
 mod picture;
 mod planes;
 mod pool;
@@ -28,8 +30,8 @@ use scene::frame::{Canvas, Job, Pass, Samplers, Wanted};
 use shared_math::records::draw_flags;
 pub use target::Borrowed;
 
-use adapter::Gpu;
 use commands::Commands;
+use device::Gpu;
 use kernels::Kernel;
 use program::{Kind, Programs, Variant};
 use resources::{Capacities, Resources};
@@ -40,7 +42,10 @@ use resources::{Capacities, Resources};
 pub enum GpuError {
     /// No adapter suits the request.
     #[error("{0}")]
-    Unavailable(String),
+    NoAdapter(String),
+    /// Some do, but none of them gives a device.
+    #[error("{0}")]
+    CannotOpen(String),
     /// The scene is larger than the GPU path can hold.
     #[error("{amount} {what} is past the GPU path's limit of {limit}")]
     PastLimit {
@@ -69,14 +74,16 @@ pub struct GpuRenderer {
     programs: Programs,
     resources: Resources,
     capacities: Capacities,
+    /// Why each adapter that it would have preferred could not be opened.
+    pub passed_over: Vec<String>,
     /// A [staging](Borrowed::staging) texture that takes the pictures in place of the canvas.
     pub destination: Option<wgpu::Texture>,
 }
 
 impl GpuRenderer {
-    /// Opens the best adapter that suits.
+    /// Opens the best adapter that suits and works.
     pub fn new(choice: &AdapterChoice) -> Result<Self, GpuError> {
-        Gpu::open(choice).map(Self::on)
+        Gpu::open(choice).map(|(gpu, passed_over)| Self { passed_over, ..Self::on(gpu) })
     }
 
     /// Draws on an application's device, if its adapter suits.
@@ -86,17 +93,22 @@ impl GpuRenderer {
 
     fn on(gpu: Gpu) -> Self {
         let (programs, resources, capacities) = Default::default();
-        Self { gpu, programs, resources, capacities, destination: None }
+        Self { gpu, programs, resources, capacities, passed_over: Vec::new(), destination: None }
     }
 
     /// What its own samplers can do.
     pub fn samplers(&self) -> Samplers {
-        Samplers { compressed: self.gpu.device.features().contains(wgpu::Features::TEXTURE_COMPRESSION_BC) }
+        Samplers { compressed: self.gpu.offers_compression() }
     }
 
     /// The adapter that it draws on.
     pub fn adapter(&self) -> &AdapterDescription {
         &self.gpu.description
+    }
+
+    /// The device that it drew its last frame on.
+    pub fn device(&self) -> &wgpu::Device {
+        &self.gpu.device
     }
 
     /// The name of the kernel of each pipeline that it has built.
@@ -108,7 +120,7 @@ impl GpuRenderer {
     pub fn render(&mut self, frame: &Frame, wanted: Wanted, canvas: &mut Canvas) -> Result<(), GpuError> {
         let borrowed = self.gpu.is_borrowed().then(|| self.gpu.device.clone());
         let mut draw = || self.render_until_it_fits(frame, Wanted { contested: false, ids: false, ..wanted }, canvas);
-        let result = if let Some(device) = &borrowed { adapter::scoped(device, draw) } else { draw() };
+        let result = if let Some(device) = &borrowed { device::scoped(device, draw) } else { draw() };
         if result.is_err() {
             (self.resources, self.capacities) = Default::default();
         }
@@ -117,10 +129,10 @@ impl GpuRenderer {
 
     /// How many triangles survive clipping is known only on the GPU, so a frame that overflows is drawn again.
     fn render_until_it_fits(&mut self, frame: &Frame, wanted: Wanted, canvas: &mut Canvas) -> Result<(), GpuError> {
-        if frame.traced.is_some()
-            && let Some(gpu) = self.gpu.with_ray_queries()?
-        {
-            (self.gpu, self.programs, self.resources) = (gpu, Programs::default(), Resources::default());
+        if let Some(gpu) = self.gpu.reopened_for(frame)? {
+            self.resources = Resources::default();
+            self.programs = Programs::default();
+            self.gpu = gpu;
         }
         self.capacities.estimate(frame, self.gpu.rasterizes_by_compute)?;
         loop {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 use shared_math::number::Row;
 
-use crate::adapter::Gpu;
+use crate::device::Gpu;
 
 /// Rows that one thread compares. With more than a few runs of changes among them, they are sent as one.
 const SHARE: usize = 1 << 14;

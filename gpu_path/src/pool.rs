@@ -10,7 +10,7 @@ use scene::Runs;
 use scene::frame::RowSource;
 use shared_math::number::Word;
 
-use crate::adapter::Gpu;
+use crate::device::Gpu;
 use crate::program::Kind;
 use crate::{GpuError, check_limit};
 
@@ -54,6 +54,16 @@ fn length(entry: &RowSource, words: usize) -> usize {
     }
 }
 
+/// Elements at the start that are kept for the table of so many entries.
+fn table_length(entries: usize) -> usize {
+    (2 * entries).max(1024)
+}
+
+/// The size of a new pool whose elements have so many words.
+pub fn bytes(words: usize, entries: &[RowSource]) -> usize {
+    4 * words * (table_length(entries.len()) + entries.iter().map(|entry| length(entry, words)).sum::<usize>())
+}
+
 impl Memory {
     fn new(gpu: &Gpu, words: usize, capacity: usize) -> Result<Self, GpuError> {
         check_limit(capacity as u64, (POOL_WIDTH * POOL_HEIGHT * POOL_LAYERS) as u64, "texels or rows of geometry")?;
@@ -94,7 +104,8 @@ impl Pool {
                 return pool.upload(gpu, &changed).map(|sent| (pool, sent));
             }
         }
-        let (table, mut runs) = ((2 * entries.len()).max(1024), Runs::default());
+        let table = table_length(entries.len());
+        let mut runs = Runs::default();
         let capacity = runs.take(table).end + total;
         let mut pool =
             Self { memory: Memory::new(gpu, words, capacity)?, words, capacity, table, entries: Vec::new(), runs };

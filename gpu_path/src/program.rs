@@ -6,7 +6,7 @@ use std::sync::Arc;
 use shared_math::custom;
 use shared_math::records::{Features, ID_BLOCK};
 
-use crate::adapter::Gpu;
+use crate::device::Gpu;
 use crate::kernels::Kernel;
 use crate::kernels::bin_raster::COORDINATE_BITS;
 use crate::pool::{POOL_HEIGHT, POOL_WIDTH};

@@ -6,9 +6,8 @@ use std::sync::Arc;
 use scene::Traceable;
 use scene::frame::{Frame, Traced};
 use shared_math::records::ID_BLOCK;
-use wgpu::util::DeviceExt;
 
-use crate::adapter::Gpu;
+use crate::device::Gpu;
 
 const FLAGS: wgpu::AccelerationStructureFlags = wgpu::AccelerationStructureFlags::PREFER_FAST_TRACE;
 const UPDATE_MODE: wgpu::AccelerationStructureUpdateMode = wgpu::AccelerationStructureUpdateMode::Build;
@@ -52,8 +51,15 @@ impl Meshes {
 fn build_mesh(gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, mesh: &Traceable) -> wgpu::Blas {
     let indices = Vec::from_iter(mesh.corners.as_chunks().0.iter().flat_map(|&[a, b, c, _]| [a, b, c]));
     let [vertex_buffer, index_buffer] = &[&mesh.vertices, &indices].map(|words| {
-        let (contents, usage) = (bytemuck::cast_slice(words), wgpu::BufferUsages::BLAS_INPUT);
-        gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
+        // `create_buffer_init` would panic on a device that is lost or full.
+        let buffer = gpu.device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size: size_of_val(&words[..]) as u64,
+            usage: wgpu::BufferUsages::BLAS_INPUT | wgpu::BufferUsages::COPY_DST,
+            mapped_at_creation: false,
+        });
+        gpu.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(words));
+        buffer
     });
     let size = wgpu::BlasTriangleGeometrySizeDescriptor {
         vertex_format: wgpu::VertexFormat::Float32x3,

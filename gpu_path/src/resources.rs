@@ -7,7 +7,7 @@ use shared_math::number::Value;
 use shared_math::pipeline::raster::Triangle;
 use shared_math::records::draw_flags;
 
-use crate::adapter::Gpu;
+use crate::device::Gpu;
 use crate::images::Images;
 use crate::kernels::status;
 use crate::mirror::Mirror;

@@ -7,7 +7,7 @@ use wgpu::util::TextureBlitter;
 use wgpu::{TextureFormat, TextureUsages};
 
 use crate::GpuError;
-use crate::adapter::scoped;
+use crate::device::scoped;
 
 /// A borrowed device. A picture goes into a texture of our own, and is drawn from there in the target's format.
 pub struct Borrowed {

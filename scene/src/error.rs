@@ -85,10 +85,15 @@ thread_local! {
 
 /// Runs a decoder from another crate, and turns its panic into a fault of the input.
 pub(crate) fn guarded<T>(format: &str, decode: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+    catch_panic(decode).unwrap_or_else(|| Err(Fault::damaged(format, "the decoder gave up on it")))
+}
+
+/// Calls another crate that panics where it should fail. [`hush_decoder_panics`] keeps that quiet.
+pub fn catch_panic<T>(call: impl FnOnce() -> T) -> Option<T> {
     let outer = GUARDED.replace(true);
-    let result = catch_unwind(AssertUnwindSafe(decode));
+    let result = catch_unwind(AssertUnwindSafe(call));
     GUARDED.set(outer);
-    result.unwrap_or_else(|_| Err(Fault::damaged(format, "the decoder gave up on it")))
+    result.ok()
 }
 
 /// Keeps the process's panic hook from hearing of the decoders' panics that become faults.

@@ -26,7 +26,7 @@ mod world;
 pub use albedos::albedo_table;
 pub use camera::{Framing, Viewpoint};
 pub use environment::EnvironmentMap;
-pub use error::{Fault, SceneError, hush_decoder_panics};
+pub use error::{Fault, SceneError, catch_panic, hush_decoder_panics};
 pub use file_system::{FileSystem, checkout_of};
 pub use frame::Frame;
 pub use library::Library;

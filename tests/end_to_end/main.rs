@@ -1,11 +1,13 @@
 //! The real binary, run in throwaway folders.
 //!
-//! A test that needs a GPU adapter, Chromium, Xvfb or the corpus is reported as ignored without it. With
+//! A test that needs a GPU adapter, lavapipe, Chromium, Xvfb or the corpus is reported as ignored without it. With
 //! `DIPTYCH_REQUIRE_GPU` set, a missing adapter is a failure instead.
 
 mod accounting;
 #[cfg(unix)]
 mod action;
+#[cfg(feature = "gpu")]
+mod adapters;
 mod approval;
 mod bad_input;
 mod blending;
@@ -62,6 +64,8 @@ use libtest_mimic::{Arguments, Trial};
 enum Needs {
     Nothing,
     Gpu,
+    #[cfg(feature = "gpu")]
+    Lavapipe,
     Browser,
     Corpus,
     CorpusAndGpu,
@@ -94,6 +98,8 @@ fn main() -> std::process::ExitCode {
         let is_met = match needs {
             Needs::Nothing => true,
             Needs::Gpu => has_gpu,
+            #[cfg(feature = "gpu")]
+            Needs::Lavapipe => has_gpu && adapters::has_tools(),
             Needs::Browser => has_browser,
             Needs::Corpus => has_corpus,
             Needs::CorpusAndGpu => has_corpus && has_gpu,
@@ -111,6 +117,8 @@ fn main() -> std::process::ExitCode {
     let tests = [
         #[cfg(unix)]
         action::TESTS,
+        #[cfg(feature = "gpu")]
+        adapters::TESTS,
         approval::TESTS,
         bad_input::TESTS,
         blending::TESTS,

@@ -1,0 +1,141 @@
+//! Opening a device, and turning its failures into errors.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use scene::Frame;
+
+use crate::GpuError;
+use crate::adapter::{AdapterChoice, AdapterDescription, describe, enumerate};
+use crate::needs::{COMPRESSION, Needs, RAY_QUERIES, largest_binding};
+
+pub struct Gpu {
+    pub description: AdapterDescription,
+    pub rasterizes_by_compute: bool,
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    /// `None` if the device is borrowed.
+    origin: Option<Origin>,
+    /// The first error since the last check; wgpu would otherwise panic on it.
+    failure: Arc<Mutex<Option<String>>>,
+    /// Why the device was lost. It stays so.
+    loss: Arc<OnceLock<String>>,
+}
+
+/// What a device of our own was opened from.
+struct Origin {
+    adapter: wgpu::Adapter,
+    needs: Needs,
+}
+
+impl Gpu {
+    /// Opens the best adapter that suits and works. Also says why each better one did not.
+    pub fn open(choice: &AdapterChoice) -> Result<(Self, Vec<String>), GpuError> {
+        let choice = choice.or_from_env();
+        let adapters = enumerate();
+        let descriptions = Vec::from_iter(adapters.iter().map(wgpu::Adapter::get_info).map(describe));
+        let mut failures = Vec::new();
+        for (adapter, _) in adapters.into_iter().zip(&descriptions).filter(|(_, described)| choice.suits(described)) {
+            match Self::request(Origin { adapter, needs: Needs::default() }) {
+                Ok(gpu) => return Ok((gpu, failures)),
+                Err(error) => failures.push(error.to_string()),
+            }
+        }
+        Err(if failures.is_empty() { choice.refusal(&descriptions) } else { GpuError::CannotOpen(failures.join("; ")) })
+    }
+
+    /// It leaves the device's handlers as they are.
+    pub fn borrow(choice: &AdapterChoice, device: wgpu::Device, queue: wgpu::Queue) -> Result<Self, GpuError> {
+        let gpu = Self::around(device, queue, None);
+        if choice.suits(&gpu.description) { Ok(gpu) } else { Err(choice.refusal(&[gpu.description])) }
+    }
+
+    /// Another device of the same adapter, if that can give a frame what this one cannot.
+    pub fn reopened_for(&self, frame: &Frame) -> Result<Option<Self>, GpuError> {
+        let Some(Origin { adapter, needs }) = &self.origin else { return Ok(None) };
+        let raised = needs.raised_for(frame, adapter);
+        (raised != *needs).then(|| Self::request(Origin { adapter: adapter.clone(), needs: raised })).transpose()
+    }
+
+    fn request(origin: Origin) -> Result<Self, GpuError> {
+        let request = origin.adapter.request_device(&origin.needs.descriptor(&origin.adapter));
+        let (device, queue) = pollster::block_on(request).map_err(|error| {
+            GpuError::CannotOpen(format!("{} cannot be opened: {error}", describe(origin.adapter.get_info())))
+        })?;
+        let gpu = Self::around(device, queue, Some(origin));
+        let failure = gpu.failure.clone();
+        gpu.device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
+            _ = failure.lock().map(|mut first| _ = first.get_or_insert(error.to_string()));
+        }));
+        let loss = gpu.loss.clone();
+        gpu.device.set_device_lost_callback(move |_, message| _ = loss.set(message));
+        Ok(gpu)
+    }
+
+    fn around(device: wgpu::Device, queue: wgpu::Queue, origin: Option<Origin>) -> Self {
+        let description = describe(device.adapter_info());
+        Self {
+            rasterizes_by_compute: rasterizes_by_compute(&description),
+            description,
+            device,
+            queue,
+            origin,
+            failure: Arc::default(),
+            loss: Arc::default(),
+        }
+    }
+
+    pub fn is_borrowed(&self) -> bool {
+        self.origin.is_none()
+    }
+
+    pub fn has_ray_queries(&self) -> bool {
+        self.device.features().contains(RAY_QUERIES)
+    }
+
+    /// Whether it reads BCn textures, or would once it is opened again.
+    pub fn offers_compression(&self) -> bool {
+        self.origin.as_ref().map_or_else(|| self.device.features(), |own| own.adapter.features()).contains(COMPRESSION)
+    }
+
+    pub fn largest_binding(&self) -> u64 {
+        largest_binding(&self.device.limits())
+    }
+
+    /// Reports a cause that says more than the error which wgpu raised for it.
+    pub fn fail(&self, cause: String) {
+        _ = self.failure.lock().map(|mut failure| *failure = Some(cause));
+    }
+
+    pub fn check(&self) -> Result<(), GpuError> {
+        let failure = self.failure.lock().ok().and_then(|mut failure| failure.take());
+        let loss = self.loss.get().map(|cause| format!("the device was lost: {cause}"));
+        loss.or(failure).map_or(Ok(()), |message| Err(GpuError::Device(message)))
+    }
+
+    /// Waits for all submitted work.
+    pub fn wait(&self) -> Result<(), GpuError> {
+        self.check()?;
+        // wgpu's `poll` panics if it is the call that finds the device lost, and nothing else waits.
+        let polled = scene::catch_panic(|| self.device.poll(wgpu::PollType::wait_indefinitely()));
+        self.check()?;
+        let polled = polled.ok_or_else(|| GpuError::Device("the device was lost".into()))?;
+        polled.map(drop).map_err(|error| GpuError::Device(error.to_string()))
+    }
+}
+
+/// Runs some work, and fails if wgpu raises an error meanwhile. That keeps it from the handler of a device's owner.
+pub fn scoped<T>(device: &wgpu::Device, work: impl FnOnce() -> Result<T, GpuError>) -> Result<T, GpuError> {
+    use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+    let scopes = [Validation, Internal, OutOfMemory].map(|filter| device.push_error_scope(filter));
+    let result = work();
+    let errors = Vec::from_iter(scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())));
+    errors.first().map_or(result, |error| Err(GpuError::Device(error.to_string())))
+}
+
+/// Data-centre GPUs give graphics only a few of their cores, and rasterize several times faster in a compute pass.
+/// Both ways give the same picture.
+fn rasterizes_by_compute(adapter: &AdapterDescription) -> bool {
+    const FEW_GRAPHICS_CORES: [&str; 4] = ["H100", "H200", "H800", "B200"];
+    std::env::var("DIPTYCH_RASTERIZER")
+        .map_or_else(|_| FEW_GRAPHICS_CORES.iter().any(|model| adapter.name.contains(model)), |way| way == "compute")
+}
