@@ -74,6 +74,11 @@ mod implementation {
             self.0.adapter().to_string()
         }
 
+        /// Whether its memory is apart from the process's.
+        pub fn is_hardware(&self) -> bool {
+            self.0.adapter().hardware
+        }
+
         pub fn samplers(&self) -> Samplers {
             self.0.samplers()
         }
@@ -110,6 +115,10 @@ mod implementation {
         }
 
         pub fn describe(&self) -> String {
+            match *self {}
+        }
+
+        pub fn is_hardware(&self) -> bool {
             match *self {}
         }
 

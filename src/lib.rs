@@ -19,6 +19,7 @@ mod embedding;
 mod exposure;
 mod gpu;
 mod images;
+mod memory;
 mod paths;
 mod probe;
 mod renderer;

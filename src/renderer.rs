@@ -10,7 +10,7 @@ use shared_math::records::Channel;
 use shared_math::tonemap::Display;
 
 use crate::gpu::{Gpu, NoGpu};
-use crate::{Error, Picture, Pixels, Scene, SimdLevel, Tolerance, exposure};
+use crate::{Error, Picture, Pixels, Scene, SimdLevel, Tolerance, exposure, memory};
 
 /// Which path draws.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,6 +61,8 @@ pub struct Renderer {
     /// The last that was drawn.
     pub(crate) frame: Frame,
     pub(crate) canvas: Canvas,
+    /// The [working memory](Frame::working_bytes) that the path has kept.
+    working_bytes: u64,
 }
 
 impl Renderer {
@@ -95,6 +97,7 @@ impl Renderer {
             fallback,
             frame: Frame::default(),
             canvas: Canvas::default(),
+            working_bytes: 0,
         })
     }
 
@@ -172,8 +175,10 @@ impl Renderer {
         let exposure = (scene.settings.image.exposure == Exposure::Auto).then(|| self.meter(scene));
         let adjustments = Adjustments { exposure, samplers: self.gpu.as_ref().map(Gpu::samplers), ..adjustments };
         self.frame = std::mem::take(&mut self.frame).followed_by(scene, adjustments);
-        let (frame, flattening) = (&self.frame, start.elapsed());
-        let wanted = Wanted { linear: adjustments.linear || frame.features.display != Display::Sdr, ..wanted };
+        let flattening = start.elapsed();
+        let wanted = Wanted { linear: adjustments.linear || self.frame.features.display != Display::Sdr, ..wanted };
+        self.check_memory(wanted)?;
+        let frame = &self.frame;
         match self.gpu.as_mut().map(|gpu| gpu.render(frame, wanted, &mut self.canvas)) {
             None => on_large_stacks(|| self.cpu.render(frame, wanted, &mut self.canvas)),
             Some(Err(error)) if self.falls_back => {
@@ -187,8 +192,28 @@ impl Renderer {
         Ok(())
     }
 
+    /// Refuses the frame unless there is room to draw it, and then to take its picture and encode that.
+    fn check_memory(&mut self, wanted: Wanted) -> Result<(), Error> {
+        let [width, height] = self.frame.size;
+        let pixels = u64::from(width) * u64::from(height);
+        let picture_bytes = if wanted.linear { size_of::<[f32; 4]>() } else { size_of::<[u8; 4]>() };
+        let output = pixels * (wanted.pixel_bytes() + 2 * picture_bytes) as u64;
+        // A GPU reports it when its own memory runs out.
+        let working = if self.gpu.as_ref().is_some_and(Gpu::is_hardware) { 0 } else { self.frame.working_bytes() };
+        let held = self.working_bytes + self.canvas.held_bytes() as u64;
+        memory::check((working + output).saturating_sub(held), || {
+            format!(
+                "a {width}x{height} picture, with {} MB for its effects, shadow maps and posed meshes,",
+                working >> 20
+            )
+        })?;
+        self.working_bytes = working;
+        Ok(())
+    }
+
     fn fall_back(&mut self, error: &Error) {
         self.gpu = None;
+        self.working_bytes = 0;
         self.fallback = Some(NoGpu::Failed(error.to_string()));
         let warning = self.gpu_failure().map(|reason| format!("the CPU path draws from now on, because {reason}"));
         self.unreported.extend(warning);

@@ -164,12 +164,12 @@ impl CpuRenderer {
     fn make_room(&mut self, frame: &Frame) {
         self.shadow_maps.resize_with(self.shadow_maps.len().max(frame.shadow_layers()), ShadowMap::default);
         self.computed.resize_with(frame.rows.len(), Vec::new);
-        for (words, source) in self.computed.iter_mut().zip(&frame.rows) {
-            let length = if let RowSource::Computed(rows) = source { 4 * rows } else { 0 };
-            if words.len() != length {
-                *words = vec![0; length];
-            }
-        }
+        let length = |source: &RowSource| if let RowSource::Computed(rows) = source { 4 * rows } else { 0 };
+        let entries = self.computed.iter_mut().zip(frame.rows.iter().map(length));
+        let mut stale = Vec::from_iter(entries.filter(|(words, length)| words.len() != *length));
+        // The old ones go first, so that two frames never need room together.
+        stale.iter_mut().for_each(|(words, _)| **words = Vec::new());
+        stale.into_iter().for_each(|(words, length)| *words = vec![0; length]);
     }
 }
 

@@ -39,6 +39,7 @@ impl ShadowMap {
         let (size, stride) = (context.frame.shadow_map_size as usize, Self::stride(context.frame));
         let side = size.div_ceil(TILE);
         if self.depths.len() != size * stride {
+            *self = Self::default();
             self.depths = vec![0; size * stride];
             self.dirty = std::iter::repeat_with(AtomicBool::default).take(side * side).collect();
         }

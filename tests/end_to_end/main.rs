@@ -30,6 +30,8 @@ mod image_files;
 mod images;
 mod lights;
 mod materials;
+#[cfg(target_os = "linux")]
+mod memory;
 mod models;
 mod overlays;
 mod ownership;
@@ -140,6 +142,8 @@ fn main() -> std::process::ExitCode {
         ibl::TESTS,
         images::TESTS,
         materials::TESTS,
+        #[cfg(target_os = "linux")]
+        memory::TESTS,
         models::TESTS,
         refusals::TESTS,
         physics::TESTS,

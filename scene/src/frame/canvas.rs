@@ -17,6 +17,19 @@ pub struct Wanted {
     pub statuses: bool,
 }
 
+impl Wanted {
+    /// The bytes of each pixel of a canvas.
+    pub fn pixel_bytes(self) -> usize {
+        let buffers = [
+            (true, size_of::<Word>()),
+            (self.linear, size_of::<[f32; 4]>()),
+            (self.contested, size_of::<bool>()),
+            (self.ids, size_of::<Word>()),
+        ];
+        buffers.iter().filter(|(is_wanted, _)| *is_wanted).map(|(_, bytes)| bytes).sum()
+    }
+}
+
 /// A picture, top row first. Drawing into the same canvas again reuses its memory.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -58,6 +71,11 @@ impl Canvas {
         self.stages.clear();
     }
 
+    /// The bytes that its pixels take now.
+    pub fn held_bytes(&self) -> usize {
+        size_of_val(&self.bytes[..]) + size_of_val(&self.linear[..]) + self.contested.len() + size_of_val(&self.ids[..])
+    }
+
     /// Adds time to a stage.
     pub fn record(&mut self, stage: &'static str, time: Duration) {
         match self.stages.iter_mut().find(|(name, _)| *name == stage) {
@@ -70,6 +88,8 @@ impl Canvas {
 /// A fresh zeroed buffer is first touched by the threads that draw into it, which `Vec::resize` would do serially.
 fn resize<T: Clone + Default>(buffer: &mut Vec<T>, length: usize) {
     if buffer.len() != length {
+        // The old one goes first, so that the two never need room together.
+        *buffer = Vec::new();
         *buffer = vec![T::default(); length];
     }
 }

@@ -135,6 +135,18 @@ impl Frame {
         self.passes.iter().filter(|pass| matches!(pass, Pass::ShadowMap { .. })).count()
     }
 
+    /// The bytes that its passes write besides the canvas: planes, deformed meshes and shadow maps.
+    pub fn working_bytes(&self) -> u64 {
+        let rows = self.rows.iter().map(|entry| if let RowSource::Computed(rows) = entry { *rows as u64 } else { 0 });
+        // A pass of jobs holds its results twice until it ends.
+        let results = self.passes.iter().map(|pass| match pass {
+            Pass::Compute(jobs) => jobs.iter().map(|job| job.rows.len() as u64).sum(),
+            _ => 0,
+        });
+        let depths = self.shadow_layers() as u64 * u64::from(self.shadow_map_size).pow(2);
+        size_of::<Row>() as u64 * (rows.sum::<u64>() + results.max().unwrap_or(0)) + size_of::<f32>() as u64 * depths
+    }
+
     /// The column and row that the probed pixel has in a plane of this size.
     pub fn probe_in(&self, size: [u32; 2]) -> Option<[u32; 2]> {
         self.probe.map(|pixel| [0, 1].map(|axis| pixel[axis] * size[axis] / self.size[axis]))

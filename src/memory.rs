@@ -1,0 +1,69 @@
+//! Refusing work that there is no memory for, before any of it is allocated.
+//!
+//! A failed allocation aborts the process. Worse, Linux grants more than it has, and kills the process once that is used.
+
+use crate::Error;
+
+/// Less than this is not worth asking the system about.
+const NEGLIGIBLE: u64 = 32 << 20;
+/// For what no estimate counts: bins of triangles, tiles, and the allocator's own.
+const HEADROOM: u64 = 64 << 20;
+
+/// Fails unless the process can have so many more bytes. `what` says what needs them.
+pub fn check(bytes: u64, what: impl FnOnce() -> String) -> Result<(), Error> {
+    if bytes < NEGLIGIBLE {
+        return Ok(());
+    }
+    let needed = bytes.saturating_add(HEADROOM);
+    let limit = match free_bytes() {
+        Some(free) if free < needed => format!("only {} MB are free", free >> 20),
+        _ if !can_reserve(needed) => format!("this process may reserve only {} MB", most_reservable(needed) >> 20),
+        _ => return Ok(()),
+    };
+    Err(Error::Usage(format!("{} needs {} MB of memory, but {limit}", what(), needed >> 20)))
+}
+
+/// What is free in the machine, and in the container if there is one. Caches count as free, and so does swap.
+#[cfg(target_os = "linux")]
+fn free_bytes() -> Option<u64> {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    // Without /proc there is nothing to go by.
+    (system.total_memory() > 0).then(|| {
+        let in_container = system.cgroup_limits().map_or(u64::MAX, |own| own.total_memory.saturating_sub(own.rss));
+        system.available_memory().min(in_container) + system.free_swap()
+    })
+}
+
+/// Other systems grow their swap, or refuse to reserve what they could not give.
+#[cfg(not(target_os = "linux"))]
+fn free_bytes() -> Option<u64> {
+    None
+}
+
+/// Finds `ulimit -v` and strict accounting. The memory is never touched, so it costs no time.
+fn can_reserve(bytes: u64) -> bool {
+    let mut probe = Vec::<u8>::new();
+    let is_granted = usize::try_from(bytes).is_ok_and(|bytes| probe.try_reserve_exact(bytes).is_ok());
+    // The optimiser may otherwise drop an allocation that nothing uses, and call it a success.
+    std::hint::black_box(&probe);
+    is_granted
+}
+
+/// To within a megabyte, given an amount that is too much.
+fn most_reservable(mut too_much: u64) -> u64 {
+    let mut granted = 0;
+    while too_much - granted > 1 << 20 {
+        let middle = granted.midpoint(too_much);
+        *(if can_reserve(middle) { &mut granted } else { &mut too_much }) = middle;
+    }
+    granted
+}
+
+#[test]
+fn more_than_any_machine_has_is_refused_with_what_there_is() {
+    let error = check(1 << 60, || "this".into()).unwrap_err().to_string();
+    let limit = if cfg!(target_os = "linux") { "MB are free" } else { "may reserve only" };
+    assert!(error.starts_with("this needs 1099511627840 MB of memory, but") && error.contains(limit), "{error}");
+    assert!(check(2 * NEGLIGIBLE, String::new).is_ok());
+}

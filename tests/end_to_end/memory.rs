@@ -1,0 +1,45 @@
+//! Frames that do not fit in memory, under `ulimit -v`.
+
+use std::path::Path;
+use std::process::Child;
+
+use crate::project::{BALL, Project, Run, word};
+
+crate::tests! {
+    Nothing whatever_does_not_fit_is_refused_with_the_limit,
+    Nothing what_is_not_refused_fits,
+}
+
+fn start_within(megabytes: u64, project: &Project, flags: &str) -> Child {
+    let binary = word(Path::new(env!("CARGO_BIN_EXE_diptych")));
+    let script = format!("'ulimit -v {}; exec \"$@\"' sh", megabytes << 10);
+    let line = format!("-c {script} {binary} render a.scene.toml --backend cpu --threads 2 {flags}");
+    project.command("sh", &line).spawn().unwrap()
+}
+
+fn whatever_does_not_fit_is_refused_with_the_limit() {
+    let project = Project::with_scene(&format!("{BALL}[[object]]\nshape = 'plane'\nscale = 9\nposition = [0, -1, 0]"));
+    for flags in [
+        "-o a.png --size 16384x16384",
+        "-o a.exr --size 6000x6000",
+        "-o a.png --size 4096x4096 --set ssao.radius=1 --set ssr.enabled=true --set image.fade=0.5",
+        "-o a.png --size 6000x6000 --set object.0.material.transmission=1",
+        "-o a.png --set shadows.map_size=8192",
+    ] {
+        Run::finish(start_within(500, &project, flags), 2, flags).says(&["picture", "MB of memory, but", "only"]);
+    }
+}
+
+/// The tightest limit that is accepted must also suffice.
+fn what_is_not_refused_fits() {
+    let project = Project::with_scene(&format!("environment = {{ preset = 'studio', show_skybox = true }}\n{BALL}"));
+    for flags in [
+        "-o a.png --size 4096x4096 --samples 1",
+        "-o a.exr --size 2048x2048 --samples 1 --set image.fade=0.5",
+        "-o a.png --size 2048x2048 --samples 1 --set image.display=pq",
+    ] {
+        let status = |megabytes| start_within(megabytes, &project, flags).wait_with_output().unwrap().status.code();
+        let statuses = Vec::from_iter((440..1000).step_by(20).map(status).skip_while(|code| *code == Some(2)).take(1));
+        assert_eq!([status(440), statuses[0]], [Some(2), Some(0)], "{flags}");
+    }
+}
