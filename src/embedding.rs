@@ -1,6 +1,6 @@
 //! Drawing with an application's own wgpu device, into its textures.
 
-use gpu_path::Borrowed;
+use gpu_path::{Borrowed, holds_linear_light};
 use scene::frame::{Adjustments, Wanted};
 use shared_math::tonemap::Display;
 
@@ -20,14 +20,20 @@ impl Renderer {
     /// Draws a scene into a texture of the [borrowed](Self::with_device) device, such as a viewport or a surface's frame.
     /// It must be a render attachment of the picture's size, in any colour format. The GPU path reads back no pixel,
     /// and the CPU path uploads its own.
+    ///
+    /// A float or sRGB format is given linear light, as wgpu expects. Any other is given encoded values: ST 2084 if
+    /// `image.display` is `"pq"`, and else sRGB.
     pub fn render_to_texture(&mut self, scene: &Scene, target: &wgpu::Texture) -> Result<(), Error> {
         check(scene, target)?;
-        let staging = self.lent()?.staging(target, scene.settings.image.shown_on() != Display::Sdr).map_err(convert)?;
+        let display = display_for(scene.settings.image.shown_on(), target.format());
+        let staging = self.lent()?.staging(target, display != Display::Sdr).map_err(convert)?;
         self.aim_at(Some(&staging));
-        let drawn = self.draw(scene, Wanted::default(), Adjustments::default());
+        let drawn =
+            self.draw(scene, Wanted::default(), Adjustments { display: Some(display), ..Adjustments::default() });
         self.aim_at(None);
         drawn?;
-        let (canvas, is_from_cpu) = (std::mem::take(&mut self.canvas), self.gpu.is_none());
+        let canvas = std::mem::take(&mut self.canvas);
+        let is_from_cpu = self.gpu.is_none();
         let shown = self.lent()?.show(&staging, is_from_cpu.then_some(&canvas), target);
         self.canvas = canvas;
         shown.map_err(convert)
@@ -40,6 +46,15 @@ impl Renderer {
 
     fn aim_at(&mut self, destination: Option<&wgpu::Texture>) {
         self.gpu.iter_mut().for_each(|gpu| gpu.0.destination = destination.cloned());
+    }
+}
+
+/// What to encode for, so that a texture of this format shows what the scene's own display would.
+fn display_for(own: Display, format: wgpu::TextureFormat) -> Display {
+    match own {
+        Display::Pq if holds_linear_light(format) => Display::Extended,
+        Display::Extended if !holds_linear_light(format) => Display::ExtendedSrgb,
+        _ => own,
     }
 }
 

@@ -28,7 +28,7 @@ pub use adapter::{AdapterChoice, AdapterDescription, adapters};
 use scene::Frame;
 use scene::frame::{Canvas, Job, Pass, Samplers, Wanted};
 use shared_math::records::draw_flags;
-pub use target::Borrowed;
+pub use target::{Borrowed, holds_linear_light};
 
 use commands::Commands;
 use device::Gpu;

@@ -19,15 +19,24 @@ pub struct Borrowed {
     blitter: Option<(TextureFormat, TextureBlitter)>,
 }
 
+/// Whether what shaders write to and read from this format is linear. Any other holds a display's encoded values.
+pub fn holds_linear_light(format: TextureFormat) -> bool {
+    use TextureFormat::{R16Float, R32Float, Rg11b10Ufloat, Rg16Float, Rg32Float, Rgba16Float, Rgba32Float};
+    let is_float =
+        matches!(format, R16Float | Rg16Float | Rgba16Float | R32Float | Rg32Float | Rgba32Float | Rg11b10Ufloat);
+    is_float || format.has_srgb_suffix()
+}
+
 impl Borrowed {
     /// Takes a share of both.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         Self { device: device.clone(), queue: queue.clone(), staging: None, blitter: None }
     }
 
-    /// The texture that takes the floats or the bytes for a target. Bytes reach an sRGB target unchanged.
+    /// The texture that takes the floats or the bytes for a target. Bytes are decoded for one that [holds linear
+    /// light](holds_linear_light), so they reach an sRGB target unchanged.
     pub fn staging(&mut self, target: &wgpu::Texture, floats: bool) -> Result<wgpu::Texture, GpuError> {
-        let format = match (floats, target.format().has_srgb_suffix()) {
+        let format = match (floats, holds_linear_light(target.format())) {
             (true, _) => TextureFormat::Rgba32Float,
             (_, true) => TextureFormat::Rgba8UnormSrgb,
             _ => TextureFormat::Rgba8Unorm,

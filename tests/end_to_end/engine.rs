@@ -13,6 +13,7 @@ use crate::project::{BALL, Project, Studio};
 crate::tests! {
     Gpu a_fragment_shader_that_calls_the_exported_wgsl_matches_the_cpu,
     Gpu both_paths_draw_into_the_engine_s_textures,
+    Gpu mid_grey_is_mid_grey_in_every_format_and_display,
     Gpu a_lost_device_falls_back_under_auto_and_is_an_error_under_gpu,
 }
 
@@ -158,6 +159,49 @@ fn both_paths_draw_into_the_engine_s_textures() {
         }
         let error = renderer.render_to_texture(&studio.load(BALL), &engine.target([8, 8], Rgba8Unorm)).unwrap_err();
         assert!(error.to_string().contains("is 8x8, but `image.size` is 32x32"));
+    }
+}
+
+/// The number that a texture's first texel stores for red.
+fn stored_red(format: wgpu::TextureFormat, bytes: &[u8]) -> f64 {
+    use wgpu::TextureFormat::{R16Float, Rgb10a2Unorm, Rgba16Float, Rgba32Float};
+    let short = u16::from_le_bytes([bytes[0], bytes[1]]);
+    match format {
+        Rgba32Float => bytemuck::pod_read_unaligned::<f32>(&bytes[..4]).into(),
+        Rgba16Float | R16Float => libm::ldexp(f64::from(1024 + (short & 1023)), i32::from(short >> 10) - 25),
+        Rgb10a2Unorm => f64::from(short & 1023) / 1023.0,
+        _ => f64::from(bytes[0]) / 255.0,
+    }
+}
+
+fn mid_grey_is_mid_grey_in_every_format_and_display() {
+    use wgpu::TextureFormat::{R16Float, Rgb10a2Unorm, Rgba8Unorm, Rgba8UnormSrgb, Rgba16Float, Rgba32Float};
+    const LINEAR: f64 = 0.18;
+    const SRGB: f64 = 0.4614;
+    /// Of 36.5 nits.
+    const PQ: f64 = 0.4109;
+    let engine = Engine::new();
+    let studio = Studio::new(Backend::Cpu);
+    for backend in [Backend::Cpu, Backend::Gpu] {
+        let mut renderer = engine.renderer(backend);
+        for (display, encoded) in [("sdr", SRGB), ("extended", SRGB), ("pq", PQ)] {
+            let scene = studio.load(&format!(
+                "image = {{ size = [4, 4], background = [0.18, 0.18, 0.18], tonemap = 'linear', display = '{display}' }}"
+            ));
+            for (format, expected) in [
+                (Rgba16Float, LINEAR),
+                (Rgba32Float, LINEAR),
+                (R16Float, LINEAR),
+                (Rgba8UnormSrgb, SRGB),
+                (Rgba8Unorm, encoded),
+                (Rgb10a2Unorm, encoded),
+            ] {
+                let target = engine.target([4, 4], format);
+                renderer.render_to_texture(&scene, &target).unwrap();
+                let found = stored_red(format, &engine.read(&target));
+                assert!((found - expected).abs() < 1.0 / 255.0, "{found} in {format:?} for {display} on {backend:?}");
+            }
+        }
     }
 }
 

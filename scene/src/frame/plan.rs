@@ -26,6 +26,8 @@ pub struct Adjustments {
     pub without_post: bool,
     /// Gives scene light, whatever display the scene is for.
     pub linear: bool,
+    /// What to encode the picture for, in place of the scene's own display.
+    pub display: Option<Display>,
     /// The column and row of a pixel to trace.
     pub probe: Option<[u32; 2]>,
     /// Those of the adapter that will draw, for a scene that asks for them.
@@ -73,7 +75,11 @@ impl<'a> Plan<'a> {
             environment_brdf: self.scene.settings.environment.brdf,
             half_float: image.half_float,
             tonemap: image.tonemap,
-            display: if self.adjustments.linear { Display::Sdr } else { image.shown_on() },
+            display: if self.adjustments.linear {
+                Display::Sdr
+            } else {
+                self.adjustments.display.unwrap_or(image.shown_on())
+            },
             channel: image.view,
             probe: self.adjustments.probe.is_some(),
             ..Features::default()

@@ -3,7 +3,7 @@
 use super::bloom::enlarged;
 use super::looks::{Grade, Vignette, grade, vignette};
 use super::overlay::{Overlay, with_text};
-use crate::color::{pack_bytes, pq_encode};
+use crate::color::{pack_bytes, pq_encode, srgb_encode};
 use crate::pipeline::display::{display_values, straight};
 use crate::pipeline::shade::bounded;
 use crate::plane::{Hdr, Plane, pixel_centre};
@@ -51,6 +51,7 @@ pub fn present<F: Real>(
     let floats = match bindings.features.display {
         Display::Sdr => light,
         Display::Extended => (shown.xyz() * shown.w).extend(shown.w),
+        Display::ExtendedSrgb => (shown.xyz() * shown.w).map(|light| srgb_encode(light)).extend(shown.w),
         Display::Pq => pq_encode(shown.xyz()).extend(shown.w),
     };
     (floats, pack_bytes(shown))
