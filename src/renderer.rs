@@ -52,7 +52,7 @@ pub struct Renderer {
     #[cfg(feature = "gpu")]
     pub(crate) borrowed: Option<gpu_path::Borrowed>,
     /// Whether the CPU path takes over from a GPU that fails.
-    pub(crate) falls_back: bool,
+    falls_back: bool,
     /// Why it has.
     fallback: Option<NoGpu>,
     /// What has gone wrong with GPUs since the last picture, and what had before that one.
@@ -118,9 +118,12 @@ impl Renderer {
         self.fallback.as_ref().map(NoGpu::reason)
     }
 
-    /// The [`fallback_reason`](Self::fallback_reason), if a suitable adapter is there but has failed.
-    pub(crate) fn gpu_failure(&self) -> Option<&str> {
-        self.fallback_reason().filter(|_| matches!(self.fallback, Some(NoGpu::Failed(_))))
+    /// For checking the GPU: the CPU path then never stands in for one that fails, now or later.
+    pub(crate) fn without_fallback(self) -> Result<Self, Error> {
+        match self.fallback {
+            Some(NoGpu::Failed(reason)) => Err(Error::Unavailable(reason)),
+            _ => Ok(Self { falls_back: false, ..self }),
+        }
     }
 
     /// What of the last picture was not drawn as its scene and the options ask.
@@ -215,8 +218,7 @@ impl Renderer {
         self.gpu = None;
         self.working_bytes = 0;
         self.fallback = Some(NoGpu::Failed(error.to_string()));
-        let warning = self.gpu_failure().map(|reason| format!("the CPU path draws from now on, because {reason}"));
-        self.unreported.extend(warning);
+        self.unreported.push(format!("the CPU path draws from now on, because {error}"));
     }
 
     /// The frame that was drawn last, as its display takes it.

@@ -43,11 +43,9 @@ pub fn run(command: &Test, library: &Library, console: &Console) -> Result<Exit,
     console.warn_all(&suite.coverage.warnings);
     let mut gpu = match command.backend {
         Paths::Cpu => None,
-        Paths::Auto => Some(command.device.renderer(Backend::Auto)?),
+        Paths::Auto => Some(command.device.renderer(Backend::Auto)?.without_fallback()?),
         Paths::Gpu | Paths::Both => Some(command.device.renderer(Backend::Gpu)?),
     };
-    // The CPU path must never stand in for a check of the GPU.
-    gpu.iter_mut().for_each(|gpu| gpu.falls_back = false);
     let cpu = &mut command.device.renderer(Backend::Cpu)?;
     let checks_cpu = command.backend != Paths::Gpu;
     if checks_cpu {

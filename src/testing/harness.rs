@@ -108,6 +108,7 @@ fn trials(registry: Registry, selection: &Selection, journal: &Arc<Mutex<Journal
         library,
         cpu: Renderer::new(&Backend::Cpu.into())?,
         gpu: None,
+        gpu_backend: if backend == "auto" { Backend::Auto } else { Backend::Gpu },
         skips_gpu: backend == "auto" && !on_gpu,
     });
     let shared = Arc::new((thread_pool(0)?, bench));
@@ -154,6 +155,8 @@ struct Bench {
     library: Library,
     cpu: Renderer,
     gpu: Option<Renderer>,
+    /// [`Backend::Auto`] takes only hardware.
+    gpu_backend: Backend,
     /// Whether the GPU's tests are ignored for want of one, which the report then says.
     skips_gpu: bool,
 }
@@ -166,7 +169,7 @@ impl Bench {
 
     fn try_check(&mut self, case: &Case, is_gpu: bool) -> Result<CaseResult, Error> {
         if is_gpu && self.gpu.is_none() {
-            self.gpu = Some(Renderer::new(&Backend::Gpu.into())?);
+            self.gpu = Some(Renderer::new(&self.gpu_backend.into())?.without_fallback()?);
         }
         let gpu = self.gpu.as_mut().filter(|_| is_gpu);
         let overrides = &Overrides::default();

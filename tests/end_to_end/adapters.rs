@@ -14,6 +14,7 @@ crate::tests! {
     Lavapipe if_none_opens_auto_says_why_and_gpu_is_status_3,
     Lavapipe a_device_that_is_lost_gives_way_to_the_cpu_or_is_status_3,
     Gpu a_device_has_the_default_limits_until_a_frame_needs_more,
+    Lavapipe a_gpu_that_fails_is_never_a_skipped_check,
 }
 
 /// Whether there is a lavapipe to wrap, and a C compiler.
@@ -121,4 +122,14 @@ fn a_device_has_the_default_limits_until_a_frame_needs_more() {
     let large = player.draw(&studio.load("image = { size = [3000, 3000], samples = 1, fade = 0.5 }"));
     assert!(large.bytes.iter().all(|&pixel| pixel == small));
     assert!(player.gpu.device().limits().max_buffer_size < 300_000_000);
+}
+
+fn a_gpu_that_fails_is_never_a_skipped_check() {
+    let machine = Machine::new();
+    machine.0.remove("Integrated.json");
+    machine.0.run("bless");
+    assert_eq!(machine.expect(0, "", "test --json").json()["skipped_checks"], 0);
+    machine.expect(3, CANNOT_OPEN, "test").says(&["cannot be opened"]);
+    machine.expect(3, "FAULTY=Discrete FAIL_IN=vkQueueSubmit FAIL_AFTER=0", "test").says(&["the device was lost"]);
+    assert!(!machine.0.path("diptych-out/report.json").exists());
 }
