@@ -20,6 +20,8 @@ pub enum Hidden {
 pub struct Listing {
     /// Those that no link leads to come first. One that links lead to is here under each of its names.
     pub files: Vec<PathBuf>,
+    /// Those that no link leads to, or that lie below one.
+    pub folders: Vec<PathBuf>,
     /// The links to folders that may not be read, each with the reason.
     pub barred: Vec<(PathBuf, std::io::Error)>,
     /// The links to folders that lead in a circle, or that have been followed under another name.
@@ -38,6 +40,7 @@ impl Listing {
                 let entry = entry.map_err(|error| Error::Usage(error.to_string()))?;
                 let path = entry.path().strip_prefix(".").unwrap_or(entry.path()).to_owned();
                 if entry.file_type().is_dir() {
+                    listing.folders.push(path);
                     continue;
                 }
                 if !entry.path_is_symlink() || !path.is_dir() {

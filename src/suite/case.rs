@@ -6,6 +6,7 @@ use std::sync::Arc;
 use golden::{FileError, Golden};
 use scene::settings::{Project, SceneFile, normalized};
 
+use super::marker::Marker;
 use super::{Projects, portable_record, shell_word};
 use crate::paths::{name_of, with_slashes};
 use crate::report::CaseResult;
@@ -102,18 +103,16 @@ impl Case {
 
     /// Whether it has a golden, or is known to have had one.
     pub(super) fn was_blessed(&self) -> bool {
-        [marker_of(&self.golden()), self.golden()].iter().any(|file| file.symlink_metadata().is_ok())
+        [Marker::path(&self.golden()), self.golden()].iter().any(|file| file.symlink_metadata().is_ok())
     }
 
-    /// Only its golden makes a case of a model that no project lists. So that it cannot drop out by losing that, it
-    /// gets a marker too.
+    /// Leaves a [`Marker`], if it needs one.
     pub(super) fn mark_as_blessed(&self) -> Result<(), Error> {
-        const TEXT: &str = "This model is a case of `diptych test`. To retire it, delete this file with its golden.\n";
-        let marker = marker_of(&self.golden());
-        if scene::is_model(&self.id()) && self.is_listed != Some(true) && !marker.exists() {
-            golden::write_atomically(&marker, TEXT.as_bytes())?;
+        let is_found = is_scene(&self.input) || self.is_listed == Some(true);
+        if is_found || Marker::read(&self.golden()).is_some() {
+            return Ok(());
         }
-        Ok(())
+        Marker { input: name_of(&self.input), variant: self.variant_name().map(Into::into) }.write(&self.golden())
     }
 
     /// The path of its files in the output folder, without their extensions.
@@ -137,8 +136,8 @@ impl Case {
     }
 }
 
-pub(super) fn marker_of(golden: &Path) -> PathBuf {
-    golden.with_file_name(format!(".{}", name_of(golden))).with_extension("case")
+pub(super) fn is_scene(path: &Path) -> bool {
+    path.to_string_lossy().to_ascii_lowercase().ends_with(SCENE_SUFFIX)
 }
 
 pub(super) fn command_on(subcommand: &str, path: &str) -> String {

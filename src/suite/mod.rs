@@ -6,6 +6,7 @@ mod bless;
 mod case;
 mod check;
 mod discovery;
+mod marker;
 mod projects;
 mod recall;
 mod selection;

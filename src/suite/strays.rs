@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use golden::{FileError, Record};
 
-use super::case::{command_on, marker_of, stem_of};
-use crate::paths::{folder_of, with_slashes};
+use super::case::{command_on, stem_of};
+use super::marker::Marker;
+use crate::paths::{folder_of, name_of, with_slashes};
 use crate::report::{CaseResult, Status};
 use crate::{AssetId, Error};
 
@@ -39,7 +40,7 @@ impl Stray {
     /// Removes an orphaned golden.
     pub fn prune(&self) -> Result<(), Error> {
         std::fs::remove_file(&self.path).map_err(|error| FileError::Write(self.path.clone(), error))?;
-        _ = std::fs::remove_file(marker_of(&self.path));
+        _ = std::fs::remove_file(Marker::path(&self.path));
         Ok(())
     }
 }
@@ -51,6 +52,14 @@ pub struct Origin {
 }
 
 impl Origin {
+    /// What the golden's [`Marker`] says, if it has one of its own.
+    pub fn marked(golden: &Path) -> Option<Self> {
+        let Marker { input, variant } = Marker::read(golden)?;
+        let suffix = variant.as_ref().map(|variant| format!("@{variant}")).unwrap_or_default();
+        let is_own = name_of(golden) == format!("{}{suffix}.png", stem_of(&input));
+        is_own.then(|| Self { input: folder_of(golden).with_file_name(input), variant })
+    }
+
     /// `None` unless the golden still has the name that `bless` gave it. Under any other it is someone's copy.
     pub fn of(golden: &Path, record: &Record) -> Option<Self> {
         let name = golden.file_name()?.to_str()?.strip_suffix(".png")?;
@@ -72,8 +81,9 @@ impl Origin {
     }
 }
 
-/// As `a@night copy` does `a@night`.
+/// As `a@night copy` does `a@night`, and `a@v10` does not `a@v1`.
 fn extends_another_variant(golden: &Path, name: &str) -> bool {
-    let mut shorter = name.char_indices().map(|(end, _)| &name[..end]).filter(|start| start.contains('@'));
+    let separators = name.match_indices(|character: char| !character.is_alphanumeric());
+    let mut shorter = separators.map(|(end, _)| &name[..end]).filter(|start| start.contains('@'));
     shorter.any(|start| golden.with_file_name(format!("{start}.png")).exists())
 }

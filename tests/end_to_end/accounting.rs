@@ -14,6 +14,7 @@ crate::tests! {
     Nothing an_early_error_leaves_no_green_report,
     #[cfg(target_os = "linux")]
     Nothing output_that_cannot_be_written_is_an_error,
+    Nothing an_orphan_fails_whatever_its_name_resembles,
 }
 
 const TEST: &str = "test --backend cpu --json";
@@ -62,11 +63,18 @@ fn whatever_was_blessed_by_name_stays_a_case() {
     let run = project.run(TEST);
     assert_eq!(run.column("name"), ["m.glb@v", "n.glb", "n.glb@v", "plain.toml"]);
     assert_eq!(run.json()["uncovered_models"], json!(["never.glb"]));
+    project.remove("goldens/plain.png");
+    assert_eq!(project.expect(1, TEST).column("status"), ["passed", "passed", "passed", "missing"]);
 
     let project = with_models(&["m.glb", "deep/n.glb"]);
     project.run("bless m.glb deep/n.glb --size 16x16");
     project.remove("deep/goldens/n.glb.png");
     assert_eq!(project.expect(1, TEST).column("status"), ["missing", "passed"]);
+    project.remove("deep/n.glb");
+    project.run(TEST);
+    project.strip("goldens/m.glb.png");
+    project.remove("m.glb");
+    assert_eq!(project.expect(1, TEST).column("status"), ["orphaned"]);
 }
 
 #[cfg(unix)]
@@ -138,4 +146,15 @@ fn output_that_cannot_be_written_is_an_error() {
         let child = project.command(env!("CARGO_BIN_EXE_diptych"), line).stdout(full).spawn().unwrap();
         crate::project::Run::finish(child, 2, line).says(&["standard output: cannot be written"]);
     }
+}
+
+fn an_orphan_fails_whatever_its_name_resembles() {
+    let variants = ["v1", "v10"].map(|name| format!("[[variant]]\nname = '{name}'\n"));
+    let project = Project::with_scene(&format!("{BALL}{}", variants.concat()));
+    project.write("b.diff.scene.toml", BALL);
+    project.run("bless");
+    project.edit_record("goldens/a@v10.png", |record| (record.revision, record.variant) = (1, None));
+    project.write("a.scene.toml", format!("{BALL}{}", variants[0]));
+    project.remove("b.diff.scene.toml");
+    assert_eq!(project.expect(1, TEST).column("status"), ["passed", "passed", "orphaned", "orphaned"]);
 }

@@ -7,7 +7,7 @@ use golden::Golden;
 
 use super::Search;
 use crate::paths::{folder_of, name_of, with_slashes};
-use crate::report::Status;
+use crate::report::{Status, is_evidence};
 use crate::suite::case::stem_of;
 use crate::suite::strays::Origin;
 use crate::suite::{Case, GOLDENS, PROJECT_FILE};
@@ -33,7 +33,8 @@ impl Search<'_> {
         let id = AssetId::new(picture).named_in(&AssetId::new(folder_of(folder_of(picture))));
         // A `goldens` folder that is a link may hold those of other folders too.
         self.source.admit(&id).ok().filter(|()| !folder_of(picture).is_symlink())?;
-        Origin::of(picture, &Golden::read(picture).ok()??.record?)
+        let recorded = || Origin::of(picture, &Golden::read(picture).ok()??.record?);
+        Origin::marked(picture).or_else(recorded)
     }
 
     /// Makes a case or a stray of each golden that no case owns yet, and returns the pictures that are neither.
@@ -48,7 +49,8 @@ impl Search<'_> {
             let is_wanted = |origin: &Origin| only_of.as_ref().is_none_or(|input| *input == origin.input);
             match self.origin_of(&picture).filter(is_wanted) {
                 Some(origin) => self.account_for_golden(&picture, &origin, &mut variants)?,
-                None => others.extend(only_of.is_none().then_some(picture)),
+                None if only_of.is_some() || !picture.exists() || is_evidence(&name_of(&picture)) => {}
+                None => others.push(picture),
             }
         }
         Ok(others)
@@ -77,7 +79,10 @@ impl Search<'_> {
                 None => format!("{input} has no variant \"{}\"", origin.variant.as_deref().unwrap_or_default()),
             }
         };
-        self.add_stray(golden, Status::Orphaned, format!("no case owns this golden: {reason}"));
+        // A marker that outlives both its case and its golden hides nothing.
+        if golden.symlink_metadata().is_ok() {
+            self.add_stray(golden, Status::Orphaned, format!("no case owns this golden: {reason}"));
+        }
         Ok(())
     }
 }

@@ -7,12 +7,13 @@ mod goldens;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
-use super::case::{GOLDENS, SCENE_SUFFIX};
+use super::case::{GOLDENS, SCENE_SUFFIX, is_scene};
+use super::marker::Marker;
 use super::projects::is_project_file;
 use super::strays::Stray;
 use super::{Case, PROJECT_FILE, Projects, Suite};
 use crate::paths::{folder_of, name_of, place_of, real, with_slashes};
-use crate::report::{Status, is_evidence};
+use crate::report::Status;
 use crate::walk::{Hidden, Listing, entries_below};
 use crate::{AssetId, AssetSource, Error};
 
@@ -41,10 +42,6 @@ pub struct Search<'a> {
 
 fn is_model(path: &Path) -> bool {
     scene::is_model(&AssetId::new(path))
-}
-
-fn is_scene(path: &Path) -> bool {
-    path.to_string_lossy().to_ascii_lowercase().ends_with(SCENE_SUFFIX)
 }
 
 fn has_extension(path: &Path, wanted: &str) -> bool {
@@ -94,7 +91,8 @@ impl<'a> Search<'a> {
         // Hidden files are editors' backups and other tools' copies.
         let listing = Listing::of(self.source, folder, Hidden::Skipped)?;
         let mut has_any = false;
-        for file in listing.files {
+        let goldens_folders = listing.folders.iter().filter(|below| below.ends_with(GOLDENS));
+        for file in listing.files.into_iter().chain(goldens_folders.flat_map(|below| Marker::goldens_in(below))) {
             // The cases of a `goldens` folder that is named by itself lie outside the search.
             let is_in_goldens =
                 folder_of(&file).ends_with(GOLDENS) && folder_of(&file) != folder.strip_prefix(".").unwrap_or(folder);
@@ -102,7 +100,7 @@ impl<'a> Search<'a> {
                 self.project_files.insert(file);
             } else if is_scene(&file) || is_model(&file) {
                 has_any |= self.add_found(&file)?;
-            } else if is_in_goldens && has_extension(&file, "png") && !is_evidence(&name_of(&file)) {
+            } else if is_in_goldens && has_extension(&file, "png") {
                 has_any = has_any || self.origin_of(&file).is_some();
                 self.pictures.insert(file, None);
             }
@@ -113,6 +111,11 @@ impl<'a> Search<'a> {
                 self.add_stray(&link, Status::Error, format!("its cases cannot be read: {reason}"));
             }
         }
+        let top = real(folder)?;
+        let leaves = |link: &&PathBuf| real(link).is_ok_and(|target| target != top && top.starts_with(target));
+        let warning =
+            |link| format!("{}: it leads above the folder that is searched, so it is not followed", with_slashes(link));
+        self.warnings.extend(listing.repeated.iter().filter(leaves).map(|link| warning(link.as_path())));
         self.warnings
             .extend(listing.dangling.iter().map(|link| format!("{}: it is a link to nothing", with_slashes(link))));
         let cause = format!(
