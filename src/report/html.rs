@@ -9,6 +9,8 @@ use super::text::printable;
 use super::{CaseResult, Check, Output, Report};
 use crate::Error;
 
+/// How one of its first lines starts.
+pub const SIGNATURE: &str = "<title>Diptych</title>";
 /// So much keeps the page quick to open, and in most runs whole by itself.
 const EMBEDDED_BYTES: usize = 4 << 20;
 

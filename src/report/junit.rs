@@ -11,6 +11,8 @@ use super::{CaseResult, Check, Report, Status};
 use crate::paths::{from_here, with_slashes};
 
 pub const FILE: &str = "junit.xml";
+/// How one of its first lines starts.
+pub const SIGNATURE: &str = "<testsuites name=\"diptych\"";
 /// The suite of what belongs to neither path.
 const INPUT: &str = "input";
 

@@ -42,10 +42,6 @@ impl Ledger {
         Ok(ledger)
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.hashes.is_empty()
-    }
-
     /// Where a file is, unless writing there would lead through a link.
     pub fn path(&self, file: &str) -> Result<PathBuf, FileError> {
         below(&self.folder, file)
@@ -59,7 +55,7 @@ impl Ledger {
         )
     }
 
-    fn owns(&self, file: &str) -> bool {
+    pub fn owns(&self, file: &str) -> bool {
         let is_unchanged =
             |hashes: &BTreeSet<String>| self.read(file).is_some_and(|bytes| hashes.contains(&hash(&bytes)));
         self.hashes.get(file).is_some_and(is_unchanged)

@@ -4,12 +4,14 @@ use super::text::{counted, printable};
 use super::{Report, Status};
 
 pub const FILE: &str = "summary.md";
+/// How it starts.
+pub const SIGNATURE: &str = "### Diptych: ";
 /// GitHub takes 65,536 characters in a comment.
 const ROOM: usize = 50_000;
 const ROOM_FOR_NOTES: usize = 10_000;
 
 pub fn summary(report: &Report) -> String {
-    let mut text = format!("### Diptych: {}\n", report.totals());
+    let mut text = format!("{SIGNATURE}{}\n", report.totals());
     let failures = Vec::from_iter(report.worst_first().into_iter().filter(|case| case.status != Status::Passed));
     for (index, case) in failures.iter().enumerate() {
         let facts = String::from_iter(

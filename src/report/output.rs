@@ -33,9 +33,7 @@ impl Output {
     pub fn claim(folder: &Path, waiting: impl FnOnce()) -> Result<Self, Error> {
         let lock = lock(folder, waiting).map_err(|error| FileError::Write(folder.into(), error))?;
         let mut output = Self { folder: folder.into(), ledger: Ledger::open(folder)?, _lock: lock };
-        if output.ledger.is_empty() {
-            output.recognize_report()?;
-        }
+        output.recognize_reports()?;
         Ok(output)
     }
 
@@ -45,14 +43,28 @@ impl Output {
         is_used.then(|| Self::claim(folder, waiting)).transpose()
     }
 
-    /// Takes over a run's files that have come without their ledger, as from an archive that drops hidden files.
-    fn recognize_report(&mut self) -> Result<(), Error> {
-        let Ok(report) = Report::read(&self.folder) else { return Ok(()) };
-        let pictures =
-            report.cases.iter().flat_map(|case| &case.checks).flat_map(Check::files).filter(|file| is_evidence(file));
-        let pictures = pictures.flat_map(|file| [file.into(), format!("{file}.js"), rejected_name(file)]);
-        for file in pictures.chain(REPORTS.map(String::from)) {
-            self.ledger.read(&file).map(|bytes| self.ledger.enter(&file, &bytes)).transpose()?;
+    /// Takes over a run's files that the ledger lacks: those of an earlier release, of an archive that drops hidden
+    /// files, or that a later step of CI has added to.
+    fn recognize_reports(&mut self) -> Result<(), Error> {
+        let mut files = vec![TIMES.to_owned()];
+        let signed = [(PAGE, html::SIGNATURE), (junit::FILE, junit::SIGNATURE), (markdown::FILE, markdown::SIGNATURE)];
+        for (file, signature) in signed {
+            let is_signed = |bytes: Vec<u8>| {
+                String::from_utf8_lossy(&bytes).lines().take(8).any(|line| line.starts_with(signature))
+            };
+            files.extend((!self.ledger.owns(file) && self.read(file).is_some_and(is_signed)).then(|| file.into()));
+        }
+        if !self.ledger.owns(JSON)
+            && let Ok(report) = Report::read(&self.folder)
+        {
+            let pictures = report.cases.iter().flat_map(|case| &case.checks).flat_map(Check::files);
+            for file in pictures.filter(|file| is_evidence(file)) {
+                files.extend([file.into(), format!("{file}.js"), rejected_name(file)]);
+            }
+            files.push(JSON.into());
+        }
+        for file in files {
+            self.read(&file).map(|bytes| self.ledger.enter(&file, &bytes)).transpose()?;
         }
         Ok(())
     }

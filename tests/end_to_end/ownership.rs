@@ -11,6 +11,7 @@ crate::tests! {
     Nothing nothing_is_written_through_a_link,
     Nothing every_case_has_pictures_of_its_own,
     Nothing prune_keeps_copies_of_goldens,
+    Nothing reports_are_known_by_their_content,
 }
 
 fn a_pointer_in_place_of_a_golden_is_never_overwritten() {
@@ -113,4 +114,20 @@ fn prune_keeps_copies_of_goldens() {
         assert_eq!(project.json("bless --prune")["pruned"], serde_json::json!([]));
     }
     project.run("test --backend cpu").says(&["4 pictures among the goldens that no case checks: goldens/a copy.png"]);
+}
+
+fn reports_are_known_by_their_content() {
+    let project = Project::with_scene(BALL);
+    project.run("bless");
+    project.run("test --backend cpu");
+    let reports = ["index.html", "summary.md", "junit.xml", "report.json"].map(|file| format!("diptych-out/{file}"));
+    reports.iter().for_each(|file| project.write(file, project.text(file) + "\n"));
+    project.expect(2, "test nowhere");
+    assert!(!reports.iter().any(|file| project.path(file).exists()));
+
+    project.run("test --backend cpu");
+    project.remove("diptych-out/.diptych-files");
+    project.write(&reports[0], "<title>Ours</title>");
+    project.expect(2, "test --backend cpu").says(&["did not write"]);
+    assert_eq!(project.text(&reports[0]), "<title>Ours</title>");
 }
