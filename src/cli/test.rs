@@ -85,8 +85,9 @@ impl Test {
     fn suite_hash(&self, identity: &str) -> String {
         let by_name = |path: &str| Some(Path::new(path).file_name()?.to_str()?.into());
         let overrides = self.scene.overrides().for_input("".as_ref());
-        let overrides = Vec::from_iter(overrides.iter().map(|change| change.with_paths(&by_name)));
-        let all = format!("{RENDER_REVISION} {:?} {overrides:?} {identity}", self.backend);
+        let overrides = overrides.iter().map(|change| change.with_paths(&by_name));
+        let overrides = Vec::from_iter(overrides.map(|change| [change.key, change.value]));
+        let all = serde_json::json!([RENDER_REVISION, self.backend as u8, overrides, identity]).to_string();
         format!("{:016x}", xxhash_rust::xxh3::xxh3_64(all.as_bytes()))
     }
 }

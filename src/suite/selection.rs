@@ -52,7 +52,7 @@ pub struct Suite {
     pub strays: Vec<Stray>,
     /// Of the whole folders, whatever the filter and the shard.
     pub coverage: Coverage,
-    /// What every shard of it has in common: the filter, and the name and the scene file of each case.
+    /// What every shard of it has in common: the filter, and the name and the settings of each case.
     pub identity: String,
 }
 
@@ -70,8 +70,9 @@ impl Selection {
         if let Some(filter) = self.filter.as_ref().filter(|_| suite.cases.is_empty() && suite.strays.is_empty()) {
             return Err(Error::Usage(format!("no case was found whose name contains \"{filter}\"")));
         }
-        let identify = |case: &Case| (case.name.clone(), case.open(source).ok().map(|file| file.hash()));
-        suite.identity = format!("{:?} {:?}", self.filter, Vec::from_iter(suite.cases.iter().map(identify)));
+        let identify =
+            |case: &Case| (case.name.clone(), case.open(source).ok().map(|file| file.whole_hash().to_string()));
+        suite.identity = serde_json::json!([self.filter, Vec::from_iter(suite.cases.iter().map(identify))]).to_string();
         if let Some(shard) = self.shard {
             suite.cases = shard.part_of(suite.cases);
             suite.strays = shard.part_of(suite.strays);

@@ -14,6 +14,7 @@ crate::tests! {
     Browser the_page_holds_a_thousand_cases,
     Nothing shards_of_different_runs_are_not_merged,
     Nothing junit_has_what_jenkins_and_gitlab_read,
+    Nothing shards_under_different_projects_are_not_merged,
 }
 
 pub const BROWSER: &str = "chromium";
@@ -165,4 +166,13 @@ fn junit_has_what_jenkins_and_gitlab_read() {
 
     project.run("test --backend cpu --shard 3/3");
     assert!(["<testcase", "<skipped"].iter().all(|tag| project.text("diptych-out/junit.xml").contains(tag)));
+}
+
+fn shards_under_different_projects_are_not_merged() {
+    let project = Project::with_balls(2);
+    for (index, exposure) in [(1, 0), (2, 1)] {
+        project.write("diptych.toml", format!("image.exposure = {exposure}"));
+        project.expect(1, &format!("test --backend cpu --shard {index}/2 --out {index}"));
+    }
+    project.expect(2, "report 1 2").says(&["another suite"]);
 }

@@ -19,6 +19,7 @@ pub struct SceneFile {
     root: Node,
     variants: Variants,
     hash: u128,
+    whole_hash: u128,
 }
 
 impl SceneFile {
@@ -31,7 +32,14 @@ impl SceneFile {
 
     /// One with nothing in it.
     pub(crate) fn empty(id: &AssetId) -> Self {
-        Self { id: id.clone(), project: None, root: Node::empty_table(), variants: Variants::default(), hash: 0 }
+        Self {
+            id: id.clone(),
+            project: None,
+            root: Node::empty_table(),
+            variants: Variants::default(),
+            hash: 0,
+            whole_hash: 0,
+        }
     }
 
     fn new(id: &AssetId, mut root: Node, project: Option<&Project>) -> Result<Self, Problem> {
@@ -49,6 +57,7 @@ impl SceneFile {
         Ok(Self {
             id: id.clone(),
             project: project.map(|project| project.file.clone()),
+            whole_hash: source::hash(serde_json::json!(root.flattened()).to_string().as_bytes()),
             variants: Variants::take(&mut root)?,
             root,
             hash: source::hash(format!("{own:?}").as_bytes()),
@@ -63,6 +72,11 @@ impl SceneFile {
     /// Of what the file itself says, however it is spelt, apart from its variants.
     pub fn hash(&self) -> u128 {
         self.hash
+    }
+
+    /// Like [`hash`](Self::hash), but of its variants and its project's values too.
+    pub fn whole_hash(&self) -> u128 {
+        self.whole_hash
     }
 
     /// Its settings in a variant, with overrides applied in order.
