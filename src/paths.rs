@@ -52,3 +52,9 @@ pub fn typed(source: &dyn AssetSource, path: &Path) -> Result<PathBuf, Error> {
     source.admit(&AssetId::new(path)).map_err(|error| FileError::Read(path.into(), error))?;
     Ok(from_here(path))
 }
+
+/// Whether a file or folder that exists is one of these, by whatever name.
+pub fn is_among(path: &Path, others: impl IntoIterator<Item = impl AsRef<Path>>) -> bool {
+    let Ok(real) = path.canonicalize() else { return false };
+    others.into_iter().any(|other| other.as_ref().canonicalize().is_ok_and(|other| other == real))
+}

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::Exit;
 use super::console::Console;
 use crate::images::{FileComparison, ImageFolder, PlaneComparison, abridged, compare_files};
-use crate::paths::{typed, with_slashes};
+use crate::paths::{is_among, typed, with_slashes};
 use crate::report::{CaseResult, Check, Output, PAGE, Report, Status, text};
 use crate::suite::{Judge, Trial};
 use crate::{AssetSource, Error, Picture, Tolerance, measure};
@@ -68,10 +68,7 @@ pub fn run(command: &Diff, source: &dyn AssetSource, console: &Console) -> Resul
                 path.display()
             )));
         }
-        if path
-            .canonicalize()
-            .is_ok_and(|path| [a, b].iter().any(|input| input.canonicalize().is_ok_and(|input| input == path)))
-        {
+        if is_among(path, &paths) {
             return Err(Error::Usage(format!("{}: it is being compared, so it is not overwritten", path.display())));
         }
     }

@@ -7,8 +7,8 @@ use clap::CommandFactory;
 
 use super::arguments::Arguments;
 use super::console::Console;
-use super::report::is_among;
 use crate::Error;
+use crate::paths::is_among;
 use crate::report::DEFAULT_FOLDER;
 
 #[derive(Debug, Default, PartialEq)]

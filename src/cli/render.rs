@@ -8,7 +8,8 @@ use shared_math::tonemap::Display;
 use super::Exit;
 use super::arguments::{DrawFlags, path_name};
 use super::console::Console;
-use crate::{Error, Library, exposure};
+use crate::paths::is_among;
+use crate::{AssetId, Error, Library, exposure};
 
 #[derive(clap::Args)]
 pub struct Render {
@@ -22,8 +23,7 @@ pub struct Render {
 pub fn run(command: &Render, library: &Library, console: &Console) -> Result<Exit, Error> {
     let format = Format::of(&command.output)?;
     let (scene, mut renderer) = command.draw.prepare(library, console)?;
-    let existing = command.output.canonicalize().ok();
-    if existing.is_some() && scene.inputs.keys().any(|input| input.as_path().canonicalize().ok() == existing) {
+    if is_among(&command.output, scene.inputs.keys().map(AssetId::as_path)) {
         return Err(Error::Usage(format!(
             "{}: the scene reads this file, so it is not overwritten",
             command.output.display()

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Exit;
 use super::console::Console;
 use crate::Error;
+use crate::paths::is_among;
 use crate::report::text::counted;
 use crate::report::{CaseResult, DEFAULT_FOLDER, Output, PAGE, Report, Runs, Status};
 
@@ -32,12 +33,6 @@ pub fn run(command: &Merge, console: &Console) -> Result<Exit, Error> {
 }
 
 /// However each is spelt.
-pub fn is_among(folder: &Path, others: &[PathBuf]) -> bool {
-    folder
-        .canonicalize()
-        .is_ok_and(|folder| others.iter().any(|other| other.canonicalize().is_ok_and(|other| other == folder)))
-}
-
 pub fn describe(result: &CaseResult, out: &Path, console: &Console) {
     let heading = format!("{:7} {}", result.status.word(), result.title());
     if result.status == Status::Passed {
