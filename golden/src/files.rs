@@ -63,15 +63,17 @@ impl Format {
     }
 }
 
+/// Like [`write_atomically`], for a path that a user has named.
+pub fn write_unless_golden(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
+    if is_golden(path) { Err(FileError::IsGolden(path.into())) } else { write_atomically(path, bytes) }
+}
+
 impl Picture {
     /// Writes the picture in the format of the file's name: bytes as PNG or TGA, floats as EXR. It refuses to replace
     /// one of Diptych's own goldens, whose record would be lost.
     pub fn save(&self, path: &Path) -> Result<(), FileError> {
         let bytes = self.encode(Format::of(path)?).map_err(|error| FileError::Write(path.into(), error))?;
-        if is_golden(path) {
-            return Err(FileError::IsGolden(path.into()));
-        }
-        write_atomically(path, &bytes)
+        write_unless_golden(path, &bytes)
     }
 
     /// The bytes of its file.

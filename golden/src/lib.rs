@@ -21,7 +21,7 @@ pub use compare::compare;
 pub use comparison::{Comparison, Incomparable, Tolerance};
 pub use difference::difference_picture;
 pub use explain::{BACKGROUND, ChangeKind, Hints, changed_pixels, kinds_of_change};
-pub use files::{FileError, Format};
+pub use files::{FileError, Format, write_unless_golden};
 pub use metrics::{Measurement, Metrics, measure};
 pub use picture::{Picture, Pixels};
 pub use record::{Change, Record};

@@ -16,7 +16,7 @@ pub struct Export {
 pub fn run(command: &Export, registry: &Registry, console: &Console) -> Result<Exit, Error> {
     let text = shared_math::wgsl::library(registry);
     match &command.output {
-        Some(path) => golden::write_atomically(path, text.as_bytes())?,
+        Some(path) => golden::write_unless_golden(path, text.as_bytes())?,
         None => text.lines().for_each(|line| console.answer(line)),
     }
     let functions = Vec::from_iter(text.lines().filter_map(|line| Some(line.strip_prefix("fn ")?.split_once('(')?.0)));

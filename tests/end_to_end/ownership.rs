@@ -33,7 +33,7 @@ fn no_picture_is_saved_over_a_golden() {
     project.run("bless");
     let golden = project.read("goldens/a.png");
     project.render("a.scene.toml");
-    for line in ["render a.scene.toml --backend cpu", "diff out.png out.png"] {
+    for line in ["render a.scene.toml --backend cpu", "diff out.png out.png", "wgsl"] {
         project.expect(2, &format!("{line} -o goldens/a.png")).says(&["goldens/a.png", "it is a golden"]);
     }
     assert!(project.read("goldens/a.png") == golden);
