@@ -11,7 +11,7 @@ use super::console::Console;
 use crate::paths::with_slashes;
 use crate::report::text::counted;
 use crate::report::{CaseResult, Report, Status};
-use crate::suite::{Blessed, Blessing, Case, Outcome, Selection};
+use crate::suite::{Blessed, Blessing, Case, Decision, Outcome, Selection};
 use crate::{Backend, Error, Library};
 
 #[derive(clap::Args)]
@@ -55,12 +55,14 @@ impl Entry {
 
     /// Accepts a run's picture for whichever case of this checkout its result names.
     pub fn adopted(blessing: &mut Blessing, folder: &Path, result: &CaseResult) -> Self {
-        match Case::of_result(blessing.library.source(), result) {
-            Ok(case) => Self::of(&case, blessing.adopt(&case, folder, result)),
-            Err(error) => {
-                Self { name: result.name.clone(), golden: result.golden.clone(), outcome: Outcome::of(|_| Err(error)) }
+        let decision = match blessing.finder.case_of(result) {
+            _ if result.status == Status::Orphaned => {
+                Ok(Decision::Refused("no case owns it; `bless --prune` removes it".into()))
             }
-        }
+            Ok(case) => return Self::of(&case, blessing.adopt(&case, folder, result)),
+            Err(error) => Err(error),
+        };
+        Self { name: result.name.clone(), golden: result.golden.clone(), outcome: Outcome::of(|_| decision) }
     }
 
     pub fn told(self, console: &Console) -> Self {

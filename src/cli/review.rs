@@ -10,7 +10,7 @@ use super::bless::Entry;
 use super::console::Console;
 use super::report::describe;
 use crate::report::{CaseResult, DEFAULT_FOLDER, PAGE, Report, Status, inside, rejected_name};
-use crate::suite::{Blessed, Blessing, Case, Overrides};
+use crate::suite::{Blessed, Blessing, Overrides};
 use crate::{Backend, Error, Library, Picture, Pixels, Renderer};
 
 /// Columns of the terminal for each picture of a preview, and the most pixels down.
@@ -37,7 +37,7 @@ pub fn run(command: &Review, library: &Library, console: &Console) -> Result<Exi
     let overrides = Overrides::default();
     let mut blessing = Blessing::new(library, &overrides, Renderer::new(&Backend::Cpu.into())?);
     let failures = Vec::from_iter(report.cases.iter().filter(|case| case.status != Status::Passed));
-    let earlier = failures.iter().map(|case| earlier_answer(library, folder, case));
+    let earlier = failures.iter().map(|case| earlier_answer(&mut blessing, folder, case));
     let mut answers = earlier.collect::<Result<Vec<_>, _>>()?;
 
     for (index, (case, answer)) in
@@ -63,14 +63,14 @@ pub fn run(command: &Review, library: &Library, console: &Console) -> Result<Exi
 }
 
 /// What an earlier review decided, as the files show it.
-fn earlier_answer(library: &Library, folder: &Path, case: &CaseResult) -> Result<Answer, Error> {
+fn earlier_answer(blessing: &mut Blessing, folder: &Path, case: &CaseResult) -> Result<Answer, Error> {
     let Some(file) = case.candidate() else { return Ok(Answer::Skip) };
     let picture = inside(folder, file)?;
     if !picture.exists() && inside(folder, &rejected_name(file))?.exists() {
         return Ok(Answer::Reject);
     }
     let is_accepted =
-        Case::of_result(library.source(), case).is_ok_and(|here| here.has_adopted(library.source(), &picture));
+        blessing.finder.case_of(case).is_ok_and(|here| here.has_adopted(blessing.library.source(), &picture));
     Ok(if is_accepted { Answer::Accept } else { Answer::Skip })
 }
 

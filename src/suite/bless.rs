@@ -6,7 +6,7 @@ use golden::{FileError, Golden, Record};
 use serde::Serialize;
 
 use super::recall::CROPPED;
-use super::{Case, Loaded, Overrides, blank};
+use super::{Case, CaseFinder, Loaded, Overrides, blank};
 use crate::paths::folder_of;
 use crate::{Error, Library, Picture, RENDER_REVISION, Renderer, exposure};
 
@@ -14,6 +14,7 @@ pub struct Blessing<'a> {
     pub library: &'a Library,
     pub overrides: &'a Overrides,
     pub cpu: Renderer,
+    pub finder: CaseFinder<'a>,
     /// Fit the camera and meter the exposure again.
     pub reframe: bool,
     /// Forget the stored overrides.
@@ -67,7 +68,8 @@ pub enum Decision {
 impl<'a> Blessing<'a> {
     /// One that keeps all that the goldens store.
     pub fn new(library: &'a Library, overrides: &'a Overrides, cpu: Renderer) -> Self {
-        Self { library, overrides, cpu, reframe: false, reset: false, upgrade: false }
+        let finder = CaseFinder::new(library.source());
+        Self { library, overrides, cpu, finder, reframe: false, reset: false, upgrade: false }
     }
 
     pub fn bless(&mut self, case: &Case) -> Outcome {

@@ -27,7 +27,7 @@ pub struct Case {
     pub(super) is_listed: Option<bool>,
     project: Option<Arc<Project>>,
     /// Once it has been read. All variants share it, since each would else parse all the others.
-    file: Option<Arc<SceneFile>>,
+    pub(super) file: Option<Arc<SceneFile>>,
 }
 
 impl Case {

@@ -17,7 +17,8 @@ mod verdict;
 
 use std::path::{Path, PathBuf};
 
-pub use bless::{Blessed, Blessing, Outcome};
+pub use adopt::CaseFinder;
+pub use bless::{Blessed, Blessing, Decision, Outcome};
 pub use case::{Case, GOLDENS};
 pub use check::Checker;
 pub use projects::{PROJECT_FILE, Projects, project_file_in};

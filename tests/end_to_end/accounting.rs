@@ -157,4 +157,5 @@ fn an_orphan_fails_whatever_its_name_resembles() {
     project.write("a.scene.toml", format!("{BALL}{}", variants[0]));
     project.remove("b.diff.scene.toml");
     assert_eq!(project.expect(1, TEST).column("status"), ["passed", "passed", "orphaned", "orphaned"]);
+    project.expect(1, "bless --from diptych-out").says(&["REFUSED   goldens/b.diff.png: no case owns it"]);
 }
