@@ -30,11 +30,10 @@ pub fn document(report: &Report, folder: &Path) -> io::Result<String> {
             add(&check.path, test(case, check, &folder));
         }
     }
+    report.not_run.iter().for_each(|name| add(INPUT, skipped(name, "it was not run")));
     // Jenkins aborts on a file without any test.
     if report.cases.is_empty() {
-        let mut status = TestCaseStatus::skipped();
-        status.set_message(xml_text(&report.totals()));
-        add(INPUT, TestCase::new("no case", status));
+        add(INPUT, skipped("no case", &report.totals()));
     }
     let warnings = report.coverage.warnings.iter().map(|warning| format!("warning: {warning}"));
     if let Some((first, notes)) = suites.values_mut().next().zip(lines(warnings.chain(report.notes()))) {
@@ -56,6 +55,12 @@ fn test(case: &CaseResult, check: &Check, folder: &Path) -> TestCase {
     test.system_out = attachments.reduce(|all, next| all + &next).map(Into::into);
     test.system_err = lines(case.warnings.iter().map(|warning| format!("warning: {warning}"))).map(Into::into);
     test
+}
+
+fn skipped(name: &str, reason: &str) -> TestCase {
+    let mut status = TestCaseStatus::skipped();
+    status.set_message(xml_text(reason));
+    TestCase::new(xml_text(name), status)
 }
 
 fn lines(lines: impl Iterator<Item = String>) -> Option<String> {
