@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::Exit;
 use super::console::Console;
 use crate::images::{FileComparison, ImageFolder, PlaneComparison, abridged, compare_files};
-use crate::paths::{is_among, typed, with_slashes};
-use crate::report::{CaseResult, Check, Output, PAGE, Report, Status, text};
+use crate::paths::{is_among, real, typed, with_slashes};
+use crate::report::{CaseResult, Check, Coverage, Output, PAGE, Report, Status, text};
 use crate::suite::{Judge, Trial};
 use crate::{AssetSource, Error, Picture, Tolerance, measure};
 
@@ -72,14 +72,20 @@ pub fn run(command: &Diff, source: &dyn AssetSource, console: &Console) -> Resul
             return Err(Error::Usage(format!("{}: it is being compared, so it is not overwritten", path.display())));
         }
     }
-    let output = command.out.as_deref().map(|folder| console.claim(folder)).transpose()?;
-    let mut differ = Differ { command, source, tolerance, console, output, cases: Vec::new() };
+    let mut output = command.out.as_deref().map(|folder| console.claim(folder)).transpose()?;
+    // An earlier run's pictures may be the very ones that are compared.
+    let holds_input = |output: &Output| {
+        paths.iter().any(|path| real(path).is_ok_and(|path| is_among(&output.folder, path.ancestors())))
+    };
+    output.iter_mut().filter(|output| !holds_input(output)).try_for_each(Output::clear)?;
+    let mut differ =
+        Differ { command, source, tolerance, console, output, cases: Vec::new(), coverage: Coverage::default() };
     let (exit, result) = match are_folders {
         true => differ.folders(a, b)?,
         false => differ.files(b.file_name().unwrap_or_default().as_ref(), a, b)?,
     };
     if let Some(mut output) = differ.output {
-        output.publish(&Report::new(differ.cases))?;
+        output.publish(&Report { coverage: differ.coverage, ..Report::new(differ.cases) })?;
         console.say(format_args!("see {}", output.folder.join(PAGE).display()));
     }
     console.result(&result);
@@ -94,6 +100,7 @@ struct Differ<'a> {
     output: Option<Output>,
     /// For the reports.
     cases: Vec<CaseResult>,
+    coverage: Coverage,
 }
 
 impl Differ<'_> {
@@ -182,7 +189,9 @@ impl Differ<'_> {
         }
         let skipped = Vec::from_iter(in_a.skipped.union(&in_b.skipped).map(|name| with_slashes(name)));
         if !skipped.is_empty() {
-            self.console.say(format_args!("not images, so not compared: {}", abridged(skipped.clone()).join(", ")));
+            let note = format!("not images, so not compared: {}", abridged(skipped.clone()).join(", "));
+            self.console.say(&note);
+            self.coverage.warnings.push(note);
         }
         let sum = |key: &str| files.iter().filter_map(|file| file[key].as_u64()).sum::<u64>();
         let greatest = |key: &str| files.iter().filter_map(|file| file[key].as_f64()).fold(0.0, f64::max);

@@ -12,6 +12,7 @@ crate::tests! {
     Nothing every_case_has_pictures_of_its_own,
     Nothing prune_keeps_copies_of_goldens,
     Nothing reports_are_known_by_their_content,
+    Nothing diff_clears_its_last_run_unless_it_compares_those_pictures,
 }
 
 fn a_pointer_in_place_of_a_golden_is_never_overwritten() {
@@ -130,4 +131,21 @@ fn reports_are_known_by_their_content() {
     project.write(&reports[0], "<title>Ours</title>");
     project.expect(2, "test --backend cpu").says(&["did not write"]);
     assert_eq!(project.text(&reports[0]), "<title>Ours</title>");
+}
+
+fn diff_clears_its_last_run_unless_it_compares_those_pictures() {
+    let project = Project::with_scene(BALL);
+    for (exposure, file) in [(0, "a/x.png"), (1, "b/x.png")] {
+        project.run(&format!("render a.scene.toml --backend cpu --exposure {exposure} -o {file}"));
+    }
+    project.write("a/notes.txt", "");
+    project.expect(1, "diff a b --out out");
+    assert!(project.text("out/summary.md").contains("not compared: notes.txt"));
+    let pictures = std::fs::read_dir(project.path("out")).unwrap().map(|entry| entry.unwrap().file_name());
+    let actual =
+        pictures.map(|name| format!("out/{}", name.display())).find(|name| name.ends_with("actual.png")).unwrap();
+    project.run(&format!("diff {actual} b/x.png --out out"));
+    project.expect(1, "diff a b --out out");
+    project.run("diff a/x.png a/x.png --out out");
+    assert!(!project.path(&actual).exists());
 }
