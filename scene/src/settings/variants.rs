@@ -11,8 +11,10 @@ use crate::error::invalid;
 
 /// Keys of `[image]` that a variant may give bare, as the command line's flags do.
 const IMAGE_SHORTHANDS: [&str; 6] = ["size", "samples", "tonemap", "exposure", "time", "view"];
-/// In characters. At three bytes each, that leaves a quarter of a file's name for the case.
+/// In characters.
 const LONGEST_NAME: usize = 64;
+/// That leaves a quarter of a file's name for the case.
+const MOST_NAME_BYTES: usize = 192;
 /// Persian and the Indic scripts spell words with these.
 const JOINERS: [char; 2] = ['\u{200C}', '\u{200D}'];
 
@@ -77,9 +79,12 @@ fn name(variant: &mut Node) -> Result<String, Problem> {
     };
     let node = variant.take("name");
     let name = if let Some(Node { value: Value::Text(name), .. }) = &node { normalized(name) } else { String::new() };
-    if (1..=LONGEST_NAME).contains(&name.chars().count()) && name.chars().all(is_plain) {
+    if (1..=MOST_NAME_BYTES).contains(&name.len()) && name.chars().count() <= LONGEST_NAME && name.chars().all(is_plain)
+    {
         return Ok(name);
     }
-    let fault = invalid!("`variant.name` must be text of up to {LONGEST_NAME} letters, digits, spaces and `-_+.`");
+    let fault = invalid!(
+        "`variant.name` must be text of up to {LONGEST_NAME} letters, digits, spaces and `-_+.`, in {MOST_NAME_BYTES} bytes"
+    );
     Err(Problem(node.map_or(variant.line, |node| node.line), fault))
 }
