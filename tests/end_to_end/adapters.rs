@@ -116,7 +116,7 @@ fn a_device_has_the_default_limits_until_a_frame_needs_more() {
     let mut player = Player::new();
     let small = player.draw(&studio.load("image.size = [8, 8]\nimage.fade = 0.5")).bytes[0];
     assert_eq!(player.gpu.device().limits(), wgpu::Limits::default());
-    assert_eq!(player.gpu.device().features(), wgpu::Features::empty());
+    assert_eq!(player.gpu.device().features(), wgpu::Features::CORE_FEATURES_AND_LIMITS);
 
     // The fade needs a plane of 144 MB, which is a texture if the adapter has no larger buffers.
     let large = player.draw(&studio.load("image = { size = [3000, 3000], samples = 1, fade = 0.5 }"));

@@ -155,7 +155,7 @@ fn hdr_displays_and_the_fade_follow_their_formulas() {
         [64, 64, 34, 255]
     );
 
-    project.run("bless --set image.display=pq");
+    project.run("bless --set image.display=pq --set image.allow_blank=true");
     project.run("test --backend cpu");
     project.expect(1, "test --backend cpu --exposure 0.001").says(&["image.exposure was 0"]);
 }

@@ -42,7 +42,7 @@ fn blocks_stay_compressed_and_show_what_is_decoded() {
         // With a pixel to a texel, filtering plays no part.
         let project = Project::with_scene(&format!(
             "image = {{ size = [16, 16], sampler = 'hardware', view = '{view}' }}\ncamera = {{ position = [0, 1, 0], height = 1 }}\n\
-             [[object]]\nshape = 'plane'\nmaterial.{slot}_texture = 'a.dds'"
+             environment.brdf = 'karis'\n[[object]]\nshape = 'plane'\nmaterial.{slot}_texture = 'a.dds'"
         ));
         project.write("a.dds", blocks(format, block_bytes));
         let id = AssetId::new(project.path("a.scene.toml"));
