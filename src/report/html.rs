@@ -9,10 +9,13 @@ use super::text::printable;
 use super::{CaseResult, Check, Output, Report};
 use crate::Error;
 
-/// How one of its first lines starts.
-pub const SIGNATURE: &str = "<title>Diptych</title>";
 /// So much keeps the page quick to open, and in most runs whole by itself.
 const EMBEDDED_BYTES: usize = 4 << 20;
+
+/// Whether a text starts as every page does.
+pub fn is_page(text: &str) -> bool {
+    text.starts_with("<!doctype html>") && text.lines().nth(4) == Some("<title>Diptych</title>")
+}
 
 pub fn page(report: &Report, output: &mut Output) -> Result<String, Error> {
     let cases = report.worst_first();

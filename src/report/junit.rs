@@ -11,10 +11,13 @@ use super::{CaseResult, Check, Report, Status};
 use crate::paths::{from_here, with_slashes};
 
 pub const FILE: &str = "junit.xml";
-/// How one of its first lines starts.
-pub const SIGNATURE: &str = "<testsuites name=\"diptych\"";
 /// The suite of what belongs to neither path.
 const INPUT: &str = "input";
+
+/// Whether a text starts as every document does.
+pub fn is_document(text: &str) -> bool {
+    text.lines().nth(1).is_some_and(|line| line.starts_with("<testsuites name=\"diptych\""))
+}
 
 /// `folder` is the one that holds the pictures.
 pub fn document(report: &Report, folder: &Path) -> io::Result<String> {

@@ -4,14 +4,19 @@ use super::text::{counted, printable};
 use super::{Report, Status};
 
 pub const FILE: &str = "summary.md";
-/// How it starts.
-pub const SIGNATURE: &str = "### Diptych: ";
+const HEADING: &str = "### Diptych: ";
 /// GitHub takes 65,536 characters in a comment.
 const ROOM: usize = 50_000;
 const ROOM_FOR_NOTES: usize = 10_000;
 
+/// Whether a text starts as every summary does.
+pub fn is_summary(text: &str) -> bool {
+    let totals = text.strip_prefix(HEADING).and_then(|rest| rest.split_once(" passed, "));
+    totals.is_some_and(|(count, _)| count.parse::<usize>().is_ok())
+}
+
 pub fn summary(report: &Report) -> String {
-    let mut text = format!("{SIGNATURE}{}\n", report.totals());
+    let mut text = format!("{HEADING}{}\n", report.totals());
     let failures = Vec::from_iter(report.worst_first().into_iter().filter(|case| case.status != Status::Passed));
     for (index, case) in failures.iter().enumerate() {
         let facts = String::from_iter(

@@ -47,11 +47,13 @@ impl Output {
     /// files, or that a later step of CI has added to.
     fn recognize_reports(&mut self) -> Result<(), Error> {
         let mut files = vec![TIMES.to_owned()];
-        let signed = [(PAGE, html::SIGNATURE), (junit::FILE, junit::SIGNATURE), (markdown::FILE, markdown::SIGNATURE)];
-        for (file, signature) in signed {
-            let is_signed = |bytes: Vec<u8>| {
-                String::from_utf8_lossy(&bytes).lines().take(8).any(|line| line.starts_with(signature))
-            };
+        let signed = [
+            (PAGE, html::is_page as fn(&str) -> bool),
+            (junit::FILE, junit::is_document),
+            (markdown::FILE, markdown::is_summary),
+        ];
+        for (file, is_own) in signed {
+            let is_signed = |bytes: Vec<u8>| str::from_utf8(&bytes).is_ok_and(is_own);
             files.extend((!self.ledger.owns(file) && self.read(file).is_some_and(is_signed)).then(|| file.into()));
         }
         if !self.ledger.owns(JSON)

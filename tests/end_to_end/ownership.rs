@@ -131,6 +131,10 @@ fn reports_are_known_by_their_content() {
     project.write(&reports[0], "<title>Ours</title>");
     project.expect(2, "test --backend cpu").says(&["did not write"]);
     assert_eq!(project.text(&reports[0]), "<title>Ours</title>");
+    for notes in ["### Diptych: things to try", "# Notes\n### Diptych: 1 passed, 0 failed"] {
+        project.write("notes/summary.md", notes);
+        project.expect(2, "test --backend cpu --out notes").says(&["did not write"]);
+    }
 }
 
 fn diff_clears_its_last_run_unless_it_compares_those_pictures() {
