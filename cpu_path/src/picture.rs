@@ -87,7 +87,7 @@ impl Tiles<'_, '_> {
         context.simd.run(Rasterize { context, view_row, place, bins, samples, keep: self.keep, specks, visibility });
         workspace.layers.gather(context.bindings.record::<f32, _>(view_row.into()), self.blended, place);
         if self.keep == Keep::IdsAndRunnersUp {
-            workspace.z_fighting.find(&workspace.visibility, &workspace.layers, place, samples);
+            workspace.z_fighting.find(context.bindings, &workspace.visibility, &workspace.layers, place);
         }
         let rasterized = Instant::now();
         let uniform =

@@ -3,9 +3,10 @@
 //! Surfaces that cross are that close along a line, which nobody calls z-fighting. So pixels are judged in 2x2 quads, by
 //! their first samples, and a quad fights only if all four do.
 
+use shared_math::number::Host;
 use shared_math::pipeline::raster::{SUBPIXELS, Triangle, depth_at, edges_from, inside, sample_offsets};
 use shared_math::prelude::*;
-use shared_math::records::NO_TRIANGLE;
+use shared_math::records::{Bindings, NO_TRIANGLE, draw_flags};
 
 use crate::layers::Layers;
 use crate::tile::{BLOCK, BLOCKS, Block, Place};
@@ -39,7 +40,9 @@ pub struct ZFighting {
 
 impl ZFighting {
     /// Judges a tile that has been rasterized with its runners-up.
-    pub fn find(&mut self, visibility: &Visibility, layers: &Layers, place: Place, samples: usize) {
+    pub fn find(&mut self, bindings: &Bindings<Host>, visibility: &Visibility, layers: &Layers, place: Place) {
+        let samples = bindings.features.samples;
+        let may_fight = |layer: &Triangle<f32>| bindings.draw::<f32>(layer.id).flags.has(draw_flags::MAY_Z_FIGHT).get();
         self.blocks.resize(BLOCKS * BLOCKS, Default::default());
         let [dx, dy] = sample_offsets(samples)[0];
         for block in place.block_rows().flatten() {
@@ -53,7 +56,11 @@ impl ZFighting {
                             let y = (top + (pixel / BLOCK) as i32) * SUBPIXELS + dy;
                             let nearest = visibility.depths[first].reals(pixel);
                             let is_opaque = visibility.ids[first].0[pixel] != NO_TRIANGLE;
-                            self.layers_fight(layers.over(block), [x, y], is_opaque.then_some(nearest))
+                            self.layers_fight(
+                                layers.over(block).filter(may_fight),
+                                [x, y],
+                                is_opaque.then_some(nearest),
+                            )
                         }))
             });
         }

@@ -313,6 +313,8 @@ pub mod draw_flags {
     pub const BACKDROP: i32 = 1 << 7;
     /// Its depth is drawn first, to find what it hides.
     pub const OCCLUDER: i32 = 1 << 8;
+    /// It is a surface that shows, so z-fighting with it is worth a warning. Particles and lines are not.
+    pub const MAY_Z_FIGHT: i32 = 1 << 9;
 }
 
 /// A mesh with its material.

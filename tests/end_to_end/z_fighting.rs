@@ -12,6 +12,7 @@ crate::tests! {
     Gpu both_paths_show_the_same_surface_in_every_pixel,
     Nothing a_tie_goes_to_the_later_slot_whatever_its_ids,
     Gpu a_tie_goes_to_the_later_slot_on_the_gpu,
+    Nothing particles_and_invisible_surfaces_do_not_fight,
 }
 
 const VIEW: &str = "image.size = [96, 64]\ncamera.position = [0.7, 2, 3]\n";
@@ -108,4 +109,14 @@ fn a_tie_goes_to_the_later_slot_whatever_its_ids() {
 
 fn a_tie_goes_to_the_later_slot_on_the_gpu() {
     assert_the_later_slot_wins(Backend::Gpu);
+}
+
+fn particles_and_invisible_surfaces_do_not_fight() {
+    let invisible = square(2.0, 0, 0.0, [1.0, 1.0, 1.0, 0.0]);
+    for objects in [
+        "image.time = 1\n[[emitter]]\nspread = 0\nspeed = 0\ngravity = [0, 0, 0]\nsize = [2, 2]".into(),
+        invisible.repeat(2),
+    ] {
+        assert!(!canvas(&objects).contested.contains(&true), "{objects}");
+    }
 }

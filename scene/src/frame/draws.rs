@@ -183,6 +183,7 @@ fn flags(plan: Plan, primitive: &Primitive) -> i32 {
         (true, if is_blended || is_counted { draw_flags::BLENDED } else { draw_flags::OPAQUE }),
         (!is_blended && !material.refracts(), draw_flags::BACKDROP),
         (material.alpha_mode == AlphaMode::Opaque && !material.refracts() && !is_ribbon, draw_flags::OCCLUDER),
+        (!primitive.is_sprites() && material.base_color[3] > 0.0, draw_flags::MAY_Z_FIGHT),
     ];
     flags.iter().filter(|(is_set, _)| *is_set).map(|(_, bits)| bits).sum()
 }
