@@ -19,7 +19,6 @@ mod embedding;
 mod exposure;
 mod gpu;
 mod images;
-mod memory;
 mod paths;
 mod probe;
 mod renderer;

@@ -10,7 +10,7 @@ use shared_math::records::Channel;
 use shared_math::tonemap::Display;
 
 use crate::gpu::{Gpu, NoGpu};
-use crate::{Error, Picture, Pixels, Scene, SimdLevel, Tolerance, exposure, memory};
+use crate::{Error, Picture, Pixels, Scene, SimdLevel, Tolerance, exposure};
 
 /// Which path draws.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -204,12 +204,13 @@ impl Renderer {
         // A GPU reports it when its own memory runs out.
         let working = if self.gpu.as_ref().is_some_and(Gpu::is_hardware) { 0 } else { self.frame.working_bytes() };
         let held = self.working_bytes + self.canvas.held_bytes() as u64;
-        memory::check((working + output).saturating_sub(held), || {
+        scene::memory::check((working + output).saturating_sub(held), || {
             format!(
                 "a {width}x{height} picture, with {} MB for its effects, shadow maps and posed meshes,",
                 working >> 20
             )
-        })?;
+        })
+        .map_err(|fault| Error::Usage(fault.to_string()))?;
         self.working_bytes = working;
         Ok(())
     }

@@ -41,6 +41,9 @@ pub enum Fault {
         /// How many there may be.
         limit: u64,
     },
+    /// It needs more memory than is free.
+    #[error("{0}")]
+    OutOfMemory(String),
     /// A handle is that of a retired object, or of another scene's.
     #[error("the object has been retired, or is another scene's")]
     Retired,

@@ -15,6 +15,7 @@ mod gltf;
 pub mod image;
 mod library;
 pub mod limits;
+pub mod memory;
 mod model;
 pub mod settings;
 mod slots;

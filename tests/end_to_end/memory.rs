@@ -8,12 +8,17 @@ use crate::project::{BALL, Project, Run, word};
 crate::tests! {
     Nothing whatever_does_not_fit_is_refused_with_the_limit,
     Nothing what_is_not_refused_fits,
+    Nothing an_image_that_does_not_fit_is_refused,
 }
 
 fn start_within(megabytes: u64, project: &Project, flags: &str) -> Child {
+    run_within(megabytes, project, &format!("render a.scene.toml --backend cpu {flags}"))
+}
+
+fn run_within(megabytes: u64, project: &Project, command: &str) -> Child {
     let binary = word(Path::new(env!("CARGO_BIN_EXE_diptych")));
     let script = format!("'ulimit -v {}; exec \"$@\"' sh", megabytes << 10);
-    let line = format!("-c {script} {binary} render a.scene.toml --backend cpu --threads 2 {flags}");
+    let line = format!("-c {script} {binary} --threads 2 {command}");
     project.command("sh", &line).spawn().unwrap()
 }
 
@@ -42,4 +47,11 @@ fn what_is_not_refused_fits() {
         let statuses = Vec::from_iter((440..1000).step_by(20).map(status).skip_while(|code| *code == Some(2)).take(1));
         assert_eq!([status(440), statuses[0]], [Some(2), Some(0)], "{flags}");
     }
+}
+
+fn an_image_that_does_not_fit_is_refused() {
+    let project = Project::with_scene("image.size = [4000, 4000]");
+    project.run("render a.scene.toml --backend cpu -o a.png");
+    let child = run_within(400, &project, "diff a.png a.png");
+    Run::finish(child, 2, "diff").says(&["a.png", "a 4000x4000 image needs", "MB of memory, but"]);
 }

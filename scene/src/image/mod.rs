@@ -18,8 +18,8 @@ pub(crate) use surfaces::Blocks;
 pub use surfaces::Compression;
 
 use crate::error::{Fault, SceneError, invalid};
-use crate::limits;
 use crate::source::{self, AssetId, AssetSource};
+use crate::{limits, memory};
 use codec::Codec;
 
 /// How an image's texels are stored. Each has four channels, with straight alpha.
@@ -136,5 +136,8 @@ fn check_size(size: [u64; 2], depth: Depth) -> Result<(), Fault> {
         return Err(invalid!("the image is empty: {}x{}", size[0], size[1]));
     }
     limits::check(size[0].max(size[1]), limits::IMAGE_SIDE, "texels along a side")?;
-    limits::check(size[0] * size[1] * 4 * depth.words() as u64, limits::IMAGE_BYTES, "bytes of texels")
+    let bytes = size[0] * size[1] * 4 * depth.words() as u64;
+    limits::check(bytes, limits::IMAGE_BYTES, "bytes of texels")?;
+    // The decoder's own copy, and ours with its mips.
+    memory::check(3 * bytes, || format!("a {}x{} image", size[0], size[1]))
 }

@@ -2,7 +2,7 @@
 //!
 //! A failed allocation aborts the process. Worse, Linux grants more than it has, and kills the process once that is used.
 
-use crate::Error;
+use crate::error::Fault;
 
 /// Less than this is not worth asking the system about.
 const NEGLIGIBLE: u64 = 32 << 20;
@@ -10,7 +10,7 @@ const NEGLIGIBLE: u64 = 32 << 20;
 const HEADROOM: u64 = 64 << 20;
 
 /// Fails unless the process can have so many more bytes. `what` says what needs them.
-pub fn check(bytes: u64, what: impl FnOnce() -> String) -> Result<(), Error> {
+pub fn check(bytes: u64, what: impl FnOnce() -> String) -> Result<(), Fault> {
     if bytes < NEGLIGIBLE {
         return Ok(());
     }
@@ -20,10 +20,10 @@ pub fn check(bytes: u64, what: impl FnOnce() -> String) -> Result<(), Error> {
         _ if !can_reserve(needed) => format!("this process may reserve only {} MB", most_reservable(needed) >> 20),
         _ => return Ok(()),
     };
-    Err(Error::Usage(format!("{} needs {} MB of memory, but {limit}", what(), needed >> 20)))
+    Err(Fault::OutOfMemory(format!("{} needs {} MB of memory, but {limit}", what(), needed >> 20)))
 }
 
-/// What is free in the machine, and in the container if there is one. Caches count as free, and so does swap.
+/// What is free in the machine, and in the container if there is one. Caches count as free, and so does the machine's swap.
 #[cfg(target_os = "linux")]
 fn free_bytes() -> Option<u64> {
     let mut system = sysinfo::System::new();
@@ -31,7 +31,7 @@ fn free_bytes() -> Option<u64> {
     // Without /proc there is nothing to go by.
     (system.total_memory() > 0).then(|| {
         let in_container = system.cgroup_limits().map_or(u64::MAX, |own| own.total_memory.saturating_sub(own.rss));
-        system.available_memory().min(in_container) + system.free_swap()
+        (system.available_memory() + system.free_swap()).min(in_container)
     })
 }
 
