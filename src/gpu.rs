@@ -28,7 +28,7 @@ impl NoGpu {
 
 #[cfg(feature = "gpu")]
 pub use implementation::convert;
-pub use implementation::{Gpu, adapters};
+pub use implementation::{Gpu, adapters, has_hardware};
 
 #[cfg(feature = "gpu")]
 mod implementation {
@@ -46,6 +46,11 @@ mod implementation {
         } else {
             Error::Unavailable(error.to_string())
         }
+    }
+
+    /// Whether [`Backend::Auto`](crate::Backend::Auto) would try any adapter.
+    pub fn has_hardware() -> bool {
+        AdapterChoice { hardware_only: true, name: None }.can_be_met()
     }
 
     impl Gpu {
@@ -104,6 +109,10 @@ mod implementation {
     use crate::Error;
 
     pub enum Gpu {}
+
+    pub fn has_hardware() -> bool {
+        false
+    }
 
     impl Gpu {
         pub fn open(_hardware_only: bool, _name: Option<String>) -> Result<Self, NoGpu> {

@@ -35,6 +35,12 @@ impl fmt::Display for AdapterDescription {
 }
 
 impl AdapterChoice {
+    /// Whether any adapter of this machine suits.
+    pub fn can_be_met(&self) -> bool {
+        let choice = self.or_from_env();
+        adapters().iter().any(|adapter| choice.suits(adapter))
+    }
+
     /// Takes the name from `WGPU_ADAPTER_NAME` if it has none. Any adapter of that name will then do.
     pub(crate) fn or_from_env(&self) -> Self {
         match variable(NAME_VARIABLE).filter(|_| self.name.is_none()) {

@@ -96,7 +96,7 @@ fn check_request(arguments: &Arguments, trials: Vec<Trial>) -> Result<Vec<Trial>
 fn trials(registry: Registry, selection: &Selection, journal: &Arc<Mutex<Journal>>) -> Result<Vec<Trial>, Error> {
     let backend = std::env::var("DIPTYCH_BACKEND").unwrap_or("auto".into());
     let (on_cpu, on_gpu) = match backend.as_str() {
-        "auto" => (true, gpu::adapters().iter().any(|adapter| adapter.hardware)),
+        "auto" => (true, gpu::has_hardware()),
         "cpu" => (true, false),
         "gpu" => (false, true),
         "both" => (true, true),
