@@ -91,7 +91,7 @@ fn run_on_pool(arguments: &Arguments, registry: Registry, console: &Console) -> 
 }
 
 fn run(arguments: &Arguments, registry: Registry, console: &Console) -> Result<Exit, Error> {
-    registry.check().map_err(Error::Usage)?;
+    registry.check().map_err(|refusal| Error::Usage(refusal.to_string()))?;
     // Freeing hundreds of megabytes just before the process ends would only add to its time.
     let library = std::mem::ManuallyDrop::new(arguments.library()?.with_registry(registry));
     match &arguments.command {

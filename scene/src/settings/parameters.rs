@@ -30,7 +30,7 @@ type Located = (Option<SourceLine>, Fault);
 impl Parameters {
     /// The effects that the `[effect]` table turns on, in the registry's order.
     pub fn effects(&self, registry: &Registry) -> Result<Vec<Configured>, Located> {
-        registry.check().map_err(|refusal| (None, Fault::Invalid(refusal)))?;
+        registry.check().map_err(|refusal| (None, invalid!("{refusal}")))?;
         let tables = match &self.node {
             None => return Ok(Vec::new()),
             Some(Node { value: Value::Table(tables), .. }) => tables,
@@ -59,7 +59,7 @@ impl Parameters {
 }
 
 fn find<'a>(registry: &'a Registry, kind: ProgramKind, name: &str) -> Result<&'a Arc<Program>, Fault> {
-    registry.check().map_err(Fault::Invalid)?;
+    registry.check().map_err(|refusal| invalid!("{refusal}"))?;
     registry.of_kind(kind).find(|program| program.name == name).ok_or_else(|| {
         let what = if kind == ProgramKind::Effect { "effect" } else { "material program" };
         match Vec::from_iter(registry.of_kind(kind).map(|program| program.name.as_str())).join(", ").as_str() {

@@ -4,7 +4,7 @@ mod program;
 mod registry;
 
 pub use program::{Access, Program, ProgramKind};
-pub use registry::{MOST_MATERIAL_PROGRAMS, Registry};
+pub use registry::{MOST_MATERIAL_PROGRAMS, Registry, RegistryError};
 
 use crate::plane::Hdr;
 use crate::prelude::*;

@@ -7,6 +7,14 @@ use super::{Effect, MaterialProgram, Program, ProgramKind};
 /// How many material programs can stand beside the standard one.
 pub const MOST_MATERIAL_PROGRAMS: usize = 8;
 
+/// Why a [`Registry`] refused an effect or a material program.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{name:?} cannot be registered: {cause}")]
+pub struct RegistryError {
+    name: String,
+    cause: String,
+}
+
 /// Effects and material programs, by name.
 ///
 /// Adding to it never fails, so that calls can be chained. What it had to refuse is an error when it is used, or
@@ -15,7 +23,7 @@ pub const MOST_MATERIAL_PROGRAMS: usize = 8;
 pub struct Registry {
     programs: Vec<Arc<Program>>,
     /// Why the first that was refused was.
-    refusal: Option<String>,
+    refusal: Option<RegistryError>,
 }
 
 impl Registry {
@@ -42,14 +50,14 @@ impl Registry {
     }
 
     /// Says what was refused, if anything was.
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), RegistryError> {
         self.refusal.clone().map_or(Ok(()), Err)
     }
 
     fn with(mut self, name: &str, program: Result<Program, String>) -> Self {
         match program.and_then(|program| self.admit(program)) {
             Ok(program) => self.programs.push(Arc::new(program)),
-            Err(cause) => _ = self.refusal.get_or_insert(format!("{name:?} cannot be registered: {cause}")),
+            Err(cause) => _ = self.refusal.get_or_insert(RegistryError { name: name.into(), cause }),
         }
         self
     }
