@@ -41,6 +41,12 @@ def post():
     print(f"| Vignette, grade and bloom | {plain:.0f} ms | {graded:.0f} ms | {graded / plain - 1:+.0%} |")
 
 
+def brdf():
+    for path in ("cpu", "gpu"):
+        fitted, lossless = fastest(FULL_FRAME, path, [["environment.brdf=karis"], []], "--frames=5", rounds=5)
+        print(f"| {path} | {fitted:.1f} ms | {lossless:.1f} ms | {lossless / fitted:.2f} |")
+
+
 def samplers():
     for taps in (1, 16):
         settings = [[f"image.sampler={sampler}", f"image.anisotropy={taps}"] for sampler in ("shared", "hardware")]
@@ -49,4 +55,4 @@ def samplers():
 
 
 for part in sys.argv[1:] or ["effects", "post"]:
-    {"effects": effects, "post": post, "samplers": samplers}[part]()
+    {"effects": effects, "post": post, "brdf": brdf, "samplers": samplers}[part]()

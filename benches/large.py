@@ -1,4 +1,4 @@
-"""Prints the table of large scenes in docs/performance.md: [cpu] [gpu]. DIPTYCH is the binary."""
+"""Prints the tables of large scenes in docs/performance.md: [cpu] [gpu] [layers]. DIPTYCH is the binary."""
 
 import json
 import os
@@ -58,5 +58,36 @@ def gpu():
         print(f"| 100,000 boxes and 4,096 lights{name}, on {run['device']} | {run['frame_ms']:.1f} ms | {run['stages_ms']} {run['statuses']}")
 
 
+def planes(count, tilt, fan=0, depth=1):
+    """So faint that all of them show."""
+    pick = random.Random(1).uniform
+    plane = "[[object]]\nshape = 'plane'\nscale = 9\nposition = [0, {}, 0]\nrotation = [0, 0, {}]\nmaterial.base_color = [1, 0.5, 0, {}]\n"
+    objects = (plane.format(pick(0, depth), tilt + pick(-fan, fan), 4 / count) for _ in range(count))
+    return "image.size = [32, 32]\ncamera = { position = [0, 9, 0], height = 1 }\n" + "".join(objects)
+
+
+def particles(count):
+    return (
+        "image = { size = [32, 32], time = 1 }\ncamera.position = [0, 0, 3]\n"
+        f"[[emitter]]\nrate = {count}\nmax_particles = {count}\nlifetime = 2\nspread = 180\nspeed = [0, 0.3]\ngravity = [0, 0, 0]\n"
+        f"size = [4, 4]\ncolor_start = [1, 0, 0, {4 / count}]\ncolor_end = [0, 0, 1, {4 / count}]\n"
+    )
+
+
+STACKS = {
+    "Stacked planes": lambda count: planes(count, 0),
+    "Slanted": lambda count: planes(count, 40),
+    "Coplanar": lambda count: planes(count, 0, depth=0),
+    "Crossing in every pixel": lambda count: planes(count, 0, fan=50, depth=0.01),
+    "Particles": particles,
+}
+
+
+def layers():
+    for name, stack in STACKS.items():
+        runs = (bench(stack(count), f"--backend={path}", "--frames=2") for path in ("cpu", "gpu") for count in (2000, 20_000))
+        print(f"| {name} |", *(f"{run['frame_ms']:.0f} ms |" for run in runs))
+
+
 for part in sys.argv[1:] or ["cpu"]:
-    {"cpu": cpu, "gpu": gpu}[part]()
+    {"cpu": cpu, "gpu": gpu, "layers": layers}[part]()
