@@ -13,13 +13,13 @@ FLOOR = "[[object]]\nshape = 'plane'\nscale = 900\n"
 SUN = "[[light]]\ndirection = [0.4, -1, -0.3]\n"
 
 
-def bench(text, *flags):
-    """The quickest of three runs, and its peak memory in MB."""
+def bench(text, *flags, rounds=3):
+    """The quickest of some runs, and its peak memory in MB."""
     with tempfile.NamedTemporaryFile("w", suffix=".scene.toml") as scene:
         scene.write(text)
         scene.flush()
         runs = []
-        for _ in range(3):
+        for _ in range(rounds):
             process = subprocess.Popen([BINARY, "bench", scene.name, "--json", *flags], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
             assert process.stdout
             runs.append(json.load(process.stdout) | {"mb": os.wait4(process.pid, 0)[2].ru_maxrss // 1024})
@@ -85,7 +85,7 @@ STACKS = {
 
 def layers():
     for name, stack in STACKS.items():
-        runs = (bench(stack(count), f"--backend={path}", "--frames=2") for path in ("cpu", "gpu") for count in (2000, 20_000))
+        runs = (bench(stack(count), f"--backend={path}", "--frames=1", rounds=1) for path in ("cpu", "gpu") for count in (2000, 20_000))
         print(f"| {name} |", *(f"{run['frame_ms']:.0f} ms |" for run in runs))
 
 
