@@ -1,11 +1,11 @@
 //! Metering, and noticing a picture that is burnt out.
 
+use lanes::color::{luminance, pq_decode};
+use lanes::vector::vec3;
 use scene::Alteration;
 use scene::frame::{Adjustments, Canvas, Wanted};
 use scene::settings::Exposure;
-use shared_math::color::{luminance, pq_decode};
 use shared_math::tonemap::Display;
-use shared_math::vector::vec3;
 
 use crate::{Error, Picture, Pixels, Renderer, Scene};
 

@@ -33,12 +33,12 @@ pub use glam;
 pub use golden::{
     Comparison, FileError, Incomparable, Measurement, Metrics, Picture, Pixels, Tolerance, compare, measure,
 };
+pub use lanes::number::SimdLevel;
 pub use renderer::{Backend, Options, Renderer};
 pub use scene::built::{Material, Mesh, Texture};
 pub use scene::settings::{LoadOptions, Override};
 pub use scene::{AssetId, AssetSource, Fault, FileSystem, Framing, Handle, Library, Prefab, Scene, SceneError};
 pub use shared_math::custom::{Registry, RegistryError};
-pub use shared_math::number::SimdLevel;
 pub use testing::{assert_golden, harness, harness_with};
 #[cfg(feature = "gpu")]
 pub use wgpu;

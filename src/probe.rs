@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use lanes::prelude::*;
 use scene::frame::{Adjustments, Frame, Wanted};
 use serde::Serialize;
 use shared_math::pipeline::trace::{LAYER_SLOTS, Note, SLOTS, Steps, slot_rows};
-use shared_math::prelude::*;
 use shared_math::screen::effects;
 use shared_math::tonemap::Display;
 

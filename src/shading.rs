@@ -24,15 +24,15 @@
 
 // The macros' expansions name it.
 #[doc(hidden)]
-pub use ::shared_math;
-pub use ::shared_math::brdf::{distribution_ggx, fresnel_schlick, visibility_smith};
-pub use ::shared_math::color::luminance;
-pub use ::shared_math::custom::{Effect, MaterialProgram, SurfacePoint};
-pub use ::shared_math::elementary::{
+pub use ::lanes;
+pub use ::lanes::color::luminance;
+pub use ::lanes::elementary::{
     arctangent, binary_log, cosine_of_turns, power, power_of_two, sine_of_turns, smoothstep,
 };
-pub use ::shared_math::noise::random;
-pub use ::shared_math::plane::{Hdr, pixel_centre};
-pub use ::shared_math::prelude::{
+pub use ::lanes::prelude::{
     Int, Mask, Real, Value, Vec2, Vec3, Vec4, each, kernel, repeat, repeat_while, vec2, vec3, vec4, when,
 };
+pub use ::shared_math::brdf::{distribution_ggx, fresnel_schlick, visibility_smith};
+pub use ::shared_math::custom::{Effect, MaterialProgram, SurfacePoint};
+pub use ::shared_math::noise::random;
+pub use ::shared_math::plane::{Hdr, pixel_centre};

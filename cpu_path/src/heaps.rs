@@ -3,9 +3,9 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
-use shared_math::number::{MAX_LANES, Packet, Word, to_columns};
+use lanes::number::{MAX_LANES, Packet, Word, to_columns};
+use lanes::prelude::*;
 use shared_math::pipeline::bin::{Bin, Layer, Pixel};
-use shared_math::prelude::*;
 
 /// The most triangles in a bin that is searched. A search runs in SIMD and a heap does not, so it wins up to here.
 pub const LONGEST_SEARCH: i32 = 48;

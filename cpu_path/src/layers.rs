@@ -1,9 +1,9 @@
 //! A tile's blended triangles, sorted into finer bins for the compositing kernel.
 
-use shared_math::number::{Packet, Word};
+use lanes::number::{Packet, Word};
+use lanes::prelude::*;
 use shared_math::pipeline::bin::Bin;
 use shared_math::pipeline::raster::{Triangle, pixel_bounds, touches_square};
-use shared_math::prelude::*;
 use shared_math::records::View;
 
 use crate::binning::{Bins, Record};

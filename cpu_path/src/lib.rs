@@ -20,11 +20,11 @@ mod z_fighting;
 use std::sync::atomic::AtomicI32;
 use std::time::Instant;
 
+pub use lanes::number::SimdLevel;
+use lanes::number::{Host, Word};
 use rayon::prelude::*;
 use scene::Frame;
 use scene::frame::{Canvas, Filter, LIT, Pass, RowSource, Wanted};
-pub use shared_math::number::SimdLevel;
-use shared_math::number::{Host, Word};
 use shared_math::pipeline::trace::follow;
 use shared_math::records::{Bindings, draw_flags};
 

@@ -1,8 +1,8 @@
 //! The pass that draws the occluders, for the farthest depth in each cell of the picture.
 
+use lanes::number::Word;
 use rayon::prelude::*;
 use scene::frame::Region;
-use shared_math::number::Word;
 use shared_math::pipeline::cull::OCCLUSION_CELL;
 use shared_math::records::draw_flags;
 

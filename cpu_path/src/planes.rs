@@ -1,10 +1,10 @@
 //! Running a kernel over every pixel of a plane, a line at a time.
 
+use lanes::number::{Packet, Task, Word};
+use lanes::prelude::*;
 use rayon::prelude::*;
 use scene::frame::{Canvas, Filter};
-use shared_math::number::{Packet, Task, Word};
 use shared_math::post::present::present;
-use shared_math::prelude::*;
 
 use crate::Context;
 
@@ -31,7 +31,10 @@ impl Task for FilterLine<'_, '_> {
     fn run<F: Packet>(self) {
         for (packet, pixels) in self.pixels.chunks_mut(F::LANES).enumerate() {
             let pixel = [columns::<F>(packet, pixels.len()), self.y.into()];
-            F::store_rows(self.filter.kind.run::<F>(self.context.bindings, self.filter.record.into(), pixel), pixels);
+            F::store_rows(
+                self.filter.kind.run::<F>(self.context.bindings, self.filter.record.into(), pixel).to_array(),
+                pixels,
+            );
         }
     }
 }
@@ -71,7 +74,7 @@ impl Task for PresentLine<'_, '_, '_> {
             let (floats, words) = present::<F>(self.context.bindings, self.record.into(), pixel);
             bytes.copy_from_slice(&F::to_array(words)[..bytes.len()]);
             if let Some(rest) = self.floats.get_mut(packet * F::LANES..).filter(|rest| !rest.is_empty()) {
-                F::store_rows(floats, rest);
+                F::store_rows(floats.to_array(), rest);
             }
         }
     }

@@ -1,11 +1,11 @@
 //! Rasterizing a tile's triangles into depth and identity.
 
-use shared_math::number::{MAX_LANES, Packet, Task, Word};
+use lanes::number::{MAX_LANES, Packet, Task, Word};
+use lanes::prelude::*;
 use shared_math::pipeline::raster::{
     DepthPlane, Edge, SUBPIXELS, Sample, Triangle, depth_at, edges_from, inside, pixel_bounds, sample_offsets,
 };
 use shared_math::pipeline::surface::passes_alpha_test;
-use shared_math::prelude::*;
 use shared_math::records::{Rect, View};
 
 use crate::Context;

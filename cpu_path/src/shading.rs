@@ -4,14 +4,14 @@
 //! fragments wait in a queue and are shaded in full packets. Each pixel still adds its fragments in the order of
 //! [`resolve`], so the bits are the same.
 
-use shared_math::number::{Host, MAX_LANES, Packet, Task, Word, to_columns};
+use lanes::number::{Host, MAX_LANES, Packet, Task, Word, to_columns};
+use lanes::prelude::*;
 use shared_math::pipeline::bin::{Bin, Pixel};
 use shared_math::pipeline::blend::{composite, overdraw};
 use shared_math::pipeline::display::{display, to_hdr_format};
 use shared_math::pipeline::resolve::{
     Fragment, Partial, add_background, first_id, opaque_share, resolve, samples_with,
 };
-use shared_math::prelude::*;
 use shared_math::records::{Bindings, Channel};
 
 use crate::Context;

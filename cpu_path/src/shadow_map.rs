@@ -2,10 +2,10 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use lanes::number::{HostGrid, Word};
 use rayon::prelude::*;
 use scene::Frame;
 use scene::frame::Region;
-use shared_math::number::{HostGrid, Word};
 
 use crate::Context;
 use crate::binning::Bins;

@@ -3,11 +3,11 @@
 //! Across pixels, such a triangle would spend nearly all its time on scalar setup and on lanes that it does not cover.
 //! Here a packet of them walks its bounding boxes together and lists the samples that are covered.
 
-use shared_math::number::{Host, MAX_LANES, Packet, Word};
+use lanes::number::{Host, MAX_LANES, Packet, Word};
+use lanes::prelude::*;
 use shared_math::pipeline::raster::{
     SUBPIXELS, Sample, Triangle, depth_at, edges_from, inside, pixel_bounds, sample_offsets,
 };
-use shared_math::prelude::*;
 use shared_math::records::{Bindings, View};
 
 use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS};

@@ -6,9 +6,9 @@
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard};
 
+use lanes::number::{Packet, Word};
+use lanes::prelude::*;
 use scene::frame::Region;
-use shared_math::number::{Packet, Word};
-use shared_math::prelude::*;
 
 use crate::heaps::Heaps;
 use crate::layers::Layers;

@@ -1,8 +1,8 @@
 //! What each sample of a tile sees.
 
-use shared_math::number::{Host, Packet};
+use lanes::number::{Host, Packet};
+use lanes::prelude::*;
 use shared_math::pipeline::raster::{Sample, passes_depth_test};
-use shared_math::prelude::*;
 use shared_math::records::{Bindings, NO_TRIANGLE};
 
 use crate::tile::{BLOCK_PIXELS, BLOCKS, Block};

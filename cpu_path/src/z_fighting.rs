@@ -3,9 +3,9 @@
 //! Surfaces that cross are that close along a line, which nobody calls z-fighting. So pixels are judged in 2x2 quads, by
 //! their first samples, and a quad fights only if all four do.
 
-use shared_math::number::Host;
+use lanes::number::Host;
+use lanes::prelude::*;
 use shared_math::pipeline::raster::{SUBPIXELS, Triangle, depth_at, edges_from, inside, sample_offsets};
-use shared_math::prelude::*;
 use shared_math::records::{Bindings, NO_TRIANGLE, draw_flags};
 
 use crate::layers::Layers;

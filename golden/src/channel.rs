@@ -3,7 +3,7 @@
 //! Differences are counted in steps. A step is one level of 255, or for floats 1% of (value + 0.01), which is about
 //! what a level is to a mid-tone.
 
-use shared_math::color::srgb_encode;
+use lanes::color::srgb_encode;
 
 const FLOAT_SHARE_OF_VALUE: f32 = 0.01;
 const FLOAT_FLOOR: f32 = 0.01;

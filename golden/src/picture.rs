@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use shared_math::color::{pq_decode, srgb_decode};
+use lanes::color::{pq_decode, srgb_decode};
 
 use crate::comparison::Incomparable;
 

@@ -3,8 +3,8 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use golden::{FileError, Golden, Incomparable, Picture, Pixels, Record, Tolerance, compare};
-use shared_math::color::{pq_encode, srgb_encode};
-use shared_math::prelude::Vec3;
+use lanes::color::{pq_encode, srgb_encode};
+use lanes::prelude::Vec3;
 
 const SIDE: usize = 400;
 

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
+use lanes::number::{Row, Value, to_rows};
 use scene::Frame;
-use shared_math::number::{Row, Value, to_rows};
 use shared_math::records::Features;
 use wgpu::BufferUsages as Usage;
 

@@ -1,6 +1,6 @@
 //! Finding the bins of blended triangles that are too long to search, and building their pixels' heaps.
 
-use shared_math::number::{Row, Word, to_rows};
+use lanes::number::{Row, Word, to_rows};
 
 use crate::bins::{Binned, Bins};
 use crate::commands::Commands;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use lanes::number::Row;
 use rayon::prelude::*;
-use shared_math::number::Row;
 
 use crate::device::Gpu;
 

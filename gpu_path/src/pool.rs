@@ -6,9 +6,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use lanes::number::Word;
 use scene::Runs;
 use scene::frame::RowSource;
-use shared_math::number::Word;
 
 use crate::device::Gpu;
 use crate::program::Kind;

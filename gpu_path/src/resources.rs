@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use lanes::number::Value;
 use scene::Frame;
-use shared_math::number::Value;
 use shared_math::pipeline::raster::Triangle;
 use shared_math::records::draw_flags;
 

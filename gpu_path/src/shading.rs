@@ -1,7 +1,7 @@
 //! The dispatches that turn a band's visibility into its pixels.
 
+use lanes::prelude::*;
 use scene::frame::{Canvas, Region};
-use shared_math::prelude::*;
 use shared_math::records::{Channel, draw_flags};
 
 use crate::GpuError;

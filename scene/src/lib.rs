@@ -38,4 +38,4 @@ pub use tree::Traceable;
 pub use world::{Alteration, Handle, Prefab, Scene, built, is_model};
 
 /// Words that are prepared once and shared by every frame that uses them.
-pub type Blob = std::sync::Arc<Vec<shared_math::number::Word>>;
+pub type Blob = std::sync::Arc<Vec<lanes::number::Word>>;

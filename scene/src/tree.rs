@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use glam::DVec3;
-use shared_math::number::{Row, Value, Word, into_rows};
+use lanes::number::{Row, Value, Word, into_rows};
 use shared_math::rays::Node;
 
 use crate::Blob;

@@ -2,6 +2,8 @@
 
 use std::f64::consts::{PI, TAU};
 
+use lanes::number::Double;
+use lanes::prelude::*;
 use proptest::prelude::*;
 use scene::albedo_table;
 use shared_math::albedo::integrate::integrate_table;
@@ -12,8 +14,6 @@ use shared_math::layered::anisotropy::distribution_ggx_stretched;
 use shared_math::layered::film::thin_film;
 use shared_math::layered::sheen::distribution_charlie;
 use shared_math::layered::{Layered, Layers, LobeSet, lobes};
-use shared_math::number::Double;
-use shared_math::prelude::*;
 
 const EVERY_LOBE: i32 = lobes::PROGRAM - 1;
 const UP: Vec3<f32> = vec3(0.0, 0.0, 1.0);

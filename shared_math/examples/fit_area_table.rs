@@ -4,9 +4,9 @@
 
 use std::f32::consts::{FRAC_1_PI, TAU};
 
+use lanes::prelude::*;
 use shared_math::area::{TABLE_SIDE, table_entry, to_cosine_lobe};
 use shared_math::brdf::{distribution_ggx, fresnel_schlick, specular_ggx};
-use shared_math::prelude::*;
 
 const SIDE: usize = TABLE_SIDE as usize;
 /// Each of the two lobes is sampled on a square grid with this edge.

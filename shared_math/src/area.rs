@@ -6,11 +6,11 @@
 use std::f32::consts::FRAC_1_PI;
 
 use crate::brdf::{SMOOTHEST, fresnel_schlick};
-use crate::elementary::arctangent;
 use crate::light::{Light, range_window};
 use crate::plane::Hdr;
-use crate::prelude::*;
 use crate::records::Bindings;
+use lanes::elementary::arctangent;
+use lanes::prelude::*;
 
 /// Entries along each edge of the table's squares.
 pub const TABLE_SIDE: i32 = 32;

@@ -2,8 +2,8 @@
 
 use std::f32::consts::FRAC_1_PI;
 
-use crate::elementary::power_of_two;
-use crate::prelude::*;
+use lanes::elementary::power_of_two;
+use lanes::prelude::*;
 
 /// The reflectance at normal incidence of a dielectric whose index of refraction is 1.5.
 pub const DIELECTRIC_F0: f32 = 0.04;

@@ -1,7 +1,7 @@
 //! Fitting shadow cascades to the view.
 
-use crate::elementary::{binary_log, power_of_two};
-use crate::prelude::*;
+use lanes::elementary::{binary_log, power_of_two};
+use lanes::prelude::*;
 
 /// The most cascades that a light has.
 pub const CASCADES: usize = 4;

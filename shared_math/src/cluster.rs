@@ -3,11 +3,11 @@
 //! A cluster is a bit for each light, so that it has room for them all and keeps their order. A light that is left out
 //! would have added nothing, so binning never changes a picture. The first and the last slice have no end.
 
-use crate::color::NUDGE;
-use crate::elementary::{binary_log, divide, inverse_root, power_of_two};
-use crate::number::{MAX_LANES, for_each_bit, word_in_rows};
-use crate::prelude::*;
 use crate::records::Bindings;
+use lanes::color::NUDGE;
+use lanes::elementary::{binary_log, divide, inverse_root, power_of_two};
+use lanes::number::{MAX_LANES, for_each_bit, word_in_rows};
+use lanes::prelude::*;
 
 /// Cells across, down and in depth.
 pub const GRID: [i32; 3] = [16, 9, 24];

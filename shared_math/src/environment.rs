@@ -5,8 +5,8 @@
 
 use std::f32::consts::FRAC_1_PI;
 
-use crate::elementary::{arctangent, cosine_of_turns, sine_of_turns};
-use crate::prelude::*;
+use lanes::elementary::{arctangent, cosine_of_turns, sine_of_turns};
+use lanes::prelude::*;
 
 /// The prefiltered cube has a level for each roughness 0, 1/8, ... 1.
 pub const ROUGHNESS_STEPS: usize = 8;

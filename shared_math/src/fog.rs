@@ -6,15 +6,15 @@
 use std::f32::consts::{FRAC_1_PI, LN_2, LOG2_E};
 
 use crate::cluster::for_each_light;
-use crate::color::NUDGE;
-use crate::elementary::{binary_log, divide, power_of_two};
 use crate::light::arrival;
 use crate::noise::dither;
 use crate::pipeline::lighting::{all_lights, light_at, light_visibility};
 use crate::plane::{Hdr, Plane, pixel_centre};
-use crate::prelude::*;
 use crate::records::Bindings;
 use crate::screen::Sight;
+use lanes::color::NUDGE;
+use lanes::elementary::{binary_log, divide, power_of_two};
+use lanes::prelude::*;
 
 /// How the scattered light is integrated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -2,7 +2,7 @@
 //!
 //! Ramamoorthi and Hanrahan 2001, "An Efficient Representation for Irradiance Environment Maps".
 
-use crate::prelude::*;
+use lanes::prelude::*;
 
 /// The coefficient of each basis function, per colour channel.
 pub type Harmonics<F> = [Vec3<F>; 9];

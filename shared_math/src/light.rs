@@ -1,6 +1,6 @@
 //! Lights. Directional, point and spot ones have the units of KHR_lights_punctual.
 
-use crate::prelude::*;
+use lanes::prelude::*;
 
 /// A light of any kind.
 #[derive(Clone, Copy, Value)]

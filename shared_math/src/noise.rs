@@ -1,6 +1,6 @@
 //! Random numbers from integer hashes, which every machine computes alike.
 
-use crate::prelude::*;
+use lanes::prelude::*;
 
 /// Mixes the bits of a number, so that each depends on all of them.
 #[kernel(named)]

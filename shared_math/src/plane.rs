@@ -1,8 +1,8 @@
 //! Pictures of floats in the pool of rows, which one pass writes and later ones read.
 
-use crate::prelude::*;
 use crate::records::Bindings;
 use crate::texture::mix_corners;
+use lanes::prelude::*;
 
 /// Where a picture is. It has a row for each pixel.
 #[derive(Clone, Copy, Value)]
@@ -15,8 +15,8 @@ pub struct Plane<F: Real> {
 
 /// A picture that a kernel reads. Beyond its edges, they repeat.
 pub struct Hdr<'a, F: Real> {
-    pixels: Buffer<'a, F>,
-    size: [Int<F>; 2],
+    pub(crate) pixels: Buffer<'a, F>,
+    pub(crate) size: [Int<F>; 2],
 }
 
 impl<'a, F: Real> Hdr<'a, F> {

@@ -4,9 +4,9 @@
 //! and Colbert 2008). A sun would leave speckle that way, so bright spots are summed exactly, as points.
 
 use crate::brdf::distribution_ggx;
-use crate::elementary::{binary_log, cosine_of_turns, sine_of_turns};
 use crate::environment::{cube_coordinates, cube_direction, sample_cube, sample_equirect};
-use crate::prelude::*;
+use lanes::elementary::{binary_log, cosine_of_turns, sine_of_turns};
+use lanes::prelude::*;
 
 /// One direction of the lobe around +Z.
 #[derive(Clone, Copy, Value)]

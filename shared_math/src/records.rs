@@ -5,12 +5,13 @@
 
 use std::sync::Arc;
 
+use lanes::number::{Memory, word_in_rows};
+use lanes::prelude::*;
+
 use crate::albedo::EnvironmentBrdf;
 use crate::custom::Program;
 use crate::fog::FogMethod;
 use crate::layered::Layers;
-use crate::number::{Memory, word_in_rows};
-use crate::prelude::*;
 use crate::tonemap::{Display, Tonemap};
 
 /// Everything that a frame's kernels read.

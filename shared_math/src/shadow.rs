@@ -1,9 +1,9 @@
 //! Looking up the sun's cascaded shadow maps, and the spots' maps.
 
 use crate::cascade::DEPTH_MARGIN;
-use crate::number::Grid;
-use crate::prelude::*;
 use crate::records::Bindings;
+use lanes::number::Grid;
+use lanes::prelude::*;
 
 /// What the cascades share. Their [`Cascade`] records follow it.
 #[derive(Clone, Copy, Value)]

@@ -1,10 +1,10 @@
 //! Texture filtering. Hardware samplers differ by many levels between drivers, so both paths filter here unless a scene
 //! asks for those.
 
-use crate::color::{NUDGE, srgb_decode_byte, unpack_bytes};
-use crate::elementary::binary_log;
-use crate::prelude::*;
 use crate::records::Bindings;
+use lanes::color::{NUDGE, srgb_decode_byte, unpack_bytes};
+use lanes::elementary::binary_log;
+use lanes::prelude::*;
 
 /// The bits of [`Texture::flags`].
 pub mod flags {

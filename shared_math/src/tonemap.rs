@@ -1,8 +1,8 @@
 //! From linear light to encoded display values.
 
-use crate::color::srgb_encode;
-use crate::elementary::power;
-use crate::prelude::*;
+use lanes::color::{aces_narkowicz, srgb_encode};
+use lanes::elementary::power;
+use lanes::prelude::*;
 
 /// A tone map together with its encoding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -48,12 +48,6 @@ pub fn tonemap<F: Real>(curve: Tonemap, color: Vec3<F>) -> Vec3<F> {
         Tonemap::Linear => color,
     };
     mapped.map(|channel| srgb_encode(channel.saturate()))
-}
-
-/// Narkowicz 2016, "ACES Filmic Tone Mapping Curve".
-#[kernel(named)]
-pub fn aces_narkowicz<F: Real>(x: F) -> F {
-    (x * (x * 2.51 + 0.03) / (x * (x * 2.43 + 0.59) + 0.14)).saturate()
 }
 
 /// Hill 2016, the fit of the ACES reference and output transforms in "Baking Lab", on x / 0.6.

@@ -14,7 +14,7 @@ pub struct Export {
 }
 
 pub fn run(command: &Export, registry: &Registry, console: &Console) -> Result<Exit, Error> {
-    let text = shared_math::wgsl::library(registry);
+    let text = shared_math::library::wgsl(registry);
     match &command.output {
         Some(path) => golden::write_unless_golden(path, text.as_bytes())?,
         None => text.lines().for_each(|line| console.answer(line)),

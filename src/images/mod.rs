@@ -5,8 +5,8 @@ mod pair;
 
 use std::path::Path;
 
+use lanes::color::to_short;
 use scene::image::{Contents, Depth, Plane, Tags, Texels};
-use shared_math::color::to_short;
 
 pub use folder::ImageFolder;
 pub use pair::{FileComparison, PlaneComparison, compare_files};

@@ -7,7 +7,8 @@ use golden::{FileError, Golden};
 use scene::settings::{Project, SceneFile, normalized};
 
 use super::marker::Marker;
-use super::{Projects, portable_record, shell_word};
+use super::recall::portable_record;
+use super::{Projects, shell_word};
 use crate::paths::{name_of, with_slashes};
 use crate::report::CaseResult;
 use crate::{AssetId, AssetSource, Error};

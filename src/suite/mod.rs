@@ -17,19 +17,18 @@ mod verdict;
 
 use std::path::{Path, PathBuf};
 
+use crate::Override;
+use crate::paths::path_from;
+
 pub use adopt::CaseFinder;
 pub use bless::{Blessed, Blessing, Decision, Outcome};
 pub use case::{Case, GOLDENS};
 pub use check::Checker;
 pub use projects::{PROJECT_FILE, Projects, project_file_in};
 pub use recall::Loaded;
-use recall::portable_record;
 pub use selection::{Selection, Shard, Suite};
 pub use sensitivity::Sensitivity;
 pub use trial::{Judge, Trial};
-
-use crate::Override;
-use crate::paths::path_from;
 
 /// The overrides of one command line.
 #[derive(Clone, Debug, Default)]

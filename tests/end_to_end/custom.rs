@@ -203,7 +203,7 @@ fn the_exported_wgsl_passes_naga() {
     for (text, names) in [
         (example, ["fn brdf(reflectance: Reflectance, normal: vec3f", "fn surface_toon(", "let highlight ="]),
         (
-            shared_math::wgsl::library(&registry()),
+            shared_math::library::wgsl(&registry()),
             ["fn effect_add(", "fn reflect_own_fresnel(", "fn fresnel_schlick_2("],
         ),
     ] {

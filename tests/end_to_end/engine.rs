@@ -1,11 +1,11 @@
 //! Diptych from inside another engine, which has a wgpu device of its own.
 
 use diptych::{Backend, Error, Options, Picture, Pixels, Renderer, Tolerance};
+use lanes::color::pq_encode;
+use lanes::prelude::*;
 use shared_math::albedo::reflect_surroundings_multiscatter;
 use shared_math::brdf::{Lobes, Reflectance, brdf, reflect_surroundings};
-use shared_math::color::pq_encode;
 use shared_math::harmonics::diffuse_radiance;
-use shared_math::prelude::*;
 use shared_math::tonemap::{Tonemap, tonemap};
 
 use crate::project::{BALL, Project, Studio};

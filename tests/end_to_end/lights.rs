@@ -1,8 +1,8 @@
 //! Area lights against numeric integration, and the spots' shadows against geometry.
 
 use diptych::Backend;
+use lanes::prelude::*;
 use shared_math::brdf::{Reflectance, brdf};
-use shared_math::prelude::*;
 
 use crate::project::{Project, Studio};
 

@@ -2,10 +2,10 @@
 
 use diptych::glam::{DVec3, DVec4};
 use diptych::{Backend, SimdLevel};
+use lanes::number::{Host, HostGrid, Word};
+use lanes::prelude::*;
 use proptest::prelude::*;
 use scene::frame::{FilterKind, Frame, Pass, RowSource};
-use shared_math::number::{Host, HostGrid, Word};
-use shared_math::prelude::*;
 use shared_math::rays::{Ray, first_meeting};
 use shared_math::records::{Bindings, NO_TRIANGLE, Primitive};
 use shared_math::screen::Reach;
@@ -58,7 +58,7 @@ impl World {
         })
     }
 
-    fn record<T: shared_math::number::Value<f32>>(&self, row: Int<f32>) -> T {
+    fn record<T: lanes::number::Value<f32>>(&self, row: Int<f32>) -> T {
         read::<f32, _>(self.frame.records.as_flattened(), row)
     }
 

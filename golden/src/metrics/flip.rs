@@ -3,11 +3,10 @@
 
 use std::f64::consts::PI;
 
-use shared_math::color::{luminance, srgb_decode};
-use shared_math::elementary::power;
-use shared_math::number::Packet;
-use shared_math::prelude::*;
-use shared_math::tonemap::aces_narkowicz;
+use lanes::color::{aces_narkowicz, luminance, srgb_decode};
+use lanes::elementary::power;
+use lanes::number::Packet;
+use lanes::prelude::*;
 
 use super::tiles::{
     self, Filter, Metric, Plane, across, bell, down, fill_across, fill_down, fill_whole, load, whole_sum,

@@ -4,9 +4,9 @@ mod flip;
 mod ssim;
 mod tiles;
 
+use lanes::color::{heat, pack_bytes};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use shared_math::color::{heat, pack_bytes};
 
 use crate::comparison::Incomparable;
 use crate::picture::{Pair, Picture, Pixels};

@@ -1,8 +1,8 @@
 //! Wang et al. 2004, "Image Quality Assessment: From Error Visibility to Structural Similarity".
 
-use shared_math::color::luminance;
-use shared_math::number::Packet;
-use shared_math::prelude::*;
+use lanes::color::luminance;
+use lanes::number::Packet;
+use lanes::prelude::*;
 
 use super::tiles::{self, Filter, Metric, Plane, across, down, fill_across, fill_down, fill_whole, load};
 use crate::picture::Pair;

@@ -1,8 +1,8 @@
 //! Running a metric of separable filters over tiles that stay in cache, in SIMD packets.
 
+use lanes::number::{MAX_LANES, Packet, SimdLevel, Task};
+use lanes::prelude::*;
 use rayon::prelude::*;
-use shared_math::number::{MAX_LANES, Packet, SimdLevel, Task};
-use shared_math::prelude::*;
 
 use crate::picture::Pair;
 

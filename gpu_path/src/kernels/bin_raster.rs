@@ -1,13 +1,13 @@
 //! Rasterizing in a compute pass: each pixel goes through the triangles of its bin.
 
-use shared_math::number::Backend;
+use lanes::number::Backend;
+use lanes::prelude::*;
+use lanes::wgsl::Binding;
 use shared_math::pipeline::raster::{
     SUBPIXELS, Sample, Triangle, depth_at, edges_from, inside, passes_depth_test, sample_offsets,
 };
 use shared_math::pipeline::surface::passes_alpha_test;
-use shared_math::prelude::*;
 use shared_math::records::{NO_TRIANGLE, View};
-use shared_math::wgsl::Binding;
 
 use super::binning::Band;
 use super::{F, Scene, only_if, params, store};

@@ -3,13 +3,13 @@
 //! Bin `b` counts in word `b + 1`. After the sum that word is where the bin starts, and after filling it is where the
 //! bin ends, so the bin is then the list from word `b` to word `b + 1`.
 
-use shared_math::elementary::divide;
-use shared_math::number::Backend;
+use lanes::elementary::divide;
+use lanes::number::Backend;
+use lanes::prelude::*;
+use lanes::wgsl::Binding;
 use shared_math::pipeline::bin::Bin;
 use shared_math::pipeline::raster::{Triangle, pixel_bounds, touches_square};
-use shared_math::prelude::*;
 use shared_math::records::{Rect, View};
-use shared_math::wgsl::Binding;
 
 use super::{F, Scene, only_if, params, report_need, status, store};
 

@@ -4,11 +4,11 @@
 //! [`Layer::end`] and sink, so no length need be kept. After the slots comes the pixel as composited so far. The words
 //! of a bin's pixels are interleaved, since neighbours mostly go the same way through their heaps.
 
-use shared_math::number::Backend;
+use lanes::number::Backend;
+use lanes::prelude::*;
+use lanes::wgsl::Binding;
 use shared_math::pipeline::bin::{Bin, Layer};
 use shared_math::pipeline::resolve::Partial;
-use shared_math::prelude::*;
-use shared_math::wgsl::Binding;
 
 use super::binning::{BIN, Band};
 use super::pixels::pixel_at;

@@ -12,11 +12,11 @@ pub mod setup;
 
 use std::sync::Arc;
 
+use lanes::prelude::*;
+use lanes::wgsl::{self, Binding, Device, Sym};
 use scene::frame::{FilterKind, JobKind};
 use shared_math::custom::Program;
-use shared_math::prelude::*;
 use shared_math::records::{Bindings, Features};
-use shared_math::wgsl::{self, Binding, Device, Sym};
 
 use crate::program::{Kind, Slot};
 
@@ -216,6 +216,6 @@ fn store(target: &'static str, index: impl Into<Int<F>>, value: impl Value<F>) {
 
 /// Raises a word of the status buffer. Only one invocation of a dispatch may call it.
 fn report_need(word: impl Into<Int<F>> + Copy, needed: Int<F>) {
-    use shared_math::number::Backend;
+    use lanes::number::Backend;
     store("status", word, F::load(Binding::named("status"), word.into()).at_least(needed));
 }

@@ -1,9 +1,9 @@
 //! The farthest depth in one cell of the occluders' picture.
 
-use shared_math::number::Backend;
+use lanes::number::Backend;
+use lanes::prelude::*;
+use lanes::wgsl::Binding;
 use shared_math::pipeline::cull::OCCLUSION_CELL;
-use shared_math::prelude::*;
-use shared_math::wgsl::Binding;
 
 use super::{F, Scene, only_if, params, store};
 

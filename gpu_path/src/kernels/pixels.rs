@@ -1,14 +1,14 @@
 //! Shading, blending, resolving and tone-mapping one pixel.
 
-use shared_math::number::Backend;
+use lanes::number::Backend;
+use lanes::prelude::*;
+use lanes::wgsl::Binding;
 use shared_math::pipeline::bin::Pixel;
 use shared_math::pipeline::blend::{composite, overdraw};
 use shared_math::pipeline::display::{display, to_hdr_format};
 use shared_math::pipeline::resolve::{Partial, resolve};
 use shared_math::pipeline::trace::{follow, is_probed, trace_words};
-use shared_math::prelude::*;
 use shared_math::records::Channel;
-use shared_math::wgsl::Binding;
 
 use super::binning::Band;
 use super::heaps::DeepPixel;

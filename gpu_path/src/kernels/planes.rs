@@ -1,9 +1,10 @@
 //! One pixel of a filter, or of the composite.
 
+use lanes::prelude::*;
+use lanes::wgsl::Binding;
 use shared_math::post::present::present;
-use shared_math::prelude::*;
 use shared_math::rays::reflection::reflect_rays;
-use shared_math::wgsl::Binding;
+use shared_math::rays::{Meeting, Ray};
 
 use super::pixels::store_pixel;
 use super::{F, Kernel, Scene, only_if, params, store};
@@ -25,7 +26,7 @@ pub fn run_pixel(scene: &Scene, kernel: &Kernel, column: Int<F>, row: Int<F>) {
     only_if(column.less(lines.width) & row.less(lines.count), || match kernel {
         Kernel::Filter(kind) => store("output", index * 4, kind.run::<F>(scene, lines.record, pixel)),
         Kernel::RayQueries => {
-            let cast = |_, ray, _| Binding::named("world").cast(ray);
+            let cast = |_, ray, _| query(ray);
             store("output", index * 4, reflect_rays::<F>(scene, lines.record, pixel, cast));
         }
         _ => {
@@ -33,4 +34,10 @@ pub fn run_pixel(scene: &Scene, kernel: &Kernel, column: Int<F>, row: Int<F>) {
             store_pixel(0.into(), place, present::<F>(scene, lines.record, pixel), lines.wants_floats);
         }
     });
+}
+
+/// The adapter's own search along a ray.
+fn query(ray: Ray<F>) -> Meeting<F> {
+    let [id, distance, second, third] = Binding::named("world").call_for_row("cast", ray);
+    Meeting { id, distance: distance.as_real_bits(), weights: vec2(second.as_real_bits(), third.as_real_bits()) }
 }

@@ -1,9 +1,9 @@
 //! The vertex and fragment stages. The viewport is the guard band, so the driver never clips.
 
+use lanes::prelude::*;
+use lanes::wgsl::Binding;
 use shared_math::pipeline::raster::{SUBPIXELS, Triangle, VIEWPORT, depth_at};
 use shared_math::pipeline::surface::passes_alpha_test;
-use shared_math::prelude::*;
-use shared_math::wgsl::Binding;
 
 use super::{F, Scene, params};
 

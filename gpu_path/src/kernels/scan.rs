@@ -2,9 +2,9 @@
 //!
 //! One buffer holds the values, then the sum of each run of them, then the sum of each run of those, up to one total.
 
-use shared_math::number::Backend;
-use shared_math::prelude::*;
-use shared_math::wgsl::Binding;
+use lanes::number::Backend;
+use lanes::prelude::*;
+use lanes::wgsl::Binding;
 
 use super::{F, only_if, params, store};
 

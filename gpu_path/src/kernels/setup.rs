@@ -1,14 +1,14 @@
 //! Culling draws, and setting up the triangles of those that are left: count each one's visible pieces, sum the
 //! counts, then write the pieces in draw order, with the indirect draw that covers them.
 
-use shared_math::number::Backend;
+use lanes::number::Backend;
+use lanes::prelude::*;
+use lanes::wgsl::Binding;
 use shared_math::pipeline::clip::fold_pieces;
 use shared_math::pipeline::cull::triangles_drawn;
 use shared_math::pipeline::project::{place_triangle, project_triangle};
 use shared_math::pipeline::raster::{Corner, Extent, Triangle, measure_triangle, set_up_triangle, snap};
-use shared_math::prelude::*;
 use shared_math::records::{Draw, View};
-use shared_math::wgsl::Binding;
 
 use super::{F, Scene, only_if, params, report_need, status, store};
 

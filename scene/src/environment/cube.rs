@@ -2,14 +2,14 @@
 
 use std::f32::consts::PI;
 
+use lanes::elementary::divide;
+use lanes::number::{Packet, Row, SimdLevel, Task, Word, to_rows};
+use lanes::prelude::*;
 use rayon::prelude::*;
-use shared_math::elementary::divide;
 use shared_math::environment::{CubeLevel, ROUGHNESS_STEPS, cube_direction};
-use shared_math::number::{Packet, Row, SimdLevel, Task, Word, to_rows};
 use shared_math::prefilter::{
     BrightSpot, LobeSample, gather_lobe, gather_spots, gather_square, hammersley, lobe_sample,
 };
-use shared_math::prelude::*;
 
 use super::Equirect;
 use super::split::Split;
@@ -163,7 +163,7 @@ impl Task for Fill<'_> {
                             * F::from(*spot_scale)
                 }
             };
-            F::store_rows(radiance.extend(0.0), samples);
+            F::store_rows(radiance.extend(0.0).to_array(), samples);
         }
     }
 }

@@ -7,9 +7,9 @@ mod unfold;
 
 use std::sync::Arc;
 
-use shared_math::color::{srgb_decode_byte, unpack_bytes};
+use lanes::color::{srgb_decode_byte, unpack_bytes};
+use lanes::number::{Int, Word};
 use shared_math::harmonics::Harmonics;
-use shared_math::number::{Int, Word};
 
 use crate::error::Fault;
 use crate::image::{Depth, Image};

@@ -5,13 +5,13 @@
 use std::collections::BTreeMap;
 use std::f64::consts::{PI, TAU};
 
+use lanes::color::luminance;
+use lanes::number::Double;
+use lanes::prelude::*;
 use rayon::prelude::*;
-use shared_math::color::luminance;
 use shared_math::environment::{cube_coordinates, equirect_direction};
 use shared_math::harmonics::{Harmonics, project};
-use shared_math::number::Double;
 use shared_math::prefilter::BrightSpot;
-use shared_math::prelude::*;
 
 use super::Equirect;
 

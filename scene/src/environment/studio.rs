@@ -1,10 +1,10 @@
 //! The built-in environment: a neutral room with three soft lamps, bright enough that white reads as white.
 
+use lanes::number::Word;
+use lanes::prelude::*;
 use rayon::prelude::*;
 use shared_math::environment::equirect_direction;
-use shared_math::number::Word;
 use shared_math::prefilter::frame_around;
-use shared_math::prelude::*;
 
 pub const SIZE: [u32; 2] = [512, 256];
 

@@ -1,9 +1,9 @@
 //! Unfolding a cube map from a file into an equirectangular map.
 
+use lanes::number::Word;
+use lanes::prelude::*;
 use rayon::prelude::*;
 use shared_math::environment::{cube_coordinates, equirect_direction};
-use shared_math::number::Word;
-use shared_math::prelude::*;
 
 /// Beyond this a map would take gigabytes, and only the skybox could show the difference.
 const WIDEST: usize = 8192;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use shared_math::number::Word;
+use lanes::number::Word;
 
 /// What is wanted besides the 8-bit picture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

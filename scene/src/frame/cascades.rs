@@ -1,15 +1,16 @@
 //! Deciding where the sun's shadow maps go.
 
 use glam::{DVec3, DVec4};
+use lanes::number::Double;
+use lanes::prelude::*;
 use shared_math::cascade::{CASCADES, DEPTH_MARGIN, slice_sphere, snap_to_texel, split_depth, texel_size};
-use shared_math::number::Double;
 use shared_math::pipeline::raster::SUBPIXELS;
-use shared_math::prelude::*;
 use shared_math::records::draw_flags;
 use shared_math::shadow::{Cascade, Shadows};
 
+use super::plan::Plan;
 use super::store::{Store, int, real, vector};
-use super::{Pass, Plan, views};
+use super::{Pass, views};
 use crate::bounds::Bounds;
 use crate::model::Topology;
 use crate::world::{Instance, Primitive, Scene};

@@ -1,12 +1,13 @@
 //! The grid of clusters, and the job that bins the lights into it.
 
 use glam::DVec3;
+use lanes::prelude::*;
 use shared_math::cluster::{CLUSTERS, Clusters, GRID};
-use shared_math::prelude::*;
 use shared_math::records::Channel;
 
+use super::plan::Plan;
 use super::store::{Store, int, real, vector};
-use super::{Job, JobKind, Plan};
+use super::{Job, JobKind};
 use crate::model::LightKind;
 use crate::settings::LightSettings;
 

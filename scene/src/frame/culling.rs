@@ -1,10 +1,11 @@
 //! The passes that give each draw its status.
 
+use lanes::prelude::*;
 use shared_math::pipeline::cull::{Culling, OCCLUSION_CELL};
-use shared_math::prelude::*;
 
+use super::plan::Plan;
 use super::store::{Store, int};
-use super::{JobKind, Pass, Plan, Tally, pyramid, views};
+use super::{JobKind, Pass, Tally, pyramid, views};
 
 /// Drawing the occluders a second time pays only if there is much that they might hide.
 fn is_occlusion_worthwhile(plan: Plan, tally: Tally) -> bool {

@@ -1,13 +1,14 @@
 //! The jobs that compute vertices.
 
 use glam::{DAffine3, DVec3};
-use shared_math::number::{HostGrid, SimdLevel, Word};
+use lanes::number::{HostGrid, SimdLevel, Word};
+use lanes::prelude::*;
 use shared_math::pipeline::deform::{Deformation, Morph, Pose, Ribbon};
-use shared_math::prelude::*;
 use shared_math::records::Bindings;
 
+use super::plan::Plan;
 use super::store::{Store, affine_rows, int, vector};
-use super::{JobKind, Plan, RowSource};
+use super::{JobKind, RowSource};
 use crate::bounds::Bounds;
 use crate::model::{Mesh, Topology};
 use crate::world::Posture;

@@ -3,15 +3,16 @@
 use std::collections::HashMap;
 
 use glam::DAffine3;
+use lanes::number::{Row, into_rows};
+use lanes::prelude::*;
 use rayon::prelude::*;
-use shared_math::number::{Row, into_rows};
 use shared_math::pipeline::cull::level_of_detail;
-use shared_math::prelude::*;
 use shared_math::records::{self, Channel, Draw, draw_flags};
 
 use super::cascades::Casters;
+use super::plan::Plan;
 use super::store::{Store, affine_rows, int, real, vector};
-use super::{Plan, deformation, materials, sprites};
+use super::{deformation, materials, sprites};
 use crate::model::{AlphaMode, Material, Topology};
 use crate::world::{Instance, Primitive, SMALLEST_SHARE, Scene, Vertices};
 

@@ -1,8 +1,8 @@
 //! Passes that compute each pixel of a plane by itself.
 
+use lanes::prelude::*;
 use shared_math::fog::{light_froxel, sum_froxels};
 use shared_math::post::{bloom, run_effect};
-use shared_math::prelude::*;
 use shared_math::rays::first_meeting;
 use shared_math::rays::reflection::reflect_rays;
 use shared_math::records::Bindings;

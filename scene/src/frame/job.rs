@@ -3,14 +3,14 @@
 use std::ops::Range;
 use std::sync::atomic::AtomicI32;
 
+use lanes::number::{Host, MAX_LANES, Packet, SimdLevel, Task, Word};
+use lanes::prelude::*;
 use rayon::prelude::*;
 use shared_math::cluster::bin_lights;
-use shared_math::number::{Host, MAX_LANES, Packet, SimdLevel, Task, Word};
 use shared_math::pipeline::backdrop::reduce;
 use shared_math::pipeline::cull::{cull, shrink};
 use shared_math::pipeline::deform::deform;
 use shared_math::pipeline::sprites::{emit, stroke};
-use shared_math::prelude::*;
 use shared_math::records::Bindings;
 
 /// Which kernel a job runs.

@@ -1,12 +1,12 @@
 //! Light and environment records.
 
 use glam::DVec3;
+use lanes::prelude::*;
 use shared_math::area::Rectangle;
 use shared_math::light::Light;
-use shared_math::prelude::*;
 use shared_math::records::Environment;
 
-use super::Plan;
+use super::plan::Plan;
 use super::store::{Store, int, real, vector};
 use crate::model::LightKind;
 use crate::settings::LightSettings;

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use lanes::number::Double;
+use lanes::prelude::*;
 use shared_math::layered::{Layers, amplitude, lobes};
-use shared_math::number::Double;
-use shared_math::prelude::*;
 use shared_math::records::{self, FLAT_NORMAL, LayerMap, LayeredMaterial, WHITE};
 use shared_math::texture::{Level, Texture, flags};
 
@@ -135,7 +135,7 @@ impl Writer<'_> {
             transform: used.transform().map(vector),
         };
         let mut key = Vec::new();
-        shared_math::number::to_rows(record, &mut key);
+        lanes::number::to_rows(record, &mut key);
         *self.textures.entry(key).or_insert_with(|| store.push(record))
     }
 }

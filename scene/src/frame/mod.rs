@@ -27,10 +27,14 @@ mod views;
 use std::ops::Range;
 use std::sync::Arc;
 
+use lanes::number::{Row, Value, into_rows, read};
 use shared_math::custom::Program;
-use shared_math::number::{Row, Value, into_rows, read};
 use shared_math::pipeline::trace::trace_words;
 use shared_math::records::{Draw, Features, Header, ID_BLOCK, Primitive, draw_flags};
+
+use crate::world::Scene;
+use plan::Plan;
+use store::int;
 
 pub use canvas::{Canvas, Wanted};
 pub(crate) use deformation::posed_bounds;
@@ -40,12 +44,8 @@ pub use images::{ArrayKind, ImageArray, Samplers, Wrap};
 pub use job::{Job, JobKind};
 pub use pass::{Pass, Region};
 pub use plan::Adjustments;
-use plan::Plan;
 pub use pool::RowSource;
-use store::int;
 pub use tracing::Traced;
-
-use crate::world::Scene;
 
 /// What a probe calls the picture before the passes that follow it.
 pub const LIT: &str = "lit";

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use shared_math::number::Word;
+use lanes::number::Word;
 
 use crate::Blob;
 

@@ -1,16 +1,17 @@
 //! The passes after the lit picture.
 
+use lanes::prelude::*;
 use shared_math::plane::Plane;
 use shared_math::post::EffectPass;
 use shared_math::post::bloom::{BloomStep, LEVELS};
 use shared_math::post::looks::{Grade, Vignette};
 use shared_math::post::overlay::Overlay;
 use shared_math::post::present::Composite;
-use shared_math::prelude::*;
 use shared_math::tonemap::Display;
 
+use super::plan::Plan;
 use super::store::{Store, int, real, size_of, vector};
-use super::{FilterKind, Pass, Plan, Region};
+use super::{FilterKind, Pass, Region};
 use crate::settings::Looks;
 
 /// Appends the picture's pass, and any that follow it.

@@ -2,18 +2,19 @@
 
 use std::f64::consts::LOG2_E;
 
+use lanes::number::Row;
+use lanes::prelude::*;
 use shared_math::fog::{FROXELS, Fog, FogMethod};
-use shared_math::number::Row;
 use shared_math::plane::Plane;
-use shared_math::prelude::*;
 use shared_math::records::{Channel, Features, Header, draw_flags};
 use shared_math::screen::blur::Blur;
 use shared_math::screen::reflection::MIRROR;
 use shared_math::screen::{Reach, Screen, effects};
 
+use super::plan::Plan;
 use super::store::{Store, int, real, vector};
 use super::tracing::{self, Traced};
-use super::{FilterKind, Pass, Plan, Region, backdrop, views};
+use super::{FilterKind, Pass, Region, backdrop, views};
 use crate::settings::{FogSettings, Search};
 
 /// A blur's range of roughness that takes in every surface.

@@ -1,14 +1,15 @@
 //! Deciding where the spots' shadow maps go: in squares of one layer, four to a line.
 
 use glam::{DVec3, DVec4};
+use lanes::prelude::*;
 use shared_math::cascade::MARGIN;
 use shared_math::pipeline::raster::SUBPIXELS;
-use shared_math::prelude::*;
 use shared_math::records::draw_flags;
 use shared_math::shadow::SpotShadow;
 
+use super::plan::Plan;
 use super::store::{Store, int, real, vector};
-use super::{Pass, Plan, views};
+use super::{Pass, views};
 use crate::settings::LightSettings;
 
 const PER_LINE: u32 = 4;

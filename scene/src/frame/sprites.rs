@@ -1,10 +1,11 @@
 //! The jobs that compute the quads of particles and lines.
 
+use lanes::prelude::*;
 use shared_math::pipeline::sprites::{Emitter, SPRITE_STRIDE, Stroke, Strokes};
-use shared_math::prelude::*;
 
+use super::JobKind;
+use super::plan::Plan;
 use super::store::{Store, int, real, vector};
-use super::{JobKind, Plan};
 use crate::settings::{EmitterSettings, Line};
 
 /// Adds a job for an emitter at the scene's time, and returns the handle of its vertices.

@@ -4,10 +4,10 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
+use lanes::number::{Row, into_rows, to_rows};
+use lanes::prelude::*;
 use shared_math::custom::Program;
-use shared_math::number::{Row, into_rows, to_rows};
 use shared_math::plane::Plane;
-use shared_math::prelude::*;
 use shared_math::records::Features;
 
 use super::pool::Pool;

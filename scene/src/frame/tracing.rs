@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use glam::{DAffine3, DMat3};
-use shared_math::number::{Row, Word, to_rows};
-use shared_math::prelude::*;
+use lanes::number::{Row, Word, to_rows};
+use lanes::prelude::*;
 use shared_math::rays::Placed;
 use shared_math::records::{self, Draw, draw_flags};
 
+use super::deformation;
+use super::plan::Plan;
 use super::store::{Store, affine_rows, int};
-use super::{Plan, deformation};
 use crate::bounds::Bounds;
 use crate::model::Topology;
 use crate::tree::{self, Traceable};

@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use glam::{DVec3, DVec4};
+use lanes::prelude::*;
 use shared_math::pipeline::raster::{SUBPIXELS, VIEWPORT, sample_offsets};
-use shared_math::prelude::*;
 use shared_math::records::{Camera, Projection, Rect, View};
 
+use super::Region;
+use super::plan::Plan;
 use super::store::{Store, int, real, vector};
-use super::{Plan, Region};
 use crate::camera::Spread;
 
 /// The largest region leaves a guard band of half its own width on each side.

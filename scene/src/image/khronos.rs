@@ -5,7 +5,7 @@ use std::io::Read;
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use dds::Format as Texels;
 use ktx2::{Format, Reader, SupercompressionScheme, TransferFunction};
-use shared_math::number::Word;
+use lanes::number::Word;
 
 use super::surfaces::{Stack, Surface};
 use super::{Depth, Image, check_size, mips};

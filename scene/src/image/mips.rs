@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, LazyLock};
 
+use lanes::color::{srgb_decode_byte, srgb_encode, to_byte};
+use lanes::elementary::smoothstep;
+use lanes::number::{Real, Word};
 use rayon::prelude::*;
-use shared_math::color::{srgb_decode_byte, srgb_encode, to_byte};
-use shared_math::elementary::smoothstep;
-use shared_math::number::{Real, Word};
 
 use shared_math::texture::normal_z;
 

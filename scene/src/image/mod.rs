@@ -9,7 +9,7 @@ mod mips;
 mod openexr;
 mod surfaces;
 
-use shared_math::number::Word;
+use lanes::number::Word;
 
 pub use codec::has_image_extension;
 pub use contents::{Contents, Plane, Tags, Texels};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::DVec3;
-use shared_math::number::Word;
+use lanes::number::Word;
 
 use super::levels::Levels;
 use crate::Blob;

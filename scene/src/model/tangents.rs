@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use bevy_mikktspace::{Ops, TangentSpace};
-use shared_math::vector::Vec3;
+use lanes::vector::Vec3;
 
 use super::{Geometry, Layout};
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use lanes::number::{Row, Shape, Word};
 use shared_math::custom::{Program, ProgramKind, Registry};
-use shared_math::number::{Row, Shape, Word};
 
 use super::document::{Node, Problem, SourceLine, Value};
 use super::reader::{Read, Table, number};

@@ -1,9 +1,9 @@
 //! The `[[volume]]` tables, and blending them for a camera.
 
 use glam::{DAffine3, DVec3};
-use shared_math::number::{Double, Real};
+use lanes::number::{Double, Real};
+use lanes::vector::vec3;
 use shared_math::post::volume::{distance_outside, volume_weight};
-use shared_math::vector::vec3;
 
 use super::document::{Problem, SourceLine};
 use super::objects::placement;

@@ -5,7 +5,7 @@ mod font;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use shared_math::number::{Row, Value, Word, to_rows};
+use lanes::number::{Row, Value, Word, to_rows};
 use shared_math::post::overlay::{CELL, Quad};
 use shared_math::records::Rect;
 

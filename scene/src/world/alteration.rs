@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Lights, Scene};
+use super::Scene;
+use super::lights::Lights;
 use crate::image::MipChain;
 use crate::model::{AlphaMode, LightKind, Material, Slot};
 

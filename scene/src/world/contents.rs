@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::DAffine3;
+use lanes::number::Word;
 use rayon::prelude::*;
-use shared_math::number::Word;
 use shared_math::records::ID_BLOCK;
 
 use super::body::{Body, Cost, Primitive};

@@ -4,9 +4,9 @@ use std::f64::consts::PI;
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
-use shared_math::number::Double;
+use lanes::number::Double;
+use lanes::vector::Vec3;
 use shared_math::pipeline::sprites::ballistic;
-use shared_math::vector::Vec3;
 
 use super::body::{Body, Primitive, Vertices};
 use crate::bounds::Bounds;

@@ -2,11 +2,11 @@
 
 use super::table::{CELLS, TABLE_SIDE};
 use crate::brdf::{fresnel_schlick, visibility_smith};
-use crate::elementary::{cosine_of_turns, power, sine_of_turns};
 use crate::layered::sheen::{sheen_alpha, visibility_charlie};
-use crate::number::Word;
 use crate::prefilter::hammersley;
-use crate::prelude::*;
+use lanes::elementary::{cosine_of_turns, power, sine_of_turns};
+use lanes::number::Word;
+use lanes::prelude::*;
 
 const SAMPLES: u32 = 1024;
 

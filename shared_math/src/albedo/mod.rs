@@ -4,7 +4,7 @@ pub mod integrate;
 pub mod table;
 
 use crate::brdf::{DIELECTRIC_F0, Lobes, Reflectance, environment_brdf_karis, one_bounce_albedo};
-use crate::prelude::*;
+use lanes::prelude::*;
 
 /// How surfaces reflect their surroundings.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

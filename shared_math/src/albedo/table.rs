@@ -6,8 +6,8 @@
 //! Nearly every frame reads it, so it is stored: `examples/integrate_albedo_table.rs` writes it.
 
 use crate::environment::bilinear;
-use crate::number::Word;
-use crate::prelude::*;
+use lanes::number::Word;
+use lanes::prelude::*;
 
 /// Corners along each side of the table.
 pub const TABLE_SIDE: i32 = 32;

@@ -3,11 +3,11 @@
 mod program;
 mod registry;
 
-pub use program::{Access, Program, ProgramKind};
+pub use program::{Program, ProgramKind};
 pub use registry::{MOST_MATERIAL_PROGRAMS, Registry, RegistryError};
 
 use crate::plane::Hdr;
-use crate::prelude::*;
+use lanes::prelude::*;
 
 /// A kernel that reads the HDR picture and gives each pixel a new value. Mark `run` with `#[kernel]`.
 pub trait Effect: 'static {

@@ -7,12 +7,12 @@ use std::any::Any;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use lanes::number::{AnyBuffer, Backend, Memory, Packet, Row, Shape, SimdLevel, Task, Word, parameter, to_rows};
+use lanes::prelude::*;
+use lanes::wgsl::{Binding, Sym};
+
 use super::{Effect, MaterialProgram, SurfacePoint};
-use crate::number::{Backend, Host, Memory, Packet, Row, Shape, SimdLevel, Task, parameter, to_rows};
-use crate::plane::{Hdr, Plane};
-use crate::prelude::*;
-use crate::records::Bindings;
-use crate::wgsl::{Binding, Device, Sym};
+use crate::plane::Hdr;
 
 /// Which trait a [`Program`] was made from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,15 +36,17 @@ pub struct Program {
     pub keys: Vec<(&'static str, Shape)>,
     /// The record of its default parameters.
     pub defaults: Vec<Row>,
-    entry: fn(Access, SimdLevel, &mut dyn Any),
+    entry: fn(Buffers<AnyBuffer>, SimdLevel, &mut dyn Any),
     export: fn(&str),
 }
 
-/// Bindings of either kind.
-#[doc(hidden)]
-pub enum Access<'a, 'b> {
-    Host(&'a Bindings<'b, Host>),
-    Device(&'a Bindings<'b, Device>),
+/// All that a program reads.
+#[derive(Clone, Copy)]
+struct Buffers<B> {
+    /// They hold its parameters.
+    records: B,
+    /// An effect's source.
+    picture: B,
 }
 
 /// The arguments and the results of any of the traits' methods.
@@ -54,13 +56,13 @@ struct Call<F: Real> {
 }
 
 enum Method<F: Real> {
-    Run { picture: Plane<Uniform<F>>, pixel: [Int<F>; 2], color: Vec4<F> },
+    Run { size: [Int<F>; 2], pixel: [Int<F>; 2], color: Vec4<F> },
     Surface(SurfacePoint<F>),
     Reflect { point: SurfacePoint<F>, to_light: Vec3<F>, reflected: Vec3<F> },
 }
 
 trait Code {
-    fn answer<F: Real>(bindings: &Bindings<'_, F::Memory>, call: &mut Call<F>);
+    fn answer<F: Real>(buffers: Buffers<Buffer<'_, F>>, call: &mut Call<F>);
 }
 
 struct OfEffect<E>(PhantomData<E>);
@@ -68,18 +70,18 @@ struct OfMaterial<M>(PhantomData<M>);
 
 impl<E: Effect> Code for OfEffect<E> {
     #[kernel]
-    fn answer<F: Real>(bindings: &Bindings<'_, F::Memory>, call: &mut Call<F>) {
-        if let Method::Run { picture, pixel: [x, y], color } = &mut call.method {
-            let parameters = read::<F, _>(bindings.records, Int::splat(call.parameters));
-            *color = E::run::<F>(parameters, &Hdr::open(bindings, *picture), *x, *y);
+    fn answer<F: Real>(buffers: Buffers<Buffer<'_, F>>, call: &mut Call<F>) {
+        if let Method::Run { size, pixel: [x, y], color } = &mut call.method {
+            let parameters = read::<F, _>(buffers.records, Int::splat(call.parameters));
+            *color = E::run::<F>(parameters, &Hdr::over(buffers.picture, *size), *x, *y);
         }
     }
 }
 
 impl<M: MaterialProgram> Code for OfMaterial<M> {
     #[kernel]
-    fn answer<F: Real>(bindings: &Bindings<'_, F::Memory>, call: &mut Call<F>) {
-        let parameters = read::<F, _>(bindings.records, Int::splat(call.parameters));
+    fn answer<F: Real>(buffers: Buffers<Buffer<'_, F>>, call: &mut Call<F>) {
+        let parameters = read::<F, _>(buffers.records, Int::splat(call.parameters));
         match &mut call.method {
             Method::Surface(point) => *point = M::surface::<F>(parameters, *point),
             Method::Reflect { point, to_light, reflected } => {
@@ -90,9 +92,9 @@ impl<M: MaterialProgram> Code for OfMaterial<M> {
     }
 }
 
-struct OnHost<'a, 'b, C>(&'a Bindings<'b, Host>, &'a mut dyn Any, PhantomData<C>);
+struct OnHost<'a, C>(Buffers<&'a [Word]>, &'a mut dyn Any, PhantomData<C>);
 
-impl<C: Code> Task for OnHost<'_, '_, C> {
+impl<C: Code> Task for OnHost<'_, C> {
     type Output = ();
 
     #[kernel]
@@ -101,13 +103,17 @@ impl<C: Code> Task for OnHost<'_, '_, C> {
     }
 }
 
-fn entry<C: Code>(access: Access, level: SimdLevel, call: &mut dyn Any) {
-    match access {
-        Access::Host(bindings) => level.run(OnHost::<C>(bindings, call, PhantomData)),
-        Access::Device(bindings) => {
-            C::answer::<Sym>(bindings, call.downcast_mut().expect("only symbols have a device"))
-        }
+fn entry<C: Code>(buffers: Buffers<AnyBuffer>, level: SimdLevel, call: &mut dyn Any) {
+    if let (AnyBuffer::Host(records), AnyBuffer::Host(picture)) = (buffers.records, buffers.picture) {
+        return level.run(OnHost::<C>(Buffers { records, picture }, call, PhantomData));
     }
+    let buffers = Buffers { records: binding(buffers.records), picture: binding(buffers.picture) };
+    C::answer::<Sym>(buffers, call.downcast_mut().expect("only symbols have a device"));
+}
+
+fn binding(buffer: AnyBuffer) -> Binding {
+    let AnyBuffer::Device(binding) = buffer else { unreachable!("a call's buffers lie in one memory") };
+    *binding.downcast_ref().expect("only symbols have a device")
 }
 
 fn open_export(name: &str, suffix: &str, summary: &str) {
@@ -163,25 +169,28 @@ impl Program {
     #[kernel]
     fn call<F: Real>(
         &self,
-        bindings: &Bindings<'_, F::Memory>,
+        buffers: Buffers<Buffer<'_, F>>,
         parameters: Int<Uniform<F>>,
         method: Method<F>,
     ) -> Method<F> {
         let mut call = Call { parameters, method };
-        (self.entry)(<F::Memory as Memory>::access(bindings), F::level(), &mut call);
+        let erased =
+            Buffers { records: F::Memory::erase(&buffers.records), picture: F::Memory::erase(&buffers.picture) };
+        (self.entry)(erased, F::level(), &mut call);
         call.method
     }
 
     /// [`Effect::run`], with the parameters at a row.
     #[kernel]
-    pub fn run<F: Real>(
+    pub fn run<'a, F: Real>(
         &self,
-        bindings: &Bindings<'_, F::Memory>,
+        records: Buffer<'a, F>,
         parameters: Int<Uniform<F>>,
-        picture: Plane<Uniform<F>>,
+        picture: &Hdr<'a, F>,
         pixel: [Int<F>; 2],
     ) -> Vec4<F> {
-        match self.call(bindings, parameters, Method::Run { picture, pixel, color: Vec4::all(0.0) }) {
+        let buffers = Buffers { records, picture: picture.pixels };
+        match self.call(buffers, parameters, Method::Run { size: picture.size, pixel, color: Vec4::all(0.0) }) {
             Method::Run { color, .. } => color,
             _ => unreachable!("a call keeps its method"),
         }
@@ -191,11 +200,11 @@ impl Program {
     #[kernel]
     pub fn surface<F: Real>(
         &self,
-        bindings: &Bindings<'_, F::Memory>,
+        records: Buffer<'_, F>,
         parameters: Int<Uniform<F>>,
         point: SurfacePoint<F>,
     ) -> SurfacePoint<F> {
-        match self.call(bindings, parameters, Method::Surface(point)) {
+        match self.call(Buffers { records, picture: records }, parameters, Method::Surface(point)) {
             Method::Surface(point) => point,
             _ => unreachable!("a call keeps its method"),
         }
@@ -205,12 +214,16 @@ impl Program {
     #[kernel]
     pub fn reflect<F: Real>(
         &self,
-        bindings: &Bindings<'_, F::Memory>,
+        records: Buffer<'_, F>,
         parameters: Int<Uniform<F>>,
         point: SurfacePoint<F>,
         [to_light, reflected]: [Vec3<F>; 2],
     ) -> Vec3<F> {
-        match self.call(bindings, parameters, Method::Reflect { point, to_light, reflected }) {
+        match self.call(
+            Buffers { records, picture: records },
+            parameters,
+            Method::Reflect { point, to_light, reflected },
+        ) {
             Method::Reflect { reflected, .. } => reflected,
             _ => unreachable!("a call keeps its method"),
         }

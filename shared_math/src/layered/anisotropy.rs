@@ -3,7 +3,7 @@
 use std::f32::consts::FRAC_1_PI;
 
 use crate::brdf::SMOOTHEST;
-use crate::prelude::*;
+use lanes::prelude::*;
 
 /// Burley 2012, "Physically-Based Shading at Disney".
 #[kernel(named)]

@@ -8,7 +8,7 @@ use super::sheen::{distribution_charlie, sheen_alpha, visibility_charlie};
 use super::{Layered, LobeSet, lobes};
 use crate::albedo::table::look_up;
 use crate::brdf::{fresnel_schlick, specular_ggx};
-use crate::prelude::*;
+use lanes::prelude::*;
 
 impl<F: Real> Layered<F> {
     /// The BSDF times the light's cosine, for unit vectors that point away from the surface. `table` is that of

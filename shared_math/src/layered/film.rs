@@ -5,9 +5,9 @@ use std::f32::consts::{LOG2_E, TAU};
 
 use super::amplitude;
 use crate::brdf::fresnel_schlick;
-use crate::color::NUDGE;
-use crate::elementary::{power_of_two, sine_of_turns};
-use crate::prelude::*;
+use lanes::color::NUDGE;
+use lanes::elementary::{power_of_two, sine_of_turns};
+use lanes::prelude::*;
 
 /// The paper's Gaussians for the eye's X, X again, Y and Z over the wavenumber: each one's height, its middle in cycles
 /// per nanometre, and its spread.

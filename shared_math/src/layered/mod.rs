@@ -11,7 +11,7 @@ pub mod sheen;
 pub mod surroundings;
 
 use crate::brdf::{DIELECTRIC_F0, Reflectance, fresnel_schlick};
-use crate::prelude::*;
+use lanes::prelude::*;
 
 /// The bits that say what a material has. With none it is plain.
 pub mod lobes {

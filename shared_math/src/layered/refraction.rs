@@ -1,7 +1,7 @@
 //! Light that passes through a surface: KHR_materials_transmission, _volume and _dispersion.
 
-use crate::elementary::{binary_log, power_of_two};
-use crate::prelude::*;
+use lanes::elementary::{binary_log, power_of_two};
+use lanes::prelude::*;
 
 /// Snell's law: the way that the view goes on inside. Past the critical angle it runs along the surface.
 #[kernel(named)]

@@ -2,8 +2,8 @@
 
 use std::f32::consts::{FRAC_1_PI, LOG2_E};
 
-use crate::elementary::{power, power_of_two};
-use crate::prelude::*;
+use lanes::elementary::{power, power_of_two};
+use lanes::prelude::*;
 
 /// Any smoother, the rim is narrower than a cell of the table of albedos.
 const SMOOTHEST: f32 = 0.07;

@@ -6,7 +6,7 @@ use super::{Layered, LobeSet, lobes};
 use crate::albedo::table::look_up;
 use crate::albedo::{EnvironmentBrdf, SpecularAlbedo};
 use crate::brdf::{DIELECTRIC_F0, fresnel_schlick};
-use crate::prelude::*;
+use lanes::prelude::*;
 
 /// The share of each kind of arriving light that reaches the eye.
 #[derive(Clone, Copy)]

@@ -4,12 +4,12 @@
 
 use super::project::project;
 use super::raster::SUBPIXELS;
-use crate::elementary::divide;
 use crate::layered::refraction::{blur_level, dispersed, refracted, refraction_roughness};
 use crate::layered::{Layered, LobeSet, lobes};
-use crate::prelude::*;
 use crate::records::Bindings;
 use crate::texture::{Texture, sample_floats};
+use lanes::elementary::divide;
+use lanes::prelude::*;
 
 /// The most texels in a [`Reduction`], which [`divide`] can still place.
 pub const REDUCTION_TEXELS: usize = 1 << 19;

@@ -1,8 +1,8 @@
 //! The triangles that may touch a few pixels, as layers of one of those pixels.
 
 use super::raster::{DepthPlane, SUBPIXELS, Triangle, depth_at, edges_from, inside, sample_offsets, wins};
-use crate::number::Backend;
-use crate::prelude::*;
+use lanes::number::Backend;
+use lanes::prelude::*;
 
 /// The triangles that may touch some pixels, all within 64 pixels of `origin`.
 pub struct Bin<'a, F: Real> {

@@ -10,8 +10,8 @@ use super::bin::{Bin, Layer, Pixel};
 use super::resolve::{Fragment, Partial, centroid};
 use super::shade::shade;
 use super::trace::{LAYER_SLOTS, note};
-use crate::prelude::*;
 use crate::records::Bindings;
+use lanes::prelude::*;
 
 /// Layers that would show by less than a float's precision are not drawn, which bounds the cost of dense smoke.
 const HIDDEN: f32 = 1.0 / (1 << 24) as f32;

@@ -3,9 +3,9 @@
 
 use super::project::{CLIP_PLANES, clip_distances};
 use super::raster::{Corner, Extent, measure_triangle, snap};
-use crate::elementary::reciprocal;
-use crate::prelude::*;
 use crate::records::View;
+use lanes::elementary::reciprocal;
+use lanes::prelude::*;
 
 /// Each plane adds at most one corner to a convex polygon.
 const MOST_CORNERS: i32 = 3 + CLIP_PLANES as i32;

@@ -2,11 +2,11 @@
 
 use super::project::{outside_view, project, transform_point};
 use super::raster::SUBPIXELS;
-use crate::elementary::{divide, reciprocal};
-use crate::number::word_in_rows;
-use crate::prelude::*;
 use crate::records::{Bindings, Draw, Primitive, Rect, View, draw_flags};
 use crate::texture::{Level, Texture};
+use lanes::elementary::{divide, reciprocal};
+use lanes::number::word_in_rows;
+use lanes::prelude::*;
 
 /// What became of a draw in the camera's view.
 pub mod status {

@@ -2,8 +2,8 @@
 //! The results are ordinary rigid meshes to every later stage.
 
 use super::project::{project, transform_point};
-use crate::prelude::*;
 use crate::records::Bindings;
+use lanes::prelude::*;
 
 /// One mesh's worth of vertices to compute. The record of its kind, a [`Pose`] or a [`Ribbon`], follows it.
 #[derive(Clone, Copy, Value)]

@@ -1,10 +1,10 @@
 //! From a resolved pixel to what is stored.
 
-use crate::color::{heat, luminance, pack_bytes, round_to_half};
-use crate::elementary::binary_log;
-use crate::prelude::*;
 use crate::records::{Bindings, Channel};
 use crate::tonemap::{Tonemap, tonemap};
+use lanes::color::{heat, luminance, pack_bytes, round_to_half};
+use lanes::elementary::binary_log;
+use lanes::prelude::*;
 
 /// Below this the alpha byte is 0, and the colour is of no use to anyone.
 pub const FAINTEST_ALPHA: f32 = 1e-3;

@@ -6,8 +6,8 @@ use crate::albedo::{EnvironmentBrdf, reflect_surroundings_multiscatter};
 use crate::brdf::{Lobes, reflect_surroundings};
 use crate::environment::{ROUGHNESS_STEPS, cube_coordinates, sample_cube, sample_cube_level};
 use crate::harmonics::{Harmonics, diffuse_radiance};
-use crate::prelude::*;
 use crate::records::{Bindings, Environment};
+use lanes::prelude::*;
 
 /// The radiance that reaches a diffuse lobe around `normal`, and a specular one around `axis`.
 #[kernel(named)]

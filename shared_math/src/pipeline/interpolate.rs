@@ -2,10 +2,10 @@
 
 use super::project::{corner_rows, project, transform_point};
 use super::raster::SUBPIXELS;
-use crate::elementary::reciprocal;
-use crate::prelude::*;
 use crate::records::{Bindings, Draw, Primitive, Projection};
 use crate::texture::Footprint;
+use lanes::elementary::reciprocal;
+use lanes::prelude::*;
 
 /// A point on a triangle, as the weights of its second and third corners.
 #[derive(Clone, Copy, Value)]

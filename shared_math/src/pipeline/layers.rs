@@ -3,9 +3,9 @@
 use super::interpolate::{Located, locate};
 use super::surface::{Point, Surface};
 use crate::layered::{Layered, Layers, LobeSet, lobes};
-use crate::number::Backend;
-use crate::prelude::*;
 use crate::records::{Bindings, Draw, LayerMap, LayeredMaterial, Material, Primitive};
+use lanes::number::Backend;
+use lanes::prelude::*;
 
 /// The value of each [`LayerMap`]; white where there is none.
 type Texels<F> = [Vec4<F>; LayerMap::COUNT];

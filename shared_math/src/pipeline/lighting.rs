@@ -14,10 +14,10 @@ use crate::layered::anisotropy::bent_normal;
 use crate::layered::surroundings::Shares;
 use crate::layered::{Layered, LobeSet, lobes};
 use crate::light::{Light, arrival};
-use crate::prelude::*;
 use crate::records::{Bindings, LayeredMaterial};
 use crate::screen::gather::gather;
 use crate::shadow::{spot_visibility, sun_visibility};
+use lanes::prelude::*;
 
 /// The parts of a surface's radiance.
 #[derive(Clone, Copy, Value)]

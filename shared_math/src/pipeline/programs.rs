@@ -4,8 +4,8 @@ use super::lighting::to_eye;
 use super::surface::Surface;
 use crate::brdf::Reflectance;
 use crate::custom::{Program, ProgramKind, SurfacePoint};
-use crate::prelude::*;
 use crate::records::{Bindings, Material};
+use lanes::prelude::*;
 
 /// What `call` gives for the material's program, if it has one.
 #[kernel]
@@ -40,7 +40,7 @@ pub fn programmed_surface<F: Real>(
     surface: Surface<F>,
 ) -> Surface<F> {
     with_program(bindings, material, surface, |program| {
-        let point = program.surface(bindings, material.parameters, point_of(bindings, surface));
+        let point = program.surface(bindings.records, material.parameters, point_of(bindings, surface));
         Surface {
             normal: point.normal.normalized_or(surface.normal),
             reflectance: Reflectance {
@@ -67,7 +67,7 @@ pub fn programmed_reflection<F: Real>(
 ) -> Vec3<F> {
     with_program(bindings, material, standard, |program| {
         let reflected =
-            program.reflect(bindings, material.parameters, point_of(bindings, surface), [to_light, standard]);
+            program.reflect(bindings.records, material.parameters, point_of(bindings, surface), [to_light, standard]);
         reflected.map(|channel| channel.at_least(0.0))
     })
 }

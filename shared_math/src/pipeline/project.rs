@@ -1,8 +1,8 @@
 //! From a mesh's triangle to homogeneous subpixel coordinates.
 
 use super::raster::{GUARD_BAND, SUBPIXELS};
-use crate::prelude::*;
 use crate::records::{Bindings, Draw, Primitive, Projection, View};
+use lanes::prelude::*;
 
 /// How many planes bound what the rasterizer takes: the near plane and the guard band's four sides.
 pub const CLIP_PLANES: usize = 5;

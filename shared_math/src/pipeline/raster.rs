@@ -4,9 +4,9 @@
 //! edge function saturates at ±2^30 where it is first evaluated, and stepping up to 64 pixels from there in both
 //! directions adds at most 2^28, which neither overflows nor changes a saturated sign.
 
-use crate::elementary::reciprocal;
-use crate::prelude::*;
 use crate::records::{Bindings, NO_TRIANGLE, Rect, View, draw_flags};
+use lanes::elementary::reciprocal;
+use lanes::prelude::*;
 
 /// Subpixels in a pixel. Vulkan promises no more.
 pub const SUBPIXELS: i32 = 16;

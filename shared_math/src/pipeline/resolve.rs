@@ -4,8 +4,8 @@
 use super::raster::{SUBPIXELS, sample_offsets};
 use super::shade::{background, shade};
 use super::trace::{LAYER_SLOTS, note};
-use crate::prelude::*;
 use crate::records::{Bindings, NO_TRIANGLE};
+use lanes::prelude::*;
 
 /// A pixel part-way through compositing, from front to back.
 #[derive(Clone, Copy, Value)]
@@ -68,7 +68,7 @@ pub fn centroid<F: Real, const N: usize>(x: Int<F>, y: Int<F>, samples: Int<F>) 
         sums = sums + samples.has(1 << sample).then_int(across | down << 8 | 1 << 16);
     }
     let count = (sums >> 16).at_least(1).to_real();
-    corner + vec2((sums & 255).to_real(), (sums >> 8 & 255).to_real()) * crate::elementary::reciprocal(count)
+    corner + vec2((sums & 255).to_real(), (sums >> 8 & 255).to_real()) * lanes::elementary::reciprocal(count)
 }
 
 /// Adds the background to a pixel. Returns the colour, and the samples that triangles cover.

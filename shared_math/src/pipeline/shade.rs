@@ -9,9 +9,9 @@ use super::views::show_channel;
 use crate::environment::sample_equirect;
 use crate::fog::{fog_at, fog_before, fogged};
 use crate::plane::pixel_centre;
-use crate::prelude::*;
 use crate::records::{Bindings, Channel};
 use crate::screen::Sight;
+use lanes::prelude::*;
 
 /// Keeps sums and products of radiance finite.
 pub const BRIGHTEST: f32 = 1e30;

@@ -3,10 +3,10 @@
 //! Each quad is four vertices of three rows: (position, u), (normal, v) and colour.
 
 use super::project::project;
-use crate::elementary::{cosine_of_turns, inverse_root, reciprocal, sine_of_turns};
 use crate::noise::random;
-use crate::prelude::*;
 use crate::records::Bindings;
+use lanes::elementary::{cosine_of_turns, inverse_root, reciprocal, sine_of_turns};
+use lanes::prelude::*;
 
 /// Rows in a vertex.
 pub const SPRITE_STRIDE: usize = 3;

@@ -4,10 +4,10 @@ use super::interpolate::{Hit, Located, attribute, blend, footprint, locate, loca
 use super::programs::programmed_surface;
 use super::sprites::stroke_coverage;
 use crate::brdf::Reflectance;
-use crate::prelude::*;
 use crate::rays::Meeting;
 use crate::records::{Bindings, Draw, Material, Primitive, View, draw_flags};
 use crate::texture::{Footprint, Texture, sample, taps};
+use lanes::prelude::*;
 
 /// Lowers the cutoff by less than a level's worth, so that an alpha equal to it passes on both paths.
 const CUTOFF_SLACK: f32 = 1.37e-5;

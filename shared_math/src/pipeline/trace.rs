@@ -10,9 +10,9 @@ use super::resolve::Fragment;
 use super::surface::{Surface, mip_at, surface_at};
 use super::views::{fog_over, gathered, sun_share};
 use crate::layered::Layered;
-use crate::prelude::*;
 use crate::records::Bindings;
 use crate::screen::gather::Gathered;
+use lanes::prelude::*;
 
 /// Slots for blended fragments, from front to back. Any further layers are drawn, but not traced.
 pub const LAYER_SLOTS: i32 = 32;

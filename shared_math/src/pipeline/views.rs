@@ -3,12 +3,12 @@
 use super::lighting::{all_lights, terms_at};
 use super::surface::{Surface, mip_at};
 use crate::cluster::for_each_light;
-use crate::color::unpack_bytes;
 use crate::fog::fog_at;
-use crate::prelude::*;
 use crate::records::{Bindings, Channel, Primitive};
 use crate::screen::gather::{Gathered, gather};
 use crate::shadow::{cascade_number, sun_visibility};
+use lanes::color::unpack_bytes;
+use lanes::prelude::*;
 
 /// The value of a channel on `surface`, which is that of triangle `id` under the subpixel `at`.
 #[kernel(stage)]

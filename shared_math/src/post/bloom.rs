@@ -5,8 +5,8 @@
 //! all its light to the next level, and a mirrored picture has a mirrored bloom.
 
 use crate::plane::{Hdr, Plane, pixel_centre};
-use crate::prelude::*;
 use crate::records::Bindings;
+use lanes::prelude::*;
 
 /// The most levels in the chain.
 pub const LEVELS: usize = 6;

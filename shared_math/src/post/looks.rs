@@ -1,7 +1,7 @@
 //! The vignette and the colour grade.
 
-use crate::elementary::{power, smoothstep};
-use crate::prelude::*;
+use lanes::elementary::{power, smoothstep};
+use lanes::prelude::*;
 
 /// A darkening towards the corners. Lengths are in picture heights.
 #[derive(Clone, Copy, Value)]

@@ -6,10 +6,11 @@ pub mod overlay;
 pub mod present;
 pub mod volume;
 
+use lanes::prelude::*;
+
 use crate::pipeline::display::to_hdr_format;
 use crate::pipeline::shade::bounded;
-use crate::plane::Plane;
-use crate::prelude::*;
+use crate::plane::{Hdr, Plane};
 use crate::records::Bindings;
 
 /// One run of a user's effect.
@@ -30,5 +31,7 @@ pub fn run_effect<F: Real>(
     pixel: [Int<F>; 2],
 ) -> Vec4<F> {
     let pass: EffectPass<Uniform<F>> = bindings.record::<F, _>(row);
-    to_hdr_format(bindings, bounded(bindings.programs[program].run(bindings, pass.parameters, pass.source, pixel)))
+    let color =
+        bindings.programs[program].run(bindings.records, pass.parameters, &Hdr::open(bindings, pass.source), pixel);
+    to_hdr_format(bindings, bounded(color))
 }

@@ -1,9 +1,9 @@
 //! Text over the finished picture: quads of whole pixels, which read a glyph atlas.
 
-use crate::color::srgb_encode;
-use crate::prelude::*;
 use crate::records::{Bindings, Rect};
 use crate::tonemap::Display;
+use lanes::color::srgb_encode;
+use lanes::prelude::*;
 
 /// Pixels along the edge of a cell.
 pub const CELL: i32 = 32;

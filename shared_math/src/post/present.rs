@@ -3,13 +3,13 @@
 use super::bloom::enlarged;
 use super::looks::{Grade, Vignette, grade, vignette};
 use super::overlay::{Overlay, with_text};
-use crate::color::{pack_bytes, pq_encode, srgb_encode};
 use crate::pipeline::display::{display_values, straight};
 use crate::pipeline::shade::bounded;
 use crate::plane::{Hdr, Plane, pixel_centre};
-use crate::prelude::*;
 use crate::records::Bindings;
 use crate::tonemap::Display;
+use lanes::color::{pack_bytes, pq_encode, srgb_encode};
+use lanes::prelude::*;
 
 /// What the composite does. Whatever is at zero is skipped, and so changes no bit.
 #[derive(Clone, Copy, Value)]

@@ -1,6 +1,6 @@
 //! How much a post-processing volume counts where the camera is.
 
-use crate::prelude::*;
+use lanes::prelude::*;
 
 /// How far a point lies outside a box around the origin that is grown by `radius`. A sphere has no `half_extents`.
 #[kernel]

@@ -6,11 +6,11 @@
 
 pub mod reflection;
 
-use crate::elementary::reciprocal;
 use crate::pipeline::project::{corner_rows, transform_point};
 use crate::pipeline::raster::wins;
-use crate::prelude::*;
 use crate::records::{Bindings, Draw, NO_TRIANGLE, Primitive, draw_flags};
+use lanes::elementary::reciprocal;
+use lanes::prelude::*;
 
 /// A box in a tree.
 #[derive(Clone, Copy, Value)]

@@ -7,10 +7,10 @@ use crate::pipeline::ibl::{reflect_plain, surroundings};
 use crate::pipeline::lighting::{all_lights, light_at};
 use crate::pipeline::shade::bounded;
 use crate::pipeline::surface::{Surface, surface_of};
-use crate::prelude::*;
 use crate::records::{Bindings, NO_TRIANGLE, draw_flags};
 use crate::screen::reflection::reflected;
 use crate::screen::{Reach, Sight, fade_out};
+use lanes::prelude::*;
 
 /// The most surfaces that a ray passes, such as the holes of a masked one, before it counts as a miss.
 const MOST_PASSED: i32 = 12;

@@ -1,8 +1,8 @@
 //! A blur along one axis that stays on each pixel's own surface.
 
 use super::Sight;
-use crate::prelude::*;
 use crate::records::Bindings;
+use lanes::prelude::*;
 
 /// Five taps, of which the outer two count half: four pixels' worth, centred.
 #[derive(Clone, Copy, Value)]

@@ -2,10 +2,10 @@
 
 use super::march::{Pace, march};
 use super::{Reach, Sight, around};
-use crate::elementary::{cosine_of_turns, sine_of_turns};
 use crate::noise::{dither, golden_fraction};
-use crate::prelude::*;
 use crate::records::Bindings;
+use lanes::elementary::{cosine_of_turns, sine_of_turns};
+use lanes::prelude::*;
 
 const PACE: Pace = Pace { steps: 10, halvings: 1, thickness: 0.05 };
 /// A ray stands for a cone this wide, as a share of its length.

@@ -2,9 +2,9 @@
 
 use super::{Seen, Sight, effects};
 use crate::brdf::Lobes;
-use crate::color::NUDGE;
-use crate::prelude::*;
 use crate::records::Bindings;
+use lanes::color::NUDGE;
+use lanes::prelude::*;
 
 /// What the effects found for a point.
 #[derive(Clone, Copy, Value)]

@@ -1,7 +1,7 @@
 //! Following a ray through the picture of the geometry, until it passes behind what a pixel sees.
 
 use super::Sight;
-use crate::prelude::*;
+use lanes::prelude::*;
 
 /// How finely a ray is followed.
 #[derive(Clone, Copy)]

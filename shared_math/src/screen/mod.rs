@@ -13,8 +13,8 @@ pub mod reflection;
 
 use crate::pipeline::surface::Surface;
 use crate::plane::{Hdr, Plane, pixel_centre};
-use crate::prelude::*;
 use crate::records::Bindings;
+use lanes::prelude::*;
 
 /// The bits of [`Features::gathers`](crate::records::Features::gathers), in the order of [`Screen::results`].
 pub mod effects {

@@ -1,11 +1,11 @@
 //! Jimenez et al. 2016, "Practical Real-Time Strategies for Accurate Indirect Occlusion" (GTAO).
 
 use super::{Reach, Sight};
-use crate::elementary::{arctangent, cosine_of_turns, power, sine_of_turns};
 use crate::noise::{dither, golden_fraction};
 use crate::plane::pixel_centre;
-use crate::prelude::*;
 use crate::records::Bindings;
+use lanes::elementary::{arctangent, cosine_of_turns, power, sine_of_turns};
+use lanes::prelude::*;
 
 const SLICES: i32 = 3;
 const STEPS: i32 = 6;

@@ -4,10 +4,10 @@
 
 use super::march::{Pace, march};
 use super::{Reach, Seen, Sight, around, fade_out};
-use crate::elementary::{cosine_of_turns, sine_of_turns};
 use crate::noise::{dither, golden_fraction};
-use crate::prelude::*;
 use crate::records::Bindings;
+use lanes::elementary::{cosine_of_turns, sine_of_turns};
+use lanes::prelude::*;
 
 const PACE: Pace = Pace { steps: 64, halvings: 6, thickness: 0.02 };
 /// Up to this roughness a surface reflects like a mirror.

@@ -6,7 +6,7 @@ mod parts;
 mod tags;
 mod textures;
 
-use shared_math::number::Word;
+use lanes::number::Word;
 
 pub(super) use common::{jpeg, png, radiance, tga, webp};
 pub(super) use parts::openexr;

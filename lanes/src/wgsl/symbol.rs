@@ -3,11 +3,7 @@
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::recorder::{Operand, Role, with};
-use crate::custom::Access;
-use crate::number::{Backend, Int, Mask, Memory, RawInt, Real, Shape, Sink, Source, Value, each};
-use crate::rays::{Meeting, Ray};
-use crate::records::Bindings;
-use crate::vector::vec2;
+use crate::number::{AnyBuffer, Backend, Int, Mask, Memory, RawInt, Real, Shape, Sink, Source, Value, each};
 
 /// A number that stands for a WGSL expression. It can only be used inside [`record`](super::record).
 #[derive(Clone, Copy)]
@@ -34,12 +30,9 @@ impl Binding {
         Int(self.call(Role::Pure, "cell", &[x.0, y.0, layer.0]))
     }
 
-    /// Calls `name_cast`, which stands for the adapter's own search along a ray. It takes the ray's eight numbers and
-    /// returns a [`Meeting`]'s four.
-    pub fn cast(self, ray: Ray<Sym>) -> Meeting<Sym> {
-        let [id, rest @ ..] = Self::columns(self.call(Role::Snapshot, "cast", &flatten(ray)));
-        let [distance, second, third] = rest.map(Int::as_real_bits);
-        Meeting { id, distance, weights: vec2(second, third) }
+    /// Calls the hand-written `name_FUNCTION`, which takes the numbers of `arguments` and returns a `vec4i`.
+    pub fn call_for_row(self, function: &str, arguments: impl Value<Sym>) -> [Int<Sym>; 4] {
+        Self::columns(self.call(Role::Snapshot, function, &flatten(arguments)))
     }
 
     fn columns(row: Operand) -> [Int<Sym>; 4] {
@@ -58,8 +51,8 @@ impl Memory for Device {
     type Grid<'a> = Binding;
     type Target<'a> = Binding;
 
-    fn access<'a, 'b>(bindings: &'a Bindings<'b, Self>) -> Access<'a, 'b> {
-        Access::Device(bindings)
+    fn erase<'a>(buffer: &'a Self::Buffer<'_>) -> AnyBuffer<'a> {
+        AnyBuffer::Device(buffer)
     }
 }
 
@@ -374,8 +367,8 @@ impl Backend for Sym {
     const HAS_SAMPLERS: bool = true;
 
     fn sample_image(image: Int<Self>, footprint: [Self; 6]) -> [Self; 4] {
-        let texel = Binding::named("images").call(Role::Snapshot, "sample", &flatten((image, footprint)));
-        Binding::columns(texel).map(Int::as_real_bits)
+        let texel = Binding::named("images").call_for_row("sample", (image, footprint));
+        texel.map(Int::as_real_bits)
     }
 
     fn new_local<const N: usize>() -> Operand {

@@ -2,8 +2,8 @@
 
 use std::f64::consts::TAU;
 
-use shared_math::color::{round_to_half, srgb_decode_byte, srgb_encode, to_byte};
-use shared_math::elementary::*;
+use lanes::color::{round_to_half, srgb_decode_byte, srgb_encode, to_byte};
+use lanes::elementary::*;
 
 fn worst(low: f64, high: f64, error: impl Fn(f32, f64) -> f64) -> f64 {
     const STEPS: u32 = 400_000;

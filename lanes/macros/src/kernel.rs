@@ -26,10 +26,10 @@ pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenS
     let block = &function.block;
     let mut body = quote!(#block);
     if has("exact") {
-        body = quote!(<F as shared_math::number::Backend>::exactly(#[inline(always)] || #body));
+        body = quote!(<F as lanes::number::Backend>::exactly(#[inline(always)] || #body));
     }
     if has("stage") {
-        body = quote!(<F as shared_math::number::Backend>::out_of_line(#[inline(always)] || #body));
+        body = quote!(<F as lanes::number::Backend>::out_of_line(#[inline(always)] || #body));
     }
     if has("named") || has("stage") {
         body = named_function(&function, &body)?;
@@ -70,9 +70,9 @@ fn named_function(function: &ItemFn, body: &TokenStream) -> syn::Result<TokenStr
     }
     let names = parameters.iter().map(ToString::to_string);
     Ok(quote! {
-        <F as shared_math::number::Backend>::open_function(#name, concat!(module_path!(), ":", line!()), #summary);
-        #(let #parameters = shared_math::number::parameter(#names, #parameters);)*
-        <F as shared_math::number::Backend>::close_function(#[inline(always)] || #body)
+        <F as lanes::number::Backend>::open_function(#name, concat!(module_path!(), ":", line!()), #summary);
+        #(let #parameters = lanes::number::parameter(#names, #parameters);)*
+        <F as lanes::number::Backend>::close_function(#[inline(always)] || #body)
     })
 }
 

@@ -14,7 +14,7 @@ pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
     }
     let labels = fields.iter().map(ToString::to_string);
     let types: Vec<_> = item.fields.iter().map(|field| &field.ty).collect();
-    let number = quote!(shared_math::number);
+    let number = quote!(lanes::number);
     let constants = Vec::from_iter(item.generics.const_params());
     let constant_names = constants.iter().map(|constant| &constant.ident);
     Ok(quote! {

@@ -1,16 +1,17 @@
 //! The formulas as a WGSL file for another engine.
 
-use super::{Binding, Sym, record};
+use lanes::color::{pq_encode, srgb_decode, srgb_encode};
+use lanes::prelude::*;
+use lanes::wgsl::{Binding, Sym, record};
+
 use crate::albedo::reflect_surroundings_multiscatter;
 use crate::brdf::{brdf, lobe_axis, reflect_surroundings};
-use crate::color::{pq_encode, srgb_decode, srgb_encode};
 use crate::custom::Registry;
 use crate::environment::equirect_coordinates;
 use crate::harmonics::diffuse_radiance;
 use crate::layered::{film, sheen};
 use crate::light::range_window;
 use crate::post::{bloom, looks};
-use crate::prelude::*;
 use crate::shadow::blocked_share;
 use crate::tonemap::{Tonemap, tonemap};
 
@@ -44,7 +45,7 @@ fn pin(value: f32) -> f32 {
 ";
 
 /// The BRDF, the harmonics, the shadow filter, the tone maps, the post effects and the registered code, as WGSL.
-pub fn library(registry: &Registry) -> String {
+pub fn wgsl(registry: &Registry) -> String {
     let functions = record(|| {
         let (x, v) = (F::from(0.0), Vec3::<F>::all(0.0));
         brdf(Value::zeroed(), v, v, v);

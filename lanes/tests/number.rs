@@ -2,10 +2,10 @@
 
 use std::sync::atomic::AtomicI32;
 
+use lanes::number::{MAX_LANES, Packet, SimdLevel, Task, Word};
+use lanes::prelude::*;
+use lanes::wgsl::{self, Sym};
 use proptest::prelude::*;
-use shared_math::number::{MAX_LANES, Packet, SimdLevel, Task, Word};
-use shared_math::prelude::*;
-use shared_math::wgsl::{self, Sym};
 
 type Lanes = [Word; MAX_LANES];
 

@@ -13,13 +13,11 @@
 //! Exact kernels also call `pin(f32) -> f32`, which must return its argument in a way that no compiler can see through.
 
 mod emit;
-mod library;
 mod names;
 mod recorder;
 mod symbol;
 mod types;
 
-pub use library::library;
 pub use symbol::{Binding, Device, Sym};
 
 /// Runs `calls`, and returns the named kernels that it called, as WGSL. The values of their arguments do not matter.

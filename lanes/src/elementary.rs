@@ -4,7 +4,8 @@
 
 use std::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_2, PI};
 
-use crate::prelude::*;
+use crate::kernel;
+use crate::number::{Int, Real};
 
 /// Evaluates a polynomial whose coefficients start with the constant term.
 #[kernel]

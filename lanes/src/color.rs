@@ -1,7 +1,9 @@
 //! Transfer functions and storage formats of colour.
 
 use crate::elementary::{polynomial, power};
-use crate::prelude::*;
+use crate::kernel;
+use crate::number::{Int, Real, each};
+use crate::vector::{Vec3, Vec4, vec3, vec4};
 
 /// Added before each rounding, in steps, so that values such as 0.5 do not sit on a step, where paths could disagree.
 pub const NUDGE: f32 = 0.001_37;
@@ -110,4 +112,10 @@ pub fn round_to_half<F: Real>(value: F) -> F {
 pub fn heat<F: Real>(t: F) -> Vec3<F> {
     let violet = (t * 2.4).at_most(F::from(1.2) - t * 2.0).saturate();
     vec3(t * 1.8, t * 2.2 - 1.0, violet + (t * 5.0 - 4.0).saturate()).map(|channel| channel.saturate())
+}
+
+/// Narkowicz 2016, "ACES Filmic Tone Mapping Curve". It is here because HDR-FLIP needs it too.
+#[kernel(named)]
+pub fn aces_narkowicz<F: Real>(x: F) -> F {
+    (x * (x * 2.51 + 0.03) / (x * (x * 2.43 + 0.59) + 0.14)).saturate()
 }

@@ -3,11 +3,10 @@
 //! All memory is untyped 32-bit words. A record is its [`Value`]'s numbers in field order, padded to whole rows of
 //! four words, so its one Rust declaration is its layout on both paths.
 
+use std::any::Any;
 use std::sync::atomic::AtomicI32;
 
 use super::{Backend, Int, MAX_LANES, Mask, Packet, Real, Sink, Source, Value};
-use crate::custom::Access;
-use crate::records::Bindings;
 
 /// The unit of memory.
 pub type Word = i32;
@@ -25,8 +24,17 @@ pub trait Memory: Sized + 'static {
     /// See [`Target`].
     type Target<'a>: Copy;
 
-    #[doc(hidden)]
-    fn access<'a, 'b>(bindings: &'a Bindings<'b, Self>) -> Access<'a, 'b>;
+    /// A buffer without its type.
+    fn erase<'a>(buffer: &'a Self::Buffer<'_>) -> AnyBuffer<'a>;
+}
+
+/// A [`Buffer`] of any [`Memory`], which can pass through a plain function pointer.
+#[derive(Clone, Copy)]
+pub enum AnyBuffer<'a> {
+    /// Words in this process.
+    Host(&'a [Word]),
+    /// A device's own name for its words.
+    Device(&'a dyn Any),
 }
 
 /// Read-only words. An index out of range reads an unspecified value.
@@ -56,8 +64,8 @@ impl Memory for Host {
     type Grid<'a> = HostGrid<'a>;
     type Target<'a> = &'a [AtomicI32];
 
-    fn access<'a, 'b>(bindings: &'a Bindings<'b, Self>) -> Access<'a, 'b> {
-        Access::Host(bindings)
+    fn erase<'a>(buffer: &'a Self::Buffer<'_>) -> AnyBuffer<'a> {
+        AnyBuffer::Host(buffer)
     }
 }
 

@@ -3,7 +3,6 @@
 use std::fmt;
 
 use super::{Host, Int, Mask, Real, Word, isa};
-use crate::vector::Vec4;
 
 /// The most lanes that a packet has.
 pub const MAX_LANES: usize = 16;
@@ -36,8 +35,7 @@ pub trait Packet: Real<Uniform = f32, Memory = Host> {
 
     /// Stores one lane in each of the first rows; there may be fewer rows than lanes.
     #[inline(always)]
-    fn store_rows(value: Vec4<Self>, rows: &mut [[f32; 4]]) {
-        let Vec4 { x, y, z, w } = value;
+    fn store_rows([x, y, z, w]: [Self; 4], rows: &mut [[f32; 4]]) {
         let columns =
             [Self::to_array(x.bits()), Self::to_array(y.bits()), Self::to_array(z.bits()), Self::to_array(w.bits())];
         for (lane, row) in rows.iter_mut().take(Self::LANES).enumerate() {

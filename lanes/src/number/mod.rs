@@ -23,8 +23,8 @@ pub use backend::{Backend, RawInt};
 pub use control::{each, either, for_each_bit, for_each_distinct, repeat, repeat_while, when, when_uniform};
 pub use integer::{Int, Mask};
 pub use memory::{
-    Buffer, Grid, Host, HostGrid, Local, Memory, Pool, Row, Target, Word, into_rows, read, to_columns, to_rows,
-    word_in_rows, write,
+    AnyBuffer, Buffer, Grid, Host, HostGrid, Local, Memory, Pool, Row, Target, Word, into_rows, read, to_columns,
+    to_rows, word_in_rows, write,
 };
 pub use packet::{MAX_LANES, Packet, SimdLevel, Task};
 pub use scalar::Double;

@@ -25,7 +25,7 @@ fn label_elements(local: &mut Local) {
         // A block would end the life of a temporary that the value borrows.
         if !quote!(#value).to_string().contains('&') || matches!(value, Expr::Binary(_)) {
             *value = parse_quote!({
-                <F as shared_math::number::Backend>::open_label(#name);
+                <F as lanes::number::Backend>::open_label(#name);
                 #value
             });
         }
@@ -44,9 +44,9 @@ impl VisitMut for Labels {
             let name = name_of(&local.pat);
             label_elements(&mut local);
             block.stmts.extend([
-                parse_quote!(let #outer = <F as shared_math::number::Backend>::open_label(#name);),
+                parse_quote!(let #outer = <F as lanes::number::Backend>::open_label(#name);),
                 Stmt::Local(local),
-                parse_quote!(<F as shared_math::number::Backend>::close_label(#outer);),
+                parse_quote!(<F as lanes::number::Backend>::close_label(#outer);),
             ]);
         }
     }

@@ -1,4 +1,4 @@
-//! The attribute and the derive that kernels are written with. Use them through `shared_math`.
+//! The attribute and the derive that kernels are written with. Use them through `lanes`.
 
 mod kernel;
 mod labels;
