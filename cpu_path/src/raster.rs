@@ -88,7 +88,7 @@ impl Rasterize<'_, '_> {
     /// Draws the small triangles among a packet's worth, and returns a bit for each of those.
     #[kernel]
     fn draw_specks<F: Packet>(&mut self, view: &View<f32>, records: &[Record], indices: &[Word]) -> u32 {
-        F::out_of_line(|| {
+        out_of_line(|| {
             let padded: [Word; MAX_LANES] = each(|lane| indices.get(lane).copied().unwrap_or_default());
             let triangles = read::<F, _>(records.as_flattened(), F::load_ints(&padded) * Triangle::<F>::ROWS);
             let active = F::lane_indices().less(indices.len() as i32);
@@ -98,7 +98,7 @@ impl Rasterize<'_, '_> {
 
     #[kernel]
     fn draw_masked<F: Packet>(&mut self, view: &View<f32>, triangle: &Triangle<f32>) {
-        F::out_of_line(|| self.draw::<F>(*view, *triangle, self.keep, self.samples, true));
+        out_of_line(|| self.draw::<F>(*view, *triangle, self.keep, self.samples, true));
     }
 
     #[kernel]

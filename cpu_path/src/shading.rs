@@ -53,9 +53,9 @@ impl Task for Shade<'_, '_> {
             self.place.size = [1; 2];
         }
         match samples {
-            1 => F::out_of_line(|| self.resolve_all::<F, 1>()),
-            4 => F::out_of_line(|| self.resolve_all::<F, 4>()),
-            _ => F::out_of_line(|| self.resolve_all::<F, 16>()),
+            1 => out_of_line(|| self.resolve_all::<F, 1>()),
+            4 => out_of_line(|| self.resolve_all::<F, 4>()),
+            _ => out_of_line(|| self.resolve_all::<F, 16>()),
         }
         self.display::<F>();
     }
@@ -85,7 +85,7 @@ impl Shade<'_, '_> {
         let (x, y) = (across + left, down + top);
         let ids: [Int<F>; N] = each(|sample| visibility.ids[block * N + sample].ints(first));
         if let Some(bin) = layers.bin::<F>(self.place, block) {
-            return F::out_of_line(|| {
+            return out_of_line(|| {
                 let pixel = Pixel { x, y, depths: each(|sample| visibility.depths[block * N + sample].reals(first)) };
                 resolve(bindings, &blend(bindings, &bin, &pixel, heaps), &ids, x, y)
             });
@@ -154,11 +154,11 @@ fn blend<F: Packet, const N: usize>(
     heaps: &mut Heaps,
 ) -> Partial<F, N> {
     if bindings.features.channel == Some(Channel::Overdraw) {
-        return F::out_of_line(|| overdraw(bin, pixel));
+        return out_of_line(|| overdraw(bin, pixel));
     }
     let is_searched = bin.count.get() <= LONGEST_SEARCH;
     if !is_searched {
-        F::out_of_line(|| heaps.fill(bin, pixel));
+        out_of_line(|| heaps.fill(bin, pixel));
     }
     composite(bindings, bin, pixel, Partial::clear(), 0.into()..Int::splat(bin.count), |last| {
         if is_searched { bin.nearest_behind(last, pixel) } else { heaps.pop() }

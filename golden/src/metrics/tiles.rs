@@ -125,7 +125,7 @@ pub fn fill_down<F: Packet, const N: usize>(planes: &mut [Plane], values: impl F
 
 #[kernel]
 fn fill<F: Packet, const N: usize>(planes: &mut [Plane], extent: [usize; 2], values: impl Fn(usize) -> [F; N]) {
-    F::out_of_line(|| {
+    out_of_line(|| {
         for_packets::<F>(extent, |at| {
             for (plane, value) in planes[..N].iter_mut().zip(&values(at)) {
                 value.store_reals(&mut plane[at..]);

@@ -29,7 +29,7 @@ pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenS
         body = quote!(<F as lanes::number::Backend>::exactly(#[inline(always)] || #body));
     }
     if has("stage") {
-        body = quote!(<F as lanes::number::Backend>::out_of_line(#[inline(always)] || #body));
+        body = out_of_line(&quote!(#[inline(always)] || #body));
     }
     if has("named") || has("stage") {
         body = named_function(&function, &body)?;
@@ -38,6 +38,18 @@ pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenS
         function.block = parse_quote!({ #body });
     }
     Ok(quote!(#[inline(always)] #function))
+}
+
+/// rustc gives a generic function's instances to the codegen unit of the module that defines it. With a wrapper of its
+/// own, each body is compiled in parallel with the others, and again only if it changes.
+fn out_of_line(closure: &TokenStream) -> TokenStream {
+    quote!({
+        #[inline(never)]
+        fn out_of_line<F: lanes::number::Backend, R>(body: impl FnOnce() -> R) -> R {
+            F::with_instruction_set(body)
+        }
+        out_of_line::<F, _>(#closure)
+    })
 }
 
 fn is_real_named_f(parameter: &syn::TypeParam) -> bool {
@@ -91,6 +103,12 @@ impl VisitMut for InlineClosures {
             if let Expr::Closure(closure) = argument {
                 closure.attrs.push(parse_quote!(#[inline(always)]));
             }
+        }
+        if let Expr::Call(call) = expression
+            && matches!(&*call.func, Expr::Path(callee) if callee.path.is_ident("out_of_line"))
+        {
+            let arguments = &call.args;
+            *expression = Expr::Verbatim(out_of_line(&quote!(#arguments)));
         }
     }
 }

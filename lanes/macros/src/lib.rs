@@ -16,6 +16,8 @@ use proc_macro::TokenStream;
 /// - `stage`: like `named`, and compiled once per SIMD level instead of into each caller.
 /// - `exact`: the GPU may not fuse or reorder its arithmetic, so both paths get the same bits. It may not divide or
 ///   take a square root, which GPUs do not round correctly.
+///
+/// In its body, `out_of_line(|| ...)` compiles a closure apart from its caller, as `stage` does a whole function.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
     kernel::expand(options.into(), function.into()).unwrap_or_else(syn::Error::into_compile_error).into()

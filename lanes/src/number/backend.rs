@@ -133,8 +133,9 @@ pub trait Backend: Copy + 'static {
         body()
     }
 
+    /// Runs `body` in a function that may use this type's instructions.
     #[inline(always)]
-    fn out_of_line<R>(body: impl FnOnce() -> R) -> R {
+    fn with_instruction_set<R>(body: impl FnOnce() -> R) -> R {
         body()
     }
 }

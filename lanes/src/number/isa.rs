@@ -269,12 +269,9 @@ macro_rules! levels {
                 match self.0 {
                     $(
                         #[cfg(target_arch = $architecture)]
-                        <$token>::NAME => <Wide<$token> as super::Backend>::out_of_line(
-                            #[inline(always)]
-                            || task.run::<Wide<$token>>(),
-                        ),
+                        <$token>::NAME => task.run_out_of_line::<Wide<$token>>(),
                     )*
-                    _ => task.run::<f32>(),
+                    _ => task.run_out_of_line::<f32>(),
                 }
             }
         }

@@ -75,11 +75,21 @@ impl Packet for f32 {
 }
 
 /// Work that is generic over the packet type. Mark `run` with `#[kernel]`.
-pub trait Task {
+pub trait Task: Sized {
     /// What the work returns.
     type Output;
     /// Does the work with packets of type `F`.
     fn run<F: Packet>(self) -> Self::Output;
+
+    /// As a method, it is compiled with the task's own module.
+    #[doc(hidden)]
+    #[inline(never)]
+    fn run_out_of_line<F: Packet>(self) -> Self::Output {
+        F::with_instruction_set(
+            #[inline(always)]
+            || self.run::<F>(),
+        )
+    }
 }
 
 /// An instruction set that this CPU has. Every level gives the same bits.

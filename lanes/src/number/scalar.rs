@@ -196,11 +196,6 @@ macro_rules! scalar {
                 Int(cell(target, mask.0, index.0).map_or(0, |cell| cell.fetch_add(value.0, Ordering::Relaxed)))
             }
 
-            #[inline(never)]
-            fn out_of_line<R>(body: impl FnOnce() -> R) -> R {
-                body()
-            }
-
             #[inline(always)]
             fn new_local<const N: usize>() -> [Word; N] {
                 [0; N]

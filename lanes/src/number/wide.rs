@@ -310,8 +310,8 @@ impl<S: Isa> Backend for Wide<S> {
         });
     }
 
-    #[inline(never)]
-    fn out_of_line<R>(body: impl FnOnce() -> R) -> R {
+    #[inline(always)]
+    fn with_instruction_set<R>(body: impl FnOnce() -> R) -> R {
         S::assumed().vectorize(body)
     }
 }

@@ -58,21 +58,21 @@ impl FilterKind {
     #[kernel]
     pub fn run<F: Real>(self, bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, pixel: [Int<F>; 2]) -> Vec4<F> {
         match self {
-            Self::Halve => F::out_of_line(|| bloom::halve(bindings, row, pixel)),
+            Self::Halve => out_of_line(|| bloom::halve(bindings, row, pixel)),
             Self::Spread => bloom::spread(bindings, row, pixel),
             Self::Merge => bloom::merge(bindings, row, pixel),
             Self::Effect(program) => run_effect(bindings, program, row, pixel),
-            Self::Occlusion => F::out_of_line(|| occlusion(bindings, row, pixel)),
-            Self::Bounce => F::out_of_line(|| bounce(bindings, row, pixel)),
-            Self::Reflection => F::out_of_line(|| reflect_screen(bindings, row, pixel)),
-            Self::Rays => F::out_of_line(|| {
+            Self::Occlusion => out_of_line(|| occlusion(bindings, row, pixel)),
+            Self::Bounce => out_of_line(|| bounce(bindings, row, pixel)),
+            Self::Reflection => out_of_line(|| reflect_screen(bindings, row, pixel)),
+            Self::Rays => out_of_line(|| {
                 let tree = bindings.record::<F, Reach<Uniform<F>>>(row).rays;
                 reflect_rays(bindings, row, pixel, |lanes, ray, both_sides| {
                     first_meeting(bindings, tree, lanes, ray, both_sides)
                 })
             }),
-            Self::Blur => F::out_of_line(|| blur(bindings, row, pixel)),
-            Self::LightFroxels => F::out_of_line(|| light_froxel(bindings, pixel)),
+            Self::Blur => out_of_line(|| blur(bindings, row, pixel)),
+            Self::LightFroxels => out_of_line(|| light_froxel(bindings, pixel)),
             Self::SumFroxels => sum_froxels(bindings, row, pixel),
         }
     }

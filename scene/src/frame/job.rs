@@ -60,8 +60,8 @@ impl JobKind {
             Self::Stroke => stroke(bindings, row, target, index),
             Self::Reduce => reduce(bindings, row, target, index),
             Self::Shrink => shrink(bindings, row, target, index),
-            Self::Cull => F::out_of_line(|| cull(bindings, row, target, index)),
-            Self::BinLights => F::out_of_line(|| bin_lights(bindings, row, target, index)),
+            Self::Cull => out_of_line(|| cull(bindings, row, target, index)),
+            Self::BinLights => out_of_line(|| bin_lights(bindings, row, target, index)),
         }
     }
 }
