@@ -243,14 +243,14 @@ mod arm {
 pub struct Detected(&'static str);
 
 macro_rules! levels {
-    ($($architecture:literal $detect:ident $token:ty),*) => {
+    ($($condition:meta => $detect:ident $token:ty),*) => {
         impl Detected {
             pub const SCALAR: Self = Self("scalar");
 
             pub fn all() -> Vec<Self> {
                 let mut found = vec![Self::SCALAR];
                 $(
-                    #[cfg(target_arch = $architecture)]
+                    #[cfg($condition)]
                     found.extend(Level::new().$detect().map(|_| Self(<$token>::NAME)));
                 )*
                 found
@@ -268,7 +268,7 @@ macro_rules! levels {
             pub fn run<T: Task>(self, task: T) -> T::Output {
                 match self.0 {
                     $(
-                        #[cfg(target_arch = $architecture)]
+                        #[cfg($condition)]
                         <$token>::NAME => task.run_out_of_line::<Wide<$token>>(),
                     )*
                     _ => task.run_out_of_line::<f32>(),
@@ -277,9 +277,10 @@ macro_rules! levels {
         }
     };
 }
+// Each level is one more copy of every kernel to compile, so a debug build has just one unless it asks for all.
 levels!(
-    "x86_64" as_sse4_2 fearless_simd::x86::Sse4_2,
-    "x86_64" as_avx2 fearless_simd::x86::Avx2,
-    "x86_64" as_avx512 fearless_simd::x86::Avx512,
-    "aarch64" as_neon fearless_simd::aarch64::Neon
+    all(target_arch = "x86_64", any(feature = "all-levels", not(debug_assertions))) => as_sse4_2 fearless_simd::x86::Sse4_2,
+    target_arch = "x86_64" => as_avx2 fearless_simd::x86::Avx2,
+    all(target_arch = "x86_64", any(feature = "all-levels", not(debug_assertions))) => as_avx512 fearless_simd::x86::Avx512,
+    target_arch = "aarch64" => as_neon fearless_simd::aarch64::Neon
 );
