@@ -20,16 +20,9 @@ fn exercise<F: Packet>(a: Int<F>, b: Int<F>, memory: &[Word]) -> [Int<F>; 12] {
     let distinct = for_each_distinct(a.has(1), b & 3, Int::from(-1), |key, _| Int::splat(key * 10) + a);
     let mut local = Local::<F, 4>::default();
     local.set(a.has(2), a & 3, b);
-    let (index, last) = ((a & 0xFFFF).at_most(memory.len() as i32 - 2), memory.len() as i32 / 4 - 1);
-    let [first, second] = F::word_pair(memory, index, index + (b & 1).at_least(a >> 4 & 1));
-    let row = F::row(memory, (b & 7).at_most(last));
-    // Wild reads have no promised value, but they must stay inside the slice.
-    std::hint::black_box((
-        F::word(memory, a),
-        F::row(memory, b),
-        F::word_pair(memory, a, a + 1),
-        F::row(&memory[..3], a),
-    ));
+    let [first, second] = F::word_pair(memory, a, a + (b & 1).at_least(a >> 4 & 1));
+    let row = F::row(memory, b);
+    let too_short = F::row(&memory[..3], a)[0];
     [
         canonical((x * y + x) / y - x.abs().sqrt()).bits(),
         canonical(x.at_most(y)).bits(),
@@ -41,7 +34,7 @@ fn exercise<F: Packet>(a: Int<F>, b: Int<F>, memory: &[Word]) -> [Int<F>; 12] {
         when(a.has(4), b, || a ^ b),
         steps + distinct,
         local.get(b & 3),
-        first * 3 + second,
+        first * 3 + second + F::word(memory, a) * 5 + too_short,
         row[0] + row[1] * 3 + row[2] * 5 + row[3] * 7,
     ]
 }

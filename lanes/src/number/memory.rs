@@ -37,7 +37,8 @@ pub enum AnyBuffer<'a> {
     Device(&'a dyn Any),
 }
 
-/// Read-only words. An index out of range reads an unspecified value.
+/// Read-only words. On the CPU, an index out of range, or below 0, reads the last word or row. Only idle lanes may
+/// do that, since GPUs differ; the `checked` level sees to it.
 pub type Buffer<'a, F> = <<F as Backend>::Memory as Memory>::Buffer<'a>;
 /// Buffers, by handle.
 pub type Pool<'a, F> = <<F as Backend>::Memory as Memory>::Pool<'a>;

@@ -97,9 +97,11 @@ macro_rules! double_operators {
 }
 double_operators!(Add add, Sub sub, Mul mul, Div div);
 
+/// `N` words from `first`. Like a packet's gather, it takes the last `N` for an index out of range.
 #[inline(always)]
-fn four_words(words: &[Word], first: usize) -> [Word; 4] {
-    words.get(first..).and_then(<[Word]>::first_chunk).copied().unwrap_or_default()
+fn clamped<const N: usize>(words: &[Word], first: Word) -> [Word; N] {
+    let Some(last) = words.len().checked_sub(N) else { return [0; N] };
+    words[(first.cast_unsigned() as usize).min(last)..].first_chunk().copied().unwrap_or([0; N])
 }
 
 macro_rules! scalar {
@@ -165,18 +167,18 @@ macro_rules! scalar {
 
             #[inline(always)]
             fn word(buffer: &[Word], index: Int<Self>) -> Int<Self> {
-                Int(buffer.get(index.0.cast_unsigned() as usize).copied().unwrap_or_default())
+                Int(clamped::<1>(buffer, index.0)[0])
             }
 
             #[inline(always)]
             fn row(buffer: &[Word], index: Int<Self>) -> [Int<Self>; 4] {
-                four_words(buffer, (index.0.cast_unsigned() as usize).wrapping_mul(4)).map(Int)
+                clamped(buffer, index.0 << 2).map(Int)
             }
 
             #[inline(always)]
             fn span(grid: HostGrid<'_>, x: Int<Self>, y: Int<Self>, layer: Int<Self>) -> [Self; 4] {
-                let first = (y * grid.stride + x).0.cast_unsigned() as usize;
-                four_words(Self::entry(grid.layers, layer), first).map(|word| Self::from_raw_bits(Int(word)))
+                clamped(Self::entry(grid.layers, layer), (y * grid.stride + x).0)
+                    .map(|word| Self::from_raw_bits(Int(word)))
             }
 
             #[inline(always)]

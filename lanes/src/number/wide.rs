@@ -229,7 +229,8 @@ impl<S: Isa> Backend for Wide<S> {
     #[inline(always)]
     fn word_pair(buffer: &[Word], first: Int<Self>, second: Int<Self>) -> [Int<Self>; 2] {
         let [a, b] = isa::gather_two::<S>(buffer, first.0.0);
-        let adjacent = second.equals(first + 1) & second.less(buffer.len().min(i32::MAX as usize) as i32);
+        let is_in_range = first.greater(-1) & second.less(buffer.len().min(i32::MAX as usize) as i32);
+        let adjacent = second.equals(first + 1) & second.greater(first) & is_in_range;
         if Self::any(!adjacent) {
             return [Self::word(buffer, first), Self::word(buffer, second)];
         }
