@@ -76,7 +76,7 @@ proptest! {
         memory in prop::collection::vec(any::<Word>(), 4..64),
     ) {
         let reference = Exercise(a, b, &memory).run::<f32>();
-        for level in SimdLevel::available() {
+        for level in SimdLevel::available().into_iter().filter(|level| level.to_string() != "checked") {
             prop_assert_eq!(level.run(Exercise(a, b, &memory)), reference, "at {}", level);
         }
     }
@@ -133,4 +133,11 @@ fn an_exact_kernel_may_not_divide() {
         x.inverse()
     }
     wgsl::record(|| _ = divide(Sym::from(2.0)));
+}
+
+#[cfg(feature = "all-levels")]
+#[test]
+#[should_panic = "from word 8 of a buffer that has 8"]
+fn the_checked_level_reports_a_read_out_of_range() {
+    SimdLevel::named("checked").unwrap().run(Exercise([0; MAX_LANES], [2; MAX_LANES], &[0; 8]));
 }

@@ -67,7 +67,7 @@ pub fn gather_lobe<F: Real>(
 ) -> Vec3<F> {
     let frame = frame_around(normal);
     let sum = repeat(count, Vec4::<F>::all(0.0), |index, sum| {
-        let sample: LobeSample<Uniform<F>> = read::<Uniform<F>, _>(samples, index);
+        let sample: LobeSample<Uniform<F>> = read_uniform::<F, _>(samples, index);
         let direction = Vec3::<F>::splat(sample.direction);
         sum + sample_cube(cube, direction.through(frame), F::splat(sample.level)).extend(1.0) * direction.z
     });
@@ -97,7 +97,7 @@ pub fn gather_square<F: Real>(
 #[kernel]
 pub fn gather_spots<F: Real>(spots: Buffer<'_, F>, count: Int<Uniform<F>>, normal: Vec3<F>, alpha: F) -> Vec3<F> {
     repeat(count, Vec3::<F>::all(0.0), |index, sum| {
-        let spot: BrightSpot<Uniform<F>> = read::<Uniform<F>, _>(spots, index * BrightSpot::<F>::ROWS);
+        let spot: BrightSpot<Uniform<F>> = read_uniform::<F, _>(spots, index * BrightSpot::<F>::ROWS);
         let chord = Vec3::splat(spot.direction) - normal;
         let half_sine_squared = chord.dot(chord) * 0.25;
         let cosine = (half_sine_squared * 2.0).complement().at_least(0.0);

@@ -430,7 +430,7 @@ impl<'a, M: Memory> Bindings<'a, M> {
     /// The record at a row that all lanes share.
     #[kernel]
     pub fn record<F: Real<Memory = M>, V: Value<Uniform<F>>>(&self, row: Int<Uniform<F>>) -> V {
-        read::<Uniform<F>, V>(self.records, row)
+        read_uniform::<F, V>(self.records, row)
     }
 
     /// The header.

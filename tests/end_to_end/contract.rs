@@ -11,6 +11,8 @@ crate::tests! {
     Gpu linear_light_and_every_channel_have_parity,
     Gpu layers_that_overflow_their_bins_are_drawn_again,
     Gpu a_picture_wider_than_the_guard_band_has_parity,
+    #[cfg(feature = "all-levels")]
+    Nothing no_kernel_reads_out_of_range,
     Nothing threads_and_simd_levels_change_no_bit,
     Nothing small_faults_fail_on_the_cpu,
     Gpu small_faults_fail_on_the_gpu,
@@ -31,6 +33,11 @@ fn suite_matches(project: &Project, backend: &str) {
 
 fn the_suite_matches_on_the_cpu() {
     suite_matches(&Project::new(), "cpu");
+}
+
+#[cfg(feature = "all-levels")]
+fn no_kernel_reads_out_of_range() {
+    Project::new().run(&format!("test {} --backend cpu --simd checked", word(&own_suite())));
 }
 
 fn the_suite_matches_on_the_gpu() {

@@ -130,5 +130,5 @@ fn bench_and_info_answer_in_json() {
         (&info["triangles"], &info["animations"][0], &info["cameras"][0]),
         (&192.into(), &"bend".into(), &"front".into())
     );
-    assert_eq!(project.json("info")["simd"][0], "scalar");
+    assert!(project.json("info")["simd"].as_array().unwrap().contains(&"scalar".into()));
 }

@@ -70,6 +70,10 @@ pub trait Backend: Copy + 'static {
     fn load(target: Target<'_, Self>, index: Int<Self>) -> Int<Self>;
     fn fetch_add(target: Target<'_, Self>, mask: Mask<Self>, index: Int<Self>, value: Int<Self>) -> Int<Self>;
 
+    /// Says that a row is about to be read for all lanes at once. Only the checked type looks.
+    #[inline(always)]
+    fn expect_row(_buffer: Buffer<'_, Self>, _index: Int<Self::Uniform>) {}
+
     /// Two words that are usually neighbours, which a packet can read at once.
     #[inline(always)]
     fn word_pair(buffer: Buffer<'_, Self>, first: Int<Self>, second: Int<Self>) -> [Int<Self>; 2] {

@@ -246,9 +246,13 @@ macro_rules! levels {
     ($($condition:meta => $detect:ident $token:ty),*) => {
         impl Detected {
             pub const SCALAR: Self = Self("scalar");
+            #[cfg(feature = "all-levels")]
+            pub const CHECKED: Self = Self("checked");
 
             pub fn all() -> Vec<Self> {
                 let mut found = vec![Self::SCALAR];
+                #[cfg(feature = "all-levels")]
+                found.insert(0, Self::CHECKED);
                 $(
                     #[cfg($condition)]
                     found.extend(Level::new().$detect().map(|_| Self(<$token>::NAME)));
@@ -271,6 +275,8 @@ macro_rules! levels {
                         #[cfg($condition)]
                         <$token>::NAME => task.run_out_of_line::<Wide<$token>>(),
                     )*
+                    #[cfg(feature = "all-levels")]
+                    "checked" => task.run_out_of_line::<super::checked::Checked>(),
                     _ => task.run_out_of_line::<f32>(),
                 }
             }

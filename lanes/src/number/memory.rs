@@ -76,6 +76,14 @@ pub fn read<F: Real, V: Value<F>>(buffer: Buffer<'_, F>, row: Int<F>) -> V {
     V::build(&mut Reader { buffer, first_row: row, words: [Int::from(0); 4], taken: 0 })
 }
 
+/// Reads a record that all lanes share.
+#[inline(always)]
+pub fn read_uniform<F: Real, V: Value<F::Uniform>>(buffer: Buffer<'_, F>, row: Int<F::Uniform>) -> V {
+    F::expect_row(buffer, row);
+    F::expect_row(buffer, row + (V::ROWS - 1));
+    read::<F::Uniform, V>(buffer, row)
+}
+
 /// One word of a buffer that is addressed by row. Lanes that want the same row share a single load.
 #[crate::kernel]
 pub fn word_in_rows<F: Real>(buffer: Buffer<'_, F>, index: Int<F>) -> Int<F> {

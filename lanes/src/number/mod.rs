@@ -7,6 +7,8 @@
 //! body must tolerate garbage in idle lanes (reads are clamped for that reason), and each store takes a mask.
 
 mod backend;
+#[cfg(feature = "all-levels")]
+mod checked;
 mod control;
 mod integer;
 #[allow(unsafe_code)]
@@ -23,8 +25,8 @@ pub use backend::{Backend, RawInt};
 pub use control::{each, either, for_each_bit, for_each_distinct, repeat, repeat_while, when, when_uniform};
 pub use integer::{Int, Mask};
 pub use memory::{
-    AnyBuffer, Buffer, Grid, Host, HostGrid, Local, Memory, Pool, Row, Target, Word, into_rows, read, to_columns,
-    to_rows, word_in_rows, write,
+    AnyBuffer, Buffer, Grid, Host, HostGrid, Local, Memory, Pool, Row, Target, Word, into_rows, read, read_uniform,
+    to_columns, to_rows, word_in_rows, write,
 };
 pub use packet::{MAX_LANES, Packet, SimdLevel, Task};
 pub use scalar::Double;

@@ -98,8 +98,11 @@ pub struct SimdLevel(pub(super) isa::Detected);
 
 impl SimdLevel {
     pub(super) const SCALAR: Self = Self(isa::Detected::SCALAR);
+    #[cfg(feature = "all-levels")]
+    pub(super) const CHECKED: Self = Self(isa::Detected::CHECKED);
 
-    /// The levels of this CPU, from `scalar` to the fastest.
+    /// The levels of this CPU, from the slowest to the fastest. With the `all-levels` feature the first is `checked`,
+    /// which panics if a kernel reads out of range.
     pub fn available() -> Vec<Self> {
         isa::Detected::all().into_iter().map(Self).collect()
     }

@@ -1,7 +1,7 @@
 //! One lane: `f32` is the readable reference, and `f64` measures its rounding.
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
-use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::atomic::AtomicI32;
 
 use super::{Backend, Host, HostGrid, Int, Mask, RawInt, Real, Value, Word};
 
@@ -133,36 +133,9 @@ macro_rules! scalar {
                 splat_int(value: Int<Self>) -> Int<Self> = value;
                 from_int(value: Int<Self>) -> Self = $wrap(value.0 as $primitive);
                 from_raw_bits(bits: Int<Self>) -> Self = f32::from_bits(bits.0.cast_unsigned()).into();
-                select(mask: Mask<Self>, yes: Self, no: Self) -> Self = if mask.0 { yes } else { no };
             }
 
-            #[inline(always)]
-            fn when<V: Value<Self>>(mask: Mask<Self>, otherwise: V, body: impl FnOnce() -> V) -> V {
-                if mask.0 { body() } else { otherwise }
-            }
-
-            #[inline(always)]
-            fn repeat_while<V: Value<Self>>(
-                mut state: V,
-                mut condition: impl FnMut(V) -> Mask<Self>,
-                mut body: impl FnMut(V, Mask<Self>) -> V,
-            ) -> V {
-                while condition(state).0 {
-                    state = body(state, Mask(true));
-                }
-                state
-            }
-
-            #[inline(always)]
-            fn for_each_distinct<V: Value<Self>>(
-                active: Mask<Self>,
-                key: Int<Self>,
-                otherwise: V,
-                mut body: impl FnMut(Int<Self>, Mask<Self>) -> V,
-            ) -> V {
-                if active.0 { body(key, active) } else { otherwise }
-            }
-
+            one_lane!();
             uniform_on_host!();
 
             #[inline(always)]
@@ -180,43 +153,84 @@ macro_rules! scalar {
                 clamped(Self::entry(grid.layers, layer), (y * grid.stride + x).0)
                     .map(|word| Self::from_raw_bits(Int(word)))
             }
+        }
+    };
+}
 
-            #[inline(always)]
-            fn store(target: &[AtomicI32], mask: Mask<Self>, index: Int<Self>, value: Int<Self>) {
-                if let Some(cell) = cell(target, mask.0, index.0) {
-                    cell.store(value.0, Ordering::Relaxed);
-                }
+/// The primitives that are the same for every type with one lane.
+macro_rules! one_lane {
+    () => {
+        #[inline(always)]
+        fn select(mask: Mask<Self>, yes: Self, no: Self) -> Self {
+            if mask.0 { yes } else { no }
+        }
+
+        #[inline(always)]
+        fn when<V: Value<Self>>(mask: Mask<Self>, otherwise: V, body: impl FnOnce() -> V) -> V {
+            if mask.0 { body() } else { otherwise }
+        }
+
+        #[inline(always)]
+        fn repeat_while<V: Value<Self>>(
+            mut state: V,
+            mut condition: impl FnMut(V) -> Mask<Self>,
+            mut body: impl FnMut(V, Mask<Self>) -> V,
+        ) -> V {
+            while condition(state).0 {
+                state = body(state, Mask(true));
             }
+            state
+        }
 
-            #[inline(always)]
-            fn load(target: &[AtomicI32], index: Int<Self>) -> Int<Self> {
-                Int(cell(target, true, index.0).map_or(0, |cell| cell.load(Ordering::Relaxed)))
+        #[inline(always)]
+        fn for_each_distinct<V: Value<Self>>(
+            active: Mask<Self>,
+            key: Int<Self>,
+            otherwise: V,
+            mut body: impl FnMut(Int<Self::Uniform>, Mask<Self>) -> V,
+        ) -> V {
+            if active.0 { body(Int(key.0), active) } else { otherwise }
+        }
+
+        #[inline(always)]
+        fn store(target: &[AtomicI32], mask: Mask<Self>, index: Int<Self>, value: Int<Self>) {
+            if let Some(cell) = super::scalar::cell(target, mask.0, index.0) {
+                cell.store(value.0, std::sync::atomic::Ordering::Relaxed);
             }
+        }
 
-            #[inline(always)]
-            fn fetch_add(target: &[AtomicI32], mask: Mask<Self>, index: Int<Self>, value: Int<Self>) -> Int<Self> {
-                Int(cell(target, mask.0, index.0).map_or(0, |cell| cell.fetch_add(value.0, Ordering::Relaxed)))
-            }
+        #[inline(always)]
+        fn load(target: &[AtomicI32], index: Int<Self>) -> Int<Self> {
+            Int(super::scalar::cell(target, true, index.0)
+                .map_or(0, |cell| cell.load(std::sync::atomic::Ordering::Relaxed)))
+        }
 
-            #[inline(always)]
-            fn new_local<const N: usize>() -> [Word; N] {
-                [0; N]
-            }
+        #[inline(always)]
+        fn fetch_add(target: &[AtomicI32], mask: Mask<Self>, index: Int<Self>, value: Int<Self>) -> Int<Self> {
+            Int(super::scalar::cell(target, mask.0, index.0)
+                .map_or(0, |cell| cell.fetch_add(value.0, std::sync::atomic::Ordering::Relaxed)))
+        }
 
-            #[inline(always)]
-            fn get_local<const N: usize>(local: &[Word; N], index: Int<Self>) -> Int<Self> {
-                Int(local[index.0 as usize])
-            }
+        #[inline(always)]
+        fn new_local<const N: usize>() -> [Word; N] {
+            [0; N]
+        }
 
-            #[inline(always)]
-            fn set_local<const N: usize>(local: &mut [Word; N], mask: Mask<Self>, index: Int<Self>, value: Int<Self>) {
-                if mask.0 {
-                    local[index.0 as usize] = value.0;
-                }
+        #[inline(always)]
+        fn get_local<const N: usize>(local: &[Word; N], index: Int<Self>) -> Int<Self> {
+            Int(local[index.0 as usize])
+        }
+
+        #[inline(always)]
+        fn set_local<const N: usize>(local: &mut [Word; N], mask: Mask<Self>, index: Int<Self>, value: Int<Self>) {
+            if mask.0 {
+                local[index.0 as usize] = value.0;
             }
         }
     };
 }
+#[cfg(feature = "all-levels")]
+pub(crate) use one_lane;
 
 /// The primitives that involve only uniform values, and so are the same for every CPU type.
 macro_rules! uniform_on_host {
@@ -266,7 +280,7 @@ macro_rules! uniform_on_host {
 pub(crate) use uniform_on_host;
 
 #[inline(always)]
-fn cell(target: &[AtomicI32], active: bool, index: i32) -> Option<&AtomicI32> {
+pub(super) fn cell(target: &[AtomicI32], active: bool, index: i32) -> Option<&AtomicI32> {
     target.get(index.cast_unsigned() as usize).filter(|_| active)
 }
 

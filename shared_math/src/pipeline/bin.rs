@@ -97,7 +97,7 @@ impl<F: Real> Bin<'_, F> {
         is_wanted: impl FnOnce(Layer<F>) -> Mask<F>,
     ) -> Layer<F> {
         let order = <Uniform<F>>::word(self.list, self.first + index);
-        let triangle: Triangle<Uniform<F>> = read::<Uniform<F>, _>(self.triangles, order * Triangle::<F>::ROWS);
+        let triangle: Triangle<Uniform<F>> = read_uniform::<F, _>(self.triangles, order * Triangle::<F>::ROWS);
         // The centre may lie beside the triangle, and so nearer than any of its corners.
         let plane = DepthPlane::splat(DepthPlane { nearest: 1.0.into(), ..triangle.plane });
         let depth = depth_at(plane, pixel.x * SUBPIXELS + SUBPIXELS / 2, pixel.y * SUBPIXELS + SUBPIXELS / 2);

@@ -154,8 +154,8 @@ pub fn first_meeting<F: Real>(
     let in_world = Slabs::new(ray.origin, ray.direction, size.greatest() * 1e-5);
     walk(draws, active, (&in_world, ray.span.x), none, |item, lanes, nearest| {
         for_each_distinct(lanes, item, nearest, |row, lanes| {
-            let placed: Placed<Uniform<F>> = read::<Uniform<F>, _>(draws, row);
-            let draw: Draw<Uniform<F>> = read::<Uniform<F>, _>(bindings.draws, placed.draw);
+            let placed: Placed<Uniform<F>> = read_uniform::<F, _>(draws, row);
+            let draw: Draw<Uniform<F>> = read_uniform::<F, _>(bindings.draws, placed.draw);
             let primitive: Primitive<Uniform<F>> = bindings.record::<F, _>(draw.primitive);
             let (to_mesh, to_world): ([Vec4<F>; 3], [Vec4<F>; 3]) =
                 (each(|row| Vec4::splat(placed.to_mesh[row])), each(|row| Vec4::splat(draw.transform[row])));
