@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
+use super::ir::{Function, Node, Operand, Role, Statement, Template};
 use super::names::Scope;
-use super::recorder::{Function, Node, Operand, Role, Statement, Template};
 
 /// Longer expressions get a name of their own, to keep lines readable.
 const LONGEST_INLINE: usize = 56;

@@ -13,6 +13,7 @@
 //! Exact kernels also call `pin(f32) -> f32`, which must return its argument in a way that no compiler can see through.
 
 mod emit;
+mod ir;
 mod names;
 mod recorder;
 mod symbol;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::recorder::{Function, Node, Operand, Role, Statement};
+use super::ir::{Function, Node, Operand, Role, Statement};
 
 /// WGSL's keywords and reserved words that a Rust name could spell, and what recorded code relies on.
 const RESERVED: &str = "abstract active alias alignas alignof as asm asm_fragment async attribute auto await become \

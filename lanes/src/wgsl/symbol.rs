@@ -2,7 +2,8 @@
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use super::recorder::{Operand, Role, with};
+use super::ir::{Operand, Role};
+use super::recorder::with;
 use crate::number::{AnyBuffer, Backend, Int, Mask, Memory, RawInt, Real, Shape, Sink, Source, Value, each};
 
 /// A number that stands for a WGSL expression. It can only be used inside [`record`](super::record).
