@@ -141,3 +141,23 @@ fn an_exact_kernel_may_not_divide() {
 fn the_checked_level_reports_a_read_out_of_range() {
     SimdLevel::named("checked").unwrap().run(Exercise([0; MAX_LANES], [2; MAX_LANES], &[0; 8]));
 }
+
+#[test]
+fn other_generic_or_reference_arguments_give_another_function() {
+    #[kernel(named)]
+    fn times<F: Real, const N: usize>(x: F) -> F {
+        x * N as f32
+    }
+    #[kernel(named)]
+    fn plus<F: Real>(amount: &f32, x: F) -> F {
+        x + *amount
+    }
+    let x = Sym::from(0.0);
+    let text = wgsl::record(|| {
+        _ = [times::<_, 2>(x), times::<_, 3>(x), times::<_, 2>(x)];
+        _ = [5.0, 7.0, 5.0].map(|amount| plus(&amount, x));
+    });
+    let bodies = Vec::from_iter(text.lines().filter_map(|line| line.trim().strip_prefix("return ")));
+    assert_eq!(bodies, ["(x * 2.0f);", "(x * 3.0f);", "(x + 5.0f);", "(x + 7.0f);"], "{text}");
+    assert!(text.contains("fn times_2(") && text.contains("fn plus_2("), "{text}");
+}

@@ -80,11 +80,13 @@ fn named_function(function: &ItemFn, body: &TokenStream) -> syn::Result<TokenStr
             _ => return Err(syn::Error::new_spanned(typed, "a named kernel's parameters need plain names")),
         }
     }
+    let takes_reference = parameters.len() < function.sig.inputs.len();
+    let place = if takes_reference { quote!(None) } else { quote!(Some(concat!(module_path!(), ":", line!()))) };
     let names = parameters.iter().map(ToString::to_string);
     Ok(quote! {
-        <F as lanes::number::Backend>::open_function(#name, concat!(module_path!(), ":", line!()), #summary);
+        <F as lanes::number::Backend>::open_function(#name, #summary);
         #(let #parameters = lanes::number::parameter(#names, #parameters);)*
-        <F as lanes::number::Backend>::close_function(#[inline(always)] || #body)
+        <F as lanes::number::Backend>::close_function(#place, #[inline(always)] || #body)
     })
 }
 

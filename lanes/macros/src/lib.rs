@@ -12,7 +12,7 @@ use proc_macro::TokenStream;
 /// caller. Options:
 ///
 /// - `named`: becomes a WGSL function of the same name. Arguments passed by value become its parameters; arguments
-///   passed by reference (bindings and settings) must be the same for every call in one shader.
+///   passed by reference (bindings and settings) and generic arguments give a function for each body that they lead to.
 /// - `stage`: like `named`, and compiled once per SIMD level instead of into each caller.
 /// - `exact`: the GPU may not fuse or reorder its arithmetic, so both paths get the same bits. It may not divide or
 ///   take a square root, which GPUs do not round correctly.

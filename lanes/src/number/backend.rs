@@ -105,7 +105,7 @@ pub trait Backend: Copy + 'static {
     fn set_local<const N: usize>(local: &mut Self::RawLocal<N>, mask: Mask<Self>, index: Int<Self>, value: Int<Self>);
 
     #[inline(always)]
-    fn open_function(_name: &str, _place: &str, _summary: &str) {}
+    fn open_function(_name: &str, _summary: &str) {}
 
     /// Names what is computed from here on, and returns the label that was open.
     #[inline(always)]
@@ -127,8 +127,9 @@ pub trait Backend: Copy + 'static {
         argument
     }
 
+    /// `place` is the kernel's module and line, unless it takes a reference, on which its body may then depend.
     #[inline(always)]
-    fn close_function<V: Value<Self>>(body: impl FnOnce() -> V) -> V {
+    fn close_function<V: Value<Self>>(_place: Option<&'static str>, body: impl FnOnce() -> V) -> V {
         body()
     }
 

@@ -9,7 +9,8 @@ use super::names::Scope;
 /// Longer expressions get a name of their own, to keep lines readable.
 const LONGEST_INLINE: usize = 56;
 
-pub fn function(function: &Function, returns: Option<&str>, nodes: &[Node]) -> String {
+/// All that follows the function's name.
+pub fn signature_and_body(function: &Function, returns: Option<&str>, nodes: &[Node]) -> String {
     let uses = count_uses(function, nodes);
     let (mut scope, mut spelling) = (Scope::of(function, nodes, |node| uses.contains_key(&node)), HashMap::new());
     let parameters = function.parameters.iter().map(|(node, kind)| {
@@ -17,8 +18,7 @@ pub fn function(function: &Function, returns: Option<&str>, nodes: &[Node]) -> S
     });
     let parameters = Vec::from_iter(parameters).join(", ");
     let returns = returns.map(|name| format!(" -> {name}")).unwrap_or_default();
-    let mut text = String::from_iter(function.summary.lines().map(|line| format!("//{line}\n")));
-    let _ = writeln!(text, "fn {}({parameters}){returns} {{", function.name);
+    let mut text = format!("({parameters}){returns} {{\n");
     let mut depth = 1;
     for statement in &function.statements {
         let line = match statement {

@@ -8,6 +8,23 @@ use super::ir::{Function, Node, Operand, Role, Statement, Template};
 use super::names::free_name;
 use crate::number::Shape;
 
+/// A function that has been written.
+#[derive(Clone)]
+pub struct Callee {
+    name: String,
+    has_effects: bool,
+}
+
+/// One instance of a generic kernel.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Instance {
+    /// Its module and line.
+    pub place: &'static str,
+    /// That of its body, which has all its generic arguments.
+    pub type_name: &'static str,
+    pub exact: bool,
+}
+
 #[derive(Default)]
 pub struct Recorder {
     pub module: String,
@@ -15,10 +32,10 @@ pub struct Recorder {
     /// The function being recorded, after the ones that it was called from.
     callers: Vec<Function>,
     current: Function,
-    /// Whether each finished function has effects.
-    finished: HashMap<String, bool>,
-    /// The WGSL name of each kernel, by its own name and its place. A user's kernel may be named like one of ours.
-    names: HashMap<(String, String), String>,
+    /// The name of each function that has been written, by its text without that name.
+    written: HashMap<String, Callee>,
+    /// The kernels whose bodies depend on their types alone, and so need not run again.
+    known: HashMap<Instance, Callee>,
     declared: HashSet<String>,
     blocks: usize,
     pub exact: bool,
@@ -103,14 +120,9 @@ impl Recorder {
         shape.numbers().iter().map(|(suffix, _)| self.node(Role::Alias, format!("${suffix}"), &[whole])).collect()
     }
 
-    pub fn open_function(&mut self, name: &str, place: &str, summary: &str) {
-        let key = (if self.exact { format!("{name}_exact") } else { name.into() }, place.to_owned());
-        if !self.names.contains_key(&key) {
-            let free = free_name(&key.0, |name| self.names.values().any(|other| other == name));
-            self.names.insert(key.clone(), free);
-        }
+    pub fn open_function(&mut self, name: &str, summary: &str) {
         let function = Function {
-            name: self.names[&key].clone(),
+            name: if self.exact { format!("{name}_exact") } else { name.into() },
             summary: summary.into(),
             labels: vec![""],
             ..Function::default()
@@ -140,32 +152,42 @@ impl Recorder {
         self.numbers(whole, shape)
     }
 
-    pub fn needs_body(&self) -> bool {
-        !self.finished.contains_key(&self.current.name)
+    pub fn known(&self, instance: Instance) -> Option<Callee> {
+        self.known.get(&instance).cloned()
     }
 
-    pub fn finish_body(&mut self, shape: &Shape, result: &[Operand]) {
+    /// Writes the function, unless the same one has been. One that differs gets another name: it may have other generic
+    /// or `&` arguments, or be a user's kernel that is named like one of ours.
+    pub fn finish_body(&mut self, instance: Option<Instance>, shape: &Shape, result: &[Operand]) -> Callee {
         self.declare(shape);
         if !result.is_empty() {
             self.line(format!("return {};", shape.constructor()), result);
         }
         let returns = (!result.is_empty()).then(|| shape.name());
-        self.module += &emit::function(&self.current, returns.as_deref(), &self.nodes);
-        self.finished.insert(self.current.name.clone(), self.current.has_effects);
+        let body = emit::signature_and_body(&self.current, returns.as_deref(), &self.nodes);
+        let key = self.current.name.clone() + &body;
+        if !self.written.contains_key(&key) {
+            let name = free_name(&self.current.name, |name| self.written.values().any(|other| other.name == name));
+            self.module.extend(self.current.summary.lines().map(|line| format!("//{line}\n")));
+            self.module += &format!("fn {name}{body}");
+            self.written.insert(key.clone(), Callee { name, has_effects: self.current.has_effects });
+        }
+        self.known.extend(instance.map(|instance| (instance, self.written[&key].clone())));
+        self.written[&key].clone()
     }
 
     /// Returns to the caller, and records its call.
-    pub fn call(&mut self, shape: &Shape) -> Vec<Operand> {
+    pub fn call(&mut self, callee: &Callee, shape: &Shape) -> Vec<Operand> {
         let caller = self.callers.pop().expect("a function was opened");
-        let callee = std::mem::replace(&mut self.current, caller);
-        let texts: Vec<_> = callee.arguments.iter().map(|argument| argument.text.as_str()).collect();
-        let operands: Vec<_> = callee.arguments.iter().flat_map(|argument| argument.operands.clone()).collect();
+        let arguments = std::mem::replace(&mut self.current, caller).arguments;
+        let texts: Vec<_> = arguments.iter().map(|argument| argument.text.as_str()).collect();
+        let operands: Vec<_> = arguments.iter().flat_map(|argument| argument.operands.clone()).collect();
         let call = format!("{}({})", callee.name, texts.join(", "));
         if shape.numbers().is_empty() {
             self.effect(call + ";", &operands);
             return Vec::new();
         }
-        let role = if self.finished[&callee.name] { Role::Effect } else { Role::Snapshot };
+        let role = if callee.has_effects { Role::Effect } else { Role::Snapshot };
         let whole = self.node(role, call, &operands);
         self.numbers(whole, shape)
     }

@@ -3,7 +3,7 @@
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::ir::{Operand, Role};
-use super::recorder::with;
+use super::recorder::{Instance, with};
 use crate::number::{AnyBuffer, Backend, Int, Mask, Memory, RawInt, Real, Shape, Sink, Source, Value, each};
 
 /// A number that stands for a WGSL expression. It can only be used inside [`record`](super::record).
@@ -382,8 +382,8 @@ impl Backend for Sym {
         Self::when(mask, (), || with(|recorder| recorder.assign(*local, "$[$] = $;", &[*local, index.0, value.0])));
     }
 
-    fn open_function(name: &str, place: &str, summary: &str) {
-        with(|recorder| recorder.open_function(name, place, summary));
+    fn open_function(name: &str, summary: &str) {
+        with(|recorder| recorder.open_function(name, summary));
     }
 
     fn open_label(name: &'static str) -> usize {
@@ -396,12 +396,14 @@ impl Backend for Sym {
     fn parameter<V: Value<Self>>(name: &'static str, argument: V) -> V {
         V::build(&mut Operands(with(|recorder| recorder.parameter(name, &V::shape(), flatten(argument)))))
     }
-    fn close_function<V: Value<Self>>(body: impl FnOnce() -> V) -> V {
-        if with(|recorder| recorder.needs_body()) {
+    fn close_function<V: Value<Self>>(place: Option<&'static str>, body: impl FnOnce() -> V) -> V {
+        let exact = with(|recorder| recorder.exact);
+        let instance = place.map(|place| Instance { place, type_name: std::any::type_name_of_val(&body), exact });
+        let callee = instance.and_then(|instance| with(|recorder| recorder.known(instance))).unwrap_or_else(|| {
             let result = flatten(body());
-            with(|recorder| recorder.finish_body(&V::shape(), &result));
-        }
-        V::build(&mut Operands(with(|recorder| recorder.call(&V::shape()))))
+            with(|recorder| recorder.finish_body(instance, &V::shape(), &result))
+        });
+        V::build(&mut Operands(with(|recorder| recorder.call(&callee, &V::shape()))))
     }
     fn exactly<R>(body: impl FnOnce() -> R) -> R {
         let outer = with(|recorder| std::mem::replace(&mut recorder.exact, true));

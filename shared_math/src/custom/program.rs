@@ -117,7 +117,7 @@ fn binding(buffer: AnyBuffer) -> Binding {
 }
 
 fn open_export(name: &str, suffix: &str, summary: &str) {
-    Sym::open_function(&format!("{suffix}_{}", name.replace('-', "_")), name, summary);
+    Sym::open_function(&format!("{suffix}_{}", name.replace('-', "_")), summary);
 }
 
 fn any<V: Value<Sym>>(name: &'static str) -> V {
@@ -127,16 +127,16 @@ fn any<V: Value<Sym>>(name: &'static str) -> V {
 fn export_effect<E: Effect>(name: &str) {
     open_export(name, "effect", " The new colour of a pixel of `hdr_picture`, whose width and height are `size`.");
     let (parameters, size, x, y) = (any("parameters"), any("size"), any("x"), any("y"));
-    Sym::close_function(|| E::run::<Sym>(parameters, &Hdr::over(Binding::named("hdr_picture"), size), x, y));
+    Sym::close_function(None, || E::run::<Sym>(parameters, &Hdr::over(Binding::named("hdr_picture"), size), x, y));
 }
 
 fn export_material<M: MaterialProgram>(name: &str) {
     open_export(name, "surface", " What the material program makes of a point.");
     let (parameters, point) = (any("parameters"), any("point"));
-    Sym::close_function(|| M::surface::<Sym>(parameters, point));
+    Sym::close_function(None, || M::surface::<Sym>(parameters, point));
     open_export(name, "reflect", " The material program's BRDF times the cosine, given the standard one.");
     let (parameters, point, to_light, standard) = (any("parameters"), any("point"), any("to_light"), any("standard"));
-    Sym::close_function(|| M::reflect::<Sym>(parameters, point, to_light, standard));
+    Sym::close_function(None, || M::reflect::<Sym>(parameters, point, to_light, standard));
 }
 
 impl Program {
