@@ -4,25 +4,17 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::ir::{Function, Node, Operand, Role, Statement};
 
-/// WGSL's keywords and reserved words that a Rust name could spell, and what recorded code relies on.
-const RESERVED: &str = "abstract active alias alignas alignof as asm asm_fragment async attribute auto await become \
-    binding_array break case cast catch class co_await co_return co_yield coherent column_major common compile \
-    compile_fragment concept const const_assert const_cast consteval constexpr constinit continue continuing crate \
-    debugger decltype default delete demote demote_to_helper diagnostic discard do dynamic_cast else enable enum \
-    explicit export extends extern external fallthrough false filter final finally fn for friend from fxgroup get goto \
-    groupshared highp if impl implements import inline instanceof interface layout let loop lowp macro macro_rules \
-    match mediump meta mod module move mut mutable namespace new nil noexcept noinline nointerpolation non_coherent \
-    noncoherent noperspective null nullptr of operator override package packoffset partition pass patch pixelfragment \
-    precise precision premerge priv protected pub public readonly ref regardless register reinterpret_cast require \
-    requires resource restrict return self set shared sizeof smooth snorm static static_assert static_cast std struct \
-    subroutine super switch target template this thread_local throw trait true try type typedef typeid typename typeof \
-    union unless unorm unsafe unsized use using var varying virtual volatile wgsl where while with writeonly yield \
-    abs array bitcast bool f32 floor i32 main max min pin select sqrt vec2 vec3 vec4";
+/// What recorded code relies on, besides WGSL's own keywords.
+const IN_USE: [&str; 16] = [
+    "abs", "array", "bitcast", "bool", "f32", "floor", "i32", "main", "max", "min", "pin", "select", "sqrt", "vec2",
+    "vec3", "vec4",
+];
 
 /// `wanted`, or with the first suffix that makes it neither reserved nor taken.
 pub fn free_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let wanted = wanted.trim_start_matches("r#").trim_start_matches('_');
-    let first = if RESERVED.split(' ').any(|word| word == wanted) { format!("{wanted}_") } else { wanted.into() };
+    let is_reserved = naga::keywords::wgsl::RESERVED.contains(&wanted) || IN_USE.contains(&wanted);
+    let first = if is_reserved { format!("{wanted}_") } else { wanted.into() };
     let numbered = (2..).map(|number| format!("{wanted}_{number}"));
     [first].into_iter().chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
 }
