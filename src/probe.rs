@@ -6,8 +6,8 @@ use std::fmt;
 use lanes::prelude::*;
 use scene::frame::{Adjustments, Frame, Wanted};
 use serde::Serialize;
-use shared_math::pipeline::trace::{LAYER_SLOTS, Note, SLOTS, Steps, slot_rows};
-use shared_math::screen::effects;
+use shared_math::g_buffer::effects;
+use shared_math::shading::probe::{LAYER_SLOTS, Note, SLOTS, Steps, slot_rows};
 use shared_math::tonemap::Display;
 
 use crate::{Error, Renderer, Scene};

@@ -10,10 +10,10 @@ use lanes::number::{MAX_LANES, Packet, Task, Word, to_columns};
 use lanes::prelude::*;
 use rayon::prelude::*;
 use scene::frame::Region;
-use shared_math::pipeline::clip::fold_pieces;
-use shared_math::pipeline::cull::triangles_drawn;
-use shared_math::pipeline::project::{place_triangle, project_triangle};
-use shared_math::pipeline::raster::{Triangle, measure_triangle, set_up_triangle, snap, touches_square};
+use shared_math::geometry::clip::fold_pieces;
+use shared_math::geometry::cull::triangles_drawn;
+use shared_math::geometry::project::{place_triangle, project_triangle};
+use shared_math::geometry::raster::{Triangle, measure_triangle, set_up_triangle, snap, touches_square};
 use shared_math::records::{Draw, Rect, View};
 
 use crate::Context;

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use lanes::number::{MAX_LANES, Packet, Word, to_columns};
 use lanes::prelude::*;
-use shared_math::pipeline::bin::{Bin, Layer, Pixel};
+use shared_math::geometry::bin::{Bin, Layer, Pixel};
 
 /// The most triangles in a bin that is searched. A search runs in SIMD and a heap does not, so it wins up to here.
 pub const LONGEST_SEARCH: i32 = 48;

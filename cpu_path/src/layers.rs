@@ -2,8 +2,8 @@
 
 use lanes::number::{Packet, Word};
 use lanes::prelude::*;
-use shared_math::pipeline::bin::Bin;
-use shared_math::pipeline::raster::{Triangle, pixel_bounds, touches_square};
+use shared_math::geometry::bin::Bin;
+use shared_math::geometry::raster::{Triangle, pixel_bounds, touches_square};
 use shared_math::records::View;
 
 use crate::binning::{Bins, Record};

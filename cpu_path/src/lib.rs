@@ -25,8 +25,8 @@ use lanes::number::{Host, Word};
 use rayon::prelude::*;
 use scene::Frame;
 use scene::frame::{Canvas, Filter, LIT, Pass, RowSource, Wanted};
-use shared_math::pipeline::trace::follow;
 use shared_math::records::{Bindings, draw_flags};
+use shared_math::shading::probe::follow;
 
 use binning::Bins;
 use picture::Images;

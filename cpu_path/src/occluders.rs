@@ -3,7 +3,7 @@
 use lanes::number::Word;
 use rayon::prelude::*;
 use scene::frame::Region;
-use shared_math::pipeline::cull::OCCLUSION_CELL;
+use shared_math::geometry::cull::OCCLUSION_CELL;
 use shared_math::records::draw_flags;
 
 use crate::Context;

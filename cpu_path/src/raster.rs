@@ -2,10 +2,10 @@
 
 use lanes::number::{MAX_LANES, Packet, Task, Word};
 use lanes::prelude::*;
-use shared_math::pipeline::raster::{
+use shared_math::geometry::raster::{
     DepthPlane, Edge, SUBPIXELS, Sample, Triangle, depth_at, edges_from, inside, pixel_bounds, sample_offsets,
 };
-use shared_math::pipeline::surface::passes_alpha_test;
+use shared_math::material::passes_alpha_test;
 use shared_math::records::{Rect, View};
 
 use crate::Context;

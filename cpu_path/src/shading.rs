@@ -6,13 +6,11 @@
 
 use lanes::number::{Host, MAX_LANES, Packet, Task, Word, to_columns};
 use lanes::prelude::*;
-use shared_math::pipeline::bin::{Bin, Pixel};
-use shared_math::pipeline::blend::{composite, overdraw};
-use shared_math::pipeline::display::{display, to_hdr_format};
-use shared_math::pipeline::resolve::{
-    Fragment, Partial, add_background, first_id, opaque_share, resolve, samples_with,
-};
+use shared_math::geometry::bin::{Bin, Pixel};
 use shared_math::records::{Bindings, Channel};
+use shared_math::shading::blend::{composite, overdraw};
+use shared_math::shading::display::{display, to_hdr_format};
+use shared_math::shading::resolve::{Fragment, Partial, add_background, first_id, opaque_share, resolve, samples_with};
 
 use crate::Context;
 use crate::heaps::{Heaps, LONGEST_SEARCH};

@@ -5,7 +5,7 @@
 
 use lanes::number::{Host, MAX_LANES, Packet, Word};
 use lanes::prelude::*;
-use shared_math::pipeline::raster::{
+use shared_math::geometry::raster::{
     SUBPIXELS, Sample, Triangle, depth_at, edges_from, inside, pixel_bounds, sample_offsets,
 };
 use shared_math::records::{Bindings, View};

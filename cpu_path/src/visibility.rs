@@ -2,7 +2,7 @@
 
 use lanes::number::{Host, Packet};
 use lanes::prelude::*;
-use shared_math::pipeline::raster::{Sample, passes_depth_test};
+use shared_math::geometry::raster::{Sample, passes_depth_test};
 use shared_math::records::{Bindings, NO_TRIANGLE};
 
 use crate::tile::{BLOCK_PIXELS, BLOCKS, Block};

@@ -5,7 +5,7 @@
 
 use lanes::number::Host;
 use lanes::prelude::*;
-use shared_math::pipeline::raster::{SUBPIXELS, Triangle, depth_at, edges_from, inside, sample_offsets};
+use shared_math::geometry::raster::{SUBPIXELS, Triangle, depth_at, edges_from, inside, sample_offsets};
 use shared_math::records::{Bindings, NO_TRIANGLE, draw_flags};
 
 use crate::layers::Layers;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use lanes::prelude::*;
 use scene::frame::Region;
-use shared_math::pipeline::raster::{SUBPIXELS, VIEWPORT, sample_offsets};
+use shared_math::geometry::raster::{SUBPIXELS, VIEWPORT, sample_offsets};
 use shared_math::records::View;
 
 use crate::bins::Bins;

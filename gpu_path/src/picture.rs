@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 use scene::frame::{Canvas, LIT, Region, Wanted};
-use shared_math::pipeline::cull::OCCLUSION_CELL;
+use shared_math::geometry::cull::OCCLUSION_CELL;
 use shared_math::records::draw_flags;
 
 use crate::GpuError;

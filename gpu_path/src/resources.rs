@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use lanes::number::Value;
 use scene::Frame;
-use shared_math::pipeline::raster::Triangle;
+use shared_math::geometry::raster::Triangle;
 use shared_math::records::draw_flags;
 
 use crate::device::Gpu;

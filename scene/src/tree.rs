@@ -1,11 +1,11 @@
-//! Building the [trees](shared_math::rays) that rays search. Wald 2007, "On Fast Construction of SAH-based Bounding
+//! Building the [trees](shared_math::geometry::bvh) that rays search. Wald 2007, "On Fast Construction of SAH-based Bounding
 //! Volume Hierarchies": each node is split where the binned surface areas are least.
 
 use std::sync::Arc;
 
 use glam::DVec3;
 use lanes::number::{Row, Value, Word, into_rows};
-use shared_math::rays::Node;
+use shared_math::geometry::bvh::Node;
 
 use crate::Blob;
 use crate::bounds::Bounds;

@@ -5,8 +5,8 @@ use std::f64::consts::PI;
 use lanes::prelude::*;
 use scene::EnvironmentMap;
 use scene::image::Image;
-use shared_math::environment::{ROUGHNESS_STEPS, sample_cube};
-use shared_math::harmonics::diffuse_radiance;
+use shared_math::ibl::harmonics::diffuse_radiance;
+use shared_math::ibl::maps::{ROUGHNESS_STEPS, sample_cube};
 
 const WIDTH: usize = 512;
 const HEIGHT: usize = 256;

@@ -5,13 +5,13 @@
 
 use std::f32::consts::{FRAC_1_PI, LN_2, LOG2_E};
 
-use crate::cluster::for_each_light;
-use crate::light::arrival;
+use crate::g_buffer::Sight;
+use crate::lighting::{all_lights, light_at, light_visibility};
+use crate::lights::cluster::for_each_light;
+use crate::lights::punctual::arrival;
 use crate::noise::dither;
-use crate::pipeline::lighting::{all_lights, light_at, light_visibility};
-use crate::plane::{Hdr, Plane, pixel_centre};
 use crate::records::Bindings;
-use crate::screen::Sight;
+use crate::render_target::{Hdr, Plane, pixel_centre};
 use lanes::color::NUDGE;
 use lanes::elementary::{binary_log, divide, power_of_two};
 use lanes::prelude::*;

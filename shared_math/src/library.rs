@@ -4,15 +4,15 @@ use lanes::color::{pq_encode, srgb_decode, srgb_encode};
 use lanes::prelude::*;
 use lanes::wgsl::{Binding, Sym, record};
 
-use crate::albedo::reflect_surroundings_multiscatter;
-use crate::brdf::{brdf, lobe_axis, reflect_surroundings};
+use crate::bsdf::albedo::reflect_surroundings_multiscatter;
+use crate::bsdf::metallic_roughness::{brdf, lobe_axis, reflect_surroundings};
+use crate::bsdf::{sheen, thin_film};
 use crate::custom::Registry;
-use crate::environment::equirect_coordinates;
-use crate::harmonics::diffuse_radiance;
-use crate::layered::{film, sheen};
-use crate::light::range_window;
-use crate::post::{bloom, looks};
-use crate::shadow::blocked_share;
+use crate::ibl::harmonics::diffuse_radiance;
+use crate::ibl::maps::equirect_coordinates;
+use crate::lights::punctual::range_window;
+use crate::lights::shadow::blocked_share;
+use crate::post::{bloom, grading};
 use crate::tonemap::{Tonemap, tonemap};
 
 type F = Sym;
@@ -54,9 +54,9 @@ pub fn wgsl(registry: &Registry) -> String {
         reflect_surroundings_multiscatter(Value::zeroed(), vec2(x, x), Value::zeroed());
         sheen::distribution_charlie(x, x);
         sheen::visibility_charlie(x, x, x);
-        film::thin_film(v, x, x, x);
+        thin_film::thin_film(v, x, x, x);
         range_window(x, x);
-        crate::area::cosine_share([v; 4]);
+        crate::lights::ltc::cosine_share([v; 4]);
         crate::fog::phase(x, x);
         diffuse_radiance([v; 9], v);
         equirect_coordinates(v);
@@ -67,8 +67,8 @@ pub fn wgsl(registry: &Registry) -> String {
             curve(v);
         }
         srgb_decode(srgb_encode(x));
-        looks::vignette(Value::zeroed(), x);
-        looks::grade(Value::zeroed(), v);
+        grading::vignette(Value::zeroed(), x);
+        grading::grade(Value::zeroed(), v);
         bloom::bright_share(x, x);
         registry.programs().iter().for_each(|program| program.export());
     });

@@ -8,10 +8,10 @@ use std::sync::Arc;
 use lanes::number::{Memory, word_in_rows};
 use lanes::prelude::*;
 
-use crate::albedo::EnvironmentBrdf;
+use crate::bsdf::Layers;
+use crate::bsdf::albedo::EnvironmentBrdf;
 use crate::custom::Program;
 use crate::fog::FogMethod;
-use crate::layered::Layers;
 use crate::tonemap::{Display, Tonemap};
 
 /// Everything that a frame's kernels read.
@@ -26,7 +26,7 @@ pub struct Bindings<'a, M: Memory> {
     pub texels: M::Pool<'a>,
     /// One layer for each cascade, and one for all the spots.
     pub shadow_maps: M::Grid<'a>,
-    /// Where the probed pixel's [trace](crate::pipeline::trace) goes.
+    /// Where the probed pixel's [trace](crate::shading::probe) goes.
     pub trace: M::Target<'a>,
     /// The users' code that the frame runs.
     pub programs: &'a [Arc<Program>],
@@ -45,7 +45,7 @@ pub struct Features {
     pub cascades: bool,
     /// Whether any spot has one.
     pub spot_shadows: bool,
-    /// Whether lights are binned into [clusters](crate::cluster).
+    /// Whether lights are binned into [clusters](crate::lights::cluster).
     pub clustered: bool,
     /// Whether there is an area light.
     pub area_lights: bool,
@@ -61,13 +61,13 @@ pub struct Features {
     pub masked: bool,
     /// Whether any material is blended.
     pub blended: bool,
-    /// The [lobes](crate::layered::lobes) that any material has.
+    /// The [lobes](crate::bsdf::lobes) that any material has.
     pub lobes: i32,
     /// Whether any material has a [`LayerMap`].
     pub layer_maps: bool,
     /// Whether any material has a glossiness map.
     pub glossiness_maps: bool,
-    /// Whether there is a [backdrop](crate::pipeline::backdrop) for refraction to read.
+    /// Whether there is a [backdrop](crate::lighting::backdrop) for refraction to read.
     pub backdrop: bool,
     /// How surfaces reflect the environment and area lights.
     pub environment_brdf: EnvironmentBrdf,
@@ -75,11 +75,11 @@ pub struct Features {
     pub environment_map: bool,
     /// Whether that map is also the background.
     pub skybox: bool,
-    /// The [effects](crate::screen::effects) that shading gathers.
+    /// The [effects](crate::g_buffer::effects) that shading gathers.
     pub gathers: i32,
     /// How fog is computed, if there is any.
     pub fog: Option<FogMethod>,
-    /// Whether the picture is the [geometry](crate::screen) that those effects read.
+    /// Whether the picture is the [geometry](crate::g_buffer) that those effects read.
     pub geometry_only: bool,
     /// Whether light is rounded to half floats.
     pub half_float: bool,
@@ -172,27 +172,27 @@ pub struct Header<F: Real> {
     pub camera: Int<F>,
     /// The [`Environment`], followed by its harmonics.
     pub environment: Int<F>,
-    /// The first [`Light`](crate::light::Light).
+    /// The first [`Light`](crate::lights::punctual::Light).
     pub lights: Int<F>,
     /// How many lights follow each other there.
     pub light_count: Int<F>,
-    /// The [`Shadows`](crate::shadow::Shadows).
+    /// The [`Shadows`](crate::lights::shadow::Shadows).
     pub shadows: Int<F>,
     /// What light is multiplied by before tone mapping.
     pub exposure: F,
     /// The column and row of the pixel that is traced.
     pub probe: [Int<F>; 2],
-    /// The handle of the table of [albedos](crate::albedo::table), if the frame needs it.
+    /// The handle of the table of [albedos](crate::bsdf::dfg_table), if the frame needs it.
     pub albedos: Int<F>,
     /// The backdrop's [`Texture`](crate::texture::Texture), if there is one.
     pub backdrop: Int<F>,
     /// The row among the draws where the table from triangle ids starts.
     pub id_table: Int<F>,
-    /// The [`Clusters`](crate::cluster::Clusters).
+    /// The [`Clusters`](crate::lights::cluster::Clusters).
     pub clusters: Int<F>,
-    /// The handle of the [table](crate::area) for area lights.
+    /// The handle of the [table](crate::lights::ltc) for area lights.
     pub area_table: Int<F>,
-    /// The [`Screen`](crate::screen::Screen).
+    /// The [`Screen`](crate::g_buffer::Screen).
     pub screen: Int<F>,
     /// The [`Fog`](crate::fog::Fog).
     pub fog: Int<F>,
@@ -251,7 +251,7 @@ pub struct View<F: Real> {
     pub far_depth: F,
     /// Whether this is a shadow map, which sees both sides of every caster.
     pub shadow: Mask<F>,
-    /// One more than the handle of the draws' [statuses](crate::pipeline::cull::status); 0 if it has none.
+    /// One more than the handle of the draws' [statuses](crate::geometry::cull::status); 0 if it has none.
     pub statuses: Int<F>,
 }
 
@@ -380,7 +380,7 @@ pub struct Material<F: Real> {
     pub program: Int<F>,
     /// The row of that program's parameters.
     pub parameters: Int<F>,
-    /// Whether it is a line's, whose edges [fade](crate::pipeline::sprites::stroke_coverage).
+    /// Whether it is a line's, whose edges [fade](crate::geometry::sprites::stroke_coverage).
     pub stroke: Mask<F>,
 }
 
@@ -389,7 +389,7 @@ pub struct Material<F: Real> {
 pub struct LayeredMaterial<F: Real> {
     /// A [`Material`]'s kind of map for each [`LayerMap`]. It comes first, so that a loop can index it.
     pub maps: [Int<F>; LayerMap::COUNT],
-    /// See [`lobes`](crate::layered::lobes).
+    /// See [`lobes`](crate::bsdf::lobes).
     pub lobes: Int<F>,
     /// The values where every map is white. Its `f0` may still be above 1.
     pub factors: Layers<F>,
@@ -451,7 +451,7 @@ impl<'a, M: Memory> Bindings<'a, M> {
         self.record::<F, _>(self.header::<F>().environment)
     }
 
-    /// The table of [albedos](crate::albedo::table).
+    /// The table of [albedos](crate::bsdf::dfg_table).
     #[kernel]
     pub fn albedo_table<F: Real<Memory = M>>(&self) -> M::Buffer<'a> {
         F::entry(self.rows, self.header::<F>().albedos)

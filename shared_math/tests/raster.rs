@@ -2,8 +2,8 @@
 
 use lanes::prelude::*;
 use proptest::prelude::*;
-use shared_math::pipeline::clip::fold_pieces;
-use shared_math::pipeline::raster::{Corner, GUARD_BAND, edges_from, inside, measure_triangle, set_up_triangle};
+use shared_math::geometry::clip::fold_pieces;
+use shared_math::geometry::raster::{Corner, GUARD_BAND, edges_from, inside, measure_triangle, set_up_triangle};
 use shared_math::records::{Rect, View, draw_flags};
 
 const SIDE: i32 = 24;

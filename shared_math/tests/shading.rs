@@ -5,9 +5,9 @@ use std::f64::consts::{PI, TAU};
 use lanes::number::Double;
 use lanes::prelude::*;
 use proptest::prelude::*;
-use shared_math::brdf::{Lobes, Reflectance, brdf, distribution_ggx, reflect_surroundings};
-use shared_math::environment::{cube_coordinates, cube_direction, equirect_coordinates, equirect_direction};
-use shared_math::harmonics::{Harmonics, diffuse_radiance, project};
+use shared_math::bsdf::metallic_roughness::{Lobes, Reflectance, brdf, distribution_ggx, reflect_surroundings};
+use shared_math::ibl::harmonics::{Harmonics, diffuse_radiance, project};
+use shared_math::ibl::maps::{cube_coordinates, cube_direction, equirect_coordinates, equirect_direction};
 use shared_math::tonemap::{Tonemap, tonemap};
 
 const TONEMAPS: [Tonemap; 4] = [Tonemap::Aces, Tonemap::AcesHill, Tonemap::Neutral, Tonemap::Linear];

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use scene::frame::{Adjustments, Wanted};
 
-use shared_math::pipeline::cull::status;
+use shared_math::geometry::cull::status;
 
 use super::Exit;
 use super::arguments::{DrawFlags, path_name};

@@ -6,7 +6,7 @@ use diptych::{Backend, Scene, SimdLevel};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, TestRunner};
 use scene::frame::{Canvas, Frame, Wanted};
-use shared_math::pipeline::cull::status;
+use shared_math::geometry::cull::status;
 
 use crate::project::{Project, Studio, own_suite, word};
 

@@ -3,9 +3,9 @@
 use diptych::{Backend, Error, Options, Picture, Pixels, Renderer, Tolerance};
 use lanes::color::pq_encode;
 use lanes::prelude::*;
-use shared_math::albedo::reflect_surroundings_multiscatter;
-use shared_math::brdf::{Lobes, Reflectance, brdf, reflect_surroundings};
-use shared_math::harmonics::diffuse_radiance;
+use shared_math::bsdf::albedo::reflect_surroundings_multiscatter;
+use shared_math::bsdf::metallic_roughness::{Lobes, Reflectance, brdf, reflect_surroundings};
+use shared_math::ibl::harmonics::diffuse_radiance;
 use shared_math::tonemap::{Tonemap, tonemap};
 
 use crate::project::{BALL, Project, Studio};

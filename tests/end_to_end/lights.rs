@@ -2,7 +2,7 @@
 
 use diptych::Backend;
 use lanes::prelude::*;
-use shared_math::brdf::{Reflectance, brdf};
+use shared_math::bsdf::metallic_roughness::{Reflectance, brdf};
 
 use crate::project::{Project, Studio};
 

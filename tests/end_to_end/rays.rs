@@ -6,9 +6,9 @@ use lanes::number::{Host, HostGrid, Word};
 use lanes::prelude::*;
 use proptest::prelude::*;
 use scene::frame::{FilterKind, Frame, Pass, RowSource};
-use shared_math::rays::{Ray, first_meeting};
+use shared_math::g_buffer::Reach;
+use shared_math::geometry::bvh::{Ray, first_meeting};
 use shared_math::records::{Bindings, NO_TRIANGLE, Primitive};
-use shared_math::screen::Reach;
 
 use crate::culling::runner;
 use crate::project::{Project, Studio, own_suite, word};

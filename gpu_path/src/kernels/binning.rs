@@ -7,8 +7,8 @@ use lanes::elementary::divide;
 use lanes::number::Backend;
 use lanes::prelude::*;
 use lanes::wgsl::Binding;
-use shared_math::pipeline::bin::Bin;
-use shared_math::pipeline::raster::{Triangle, pixel_bounds, touches_square};
+use shared_math::geometry::bin::Bin;
+use shared_math::geometry::raster::{Triangle, pixel_bounds, touches_square};
 use shared_math::records::{Rect, View};
 
 use super::{F, Scene, only_if, params, report_need, status, store};

@@ -7,8 +7,8 @@
 use lanes::number::Backend;
 use lanes::prelude::*;
 use lanes::wgsl::Binding;
-use shared_math::pipeline::bin::{Bin, Layer};
-use shared_math::pipeline::resolve::Partial;
+use shared_math::geometry::bin::{Bin, Layer};
+use shared_math::shading::resolve::Partial;
 
 use super::binning::{BIN, Band};
 use super::pixels::pixel_at;

@@ -3,7 +3,7 @@
 use lanes::number::Backend;
 use lanes::prelude::*;
 use lanes::wgsl::Binding;
-use shared_math::pipeline::cull::OCCLUSION_CELL;
+use shared_math::geometry::cull::OCCLUSION_CELL;
 
 use super::{F, Scene, only_if, params, store};
 

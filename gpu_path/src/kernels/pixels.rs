@@ -3,12 +3,12 @@
 use lanes::number::Backend;
 use lanes::prelude::*;
 use lanes::wgsl::Binding;
-use shared_math::pipeline::bin::Pixel;
-use shared_math::pipeline::blend::{composite, overdraw};
-use shared_math::pipeline::display::{display, to_hdr_format};
-use shared_math::pipeline::resolve::{Partial, resolve};
-use shared_math::pipeline::trace::{follow, is_probed, trace_words};
+use shared_math::geometry::bin::Pixel;
 use shared_math::records::Channel;
+use shared_math::shading::blend::{composite, overdraw};
+use shared_math::shading::display::{display, to_hdr_format};
+use shared_math::shading::probe::{follow, is_probed, trace_words};
+use shared_math::shading::resolve::{Partial, resolve};
 
 use super::binning::Band;
 use super::heaps::DeepPixel;

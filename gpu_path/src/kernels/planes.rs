@@ -2,9 +2,9 @@
 
 use lanes::prelude::*;
 use lanes::wgsl::Binding;
+use shared_math::effects::ray_reflections::reflect_rays;
+use shared_math::geometry::bvh::{Meeting, Ray};
 use shared_math::post::present::present;
-use shared_math::rays::reflection::reflect_rays;
-use shared_math::rays::{Meeting, Ray};
 
 use super::pixels::store_pixel;
 use super::{F, Kernel, Scene, only_if, params, store};

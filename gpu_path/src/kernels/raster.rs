@@ -2,8 +2,8 @@
 
 use lanes::prelude::*;
 use lanes::wgsl::Binding;
-use shared_math::pipeline::raster::{SUBPIXELS, Triangle, VIEWPORT, depth_at};
-use shared_math::pipeline::surface::passes_alpha_test;
+use shared_math::geometry::raster::{SUBPIXELS, Triangle, VIEWPORT, depth_at};
+use shared_math::material::passes_alpha_test;
 
 use super::{F, Scene, params};
 

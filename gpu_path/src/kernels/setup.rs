@@ -4,10 +4,10 @@
 use lanes::number::Backend;
 use lanes::prelude::*;
 use lanes::wgsl::Binding;
-use shared_math::pipeline::clip::fold_pieces;
-use shared_math::pipeline::cull::triangles_drawn;
-use shared_math::pipeline::project::{place_triangle, project_triangle};
-use shared_math::pipeline::raster::{Corner, Extent, Triangle, measure_triangle, set_up_triangle, snap};
+use shared_math::geometry::clip::fold_pieces;
+use shared_math::geometry::cull::triangles_drawn;
+use shared_math::geometry::project::{place_triangle, project_triangle};
+use shared_math::geometry::raster::{Corner, Extent, Triangle, measure_triangle, set_up_triangle, snap};
 use shared_math::records::{Draw, View};
 
 use super::{F, Scene, only_if, params, report_need, status, store};

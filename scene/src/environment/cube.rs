@@ -6,8 +6,8 @@ use lanes::elementary::divide;
 use lanes::number::{Packet, Row, SimdLevel, Task, Word, to_rows};
 use lanes::prelude::*;
 use rayon::prelude::*;
-use shared_math::environment::{CubeLevel, ROUGHNESS_STEPS, cube_direction};
-use shared_math::prefilter::{
+use shared_math::ibl::maps::{CubeLevel, ROUGHNESS_STEPS, cube_direction};
+use shared_math::ibl::prefilter::{
     BrightSpot, LobeSample, gather_lobe, gather_spots, gather_square, hammersley, lobe_sample,
 };
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use lanes::color::{srgb_decode_byte, unpack_bytes};
 use lanes::number::{Int, Word};
-use shared_math::harmonics::Harmonics;
+use shared_math::ibl::harmonics::Harmonics;
 
 use crate::error::Fault;
 use crate::image::{Depth, Image};

@@ -9,9 +9,9 @@ use lanes::color::luminance;
 use lanes::number::Double;
 use lanes::prelude::*;
 use rayon::prelude::*;
-use shared_math::environment::{cube_coordinates, equirect_direction};
-use shared_math::harmonics::{Harmonics, project};
-use shared_math::prefilter::BrightSpot;
+use shared_math::ibl::harmonics::{Harmonics, project};
+use shared_math::ibl::maps::{cube_coordinates, equirect_direction};
+use shared_math::ibl::prefilter::BrightSpot;
 
 use super::Equirect;
 

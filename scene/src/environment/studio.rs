@@ -3,8 +3,8 @@
 use lanes::number::Word;
 use lanes::prelude::*;
 use rayon::prelude::*;
-use shared_math::environment::equirect_direction;
-use shared_math::prefilter::frame_around;
+use shared_math::ibl::maps::equirect_direction;
+use shared_math::ibl::prefilter::frame_around;
 
 pub const SIZE: [u32; 2] = [512, 256];
 

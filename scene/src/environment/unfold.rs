@@ -3,7 +3,7 @@
 use lanes::number::Word;
 use lanes::prelude::*;
 use rayon::prelude::*;
-use shared_math::environment::{cube_coordinates, equirect_direction};
+use shared_math::ibl::maps::{cube_coordinates, equirect_direction};
 
 /// Beyond this a map would take gigabytes, and only the skybox could show the difference.
 const WIDEST: usize = 8192;

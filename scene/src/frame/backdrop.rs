@@ -1,7 +1,7 @@
 //! The passes that draw and blur what refracting surfaces show.
 
 use lanes::prelude::*;
-use shared_math::layered::lobes;
+use shared_math::bsdf::lobes;
 use shared_math::records::{Features, draw_flags};
 
 use super::store::Store;

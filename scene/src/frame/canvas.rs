@@ -43,9 +43,9 @@ pub struct Canvas {
     pub contested: Vec<bool>,
     /// The opaque triangle that each pixel's first sample sees; empty unless wanted.
     pub ids: Vec<Word>,
-    /// The [trace](shared_math::pipeline::trace) of the frame's probed pixel, if it has one.
+    /// The [trace](shared_math::shading::probe) of the frame's probed pixel, if it has one.
     pub trace: Vec<Word>,
-    /// Each draw's [status](shared_math::pipeline::cull::status); empty unless wanted.
+    /// Each draw's [status](shared_math::geometry::cull::status); empty unless wanted.
     pub statuses: Vec<Word>,
     /// Whether the adapter's own ray queries traced it.
     pub hardware_rays: bool,

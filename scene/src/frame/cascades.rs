@@ -3,10 +3,10 @@
 use glam::{DVec3, DVec4};
 use lanes::number::Double;
 use lanes::prelude::*;
-use shared_math::cascade::{CASCADES, DEPTH_MARGIN, slice_sphere, snap_to_texel, split_depth, texel_size};
-use shared_math::pipeline::raster::SUBPIXELS;
+use shared_math::geometry::raster::SUBPIXELS;
+use shared_math::lights::cascade::{CASCADES, DEPTH_MARGIN, slice_sphere, snap_to_texel, split_depth, texel_size};
+use shared_math::lights::shadow::{Cascade, Shadows};
 use shared_math::records::draw_flags;
-use shared_math::shadow::{Cascade, Shadows};
 
 use super::plan::Plan;
 use super::store::{Store, int, real, vector};

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use lanes::prelude::*;
-use shared_math::cluster::{CLUSTERS, Clusters, GRID};
+use shared_math::lights::cluster::{CLUSTERS, Clusters, GRID};
 use shared_math::records::Channel;
 
 use super::plan::Plan;

@@ -1,7 +1,7 @@
 //! The passes that give each draw its status.
 
 use lanes::prelude::*;
-use shared_math::pipeline::cull::{Culling, OCCLUSION_CELL};
+use shared_math::geometry::cull::{Culling, OCCLUSION_CELL};
 
 use super::plan::Plan;
 use super::store::{Store, int};

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec3};
 use lanes::number::{HostGrid, SimdLevel, Word};
 use lanes::prelude::*;
-use shared_math::pipeline::deform::{Deformation, Morph, Pose, Ribbon};
+use shared_math::geometry::deform::{Deformation, Morph, Pose, Ribbon};
 use shared_math::records::Bindings;
 
 use super::plan::Plan;

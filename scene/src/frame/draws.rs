@@ -6,7 +6,7 @@ use glam::DAffine3;
 use lanes::number::{Row, into_rows};
 use lanes::prelude::*;
 use rayon::prelude::*;
-use shared_math::pipeline::cull::level_of_detail;
+use shared_math::geometry::cull::level_of_detail;
 use shared_math::records::{self, Channel, Draw, draw_flags};
 
 use super::cascades::Casters;

@@ -1,16 +1,16 @@
 //! Passes that compute each pixel of a plane by itself.
 
 use lanes::prelude::*;
+use shared_math::effects::blur::blur;
+use shared_math::effects::ray_reflections::reflect_rays;
+use shared_math::effects::ssao::occlusion;
+use shared_math::effects::ssgi::bounce;
+use shared_math::effects::ssr::reflect_screen;
 use shared_math::fog::{light_froxel, sum_froxels};
+use shared_math::g_buffer::Reach;
+use shared_math::geometry::bvh::first_meeting;
 use shared_math::post::{bloom, run_effect};
-use shared_math::rays::first_meeting;
-use shared_math::rays::reflection::reflect_rays;
 use shared_math::records::Bindings;
-use shared_math::screen::Reach;
-use shared_math::screen::blur::blur;
-use shared_math::screen::bounce::bounce;
-use shared_math::screen::occlusion::occlusion;
-use shared_math::screen::reflection::reflect_screen;
 
 /// Which kernel a filter runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -6,11 +6,11 @@ use std::sync::atomic::AtomicI32;
 use lanes::number::{Host, MAX_LANES, Packet, SimdLevel, Task, Word};
 use lanes::prelude::*;
 use rayon::prelude::*;
-use shared_math::cluster::bin_lights;
-use shared_math::pipeline::backdrop::reduce;
-use shared_math::pipeline::cull::{cull, shrink};
-use shared_math::pipeline::deform::deform;
-use shared_math::pipeline::sprites::{emit, stroke};
+use shared_math::geometry::cull::{cull, shrink};
+use shared_math::geometry::deform::deform;
+use shared_math::geometry::sprites::{emit, stroke};
+use shared_math::lighting::backdrop::reduce;
+use shared_math::lights::cluster::bin_lights;
 use shared_math::records::Bindings;
 
 /// Which kernel a job runs.

@@ -2,8 +2,8 @@
 
 use glam::DVec3;
 use lanes::prelude::*;
-use shared_math::area::Rectangle;
-use shared_math::light::Light;
+use shared_math::lights::ltc::Rectangle;
+use shared_math::lights::punctual::Light;
 use shared_math::records::Environment;
 
 use super::plan::Plan;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use lanes::number::Double;
 use lanes::prelude::*;
-use shared_math::layered::{Layers, amplitude, lobes};
+use shared_math::bsdf::{Layers, amplitude, lobes};
 use shared_math::records::{self, FLAT_NORMAL, LayerMap, LayeredMaterial, WHITE};
 use shared_math::texture::{Level, Texture, flags};
 

@@ -29,8 +29,8 @@ use std::sync::Arc;
 
 use lanes::number::{Row, Value, into_rows, read};
 use shared_math::custom::Program;
-use shared_math::pipeline::trace::trace_words;
 use shared_math::records::{Draw, Features, Header, ID_BLOCK, Primitive, draw_flags};
+use shared_math::shading::probe::trace_words;
 
 use crate::world::Scene;
 use plan::Plan;

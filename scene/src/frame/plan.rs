@@ -1,8 +1,8 @@
 //! Putting a frame together, pass by pass.
 
 use lanes::number::Value;
-use shared_math::albedo::EnvironmentBrdf;
-use shared_math::layered::lobes;
+use shared_math::bsdf::albedo::EnvironmentBrdf;
+use shared_math::bsdf::lobes;
 use shared_math::records::{Features, Header};
 use shared_math::tonemap::Display;
 

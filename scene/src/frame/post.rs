@@ -1,12 +1,12 @@
 //! The passes after the lit picture.
 
 use lanes::prelude::*;
-use shared_math::plane::Plane;
 use shared_math::post::EffectPass;
 use shared_math::post::bloom::{BloomStep, LEVELS};
-use shared_math::post::looks::{Grade, Vignette};
+use shared_math::post::grading::{Grade, Vignette};
 use shared_math::post::overlay::Overlay;
 use shared_math::post::present::Composite;
+use shared_math::render_target::Plane;
 use shared_math::tonemap::Display;
 
 use super::plan::Plan;

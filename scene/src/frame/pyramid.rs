@@ -1,7 +1,7 @@
 //! Textures of floats whose levels jobs compute, each from the last.
 
 use lanes::prelude::*;
-use shared_math::pipeline::backdrop::{REDUCTION_TEXELS, Reduction};
+use shared_math::lighting::backdrop::{REDUCTION_TEXELS, Reduction};
 use shared_math::texture::{Level, Texture, flags};
 
 use super::store::{Store, int};

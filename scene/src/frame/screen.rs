@@ -4,12 +4,12 @@ use std::f64::consts::LOG2_E;
 
 use lanes::number::Row;
 use lanes::prelude::*;
+use shared_math::effects::blur::Blur;
+use shared_math::effects::ssr::MIRROR;
 use shared_math::fog::{FROXELS, Fog, FogMethod};
-use shared_math::plane::Plane;
+use shared_math::g_buffer::{Reach, Screen, effects};
 use shared_math::records::{Channel, Features, Header, draw_flags};
-use shared_math::screen::blur::Blur;
-use shared_math::screen::reflection::MIRROR;
-use shared_math::screen::{Reach, Screen, effects};
+use shared_math::render_target::Plane;
 
 use super::plan::Plan;
 use super::store::{Store, int, real, vector};

@@ -2,10 +2,10 @@
 
 use glam::{DVec3, DVec4};
 use lanes::prelude::*;
-use shared_math::cascade::MARGIN;
-use shared_math::pipeline::raster::SUBPIXELS;
+use shared_math::geometry::raster::SUBPIXELS;
+use shared_math::lights::cascade::MARGIN;
+use shared_math::lights::shadow::SpotShadow;
 use shared_math::records::draw_flags;
-use shared_math::shadow::SpotShadow;
 
 use super::plan::Plan;
 use super::store::{Store, int, real, vector};

@@ -1,7 +1,7 @@
 //! The jobs that compute the quads of particles and lines.
 
 use lanes::prelude::*;
-use shared_math::pipeline::sprites::{Emitter, SPRITE_STRIDE, Stroke, Strokes};
+use shared_math::geometry::sprites::{Emitter, SPRITE_STRIDE, Stroke, Strokes};
 
 use super::JobKind;
 use super::plan::Plan;

@@ -7,8 +7,8 @@ use glam::{DAffine3, DVec3};
 use lanes::number::{Row, into_rows, to_rows};
 use lanes::prelude::*;
 use shared_math::custom::Program;
-use shared_math::plane::Plane;
 use shared_math::records::Features;
+use shared_math::render_target::Plane;
 
 use super::pool::Pool;
 use super::{Filter, FilterKind, ImageArray, Job, JobKind, Pass, Samplers};

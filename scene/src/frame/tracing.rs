@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DMat3};
 use lanes::number::{Row, Word, to_rows};
 use lanes::prelude::*;
-use shared_math::rays::Placed;
+use shared_math::geometry::bvh::Placed;
 use shared_math::records::{self, Draw, draw_flags};
 
 use super::deformation;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::{DVec3, DVec4};
 use lanes::prelude::*;
-use shared_math::pipeline::raster::{SUBPIXELS, VIEWPORT, sample_offsets};
+use shared_math::geometry::raster::{SUBPIXELS, VIEWPORT, sample_offsets};
 use shared_math::records::{Camera, Projection, Rect, View};
 
 use super::Region;

@@ -3,7 +3,7 @@
 use std::slice::from_mut;
 use std::sync::Arc;
 
-use shared_math::layered::lobes;
+use shared_math::bsdf::lobes;
 use shared_math::texture::flags;
 
 use super::LayerFactors;

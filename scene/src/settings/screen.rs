@@ -54,7 +54,7 @@ impl ScreenSettings {
         })
     }
 
-    /// In the order of [`shared_math::screen::effects`].
+    /// In the order of [`shared_math::g_buffer::effects`].
     pub fn searches(&self) -> [Option<Search>; 4] {
         [self.ssao, self.ssgi, self.ray_reflections, self.ssr]
     }

@@ -1,7 +1,7 @@
 //! The tables that describe the picture, the view and the light.
 
 use glam::DVec3;
-use shared_math::albedo::EnvironmentBrdf;
+use shared_math::bsdf::albedo::EnvironmentBrdf;
 use shared_math::records::Channel;
 use shared_math::tonemap::{Display, Tonemap};
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 use lanes::number::Double;
 use lanes::vector::Vec3;
-use shared_math::pipeline::sprites::ballistic;
+use shared_math::geometry::sprites::ballistic;
 
 use super::body::{Body, Primitive, Vertices};
 use crate::bounds::Bounds;

@@ -6,7 +6,7 @@ mod registry;
 pub use program::{Program, ProgramKind};
 pub use registry::{MOST_MATERIAL_PROGRAMS, Registry, RegistryError};
 
-use crate::plane::Hdr;
+use crate::render_target::Hdr;
 use lanes::prelude::*;
 
 /// A kernel that reads the HDR picture and gives each pixel a new value. Mark `run` with `#[kernel]`.

@@ -12,7 +12,7 @@ use lanes::prelude::*;
 use lanes::wgsl::{Binding, Sym};
 
 use super::{Effect, MaterialProgram, SurfacePoint};
-use crate::plane::Hdr;
+use crate::render_target::Hdr;
 
 /// Which trait a [`Program`] was made from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

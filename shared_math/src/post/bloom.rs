@@ -4,8 +4,8 @@
 //! Each level's grid is centred on the last one's, at exactly twice its pitch. So at odd sizes too, every pixel gives
 //! all its light to the next level, and a mirrored picture has a mirrored bloom.
 
-use crate::plane::{Hdr, Plane, pixel_centre};
 use crate::records::Bindings;
+use crate::render_target::{Hdr, Plane, pixel_centre};
 use lanes::prelude::*;
 
 /// The most levels in the chain.

@@ -1,17 +1,17 @@
 //! What becomes of the lit picture: bloom, users' effects, and the composite that ends in display values.
 
 pub mod bloom;
-pub mod looks;
+pub mod grading;
 pub mod overlay;
 pub mod present;
 pub mod volume;
 
 use lanes::prelude::*;
 
-use crate::pipeline::display::to_hdr_format;
-use crate::pipeline::shade::bounded;
-use crate::plane::{Hdr, Plane};
 use crate::records::Bindings;
+use crate::render_target::{Hdr, Plane};
+use crate::shading::display::to_hdr_format;
+use crate::shading::shade::bounded;
 
 /// One run of a user's effect.
 #[derive(Clone, Copy, Value)]

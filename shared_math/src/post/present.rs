@@ -1,15 +1,16 @@
 //! The composite: it adds bloom, grades, vignettes, tone-maps, fades, and lays the text on top.
 
-use super::bloom::enlarged;
-use super::looks::{Grade, Vignette, grade, vignette};
-use super::overlay::{Overlay, with_text};
-use crate::pipeline::display::{display_values, straight};
-use crate::pipeline::shade::bounded;
-use crate::plane::{Hdr, Plane, pixel_centre};
-use crate::records::Bindings;
-use crate::tonemap::Display;
 use lanes::color::{pack_bytes, pq_encode, srgb_encode};
 use lanes::prelude::*;
+
+use super::bloom::enlarged;
+use super::grading::{Grade, Vignette, grade, vignette};
+use super::overlay::{Overlay, with_text};
+use crate::records::Bindings;
+use crate::render_target::{Hdr, Plane, pixel_centre};
+use crate::shading::display::{display_values, straight};
+use crate::shading::shade::bounded;
+use crate::tonemap::Display;
 
 /// What the composite does. Whatever is at zero is skipped, and so changes no bit.
 #[derive(Clone, Copy, Value)]

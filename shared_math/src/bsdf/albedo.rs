@@ -1,0 +1,72 @@
+//! Directional albedo: how much of the light from all around a lobe reflects towards the eye.
+
+use lanes::prelude::*;
+
+use super::dfg_table::look_up;
+use super::metallic_roughness::{DIELECTRIC_F0, Lobes, Reflectance, environment_brdf_karis, one_bounce_albedo};
+
+/// How surfaces reflect their surroundings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum EnvironmentBrdf {
+    /// The integrated table with every bounce between microfacets, and diffuse light from the cosine integral.
+    #[default]
+    Multiscatter,
+    /// Karis' fit of one bounce, and diffuse light from nine harmonics.
+    Karis,
+}
+
+/// The albedo of the GGX lobe of one roughness, seen from one direction.
+#[derive(Clone, Copy)]
+pub struct SpecularAlbedo<F: Real> {
+    model: EnvironmentBrdf,
+    one_bounce: Vec2<F>,
+}
+
+impl<F: Real> SpecularAlbedo<F> {
+    /// Only [`EnvironmentBrdf::Multiscatter`] reads the [table](super::dfg_table).
+    #[kernel]
+    pub fn new(model: EnvironmentBrdf, table: Buffer<'_, F>, n_dot_v: F, roughness: F) -> Self {
+        let one_bounce = match model {
+            EnvironmentBrdf::Multiscatter => look_up(table, n_dot_v, roughness).specular,
+            EnvironmentBrdf::Karis => environment_brdf_karis(n_dot_v, roughness),
+        };
+        Self { model, one_bounce }
+    }
+
+    /// The albedo for this reflectance at normal incidence.
+    #[kernel]
+    pub fn of(self, f0: F) -> F {
+        match self.model {
+            EnvironmentBrdf::Multiscatter => multiscatter_albedo(f0, self.one_bounce),
+            EnvironmentBrdf::Karis => one_bounce_albedo(f0, self.one_bounce),
+        }
+    }
+}
+
+/// What the GGX lobe reflects over any number of bounces. Whatever misses the way out on one bounce meets the mean
+/// Fresnel reflectance and tries again (Fdez-Agüera 2019, "A Multiple-Scattering Microfacet Model for Real-Time
+/// Image-based Lighting").
+#[kernel(named)]
+pub fn multiscatter_albedo<F: Real>(f0: F, one_bounce: Vec2<F>) -> F {
+    // A base colour may be above 1, and the series of bounces would then diverge.
+    let mean_fresnel = f0.mix(F::from(1.0), F::from(1.0 / 21.0)).at_most(1.0);
+    let missed = (one_bounce.x + one_bounce.y).complement();
+    one_bounce_albedo(f0, one_bounce) / (mean_fresnel * missed).complement()
+}
+
+/// The light reflected from surroundings that give these radiances to each lobe, with every bounce between microfacets.
+/// After one bounce the GGX lobe has reflected `f0 * one_bounce.x + one_bounce.y`, as a split sum's DFG table says.
+#[kernel(named)]
+pub fn reflect_surroundings_multiscatter<F: Real>(
+    reflectance: Reflectance<F>,
+    one_bounce: Vec2<F>,
+    arriving: Lobes<F>,
+) -> Lobes<F> {
+    // The albedo is not linear in F0, so the two materials are mixed, and not their F0.
+    let dielectric = multiscatter_albedo(F::from(DIELECTRIC_F0), one_bounce);
+    let metal = reflectance.base_color.map(|f0| multiscatter_albedo(f0, one_bounce));
+    Lobes {
+        diffuse: reflectance.diffuse_color() * dielectric.complement().at_least(0.0) * arriving.diffuse,
+        specular: Vec3::all(dielectric).mix(metal, reflectance.metallic) * arriving.specular,
+    }
+}

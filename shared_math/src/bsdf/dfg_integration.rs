@@ -1,0 +1,56 @@
+//! Integrating the [table](super::table) of albedos.
+
+use lanes::elementary::{cosine_of_turns, power, sine_of_turns};
+use lanes::number::Word;
+use lanes::prelude::*;
+
+use super::dfg_table::{CELLS, TABLE_SIDE};
+use super::metallic_roughness::{fresnel_schlick, visibility_smith};
+use super::sheen::{sheen_alpha, visibility_charlie};
+use crate::ibl::prefilter::hammersley;
+
+const SAMPLES: u32 = 1024;
+
+/// What the stored table must hold.
+pub fn integrate_table() -> Vec<Word> {
+    let entries = (0..TABLE_SIDE).flat_map(|row| (0..TABLE_SIDE).map(move |column| integrate_entry(column, row)));
+    entries.flat_map(|entry| entry.extend(0.0).to_array()).map(|value| value.bits().get()).collect()
+}
+
+fn integrate_entry(column: i32, row: i32) -> Vec3<f32> {
+    let cosine = (column as f32 * (1.0 / CELLS)).squared().at_least(1e-4);
+    let to_eye = vec3(cosine.squared().complement().sqrt(), 0.0, cosine);
+    let roughness = row as f32 * (1.0 / CELLS);
+    let mut sum = Vec3::all(0.0);
+    for [height, turns] in (0..SAMPLES).map(|index| hammersley(index, SAMPLES)) {
+        let around = vec2(cosine_of_turns(turns), sine_of_turns(turns));
+        let specular = sample_specular(to_eye, roughness.squared().at_least(1e-6), height, around);
+        sum = sum + vec3(specular.x, specular.y, sample_sheen(to_eye, sheen_alpha(roughness), height, around));
+    }
+    sum * (1.0 / SAMPLES as f32)
+}
+
+/// Dupuy and Benyoub 2023, "Sampling Visible GGX Normals with Spherical Caps".
+#[kernel]
+fn sample_specular<F: Real>(to_eye: Vec3<F>, alpha: F, height: F, around: Vec2<F>) -> Vec2<F> {
+    let stretch = vec3(alpha, alpha, F::from(1.0));
+    let stretched = to_eye * stretch;
+    let length = stretched.dot(stretched).sqrt();
+    let eye = stretched * length.inverse();
+    let z = (-eye.z).mix(F::from(1.0), height);
+    let ring = around * z.squared().complement().at_least(0.0).sqrt();
+    let half = ((eye + vec3(ring.x, ring.y, z)) * stretch).normalized();
+    let n_dot_l = to_eye.mirrored(half).z.at_least(0.0);
+    let weight = visibility_smith(to_eye.z, n_dot_l, alpha) * n_dot_l * (to_eye.z + length) * 2.0;
+    let fresnel = fresnel_schlick(to_eye.dot(half));
+    vec2(fresnel.complement(), fresnel) * weight
+}
+
+/// Draws the half vector from the distribution itself.
+#[kernel]
+fn sample_sheen<F: Real>(to_eye: Vec3<F>, alpha: F, height: F, around: Vec2<F>) -> F {
+    let sine = power(height, alpha / (alpha * 2.0 + 1.0));
+    let half = vec3(around.x * sine, around.y * sine, sine.squared().complement().at_least(1e-12).sqrt());
+    let n_dot_l = to_eye.mirrored(half).z.at_least(0.0);
+    visibility_charlie(to_eye.z, n_dot_l, alpha) * n_dot_l * to_eye.dot(half) * 4.0 / half.z
+}

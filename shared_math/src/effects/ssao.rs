@@ -1,0 +1,110 @@
+//! Jimenez et al. 2016, "Practical Real-Time Strategies for Accurate Indirect Occlusion" (GTAO).
+
+use lanes::elementary::{arctangent, cosine_of_turns, power, sine_of_turns};
+use lanes::prelude::*;
+
+use crate::g_buffer::{Reach, Sight};
+use crate::noise::{dither, golden_fraction};
+use crate::records::Bindings;
+use crate::render_target::pixel_centre;
+
+const SLICES: i32 = 3;
+const STEPS: i32 = 6;
+/// What rises less steeply than this sine above the surface hides nothing, so that rounding and facets do not.
+const LEAST_RISE: f32 = 0.03;
+
+/// In x, the share of the cosine-weighted sky that a pixel sees, for the [`Reach`] at `row`.
+#[kernel]
+pub fn occlusion<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
+    let (settings, sight): (Reach<Uniform<F>>, _) = (bindings.record::<F, _>(row), Sight::<F>::new(bindings));
+    let position = sight.at(x, y).position;
+    when(position.z.greater(0.0), Vec4::all(1.0), || {
+        let (to_eye, radius, order) = (sight.to_eye(position), F::splat(settings.distance), dither(x, y));
+        let normal = face_normal(&sight, position, [x, y]);
+        let pixels = (radius / sight.pixel_at(position.z)).at_most(F::splat(sight.screen.centre.y));
+        let search = Search { sight: &sight, position, normal, to_eye, radius, pixels, centre: pixel_centre(x, y) };
+        let sums = repeat(SLICES.into(), Vec2::all(0.0), |slice, sums| {
+            let turns = ((Int::splat(slice * 16) + order).to_real() + 0.37) * (0.5 / (16 * SLICES) as f32);
+            let heading = vec2(cosine_of_turns(turns), sine_of_turns(turns));
+            sums + search.slice(heading, golden_fraction(order * SLICES + Int::splat(slice)))
+        });
+        let seen = (sums.x / sums.y.at_least(1e-6)).saturate();
+        Vec4::all(power(seen, F::splat(settings.intensity)))
+    })
+}
+
+/// From the neighbours on whichever side continues the surface better. A normal map must not occlude itself.
+#[kernel]
+fn face_normal<F: Real>(sight: &Sight<'_, F>, position: Vec3<F>, [x, y]: [Int<F>; 2]) -> Vec3<F> {
+    let own = sight.at(x, y).normal;
+    let [across, down] = each(|axis| {
+        let [before, after] = each(|side| {
+            let step = 2 * side as i32 - 1;
+            sight.at(x + step * (1 - axis as i32), y + step * axis as i32).position
+        });
+        let (sides, pixel) = ([position - before, after - position], sight.pixel_at(position.z));
+        let [first, second] = each(|side| {
+            let is_there =
+                [before, after][side].z.greater(0.0) & sides[side].dot(sides[side]).greater(pixel * pixel * 0.01);
+            is_there.select(own.dot(sides[side]).abs(), F::from(1e30))
+        });
+        let chosen = (first + pixel * 0.013).less(second).select(sides[0], sides[1]);
+        // With both neighbours elsewhere, the shading normal is all that there is.
+        first.at_most(second).less(pixel * 8.0).select(chosen * pixel.inverse(), Vec3::all(0.0))
+    });
+    down.cross(across).normalized_or(own)
+}
+
+struct Search<'a, 'b, F: Real> {
+    sight: &'a Sight<'b, F>,
+    position: Vec3<F>,
+    normal: Vec3<F>,
+    to_eye: Vec3<F>,
+    radius: F,
+    /// The radius on screen.
+    pixels: F,
+    centre: Vec2<F>,
+}
+
+impl<F: Real> Search<'_, '_, F> {
+    /// The light that arrives within the plane of one heading, and what would with nothing in the way. Their ratio is
+    /// 1 on an open surface however few slices there are.
+    #[kernel]
+    fn slice(&self, heading: Vec2<F>, jitter: F) -> Vec2<F> {
+        let sideways = vec3(heading.x, heading.y, F::from(0.0));
+        let sideways = (sideways - self.to_eye * sideways.dot(self.to_eye)).normalized();
+        let tilt = vec2(self.normal.dot(self.to_eye).at_least(1e-3), self.normal.dot(sideways));
+        let length = tilt.dot(tilt).sqrt();
+        let (cosine, sine) = (tilt.x / length, tilt.y / length);
+        let sums = repeat(2.into(), Vec2::all(0.0), |side, sums| {
+            let sign = F::splat(side.to_real() * 2.0 - 1.0);
+            let (tilt, open) = (vec2(cosine, sine * sign), -sine * sign);
+            sums + vec2(arc(self.horizon(heading * sign, jitter, open), tilt), arc(open, tilt))
+        });
+        sums * length
+    }
+
+    /// The cosine of the least angle from the eye to anything that stands above the surface.
+    #[kernel]
+    fn horizon(&self, heading: Vec2<F>, jitter: F, open: F) -> F {
+        repeat(STEPS.into(), open, |step, highest| {
+            let progress = (F::splat(step.to_real()) + jitter) * (1.0 / STEPS as f32);
+            let place = self.centre + heading * (progress * (progress * 0.6 + 0.4) * self.pixels + 1.13);
+            let other = self.sight.at(place.x.floor().to_int(), place.y.floor().to_int()).position;
+            let offset = other - self.position;
+            let distance = offset.dot(offset).sqrt().at_least(1e-30);
+            let (nearness, direction) =
+                ((F::from(4.0) - distance * 4.0 / self.radius).saturate(), offset * distance.inverse());
+            let rise = (direction.dot(self.normal) * (1.0 / LEAST_RISE) - 1.0).saturate();
+            highest.at_least(open.mix(direction.dot(self.to_eye), other.z.greater(0.0).then_real(nearness * rise)))
+        })
+    }
+}
+
+/// Four times the cosine-weighted light from the eye's direction down to a horizon, for a normal at the angle `tilt`.
+#[kernel(named)]
+fn arc<F: Real>(horizon: F, tilt: Vec2<F>) -> F {
+    let sine_squared = horizon.squared().complement().saturate();
+    let sine = sine_squared.sqrt();
+    (tilt.x * sine_squared + tilt.y * (arctangent(sine, horizon) - sine * horizon)) * 2.0
+}

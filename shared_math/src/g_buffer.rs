@@ -1,0 +1,171 @@
+//! Effects that are computed for each pixel before the picture is shaded, from a picture of its geometry.
+//!
+//! That has one sample in each pixel, as (depth, normal, normal, roughness); a depth of 0 is the background. Each effect
+//! leaves a plane, from which shading [gathers](gather) the pixel that lies on the fragment's own surface. Noise repeats
+//! every four pixels, and a [blur] of that width takes it out again.
+
+use crate::material::Surface;
+use crate::records::Bindings;
+use crate::render_target::{Hdr, Plane, pixel_centre};
+use lanes::prelude::*;
+
+/// The bits of [`Features::gathers`](crate::records::Features::gathers), in the order of [`Screen::results`].
+pub mod effects {
+    /// Ambient occlusion.
+    pub const SSAO: i32 = 1;
+    /// Bounce light.
+    pub const SSGI: i32 = 1 << 1;
+    /// Traced reflections.
+    pub const RAYS: i32 = 1 << 2;
+    /// Screen-space reflections.
+    pub const SSR: i32 = 1 << 3;
+}
+
+/// The camera's pixels, and the planes over them.
+#[derive(Clone, Copy, Value)]
+pub struct Screen<F: Real> {
+    /// The camera's unit vectors to the right, downwards and forwards: the axes of view space.
+    pub axes: [Vec3<F>; 3],
+    /// The width of a pixel, at a depth of 1 in perspective.
+    pub pixel: F,
+    /// The middle of the picture.
+    pub centre: Vec2<F>,
+    /// The picture of the geometry.
+    pub geometry: Plane<F>,
+    /// The handle of the lit picture, without reflections or bounce light.
+    pub lit: Int<F>,
+    /// The handle of each effect's result.
+    pub results: [Int<F>; 4],
+}
+
+/// The settings of one effect.
+#[derive(Clone, Copy, Value)]
+pub struct Reach<F: Real> {
+    /// How strong it is.
+    pub intensity: F,
+    /// How far it looks.
+    pub distance: F,
+    /// For reflections, the roughness at which they have faded out.
+    pub max_roughness: F,
+    /// For bounce light, how many rays a pixel has. For traced reflections, the handle of the [tree](crate::geometry::bvh).
+    pub rays: Int<F>,
+}
+
+/// What one pixel sees, in view space.
+#[derive(Clone, Copy, Value)]
+pub struct Seen<F: Real> {
+    /// Its depth is 0 where there is nothing.
+    pub position: Vec3<F>,
+    /// The unit normal for shading.
+    pub normal: Vec3<F>,
+    /// Perceptual roughness.
+    pub roughness: F,
+}
+
+/// Colours are never negative, so a normal's two numbers are stored this much higher.
+const NORMAL_OFFSET: f32 = 8.0;
+
+/// The camera's view of the geometry.
+pub struct Sight<'a, F: Real> {
+    /// See [`Screen`].
+    pub screen: Screen<Uniform<F>>,
+    perspective: Mask<Uniform<F>>,
+    geometry: Hdr<'a, F>,
+}
+
+impl<'a, F: Real> Sight<'a, F> {
+    /// The frame's.
+    #[kernel]
+    pub fn new(bindings: &Bindings<'a, F::Memory>) -> Self {
+        let screen: Screen<Uniform<F>> = bindings.record::<F, _>(bindings.header::<F>().screen);
+        Self { screen, perspective: bindings.camera::<F>().perspective, geometry: Hdr::open(bindings, screen.geometry) }
+    }
+
+    /// Another plane of the picture's size.
+    #[kernel]
+    pub fn plane(&self, bindings: &Bindings<'a, F::Memory>, handle: Int<Uniform<F>>) -> Hdr<'a, F> {
+        Hdr::open(bindings, Plane { handle, ..self.screen.geometry })
+    }
+
+    /// From the world's axes.
+    #[kernel]
+    pub fn to_view(&self, vector: Vec3<F>) -> Vec3<F> {
+        vector.through(each(|axis| Vec3::splat(self.screen.axes[axis])))
+    }
+
+    /// To the world's axes.
+    #[kernel]
+    pub fn to_world(&self, vector: Vec3<F>) -> Vec3<F> {
+        let [right, down, forward] = each(|axis| Vec3::splat(self.screen.axes[axis]));
+        right * vector.x + down * vector.y + forward * vector.z
+    }
+
+    /// The width of a pixel at a depth.
+    #[kernel]
+    pub fn pixel_at(&self, depth: F) -> F {
+        when_uniform(self.perspective, F::from(1.0), || depth) * F::splat(self.screen.pixel)
+    }
+
+    /// The point at a depth under a place in the picture.
+    #[kernel]
+    pub fn point(&self, place: Vec2<F>, depth: F) -> Vec3<F> {
+        let across = (place - Vec2::splat(self.screen.centre)) * self.pixel_at(depth);
+        vec3(across.x, across.y, depth)
+    }
+
+    /// The place in the picture of a point that is in front of the camera.
+    #[kernel]
+    pub fn place(&self, point: Vec3<F>) -> Vec2<F> {
+        vec2(point.x, point.y) * self.pixel_at(point.z).at_least(1e-30).inverse() + Vec2::splat(self.screen.centre)
+    }
+
+    /// The unit vector from a point to the eye.
+    #[kernel]
+    pub fn to_eye(&self, point: Vec3<F>) -> Vec3<F> {
+        when_uniform(self.perspective, [0.0, 0.0, -1.0].into(), || -point.normalized())
+    }
+
+    /// What a pixel sees. Beyond the edges, that is the point of the nearest pixel.
+    #[kernel]
+    pub fn at(&self, x: Int<F>, y: Int<F>) -> Seen<F> {
+        let [width, height] = each(|axis| Int::splat(self.screen.geometry.size[axis]));
+        let (texel, centre) = (self.geometry.at(x, y), pixel_centre(x.within(0, width - 1), y.within(0, height - 1)));
+        let flat = vec2(texel.y - NORMAL_OFFSET, texel.z - NORMAL_OFFSET);
+        let scale = F::from(2.0) / (flat.dot(flat) + 1.0);
+        let normal = vec3(flat.x * scale, flat.y * scale, scale.complement());
+        Seen { position: self.point(centre, texel.x), normal, roughness: texel.w }
+    }
+
+    /// A pixel of the geometry. The normal is projected stereographically, from the direction that is never seen.
+    #[kernel]
+    pub fn encode(&self, surface: Surface<F>) -> Vec4<F> {
+        let normal = self.to_view(surface.normal);
+        let flat = vec2(normal.x, normal.y) * normal.z.complement().at_least(0.05).inverse();
+        let depth = self.to_view(surface.position).z.at_least(1e-20);
+        vec4(depth, flat.x + NORMAL_OFFSET, flat.y + NORMAL_OFFSET, surface.reflectance.roughness)
+    }
+
+    /// 1 if two points lie on one surface, falling to 0 across a step or a crease.
+    #[kernel]
+    pub fn likeness(&self, own: Seen<F>, other: Seen<F>) -> F {
+        let apart = other.position - own.position;
+        let allowed = apart.dot(apart).sqrt() * 0.3 + self.pixel_at(own.position.z) * 0.5;
+        let flatness = (F::from(2.0) - own.normal.dot(apart).abs() * 2.0 / allowed.at_least(1e-30)).saturate();
+        other.position.z.greater(0.0).then_real(flatness * (own.normal.dot(other.normal) * 3.0 - 1.5).saturate())
+    }
+}
+
+/// Turns a vector around +Z into one around a normal.
+#[kernel]
+pub fn around<F: Real>(normal: Vec3<F>, local: Vec3<F>) -> Vec3<F> {
+    // The shortest turn from -Z, which jumps only for a normal that faces away.
+    let bend = normal.x / normal.z.complement().at_least(1e-3);
+    let tangent = vec3((normal.x * bend).complement(), -normal.y * bend, normal.x);
+    tangent * local.x + normal.cross(tangent) * local.y + normal * local.z
+}
+
+/// 1 up to three quarters of a limit, falling to 0 at it.
+#[kernel]
+pub fn fade_out<F: Real>(value: F, limit: F) -> F {
+    (F::from(4.0) - value * 4.0 / limit.at_least(1e-9)).saturate()
+}

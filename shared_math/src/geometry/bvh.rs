@@ -1,0 +1,183 @@
+//! Finding what a ray meets, through a tree of draws over a tree of triangles for each mesh.
+//!
+//! A tree is a row that holds the row where its [`Node`]s end, and then those, each before its children. Every node says
+//! where to go on if the ray misses it, so a lane needs no stack. Triangles are tested in the world, with the very
+//! vertices that are rasterized, and two that share an edge get the same number for it: no ray slips between them.
+
+use crate::geometry::project::{corner_rows, transform_point};
+use crate::geometry::raster::wins;
+use crate::records::{Bindings, Draw, NO_TRIANGLE, Primitive, draw_flags};
+use lanes::elementary::reciprocal;
+use lanes::prelude::*;
+
+/// A box in a tree.
+#[derive(Clone, Copy, Value)]
+pub struct Node<F: Real> {
+    /// Its least corner.
+    pub low: Vec3<F>,
+    /// The row after it and all below it.
+    pub skip: Int<F>,
+    /// Its greatest corner.
+    pub high: Vec3<F>,
+    /// For a leaf, the index of its triangle or the row of its [`Placed`]; else negative.
+    pub item: Int<F>,
+}
+
+/// A draw that rays can meet. These follow the nodes of the tree of draws.
+#[derive(Clone, Copy, Value)]
+pub struct Placed<F: Real> {
+    /// Rows of the matrix from the camera-relative world to the mesh.
+    pub to_mesh: [Vec4<F>; 3],
+    /// The row of its [`Draw`].
+    pub draw: Int<F>,
+    /// The handle of its mesh's tree.
+    pub tree: Int<F>,
+}
+
+/// A part of a line, relative to the camera.
+#[derive(Clone, Copy, Value)]
+pub struct Ray<F: Real> {
+    /// Where the distances count from.
+    pub origin: Vec3<F>,
+    /// A unit vector.
+    pub direction: Vec3<F>,
+    /// The least and the greatest distance, neither included.
+    pub span: Vec2<F>,
+}
+
+/// What a ray meets first.
+#[derive(Clone, Copy, Value)]
+pub struct Meeting<F: Real> {
+    /// The triangle, or [`NO_TRIANGLE`].
+    pub id: Int<F>,
+    /// How far away it is.
+    pub distance: F,
+    /// The weights of its second and third corners.
+    pub weights: Vec2<F>,
+}
+
+/// A ray as boxes are tested against it. Its two origins widen each box by more than any rounding.
+struct Slabs<F: Real> {
+    origins: [Vec3<F>; 2],
+    slopes: Vec3<F>,
+}
+
+impl<F: Real> Slabs<F> {
+    #[kernel]
+    fn new(origin: Vec3<F>, direction: Vec3<F>, rounding: F) -> Self {
+        let slopes = direction.map(|axis| axis.abs().less(1e-20).select(F::from(1e-20), axis).inverse());
+        Self { origins: [origin + Vec3::all(rounding), origin - Vec3::all(rounding)], slopes }
+    }
+
+    #[kernel]
+    fn crosses(&self, node: Node<F>, span: Vec2<F>) -> Mask<F> {
+        let [low, high] = [(node.low - self.origins[0]) * self.slopes, (node.high - self.origins[1]) * self.slopes];
+        let (mut enter, mut leave) = (span.x, span.y);
+        for axis in 0..3 {
+            let (low, high) = (low.to_array()[axis], high.to_array()[axis]);
+            (enter, leave) = (enter.at_least(low.at_most(high)), leave.at_most(low.at_least(high)));
+        }
+        enter.less_eq(leave * 1.0001)
+    }
+}
+
+/// Passes the nearest meeting so far through `visit(item, lanes, nearest)` for each leaf that the ray crosses before it.
+#[kernel]
+fn walk<F: Real>(
+    tree: Buffer<'_, F>,
+    active: Mask<F>,
+    (slabs, start): (&Slabs<F>, F),
+    nearest: Meeting<F>,
+    mut visit: impl FnMut(Int<F>, Mask<F>, Meeting<F>) -> Meeting<F>,
+) -> Meeting<F> {
+    let end = F::row(tree, 0.into())[0];
+    let (_, nearest) = repeat_while(
+        (Int::from(1), nearest),
+        |(row, _)| active & row.less(end),
+        |(row, nearest): (Int<F>, Meeting<F>), active| {
+            // Lanes wait for each other at their leaves, which cost far more than boxes.
+            let (row, item) = repeat_while(
+                (row, Int::from(-1)),
+                |(row, item)| active & row.less(end) & item.less(0),
+                |(row, _), _| {
+                    let node: Node<F> = read(tree, row);
+                    slabs
+                        .crosses(node, vec2(start, nearest.distance))
+                        .select((row + Node::<F>::ROWS, node.item), (node.skip, (-1).into()))
+                },
+            );
+            let lanes = active & item.greater(-1);
+            (row, when(lanes, nearest, || visit(item, lanes, nearest)))
+        },
+    );
+    nearest
+}
+
+/// Where a ray meets a triangle, and whether from the side on which its corners run anticlockwise. `axes` are two unit
+/// vectors across the ray, and its direction. The id is 0, or [`NO_TRIANGLE`] for a miss.
+#[kernel(named, exact)]
+pub fn meet_triangle<F: Real>(origin: Vec3<F>, axes: [Vec3<F>; 3], corners: [Vec3<F>; 3]) -> (Meeting<F>, Mask<F>) {
+    let seen: [Vec3<F>; 3] = each(|corner| (corners[corner] - origin).through(axes));
+    let [a, b, c]: [F; 3] = each(|corner| {
+        let (next, last) = (seen[(corner + 1) % 3], seen[(corner + 2) % 3]);
+        vec2(next.x, next.y).cross(vec2(last.x, last.y))
+    });
+    let (total, least, most) = (a + b + c, a.at_most(b).at_most(c), a.at_least(b).at_least(c));
+    let is_inside = (least.greater_eq(0.0) | most.less_eq(0.0)) & total.abs().greater(1e-30);
+    let weights = vec2(b.abs(), c.abs()) * reciprocal(total.abs());
+    let distance = seen[0].z + (seen[1].z - seen[0].z) * weights.x + (seen[2].z - seen[0].z) * weights.y;
+    (Meeting { id: (!is_inside).then_int(NO_TRIANGLE), distance, weights }, total.less(0.0))
+}
+
+/// Two unit vectors across a direction, and that direction, right-handed.
+#[kernel]
+pub fn ray_axes<F: Real>(direction: Vec3<F>) -> [Vec3<F>; 3] {
+    let across = direction.east();
+    [across, direction.cross(across), direction]
+}
+
+/// The first triangle along a ray, in the tree of draws with this handle. Of two at one distance, the later wins.
+/// Back faces count if they are double-sided or with `both_sides`.
+#[kernel(stage)]
+pub fn first_meeting<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    tree: Int<Uniform<F>>,
+    active: Mask<F>,
+    ray: Ray<F>,
+    both_sides: Mask<F>,
+) -> Meeting<F> {
+    let (draws, axes, size) =
+        (F::entry(bindings.rows, tree), ray_axes(ray.direction), ray.origin.map(|axis| axis.abs()));
+    let none = Meeting { id: NO_TRIANGLE.into(), distance: ray.span.y, weights: Vec2::all(0.0) };
+    let in_world = Slabs::new(ray.origin, ray.direction, size.greatest() * 1e-5);
+    walk(draws, active, (&in_world, ray.span.x), none, |item, lanes, nearest| {
+        for_each_distinct(lanes, item, nearest, |row, lanes| {
+            let placed: Placed<Uniform<F>> = read_uniform::<F, _>(draws, row);
+            let draw: Draw<Uniform<F>> = read_uniform::<F, _>(bindings.draws, placed.draw);
+            let primitive: Primitive<Uniform<F>> = bindings.record::<F, _>(draw.primitive);
+            let (to_mesh, to_world): ([Vec4<F>; 3], [Vec4<F>; 3]) =
+                (each(|row| Vec4::splat(placed.to_mesh[row])), each(|row| Vec4::splat(draw.transform[row])));
+            let rounding = transform_point(each(|row| to_mesh[row].map(|entry| entry.abs())), size).greatest() * 1e-5;
+            let heading = ray.direction.through(each(|row| to_mesh[row].xyz()));
+            let in_mesh = Slabs::new(transform_point(to_mesh, ray.origin), heading, rounding);
+            let (flags, vertices) = (Int::<F>::splat(draw.flags), F::entry(bindings.rows, primitive.vertices));
+            walk(
+                F::entry(bindings.rows, placed.tree),
+                lanes,
+                (&in_mesh, ray.span.x),
+                nearest,
+                |triangle, _, nearest| {
+                    let rows = corner_rows(bindings, primitive, triangle);
+                    let corners = each(|corner| transform_point(to_world, read(vertices, rows[corner])));
+                    let (meeting, anticlockwise) = meet_triangle(ray.origin, axes, corners);
+                    let is_front = flags.has(draw_flags::MIRRORED).select(!anticlockwise, anticlockwise);
+                    let id = triangle + Int::splat(draw.first_id);
+                    let counts = meeting.id.equals(0) & (is_front | both_sides | flags.has(draw_flags::DOUBLE_SIDED));
+                    let is_nearer = wins((-meeting.distance, id), (-nearest.distance, nearest.id));
+                    (counts & is_nearer & meeting.distance.greater(ray.span.x))
+                        .select(Meeting { id, ..meeting }, nearest)
+                },
+            )
+        })
+    })
+}

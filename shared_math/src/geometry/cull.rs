@@ -1,0 +1,192 @@
+//! Leaving out whole draws. Every test errs towards drawing by more than any rounding, so none changes a picture.
+
+use lanes::elementary::{divide, reciprocal};
+use lanes::number::word_in_rows;
+use lanes::prelude::*;
+
+use super::project::{outside_view, project, transform_point};
+use super::raster::SUBPIXELS;
+use crate::lighting::backdrop::Reduction;
+use crate::records::{Bindings, Draw, Primitive, Rect, View, draw_flags};
+use crate::texture::{Level, Texture};
+
+/// What became of a draw in the camera's view.
+pub mod status {
+    /// It is drawn.
+    pub const VISIBLE: i32 = 0;
+    /// It lies outside the frustum.
+    pub const OUTSIDE: i32 = 1;
+    /// It is beyond its cull distance.
+    pub const TOO_FAR: i32 = 2;
+    /// It lies behind the occluders.
+    pub const OCCLUDED: i32 = 3;
+    /// Its object is hidden.
+    pub const HIDDEN: i32 = 4;
+    /// Its slot is not in use.
+    pub const VACANT: i32 = 5;
+    /// What reports call each but the last.
+    pub const NAMES: [&str; 5] = ["visible", "frustum", "distance", "occluded", "hidden"];
+}
+
+/// Pixels along the edge of a cell in the first level of the occluders' depths.
+pub const OCCLUSION_CELL: usize = 8;
+/// The relative depth by which a box must lie behind the occluders.
+const DEPTH_MARGIN: f32 = 1e-4;
+
+/// The job that gives each draw its [`status`], as one word.
+#[derive(Clone, Copy, Value)]
+pub struct Culling<F: Real> {
+    /// The row of a [`View`] of the whole picture.
+    pub view: Int<F>,
+    /// How many draws there are.
+    pub count: Int<F>,
+    /// The [`Texture`] whose texels' x is the farthest depth of the occluders there; 0 without one.
+    pub occluders: Int<F>,
+}
+
+/// A box around a draw, as a view sees it.
+struct Hull<F: Real> {
+    corners: [Vec4<F>; 8],
+    is_bounded: Mask<F>,
+    is_too_far: Mask<F>,
+}
+
+impl<F: Real> Hull<F> {
+    #[kernel(exact)]
+    fn of(bindings: &Bindings<'_, F::Memory>, view: View<Uniform<F>>, draw: Draw<F>) -> Self {
+        let primitive: Primitive<F> = read(bindings.records, draw.primitive);
+        let (centre, sizes) = (transform_point(draw.transform, primitive.centre), magnitudes(draw.transform));
+        let rounding = transform_point(sizes, primitive.centre.map(|axis| axis.abs()) + primitive.half_size);
+        let reach = primitive.half_size.through(each(|row| sizes[row].xyz()))
+            + Vec3::all((rounding.x + rounding.y + rounding.z) * 1e-5);
+        let corners = each(|corner| {
+            let signs: [f32; 3] = each(|axis| if corner >> axis & 1 == 1 { 1.0 } else { -1.0 });
+            project(view.projection, centre + reach * Vec3::from(signs))
+        });
+        let is_too_far = centre.dot(centre).greater(primitive.farthest_squared);
+        Self { corners, is_bounded: primitive.half_size.x.greater_eq(0.0), is_too_far }
+    }
+
+    #[kernel]
+    fn is_outside(&self, view: View<Uniform<F>>) -> Mask<F> {
+        let mut is_beyond = Mask::from(true);
+        for corner in &self.corners {
+            is_beyond = is_beyond & corner.z.less(corner.w * F::splat(view.far_depth * (1.0 - DEPTH_MARGIN)));
+        }
+        self.is_bounded & (outside_view(view, self.corners) | is_beyond)
+    }
+
+    /// The pixels that it may touch, and its nearest depth. That is above 1 if it crosses the near plane.
+    #[kernel(exact)]
+    fn on_screen(&self, pixels: Rect<Uniform<F>>) -> (Rect<F>, F) {
+        let (mut low, mut high) = (Vec3::<F>::all(1e30), Vec3::<F>::all(-1e30));
+        for corner in &self.corners {
+            let scale = reciprocal(corner.w);
+            let depth = corner.w.greater(corner.z).select(corner.z * scale, F::from(2.0));
+            let (x, y) = (corner.x * (1.0 / SUBPIXELS as f32) * scale, corner.y * (1.0 / SUBPIXELS as f32) * scale);
+            low = vec3(low.x.at_most(x), low.y.at_most(y), low.z);
+            high = vec3(high.x.at_least(x), high.y.at_least(y), high.z.at_least(depth));
+        }
+        let (right, bottom) = (Int::splat(pixels.right), Int::splat(pixels.bottom));
+        let rect = Rect {
+            left: (low.x - 1.0).to_int().within(0, right),
+            top: (low.y - 1.0).to_int().within(0, bottom),
+            right: (high.x + 1.0).to_int().within(0, right),
+            bottom: (high.y + 1.0).to_int().within(0, bottom),
+        };
+        (rect, high.z + high.z.abs() * DEPTH_MARGIN)
+    }
+}
+
+#[kernel]
+fn magnitudes<F: Real>(rows: [Vec4<F>; 3]) -> [Vec4<F>; 3] {
+    each(|row| rows[row].map(|entry| entry.abs()))
+}
+
+#[kernel]
+fn shrunk<F: Real>(Rect { left, top, right, bottom }: Rect<F>, shift: u32) -> Rect<F> {
+    Rect { left: left >> shift, top: top >> shift, right: right >> shift, bottom: bottom >> shift }
+}
+
+/// The farthest depth of the occluders under some pixels, from the finest level where they span four cells at most.
+#[kernel]
+fn farthest_under<F: Real>(bindings: &Bindings<'_, F::Memory>, texture: Int<Uniform<F>>, pixels: Rect<F>) -> F {
+    let texture: Texture<Uniform<F>> = bindings.record::<F, _>(texture);
+    let (cells, level) = repeat_while(
+        (shrunk(pixels, OCCLUSION_CELL.ilog2()), Int::splat(texture.levels)),
+        |(cells, _)| (cells.right - cells.left).at_least(cells.bottom - cells.top).greater(3),
+        |(cells, level), _| (shrunk(cells, 1), level + 1),
+    );
+    let (level, texels): (Level<F>, _) = (read(bindings.records, level), F::entry(bindings.rows, texture.image));
+    repeat(16.into(), F::from(1.0), |cell, farthest| {
+        let x = (cells.left + Int::splat(cell & 3)).at_most(cells.right);
+        let y = (cells.top + Int::splat(cell >> 2)).at_most(cells.bottom);
+        farthest.at_most(read::<F, F>(texels, level.first + y * level.width + x))
+    })
+}
+
+/// Writes the status of draw `index`, for the [`Culling`] at `row`.
+#[kernel(exact)]
+pub fn cull<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, target: Target<'_, F>, index: Int<F>) {
+    let job: Culling<Uniform<F>> = bindings.record::<F, _>(row);
+    let (view, draw): (View<Uniform<F>>, Draw<F>) =
+        (bindings.record::<F, _>(job.view), read(bindings.draws, index * Draw::<F>::ROWS));
+    let (hull, is_active) = (Hull::of(bindings, view, draw), index.less(Int::splat(job.count)));
+    let mut found = Int::from(status::VISIBLE);
+    for (holds, status) in [
+        (hull.is_outside(view), status::OUTSIDE),
+        (hull.is_too_far, status::TOO_FAR),
+        (!draw.flags.has(draw_flags::OPAQUE | draw_flags::BLENDED), status::HIDDEN),
+        (draw.triangle_count.equals(0), status::VACANT),
+    ] {
+        found = holds.select(status.into(), found);
+    }
+    let found = when_uniform(job.occluders.greater(0), found, || {
+        when(is_active & hull.is_bounded & found.equals(status::VISIBLE), found, || {
+            let (pixels, nearest) = hull.on_screen(view.pixels);
+            nearest.less(farthest_under(bindings, job.occluders, pixels)).then_int(status::OCCLUDED)
+        })
+    });
+    write(target, is_active, index, found);
+}
+
+/// How many triangles of draw `index` a pass draws, whose view takes the draws that have the flag `needs`.
+#[kernel(exact)]
+pub fn triangles_drawn<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    view: View<Uniform<F>>,
+    needs: Int<Uniform<F>>,
+    index: Int<F>,
+) -> Int<F> {
+    let draw: Draw<F> = read(bindings.draws, index * Draw::<F>::ROWS);
+    let is_wanted = !(draw.flags & Int::splat(needs)).equals(0);
+    let is_wanted = when_uniform(view.statuses.greater(0), is_wanted, || {
+        is_wanted & word_in_rows(F::entry(bindings.rows, view.statuses - 1), index).equals(status::VISIBLE)
+    });
+    when(is_wanted, Int::from(0), || {
+        let hull = Hull::of(bindings, view, draw);
+        (!(hull.is_too_far | hull.is_outside(view))).then_int(draw.triangle_count)
+    })
+}
+
+/// Writes texel `index` of a [`Reduction`](crate::lighting::backdrop::Reduction) of the occluders' depths.
+#[kernel]
+pub fn shrink<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, target: Target<'_, F>, index: Int<F>) {
+    let job: Reduction<Uniform<F>> = bindings.record::<F, _>(row);
+    let texture: Texture<Uniform<F>> = bindings.record::<F, _>(job.texture);
+    let source: Level<F> = read(bindings.records, Int::splat(texture.levels + job.source));
+    let (y, x) = divide(index, Int::splat(job.size[0]));
+    let mut farthest = F::from(1.0);
+    for corner in 0..4 {
+        let column = (x * 2 + corner % 2).at_most(source.width - 1);
+        let line = ((y + Int::splat(job.top)) * 2 + corner / 2).at_most(source.height - 1);
+        let texel = source.first + line * source.width + column;
+        farthest = farthest.at_most(read::<F, F>(F::entry(bindings.rows, texture.image), texel));
+    }
+    write(target, index.less(Int::splat(job.count)), index * 4, farthest);
+}
+
+/// The level of detail at a distance: the last whose own distance, counted from level 1, is not greater.
+pub fn level_of_detail(distances: impl Iterator<Item = f64>, distance: f64) -> usize {
+    distances.take_while(|&own| own <= distance).count()
+}

@@ -1,0 +1,80 @@
+//! Image-based lighting: what arrives from the environment, and what a plain material makes of it.
+
+pub mod harmonics;
+pub mod maps;
+pub mod prefilter;
+
+use lanes::prelude::*;
+
+use crate::bsdf::albedo::{EnvironmentBrdf, reflect_surroundings_multiscatter};
+use crate::bsdf::dfg_table::look_up;
+use crate::bsdf::metallic_roughness::{Lobes, reflect_surroundings};
+use crate::material::Surface;
+use crate::records::{Bindings, Environment};
+use harmonics::{Harmonics, diffuse_radiance};
+use maps::{ROUGHNESS_STEPS, cube_coordinates, sample_cube, sample_cube_level};
+
+/// The radiance that reaches a diffuse lobe around `normal`, and a specular one around `axis`.
+#[kernel(named)]
+pub fn surroundings<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    normal: Vec3<F>,
+    axis: Vec3<F>,
+    roughness: F,
+    occlusion: F,
+) -> Lobes<F> {
+    let environment = bindings.environment::<F>();
+    let arriving = if bindings.features.environment_map {
+        let cube = F::entry(bindings.rows, environment.cube);
+        Lobes {
+            diffuse: diffuse_light(bindings, cube, into_map(environment, normal)),
+            specular: sample_cube(cube, into_map(environment, axis), roughness * ROUGHNESS_STEPS as f32),
+        }
+    } else {
+        Lobes { diffuse: Vec3::splat(environment.ambient), specular: Vec3::splat(environment.ambient) }
+    };
+    let strength = occlusion * F::splat(environment.intensity);
+    Lobes { diffuse: arriving.diffuse * strength, specular: arriving.specular * strength }
+}
+
+/// Irradiance over π, for a normal in the map's own axes.
+#[kernel]
+fn diffuse_light<F: Real>(bindings: &Bindings<'_, F::Memory>, cube: Buffer<'_, F>, normal: Vec3<F>) -> Vec3<F> {
+    match bindings.features.environment_brdf {
+        // At a roughness of 1 the GGX lobe is the cosine, so the last level is the diffuse light, with no truncation.
+        EnvironmentBrdf::Multiscatter => {
+            let (face, place) = cube_coordinates(normal);
+            sample_cube_level(cube, Int::from(ROUGHNESS_STEPS as i32), face, place)
+        }
+        EnvironmentBrdf::Karis => {
+            let harmonics: Harmonics<Uniform<F>> =
+                bindings.record::<F, _>(bindings.header::<F>().environment + Environment::<F>::ROWS);
+            diffuse_radiance(each(|index| Vec3::splat(harmonics[index])), normal)
+        }
+    }
+}
+
+/// What a plain material reflects of the radiance that reaches each of its lobes.
+#[kernel]
+pub fn reflect_plain<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    surface: Surface<F>,
+    to_eye: Vec3<F>,
+    arriving: Lobes<F>,
+) -> Lobes<F> {
+    let n_dot_v = surface.normal.dot(to_eye).abs().at_most(1.0);
+    match bindings.features.environment_brdf {
+        EnvironmentBrdf::Multiscatter => {
+            let albedos = look_up(bindings.albedo_table::<F>(), n_dot_v, surface.reflectance.roughness);
+            reflect_surroundings_multiscatter(surface.reflectance, albedos.specular, arriving)
+        }
+        EnvironmentBrdf::Karis => reflect_surroundings(surface.reflectance, n_dot_v, arriving),
+    }
+}
+
+/// Undoes the environment's rotation.
+#[kernel]
+pub fn into_map<F: Real>(environment: Environment<Uniform<F>>, direction: Vec3<F>) -> Vec3<F> {
+    let Vec2 { x: cosine, y: sine } = Vec2::<F>::splat(environment.rotation);
+    vec3(direction.x * cosine - direction.z * sine, direction.y, direction.x * sine + direction.z * cosine)
+}

@@ -1,0 +1,331 @@
+//! The light that a surface sends to the eye, term by term.
+
+pub mod backdrop;
+
+use lanes::prelude::*;
+
+use crate::bsdf::albedo::EnvironmentBrdf;
+use crate::bsdf::ambient::Shares;
+use crate::bsdf::anisotropy::bent_normal;
+use crate::bsdf::metallic_roughness::{DIELECTRIC_F0, Lobes, brdf, lobe_axis, one_bounce_albedo};
+use crate::bsdf::{Layered, LobeSet, lobes};
+use crate::effects::gather::gather;
+use crate::fog::fog_at;
+use crate::ibl::{reflect_plain, surroundings};
+use crate::lights::cluster::for_each_light;
+use crate::lights::ltc::area_shares;
+use crate::lights::punctual::{Light, arrival};
+use crate::lights::shadow::{spot_visibility, sun_visibility};
+use crate::material::Surface;
+use crate::material::layers::{layers_at, material_of};
+use crate::material::program::programmed_reflection;
+use crate::records::{Bindings, LayeredMaterial};
+use backdrop::seen_through;
+
+/// The parts of a surface's radiance.
+#[derive(Clone, Copy, Value)]
+pub struct Terms<F: Real> {
+    /// From punctual and area lights.
+    pub direct: Vec3<F>,
+    /// From the environment.
+    pub ambient: Lobes<F>,
+    /// Its own; for an unlit surface, its base colour.
+    pub emitted: Vec3<F>,
+    /// From what lies behind it.
+    pub refracted: Vec3<F>,
+    /// The share of a transparent background that shows through it.
+    pub clearness: F,
+}
+
+impl<F: Real> Terms<F> {
+    /// The radiance, and the opacity that it is premultiplied by.
+    #[kernel]
+    pub fn total(self) -> Vec4<F> {
+        let reflected = self.direct + (self.ambient.diffuse + self.ambient.specular);
+        (reflected + self.emitted + self.refracted).extend(self.clearness.complement())
+    }
+}
+
+/// The index of the first of some lights, and how many there are.
+pub type Lights<F> = [Int<Uniform<F>>; 2];
+
+/// All the lights.
+#[kernel]
+pub fn all_lights<F: Real>(bindings: &Bindings<'_, F::Memory>) -> Lights<F> {
+    [Int::from(0), bindings.header::<F>().light_count]
+}
+
+/// What `keep` makes of the terms of `surface`, which is that of triangle `id` under the subpixel `at`.
+#[kernel]
+pub fn light_surface<F: Real, V: Value<F>>(
+    bindings: &Bindings<'_, F::Memory>,
+    active: Mask<F>,
+    (id, at): (Int<F>, Vec2<F>),
+    surface: Surface<F>,
+    lights: Lights<F>,
+    keep: impl Fn(Terms<F>) -> V,
+) -> V {
+    let lit = active & !surface.unlit;
+    let unlit = Terms { emitted: surface.reflectance.base_color, ..Terms::zeroed() };
+    let is_plain = lit & !surface.layered;
+    let plain = when(is_plain, keep(unlit), || keep(plain_terms(bindings, is_plain, surface, lights)));
+    if bindings.features.lobes == 0 {
+        return plain;
+    }
+    for_each_distinct(lit & surface.layered, bindings.draw(id).primitive, plain, |row, lanes| {
+        keep(layered_terms(bindings, lanes, row, layers_at(bindings, row, id, at, surface), surface, lights))
+    })
+}
+
+/// Every term of [`light_surface`], for views and traces.
+#[kernel(stage)]
+pub fn terms_at<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    active: Mask<F>,
+    fragment: (Int<F>, Vec2<F>),
+    surface: Surface<F>,
+    lights: Lights<F>,
+) -> Terms<F> {
+    light_surface(bindings, active, fragment, surface, lights, |terms| terms)
+}
+
+/// The unit vector from a point to the eye.
+#[kernel]
+pub fn to_eye<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>) -> Vec3<F> {
+    let camera = bindings.camera::<F>();
+    -when_uniform(camera.perspective, Vec3::splat(camera.forward), || position.normalized())
+}
+
+#[kernel(named)]
+fn plain_terms<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    active: Mask<F>,
+    surface: Surface<F>,
+    lights: Lights<F>,
+) -> Terms<F> {
+    let Surface { reflectance, normal, .. } = surface;
+    let to_eye = to_eye(bindings, surface.position);
+    let axis = lobe_axis(normal, to_eye, reflectance.roughness);
+    let arriving = surroundings(bindings, normal, axis, reflectance.roughness, surface.occlusion);
+    let ambient = reflect_plain(bindings, surface, to_eye, with_effects(bindings, surface, arriving));
+    let direct = for_each_light(bindings, active, surface.position, lights, Vec3::all(0.0), |index, active, sum| {
+        let light = light_at::<F>(bindings, index);
+        let is_area = is_area::<F>(bindings, light);
+        let sum = when_uniform(is_area, sum, || sum + plain_from_area(bindings, light, surface, to_eye));
+        when_uniform(!is_area, sum, || {
+            let arrival = arrival(light, surface.position);
+            let strength = arrival.falloff * normal.dot(arrival.to_light);
+            let strength = shadowed(bindings, active, light, strength, [surface.position, surface.face_normal]);
+            when(active & strength.greater(0.0), sum, || {
+                sum + brdf(reflectance, normal, to_eye, arrival.to_light) * Vec3::splat(light.intensity) * strength
+            })
+        })
+    });
+    Terms { direct, ambient, emitted: surface.emissive, ..Terms::zeroed() }
+}
+
+/// The light from a surface's surroundings, once the screen's effects have had their say.
+#[kernel]
+fn with_effects<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>, arriving: Lobes<F>) -> Lobes<F> {
+    if bindings.features.gathers == 0 {
+        return arriving;
+    }
+    gather(bindings, surface.position, surface.normal).applied(
+        arriving,
+        surface.reflectance.roughness,
+        surface.occlusion,
+    )
+}
+
+#[kernel]
+fn is_area<F: Real>(bindings: &Bindings<'_, F::Memory>, light: Light<Uniform<F>>) -> Mask<Uniform<F>> {
+    if bindings.features.area_lights { light.area } else { Mask::from(false) }
+}
+
+#[kernel]
+fn plain_from_area<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    light: Light<Uniform<F>>,
+    surface: Surface<F>,
+    to_eye: Vec3<F>,
+) -> Vec3<F> {
+    let Surface { position, normal, reflectance, .. } = surface;
+    let shares = area_shares(bindings, light, position, [normal, to_eye], reflectance.roughness);
+    let reflected = match bindings.features.environment_brdf {
+        EnvironmentBrdf::Multiscatter => {
+            let arriving = Lobes { diffuse: Vec3::all(shares.diffuse), specular: Vec3::all(shares.specular) };
+            reflect_plain(bindings, surface, to_eye, arriving)
+        }
+        EnvironmentBrdf::Karis => Lobes {
+            diffuse: reflectance.diffuse_color()
+                * (shares.grazing.complement() * (1.0 - DIELECTRIC_F0) * shares.diffuse),
+            specular: reflectance.f0().map(|f0| one_bounce_albedo(f0, shares.albedo)) * shares.specular,
+        },
+    };
+    (reflected.diffuse + reflected.specular) * Vec3::splat(light.intensity)
+}
+
+/// Layers take an area light as they take the environment: once for the front, and for the coat and the back.
+#[kernel]
+fn layered_from_area<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    (has, point, shares): (LobeSet<F>, &Layered<F>, Shares<F>),
+    light: Light<Uniform<F>>,
+    [position, to_eye]: [Vec3<F>; 2],
+) -> Vec3<F> {
+    let rounds = has.own.has(lobes::DIFFUSE_TRANSMISSION).select(3.into(), has.own.has(lobes::COAT).then_int(1) + 1);
+    let sum = repeat(rounds, Vec3::all(0.0), |round, sum| {
+        let [is_front, is_coat]: [Mask<F>; 2] = each(|order| Int::<F>::splat(round).equals(order as i32));
+        let (normal, roughness, diffuse, specular) = is_front.select(
+            (point.normal, point.base.roughness, shares.front + shares.sheen, shares.specular),
+            is_coat.select(
+                (point.coat_normal, point.layers.coat_roughness, Vec3::all(0.0), Vec3::all(shares.coat)),
+                (-point.normal, F::from(1.0), shares.back, Vec3::all(0.0)),
+            ),
+        );
+        let taken = area_shares(bindings, light, position, [normal, to_eye], roughness);
+        sum + diffuse * taken.diffuse + specular * taken.specular
+    });
+    sum * Vec3::splat(light.intensity)
+}
+
+/// The terms of a point on the primitive at `row`.
+#[kernel(stage)]
+fn layered_terms<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    active: Mask<F>,
+    row: Int<Uniform<F>>,
+    point: Layered<F>,
+    surface: Surface<F>,
+    lights: Lights<F>,
+) -> Terms<F> {
+    let base = material_of::<F>(bindings, row);
+    let material: LayeredMaterial<Uniform<F>> = bindings.record::<F, _>(base.layered);
+    let has = LobeSet::<F> { own: material.lobes, possible: bindings.features.lobes };
+    let table = bindings.albedo_table::<F>();
+    let to_eye = to_eye(bindings, surface.position);
+    let is_backlit = Int::<F>::splat(has.own).has(lobes::BACKLIT);
+    let shares = point.shares(has, bindings.features.environment_brdf, table, to_eye);
+    let direct = for_each_light(bindings, active, surface.position, lights, Vec3::all(0.0), |index, active, sum| {
+        let light = light_at::<F>(bindings, index);
+        let is_area = is_area::<F>(bindings, light);
+        let sum = when_uniform(is_area, sum, || {
+            sum + layered_from_area(bindings, (has, &point, shares), light, [surface.position, to_eye])
+        });
+        let arrival = arrival(light, surface.position);
+        let (to_light, is_behind) = (arrival.to_light, point.normal.dot(arrival.to_light).less_eq(0.0));
+        let reaches = Int::<F>::splat(has.own).has(lobes::BACKLIT | lobes::PROGRAM)
+            | !is_behind
+            | point.coat_normal.dot(to_light).greater(0.0);
+        // Light from behind is shadowed where it enters the body, and on the side that faces it.
+        let entry = surface.position + to_light * is_behind.then_real(point.layers.thickness);
+        let facing = (is_backlit & surface.face_normal.dot(to_light).less(0.0))
+            .select(-surface.face_normal, surface.face_normal);
+        let strength = shadowed(
+            bindings,
+            active,
+            light,
+            when_uniform(!is_area, F::from(0.0), || reaches.then_real(arrival.falloff)),
+            [entry, facing],
+        );
+        when(active & strength.greater(0.0), sum, || {
+            let standard = point.scatter(has, table, to_eye, to_light);
+            let scattered = has
+                .with(lobes::PROGRAM, standard, || programmed_reflection(bindings, base, surface, to_light, standard));
+            sum + scattered * Vec3::splat(light.intensity) * strength
+        })
+    });
+    let mut behind = Vec4::from([0.0, 0.0, 0.0, 1.0]);
+    if bindings.features.backdrop {
+        behind = has.with(lobes::TRANSMISSION, behind, || {
+            let seen = seen_through(bindings, has, &point, surface.position, to_eye);
+            if bindings.features.fog.is_none() {
+                return seen;
+            }
+            // The backdrop already has the fog in front of this point, which is about to be added again.
+            let fog = fog_at(bindings, surface.position);
+            (seen - fog).map(|channel| channel.at_least(0.0)) * fog.w.complement().at_least(1e-3).inverse()
+        });
+    }
+    Terms {
+        direct,
+        ambient: layered_ambient(bindings, has, &point, shares, to_eye, surface),
+        emitted: surface.emissive * point.coat_share(to_eye).complement(),
+        refracted: shares.refracted * behind.xyz(),
+        clearness: shares.refracted.dot(Vec3::all(1.0 / 3.0)) * behind.w.complement(),
+    }
+}
+
+#[kernel]
+fn layered_ambient<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    has: LobeSet<F>,
+    point: &Layered<F>,
+    shares: Shares<F>,
+    to_eye: Vec3<F>,
+    surface: Surface<F>,
+) -> Lobes<F> {
+    let (Layered { normal, layers, .. }, roughness, occlusion) = (*point, point.base.roughness, surface.occlusion);
+    let bent =
+        has.with(lobes::ANISOTROPY, normal, || bent_normal(normal, point.grain, to_eye, roughness, layers.anisotropy));
+    let front = surroundings(bindings, normal, lobe_axis(bent, to_eye, roughness), roughness, occlusion);
+    let front = with_effects(bindings, surface, front);
+    let others = has.with(lobes::COAT | lobes::DIFFUSE_TRANSMISSION, Lobes::zeroed(), || {
+        surroundings(
+            bindings,
+            -normal,
+            lobe_axis(point.coat_normal, to_eye, layers.coat_roughness),
+            layers.coat_roughness,
+            occlusion,
+        )
+    });
+    // The sheen's lobe is nearly as wide as the diffuse one.
+    Lobes {
+        diffuse: shares.front * front.diffuse + shares.back * others.diffuse,
+        specular: shares.specular * front.specular + shares.sheen * front.diffuse + others.specular * shares.coat,
+    }
+}
+
+/// The light with this index.
+#[kernel]
+pub fn light_at<F: Real>(bindings: &Bindings<'_, F::Memory>, index: Int<Uniform<F>>) -> Light<Uniform<F>> {
+    bindings.record::<F, _>(bindings.header::<F>().lights + index * Light::<F>::ROWS)
+}
+
+/// What is left of a light's `strength` at a point.
+#[kernel]
+fn shadowed<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    active: Mask<F>,
+    light: Light<Uniform<F>>,
+    strength: F,
+    [position, face_normal]: [Vec3<F>; 2],
+) -> F {
+    if bindings.features.pcf == 0 {
+        return strength;
+    }
+    when_uniform(light.shadowed, strength, || {
+        when(active & strength.greater(0.0), strength, || {
+            strength * light_visibility(bindings, light, position, face_normal)
+        })
+    })
+}
+
+/// The share of a light with a shadow map that reaches a point.
+#[kernel]
+pub fn light_visibility<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    light: Light<Uniform<F>>,
+    position: Vec3<F>,
+    face_normal: Vec3<F>,
+) -> F {
+    let is_sun = match (bindings.features.cascades, bindings.features.spot_shadows) {
+        (true, true) => light.directional,
+        (has_cascades, _) => has_cascades.into(),
+    };
+    either(
+        is_sun,
+        || sun_visibility(bindings, position, face_normal),
+        || spot_visibility(bindings, light.details, position - Vec3::splat(light.position), face_normal),
+    )
+}

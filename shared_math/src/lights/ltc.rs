@@ -1,0 +1,141 @@
+//! Rectangular lights: Heitz et al. 2016, "Real-Time Polygonal-Light Shading with Linearly Transformed Cosines".
+//!
+//! The table has a line for each roughness and a column for each view angle. Its first square holds the inverse
+//! transforms and its second the albedos. `examples/fit_ltc_table.rs` fits it to [`specular_ggx`](crate::bsdf::metallic_roughness).
+
+use std::f32::consts::FRAC_1_PI;
+
+use lanes::elementary::arctangent;
+use lanes::number::Word;
+use lanes::prelude::*;
+
+use super::punctual::{Light, range_window};
+use crate::bsdf::metallic_roughness::{SMOOTHEST, fresnel_schlick};
+use crate::records::Bindings;
+use crate::render_target::Hdr;
+
+/// Entries along each edge of the table's squares.
+pub const TABLE_SIDE: i32 = 32;
+
+/// The shape of an area light.
+#[derive(Clone, Copy, Value)]
+pub struct Rectangle<F: Real> {
+    /// From its middle to the middles of two neighbouring edges.
+    pub half_sides: [Vec3<F>; 2],
+    /// Whether its back shines too.
+    pub two_sided: Mask<F>,
+}
+
+/// How much of an area light's radiance each lobe takes in.
+#[derive(Clone, Copy, Value)]
+pub struct AreaShares<F: Real> {
+    /// Of a cosine lobe.
+    pub diffuse: F,
+    /// The mean of Schlick's term over the light, which the diffuse lobe does not get.
+    pub grazing: F,
+    /// Of the GGX lobe.
+    pub specular: F,
+    /// That lobe's albedo is `f0 * x + y`.
+    pub albedo: Vec2<F>,
+}
+
+/// The roughness and the view's cosine of an entry of the table, from its place in 0..=1.
+#[kernel]
+pub fn table_entry<F: Real>(place: Vec2<F>) -> (F, F) {
+    (F::from(SMOOTHEST).mix(F::from(1.0), place.y), place.x.squared().complement().at_least(0.01))
+}
+
+/// Applies an inverse transform of the table, whose other entries are those of the identity.
+#[kernel]
+pub fn to_cosine_lobe<F: Real>(inverse: Vec4<F>, point: Vec3<F>) -> Vec3<F> {
+    vec3(inverse.x * point.x + inverse.y * point.z, point.y, inverse.z * point.x + inverse.w * point.z)
+}
+
+/// Lambert 1760: what one edge adds to a polygon's integral of the cosine about +Z, times 2. Its ends have any length.
+#[kernel(named)]
+fn edge_integral<F: Real>(from: Vec3<F>, to: Vec3<F>) -> F {
+    let normal = from.cross(to - from);
+    let length = normal.dot(normal).at_least(1e-36).sqrt();
+    arctangent(length, from.dot(to)) * (normal.z / length)
+}
+
+/// The share of a cosine lobe about +Z that a convex quad around the origin covers, clipped to the horizon.
+#[kernel(stage)]
+pub fn cosine_share<F: Real>(corners: [Vec3<F>; 4]) -> F {
+    let start = (corners, F::from(0.0), [Vec3::<F>::all(0.0); 2]);
+    let (_, sum, [setting, rising]) = repeat(4.into(), start, |_, ([from, to, third, last], sum, horizon)| {
+        let (from_above, to_above) = (from.z.greater(0.0), to.z.greater(0.0));
+        let crossing = from.mix(to, from.z.abs() / (from.z - to.z).abs().at_least(1e-30));
+        let edge = edge_integral(from_above.select(from, crossing), to_above.select(to, crossing));
+        let horizon = [
+            (from_above & !to_above).select(crossing, horizon[0]),
+            (to_above & !from_above).select(crossing, horizon[1]),
+        ];
+        ([to, third, last, from], sum + (from_above | to_above).then_real(edge), horizon)
+    });
+    (sum + edge_integral(setting, rising)).abs() * (0.5 * FRAC_1_PI)
+}
+
+/// What a point with this unit normal takes in of an area light.
+#[kernel(stage)]
+pub fn area_shares<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    light: Light<Uniform<F>>,
+    position: Vec3<F>,
+    directions: [Vec3<F>; 2],
+    roughness: F,
+) -> AreaShares<F> {
+    let ([normal, to_eye], shape): (_, Rectangle<F>) = (directions, read(bindings.records, Int::splat(light.details)));
+    let (offset, [across, along]) = (Vec3::splat(light.position) - position, shape.half_sides);
+    let is_facing = shape.two_sided | offset.dot(Vec3::splat(light.backward)).greater(0.0);
+    let to_nearest = offset - nearest_on(across, offset) - nearest_on(along, offset);
+    let window = is_facing.then_real(range_window(to_nearest.dot(to_nearest), F::splat(light.inverse_range_squared)));
+    when(window.greater(0.0), AreaShares::zeroed(), || {
+        let cosine = normal.dot(to_eye);
+        let tangent = (to_eye - normal * cosine).normalized_or(normal.east());
+        let axes = [tangent, normal.cross(tangent), normal];
+        let [centre, across, along] = [offset.through(axes), across.through(axes), along.through(axes)];
+        let corners =
+            [centre - across - along, centre + across - along, centre + across + along, centre - across + along];
+
+        let table = Hdr::<F>::over(
+            F::entry(bindings.rows, bindings.header::<F>().area_table),
+            [(2 * TABLE_SIDE).into(), TABLE_SIDE.into()],
+        );
+        let place =
+            vec2(cosine.abs().complement().saturate().sqrt(), (roughness - SMOOTHEST) * (1.0 / (1.0 - SMOOTHEST)));
+        let place = place.map(|axis| axis.saturate() * (TABLE_SIDE - 1) as f32 + 0.5);
+        let (inverse, albedo) = (table.sample(place), table.sample(place + [TABLE_SIDE as f32, 0.0].into()));
+        AreaShares {
+            diffuse: cosine_share(corners) * window,
+            grazing: mean_fresnel([centre, across, along], to_eye.through(axes)),
+            specular: cosine_share(each(|corner| to_cosine_lobe(inverse, corners[corner]))) * window,
+            albedo: vec2(albedo.x, albedo.y),
+        }
+    })
+}
+
+/// Gauss's two-point rule in each direction, weighted by what each point gives to a surface that faces +Z.
+#[kernel]
+fn mean_fresnel<F: Real>([centre, across, along]: [Vec3<F>; 3], to_eye: Vec3<F>) -> F {
+    const NODE: f32 = 0.577_350_3;
+    let sums = repeat(4.into(), Vec2::all(0.0), |point, sums| {
+        let [u, v] = each(|axis| F::splat(point.has(1 << axis).select(NODE.into(), (-NODE).into())));
+        let offset = centre + across * u + along * v;
+        let (to_light, nearness) = (offset.normalized(), centre.dot(centre) / offset.dot(offset).at_least(1e-12));
+        let weight = to_light.z.at_least(1e-3) * nearness * nearness.sqrt();
+        sums + vec2(fresnel_schlick(to_eye.dot((to_eye + to_light).normalized())), F::from(1.0)) * weight
+    });
+    sums.x / sums.y.at_least(1e-30)
+}
+
+/// The point between minus and plus `half_side` that is nearest to `offset`.
+#[kernel]
+fn nearest_on<F: Real>(half_side: Vec3<F>, offset: Vec3<F>) -> Vec3<F> {
+    half_side * (offset.dot(half_side) / half_side.dot(half_side).at_least(1e-30)).within(-1.0, 1.0)
+}
+
+/// The table, one row for each entry.
+pub fn table_words() -> Vec<Word> {
+    include_bytes!("ltc_table.bin").as_chunks().0.iter().copied().map(Word::from_le_bytes).collect()
+}

@@ -1,0 +1,58 @@
+//! Lights. Directional, point and spot ones have the units of KHR_lights_punctual.
+
+use lanes::prelude::*;
+
+/// A light of any kind.
+#[derive(Clone, Copy, Value)]
+pub struct Light<F: Real> {
+    /// Colour times intensity.
+    pub intensity: Vec3<F>,
+    /// Whether it is infinitely far away.
+    pub directional: Mask<F>,
+    /// The unit vector against its axis of travel.
+    pub backward: Vec3<F>,
+    /// Whether it has a shadow map: the cascades if it is directional.
+    pub shadowed: Mask<F>,
+    /// Relative to the camera.
+    pub position: Vec3<F>,
+    /// 1 / range², or 0 for no limit.
+    pub inverse_range_squared: F,
+    /// The cone's falloff is `(cosine * x + y)²`, clamped. A point light has (0, 1).
+    pub cone: Vec2<F>,
+    /// Whether it is a [rectangle](crate::lights::ltc).
+    pub area: Mask<F>,
+    /// The row of its [`Rectangle`](crate::lights::ltc::Rectangle), or of its [`SpotShadow`](crate::lights::shadow::SpotShadow).
+    pub details: Int<F>,
+}
+
+/// A light as one point sees it.
+#[derive(Clone, Copy, Value)]
+pub struct Arrival<F: Real> {
+    /// The unit vector to the light.
+    pub to_light: Vec3<F>,
+    /// The share of its intensity that arrives.
+    pub falloff: F,
+}
+
+/// Fades the inverse square out towards the range.
+#[kernel(named)]
+pub fn range_window<F: Real>(distance_squared: F, inverse_range_squared: F) -> F {
+    (distance_squared * inverse_range_squared).squared().complement().saturate()
+}
+
+/// Where the light comes from, and how much of it.
+#[kernel]
+pub fn arrival<F: Real>(light: Light<Uniform<F>>, position: Vec3<F>) -> Arrival<F> {
+    let backward = Vec3::splat(light.backward);
+    when_uniform(!light.directional, Arrival { to_light: backward, falloff: F::from(1.0) }, || {
+        let offset = Vec3::splat(light.position) - position;
+        // A micrometre keeps a surface that passes through the light finite.
+        let distance_squared = offset.dot(offset).at_least(1e-12);
+        let nearness = distance_squared.sqrt().inverse();
+        let to_light = offset * nearness;
+        let cone = (to_light.dot(backward) * F::splat(light.cone.x) + F::splat(light.cone.y)).saturate();
+        let falloff =
+            range_window(distance_squared, F::splat(light.inverse_range_squared)) * (nearness * cone).squared();
+        Arrival { to_light, falloff }
+    })
+}

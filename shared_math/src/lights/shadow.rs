@@ -1,0 +1,183 @@
+//! Looking up the sun's cascaded shadow maps, and the spots' maps.
+
+use crate::lights::cascade::DEPTH_MARGIN;
+use crate::records::Bindings;
+use lanes::number::Grid;
+use lanes::prelude::*;
+
+/// What the cascades share. Their [`Cascade`] records follow it.
+#[derive(Clone, Copy, Value)]
+pub struct Shadows<F: Real> {
+    /// The maps' x and y directions, and the direction to the light.
+    pub axes: [Vec3<F>; 3],
+    /// How many cascades there are.
+    pub count: Int<F>,
+    /// Texels along a map's edge.
+    pub map_size: F,
+}
+
+/// One shadow map.
+#[derive(Clone, Copy, Value)]
+pub struct Cascade<F: Real> {
+    /// The view depth at which it begins to fade in, and the inverse length of the fade.
+    pub fade_in: Vec2<F>,
+    /// The same for fading out.
+    pub fade_out: Vec2<F>,
+    /// Takes coordinates along the axes to texels and depth.
+    pub scale: Vec3<F>,
+    /// Added after `scale`.
+    pub offset: Vec3<F>,
+}
+
+/// How far a point is lifted off its surface, in texels. It clears concave surfaces under the filter's footprint.
+const NORMAL_OFFSET: f32 = 0.7;
+/// Snapping moves a caster up to 1/32 texel along each axis, which this exceeds; times the slope, it is depth.
+const SNAP_ALLOWANCE: f32 = 0.1;
+/// Towards the terminator the slope grows without bound, while the light that it could wrongly block fades.
+const STEEPEST_COSINE: f32 = 0.08;
+
+/// The share of the sun that reaches a point. `face_normal` is that of the triangle, on the side that is seen.
+#[kernel(stage)]
+pub fn sun_visibility<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>, face_normal: Vec3<F>) -> F {
+    let first_row = bindings.header::<F>().shadows;
+    let shadows: Shadows<Uniform<F>> = bindings.record::<F, _>(first_row);
+    let axes = each(|axis| Vec3::splat(shadows.axes[axis]));
+    let depth = position.dot(Vec3::splat(bindings.camera::<F>().forward));
+    let (point, normal) = (position.through(axes), face_normal.through(axes));
+    let slope = vec2(normal.x, normal.y) * -normal.z.at_least(STEEPEST_COSINE).inverse();
+    let blocked = repeat(shadows.count, F::from(0.0), |index, blocked| {
+        let cascade: Cascade<Uniform<F>> =
+            bindings.record::<F, _>(first_row + Shadows::<F>::ROWS + index * Cascade::<F>::ROWS);
+        let weight = cascade.weight(depth);
+        let scale = Vec3::<F>::splat(cascade.scale);
+        let depth_per_texel = F::splat(cascade.scale.z / cascade.scale.x);
+        let lift = vec3(normal.x, normal.y, normal.z * depth_per_texel) * F::from(NORMAL_OFFSET);
+        let at = point * scale + Vec3::splat(cascade.offset) + lift;
+        let reach = bindings.features.pcf as f32 * 0.5 + 0.5;
+        let inside = at.x.at_most(at.y).greater(reach) & at.x.at_least(at.y).less(F::splat(shadows.map_size) - reach);
+        let inside = inside & at.z.greater(depth_per_texel * (DEPTH_MARGIN - 8.0));
+        when(weight.greater(0.0) & inside, blocked, || {
+            let bias = (slope.x.abs() + slope.y.abs() + 1.0) * depth_per_texel * SNAP_ALLOWANCE;
+            let (at, slope) = (vec3(at.x, at.y, at.z + bias), slope * depth_per_texel);
+            let share = filtered(bindings, index, at, slope);
+            blocked + weight * share
+        })
+    });
+    blocked.complement().saturate()
+}
+
+/// One more than the index of the cascade at a view depth, blended where they fade; 0 beyond them all.
+#[kernel]
+pub fn cascade_number<F: Real>(bindings: &Bindings<'_, F::Memory>, depth: F) -> F {
+    let first_row = bindings.header::<F>().shadows;
+    let shadows: Shadows<Uniform<F>> = bindings.record::<F, _>(first_row);
+    repeat(shadows.count, F::from(0.0), |index, sum| {
+        let cascade: Cascade<Uniform<F>> =
+            bindings.record::<F, _>(first_row + Shadows::<F>::ROWS + index * Cascade::<F>::ROWS);
+        sum + cascade.weight(depth) * F::splat((index + 1).to_real())
+    })
+}
+
+impl<U: Real> Cascade<U> {
+    #[kernel]
+    fn weight<F: Real<Uniform = U>>(&self, depth: F) -> F {
+        fade(depth, self.fade_in) - fade(depth, self.fade_out)
+    }
+}
+
+/// A spot's square of a layer, seen in perspective. Its depth is `near` over the distance along its axis.
+#[derive(Clone, Copy, Value)]
+pub struct SpotShadow<F: Real> {
+    /// The map's x and y directions, and the spot's axis.
+    pub axes: [Vec3<F>; 3],
+    /// The texel that the axis passes through.
+    pub centre: Vec2<F>,
+    /// Texels in a unit of tangent.
+    pub scale: F,
+    /// How many texels from the centre a filter still lies within the square.
+    pub reach: F,
+    /// The distance of the near plane.
+    pub near: F,
+    /// The layer.
+    pub layer: Int<F>,
+}
+
+/// The share of a spot that reaches a point at `offset` from it, by the [`SpotShadow`] at `row`.
+#[kernel(stage)]
+pub fn spot_visibility<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    row: Int<Uniform<F>>,
+    offset: Vec3<F>,
+    face_normal: Vec3<F>,
+) -> F {
+    let map: SpotShadow<Uniform<F>> = bindings.record::<F, _>(row);
+    let (axes, near, scale) = (each(|axis| Vec3::splat(map.axes[axis])), F::splat(map.near), F::splat(map.scale));
+    let (point, normal) = (offset.through(axes), face_normal.through(axes));
+    let texel = point.z * F::splat(map.scale.inverse());
+    let point = point + normal * (texel * NORMAL_OFFSET);
+    let nearness = point.z.at_least(near).inverse();
+    let across = vec2(point.x, point.y) * (nearness * scale);
+    when(
+        point.z.greater(near) & across.x.abs().at_least(across.y.abs()).less(F::splat(map.reach)),
+        F::from(1.0),
+        || {
+            // The second bound keeps the receiver's plane above the depth of an empty texel, all across the filter.
+            let height = (-normal.dot(point)).at_least(point.dot(point).sqrt() * STEEPEST_COSINE).at_least(texel * 8.0);
+            let (slope, depth) = (vec2(normal.x, normal.y) * -(near / (height * scale)), near * nearness);
+            let bias = (slope.x.abs() + slope.y.abs() + depth * F::splat(map.scale.inverse())) * SNAP_ALLOWANCE;
+            let at = across + Vec2::splat(map.centre);
+            filtered(bindings, map.layer, vec3(at.x, at.y, depth + bias), slope).complement().saturate()
+        },
+    )
+}
+
+#[kernel]
+fn filtered<F: Real>(bindings: &Bindings<'_, F::Memory>, layer: Int<Uniform<F>>, at: Vec3<F>, slope: Vec2<F>) -> F {
+    match bindings.features.pcf {
+        5 => blocked_share::<F, 6>(bindings.shadow_maps, layer, at, slope),
+        _ => blocked_share::<F, 4>(bindings.shadow_maps, layer, at, slope),
+    }
+}
+
+#[kernel]
+fn fade<F: Real>(depth: F, ramp: Vec2<Uniform<F>>) -> F {
+    ((depth - F::splat(ramp.x)) * F::splat(ramp.y)).saturate()
+}
+
+/// Reeves et al. 1987, percentage-closer filtering: a box `TEXELS - 1` wide over the texels that it touches. Each is
+/// compared with the receiver's plane at that texel (Isidoro 2006), so flat surfaces need next to no bias.
+#[kernel]
+pub(crate) fn blocked_share<F: Real, const TEXELS: usize>(
+    maps: Grid<'_, F>,
+    layer: Int<Uniform<F>>,
+    at: Vec3<F>,
+    slope: Vec2<F>,
+) -> F {
+    let width = (TEXELS - 1) as f32;
+    let start = vec2(at.x, at.y) - Vec2::all(width * 0.5);
+    let corner = start.map(|axis| axis.floor());
+    let (fraction, x, y) = (start - corner, corner.x.to_int(), corner.y.to_int());
+    let corner_depth = at.z + slope.dot(corner + Vec2::all(0.5) - vec2(at.x, at.y));
+    let weights: [F; TEXELS] = box_weights(fraction.x);
+    let rows: [F; TEXELS] = box_weights(fraction.y);
+    let mut sum = F::from(0.0);
+    for (row, &row_weight) in rows.iter().enumerate() {
+        let left = F::span(maps, x, y + row as i32, layer);
+        let right = if TEXELS > 4 { F::span(maps, x + (TEXELS - 4) as i32, y + row as i32, layer) } else { left };
+        let row_depth = corner_depth + slope.y * row as f32;
+        let mut row_sum = F::from(0.0);
+        for (column, &weight) in weights.iter().enumerate() {
+            let caster = if column < 4 { left[column] } else { right[column + 4 - TEXELS] };
+            row_sum = row_sum + caster.greater(row_depth + slope.x * column as f32).then_real(weight);
+        }
+        sum = sum + row_sum * row_weight;
+    }
+    sum * (1.0 / (width * width))
+}
+
+#[kernel]
+fn box_weights<F: Real, const TEXELS: usize>(fraction: F) -> [F; TEXELS] {
+    let mut weights = [F::from(1.0); TEXELS];
+    (weights[0], weights[TEXELS - 1]) = (fraction.complement(), fraction);
+    weights
+}

@@ -1,0 +1,140 @@
+//! Evaluating a material's extensions at a point.
+
+use lanes::number::Backend;
+use lanes::prelude::*;
+
+use super::{Point, Surface};
+use crate::bsdf::{Layered, Layers, LobeSet, lobes};
+use crate::geometry::hit::{Located, locate};
+use crate::records::{Bindings, Draw, LayerMap, LayeredMaterial, Material, Primitive};
+
+/// The value of each [`LayerMap`]; white where there is none.
+type Texels<F> = [Vec4<F>; LayerMap::COUNT];
+
+/// The material of the primitive at `row`.
+#[kernel]
+pub fn material_of<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>) -> Material<Uniform<F>> {
+    let primitive: Primitive<Uniform<F>> = bindings.record::<F, _>(row);
+    bindings.record::<F, _>(primitive.material)
+}
+
+/// Adds its layers to `surface`, which is that of triangle `id` of the primitive at `row`, under the subpixel `at`.
+#[kernel(stage)]
+pub fn layers_at<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    row: Int<Uniform<F>>,
+    id: Int<F>,
+    at: Vec2<F>,
+    surface: Surface<F>,
+) -> Layered<F> {
+    let (primitive, draw): (Primitive<Uniform<F>>, _) = (bindings.record::<F, _>(row), bindings.draw(id));
+    let located = locate(bindings, bindings.camera::<F>().projection, primitive, draw, id, at);
+    let point = Point { bindings, primitive, material: bindings.record::<F, _>(primitive.material), hit: located.hit };
+    let material: LayeredMaterial<Uniform<F>> = bindings.record::<F, _>(point.material.layered);
+    let has = LobeSet::<F> { own: material.lobes, possible: bindings.features.lobes };
+    let texels = point.texels();
+    let layers = scaled_factors(material, &texels);
+    let coat_normal = has.with(lobes::COAT, surface.normal, || {
+        let map = LayerMap::CoatNormal as usize;
+        point.normals(draw, located, material.maps[map], material.coat_normal_scale, || texels[map]).1
+    });
+    let (grain, anisotropy) = has.with(lobes::ANISOTROPY, (surface.normal, F::from(0.0)), || {
+        point.grain(material, &texels, draw, located, surface.normal)
+    });
+    let thickness = has.with(lobes::VOLUME, F::from(0.0), || layers.thickness * stretch(draw, surface.normal));
+    let layers = Layers { anisotropy, thickness, ..layers };
+    Layered { base: surface.reflectance, normal: surface.normal, layers, coat_normal, grain }
+}
+
+/// How much a draw's transform lengthens a line that ends up along a unit vector.
+#[kernel]
+fn stretch<F: Real>(draw: Draw<F>, direction: Vec3<F>) -> F {
+    let rows: [Vec3<F>; 3] = each(|row| draw.transform[row].xyz());
+    // At this size the determinant of a millimetre model is still far from underflow.
+    let size = (rows[0].dot(rows[0]) + rows[1].dot(rows[1]) + rows[2].dot(rows[2])).at_least(1e-30).sqrt();
+    let rows: [Vec3<F>; 3] = each(|row| rows[row] * size.inverse());
+    let [x, y, z] = Vec3::cofactors(rows);
+    let undone = x * direction.x + y * direction.y + z * direction.z;
+    size * rows[0].dot(x).abs() / undone.dot(undone).at_least(1e-30).sqrt()
+}
+
+#[kernel]
+fn scaled_factors<F: Real>(material: LayeredMaterial<Uniform<F>>, texels: &Texels<F>) -> Layers<F> {
+    let factors = material.factors;
+    Layers {
+        f0: tint(factors.f0, texels[LayerMap::F0 as usize]),
+        specular: share(factors.specular, texels[LayerMap::Specular as usize].w),
+        coat: share(factors.coat, texels[LayerMap::Coat as usize].x),
+        coat_roughness: share(factors.coat_roughness, texels[LayerMap::CoatRoughness as usize].y),
+        sheen: tint(factors.sheen, texels[LayerMap::Sheen as usize]),
+        sheen_roughness: share(factors.sheen_roughness, texels[LayerMap::SheenRoughness as usize].w),
+        transmission: share(factors.transmission, texels[LayerMap::Transmission as usize].x),
+        ior: F::splat(factors.ior),
+        dispersion: F::splat(factors.dispersion),
+        thickness: F::splat(factors.thickness) * texels[LayerMap::Thickness as usize].y.saturate(),
+        absorption: Vec3::splat(factors.absorption),
+        diffuse_transmission: share(factors.diffuse_transmission, texels[LayerMap::DiffuseTransmission as usize].w),
+        diffuse_transmission_color: tint(
+            factors.diffuse_transmission_color,
+            texels[LayerMap::DiffuseTransmissionColor as usize],
+        ),
+        film: share(factors.film, texels[LayerMap::Film as usize].x),
+        film_ior: F::splat(factors.film_ior),
+        film_thickness: F::splat(material.thinnest_film)
+            .mix(F::splat(factors.film_thickness), texels[LayerMap::FilmThickness as usize].y.saturate()),
+        anisotropy: F::splat(factors.anisotropy),
+    }
+}
+
+#[kernel]
+fn share<F: Real>(factor: Uniform<F>, channel: F) -> F {
+    (F::splat(factor) * channel).saturate()
+}
+
+#[kernel]
+fn tint<F: Real>(factor: Vec3<Uniform<F>>, texel: Vec4<F>) -> Vec3<F> {
+    (Vec3::splat(factor) * texel.xyz()).map(|channel| channel.saturate())
+}
+
+impl<F: Real> Point<'_, '_, F> {
+    /// Drivers inline every call, and with a sampler for each map lavapipe would take minutes to compile a shader.
+    #[kernel]
+    fn texels(&self) -> Texels<F> {
+        let white = [Vec4::all(1.0); LayerMap::COUNT];
+        if !self.bindings.features.layer_maps {
+            return white;
+        }
+        repeat(Int::from(LayerMap::COUNT as i32), white, |index, texels| {
+            let map = <Uniform<F>>::word(self.bindings.records, self.material.layered * 4 + index);
+            when_uniform(map.greater(-1), texels, || {
+                let texel = self.map(map);
+                each(|place| Int::<F>::splat(index).equals(place as i32).select(texel, texels[place]))
+            })
+        })
+    }
+
+    /// The unit vector across `normal` along which highlights stretch, and how strongly they do.
+    #[kernel]
+    fn grain(
+        &self,
+        material: LayeredMaterial<Uniform<F>>,
+        texels: &Texels<F>,
+        draw: Draw<F>,
+        located: Located<F>,
+        normal: Vec3<F>,
+    ) -> (Vec3<F>, F) {
+        let (map, texel) = (material.maps[LayerMap::Anisotropy as usize], texels[LayerMap::Anisotropy as usize]);
+        let mapped = when_uniform(map.greater(-1), Vec3::from([1.0, 0.0, 1.0]), || {
+            vec3(texel.x * 2.0 - 1.0, texel.y * 2.0 - 1.0, texel.z)
+        });
+        let Vec2 { x: cosine, y: sine } = Vec2::<F>::splat(material.grain);
+        // A mesh without tangents is brushed around the vertical.
+        let east = normal.east();
+        let [along, across] = when_uniform(self.primitive.tangent.greater(0), [east, normal.cross(east)], || {
+            self.tangents(draw, self.outward_normals(draw, located).1)
+        });
+        let grain = along * (mapped.x * cosine - mapped.y * sine) + across * (mapped.x * sine + mapped.y * cosine);
+        let grain = (grain - normal * normal.dot(grain)).normalized_or(east);
+        (grain, (F::splat(material.factors.anisotropy) * mapped.z).saturate())
+    }
+}

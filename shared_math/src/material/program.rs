@@ -1,0 +1,74 @@
+//! Handing a surface to its material's own program.
+
+use lanes::prelude::*;
+
+use super::Surface;
+use crate::bsdf::metallic_roughness::Reflectance;
+use crate::custom::{Program, ProgramKind, SurfacePoint};
+use crate::lighting::to_eye;
+use crate::records::{Bindings, Material};
+
+/// What `call` gives for the material's program, if it has one.
+#[kernel]
+fn with_program<F: Real, V: Value<F>>(
+    bindings: &Bindings<'_, F::Memory>,
+    material: Material<Uniform<F>>,
+    standard: V,
+    call: impl Fn(&Program) -> V,
+) -> V {
+    let mut result = standard;
+    for (number, program) in (1..).zip(bindings.programs) {
+        if program.kind == ProgramKind::Material {
+            result = when_uniform(material.program.equals(number), result, || call(program));
+        }
+    }
+    result
+}
+
+#[kernel]
+fn point_of<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>) -> SurfacePoint<F> {
+    let Surface { position, uv, normal, alpha, occlusion, emissive, .. } = surface;
+    let Reflectance { base_color, metallic, roughness } = surface.reflectance;
+    let (to_eye, position) = (to_eye(bindings, position), position + Vec3::splat(bindings.camera::<F>().position));
+    SurfacePoint { position, to_eye, uv, normal, base_color, alpha, metallic, roughness, occlusion, emissive }
+}
+
+/// The surface as its program alters it, kept within what lighting can take.
+#[kernel]
+pub fn programmed_surface<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    material: Material<Uniform<F>>,
+    surface: Surface<F>,
+) -> Surface<F> {
+    with_program(bindings, material, surface, |program| {
+        let point = program.surface(bindings.records, material.parameters, point_of(bindings, surface));
+        Surface {
+            normal: point.normal.normalized_or(surface.normal),
+            reflectance: Reflectance {
+                base_color: point.base_color.map(|channel| channel.at_least(0.0)),
+                metallic: point.metallic.saturate(),
+                roughness: point.roughness.saturate(),
+            },
+            alpha: point.alpha.saturate(),
+            occlusion: point.occlusion.saturate(),
+            emissive: point.emissive.map(|channel| channel.at_least(0.0)),
+            ..surface
+        }
+    })
+}
+
+/// What the surface's program makes of the `standard` BRDF times the cosine.
+#[kernel]
+pub fn programmed_reflection<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    material: Material<Uniform<F>>,
+    surface: Surface<F>,
+    to_light: Vec3<F>,
+    standard: Vec3<F>,
+) -> Vec3<F> {
+    with_program(bindings, material, standard, |program| {
+        let reflected =
+            program.reflect(bindings.records, material.parameters, point_of(bindings, surface), [to_light, standard]);
+        reflected.map(|channel| channel.at_least(0.0))
+    })
+}

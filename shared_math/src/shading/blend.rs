@@ -1,0 +1,79 @@
+//! Compositing blended triangles, from front to back in each pixel.
+//!
+//! Layers may cross, so each pixel has an order of its own. In a short bin it [searches](Bin::nearest_behind) for each
+//! next layer, which needs no memory. That costs the square of the bin's length, so in a long bin each path gives the
+//! pixel a heap. Both ways give the same order, and so the same bits.
+
+use std::ops::Range;
+
+use lanes::prelude::*;
+
+use super::probe::{LAYER_SLOTS, note};
+use super::resolve::{Fragment, Partial, centroid};
+use super::shade::shade;
+use crate::geometry::bin::{Bin, Layer, Pixel};
+use crate::records::Bindings;
+
+/// Layers that would show by less than a float's precision are not drawn, which bounds the cost of dense smoke.
+const HIDDEN: f32 = 1.0 / (1 << 24) as f32;
+
+/// Puts a pixel's layers behind `front`. `next` gives the layer after the one that it is given, and is called at most
+/// once for each of the `ranks`, which count from the pixel's nearest layer.
+#[kernel]
+pub fn composite<F: Real, const N: usize>(
+    bindings: &Bindings<'_, F::Memory>,
+    bin: &Bin<'_, F>,
+    pixel: &Pixel<F, N>,
+    front: Partial<F, N>,
+    ranks: Range<Int<F>>,
+    mut next: impl FnMut(Layer<F>) -> Layer<F>,
+) -> Partial<F, N> {
+    let (_, composited, _) = repeat_while(
+        (Layer::start(), front, ranks.start),
+        |(last, front, rank)| last.shows() & rank.less(ranks.end) & front.weight(Int::from(-1)).greater(HIDDEN),
+        |(last, front, rank), active| {
+            let layer = next(last);
+            let active = active & layer.shows();
+            let composited = when(active, front, || {
+                let fragment = Fragment { id: bin.id_of(layer), samples: layer.samples, x: pixel.x, y: pixel.y };
+                behind(bindings, active, front, fragment, rank)
+            });
+            (layer, composited, rank + 1)
+        },
+    );
+    composited
+}
+
+/// Shades one blended fragment, and puts it behind `front`.
+#[kernel]
+fn behind<F: Real, const N: usize>(
+    bindings: &Bindings<'_, F::Memory>,
+    active: Mask<F>,
+    front: Partial<F, N>,
+    fragment: Fragment<F>,
+    rank: Int<F>,
+) -> Partial<F, N> {
+    let at = centroid::<F, N>(fragment.x, fragment.y, fragment.samples);
+    let (shaded, coverage) = shade(bindings, active, fragment.id, at);
+    let weight = front.weight(fragment.samples) * coverage;
+    if bindings.features.probe {
+        note(bindings, active & rank.less(LAYER_SLOTS), rank, fragment, at, weight);
+    }
+    Partial {
+        color: front.color + shaded * weight,
+        transmittance: each(|sample| {
+            front.transmittance[sample] * fragment.samples.has(1 << sample).then_real(coverage).complement()
+        }),
+    }
+}
+
+/// A pixel whose colour is the mean number of triangles over its samples.
+#[kernel]
+pub fn overdraw<F: Real, const N: usize>(bin: &Bin<'_, F>, pixel: &Pixel<F, N>) -> Partial<F, N> {
+    let clear = Partial::<F, N>::clear();
+    let count = repeat(bin.count, F::from(0.0), |index, count| count + clear.weight(bin.layer(index, pixel).samples));
+    Partial {
+        color: Vec3::all(count).extend(count.greater(0.0).then_real(1.0)),
+        transmittance: [count.less_eq(0.0).then_real(1.0); N],
+    }
+}

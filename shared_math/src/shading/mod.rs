@@ -1,0 +1,8 @@
+//! From what a pixel's MSAA samples see to its stored colour.
+
+pub mod blend;
+pub mod debug_views;
+pub mod display;
+pub mod probe;
+pub mod resolve;
+pub mod shade;

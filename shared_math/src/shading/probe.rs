@@ -1,0 +1,123 @@
+//! Recording one pixel's way through the pipeline, on either path.
+//!
+//! Compositing only [`note`]s each fragment of that pixel in a slot. [`follow`] then runs the shading kernels on it
+//! again, a step at a time, so a frame that is not probed carries nothing for it. A slot is a [`Note`], its [`Steps`],
+//! and a row with what each light adds.
+
+use lanes::prelude::*;
+
+use super::debug_views::{fog_over, gathered, sun_share};
+use super::resolve::Fragment;
+use crate::bsdf::Layered;
+use crate::effects::gather::Gathered;
+use crate::lighting::{Terms, all_lights, terms_at};
+use crate::material::layers::layers_at;
+use crate::material::{Surface, mip_at, surface_at};
+use crate::records::Bindings;
+
+/// Slots for blended fragments, from front to back. Any further layers are drawn, but not traced.
+pub const LAYER_SLOTS: i32 = 32;
+/// An opaque fragment has the slot of its first sample, after those.
+pub const SLOTS: i32 = LAYER_SLOTS + 16;
+
+/// A fragment of the probed pixel.
+#[derive(Clone, Copy, Value)]
+pub struct Note<F: Real> {
+    /// Its triangle.
+    pub id: Int<F>,
+    /// A bit for each sample that it covers; 0 in an empty slot.
+    pub samples: Int<F>,
+    /// The subpixel where it is shaded.
+    pub at: Vec2<F>,
+    /// Its share of the pixel.
+    pub weight: F,
+}
+
+/// The intermediate values of a fragment.
+#[derive(Clone, Copy, Value)]
+pub struct Steps<F: Real> {
+    /// What its material gives.
+    pub surface: Surface<F>,
+    /// See [`mip_at`].
+    pub mip: F,
+    /// The share of the sun that arrives.
+    pub shadow: F,
+    /// Its layers, if it has any.
+    pub layered: Layered<F>,
+    /// What the screen's effects found for it.
+    pub gathered: Gathered<F>,
+    /// The light that the fog in front of it adds, and that fog's opacity.
+    pub fog: Vec4<F>,
+    /// The parts of its radiance.
+    pub terms: Terms<F>,
+}
+
+/// The first row of a slot's [`Note`], of its [`Steps`] and of its lights.
+#[kernel]
+pub fn slot_rows<F: Real>(slot: Int<F>, light_count: Int<F>) -> [Int<F>; 3] {
+    let (note, steps) = (Note::<F>::ROWS, Steps::<F>::ROWS);
+    let first = slot * (light_count + (note + steps));
+    [first, first + note, first + (note + steps)]
+}
+
+/// The length of a trace.
+#[kernel]
+pub fn trace_words<F: Real>(light_count: Int<F>) -> Int<F> {
+    slot_rows(Int::<F>::from(SLOTS), light_count)[0] * 4
+}
+
+/// Whether (`x`, `y`) is the probed pixel.
+#[kernel]
+pub fn is_probed<F: Real>(bindings: &Bindings<'_, F::Memory>, x: Int<F>, y: Int<F>) -> Mask<F> {
+    let [column, row] = bindings.header::<F>().probe;
+    x.equals(Int::splat(column)) & y.equals(Int::splat(row))
+}
+
+/// Notes a fragment, if it is in the probed pixel.
+#[kernel(stage)]
+pub fn note<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    active: Mask<F>,
+    slot: Int<F>,
+    fragment: Fragment<F>,
+    at: Vec2<F>,
+    weight: F,
+) {
+    let [row, ..] = slot_rows(slot, Int::splat(bindings.header::<F>().light_count));
+    let note = Note { id: fragment.id, samples: fragment.samples, at, weight };
+    write(bindings.trace, active & is_probed(bindings, fragment.x, fragment.y), row * 4, note);
+}
+
+/// Fills in the steps of every fragment that was noted.
+#[kernel(named)]
+pub fn follow<F: Real<Uniform = F>>(bindings: &Bindings<'_, F::Memory>) {
+    let (light_count, all) = (bindings.header::<F>().light_count, Mask::<F>::from(true));
+    repeat::<F, ()>(Int::from(SLOTS), (), |slot, ()| {
+        let [note, steps, lights] = slot_rows(slot, light_count);
+        let [id, samples, x, y] = each(|word| F::load(bindings.trace, note * 4 + word as i32));
+        when(!samples.equals(0), (), || {
+            let at = vec2(x.as_real_bits(), y.as_real_bits());
+            let surface = surface_at(bindings, all, id, at);
+            // The last round has every light. One call serves all rounds, since drivers inline each call.
+            let terms = repeat::<F, _>(light_count + 1, Terms::zeroed(), |light, _| {
+                let is_single = light.less(light_count);
+                let terms = terms_at(
+                    bindings,
+                    all,
+                    (id, at),
+                    surface,
+                    is_single.select([light, 1.into()], all_lights::<F>(bindings)),
+                );
+                write(bindings.trace, is_single, (lights + light) * 4, terms.direct);
+                terms
+            });
+            let has_layers = if bindings.features.lobes == 0 { Mask::from(false) } else { surface.layered };
+            let layered = when(has_layers, Layered::zeroed(), || {
+                layers_at(bindings, bindings.draw::<F>(id).primitive, id, at, surface)
+            });
+            let (mip, shadow) = (mip_at(bindings, all, id, at), sun_share(bindings, surface));
+            let (gathered, fog) = (gathered(bindings, surface), fog_over(bindings, surface));
+            write(bindings.trace, all, steps * 4, Steps { surface, mip, shadow, layered, gathered, fog, terms });
+        });
+    });
+}

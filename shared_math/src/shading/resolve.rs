@@ -1,0 +1,139 @@
+//! From a pixel's visibility samples to its colour. Each distinct triangle is shaded once, and weighted by the light
+//! that its samples let through.
+
+use lanes::prelude::*;
+
+use super::probe::{LAYER_SLOTS, note};
+use super::shade::{background, shade};
+use crate::geometry::raster::{SUBPIXELS, sample_offsets};
+use crate::records::{Bindings, NO_TRIANGLE};
+
+/// A pixel part-way through compositing, from front to back.
+#[derive(Clone, Copy, Value)]
+pub struct Partial<F: Real, const N: usize> {
+    /// The premultiplied colour so far.
+    pub color: Vec4<F>,
+    /// For each sample, the share of what lies behind that still shows.
+    pub transmittance: [F; N],
+}
+
+impl<F: Real, const N: usize> Partial<F, N> {
+    /// A pixel with nothing in it yet.
+    #[kernel]
+    pub fn clear() -> Self {
+        Self { color: Vec4::all(0.0), transmittance: [F::from(1.0); N] }
+    }
+
+    /// The share of the pixel that shows through the samples whose bits are set.
+    #[kernel]
+    pub fn weight(&self, samples: Int<F>) -> F {
+        let mut sum = F::from(0.0);
+        for (sample, &transmittance) in self.transmittance.iter().enumerate() {
+            sum = sum + samples.has(1 << sample).then_real(transmittance);
+        }
+        sum * (1.0 / N as f32)
+    }
+}
+
+/// A bit for each sample that has this id.
+#[kernel]
+pub fn samples_with<F: Real, const N: usize>(ids: &[Int<F>; N], id: Int<F>) -> Int<F> {
+    let mut bits = Int::from(0);
+    for (sample, other) in ids.iter().enumerate() {
+        bits = bits | other.equals(id).then_int(1 << sample);
+    }
+    bits
+}
+
+/// The id of the first sample whose bit is set.
+#[kernel]
+pub fn first_id<F: Real, const N: usize>(ids: &[Int<F>; N], samples: Int<F>) -> Int<F> {
+    let mut id = ids[N - 1];
+    for sample in (0..N - 1).rev() {
+        id = samples.has(1 << sample).select(ids[sample], id);
+    }
+    id
+}
+
+/// The mean position of some samples of the pixel (`x`, `y`), in subpixels. Unlike the pixel's centre it always lies
+/// on the triangle that covers them.
+#[kernel(exact)]
+pub fn centroid<F: Real, const N: usize>(x: Int<F>, y: Int<F>, samples: Int<F>) -> Vec2<F> {
+    let corner = vec2((x * SUBPIXELS).to_real(), (y * SUBPIXELS).to_real());
+    if N == 1 {
+        return corner + Vec2::all(SUBPIXELS as f32 / 2.0);
+    }
+    // The three sums stay below 256, so they share a word.
+    let mut sums = Int::from(0);
+    for (sample, &[across, down]) in sample_offsets(N).iter().enumerate() {
+        sums = sums + samples.has(1 << sample).then_int(across | down << 8 | 1 << 16);
+    }
+    let count = (sums >> 16).at_least(1).to_real();
+    corner + vec2((sums & 255).to_real(), (sums >> 8 & 255).to_real()) * lanes::elementary::reciprocal(count)
+}
+
+/// Adds the background to a pixel. Returns the colour, and the samples that triangles cover.
+#[kernel]
+pub fn add_background<F: Real, const N: usize>(
+    bindings: &Bindings<'_, F::Memory>,
+    front: &Partial<F, N>,
+    ids: &[Int<F>; N],
+    x: Int<F>,
+    y: Int<F>,
+) -> (Vec4<F>, Int<F>) {
+    let empty = samples_with(ids, Int::from(NO_TRIANGLE));
+    let color = when(!empty.equals(0), front.color, || front.color + background(bindings, x, y) * front.weight(empty));
+    (color, empty ^ ((1 << N) - 1))
+}
+
+/// One triangle's samples in one pixel.
+#[derive(Clone, Copy, Value)]
+pub struct Fragment<F: Real> {
+    /// The triangle.
+    pub id: Int<F>,
+    /// A bit for each sample.
+    pub samples: Int<F>,
+    /// The pixel's column.
+    pub x: Int<F>,
+    /// The pixel's row.
+    pub y: Int<F>,
+}
+
+/// What an opaque fragment behind `front` adds to its pixel.
+#[kernel]
+pub fn opaque_share<F: Real, const N: usize>(
+    bindings: &Bindings<'_, F::Memory>,
+    front: &Partial<F, N>,
+    active: Mask<F>,
+    fragment: Fragment<F>,
+) -> Vec4<F> {
+    let at = centroid::<F, N>(fragment.x, fragment.y, fragment.samples);
+    let weight = front.weight(fragment.samples);
+    if bindings.features.probe {
+        let slots: [Int<F>; N] = each(|sample| Int::from(LAYER_SLOTS + sample as i32));
+        note(bindings, active, first_id(&slots, fragment.samples), fragment, at, weight);
+    }
+    shade(bindings, active, fragment.id, at).0 * weight
+}
+
+/// The premultiplied colour of the pixel (`x`, `y`), whose samples see these opaque triangles behind `front`.
+#[kernel]
+pub fn resolve<F: Real, const N: usize>(
+    bindings: &Bindings<'_, F::Memory>,
+    front: &Partial<F, N>,
+    ids: &[Int<F>; N],
+    x: Int<F>,
+    y: Int<F>,
+) -> Vec4<F> {
+    let start = add_background(bindings, front, ids, x, y);
+    let (color, _) = repeat_while(
+        start,
+        |(_, pending)| !pending.equals(0),
+        |(color, pending), active| {
+            let id = first_id(ids, pending);
+            let samples = samples_with(ids, id);
+            (color + opaque_share(bindings, front, active, Fragment { id, samples, x, y }), pending ^ samples)
+        },
+    );
+    color
+}

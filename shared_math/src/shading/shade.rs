@@ -1,0 +1,79 @@
+//! Shading a surface, and the background behind all surfaces.
+
+use lanes::prelude::*;
+
+use super::debug_views::show_channel;
+use super::display::FAINTEST_ALPHA;
+use crate::fog::{fog_at, fog_before, fogged};
+use crate::g_buffer::Sight;
+use crate::geometry::raster::SUBPIXELS;
+use crate::ibl::into_map;
+use crate::ibl::maps::sample_equirect;
+use crate::lighting::{all_lights, light_surface};
+use crate::material::surface_at;
+use crate::records::{Bindings, Channel};
+use crate::render_target::pixel_centre;
+
+/// Keeps sums and products of radiance finite.
+pub const BRIGHTEST: f32 = 1e30;
+
+/// The premultiplied colour of triangle `id` under the subpixel `at`, and its coverage if it is blended.
+#[kernel(stage)]
+pub fn shade<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, id: Int<F>, at: Vec2<F>) -> (Vec4<F>, F) {
+    let surface = surface_at(bindings, active, id, at);
+    if bindings.features.geometry_only {
+        return (Sight::<F>::new(bindings).encode(surface), surface.alpha);
+    }
+    let color = match bindings.features.channel {
+        None | Some(Channel::Hdr) => {
+            let lit =
+                light_surface(bindings, active, (id, at), surface, all_lights::<F>(bindings), |terms| terms.total());
+            if bindings.features.fog.is_some() { fogged(bounded(lit), fog_at(bindings, surface.position)) } else { lit }
+        }
+        Some(channel) => show_channel(bindings, &channel, active, id, at, surface).extend(1.0),
+    };
+    (bounded(color), coverage(bindings, surface.alpha))
+}
+
+/// A mix of two depths, normals or ids is that of neither surface, so a view of those takes the nearest that shows.
+#[kernel]
+fn coverage<F: Real>(bindings: &Bindings<'_, F::Memory>, alpha: F) -> F {
+    match bindings.features.channel {
+        Some(channel) if !channel.is_radiance() => alpha.greater(FAINTEST_ALPHA).then_real(1.0),
+        _ => alpha,
+    }
+}
+
+/// A colour whose channels are finite and not negative.
+#[kernel]
+pub fn bounded<F: Real>(color: Vec4<F>) -> Vec4<F> {
+    color.xyz().map(|channel| channel.within(0.0, BRIGHTEST)).extend(color.w.saturate())
+}
+
+/// The premultiplied colour behind everything, in the pixel (`x`, `y`).
+#[kernel(stage)]
+pub fn background<F: Real>(bindings: &Bindings<'_, F::Memory>, x: Int<F>, y: Int<F>) -> Vec4<F> {
+    if bindings.features.geometry_only {
+        return Vec4::all(0.0);
+    }
+    let behind = sky(bindings, x, y);
+    match bindings.features.fog {
+        Some(_) => fogged(behind, fog_before(bindings, pixel_centre(x, y), F::from(BRIGHTEST))),
+        None => behind,
+    }
+}
+
+#[kernel]
+fn sky<F: Real>(bindings: &Bindings<'_, F::Memory>, x: Int<F>, y: Int<F>) -> Vec4<F> {
+    let environment = bindings.environment::<F>();
+    if !bindings.features.skybox {
+        return Vec4::splat(environment.background);
+    }
+    let rays = bindings.camera::<F>().rays;
+    let centre = vec2(x.to_real(), y.to_real()).map(|axis| (axis + 0.5) * SUBPIXELS as f32);
+    let ray = vec3(centre.x, centre.y, F::from(1.0)).through(each(|row| Vec3::splat(rays[row])));
+    let [width, height] = environment.map_size;
+    let texels = F::entry(bindings.rows, environment.map);
+    let radiance = sample_equirect(texels, Int::splat(width), Int::splat(height), into_map(environment, ray));
+    radiance.map(|channel| (channel * F::splat(environment.intensity)).within(0.0, BRIGHTEST)).extend(1.0)
+}
