@@ -8,7 +8,7 @@ use cpu_path::CpuRenderer;
 use criterion::{Criterion, criterion_group, criterion_main};
 use diptych::{AssetId, FileSystem, Library, Override, Scene, SimdLevel};
 use scene::EnvironmentMap;
-use scene::frame::{Adjustments, Canvas, Frame, Wanted};
+use scene::frame::{Adjustments, Canvas, Frame, Outputs};
 
 fn load(overrides: &[Override]) -> Scene {
     let file = AssetId::new(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/full_frame.scene.toml"));
@@ -22,7 +22,7 @@ fn stages(criterion: &mut Criterion) {
     let (mut renderer, mut canvas) = (CpuRenderer::new(SimdLevel::best()), Canvas::default());
     for stage in ["shadows", "geometry", "raster", "shade", "output"] {
         let mut time_once = || {
-            renderer.render(&frame, Wanted::default(), &mut canvas);
+            renderer.render(&frame, Outputs::default(), &mut canvas);
             canvas.stages.iter().find(|(name, _)| *name == stage).expect("the frame has this stage").1
         };
         criterion.bench_function(&format!("stage/{stage}"), |bencher| {
@@ -36,7 +36,7 @@ fn levels(criterion: &mut Criterion) {
     for level in SimdLevel::available() {
         let (mut renderer, mut canvas) = (CpuRenderer::new(level), Canvas::default());
         criterion.bench_function(&format!("frame/{level}"), |bencher| {
-            bencher.iter(|| renderer.render(&frame, Wanted::default(), &mut canvas))
+            bencher.iter(|| renderer.render(&frame, Outputs::default(), &mut canvas))
         });
     }
 }

@@ -5,7 +5,7 @@
 use std::io;
 use std::sync::{Arc, LazyLock, Mutex};
 
-use scene::frame::{Adjustments, Pass, RowSource};
+use scene::frame::{Adjustments, Pass, PoolEntry};
 use scene::image::{Contents, Depth, Image, Texels};
 use scene::settings::LoadOptions;
 use scene::{AssetId, AssetSource, Frame, Library, Scene, SceneError, limits};
@@ -133,13 +133,13 @@ fn draw(library: &Library) -> Result<(), SceneError> {
             }
             Pass::Filter(filter) => {
                 let pixels = filter.size[0] as usize * filter.size[1] as usize;
-                assert!(matches!(frame.rows[filter.output], RowSource::Computed(rows) if rows == pixels));
+                assert!(matches!(frame.rows[filter.output], PoolEntry::Computed(rows) if rows == pixels));
                 continue;
             }
             Pass::Present { .. } => continue,
             Pass::Compute(jobs) => {
                 for job in jobs {
-                    assert!(matches!(frame.rows[job.output], RowSource::Computed(rows) if rows >= job.rows.end));
+                    assert!(matches!(frame.rows[job.output], PoolEntry::Computed(rows) if rows >= job.rows.end));
                 }
                 continue;
             }

@@ -1,7 +1,7 @@
 //! Drawing with an application's own wgpu device, into its textures.
 
 use gpu_path::{Borrowed, holds_linear_light};
-use scene::frame::{Adjustments, Wanted};
+use scene::frame::{Adjustments, Outputs};
 use shared_math::tonemap::Display;
 
 use crate::gpu::{Gpu, convert};
@@ -29,7 +29,7 @@ impl Renderer {
         let staging = self.lent()?.staging(target, display != Display::Sdr).map_err(convert)?;
         self.aim_at(Some(&staging));
         let drawn =
-            self.draw(scene, Wanted::default(), Adjustments { display: Some(display), ..Adjustments::default() });
+            self.draw(scene, Outputs::default(), Adjustments { display: Some(display), ..Adjustments::default() });
         self.aim_at(None);
         drawn?;
         let canvas = std::mem::take(&mut self.canvas);

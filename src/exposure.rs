@@ -3,7 +3,7 @@
 use lanes::color::{luminance, pq_decode};
 use lanes::vector::vec3;
 use scene::Alteration;
-use scene::frame::{Adjustments, Canvas, Wanted};
+use scene::frame::{Adjustments, Canvas, Outputs};
 use scene::settings::Exposure;
 use shared_math::tonemap::Display;
 
@@ -57,7 +57,7 @@ pub fn for_golden(cpu: &mut Renderer, scene: &Scene) -> Result<Option<f64>, Erro
     }
     let surfaces = scene.altered(Alteration::SkyHidden, None);
     let draft = Adjustments { draft: true, linear: true, ..Adjustments::default() };
-    cpu.draw(surfaces.as_ref().unwrap_or(scene), Wanted::default(), draft)?;
+    cpu.draw(surfaces.as_ref().unwrap_or(scene), Outputs::default(), draft)?;
     let Canvas { bytes, linear, .. } = &cpu.canvas;
     let white = if image.display == Display::Sdr { 1.0 } else { pq_decode(1.0) };
     let is_burnt =

@@ -33,7 +33,7 @@ pub use implementation::{Gpu, adapters, has_hardware};
 #[cfg(feature = "gpu")]
 mod implementation {
     use gpu_path::{AdapterChoice, Borrowed, GpuError, GpuRenderer};
-    use scene::frame::{Canvas, Frame, Samplers, Wanted};
+    use scene::frame::{Canvas, Frame, Outputs, Samplers};
 
     use super::{Adapter, NoGpu};
     use crate::Error;
@@ -88,7 +88,7 @@ mod implementation {
             self.0.samplers()
         }
 
-        pub fn render(&mut self, frame: &Frame, wanted: Wanted, canvas: &mut Canvas) -> Result<(), Error> {
+        pub fn render(&mut self, frame: &Frame, wanted: Outputs, canvas: &mut Canvas) -> Result<(), Error> {
             self.0.render(frame, wanted, canvas).map_err(convert)
         }
     }
@@ -103,7 +103,7 @@ mod implementation {
 
 #[cfg(not(feature = "gpu"))]
 mod implementation {
-    use scene::frame::{Canvas, Frame, Samplers, Wanted};
+    use scene::frame::{Canvas, Frame, Outputs, Samplers};
 
     use super::{Adapter, NoGpu};
     use crate::Error;
@@ -135,7 +135,7 @@ mod implementation {
             match *self {}
         }
 
-        pub fn render(&mut self, _frame: &Frame, _wanted: Wanted, _canvas: &mut Canvas) -> Result<(), Error> {
+        pub fn render(&mut self, _frame: &Frame, _wanted: Outputs, _canvas: &mut Canvas) -> Result<(), Error> {
             match *self {}
         }
     }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use lanes::prelude::*;
-use scene::frame::{Adjustments, Frame, Wanted};
+use scene::frame::{Adjustments, Frame, Outputs};
 use serde::Serialize;
 use shared_math::g_buffer::effects;
-use shared_math::shading::probe::{LAYER_SLOTS, Note, SLOTS, Steps, slot_rows};
+use shared_math::shading::probe::{LAYER_SLOTS, ProbedFragment, SLOTS, ShadingTrace, slot_rows};
 use shared_math::tonemap::Display;
 
 use crate::{Error, Renderer, Scene};
@@ -64,12 +64,12 @@ impl Renderer {
         let (index, image) = (y as usize * width as usize + x as usize, &scene.settings.image);
         let for_hdr_display = match image.shown_on() != Display::Sdr {
             true => {
-                self.draw(scene, Wanted::default(), Adjustments::default()).map(|_| Some(self.canvas.linear[index]))?
+                self.draw(scene, Outputs::default(), Adjustments::default()).map(|_| Some(self.canvas.linear[index]))?
             }
             false => None,
         };
         let adjustments = Adjustments { linear: true, probe: Some([x, y]), ..Adjustments::default() };
-        self.draw(scene, Wanted::default(), adjustments)?;
+        self.draw(scene, Outputs::default(), adjustments)?;
         let (frame, canvas) = (&self.frame, &self.canvas);
         let bytes = Reading::Whole(canvas.bytes[index].to_le_bytes().map(i32::from).into());
         let floats = canvas.taps.iter().cloned().chain([("hdr".into(), canvas.linear[index])]);
@@ -89,7 +89,8 @@ impl Renderer {
 /// Every stage of the fragment in a slot, with no reading for those that it does not have.
 fn fragment(scene: &Scene, frame: &Frame, trace: &[i32], slot: i32) -> Option<Vec<(String, Option<Reading>)>> {
     let [note, steps, lights] = slot_rows(Int::<f32>::from(slot), frame.header().light_count);
-    let (note, steps): (Note<f32>, Steps<f32>) = (read::<f32, _>(trace, note), read::<f32, _>(trace, steps));
+    let (note, steps): (ProbedFragment<f32>, ShadingTrace<f32>) =
+        (read::<f32, _>(trace, note), read::<f32, _>(trace, steps));
     let draw = frame.draw_of(note.id.get()).filter(|_| note.samples.get() != 0)?;
     let ((object, material), surface, eye) = (scene.names_of(&draw), steps.surface, scene.eye());
     let (real, color) = (
@@ -138,7 +139,7 @@ fn fragment(scene: &Scene, frame: &Frame, trace: &[i32], slot: i32) -> Option<Ve
 }
 
 /// The values of each layer, with no reading for those that are absent.
-fn layer_stages(steps: &Steps<f32>) -> impl Iterator<Item = (&'static str, Option<Reading>)> {
+fn layer_stages(steps: &ShadingTrace<f32>) -> impl Iterator<Item = (&'static str, Option<Reading>)> {
     let (point, layers) = (steps.layered, steps.layered.layers);
     let (is_layered, rgb) = (steps.surface.layered.get(), |value: Vec3<f32>| value.to_array().to_vec());
     let stages = [

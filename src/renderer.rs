@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 use std::time::Instant;
 
 use cpu_path::CpuRenderer;
-use scene::frame::{Adjustments, Canvas, Frame, Pass, Wanted};
+use scene::frame::{Adjustments, Canvas, Frame, Outputs, Pass};
 use scene::settings::Exposure;
-use shared_math::records::Channel;
+use shared_math::records::DebugView;
 use shared_math::tonemap::Display;
 
 use crate::gpu::{Gpu, NoGpu};
@@ -147,7 +147,7 @@ impl Renderer {
     /// Draws a scene for its `image.display`: as bytes with straight alpha, as premultiplied floats if that is
     /// `"extended"`, or as [`Pixels::Pq`].
     pub fn render(&mut self, scene: &Scene) -> Result<Picture, Error> {
-        self.draw(scene, Wanted::default(), Adjustments::default())?;
+        self.draw(scene, Outputs::default(), Adjustments::default())?;
         Ok(self.take_picture())
     }
 
@@ -161,25 +161,25 @@ impl Renderer {
         if scene.settings.image.shown_on() != Display::Sdr {
             return Err(Error::Usage("bytes cannot hold a picture for an HDR `image.display`".into()));
         }
-        self.draw(scene, Wanted::default(), Adjustments::default())?;
+        self.draw(scene, Outputs::default(), Adjustments::default())?;
         buffer.copy_from_slice(bytemuck::cast_slice(&self.canvas.bytes));
         Ok(())
     }
 
     /// Draws a scene as premultiplied linear light, before exposure and tone mapping.
     pub fn render_linear(&mut self, scene: &Scene) -> Result<Picture, Error> {
-        self.draw(scene, Wanted::default(), Adjustments { linear: true, ..Adjustments::default() })?;
+        self.draw(scene, Outputs::default(), Adjustments { linear: true, ..Adjustments::default() })?;
         Ok(Picture::new(scene.settings.image.size, Pixels::Floats(std::mem::take(&mut self.canvas.linear))))
     }
 
     /// Draws into the canvas.
-    pub(crate) fn draw(&mut self, scene: &Scene, wanted: Wanted, adjustments: Adjustments) -> Result<(), Error> {
+    pub(crate) fn draw(&mut self, scene: &Scene, wanted: Outputs, adjustments: Adjustments) -> Result<(), Error> {
         let start = Instant::now();
         let exposure = (scene.settings.image.exposure == Exposure::Auto).then(|| self.meter(scene));
         let adjustments = Adjustments { exposure, samplers: self.gpu.as_ref().map(Gpu::samplers), ..adjustments };
         self.frame = std::mem::take(&mut self.frame).followed_by(scene, adjustments);
         let flattening = start.elapsed();
-        let wanted = Wanted { linear: adjustments.linear || self.frame.features.display != Display::Sdr, ..wanted };
+        let wanted = Outputs { linear: adjustments.linear || self.frame.features.display != Display::Sdr, ..wanted };
         self.check_memory(wanted)?;
         let frame = &self.frame;
         match self.gpu.as_mut().map(|gpu| gpu.render(frame, wanted, &mut self.canvas)) {
@@ -196,7 +196,7 @@ impl Renderer {
     }
 
     /// Refuses the frame unless there is room to draw it, and then to take its picture and encode that.
-    fn check_memory(&mut self, wanted: Wanted) -> Result<(), Error> {
+    fn check_memory(&mut self, wanted: Outputs) -> Result<(), Error> {
         let [width, height] = self.frame.size;
         let pixels = u64::from(width) * u64::from(height);
         let picture_bytes = if wanted.linear { size_of::<[f32; 4]>() } else { size_of::<[u8; 4]>() };
@@ -236,11 +236,11 @@ impl Renderer {
     /// The frame, and for each pixel the nearest opaque triangle and the nearest of any kind.
     pub(crate) fn triangles_seen(&mut self, scene: &Scene) -> (Frame, [Vec<i32>; 2]) {
         let mut frame = Frame::new(scene, Adjustments { without_post: true, ..Adjustments::default() });
-        frame.features.channel = Some(Channel::Depth);
+        frame.features.view = Some(DebugView::Depth);
         frame.passes.retain(|pass| !matches!(pass, Pass::ShadowMap { .. } | Pass::Backdrop { .. }));
         let mut ids = |frame: &Frame| {
             let mut canvas = Canvas::default();
-            self.cpu.render(frame, Wanted { ids: true, ..Wanted::default() }, &mut canvas);
+            self.cpu.render(frame, Outputs { ids: true, ..Outputs::default() }, &mut canvas);
             canvas.ids
         };
         let opaque = ids(&frame);
@@ -253,7 +253,7 @@ impl Renderer {
     pub(crate) fn meter(&mut self, scene: &Scene) -> f64 {
         let (frame, mut draft) =
             (Frame::new(scene, Adjustments { draft: true, ..Adjustments::default() }), Canvas::default());
-        on_large_stacks(|| self.cpu.render(&frame, Wanted { linear: true, ..Wanted::default() }, &mut draft));
+        on_large_stacks(|| self.cpu.render(&frame, Outputs { linear: true, ..Outputs::default() }, &mut draft));
         exposure::suitable_stops(&draft.linear)
     }
 }

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use scene::frame::Region;
 use shared_math::geometry::clip::fold_pieces;
 use shared_math::geometry::cull::triangles_drawn;
-use shared_math::geometry::project::{place_triangle, project_triangle};
+use shared_math::geometry::project::{clip_status, project_triangle};
 use shared_math::geometry::raster::{Triangle, measure_triangle, set_up_triangle, snap, touches_square};
 use shared_math::records::{Draw, Rect, View};
 
@@ -204,7 +204,7 @@ impl SetUp<'_, '_> {
     fn packet<F: Packet>(&mut self, draw: &Draw<f32>, first: i32, end: i32) {
         let (view, ids) = (self.view, F::lane_indices() + first);
         let corners = project_triangle(self.context.bindings, view.projection, *draw, ids - draw.first_id.get());
-        let placement = place_triangle(view, corners);
+        let placement = clip_status(view, corners);
         let snapped = each(|corner| snap(view.centre, corners[corner]));
         let extent = measure_triangle(view, draw.flags, snapped);
         let crossing = F::lanes_of(ids.less(end) & placement.crossing);

@@ -12,7 +12,7 @@ mod planes;
 mod raster;
 mod shading;
 mod shadow_map;
-mod specks;
+mod small_triangles;
 mod tile;
 mod visibility;
 mod z_fighting;
@@ -24,7 +24,7 @@ pub use lanes::number::SimdLevel;
 use lanes::number::{Host, Word};
 use rayon::prelude::*;
 use scene::Frame;
-use scene::frame::{Canvas, Filter, LIT, Pass, RowSource, Wanted};
+use scene::frame::{Canvas, Filter, LIT, Outputs, Pass, PoolEntry};
 use shared_math::records::{Bindings, draw_flags};
 use shared_math::shading::probe::follow;
 
@@ -69,7 +69,7 @@ impl CpuRenderer {
     }
 
     /// Draws a frame.
-    pub fn render(&mut self, frame: &Frame, wanted: Wanted, canvas: &mut Canvas) {
+    pub fn render(&mut self, frame: &Frame, wanted: Outputs, canvas: &mut Canvas) {
         canvas.prepare(frame.size, wanted);
         self.workspaces.fit_to_pool();
         self.make_room(frame);
@@ -164,7 +164,7 @@ impl CpuRenderer {
     fn make_room(&mut self, frame: &Frame) {
         self.shadow_maps.resize_with(self.shadow_maps.len().max(frame.shadow_layers()), ShadowMap::default);
         self.computed.resize_with(frame.rows.len(), Vec::new);
-        let length = |source: &RowSource| if let RowSource::Computed(rows) = source { 4 * rows } else { 0 };
+        let length = |source: &PoolEntry| if let PoolEntry::Computed(rows) = source { 4 * rows } else { 0 };
         let entries = self.computed.iter_mut().zip(frame.rows.iter().map(length));
         let mut stale = Vec::from_iter(entries.filter(|(words, length)| words.len() != *length));
         // The old ones go first, so that two frames never need room together.
@@ -173,10 +173,10 @@ impl CpuRenderer {
     }
 }
 
-fn entries_of<'a>(pool: &'a [RowSource], computed: &'a [Vec<Word>]) -> Vec<&'a [Word]> {
-    let entry = |(handle, source): (usize, &'a RowSource)| match source {
-        RowSource::Stored(blob) => &blob[..],
-        RowSource::Computed(_) => computed.get(handle).map_or(&[][..], Vec::as_slice),
+fn entries_of<'a>(pool: &'a [PoolEntry], computed: &'a [Vec<Word>]) -> Vec<&'a [Word]> {
+    let entry = |(handle, source): (usize, &'a PoolEntry)| match source {
+        PoolEntry::Stored(blob) => &blob[..],
+        PoolEntry::Computed(_) => computed.get(handle).map_or(&[][..], Vec::as_slice),
     };
     pool.iter().enumerate().map(entry).collect()
 }

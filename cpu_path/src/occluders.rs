@@ -3,7 +3,7 @@
 use lanes::number::Word;
 use rayon::prelude::*;
 use scene::frame::Region;
-use shared_math::geometry::cull::OCCLUSION_CELL;
+use shared_math::geometry::cull::HI_Z_CELL;
 use shared_math::records::draw_flags;
 
 use crate::Context;
@@ -12,15 +12,15 @@ use crate::raster::Rasterize;
 use crate::tile::{BLOCK, BLOCKS, Block, Place, TILE, Workspace, lock};
 use crate::visibility::Keep;
 
-const CELLS: usize = TILE / OCCLUSION_CELL;
+const CELLS: usize = TILE / HI_Z_CELL;
 
 pub fn draw(context: Context, bins: &mut Bins, region: &Region, output: &mut [[f32; 4]]) {
     bins.fill(context, region, draw_flags::OCCLUDER);
     let ([columns, rows], output, samples) =
         (Place::grid(region), std::sync::Mutex::new(output), context.bindings.features.samples);
-    let stride = (context.frame.size[0] as usize).div_ceil(OCCLUSION_CELL);
+    let stride = (context.frame.size[0] as usize).div_ceil(HI_Z_CELL);
     (0..columns * rows).into_par_iter().map(|index| Place::new(region, index)).for_each(|place| {
-        let Workspace { specks, visibility, .. } = &mut *context.workspaces.for_this_thread();
+        let Workspace { small_triangles, visibility, .. } = &mut *context.workspaces.for_this_thread();
         // The loops that keep ids are the ones that are specialised for the usual sample counts.
         context.simd.run(Rasterize {
             context,
@@ -29,12 +29,12 @@ pub fn draw(context: Context, bins: &mut Bins, region: &Region, output: &mut [[f
             bins,
             samples,
             keep: Keep::Ids,
-            specks,
+            small_triangles,
             visibility,
         });
         let farthest = farthest(&visibility.depths, samples, place);
         let ([left, top], [across, down]) =
-            (place.origin.map(|at| at / OCCLUSION_CELL), place.size.map(|side| side.div_ceil(OCCLUSION_CELL)));
+            (place.origin.map(|at| at / HI_Z_CELL), place.size.map(|side| side.div_ceil(HI_Z_CELL)));
         let mut output = lock(&output);
         for (row, cells) in farthest.iter().enumerate().take(down) {
             for (texel, bits) in output[(top + row) * stride + left..][..across].iter_mut().zip(cells) {
@@ -56,7 +56,7 @@ fn farthest(depths: &[Block], samples: usize, place: Place) -> [[Word; CELLS]; C
             let rows = of_block.iter().flat_map(|sample| sample.0.chunks(BLOCK).take(place.size[1] - y));
             rows.flat_map(|row| row.iter().copied().take(place.size[0] - x)).min()
         };
-        let cell = &mut cells[y / OCCLUSION_CELL][x / OCCLUSION_CELL];
+        let cell = &mut cells[y / HI_Z_CELL][x / HI_Z_CELL];
         *cell = least.map_or(*cell, |least| least.min(*cell));
     }
     cells

@@ -25,7 +25,7 @@ struct Tiles<'a, 'b> {
     keep: Keep,
     bytes: Bands<'a, Word>,
     linear: Bands<'a, [f32; 4]>,
-    contested: Bands<'a, bool>,
+    z_fighting: Bands<'a, bool>,
     ids: Bands<'a, Word>,
     nanoseconds: [AtomicU64; STAGES.len()],
 }
@@ -35,13 +35,13 @@ struct Tiles<'a, 'b> {
 pub struct Images<'a> {
     pub bytes: &'a mut [Word],
     pub linear: &'a mut [[f32; 4]],
-    pub contested: &'a mut [bool],
+    pub z_fighting: &'a mut [bool],
     pub ids: &'a mut [Word],
 }
 
 impl<'a> Images<'a> {
-    pub fn of(Canvas { bytes, linear, contested, ids, .. }: &'a mut Canvas) -> Self {
-        Self { bytes, linear, contested, ids }
+    pub fn of(Canvas { bytes, linear, z_fighting, ids, .. }: &'a mut Canvas) -> Self {
+        Self { bytes, linear, z_fighting, ids }
     }
 }
 
@@ -64,10 +64,10 @@ pub fn draw(
         region,
         opaque,
         blended,
-        keep: if images.contested.is_empty() { Keep::Ids } else { Keep::IdsAndRunnersUp },
+        keep: if images.z_fighting.is_empty() { Keep::Ids } else { Keep::IdsAndRunnersUp },
         bytes: Bands::new(images.bytes, width),
         linear: Bands::new(images.linear, width),
-        contested: Bands::new(images.contested, width),
+        z_fighting: Bands::new(images.z_fighting, width),
         ids: Bands::new(images.ids, width),
         nanoseconds: Default::default(),
     };
@@ -83,8 +83,18 @@ impl Tiles<'_, '_> {
         let (context, features, view_row) = (self.context, self.context.bindings.features, self.region.view);
         let workspace = &mut *context.workspaces.for_this_thread();
         let start = Instant::now();
-        let (bins, samples, Workspace { specks, visibility, .. }) = (self.opaque, features.samples, &mut *workspace);
-        context.simd.run(Rasterize { context, view_row, place, bins, samples, keep: self.keep, specks, visibility });
+        let (bins, samples, Workspace { small_triangles, visibility, .. }) =
+            (self.opaque, features.samples, &mut *workspace);
+        context.simd.run(Rasterize {
+            context,
+            view_row,
+            place,
+            bins,
+            samples,
+            keep: self.keep,
+            small_triangles,
+            visibility,
+        });
         workspace.layers.gather(context.bindings.record::<f32, _>(view_row.into()), self.blended, place);
         if self.keep == Keep::IdsAndRunnersUp {
             workspace.z_fighting.find(context.bindings, &workspace.visibility, &workspace.layers, place);
@@ -107,7 +117,7 @@ impl Tiles<'_, '_> {
             let channels = workspace.color[source(block)].each_ref().map(|channel| channel.row(row));
             std::array::from_fn(|column| channels.map(|channel| f32::from_bits(channel[column].cast_unsigned())))
         });
-        self.contested.write(place, |block, row| workspace.z_fighting.row(block, row));
+        self.z_fighting.write(place, |block, row| workspace.z_fighting.row(block, row));
         let samples = self.context.bindings.features.samples;
         self.ids.write(place, |block, row| workspace.visibility.ids[block * samples].row(row));
     }

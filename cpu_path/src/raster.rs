@@ -10,7 +10,7 @@ use shared_math::records::{Rect, View};
 
 use crate::Context;
 use crate::binning::{Bins, Record};
-use crate::specks::Specks;
+use crate::small_triangles::SmallTriangles;
 use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS, Place, packet_offsets};
 use crate::visibility::{Keep, Visibility};
 
@@ -21,7 +21,7 @@ pub struct Rasterize<'a, 'b> {
     pub bins: &'a Bins,
     pub samples: usize,
     pub keep: Keep,
-    pub specks: &'a mut Specks,
+    pub small_triangles: &'a mut SmallTriangles,
     pub visibility: &'a mut Visibility,
 }
 
@@ -68,9 +68,12 @@ impl Rasterize<'_, '_> {
     fn draw_all<F: Packet>(&mut self, view: View<f32>, keep: Keep, samples: usize) {
         for (records, indices) in self.bins.of_tile(self.place) {
             for indices in indices.chunks(F::LANES) {
-                let specks =
-                    if indices.len() > F::LANES / 4 { self.draw_specks::<F>(&view, records, indices) } else { 0 };
-                let mut others = !specks & ((1 << indices.len()) - 1);
+                let small_triangles = if indices.len() > F::LANES / 4 {
+                    self.draw_small_triangles::<F>(&view, records, indices)
+                } else {
+                    0
+                };
+                let mut others = !small_triangles & ((1 << indices.len()) - 1);
                 while others != 0 {
                     let index = indices[others.trailing_zeros() as usize];
                     others &= others - 1;
@@ -87,12 +90,19 @@ impl Rasterize<'_, '_> {
 
     /// Draws the small triangles among a packet's worth, and returns a bit for each of those.
     #[kernel]
-    fn draw_specks<F: Packet>(&mut self, view: &View<f32>, records: &[Record], indices: &[Word]) -> u32 {
+    fn draw_small_triangles<F: Packet>(&mut self, view: &View<f32>, records: &[Record], indices: &[Word]) -> u32 {
         out_of_line(|| {
             let padded: [Word; MAX_LANES] = each(|lane| indices.get(lane).copied().unwrap_or_default());
             let triangles = read::<F, _>(records.as_flattened(), F::load_ints(&padded) * Triangle::<F>::ROWS);
             let active = F::lane_indices().less(indices.len() as i32);
-            F::lanes_of(self.specks.draw(self.context.bindings, view, self.samples, triangles, active, self.visibility))
+            F::lanes_of(self.small_triangles.draw(
+                self.context.bindings,
+                view,
+                self.samples,
+                triangles,
+                active,
+                self.visibility,
+            ))
         })
     }
 

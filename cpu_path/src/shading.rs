@@ -7,10 +7,12 @@
 use lanes::number::{Host, MAX_LANES, Packet, Task, Word, to_columns};
 use lanes::prelude::*;
 use shared_math::geometry::bin::{Bin, Pixel};
-use shared_math::records::{Bindings, Channel};
+use shared_math::records::{Bindings, DebugView};
 use shared_math::shading::blend::{composite, overdraw};
 use shared_math::shading::display::{display, to_hdr_format};
-use shared_math::shading::resolve::{Fragment, Partial, add_background, first_id, opaque_share, resolve, samples_with};
+use shared_math::shading::resolve::{
+    Fragment, PartialPixel, add_background, first_id, opaque_share, resolve, samples_with,
+};
 
 use crate::Context;
 use crate::heaps::{Heaps, LONGEST_SEARCH};
@@ -89,7 +91,7 @@ impl Shade<'_, '_> {
             });
         }
 
-        let front = Partial::<F, N>::clear();
+        let front = PartialPixel::<F, N>::clear();
         let (mut color, mut pending) = add_background(bindings, &front, &ids, x, y);
         let mut in_place = !F::any(pending.equals(0));
         while F::any(!pending.equals(0)) {
@@ -116,8 +118,12 @@ impl Shade<'_, '_> {
         let [x, y] = [columns + self.place.origin[0] as i32, rows + self.place.origin[1] as i32];
         let fragment = Fragment { id: F::load_ints(&queue.ids[start..]), samples: places & 0xFFFF, x, y };
         let active = F::lane_indices().less(count as i32);
-        let shares =
-            to_columns::<F, _, 4>(opaque_share(self.context.bindings, &Partial::<F, N>::clear(), active, fragment));
+        let shares = to_columns::<F, _, 4>(opaque_share(
+            self.context.bindings,
+            &PartialPixel::<F, N>::clear(),
+            active,
+            fragment,
+        ));
         for (lane, place) in queue.places[start..][..count].iter().enumerate() {
             let pixel = (place >> 16) as usize;
             for (channel, shares) in color[pixel / BLOCK_PIXELS].iter_mut().zip(&shares) {
@@ -150,15 +156,15 @@ fn blend<F: Packet, const N: usize>(
     bin: &Bin<'_, F>,
     pixel: &Pixel<F, N>,
     heaps: &mut Heaps,
-) -> Partial<F, N> {
-    if bindings.features.channel == Some(Channel::Overdraw) {
+) -> PartialPixel<F, N> {
+    if bindings.features.view == Some(DebugView::Overdraw) {
         return out_of_line(|| overdraw(bin, pixel));
     }
     let is_searched = bin.count.get() <= LONGEST_SEARCH;
     if !is_searched {
         out_of_line(|| heaps.fill(bin, pixel));
     }
-    composite(bindings, bin, pixel, Partial::clear(), 0.into()..Int::splat(bin.count), |last| {
+    composite(bindings, bin, pixel, PartialPixel::clear(), 0.into()..Int::splat(bin.count), |last| {
         if is_searched { bin.nearest_behind(last, pixel) } else { heaps.pop() }
     })
 }

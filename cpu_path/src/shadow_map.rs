@@ -53,7 +53,7 @@ impl ShadowMap {
                     let was_dirty = self.dirty[place.origin[1] / TILE * side + place.origin[0] / TILE]
                         .swap(has_casters, Ordering::Relaxed);
                     if has_casters {
-                        let Workspace { specks, visibility, .. } = &mut *context.workspaces.for_this_thread();
+                        let Workspace { small_triangles, visibility, .. } = &mut *context.workspaces.for_this_thread();
                         context.simd.run(Rasterize {
                             context,
                             view_row: region.view,
@@ -61,7 +61,7 @@ impl ShadowMap {
                             bins,
                             samples: 1,
                             keep: Keep::DepthOnly,
-                            specks,
+                            small_triangles,
                             visibility,
                         });
                         bands.write(place, |block, row| visibility.depths[block].row(row));

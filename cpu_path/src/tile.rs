@@ -13,7 +13,7 @@ use scene::frame::Region;
 use crate::heaps::Heaps;
 use crate::layers::Layers;
 use crate::shading::Queue;
-use crate::specks::Specks;
+use crate::small_triangles::SmallTriangles;
 use crate::visibility::Visibility;
 use crate::z_fighting::ZFighting;
 
@@ -128,7 +128,7 @@ impl Block {
 #[derive(Default)]
 pub struct Workspace {
     pub visibility: Visibility,
-    pub specks: Specks,
+    pub small_triangles: SmallTriangles,
     pub layers: Layers,
     pub heaps: Heaps,
     pub queue: Queue,

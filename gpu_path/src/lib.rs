@@ -26,7 +26,7 @@ use std::time::Instant;
 
 pub use adapter::{AdapterChoice, AdapterDescription, adapters};
 use scene::Frame;
-use scene::frame::{Canvas, Job, Pass, Samplers, Wanted};
+use scene::frame::{Canvas, Job, Outputs, Pass, Samplers};
 use shared_math::records::draw_flags;
 pub use target::{Borrowed, holds_linear_light};
 
@@ -117,9 +117,9 @@ impl GpuRenderer {
     }
 
     /// Draws a frame and reads it back.
-    pub fn render(&mut self, frame: &Frame, wanted: Wanted, canvas: &mut Canvas) -> Result<(), GpuError> {
+    pub fn render(&mut self, frame: &Frame, wanted: Outputs, canvas: &mut Canvas) -> Result<(), GpuError> {
         let borrowed = self.gpu.is_borrowed().then(|| self.gpu.device.clone());
-        let mut draw = || self.render_until_it_fits(frame, Wanted { contested: false, ids: false, ..wanted }, canvas);
+        let mut draw = || self.render_until_it_fits(frame, Outputs { z_fighting: false, ids: false, ..wanted }, canvas);
         let result = if let Some(device) = &borrowed { device::scoped(device, draw) } else { draw() };
         if result.is_err() {
             (self.resources, self.capacities) = Default::default();
@@ -128,7 +128,7 @@ impl GpuRenderer {
     }
 
     /// How many triangles survive clipping is known only on the GPU, so a frame that overflows is drawn again.
-    fn render_until_it_fits(&mut self, frame: &Frame, wanted: Wanted, canvas: &mut Canvas) -> Result<(), GpuError> {
+    fn render_until_it_fits(&mut self, frame: &Frame, wanted: Outputs, canvas: &mut Canvas) -> Result<(), GpuError> {
         if let Some(gpu) = self.gpu.reopened_for(frame)? {
             self.resources = Resources::default();
             self.programs = Programs::default();
@@ -157,7 +157,7 @@ impl GpuRenderer {
     }
 }
 
-fn record(commands: &mut Commands, pass: &Pass, wanted: Wanted, canvas: &mut Canvas) -> Result<(), GpuError> {
+fn record(commands: &mut Commands, pass: &Pass, wanted: Outputs, canvas: &mut Canvas) -> Result<(), GpuError> {
     commands.features = commands.frame.features_of(pass);
     match pass {
         Pass::Compute(jobs) => jobs.iter().try_for_each(|job| compute(commands, job)),

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::time::Instant;
 
 use rayon::prelude::*;
-use scene::frame::{Canvas, LIT, Region, Wanted};
-use shared_math::geometry::cull::OCCLUSION_CELL;
+use scene::frame::{Canvas, LIT, Outputs, Region};
+use shared_math::geometry::cull::HI_Z_CELL;
 use shared_math::records::draw_flags;
 
 use crate::GpuError;
@@ -29,7 +29,7 @@ pub fn draw(
     commands: &mut Commands,
     region: &Region,
     (needs, plane): (i32, Option<usize>),
-    wanted: Wanted,
+    wanted: Outputs,
     canvas: &mut Canvas,
 ) -> Result<(), GpuError> {
     let (frame, is_traced) = (commands.frame, commands.features.probe);
@@ -57,7 +57,7 @@ pub fn read_band(
     commands: &mut Commands,
     (output, first_row): Drawn,
     pixels: &[Range<u32>; 2],
-    wanted: Wanted,
+    wanted: Outputs,
     canvas: &mut Canvas,
 ) -> Result<(), GpuError> {
     canvas.record("encode", commands.resumed.elapsed());
@@ -107,7 +107,7 @@ pub fn tap(
 
 /// Writes the occluders' farthest depth in each cell into an entry of the pool of rows.
 pub fn occluders(commands: &mut Commands, region: &Region, handle: usize) -> Result<(), GpuError> {
-    const CELL: u32 = OCCLUSION_CELL as u32;
+    const CELL: u32 = HI_Z_CELL as u32;
     for_bands(commands, region, draw_flags::OCCLUDER, |commands, targets, _| {
         let cells = targets.pixels.each_ref().map(|span| span.start / CELL..span.end.div_ceil(CELL));
         let (output, depths) =
@@ -128,8 +128,8 @@ fn for_bands(
     mut take: impl FnMut(&mut Commands, &Targets, &wgpu::Texture) -> Result<(), GpuError>,
 ) -> Result<(), GpuError> {
     let ([columns, rows], samples) = (&region.pixels, commands.features.samples);
-    let height = (BAND_PIXELS.min(BAND_SAMPLES / samples) / columns.len() / OCCLUSION_CELL * OCCLUSION_CELL)
-        .min(rows.len()) as u32;
+    let height =
+        (BAND_PIXELS.min(BAND_SAMPLES / samples) / columns.len() / HI_Z_CELL * HI_Z_CELL).min(rows.len()) as u32;
     let size = [columns.len() as u32, height, samples as u32];
     let (depths, ids) = (
         &commands.target("depths", size, commands.capacities.depth_format()),

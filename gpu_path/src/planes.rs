@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use scene::frame::{Canvas, Filter, FilterKind, Wanted};
+use scene::frame::{Canvas, Filter, FilterKind, Outputs};
 
 use crate::GpuError;
 use crate::commands::Commands;
@@ -31,7 +31,7 @@ pub fn filter(commands: &mut Commands, filter: &Filter, canvas: &mut Canvas) -> 
     Ok(())
 }
 
-pub fn present(commands: &mut Commands, record: i32, wanted: Wanted, canvas: &mut Canvas) -> Result<(), GpuError> {
+pub fn present(commands: &mut Commands, record: i32, wanted: Outputs, canvas: &mut Canvas) -> Result<(), GpuError> {
     bands(commands.frame.size).try_for_each(|pixels| {
         let output = run(commands, (Kernel::Present, None), record, &pixels, wanted.linear);
         read_band(commands, (&output, 0), &pixels, wanted, canvas)

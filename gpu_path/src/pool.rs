@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use lanes::number::Word;
 use scene::Runs;
-use scene::frame::RowSource;
+use scene::frame::PoolEntry;
 
 use crate::device::Gpu;
 use crate::program::Kind;
@@ -35,22 +35,22 @@ pub struct Pool {
     capacity: usize,
     table: usize,
     /// With where each lies.
-    entries: Vec<(RowSource, Range<usize>)>,
+    entries: Vec<(PoolEntry, Range<usize>)>,
     runs: Runs,
 }
 
-fn is_same(a: &RowSource, b: &RowSource) -> bool {
+fn is_same(a: &PoolEntry, b: &PoolEntry) -> bool {
     match (a, b) {
-        (RowSource::Stored(a), RowSource::Stored(b)) => Arc::ptr_eq(a, b),
-        (RowSource::Computed(a), RowSource::Computed(b)) => a == b,
+        (PoolEntry::Stored(a), PoolEntry::Stored(b)) => Arc::ptr_eq(a, b),
+        (PoolEntry::Computed(a), PoolEntry::Computed(b)) => a == b,
         _ => false,
     }
 }
 
-fn length(entry: &RowSource, words: usize) -> usize {
+fn length(entry: &PoolEntry, words: usize) -> usize {
     match entry {
-        RowSource::Stored(blob) => blob.len() / words,
-        RowSource::Computed(rows) => *rows,
+        PoolEntry::Stored(blob) => blob.len() / words,
+        PoolEntry::Computed(rows) => *rows,
     }
 }
 
@@ -60,7 +60,7 @@ fn table_length(entries: usize) -> usize {
 }
 
 /// The size of a new pool whose elements have so many words.
-pub fn bytes(words: usize, entries: &[RowSource]) -> usize {
+pub fn bytes(words: usize, entries: &[PoolEntry]) -> usize {
     4 * words * (table_length(entries.len()) + entries.iter().map(|entry| length(entry, words)).sum::<usize>())
 }
 
@@ -93,7 +93,7 @@ impl Pool {
         old: Option<Self>,
         gpu: &Gpu,
         words: usize,
-        entries: &[RowSource],
+        entries: &[PoolEntry],
     ) -> Result<(Self, usize), GpuError> {
         let total: usize = entries.iter().map(|entry| length(entry, words)).sum();
         // Starting afresh gives back the memory of a scene that has gone.
@@ -114,8 +114,8 @@ impl Pool {
     }
 
     /// Finds room for the entries that are new, and returns their handles.
-    fn place(&mut self, entries: &[RowSource]) -> Vec<usize> {
-        let vacant = RowSource::Computed(0);
+    fn place(&mut self, entries: &[PoolEntry]) -> Vec<usize> {
+        let vacant = PoolEntry::Computed(0);
         self.entries.resize(self.entries.len().max(entries.len()), (vacant.clone(), 0..0));
         let wanted = |handle: usize| entries.get(handle).unwrap_or(&vacant);
         let changed =
@@ -162,7 +162,7 @@ impl Pool {
             (Vec::from_iter(starts.flat_map(|start| std::iter::repeat_n(start, self.words))), lowest);
         let mut sent = 0;
         for (entry, run) in handles.iter().map(|&handle| &self.entries[handle]) {
-            let RowSource::Stored(blob) = entry else { continue };
+            let PoolEntry::Stored(blob) = entry else { continue };
             for (start, piece) in run.clone().step_by(UPLOAD_WORDS / self.words).zip(blob.chunks(UPLOAD_WORDS)) {
                 if start != first + pending.len() / self.words || pending.len() >= UPLOAD_WORDS {
                     self.write(gpu, first, &pending)?;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use scene::Traceable;
+use scene::MeshBvh;
 use scene::frame::{Frame, Traced};
 use shared_math::records::ID_BLOCK;
 
@@ -14,7 +14,7 @@ const UPDATE_MODE: wgpu::AccelerationStructureUpdateMode = wgpu::AccelerationStr
 
 /// The structures of the last frame's meshes, by the address of each.
 #[derive(Default)]
-pub struct Meshes(HashMap<usize, (Arc<Traceable>, wgpu::Blas)>);
+pub struct Meshes(HashMap<usize, (Arc<MeshBvh>, wgpu::Blas)>);
 
 impl Meshes {
     /// Records the building of all that is new, and returns the structure of the whole.
@@ -48,7 +48,7 @@ impl Meshes {
 }
 
 /// Every row counts as a vertex, so that the triangles' rows serve as indices.
-fn build_mesh(gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, mesh: &Traceable) -> wgpu::Blas {
+fn build_mesh(gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, mesh: &MeshBvh) -> wgpu::Blas {
     let indices = Vec::from_iter(mesh.corners.as_chunks().0.iter().flat_map(|&[a, b, c, _]| [a, b, c]));
     let [vertex_buffer, index_buffer] = &[&mesh.vertices, &indices].map(|words| {
         // `create_buffer_init` would panic on a device that is lost or full.

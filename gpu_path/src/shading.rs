@@ -2,7 +2,7 @@
 
 use lanes::prelude::*;
 use scene::frame::{Canvas, Region};
-use shared_math::records::{Channel, draw_flags};
+use shared_math::records::{DebugView, draw_flags};
 
 use crate::GpuError;
 use crate::bins::{Binned, Bins};
@@ -94,5 +94,5 @@ impl Shading {
 /// Whether the bins are worth reading back. Counting overdraw needs no order.
 fn may_be_deep(commands: &Commands) -> bool {
     let features = commands.features;
-    features.blended && features.channel != Some(Channel::Overdraw) && commands.frame.triangles.blended > LONGEST_SEARCH
+    features.blended && features.view != Some(DebugView::Overdraw) && commands.frame.triangles.blended > LONGEST_SEARCH
 }

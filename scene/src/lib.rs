@@ -34,7 +34,7 @@ pub use library::Library;
 pub use model::Summary;
 pub use slots::Runs;
 pub use source::{AssetId, AssetSource};
-pub use tree::Traceable;
+pub use tree::MeshBvh;
 pub use world::{Alteration, Handle, Prefab, Scene, built, is_model};
 
 /// Words that are prepared once and shared by every frame that uses them.

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use glam::DVec3;
 use lanes::number::{Row, Value, Word, into_rows};
-use shared_math::geometry::bvh::Node;
+use shared_math::geometry::bvh::BvhNode;
 
 use crate::Blob;
 use crate::bounds::Bounds;
 
 const BINS: usize = 12;
-const NODE_ROWS: usize = Node::<f32>::ROWS as usize;
+const NODE_ROWS: usize = BvhNode::<f32>::ROWS as usize;
 /// Smaller branches are not worth a task of their own.
 const SMALLEST_TASK: usize = 4096;
 /// Below this depth nodes are simply halved, so that no input makes a tree too deep for the stack.
@@ -19,7 +19,7 @@ const DEEPEST_SPLIT: usize = 48;
 
 /// A mesh as rays see it.
 #[derive(Debug)]
-pub struct Traceable {
+pub struct MeshBvh {
     /// Its tree.
     pub nodes: Blob,
     /// Its triangles, as a primitive has them.
@@ -28,7 +28,7 @@ pub struct Traceable {
     pub vertices: Blob,
 }
 
-impl Traceable {
+impl MeshBvh {
     pub(crate) fn new(corners: Blob, vertices: Blob) -> Self {
         let rows: &[[f32; 4]] = bytemuck::cast_slice(&vertices);
         let position = |row: Word| DVec3::from_slice(&rows[row as usize].map(f64::from));
@@ -58,7 +58,7 @@ fn fill(items: &mut [(Bounds, Word)], rows: &mut [Row], first: usize, depth: usi
     let [low, high] =
         [bounds.min - rounding, bounds.max + rounding].map(|corner| corner.to_array().map(|axis| axis as f32).into());
     let item = if let [(_, only)] = items { *only } else { -1 };
-    into_rows(Node { low, skip: ((first + rows.len()) as Word).into(), high, item: item.into() }, rows);
+    into_rows(BvhNode { low, skip: ((first + rows.len()) as Word).into(), high, item: item.into() }, rows);
     if items.len() == 1 {
         return;
     }

@@ -5,13 +5,13 @@
 
 use std::f32::consts::{FRAC_1_PI, LN_2, LOG2_E};
 
-use crate::g_buffer::Sight;
+use crate::g_buffer::GBuffer;
 use crate::lighting::{all_lights, light_at, light_visibility};
 use crate::lights::cluster::for_each_light;
-use crate::lights::punctual::arrival;
+use crate::lights::punctual::incident_light;
 use crate::noise::dither;
 use crate::records::Bindings;
-use crate::render_target::{Hdr, Plane, pixel_centre};
+use crate::render_target::{Hdr, RenderTarget, pixel_centre};
 use lanes::color::NUDGE;
 use lanes::elementary::{binary_log, divide, power_of_two};
 use lanes::prelude::*;
@@ -81,9 +81,9 @@ struct Ray<F: Real> {
 impl<F: Real> Ray<F> {
     #[kernel]
     fn through(bindings: &Bindings<'_, F::Memory>, place: Vec2<F>) -> Self {
-        let (sight, fog) = (Sight::<F>::new(bindings), bindings.record::<F, _>(bindings.header::<F>().fog));
-        let direction = sight.to_world(-sight.to_eye(sight.point(place, F::from(1.0))));
-        Self { fog, origin: sight.to_world(sight.point(place, F::from(0.0))), direction }
+        let (g_buffer, fog) = (GBuffer::<F>::new(bindings), bindings.record::<F, _>(bindings.header::<F>().fog));
+        let direction = g_buffer.to_world(-g_buffer.to_eye(g_buffer.point(place, F::from(1.0))));
+        Self { fog, origin: g_buffer.to_world(g_buffer.point(place, F::from(0.0))), direction }
     }
 
     /// The share of the light from a distance that the fog takes.
@@ -133,18 +133,18 @@ impl<F: Real> Ray<F> {
         for_each_light(bindings, true.into(), position, lights, Vec3::all(0.0), |index, active, sum| {
             let light = light_at::<F>(bindings, index);
             when_uniform(!light.area, sum, || {
-                let arrival = arrival(light, position);
+                let incident = incident_light(light, position);
                 // Steps cannot resolve what is this near to a lamp, and would turn it into noise.
-                let strength = when_uniform(!light.directional, arrival.falloff, || {
+                let strength = when_uniform(!light.directional, incident.falloff, || {
                     let offset = Vec3::splat(light.position) - position;
-                    arrival.falloff * offset.dot(offset) / offset.dot(offset).at_least(length.squared() * 2.25 + 1e-12)
+                    incident.falloff * offset.dot(offset) / offset.dot(offset).at_least(length.squared() * 2.25 + 1e-12)
                 });
                 when(active & strength.greater(0.0), sum, || {
                     let has_map = if bindings.features.pcf == 0 { Mask::from(false) } else { light.shadowed };
                     let seen = when_uniform(has_map, F::from(1.0), || {
-                        light_visibility(bindings, light, position, arrival.to_light)
+                        light_visibility(bindings, light, position, incident.to_light)
                     });
-                    let turned = phase(self.direction.dot(arrival.to_light), F::splat(self.fog.phase_g));
+                    let turned = phase(self.direction.dot(incident.to_light), F::splat(self.fog.phase_g));
                     sum + Vec3::splat(light.intensity) * (strength * seen * turned)
                 })
             })
@@ -153,14 +153,14 @@ impl<F: Real> Ray<F> {
 }
 
 #[kernel]
-fn froxel_plane<F: Real>(handle: Int<F>) -> Plane<F> {
-    Plane { handle, size: [FROXELS[0].into(), (FROXELS[1] * FROXELS[2]).into()] }
+fn froxel_plane<F: Real>(handle: Int<F>) -> RenderTarget<F> {
+    RenderTarget { handle, size: [FROXELS[0].into(), (FROXELS[1] * FROXELS[2]).into()] }
 }
 
 /// From the picture's pixels to the froxels' columns and lines.
 #[kernel]
 fn froxel_scale<F: Real>(bindings: &Bindings<'_, F::Memory>) -> Vec2<F> {
-    let centre = Sight::<F>::new(bindings).screen.centre;
+    let centre = GBuffer::<F>::new(bindings).screen.centre;
     Vec2::splat(vec2(centre.x.inverse() * (FROXELS[0] as f32 / 2.0), centre.y.inverse() * (FROXELS[1] as f32 / 2.0)))
 }
 
@@ -206,9 +206,9 @@ pub fn fog_before<F: Real>(bindings: &Bindings<'_, F::Memory>, place: Vec2<F>, d
 /// Like [`fog_before`], for a camera-relative point.
 #[kernel]
 pub fn fog_at<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>) -> Vec4<F> {
-    let sight = Sight::<F>::new(bindings);
-    let point = sight.to_view(position);
-    fog_before(bindings, sight.place(point) + Vec2::all(NUDGE), point.z)
+    let g_buffer = GBuffer::<F>::new(bindings);
+    let point = g_buffer.to_view(position);
+    fog_before(bindings, g_buffer.place(point) + Vec2::all(NUDGE), point.z)
 }
 
 /// A premultiplied colour behind fog.

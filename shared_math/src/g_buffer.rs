@@ -6,7 +6,7 @@
 
 use crate::material::Surface;
 use crate::records::Bindings;
-use crate::render_target::{Hdr, Plane, pixel_centre};
+use crate::render_target::{Hdr, RenderTarget, pixel_centre};
 use lanes::prelude::*;
 
 /// The bits of [`Features::gathers`](crate::records::Features::gathers), in the order of [`Screen::results`].
@@ -31,7 +31,7 @@ pub struct Screen<F: Real> {
     /// The middle of the picture.
     pub centre: Vec2<F>,
     /// The picture of the geometry.
-    pub geometry: Plane<F>,
+    pub geometry: RenderTarget<F>,
     /// The handle of the lit picture, without reflections or bounce light.
     pub lit: Int<F>,
     /// The handle of each effect's result.
@@ -53,7 +53,7 @@ pub struct Reach<F: Real> {
 
 /// What one pixel sees, in view space.
 #[derive(Clone, Copy, Value)]
-pub struct Seen<F: Real> {
+pub struct GBufferSample<F: Real> {
     /// Its depth is 0 where there is nothing.
     pub position: Vec3<F>,
     /// The unit normal for shading.
@@ -66,14 +66,14 @@ pub struct Seen<F: Real> {
 const NORMAL_OFFSET: f32 = 8.0;
 
 /// The camera's view of the geometry.
-pub struct Sight<'a, F: Real> {
+pub struct GBuffer<'a, F: Real> {
     /// See [`Screen`].
     pub screen: Screen<Uniform<F>>,
     perspective: Mask<Uniform<F>>,
     geometry: Hdr<'a, F>,
 }
 
-impl<'a, F: Real> Sight<'a, F> {
+impl<'a, F: Real> GBuffer<'a, F> {
     /// The frame's.
     #[kernel]
     pub fn new(bindings: &Bindings<'a, F::Memory>) -> Self {
@@ -84,7 +84,7 @@ impl<'a, F: Real> Sight<'a, F> {
     /// Another plane of the picture's size.
     #[kernel]
     pub fn plane(&self, bindings: &Bindings<'a, F::Memory>, handle: Int<Uniform<F>>) -> Hdr<'a, F> {
-        Hdr::open(bindings, Plane { handle, ..self.screen.geometry })
+        Hdr::open(bindings, RenderTarget { handle, ..self.screen.geometry })
     }
 
     /// From the world's axes.
@@ -127,13 +127,13 @@ impl<'a, F: Real> Sight<'a, F> {
 
     /// What a pixel sees. Beyond the edges, that is the point of the nearest pixel.
     #[kernel]
-    pub fn at(&self, x: Int<F>, y: Int<F>) -> Seen<F> {
+    pub fn at(&self, x: Int<F>, y: Int<F>) -> GBufferSample<F> {
         let [width, height] = each(|axis| Int::splat(self.screen.geometry.size[axis]));
         let (texel, centre) = (self.geometry.at(x, y), pixel_centre(x.within(0, width - 1), y.within(0, height - 1)));
         let flat = vec2(texel.y - NORMAL_OFFSET, texel.z - NORMAL_OFFSET);
         let scale = F::from(2.0) / (flat.dot(flat) + 1.0);
         let normal = vec3(flat.x * scale, flat.y * scale, scale.complement());
-        Seen { position: self.point(centre, texel.x), normal, roughness: texel.w }
+        GBufferSample { position: self.point(centre, texel.x), normal, roughness: texel.w }
     }
 
     /// A pixel of the geometry. The normal is projected stereographically, from the direction that is never seen.
@@ -147,7 +147,7 @@ impl<'a, F: Real> Sight<'a, F> {
 
     /// 1 if two points lie on one surface, falling to 0 across a step or a crease.
     #[kernel]
-    pub fn likeness(&self, own: Seen<F>, other: Seen<F>) -> F {
+    pub fn likeness(&self, own: GBufferSample<F>, other: GBufferSample<F>) -> F {
         let apart = other.position - own.position;
         let allowed = apart.dot(apart).sqrt() * 0.3 + self.pixel_at(own.position.z) * 0.5;
         let flatness = (F::from(2.0) - own.normal.dot(apart).abs() * 2.0 / allowed.at_least(1e-30)).saturate();

@@ -90,7 +90,7 @@ pub struct Features {
     /// A hash of the ids of the frame's programs.
     pub programs: u64,
     /// What is shown in place of the lit picture.
-    pub channel: Option<Channel>,
+    pub view: Option<DebugView>,
     /// Whether one pixel is traced.
     pub probe: bool,
 }
@@ -98,7 +98,7 @@ pub struct Features {
 /// An intermediate value that can be shown as a picture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Channel {
+pub enum DebugView {
     /// Distance along the view axis.
     Depth,
     /// The shading normal in world axes, mapped from -1..1 to 0..1.
@@ -155,7 +155,7 @@ pub enum Channel {
     Fog,
 }
 
-impl Channel {
+impl DebugView {
     /// Whether it is the lit picture or a term of it, which blends by alpha. Any other is a value of one surface.
     pub fn is_radiance(self) -> bool {
         matches!(

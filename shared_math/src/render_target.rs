@@ -6,7 +6,7 @@ use lanes::prelude::*;
 
 /// Where a picture is. It has a row for each pixel.
 #[derive(Clone, Copy, Value)]
-pub struct Plane<F: Real> {
+pub struct RenderTarget<F: Real> {
     /// Its entry in the pool.
     pub handle: Int<F>,
     /// Its width and height.
@@ -21,7 +21,7 @@ pub struct Hdr<'a, F: Real> {
 
 impl<'a, F: Real> Hdr<'a, F> {
     #[kernel]
-    pub(crate) fn open(bindings: &Bindings<'a, F::Memory>, plane: Plane<Uniform<F>>) -> Self {
+    pub(crate) fn open(bindings: &Bindings<'a, F::Memory>, plane: RenderTarget<Uniform<F>>) -> Self {
         Self::over(F::entry(bindings.rows, plane.handle), each(|axis| Int::splat(plane.size[axis])))
     }
 

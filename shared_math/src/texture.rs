@@ -39,7 +39,7 @@ pub struct Texture<F: Real> {
     pub image: Int<F>,
     /// See [`flags`].
     pub flags: Int<F>,
-    /// The row of the first [`Level`] record.
+    /// The row of the first [`MipLevel`] record.
     pub levels: Int<F>,
     /// The last level that may be read.
     pub last_level: F,
@@ -55,7 +55,7 @@ pub struct Texture<F: Real> {
 
 /// Where one mip level is in its image.
 #[derive(Clone, Copy, Value)]
-pub struct Level<F: Real> {
+pub struct MipLevel<F: Real> {
     /// The index of its first texel.
     pub first: Int<F>,
     /// Its width.
@@ -161,7 +161,7 @@ pub fn sample_floats<F: Real>(
     uv: Vec2<F>,
 ) -> Vec4<F> {
     let texture: Texture<Uniform<F>> = bindings.record::<F, _>(row);
-    let Level { first, width, height } = read(bindings.records, Int::splat(texture.levels) + level);
+    let MipLevel { first, width, height } = read(bindings.records, Int::splat(texture.levels) + level);
     let (columns, rightward) = neighbours(false.into(), width, uv.x.saturate(), false.into());
     let (rows, downward) = neighbours(false.into(), height, uv.y.saturate(), false.into());
     let texels = F::entry(bindings.rows, texture.image);
@@ -231,7 +231,7 @@ fn bilinear<F: Real>(
     uv: Vec2<F>,
     nearest: Mask<F>,
 ) -> Vec4<F> {
-    let Level { first, width, height } = read(bindings.records, Int::splat(texture.levels) + level);
+    let MipLevel { first, width, height } = read(bindings.records, Int::splat(texture.levels) + level);
     let (columns, rightward) = neighbours(texture.flags.has(flags::REPEAT[0]), width, uv.x, nearest);
     let (rows, downward) = neighbours(texture.flags.has(flags::REPEAT[1]), height, uv.y, nearest);
     let starts = [first + rows[0] * width, first + rows[1] * width];

@@ -13,7 +13,7 @@ use shared_math::bsdf::dfg_table::look_up;
 use shared_math::bsdf::metallic_roughness::{Lobes, Reflectance, brdf};
 use shared_math::bsdf::sheen::distribution_charlie;
 use shared_math::bsdf::thin_film::thin_film;
-use shared_math::bsdf::{Layered, Layers, LobeSet, lobes};
+use shared_math::bsdf::{Bsdf, Layers, LobeSet, lobes};
 
 static TABLE: std::sync::LazyLock<Vec<i32>> = std::sync::LazyLock::new(dfg_table::words);
 
@@ -25,7 +25,7 @@ fn set(own: i32) -> LobeSet<f32> {
 }
 
 /// A surface that faces +Z, from numbers in 0..=1. Only the lobes that it `has` are given a strength.
-fn surface(has: i32, numbers: [f32; 29]) -> Layered<f32> {
+fn surface(has: i32, numbers: [f32; 29]) -> Bsdf<f32> {
     let (color, strength) = (
         |at: usize| vec3(numbers[at], numbers[at + 1], numbers[at + 2]),
         |lobe, at: usize| {
@@ -54,7 +54,7 @@ fn surface(has: i32, numbers: [f32; 29]) -> Layered<f32> {
     };
     let base = Reflectance { base_color: color(22), metallic: numbers[25], roughness: numbers[26] };
     let coat_normal = vec3(numbers[27] - 0.5, numbers[28] - 0.5, 1.0).normalized();
-    Layered { base, normal: UP, layers, coat_normal, grain: vec3(0.6, 0.8, 0.0) }
+    Bsdf { base, normal: UP, layers, coat_normal, grain: vec3(0.6, 0.8, 0.0) }
 }
 
 fn numbers() -> impl Strategy<Value = [f32; 29]> {
@@ -150,7 +150,7 @@ proptest! {
 
 #[test]
 fn the_stored_table_is_up_to_date() {
-    assert!(&*TABLE == integrate_table(), "run the example integrate_dfg_table");
+    assert!(*TABLE == integrate_table(), "run the example integrate_dfg_table");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use scene::frame::{Adjustments, Wanted};
+use scene::frame::{Adjustments, Outputs};
 
 use shared_math::geometry::cull::status;
 
@@ -34,14 +34,14 @@ pub fn run(command: &Bench, library: &Library, console: &Console) -> Result<Exit
     let (scene, mut renderer) = command.draw.prepare(library, console)?;
     let load_ms = milliseconds(start.elapsed());
     let start = Instant::now();
-    renderer.draw(&scene, Wanted::default(), Adjustments::default())?;
+    renderer.draw(&scene, Outputs::default(), Adjustments::default())?;
     let first_frame_ms = milliseconds(start.elapsed());
     console.warn_all(&renderer.warnings());
 
     let (mut frames, mut stages) = (Vec::new(), Vec::<(_, Vec<_>)>::new());
     for _ in console.progress("timing", 0..command.frames) {
         let start = Instant::now();
-        renderer.draw(&scene, Wanted::default(), Adjustments::default())?;
+        renderer.draw(&scene, Outputs::default(), Adjustments::default())?;
         frames.push(start.elapsed());
         for (index, &(name, time)) in renderer.canvas.stages.iter().enumerate() {
             stages.extend((index == stages.len()).then(|| (name, Vec::new())));
@@ -49,7 +49,7 @@ pub fn run(command: &Bench, library: &Library, console: &Console) -> Result<Exit
         }
     }
 
-    renderer.draw(&scene, Wanted { statuses: true, ..Wanted::default() }, Adjustments::default())?;
+    renderer.draw(&scene, Outputs { statuses: true, ..Outputs::default() }, Adjustments::default())?;
     let count = |status| renderer.canvas.statuses.iter().filter(|&&own| own == status).count();
     let statuses = Vec::from_iter((0..).zip(status::NAMES).map(|(status, name)| (name, count(status))));
     let (frame_ms, [width, height]) = (median(&mut frames), scene.settings.image.size);

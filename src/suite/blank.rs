@@ -1,7 +1,7 @@
 //! Noticing a picture that shows nothing of its scene, and so would pass whatever became of it.
 
 use scene::Alteration;
-use shared_math::records::Channel;
+use shared_math::records::DebugView;
 
 use crate::{Error, Picture, Pixels, Renderer, Scene};
 
@@ -36,7 +36,7 @@ fn likely_cause(cpu: &mut Renderer, scene: &Scene, picture: &Picture) -> Result<
 fn shows_any_object(cpu: &mut Renderer, scene: &Scene, emptied: &Scene) -> Result<bool, Error> {
     let mut objects_in = |scene: &Scene| {
         let mut scene = scene.clone();
-        scene.settings.image.view = Some(Channel::Object);
+        scene.settings.image.view = Some(DebugView::Object);
         cpu.render(&scene)
     };
     Ok(objects_in(scene)? != objects_in(emptied)?)

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use golden::{FileError, Record};
-use scene::frame::{Adjustments, Wanted};
+use scene::frame::{Adjustments, Outputs};
 
 use super::recall::CROPPED;
 use super::verdict::{Inquiry, cause};
@@ -115,11 +115,11 @@ impl Checker<'_> {
         if !is_as_blessed {
             loaded.meter(self.cpu)?;
         }
-        self.cpu.draw(&loaded.scene, Wanted { contested: true, ..Wanted::default() }, Adjustments::default())?;
+        self.cpu.draw(&loaded.scene, Outputs { z_fighting: true, ..Outputs::default() }, Adjustments::default())?;
         let picture = self.cpu.take_picture();
-        let contested = &self.cpu.canvas.contested;
-        let fighting = contested.iter().filter(|&&is_contested| is_contested).count();
-        if fighting >= FIGHTING_PIXELS && fighting as f64 >= FIGHTING_SHARE * contested.len() as f64 {
+        let z_fighting = &self.cpu.canvas.z_fighting;
+        let fighting = z_fighting.iter().filter(|&&is_fighting| is_fighting).count();
+        if fighting >= FIGHTING_PIXELS && fighting as f64 >= FIGHTING_SHARE * z_fighting.len() as f64 {
             result
                 .warnings
                 .push(format!("{}: {fighting} pixels have z-fighting, which the order of drawing decides", case.name));

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use diptych::{Backend, Scene, SimdLevel};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, TestRunner};
-use scene::frame::{Canvas, Frame, Wanted};
+use scene::frame::{Canvas, Frame, Outputs};
 use shared_math::geometry::cull::status;
 
 use crate::project::{Project, Studio, own_suite, word};
@@ -59,7 +59,7 @@ pub fn random_scenes() -> impl Strategy<Value = String> {
 }
 
 pub fn statuses_on_the_cpu(scene: &Scene) -> Vec<i32> {
-    let (wanted, mut canvas) = (Wanted { statuses: true, ..Wanted::default() }, Canvas::default());
+    let (wanted, mut canvas) = (Outputs { statuses: true, ..Outputs::default() }, Canvas::default());
     cpu_path::CpuRenderer::new(SimdLevel::best()).render(&Frame::new(scene, Default::default()), wanted, &mut canvas);
     canvas.statuses
 }
@@ -143,7 +143,7 @@ fn instances_draw_like_objects_and_share_their_mesh() {
             studio.load(&format!("{start}[[object]]\nshape = 'sphere'\ngrid = {{ count = {count}, spacing = 2 }}"));
         let entries = Frame::new(&scene, Default::default()).rows.into_iter();
         entries
-            .map(|entry| if let scene::frame::RowSource::Stored(blob) = entry { blob.len() } else { 0 })
+            .map(|entry| if let scene::frame::PoolEntry::Stored(blob) = entry { blob.len() } else { 0 })
             .sum::<usize>()
     };
     assert_eq!(stored(100_000), stored(1));

@@ -54,7 +54,7 @@ fn the_examples_match_their_goldens_and_are_probed_on_the_gpu() {
 }
 
 #[derive(Clone, Copy, Value)]
-struct Terms<F: Real> {
+struct Radiance<F: Real> {
     filter: Vec3<F>,
     times: Int<F>,
     negate: Mask<F>,
@@ -66,14 +66,14 @@ struct Unchanged;
 struct OwnFresnel;
 
 impl Effect for Add {
-    type Parameters<F: Real> = Terms<F>;
+    type Parameters<F: Real> = Radiance<F>;
 
-    fn defaults() -> Terms<f32> {
-        Terms { filter: vec3(1.0, 1.0, 1.0), times: 1.into(), negate: false.into() }
+    fn defaults() -> Radiance<f32> {
+        Radiance { filter: vec3(1.0, 1.0, 1.0), times: 1.into(), negate: false.into() }
     }
 
     #[kernel]
-    fn run<F: Real>(terms: Terms<F>, picture: &Hdr<'_, F>, x: Int<F>, y: Int<F>) -> Vec4<F> {
+    fn run<F: Real>(terms: Radiance<F>, picture: &Hdr<'_, F>, x: Int<F>, y: Int<F>) -> Vec4<F> {
         let added = terms.filter * terms.times.to_real();
         picture.at(x, y) + terms.negate.select(-added, added).extend(0.0)
     }

@@ -5,9 +5,9 @@ use diptych::{Backend, SimdLevel};
 use lanes::number::{Host, HostGrid, Word};
 use lanes::prelude::*;
 use proptest::prelude::*;
-use scene::frame::{FilterKind, Frame, Pass, RowSource};
+use scene::frame::{FilterKind, Frame, Pass, PoolEntry};
 use shared_math::g_buffer::Reach;
-use shared_math::geometry::bvh::{Ray, first_meeting};
+use shared_math::geometry::bvh::{Ray, closest_hit};
 use shared_math::records::{Bindings, NO_TRIANGLE, Primitive};
 
 use crate::culling::runner;
@@ -31,9 +31,9 @@ impl World {
             "image = {{ size = [4, 4], time = 0.7 }}\ncamera = {{ position = [0, 0, 0], target = [0, 0, -1] }}\n[ray_reflections]\n{objects}"
         );
         let frame = Frame::new(&Studio::new(Backend::Cpu).load(&text), Default::default());
-        let words = |source: &RowSource| match source {
-            RowSource::Stored(blob) => blob.to_vec(),
-            RowSource::Computed(rows) => vec![0; 4 * rows],
+        let words = |source: &PoolEntry| match source {
+            PoolEntry::Stored(blob) => blob.to_vec(),
+            PoolEntry::Computed(rows) => vec![0; 4 * rows],
         };
         let mut world = Self { rows: frame.rows.iter().map(words).collect(), frame };
         for pass in world.frame.passes.clone() {
@@ -90,7 +90,7 @@ impl World {
         let tree = self.record::<Reach<f32>>(record.unwrap().into()).rays;
         let [origin, direction] = [origin, direction].map(|vector| vector.as_vec3().to_array().into());
         let ray = Ray::<f32> { origin, direction, span: vec2(0.0, 100.0) };
-        let meeting = self.bound(|bindings| first_meeting(bindings, tree, true.into(), ray, true.into()));
+        let meeting = self.bound(|bindings| closest_hit(bindings, tree, true.into(), ray, true.into()));
         (meeting.id.get(), meeting.distance.into())
     }
 }

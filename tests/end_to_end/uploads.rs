@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use diptych::{Backend, Override, Prefab, Scene, Tolerance};
 use gpu_path::GpuRenderer;
 use proptest::prop_assert_eq;
-use scene::frame::{Canvas, Frame, Wanted};
+use scene::frame::{Canvas, Frame, Outputs};
 
 use crate::culling::{random_scenes, runner, statuses_on_the_cpu};
 use crate::project::{Project, Studio};
@@ -33,7 +33,7 @@ impl Player {
 
     pub fn draw(&mut self, scene: &Scene) -> &Canvas {
         self.frame = std::mem::take(&mut self.frame).followed_by(scene, Default::default());
-        self.gpu.render(&self.frame, Wanted { statuses: true, ..Wanted::default() }, &mut self.canvas).unwrap();
+        self.gpu.render(&self.frame, Outputs { statuses: true, ..Outputs::default() }, &mut self.canvas).unwrap();
         &self.canvas
     }
 }

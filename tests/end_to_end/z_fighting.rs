@@ -2,7 +2,7 @@
 
 use diptych::glam::Mat4;
 use diptych::{Backend, Override, Prefab, SimdLevel};
-use scene::frame::{Canvas, Frame, Wanted};
+use scene::frame::{Canvas, Frame, Outputs};
 
 use crate::project::{Project, Studio};
 
@@ -32,13 +32,13 @@ fn canvas(objects: &str) -> Canvas {
     let frame = Frame::new(&Studio::new(Backend::Cpu).load(&format!("{VIEW}{objects}")), Default::default());
     let pool = rayon::ThreadPoolBuilder::new().stack_size(cpu_path::STACK_BYTES).build().unwrap();
     let mut canvas = Canvas::default();
-    let wanted = Wanted { contested: true, ..Wanted::default() };
+    let wanted = Outputs { z_fighting: true, ..Outputs::default() };
     pool.install(|| cpu_path::CpuRenderer::new(SimdLevel::best()).render(&frame, wanted, &mut canvas));
     canvas
 }
 
 fn fighting_pixels(objects: &str) -> usize {
-    canvas(objects).contested.iter().filter(|&&fights| fights).count()
+    canvas(objects).z_fighting.iter().filter(|&&fights| fights).count()
 }
 
 fn a_decal_fights_all_over_whether_or_not_it_is_blended() {
@@ -117,6 +117,6 @@ fn particles_and_invisible_surfaces_do_not_fight() {
         "image.time = 1\n[[emitter]]\nspread = 0\nspeed = 0\ngravity = [0, 0, 0]\nsize = [2, 2]".into(),
         invisible.repeat(2),
     ] {
-        assert!(!canvas(&objects).contested.contains(&true), "{objects}");
+        assert!(!canvas(&objects).z_fighting.contains(&true), "{objects}");
     }
 }

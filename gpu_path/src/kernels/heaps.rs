@@ -8,7 +8,7 @@ use lanes::number::Backend;
 use lanes::prelude::*;
 use lanes::wgsl::Binding;
 use shared_math::geometry::bin::{Bin, Layer};
-use shared_math::shading::resolve::Partial;
+use shared_math::shading::resolve::PartialPixel;
 
 use super::binning::{BIN, Band};
 use super::pixels::pixel_at;
@@ -16,7 +16,7 @@ use super::{F, Scene, params};
 
 const BIN_PIXELS: i32 = BIN * BIN;
 const LAYER_WORDS: i32 = Layer::<f32>::WORDS as i32;
-const PARTIAL_WORDS: i32 = Partial::<f32, 16>::WORDS as i32;
+const PARTIAL_WORDS: i32 = PartialPixel::<f32, 16>::WORDS as i32;
 
 /// Slots that one dispatch fills. Each may sink 18 levels, and Mesa 22 allows a shader 65,535 steps.
 pub const SLOTS_AT_A_TIME: usize = 2048;
@@ -83,12 +83,15 @@ impl Heap {
         nearest
     }
 
-    pub fn saved<const N: usize>(self) -> Partial<F, N> {
+    pub fn saved<const N: usize>(self) -> PartialPixel<F, N> {
         let value = |index: usize| self.load(self.slots * LAYER_WORDS + index as i32).as_real_bits();
-        Partial { color: vec4(value(0), value(1), value(2), value(3)), transmittance: each(|sample| value(4 + sample)) }
+        PartialPixel {
+            color: vec4(value(0), value(1), value(2), value(3)),
+            transmittance: each(|sample| value(4 + sample)),
+        }
     }
 
-    pub fn save<const N: usize>(self, pixel: Partial<F, N>) {
+    pub fn save<const N: usize>(self, pixel: PartialPixel<F, N>) {
         let values = pixel.color.to_array().into_iter().chain(pixel.transmittance);
         self.store(self.slots * LAYER_WORDS, values.map(F::bits));
     }

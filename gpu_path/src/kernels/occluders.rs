@@ -3,13 +3,13 @@
 use lanes::number::Backend;
 use lanes::prelude::*;
 use lanes::wgsl::Binding;
-use shared_math::geometry::cull::OCCLUSION_CELL;
+use shared_math::geometry::cull::HI_Z_CELL;
 
 use super::{F, Scene, only_if, params, store};
 
 #[kernel(named)]
 pub fn run_pixel(scene: &Scene, column: Int<F>, row: Int<F>) {
-    const CELL: i32 = OCCLUSION_CELL as i32;
+    const CELL: i32 = HI_Z_CELL as i32;
     let ([width, height], shift): ([Int<F>; 2], _) = (params(), CELL.ilog2());
     only_if((column * CELL).less(width) & (row * CELL).less(height), || {
         let farthest = repeat((CELL * CELL * scene.features.samples as i32).into(), F::from(1.0), |step, farthest| {

@@ -4,11 +4,11 @@ use lanes::number::Backend;
 use lanes::prelude::*;
 use lanes::wgsl::Binding;
 use shared_math::geometry::bin::Pixel;
-use shared_math::records::Channel;
+use shared_math::records::DebugView;
 use shared_math::shading::blend::{composite, overdraw};
 use shared_math::shading::display::{display, to_hdr_format};
 use shared_math::shading::probe::{follow, is_probed, trace_words};
-use shared_math::shading::resolve::{Partial, resolve};
+use shared_math::shading::resolve::{PartialPixel, resolve};
 
 use super::binning::Band;
 use super::heaps::DeepPixel;
@@ -109,20 +109,20 @@ fn color<const N: usize>(scene: &Scene, pass: PixelPass<F>, work: Work<F>) -> Ve
     let [column, row] = work.place;
     // Ids are stored one higher, so that the target can be cleared to zero.
     let ids: [Int<F>; N] = each(|sample| Binding::named("ids").int_cell(column, row, Int::from(sample as i32)) - 1);
-    let front = if scene.features.blended { blend(scene, pass, work) } else { Partial::clear() };
+    let front = if scene.features.blended { blend(scene, pass, work) } else { PartialPixel::clear() };
     resolve(scene, &front, &ids, pass.band.pixels.left + column, pass.band.pixels.top + row)
 }
 
 /// Composites a pixel's layers, as far as this dispatch goes.
-fn blend<const N: usize>(scene: &Scene, pass: PixelPass<F>, work: Work<F>) -> Partial<F, N> {
+fn blend<const N: usize>(scene: &Scene, pass: PixelPass<F>, work: Work<F>) -> PartialPixel<F, N> {
     let [column, row] = work.place;
     let pixel = pixel_at::<N>(pass.band, column, row);
     let bin = pass.band.bin(column, row);
-    if scene.features.channel == Some(Channel::Overdraw) {
+    if scene.features.view == Some(DebugView::Overdraw) {
         return overdraw(&bin, &pixel);
     }
     let heap = work.deep.heap(Binding::named("list"));
-    let front = when(pass.first_rank.greater(0), Partial::clear(), || heap.saved());
+    let front = when(pass.first_rank.greater(0), PartialPixel::clear(), || heap.saved());
     let ranks = pass.first_rank..pass.is_deep.select(pass.first_rank + LAYERS_AT_A_TIME as i32, bin.count);
     let next = |last| either::<F, _>(pass.is_deep, || heap.pop(), || bin.nearest_behind(last, &pixel));
     let composited = composite(scene, &bin, &pixel, front, ranks, next);

@@ -2,8 +2,8 @@
 
 use lanes::prelude::*;
 use lanes::wgsl::Binding;
-use shared_math::effects::ray_reflections::reflect_rays;
-use shared_math::geometry::bvh::{Meeting, Ray};
+use shared_math::effects::ray_reflections::ray_reflections;
+use shared_math::geometry::bvh::{Ray, RayHit};
 use shared_math::post::present::present;
 
 use super::pixels::store_pixel;
@@ -27,7 +27,7 @@ pub fn run_pixel(scene: &Scene, kernel: &Kernel, column: Int<F>, row: Int<F>) {
         Kernel::Filter(kind) => store("output", index * 4, kind.run::<F>(scene, lines.record, pixel)),
         Kernel::RayQueries => {
             let cast = |_, ray, _| query(ray);
-            store("output", index * 4, reflect_rays::<F>(scene, lines.record, pixel, cast));
+            store("output", index * 4, ray_reflections::<F>(scene, lines.record, pixel, cast));
         }
         _ => {
             let place = (index, lines.width * lines.count);
@@ -37,7 +37,7 @@ pub fn run_pixel(scene: &Scene, kernel: &Kernel, column: Int<F>, row: Int<F>) {
 }
 
 /// The adapter's own search along a ray.
-fn query(ray: Ray<F>) -> Meeting<F> {
+fn query(ray: Ray<F>) -> RayHit<F> {
     let [id, distance, second, third] = Binding::named("world").call_for_row("cast", ray);
-    Meeting { id, distance: distance.as_real_bits(), weights: vec2(second.as_real_bits(), third.as_real_bits()) }
+    RayHit { id, distance: distance.as_real_bits(), weights: vec2(second.as_real_bits(), third.as_real_bits()) }
 }

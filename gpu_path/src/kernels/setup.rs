@@ -6,8 +6,8 @@ use lanes::prelude::*;
 use lanes::wgsl::Binding;
 use shared_math::geometry::clip::fold_pieces;
 use shared_math::geometry::cull::triangles_drawn;
-use shared_math::geometry::project::{place_triangle, project_triangle};
-use shared_math::geometry::raster::{Corner, Extent, Triangle, measure_triangle, set_up_triangle, snap};
+use shared_math::geometry::project::{clip_status, project_triangle};
+use shared_math::geometry::raster::{Corner, Triangle, TriangleExtent, measure_triangle, set_up_triangle, snap};
 use shared_math::records::{Draw, View};
 
 use super::{F, Scene, only_if, params, report_need, status, store};
@@ -59,12 +59,12 @@ fn fold_visible(scene: &Scene, index: Int<F>, start: Int<F>, visit: impl Fn(Int<
     let view: View<F> = scene.record::<F, _>(selection.view);
     when((first + index).less(offset(selection.draws)), start, || {
         let (draw, id) = find(scene, selection.draws, first + index);
-        let step = |counter: Int<F>, piece: [Corner<F>; 3], extent: Extent<F>| {
+        let step = |counter: Int<F>, piece: [Corner<F>; 3], extent: TriangleExtent<F>| {
             only_if(extent.visible, || visit(counter, set_up_triangle(draw.flags, piece, extent.area, id)));
             counter + extent.visible.then_int(1)
         };
         let corners = project_triangle(scene, view.projection, draw, id - draw.first_id);
-        let placement = place_triangle(view, corners);
+        let placement = clip_status(view, corners);
         let counter = when(placement.whole, start, || {
             let piece = corners.map(|corner| snap(view.centre, corner));
             step(start, piece, measure_triangle(view, draw.flags, piece))

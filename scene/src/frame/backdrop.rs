@@ -10,7 +10,7 @@ use super::{JobKind, Pass, Region, pyramid};
 /// A pass that lights what is opaque and does not refract.
 pub(super) fn pass(regions: &[Region], features: Features, output: usize) -> Pass {
     let lobes = features.lobes & !(lobes::TRANSMISSION | lobes::DISPERSION);
-    let features = Features { lobes, blended: false, probe: false, channel: None, ..features };
+    let features = Features { lobes, blended: false, probe: false, view: None, ..features };
     Pass::Backdrop { regions: regions.to_vec(), features, needs: draw_flags::BACKDROP, output }
 }
 
@@ -18,5 +18,5 @@ pub(super) fn pass(regions: &[Region], features: Features, output: usize) -> Pas
 pub(super) fn build(size: [u32; 2], regions: &[Region], store: &mut Store) -> Int<f32> {
     let features = store.features;
     store.features.backdrop = true;
-    pyramid::build(size, JobKind::Reduce, store, |output| pass(regions, features, output))
+    pyramid::build(size, JobKind::DownsampleColor, store, |output| pass(regions, features, output))
 }

@@ -6,24 +6,24 @@ use lanes::number::Word;
 
 /// What is wanted besides the 8-bit picture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Wanted {
+pub struct Outputs {
     /// The linear light before exposure and tone mapping.
     pub linear: bool,
     /// Where surfaces fight for the same depth. Only the CPU path finds that.
-    pub contested: bool,
+    pub z_fighting: bool,
     /// Which triangles are seen. Only the CPU path gives that.
     pub ids: bool,
     /// What culling made of each draw.
     pub statuses: bool,
 }
 
-impl Wanted {
+impl Outputs {
     /// The bytes of each pixel of a canvas.
     pub fn pixel_bytes(self) -> usize {
         let buffers = [
             (true, size_of::<Word>()),
             (self.linear, size_of::<[f32; 4]>()),
-            (self.contested, size_of::<bool>()),
+            (self.z_fighting, size_of::<bool>()),
             (self.ids, size_of::<Word>()),
         ];
         buffers.iter().filter(|(is_wanted, _)| *is_wanted).map(|(_, bytes)| bytes).sum()
@@ -40,7 +40,7 @@ pub struct Canvas {
     pub linear: Vec<[f32; 4]>,
     /// Whether two surfaces that may show, opaque or blended, are so close over the pixel's 2x2 quad that rounding decides
     /// their order; empty unless wanted.
-    pub contested: Vec<bool>,
+    pub z_fighting: Vec<bool>,
     /// The opaque triangle that each pixel's first sample sees; empty unless wanted.
     pub ids: Vec<Word>,
     /// The [trace](shared_math::shading::probe) of the frame's probed pixel, if it has one.
@@ -59,11 +59,11 @@ pub struct Canvas {
 
 impl Canvas {
     /// Gives each buffer its size for a frame. What they held is not cleared, since every pixel is about to be drawn.
-    pub fn prepare(&mut self, size: [u32; 2], wanted: Wanted) {
+    pub fn prepare(&mut self, size: [u32; 2], wanted: Outputs) {
         let pixels = size[0] as usize * size[1] as usize;
         resize(&mut self.bytes, pixels);
         resize(&mut self.linear, if wanted.linear { pixels } else { 0 });
-        resize(&mut self.contested, if wanted.contested { pixels } else { 0 });
+        resize(&mut self.z_fighting, if wanted.z_fighting { pixels } else { 0 });
         resize(&mut self.ids, if wanted.ids { pixels } else { 0 });
         self.hardware_rays = false;
         self.statuses.clear();
@@ -73,7 +73,10 @@ impl Canvas {
 
     /// The bytes that its pixels take now.
     pub fn held_bytes(&self) -> usize {
-        size_of_val(&self.bytes[..]) + size_of_val(&self.linear[..]) + self.contested.len() + size_of_val(&self.ids[..])
+        size_of_val(&self.bytes[..])
+            + size_of_val(&self.linear[..])
+            + self.z_fighting.len()
+            + size_of_val(&self.ids[..])
     }
 
     /// Adds time to a stage.

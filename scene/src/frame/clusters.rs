@@ -3,7 +3,7 @@
 use glam::DVec3;
 use lanes::prelude::*;
 use shared_math::lights::cluster::{CLUSTERS, Clusters, GRID};
-use shared_math::records::Channel;
+use shared_math::records::DebugView;
 
 use super::plan::Plan;
 use super::store::{Store, int, real, vector};
@@ -39,7 +39,7 @@ pub(super) fn build(plan: Plan, store: &mut Store) -> Option<Int<f32>> {
     let in_view =
         |(centre, radius): (DVec3, f64)| (DVec3::from(axes.map(|axis| axis.dot(centre - camera.position))), radius);
     let spheres = Vec::from_iter(scene.lights.all.iter().map(|placed| reach(placed).map(in_view)));
-    let pays = spheres.iter().flatten().count() > FEW || scene.settings.image.view == Some(Channel::Clusters);
+    let pays = spheres.iter().flatten().count() > FEW || scene.settings.image.view == Some(DebugView::Clusters);
     if spheres.is_empty() || !scene.settings.culling.lights.unwrap_or(pays) {
         return None;
     }

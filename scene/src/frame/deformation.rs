@@ -8,16 +8,16 @@ use shared_math::records::Bindings;
 
 use super::plan::Plan;
 use super::store::{Store, affine_rows, int, vector};
-use super::{JobKind, RowSource};
+use super::{JobKind, PoolEntry};
 use crate::bounds::Bounds;
 use crate::model::{Mesh, Topology};
-use crate::world::Posture;
+use crate::world::MeshPose;
 
 const LINE_WIDTH: f64 = 1.5;
 const POINT_WIDTH: f64 = 3.0;
 
 /// Adds a job that poses a mesh, and returns the handle of its vertices.
-pub fn pose(mesh: &Mesh, posture: &Posture, store: &mut Store) -> Int<f32> {
+pub fn pose(mesh: &Mesh, posture: &MeshPose, store: &mut Store) -> Int<f32> {
     let rows = mesh.vertex_count * mesh.layout.stride;
     let morphs = store.next_row();
     for (target, &weight) in posture.weights.iter().enumerate().filter(|(_, weight)| **weight != 0.0) {
@@ -66,19 +66,19 @@ fn add_job(store: &mut Store, job: Deformation<f32>, details: impl Value<f32>, r
 }
 
 /// The bounds of a mesh in a posture, which the camera and the cascades are fitted to.
-pub(crate) fn posed_bounds(mesh: &Mesh, posture: &Posture) -> Bounds {
+pub(crate) fn posed_bounds(mesh: &Mesh, posture: &MeshPose) -> Bounds {
     mesh.bounds_of(&posed_vertices(mesh, posture))
 }
 
 /// The very vertices that either path computes.
-pub(super) fn posed_vertices(mesh: &Mesh, posture: &Posture) -> Vec<Word> {
+pub(super) fn posed_vertices(mesh: &Mesh, posture: &MeshPose) -> Vec<Word> {
     let mut store = Store::default();
     pose(mesh, posture, &mut store);
     let rows: Vec<&[Word]> = store
         .rows
         .entries
         .iter()
-        .map(|source| if let RowSource::Stored(blob) = source { &blob[..] } else { &[] })
+        .map(|source| if let PoolEntry::Stored(blob) = source { &blob[..] } else { &[] })
         .collect();
     let records = store.records.as_flattened();
     let bindings = Bindings {

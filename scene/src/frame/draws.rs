@@ -7,7 +7,7 @@ use lanes::number::{Row, into_rows};
 use lanes::prelude::*;
 use rayon::prelude::*;
 use shared_math::geometry::cull::level_of_detail;
-use shared_math::records::{self, Channel, Draw, draw_flags};
+use shared_math::records::{self, DebugView, Draw, draw_flags};
 
 use super::cascades::Casters;
 use super::plan::Plan;
@@ -21,7 +21,7 @@ const DRAW_ROWS: usize = Draw::<f32>::ROWS as usize;
 
 /// What a frame's draws add up to.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Tally {
+pub struct TriangleCounts {
     /// Triangles that are not blended, at their levels of detail.
     pub solid: usize,
     /// Those that are.
@@ -32,7 +32,7 @@ pub struct Tally {
     pub(super) small_draws: usize,
 }
 
-impl Tally {
+impl TriangleCounts {
     fn plus(self, other: Self) -> Self {
         Self {
             solid: self.solid + other.solid,
@@ -51,7 +51,12 @@ impl Scene {
 }
 
 /// Writes the records, and fills `rows` with the draws and the table from ids. Returns that table's row too.
-pub(super) fn build(plan: Plan, casters: Option<&Casters>, rows: &mut Vec<Row>, store: &mut Store) -> (Tally, usize) {
+pub(super) fn build(
+    plan: Plan,
+    casters: Option<&Casters>,
+    rows: &mut Vec<Row>,
+    store: &mut Store,
+) -> (TriangleCounts, usize) {
     let (scene, contents) = (plan.scene, &plan.scene.contents);
     let first_primitive = store.slots::<Record>(contents.primitives.all().len());
     let first_material = store.slots::<records::Material<f32>>(contents.materials.all().len());
@@ -65,7 +70,7 @@ pub(super) fn build(plan: Plan, casters: Option<&Casters>, rows: &mut Vec<Row>, 
     rows[table_row..].as_flattened_mut()[..contents.id_table.len()].copy_from_slice(&contents.id_table);
     let shares = rows.par_chunks_mut(SMALLEST_SHARE * DRAW_ROWS).zip(slots.par_chunks(SMALLEST_SHARE)).enumerate();
     let tallies = shares.map(|(share, (rows, slots))| {
-        let mut tally = Tally::default();
+        let mut tally = TriangleCounts::default();
         for (slot, (rows, instance)) in (share * SMALLEST_SHARE..).zip(rows.chunks_mut(DRAW_ROWS).zip(slots)) {
             into_rows(
                 instance.as_ref().map_or(Draw::zeroed(), |instance| writer.draw(slot, instance, &mut tally)),
@@ -74,7 +79,7 @@ pub(super) fn build(plan: Plan, casters: Option<&Casters>, rows: &mut Vec<Row>, 
         }
         tally
     });
-    let tally = tallies.reduce(Tally::default, Tally::plus);
+    let tally = tallies.reduce(TriangleCounts::default, TriangleCounts::plus);
     (tally, table_row)
 }
 
@@ -122,7 +127,7 @@ impl Writer<'_> {
         DAffine3 { translation: instance.transform.translation - self.plan.scene.camera.position, ..instance.transform }
     }
 
-    fn draw(&self, slot: usize, instance: &Instance, tally: &mut Tally) -> Draw<f32> {
+    fn draw(&self, slot: usize, instance: &Instance, tally: &mut TriangleCounts) -> Draw<f32> {
         let (scene, primitives) = (self.plan.scene, &self.plan.scene.contents.primitives);
         let (first, distance) =
             (&primitives[instance.primitive], instance.bounds.centre().distance(scene.camera.position));
@@ -148,7 +153,7 @@ impl Writer<'_> {
         ];
         dropped.into_iter().for_each(|(is_dropped, bits)| flags &= if is_dropped { !bits } else { -1 });
         let triangles_with = |bits: i32| if flags & bits == 0 { 0 } else { count };
-        *tally = tally.plus(Tally {
+        *tally = tally.plus(TriangleCounts {
             solid: triangles_with(draw_flags::OPAQUE | draw_flags::OCCLUDER),
             blended: triangles_with(draw_flags::BLENDED),
             occluding: triangles_with(draw_flags::OCCLUDER),
@@ -175,7 +180,7 @@ fn flags(plan: Plan, primitive: &Primitive) -> i32 {
     let (is_blended, is_ribbon) =
         (material.alpha_mode == AlphaMode::Blend, primitive.mesh.topology != Topology::Triangles);
     // Overdraw is counted where layers are composited.
-    let is_counted = mode == Some(Channel::Overdraw);
+    let is_counted = mode == Some(DebugView::Overdraw);
     let flags = [
         (true, draw_flags::MIRRORED),
         (material.double_sided || is_ribbon, draw_flags::DOUBLE_SIDED),

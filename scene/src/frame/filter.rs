@@ -2,13 +2,13 @@
 
 use lanes::prelude::*;
 use shared_math::effects::blur::blur;
-use shared_math::effects::ray_reflections::reflect_rays;
-use shared_math::effects::ssao::occlusion;
-use shared_math::effects::ssgi::bounce;
-use shared_math::effects::ssr::reflect_screen;
+use shared_math::effects::ray_reflections::ray_reflections;
+use shared_math::effects::ssao::ssao;
+use shared_math::effects::ssgi::ssgi;
+use shared_math::effects::ssr::ssr;
 use shared_math::fog::{light_froxel, sum_froxels};
 use shared_math::g_buffer::Reach;
-use shared_math::geometry::bvh::first_meeting;
+use shared_math::geometry::bvh::closest_hit;
 use shared_math::post::{bloom, run_effect};
 use shared_math::records::Bindings;
 
@@ -23,13 +23,13 @@ pub enum FilterKind {
     Merge,
     /// The frame's program with this index.
     Effect(usize),
-    /// [`occlusion`].
+    /// [`ssao`].
     Occlusion,
-    /// [`bounce`].
+    /// [`ssgi`].
     Bounce,
-    /// [`reflect_screen`].
+    /// [`ssr`].
     Reflection,
-    /// [`reflect_rays`], through the shared trees.
+    /// [`ray_reflections`], through the shared trees.
     Rays,
     /// [`blur`].
     Blur,
@@ -62,13 +62,13 @@ impl FilterKind {
             Self::Spread => bloom::spread(bindings, row, pixel),
             Self::Merge => bloom::merge(bindings, row, pixel),
             Self::Effect(program) => run_effect(bindings, program, row, pixel),
-            Self::Occlusion => out_of_line(|| occlusion(bindings, row, pixel)),
-            Self::Bounce => out_of_line(|| bounce(bindings, row, pixel)),
-            Self::Reflection => out_of_line(|| reflect_screen(bindings, row, pixel)),
+            Self::Occlusion => out_of_line(|| ssao(bindings, row, pixel)),
+            Self::Bounce => out_of_line(|| ssgi(bindings, row, pixel)),
+            Self::Reflection => out_of_line(|| ssr(bindings, row, pixel)),
             Self::Rays => out_of_line(|| {
                 let tree = bindings.record::<F, Reach<Uniform<F>>>(row).rays;
-                reflect_rays(bindings, row, pixel, |lanes, ray, both_sides| {
-                    first_meeting(bindings, tree, lanes, ray, both_sides)
+                ray_reflections(bindings, row, pixel, |lanes, ray, both_sides| {
+                    closest_hit(bindings, tree, lanes, ray, both_sides)
                 })
             }),
             Self::Blur => out_of_line(|| blur(bindings, row, pixel)),

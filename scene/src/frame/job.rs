@@ -6,10 +6,10 @@ use std::sync::atomic::AtomicI32;
 use lanes::number::{Host, MAX_LANES, Packet, SimdLevel, Task, Word};
 use lanes::prelude::*;
 use rayon::prelude::*;
-use shared_math::geometry::cull::{cull, shrink};
+use shared_math::geometry::cull::{cull, downsample_depth};
 use shared_math::geometry::deform::deform;
 use shared_math::geometry::sprites::{emit, stroke};
-use shared_math::lighting::backdrop::reduce;
+use shared_math::lighting::backdrop::downsample_color;
 use shared_math::lights::cluster::bin_lights;
 use shared_math::records::Bindings;
 
@@ -24,10 +24,10 @@ pub enum JobKind {
     Emit,
     /// [`stroke`].
     Stroke,
-    /// [`reduce`].
-    Reduce,
-    /// [`shrink`].
-    Shrink,
+    /// [`downsample_color`].
+    DownsampleColor,
+    /// [`downsample_depth`].
+    DownsampleDepth,
     /// [`cull`].
     Cull,
     /// [`bin_lights`].
@@ -39,8 +39,8 @@ impl JobKind {
     pub fn stage(self) -> &'static str {
         match self {
             Self::Pose | Self::Widen | Self::Emit | Self::Stroke => "deform",
-            Self::Reduce => "backdrop",
-            Self::Shrink | Self::Cull => "culling",
+            Self::DownsampleColor => "backdrop",
+            Self::DownsampleDepth | Self::Cull => "culling",
             Self::BinLights => "clusters",
         }
     }
@@ -58,8 +58,8 @@ impl JobKind {
             Self::Pose | Self::Widen => deform(bindings, row, target, index),
             Self::Emit => emit(bindings, row, target, index),
             Self::Stroke => stroke(bindings, row, target, index),
-            Self::Reduce => reduce(bindings, row, target, index),
-            Self::Shrink => shrink(bindings, row, target, index),
+            Self::DownsampleColor => downsample_color(bindings, row, target, index),
+            Self::DownsampleDepth => downsample_depth(bindings, row, target, index),
             Self::Cull => out_of_line(|| cull(bindings, row, target, index)),
             Self::BinLights => out_of_line(|| bin_lights(bindings, row, target, index)),
         }

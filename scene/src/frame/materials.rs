@@ -7,7 +7,7 @@ use lanes::number::Double;
 use lanes::prelude::*;
 use shared_math::bsdf::{Layers, amplitude, lobes};
 use shared_math::records::{self, FLAT_NORMAL, LayerMap, LayeredMaterial, WHITE};
-use shared_math::texture::{Level, Texture, flags};
+use shared_math::texture::{MipLevel, Texture, flags};
 
 use super::store::{Store, int, real, vector};
 use crate::image::{MipChain, Usage};
@@ -115,7 +115,7 @@ impl Writer<'_> {
         let levels = *self.levels.entry(Arc::as_ptr(image)).or_insert_with(|| {
             let row = store.next_row();
             for &(first, [width, height]) in &image.levels {
-                store.push(Level { first: int(first), width: int(width), height: int(height) });
+                store.push(MipLevel { first: int(first), width: int(width), height: int(height) });
             }
             row
         });

@@ -36,15 +36,15 @@ use crate::world::Scene;
 use plan::Plan;
 use store::int;
 
-pub use canvas::{Canvas, Wanted};
+pub use canvas::{Canvas, Outputs};
 pub(crate) use deformation::posed_bounds;
-pub use draws::Tally;
+pub use draws::TriangleCounts;
 pub use filter::{Filter, FilterKind};
 pub use images::{ArrayKind, ImageArray, Samplers, Wrap};
 pub use job::{Job, JobKind};
 pub use pass::{Pass, Region};
 pub use plan::Adjustments;
-pub use pool::RowSource;
+pub use pool::PoolEntry;
 pub use tracing::Traced;
 
 /// What a probe calls the picture before the passes that follow it.
@@ -65,13 +65,13 @@ pub struct Frame {
     /// How many draws there are, vacant ones too.
     pub draw_count: usize,
     /// The most triangles that a pass may draw.
-    pub triangles: Tally,
+    pub triangles: TriangleCounts,
     /// The handle of the draws' statuses, if there is any draw.
     pub statuses: Option<usize>,
     /// The pool of meshes and float images.
-    pub rows: Vec<RowSource>,
+    pub rows: Vec<PoolEntry>,
     /// The pool of 8-bit images.
-    pub texels: Vec<RowSource>,
+    pub texels: Vec<PoolEntry>,
     /// The images that the adapter's own samplers read.
     pub images: Vec<ImageArray>,
     /// Texels along the edge of a layer of the shadow maps.
@@ -137,7 +137,7 @@ impl Frame {
 
     /// The bytes that its passes write besides the canvas: planes, deformed meshes and shadow maps.
     pub fn working_bytes(&self) -> u64 {
-        let rows = self.rows.iter().map(|entry| if let RowSource::Computed(rows) = entry { *rows as u64 } else { 0 });
+        let rows = self.rows.iter().map(|entry| if let PoolEntry::Computed(rows) = entry { *rows as u64 } else { 0 });
         // A pass of jobs holds its results twice until it ends.
         let results = self.passes.iter().map(|pass| match pass {
             Pass::Compute(jobs) => jobs.iter().map(|job| job.rows.len() as u64).sum(),

@@ -80,7 +80,7 @@ impl<'a> Plan<'a> {
             } else {
                 self.adjustments.display.unwrap_or(image.shown_on())
             },
-            channel: image.view,
+            view: image.view,
             probe: self.adjustments.probe.is_some(),
             ..Features::default()
         }

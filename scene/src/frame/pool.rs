@@ -9,7 +9,7 @@ use crate::Blob;
 
 /// An entry in a pool.
 #[derive(Clone, Debug)]
-pub enum RowSource {
+pub enum PoolEntry {
     /// Prepared when its asset was loaded.
     Stored(Blob),
     /// This many rows, which passes write. With none, the handle is not in use.
@@ -18,43 +18,43 @@ pub enum RowSource {
 
 #[derive(Default)]
 pub struct Pool {
-    pub entries: Vec<RowSource>,
+    pub entries: Vec<PoolEntry>,
     /// It keeps the addresses in `stored` from being used again.
-    _previous: Vec<RowSource>,
+    _previous: Vec<PoolEntry>,
     stored: HashMap<*const Vec<Word>, usize>,
     /// The handles that are to be had, by the rows that they held; the lowest last.
     spare: HashMap<usize, Vec<usize>>,
 }
 
 impl Pool {
-    pub fn after(previous: Vec<RowSource>) -> Self {
+    pub fn after(previous: Vec<PoolEntry>) -> Self {
         let (mut stored, mut spare) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
         for (handle, entry) in previous.iter().enumerate().rev() {
             match entry {
-                RowSource::Stored(blob) => _ = stored.insert(Arc::as_ptr(blob), handle),
-                RowSource::Computed(rows) => spare.entry(*rows).or_default().push(handle),
+                PoolEntry::Stored(blob) => _ = stored.insert(Arc::as_ptr(blob), handle),
+                PoolEntry::Computed(rows) => spare.entry(*rows).or_default().push(handle),
             }
         }
-        Self { entries: vec![RowSource::Computed(0); previous.len()], _previous: previous, stored, spare }
+        Self { entries: vec![PoolEntry::Computed(0); previous.len()], _previous: previous, stored, spare }
     }
 
     pub fn store(&mut self, blob: &Blob) -> usize {
         let handle = self.stored.get(&Arc::as_ptr(blob)).copied().unwrap_or_else(|| self.take(0));
         self.stored.insert(Arc::as_ptr(blob), handle);
-        self.entries[handle] = RowSource::Stored(blob.clone());
+        self.entries[handle] = PoolEntry::Stored(blob.clone());
         handle
     }
 
     pub fn reserve(&mut self, rows: usize) -> usize {
         let handle = self.take(rows);
-        self.entries[handle] = RowSource::Computed(rows);
+        self.entries[handle] = PoolEntry::Computed(rows);
         handle
     }
 
     /// A handle that held so many computed rows, or else one that held nothing.
     fn take(&mut self, rows: usize) -> usize {
         [rows, 0].iter().find_map(|rows| self.spare.get_mut(rows)?.pop()).unwrap_or_else(|| {
-            self.entries.push(RowSource::Computed(0));
+            self.entries.push(PoolEntry::Computed(0));
             self.entries.len() - 1
         })
     }

@@ -6,21 +6,21 @@ use shared_math::post::bloom::{BloomStep, LEVELS};
 use shared_math::post::grading::{Grade, Vignette};
 use shared_math::post::overlay::Overlay;
 use shared_math::post::present::Composite;
-use shared_math::render_target::Plane;
+use shared_math::render_target::RenderTarget;
 use shared_math::tonemap::Display;
 
 use super::plan::Plan;
 use super::store::{Store, int, real, size_of, vector};
 use super::{FilterKind, Pass, Region};
-use crate::settings::Looks;
+use crate::settings::PostSettings;
 
 /// Appends the picture's pass, and any that follow it.
 pub(super) fn build(plan: Plan, regions: Vec<Region>, store: &mut Store) {
     let (scene, looks) = (plan.scene, plan.scene.looks());
     let ([threshold, glow, radius], fade) = (looks.bloom, scene.settings.image.fade);
-    let (is_graded, has_vignette) = (looks.grade != Looks::PLAIN.grade, looks.vignette[0] > 0.0);
+    let (is_graded, has_vignette) = (looks.grade != PostSettings::PLAIN.grade, looks.vignette[0] > 0.0);
     let is_needed = (is_graded || has_vignette || glow > 0.0 || fade > 0.0)
-        || (!scene.effects.is_empty() || scene.lettering.is_some() || store.features.display != Display::Sdr);
+        || (!scene.effects.is_empty() || scene.text_overlay.is_some() || store.features.display != Display::Sdr);
     if !(is_needed && plan.has_post()) {
         return store.passes.push(Pass::Picture { regions, output: None });
     }
@@ -40,7 +40,7 @@ pub(super) fn build(plan: Plan, regions: Vec<Region>, store: &mut Store) {
         let [intensity, radius, smoothness] = looks.vignette.map(real);
         composite.vignette = store.push(Vignette { intensity, radius, smoothness });
     }
-    if let Some(text) = &scene.lettering {
+    if let Some(text) = &scene.text_overlay {
         let (cells, atlas) = (store.rows_handle(&text.cells), store.texels_handle(&text.atlas));
         composite.overlay = Overlay { cells, columns: int(text.columns), atlas };
     }
@@ -49,7 +49,7 @@ pub(super) fn build(plan: Plan, regions: Vec<Region>, store: &mut Store) {
 }
 
 /// Returns the sum of the levels, at the first one's size, and how many there are.
-fn bloom(lit: Plane<f32>, threshold: f32, radius: f32, store: &mut Store) -> (Plane<f32>, usize) {
+fn bloom(lit: RenderTarget<f32>, threshold: f32, radius: f32, store: &mut Store) -> (RenderTarget<f32>, usize) {
     let step = |source, amount, lower| BloomStep { source, amount, lower };
     let (mut levels, mut source) = (Vec::new(), lit);
     while levels.is_empty() || (levels.len() < LEVELS && size_of(source) != [1; 2]) {
@@ -67,7 +67,7 @@ fn bloom(lit: Plane<f32>, threshold: f32, radius: f32, store: &mut Store) -> (Pl
 }
 
 /// Two planes take turns as each effect's source. Returns the last that is written.
-fn effects(plan: Plan, mut source: Plane<f32>, store: &mut Store) -> Plane<f32> {
+fn effects(plan: Plan, mut source: RenderTarget<f32>, store: &mut Store) -> RenderTarget<f32> {
     let mut spare = None;
     for effect in &plan.scene.effects {
         let (output, (program, parameters)) = (spare.unwrap_or_else(|| store.plane(plan.size)), store.program(effect));

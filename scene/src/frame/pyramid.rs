@@ -1,8 +1,8 @@
 //! Textures of floats whose levels jobs compute, each from the last.
 
 use lanes::prelude::*;
-use shared_math::lighting::backdrop::{REDUCTION_TEXELS, Reduction};
-use shared_math::texture::{Level, Texture, flags};
+use shared_math::lighting::backdrop::{DOWNSAMPLE_TEXELS, Downsample};
+use shared_math::texture::{MipLevel, Texture, flags};
 
 use super::store::{Store, int};
 use super::{Job, JobKind, Pass};
@@ -13,7 +13,7 @@ pub(super) fn build(size: [u32; 2], kind: JobKind, store: &mut Store, first: imp
     let halved = |size: &[usize; 2]| (*size != [1; 2]).then(|| size.map(|side| side.div_ceil(2)));
     let (mut levels, mut rows, first_level) = (Vec::new(), 0, store.next_row());
     for [width, height] in std::iter::successors(Some(size.map(|side| side as usize)), halved) {
-        store.push(Level { first: int(rows), width: int(width), height: int(height) });
+        store.push(MipLevel { first: int(rows), width: int(width), height: int(height) });
         levels.push((rows, [width, height]));
         rows += width * height;
     }
@@ -28,11 +28,11 @@ pub(super) fn build(size: [u32; 2], kind: JobKind, store: &mut Store, first: imp
     });
     store.passes.push(first(output));
     for (source, &(first, [width, height])) in levels[1..].iter().enumerate() {
-        let lines = REDUCTION_TEXELS / width;
+        let lines = DOWNSAMPLE_TEXELS / width;
         for top in (0..height).step_by(lines) {
             let (count, start, size) = (lines.min(height - top) * width, first + top * width, [width, height].map(int));
             let record =
-                store.push(Reduction { texture, source: int(source), size, top: int(top), count: int(count) }).get();
+                store.push(Downsample { texture, source: int(source), size, top: int(top), count: int(count) }).get();
             store.jobs.push(Job { kind, record, count, output, rows: start..start + count });
         }
         store.flush_jobs();

@@ -8,8 +8,8 @@ use shared_math::effects::blur::Blur;
 use shared_math::effects::ssr::MIRROR;
 use shared_math::fog::{FROXELS, Fog, FogMethod};
 use shared_math::g_buffer::{Reach, Screen, effects};
-use shared_math::records::{Channel, Features, Header, draw_flags};
-use shared_math::render_target::Plane;
+use shared_math::records::{DebugView, Features, Header, draw_flags};
+use shared_math::render_target::RenderTarget;
 
 use super::plan::Plan;
 use super::store::{Store, int, real, vector};
@@ -21,15 +21,15 @@ use crate::settings::{FogSettings, Search};
 const ALWAYS: [f32; 2] = [-2.0, -1.0];
 
 /// The effects that a view depends on, and whether it does on fog.
-fn shown_by(view: Option<Channel>) -> (i32, bool) {
+fn shown_by(view: Option<DebugView>) -> (i32, bool) {
     match view {
-        None | Some(Channel::Hdr) => (-1, true),
-        Some(Channel::AmbientDiffuse | Channel::AmbientSpecular) => (-1, false),
-        Some(Channel::Ssao) => (effects::SSAO, false),
-        Some(Channel::Ssgi) => (effects::SSAO | effects::SSGI, false),
-        Some(Channel::Ssr) => (effects::SSAO | effects::SSR, false),
-        Some(Channel::RayReflections) => (effects::RAYS, false),
-        Some(channel) => (0, channel == Channel::Fog),
+        None | Some(DebugView::Hdr) => (-1, true),
+        Some(DebugView::AmbientDiffuse | DebugView::AmbientSpecular) => (-1, false),
+        Some(DebugView::Ssao) => (effects::SSAO, false),
+        Some(DebugView::Ssgi) => (effects::SSAO | effects::SSGI, false),
+        Some(DebugView::Ssr) => (effects::SSAO | effects::SSR, false),
+        Some(DebugView::RayReflections) => (effects::RAYS, false),
+        Some(channel) => (0, channel == DebugView::Fog),
     }
 }
 
@@ -41,7 +41,7 @@ pub(super) fn build(
     store: &mut Store,
 ) -> Option<Traced> {
     let (settings, camera) = (&plan.scene.settings.screen, &plan.scene.camera);
-    let (shown, shows_fog) = if plan.adjustments.without_post { (0, false) } else { shown_by(store.features.channel) };
+    let (shown, shows_fog) = if plan.adjustments.without_post { (0, false) } else { shown_by(store.features.view) };
     let [ssao, ssgi, rays, ssr] = std::array::from_fn(|effect| {
         settings.searches()[effect].filter(|_| shown >> effect & 1 == 1 && !plan.bounds.is_empty())
     });
@@ -100,7 +100,7 @@ struct Passes<'a> {
     plan: Plan<'a>,
     screen: Screen<f32>,
     /// The plane between a blur's two directions.
-    spare: Option<Plane<f32>>,
+    spare: Option<RenderTarget<f32>>,
     store: &'a mut Store,
 }
 

@@ -8,7 +8,7 @@ use lanes::number::{Row, into_rows, to_rows};
 use lanes::prelude::*;
 use shared_math::custom::Program;
 use shared_math::records::Features;
-use shared_math::render_target::Plane;
+use shared_math::render_target::RenderTarget;
 
 use super::pool::Pool;
 use super::{Filter, FilterKind, ImageArray, Job, JobKind, Pass, Samplers};
@@ -54,9 +54,9 @@ impl Store {
         first
     }
 
-    pub fn plane(&mut self, size: [u32; 2]) -> Plane<f32> {
+    pub fn plane(&mut self, size: [u32; 2]) -> RenderTarget<f32> {
         let size = size.map(|side| side as usize);
-        Plane { handle: int(self.rows.reserve(size[0] * size[1])), size: size.map(int) }
+        RenderTarget { handle: int(self.rows.reserve(size[0] * size[1])), size: size.map(int) }
     }
 
     /// Adds a job of `count` items that fills a new entry, and returns that entry's handle.
@@ -74,7 +74,13 @@ impl Store {
     }
 
     /// Adds a pass that fills a plane, and returns that plane. A probe shows it if it has a `name`.
-    pub fn filter(&mut self, kind: FilterKind, record: impl Value<f32>, output: Plane<f32>, name: &str) -> Plane<f32> {
+    pub fn filter(
+        &mut self,
+        kind: FilterKind,
+        record: impl Value<f32>,
+        output: RenderTarget<f32>,
+        name: &str,
+    ) -> RenderTarget<f32> {
         let (record, handle, size) = (self.push(record).get(), output.handle.get() as usize, size_of(output));
         let name = Some(name.to_owned()).filter(|name| !name.is_empty());
         self.passes.push(Pass::Filter(Filter { kind, record, size, output: handle, name }));
@@ -101,7 +107,7 @@ impl Store {
     }
 }
 
-pub fn size_of(plane: Plane<f32>) -> [u32; 2] {
+pub fn size_of(plane: RenderTarget<f32>) -> [u32; 2] {
     plane.size.map(|side| side.get() as u32)
 }
 

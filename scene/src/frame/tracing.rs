@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DMat3};
 use lanes::number::{Row, Word, to_rows};
 use lanes::prelude::*;
-use shared_math::geometry::bvh::Placed;
+use shared_math::geometry::bvh::BvhInstance;
 use shared_math::records::{self, Draw, draw_flags};
 
 use super::deformation;
@@ -13,19 +13,19 @@ use super::plan::Plan;
 use super::store::{Store, affine_rows, int};
 use crate::bounds::Bounds;
 use crate::model::Topology;
-use crate::tree::{self, Traceable};
+use crate::tree::{self, MeshBvh};
 use crate::world::{Primitive, Vertices};
 
 /// The draws that rays can meet, each with its index.
-pub type Traced = Vec<(usize, Arc<Traceable>)>;
+pub type Traced = Vec<(usize, Arc<MeshBvh>)>;
 
 /// The lock is not held while building, which may run other work that waits for this very tree.
-fn traceable(first: &Primitive, drawn: &Primitive) -> Arc<Traceable> {
+fn traceable(first: &Primitive, drawn: &Primitive) -> Arc<MeshBvh> {
     let posture = if let Vertices::Posed(posture) = &first.vertices { Some(posture) } else { None };
     let known = &posture.map_or(&first.mesh.levels.trees, |posture| &posture.trees)[drawn.level];
     known.get().cloned().unwrap_or_else(|| {
         let posed = posture.map(|posture| Arc::new(deformation::posed_vertices(&first.mesh, posture)));
-        let built = Traceable::new(drawn.corners.clone(), posed.unwrap_or(first.mesh.vertices.clone()));
+        let built = MeshBvh::new(drawn.corners.clone(), posed.unwrap_or(first.mesh.vertices.clone()));
         known.get_or_init(|| built.into()).clone()
     })
 }
@@ -57,7 +57,7 @@ pub(super) fn build(plan: Plan, draws: &[Row], store: &mut Store) -> (Int<f32>, 
         let mesh = traceable(first, level.map_or(first, |level| &contents.primitives[first.coarser[level]]));
         leaves.push((Bounds { min: instance.bounds.min - eye, max: instance.bounds.max - eye }, placed.len() as Word));
         to_rows(
-            Placed { to_mesh: affine_rows(&to_mesh), draw: row, tree: store.rows_handle(&mesh.nodes) },
+            BvhInstance { to_mesh: affine_rows(&to_mesh), draw: row, tree: store.rows_handle(&mesh.nodes) },
             &mut placed,
         );
         traced.push((slot, mesh));

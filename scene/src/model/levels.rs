@@ -7,13 +7,13 @@ use meshoptimizer_rs::{Limits, Positions, SimplifyOptions, SimplifySettings, Wor
 
 use super::mesh::{Mesh, corner_rows};
 use crate::error::{Fault, guarded};
-use crate::{Blob, Traceable};
+use crate::{Blob, MeshBvh};
 
 /// The most levels that a mesh has, the first included.
 pub const MOST_LEVELS: usize = 8;
 
 /// What rays search, for each level that has been traced.
-pub type Trees = [OnceLock<Arc<Traceable>>; MOST_LEVELS];
+pub type Trees = [OnceLock<Arc<MeshBvh>>; MOST_LEVELS];
 
 /// What is worked out about a mesh when it is first needed.
 #[derive(Debug, Default)]

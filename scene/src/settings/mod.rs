@@ -27,7 +27,7 @@ pub use file::SceneFile;
 pub(crate) use objects::{Content, ObjectSettings};
 pub use overrides::{Override, is_path_key};
 pub(crate) use parameters::{Configured, Parameters};
-pub(crate) use post::{Looks, VolumeSettings};
+pub(crate) use post::{PostSettings, VolumeSettings};
 pub use project::Project;
 use reader::Table;
 pub(crate) use screen::{FogSettings, ScreenSettings, Search};

@@ -12,7 +12,7 @@ use super::tables::{LENGTH, PLACE, STRENGTH, UNIT};
 
 /// The values of every category of post-processing.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Looks {
+pub struct PostSettings {
     /// Intensity, radius and smoothness.
     pub vignette: [f64; 3],
     /// Lift, gamma and gain.
@@ -21,7 +21,7 @@ pub struct Looks {
     pub bloom: [f64; 3],
 }
 
-impl Looks {
+impl PostSettings {
     pub const PLAIN: Self =
         Self { vignette: [0.0, 0.75, 0.35], grade: [[0.0; 3], [1.0; 3], [1.0; 3]], bloom: [1.0, 0.0, 1.0] };
 }
@@ -82,7 +82,7 @@ impl VolumeSettings {
     }
 
     /// Moves each category that it has towards its own values.
-    pub fn blend_into(&self, looks: &mut Looks, weight: f64) {
+    pub fn blend_into(&self, looks: &mut PostSettings, weight: f64) {
         let blend = |values: &mut [f64], own: &[f64]| {
             for (value, &own) in values.iter_mut().zip(own) {
                 *value = if weight == 1.0 { own } else { Double(*value).mix(Double(own), Double(weight)).0 };
@@ -95,7 +95,7 @@ impl VolumeSettings {
 }
 
 fn vignette(table: &mut Table) -> Result<[f64; 3], Problem> {
-    let [intensity, radius, smoothness] = Looks::PLAIN.vignette;
+    let [intensity, radius, smoothness] = PostSettings::PLAIN.vignette;
     Ok([
         table.number("intensity", UNIT)?.unwrap_or(intensity),
         table.number("radius", 0.0..=1e4)?.unwrap_or(radius),
@@ -104,7 +104,7 @@ fn vignette(table: &mut Table) -> Result<[f64; 3], Problem> {
 }
 
 fn grade(table: &mut Table) -> Result<[[f64; 3]; 3], Problem> {
-    let [lift, gamma, gain] = Looks::PLAIN.grade;
+    let [lift, gamma, gain] = PostSettings::PLAIN.grade;
     Ok([
         table.numbers("lift", -1.0..=1.0)?.unwrap_or(lift),
         table.numbers("gamma", 0.1..=10.0)?.unwrap_or(gamma),
@@ -113,7 +113,7 @@ fn grade(table: &mut Table) -> Result<[[f64; 3]; 3], Problem> {
 }
 
 fn bloom(table: &mut Table) -> Result<[f64; 3], Problem> {
-    let [threshold, intensity, radius] = Looks::PLAIN.bloom;
+    let [threshold, intensity, radius] = PostSettings::PLAIN.bloom;
     Ok([
         table.number("threshold", STRENGTH)?.unwrap_or(threshold),
         table.number("intensity", 0.0..=1e3)?.unwrap_or(intensity),

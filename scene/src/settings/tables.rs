@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use shared_math::bsdf::albedo::EnvironmentBrdf;
-use shared_math::records::Channel;
+use shared_math::records::DebugView;
 use shared_math::tonemap::{Display, Tonemap};
 
 use super::Selector;
@@ -49,7 +49,7 @@ pub struct ImageSettings {
     /// See [`Exposure`].
     pub exposure: Exposure,
     /// What is shown in place of the lit picture.
-    pub view: Option<Channel>,
+    pub view: Option<DebugView>,
     /// The tone map.
     pub tonemap: Tonemap,
     /// What the picture is encoded for.
@@ -79,41 +79,41 @@ const TONEMAPS: [(&str, Tonemap); 4] = [
 const DISPLAYS: [(&str, Display); 3] = [("sdr", Display::Sdr), ("extended", Display::Extended), ("pq", Display::Pq)];
 
 /// The values of `image.view`, but for those of single lights.
-pub const VIEWS: [(&str, Option<Channel>); 27] = [
+pub const VIEWS: [(&str, Option<DebugView>); 27] = [
     ("lit", None),
-    ("depth", Some(Channel::Depth)),
-    ("normal", Some(Channel::Normal)),
-    ("uv", Some(Channel::Uv)),
-    ("base-color", Some(Channel::BaseColor)),
-    ("roughness", Some(Channel::Roughness)),
-    ("metallic", Some(Channel::Metallic)),
-    ("occlusion", Some(Channel::Occlusion)),
-    ("emissive", Some(Channel::Emissive)),
-    ("shadow", Some(Channel::Shadow)),
-    ("object", Some(Channel::Object)),
-    ("material", Some(Channel::Material)),
-    ("triangle", Some(Channel::Triangle)),
-    ("mip", Some(Channel::Mip)),
-    ("direct", Some(Channel::Direct)),
-    ("ambient-diffuse", Some(Channel::AmbientDiffuse)),
-    ("ambient-specular", Some(Channel::AmbientSpecular)),
-    ("clusters", Some(Channel::Clusters)),
-    ("cascades", Some(Channel::Cascades)),
-    ("lod", Some(Channel::Lod)),
-    ("overdraw", Some(Channel::Overdraw)),
-    ("ssao", Some(Channel::Ssao)),
-    ("ssgi", Some(Channel::Ssgi)),
-    ("ssr", Some(Channel::Ssr)),
-    ("ray-reflections", Some(Channel::RayReflections)),
-    ("fog", Some(Channel::Fog)),
-    ("hdr", Some(Channel::Hdr)),
+    ("depth", Some(DebugView::Depth)),
+    ("normal", Some(DebugView::Normal)),
+    ("uv", Some(DebugView::Uv)),
+    ("base-color", Some(DebugView::BaseColor)),
+    ("roughness", Some(DebugView::Roughness)),
+    ("metallic", Some(DebugView::Metallic)),
+    ("occlusion", Some(DebugView::Occlusion)),
+    ("emissive", Some(DebugView::Emissive)),
+    ("shadow", Some(DebugView::Shadow)),
+    ("object", Some(DebugView::Object)),
+    ("material", Some(DebugView::Material)),
+    ("triangle", Some(DebugView::Triangle)),
+    ("mip", Some(DebugView::Mip)),
+    ("direct", Some(DebugView::Direct)),
+    ("ambient-diffuse", Some(DebugView::AmbientDiffuse)),
+    ("ambient-specular", Some(DebugView::AmbientSpecular)),
+    ("clusters", Some(DebugView::Clusters)),
+    ("cascades", Some(DebugView::Cascades)),
+    ("lod", Some(DebugView::Lod)),
+    ("overdraw", Some(DebugView::Overdraw)),
+    ("ssao", Some(DebugView::Ssao)),
+    ("ssgi", Some(DebugView::Ssgi)),
+    ("ssr", Some(DebugView::Ssr)),
+    ("ray-reflections", Some(DebugView::RayReflections)),
+    ("fog", Some(DebugView::Fog)),
+    ("hdr", Some(DebugView::Hdr)),
 ];
 
-fn view(table: &mut Table) -> Read<Channel> {
+fn view(table: &mut Table) -> Read<DebugView> {
     let expected = format!("one of {}, or light-0, light-1 and so on", VIEWS.map(|(name, _)| name).join(", "));
     let view = table.custom("view", &expected, |value| {
         let Value::Text(text) = value else { return None };
-        let light = || Some(Some(Channel::Light(text.strip_prefix("light-")?.parse().ok()?)));
+        let light = || Some(Some(DebugView::Light(text.strip_prefix("light-")?.parse().ok()?)));
         VIEWS.iter().find(|(name, _)| name == text).map(|(_, channel)| *channel).or_else(light)
     });
     view.map(Option::flatten)
@@ -127,7 +127,7 @@ impl ImageSettings {
 
     /// Whether the view is of the whole lit picture, with what lies behind the surfaces.
     pub(crate) fn is_lit(&self) -> bool {
-        matches!(self.view, None | Some(Channel::Hdr))
+        matches!(self.view, None | Some(DebugView::Hdr))
     }
 
     pub(super) fn read(table: &mut Table) -> Result<Self, Problem> {

@@ -23,7 +23,7 @@ const PADDING: f64 = 0.2;
 
 /// The buffers of a [`shared_math::post::overlay::Overlay`].
 #[derive(Clone, Debug)]
-pub struct Lettering {
+pub struct TextOverlay {
     pub cells: Blob,
     pub columns: usize,
     pub atlas: Blob,
@@ -99,7 +99,7 @@ impl Page {
     }
 
     /// `None` if nothing shows.
-    pub fn finish(self) -> Option<Lettering> {
+    pub fn finish(self) -> Option<TextOverlay> {
         let [columns, rows] = self.size.map(|side| side.div_ceil(CELL as u32) as i32);
         let mut lists = vec![Vec::new(); (columns * rows) as usize];
         for quad in &self.quads {
@@ -117,7 +117,7 @@ impl Page {
             quads.into_iter().for_each(|&quad| to_rows(quad, &mut cells));
         }
         let (cells, atlas) = (Arc::new(cells.into_flattened()), Arc::new(self.atlas));
-        (!self.quads.is_empty()).then_some(Lettering { cells, columns: columns as usize, atlas })
+        (!self.quads.is_empty()).then_some(TextOverlay { cells, columns: columns as usize, atlas })
     }
 }
 

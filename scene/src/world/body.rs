@@ -91,7 +91,7 @@ impl Primitive {
 #[derive(Clone, Debug)]
 pub enum Vertices {
     Stored,
-    Posed(Posture),
+    Posed(MeshPose),
     /// Those of the first level.
     Shared,
     Particles(Box<EmitterSettings>),
@@ -100,7 +100,7 @@ pub enum Vertices {
 
 /// How a mesh is morphed and skinned.
 #[derive(Clone, Debug)]
-pub struct Posture {
+pub struct MeshPose {
     pub weights: Vec<f32>,
     /// Empty without a skin.
     pub joints: Arc<[DAffine3]>,

@@ -36,8 +36,8 @@ impl Scene {
         loader.check_volumes(contents)?;
         let lights = loader.lights(contents, &mut warnings).map_err(|fault| loader.error(None, fault))?;
         let camera = loader.camera(contents, self.camera.framing.filter(|_| !touches("camera")))?;
-        let is_relettered = touches("text") || settings.image.size != self.settings.image.size;
-        let lettering = is_relettered.then(|| loader.lettering(&content)).transpose()?;
+        let has_new_text = touches("text") || settings.image.size != self.settings.image.size;
+        let text_overlay = has_new_text.then(|| loader.text_overlay(&content)).transpose()?;
         if touches("line") {
             let contents = posed.as_mut().unwrap_or(&mut self.contents);
             let mut place = || contents.insert(Body::of_lines(&settings.lines)?.into(), DAffine3::IDENTITY);
@@ -51,7 +51,7 @@ impl Scene {
             (loader.environment(&content), effects, lights, camera);
         self.settings = settings;
         posed.into_iter().for_each(|contents| self.contents = contents);
-        lettering.into_iter().for_each(|lettering| self.lettering = lettering);
+        text_overlay.into_iter().for_each(|text_overlay| self.text_overlay = text_overlay);
         self.camera.fit_far_plane(|| self.contents.bounds());
         warnings.retain(|warning| !self.warnings.contains(warning));
         self.warnings.extend(warnings);

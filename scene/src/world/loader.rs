@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use glam::DAffine3;
 use rayon::prelude::*;
-use shared_math::records::Channel;
+use shared_math::records::DebugView;
 
 use super::body::Body;
 use super::contents::Contents;
 use super::lights::Lights;
-use super::placing::Trimmings;
+use super::placing::MaterialOverrides;
 use super::sprites::emitter_warning;
 use super::{Prefab, Scene, is_model};
 use crate::camera::{Camera, Choices, Framing};
@@ -24,7 +24,7 @@ use crate::settings::{
     Text,
 };
 use crate::source::AssetId;
-use crate::text::{Font, Lettering, Page};
+use crate::text::{Font, Page, TextOverlay};
 
 pub type Loaded<'a> = HashMap<&'a Request, &'a library::Content>;
 
@@ -102,7 +102,7 @@ impl Loader<'_> {
         let content: Loaded = assets.iter().map(|(request, asset)| (request, &asset.content)).collect();
         let mut warnings: Vec<_> = assets.iter().flat_map(|(_, asset)| asset.warnings.clone()).collect();
         let contents = self.place_all(&content, &mut warnings)?;
-        let lettering = self.lettering(&content)?;
+        let text_overlay = self.text_overlay(&content)?;
         self.check_volumes(&contents)?;
         let lights = self.lights(&contents, &mut warnings).map_err(|fault| self.error(None, fault))?;
         if contents.instances.count() == 0 && !settings.objects.is_empty() {
@@ -124,7 +124,7 @@ impl Loader<'_> {
             environment,
             lights,
             effects,
-            lettering,
+            text_overlay,
         })
     }
 
@@ -173,10 +173,10 @@ impl Loader<'_> {
         let body = match built {
             None => self.body(0, &content)?,
             Some((model, images)) => {
-                let mut trimmings = self.trimmings(object, &content)?;
+                let mut overrides = self.overrides(object, &content)?;
                 let tiled = |(slot, image)| (slot, TextureUse::tiled(image, object.material.uv_scale));
-                trimmings.textures.extend(images.into_iter().map(tiled));
-                let body = Body::of(0, object, model, &trimmings, 0.0).map_err(|fault| self.error(None, fault))?;
+                overrides.textures.extend(images.into_iter().map(tiled));
+                let body = Body::of(0, object, model, &overrides, 0.0).map_err(|fault| self.error(None, fault))?;
                 Body { label: object.name.clone().unwrap_or_else(|| self.id.to_string()), ..body }
             }
         };
@@ -189,11 +189,11 @@ impl Loader<'_> {
         let library::Content::Model(model) = content[&self.model_request(object)] else {
             unreachable!("a request for a model gives one")
         };
-        Body::of(index, object, model, &self.trimmings(object, content)?, self.settings.image.time)
+        Body::of(index, object, model, &self.overrides(object, content)?, self.settings.image.time)
             .map_err(|fault| self.error(object.line, fault))
     }
 
-    fn trimmings(&self, object: &ObjectSettings, content: &Loaded) -> Result<Trimmings, SceneError> {
+    fn overrides(&self, object: &ObjectSettings, content: &Loaded) -> Result<MaterialOverrides, SceneError> {
         let material = &object.material;
         let textures = material.textures.iter().map(|(slot, path)| {
             let image = texture(content, &Request::Texture(self.resolve(path), slot.usage()));
@@ -201,10 +201,10 @@ impl Loader<'_> {
         });
         let program = material.program.as_ref().map(|name| material.parameters.material(self.library.registry(), name));
         let program = program.transpose().map_err(|(line, fault)| self.error(line.or(object.line), fault))?;
-        Ok(Trimmings { textures: textures.collect(), program: program.map(Arc::new) })
+        Ok(MaterialOverrides { textures: textures.collect(), program: program.map(Arc::new) })
     }
 
-    pub fn lettering(&self, content: &Loaded) -> Result<Option<Lettering>, SceneError> {
+    pub fn text_overlay(&self, content: &Loaded) -> Result<Option<TextOverlay>, SceneError> {
         let mut page = Page::new(self.settings.image.size);
         for text in &self.settings.texts {
             let font = match self.font_request(text).map(|request| content[&request]) {
@@ -236,7 +236,7 @@ impl Loader<'_> {
 
     pub fn lights(&self, contents: &Contents, warnings: &mut Vec<String>) -> Result<Lights, Fault> {
         let lights = Lights::gather(self.settings, contents)?;
-        if let Some(Channel::Light(index)) = self.settings.image.view
+        if let Some(DebugView::Light(index)) = self.settings.image.view
             && let count = lights.all.len()
             && usize::from(index) >= count
         {

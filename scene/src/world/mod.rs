@@ -17,7 +17,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 
 pub use alteration::Alteration;
-pub(crate) use body::{Posture, Primitive, Vertices};
+pub(crate) use body::{MeshPose, Primitive, Vertices};
 pub(crate) use contents::{Contents, Instance, SMALLEST_SHARE};
 use lights::Lights;
 use loader::Loader;
@@ -27,9 +27,9 @@ use crate::camera::{Camera, Framing, Spread, Viewpoint};
 use crate::environment::EnvironmentMap;
 use crate::error::SceneError;
 use crate::library::Library;
-use crate::settings::{Configured, LoadOptions, Looks, Override, SceneFile, Settings};
+use crate::settings::{Configured, LoadOptions, Override, PostSettings, SceneFile, Settings};
 use crate::source::AssetId;
-use crate::text::Lettering;
+use crate::text::TextOverlay;
 
 /// Everything that a picture depends on.
 #[derive(Clone, Debug)]
@@ -52,7 +52,7 @@ pub struct Scene {
     pub(crate) environment: Option<Arc<EnvironmentMap>>,
     pub(crate) lights: Lights,
     pub(crate) effects: Vec<Configured>,
-    pub(crate) lettering: Option<Lettering>,
+    pub(crate) text_overlay: Option<TextOverlay>,
 }
 
 /// Whether an input is a model rather than a scene file.
@@ -132,8 +132,8 @@ impl Scene {
     }
 
     /// What the volumes come to where the camera is.
-    pub(crate) fn looks(&self) -> Looks {
-        let (mut volumes, mut looks) = (Vec::from_iter(&self.settings.volumes), Looks::PLAIN);
+    pub(crate) fn looks(&self) -> PostSettings {
+        let (mut volumes, mut looks) = (Vec::from_iter(&self.settings.volumes), PostSettings::PLAIN);
         volumes.sort_by(|a, b| (a.priority + 0.0).total_cmp(&(b.priority + 0.0)));
         let mut carriers = HashMap::new();
         if volumes.iter().any(|volume| volume.object.is_some()) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 
-use super::body::{Body, Posture, Primitive, Vertices};
+use super::body::{Body, MeshPose, Primitive, Vertices};
 use crate::camera::ModelCamera;
 use crate::error::Fault;
 use crate::limits;
@@ -14,7 +14,7 @@ use crate::settings::{Configured, Content, ObjectSettings, Selector};
 
 /// What an object's `material` table refers to.
 #[derive(Default)]
-pub struct Trimmings {
+pub struct MaterialOverrides {
     pub textures: Vec<(Slot, TextureUse)>,
     pub program: Option<Arc<Configured>>,
 }
@@ -25,7 +25,7 @@ impl Body {
         index: usize,
         object: &ObjectSettings,
         model: &Model,
-        trimmings: &Trimmings,
+        overrides: &MaterialOverrides,
         time: f64,
     ) -> Result<Self, Fault> {
         let label = match (&object.name, &object.content) {
@@ -55,7 +55,7 @@ impl Body {
         let pose = &model.pose(animation, time);
         let transforms = model.transforms(&pose.nodes);
         let (shared, materials) = Default::default();
-        let mut placer = Placer { body, object, model, trimmings, variant, pose, transforms, shared, materials };
+        let mut placer = Placer { body, object, model, overrides, variant, pose, transforms, shared, materials };
 
         let roots = &model.scenes[scene.unwrap_or(model.default_scene)].1;
         for node in model.descend(roots, |node| !pose.nodes[node].hidden) {
@@ -80,7 +80,7 @@ struct Placer<'a> {
     body: Body,
     object: &'a ObjectSettings,
     model: &'a Model,
-    trimmings: &'a Trimmings,
+    overrides: &'a MaterialOverrides,
     variant: Option<usize>,
     pose: &'a Pose<'a>,
     transforms: Vec<DAffine3>,
@@ -117,8 +117,8 @@ impl Placer<'_> {
             let transform = skin.map_or(self.transforms[index], |(_, base)| *base);
             let weights: Vec<_> = self.pose.nodes[index].weights.iter().copied().take(part.mesh.target_count).collect();
             let posture = match skin {
-                Some((posture, _)) => Some(Posture { weights, trees: Arc::default(), ..posture.clone() }),
-                None => weights.iter().any(|&weight| weight != 0.0).then(|| Posture {
+                Some((posture, _)) => Some(MeshPose { weights, trees: Arc::default(), ..posture.clone() }),
+                None => weights.iter().any(|&weight| weight != 0.0).then(|| MeshPose {
                     weights,
                     joints: [].into(),
                     trees: Arc::default(),
@@ -140,7 +140,7 @@ impl Placer<'_> {
 
     /// A skin's posture, and a transform that is taken out of all its matrices. Taking out the first joint's offset
     /// and mirroring keeps posed vertices small and their winding as it was.
-    fn skinned(&self, skin: usize) -> (Posture, DAffine3) {
+    fn skinned(&self, skin: usize) -> (MeshPose, DAffine3) {
         let joints =
             self.model.skins[skin].joints.iter().map(|&(node, inverse_bind)| self.transforms[node] * inverse_bind);
         let first = joints.clone().next().unwrap_or_default();
@@ -148,12 +148,12 @@ impl Placer<'_> {
         let removed = mirror * DAffine3::from_translation(-first.translation);
         let joints = joints.map(|joint| removed * joint).collect();
         (
-            Posture { weights: Vec::new(), joints, skin: Some((skin, removed)), trees: Arc::default() },
+            MeshPose { weights: Vec::new(), joints, skin: Some((skin, removed)), trees: Arc::default() },
             DAffine3::from_translation(first.translation) * mirror,
         )
     }
 
-    fn primitive(&mut self, part: &Part, posture: Option<Posture>) -> Result<usize, Fault> {
+    fn primitive(&mut self, part: &Part, posture: Option<MeshPose>) -> Result<usize, Fault> {
         let next = self.body.primitives.len();
         let index = if posture.is_some() { next } else { *self.shared.entry(part).or_insert(next) };
         if index != next {
@@ -172,8 +172,8 @@ impl Placer<'_> {
             let mut material = self.pose.materials[source].clone();
             self.object.material.apply(&mut material);
             material.unlit |= unlit;
-            material.program = self.trimmings.program.clone();
-            self.trimmings
+            material.program = self.overrides.program.clone();
+            self.overrides
                 .textures
                 .iter()
                 .for_each(|(slot, texture)| material.textures[*slot as usize] = Some(texture.clone().into()));

@@ -2,7 +2,7 @@
 //!
 //! Each layer passes on just what it does not reflect, so the shares never add up to more than 1.
 
-use super::{Layered, LobeSet, lobes};
+use super::{Bsdf, LobeSet, lobes};
 use crate::bsdf::albedo::{EnvironmentBrdf, SpecularAlbedo};
 use crate::bsdf::dfg_table::look_up;
 use crate::bsdf::metallic_roughness::{DIELECTRIC_F0, fresnel_schlick};
@@ -10,7 +10,7 @@ use lanes::prelude::*;
 
 /// The share of each kind of arriving light that reaches the eye.
 #[derive(Clone, Copy)]
-pub struct Shares<F: Real> {
+pub struct LobeAlbedos<F: Real> {
     /// Of the diffuse light in front.
     pub front: Vec3<F>,
     /// Of the diffuse light behind.
@@ -25,10 +25,16 @@ pub struct Shares<F: Real> {
     pub refracted: Vec3<F>,
 }
 
-impl<F: Real> Layered<F> {
+impl<F: Real> Bsdf<F> {
     /// `table` is that of [albedos](crate::bsdf::dfg_table).
     #[kernel]
-    pub fn shares(&self, has: LobeSet<F>, model: EnvironmentBrdf, table: Buffer<'_, F>, to_eye: Vec3<F>) -> Shares<F> {
+    pub fn shares(
+        &self,
+        has: LobeSet<F>,
+        model: EnvironmentBrdf,
+        table: Buffer<'_, F>,
+        to_eye: Vec3<F>,
+    ) -> LobeAlbedos<F> {
         let layers = self.layers;
         let metallic = self.base.metallic;
         let cosine = self.normal.dot(to_eye).abs().at_most(1.0);
@@ -51,7 +57,7 @@ impl<F: Real> Layered<F> {
         let passed = coat.complement() * sheen.greatest().complement();
         let interior = self.interior(has);
         let entering = reflected.entering(metallic) * passed;
-        Shares {
+        LobeAlbedos {
             front: interior.front * entering,
             back: interior.back * entering,
             specular: reflected.mixed(metallic) * passed,

@@ -9,9 +9,9 @@ use super::dfg_table::look_up;
 use super::metallic_roughness::{fresnel_schlick, specular_ggx};
 use super::sheen::{distribution_charlie, sheen_alpha, visibility_charlie};
 use super::transmission::refraction_roughness;
-use super::{Layered, LobeSet, lobes};
+use super::{Bsdf, LobeSet, lobes};
 
-impl<F: Real> Layered<F> {
+impl<F: Real> Bsdf<F> {
     /// The BSDF times the light's cosine, for unit vectors that point away from the surface. `table` is that of
     /// [albedos](crate::bsdf::dfg_table).
     #[kernel]

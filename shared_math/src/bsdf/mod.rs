@@ -101,7 +101,7 @@ pub struct Layers<F: Real> {
 
 /// A point of a surface with layers.
 #[derive(Clone, Copy, Value)]
-pub struct Layered<F: Real> {
+pub struct Bsdf<F: Real> {
     /// The metallic-roughness surface.
     pub base: Reflectance<F>,
     /// Its unit normal.
@@ -134,7 +134,7 @@ impl<F: Real> Reflected<F> {
     }
 }
 
-impl<F: Real> Layered<F> {
+impl<F: Real> Bsdf<F> {
     /// `bare` turns an F0 into what is reflected, and `filmed` does so for the film's reflectance at `cosine`.
     #[kernel]
     fn reflected(

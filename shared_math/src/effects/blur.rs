@@ -2,7 +2,7 @@
 
 use lanes::prelude::*;
 
-use crate::g_buffer::Sight;
+use crate::g_buffer::GBuffer;
 use crate::records::Bindings;
 
 /// Five taps, of which the outer two count half: four pixels' worth, centred.
@@ -19,19 +19,19 @@ pub struct Blur<F: Real> {
 /// A pixel of the [`Blur`] at `row`.
 #[kernel]
 pub fn blur<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
-    let (pass, sight): (Blur<Uniform<F>>, _) = (bindings.record::<F, _>(row), Sight::<F>::new(bindings));
-    let (source, own) = (sight.plane(bindings, pass.source), sight.at(x, y));
+    let (pass, g_buffer): (Blur<Uniform<F>>, _) = (bindings.record::<F, _>(row), GBuffer::<F>::new(bindings));
+    let (source, own) = (g_buffer.plane(bindings, pass.source), g_buffer.at(x, y));
     let Vec2 { x: sharp, y: rough } = Vec2::<F>::splat(pass.roughness);
     let (middle, strength) = (source.at(x, y), ((own.roughness - sharp) / (rough - sharp)).saturate());
     when(own.position.z.greater(0.0) & strength.greater(0.0), middle, || {
         let (change, total) = repeat(4.into(), (Vec4::all(0.0), F::from(1.0)), |tap, (change, total)| {
             let offset = tap - 2 + (tap >> 1);
             let (x, y) = (x + Int::splat(offset * pass.step[0]), y + Int::splat(offset * pass.step[1]));
-            let (other, share) = (sight.at(x, y), F::splat(offset.to_real().abs() * -0.5 + 1.5));
+            let (other, share) = (g_buffer.at(x, y), F::splat(offset.to_real().abs() * -0.5 + 1.5));
             let finish = when_uniform(pass.roughness.y.greater(0.0), F::from(1.0), || {
                 (F::from(2.0) - (other.roughness - own.roughness).abs() * 10.0).saturate()
             });
-            let weight = sight.likeness(own, other) * finish * (strength * share);
+            let weight = g_buffer.likeness(own, other) * finish * (strength * share);
             (change + (source.at(x, y) - middle) * weight, total + weight)
         });
         middle + change * total.inverse()

@@ -5,12 +5,12 @@ use lanes::prelude::*;
 
 use crate::bsdf::metallic_roughness::Lobes;
 use crate::g_buffer::effects;
-use crate::g_buffer::{Seen, Sight};
+use crate::g_buffer::{GBuffer, GBufferSample};
 use crate::records::Bindings;
 
 /// What the effects found for a point.
 #[derive(Clone, Copy, Value)]
-pub struct Gathered<F: Real> {
+pub struct IndirectLight<F: Real> {
     /// The share of the surroundings that is hidden.
     pub hidden: F,
     /// The diffuse light that arrives from other surfaces.
@@ -22,12 +22,16 @@ pub struct Gathered<F: Real> {
 /// The results at a camera-relative point. At an outline, its own pixel may see another surface, and then a neighbour
 /// stands in. A blended surface matches none, and gets nothing.
 #[kernel(stage)]
-pub fn gather<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>, normal: Vec3<F>) -> Gathered<F> {
-    let sight = Sight::<F>::new(bindings);
-    let own = Seen { position: sight.to_view(position), normal: sight.to_view(normal), roughness: F::from(0.0) };
-    let place = sight.place(own.position).map(|axis| (axis + NUDGE).floor());
+pub fn gather<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>, normal: Vec3<F>) -> IndirectLight<F> {
+    let g_buffer = GBuffer::<F>::new(bindings);
+    let own = GBufferSample {
+        position: g_buffer.to_view(position),
+        normal: g_buffer.to_view(normal),
+        roughness: F::from(0.0),
+    };
+    let place = g_buffer.place(own.position).map(|axis| (axis + NUDGE).floor());
     let (x, y) = (place.x.to_int(), place.y.to_int());
-    let first = (x, y, sight.likeness(own, sight.at(x, y)));
+    let first = (x, y, g_buffer.likeness(own, g_buffer.at(x, y)));
     let (x, y, likeness) = when(first.2.less(0.5), first, || {
         repeat(8.into(), first, |neighbour, best| {
             // The four that share an edge come first.
@@ -35,20 +39,24 @@ pub fn gather<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>, no
             let across = is_diagonal.select(sign, neighbour.has(2).then_int(sign));
             let down = is_diagonal.select((neighbour & 2) - 1, (!neighbour.has(2)).then_int(sign));
             let (x, y) = (x + Int::splat(across), y + Int::splat(down));
-            let likeness = sight.likeness(own, sight.at(x, y));
+            let likeness = g_buffer.likeness(own, g_buffer.at(x, y));
             likeness.greater(best.2 + 0.13).select((x, y, likeness), best)
         })
     });
     let trust = (likeness * 4.0).at_most(1.0);
     let [occlusion, bounce, traced, on_screen] = each(|effect| match bindings.features.gathers >> effect & 1 {
         0 => Vec4::all(0.0),
-        _ => sight.plane(bindings, sight.screen.results[effect]).at(x, y),
+        _ => g_buffer.plane(bindings, g_buffer.screen.results[effect]).at(x, y),
     });
     let hidden = if bindings.features.gathers & effects::SSAO == 0 { F::from(0.0) } else { occlusion.x.complement() };
-    Gathered { hidden: hidden * trust, bounce: bounce.xyz() * trust, reflections: [traced * trust, on_screen * trust] }
+    IndirectLight {
+        hidden: hidden * trust,
+        bounce: bounce.xyz() * trust,
+        reflections: [traced * trust, on_screen * trust],
+    }
 }
 
-impl<F: Real> Gathered<F> {
+impl<F: Real> IndirectLight<F> {
     /// The light that then arrives. `occlusion` is the material's own.
     #[kernel]
     pub fn applied(self, arriving: Lobes<F>, roughness: F, occlusion: F) -> Lobes<F> {

@@ -2,11 +2,11 @@
 
 use lanes::prelude::*;
 
-use crate::g_buffer::Sight;
+use crate::g_buffer::GBuffer;
 
 /// How finely a ray is followed.
 #[derive(Clone, Copy)]
-pub struct Pace {
+pub struct MarchSettings {
     /// Steps along the ray, which grow with the distance.
     pub steps: i32,
     /// How often the step that crosses a surface is halved.
@@ -17,7 +17,7 @@ pub struct Pace {
 
 /// Where a ray ends.
 #[derive(Clone, Copy, Value)]
-pub struct Landing<F: Real> {
+pub struct MarchHit<F: Real> {
     /// Whether it met anything.
     pub found: Mask<F>,
     /// The place in the picture.
@@ -28,7 +28,7 @@ pub struct Landing<F: Real> {
 
 /// A ray on screen, where depth over w, and 1 over w, are linear.
 struct Track<'a, 'b, F: Real> {
-    sight: &'a Sight<'b, F>,
+    g_buffer: &'a GBuffer<'b, F>,
     ends: [Vec4<F>; 2],
 }
 
@@ -42,7 +42,7 @@ impl<F: Real> Track<'_, '_, F> {
     #[kernel]
     fn at(&self, t: F) -> (Vec2<F>, F, F) {
         let (Vec4 { x, y, .. }, depth) = (self.ends[0].mix(self.ends[1], t), self.depth(t));
-        let surface = self.sight.at(x.floor().to_int(), y.floor().to_int()).position.z;
+        let surface = self.g_buffer.at(x.floor().to_int(), y.floor().to_int()).position.z;
         (vec2(x, y), depth, surface.greater(0.0).select(depth - surface, F::from(-1.0)))
     }
 
@@ -59,47 +59,47 @@ impl<F: Real> Track<'_, '_, F> {
 /// Follows a unit `direction` from `origin` for at most `reach`. `jitter`, in 0..=1, places the first step.
 #[kernel]
 pub fn march<F: Real>(
-    sight: &Sight<'_, F>,
+    g_buffer: &GBuffer<'_, F>,
     active: Mask<F>,
     [origin, direction]: [Vec3<F>; 2],
     [reach, jitter]: [F; 2],
-    pace: Pace,
-) -> Landing<F> {
+    settings: MarchSettings,
+) -> MarchHit<F> {
     let reach = reach.at_most(origin.z * 0.97 / (-direction.z).at_least(1e-9));
     let ends: [Vec4<F>; 2] = each(|end| {
         let point = origin + direction * (reach * end as f32);
-        let (place, weight) = (sight.place(point), sight.pixel_at(origin.z) / sight.pixel_at(point.z));
+        let (place, weight) = (g_buffer.place(point), g_buffer.pixel_at(origin.z) / g_buffer.pixel_at(point.z));
         vec4(place.x, place.y, point.z * weight, weight)
     });
     let (start, travel) = (vec2(ends[0].x, ends[0].y), vec2(ends[1].x - ends[0].x, ends[1].y - ends[0].y));
     let [across, down]: [F; 2] = each(|axis| {
         let (start, travel) = (start.to_array()[axis], travel.to_array()[axis]);
-        let room = travel.greater(0.0).select(F::splat(sight.screen.centre.to_array()[axis]) * 2.0 - start, start);
+        let room = travel.greater(0.0).select(F::splat(g_buffer.screen.centre.to_array()[axis]) * 2.0 - start, start);
         room / travel.abs().at_least(1e-9)
     });
     let (first, last) = (F::from(1.37) / travel.dot(travel).sqrt().at_least(1e-9), across.at_most(down).at_most(1.0));
-    let track = Track { sight, ends };
-    let begin = (Int::from(0), F::from(0.0), Mask::from(true), Landing::zeroed());
-    let (.., landing) = repeat_while(
+    let track = Track { g_buffer, ends };
+    let begin = (Int::from(0), F::from(0.0), Mask::from(true), MarchHit::zeroed());
+    let (.., hit) = repeat_while(
         begin,
-        |(step, _, _, landing)| active & first.less(last) & step.less(pace.steps) & !landing.found,
-        |(step, before, was_in_front, landing), active| {
-            let progress = (step.to_real() + jitter) * (1.0 / pace.steps as f32);
+        |(step, _, _, hit)| active & first.less(last) & step.less(settings.steps) & !hit.found,
+        |(step, before, was_in_front, hit), active| {
+            let progress = (step.to_real() + jitter) * (1.0 / settings.steps as f32);
             let t = first.mix(last, progress * (progress * 0.6 + 0.4));
             let (_, depth, behind) = track.at(t);
-            let is_near = behind.less((depth - track.depth(before)).abs() + depth * pace.thickness);
-            let landing = when(active & behind.greater(0.0) & (was_in_front | is_near), landing, || {
-                let step = track.narrowed(vec2(before, t), pace.halvings);
+            let is_near = behind.less((depth - track.depth(before)).abs() + depth * settings.thickness);
+            let hit = when(active & behind.greater(0.0) & (was_in_front | is_near), hit, || {
+                let step = track.narrowed(vec2(before, t), settings.halvings);
                 let (place, depth, behind) = track.at(step.y);
-                let seen = sight.at(place.x.floor().to_int(), place.y.floor().to_int());
-                let is_within = behind.less((depth - track.depth(step.x)).abs() + depth * pace.thickness);
+                let seen = g_buffer.at(place.x.floor().to_int(), place.y.floor().to_int());
+                let is_within = behind.less((depth - track.depth(step.x)).abs() + depth * settings.thickness);
                 let offset = seen.position - origin;
                 // A ray leaves its own surface from the front, so it cannot land there.
                 let found = is_within & seen.normal.dot(direction).less(-1e-3);
-                Landing { found, place, distance: offset.dot(offset).sqrt() }
+                MarchHit { found, place, distance: offset.dot(offset).sqrt() }
             });
-            (step + 1, t, behind.less_eq(0.0), landing)
+            (step + 1, t, behind.less_eq(0.0), hit)
         },
     );
-    landing
+    hit
 }

@@ -5,9 +5,9 @@ use lanes::prelude::*;
 
 use super::ssr::reflected;
 use crate::bsdf::metallic_roughness::{brdf, lobe_axis};
-use crate::g_buffer::{Reach, Sight, fade_out};
-use crate::geometry::bvh::{Meeting, Ray};
-use crate::ibl::{reflect_plain, surroundings};
+use crate::g_buffer::{GBuffer, Reach, fade_out};
+use crate::geometry::bvh::{Ray, RayHit};
+use crate::ibl::{ibl_radiance, reflect_plain};
 use crate::lighting::{all_lights, light_at};
 use crate::material::{Surface, surface_of};
 use crate::records::{Bindings, NO_TRIANGLE, draw_flags};
@@ -32,35 +32,36 @@ struct Path<F: Real> {
 /// What a pixel reflects, for the [`Reach`] at `row`. `cast(lanes, ray, both_sides)` finds the first triangle along a ray;
 /// it may give back faces in any case.
 #[kernel]
-pub fn reflect_rays<F: Real>(
+pub fn ray_reflections<F: Real>(
     bindings: &Bindings<'_, F::Memory>,
     row: Int<Uniform<F>>,
     pixel: [Int<F>; 2],
-    cast: impl Fn(Mask<F>, Ray<F>, Mask<F>) -> Meeting<F>,
+    cast: impl Fn(Mask<F>, Ray<F>, Mask<F>) -> RayHit<F>,
 ) -> Vec4<F> {
-    let (settings, sight): (Reach<Uniform<F>>, _) = (bindings.record::<F, _>(row), Sight::<F>::new(bindings));
-    let (own, reach) = (sight.at(pixel[0], pixel[1]), F::splat(settings.distance));
-    let ((direction, weight), width) = (reflected(&sight, settings, own, pixel), sight.pixel_at(own.position.z));
-    let (origin, direction) = (sight.to_world(own.position + own.normal * (width * 0.25)), sight.to_world(direction));
+    let (settings, g_buffer): (Reach<Uniform<F>>, _) = (bindings.record::<F, _>(row), GBuffer::<F>::new(bindings));
+    let (own, reach) = (g_buffer.at(pixel[0], pixel[1]), F::splat(settings.distance));
+    let ((direction, weight), width) = (reflected(&g_buffer, settings, own, pixel), g_buffer.pixel_at(own.position.z));
+    let (origin, direction) =
+        (g_buffer.to_world(own.position + own.normal * (width * 0.25)), g_buffer.to_world(direction));
     let ray = Ray { origin, direction, span: vec2(F::from(0.0), reach) };
     let start = Path { ray, is_over: weight.less_eq(0.0), ..Path::zeroed() };
     let path = repeat_while(
         start,
         |path| !path.is_over & path.passed.less(MOST_PASSED),
         |path, active| {
-            let meeting = cast(active, path.ray, path.is_to_sun);
+            let hit = cast(active, path.ray, path.is_to_sun);
             let missed = Path { is_over: true.into(), color: path.color + path.sunlight.extend(0.0), ..path };
-            let is_met = active & !meeting.id.equals(NO_TRIANGLE);
+            let is_met = active & !hit.id.equals(NO_TRIANGLE);
             when(is_met, missed, || {
-                let width = sight.pixel_at(own.position.z + meeting.distance);
-                let (surface, is_solid, is_drawn) = surface_of(bindings, is_met, meeting, path.ray.direction, width);
-                let flags = bindings.draw(meeting.id).flags;
+                let width = g_buffer.pixel_at(own.position.z + hit.distance);
+                let (surface, is_solid, is_drawn) = surface_of(bindings, is_met, hit, path.ray.direction, width);
+                let flags = bindings.draw(hit.id).flags;
                 let counts = is_solid & path.is_to_sun.select(flags.has(draw_flags::SHADOWS_SUN), is_drawn);
-                let span = vec2(meeting.distance * 1.000_01 + 1e-12, path.ray.span.y);
+                let span = vec2(hit.distance * 1.000_01 + 1e-12, path.ray.span.y);
                 let beyond = Path { ray: Ray { span, ..path.ray }, passed: path.passed + 1, ..path };
                 let ended = counts.select(Path { is_over: true.into(), ..path }, beyond);
                 when(counts & !path.is_to_sun, ended, || {
-                    lit(bindings, surface, -path.ray.direction, width, weight * fade_out(meeting.distance, reach))
+                    lit(bindings, surface, -path.ray.direction, width, weight * fade_out(hit.distance, reach))
                 })
             })
         },
@@ -79,7 +80,7 @@ fn lit<F: Real>(
 ) -> Path<F> {
     let Surface { reflectance, normal, .. } = surface;
     let axis = lobe_axis(normal, to_eye, reflectance.roughness);
-    let arriving = surroundings(bindings, normal, axis, reflectance.roughness, surface.occlusion);
+    let arriving = ibl_radiance(bindings, normal, axis, reflectance.roughness, surface.occlusion);
     let ambient = reflect_plain(bindings, surface, to_eye, arriving);
     let start = [ambient.diffuse + ambient.specular + surface.emissive, Vec3::all(0.0), Vec3::all(0.0)];
     let [color, sunlight, to_sun] = repeat(all_lights::<F>(bindings)[1], start, |index, [color, sunlight, to_sun]| {

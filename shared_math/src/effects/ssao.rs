@@ -3,7 +3,7 @@
 use lanes::elementary::{arctangent, cosine_of_turns, power, sine_of_turns};
 use lanes::prelude::*;
 
-use crate::g_buffer::{Reach, Sight};
+use crate::g_buffer::{GBuffer, Reach};
 use crate::noise::{dither, golden_fraction};
 use crate::records::Bindings;
 use crate::render_target::pixel_centre;
@@ -15,14 +15,15 @@ const LEAST_RISE: f32 = 0.03;
 
 /// In x, the share of the cosine-weighted sky that a pixel sees, for the [`Reach`] at `row`.
 #[kernel]
-pub fn occlusion<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
-    let (settings, sight): (Reach<Uniform<F>>, _) = (bindings.record::<F, _>(row), Sight::<F>::new(bindings));
-    let position = sight.at(x, y).position;
+pub fn ssao<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
+    let (settings, g_buffer): (Reach<Uniform<F>>, _) = (bindings.record::<F, _>(row), GBuffer::<F>::new(bindings));
+    let position = g_buffer.at(x, y).position;
     when(position.z.greater(0.0), Vec4::all(1.0), || {
-        let (to_eye, radius, order) = (sight.to_eye(position), F::splat(settings.distance), dither(x, y));
-        let normal = face_normal(&sight, position, [x, y]);
-        let pixels = (radius / sight.pixel_at(position.z)).at_most(F::splat(sight.screen.centre.y));
-        let search = Search { sight: &sight, position, normal, to_eye, radius, pixels, centre: pixel_centre(x, y) };
+        let (to_eye, radius, order) = (g_buffer.to_eye(position), F::splat(settings.distance), dither(x, y));
+        let normal = face_normal(&g_buffer, position, [x, y]);
+        let pixels = (radius / g_buffer.pixel_at(position.z)).at_most(F::splat(g_buffer.screen.centre.y));
+        let search =
+            Search { g_buffer: &g_buffer, position, normal, to_eye, radius, pixels, centre: pixel_centre(x, y) };
         let sums = repeat(SLICES.into(), Vec2::all(0.0), |slice, sums| {
             let turns = ((Int::splat(slice * 16) + order).to_real() + 0.37) * (0.5 / (16 * SLICES) as f32);
             let heading = vec2(cosine_of_turns(turns), sine_of_turns(turns));
@@ -35,14 +36,14 @@ pub fn occlusion<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F
 
 /// From the neighbours on whichever side continues the surface better. A normal map must not occlude itself.
 #[kernel]
-fn face_normal<F: Real>(sight: &Sight<'_, F>, position: Vec3<F>, [x, y]: [Int<F>; 2]) -> Vec3<F> {
-    let own = sight.at(x, y).normal;
+fn face_normal<F: Real>(g_buffer: &GBuffer<'_, F>, position: Vec3<F>, [x, y]: [Int<F>; 2]) -> Vec3<F> {
+    let own = g_buffer.at(x, y).normal;
     let [across, down] = each(|axis| {
         let [before, after] = each(|side| {
             let step = 2 * side as i32 - 1;
-            sight.at(x + step * (1 - axis as i32), y + step * axis as i32).position
+            g_buffer.at(x + step * (1 - axis as i32), y + step * axis as i32).position
         });
-        let (sides, pixel) = ([position - before, after - position], sight.pixel_at(position.z));
+        let (sides, pixel) = ([position - before, after - position], g_buffer.pixel_at(position.z));
         let [first, second] = each(|side| {
             let is_there =
                 [before, after][side].z.greater(0.0) & sides[side].dot(sides[side]).greater(pixel * pixel * 0.01);
@@ -56,7 +57,7 @@ fn face_normal<F: Real>(sight: &Sight<'_, F>, position: Vec3<F>, [x, y]: [Int<F>
 }
 
 struct Search<'a, 'b, F: Real> {
-    sight: &'a Sight<'b, F>,
+    g_buffer: &'a GBuffer<'b, F>,
     position: Vec3<F>,
     normal: Vec3<F>,
     to_eye: Vec3<F>,
@@ -90,7 +91,7 @@ impl<F: Real> Search<'_, '_, F> {
         repeat(STEPS.into(), open, |step, highest| {
             let progress = (F::splat(step.to_real()) + jitter) * (1.0 / STEPS as f32);
             let place = self.centre + heading * (progress * (progress * 0.6 + 0.4) * self.pixels + 1.13);
-            let other = self.sight.at(place.x.floor().to_int(), place.y.floor().to_int()).position;
+            let other = self.g_buffer.at(place.x.floor().to_int(), place.y.floor().to_int()).position;
             let offset = other - self.position;
             let distance = offset.dot(offset).sqrt().at_least(1e-30);
             let (nearness, direction) =

@@ -3,20 +3,20 @@
 use lanes::elementary::{cosine_of_turns, sine_of_turns};
 use lanes::prelude::*;
 
-use super::march::{Pace, march};
-use crate::g_buffer::{Reach, Sight, around, fade_out};
+use super::march::{MarchSettings, march};
+use crate::g_buffer::{GBuffer, Reach, around, fade_out};
 use crate::noise::{dither, golden_fraction};
 use crate::records::Bindings;
 
-const PACE: Pace = Pace { steps: 10, halvings: 1, thickness: 0.05 };
+const MARCH: MarchSettings = MarchSettings { steps: 10, halvings: 1, thickness: 0.05 };
 /// A ray stands for a cone this wide, as a share of its length.
 const CONE: f32 = 0.1;
 
 /// The mean radiance that a pixel's cosine-weighted rays find, for the [`Reach`] at `row`.
 #[kernel]
-pub fn bounce<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
-    let (settings, sight): (Reach<Uniform<F>>, _) = (bindings.record::<F, _>(row), Sight::<F>::new(bindings));
-    let (own, lit, order) = (sight.at(x, y), sight.plane(bindings, sight.screen.lit), dither(x, y));
+pub fn ssgi<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
+    let (settings, g_buffer): (Reach<Uniform<F>>, _) = (bindings.record::<F, _>(row), GBuffer::<F>::new(bindings));
+    let (own, lit, order) = (g_buffer.at(x, y), g_buffer.plane(bindings, g_buffer.screen.lit), dither(x, y));
     let (active, reach) = (own.position.z.greater(0.0), F::splat(settings.distance));
     let (share, exposure) = (F::splat(settings.rays.to_real().inverse()), F::splat(bindings.header::<F>().exposure));
     when(active, Vec4::all(0.0), || {
@@ -27,17 +27,17 @@ pub fn bounce<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>,
             let local =
                 vec3(across * cosine_of_turns(turns), across * sine_of_turns(turns), spread.complement().sqrt());
             let jitter = golden_fraction(index * 7 + 3);
-            let landing = march(&sight, active, [own.position, around(own.normal, local)], [reach, jitter], PACE);
-            when(landing.found, sum, || {
-                let spread = landing.distance * CONE / sight.pixel_at(own.position.z);
+            let hit = march(&g_buffer, active, [own.position, around(own.normal, local)], [reach, jitter], MARCH);
+            when(hit.found, sum, || {
+                let spread = hit.distance * CONE / g_buffer.pixel_at(own.position.z);
                 let [before, color, after] = each(|tap| {
-                    let place = landing.place + Vec2::all(spread * (tap as f32 - 1.0));
+                    let place = hit.place + Vec2::all(spread * (tap as f32 - 1.0));
                     lit.at(place.x.floor().to_int(), place.y.floor().to_int()).xyz()
                 });
                 // A spot that is far smaller than the cone would leave a blotch wherever a ray happened to find it.
                 let most = before.greatest().at_least(after.greatest()).at_least(exposure.inverse());
                 let held = (most / color.greatest().at_least(1e-30)).at_most(1.0);
-                sum + color * (held * fade_out(landing.distance, reach))
+                sum + color * (held * fade_out(hit.distance, reach))
             })
         });
         (sum * (share * F::splat(settings.intensity))).extend(0.0)

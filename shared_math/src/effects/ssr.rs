@@ -5,12 +5,12 @@
 use lanes::elementary::{cosine_of_turns, sine_of_turns};
 use lanes::prelude::*;
 
-use super::march::{Pace, march};
-use crate::g_buffer::{Reach, Seen, Sight, around, fade_out};
+use super::march::{MarchSettings, march};
+use crate::g_buffer::{GBuffer, GBufferSample, Reach, around, fade_out};
 use crate::noise::{dither, golden_fraction};
 use crate::records::Bindings;
 
-const PACE: Pace = Pace { steps: 64, halvings: 6, thickness: 0.02 };
+const MARCH: MarchSettings = MarchSettings { steps: 64, halvings: 6, thickness: 0.02 };
 /// Up to this roughness a surface reflects like a mirror.
 pub const MIRROR: f32 = 0.05;
 /// Reflections fade over this share of the picture's height at its edges.
@@ -19,12 +19,12 @@ const EDGE: f32 = 0.06;
 /// A pixel's reflected ray, and the weight that its roughness leaves. Sixteen neighbours sample GGX between them.
 #[kernel]
 pub fn reflected<F: Real>(
-    sight: &Sight<'_, F>,
+    g_buffer: &GBuffer<'_, F>,
     settings: Reach<Uniform<F>>,
-    own: Seen<F>,
+    own: GBufferSample<F>,
     [x, y]: [Int<F>; 2],
 ) -> (Vec3<F>, F) {
-    let (order, to_eye) = (dither(x, y), sight.to_eye(own.position));
+    let (order, to_eye) = (dither(x, y), g_buffer.to_eye(own.position));
     // The lobe's last fifth is far too wide for so few rays.
     let (spread, turns) = ((order.to_real() + 0.5) * (0.8 / 16.0), golden_fraction(order));
     let tangent = (own.roughness - MIRROR).at_least(0.0).squared() * (spread / spread.complement()).sqrt();
@@ -38,20 +38,16 @@ pub fn reflected<F: Real>(
 
 /// What a pixel reflects of the lit picture, for the [`Reach`] at `row`.
 #[kernel]
-pub fn reflect_screen<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
-    row: Int<Uniform<F>>,
-    pixel: [Int<F>; 2],
-) -> Vec4<F> {
-    let (settings, sight): (Reach<Uniform<F>>, _) = (bindings.record::<F, _>(row), Sight::<F>::new(bindings));
-    let (own, reach) = (sight.at(pixel[0], pixel[1]), F::splat(settings.distance));
-    let (direction, weight) = reflected(&sight, settings, own, pixel);
-    let landing = march(&sight, weight.greater(0.0), [own.position, direction], [reach, F::from(1.0)], PACE);
-    when(landing.found, Vec4::all(0.0), || {
-        let centre = Vec2::<F>::splat(sight.screen.centre);
-        let inside = (centre - (landing.place - centre).map(|axis| axis.abs())) * (centre.y * (2.0 * EDGE)).inverse();
-        let weight = weight * inside.x.at_most(inside.y).saturate() * fade_out(landing.distance, reach);
-        let lit = sight.plane(bindings, sight.screen.lit);
-        lit.at(landing.place.x.floor().to_int(), landing.place.y.floor().to_int()).xyz().extend(1.0) * weight
+pub fn ssr<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, pixel: [Int<F>; 2]) -> Vec4<F> {
+    let (settings, g_buffer): (Reach<Uniform<F>>, _) = (bindings.record::<F, _>(row), GBuffer::<F>::new(bindings));
+    let (own, reach) = (g_buffer.at(pixel[0], pixel[1]), F::splat(settings.distance));
+    let (direction, weight) = reflected(&g_buffer, settings, own, pixel);
+    let hit = march(&g_buffer, weight.greater(0.0), [own.position, direction], [reach, F::from(1.0)], MARCH);
+    when(hit.found, Vec4::all(0.0), || {
+        let centre = Vec2::<F>::splat(g_buffer.screen.centre);
+        let inside = (centre - (hit.place - centre).map(|axis| axis.abs())) * (centre.y * (2.0 * EDGE)).inverse();
+        let weight = weight * inside.x.at_most(inside.y).saturate() * fade_out(hit.distance, reach);
+        let lit = g_buffer.plane(bindings, g_buffer.screen.lit);
+        lit.at(hit.place.x.floor().to_int(), hit.place.y.floor().to_int()).xyz().extend(1.0) * weight
     })
 }

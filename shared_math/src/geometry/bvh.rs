@@ -1,6 +1,6 @@
 //! Finding what a ray meets, through a tree of draws over a tree of triangles for each mesh.
 //!
-//! A tree is a row that holds the row where its [`Node`]s end, and then those, each before its children. Every node says
+//! A tree is a row that holds the row where its [`BvhNode`]s end, and then those, each before its children. Every node says
 //! where to go on if the ray misses it, so a lane needs no stack. Triangles are tested in the world, with the very
 //! vertices that are rasterized, and two that share an edge get the same number for it: no ray slips between them.
 
@@ -12,20 +12,20 @@ use lanes::prelude::*;
 
 /// A box in a tree.
 #[derive(Clone, Copy, Value)]
-pub struct Node<F: Real> {
+pub struct BvhNode<F: Real> {
     /// Its least corner.
     pub low: Vec3<F>,
     /// The row after it and all below it.
     pub skip: Int<F>,
     /// Its greatest corner.
     pub high: Vec3<F>,
-    /// For a leaf, the index of its triangle or the row of its [`Placed`]; else negative.
+    /// For a leaf, the index of its triangle or the row of its [`BvhInstance`]; else negative.
     pub item: Int<F>,
 }
 
 /// A draw that rays can meet. These follow the nodes of the tree of draws.
 #[derive(Clone, Copy, Value)]
-pub struct Placed<F: Real> {
+pub struct BvhInstance<F: Real> {
     /// Rows of the matrix from the camera-relative world to the mesh.
     pub to_mesh: [Vec4<F>; 3],
     /// The row of its [`Draw`].
@@ -47,7 +47,7 @@ pub struct Ray<F: Real> {
 
 /// What a ray meets first.
 #[derive(Clone, Copy, Value)]
-pub struct Meeting<F: Real> {
+pub struct RayHit<F: Real> {
     /// The triangle, or [`NO_TRIANGLE`].
     pub id: Int<F>,
     /// How far away it is.
@@ -70,7 +70,7 @@ impl<F: Real> Slabs<F> {
     }
 
     #[kernel]
-    fn crosses(&self, node: Node<F>, span: Vec2<F>) -> Mask<F> {
+    fn crosses(&self, node: BvhNode<F>, span: Vec2<F>) -> Mask<F> {
         let [low, high] = [(node.low - self.origins[0]) * self.slopes, (node.high - self.origins[1]) * self.slopes];
         let (mut enter, mut leave) = (span.x, span.y);
         for axis in 0..3 {
@@ -87,23 +87,23 @@ fn walk<F: Real>(
     tree: Buffer<'_, F>,
     active: Mask<F>,
     (slabs, start): (&Slabs<F>, F),
-    nearest: Meeting<F>,
-    mut visit: impl FnMut(Int<F>, Mask<F>, Meeting<F>) -> Meeting<F>,
-) -> Meeting<F> {
+    nearest: RayHit<F>,
+    mut visit: impl FnMut(Int<F>, Mask<F>, RayHit<F>) -> RayHit<F>,
+) -> RayHit<F> {
     let end = F::row(tree, 0.into())[0];
     let (_, nearest) = repeat_while(
         (Int::from(1), nearest),
         |(row, _)| active & row.less(end),
-        |(row, nearest): (Int<F>, Meeting<F>), active| {
+        |(row, nearest): (Int<F>, RayHit<F>), active| {
             // Lanes wait for each other at their leaves, which cost far more than boxes.
             let (row, item) = repeat_while(
                 (row, Int::from(-1)),
                 |(row, item)| active & row.less(end) & item.less(0),
                 |(row, _), _| {
-                    let node: Node<F> = read(tree, row);
+                    let node: BvhNode<F> = read(tree, row);
                     slabs
                         .crosses(node, vec2(start, nearest.distance))
-                        .select((row + Node::<F>::ROWS, node.item), (node.skip, (-1).into()))
+                        .select((row + BvhNode::<F>::ROWS, node.item), (node.skip, (-1).into()))
                 },
             );
             let lanes = active & item.greater(-1);
@@ -116,7 +116,7 @@ fn walk<F: Real>(
 /// Where a ray meets a triangle, and whether from the side on which its corners run anticlockwise. `axes` are two unit
 /// vectors across the ray, and its direction. The id is 0, or [`NO_TRIANGLE`] for a miss.
 #[kernel(named, exact)]
-pub fn meet_triangle<F: Real>(origin: Vec3<F>, axes: [Vec3<F>; 3], corners: [Vec3<F>; 3]) -> (Meeting<F>, Mask<F>) {
+pub fn intersect_triangle<F: Real>(origin: Vec3<F>, axes: [Vec3<F>; 3], corners: [Vec3<F>; 3]) -> (RayHit<F>, Mask<F>) {
     let seen: [Vec3<F>; 3] = each(|corner| (corners[corner] - origin).through(axes));
     let [a, b, c]: [F; 3] = each(|corner| {
         let (next, last) = (seen[(corner + 1) % 3], seen[(corner + 2) % 3]);
@@ -126,7 +126,7 @@ pub fn meet_triangle<F: Real>(origin: Vec3<F>, axes: [Vec3<F>; 3], corners: [Vec
     let is_inside = (least.greater_eq(0.0) | most.less_eq(0.0)) & total.abs().greater(1e-30);
     let weights = vec2(b.abs(), c.abs()) * reciprocal(total.abs());
     let distance = seen[0].z + (seen[1].z - seen[0].z) * weights.x + (seen[2].z - seen[0].z) * weights.y;
-    (Meeting { id: (!is_inside).then_int(NO_TRIANGLE), distance, weights }, total.less(0.0))
+    (RayHit { id: (!is_inside).then_int(NO_TRIANGLE), distance, weights }, total.less(0.0))
 }
 
 /// Two unit vectors across a direction, and that direction, right-handed.
@@ -139,43 +139,42 @@ pub fn ray_axes<F: Real>(direction: Vec3<F>) -> [Vec3<F>; 3] {
 /// The first triangle along a ray, in the tree of draws with this handle. Of two at one distance, the later wins.
 /// Back faces count if they are double-sided or with `both_sides`.
 #[kernel(stage)]
-pub fn first_meeting<F: Real>(
+pub fn closest_hit<F: Real>(
     bindings: &Bindings<'_, F::Memory>,
     tree: Int<Uniform<F>>,
     active: Mask<F>,
     ray: Ray<F>,
     both_sides: Mask<F>,
-) -> Meeting<F> {
+) -> RayHit<F> {
     let (draws, axes, size) =
         (F::entry(bindings.rows, tree), ray_axes(ray.direction), ray.origin.map(|axis| axis.abs()));
-    let none = Meeting { id: NO_TRIANGLE.into(), distance: ray.span.y, weights: Vec2::all(0.0) };
+    let none = RayHit { id: NO_TRIANGLE.into(), distance: ray.span.y, weights: Vec2::all(0.0) };
     let in_world = Slabs::new(ray.origin, ray.direction, size.greatest() * 1e-5);
     walk(draws, active, (&in_world, ray.span.x), none, |item, lanes, nearest| {
         for_each_distinct(lanes, item, nearest, |row, lanes| {
-            let placed: Placed<Uniform<F>> = read_uniform::<F, _>(draws, row);
-            let draw: Draw<Uniform<F>> = read_uniform::<F, _>(bindings.draws, placed.draw);
+            let instance: BvhInstance<Uniform<F>> = read_uniform::<F, _>(draws, row);
+            let draw: Draw<Uniform<F>> = read_uniform::<F, _>(bindings.draws, instance.draw);
             let primitive: Primitive<Uniform<F>> = bindings.record::<F, _>(draw.primitive);
             let (to_mesh, to_world): ([Vec4<F>; 3], [Vec4<F>; 3]) =
-                (each(|row| Vec4::splat(placed.to_mesh[row])), each(|row| Vec4::splat(draw.transform[row])));
+                (each(|row| Vec4::splat(instance.to_mesh[row])), each(|row| Vec4::splat(draw.transform[row])));
             let rounding = transform_point(each(|row| to_mesh[row].map(|entry| entry.abs())), size).greatest() * 1e-5;
             let heading = ray.direction.through(each(|row| to_mesh[row].xyz()));
             let in_mesh = Slabs::new(transform_point(to_mesh, ray.origin), heading, rounding);
             let (flags, vertices) = (Int::<F>::splat(draw.flags), F::entry(bindings.rows, primitive.vertices));
             walk(
-                F::entry(bindings.rows, placed.tree),
+                F::entry(bindings.rows, instance.tree),
                 lanes,
                 (&in_mesh, ray.span.x),
                 nearest,
                 |triangle, _, nearest| {
                     let rows = corner_rows(bindings, primitive, triangle);
                     let corners = each(|corner| transform_point(to_world, read(vertices, rows[corner])));
-                    let (meeting, anticlockwise) = meet_triangle(ray.origin, axes, corners);
+                    let (hit, anticlockwise) = intersect_triangle(ray.origin, axes, corners);
                     let is_front = flags.has(draw_flags::MIRRORED).select(!anticlockwise, anticlockwise);
                     let id = triangle + Int::splat(draw.first_id);
-                    let counts = meeting.id.equals(0) & (is_front | both_sides | flags.has(draw_flags::DOUBLE_SIDED));
-                    let is_nearer = wins((-meeting.distance, id), (-nearest.distance, nearest.id));
-                    (counts & is_nearer & meeting.distance.greater(ray.span.x))
-                        .select(Meeting { id, ..meeting }, nearest)
+                    let counts = hit.id.equals(0) & (is_front | both_sides | flags.has(draw_flags::DOUBLE_SIDED));
+                    let is_nearer = wins((-hit.distance, id), (-nearest.distance, nearest.id));
+                    (counts & is_nearer & hit.distance.greater(ray.span.x)).select(RayHit { id, ..hit }, nearest)
                 },
             )
         })

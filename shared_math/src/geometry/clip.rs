@@ -2,7 +2,7 @@
 //! vertices in its own way, so it is never left to one.
 
 use super::project::{CLIP_PLANES, clip_distances};
-use super::raster::{Corner, Extent, measure_triangle, snap};
+use super::raster::{Corner, TriangleExtent, measure_triangle, snap};
 use crate::records::View;
 use lanes::elementary::reciprocal;
 use lanes::prelude::*;
@@ -18,7 +18,7 @@ pub fn fold_pieces<F: Real, V: Value<F>>(
     flags: Int<Uniform<F>>,
     corners: [Vec4<F>; 3],
     state: V,
-    mut visit: impl FnMut(V, [Corner<F>; 3], Extent<F>) -> V,
+    mut visit: impl FnMut(V, [Corner<F>; 3], TriangleExtent<F>) -> V,
 ) -> V {
     let polygon = Polygon::clipped(view.centre, corners);
     let more = |(last, _): (Int<F>, V)| last.less(polygon.count);
@@ -26,7 +26,7 @@ pub fn fold_pieces<F: Real, V: Value<F>>(
         let fan = [Int::from(0), last - 1, last];
         let piece = each(|corner| snap(view.centre, polygon.corner(fan[corner])));
         let extent = measure_triangle(view, flags, piece);
-        (last + 1, visit(state, piece, Extent { visible: extent.visible & active, ..extent }))
+        (last + 1, visit(state, piece, TriangleExtent { visible: extent.visible & active, ..extent }))
     });
     state
 }

@@ -6,9 +6,9 @@ use lanes::prelude::*;
 
 use super::project::{outside_view, project, transform_point};
 use super::raster::SUBPIXELS;
-use crate::lighting::backdrop::Reduction;
+use crate::lighting::backdrop::Downsample;
 use crate::records::{Bindings, Draw, Primitive, Rect, View, draw_flags};
-use crate::texture::{Level, Texture};
+use crate::texture::{MipLevel, Texture};
 
 /// What became of a draw in the camera's view.
 pub mod status {
@@ -29,7 +29,7 @@ pub mod status {
 }
 
 /// Pixels along the edge of a cell in the first level of the occluders' depths.
-pub const OCCLUSION_CELL: usize = 8;
+pub const HI_Z_CELL: usize = 8;
 /// The relative depth by which a box must lie behind the occluders.
 const DEPTH_MARGIN: f32 = 1e-4;
 
@@ -45,13 +45,13 @@ pub struct Culling<F: Real> {
 }
 
 /// A box around a draw, as a view sees it.
-struct Hull<F: Real> {
+struct ProjectedBounds<F: Real> {
     corners: [Vec4<F>; 8],
     is_bounded: Mask<F>,
     is_too_far: Mask<F>,
 }
 
-impl<F: Real> Hull<F> {
+impl<F: Real> ProjectedBounds<F> {
     #[kernel(exact)]
     fn of(bindings: &Bindings<'_, F::Memory>, view: View<Uniform<F>>, draw: Draw<F>) -> Self {
         let primitive: Primitive<F> = read(bindings.records, draw.primitive);
@@ -113,11 +113,11 @@ fn shrunk<F: Real>(Rect { left, top, right, bottom }: Rect<F>, shift: u32) -> Re
 fn farthest_under<F: Real>(bindings: &Bindings<'_, F::Memory>, texture: Int<Uniform<F>>, pixels: Rect<F>) -> F {
     let texture: Texture<Uniform<F>> = bindings.record::<F, _>(texture);
     let (cells, level) = repeat_while(
-        (shrunk(pixels, OCCLUSION_CELL.ilog2()), Int::splat(texture.levels)),
+        (shrunk(pixels, HI_Z_CELL.ilog2()), Int::splat(texture.levels)),
         |(cells, _)| (cells.right - cells.left).at_least(cells.bottom - cells.top).greater(3),
         |(cells, level), _| (shrunk(cells, 1), level + 1),
     );
-    let (level, texels): (Level<F>, _) = (read(bindings.records, level), F::entry(bindings.rows, texture.image));
+    let (level, texels): (MipLevel<F>, _) = (read(bindings.records, level), F::entry(bindings.rows, texture.image));
     repeat(16.into(), F::from(1.0), |cell, farthest| {
         let x = (cells.left + Int::splat(cell & 3)).at_most(cells.right);
         let y = (cells.top + Int::splat(cell >> 2)).at_most(cells.bottom);
@@ -131,7 +131,7 @@ pub fn cull<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, t
     let job: Culling<Uniform<F>> = bindings.record::<F, _>(row);
     let (view, draw): (View<Uniform<F>>, Draw<F>) =
         (bindings.record::<F, _>(job.view), read(bindings.draws, index * Draw::<F>::ROWS));
-    let (hull, is_active) = (Hull::of(bindings, view, draw), index.less(Int::splat(job.count)));
+    let (hull, is_active) = (ProjectedBounds::of(bindings, view, draw), index.less(Int::splat(job.count)));
     let mut found = Int::from(status::VISIBLE);
     for (holds, status) in [
         (hull.is_outside(view), status::OUTSIDE),
@@ -164,17 +164,22 @@ pub fn triangles_drawn<F: Real>(
         is_wanted & word_in_rows(F::entry(bindings.rows, view.statuses - 1), index).equals(status::VISIBLE)
     });
     when(is_wanted, Int::from(0), || {
-        let hull = Hull::of(bindings, view, draw);
+        let hull = ProjectedBounds::of(bindings, view, draw);
         (!(hull.is_too_far | hull.is_outside(view))).then_int(draw.triangle_count)
     })
 }
 
-/// Writes texel `index` of a [`Reduction`](crate::lighting::backdrop::Reduction) of the occluders' depths.
+/// Writes texel `index` of a [`Downsample`](crate::lighting::backdrop::Downsample) of the occluders' depths.
 #[kernel]
-pub fn shrink<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, target: Target<'_, F>, index: Int<F>) {
-    let job: Reduction<Uniform<F>> = bindings.record::<F, _>(row);
+pub fn downsample_depth<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    row: Int<Uniform<F>>,
+    target: Target<'_, F>,
+    index: Int<F>,
+) {
+    let job: Downsample<Uniform<F>> = bindings.record::<F, _>(row);
     let texture: Texture<Uniform<F>> = bindings.record::<F, _>(job.texture);
-    let source: Level<F> = read(bindings.records, Int::splat(texture.levels + job.source));
+    let source: MipLevel<F> = read(bindings.records, Int::splat(texture.levels + job.source));
     let (y, x) = divide(index, Int::splat(job.size[0]));
     let mut farthest = F::from(1.0);
     for corner in 0..4 {

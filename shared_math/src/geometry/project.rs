@@ -55,7 +55,7 @@ pub fn clip_distances<F: Real>(centre: Vec2<Uniform<F>>, point: Vec4<F>) -> [F; 
 
 /// Where a triangle lies.
 #[derive(Clone, Copy, Value)]
-pub struct Placement<F: Real> {
+pub struct ClipStatus<F: Real> {
     /// Inside every clip plane, so it can be snapped as it is.
     pub whole: Mask<F>,
     /// Crosses a clip plane, and may be seen.
@@ -64,14 +64,14 @@ pub struct Placement<F: Real> {
 
 /// Sorts triangles into whole ones, ones to clip, and the rest, which cannot be seen.
 #[kernel(named, exact)]
-pub fn place_triangle<F: Real>(view: View<Uniform<F>>, corners: [Vec4<F>; 3]) -> Placement<F> {
+pub fn clip_status<F: Real>(view: View<Uniform<F>>, corners: [Vec4<F>; 3]) -> ClipStatus<F> {
     let [a, b, c]: [F; 3] = each(|corner| {
         let [near, left, right, top, bottom] = clip_distances(view.centre, corners[corner]);
         near.at_most(left).at_most(right).at_most(top).at_most(bottom)
     });
     let whole = a.at_most(b).at_most(c).greater_eq(0.0);
     let crossing = when(!whole, Mask::from(false), || !outside_view(view, corners));
-    Placement { whole, crossing }
+    ClipStatus { whole, crossing }
 }
 
 /// Whether all the points are beyond the near plane or beyond one side of the view's pixels.

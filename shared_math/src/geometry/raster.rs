@@ -111,7 +111,7 @@ pub fn pixel_bounds<F: Real>(view: View<Uniform<F>>, corners: [[Int<F>; 2]; 3]) 
 
 /// What decides whether a snapped triangle is drawn.
 #[derive(Clone, Copy, Value)]
-pub struct Extent<F: Real> {
+pub struct TriangleExtent<F: Real> {
     /// Whether it faces the right way and may cover a sample.
     pub visible: Mask<F>,
     /// Twice its area in subpixels, positive if it runs clockwise on screen.
@@ -122,17 +122,21 @@ pub struct Extent<F: Real> {
 
 /// Measures a snapped triangle of a draw with these flags.
 #[kernel(named, exact)]
-pub fn measure_triangle<F: Real>(view: View<Uniform<F>>, flags: Int<Uniform<F>>, corners: [Corner<F>; 3]) -> Extent<F> {
+pub fn measure_triangle<F: Real>(
+    view: View<Uniform<F>>,
+    flags: Int<Uniform<F>>,
+    corners: [Corner<F>; 3],
+) -> TriangleExtent<F> {
     let [a, b, c] = corners;
     let (area, _) = wide_cross(b.x - a.x, b.y - a.y, c.x - a.x, c.y - a.y);
     let frontness = when_uniform(!flags.has(draw_flags::MIRRORED), area, || -area);
     let frontness = when_uniform(view.shadow | flags.has(draw_flags::DOUBLE_SIDED), frontness, || area.abs());
     let pixels = pixel_bounds(view, [[a.x, a.y], [b.x, b.y], [c.x, c.y]]);
     let visible = frontness.greater(0.0) & pixels.left.less_eq(pixels.right) & pixels.top.less_eq(pixels.bottom);
-    Extent { visible, area, pixels }
+    TriangleExtent { visible, area, pixels }
 }
 
-/// Sets up a snapped triangle whose [`Extent::area`] is not zero.
+/// Sets up a snapped triangle whose [`TriangleExtent::area`] is not zero.
 #[kernel(named, exact)]
 pub fn set_up_triangle<F: Real>(flags: Int<Uniform<F>>, corners: [Corner<F>; 3], area: F, id: Int<F>) -> Triangle<F> {
     let [a, b, c] = corners;

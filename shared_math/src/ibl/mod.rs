@@ -16,7 +16,7 @@ use maps::{ROUGHNESS_STEPS, cube_coordinates, sample_cube, sample_cube_level};
 
 /// The radiance that reaches a diffuse lobe around `normal`, and a specular one around `axis`.
 #[kernel(named)]
-pub fn surroundings<F: Real>(
+pub fn ibl_radiance<F: Real>(
     bindings: &Bindings<'_, F::Memory>,
     normal: Vec3<F>,
     axis: Vec3<F>,

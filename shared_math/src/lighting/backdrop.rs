@@ -6,18 +6,18 @@ use lanes::elementary::divide;
 use lanes::prelude::*;
 
 use crate::bsdf::transmission::{blur_level, dispersed, refracted, refraction_roughness};
-use crate::bsdf::{Layered, LobeSet, lobes};
+use crate::bsdf::{Bsdf, LobeSet, lobes};
 use crate::geometry::project::project;
 use crate::geometry::raster::SUBPIXELS;
 use crate::records::Bindings;
 use crate::texture::{Texture, sample_floats};
 
-/// The most texels in a [`Reduction`], which [`divide`] can still place.
-pub const REDUCTION_TEXELS: usize = 1 << 19;
+/// The most texels in a [`Downsample`], which [`divide`] can still place.
+pub const DOWNSAMPLE_TEXELS: usize = 1 << 19;
 
 /// Some whole lines of one level.
 #[derive(Clone, Copy, Value)]
-pub struct Reduction<F: Real> {
+pub struct Downsample<F: Real> {
     /// The row of the [`Texture`].
     pub texture: Int<F>,
     /// The level before it.
@@ -30,10 +30,15 @@ pub struct Reduction<F: Real> {
     pub count: Int<F>,
 }
 
-/// Writes texel `index` of the [`Reduction`] at `row`. Four bilinear taps weigh sixteen texels by 1, 3, 3, 1.
+/// Writes texel `index` of the [`Downsample`] at `row`. Four bilinear taps weigh sixteen texels by 1, 3, 3, 1.
 #[kernel]
-pub fn reduce<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, target: Target<'_, F>, index: Int<F>) {
-    let job: Reduction<Uniform<F>> = bindings.record::<F, _>(row);
+pub fn downsample_color<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    row: Int<Uniform<F>>,
+    target: Target<'_, F>,
+    index: Int<F>,
+) {
+    let job: Downsample<Uniform<F>> = bindings.record::<F, _>(row);
     let (y, x) = divide(index, Int::splat(job.size[0]));
     let texel = Vec2::splat(vec2(job.size[0].to_real().inverse(), job.size[1].to_real().inverse()));
     let corner = vec2(x.to_real(), (y + Int::splat(job.top)).to_real());
@@ -50,7 +55,7 @@ pub fn reduce<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>,
 pub fn seen_through<F: Real>(
     bindings: &Bindings<'_, F::Memory>,
     has: LobeSet<F>,
-    point: &Layered<F>,
+    point: &Bsdf<F>,
     position: Vec3<F>,
     to_eye: Vec3<F>,
 ) -> Vec4<F> {

@@ -5,16 +5,16 @@ pub mod backdrop;
 use lanes::prelude::*;
 
 use crate::bsdf::albedo::EnvironmentBrdf;
-use crate::bsdf::ambient::Shares;
+use crate::bsdf::ambient::LobeAlbedos;
 use crate::bsdf::anisotropy::bent_normal;
 use crate::bsdf::metallic_roughness::{DIELECTRIC_F0, Lobes, brdf, lobe_axis, one_bounce_albedo};
-use crate::bsdf::{Layered, LobeSet, lobes};
+use crate::bsdf::{Bsdf, LobeSet, lobes};
 use crate::effects::gather::gather;
 use crate::fog::fog_at;
-use crate::ibl::{reflect_plain, surroundings};
+use crate::ibl::{ibl_radiance, reflect_plain};
 use crate::lights::cluster::for_each_light;
-use crate::lights::ltc::area_shares;
-use crate::lights::punctual::{Light, arrival};
+use crate::lights::ltc::integrate_ltc;
+use crate::lights::punctual::{Light, incident_light};
 use crate::lights::shadow::{spot_visibility, sun_visibility};
 use crate::material::Surface;
 use crate::material::layers::{layers_at, material_of};
@@ -24,7 +24,7 @@ use backdrop::seen_through;
 
 /// The parts of a surface's radiance.
 #[derive(Clone, Copy, Value)]
-pub struct Terms<F: Real> {
+pub struct Radiance<F: Real> {
     /// From punctual and area lights.
     pub direct: Vec3<F>,
     /// From the environment.
@@ -37,7 +37,7 @@ pub struct Terms<F: Real> {
     pub clearness: F,
 }
 
-impl<F: Real> Terms<F> {
+impl<F: Real> Radiance<F> {
     /// The radiance, and the opacity that it is premultiplied by.
     #[kernel]
     pub fn total(self) -> Vec4<F> {
@@ -63,10 +63,10 @@ pub fn light_surface<F: Real, V: Value<F>>(
     (id, at): (Int<F>, Vec2<F>),
     surface: Surface<F>,
     lights: Lights<F>,
-    keep: impl Fn(Terms<F>) -> V,
+    keep: impl Fn(Radiance<F>) -> V,
 ) -> V {
     let lit = active & !surface.unlit;
-    let unlit = Terms { emitted: surface.reflectance.base_color, ..Terms::zeroed() };
+    let unlit = Radiance { emitted: surface.reflectance.base_color, ..Radiance::zeroed() };
     let is_plain = lit & !surface.layered;
     let plain = when(is_plain, keep(unlit), || keep(plain_terms(bindings, is_plain, surface, lights)));
     if bindings.features.lobes == 0 {
@@ -85,7 +85,7 @@ pub fn terms_at<F: Real>(
     fragment: (Int<F>, Vec2<F>),
     surface: Surface<F>,
     lights: Lights<F>,
-) -> Terms<F> {
+) -> Radiance<F> {
     light_surface(bindings, active, fragment, surface, lights, |terms| terms)
 }
 
@@ -102,26 +102,26 @@ fn plain_terms<F: Real>(
     active: Mask<F>,
     surface: Surface<F>,
     lights: Lights<F>,
-) -> Terms<F> {
+) -> Radiance<F> {
     let Surface { reflectance, normal, .. } = surface;
     let to_eye = to_eye(bindings, surface.position);
     let axis = lobe_axis(normal, to_eye, reflectance.roughness);
-    let arriving = surroundings(bindings, normal, axis, reflectance.roughness, surface.occlusion);
+    let arriving = ibl_radiance(bindings, normal, axis, reflectance.roughness, surface.occlusion);
     let ambient = reflect_plain(bindings, surface, to_eye, with_effects(bindings, surface, arriving));
     let direct = for_each_light(bindings, active, surface.position, lights, Vec3::all(0.0), |index, active, sum| {
         let light = light_at::<F>(bindings, index);
         let is_area = is_area::<F>(bindings, light);
         let sum = when_uniform(is_area, sum, || sum + plain_from_area(bindings, light, surface, to_eye));
         when_uniform(!is_area, sum, || {
-            let arrival = arrival(light, surface.position);
-            let strength = arrival.falloff * normal.dot(arrival.to_light);
+            let incident = incident_light(light, surface.position);
+            let strength = incident.falloff * normal.dot(incident.to_light);
             let strength = shadowed(bindings, active, light, strength, [surface.position, surface.face_normal]);
             when(active & strength.greater(0.0), sum, || {
-                sum + brdf(reflectance, normal, to_eye, arrival.to_light) * Vec3::splat(light.intensity) * strength
+                sum + brdf(reflectance, normal, to_eye, incident.to_light) * Vec3::splat(light.intensity) * strength
             })
         })
     });
-    Terms { direct, ambient, emitted: surface.emissive, ..Terms::zeroed() }
+    Radiance { direct, ambient, emitted: surface.emissive, ..Radiance::zeroed() }
 }
 
 /// The light from a surface's surroundings, once the screen's effects have had their say.
@@ -150,7 +150,7 @@ fn plain_from_area<F: Real>(
     to_eye: Vec3<F>,
 ) -> Vec3<F> {
     let Surface { position, normal, reflectance, .. } = surface;
-    let shares = area_shares(bindings, light, position, [normal, to_eye], reflectance.roughness);
+    let shares = integrate_ltc(bindings, light, position, [normal, to_eye], reflectance.roughness);
     let reflected = match bindings.features.environment_brdf {
         EnvironmentBrdf::Multiscatter => {
             let arriving = Lobes { diffuse: Vec3::all(shares.diffuse), specular: Vec3::all(shares.specular) };
@@ -169,7 +169,7 @@ fn plain_from_area<F: Real>(
 #[kernel]
 fn layered_from_area<F: Real>(
     bindings: &Bindings<'_, F::Memory>,
-    (has, point, shares): (LobeSet<F>, &Layered<F>, Shares<F>),
+    (has, point, shares): (LobeSet<F>, &Bsdf<F>, LobeAlbedos<F>),
     light: Light<Uniform<F>>,
     [position, to_eye]: [Vec3<F>; 2],
 ) -> Vec3<F> {
@@ -183,7 +183,7 @@ fn layered_from_area<F: Real>(
                 (-point.normal, F::from(1.0), shares.back, Vec3::all(0.0)),
             ),
         );
-        let taken = area_shares(bindings, light, position, [normal, to_eye], roughness);
+        let taken = integrate_ltc(bindings, light, position, [normal, to_eye], roughness);
         sum + diffuse * taken.diffuse + specular * taken.specular
     });
     sum * Vec3::splat(light.intensity)
@@ -195,10 +195,10 @@ fn layered_terms<F: Real>(
     bindings: &Bindings<'_, F::Memory>,
     active: Mask<F>,
     row: Int<Uniform<F>>,
-    point: Layered<F>,
+    point: Bsdf<F>,
     surface: Surface<F>,
     lights: Lights<F>,
-) -> Terms<F> {
+) -> Radiance<F> {
     let base = material_of::<F>(bindings, row);
     let material: LayeredMaterial<Uniform<F>> = bindings.record::<F, _>(base.layered);
     let has = LobeSet::<F> { own: material.lobes, possible: bindings.features.lobes };
@@ -212,8 +212,8 @@ fn layered_terms<F: Real>(
         let sum = when_uniform(is_area, sum, || {
             sum + layered_from_area(bindings, (has, &point, shares), light, [surface.position, to_eye])
         });
-        let arrival = arrival(light, surface.position);
-        let (to_light, is_behind) = (arrival.to_light, point.normal.dot(arrival.to_light).less_eq(0.0));
+        let incident = incident_light(light, surface.position);
+        let (to_light, is_behind) = (incident.to_light, point.normal.dot(incident.to_light).less_eq(0.0));
         let reaches = Int::<F>::splat(has.own).has(lobes::BACKLIT | lobes::PROGRAM)
             | !is_behind
             | point.coat_normal.dot(to_light).greater(0.0);
@@ -225,7 +225,7 @@ fn layered_terms<F: Real>(
             bindings,
             active,
             light,
-            when_uniform(!is_area, F::from(0.0), || reaches.then_real(arrival.falloff)),
+            when_uniform(!is_area, F::from(0.0), || reaches.then_real(incident.falloff)),
             [entry, facing],
         );
         when(active & strength.greater(0.0), sum, || {
@@ -247,7 +247,7 @@ fn layered_terms<F: Real>(
             (seen - fog).map(|channel| channel.at_least(0.0)) * fog.w.complement().at_least(1e-3).inverse()
         });
     }
-    Terms {
+    Radiance {
         direct,
         ambient: layered_ambient(bindings, has, &point, shares, to_eye, surface),
         emitted: surface.emissive * point.coat_share(to_eye).complement(),
@@ -260,18 +260,18 @@ fn layered_terms<F: Real>(
 fn layered_ambient<F: Real>(
     bindings: &Bindings<'_, F::Memory>,
     has: LobeSet<F>,
-    point: &Layered<F>,
-    shares: Shares<F>,
+    point: &Bsdf<F>,
+    shares: LobeAlbedos<F>,
     to_eye: Vec3<F>,
     surface: Surface<F>,
 ) -> Lobes<F> {
-    let (Layered { normal, layers, .. }, roughness, occlusion) = (*point, point.base.roughness, surface.occlusion);
+    let (Bsdf { normal, layers, .. }, roughness, occlusion) = (*point, point.base.roughness, surface.occlusion);
     let bent =
         has.with(lobes::ANISOTROPY, normal, || bent_normal(normal, point.grain, to_eye, roughness, layers.anisotropy));
-    let front = surroundings(bindings, normal, lobe_axis(bent, to_eye, roughness), roughness, occlusion);
+    let front = ibl_radiance(bindings, normal, lobe_axis(bent, to_eye, roughness), roughness, occlusion);
     let front = with_effects(bindings, surface, front);
     let others = has.with(lobes::COAT | lobes::DIFFUSE_TRANSMISSION, Lobes::zeroed(), || {
-        surroundings(
+        ibl_radiance(
             bindings,
             -normal,
             lobe_axis(point.coat_normal, to_eye, layers.coat_roughness),

@@ -28,7 +28,7 @@ pub struct Rectangle<F: Real> {
 
 /// How much of an area light's radiance each lobe takes in.
 #[derive(Clone, Copy, Value)]
-pub struct AreaShares<F: Real> {
+pub struct LtcIntegrals<F: Real> {
     /// Of a cosine lobe.
     pub diffuse: F,
     /// The mean of Schlick's term over the light, which the diffuse lobe does not get.
@@ -78,19 +78,19 @@ pub fn cosine_share<F: Real>(corners: [Vec3<F>; 4]) -> F {
 
 /// What a point with this unit normal takes in of an area light.
 #[kernel(stage)]
-pub fn area_shares<F: Real>(
+pub fn integrate_ltc<F: Real>(
     bindings: &Bindings<'_, F::Memory>,
     light: Light<Uniform<F>>,
     position: Vec3<F>,
     directions: [Vec3<F>; 2],
     roughness: F,
-) -> AreaShares<F> {
+) -> LtcIntegrals<F> {
     let ([normal, to_eye], shape): (_, Rectangle<F>) = (directions, read(bindings.records, Int::splat(light.details)));
     let (offset, [across, along]) = (Vec3::splat(light.position) - position, shape.half_sides);
     let is_facing = shape.two_sided | offset.dot(Vec3::splat(light.backward)).greater(0.0);
     let to_nearest = offset - nearest_on(across, offset) - nearest_on(along, offset);
     let window = is_facing.then_real(range_window(to_nearest.dot(to_nearest), F::splat(light.inverse_range_squared)));
-    when(window.greater(0.0), AreaShares::zeroed(), || {
+    when(window.greater(0.0), LtcIntegrals::zeroed(), || {
         let cosine = normal.dot(to_eye);
         let tangent = (to_eye - normal * cosine).normalized_or(normal.east());
         let axes = [tangent, normal.cross(tangent), normal];
@@ -106,7 +106,7 @@ pub fn area_shares<F: Real>(
             vec2(cosine.abs().complement().saturate().sqrt(), (roughness - SMOOTHEST) * (1.0 / (1.0 - SMOOTHEST)));
         let place = place.map(|axis| axis.saturate() * (TABLE_SIDE - 1) as f32 + 0.5);
         let (inverse, albedo) = (table.sample(place), table.sample(place + [TABLE_SIDE as f32, 0.0].into()));
-        AreaShares {
+        LtcIntegrals {
             diffuse: cosine_share(corners) * window,
             grazing: mean_fresnel([centre, across, along], to_eye.through(axes)),
             specular: cosine_share(each(|corner| to_cosine_lobe(inverse, corners[corner]))) * window,

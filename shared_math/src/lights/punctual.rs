@@ -27,7 +27,7 @@ pub struct Light<F: Real> {
 
 /// A light as one point sees it.
 #[derive(Clone, Copy, Value)]
-pub struct Arrival<F: Real> {
+pub struct IncidentLight<F: Real> {
     /// The unit vector to the light.
     pub to_light: Vec3<F>,
     /// The share of its intensity that arrives.
@@ -42,9 +42,9 @@ pub fn range_window<F: Real>(distance_squared: F, inverse_range_squared: F) -> F
 
 /// Where the light comes from, and how much of it.
 #[kernel]
-pub fn arrival<F: Real>(light: Light<Uniform<F>>, position: Vec3<F>) -> Arrival<F> {
+pub fn incident_light<F: Real>(light: Light<Uniform<F>>, position: Vec3<F>) -> IncidentLight<F> {
     let backward = Vec3::splat(light.backward);
-    when_uniform(!light.directional, Arrival { to_light: backward, falloff: F::from(1.0) }, || {
+    when_uniform(!light.directional, IncidentLight { to_light: backward, falloff: F::from(1.0) }, || {
         let offset = Vec3::splat(light.position) - position;
         // A micrometre keeps a surface that passes through the light finite.
         let distance_squared = offset.dot(offset).at_least(1e-12);
@@ -53,6 +53,6 @@ pub fn arrival<F: Real>(light: Light<Uniform<F>>, position: Vec3<F>) -> Arrival<
         let cone = (to_light.dot(backward) * F::splat(light.cone.x) + F::splat(light.cone.y)).saturate();
         let falloff =
             range_window(distance_squared, F::splat(light.inverse_range_squared)) * (nearness * cone).squared();
-        Arrival { to_light, falloff }
+        IncidentLight { to_light, falloff }
     })
 }

@@ -4,7 +4,7 @@ use lanes::number::Backend;
 use lanes::prelude::*;
 
 use super::{Point, Surface};
-use crate::bsdf::{Layered, Layers, LobeSet, lobes};
+use crate::bsdf::{Bsdf, Layers, LobeSet, lobes};
 use crate::geometry::hit::{Located, locate};
 use crate::records::{Bindings, Draw, LayerMap, LayeredMaterial, Material, Primitive};
 
@@ -26,7 +26,7 @@ pub fn layers_at<F: Real>(
     id: Int<F>,
     at: Vec2<F>,
     surface: Surface<F>,
-) -> Layered<F> {
+) -> Bsdf<F> {
     let (primitive, draw): (Primitive<Uniform<F>>, _) = (bindings.record::<F, _>(row), bindings.draw(id));
     let located = locate(bindings, bindings.camera::<F>().projection, primitive, draw, id, at);
     let point = Point { bindings, primitive, material: bindings.record::<F, _>(primitive.material), hit: located.hit };
@@ -43,7 +43,7 @@ pub fn layers_at<F: Real>(
     });
     let thickness = has.with(lobes::VOLUME, F::from(0.0), || layers.thickness * stretch(draw, surface.normal));
     let layers = Layers { anisotropy, thickness, ..layers };
-    Layered { base: surface.reflectance, normal: surface.normal, layers, coat_normal, grain }
+    Bsdf { base: surface.reflectance, normal: surface.normal, layers, coat_normal, grain }
 }
 
 /// How much a draw's transform lengthens a line that ends up along a unit vector.

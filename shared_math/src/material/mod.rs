@@ -6,7 +6,7 @@ pub mod program;
 use lanes::prelude::*;
 
 use crate::bsdf::metallic_roughness::Reflectance;
-use crate::geometry::bvh::Meeting;
+use crate::geometry::bvh::RayHit;
 use crate::geometry::hit::blend;
 use crate::geometry::hit::{Hit, Located, attribute, footprint, locate, locate_by};
 use crate::geometry::sprites::stroke_coverage;
@@ -62,7 +62,7 @@ pub fn surface_at<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, 
 pub fn surface_of<F: Real>(
     bindings: &Bindings<'_, F::Memory>,
     active: Mask<F>,
-    meeting: Meeting<F>,
+    meeting: RayHit<F>,
     direction: Vec3<F>,
     width: F,
 ) -> (Surface<F>, Mask<F>, Mask<F>) {

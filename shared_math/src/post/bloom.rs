@@ -5,7 +5,7 @@
 //! all its light to the next level, and a mirrored picture has a mirrored bloom.
 
 use crate::records::Bindings;
-use crate::render_target::{Hdr, Plane, pixel_centre};
+use crate::render_target::{Hdr, RenderTarget, pixel_centre};
 use lanes::prelude::*;
 
 /// The most levels in the chain.
@@ -15,11 +15,11 @@ pub const LEVELS: usize = 6;
 #[derive(Clone, Copy, Value)]
 pub struct BloomStep<F: Real> {
     /// The level that is read.
-    pub source: Plane<F>,
+    pub source: RenderTarget<F>,
     /// For [`halve`], the threshold, or 0 to keep all light. For [`spread`], the tent's radius in texels.
     pub amount: F,
     /// For [`merge`], the level below the source.
-    pub lower: Plane<F>,
+    pub lower: RenderTarget<F>,
 }
 
 /// The share of a pixel's light that blooms, by its brightest channel. A quadratic knee starts at half the threshold.

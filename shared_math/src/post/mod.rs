@@ -9,7 +9,7 @@ pub mod volume;
 use lanes::prelude::*;
 
 use crate::records::Bindings;
-use crate::render_target::{Hdr, Plane};
+use crate::render_target::{Hdr, RenderTarget};
 use crate::shading::display::to_hdr_format;
 use crate::shading::shade::bounded;
 
@@ -17,7 +17,7 @@ use crate::shading::shade::bounded;
 #[derive(Clone, Copy, Value)]
 pub struct EffectPass<F: Real> {
     /// What it reads.
-    pub source: Plane<F>,
+    pub source: RenderTarget<F>,
     /// The row of its parameters.
     pub parameters: Int<F>,
 }

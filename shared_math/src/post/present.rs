@@ -7,7 +7,7 @@ use super::bloom::enlarged;
 use super::grading::{Grade, Vignette, grade, vignette};
 use super::overlay::{Overlay, with_text};
 use crate::records::Bindings;
-use crate::render_target::{Hdr, Plane, pixel_centre};
+use crate::render_target::{Hdr, RenderTarget, pixel_centre};
 use crate::shading::display::{display_values, straight};
 use crate::shading::shade::bounded;
 use crate::tonemap::Display;
@@ -16,11 +16,11 @@ use crate::tonemap::Display;
 #[derive(Clone, Copy, Value)]
 pub struct Composite<F: Real> {
     /// The lit picture, after any effects.
-    pub source: Plane<F>,
+    pub source: RenderTarget<F>,
     /// The share that the fade takes.
     pub fade: F,
     /// The first level of the bloom.
-    pub bloom: Plane<F>,
+    pub bloom: RenderTarget<F>,
     /// What that is multiplied by.
     pub bloom_strength: F,
     /// The row of the [`Grade`].

@@ -9,7 +9,7 @@ use std::ops::Range;
 use lanes::prelude::*;
 
 use super::probe::{LAYER_SLOTS, note};
-use super::resolve::{Fragment, Partial, centroid};
+use super::resolve::{Fragment, PartialPixel, centroid};
 use super::shade::shade;
 use crate::geometry::bin::{Bin, Layer, Pixel};
 use crate::records::Bindings;
@@ -24,10 +24,10 @@ pub fn composite<F: Real, const N: usize>(
     bindings: &Bindings<'_, F::Memory>,
     bin: &Bin<'_, F>,
     pixel: &Pixel<F, N>,
-    front: Partial<F, N>,
+    front: PartialPixel<F, N>,
     ranks: Range<Int<F>>,
     mut next: impl FnMut(Layer<F>) -> Layer<F>,
-) -> Partial<F, N> {
+) -> PartialPixel<F, N> {
     let (_, composited, _) = repeat_while(
         (Layer::start(), front, ranks.start),
         |(last, front, rank)| last.shows() & rank.less(ranks.end) & front.weight(Int::from(-1)).greater(HIDDEN),
@@ -49,17 +49,17 @@ pub fn composite<F: Real, const N: usize>(
 fn behind<F: Real, const N: usize>(
     bindings: &Bindings<'_, F::Memory>,
     active: Mask<F>,
-    front: Partial<F, N>,
+    front: PartialPixel<F, N>,
     fragment: Fragment<F>,
     rank: Int<F>,
-) -> Partial<F, N> {
+) -> PartialPixel<F, N> {
     let at = centroid::<F, N>(fragment.x, fragment.y, fragment.samples);
     let (shaded, coverage) = shade(bindings, active, fragment.id, at);
     let weight = front.weight(fragment.samples) * coverage;
     if bindings.features.probe {
         note(bindings, active & rank.less(LAYER_SLOTS), rank, fragment, at, weight);
     }
-    Partial {
+    PartialPixel {
         color: front.color + shaded * weight,
         transmittance: each(|sample| {
             front.transmittance[sample] * fragment.samples.has(1 << sample).then_real(coverage).complement()
@@ -69,10 +69,10 @@ fn behind<F: Real, const N: usize>(
 
 /// A pixel whose colour is the mean number of triangles over its samples.
 #[kernel]
-pub fn overdraw<F: Real, const N: usize>(bin: &Bin<'_, F>, pixel: &Pixel<F, N>) -> Partial<F, N> {
-    let clear = Partial::<F, N>::clear();
+pub fn overdraw<F: Real, const N: usize>(bin: &Bin<'_, F>, pixel: &Pixel<F, N>) -> PartialPixel<F, N> {
+    let clear = PartialPixel::<F, N>::clear();
     let count = repeat(bin.count, F::from(0.0), |index, count| count + clear.weight(bin.layer(index, pixel).samples));
-    Partial {
+    PartialPixel {
         color: Vec3::all(count).extend(count.greater(0.0).then_real(1.0)),
         transmittance: [count.less_eq(0.0).then_real(1.0); N],
     }

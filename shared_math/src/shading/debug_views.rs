@@ -3,19 +3,19 @@
 use lanes::color::unpack_bytes;
 use lanes::prelude::*;
 
-use crate::effects::gather::{Gathered, gather};
+use crate::effects::gather::{IndirectLight, gather};
 use crate::fog::fog_at;
 use crate::lighting::{all_lights, terms_at};
 use crate::lights::cluster::for_each_light;
 use crate::lights::shadow::{cascade_number, sun_visibility};
 use crate::material::{Surface, mip_at};
-use crate::records::{Bindings, Channel, Primitive};
+use crate::records::{Bindings, DebugView, Primitive};
 
 /// The value of a channel on `surface`, which is that of triangle `id` under the subpixel `at`.
 #[kernel(stage)]
 pub fn show_channel<F: Real>(
     bindings: &Bindings<'_, F::Memory>,
-    channel: &Channel,
+    channel: &DebugView,
     active: Mask<F>,
     id: Int<F>,
     at: Vec2<F>,
@@ -24,39 +24,39 @@ pub fn show_channel<F: Real>(
     let (fragment, no_lights) = ((id, at), [Int::from(0); 2]);
     let depth = surface.position.dot(Vec3::splat(bindings.camera::<F>().forward));
     match *channel {
-        Channel::Depth => Vec3::all(depth),
-        Channel::Cascades if bindings.features.cascades => Vec3::all(cascade_number(bindings, depth)),
-        Channel::Cascades | Channel::Overdraw => Vec3::all(0.0),
-        Channel::Clusters => {
+        DebugView::Depth => Vec3::all(depth),
+        DebugView::Cascades if bindings.features.cascades => Vec3::all(cascade_number(bindings, depth)),
+        DebugView::Cascades | DebugView::Overdraw => Vec3::all(0.0),
+        DebugView::Clusters => {
             let lights = all_lights::<F>(bindings);
             Vec3::all(for_each_light(bindings, active, surface.position, lights, F::from(0.0), |_, _, count| {
                 count + 1.0
             }))
         }
-        Channel::Ssao => Vec3::all(gathered(bindings, surface).hidden.complement()),
-        Channel::Ssgi => gathered(bindings, surface).bounce,
-        Channel::RayReflections => gathered(bindings, surface).reflections[0].xyz(),
-        Channel::Ssr => gathered(bindings, surface).reflections[1].xyz(),
-        Channel::Fog => fog_over(bindings, surface).xyz(),
-        Channel::Lod => Vec3::all((primitive_of(bindings, id).level + 1).to_real()),
-        Channel::Normal => surface.normal.map(|axis| axis * 0.5 + 0.5),
-        Channel::Uv => vec3(surface.uv.x, surface.uv.y, F::from(0.0)).map(|axis| axis - axis.floor()),
-        Channel::BaseColor => surface.reflectance.base_color,
-        Channel::Roughness => Vec3::all(surface.reflectance.roughness),
-        Channel::Metallic => Vec3::all(surface.reflectance.metallic),
-        Channel::Occlusion => Vec3::all(surface.occlusion),
-        Channel::Emissive => surface.emissive,
-        Channel::Shadow => Vec3::all(sun_share(bindings, surface)),
-        Channel::Object => label_color(primitive_of(bindings, id).object),
-        Channel::Material => label_color(primitive_of(bindings, id).material_index),
-        Channel::Triangle => label_color(id),
-        Channel::Mip => Vec3::all(mip_at(bindings, active, id, at) + 1.0),
-        Channel::Light(index) => {
+        DebugView::Ssao => Vec3::all(gathered(bindings, surface).hidden.complement()),
+        DebugView::Ssgi => gathered(bindings, surface).bounce,
+        DebugView::RayReflections => gathered(bindings, surface).reflections[0].xyz(),
+        DebugView::Ssr => gathered(bindings, surface).reflections[1].xyz(),
+        DebugView::Fog => fog_over(bindings, surface).xyz(),
+        DebugView::Lod => Vec3::all((primitive_of(bindings, id).level + 1).to_real()),
+        DebugView::Normal => surface.normal.map(|axis| axis * 0.5 + 0.5),
+        DebugView::Uv => vec3(surface.uv.x, surface.uv.y, F::from(0.0)).map(|axis| axis - axis.floor()),
+        DebugView::BaseColor => surface.reflectance.base_color,
+        DebugView::Roughness => Vec3::all(surface.reflectance.roughness),
+        DebugView::Metallic => Vec3::all(surface.reflectance.metallic),
+        DebugView::Occlusion => Vec3::all(surface.occlusion),
+        DebugView::Emissive => surface.emissive,
+        DebugView::Shadow => Vec3::all(sun_share(bindings, surface)),
+        DebugView::Object => label_color(primitive_of(bindings, id).object),
+        DebugView::Material => label_color(primitive_of(bindings, id).material_index),
+        DebugView::Triangle => label_color(id),
+        DebugView::Mip => Vec3::all(mip_at(bindings, active, id, at) + 1.0),
+        DebugView::Light(index) => {
             terms_at(bindings, active, fragment, surface, [i32::from(index).into(), 1.into()]).direct
         }
-        Channel::Direct => terms_at(bindings, active, fragment, surface, all_lights::<F>(bindings)).direct,
-        Channel::AmbientDiffuse => terms_at(bindings, active, fragment, surface, no_lights).ambient.diffuse,
-        Channel::AmbientSpecular | Channel::Hdr => {
+        DebugView::Direct => terms_at(bindings, active, fragment, surface, all_lights::<F>(bindings)).direct,
+        DebugView::AmbientDiffuse => terms_at(bindings, active, fragment, surface, no_lights).ambient.diffuse,
+        DebugView::AmbientSpecular | DebugView::Hdr => {
             terms_at(bindings, active, fragment, surface, no_lights).ambient.specular
         }
     }
@@ -74,8 +74,12 @@ pub fn sun_share<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F
 
 /// What the screen's effects found for a surface; nothing without any.
 #[kernel]
-pub fn gathered<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>) -> Gathered<F> {
-    if bindings.features.gathers == 0 { Gathered::zeroed() } else { gather(bindings, surface.position, surface.normal) }
+pub fn gathered<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>) -> IndirectLight<F> {
+    if bindings.features.gathers == 0 {
+        IndirectLight::zeroed()
+    } else {
+        gather(bindings, surface.position, surface.normal)
+    }
 }
 
 /// The fog in front of a surface; nothing without any.

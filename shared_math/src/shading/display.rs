@@ -1,6 +1,6 @@
 //! From a resolved pixel to what is stored.
 
-use crate::records::{Bindings, Channel};
+use crate::records::{Bindings, DebugView};
 use crate::tonemap::{Tonemap, tonemap};
 use lanes::color::{heat, luminance, pack_bytes, round_to_half};
 use lanes::elementary::binary_log;
@@ -32,19 +32,19 @@ pub fn display<F: Real>(bindings: &Bindings<'_, F::Memory>, color: Vec4<F>) -> I
 pub fn display_values<F: Real>(bindings: &Bindings<'_, F::Memory>, color: Vec4<F>) -> Vec4<F> {
     let straight = straight(color);
     let exposed = straight * F::splat(bindings.header::<F>().exposure);
-    let encoded = match bindings.features.channel {
+    let encoded = match bindings.features.view {
         None
-        | Some(Channel::Light(_) | Channel::Direct | Channel::AmbientDiffuse | Channel::AmbientSpecular)
-        | Some(Channel::Ssgi | Channel::Ssr | Channel::RayReflections | Channel::Fog) => {
+        | Some(DebugView::Light(_) | DebugView::Direct | DebugView::AmbientDiffuse | DebugView::AmbientSpecular)
+        | Some(DebugView::Ssgi | DebugView::Ssr | DebugView::RayReflections | DebugView::Fog) => {
             tonemap(bindings.features.tonemap, exposed)
         }
-        Some(Channel::BaseColor | Channel::Emissive) => tonemap(Tonemap::Linear, straight),
-        Some(Channel::Depth) => straight * F::splat(bindings.camera::<F>().farthest.inverse()),
-        Some(Channel::Mip | Channel::Overdraw) => heat(straight.x * 0.1),
-        Some(Channel::Cascades) => heat(straight.x * 0.2),
-        Some(Channel::Lod) => heat(straight.x.greater(0.0).then_real(straight.x * 0.11 + 0.1)),
-        Some(Channel::Clusters) => heat(binary_log(straight.x + 1.0) * 0.125),
-        Some(Channel::Hdr) => heat(binary_log(luminance(exposed)) * (1.0 / 16.0) + 0.5),
+        Some(DebugView::BaseColor | DebugView::Emissive) => tonemap(Tonemap::Linear, straight),
+        Some(DebugView::Depth) => straight * F::splat(bindings.camera::<F>().farthest.inverse()),
+        Some(DebugView::Mip | DebugView::Overdraw) => heat(straight.x * 0.1),
+        Some(DebugView::Cascades) => heat(straight.x * 0.2),
+        Some(DebugView::Lod) => heat(straight.x.greater(0.0).then_real(straight.x * 0.11 + 0.1)),
+        Some(DebugView::Clusters) => heat(binary_log(straight.x + 1.0) * 0.125),
+        Some(DebugView::Hdr) => heat(binary_log(luminance(exposed)) * (1.0 / 16.0) + 0.5),
         Some(_) => straight,
     };
     encoded.extend(color.w)

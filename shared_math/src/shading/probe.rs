@@ -1,16 +1,16 @@
 //! Recording one pixel's way through the pipeline, on either path.
 //!
 //! Compositing only [`note`]s each fragment of that pixel in a slot. [`follow`] then runs the shading kernels on it
-//! again, a step at a time, so a frame that is not probed carries nothing for it. A slot is a [`Note`], its [`Steps`],
+//! again, a step at a time, so a frame that is not probed carries nothing for it. A slot is a [`ProbedFragment`], its [`ShadingTrace`],
 //! and a row with what each light adds.
 
 use lanes::prelude::*;
 
 use super::debug_views::{fog_over, gathered, sun_share};
 use super::resolve::Fragment;
-use crate::bsdf::Layered;
-use crate::effects::gather::Gathered;
-use crate::lighting::{Terms, all_lights, terms_at};
+use crate::bsdf::Bsdf;
+use crate::effects::gather::IndirectLight;
+use crate::lighting::{Radiance, all_lights, terms_at};
 use crate::material::layers::layers_at;
 use crate::material::{Surface, mip_at, surface_at};
 use crate::records::Bindings;
@@ -22,7 +22,7 @@ pub const SLOTS: i32 = LAYER_SLOTS + 16;
 
 /// A fragment of the probed pixel.
 #[derive(Clone, Copy, Value)]
-pub struct Note<F: Real> {
+pub struct ProbedFragment<F: Real> {
     /// Its triangle.
     pub id: Int<F>,
     /// A bit for each sample that it covers; 0 in an empty slot.
@@ -35,7 +35,7 @@ pub struct Note<F: Real> {
 
 /// The intermediate values of a fragment.
 #[derive(Clone, Copy, Value)]
-pub struct Steps<F: Real> {
+pub struct ShadingTrace<F: Real> {
     /// What its material gives.
     pub surface: Surface<F>,
     /// See [`mip_at`].
@@ -43,19 +43,19 @@ pub struct Steps<F: Real> {
     /// The share of the sun that arrives.
     pub shadow: F,
     /// Its layers, if it has any.
-    pub layered: Layered<F>,
+    pub layered: Bsdf<F>,
     /// What the screen's effects found for it.
-    pub gathered: Gathered<F>,
+    pub gathered: IndirectLight<F>,
     /// The light that the fog in front of it adds, and that fog's opacity.
     pub fog: Vec4<F>,
     /// The parts of its radiance.
-    pub terms: Terms<F>,
+    pub terms: Radiance<F>,
 }
 
-/// The first row of a slot's [`Note`], of its [`Steps`] and of its lights.
+/// The first row of a slot's [`ProbedFragment`], of its [`ShadingTrace`] and of its lights.
 #[kernel]
 pub fn slot_rows<F: Real>(slot: Int<F>, light_count: Int<F>) -> [Int<F>; 3] {
-    let (note, steps) = (Note::<F>::ROWS, Steps::<F>::ROWS);
+    let (note, steps) = (ProbedFragment::<F>::ROWS, ShadingTrace::<F>::ROWS);
     let first = slot * (light_count + (note + steps));
     [first, first + note, first + (note + steps)]
 }
@@ -84,7 +84,7 @@ pub fn note<F: Real>(
     weight: F,
 ) {
     let [row, ..] = slot_rows(slot, Int::splat(bindings.header::<F>().light_count));
-    let note = Note { id: fragment.id, samples: fragment.samples, at, weight };
+    let note = ProbedFragment { id: fragment.id, samples: fragment.samples, at, weight };
     write(bindings.trace, active & is_probed(bindings, fragment.x, fragment.y), row * 4, note);
 }
 
@@ -99,7 +99,7 @@ pub fn follow<F: Real<Uniform = F>>(bindings: &Bindings<'_, F::Memory>) {
             let at = vec2(x.as_real_bits(), y.as_real_bits());
             let surface = surface_at(bindings, all, id, at);
             // The last round has every light. One call serves all rounds, since drivers inline each call.
-            let terms = repeat::<F, _>(light_count + 1, Terms::zeroed(), |light, _| {
+            let terms = repeat::<F, _>(light_count + 1, Radiance::zeroed(), |light, _| {
                 let is_single = light.less(light_count);
                 let terms = terms_at(
                     bindings,
@@ -112,12 +112,12 @@ pub fn follow<F: Real<Uniform = F>>(bindings: &Bindings<'_, F::Memory>) {
                 terms
             });
             let has_layers = if bindings.features.lobes == 0 { Mask::from(false) } else { surface.layered };
-            let layered = when(has_layers, Layered::zeroed(), || {
+            let layered = when(has_layers, Bsdf::zeroed(), || {
                 layers_at(bindings, bindings.draw::<F>(id).primitive, id, at, surface)
             });
             let (mip, shadow) = (mip_at(bindings, all, id, at), sun_share(bindings, surface));
             let (gathered, fog) = (gathered(bindings, surface), fog_over(bindings, surface));
-            write(bindings.trace, all, steps * 4, Steps { surface, mip, shadow, layered, gathered, fog, terms });
+            write(bindings.trace, all, steps * 4, ShadingTrace { surface, mip, shadow, layered, gathered, fog, terms });
         });
     });
 }

@@ -10,14 +10,14 @@ use crate::records::{Bindings, NO_TRIANGLE};
 
 /// A pixel part-way through compositing, from front to back.
 #[derive(Clone, Copy, Value)]
-pub struct Partial<F: Real, const N: usize> {
+pub struct PartialPixel<F: Real, const N: usize> {
     /// The premultiplied colour so far.
     pub color: Vec4<F>,
     /// For each sample, the share of what lies behind that still shows.
     pub transmittance: [F; N],
 }
 
-impl<F: Real, const N: usize> Partial<F, N> {
+impl<F: Real, const N: usize> PartialPixel<F, N> {
     /// A pixel with nothing in it yet.
     #[kernel]
     pub fn clear() -> Self {
@@ -76,7 +76,7 @@ pub fn centroid<F: Real, const N: usize>(x: Int<F>, y: Int<F>, samples: Int<F>) 
 #[kernel]
 pub fn add_background<F: Real, const N: usize>(
     bindings: &Bindings<'_, F::Memory>,
-    front: &Partial<F, N>,
+    front: &PartialPixel<F, N>,
     ids: &[Int<F>; N],
     x: Int<F>,
     y: Int<F>,
@@ -103,7 +103,7 @@ pub struct Fragment<F: Real> {
 #[kernel]
 pub fn opaque_share<F: Real, const N: usize>(
     bindings: &Bindings<'_, F::Memory>,
-    front: &Partial<F, N>,
+    front: &PartialPixel<F, N>,
     active: Mask<F>,
     fragment: Fragment<F>,
 ) -> Vec4<F> {
@@ -120,7 +120,7 @@ pub fn opaque_share<F: Real, const N: usize>(
 #[kernel]
 pub fn resolve<F: Real, const N: usize>(
     bindings: &Bindings<'_, F::Memory>,
-    front: &Partial<F, N>,
+    front: &PartialPixel<F, N>,
     ids: &[Int<F>; N],
     x: Int<F>,
     y: Int<F>,

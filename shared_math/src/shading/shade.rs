@@ -5,13 +5,13 @@ use lanes::prelude::*;
 use super::debug_views::show_channel;
 use super::display::FAINTEST_ALPHA;
 use crate::fog::{fog_at, fog_before, fogged};
-use crate::g_buffer::Sight;
+use crate::g_buffer::GBuffer;
 use crate::geometry::raster::SUBPIXELS;
 use crate::ibl::into_map;
 use crate::ibl::maps::sample_equirect;
 use crate::lighting::{all_lights, light_surface};
 use crate::material::surface_at;
-use crate::records::{Bindings, Channel};
+use crate::records::{Bindings, DebugView};
 use crate::render_target::pixel_centre;
 
 /// Keeps sums and products of radiance finite.
@@ -22,10 +22,10 @@ pub const BRIGHTEST: f32 = 1e30;
 pub fn shade<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, id: Int<F>, at: Vec2<F>) -> (Vec4<F>, F) {
     let surface = surface_at(bindings, active, id, at);
     if bindings.features.geometry_only {
-        return (Sight::<F>::new(bindings).encode(surface), surface.alpha);
+        return (GBuffer::<F>::new(bindings).encode(surface), surface.alpha);
     }
-    let color = match bindings.features.channel {
-        None | Some(Channel::Hdr) => {
+    let color = match bindings.features.view {
+        None | Some(DebugView::Hdr) => {
             let lit =
                 light_surface(bindings, active, (id, at), surface, all_lights::<F>(bindings), |terms| terms.total());
             if bindings.features.fog.is_some() { fogged(bounded(lit), fog_at(bindings, surface.position)) } else { lit }
@@ -38,7 +38,7 @@ pub fn shade<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, id: I
 /// A mix of two depths, normals or ids is that of neither surface, so a view of those takes the nearest that shows.
 #[kernel]
 fn coverage<F: Real>(bindings: &Bindings<'_, F::Memory>, alpha: F) -> F {
-    match bindings.features.channel {
+    match bindings.features.view {
         Some(channel) if !channel.is_radiance() => alpha.greater(FAINTEST_ALPHA).then_real(1.0),
         _ => alpha,
     }

@@ -17,15 +17,15 @@ use crate::visibility::{Keep, Visibility};
 const MOST_SAMPLES: usize = 64;
 
 /// Covered samples: where each is in the tile's buffers, its depth and its triangle.
-pub struct Specks(Box<[[Word; (MOST_SAMPLES + 1) * MAX_LANES]; 3]>);
+pub struct SmallTriangles(Box<[[Word; (MOST_SAMPLES + 1) * MAX_LANES]; 3]>);
 
-impl Default for Specks {
+impl Default for SmallTriangles {
     fn default() -> Self {
         Self(Box::new([[0; _]; 3]))
     }
 }
 
-impl Specks {
+impl SmallTriangles {
     /// Draws the small, unmasked ones among the `active` triangles, and returns which those are.
     #[kernel]
     pub fn draw<F: Packet>(
