@@ -130,7 +130,7 @@ fn fragment(scene: &Scene, frame: &Frame, trace: &[i32], slot: i32) -> Option<Ve
         ("ambient specular", color(steps.terms.ambient.specular)),
         ("refracted", color(steps.terms.refracted).filter(|_| steps.layered.layers.transmission > 0.0)),
         ("radiance", color(steps.terms.total().xyz())),
-        ("fog", rgba(steps.fog).filter(|_| frame.features.fog.is_some())),
+        ("fog", rgba(steps.fog).filter(|_| frame.features.lighting.fog.is_some())),
         ("weight", real(note.weight)),
     ];
     let owned = |(name, reading): (&str, _)| (name.to_owned(), reading);

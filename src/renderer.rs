@@ -6,7 +6,7 @@ use std::time::Instant;
 use cpu_path::CpuRenderer;
 use scene::frame::{Adjustments, Canvas, Frame, Outputs, Pass};
 use scene::settings::Exposure;
-use shared_math::records::DebugView;
+use shared_math::debug_view::DebugView;
 use shared_math::tonemap::Display;
 
 use crate::gpu::{Gpu, NoGpu};
@@ -179,7 +179,8 @@ impl Renderer {
         let adjustments = Adjustments { exposure, samplers: self.gpu.as_ref().map(Gpu::samplers), ..adjustments };
         self.frame = std::mem::take(&mut self.frame).followed_by(scene, adjustments);
         let flattening = start.elapsed();
-        let wanted = Outputs { linear: adjustments.linear || self.frame.features.display != Display::Sdr, ..wanted };
+        let wanted =
+            Outputs { linear: adjustments.linear || self.frame.features.output.display != Display::Sdr, ..wanted };
         self.check_memory(wanted)?;
         let frame = &self.frame;
         match self.gpu.as_mut().map(|gpu| gpu.render(frame, wanted, &mut self.canvas)) {
@@ -225,7 +226,7 @@ impl Renderer {
     /// The frame that was drawn last, as its display takes it.
     pub(crate) fn take_picture(&mut self) -> Picture {
         let (frame, Canvas { bytes, linear, .. }) = (&self.frame, &mut self.canvas);
-        let pixels = match frame.features.display {
+        let pixels = match frame.features.output.display {
             Display::Extended => Pixels::Floats(std::mem::take(linear)),
             Display::Pq => Pixels::Pq(linear.iter().map(crate::images::to_shorts).collect()),
             _ => Pixels::Bytes(std::mem::take(bytes).into_iter().map(i32::to_le_bytes).collect()),
@@ -245,7 +246,7 @@ impl Renderer {
         };
         let opaque = ids(&frame);
         frame.make_all_opaque();
-        let nearest = if frame.features.blended { ids(&frame) } else { opaque.clone() };
+        let nearest = if frame.features.materials.blended { ids(&frame) } else { opaque.clone() };
         (frame, [opaque, nearest])
     }
 

@@ -51,7 +51,7 @@ struct Batch {
 impl Bins {
     /// Takes the draws that have the flag `needs`.
     pub fn fill(&mut self, context: Context, region: &Region, needs: i32) {
-        let view = context.bindings.record::<f32, _>(region.view.into());
+        let view = context.bindings.records.get::<f32, _>(region.view.into());
         let total = self.cull(context, view, needs);
         self.in_use = total.div_ceil(SMALLEST_BATCH).min(BATCHES_PER_THREAD * rayon::current_num_threads());
         self.batches.resize_with(self.batches.len().max(self.in_use), Batch::default);
@@ -135,7 +135,7 @@ impl Batch {
     /// Few triangles need clipping, so each is done by itself.
     #[inline(never)]
     fn add_clipped(&mut self, context: Context, view: &View<f32>, draw: &Draw<f32>, id: Int<f32>) {
-        let corners = project_triangle(context.bindings, view.projection, *draw, id - draw.first_id);
+        let corners = project_triangle(&context.bindings.records, view.projection, *draw, id - draw.first_id);
         fold_pieces::<f32, ()>(*view, draw.flags, corners, (), |(), piece, extent| {
             if extent.visible.get() {
                 let record = to_columns::<f32, _, WORDS>(set_up_triangle(draw.flags, piece, extent.area, id));
@@ -161,7 +161,7 @@ impl Task for Cull<'_, '_> {
     fn run<F: Packet>(self) {
         for (first, counts) in (self.first..).step_by(F::LANES).zip(self.counts.chunks_mut(F::LANES)) {
             let indices = F::lane_indices().at_most(counts.len() as i32 - 1) + first as i32;
-            let found = triangles_drawn(self.context.bindings, self.view, self.needs.into(), indices);
+            let found = triangles_drawn(&self.context.bindings.geometry, self.view, self.needs.into(), indices);
             counts.copy_from_slice(&F::to_array(found)[..counts.len()]);
         }
     }
@@ -203,7 +203,8 @@ impl SetUp<'_, '_> {
     #[kernel]
     fn packet<F: Packet>(&mut self, draw: &Draw<f32>, first: i32, end: i32) {
         let (view, ids) = (self.view, F::lane_indices() + first);
-        let corners = project_triangle(self.context.bindings, view.projection, *draw, ids - draw.first_id.get());
+        let corners =
+            project_triangle(&self.context.bindings.records, view.projection, *draw, ids - draw.first_id.get());
         let placement = clip_status(view, corners);
         let snapped = each(|corner| snap(view.centre, corners[corner]));
         let extent = measure_triangle(view, draw.flags, snapped);

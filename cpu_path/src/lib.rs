@@ -20,18 +20,20 @@ mod z_fighting;
 use std::sync::atomic::AtomicI32;
 use std::time::Instant;
 
-pub use lanes::number::SimdLevel;
 use lanes::number::{Host, Word};
 use rayon::prelude::*;
 use scene::Frame;
 use scene::frame::{Canvas, Filter, LIT, Outputs, Pass, PoolEntry};
-use shared_math::records::{Bindings, draw_flags};
+use shared_math::bindings::{Bindings, Buffers};
+use shared_math::records::draw_flags;
 use shared_math::shading::probe::follow;
 
 use binning::Bins;
 use picture::Images;
 use shadow_map::ShadowMap;
 use tile::Workspaces;
+
+pub use lanes::number::SimdLevel;
 
 /// The stack that a thread needs. Unoptimised kernels keep every intermediate in one huge frame.
 pub const STACK_BYTES: usize = 64 << 20;
@@ -84,16 +86,18 @@ impl CpuRenderer {
             };
             let (start, rows) = (Instant::now(), entries_of(&frame.rows, &self.computed));
             let layers = Vec::from_iter(self.shadow_maps.iter().map(ShadowMap::depths));
-            let bindings = Bindings {
-                records: frame.records.as_flattened(),
-                draws: frame.draws.as_flattened(),
-                rows: &rows[..],
-                texels: &texels[..],
-                shadow_maps: ShadowMap::grid(frame, &layers),
-                trace: &trace[..],
-                programs: &frame.programs,
-                features: frame.features_of(pass),
-            };
+            let bindings = Bindings::new(
+                Buffers {
+                    records: frame.records.as_flattened(),
+                    draws: frame.draws.as_flattened(),
+                    rows: &rows[..],
+                    texels: &texels[..],
+                    shadow_maps: ShadowMap::grid(frame, &layers),
+                    trace: &trace[..],
+                },
+                &frame.programs,
+                frame.features_of(pass),
+            );
             let context = Context { simd: self.simd, frame, bindings: &bindings, workspaces: &self.workspaces };
             let plane: &mut [[f32; 4]] = bytemuck::cast_slice_mut(&mut written);
             match pass {

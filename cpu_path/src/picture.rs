@@ -95,13 +95,15 @@ impl Tiles<'_, '_> {
             small_triangles,
             visibility,
         });
-        workspace.layers.gather(context.bindings.record::<f32, _>(view_row.into()), self.blended, place);
+        workspace.layers.gather(context.bindings.records.get::<f32, _>(view_row.into()), self.blended, place);
         if self.keep == Keep::IdsAndRunnersUp {
             workspace.z_fighting.find(context.bindings, &workspace.visibility, &workspace.layers, place);
         }
         let rasterized = Instant::now();
-        let uniform =
-            !features.skybox && features.fog.is_none() && workspace.layers.is_empty() && self.opaque.is_empty_at(place);
+        let uniform = !features.skybox
+            && features.lighting.fog.is_none()
+            && workspace.layers.is_empty()
+            && self.opaque.is_empty_at(place);
         context.simd.run(Shade { context, place, uniform, wants_bytes: !self.bytes.is_empty(), workspace });
         let shaded = Instant::now();
         self.output(place, uniform, workspace);

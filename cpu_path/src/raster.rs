@@ -57,7 +57,7 @@ impl Rasterize<'_, '_> {
     /// Clears the buffers, and returns the view narrowed to the tile.
     #[inline(always)]
     fn clear(&mut self) -> View<f32> {
-        let view: View<f32> = self.context.bindings.record::<f32, _>(self.view_row.into());
+        let view: View<f32> = self.context.bindings.records.get::<f32, _>(self.view_row.into());
         self.visibility.clear(self.keep, self.samples, view.far_depth);
         let Place { origin: [x, y], size: [width, height], .. } = self.place;
         let [left, top, right, bottom] = [x, y, x + width - 1, y + height - 1].map(|at| Int::from(at as i32));
@@ -164,7 +164,7 @@ impl Rasterize<'_, '_> {
             covered = covered & depth.greater_eq(self.visibility.depth_to_beat::<F>(place));
             covered = when(covered, covered, || {
                 passes_alpha_test(
-                    self.context.bindings,
+                    &self.context.bindings.materials,
                     self.view_row.into(),
                     stamp.triangle.id,
                     vec2(x.to_real(), y.to_real()),

@@ -6,8 +6,9 @@
 
 use lanes::number::{Host, MAX_LANES, Packet, Task, Word, to_columns};
 use lanes::prelude::*;
+use shared_math::bindings::Bindings;
+use shared_math::debug_view::DebugView;
 use shared_math::geometry::bin::{Bin, Pixel};
-use shared_math::records::{Bindings, DebugView};
 use shared_math::shading::blend::{composite, overdraw};
 use shared_math::shading::display::{display, to_hdr_format};
 use shared_math::shading::resolve::{

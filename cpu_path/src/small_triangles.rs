@@ -5,10 +5,11 @@
 
 use lanes::number::{Host, MAX_LANES, Packet, Word};
 use lanes::prelude::*;
+use shared_math::bindings::Bindings;
 use shared_math::geometry::raster::{
     SUBPIXELS, Sample, Triangle, depth_at, edges_from, inside, pixel_bounds, sample_offsets,
 };
-use shared_math::records::{Bindings, View};
+use shared_math::records::View;
 
 use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS};
 use crate::visibility::{Keep, Visibility};

@@ -2,8 +2,9 @@
 
 use lanes::number::{Host, Packet};
 use lanes::prelude::*;
+use shared_math::bindings::Bindings;
 use shared_math::geometry::raster::{Sample, passes_depth_test};
-use shared_math::records::{Bindings, NO_TRIANGLE};
+use shared_math::records::NO_TRIANGLE;
 
 use crate::tile::{BLOCK_PIXELS, BLOCKS, Block};
 
@@ -68,7 +69,7 @@ impl Visibility {
             return;
         }
         let holder = self.ids[index].ints::<F>(first);
-        let passes = passes_depth_test(bindings, covered, candidate, Sample { depth: nearest, id: holder });
+        let passes = passes_depth_test(&bindings.geometry, covered, candidate, Sample { depth: nearest, id: holder });
         self.ids[index].set(first, passes.select(id, holder));
         if keep == Keep::IdsAndRunnersUp {
             let (second, contests) = (self.runners_up[index].reals::<F>(first), covered & !holder.equals(NO_TRIANGLE));

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use lanes::number::{Row, Value, to_rows};
 use scene::Frame;
-use shared_math::records::Features;
+use shared_math::bindings::Features;
 use wgpu::BufferUsages as Usage;
 
 use crate::device::Gpu;

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use shared_math::bindings::Features;
 use shared_math::custom;
-use shared_math::records::{Features, ID_BLOCK};
+use shared_math::records::ID_BLOCK;
 
 use crate::device::Gpu;
 use crate::kernels::Kernel;
@@ -146,7 +147,7 @@ impl Variant {
             ("rows", self.pools[0]),
             ("texels", self.pools[1]),
         ];
-        let arrays = if self.kernel.reads_textures() { self.features.image_arrays } else { 0 };
+        let arrays = if self.kernel.reads_textures() { self.features.materials.textures.image_arrays } else { 0 };
         let images = [("image", Kind::Image), ("sampler", Kind::Sampler)].repeat(arrays);
         [&common[..self.kernel.common_slots()], self.kernel.slots(), &images].concat()
     }

@@ -2,7 +2,8 @@
 
 use lanes::prelude::*;
 use scene::frame::{Canvas, Region};
-use shared_math::records::{DebugView, draw_flags};
+use shared_math::debug_view::DebugView;
+use shared_math::records::draw_flags;
 
 use crate::GpuError;
 use crate::bins::{Binned, Bins};
@@ -26,7 +27,7 @@ pub struct Shading {
 impl Shading {
     pub fn new(commands: &mut Commands, region: &Region, targets: &Targets, ids: &wgpu::Texture) -> Self {
         let bins = Bins::over(commands, region, &targets.pixels);
-        let layers = match commands.features.blended {
+        let layers = match commands.features.materials.blended {
             true => bins.fill(commands, region, draw_flags::BLENDED, status::BLENDED_TRIANGLES),
             false => Binned::unused(commands),
         };
@@ -94,5 +95,7 @@ impl Shading {
 /// Whether the bins are worth reading back. Counting overdraw needs no order.
 fn may_be_deep(commands: &Commands) -> bool {
     let features = commands.features;
-    features.blended && features.view != Some(DebugView::Overdraw) && commands.frame.triangles.blended > LONGEST_SEARCH
+    features.materials.blended
+        && features.view != Some(DebugView::Overdraw)
+        && commands.frame.triangles.blended > LONGEST_SEARCH
 }

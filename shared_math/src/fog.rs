@@ -5,16 +5,18 @@
 
 use std::f32::consts::{FRAC_1_PI, LN_2, LOG2_E};
 
-use crate::g_buffer::GBuffer;
-use crate::lighting::{all_lights, light_at, light_visibility};
-use crate::lights::cluster::for_each_light;
-use crate::lights::punctual::incident_light;
-use crate::noise::dither;
-use crate::records::Bindings;
-use crate::render_target::{Hdr, RenderTarget, pixel_centre};
 use lanes::color::NUDGE;
 use lanes::elementary::{binary_log, divide, power_of_two};
 use lanes::prelude::*;
+
+use crate::g_buffer::GBuffer;
+use crate::lights::Lights;
+use crate::lights::cluster::for_each_light;
+use crate::lights::punctual::incident_light;
+use crate::lights::shadow::light_visibility;
+use crate::noise::dither;
+use crate::records::Records;
+use crate::render_target::{Hdr, RenderTarget, pixel_centre};
 
 /// How the scattered light is integrated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -80,8 +82,8 @@ struct Ray<F: Real> {
 
 impl<F: Real> Ray<F> {
     #[kernel]
-    fn through(bindings: &Bindings<'_, F::Memory>, place: Vec2<F>) -> Self {
-        let (g_buffer, fog) = (GBuffer::<F>::new(bindings), bindings.record::<F, _>(bindings.header::<F>().fog));
+    fn through(records: &Records<'_, F::Memory>, place: Vec2<F>) -> Self {
+        let (g_buffer, fog) = (GBuffer::<F>::new(records), records.get::<F, _>(records.header::<F>().fog));
         let direction = g_buffer.to_world(-g_buffer.to_eye(g_buffer.point(place, F::from(1.0))));
         Self { fog, origin: g_buffer.to_world(g_buffer.point(place, F::from(0.0))), direction }
     }
@@ -111,14 +113,14 @@ impl<F: Real> Ray<F> {
 
     /// The light scattered between two shares of the steps times how much of it arrives, and in w that weight.
     #[kernel]
-    fn integrate(&self, bindings: &Bindings<'_, F::Memory>, span: Vec2<F>, steps: i32, jitter: F) -> Vec4<F> {
+    fn integrate(&self, lights: &Lights<'_, F::Memory>, span: Vec2<F>, steps: i32, jitter: F) -> Vec4<F> {
         let start = self.distance_at(span.x);
         let (sum, ..) =
             repeat(steps.into(), (Vec4::all(0.0), start, self.opacity(start)), |step, (sum, near, before)| {
                 let far = self.distance_at(span.x.mix(span.y, F::splat((step + 1).to_real() * (1.0 / steps as f32))));
                 let (after, position) = (self.opacity(far), self.origin + self.direction * near.mix(far, jitter));
                 (
-                    sum + self.scattered(bindings, position, far - near).extend(1.0) * (after - before).at_least(0.0),
+                    sum + self.scattered(lights, position, far - near).extend(1.0) * (after - before).at_least(0.0),
                     far,
                     after,
                 )
@@ -128,10 +130,9 @@ impl<F: Real> Ray<F> {
 
     /// What the lights send towards the eye from a point that stands for a step of this length.
     #[kernel]
-    fn scattered(&self, bindings: &Bindings<'_, F::Memory>, position: Vec3<F>, length: F) -> Vec3<F> {
-        let lights = all_lights::<F>(bindings);
-        for_each_light(bindings, true.into(), position, lights, Vec3::all(0.0), |index, active, sum| {
-            let light = light_at::<F>(bindings, index);
+    fn scattered(&self, lights: &Lights<'_, F::Memory>, position: Vec3<F>, length: F) -> Vec3<F> {
+        for_each_light(lights, true.into(), position, lights.all::<F>(), Vec3::all(0.0), |index, active, sum| {
+            let light = lights.get::<F>(index);
             when_uniform(!light.area, sum, || {
                 let incident = incident_light(light, position);
                 // Steps cannot resolve what is this near to a lamp, and would turn it into noise.
@@ -140,9 +141,9 @@ impl<F: Real> Ray<F> {
                     incident.falloff * offset.dot(offset) / offset.dot(offset).at_least(length.squared() * 2.25 + 1e-12)
                 });
                 when(active & strength.greater(0.0), sum, || {
-                    let has_map = if bindings.features.pcf == 0 { Mask::from(false) } else { light.shadowed };
+                    let has_map = if lights.features.pcf == 0 { Mask::from(false) } else { light.shadowed };
                     let seen = when_uniform(has_map, F::from(1.0), || {
-                        light_visibility(bindings, light, position, incident.to_light)
+                        light_visibility(lights, light, position, incident.to_light)
                     });
                     let turned = phase(self.direction.dot(incident.to_light), F::splat(self.fog.phase_g));
                     sum + Vec3::splat(light.intensity) * (strength * seen * turned)
@@ -159,40 +160,44 @@ fn froxel_plane<F: Real>(handle: Int<F>) -> RenderTarget<F> {
 
 /// From the picture's pixels to the froxels' columns and lines.
 #[kernel]
-fn froxel_scale<F: Real>(bindings: &Bindings<'_, F::Memory>) -> Vec2<F> {
-    let centre = GBuffer::<F>::new(bindings).screen.centre;
+fn froxel_scale<F: Real>(records: &Records<'_, F::Memory>) -> Vec2<F> {
+    let centre = GBuffer::<F>::new(records).screen.centre;
     Vec2::splat(vec2(centre.x.inverse() * (FROXELS[0] as f32 / 2.0), centre.y.inverse() * (FROXELS[1] as f32 / 2.0)))
 }
 
 /// What one froxel adds to its ray.
 #[kernel]
-pub fn light_froxel<F: Real>(bindings: &Bindings<'_, F::Memory>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
+pub fn light_froxel<F: Real>(lights: &Lights<'_, F::Memory>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
     let (slice, line) = divide(y, FROXELS[1].into());
-    let ray = Ray::through(bindings, pixel_centre(x, line) * froxel_scale::<F>(bindings).map(|axis| axis.inverse()));
+    let ray = Ray::through(
+        &lights.records,
+        pixel_centre(x, line) * froxel_scale::<F>(&lights.records).map(|axis| axis.inverse()),
+    );
     let span = vec2(slice.to_real(), slice.to_real() + 1.0) * F::from(1.0 / FROXELS[2] as f32);
-    ray.integrate(bindings, span, SAMPLES_IN_FROXEL, F::from(0.5))
+    ray.integrate(lights, span, SAMPLES_IN_FROXEL, F::from(0.5))
 }
 
 /// The sum of a froxel and all before it. The record at `row` is the handle of those that [`light_froxel`] gave.
 #[kernel]
-pub fn sum_froxels<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
-    let source = Hdr::<F>::open(bindings, froxel_plane(bindings.record::<F, Int<Uniform<F>>>(row)));
+pub fn sum_froxels<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
+    let source = Hdr::<F>::open(records, froxel_plane(records.get::<F, Int<Uniform<F>>>(row)));
     let start = (y, Vec4::all(0.0));
     repeat_while(start, |(line, _)| line.greater(-1), |(line, sum), _| (line - FROXELS[1], sum + source.at(x, line))).1
 }
 
 /// The fog in front of what lies at a view depth under a place in the picture: its premultiplied light, and its opacity.
 #[kernel(stage)]
-pub fn fog_before<F: Real>(bindings: &Bindings<'_, F::Memory>, place: Vec2<F>, depth: F) -> Vec4<F> {
-    let ray = Ray::through(bindings, place);
-    let along = ray.direction.dot(Vec3::splat(bindings.camera::<F>().forward));
+pub fn fog_before<F: Real>(lights: &Lights<'_, F::Memory>, method: &FogMethod, place: Vec2<F>, depth: F) -> Vec4<F> {
+    let ray = Ray::through(&lights.records, place);
+    let along = ray.direction.dot(Vec3::splat(lights.records.camera::<F>().forward));
     let distance = (depth / along).within(0.0, F::splat(ray.fog.distance));
     let progress = ray.progress_at(distance);
-    let sum = if bindings.features.fog == Some(FogMethod::March) {
+    let sum = if *method == FogMethod::March {
         let jitter = (dither(place.x.floor().to_int(), place.y.floor().to_int()).to_real() + 0.5) * (1.0 / 16.0);
-        ray.integrate(bindings, vec2(F::from(0.0), progress), MARCH_STEPS, jitter)
+        ray.integrate(lights, vec2(F::from(0.0), progress), MARCH_STEPS, jitter)
     } else {
-        let (froxels, cell) = (Hdr::<F>::open(bindings, froxel_plane(ray.fog.froxels)), place * froxel_scale(bindings));
+        let (froxels, cell) =
+            (Hdr::<F>::open(&lights.records, froxel_plane(ray.fog.froxels)), place * froxel_scale(&lights.records));
         let (line, slice) =
             (cell.y.within(0.5, FROXELS[1] as f32 - 0.5), (progress * FROXELS[2] as f32 - 1.0).within(0.0, LAST_SLICE));
         let nearer = slice.floor().at_most(LAST_SLICE - 1.0);
@@ -205,10 +210,10 @@ pub fn fog_before<F: Real>(bindings: &Bindings<'_, F::Memory>, place: Vec2<F>, d
 
 /// Like [`fog_before`], for a camera-relative point.
 #[kernel]
-pub fn fog_at<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>) -> Vec4<F> {
-    let g_buffer = GBuffer::<F>::new(bindings);
+pub fn fog_at<F: Real>(lights: &Lights<'_, F::Memory>, method: FogMethod, position: Vec3<F>) -> Vec4<F> {
+    let g_buffer = GBuffer::<F>::new(&lights.records);
     let point = g_buffer.to_view(position);
-    fog_before(bindings, g_buffer.place(point) + Vec2::all(NUDGE), point.z)
+    fog_before(lights, &method, g_buffer.place(point) + Vec2::all(NUDGE), point.z)
 }
 
 /// A premultiplied colour behind fog.

@@ -4,10 +4,11 @@
 //! leaves a plane, from which shading [gathers](gather) the pixel that lies on the fragment's own surface. Noise repeats
 //! every four pixels, and a [blur] of that width takes it out again.
 
-use crate::material::Surface;
-use crate::records::Bindings;
-use crate::render_target::{Hdr, RenderTarget, pixel_centre};
 use lanes::prelude::*;
+
+use crate::material::Surface;
+use crate::records::Records;
+use crate::render_target::{Hdr, RenderTarget, pixel_centre};
 
 /// The bits of [`Features::gathers`](crate::records::Features::gathers), in the order of [`Screen::results`].
 pub mod effects {
@@ -76,15 +77,15 @@ pub struct GBuffer<'a, F: Real> {
 impl<'a, F: Real> GBuffer<'a, F> {
     /// The frame's.
     #[kernel]
-    pub fn new(bindings: &Bindings<'a, F::Memory>) -> Self {
-        let screen: Screen<Uniform<F>> = bindings.record::<F, _>(bindings.header::<F>().screen);
-        Self { screen, perspective: bindings.camera::<F>().perspective, geometry: Hdr::open(bindings, screen.geometry) }
+    pub fn new(records: &Records<'a, F::Memory>) -> Self {
+        let screen: Screen<Uniform<F>> = records.get::<F, _>(records.header::<F>().screen);
+        Self { screen, perspective: records.camera::<F>().perspective, geometry: Hdr::open(records, screen.geometry) }
     }
 
     /// Another plane of the picture's size.
     #[kernel]
-    pub fn plane(&self, bindings: &Bindings<'a, F::Memory>, handle: Int<Uniform<F>>) -> Hdr<'a, F> {
-        Hdr::open(bindings, RenderTarget { handle, ..self.screen.geometry })
+    pub fn plane(&self, records: &Records<'a, F::Memory>, handle: Int<Uniform<F>>) -> Hdr<'a, F> {
+        Hdr::open(records, RenderTarget { handle, ..self.screen.geometry })
     }
 
     /// From the world's axes.

@@ -3,8 +3,10 @@
 //! [`pipeline`] holds the stages that turn
 //! [`records`] into pixels; the other modules are the terms that those stages are built from.
 
+pub mod bindings;
 pub mod bsdf;
 pub mod custom;
+pub mod debug_view;
 pub mod effects;
 pub mod fog;
 pub mod g_buffer;

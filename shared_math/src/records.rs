@@ -1,168 +1,17 @@
-//! What the pipeline's kernels are given: bindings, the switches that specialise them, and the scene's records.
+//! The records that describe a frame to its kernels: the header, the camera, views, draws and primitives.
 //!
 //! Records refer to each other by row. Positions are in world axes but relative to the camera, which keeps their
 //! precision where it shows.
 
-use std::sync::Arc;
-
-use lanes::number::{Memory, word_in_rows};
+use lanes::number::Memory;
 use lanes::prelude::*;
 
-use crate::bsdf::Layers;
-use crate::bsdf::albedo::EnvironmentBrdf;
-use crate::custom::Program;
-use crate::fog::FogMethod;
-use crate::tonemap::{Display, Tonemap};
-
-/// Everything that a frame's kernels read.
-pub struct Bindings<'a, M: Memory> {
+/// A frame's records, and the pool that their handles lead to.
+pub struct Records<'a, M: Memory> {
     /// The [`Header`], then whatever it refers to.
-    pub records: M::Buffer<'a>,
-    /// The [`Draw`]s; then for each [`ID_BLOCK`] triangle ids, one word with the index of theirs.
-    pub draws: M::Buffer<'a>,
-    /// Meshes and float images, read by row.
+    pub buffer: M::Buffer<'a>,
+    /// Meshes, float images and render targets, read by row.
     pub rows: M::Pool<'a>,
-    /// 8-bit images, one word per texel.
-    pub texels: M::Pool<'a>,
-    /// One layer for each cascade, and one for all the spots.
-    pub shadow_maps: M::Grid<'a>,
-    /// Where the probed pixel's [trace](crate::shading::probe) goes.
-    pub trace: M::Target<'a>,
-    /// The users' code that the frame runs.
-    pub programs: &'a [Arc<Program>],
-    /// See [`Features`].
-    pub features: Features,
-}
-
-/// Switches that are constant in a GPU shader, so that what is off is not compiled.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Features {
-    /// Visibility samples in a pixel: 1, 4 or 16.
-    pub samples: usize,
-    /// The width of the shadow filter, 3 or 5; 0 without shadows.
-    pub pcf: usize,
-    /// Whether the sun has shadow maps.
-    pub cascades: bool,
-    /// Whether any spot has one.
-    pub spot_shadows: bool,
-    /// Whether lights are binned into [clusters](crate::lights::cluster).
-    pub clustered: bool,
-    /// Whether there is an area light.
-    pub area_lights: bool,
-    /// Whether any material has a texture.
-    pub textures: bool,
-    /// How many arrays of images the adapter's own samplers read.
-    pub image_arrays: usize,
-    /// Whether any texture is in none of those.
-    pub pooled_textures: bool,
-    /// Whether any texture holds floats.
-    pub float_textures: bool,
-    /// Whether any material is masked.
-    pub masked: bool,
-    /// Whether any material is blended.
-    pub blended: bool,
-    /// The [lobes](crate::bsdf::lobes) that any material has.
-    pub lobes: i32,
-    /// Whether any material has a [`LayerMap`].
-    pub layer_maps: bool,
-    /// Whether any material has a glossiness map.
-    pub glossiness_maps: bool,
-    /// Whether there is a [backdrop](crate::lighting::backdrop) for refraction to read.
-    pub backdrop: bool,
-    /// How surfaces reflect the environment and area lights.
-    pub environment_brdf: EnvironmentBrdf,
-    /// Whether an environment map lights the scene.
-    pub environment_map: bool,
-    /// Whether that map is also the background.
-    pub skybox: bool,
-    /// The [effects](crate::g_buffer::effects) that shading gathers.
-    pub gathers: i32,
-    /// How fog is computed, if there is any.
-    pub fog: Option<FogMethod>,
-    /// Whether the picture is the [geometry](crate::g_buffer) that those effects read.
-    pub geometry_only: bool,
-    /// Whether light is rounded to half floats.
-    pub half_float: bool,
-    /// The tone map.
-    pub tonemap: Tonemap,
-    /// What the picture is encoded for.
-    pub display: Display,
-    /// A hash of the ids of the frame's programs.
-    pub programs: u64,
-    /// What is shown in place of the lit picture.
-    pub view: Option<DebugView>,
-    /// Whether one pixel is traced.
-    pub probe: bool,
-}
-
-/// An intermediate value that can be shown as a picture.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum DebugView {
-    /// Distance along the view axis.
-    Depth,
-    /// The shading normal in world axes, mapped from -1..1 to 0..1.
-    Normal,
-    /// The fraction of the first texture coordinates.
-    Uv,
-    /// The base colour.
-    BaseColor,
-    /// Perceptual roughness.
-    Roughness,
-    /// Metalness.
-    Metallic,
-    /// The occlusion map.
-    Occlusion,
-    /// Emitted light.
-    Emissive,
-    /// The share of the sun that arrives.
-    Shadow,
-    /// A colour for each object.
-    Object,
-    /// A colour for each material.
-    Material,
-    /// A colour for each triangle.
-    Triangle,
-    /// One more than the mip level of the material's first texture; 0 without one.
-    Mip,
-    /// What one punctual light adds.
-    Light(u16),
-    /// What all punctual lights add.
-    Direct,
-    /// What the environment adds by diffuse reflection.
-    AmbientDiffuse,
-    /// What the environment adds by specular reflection.
-    AmbientSpecular,
-    /// The lit picture's luminance in false colour, in place of its tone map.
-    Hdr,
-    /// How many lights its cluster has.
-    Clusters,
-    /// One more than the index of the cascade that shadows it; 0 beyond them all.
-    Cascades,
-    /// One more than its level of detail.
-    Lod,
-    /// How many triangles cover the pixel, once draws have been culled.
-    Overdraw,
-    /// The share of the surroundings that ambient occlusion leaves.
-    Ssao,
-    /// The bounce light that arrives.
-    Ssgi,
-    /// What screen-space reflections find.
-    Ssr,
-    /// What traced reflections find.
-    RayReflections,
-    /// The light that fog adds.
-    Fog,
-}
-
-impl DebugView {
-    /// Whether it is the lit picture or a term of it, which blends by alpha. Any other is a value of one surface.
-    pub fn is_radiance(self) -> bool {
-        matches!(
-            self,
-            Self::Light(_) | Self::Direct | Self::AmbientDiffuse | Self::AmbientSpecular | Self::Hdr | Self::Fog
-        )
-    }
 }
 
 /// The first record, which locates the others.
@@ -182,8 +31,8 @@ pub struct Header<F: Real> {
     pub exposure: F,
     /// The column and row of the pixel that is traced.
     pub probe: [Int<F>; 2],
-    /// The handle of the table of [albedos](crate::bsdf::dfg_table), if the frame needs it.
-    pub albedos: Int<F>,
+    /// The handle of the [DFG table](crate::bsdf::dfg_table), if the frame needs it.
+    pub dfg_table: Int<F>,
     /// The backdrop's [`Texture`](crate::texture::Texture), if there is one.
     pub backdrop: Int<F>,
     /// The row among the draws where the table from triangle ids starts.
@@ -191,7 +40,7 @@ pub struct Header<F: Real> {
     /// The [`Clusters`](crate::lights::cluster::Clusters).
     pub clusters: Int<F>,
     /// The handle of the [table](crate::lights::ltc) for area lights.
-    pub area_table: Int<F>,
+    pub ltc_table: Int<F>,
     /// The [`Screen`](crate::g_buffer::Screen).
     pub screen: Int<F>,
     /// The [`Fog`](crate::fog::Fog).
@@ -350,123 +199,34 @@ pub struct Primitive<F: Real> {
     pub level: Int<F>,
 }
 
-/// Stands for a texture that is white everywhere.
-pub const WHITE: i32 = -1;
-/// Stands for a normal map that leaves the normal alone.
-pub const FLAT_NORMAL: i32 = -2;
-
-/// A glTF material. Each map is the row of a [`Texture`](crate::texture::Texture), [`WHITE`] or [`FLAT_NORMAL`].
-#[derive(Clone, Copy, Value)]
-#[allow(missing_docs, reason = "these are glTF's properties, by glTF's names")]
-pub struct Material<F: Real> {
-    pub base_color: Vec4<F>,
-    pub emissive: Vec3<F>,
-    pub alpha_cutoff: F,
-    pub metallic: F,
-    pub roughness: F,
-    pub normal_scale: F,
-    pub occlusion_strength: F,
-    pub base_color_map: Int<F>,
-    pub metallic_roughness_map: Int<F>,
-    pub normal_map: Int<F>,
-    pub occlusion_map: Int<F>,
-    pub emissive_map: Int<F>,
-    pub unlit: Mask<F>,
-    /// Its alpha scales one minus the roughness.
-    pub glossiness_map: Int<F>,
-    /// The row of its [`LayeredMaterial`]; 0 if it is plain.
-    pub layered: Int<F>,
-    /// One more than the index of its [`Program`] among the frame's; 0 for the standard one.
-    pub program: Int<F>,
-    /// The row of that program's parameters.
-    pub parameters: Int<F>,
-    /// Whether it is a line's, whose edges [fade](crate::geometry::sprites::stroke_coverage).
-    pub stroke: Mask<F>,
-}
-
-/// What the material extensions add to a [`Material`].
-#[derive(Clone, Copy, Value)]
-pub struct LayeredMaterial<F: Real> {
-    /// A [`Material`]'s kind of map for each [`LayerMap`]. It comes first, so that a loop can index it.
-    pub maps: [Int<F>; LayerMap::COUNT],
-    /// See [`lobes`](crate::bsdf::lobes).
-    pub lobes: Int<F>,
-    /// The values where every map is white. Its `f0` may still be above 1.
-    pub factors: Layers<F>,
-    /// The film's thickness where its map is black.
-    pub thinnest_film: F,
-    /// The cosine and sine of the angle from the tangent to the grain.
-    pub grain: Vec2<F>,
-    /// The strength of the coat's normal map.
-    pub coat_normal_scale: F,
-}
-
-/// A place in [`LayeredMaterial::maps`].
-#[derive(Clone, Copy)]
-#[allow(missing_docs, reason = "each scales the factor of its name")]
-pub enum LayerMap {
-    Specular,
-    F0,
-    Coat,
-    CoatRoughness,
-    CoatNormal,
-    Sheen,
-    SheenRoughness,
-    Transmission,
-    Thickness,
-    DiffuseTransmission,
-    DiffuseTransmissionColor,
-    Film,
-    FilmThickness,
-    Anisotropy,
-}
-
-impl LayerMap {
-    /// How many there are.
-    pub const COUNT: usize = Self::Anisotropy as usize + 1;
-}
-
-impl<'a, M: Memory> Bindings<'a, M> {
+impl<'a, M: Memory> Records<'a, M> {
     /// The record at a row that all lanes share.
     #[kernel]
-    pub fn record<F: Real<Memory = M>, V: Value<Uniform<F>>>(&self, row: Int<Uniform<F>>) -> V {
-        read_uniform::<F, V>(self.records, row)
+    pub fn get<F: Real<Memory = M>, V: Value<Uniform<F>>>(&self, row: Int<Uniform<F>>) -> V {
+        read_uniform::<F, V>(self.buffer, row)
     }
 
     /// The header.
     #[kernel]
     pub fn header<F: Real<Memory = M>>(&self) -> Header<Uniform<F>> {
-        self.record::<F, _>(Int::from(0))
+        self.get::<F, _>(Int::from(0))
     }
 
     /// The camera.
     #[kernel]
     pub fn camera<F: Real<Memory = M>>(&self) -> Camera<Uniform<F>> {
-        self.record::<F, _>(self.header::<F>().camera)
+        self.get::<F, _>(self.header::<F>().camera)
     }
 
     /// The environment.
     #[kernel]
     pub fn environment<F: Real<Memory = M>>(&self) -> Environment<Uniform<F>> {
-        self.record::<F, _>(self.header::<F>().environment)
+        self.get::<F, _>(self.header::<F>().environment)
     }
 
-    /// The table of [albedos](crate::bsdf::dfg_table).
+    /// The [DFG table](crate::bsdf::dfg_table).
     #[kernel]
-    pub fn albedo_table<F: Real<Memory = M>>(&self) -> M::Buffer<'a> {
-        F::entry(self.rows, self.header::<F>().albedos)
-    }
-
-    /// The row of the draw that a triangle id belongs to.
-    #[kernel]
-    pub fn draw_row<F: Real<Memory = M>>(&self, id: Int<F>) -> Int<F> {
-        word_in_rows(self.draws, (id >> ID_BLOCK.ilog2()) + Int::splat(self.header::<F>().id_table * 4))
-            * Draw::<F>::ROWS
-    }
-
-    /// The draw that a triangle id belongs to.
-    #[kernel]
-    pub fn draw<F: Real<Memory = M>>(&self, id: Int<F>) -> Draw<F> {
-        read(self.draws, self.draw_row(id))
+    pub fn dfg_table<F: Real<Memory = M>>(&self) -> M::Buffer<'a> {
+        F::entry(self.rows, self.header::<F>().dfg_table)
     }
 }

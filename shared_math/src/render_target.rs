@@ -1,8 +1,9 @@
 //! Pictures of floats in the pool of rows, which one pass writes and later ones read.
 
-use crate::records::Bindings;
-use crate::texture::mix_corners;
 use lanes::prelude::*;
+
+use crate::records::Records;
+use crate::texture::mix_corners;
 
 /// Where a picture is. It has a row for each pixel.
 #[derive(Clone, Copy, Value)]
@@ -21,8 +22,8 @@ pub struct Hdr<'a, F: Real> {
 
 impl<'a, F: Real> Hdr<'a, F> {
     #[kernel]
-    pub(crate) fn open(bindings: &Bindings<'a, F::Memory>, plane: RenderTarget<Uniform<F>>) -> Self {
-        Self::over(F::entry(bindings.rows, plane.handle), each(|axis| Int::splat(plane.size[axis])))
+    pub(crate) fn open(records: &Records<'a, F::Memory>, plane: RenderTarget<Uniform<F>>) -> Self {
+        Self::over(F::entry(records.rows, plane.handle), each(|axis| Int::splat(plane.size[axis])))
     }
 
     #[kernel]

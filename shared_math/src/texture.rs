@@ -1,10 +1,35 @@
 //! Texture filtering. Hardware samplers differ by many levels between drivers, so both paths filter here unless a scene
 //! asks for those.
 
-use crate::records::Bindings;
 use lanes::color::{NUDGE, srgb_decode_byte, unpack_bytes};
 use lanes::elementary::binary_log;
+use lanes::number::Memory;
 use lanes::prelude::*;
+
+use crate::records::Records;
+
+/// What a frame's textures need.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct TextureFeatures {
+    /// Whether any material has a texture.
+    pub any: bool,
+    /// How many arrays of images the adapter's own samplers read.
+    pub image_arrays: usize,
+    /// Whether any texture is in none of those.
+    pub pooled: bool,
+    /// Whether any of the pooled ones holds floats.
+    pub floats: bool,
+}
+
+/// A frame's textures.
+pub struct Textures<'a, M: Memory> {
+    /// They have each [`Texture`], and the float images.
+    pub records: Records<'a, M>,
+    /// 8-bit images, one word per texel.
+    pub texels: M::Pool<'a>,
+    /// See [`TextureFeatures`].
+    pub features: TextureFeatures,
+}
 
 /// The bits of [`Texture::flags`].
 pub mod flags {
@@ -107,18 +132,18 @@ pub fn taps<F: Real>(texture: Texture<Uniform<F>>, footprint: Footprint<F>) -> T
 /// The filtered linear value of a texture.
 #[kernel]
 pub fn sample<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    textures: &Textures<'_, F::Memory>,
     texture: Texture<Uniform<F>>,
     footprint: Footprint<F>,
 ) -> Vec4<F> {
-    match (F::HAS_SAMPLERS && bindings.features.image_arrays > 0, bindings.features.pooled_textures) {
+    match (F::HAS_SAMPLERS && textures.features.image_arrays > 0, textures.features.pooled) {
         (true, false) => sample_by_adapter(texture, footprint),
         (true, true) => either(
             texture.flags.has(flags::SAMPLED),
             || sample_by_adapter(texture, footprint),
-            || filter(bindings, texture, footprint),
+            || filter(textures, texture, footprint),
         ),
-        (false, _) => filter(bindings, texture, footprint),
+        (false, _) => filter(textures, texture, footprint),
     }
 }
 
@@ -140,14 +165,14 @@ fn sample_by_adapter<F: Real>(texture: Texture<Uniform<F>>, footprint: Footprint
 
 #[kernel]
 fn filter<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    textures: &Textures<'_, F::Memory>,
     texture: Texture<Uniform<F>>,
     footprint: Footprint<F>,
 ) -> Vec4<F> {
     let Taps { uv, step, detail } = taps(texture, footprint);
     let middle = (Int::<F>::splat(texture.anisotropy).to_real() - 1.0) * 0.5;
     let sum = repeat(texture.anisotropy, Vec4::all(0.0), |tap, sum| {
-        sum + trilinear(bindings, texture, uv + step * (Int::<F>::splat(tap).to_real() - middle), detail)
+        sum + trilinear(textures, texture, uv + step * (Int::<F>::splat(tap).to_real() - middle), detail)
     });
     sum * F::splat(texture.anisotropy.to_real().inverse())
 }
@@ -155,16 +180,16 @@ fn filter<F: Real>(
 /// One level of the clamped texture of floats whose record is at `row`.
 #[kernel(stage)]
 pub fn sample_floats<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    records: &Records<'_, F::Memory>,
     row: Int<Uniform<F>>,
     level: Int<F>,
     uv: Vec2<F>,
 ) -> Vec4<F> {
-    let texture: Texture<Uniform<F>> = bindings.record::<F, _>(row);
-    let MipLevel { first, width, height } = read(bindings.records, Int::splat(texture.levels) + level);
+    let texture: Texture<Uniform<F>> = records.get::<F, _>(row);
+    let MipLevel { first, width, height } = read(records.buffer, Int::splat(texture.levels) + level);
     let (columns, rightward) = neighbours(false.into(), width, uv.x.saturate(), false.into());
     let (rows, downward) = neighbours(false.into(), height, uv.y.saturate(), false.into());
-    let texels = F::entry(bindings.rows, texture.image);
+    let texels = F::entry(records.rows, texture.image);
     mix_corners(
         each(|corner| read(texels, first + rows[corner / 2] * width + columns[corner % 2])),
         vec2(rightward, downward),
@@ -186,7 +211,7 @@ fn transformed<F: Real>(texture: Texture<Uniform<F>>, footprint: Footprint<F>) -
 /// `detail` is the binary logarithm of the footprint's width in texels.
 #[kernel]
 fn trilinear<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    textures: &Textures<'_, F::Memory>,
     texture: Texture<Uniform<F>>,
     uv: Vec2<F>,
     detail: F,
@@ -197,8 +222,8 @@ fn trilinear<F: Real>(
     let level = when_uniform(texture.flags.has(flags::NEAREST_LEVEL), detail, || (detail + (0.5 - NUDGE)).floor());
     let level = level.within(0.0, F::splat(texture.last_level));
     let (lower, blend) = (level.to_int(), level - level.floor());
-    let sharp = bilinear(bindings, texture, lower, uv, nearest);
-    when(blend.greater(0.0), sharp, || sharp.mix(bilinear(bindings, texture, lower + 1, uv, nearest), blend))
+    let sharp = bilinear(textures, texture, lower, uv, nearest);
+    when(blend.greater(0.0), sharp, || sharp.mix(bilinear(textures, texture, lower + 1, uv, nearest), blend))
 }
 
 /// Brings a coordinate into 0..=1.
@@ -225,25 +250,25 @@ fn neighbours<F: Real>(repeats: Mask<Uniform<F>>, size: Int<F>, t: F, nearest: M
 
 #[kernel(named)]
 fn bilinear<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    textures: &Textures<'_, F::Memory>,
     texture: Texture<Uniform<F>>,
     level: Int<F>,
     uv: Vec2<F>,
     nearest: Mask<F>,
 ) -> Vec4<F> {
-    let MipLevel { first, width, height } = read(bindings.records, Int::splat(texture.levels) + level);
+    let MipLevel { first, width, height } = read(textures.records.buffer, Int::splat(texture.levels) + level);
     let (columns, rightward) = neighbours(texture.flags.has(flags::REPEAT[0]), width, uv.x, nearest);
     let (rows, downward) = neighbours(texture.flags.has(flags::REPEAT[1]), height, uv.y, nearest);
     let starts = [first + rows[0] * width, first + rows[1] * width];
     let blend = vec2(rightward, downward);
-    let from_bytes = Bytes { texels: F::entry(bindings.texels, texture.image), starts, columns, blend };
-    if !bindings.features.float_textures {
+    let from_bytes = Bytes { texels: F::entry(textures.texels, texture.image), starts, columns, blend };
+    if !textures.features.floats {
         return from_bytes.filter(texture.flags.has(flags::SRGB));
     }
     either(
         texture.flags.has(flags::FLOAT),
         || {
-            let texels = F::entry(bindings.rows, texture.image);
+            let texels = F::entry(textures.records.rows, texture.image);
             mix_corners(each(|corner| read(texels, starts[corner / 2] + columns[corner % 2])), blend)
         },
         || from_bytes.filter(texture.flags.has(flags::SRGB)),

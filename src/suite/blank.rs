@@ -1,7 +1,7 @@
 //! Noticing a picture that shows nothing of its scene, and so would pass whatever became of it.
 
 use scene::Alteration;
-use shared_math::records::DebugView;
+use shared_math::debug_view::DebugView;
 
 use crate::{Error, Picture, Pixels, Renderer, Scene};
 

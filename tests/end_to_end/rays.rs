@@ -6,9 +6,10 @@ use lanes::number::{Host, HostGrid, Word};
 use lanes::prelude::*;
 use proptest::prelude::*;
 use scene::frame::{FilterKind, Frame, Pass, PoolEntry};
+use shared_math::bindings::{Bindings, Buffers};
 use shared_math::g_buffer::Reach;
 use shared_math::geometry::bvh::{Ray, closest_hit};
-use shared_math::records::{Bindings, NO_TRIANGLE, Primitive};
+use shared_math::records::{NO_TRIANGLE, Primitive};
 
 use crate::culling::runner;
 use crate::project::{Project, Studio, own_suite, word};
@@ -46,16 +47,18 @@ impl World {
     }
 
     fn bound<T>(&self, work: impl FnOnce(&Bindings<Host>) -> T) -> T {
-        work(&Bindings {
-            records: self.frame.records.as_flattened(),
-            draws: self.frame.draws.as_flattened(),
-            rows: &Vec::from_iter(self.rows.iter().map(Vec::as_slice)),
-            texels: &[],
-            shadow_maps: HostGrid { layers: &[], stride: 0 },
-            trace: &[],
-            programs: &[],
-            features: self.frame.features,
-        })
+        work(&Bindings::new(
+            Buffers {
+                records: self.frame.records.as_flattened(),
+                draws: self.frame.draws.as_flattened(),
+                rows: &Vec::from_iter(self.rows.iter().map(Vec::as_slice)),
+                texels: &[],
+                shadow_maps: HostGrid { layers: &[], stride: 0 },
+                trace: &[],
+            },
+            &[],
+            self.frame.features,
+        ))
     }
 
     fn record<T: lanes::number::Value<f32>>(&self, row: Int<f32>) -> T {
@@ -90,7 +93,7 @@ impl World {
         let tree = self.record::<Reach<f32>>(record.unwrap().into()).rays;
         let [origin, direction] = [origin, direction].map(|vector| vector.as_vec3().to_array().into());
         let ray = Ray::<f32> { origin, direction, span: vec2(0.0, 100.0) };
-        let meeting = self.bound(|bindings| closest_hit(bindings, tree, true.into(), ray, true.into()));
+        let meeting = self.bound(|bindings| closest_hit(&bindings.geometry, tree, true.into(), ray, true.into()));
         (meeting.id.get(), meeting.distance.into())
     }
 }

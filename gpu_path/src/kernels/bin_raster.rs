@@ -10,7 +10,7 @@ use shared_math::material::passes_alpha_test;
 use shared_math::records::{NO_TRIANGLE, View};
 
 use super::binning::Band;
-use super::{F, Scene, only_if, params, store};
+use super::{Bindings, F, only_if, params, store};
 
 /// A target's texel is addressed by one word: its layer, row and column, with this many bits for each of the last two.
 pub const COORDINATE_BITS: u32 = 13;
@@ -24,14 +24,14 @@ pub struct Placing<F: Real> {
 }
 
 #[kernel(named)]
-pub fn run_pixel(scene: &Scene, with_ids: &bool, column: Int<F>, row: Int<F>) {
+pub fn run_pixel(bindings: &Bindings, with_ids: &bool, column: Int<F>, row: Int<F>) {
     let (band, placing): (Band<F>, Placing<F>) = params();
     let (x, y) = (band.pixels.left + column, band.pixels.top + row);
     only_if(x.less_eq(band.pixels.right) & y.less_eq(band.pixels.bottom), || {
-        let seen = match if *with_ids { scene.features.samples } else { 1 } {
-            1 => nearest::<1>(scene, band, column, row).to_vec(),
-            4 => nearest::<4>(scene, band, column, row).to_vec(),
-            _ => nearest::<16>(scene, band, column, row).to_vec(),
+        let seen = match if *with_ids { bindings.features.samples } else { 1 } {
+            1 => nearest::<1>(bindings, band, column, row).to_vec(),
+            4 => nearest::<4>(bindings, band, column, row).to_vec(),
+            _ => nearest::<16>(bindings, band, column, row).to_vec(),
         };
         for (sample, Sample { depth, id }) in (0..).zip(seen) {
             let line = (placing.first_layer + sample) << COORDINATE_BITS | (y - placing.origin[1]);
@@ -45,8 +45,8 @@ pub fn run_pixel(scene: &Scene, with_ids: &bool, column: Int<F>, row: Int<F>) {
 }
 
 /// What each sample sees.
-fn nearest<const N: usize>(scene: &Scene, band: Band<F>, column: Int<F>, row: Int<F>) -> [Sample<F>; N] {
-    let (view, bin): (View<F>, _) = (scene.record::<F, _>(band.view), band.bin(column, row));
+fn nearest<const N: usize>(bindings: &Bindings, band: Band<F>, column: Int<F>, row: Int<F>) -> [Sample<F>; N] {
+    let (view, bin): (View<F>, _) = (bindings.records.get::<F, _>(band.view), band.bin(column, row));
     let [left, top] = bin.origin.map(|pixel| pixel * SUBPIXELS);
     repeat(bin.count, [Sample { depth: view.far_depth, id: Int::from(NO_TRIANGLE) }; N], |index, seen| {
         let triangle: Triangle<F> =
@@ -57,10 +57,11 @@ fn nearest<const N: usize>(scene: &Scene, band: Band<F>, column: Int<F>, row: In
             let (x, y) = (left + dx, top + dy);
             let candidate = Sample { depth: depth_at(triangle.plane, x, y), id: triangle.id };
             let covered = inside(edges.map(|edge| edge.at(dx, dy)));
-            let shows = passes_depth_test(scene, covered, candidate, seen[sample]);
-            let is_tested = if scene.features.masked { shows & triangle.masked } else { Mask::from(false) };
+            let shows = passes_depth_test(&bindings.geometry, covered, candidate, seen[sample]);
+            let is_tested =
+                if bindings.features.materials.masked { shows & triangle.masked } else { Mask::from(false) };
             let shows = when(is_tested, shows, || {
-                passes_alpha_test(scene, band.view, triangle.id, vec2(x.to_real(), y.to_real()))
+                passes_alpha_test(&bindings.materials, band.view, triangle.id, vec2(x.to_real(), y.to_real()))
             });
             shows.select(candidate, seen[sample])
         })

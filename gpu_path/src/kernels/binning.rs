@@ -11,7 +11,7 @@ use shared_math::geometry::bin::Bin;
 use shared_math::geometry::raster::{Triangle, pixel_bounds, touches_square};
 use shared_math::records::{Rect, View};
 
-use super::{F, Scene, only_if, params, report_need, status, store};
+use super::{Bindings, F, only_if, params, report_need, status, store};
 
 /// Pixels along a bin's edge: one workgroup.
 pub const BIN: i32 = 8;
@@ -57,7 +57,7 @@ fn add_to_count(word: Int<F>, amount: i32) -> Int<F> {
 
 /// Counts the entries of each bin, or fills them in. The word after the counts' total counts the large triangles.
 #[kernel(named)]
-pub fn run_share(scene: &Scene, fills: &bool, across: Int<F>, group: Int<F>) {
+pub fn run_share(bindings: &Bindings, fills: &bool, across: Int<F>, group: Int<F>) {
     let (band, Sharing { takes_large, lanes, groups }): (Band<F>, Sharing<F>) = params();
     if *fills {
         only_if((across | group).equals(0), || report_need(status::BIN_ENTRIES, add_to_count(band.total_word, 0)));
@@ -66,17 +66,17 @@ pub fn run_share(scene: &Scene, fills: &bool, across: Int<F>, group: Int<F>) {
     let (first, end) = when(takes_large, own, || (group, add_to_count(band.total_word + 1, 0)));
     let step = |index: Int<F>, _| {
         let order = when(takes_large, index, || F::load(Binding::named("large"), index));
-        bin_triangle(scene, *fills, order, takes_large.select((across, lanes), (0.into(), 1.into())));
+        bin_triangle(bindings, *fills, order, takes_large.select((across, lanes), (0.into(), 1.into())));
         index + groups
     };
     repeat_while(first, |index| index.less(end), step);
 }
 
 /// Takes every `lanes`th bin under a triangle, starting with bin `lane`.
-fn bin_triangle(scene: &Scene, fills: bool, order: Int<F>, (lane, lanes): (Int<F>, Int<F>)) {
+fn bin_triangle(bindings: &Bindings, fills: bool, order: Int<F>, (lane, lanes): (Int<F>, Int<F>)) {
     let ((band, sharing), shift): ((Band<F>, Sharing<F>), _) = (params(), BIN.ilog2());
     let corners = read::<F, Triangle<F>>(Binding::named("triangles"), order * Triangle::<F>::ROWS).corners();
-    let pixels = pixel_bounds(View { pixels: band.pixels, ..scene.record::<F, _>(band.view) }, corners);
+    let pixels = pixel_bounds(View { pixels: band.pixels, ..bindings.records.get::<F, _>(band.view) }, corners);
     let [left, right] = [pixels.left, pixels.right].map(|x| (x - band.pixels.left) >> shift);
     let [top, bottom] = [pixels.top, pixels.bottom].map(|y| (y - band.pixels.top) >> shift);
     let columns = (right - left + 1).at_least(0);

@@ -12,7 +12,7 @@ use shared_math::shading::resolve::PartialPixel;
 
 use super::binning::{BIN, Band};
 use super::pixels::pixel_at;
-use super::{F, Scene, params};
+use super::{Bindings, F, params};
 
 const BIN_PIXELS: i32 = BIN * BIN;
 const LAYER_WORDS: i32 = Layer::<f32>::WORDS as i32;
@@ -137,8 +137,8 @@ pub struct HeapPass<F: Real> {
 }
 
 #[kernel(named)]
-pub fn run_pixel(scene: &Scene, across: Int<F>, down: Int<F>) {
-    match scene.features.samples {
+pub fn run_pixel(bindings: &Bindings, across: Int<F>, down: Int<F>) {
+    match bindings.features.samples {
         1 => build::<1>(across, down),
         4 => build::<4>(across, down),
         _ => build::<16>(across, down),

@@ -15,14 +15,14 @@ use std::sync::Arc;
 use lanes::prelude::*;
 use lanes::wgsl::{self, Binding, Device, Sym};
 use scene::frame::{FilterKind, JobKind};
+use shared_math::bindings::{Buffers, Features};
 use shared_math::custom::Program;
-use shared_math::records::{Bindings, Features};
 
 use crate::program::{Kind, Slot};
 
 /// These passes only ever run as symbols.
 type F = Sym;
-type Scene<'a> = Bindings<'a, Device>;
+type Bindings<'a> = shared_math::bindings::Bindings<'a, Device>;
 
 /// The words of the status buffer, through which the GPU says how much room it needed.
 pub mod status {
@@ -164,33 +164,33 @@ impl Kernel {
     pub fn record(self, features: Features, programs: &[Arc<Program>]) -> String {
         let [records, draws, rows, texels, shadow_maps, trace] =
             ["records", "draws", "rows", "texels", "shadow_maps", "output"].map(Binding::named);
-        let (scene, any) =
-            (&Scene { records, draws, rows, texels, shadow_maps, trace, programs, features }, Int::from(0));
+        let bindings = &Bindings::new(Buffers { records, draws, rows, texels, shadow_maps, trace }, programs, features);
+        let any = Int::from(0);
         wgsl::record(|| match self {
             Self::RasterDepth | Self::RasterIds => {
                 raster::corner_position(any);
-                raster::cover_sample(scene, any, any);
+                raster::cover_sample(bindings, any, any);
             }
-            Self::Farthest => occluders::run_pixel(scene, any, any),
-            Self::BuildHeaps => heaps::run_pixel(scene, any, any),
-            Self::Pixels => pixels::run_pixel(scene, any, any),
-            Self::Filter(_) | Self::RayQueries | Self::Present => planes::run_pixel(scene, &self, any, any),
-            Self::RasterBins { with_ids } => bin_raster::run_pixel(scene, &with_ids, any, any),
-            Self::CountBins | Self::FillBins => binning::run_share(scene, &(self == Self::FillBins), any, any),
-            _ => run_item(&self, scene, any),
+            Self::Farthest => occluders::run_pixel(bindings, any, any),
+            Self::BuildHeaps => heaps::run_pixel(bindings, any, any),
+            Self::Pixels => pixels::run_pixel(bindings, any, any),
+            Self::Filter(_) | Self::RayQueries | Self::Present => planes::run_pixel(bindings, &self, any, any),
+            Self::RasterBins { with_ids } => bin_raster::run_pixel(bindings, &with_ids, any, any),
+            Self::CountBins | Self::FillBins => binning::run_share(bindings, &(self == Self::FillBins), any, any),
+            _ => run_item(&self, bindings, any),
         })
     }
 }
 
 #[kernel(named)]
-fn run_item(kernel: &Kernel, scene: &Scene, index: Int<F>) {
+fn run_item(kernel: &Kernel, bindings: &Bindings, index: Int<F>) {
     match kernel {
-        Kernel::CullDraws => setup::cull(scene, index),
-        Kernel::CountTriangles => setup::count(scene, index),
-        Kernel::EmitTriangles => setup::emit(scene, index),
+        Kernel::CullDraws => setup::cull(bindings, index),
+        Kernel::CountTriangles => setup::count(bindings, index),
+        Kernel::EmitTriangles => setup::emit(bindings, index),
         Kernel::SumRuns => scan::sum_run(index),
         Kernel::SpreadRuns => scan::spread_run(index),
-        Kernel::Job(kind) => kind.run::<F>(scene, params(), Binding::named("output"), index),
+        Kernel::Job(kind) => kind.run::<F>(bindings, params(), Binding::named("output"), index),
         _ => unreachable!("{kernel:?} has an entry point of its own"),
     }
 }

@@ -3,8 +3,8 @@
 use lanes::number::Backend;
 use lanes::prelude::*;
 use lanes::wgsl::Binding;
+use shared_math::debug_view::DebugView;
 use shared_math::geometry::bin::Pixel;
-use shared_math::records::DebugView;
 use shared_math::shading::blend::{composite, overdraw};
 use shared_math::shading::display::{display, to_hdr_format};
 use shared_math::shading::probe::{follow, is_probed, trace_words};
@@ -12,7 +12,7 @@ use shared_math::shading::resolve::{PartialPixel, resolve};
 
 use super::binning::Band;
 use super::heaps::DeepPixel;
-use super::{F, Scene, only_if, params, store};
+use super::{Bindings, F, only_if, params, store};
 
 /// Layers that one dispatch composites in a pixel. That keeps it within Mesa 22's budget of steps, and any watchdog's.
 pub const LAYERS_AT_A_TIME: usize = 128;
@@ -46,9 +46,9 @@ struct Work<F: Real> {
 }
 
 impl Work<F> {
-    fn of(scene: &Scene, pass: PixelPass<F>, across: Int<F>, down: Int<F>) -> Self {
+    fn of(bindings: &Bindings, pass: PixelPass<F>, across: Int<F>, down: Int<F>) -> Self {
         let plain = Self { place: [across, down], is_due: true.into(), deep: DeepPixel::zeroed() };
-        if !scene.features.blended {
+        if !bindings.features.materials.blended {
             return plain;
         }
         either::<F, _>(
@@ -63,27 +63,31 @@ impl Work<F> {
 }
 
 #[kernel(named)]
-pub fn run_pixel(scene: &Scene, across: Int<F>, down: Int<F>) {
+pub fn run_pixel(bindings: &Bindings, across: Int<F>, down: Int<F>) {
     let pass: PixelPass<F> = params();
-    let work = Work::of(scene, pass, across, down);
+    let work = Work::of(bindings, pass, across, down);
     let [column, row] = work.place;
     let pixels = pass.band.pixels;
     let width = pixels.right - pixels.left + 1;
     let height = pixels.bottom - pixels.top + 1;
     only_if(work.is_due & column.less(width) & row.less(height), || {
-        let color = match scene.features.samples {
-            1 => color::<1>(scene, pass, work),
-            4 => color::<4>(scene, pass, work),
-            _ => color::<16>(scene, pass, work),
+        let color = match bindings.features.samples {
+            1 => color::<1>(bindings, pass, work),
+            4 => color::<4>(bindings, pass, work),
+            _ => color::<16>(bindings, pass, work),
         };
-        let color = to_hdr_format(scene, color);
+        let color = to_hdr_format(bindings, color);
         // The trace, the linear light and the bytes share a buffer, since another could be the ninth.
-        let start = if scene.features.probe { trace_words(scene.header::<F>().light_count) } else { Int::from(0) };
+        let start = if bindings.features.probe {
+            trace_words(bindings.records.header::<F>().light_count)
+        } else {
+            Int::from(0)
+        };
         only_if(is_cut_short(pass.two), || store("output", start, pass.two));
         let place = (row * width + column, width * height);
-        store_pixel(start + 4, place, (color, display(scene, color)), pass.wants_linear);
-        if scene.features.probe {
-            only_if(is_probed::<F>(scene, pixels.left + column, pixels.top + row), || follow::<F>(scene));
+        store_pixel(start + 4, place, (color, display(bindings, color)), pass.wants_linear);
+        if bindings.features.probe {
+            only_if(is_probed::<F>(bindings, pixels.left + column, pixels.top + row), || follow::<F>(bindings));
         }
     });
 }
@@ -105,27 +109,27 @@ pub fn pixel_at<const N: usize>(band: Band<F>, column: Int<F>, row: Int<F>) -> P
     Pixel { x: band.pixels.left + column, y: band.pixels.top + row, depths }
 }
 
-fn color<const N: usize>(scene: &Scene, pass: PixelPass<F>, work: Work<F>) -> Vec4<F> {
+fn color<const N: usize>(bindings: &Bindings, pass: PixelPass<F>, work: Work<F>) -> Vec4<F> {
     let [column, row] = work.place;
     // Ids are stored one higher, so that the target can be cleared to zero.
     let ids: [Int<F>; N] = each(|sample| Binding::named("ids").int_cell(column, row, Int::from(sample as i32)) - 1);
-    let front = if scene.features.blended { blend(scene, pass, work) } else { PartialPixel::clear() };
-    resolve(scene, &front, &ids, pass.band.pixels.left + column, pass.band.pixels.top + row)
+    let front = if bindings.features.materials.blended { blend(bindings, pass, work) } else { PartialPixel::clear() };
+    resolve(bindings, &front, &ids, pass.band.pixels.left + column, pass.band.pixels.top + row)
 }
 
 /// Composites a pixel's layers, as far as this dispatch goes.
-fn blend<const N: usize>(scene: &Scene, pass: PixelPass<F>, work: Work<F>) -> PartialPixel<F, N> {
+fn blend<const N: usize>(bindings: &Bindings, pass: PixelPass<F>, work: Work<F>) -> PartialPixel<F, N> {
     let [column, row] = work.place;
     let pixel = pixel_at::<N>(pass.band, column, row);
     let bin = pass.band.bin(column, row);
-    if scene.features.view == Some(DebugView::Overdraw) {
+    if bindings.features.view == Some(DebugView::Overdraw) {
         return overdraw(&bin, &pixel);
     }
     let heap = work.deep.heap(Binding::named("list"));
     let front = when(pass.first_rank.greater(0), PartialPixel::clear(), || heap.saved());
     let ranks = pass.first_rank..pass.is_deep.select(pass.first_rank + LAYERS_AT_A_TIME as i32, bin.count);
     let next = |last| either::<F, _>(pass.is_deep, || heap.pop(), || bin.nearest_behind(last, &pixel));
-    let composited = composite(scene, &bin, &pixel, front, ranks, next);
+    let composited = composite(bindings, &bin, &pixel, front, ranks, next);
     only_if(pass.is_deep, || heap.save(composited));
     composited
 }

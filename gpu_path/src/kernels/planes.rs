@@ -7,7 +7,7 @@ use shared_math::geometry::bvh::{Ray, RayHit};
 use shared_math::post::present::present;
 
 use super::pixels::store_pixel;
-use super::{F, Kernel, Scene, only_if, params, store};
+use super::{Bindings, F, Kernel, only_if, params, store};
 
 /// Some whole lines of a plane.
 #[derive(Clone, Copy, Value)]
@@ -20,18 +20,18 @@ pub struct Lines<F: Real> {
 }
 
 #[kernel(named)]
-pub fn run_pixel(scene: &Scene, kernel: &Kernel, column: Int<F>, row: Int<F>) {
+pub fn run_pixel(bindings: &Bindings, kernel: &Kernel, column: Int<F>, row: Int<F>) {
     let lines: Lines<F> = params();
     let (index, pixel) = (row * lines.width + column, [column, lines.top + row]);
     only_if(column.less(lines.width) & row.less(lines.count), || match kernel {
-        Kernel::Filter(kind) => store("output", index * 4, kind.run::<F>(scene, lines.record, pixel)),
+        Kernel::Filter(kind) => store("output", index * 4, kind.run::<F>(bindings, lines.record, pixel)),
         Kernel::RayQueries => {
             let cast = |_, ray, _| query(ray);
-            store("output", index * 4, ray_reflections::<F>(scene, lines.record, pixel, cast));
+            store("output", index * 4, ray_reflections::<F>(bindings, lines.record, pixel, cast));
         }
         _ => {
             let place = (index, lines.width * lines.count);
-            store_pixel(0.into(), place, present::<F>(scene, lines.record, pixel), lines.wants_floats);
+            store_pixel(0.into(), place, present::<F>(bindings, lines.record, pixel), lines.wants_floats);
         }
     });
 }

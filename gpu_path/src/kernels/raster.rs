@@ -5,7 +5,7 @@ use lanes::wgsl::Binding;
 use shared_math::geometry::raster::{SUBPIXELS, Triangle, VIEWPORT, depth_at};
 use shared_math::material::passes_alpha_test;
 
-use super::{F, Scene, params};
+use super::{Bindings, F, params};
 
 /// One sample of every pixel in a render target.
 #[derive(Clone, Copy, Value)]
@@ -40,12 +40,12 @@ pub fn corner_position(corner: Int<F>) -> Vec4<F> {
 }
 
 #[kernel(named)]
-pub fn cover_sample(scene: &Scene, column: Int<F>, row: Int<F>) -> Covered<F> {
+pub fn cover_sample(bindings: &Bindings, column: Int<F>, row: Int<F>) -> Covered<F> {
     let (triangle, pass): (_, SamplePass<F>) = (carried(), params());
     let (x, y) = (column * SUBPIXELS + pass.first_sample[0], row * SUBPIXELS + pass.first_sample[1]);
-    let masked = if scene.features.masked { triangle.masked } else { Mask::from(false) };
+    let masked = if bindings.features.materials.masked { triangle.masked } else { Mask::from(false) };
     let opaque = when(masked, Mask::from(true), || {
-        passes_alpha_test(scene, pass.view, triangle.id, vec2(x.to_real(), y.to_real()))
+        passes_alpha_test(&bindings.materials, pass.view, triangle.id, vec2(x.to_real(), y.to_real()))
     });
     // The hardware would clamp a depth beyond the far plane to 0, where it would pass the test.
     let depth = depth_at(triangle.plane, x, y);

@@ -10,7 +10,7 @@ use shared_math::geometry::project::{clip_status, project_triangle};
 use shared_math::geometry::raster::{Corner, Triangle, TriangleExtent, measure_triangle, set_up_triangle, snap};
 use shared_math::records::{Draw, View};
 
-use super::{F, Scene, only_if, params, report_need, status, store};
+use super::{Bindings, F, only_if, params, report_need, status, store};
 
 /// The draws that a pass takes. Their counts have one more entry, which the sum turns into the total.
 #[derive(Clone, Copy, Value)]
@@ -31,9 +31,11 @@ pub struct Chunk<F: Real> {
     pub status_word: Int<F>,
 }
 
-pub fn cull(scene: &Scene, index: Int<F>) {
+pub fn cull(bindings: &Bindings, index: Int<F>) {
     let Selection { view, needs, draws } = params();
-    let count = when(index.less(draws), 0.into(), || triangles_drawn(scene, scene.record::<F, _>(view), needs, index));
+    let count = when(index.less(draws), 0.into(), || {
+        triangles_drawn(&bindings.geometry, bindings.records.get::<F, _>(view), needs, index)
+    });
     only_if(index.less_eq(draws), || store("counts", index, count));
 }
 
@@ -43,27 +45,27 @@ fn offset(draw: Int<F>) -> Int<F> {
 }
 
 /// The draw and the id of a triangle among those that culling left.
-fn find(scene: &Scene, draws: Int<F>, triangle: Int<F>) -> (Draw<F>, Int<F>) {
+fn find(bindings: &Bindings, draws: Int<F>, triangle: Int<F>) -> (Draw<F>, Int<F>) {
     let halve = |(low, high): (Int<F>, Int<F>), _| {
         let middle = (low + high) >> 1;
         offset(middle).less_eq(triangle).select((middle, high), (low, middle))
     };
     let (index, _) = repeat_while((Int::from(0), draws), |(low, high)| (high - low).greater(1), halve);
-    let draw: Draw<F> = read(scene.draws, index * Draw::<F>::ROWS);
+    let draw: Draw<F> = read(bindings.geometry.draws, index * Draw::<F>::ROWS);
     (draw, draw.first_id + triangle - offset(index))
 }
 
 /// Passes a counter through `visit` for each piece of the chunk's triangle `index`.
-fn fold_visible(scene: &Scene, index: Int<F>, start: Int<F>, visit: impl Fn(Int<F>, Triangle<F>)) -> Int<F> {
+fn fold_visible(bindings: &Bindings, index: Int<F>, start: Int<F>, visit: impl Fn(Int<F>, Triangle<F>)) -> Int<F> {
     let Chunk { selection, first, .. } = params();
-    let view: View<F> = scene.record::<F, _>(selection.view);
+    let view: View<F> = bindings.records.get::<F, _>(selection.view);
     when((first + index).less(offset(selection.draws)), start, || {
-        let (draw, id) = find(scene, selection.draws, first + index);
+        let (draw, id) = find(bindings, selection.draws, first + index);
         let step = |counter: Int<F>, piece: [Corner<F>; 3], extent: TriangleExtent<F>| {
             only_if(extent.visible, || visit(counter, set_up_triangle(draw.flags, piece, extent.area, id)));
             counter + extent.visible.then_int(1)
         };
-        let corners = project_triangle(scene, view.projection, draw, id - draw.first_id);
+        let corners = project_triangle(&bindings.records, view.projection, draw, id - draw.first_id);
         let placement = clip_status(view, corners);
         let counter = when(placement.whole, start, || {
             let piece = corners.map(|corner| snap(view.centre, corner));
@@ -73,14 +75,14 @@ fn fold_visible(scene: &Scene, index: Int<F>, start: Int<F>, visit: impl Fn(Int<
     })
 }
 
-pub fn count(scene: &Scene, index: Int<F>) {
+pub fn count(bindings: &Bindings, index: Int<F>) {
     let chunk: Chunk<F> = params();
     let none = Int::from(0);
-    let pieces = when(index.less(chunk.count), none, || fold_visible(scene, index, none, |_, _| {}));
+    let pieces = when(index.less(chunk.count), none, || fold_visible(bindings, index, none, |_, _| {}));
     only_if(index.less_eq(chunk.count), || store("counts", index, pieces));
 }
 
-pub fn emit(scene: &Scene, index: Int<F>) {
+pub fn emit(bindings: &Bindings, index: Int<F>) {
     let (chunk, counts): (Chunk<F>, _) = (params(), Binding::named("counts"));
     only_if(index.equals(0), || {
         let total = F::word(counts, chunk.count);
@@ -93,7 +95,7 @@ pub fn emit(scene: &Scene, index: Int<F>) {
     only_if(index.less(chunk.count), || {
         let first = F::word(counts, index);
         only_if(F::word(counts, index + 1).greater(first), || {
-            fold_visible(scene, index, first, |slot, record| {
+            fold_visible(bindings, index, first, |slot, record| {
                 only_if(slot.less(chunk.capacity), || store("triangles", slot * (4 * Triangle::<F>::ROWS), record));
             });
         });

@@ -1,22 +1,25 @@
 //! The passes that draw and blur what refracting surfaces show.
 
 use lanes::prelude::*;
+use shared_math::bindings::Features;
 use shared_math::bsdf::lobes;
-use shared_math::records::{Features, draw_flags};
+use shared_math::material::MaterialFeatures;
+use shared_math::records::draw_flags;
 
 use super::store::Store;
 use super::{JobKind, Pass, Region, pyramid};
 
 /// A pass that lights what is opaque and does not refract.
 pub(super) fn pass(regions: &[Region], features: Features, output: usize) -> Pass {
-    let lobes = features.lobes & !(lobes::TRANSMISSION | lobes::DISPERSION);
-    let features = Features { lobes, blended: false, probe: false, view: None, ..features };
+    let lobes = features.materials.lobes & !(lobes::TRANSMISSION | lobes::DISPERSION);
+    let materials = MaterialFeatures { lobes, blended: false, ..features.materials };
+    let features = Features { materials, probe: false, view: None, ..features };
     Pass::Backdrop { regions: regions.to_vec(), features, needs: draw_flags::BACKDROP, output }
 }
 
 /// Appends the records and passes, and returns the row of the backdrop's texture.
 pub(super) fn build(size: [u32; 2], regions: &[Region], store: &mut Store) -> Int<f32> {
     let features = store.features;
-    store.features.backdrop = true;
+    store.features.lighting.backdrop = true;
     pyramid::build(size, JobKind::DownsampleColor, store, |output| pass(regions, features, output))
 }

@@ -115,7 +115,8 @@ pub(super) fn build(plan: Plan, casters: &Casters, store: &mut Store) -> Option<
     let across = DVec3::Y.cross(casters.to_light).try_normalize().unwrap_or(DVec3::X);
     let axes = [across, across.cross(casters.to_light), casters.to_light];
 
-    (store.features.pcf, store.features.cascades) = (plan.scene.settings.shadows.pcf, true);
+    (store.features.lighting.lights.pcf, store.features.lighting.lights.cascades) =
+        (plan.scene.settings.shadows.pcf, true);
     let row =
         store.push(Shadows { axes: axes.map(vector), count: int(slices.len()), map_size: plan.shadow_map_size as f32 });
     let mappings: Vec<_> = slices.iter().map(|slice| mapping(plan, axes, reach, slice)).collect();

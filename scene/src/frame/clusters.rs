@@ -2,8 +2,8 @@
 
 use glam::DVec3;
 use lanes::prelude::*;
+use shared_math::debug_view::DebugView;
 use shared_math::lights::cluster::{CLUSTERS, Clusters, GRID};
-use shared_math::records::DebugView;
 
 use super::plan::Plan;
 use super::store::{Store, int, real, vector};
@@ -63,7 +63,7 @@ pub(super) fn build(plan: Plan, store: &mut Store) -> Option<Int<f32>> {
             sphere.map(|(centre, radius)| vector(centre).extend(real(radius * 1.001 + centre.length() * 1e-4)));
         store.push(padded.unwrap_or(vec4(0.0, 0.0, 0.0, 1e30)));
     }
-    store.features.clustered = true;
+    store.features.lighting.lights.clustered = true;
     store.jobs.push(Job { kind: JobKind::BinLights, record: row.get(), count, output, rows: 0..count / 4 });
     store.flush_jobs();
     Some(row)

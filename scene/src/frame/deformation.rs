@@ -3,8 +3,8 @@
 use glam::{DAffine3, DVec3};
 use lanes::number::{HostGrid, SimdLevel, Word};
 use lanes::prelude::*;
+use shared_math::bindings::{Bindings, Buffers};
 use shared_math::geometry::deform::{Deformation, Morph, Pose, Ribbon};
-use shared_math::records::Bindings;
 
 use super::plan::Plan;
 use super::store::{Store, affine_rows, int, vector};
@@ -81,15 +81,17 @@ pub(super) fn posed_vertices(mesh: &Mesh, posture: &MeshPose) -> Vec<Word> {
         .map(|source| if let PoolEntry::Stored(blob) = source { &blob[..] } else { &[] })
         .collect();
     let records = store.records.as_flattened();
-    let bindings = Bindings {
-        trace: &[][..],
-        records,
-        draws: &[][..],
-        rows: &rows[..],
-        texels: &[][..],
-        shadow_maps: HostGrid::default(),
-        programs: &[],
-        features: store.features,
-    };
+    let bindings = Bindings::new(
+        Buffers {
+            trace: &[][..],
+            records,
+            draws: &[][..],
+            rows: &rows[..],
+            texels: &[][..],
+            shadow_maps: HostGrid::default(),
+        },
+        &[],
+        store.features,
+    );
     store.jobs[0].run(SimdLevel::best(), &bindings)
 }

@@ -6,8 +6,10 @@ use glam::DAffine3;
 use lanes::number::{Row, into_rows};
 use lanes::prelude::*;
 use rayon::prelude::*;
+use shared_math::debug_view::DebugView;
 use shared_math::geometry::cull::level_of_detail;
-use shared_math::records::{self, DebugView, Draw, draw_flags};
+use shared_math::material::record;
+use shared_math::records::{self, Draw, draw_flags};
 
 use super::cascades::Casters;
 use super::plan::Plan;
@@ -59,7 +61,7 @@ pub(super) fn build(
 ) -> (TriangleCounts, usize) {
     let (scene, contents) = (plan.scene, &plan.scene.contents);
     let first_primitive = store.slots::<Record>(contents.primitives.all().len());
-    let first_material = store.slots::<records::Material<f32>>(contents.materials.all().len());
+    let first_material = store.slots::<record::Material<f32>>(contents.materials.all().len());
     materials::write_all(&contents.materials, first_material, &scene.settings, store);
     let mut writer = Writer { plan, casters, first_primitive, flags: Vec::new(), ribbons: HashMap::new() };
     writer.primitives(first_material, store);
@@ -103,14 +105,14 @@ impl Writer<'_> {
         self.flags.resize(contents.primitives.all().len(), 0);
         let mut has_ribbons = false;
         for (slot, first) in contents.primitives.iter().filter(|(_, primitive)| primitive.level == 0) {
-            let record = record(plan, first, first_material, store);
+            let record = primitive_record(plan, first, first_material, store);
             for (level, own) in [slot].iter().chain(&first.coarser).enumerate() {
                 let triangles = store.rows_handle(&contents.primitives[*own].corners);
                 store.replace(self.row_of(*own), Record { triangles, level: int(level), ..record });
             }
             self.flags[slot] = flags(plan, first);
-            store.features.masked |= self.flags[slot] & draw_flags::MASKED != 0;
-            store.features.blended |= self.flags[slot] & draw_flags::BLENDED != 0;
+            store.features.materials.masked |= self.flags[slot] & draw_flags::MASKED != 0;
+            store.features.materials.blended |= self.flags[slot] & draw_flags::BLENDED != 0;
             has_ribbons |= first.mesh.topology != Topology::Triangles;
         }
         for (slot, instance) in contents.instances.iter().take_while(|_| has_ribbons) {
@@ -194,7 +196,7 @@ fn flags(plan: Plan, primitive: &Primitive) -> i32 {
     flags.iter().filter(|(is_set, _)| *is_set).map(|(_, bits)| bits).sum()
 }
 
-fn record(plan: Plan, primitive: &Primitive, first_material: usize, store: &mut Store) -> Record {
+fn primitive_record(plan: Plan, primitive: &Primitive, first_material: usize, store: &mut Store) -> Record {
     let (mesh, bounds) = (&primitive.mesh, primitive.bounds);
     let is_bounded =
         plan.scene.settings.culling.frustum && mesh.topology == Topology::Triangles && !primitive.is_sprites();
@@ -206,7 +208,7 @@ fn record(plan: Plan, primitive: &Primitive, first_material: usize, store: &mut 
             Vertices::Particles(emitter) => sprites::particles(plan, emitter, store),
             Vertices::Lines(lines) => sprites::strokes(plan, lines, store),
         },
-        material: int(first_material + primitive.material * records::Material::<f32>::ROWS as usize),
+        material: int(first_material + primitive.material * record::Material::<f32>::ROWS as usize),
         material_index: int(primitive.material),
         tangent: int(mesh.layout.tangent),
         color: int(mesh.layout.color),

@@ -1,6 +1,7 @@
 //! Passes that compute each pixel of a plane by itself.
 
 use lanes::prelude::*;
+use shared_math::bindings::Bindings;
 use shared_math::effects::blur::blur;
 use shared_math::effects::ray_reflections::ray_reflections;
 use shared_math::effects::ssao::ssao;
@@ -10,7 +11,6 @@ use shared_math::fog::{light_froxel, sum_froxels};
 use shared_math::g_buffer::Reach;
 use shared_math::geometry::bvh::closest_hit;
 use shared_math::post::{bloom, run_effect};
-use shared_math::records::Bindings;
 
 /// Which kernel a filter runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -58,22 +58,22 @@ impl FilterKind {
     #[kernel]
     pub fn run<F: Real>(self, bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, pixel: [Int<F>; 2]) -> Vec4<F> {
         match self {
-            Self::Halve => out_of_line(|| bloom::halve(bindings, row, pixel)),
-            Self::Spread => bloom::spread(bindings, row, pixel),
-            Self::Merge => bloom::merge(bindings, row, pixel),
+            Self::Halve => out_of_line(|| bloom::halve(&bindings.records, row, pixel)),
+            Self::Spread => bloom::spread(&bindings.records, row, pixel),
+            Self::Merge => bloom::merge(&bindings.records, row, pixel),
             Self::Effect(program) => run_effect(bindings, program, row, pixel),
-            Self::Occlusion => out_of_line(|| ssao(bindings, row, pixel)),
-            Self::Bounce => out_of_line(|| ssgi(bindings, row, pixel)),
-            Self::Reflection => out_of_line(|| ssr(bindings, row, pixel)),
+            Self::Occlusion => out_of_line(|| ssao(&bindings.records, row, pixel)),
+            Self::Bounce => out_of_line(|| ssgi(&bindings.records, row, pixel)),
+            Self::Reflection => out_of_line(|| ssr(&bindings.records, row, pixel)),
             Self::Rays => out_of_line(|| {
-                let tree = bindings.record::<F, Reach<Uniform<F>>>(row).rays;
+                let tree = bindings.records.get::<F, Reach<Uniform<F>>>(row).rays;
                 ray_reflections(bindings, row, pixel, |lanes, ray, both_sides| {
-                    closest_hit(bindings, tree, lanes, ray, both_sides)
+                    closest_hit(&bindings.geometry, tree, lanes, ray, both_sides)
                 })
             }),
-            Self::Blur => out_of_line(|| blur(bindings, row, pixel)),
-            Self::LightFroxels => out_of_line(|| light_froxel(bindings, pixel)),
-            Self::SumFroxels => sum_froxels(bindings, row, pixel),
+            Self::Blur => out_of_line(|| blur(&bindings.records, row, pixel)),
+            Self::LightFroxels => out_of_line(|| light_froxel(&bindings.lighting.lights, pixel)),
+            Self::SumFroxels => sum_froxels(&bindings.records, row, pixel),
         }
     }
 }

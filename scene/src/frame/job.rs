@@ -6,12 +6,12 @@ use std::sync::atomic::AtomicI32;
 use lanes::number::{Host, MAX_LANES, Packet, SimdLevel, Task, Word};
 use lanes::prelude::*;
 use rayon::prelude::*;
+use shared_math::bindings::Bindings;
 use shared_math::geometry::cull::{cull, downsample_depth};
 use shared_math::geometry::deform::deform;
 use shared_math::geometry::sprites::{emit, stroke};
 use shared_math::lighting::backdrop::downsample_color;
 use shared_math::lights::cluster::bin_lights;
-use shared_math::records::Bindings;
 
 /// Which kernel a job runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -55,13 +55,13 @@ impl JobKind {
         index: Int<F>,
     ) {
         match self {
-            Self::Pose | Self::Widen => deform(bindings, row, target, index),
-            Self::Emit => emit(bindings, row, target, index),
-            Self::Stroke => stroke(bindings, row, target, index),
-            Self::DownsampleColor => downsample_color(bindings, row, target, index),
-            Self::DownsampleDepth => downsample_depth(bindings, row, target, index),
-            Self::Cull => out_of_line(|| cull(bindings, row, target, index)),
-            Self::BinLights => out_of_line(|| bin_lights(bindings, row, target, index)),
+            Self::Pose | Self::Widen => deform(&bindings.records, row, target, index),
+            Self::Emit => emit(&bindings.records, row, target, index),
+            Self::Stroke => stroke(&bindings.records, row, target, index),
+            Self::DownsampleColor => downsample_color(&bindings.records, row, target, index),
+            Self::DownsampleDepth => downsample_depth(&bindings.records, row, target, index),
+            Self::Cull => out_of_line(|| cull(&bindings.geometry, row, target, index)),
+            Self::BinLights => out_of_line(|| bin_lights(&bindings.records, row, target, index)),
         }
     }
 }

@@ -16,7 +16,7 @@ pub(super) fn lights(plan: Plan, spot_shadows: &[Int<f32>], store: &mut Store) -
     let (scene, lights) = (plan.scene, &plan.scene.lights);
     let shape = |placed: &LightSettings| (placed.light.kind == LightKind::Area).then(|| store.push(rectangle(placed)));
     let shapes = Vec::from_iter(lights.all.iter().map(shape));
-    store.features.area_lights = shapes.iter().any(Option::is_some);
+    store.features.lighting.lights.area_lights = shapes.iter().any(Option::is_some);
     let first = store.next_row();
     for (index, (placed, shape)) in lights.all.iter().zip(shapes).enumerate() {
         let shadow = lights.spots.iter().zip(spot_shadows).find(|(spot, _)| **spot == index).map(|(_, row)| *row);
@@ -28,7 +28,8 @@ pub(super) fn lights(plan: Plan, spot_shadows: &[Int<f32>], store: &mut Store) -
             intensity: vector(placed.light.color.map(|channel| channel * placed.light.intensity)),
             directional: (placed.light.kind == LightKind::Directional).into(),
             backward: vector(-placed.direction),
-            shadowed: (shadow.is_some() || (store.features.cascades && lights.sun == Some(index))).into(),
+            shadowed: (shadow.is_some() || (store.features.lighting.lights.cascades && lights.sun == Some(index)))
+                .into(),
             position: vector(placed.position - scene.camera.position),
             inverse_range_squared: if range > 0.0 { real(1.0 / (range * range)) } else { 0.0 },
             cone: cone.map(real).into(),
@@ -54,7 +55,7 @@ pub(super) fn environment(plan: Plan, store: &mut Store) -> Int<f32> {
     let (sine, cosine) = libm::sincos(settings.environment.rotation.to_radians());
     let is_lit = settings.image.is_lit();
     let skybox = map.filter(|_| settings.environment.show_skybox && is_lit);
-    (store.features.environment_map, store.features.skybox) = (map.is_some(), skybox.is_some());
+    (store.features.lighting.ibl.map, store.features.skybox) = (map.is_some(), skybox.is_some());
     let record = Environment {
         background: if is_lit { [red * alpha, green * alpha, blue * alpha, alpha] } else { [0.0, 0.0, 0.0, alpha] }
             .map(real)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use lanes::number::Double;
 use lanes::prelude::*;
 use shared_math::bsdf::{Layers, amplitude, lobes};
-use shared_math::records::{self, FLAT_NORMAL, LayerMap, LayeredMaterial, WHITE};
+use shared_math::material::record::{self, FLAT_NORMAL, LayerMap, LayeredMaterial, WHITE};
 use shared_math::texture::{MipLevel, Texture, flags};
 
 use super::store::{Store, int, real, vector};
@@ -39,7 +39,7 @@ pub fn write_all(materials: &Slots<Material>, first: usize, settings: &Settings,
     let mut writer = Writer { store, anisotropy, levels: HashMap::new(), textures: HashMap::new() };
     for (slot, material) in materials.iter() {
         let record = writer.material(material);
-        writer.store.replace(first + slot * records::Material::<f32>::ROWS as usize, record);
+        writer.store.replace(first + slot * record::Material::<f32>::ROWS as usize, record);
     }
 }
 
@@ -52,13 +52,13 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn material(&mut self, material: &Material) -> records::Material<f32> {
+    fn material(&mut self, material: &Material) -> record::Material<f32> {
         let lobes = material.lobes();
         let layered = if lobes == 0 { int(0) } else { self.layered(material, lobes) };
         let program = material.program.as_ref().map(|configured| self.store.program(configured));
         let (program, parameters) = program.map_or((int(0), int(0)), |(index, row)| (int(index + 1), row));
         let mut map = |slot| self.map(material, slot);
-        records::Material {
+        record::Material {
             base_color: material.base_color.map(real).into(),
             emissive: vector(material.emissive.map(|channel| channel * material.emissive_strength)),
             alpha_cutoff: real(material.alpha_cutoff),
@@ -81,14 +81,14 @@ impl Writer<'_> {
     }
 
     fn layered(&mut self, material: &Material, lobes: i32) -> Int<f32> {
-        self.store.features.lobes |= lobes;
+        self.store.features.materials.lobes |= lobes;
         let (layers, (sine, cosine)) = (&material.layers, libm::sincos(material.layers.anisotropy_rotation));
         let mut maps = [Int::from(WHITE); LayerMap::COUNT];
         for (place, slot, _) in LAYER_MAPS.into_iter().filter(|(_, _, lobe)| lobes & lobe != 0) {
             maps[place as usize] = self.map(material, slot);
         }
-        self.store.features.layer_maps |= maps.iter().any(|map| map.get() >= 0);
-        self.store.features.glossiness_maps |= material.textures[Slot::Glossiness as usize].is_some();
+        self.store.features.materials.layer_maps |= maps.iter().any(|map| map.get() >= 0);
+        self.store.features.materials.glossiness_maps |= material.textures[Slot::Glossiness as usize].is_some();
         let record = LayeredMaterial {
             lobes: lobes.into(),
             factors: factors(layers),
@@ -107,11 +107,11 @@ impl Writer<'_> {
 
     fn texture(&mut self, used: &TextureUse) -> Int<f32> {
         let (store, image) = (&mut *self.store, &used.image);
-        store.features.textures = true;
+        store.features.materials.textures.any = true;
         let sampled = store.samplers.and_then(|samplers| samplers.place(used, self.anisotropy, &mut store.images));
-        store.features.image_arrays = store.images.len();
-        store.features.pooled_textures |= sampled.is_none();
-        store.features.float_textures |= image.float && sampled.is_none();
+        store.features.materials.textures.image_arrays = store.images.len();
+        store.features.materials.textures.pooled |= sampled.is_none();
+        store.features.materials.textures.floats |= image.float && sampled.is_none();
         let levels = *self.levels.entry(Arc::as_ptr(image)).or_insert_with(|| {
             let row = store.next_row();
             for &(first, [width, height]) in &image.levels {

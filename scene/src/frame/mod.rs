@@ -28,8 +28,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use lanes::number::{Row, Value, into_rows, read};
+use shared_math::bindings::Features;
 use shared_math::custom::Program;
-use shared_math::records::{Draw, Features, Header, ID_BLOCK, Primitive, draw_flags};
+use shared_math::records::{Draw, Header, ID_BLOCK, Primitive, draw_flags};
 use shared_math::shading::probe::trace_words;
 
 use crate::world::Scene;
@@ -127,7 +128,7 @@ impl Frame {
 
     /// Whether it has marched or traced effects, which the parity contract allows more.
     pub fn is_marched(&self) -> bool {
-        self.features.gathers != 0 || self.features.fog.is_some()
+        self.features.gathers != 0 || self.features.lighting.fog.is_some()
     }
 
     /// How many layers the shadow maps have.

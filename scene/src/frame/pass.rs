@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use shared_math::bindings::Features;
+
 use super::{Filter, Job};
-use shared_math::records::Features;
 
 /// A part of a picture or shadow map that one guard band covers.
 #[derive(Clone, Debug)]

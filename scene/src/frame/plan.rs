@@ -1,15 +1,18 @@
 //! Putting a frame together, pass by pass.
 
 use lanes::number::Value;
+use shared_math::bindings::{Features, OutputFeatures};
 use shared_math::bsdf::albedo::EnvironmentBrdf;
 use shared_math::bsdf::lobes;
-use shared_math::records::{Features, Header};
+use shared_math::ibl::IblFeatures;
+use shared_math::lighting::LightingFeatures;
+use shared_math::records::Header;
 use shared_math::tonemap::Display;
 
-use super::cascades::Casters;
+use super::cascades::{self, Casters};
 use super::pool::Pool;
 use super::store::{Store, int};
-use super::{Frame, backdrop, cascades, clusters, culling, draws, lighting, post, screen, spots, views};
+use super::{Frame, backdrop, clusters, culling, draws, lighting, post, screen, spots, views};
 use crate::area_table::AREA_TABLE;
 use crate::bounds::Bounds;
 use crate::settings::Exposure;
@@ -72,13 +75,18 @@ impl<'a> Plan<'a> {
         let image = &self.scene.settings.image;
         Features {
             samples: self.samples,
-            environment_brdf: self.scene.settings.environment.brdf,
-            half_float: image.half_float,
-            tonemap: image.tonemap,
-            display: if self.adjustments.linear {
-                Display::Sdr
-            } else {
-                self.adjustments.display.unwrap_or(image.shown_on())
+            lighting: LightingFeatures {
+                ibl: IblFeatures { brdf: self.scene.settings.environment.brdf, map: false },
+                ..Default::default()
+            },
+            output: OutputFeatures {
+                half_float: image.half_float,
+                tonemap: image.tonemap,
+                display: if self.adjustments.linear {
+                    Display::Sdr
+                } else {
+                    self.adjustments.display.unwrap_or(image.shown_on())
+                },
             },
             view: image.view,
             probe: self.adjustments.probe.is_some(),
@@ -105,7 +113,7 @@ impl<'a> Plan<'a> {
         let mut header = Header { id_table: int(id_table), ..self.lighting(casters.as_ref(), store) };
         let regions = views::picture_regions(self, statuses, store);
         let traced = screen::build(self, (&regions, &draw_rows), &mut header, store);
-        if store.features.lobes & lobes::TRANSMISSION != 0 && scene.settings.image.is_lit() {
+        if store.features.materials.lobes & lobes::TRANSMISSION != 0 && scene.settings.image.is_lit() {
             header.backdrop = backdrop::build(self.size, &regions, store);
         }
         post::build(self, regions, store);
@@ -135,8 +143,8 @@ impl<'a> Plan<'a> {
     fn lighting(self, casters: Option<&Casters>, store: &mut Store) -> Header<f32> {
         let shadows = casters.and_then(|casters| cascades::build(self, casters, store));
         let lights = lighting::lights(self, &spots::build(self, store), store);
-        let needs_albedos = store.features.environment_brdf == EnvironmentBrdf::Multiscatter
-            || store.features.lobes & lobes::SHEEN != 0;
+        let needs_albedos = store.features.lighting.ibl.brdf == EnvironmentBrdf::Multiscatter
+            || store.features.materials.lobes & lobes::SHEEN != 0;
         Header {
             camera: store.push(views::camera_record(self)),
             environment: lighting::environment(self, store),
@@ -145,9 +153,9 @@ impl<'a> Plan<'a> {
             shadows: shadows.unwrap_or(int(0)),
             exposure: self.exposure as f32,
             probe: self.adjustments.probe.unwrap_or_default().map(|at| int(at as usize)),
-            albedos: if needs_albedos { store.rows_handle(crate::albedo_table()) } else { int(0) },
+            dfg_table: if needs_albedos { store.rows_handle(crate::albedo_table()) } else { int(0) },
             clusters: clusters::build(self, store).unwrap_or(int(0)),
-            area_table: if store.features.area_lights { store.rows_handle(&AREA_TABLE) } else { int(0) },
+            ltc_table: if store.features.lighting.lights.area_lights { store.rows_handle(&AREA_TABLE) } else { int(0) },
             ..Header::zeroed()
         }
     }

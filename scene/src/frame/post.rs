@@ -20,7 +20,7 @@ pub(super) fn build(plan: Plan, regions: Vec<Region>, store: &mut Store) {
     let ([threshold, glow, radius], fade) = (looks.bloom, scene.settings.image.fade);
     let (is_graded, has_vignette) = (looks.grade != PostSettings::PLAIN.grade, looks.vignette[0] > 0.0);
     let is_needed = (is_graded || has_vignette || glow > 0.0 || fade > 0.0)
-        || (!scene.effects.is_empty() || scene.text_overlay.is_some() || store.features.display != Display::Sdr);
+        || (!scene.effects.is_empty() || scene.text_overlay.is_some() || store.features.output.display != Display::Sdr);
     if !(is_needed && plan.has_post()) {
         return store.passes.push(Pass::Picture { regions, output: None });
     }

@@ -4,11 +4,14 @@ use std::f64::consts::LOG2_E;
 
 use lanes::number::Row;
 use lanes::prelude::*;
+use shared_math::bindings::Features;
+use shared_math::debug_view::DebugView;
 use shared_math::effects::blur::Blur;
 use shared_math::effects::ssr::MIRROR;
 use shared_math::fog::{FROXELS, Fog, FogMethod};
 use shared_math::g_buffer::{Reach, Screen, effects};
-use shared_math::records::{DebugView, Features, Header, draw_flags};
+use shared_math::material::MaterialFeatures;
+use shared_math::records::{Header, draw_flags};
 use shared_math::render_target::RenderTarget;
 
 use super::plan::Plan;
@@ -108,14 +111,10 @@ impl Passes<'_> {
     fn geometry(&mut self) {
         // Occlusion is known only at the picture's own samples, so this pass does not cull by it.
         let regions = views::picture_regions(Plan { samples: 1, ..self.plan }, None, self.store);
-        let Features { textures, float_textures, masked, glossiness_maps, programs, .. } = self.store.features;
-        let Features { image_arrays, pooled_textures, .. } = self.store.features;
-        let materials = Features { textures, float_textures, masked, glossiness_maps, programs, ..Features::default() };
+        let materials = MaterialFeatures { blended: false, ..self.store.features.materials };
+        let features = Features { samples: 1, g_buffer: true, materials, ..Features::default() };
         self.screen.geometry = self.store.plane(self.plan.size);
-        let (features, output) = (
-            Features { samples: 1, geometry_only: true, image_arrays, pooled_textures, ..materials },
-            self.screen.geometry.handle.get() as usize,
-        );
+        let output = self.screen.geometry.handle.get() as usize;
         self.store.passes.push(Pass::Backdrop { regions, features, needs: draw_flags::OPAQUE, output });
     }
 
@@ -163,6 +162,6 @@ fn build_fog(plan: Plan, settings: FogSettings, store: &mut Store) -> Int<f32> {
         store.filter(FilterKind::LightFroxels, (), each, "");
         fog.froxels = store.filter(FilterKind::SumFroxels, each.handle, summed, "").handle;
     }
-    store.features.fog = Some(settings.method);
+    store.features.lighting.fog = Some(settings.method);
     store.push(fog)
 }

@@ -33,7 +33,8 @@ pub(super) fn build(plan: Plan, store: &mut Store) -> Vec<Int<f32>> {
     if lights.spots.is_empty() || plan.bounds.is_empty() {
         return Vec::new();
     }
-    (store.features.pcf, store.features.spot_shadows) = (plan.scene.settings.shadows.pcf, true);
+    (store.features.lighting.lights.pcf, store.features.lighting.lights.spot_shadows) =
+        (plan.scene.settings.shadows.pcf, true);
     let layer = store.passes.iter().filter(|pass| matches!(pass, Pass::ShadowMap { .. })).count();
     let (mut rows, mut regions) = (Vec::new(), Vec::new());
     for (square, &index) in (0..).zip(&lights.spots) {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 use lanes::number::{Row, into_rows, to_rows};
 use lanes::prelude::*;
+use shared_math::bindings::Features;
 use shared_math::custom::Program;
-use shared_math::records::Features;
 use shared_math::render_target::RenderTarget;
 
 use super::pool::Pool;
@@ -92,7 +92,7 @@ impl Store {
         let known = self.programs.iter().position(|program| program.id == configured.program.id);
         let (index, row) = (known.unwrap_or(self.programs.len()), self.next_row());
         self.programs.extend(known.is_none().then(|| configured.program.clone()));
-        self.features.programs = BuildHasherDefault::<DefaultHasher>::new()
+        self.features.materials.programs = BuildHasherDefault::<DefaultHasher>::new()
             .hash_one(Vec::from_iter(self.programs.iter().map(|program| program.id)));
         self.records.extend(&configured.record);
         (index, row)

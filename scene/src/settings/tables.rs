@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use shared_math::bsdf::albedo::EnvironmentBrdf;
-use shared_math::records::DebugView;
+use shared_math::debug_view::DebugView;
 use shared_math::tonemap::{Display, Tonemap};
 
 use super::Selector;

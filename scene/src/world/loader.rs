@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::DAffine3;
 use rayon::prelude::*;
-use shared_math::records::DebugView;
+use shared_math::debug_view::DebugView;
 
 use super::body::Body;
 use super::contents::Contents;

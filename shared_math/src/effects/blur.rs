@@ -3,7 +3,7 @@
 use lanes::prelude::*;
 
 use crate::g_buffer::GBuffer;
-use crate::records::Bindings;
+use crate::records::Records;
 
 /// Five taps, of which the outer two count half: four pixels' worth, centred.
 #[derive(Clone, Copy, Value)]
@@ -18,9 +18,9 @@ pub struct Blur<F: Real> {
 
 /// A pixel of the [`Blur`] at `row`.
 #[kernel]
-pub fn blur<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
-    let (pass, g_buffer): (Blur<Uniform<F>>, _) = (bindings.record::<F, _>(row), GBuffer::<F>::new(bindings));
-    let (source, own) = (g_buffer.plane(bindings, pass.source), g_buffer.at(x, y));
+pub fn blur<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
+    let (pass, g_buffer): (Blur<Uniform<F>>, _) = (records.get::<F, _>(row), GBuffer::<F>::new(records));
+    let (source, own) = (g_buffer.plane(records, pass.source), g_buffer.at(x, y));
     let Vec2 { x: sharp, y: rough } = Vec2::<F>::splat(pass.roughness);
     let (middle, strength) = (source.at(x, y), ((own.roughness - sharp) / (rough - sharp)).saturate());
     when(own.position.z.greater(0.0) & strength.greater(0.0), middle, || {

@@ -3,10 +3,9 @@
 use lanes::color::NUDGE;
 use lanes::prelude::*;
 
+use crate::bindings::Bindings;
 use crate::bsdf::metallic_roughness::Lobes;
-use crate::g_buffer::effects;
-use crate::g_buffer::{GBuffer, GBufferSample};
-use crate::records::Bindings;
+use crate::g_buffer::{GBuffer, GBufferSample, effects};
 
 /// What the effects found for a point.
 #[derive(Clone, Copy, Value)]
@@ -23,7 +22,7 @@ pub struct IndirectLight<F: Real> {
 /// stands in. A blended surface matches none, and gets nothing.
 #[kernel(stage)]
 pub fn gather<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>, normal: Vec3<F>) -> IndirectLight<F> {
-    let g_buffer = GBuffer::<F>::new(bindings);
+    let g_buffer = GBuffer::<F>::new(&bindings.records);
     let own = GBufferSample {
         position: g_buffer.to_view(position),
         normal: g_buffer.to_view(normal),
@@ -46,7 +45,7 @@ pub fn gather<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>, no
     let trust = (likeness * 4.0).at_most(1.0);
     let [occlusion, bounce, traced, on_screen] = each(|effect| match bindings.features.gathers >> effect & 1 {
         0 => Vec4::all(0.0),
-        _ => g_buffer.plane(bindings, g_buffer.screen.results[effect]).at(x, y),
+        _ => g_buffer.plane(&bindings.records, g_buffer.screen.results[effect]).at(x, y),
     });
     let hidden = if bindings.features.gathers & effects::SSAO == 0 { F::from(0.0) } else { occlusion.x.complement() };
     IndirectLight {

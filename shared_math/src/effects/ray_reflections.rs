@@ -4,13 +4,13 @@
 use lanes::prelude::*;
 
 use super::ssr::reflected;
+use crate::bindings::Bindings;
 use crate::bsdf::metallic_roughness::{brdf, lobe_axis};
 use crate::g_buffer::{GBuffer, Reach, fade_out};
 use crate::geometry::bvh::{Ray, RayHit};
 use crate::ibl::{ibl_radiance, reflect_plain};
-use crate::lighting::{all_lights, light_at};
 use crate::material::{Surface, surface_of};
-use crate::records::{Bindings, NO_TRIANGLE, draw_flags};
+use crate::records::{NO_TRIANGLE, draw_flags};
 use crate::shading::shade::bounded;
 
 /// The most surfaces that a ray passes, such as the holes of a masked one, before it counts as a miss.
@@ -38,7 +38,8 @@ pub fn ray_reflections<F: Real>(
     pixel: [Int<F>; 2],
     cast: impl Fn(Mask<F>, Ray<F>, Mask<F>) -> RayHit<F>,
 ) -> Vec4<F> {
-    let (settings, g_buffer): (Reach<Uniform<F>>, _) = (bindings.record::<F, _>(row), GBuffer::<F>::new(bindings));
+    let (settings, g_buffer): (Reach<Uniform<F>>, _) =
+        (bindings.records.get::<F, _>(row), GBuffer::<F>::new(&bindings.records));
     let (own, reach) = (g_buffer.at(pixel[0], pixel[1]), F::splat(settings.distance));
     let ((direction, weight), width) = (reflected(&g_buffer, settings, own, pixel), g_buffer.pixel_at(own.position.z));
     let (origin, direction) =
@@ -54,8 +55,9 @@ pub fn ray_reflections<F: Real>(
             let is_met = active & !hit.id.equals(NO_TRIANGLE);
             when(is_met, missed, || {
                 let width = g_buffer.pixel_at(own.position.z + hit.distance);
-                let (surface, is_solid, is_drawn) = surface_of(bindings, is_met, hit, path.ray.direction, width);
-                let flags = bindings.draw(hit.id).flags;
+                let (surface, is_solid, is_drawn) =
+                    surface_of(&bindings.materials, is_met, hit, path.ray.direction, width);
+                let flags = bindings.geometry.draw(hit.id).flags;
                 let counts = is_solid & path.is_to_sun.select(flags.has(draw_flags::SHADOWS_SUN), is_drawn);
                 let span = vec2(hit.distance * 1.000_01 + 1e-12, path.ray.span.y);
                 let beyond = Path { ray: Ray { span, ..path.ray }, passed: path.passed + 1, ..path };
@@ -80,19 +82,20 @@ fn lit<F: Real>(
 ) -> Path<F> {
     let Surface { reflectance, normal, .. } = surface;
     let axis = lobe_axis(normal, to_eye, reflectance.roughness);
-    let arriving = ibl_radiance(bindings, normal, axis, reflectance.roughness, surface.occlusion);
-    let ambient = reflect_plain(bindings, surface, to_eye, arriving);
+    let arriving = ibl_radiance(&bindings.lighting.ibl, normal, axis, reflectance.roughness, surface.occlusion);
+    let ambient = reflect_plain(&bindings.lighting.ibl, surface, to_eye, arriving);
     let start = [ambient.diffuse + ambient.specular + surface.emissive, Vec3::all(0.0), Vec3::all(0.0)];
-    let [color, sunlight, to_sun] = repeat(all_lights::<F>(bindings)[1], start, |index, [color, sunlight, to_sun]| {
-        let light = light_at::<F>(bindings, index);
-        when_uniform(light.directional, [color, sunlight, to_sun], || {
-            let to_light = Vec3::splat(light.backward);
-            let added = brdf(reflectance, normal, to_eye, to_light)
-                * Vec3::splat(light.intensity)
-                * normal.dot(to_light).at_least(0.0);
-            when_uniform(light.shadowed, [color + added, sunlight, to_sun], || [color, added, to_light])
-        })
-    });
+    let [color, sunlight, to_sun] =
+        repeat(bindings.lighting.lights.all::<F>().count, start, |index, [color, sunlight, to_sun]| {
+            let light = bindings.lighting.lights.get::<F>(index);
+            when_uniform(light.directional, [color, sunlight, to_sun], || {
+                let to_light = Vec3::splat(light.backward);
+                let added = brdf(reflectance, normal, to_eye, to_light)
+                    * Vec3::splat(light.intensity)
+                    * normal.dot(to_light).at_least(0.0);
+                when_uniform(light.shadowed, [color + added, sunlight, to_sun], || [color, added, to_light])
+            })
+        });
     let (color, sunlight) = surface.unlit.select((reflectance.base_color, Vec3::all(0.0)), (color, sunlight));
     let origin = surface.position + surface.face_normal * (width * 0.5);
     Path {

@@ -5,7 +5,7 @@ use lanes::prelude::*;
 
 use crate::g_buffer::{GBuffer, Reach};
 use crate::noise::{dither, golden_fraction};
-use crate::records::Bindings;
+use crate::records::Records;
 use crate::render_target::pixel_centre;
 
 const SLICES: i32 = 3;
@@ -15,8 +15,8 @@ const LEAST_RISE: f32 = 0.03;
 
 /// In x, the share of the cosine-weighted sky that a pixel sees, for the [`Reach`] at `row`.
 #[kernel]
-pub fn ssao<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
-    let (settings, g_buffer): (Reach<Uniform<F>>, _) = (bindings.record::<F, _>(row), GBuffer::<F>::new(bindings));
+pub fn ssao<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
+    let (settings, g_buffer): (Reach<Uniform<F>>, _) = (records.get::<F, _>(row), GBuffer::<F>::new(records));
     let position = g_buffer.at(x, y).position;
     when(position.z.greater(0.0), Vec4::all(1.0), || {
         let (to_eye, radius, order) = (g_buffer.to_eye(position), F::splat(settings.distance), dither(x, y));

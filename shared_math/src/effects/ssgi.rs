@@ -6,7 +6,7 @@ use lanes::prelude::*;
 use super::march::{MarchSettings, march};
 use crate::g_buffer::{GBuffer, Reach, around, fade_out};
 use crate::noise::{dither, golden_fraction};
-use crate::records::Bindings;
+use crate::records::Records;
 
 const MARCH: MarchSettings = MarchSettings { steps: 10, halvings: 1, thickness: 0.05 };
 /// A ray stands for a cone this wide, as a share of its length.
@@ -14,11 +14,11 @@ const CONE: f32 = 0.1;
 
 /// The mean radiance that a pixel's cosine-weighted rays find, for the [`Reach`] at `row`.
 #[kernel]
-pub fn ssgi<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
-    let (settings, g_buffer): (Reach<Uniform<F>>, _) = (bindings.record::<F, _>(row), GBuffer::<F>::new(bindings));
-    let (own, lit, order) = (g_buffer.at(x, y), g_buffer.plane(bindings, g_buffer.screen.lit), dither(x, y));
+pub fn ssgi<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
+    let (settings, g_buffer): (Reach<Uniform<F>>, _) = (records.get::<F, _>(row), GBuffer::<F>::new(records));
+    let (own, lit, order) = (g_buffer.at(x, y), g_buffer.plane(records, g_buffer.screen.lit), dither(x, y));
     let (active, reach) = (own.position.z.greater(0.0), F::splat(settings.distance));
-    let (share, exposure) = (F::splat(settings.rays.to_real().inverse()), F::splat(bindings.header::<F>().exposure));
+    let (share, exposure) = (F::splat(settings.rays.to_real().inverse()), F::splat(records.header::<F>().exposure));
     when(active, Vec4::all(0.0), || {
         let sum = repeat(settings.rays, Vec3::all(0.0), |ray, sum| {
             let index = Int::splat(ray * 16) + order;

@@ -8,7 +8,7 @@ use lanes::prelude::*;
 use super::march::{MarchSettings, march};
 use crate::g_buffer::{GBuffer, GBufferSample, Reach, around, fade_out};
 use crate::noise::{dither, golden_fraction};
-use crate::records::Bindings;
+use crate::records::Records;
 
 const MARCH: MarchSettings = MarchSettings { steps: 64, halvings: 6, thickness: 0.02 };
 /// Up to this roughness a surface reflects like a mirror.
@@ -38,8 +38,8 @@ pub fn reflected<F: Real>(
 
 /// What a pixel reflects of the lit picture, for the [`Reach`] at `row`.
 #[kernel]
-pub fn ssr<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, pixel: [Int<F>; 2]) -> Vec4<F> {
-    let (settings, g_buffer): (Reach<Uniform<F>>, _) = (bindings.record::<F, _>(row), GBuffer::<F>::new(bindings));
+pub fn ssr<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, pixel: [Int<F>; 2]) -> Vec4<F> {
+    let (settings, g_buffer): (Reach<Uniform<F>>, _) = (records.get::<F, _>(row), GBuffer::<F>::new(records));
     let (own, reach) = (g_buffer.at(pixel[0], pixel[1]), F::splat(settings.distance));
     let (direction, weight) = reflected(&g_buffer, settings, own, pixel);
     let hit = march(&g_buffer, weight.greater(0.0), [own.position, direction], [reach, F::from(1.0)], MARCH);
@@ -47,7 +47,7 @@ pub fn ssr<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, pi
         let centre = Vec2::<F>::splat(g_buffer.screen.centre);
         let inside = (centre - (hit.place - centre).map(|axis| axis.abs())) * (centre.y * (2.0 * EDGE)).inverse();
         let weight = weight * inside.x.at_most(inside.y).saturate() * fade_out(hit.distance, reach);
-        let lit = g_buffer.plane(bindings, g_buffer.screen.lit);
+        let lit = g_buffer.plane(records, g_buffer.screen.lit);
         lit.at(hit.place.x.floor().to_int(), hit.place.y.floor().to_int()).xyz().extend(1.0) * weight
     })
 }

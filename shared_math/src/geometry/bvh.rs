@@ -4,11 +4,13 @@
 //! where to go on if the ray misses it, so a lane needs no stack. Triangles are tested in the world, with the very
 //! vertices that are rasterized, and two that share an edge get the same number for it: no ray slips between them.
 
-use crate::geometry::project::{corner_rows, transform_point};
-use crate::geometry::raster::wins;
-use crate::records::{Bindings, Draw, NO_TRIANGLE, Primitive, draw_flags};
 use lanes::elementary::reciprocal;
 use lanes::prelude::*;
+
+use super::Geometry;
+use super::project::{corner_rows, transform_point};
+use super::raster::wins;
+use crate::records::{Draw, NO_TRIANGLE, Primitive, draw_flags};
 
 /// A box in a tree.
 #[derive(Clone, Copy, Value)]
@@ -140,34 +142,34 @@ pub fn ray_axes<F: Real>(direction: Vec3<F>) -> [Vec3<F>; 3] {
 /// Back faces count if they are double-sided or with `both_sides`.
 #[kernel(stage)]
 pub fn closest_hit<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    geometry: &Geometry<'_, F::Memory>,
     tree: Int<Uniform<F>>,
     active: Mask<F>,
     ray: Ray<F>,
     both_sides: Mask<F>,
 ) -> RayHit<F> {
     let (draws, axes, size) =
-        (F::entry(bindings.rows, tree), ray_axes(ray.direction), ray.origin.map(|axis| axis.abs()));
+        (F::entry(geometry.records.rows, tree), ray_axes(ray.direction), ray.origin.map(|axis| axis.abs()));
     let none = RayHit { id: NO_TRIANGLE.into(), distance: ray.span.y, weights: Vec2::all(0.0) };
     let in_world = Slabs::new(ray.origin, ray.direction, size.greatest() * 1e-5);
     walk(draws, active, (&in_world, ray.span.x), none, |item, lanes, nearest| {
         for_each_distinct(lanes, item, nearest, |row, lanes| {
             let instance: BvhInstance<Uniform<F>> = read_uniform::<F, _>(draws, row);
-            let draw: Draw<Uniform<F>> = read_uniform::<F, _>(bindings.draws, instance.draw);
-            let primitive: Primitive<Uniform<F>> = bindings.record::<F, _>(draw.primitive);
+            let draw: Draw<Uniform<F>> = read_uniform::<F, _>(geometry.draws, instance.draw);
+            let primitive: Primitive<Uniform<F>> = geometry.records.get::<F, _>(draw.primitive);
             let (to_mesh, to_world): ([Vec4<F>; 3], [Vec4<F>; 3]) =
                 (each(|row| Vec4::splat(instance.to_mesh[row])), each(|row| Vec4::splat(draw.transform[row])));
             let rounding = transform_point(each(|row| to_mesh[row].map(|entry| entry.abs())), size).greatest() * 1e-5;
             let heading = ray.direction.through(each(|row| to_mesh[row].xyz()));
             let in_mesh = Slabs::new(transform_point(to_mesh, ray.origin), heading, rounding);
-            let (flags, vertices) = (Int::<F>::splat(draw.flags), F::entry(bindings.rows, primitive.vertices));
+            let (flags, vertices) = (Int::<F>::splat(draw.flags), F::entry(geometry.records.rows, primitive.vertices));
             walk(
-                F::entry(bindings.rows, instance.tree),
+                F::entry(geometry.records.rows, instance.tree),
                 lanes,
                 (&in_mesh, ray.span.x),
                 nearest,
                 |triangle, _, nearest| {
-                    let rows = corner_rows(bindings, primitive, triangle);
+                    let rows = corner_rows(&geometry.records, primitive, triangle);
                     let corners = each(|corner| transform_point(to_world, read(vertices, rows[corner])));
                     let (hit, anticlockwise) = intersect_triangle(ray.origin, axes, corners);
                     let is_front = flags.has(draw_flags::MIRRORED).select(!anticlockwise, anticlockwise);

@@ -4,10 +4,11 @@ use lanes::elementary::{divide, reciprocal};
 use lanes::number::word_in_rows;
 use lanes::prelude::*;
 
+use super::Geometry;
 use super::project::{outside_view, project, transform_point};
 use super::raster::SUBPIXELS;
 use crate::lighting::backdrop::Downsample;
-use crate::records::{Bindings, Draw, Primitive, Rect, View, draw_flags};
+use crate::records::{Draw, Primitive, Records, Rect, View, draw_flags};
 use crate::texture::{MipLevel, Texture};
 
 /// What became of a draw in the camera's view.
@@ -53,8 +54,8 @@ struct ProjectedBounds<F: Real> {
 
 impl<F: Real> ProjectedBounds<F> {
     #[kernel(exact)]
-    fn of(bindings: &Bindings<'_, F::Memory>, view: View<Uniform<F>>, draw: Draw<F>) -> Self {
-        let primitive: Primitive<F> = read(bindings.records, draw.primitive);
+    fn of(records: &Records<'_, F::Memory>, view: View<Uniform<F>>, draw: Draw<F>) -> Self {
+        let primitive: Primitive<F> = read(records.buffer, draw.primitive);
         let (centre, sizes) = (transform_point(draw.transform, primitive.centre), magnitudes(draw.transform));
         let rounding = transform_point(sizes, primitive.centre.map(|axis| axis.abs()) + primitive.half_size);
         let reach = primitive.half_size.through(each(|row| sizes[row].xyz()))
@@ -110,14 +111,14 @@ fn shrunk<F: Real>(Rect { left, top, right, bottom }: Rect<F>, shift: u32) -> Re
 
 /// The farthest depth of the occluders under some pixels, from the finest level where they span four cells at most.
 #[kernel]
-fn farthest_under<F: Real>(bindings: &Bindings<'_, F::Memory>, texture: Int<Uniform<F>>, pixels: Rect<F>) -> F {
-    let texture: Texture<Uniform<F>> = bindings.record::<F, _>(texture);
+fn farthest_under<F: Real>(records: &Records<'_, F::Memory>, texture: Int<Uniform<F>>, pixels: Rect<F>) -> F {
+    let texture: Texture<Uniform<F>> = records.get::<F, _>(texture);
     let (cells, level) = repeat_while(
         (shrunk(pixels, HI_Z_CELL.ilog2()), Int::splat(texture.levels)),
         |(cells, _)| (cells.right - cells.left).at_least(cells.bottom - cells.top).greater(3),
         |(cells, level), _| (shrunk(cells, 1), level + 1),
     );
-    let (level, texels): (MipLevel<F>, _) = (read(bindings.records, level), F::entry(bindings.rows, texture.image));
+    let (level, texels): (MipLevel<F>, _) = (read(records.buffer, level), F::entry(records.rows, texture.image));
     repeat(16.into(), F::from(1.0), |cell, farthest| {
         let x = (cells.left + Int::splat(cell & 3)).at_most(cells.right);
         let y = (cells.top + Int::splat(cell >> 2)).at_most(cells.bottom);
@@ -127,11 +128,11 @@ fn farthest_under<F: Real>(bindings: &Bindings<'_, F::Memory>, texture: Int<Unif
 
 /// Writes the status of draw `index`, for the [`Culling`] at `row`.
 #[kernel(exact)]
-pub fn cull<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, target: Target<'_, F>, index: Int<F>) {
-    let job: Culling<Uniform<F>> = bindings.record::<F, _>(row);
+pub fn cull<F: Real>(geometry: &Geometry<'_, F::Memory>, row: Int<Uniform<F>>, target: Target<'_, F>, index: Int<F>) {
+    let job: Culling<Uniform<F>> = geometry.records.get::<F, _>(row);
     let (view, draw): (View<Uniform<F>>, Draw<F>) =
-        (bindings.record::<F, _>(job.view), read(bindings.draws, index * Draw::<F>::ROWS));
-    let (hull, is_active) = (ProjectedBounds::of(bindings, view, draw), index.less(Int::splat(job.count)));
+        (geometry.records.get::<F, _>(job.view), read(geometry.draws, index * Draw::<F>::ROWS));
+    let (hull, is_active) = (ProjectedBounds::of(&geometry.records, view, draw), index.less(Int::splat(job.count)));
     let mut found = Int::from(status::VISIBLE);
     for (holds, status) in [
         (hull.is_outside(view), status::OUTSIDE),
@@ -144,7 +145,7 @@ pub fn cull<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, t
     let found = when_uniform(job.occluders.greater(0), found, || {
         when(is_active & hull.is_bounded & found.equals(status::VISIBLE), found, || {
             let (pixels, nearest) = hull.on_screen(view.pixels);
-            nearest.less(farthest_under(bindings, job.occluders, pixels)).then_int(status::OCCLUDED)
+            nearest.less(farthest_under(&geometry.records, job.occluders, pixels)).then_int(status::OCCLUDED)
         })
     });
     write(target, is_active, index, found);
@@ -153,18 +154,18 @@ pub fn cull<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, t
 /// How many triangles of draw `index` a pass draws, whose view takes the draws that have the flag `needs`.
 #[kernel(exact)]
 pub fn triangles_drawn<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    geometry: &Geometry<'_, F::Memory>,
     view: View<Uniform<F>>,
     needs: Int<Uniform<F>>,
     index: Int<F>,
 ) -> Int<F> {
-    let draw: Draw<F> = read(bindings.draws, index * Draw::<F>::ROWS);
+    let draw: Draw<F> = read(geometry.draws, index * Draw::<F>::ROWS);
     let is_wanted = !(draw.flags & Int::splat(needs)).equals(0);
     let is_wanted = when_uniform(view.statuses.greater(0), is_wanted, || {
-        is_wanted & word_in_rows(F::entry(bindings.rows, view.statuses - 1), index).equals(status::VISIBLE)
+        is_wanted & word_in_rows(F::entry(geometry.records.rows, view.statuses - 1), index).equals(status::VISIBLE)
     });
     when(is_wanted, Int::from(0), || {
-        let hull = ProjectedBounds::of(bindings, view, draw);
+        let hull = ProjectedBounds::of(&geometry.records, view, draw);
         (!(hull.is_too_far | hull.is_outside(view))).then_int(draw.triangle_count)
     })
 }
@@ -172,21 +173,21 @@ pub fn triangles_drawn<F: Real>(
 /// Writes texel `index` of a [`Downsample`](crate::lighting::backdrop::Downsample) of the occluders' depths.
 #[kernel]
 pub fn downsample_depth<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    records: &Records<'_, F::Memory>,
     row: Int<Uniform<F>>,
     target: Target<'_, F>,
     index: Int<F>,
 ) {
-    let job: Downsample<Uniform<F>> = bindings.record::<F, _>(row);
-    let texture: Texture<Uniform<F>> = bindings.record::<F, _>(job.texture);
-    let source: MipLevel<F> = read(bindings.records, Int::splat(texture.levels + job.source));
+    let job: Downsample<Uniform<F>> = records.get::<F, _>(row);
+    let texture: Texture<Uniform<F>> = records.get::<F, _>(job.texture);
+    let source: MipLevel<F> = read(records.buffer, Int::splat(texture.levels + job.source));
     let (y, x) = divide(index, Int::splat(job.size[0]));
     let mut farthest = F::from(1.0);
     for corner in 0..4 {
         let column = (x * 2 + corner % 2).at_most(source.width - 1);
         let line = ((y + Int::splat(job.top)) * 2 + corner / 2).at_most(source.height - 1);
         let texel = source.first + line * source.width + column;
-        farthest = farthest.at_most(read::<F, F>(F::entry(bindings.rows, texture.image), texel));
+        farthest = farthest.at_most(read::<F, F>(F::entry(records.rows, texture.image), texel));
     }
     write(target, index.less(Int::splat(job.count)), index * 4, farthest);
 }

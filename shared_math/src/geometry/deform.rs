@@ -1,9 +1,10 @@
 //! Computing vertices before anything is drawn: morphing and skinning, and widening points and lines into quads.
 //! The results are ordinary rigid meshes to every later stage.
 
-use super::project::{project, transform_point};
-use crate::records::Bindings;
 use lanes::prelude::*;
+
+use super::project::{project, transform_point};
+use crate::records::Records;
 
 /// One mesh's worth of vertices to compute. The record of its kind, a [`Pose`] or a [`Ribbon`], follows it.
 #[derive(Clone, Copy, Value)]
@@ -63,19 +64,19 @@ pub struct Ribbon<F: Real> {
 
 /// Computes item `index` of the [`Deformation`] at `row` into `target`.
 #[kernel]
-pub fn deform<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, target: Target<'_, F>, index: Int<F>) {
-    let job: Deformation<Uniform<F>> = bindings.record::<F, _>(row);
-    let work = Work { bindings, job, target, index, active: index.less(Int::splat(job.count)) };
+pub fn deform<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, target: Target<'_, F>, index: Int<F>) {
+    let job: Deformation<Uniform<F>> = records.get::<F, _>(row);
+    let work = Work { records, job, target, index, active: index.less(Int::splat(job.count)) };
     let details = row + Deformation::<F>::ROWS;
     either::<F, ()>(
         job.widens,
-        || work.widen(bindings.record::<F, _>(details)),
-        || work.pose(bindings.record::<F, _>(details)),
+        || work.widen(records.get::<F, _>(details)),
+        || work.pose(records.get::<F, _>(details)),
     );
 }
 
 struct Work<'a, 'b, 'c, F: Real> {
-    bindings: &'a Bindings<'b, F::Memory>,
+    records: &'a Records<'b, F::Memory>,
     job: Deformation<Uniform<F>>,
     target: Target<'c, F>,
     index: Int<F>,
@@ -85,7 +86,7 @@ struct Work<'a, 'b, 'c, F: Real> {
 impl<F: Real> Work<'_, '_, '_, F> {
     #[kernel]
     fn source(&self, row: Int<F>) -> Vec4<F> {
-        read(F::entry(self.bindings.rows, self.job.source), row)
+        read(F::entry(self.records.rows, self.job.source), row)
     }
 
     #[kernel]
@@ -112,21 +113,21 @@ impl<F: Real> Work<'_, '_, '_, F> {
     #[kernel(exact)]
     fn morphed(&self, pose: Pose<Uniform<F>>, row: Int<F>) -> Vec4<F> {
         repeat(pose.morph_count, self.source(row), |index, sum| {
-            let morph: Morph<Uniform<F>> = self.bindings.record::<F, _>(pose.morphs + index);
-            let change: Vec4<F> = read(F::entry(self.bindings.rows, pose.targets), Int::splat(morph.first) + row);
+            let morph: Morph<Uniform<F>> = self.records.get::<F, _>(pose.morphs + index);
+            let change: Vec4<F> = read(F::entry(self.records.rows, pose.targets), Int::splat(morph.first) + row);
             sum + change * F::splat(morph.weight)
         })
     }
 
     #[kernel(exact)]
     fn skin_matrix(&self, pose: Pose<Uniform<F>>) -> [Vec4<F>; 3] {
-        let influences = F::entry(self.bindings.rows, pose.influences);
+        let influences = F::entry(self.records.rows, pose.influences);
         repeat(pose.sets, <[Vec4<F>; 3]>::zeroed(), |set, sum| {
             let (joints, weights): ([Int<F>; 4], [F; 4]) =
                 read(influences, (self.index * Int::splat(pose.sets) + Int::splat(set)) * 2);
             let mut sum = sum;
             for (&joint, &weight) in joints.iter().zip(&weights) {
-                let matrix: [Vec4<F>; 3] = read(self.bindings.records, Int::splat(pose.joints) + joint * 3);
+                let matrix: [Vec4<F>; 3] = read(self.records.buffer, Int::splat(pose.joints) + joint * 3);
                 sum = each(|row| sum[row] + matrix[row] * weight);
             }
             sum
@@ -136,9 +137,9 @@ impl<F: Real> Work<'_, '_, '_, F> {
     /// Writes the four vertices of a quad. As in OpenGL, a line is widened along the screen axis that crosses it most.
     #[kernel(exact)]
     fn widen(&self, ribbon: Ribbon<Uniform<F>>) {
-        let [first, second, _, _] = F::row(F::entry(self.bindings.rows, ribbon.ends), self.index);
+        let [first, second, _, _] = F::row(F::entry(self.records.rows, ribbon.ends), self.index);
         let (ends, transform) = ([first, second], each(|row| Vec4::splat(ribbon.transform[row])));
-        let projection = self.bindings.camera::<F>().projection;
+        let projection = self.records.camera::<F>().projection;
         let [a, b] = each(|end| project(projection, transform_point(transform, self.source(ends[end]).xyz())));
         let heading = vec2(b.x, b.y) * a.w - vec2(a.x, a.y) * b.w;
         let (right, up) = (Vec3::splat(ribbon.right), Vec3::splat(ribbon.up));

@@ -1,11 +1,12 @@
 //! Finding the point of a mesh triangle under a sample, and its attributes there.
 
-use super::project::{corner_rows, project, transform_point};
-use super::raster::SUBPIXELS;
-use crate::records::{Bindings, Draw, Primitive, Projection};
-use crate::texture::Footprint;
 use lanes::elementary::reciprocal;
 use lanes::prelude::*;
+
+use super::project::{corner_rows, project, transform_point};
+use super::raster::SUBPIXELS;
+use crate::records::{Draw, Primitive, Projection, Records};
+use crate::texture::Footprint;
 
 /// A point on a triangle, as the weights of its second and third corners.
 #[derive(Clone, Copy, Value)]
@@ -34,14 +35,14 @@ pub struct Located<F: Real> {
 /// Finds the point of triangle `id` under the subpixel `at`.
 #[kernel(exact)]
 pub fn locate<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    records: &Records<'_, F::Memory>,
     projection: Projection<Uniform<F>>,
     primitive: Primitive<Uniform<F>>,
     draw: Draw<F>,
     id: Int<F>,
     at: Vec2<F>,
 ) -> Located<F> {
-    locate_by(bindings, primitive, draw, id, |corners| {
+    locate_by(records, primitive, draw, id, |corners| {
         barycentrics(each(|corner| project(projection, corners[corner])), at)
     })
 }
@@ -49,15 +50,15 @@ pub fn locate<F: Real>(
 /// The point of triangle `id` that `weigh` picks from its corners. That also says whether they are seen clockwise.
 #[kernel]
 pub fn locate_by<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    records: &Records<'_, F::Memory>,
     primitive: Primitive<Uniform<F>>,
     draw: Draw<F>,
     id: Int<F>,
     weigh: impl FnOnce([Vec3<F>; 3]) -> (Footprint<F>, Mask<F>),
 ) -> Located<F> {
-    let rows = corner_rows(bindings, primitive, id - draw.first_id);
+    let rows = corner_rows(records, primitive, id - draw.first_id);
     let (first, second) =
-        (attribute(bindings, primitive, rows, Int::from(0)), attribute(bindings, primitive, rows, Int::from(1)));
+        (attribute(records, primitive, rows, Int::from(0)), attribute(records, primitive, rows, Int::from(1)));
     let corners: [Vec3<F>; 3] = each(|corner| transform_point(draw.transform, first[corner].xyz()));
     let (weights, clockwise) = weigh(corners);
     let uv = footprint(weights, each(|corner| vec2(first[corner].w, second[corner].w)));
@@ -67,12 +68,12 @@ pub fn locate_by<F: Real>(
 /// The row at `offset` in each corner's vertex.
 #[kernel]
 pub fn attribute<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    records: &Records<'_, F::Memory>,
     primitive: Primitive<Uniform<F>>,
     rows: [Int<F>; 3],
     offset: Int<Uniform<F>>,
 ) -> [Vec4<F>; 3] {
-    let vertices = F::entry(bindings.rows, primitive.vertices);
+    let vertices = F::entry(records.rows, primitive.vertices);
     each(|corner| read(vertices, rows[corner] + Int::splat(offset)))
 }
 

@@ -12,3 +12,31 @@ pub mod hit;
 pub mod project;
 pub mod raster;
 pub mod sprites;
+
+use lanes::number::{Memory, word_in_rows};
+use lanes::prelude::*;
+
+use crate::records::{Draw, ID_BLOCK, Records};
+
+/// A frame's draws, with the records of their meshes.
+pub struct Geometry<'a, M: Memory> {
+    /// See [`Records`].
+    pub records: Records<'a, M>,
+    /// The [`Draw`]s; then for each [`ID_BLOCK`] triangle ids, one word with the index of theirs.
+    pub draws: M::Buffer<'a>,
+}
+
+impl<M: Memory> Geometry<'_, M> {
+    /// The row of the draw that a triangle id belongs to.
+    #[kernel]
+    pub fn draw_row<F: Real<Memory = M>>(&self, id: Int<F>) -> Int<F> {
+        let table = Int::splat(self.records.header::<F>().id_table * 4);
+        word_in_rows(self.draws, (id >> ID_BLOCK.ilog2()) + table) * Draw::<F>::ROWS
+    }
+
+    /// The draw that a triangle id belongs to.
+    #[kernel]
+    pub fn draw<F: Real<Memory = M>>(&self, id: Int<F>) -> Draw<F> {
+        read(self.draws, self.draw_row(id))
+    }
+}

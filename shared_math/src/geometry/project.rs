@@ -1,8 +1,9 @@
 //! From a mesh's triangle to homogeneous subpixel coordinates.
 
-use super::raster::{GUARD_BAND, SUBPIXELS};
-use crate::records::{Bindings, Draw, Primitive, Projection, View};
 use lanes::prelude::*;
+
+use super::raster::{GUARD_BAND, SUBPIXELS};
+use crate::records::{Draw, Primitive, Projection, Records, View};
 
 /// How many planes bound what the rasterizer takes: the near plane and the guard band's four sides.
 pub const CLIP_PLANES: usize = 5;
@@ -23,24 +24,24 @@ pub fn project<F: Real>(projection: Projection<Uniform<F>>, point: Vec3<F>) -> V
 /// The first row of each of a triangle's vertices.
 #[kernel]
 pub fn corner_rows<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    records: &Records<'_, F::Memory>,
     primitive: Primitive<Uniform<F>>,
     triangle: Int<F>,
 ) -> [Int<F>; 3] {
-    let [a, b, c, _] = F::row(F::entry(bindings.rows, primitive.triangles), triangle);
+    let [a, b, c, _] = F::row(F::entry(records.rows, primitive.triangles), triangle);
     [a, b, c]
 }
 
 /// The projected corners of one triangle of a draw.
 #[kernel(named)]
 pub fn project_triangle<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    records: &Records<'_, F::Memory>,
     projection: Projection<Uniform<F>>,
     draw: Draw<Uniform<F>>,
     triangle: Int<F>,
 ) -> [Vec4<F>; 3] {
-    let primitive: Primitive<Uniform<F>> = bindings.record::<F, _>(draw.primitive);
-    let (rows, vertices) = (corner_rows(bindings, primitive, triangle), F::entry(bindings.rows, primitive.vertices));
+    let primitive: Primitive<Uniform<F>> = records.get::<F, _>(draw.primitive);
+    let (rows, vertices) = (corner_rows(records, primitive, triangle), F::entry(records.rows, primitive.vertices));
     let transform = each(|row| Vec4::splat(draw.transform[row]));
     each(|corner| project(projection, transform_point(transform, read(vertices, rows[corner]))))
 }
@@ -85,4 +86,11 @@ pub fn outside_view<F: Real, const N: usize>(view: View<Uniform<F>>, points: [Ve
         outside = each(|plane| outside[plane] & beyond[plane]);
     }
     outside[0] | outside[1] | outside[2] | outside[3] | outside[4]
+}
+
+/// The unit vector from a point to the eye.
+#[kernel]
+pub fn to_eye<F: Real>(records: &Records<'_, F::Memory>, position: Vec3<F>) -> Vec3<F> {
+    let camera = records.camera::<F>();
+    -when_uniform(camera.perspective, Vec3::splat(camera.forward), || position.normalized())
 }

@@ -4,9 +4,11 @@
 //! edge function saturates at ±2^30 where it is first evaluated, and stepping up to 64 pixels from there in both
 //! directions adds at most 2^28, which neither overflows nor changes a saturated sign.
 
-use crate::records::{Bindings, NO_TRIANGLE, Rect, View, draw_flags};
 use lanes::elementary::reciprocal;
 use lanes::prelude::*;
+
+use super::Geometry;
+use crate::records::{NO_TRIANGLE, Rect, View, draw_flags};
 
 /// Subpixels in a pixel. Vulkan promises no more.
 pub const SUBPIXELS: i32 = 16;
@@ -236,21 +238,21 @@ pub struct Sample<F: Real> {
 /// the order of testing does not matter.
 #[kernel]
 pub fn passes_depth_test<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    geometry: &Geometry<'_, F::Memory>,
     covered: Mask<F>,
     candidate: Sample<F>,
     holder: Sample<F>,
 ) -> Mask<F> {
     let passes = covered & candidate.depth.greater_eq(holder.depth);
     let is_tied = passes & candidate.depth.less_eq(holder.depth);
-    when(is_tied, passes, || is_drawn_later(bindings, candidate.id, holder.id))
+    when(is_tied, passes, || is_drawn_later(geometry, candidate.id, holder.id))
 }
 
 /// Ids follow draw order only within a draw: a new object takes the first free slot, and the first ids that suffice.
 #[kernel(stage)]
-fn is_drawn_later<F: Real>(bindings: &Bindings<'_, F::Memory>, id: Int<F>, other: Int<F>) -> Mask<F> {
-    let draw = bindings.draw_row(id);
-    let other_draw = bindings.draw_row(other.at_least(0));
+fn is_drawn_later<F: Real>(geometry: &Geometry<'_, F::Memory>, id: Int<F>, other: Int<F>) -> Mask<F> {
+    let draw = geometry.draw_row(id);
+    let other_draw = geometry.draw_row(other.at_least(0));
     other.equals(NO_TRIANGLE) | draw.equals(other_draw).select(id.greater(other), draw.greater(other_draw))
 }
 

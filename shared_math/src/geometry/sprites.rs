@@ -2,11 +2,12 @@
 //!
 //! Each quad is four vertices of three rows: (position, u), (normal, v) and colour.
 
-use super::project::project;
-use crate::noise::random;
-use crate::records::Bindings;
 use lanes::elementary::{cosine_of_turns, inverse_root, reciprocal, sine_of_turns};
 use lanes::prelude::*;
+
+use super::project::project;
+use crate::noise::random;
+use crate::records::Records;
 
 /// Rows in a vertex.
 pub const SPRITE_STRIDE: usize = 3;
@@ -54,8 +55,8 @@ pub fn ballistic<F: Real>(velocity: Vec3<F>, gravity: Vec3<F>, age: F) -> Vec3<F
 
 /// Writes the quad of the particle that is `index` births older than the newest of the [`Emitter`] at `row`.
 #[kernel(exact)]
-pub fn emit<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, target: Target<'_, F>, index: Int<F>) {
-    let emitter: Emitter<F> = read(bindings.records, Int::splat(row));
+pub fn emit<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, target: Target<'_, F>, index: Int<F>) {
+    let emitter: Emitter<F> = read(records.buffer, Int::splat(row));
     let [drop, turn, pace, span]: [F; 4] =
         each(|draw| random(emitter.seed, (emitter.newest - index) * 4 + draw as i32));
     // Even in the cosine is even over the cone's cap.
@@ -105,9 +106,9 @@ pub struct Stroke<F: Real> {
 /// A vertex's u is its distance from the middle in pixels, times w, and its v is w: their ratio is then linear on
 /// screen. Its normal's x is the width.
 #[kernel(exact)]
-pub fn stroke<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, target: Target<'_, F>, index: Int<F>) {
-    let (all, camera): (Strokes<F>, _) = (read(bindings.records, Int::splat(row)), bindings.camera::<F>());
-    let line: Stroke<F> = read(bindings.records, Int::splat(row + Strokes::<F>::ROWS) + index * Stroke::<F>::ROWS);
+pub fn stroke<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, target: Target<'_, F>, index: Int<F>) {
+    let (all, camera): (Strokes<F>, _) = (read(records.buffer, Int::splat(row)), records.camera::<F>());
+    let line: Stroke<F> = read(records.buffer, Int::splat(row + Strokes::<F>::ROWS) + index * Stroke::<F>::ROWS);
     let reach = line.width * 0.5 + MARGIN;
     // Coming forward by its own reach keeps a line that lies on a surface from sinking into it.
     let pull = (reach * all.pixel * 2.0).at_most(0.5);

@@ -4,30 +4,48 @@ pub mod harmonics;
 pub mod maps;
 pub mod prefilter;
 
+use lanes::number::Memory;
 use lanes::prelude::*;
 
 use crate::bsdf::albedo::{EnvironmentBrdf, reflect_surroundings_multiscatter};
 use crate::bsdf::dfg_table::look_up;
 use crate::bsdf::metallic_roughness::{Lobes, reflect_surroundings};
 use crate::material::Surface;
-use crate::records::{Bindings, Environment};
+use crate::records::{Environment, Records};
 use harmonics::{Harmonics, diffuse_radiance};
 use maps::{ROUGHNESS_STEPS, cube_coordinates, sample_cube, sample_cube_level};
+
+/// What a frame's environment needs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct IblFeatures {
+    /// How surfaces reflect the environment and area lights.
+    pub brdf: EnvironmentBrdf,
+    /// Whether there is an environment map, and not just a constant ambient light.
+    pub map: bool,
+}
+
+/// A frame's environment.
+pub struct Ibl<'a, M: Memory> {
+    /// They have the [`Environment`].
+    pub records: Records<'a, M>,
+    /// See [`IblFeatures`].
+    pub features: IblFeatures,
+}
 
 /// The radiance that reaches a diffuse lobe around `normal`, and a specular one around `axis`.
 #[kernel(named)]
 pub fn ibl_radiance<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    ibl: &Ibl<'_, F::Memory>,
     normal: Vec3<F>,
     axis: Vec3<F>,
     roughness: F,
     occlusion: F,
 ) -> Lobes<F> {
-    let environment = bindings.environment::<F>();
-    let arriving = if bindings.features.environment_map {
-        let cube = F::entry(bindings.rows, environment.cube);
+    let environment = ibl.records.environment::<F>();
+    let arriving = if ibl.features.map {
+        let cube = F::entry(ibl.records.rows, environment.cube);
         Lobes {
-            diffuse: diffuse_light(bindings, cube, into_map(environment, normal)),
+            diffuse: diffuse_light(ibl, cube, into_map(environment, normal)),
             specular: sample_cube(cube, into_map(environment, axis), roughness * ROUGHNESS_STEPS as f32),
         }
     } else {
@@ -39,8 +57,8 @@ pub fn ibl_radiance<F: Real>(
 
 /// Irradiance over π, for a normal in the map's own axes.
 #[kernel]
-fn diffuse_light<F: Real>(bindings: &Bindings<'_, F::Memory>, cube: Buffer<'_, F>, normal: Vec3<F>) -> Vec3<F> {
-    match bindings.features.environment_brdf {
+fn diffuse_light<F: Real>(ibl: &Ibl<'_, F::Memory>, cube: Buffer<'_, F>, normal: Vec3<F>) -> Vec3<F> {
+    match ibl.features.brdf {
         // At a roughness of 1 the GGX lobe is the cosine, so the last level is the diffuse light, with no truncation.
         EnvironmentBrdf::Multiscatter => {
             let (face, place) = cube_coordinates(normal);
@@ -48,7 +66,7 @@ fn diffuse_light<F: Real>(bindings: &Bindings<'_, F::Memory>, cube: Buffer<'_, F
         }
         EnvironmentBrdf::Karis => {
             let harmonics: Harmonics<Uniform<F>> =
-                bindings.record::<F, _>(bindings.header::<F>().environment + Environment::<F>::ROWS);
+                ibl.records.get::<F, _>(ibl.records.header::<F>().environment + Environment::<F>::ROWS);
             diffuse_radiance(each(|index| Vec3::splat(harmonics[index])), normal)
         }
     }
@@ -57,15 +75,15 @@ fn diffuse_light<F: Real>(bindings: &Bindings<'_, F::Memory>, cube: Buffer<'_, F
 /// What a plain material reflects of the radiance that reaches each of its lobes.
 #[kernel]
 pub fn reflect_plain<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    ibl: &Ibl<'_, F::Memory>,
     surface: Surface<F>,
     to_eye: Vec3<F>,
     arriving: Lobes<F>,
 ) -> Lobes<F> {
     let n_dot_v = surface.normal.dot(to_eye).abs().at_most(1.0);
-    match bindings.features.environment_brdf {
+    match ibl.features.brdf {
         EnvironmentBrdf::Multiscatter => {
-            let albedos = look_up(bindings.albedo_table::<F>(), n_dot_v, surface.reflectance.roughness);
+            let albedos = look_up(ibl.records.dfg_table::<F>(), n_dot_v, surface.reflectance.roughness);
             reflect_surroundings_multiscatter(surface.reflectance, albedos.specular, arriving)
         }
         EnvironmentBrdf::Karis => reflect_surroundings(surface.reflectance, n_dot_v, arriving),

@@ -9,7 +9,7 @@ use crate::bsdf::transmission::{blur_level, dispersed, refracted, refraction_rou
 use crate::bsdf::{Bsdf, LobeSet, lobes};
 use crate::geometry::project::project;
 use crate::geometry::raster::SUBPIXELS;
-use crate::records::Bindings;
+use crate::records::Records;
 use crate::texture::{Texture, sample_floats};
 
 /// The most texels in a [`Downsample`], which [`divide`] can still place.
@@ -33,18 +33,18 @@ pub struct Downsample<F: Real> {
 /// Writes texel `index` of the [`Downsample`] at `row`. Four bilinear taps weigh sixteen texels by 1, 3, 3, 1.
 #[kernel]
 pub fn downsample_color<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    records: &Records<'_, F::Memory>,
     row: Int<Uniform<F>>,
     target: Target<'_, F>,
     index: Int<F>,
 ) {
-    let job: Downsample<Uniform<F>> = bindings.record::<F, _>(row);
+    let job: Downsample<Uniform<F>> = records.get::<F, _>(row);
     let (y, x) = divide(index, Int::splat(job.size[0]));
     let texel = Vec2::splat(vec2(job.size[0].to_real().inverse(), job.size[1].to_real().inverse()));
     let corner = vec2(x.to_real(), (y + Int::splat(job.top)).to_real());
     let mut sum = Vec4::all(0.0);
     for tap in [[0.125, 0.125], [0.875, 0.125], [0.125, 0.875], [0.875, 0.875]] {
-        sum = sum + sample_floats(bindings, job.texture, Int::splat(job.source), (corner + tap.into()) * texel);
+        sum = sum + sample_floats(records, job.texture, Int::splat(job.source), (corner + tap.into()) * texel);
     }
     write(target, index.less(Int::splat(job.count)), index * 4, sum * F::from(0.25));
 }
@@ -53,14 +53,14 @@ pub fn downsample_color<F: Real>(
 /// Outside the picture its edge repeats.
 #[kernel]
 pub fn seen_through<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    records: &Records<'_, F::Memory>,
     has: LobeSet<F>,
     point: &Bsdf<F>,
     position: Vec3<F>,
     to_eye: Vec3<F>,
 ) -> Vec4<F> {
-    let (row, layers) = (bindings.header::<F>().backdrop, point.layers);
-    let texture: Texture<Uniform<F>> = bindings.record::<F, _>(row);
+    let (row, layers) = (records.header::<F>().backdrop, point.layers);
+    let texture: Texture<Uniform<F>> = records.get::<F, _>(row);
     let size = Vec2::<F>::splat(texture.size);
     let level = blur_level(refraction_roughness(point.base.roughness, layers.ior), size.x.at_least(size.y));
     let (level, iors) = (level.at_most(F::splat(texture.last_level)), dispersed(layers.ior, layers.dispersion));
@@ -69,12 +69,12 @@ pub fn seen_through<F: Real>(
         let [is_green, is_red]: [Mask<F>; 2] = each(|order| Int::<F>::splat(ray).equals(order as i32));
         let ior = is_green.select(iors.y, is_red.select(iors.x, iors.z));
         let exit = position + refracted(point.normal, to_eye, ior) * layers.thickness;
-        let projected = project(bindings.camera::<F>().projection, exit);
+        let projected = project(records.camera::<F>().projection, exit);
         let subpixels = size * (projected.w.at_least(1e-20) * SUBPIXELS as f32);
         let (uv, blend) = (vec2(projected.x / subpixels.x, projected.y / subpixels.y), level - level.floor());
-        let sharp = sample_floats(bindings, row, level.to_int(), uv);
+        let sharp = sample_floats(records, row, level.to_int(), uv);
         let seen =
-            when(blend.greater(0.0), sharp, || sharp.mix(sample_floats(bindings, row, level.to_int() + 1, uv), blend));
+            when(blend.greater(0.0), sharp, || sharp.mix(sample_floats(records, row, level.to_int() + 1, uv), blend));
         is_green.select(seen, is_red.select(Vec4 { x: seen.x, ..color }, Vec4 { z: seen.z, ..color }))
     })
 }

@@ -2,25 +2,55 @@
 
 pub mod backdrop;
 
+use lanes::number::Memory;
 use lanes::prelude::*;
 
+use crate::bindings::Bindings;
 use crate::bsdf::albedo::EnvironmentBrdf;
 use crate::bsdf::ambient::LobeAlbedos;
 use crate::bsdf::anisotropy::bent_normal;
 use crate::bsdf::metallic_roughness::{DIELECTRIC_F0, Lobes, brdf, lobe_axis, one_bounce_albedo};
 use crate::bsdf::{Bsdf, LobeSet, lobes};
 use crate::effects::gather::gather;
-use crate::fog::fog_at;
-use crate::ibl::{ibl_radiance, reflect_plain};
+use crate::fog::{FogMethod, fog_at};
+use crate::geometry::project::to_eye;
+use crate::ibl::{Ibl, IblFeatures, ibl_radiance, reflect_plain};
 use crate::lights::cluster::for_each_light;
 use crate::lights::ltc::integrate_ltc;
 use crate::lights::punctual::{Light, incident_light};
-use crate::lights::shadow::{spot_visibility, sun_visibility};
+use crate::lights::shadow::light_visibility;
+use crate::lights::{LightFeatures, LightRange, Lights};
 use crate::material::Surface;
 use crate::material::layers::{layers_at, material_of};
 use crate::material::program::programmed_reflection;
-use crate::records::{Bindings, LayeredMaterial};
+use crate::material::record::LayeredMaterial;
+use crate::records::Records;
 use backdrop::seen_through;
+
+/// What lights a frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct LightingFeatures {
+    /// See [`LightFeatures`].
+    pub lights: LightFeatures,
+    /// See [`IblFeatures`].
+    pub ibl: IblFeatures,
+    /// How fog is computed, if there is any.
+    pub fog: Option<FogMethod>,
+    /// Whether there is a [backdrop] for refraction to read.
+    pub backdrop: bool,
+}
+
+/// All the light of a frame.
+pub struct Lighting<'a, M: Memory> {
+    /// See [`Records`].
+    pub records: Records<'a, M>,
+    /// See [`Lights`].
+    pub lights: Lights<'a, M>,
+    /// See [`Ibl`].
+    pub ibl: Ibl<'a, M>,
+    /// See [`LightingFeatures`].
+    pub features: LightingFeatures,
+}
 
 /// The parts of a surface's radiance.
 #[derive(Clone, Copy, Value)]
@@ -46,15 +76,6 @@ impl<F: Real> Radiance<F> {
     }
 }
 
-/// The index of the first of some lights, and how many there are.
-pub type Lights<F> = [Int<Uniform<F>>; 2];
-
-/// All the lights.
-#[kernel]
-pub fn all_lights<F: Real>(bindings: &Bindings<'_, F::Memory>) -> Lights<F> {
-    [Int::from(0), bindings.header::<F>().light_count]
-}
-
 /// What `keep` makes of the terms of `surface`, which is that of triangle `id` under the subpixel `at`.
 #[kernel]
 pub fn light_surface<F: Real, V: Value<F>>(
@@ -62,18 +83,18 @@ pub fn light_surface<F: Real, V: Value<F>>(
     active: Mask<F>,
     (id, at): (Int<F>, Vec2<F>),
     surface: Surface<F>,
-    lights: Lights<F>,
+    lights: LightRange<Uniform<F>>,
     keep: impl Fn(Radiance<F>) -> V,
 ) -> V {
     let lit = active & !surface.unlit;
     let unlit = Radiance { emitted: surface.reflectance.base_color, ..Radiance::zeroed() };
     let is_plain = lit & !surface.layered;
     let plain = when(is_plain, keep(unlit), || keep(plain_terms(bindings, is_plain, surface, lights)));
-    if bindings.features.lobes == 0 {
+    if bindings.features.materials.lobes == 0 {
         return plain;
     }
-    for_each_distinct(lit & surface.layered, bindings.draw(id).primitive, plain, |row, lanes| {
-        keep(layered_terms(bindings, lanes, row, layers_at(bindings, row, id, at, surface), surface, lights))
+    for_each_distinct(lit & surface.layered, bindings.geometry.draw(id).primitive, plain, |row, lanes| {
+        keep(layered_terms(bindings, lanes, row, layers_at(&bindings.materials, row, id, at, surface), surface, lights))
     })
 }
 
@@ -84,16 +105,9 @@ pub fn terms_at<F: Real>(
     active: Mask<F>,
     fragment: (Int<F>, Vec2<F>),
     surface: Surface<F>,
-    lights: Lights<F>,
+    lights: LightRange<Uniform<F>>,
 ) -> Radiance<F> {
     light_surface(bindings, active, fragment, surface, lights, |terms| terms)
-}
-
-/// The unit vector from a point to the eye.
-#[kernel]
-pub fn to_eye<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>) -> Vec3<F> {
-    let camera = bindings.camera::<F>();
-    -when_uniform(camera.perspective, Vec3::splat(camera.forward), || position.normalized())
 }
 
 #[kernel(named)]
@@ -101,26 +115,33 @@ fn plain_terms<F: Real>(
     bindings: &Bindings<'_, F::Memory>,
     active: Mask<F>,
     surface: Surface<F>,
-    lights: Lights<F>,
+    lights: LightRange<Uniform<F>>,
 ) -> Radiance<F> {
     let Surface { reflectance, normal, .. } = surface;
-    let to_eye = to_eye(bindings, surface.position);
+    let to_eye = to_eye(&bindings.records, surface.position);
     let axis = lobe_axis(normal, to_eye, reflectance.roughness);
-    let arriving = ibl_radiance(bindings, normal, axis, reflectance.roughness, surface.occlusion);
-    let ambient = reflect_plain(bindings, surface, to_eye, with_effects(bindings, surface, arriving));
-    let direct = for_each_light(bindings, active, surface.position, lights, Vec3::all(0.0), |index, active, sum| {
-        let light = light_at::<F>(bindings, index);
-        let is_area = is_area::<F>(bindings, light);
-        let sum = when_uniform(is_area, sum, || sum + plain_from_area(bindings, light, surface, to_eye));
-        when_uniform(!is_area, sum, || {
-            let incident = incident_light(light, surface.position);
-            let strength = incident.falloff * normal.dot(incident.to_light);
-            let strength = shadowed(bindings, active, light, strength, [surface.position, surface.face_normal]);
-            when(active & strength.greater(0.0), sum, || {
-                sum + brdf(reflectance, normal, to_eye, incident.to_light) * Vec3::splat(light.intensity) * strength
+    let arriving = ibl_radiance(&bindings.lighting.ibl, normal, axis, reflectance.roughness, surface.occlusion);
+    let ambient = reflect_plain(&bindings.lighting.ibl, surface, to_eye, with_effects(bindings, surface, arriving));
+    let direct = for_each_light(
+        &bindings.lighting.lights,
+        active,
+        surface.position,
+        lights,
+        Vec3::all(0.0),
+        |index, active, sum| {
+            let light = bindings.lighting.lights.get::<F>(index);
+            let is_area = is_area::<F>(bindings, light);
+            let sum = when_uniform(is_area, sum, || sum + plain_from_area(bindings, light, surface, to_eye));
+            when_uniform(!is_area, sum, || {
+                let incident = incident_light(light, surface.position);
+                let strength = incident.falloff * normal.dot(incident.to_light);
+                let strength = shadowed(bindings, active, light, strength, [surface.position, surface.face_normal]);
+                when(active & strength.greater(0.0), sum, || {
+                    sum + brdf(reflectance, normal, to_eye, incident.to_light) * Vec3::splat(light.intensity) * strength
+                })
             })
-        })
-    });
+        },
+    );
     Radiance { direct, ambient, emitted: surface.emissive, ..Radiance::zeroed() }
 }
 
@@ -139,7 +160,7 @@ fn with_effects<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>
 
 #[kernel]
 fn is_area<F: Real>(bindings: &Bindings<'_, F::Memory>, light: Light<Uniform<F>>) -> Mask<Uniform<F>> {
-    if bindings.features.area_lights { light.area } else { Mask::from(false) }
+    if bindings.features.lighting.lights.area_lights { light.area } else { Mask::from(false) }
 }
 
 #[kernel]
@@ -150,11 +171,11 @@ fn plain_from_area<F: Real>(
     to_eye: Vec3<F>,
 ) -> Vec3<F> {
     let Surface { position, normal, reflectance, .. } = surface;
-    let shares = integrate_ltc(bindings, light, position, [normal, to_eye], reflectance.roughness);
-    let reflected = match bindings.features.environment_brdf {
+    let shares = integrate_ltc(&bindings.records, light, position, [normal, to_eye], reflectance.roughness);
+    let reflected = match bindings.features.lighting.ibl.brdf {
         EnvironmentBrdf::Multiscatter => {
             let arriving = Lobes { diffuse: Vec3::all(shares.diffuse), specular: Vec3::all(shares.specular) };
-            reflect_plain(bindings, surface, to_eye, arriving)
+            reflect_plain(&bindings.lighting.ibl, surface, to_eye, arriving)
         }
         EnvironmentBrdf::Karis => Lobes {
             diffuse: reflectance.diffuse_color()
@@ -183,7 +204,7 @@ fn layered_from_area<F: Real>(
                 (-point.normal, F::from(1.0), shares.back, Vec3::all(0.0)),
             ),
         );
-        let taken = integrate_ltc(bindings, light, position, [normal, to_eye], roughness);
+        let taken = integrate_ltc(&bindings.records, light, position, [normal, to_eye], roughness);
         sum + diffuse * taken.diffuse + specular * taken.specular
     });
     sum * Vec3::splat(light.intensity)
@@ -197,53 +218,59 @@ fn layered_terms<F: Real>(
     row: Int<Uniform<F>>,
     point: Bsdf<F>,
     surface: Surface<F>,
-    lights: Lights<F>,
+    lights: LightRange<Uniform<F>>,
 ) -> Radiance<F> {
-    let base = material_of::<F>(bindings, row);
-    let material: LayeredMaterial<Uniform<F>> = bindings.record::<F, _>(base.layered);
-    let has = LobeSet::<F> { own: material.lobes, possible: bindings.features.lobes };
-    let table = bindings.albedo_table::<F>();
-    let to_eye = to_eye(bindings, surface.position);
+    let base = material_of::<F>(&bindings.materials, row);
+    let material: LayeredMaterial<Uniform<F>> = bindings.records.get::<F, _>(base.layered);
+    let has = LobeSet::<F> { own: material.lobes, possible: bindings.features.materials.lobes };
+    let table = bindings.records.dfg_table::<F>();
+    let to_eye = to_eye(&bindings.records, surface.position);
     let is_backlit = Int::<F>::splat(has.own).has(lobes::BACKLIT);
-    let shares = point.shares(has, bindings.features.environment_brdf, table, to_eye);
-    let direct = for_each_light(bindings, active, surface.position, lights, Vec3::all(0.0), |index, active, sum| {
-        let light = light_at::<F>(bindings, index);
-        let is_area = is_area::<F>(bindings, light);
-        let sum = when_uniform(is_area, sum, || {
-            sum + layered_from_area(bindings, (has, &point, shares), light, [surface.position, to_eye])
-        });
-        let incident = incident_light(light, surface.position);
-        let (to_light, is_behind) = (incident.to_light, point.normal.dot(incident.to_light).less_eq(0.0));
-        let reaches = Int::<F>::splat(has.own).has(lobes::BACKLIT | lobes::PROGRAM)
-            | !is_behind
-            | point.coat_normal.dot(to_light).greater(0.0);
-        // Light from behind is shadowed where it enters the body, and on the side that faces it.
-        let entry = surface.position + to_light * is_behind.then_real(point.layers.thickness);
-        let facing = (is_backlit & surface.face_normal.dot(to_light).less(0.0))
-            .select(-surface.face_normal, surface.face_normal);
-        let strength = shadowed(
-            bindings,
-            active,
-            light,
-            when_uniform(!is_area, F::from(0.0), || reaches.then_real(incident.falloff)),
-            [entry, facing],
-        );
-        when(active & strength.greater(0.0), sum, || {
-            let standard = point.scatter(has, table, to_eye, to_light);
-            let scattered = has
-                .with(lobes::PROGRAM, standard, || programmed_reflection(bindings, base, surface, to_light, standard));
-            sum + scattered * Vec3::splat(light.intensity) * strength
-        })
-    });
+    let shares = point.shares(has, bindings.features.lighting.ibl.brdf, table, to_eye);
+    let direct = for_each_light(
+        &bindings.lighting.lights,
+        active,
+        surface.position,
+        lights,
+        Vec3::all(0.0),
+        |index, active, sum| {
+            let light = bindings.lighting.lights.get::<F>(index);
+            let is_area = is_area::<F>(bindings, light);
+            let sum = when_uniform(is_area, sum, || {
+                sum + layered_from_area(bindings, (has, &point, shares), light, [surface.position, to_eye])
+            });
+            let incident = incident_light(light, surface.position);
+            let (to_light, is_behind) = (incident.to_light, point.normal.dot(incident.to_light).less_eq(0.0));
+            let reaches = Int::<F>::splat(has.own).has(lobes::BACKLIT | lobes::PROGRAM)
+                | !is_behind
+                | point.coat_normal.dot(to_light).greater(0.0);
+            // Light from behind is shadowed where it enters the body, and on the side that faces it.
+            let entry = surface.position + to_light * is_behind.then_real(point.layers.thickness);
+            let facing = (is_backlit & surface.face_normal.dot(to_light).less(0.0))
+                .select(-surface.face_normal, surface.face_normal);
+            let strength = shadowed(
+                bindings,
+                active,
+                light,
+                when_uniform(!is_area, F::from(0.0), || reaches.then_real(incident.falloff)),
+                [entry, facing],
+            );
+            when(active & strength.greater(0.0), sum, || {
+                let standard = point.scatter(has, table, to_eye, to_light);
+                let scattered = has.with(lobes::PROGRAM, standard, || {
+                    programmed_reflection(&bindings.materials, base, surface, to_light, standard)
+                });
+                sum + scattered * Vec3::splat(light.intensity) * strength
+            })
+        },
+    );
     let mut behind = Vec4::from([0.0, 0.0, 0.0, 1.0]);
-    if bindings.features.backdrop {
+    if bindings.features.lighting.backdrop {
         behind = has.with(lobes::TRANSMISSION, behind, || {
-            let seen = seen_through(bindings, has, &point, surface.position, to_eye);
-            if bindings.features.fog.is_none() {
-                return seen;
-            }
+            let seen = seen_through(&bindings.records, has, &point, surface.position, to_eye);
+            let Some(method) = bindings.features.lighting.fog else { return seen };
             // The backdrop already has the fog in front of this point, which is about to be added again.
-            let fog = fog_at(bindings, surface.position);
+            let fog = fog_at(&bindings.lighting.lights, method, surface.position);
             (seen - fog).map(|channel| channel.at_least(0.0)) * fog.w.complement().at_least(1e-3).inverse()
         });
     }
@@ -268,11 +295,11 @@ fn layered_ambient<F: Real>(
     let (Bsdf { normal, layers, .. }, roughness, occlusion) = (*point, point.base.roughness, surface.occlusion);
     let bent =
         has.with(lobes::ANISOTROPY, normal, || bent_normal(normal, point.grain, to_eye, roughness, layers.anisotropy));
-    let front = ibl_radiance(bindings, normal, lobe_axis(bent, to_eye, roughness), roughness, occlusion);
+    let front = ibl_radiance(&bindings.lighting.ibl, normal, lobe_axis(bent, to_eye, roughness), roughness, occlusion);
     let front = with_effects(bindings, surface, front);
     let others = has.with(lobes::COAT | lobes::DIFFUSE_TRANSMISSION, Lobes::zeroed(), || {
         ibl_radiance(
-            bindings,
+            &bindings.lighting.ibl,
             -normal,
             lobe_axis(point.coat_normal, to_eye, layers.coat_roughness),
             layers.coat_roughness,
@@ -286,12 +313,6 @@ fn layered_ambient<F: Real>(
     }
 }
 
-/// The light with this index.
-#[kernel]
-pub fn light_at<F: Real>(bindings: &Bindings<'_, F::Memory>, index: Int<Uniform<F>>) -> Light<Uniform<F>> {
-    bindings.record::<F, _>(bindings.header::<F>().lights + index * Light::<F>::ROWS)
-}
-
 /// What is left of a light's `strength` at a point.
 #[kernel]
 fn shadowed<F: Real>(
@@ -301,31 +322,12 @@ fn shadowed<F: Real>(
     strength: F,
     [position, face_normal]: [Vec3<F>; 2],
 ) -> F {
-    if bindings.features.pcf == 0 {
+    if bindings.features.lighting.lights.pcf == 0 {
         return strength;
     }
     when_uniform(light.shadowed, strength, || {
         when(active & strength.greater(0.0), strength, || {
-            strength * light_visibility(bindings, light, position, face_normal)
+            strength * light_visibility(&bindings.lighting.lights, light, position, face_normal)
         })
     })
-}
-
-/// The share of a light with a shadow map that reaches a point.
-#[kernel]
-pub fn light_visibility<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
-    light: Light<Uniform<F>>,
-    position: Vec3<F>,
-    face_normal: Vec3<F>,
-) -> F {
-    let is_sun = match (bindings.features.cascades, bindings.features.spot_shadows) {
-        (true, true) => light.directional,
-        (has_cascades, _) => has_cascades.into(),
-    };
-    either(
-        is_sun,
-        || sun_visibility(bindings, position, face_normal),
-        || spot_visibility(bindings, light.details, position - Vec3::splat(light.position), face_normal),
-    )
 }

@@ -3,11 +3,13 @@
 //! A cluster is a bit for each light, so that it has room for them all and keeps their order. A light that is left out
 //! would have added nothing, so binning never changes a picture. The first and the last slice have no end.
 
-use crate::records::Bindings;
 use lanes::color::NUDGE;
 use lanes::elementary::{binary_log, divide, inverse_root, power_of_two};
 use lanes::number::{MAX_LANES, for_each_bit, word_in_rows};
 use lanes::prelude::*;
+
+use super::{LightRange, Lights};
+use crate::records::Records;
 
 /// Cells across, down and in depth.
 pub const GRID: [i32; 3] = [16, 9, 24];
@@ -33,10 +35,10 @@ pub struct Clusters<F: Real> {
 
 /// The index of the cluster that holds a camera-relative point.
 #[kernel(named)]
-pub fn cluster_of<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>) -> Int<F> {
-    let grid: Clusters<Uniform<F>> = bindings.record::<F, _>(bindings.header::<F>().clusters);
+pub fn cluster_of<F: Real>(records: &Records<'_, F::Memory>, position: Vec3<F>) -> Int<F> {
+    let grid: Clusters<Uniform<F>> = records.get::<F, _>(records.header::<F>().clusters);
     let local = position.through(each(|axis| Vec3::splat(grid.axes[axis])));
-    let scale = when_uniform(bindings.camera::<F>().perspective, F::from(1.0), || local.z.at_least(1e-30).inverse());
+    let scale = when_uniform(records.camera::<F>().perspective, F::from(1.0), || local.z.at_least(1e-30).inverse());
     let cells = [
         local.x * scale * F::splat(grid.tile.x.inverse()) + GRID[0] as f32 / 2.0,
         local.y * scale * F::splat(grid.tile.y.inverse()) + GRID[1] as f32 / 2.0,
@@ -50,20 +52,19 @@ pub fn cluster_of<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>
 /// Writes item `index` of the masks of the [`Clusters`] at `row`: one word of one cluster.
 #[kernel]
 pub fn bin_lights<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    records: &Records<'_, F::Memory>,
     row: Int<Uniform<F>>,
     target: Target<'_, F>,
     index: Int<F>,
 ) {
-    let (grid, count): (Clusters<Uniform<F>>, _) = (bindings.record::<F, _>(row), bindings.header::<F>().light_count);
+    let (grid, count): (Clusters<Uniform<F>>, _) = (records.get::<F, _>(row), records.header::<F>().light_count);
     let (word, cluster) = divide(index, CLUSTERS.into());
     let (slice, tile) = divide(cluster, (GRID[0] * GRID[1]).into());
     let (line, column) = divide(tile, GRID[0].into());
-    let walls = walls(grid, bindings.camera::<F>().perspective, [column, line, slice]);
+    let walls = walls(grid, records.camera::<F>().perspective, [column, line, slice]);
     let bits = repeat(32.into(), Int::from(0), |step, bits| {
         let light = word * 32 + Int::splat(Int::from(31) - step);
-        let sphere =
-            read(bindings.records, Int::splat(row + Clusters::<F>::ROWS) + light.at_most(Int::splat(count - 1)));
+        let sphere = read(records.buffer, Int::splat(row + Clusters::<F>::ROWS) + light.at_most(Int::splat(count - 1)));
         bits << 1 | (light.less(Int::splat(count)) & touches(&walls, sphere)).then_int(1)
     });
     write(target, word.less(Int::splat(grid.words)), cluster * Int::splat(grid.words) + word, bits);
@@ -103,20 +104,21 @@ fn touches<F: Real>(walls: &[Vec4<F>; 6], sphere: Vec4<F>) -> Mask<F> {
 /// Passes `state` through `body(light, lanes, state)` for each of `count` lights from `first` that may reach a point.
 #[kernel]
 pub fn for_each_light<F: Real, V: Value<F>>(
-    bindings: &Bindings<'_, F::Memory>,
+    lights: &Lights<'_, F::Memory>,
     active: Mask<F>,
     position: Vec3<F>,
-    [first, count]: [Int<Uniform<F>>; 2],
+    range: LightRange<Uniform<F>>,
     state: V,
     mut body: impl FnMut(Int<Uniform<F>>, Mask<F>, V) -> V,
 ) -> V {
+    let LightRange { first, count } = range;
     let (grid, end): (Clusters<Uniform<F>>, _) =
-        (bindings.record::<F, _>(bindings.header::<F>().clusters), first + count);
-    let cluster = if bindings.features.clustered { cluster_of(bindings, position) } else { Int::from(0) };
+        (lights.records.get::<F, _>(lights.records.header::<F>().clusters), first + count);
+    let cluster = if lights.features.clustered { cluster_of(&lights.records, position) } else { Int::from(0) };
     for_each_distinct(active, cluster, state, |cluster, lanes| {
         repeat(((end + 31) >> 5) - (first >> 5), state, |step, state| {
-            let (word, masks) = ((first >> 5) + step, F::entry(bindings.rows, grid.masks));
-            let bits = match bindings.features.clustered {
+            let (word, masks) = ((first >> 5) + step, F::entry(lights.records.rows, grid.masks));
+            let bits = match lights.features.clustered {
                 true => word_in_rows::<Uniform<F>>(masks, cluster * grid.words + word),
                 false => Int::from(-1),
             };

@@ -11,7 +11,7 @@ use lanes::prelude::*;
 
 use super::punctual::{Light, range_window};
 use crate::bsdf::metallic_roughness::{SMOOTHEST, fresnel_schlick};
-use crate::records::Bindings;
+use crate::records::Records;
 use crate::render_target::Hdr;
 
 /// Entries along each edge of the table's squares.
@@ -79,13 +79,13 @@ pub fn cosine_share<F: Real>(corners: [Vec3<F>; 4]) -> F {
 /// What a point with this unit normal takes in of an area light.
 #[kernel(stage)]
 pub fn integrate_ltc<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    records: &Records<'_, F::Memory>,
     light: Light<Uniform<F>>,
     position: Vec3<F>,
     directions: [Vec3<F>; 2],
     roughness: F,
 ) -> LtcIntegrals<F> {
-    let ([normal, to_eye], shape): (_, Rectangle<F>) = (directions, read(bindings.records, Int::splat(light.details)));
+    let ([normal, to_eye], shape): (_, Rectangle<F>) = (directions, read(records.buffer, Int::splat(light.details)));
     let (offset, [across, along]) = (Vec3::splat(light.position) - position, shape.half_sides);
     let is_facing = shape.two_sided | offset.dot(Vec3::splat(light.backward)).greater(0.0);
     let to_nearest = offset - nearest_on(across, offset) - nearest_on(along, offset);
@@ -99,7 +99,7 @@ pub fn integrate_ltc<F: Real>(
             [centre - across - along, centre + across - along, centre + across + along, centre - across + along];
 
         let table = Hdr::<F>::over(
-            F::entry(bindings.rows, bindings.header::<F>().area_table),
+            F::entry(records.rows, records.header::<F>().ltc_table),
             [(2 * TABLE_SIDE).into(), TABLE_SIDE.into()],
         );
         let place =

@@ -5,3 +5,57 @@ pub mod cluster;
 pub mod ltc;
 pub mod punctual;
 pub mod shadow;
+
+use lanes::number::Memory;
+use lanes::prelude::*;
+
+use crate::records::Records;
+use punctual::Light;
+
+/// What a frame's lights need.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct LightFeatures {
+    /// The width of the PCF filter, 3 or 5; 0 without shadows.
+    pub pcf: usize,
+    /// Whether the sun has shadow maps.
+    pub cascades: bool,
+    /// Whether any spot has one.
+    pub spot_shadows: bool,
+    /// Whether lights are binned into [clusters](cluster).
+    pub clustered: bool,
+    /// Whether there is an area light.
+    pub area_lights: bool,
+}
+
+/// A frame's lights.
+pub struct Lights<'a, M: Memory> {
+    /// They have each [`Light`].
+    pub records: Records<'a, M>,
+    /// One layer for each cascade, and one for all the spots.
+    pub shadow_maps: M::Grid<'a>,
+    /// See [`LightFeatures`].
+    pub features: LightFeatures,
+}
+
+/// Some lights that follow each other.
+#[derive(Clone, Copy, Value)]
+pub struct LightRange<F: Real> {
+    /// The index of the first.
+    pub first: Int<F>,
+    /// How many there are.
+    pub count: Int<F>,
+}
+
+impl<M: Memory> Lights<'_, M> {
+    /// Every light.
+    #[kernel]
+    pub fn all<F: Real<Memory = M>>(&self) -> LightRange<Uniform<F>> {
+        LightRange { first: 0.into(), count: self.records.header::<F>().light_count }
+    }
+
+    /// The light with this index.
+    #[kernel]
+    pub fn get<F: Real<Memory = M>>(&self, index: Int<Uniform<F>>) -> Light<Uniform<F>> {
+        self.records.get::<F, _>(self.records.header::<F>().lights + index * Light::<F>::ROWS)
+    }
+}

@@ -1,9 +1,12 @@
 //! Looking up the sun's cascaded shadow maps, and the spots' maps.
 
-use crate::lights::cascade::DEPTH_MARGIN;
-use crate::records::Bindings;
 use lanes::number::Grid;
 use lanes::prelude::*;
+
+use super::Lights;
+use super::cascade::DEPTH_MARGIN;
+use super::punctual::Light;
+use crate::records::Records;
 
 /// What the cascades share. Their [`Cascade`] records follow it.
 #[derive(Clone, Copy, Value)]
@@ -38,28 +41,28 @@ const STEEPEST_COSINE: f32 = 0.08;
 
 /// The share of the sun that reaches a point. `face_normal` is that of the triangle, on the side that is seen.
 #[kernel(stage)]
-pub fn sun_visibility<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>, face_normal: Vec3<F>) -> F {
-    let first_row = bindings.header::<F>().shadows;
-    let shadows: Shadows<Uniform<F>> = bindings.record::<F, _>(first_row);
+pub fn sun_visibility<F: Real>(lights: &Lights<'_, F::Memory>, position: Vec3<F>, face_normal: Vec3<F>) -> F {
+    let first_row = lights.records.header::<F>().shadows;
+    let shadows: Shadows<Uniform<F>> = lights.records.get::<F, _>(first_row);
     let axes = each(|axis| Vec3::splat(shadows.axes[axis]));
-    let depth = position.dot(Vec3::splat(bindings.camera::<F>().forward));
+    let depth = position.dot(Vec3::splat(lights.records.camera::<F>().forward));
     let (point, normal) = (position.through(axes), face_normal.through(axes));
     let slope = vec2(normal.x, normal.y) * -normal.z.at_least(STEEPEST_COSINE).inverse();
     let blocked = repeat(shadows.count, F::from(0.0), |index, blocked| {
         let cascade: Cascade<Uniform<F>> =
-            bindings.record::<F, _>(first_row + Shadows::<F>::ROWS + index * Cascade::<F>::ROWS);
+            lights.records.get::<F, _>(first_row + Shadows::<F>::ROWS + index * Cascade::<F>::ROWS);
         let weight = cascade.weight(depth);
         let scale = Vec3::<F>::splat(cascade.scale);
         let depth_per_texel = F::splat(cascade.scale.z / cascade.scale.x);
         let lift = vec3(normal.x, normal.y, normal.z * depth_per_texel) * F::from(NORMAL_OFFSET);
         let at = point * scale + Vec3::splat(cascade.offset) + lift;
-        let reach = bindings.features.pcf as f32 * 0.5 + 0.5;
+        let reach = lights.features.pcf as f32 * 0.5 + 0.5;
         let inside = at.x.at_most(at.y).greater(reach) & at.x.at_least(at.y).less(F::splat(shadows.map_size) - reach);
         let inside = inside & at.z.greater(depth_per_texel * (DEPTH_MARGIN - 8.0));
         when(weight.greater(0.0) & inside, blocked, || {
             let bias = (slope.x.abs() + slope.y.abs() + 1.0) * depth_per_texel * SNAP_ALLOWANCE;
             let (at, slope) = (vec3(at.x, at.y, at.z + bias), slope * depth_per_texel);
-            let share = filtered(bindings, index, at, slope);
+            let share = filtered(lights, index, at, slope);
             blocked + weight * share
         })
     });
@@ -68,12 +71,12 @@ pub fn sun_visibility<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec
 
 /// One more than the index of the cascade at a view depth, blended where they fade; 0 beyond them all.
 #[kernel]
-pub fn cascade_number<F: Real>(bindings: &Bindings<'_, F::Memory>, depth: F) -> F {
-    let first_row = bindings.header::<F>().shadows;
-    let shadows: Shadows<Uniform<F>> = bindings.record::<F, _>(first_row);
+pub fn cascade_number<F: Real>(records: &Records<'_, F::Memory>, depth: F) -> F {
+    let first_row = records.header::<F>().shadows;
+    let shadows: Shadows<Uniform<F>> = records.get::<F, _>(first_row);
     repeat(shadows.count, F::from(0.0), |index, sum| {
         let cascade: Cascade<Uniform<F>> =
-            bindings.record::<F, _>(first_row + Shadows::<F>::ROWS + index * Cascade::<F>::ROWS);
+            records.get::<F, _>(first_row + Shadows::<F>::ROWS + index * Cascade::<F>::ROWS);
         sum + cascade.weight(depth) * F::splat((index + 1).to_real())
     })
 }
@@ -105,12 +108,12 @@ pub struct SpotShadow<F: Real> {
 /// The share of a spot that reaches a point at `offset` from it, by the [`SpotShadow`] at `row`.
 #[kernel(stage)]
 pub fn spot_visibility<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    lights: &Lights<'_, F::Memory>,
     row: Int<Uniform<F>>,
     offset: Vec3<F>,
     face_normal: Vec3<F>,
 ) -> F {
-    let map: SpotShadow<Uniform<F>> = bindings.record::<F, _>(row);
+    let map: SpotShadow<Uniform<F>> = lights.records.get::<F, _>(row);
     let (axes, near, scale) = (each(|axis| Vec3::splat(map.axes[axis])), F::splat(map.near), F::splat(map.scale));
     let (point, normal) = (offset.through(axes), face_normal.through(axes));
     let texel = point.z * F::splat(map.scale.inverse());
@@ -126,16 +129,16 @@ pub fn spot_visibility<F: Real>(
             let (slope, depth) = (vec2(normal.x, normal.y) * -(near / (height * scale)), near * nearness);
             let bias = (slope.x.abs() + slope.y.abs() + depth * F::splat(map.scale.inverse())) * SNAP_ALLOWANCE;
             let at = across + Vec2::splat(map.centre);
-            filtered(bindings, map.layer, vec3(at.x, at.y, depth + bias), slope).complement().saturate()
+            filtered(lights, map.layer, vec3(at.x, at.y, depth + bias), slope).complement().saturate()
         },
     )
 }
 
 #[kernel]
-fn filtered<F: Real>(bindings: &Bindings<'_, F::Memory>, layer: Int<Uniform<F>>, at: Vec3<F>, slope: Vec2<F>) -> F {
-    match bindings.features.pcf {
-        5 => blocked_share::<F, 6>(bindings.shadow_maps, layer, at, slope),
-        _ => blocked_share::<F, 4>(bindings.shadow_maps, layer, at, slope),
+fn filtered<F: Real>(lights: &Lights<'_, F::Memory>, layer: Int<Uniform<F>>, at: Vec3<F>, slope: Vec2<F>) -> F {
+    match lights.features.pcf {
+        5 => blocked_share::<F, 6>(lights.shadow_maps, layer, at, slope),
+        _ => blocked_share::<F, 4>(lights.shadow_maps, layer, at, slope),
     }
 }
 
@@ -180,4 +183,23 @@ fn box_weights<F: Real, const TEXELS: usize>(fraction: F) -> [F; TEXELS] {
     let mut weights = [F::from(1.0); TEXELS];
     (weights[0], weights[TEXELS - 1]) = (fraction.complement(), fraction);
     weights
+}
+
+/// The share of a light with a shadow map that reaches a point.
+#[kernel]
+pub fn light_visibility<F: Real>(
+    lights: &Lights<'_, F::Memory>,
+    light: Light<Uniform<F>>,
+    position: Vec3<F>,
+    face_normal: Vec3<F>,
+) -> F {
+    let is_sun = match (lights.features.cascades, lights.features.spot_shadows) {
+        (true, true) => light.directional,
+        (has_cascades, _) => has_cascades.into(),
+    };
+    either(
+        is_sun,
+        || sun_visibility(lights, position, face_normal),
+        || spot_visibility(lights, light.details, position - Vec3::splat(light.position), face_normal),
+    )
 }

@@ -3,35 +3,38 @@
 use lanes::number::Backend;
 use lanes::prelude::*;
 
-use super::{Point, Surface};
+use super::record::{LayerMap, LayeredMaterial, Material};
+use super::{Materials, Point, Surface};
 use crate::bsdf::{Bsdf, Layers, LobeSet, lobes};
 use crate::geometry::hit::{Located, locate};
-use crate::records::{Bindings, Draw, LayerMap, LayeredMaterial, Material, Primitive};
+use crate::records::{Draw, Primitive};
 
 /// The value of each [`LayerMap`]; white where there is none.
 type Texels<F> = [Vec4<F>; LayerMap::COUNT];
 
 /// The material of the primitive at `row`.
 #[kernel]
-pub fn material_of<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>) -> Material<Uniform<F>> {
-    let primitive: Primitive<Uniform<F>> = bindings.record::<F, _>(row);
-    bindings.record::<F, _>(primitive.material)
+pub fn material_of<F: Real>(materials: &Materials<'_, F::Memory>, row: Int<Uniform<F>>) -> Material<Uniform<F>> {
+    let primitive: Primitive<Uniform<F>> = materials.records.get::<F, _>(row);
+    materials.records.get::<F, _>(primitive.material)
 }
 
 /// Adds its layers to `surface`, which is that of triangle `id` of the primitive at `row`, under the subpixel `at`.
 #[kernel(stage)]
 pub fn layers_at<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    materials: &Materials<'_, F::Memory>,
     row: Int<Uniform<F>>,
     id: Int<F>,
     at: Vec2<F>,
     surface: Surface<F>,
 ) -> Bsdf<F> {
-    let (primitive, draw): (Primitive<Uniform<F>>, _) = (bindings.record::<F, _>(row), bindings.draw(id));
-    let located = locate(bindings, bindings.camera::<F>().projection, primitive, draw, id, at);
-    let point = Point { bindings, primitive, material: bindings.record::<F, _>(primitive.material), hit: located.hit };
-    let material: LayeredMaterial<Uniform<F>> = bindings.record::<F, _>(point.material.layered);
-    let has = LobeSet::<F> { own: material.lobes, possible: bindings.features.lobes };
+    let (primitive, draw): (Primitive<Uniform<F>>, _) =
+        (materials.records.get::<F, _>(row), materials.geometry.draw(id));
+    let located = locate(&materials.records, materials.records.camera::<F>().projection, primitive, draw, id, at);
+    let point =
+        Point { materials, primitive, material: materials.records.get::<F, _>(primitive.material), hit: located.hit };
+    let material: LayeredMaterial<Uniform<F>> = materials.records.get::<F, _>(point.material.layered);
+    let has = LobeSet::<F> { own: material.lobes, possible: materials.features.lobes };
     let texels = point.texels();
     let layers = scaled_factors(material, &texels);
     let coat_normal = has.with(lobes::COAT, surface.normal, || {
@@ -101,11 +104,11 @@ impl<F: Real> Point<'_, '_, F> {
     #[kernel]
     fn texels(&self) -> Texels<F> {
         let white = [Vec4::all(1.0); LayerMap::COUNT];
-        if !self.bindings.features.layer_maps {
+        if !self.materials.features.layer_maps {
             return white;
         }
         repeat(Int::from(LayerMap::COUNT as i32), white, |index, texels| {
-            let map = <Uniform<F>>::word(self.bindings.records, self.material.layered * 4 + index);
+            let map = <Uniform<F>>::word(self.materials.records.buffer, self.material.layered * 4 + index);
             when_uniform(map.greater(-1), texels, || {
                 let texel = self.map(map);
                 each(|place| Int::<F>::splat(index).equals(place as i32).select(texel, texels[place]))

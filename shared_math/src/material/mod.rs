@@ -2,20 +2,57 @@
 
 pub mod layers;
 pub mod program;
+pub mod record;
 
+use lanes::number::Memory;
 use lanes::prelude::*;
 
 use crate::bsdf::metallic_roughness::Reflectance;
+use crate::custom::Program;
+use crate::geometry::Geometry;
 use crate::geometry::bvh::RayHit;
-use crate::geometry::hit::blend;
-use crate::geometry::hit::{Hit, Located, attribute, footprint, locate, locate_by};
+use crate::geometry::hit::{Hit, Located, attribute, blend, footprint, locate, locate_by};
 use crate::geometry::sprites::stroke_coverage;
-use crate::records::{Bindings, Draw, Material, Primitive, View, draw_flags};
-use crate::texture::{Footprint, Texture, sample, taps};
+use crate::records::{Draw, Primitive, Records, View, draw_flags};
+use crate::texture::{Footprint, Texture, TextureFeatures, Textures, sample, taps};
 use program::programmed_surface;
+use record::Material;
 
 /// Lowers the cutoff by less than a level's worth, so that an alpha equal to it passes on both paths.
 const CUTOFF_SLACK: f32 = 1.37e-5;
+
+/// What a frame's materials have.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct MaterialFeatures {
+    /// See [`TextureFeatures`].
+    pub textures: TextureFeatures,
+    /// Whether any is masked.
+    pub masked: bool,
+    /// Whether any is blended.
+    pub blended: bool,
+    /// The lobes that any has.
+    pub lobes: i32,
+    /// Whether any has a [`LayerMap`](record::LayerMap).
+    pub layer_maps: bool,
+    /// Whether any has a glossiness map.
+    pub glossiness_maps: bool,
+    /// A hash of the ids of the frame's programs.
+    pub programs: u64,
+}
+
+/// A frame's materials, with the meshes and the textures that they are evaluated on.
+pub struct Materials<'a, M: Memory> {
+    /// They have each [`Material`].
+    pub records: Records<'a, M>,
+    /// See [`Geometry`].
+    pub geometry: Geometry<'a, M>,
+    /// See [`Textures`].
+    pub textures: Textures<'a, M>,
+    /// The users' code that the frame runs.
+    pub programs: &'a [std::sync::Arc<Program>],
+    /// See [`MaterialFeatures`].
+    pub features: MaterialFeatures,
+}
 
 /// All that lighting needs to know about a point.
 #[derive(Clone, Copy, Value)]
@@ -44,15 +81,24 @@ pub struct Surface<F: Real> {
 
 /// The surface of triangle `id` under the subpixel `at`.
 #[kernel(named)]
-pub fn surface_at<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, id: Int<F>, at: Vec2<F>) -> Surface<F> {
-    let draw = bindings.draw(id);
+pub fn surface_at<F: Real>(
+    materials: &Materials<'_, F::Memory>,
+    active: Mask<F>,
+    id: Int<F>,
+    at: Vec2<F>,
+) -> Surface<F> {
+    let draw = materials.geometry.draw(id);
     for_each_distinct(active, draw.primitive, Surface::zeroed(), |row, _| {
-        let primitive: Primitive<Uniform<F>> = bindings.record::<F, _>(row);
-        let located = locate(bindings, bindings.camera::<F>().projection, primitive, draw, id, at);
-        let point =
-            Point { bindings, primitive, material: bindings.record::<F, _>(primitive.material), hit: located.hit };
+        let primitive: Primitive<Uniform<F>> = materials.records.get::<F, _>(row);
+        let located = locate(&materials.records, materials.records.camera::<F>().projection, primitive, draw, id, at);
+        let point = Point {
+            materials,
+            primitive,
+            material: materials.records.get::<F, _>(primitive.material),
+            hit: located.hit,
+        };
         let surface = point.surface(draw, located);
-        if bindings.programs.is_empty() { surface } else { programmed_surface(bindings, point.material, surface) }
+        if materials.programs.is_empty() { surface } else { programmed_surface(materials, point.material, surface) }
     })
 }
 
@@ -60,23 +106,27 @@ pub fn surface_at<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, 
 /// and whether that side of it is drawn.
 #[kernel(stage)]
 pub fn surface_of<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    materials: &Materials<'_, F::Memory>,
     active: Mask<F>,
     meeting: RayHit<F>,
     direction: Vec3<F>,
     width: F,
 ) -> (Surface<F>, Mask<F>, Mask<F>) {
-    let draw = bindings.draw(meeting.id);
+    let draw = materials.geometry.draw(meeting.id);
     for_each_distinct(active, draw.primitive, Value::zeroed(), |row, _| {
-        let primitive: Primitive<Uniform<F>> = bindings.record::<F, _>(row);
-        let located = locate_by(bindings, primitive, draw, meeting.id, |[a, b, c]| {
+        let primitive: Primitive<Uniform<F>> = materials.records.get::<F, _>(row);
+        let located = locate_by(&materials.records, primitive, draw, meeting.id, |[a, b, c]| {
             let (edges, zero) = ([b - a, c - a], F::from(0.0));
             let [second, third]: [F; 2] = each(|edge| width / edges[edge].dot(edges[edge]).at_least(1e-30).sqrt());
             let weights = Footprint { uv: meeting.weights, per_x: vec2(second, zero), per_y: vec2(zero, third) };
             (weights, edges[0].cross(edges[1]).dot(direction).greater(0.0))
         });
-        let point =
-            Point { bindings, primitive, material: bindings.record::<F, _>(primitive.material), hit: located.hit };
+        let point = Point {
+            materials,
+            primitive,
+            material: materials.records.get::<F, _>(primitive.material),
+            hit: located.hit,
+        };
         let surface = point.surface(draw, located);
         (
             surface,
@@ -89,50 +139,51 @@ pub fn surface_of<F: Real>(
 /// Whether triangle `id` of a masked draw is opaque under the subpixel `at` of a view.
 #[kernel(stage)]
 pub fn passes_alpha_test<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    materials: &Materials<'_, F::Memory>,
     view_row: Int<Uniform<F>>,
     id: Int<Uniform<F>>,
     at: Vec2<F>,
 ) -> Mask<F> {
-    let view: View<Uniform<F>> = bindings.record::<F, _>(view_row);
-    let primitive: Primitive<Uniform<F>> = bindings.record::<F, _>(bindings.draw::<Uniform<F>>(id).primitive);
+    let view: View<Uniform<F>> = materials.records.get::<F, _>(view_row);
+    let primitive: Primitive<Uniform<F>> =
+        materials.records.get::<F, _>(materials.geometry.draw::<Uniform<F>>(id).primitive);
     let id = Int::splat(id);
-    let hit = locate(bindings, view.projection, primitive, bindings.draw(id), id, at).hit;
-    let point = Point { bindings, primitive, material: bindings.record::<F, _>(primitive.material), hit };
+    let hit = locate(&materials.records, view.projection, primitive, materials.geometry.draw(id), id, at).hit;
+    let point = Point { materials, primitive, material: materials.records.get::<F, _>(primitive.material), hit };
     point.is_opaque(point.base_color().w)
 }
 
 #[kernel(stage)]
 fn sample_map<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    materials: &Materials<'_, F::Memory>,
     primitive: Primitive<Uniform<F>>,
     map: Int<Uniform<F>>,
     hit: Hit<F>,
 ) -> Vec4<F> {
-    let texture: Texture<Uniform<F>> = bindings.record::<F, _>(map);
-    sample(bindings, texture, coordinates(bindings, primitive, texture, hit))
+    let texture: Texture<Uniform<F>> = materials.records.get::<F, _>(map);
+    sample(&materials.textures, texture, coordinates(materials, primitive, texture, hit))
 }
 
 #[kernel]
 fn coordinates<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    materials: &Materials<'_, F::Memory>,
     primitive: Primitive<Uniform<F>>,
     texture: Texture<Uniform<F>>,
     hit: Hit<F>,
 ) -> Footprint<F> {
     when_uniform(texture.uv_set.greater(0), hit.uv, || {
-        let uvs = attribute(bindings, primitive, hit.rows, primitive.more_uvs + texture.uv_set - 1);
+        let uvs = attribute(&materials.records, primitive, hit.rows, primitive.more_uvs + texture.uv_set - 1);
         footprint(hit.weights, each(|corner| vec2(uvs[corner].x, uvs[corner].y)))
     })
 }
 
 /// The mip level of the first texture of triangle `id` under the subpixel `at`; -1 without a texture.
 #[kernel(named)]
-pub fn mip_at<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, id: Int<F>, at: Vec2<F>) -> F {
-    let (draw, none) = (bindings.draw(id), F::from(-1.0));
+pub fn mip_at<F: Real>(materials: &Materials<'_, F::Memory>, active: Mask<F>, id: Int<F>, at: Vec2<F>) -> F {
+    let (draw, none) = (materials.geometry.draw(id), F::from(-1.0));
     for_each_distinct(active, draw.primitive, none, |row, _| {
-        let primitive: Primitive<Uniform<F>> = bindings.record::<F, _>(row);
-        let material: Material<Uniform<F>> = bindings.record::<F, _>(primitive.material);
+        let primitive: Primitive<Uniform<F>> = materials.records.get::<F, _>(row);
+        let material: Material<Uniform<F>> = materials.records.get::<F, _>(primitive.material);
         let mut map = material.base_color_map;
         for next in
             [material.metallic_roughness_map, material.normal_map, material.occlusion_map, material.emissive_map]
@@ -140,9 +191,10 @@ pub fn mip_at<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, id: 
             map = map.less(0).select(next, map);
         }
         when_uniform(map.greater(-1), none, || {
-            let texture: Texture<Uniform<F>> = bindings.record::<F, _>(map);
-            let hit = locate(bindings, bindings.camera::<F>().projection, primitive, draw, id, at).hit;
-            taps(texture, coordinates(bindings, primitive, texture, hit))
+            let texture: Texture<Uniform<F>> = materials.records.get::<F, _>(map);
+            let hit =
+                locate(&materials.records, materials.records.camera::<F>().projection, primitive, draw, id, at).hit;
+            taps(texture, coordinates(materials, primitive, texture, hit))
                 .detail
                 .within(0.0, F::splat(texture.last_level))
         })
@@ -151,7 +203,7 @@ pub fn mip_at<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, id: 
 
 /// A point on one primitive.
 pub(super) struct Point<'a, 'b, F: Real> {
-    pub bindings: &'a Bindings<'b, F::Memory>,
+    pub materials: &'a Materials<'b, F::Memory>,
     pub primitive: Primitive<Uniform<F>>,
     pub material: Material<Uniform<F>>,
     pub hit: Hit<F>,
@@ -169,13 +221,13 @@ impl<F: Real> Point<'_, '_, F> {
         let packed_together = material.occlusion_map.equals(material.metallic_roughness_map);
         let occlusion = when_uniform(!packed_together, metallic_roughness.x, || self.map(material.occlusion_map).x);
         let mut roughness = F::splat(material.roughness) * metallic_roughness.y;
-        if self.bindings.features.glossiness_maps {
+        if self.materials.features.glossiness_maps {
             roughness = when_uniform(material.glossiness_map.greater(-1), roughness, || {
                 (roughness.complement() * self.map(material.glossiness_map).w).complement()
             });
         }
         let mut alpha = base_color.w.saturate();
-        if self.bindings.features.blended {
+        if self.materials.features.blended {
             alpha =
                 when_uniform(material.stroke, alpha, || alpha * stroke_coverage(self.hit.uv.uv, located.mesh_normal));
         }
@@ -205,15 +257,15 @@ impl<F: Real> Point<'_, '_, F> {
     /// A map's value, or white if there is none.
     #[kernel]
     pub fn map(&self, map: Int<Uniform<F>>) -> Vec4<F> {
-        if !self.bindings.features.textures {
+        if !self.materials.features.textures.any {
             return Vec4::all(1.0);
         }
-        when_uniform(map.greater(-1), Vec4::all(1.0), || sample_map(self.bindings, self.primitive, map, self.hit))
+        when_uniform(map.greater(-1), Vec4::all(1.0), || sample_map(self.materials, self.primitive, map, self.hit))
     }
 
     #[kernel]
     fn interpolated(&self, offset: Int<Uniform<F>>) -> Vec4<F> {
-        blend(self.hit.weights.uv, attribute(self.bindings, self.primitive, self.hit.rows, offset))
+        blend(self.hit.weights.uv, attribute(&self.materials.records, self.primitive, self.hit.rows, offset))
     }
 
     #[kernel]

@@ -2,22 +2,23 @@
 
 use lanes::prelude::*;
 
-use super::Surface;
+use super::record::Material;
+use super::{Materials, Surface};
 use crate::bsdf::metallic_roughness::Reflectance;
 use crate::custom::{Program, ProgramKind, SurfacePoint};
-use crate::lighting::to_eye;
-use crate::records::{Bindings, Material};
+use crate::geometry::project::to_eye;
+use crate::records::Records;
 
 /// What `call` gives for the material's program, if it has one.
 #[kernel]
 fn with_program<F: Real, V: Value<F>>(
-    bindings: &Bindings<'_, F::Memory>,
+    materials: &Materials<'_, F::Memory>,
     material: Material<Uniform<F>>,
     standard: V,
     call: impl Fn(&Program) -> V,
 ) -> V {
     let mut result = standard;
-    for (number, program) in (1..).zip(bindings.programs) {
+    for (number, program) in (1..).zip(materials.programs) {
         if program.kind == ProgramKind::Material {
             result = when_uniform(material.program.equals(number), result, || call(program));
         }
@@ -26,22 +27,23 @@ fn with_program<F: Real, V: Value<F>>(
 }
 
 #[kernel]
-fn point_of<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>) -> SurfacePoint<F> {
+fn point_of<F: Real>(records: &Records<'_, F::Memory>, surface: Surface<F>) -> SurfacePoint<F> {
     let Surface { position, uv, normal, alpha, occlusion, emissive, .. } = surface;
     let Reflectance { base_color, metallic, roughness } = surface.reflectance;
-    let (to_eye, position) = (to_eye(bindings, position), position + Vec3::splat(bindings.camera::<F>().position));
+    let (to_eye, position) = (to_eye(records, position), position + Vec3::splat(records.camera::<F>().position));
     SurfacePoint { position, to_eye, uv, normal, base_color, alpha, metallic, roughness, occlusion, emissive }
 }
 
 /// The surface as its program alters it, kept within what lighting can take.
 #[kernel]
 pub fn programmed_surface<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    materials: &Materials<'_, F::Memory>,
     material: Material<Uniform<F>>,
     surface: Surface<F>,
 ) -> Surface<F> {
-    with_program(bindings, material, surface, |program| {
-        let point = program.surface(bindings.records, material.parameters, point_of(bindings, surface));
+    with_program(materials, material, surface, |program| {
+        let point =
+            program.surface(materials.records.buffer, material.parameters, point_of(&materials.records, surface));
         Surface {
             normal: point.normal.normalized_or(surface.normal),
             reflectance: Reflectance {
@@ -60,15 +62,19 @@ pub fn programmed_surface<F: Real>(
 /// What the surface's program makes of the `standard` BRDF times the cosine.
 #[kernel]
 pub fn programmed_reflection<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    materials: &Materials<'_, F::Memory>,
     material: Material<Uniform<F>>,
     surface: Surface<F>,
     to_light: Vec3<F>,
     standard: Vec3<F>,
 ) -> Vec3<F> {
-    with_program(bindings, material, standard, |program| {
-        let reflected =
-            program.reflect(bindings.records, material.parameters, point_of(bindings, surface), [to_light, standard]);
+    with_program(materials, material, standard, |program| {
+        let reflected = program.reflect(
+            materials.records.buffer,
+            material.parameters,
+            point_of(&materials.records, surface),
+            [to_light, standard],
+        );
         reflected.map(|channel| channel.at_least(0.0))
     })
 }

@@ -4,9 +4,10 @@
 //! Each level's grid is centred on the last one's, at exactly twice its pitch. So at odd sizes too, every pixel gives
 //! all its light to the next level, and a mirrored picture has a mirrored bloom.
 
-use crate::records::Bindings;
-use crate::render_target::{Hdr, RenderTarget, pixel_centre};
 use lanes::prelude::*;
+
+use crate::records::Records;
+use crate::render_target::{Hdr, RenderTarget, pixel_centre};
 
 /// The most levels in the chain.
 pub const LEVELS: usize = 6;
@@ -39,9 +40,9 @@ fn tap_weights<F: Real>(distance: F) -> Vec2<F> {
 
 /// A texel of the level below the source.
 #[kernel]
-pub fn halve<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
-    let step: BloomStep<Uniform<F>> = bindings.record::<F, _>(row);
-    let (source, threshold) = (Hdr::<F>::open(bindings, step.source), step.amount);
+pub fn halve<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
+    let step: BloomStep<Uniform<F>> = records.get::<F, _>(row);
+    let (source, threshold) = (Hdr::<F>::open(records, step.source), step.amount);
     let odd: [Int<Uniform<F>>; 2] = each(|axis| step.source.size[axis] & 1);
     let (left, top) = (x * 2 - Int::splat(odd[0] + 2), y * 2 - Int::splat(odd[1] + 2));
     let across: [Vec2<Uniform<F>>; 7] = each(|tap| tap_weights(odd[0].to_real() * 0.5 + (2.5 - tap as f32)));
@@ -69,9 +70,9 @@ fn bright_part<F: Real>(color: Vec3<F>, threshold: Uniform<F>, weight: Uniform<F
 
 /// A texel of the source under the tent. It is quicker before the level is enlarged, and comes to the same.
 #[kernel]
-pub fn spread<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
-    let step: BloomStep<Uniform<F>> = bindings.record::<F, _>(row);
-    let source = Hdr::<F>::open(bindings, step.source);
+pub fn spread<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
+    let step: BloomStep<Uniform<F>> = records.get::<F, _>(row);
+    let source = Hdr::<F>::open(records, step.source);
     repeat(3.into(), Vec4::all(0.0), |line, sum| {
         repeat(3.into(), sum, |column, sum| {
             let offset = vec2((column - 1).to_real(), (line - 1).to_real());
@@ -96,8 +97,8 @@ pub fn enlarged<F: Real>(lower: &Hdr<'_, F>, size: [Int<Uniform<F>>; 2], [x, y]:
 
 /// A texel of the source, with the level below added.
 #[kernel]
-pub fn merge<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, pixel: [Int<F>; 2]) -> Vec4<F> {
-    let step: BloomStep<Uniform<F>> = bindings.record::<F, _>(row);
-    Hdr::<F>::open(bindings, step.source).run::<1>(pixel[0], pixel[1])[0]
-        + enlarged(&Hdr::open(bindings, step.lower), step.source.size, pixel)
+pub fn merge<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, pixel: [Int<F>; 2]) -> Vec4<F> {
+    let step: BloomStep<Uniform<F>> = records.get::<F, _>(row);
+    Hdr::<F>::open(records, step.source).run::<1>(pixel[0], pixel[1])[0]
+        + enlarged(&Hdr::open(records, step.lower), step.source.size, pixel)
 }

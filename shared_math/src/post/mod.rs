@@ -8,7 +8,7 @@ pub mod volume;
 
 use lanes::prelude::*;
 
-use crate::records::Bindings;
+use crate::bindings::Bindings;
 use crate::render_target::{Hdr, RenderTarget};
 use crate::shading::display::to_hdr_format;
 use crate::shading::shade::bounded;
@@ -30,8 +30,12 @@ pub fn run_effect<F: Real>(
     row: Int<Uniform<F>>,
     pixel: [Int<F>; 2],
 ) -> Vec4<F> {
-    let pass: EffectPass<Uniform<F>> = bindings.record::<F, _>(row);
-    let color =
-        bindings.programs[program].run(bindings.records, pass.parameters, &Hdr::open(bindings, pass.source), pixel);
+    let pass: EffectPass<Uniform<F>> = bindings.records.get::<F, _>(row);
+    let color = bindings.materials.programs[program].run(
+        bindings.records.buffer,
+        pass.parameters,
+        &Hdr::open(&bindings.records, pass.source),
+        pixel,
+    );
     to_hdr_format(bindings, bounded(color))
 }

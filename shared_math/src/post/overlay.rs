@@ -1,9 +1,11 @@
 //! Text over the finished picture: quads of whole pixels, which read a glyph atlas.
 
-use crate::records::{Bindings, Rect};
-use crate::tonemap::Display;
 use lanes::color::srgb_encode;
 use lanes::prelude::*;
+
+use crate::records::Rect;
+use crate::texture::Textures;
+use crate::tonemap::Display;
 
 /// Pixels along the edge of a cell.
 pub const CELL: i32 = 32;
@@ -33,12 +35,13 @@ pub struct Quad<F: Real> {
 /// Lays the text over a pixel of display values with straight alpha.
 #[kernel]
 pub fn with_text<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    textures: &Textures<'_, F::Memory>,
+    display: Display,
     overlay: Overlay<Uniform<F>>,
     under: Vec4<F>,
     [x, y]: [Int<F>; 2],
 ) -> Vec4<F> {
-    let (cells, atlas) = (F::entry(bindings.rows, overlay.cells), F::entry(bindings.texels, overlay.atlas));
+    let (cells, atlas) = (F::entry(textures.records.rows, overlay.cells), F::entry(textures.texels, overlay.atlas));
     let [first, end, ..] = F::row(cells, (y >> CELL.ilog2()) * Int::splat(overlay.columns) + (x >> CELL.ilog2()));
     let (_, color) = repeat_while(
         (first, under),
@@ -49,7 +52,7 @@ pub fn with_text<F: Real>(
             let color = when(active & is_inside, under, || {
                 let texel = F::word(atlas, first_texel.at_least(0) + (y - top) * (right - left + 1) + (x - left));
                 let coverage = first_texel.less(0).select(F::from(1.0), texel.to_real() * (1.0 / 255.0));
-                let ink = match bindings.features.display {
+                let ink = match display {
                     Display::Sdr => color.xyz().map(|channel| srgb_encode(channel.saturate())),
                     _ => color.xyz(),
                 };

@@ -6,7 +6,8 @@ use lanes::prelude::*;
 use super::bloom::enlarged;
 use super::grading::{Grade, Vignette, grade, vignette};
 use super::overlay::{Overlay, with_text};
-use crate::records::Bindings;
+use crate::bindings::Bindings;
+use crate::records::Records;
 use crate::render_target::{Hdr, RenderTarget, pixel_centre};
 use crate::shading::display::{display_values, straight};
 use crate::shading::shade::bounded;
@@ -39,17 +40,17 @@ pub fn present<F: Real>(
     row: Int<Uniform<F>>,
     pixel: [Int<F>; 2],
 ) -> (Vec4<F>, Int<F>) {
-    let composite: Composite<Uniform<F>> = bindings.record::<F, _>(row);
-    let light = final_light(bindings, composite, pixel);
-    let shown = match bindings.features.display {
+    let composite: Composite<Uniform<F>> = bindings.records.get::<F, _>(row);
+    let light = final_light(&bindings.records, composite, pixel);
+    let shown = match bindings.features.output.display {
         Display::Sdr => display_values(bindings, light),
-        _ => bounded((straight(light) * F::splat(bindings.header::<F>().exposure)).extend(light.w)),
+        _ => bounded((straight(light) * F::splat(bindings.records.header::<F>().exposure)).extend(light.w)),
     };
     let shown = (shown.xyz() * F::splat(composite.fade.complement())).extend(shown.w);
     let shown = when_uniform(composite.overlay.columns.greater(0), shown, || {
-        with_text(bindings, composite.overlay, shown, pixel)
+        with_text(&bindings.materials.textures, bindings.features.output.display, composite.overlay, shown, pixel)
     });
-    let floats = match bindings.features.display {
+    let floats = match bindings.features.output.display {
         Display::Sdr => light,
         Display::Extended => (shown.xyz() * shown.w).extend(shown.w),
         Display::ExtendedSrgb => (shown.xyz() * shown.w).map(|light| srgb_encode(light)).extend(shown.w),
@@ -60,27 +61,27 @@ pub fn present<F: Real>(
 
 #[kernel]
 fn final_light<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    records: &Records<'_, F::Memory>,
     composite: Composite<Uniform<F>>,
     [x, y]: [Int<F>; 2],
 ) -> Vec4<F> {
-    let (source, exposure) = (Hdr::<F>::open(bindings, composite.source), bindings.header::<F>().exposure);
+    let (source, exposure) = (Hdr::<F>::open(records, composite.source), records.header::<F>().exposure);
     let [light] = source.run(x, y);
     let light = when_uniform(composite.bloom_strength.greater(0.0), light, || {
-        let glow = enlarged(&Hdr::open(bindings, composite.bloom), composite.source.size, [x, y]).xyz()
+        let glow = enlarged(&Hdr::open(records, composite.bloom), composite.source.size, [x, y]).xyz()
             * F::splat(composite.bloom_strength);
         // A glow over a transparent background must cover some of it, or straight alpha could not hold it.
         let covered = (glow.greatest() * F::splat(exposure)).saturate();
         bounded((light.xyz() + glow).extend(light.w.mix(F::from(1.0), covered)))
     });
     let light = when_uniform(composite.grade.greater(0), light, || {
-        let Grade { lift, gamma, gain } = bindings.record::<F, _>(composite.grade);
+        let Grade { lift, gamma, gain } = records.get::<F, _>(composite.grade);
         let settings = Grade { lift: Vec3::splat(lift), gamma: Vec3::splat(gamma), gain: Vec3::splat(gain) };
         let exposed = bounded((straight(light) * F::splat(exposure)).extend(1.0)).xyz();
         bounded((grade(settings, exposed) * (light.w * F::splat(exposure.inverse()))).extend(light.w))
     });
     when_uniform(composite.vignette.greater(0), light, || {
-        let Vignette { intensity, radius, smoothness } = bindings.record::<F, _>(composite.vignette);
+        let Vignette { intensity, radius, smoothness } = records.get::<F, _>(composite.vignette);
         let settings =
             Vignette { intensity: F::splat(intensity), radius: F::splat(radius), smoothness: F::splat(smoothness) };
         let offset = (pixel_centre(x, y) - source.size() * F::from(0.5)) * source.size().y.inverse();

@@ -11,8 +11,8 @@ use lanes::prelude::*;
 use super::probe::{LAYER_SLOTS, note};
 use super::resolve::{Fragment, PartialPixel, centroid};
 use super::shade::shade;
+use crate::bindings::Bindings;
 use crate::geometry::bin::{Bin, Layer, Pixel};
-use crate::records::Bindings;
 
 /// Layers that would show by less than a float's precision are not drawn, which bounds the cost of dense smoke.
 const HIDDEN: f32 = 1.0 / (1 << 24) as f32;

@@ -3,13 +3,17 @@
 use lanes::color::unpack_bytes;
 use lanes::prelude::*;
 
+use crate::bindings::Bindings;
+use crate::debug_view::DebugView;
 use crate::effects::gather::{IndirectLight, gather};
 use crate::fog::fog_at;
-use crate::lighting::{all_lights, terms_at};
+use crate::geometry::Geometry;
+use crate::lighting::terms_at;
 use crate::lights::cluster::for_each_light;
 use crate::lights::shadow::{cascade_number, sun_visibility};
+use crate::lights::{LightRange, Lights};
 use crate::material::{Surface, mip_at};
-use crate::records::{Bindings, DebugView, Primitive};
+use crate::records::Primitive;
 
 /// The value of a channel on `surface`, which is that of triangle `id` under the subpixel `at`.
 #[kernel(stage)]
@@ -21,24 +25,31 @@ pub fn show_channel<F: Real>(
     at: Vec2<F>,
     surface: Surface<F>,
 ) -> Vec3<F> {
-    let (fragment, no_lights) = ((id, at), [Int::from(0); 2]);
-    let depth = surface.position.dot(Vec3::splat(bindings.camera::<F>().forward));
+    let (fragment, no_lights) = ((id, at), LightRange::zeroed());
+    let depth = surface.position.dot(Vec3::splat(bindings.records.camera::<F>().forward));
     match *channel {
         DebugView::Depth => Vec3::all(depth),
-        DebugView::Cascades if bindings.features.cascades => Vec3::all(cascade_number(bindings, depth)),
+        DebugView::Cascades if bindings.features.lighting.lights.cascades => {
+            Vec3::all(cascade_number(&bindings.records, depth))
+        }
         DebugView::Cascades | DebugView::Overdraw => Vec3::all(0.0),
         DebugView::Clusters => {
-            let lights = all_lights::<F>(bindings);
-            Vec3::all(for_each_light(bindings, active, surface.position, lights, F::from(0.0), |_, _, count| {
-                count + 1.0
-            }))
+            let lights = bindings.lighting.lights.all::<F>();
+            Vec3::all(for_each_light(
+                &bindings.lighting.lights,
+                active,
+                surface.position,
+                lights,
+                F::from(0.0),
+                |_, _, count| count + 1.0,
+            ))
         }
         DebugView::Ssao => Vec3::all(gathered(bindings, surface).hidden.complement()),
         DebugView::Ssgi => gathered(bindings, surface).bounce,
         DebugView::RayReflections => gathered(bindings, surface).reflections[0].xyz(),
         DebugView::Ssr => gathered(bindings, surface).reflections[1].xyz(),
         DebugView::Fog => fog_over(bindings, surface).xyz(),
-        DebugView::Lod => Vec3::all((primitive_of(bindings, id).level + 1).to_real()),
+        DebugView::Lod => Vec3::all((primitive_of(&bindings.geometry, id).level + 1).to_real()),
         DebugView::Normal => surface.normal.map(|axis| axis * 0.5 + 0.5),
         DebugView::Uv => vec3(surface.uv.x, surface.uv.y, F::from(0.0)).map(|axis| axis - axis.floor()),
         DebugView::BaseColor => surface.reflectance.base_color,
@@ -46,15 +57,22 @@ pub fn show_channel<F: Real>(
         DebugView::Metallic => Vec3::all(surface.reflectance.metallic),
         DebugView::Occlusion => Vec3::all(surface.occlusion),
         DebugView::Emissive => surface.emissive,
-        DebugView::Shadow => Vec3::all(sun_share(bindings, surface)),
-        DebugView::Object => label_color(primitive_of(bindings, id).object),
-        DebugView::Material => label_color(primitive_of(bindings, id).material_index),
+        DebugView::Shadow => Vec3::all(sun_share(&bindings.lighting.lights, surface)),
+        DebugView::Object => label_color(primitive_of(&bindings.geometry, id).object),
+        DebugView::Material => label_color(primitive_of(&bindings.geometry, id).material_index),
         DebugView::Triangle => label_color(id),
-        DebugView::Mip => Vec3::all(mip_at(bindings, active, id, at) + 1.0),
+        DebugView::Mip => Vec3::all(mip_at(&bindings.materials, active, id, at) + 1.0),
         DebugView::Light(index) => {
-            terms_at(bindings, active, fragment, surface, [i32::from(index).into(), 1.into()]).direct
+            terms_at(
+                bindings,
+                active,
+                fragment,
+                surface,
+                LightRange { first: i32::from(index).into(), count: 1.into() },
+            )
+            .direct
         }
-        DebugView::Direct => terms_at(bindings, active, fragment, surface, all_lights::<F>(bindings)).direct,
+        DebugView::Direct => terms_at(bindings, active, fragment, surface, bindings.lighting.lights.all::<F>()).direct,
         DebugView::AmbientDiffuse => terms_at(bindings, active, fragment, surface, no_lights).ambient.diffuse,
         DebugView::AmbientSpecular | DebugView::Hdr => {
             terms_at(bindings, active, fragment, surface, no_lights).ambient.specular
@@ -64,12 +82,8 @@ pub fn show_channel<F: Real>(
 
 /// The share of the sun that reaches a surface; 1 without shadows.
 #[kernel]
-pub fn sun_share<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>) -> F {
-    if bindings.features.cascades {
-        sun_visibility(bindings, surface.position, surface.face_normal)
-    } else {
-        1.0.into()
-    }
+pub fn sun_share<F: Real>(lights: &Lights<'_, F::Memory>, surface: Surface<F>) -> F {
+    if lights.features.cascades { sun_visibility(lights, surface.position, surface.face_normal) } else { 1.0.into() }
 }
 
 /// What the screen's effects found for a surface; nothing without any.
@@ -85,12 +99,15 @@ pub fn gathered<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>
 /// The fog in front of a surface; nothing without any.
 #[kernel]
 pub fn fog_over<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>) -> Vec4<F> {
-    if bindings.features.fog.is_some() { fog_at(bindings, surface.position) } else { Vec4::all(0.0) }
+    match bindings.features.lighting.fog {
+        Some(method) => fog_at(&bindings.lighting.lights, method, surface.position),
+        None => Vec4::all(0.0),
+    }
 }
 
 #[kernel]
-fn primitive_of<F: Real>(bindings: &Bindings<'_, F::Memory>, id: Int<F>) -> Primitive<F> {
-    read(bindings.records, bindings.draw(id).primitive)
+fn primitive_of<F: Real>(geometry: &Geometry<'_, F::Memory>, id: Int<F>) -> Primitive<F> {
+    read(geometry.records.buffer, geometry.draw(id).primitive)
 }
 
 /// A colour that is never near black, and that differs widely between neighbouring numbers.

@@ -1,10 +1,12 @@
 //! From a resolved pixel to what is stored.
 
-use crate::records::{Bindings, DebugView};
-use crate::tonemap::{Tonemap, tonemap};
 use lanes::color::{heat, luminance, pack_bytes, round_to_half};
 use lanes::elementary::binary_log;
 use lanes::prelude::*;
+
+use crate::bindings::Bindings;
+use crate::debug_view::DebugView;
+use crate::tonemap::{Tonemap, tonemap};
 
 /// Below this the alpha byte is 0, and the colour is of no use to anyone.
 pub const FAINTEST_ALPHA: f32 = 1e-3;
@@ -12,7 +14,7 @@ pub const FAINTEST_ALPHA: f32 = 1e-3;
 /// A premultiplied colour as the HDR buffer keeps it.
 #[kernel(named)]
 pub fn to_hdr_format<F: Real>(bindings: &Bindings<'_, F::Memory>, color: Vec4<F>) -> Vec4<F> {
-    if bindings.features.half_float { color.map(|channel| round_to_half(channel)) } else { color }
+    if bindings.features.output.half_float { color.map(|channel| round_to_half(channel)) } else { color }
 }
 
 /// A premultiplied colour without its alpha.
@@ -31,15 +33,15 @@ pub fn display<F: Real>(bindings: &Bindings<'_, F::Memory>, color: Vec4<F>) -> I
 #[kernel(named)]
 pub fn display_values<F: Real>(bindings: &Bindings<'_, F::Memory>, color: Vec4<F>) -> Vec4<F> {
     let straight = straight(color);
-    let exposed = straight * F::splat(bindings.header::<F>().exposure);
+    let exposed = straight * F::splat(bindings.records.header::<F>().exposure);
     let encoded = match bindings.features.view {
         None
         | Some(DebugView::Light(_) | DebugView::Direct | DebugView::AmbientDiffuse | DebugView::AmbientSpecular)
         | Some(DebugView::Ssgi | DebugView::Ssr | DebugView::RayReflections | DebugView::Fog) => {
-            tonemap(bindings.features.tonemap, exposed)
+            tonemap(bindings.features.output.tonemap, exposed)
         }
         Some(DebugView::BaseColor | DebugView::Emissive) => tonemap(Tonemap::Linear, straight),
-        Some(DebugView::Depth) => straight * F::splat(bindings.camera::<F>().farthest.inverse()),
+        Some(DebugView::Depth) => straight * F::splat(bindings.records.camera::<F>().farthest.inverse()),
         Some(DebugView::Mip | DebugView::Overdraw) => heat(straight.x * 0.1),
         Some(DebugView::Cascades) => heat(straight.x * 0.2),
         Some(DebugView::Lod) => heat(straight.x.greater(0.0).then_real(straight.x * 0.11 + 0.1)),

@@ -8,12 +8,13 @@ use lanes::prelude::*;
 
 use super::debug_views::{fog_over, gathered, sun_share};
 use super::resolve::Fragment;
+use crate::bindings::Bindings;
 use crate::bsdf::Bsdf;
 use crate::effects::gather::IndirectLight;
-use crate::lighting::{Radiance, all_lights, terms_at};
+use crate::lighting::{Radiance, terms_at};
+use crate::lights::LightRange;
 use crate::material::layers::layers_at;
 use crate::material::{Surface, mip_at, surface_at};
-use crate::records::Bindings;
 
 /// Slots for blended fragments, from front to back. Any further layers are drawn, but not traced.
 pub const LAYER_SLOTS: i32 = 32;
@@ -69,7 +70,7 @@ pub fn trace_words<F: Real>(light_count: Int<F>) -> Int<F> {
 /// Whether (`x`, `y`) is the probed pixel.
 #[kernel]
 pub fn is_probed<F: Real>(bindings: &Bindings<'_, F::Memory>, x: Int<F>, y: Int<F>) -> Mask<F> {
-    let [column, row] = bindings.header::<F>().probe;
+    let [column, row] = bindings.records.header::<F>().probe;
     x.equals(Int::splat(column)) & y.equals(Int::splat(row))
 }
 
@@ -83,7 +84,7 @@ pub fn note<F: Real>(
     at: Vec2<F>,
     weight: F,
 ) {
-    let [row, ..] = slot_rows(slot, Int::splat(bindings.header::<F>().light_count));
+    let [row, ..] = slot_rows(slot, Int::splat(bindings.records.header::<F>().light_count));
     let note = ProbedFragment { id: fragment.id, samples: fragment.samples, at, weight };
     write(bindings.trace, active & is_probed(bindings, fragment.x, fragment.y), row * 4, note);
 }
@@ -91,13 +92,13 @@ pub fn note<F: Real>(
 /// Fills in the steps of every fragment that was noted.
 #[kernel(named)]
 pub fn follow<F: Real<Uniform = F>>(bindings: &Bindings<'_, F::Memory>) {
-    let (light_count, all) = (bindings.header::<F>().light_count, Mask::<F>::from(true));
+    let (light_count, all) = (bindings.records.header::<F>().light_count, Mask::<F>::from(true));
     repeat::<F, ()>(Int::from(SLOTS), (), |slot, ()| {
         let [note, steps, lights] = slot_rows(slot, light_count);
         let [id, samples, x, y] = each(|word| F::load(bindings.trace, note * 4 + word as i32));
         when(!samples.equals(0), (), || {
             let at = vec2(x.as_real_bits(), y.as_real_bits());
-            let surface = surface_at(bindings, all, id, at);
+            let surface = surface_at(&bindings.materials, all, id, at);
             // The last round has every light. One call serves all rounds, since drivers inline each call.
             let terms = repeat::<F, _>(light_count + 1, Radiance::zeroed(), |light, _| {
                 let is_single = light.less(light_count);
@@ -106,16 +107,17 @@ pub fn follow<F: Real<Uniform = F>>(bindings: &Bindings<'_, F::Memory>) {
                     all,
                     (id, at),
                     surface,
-                    is_single.select([light, 1.into()], all_lights::<F>(bindings)),
+                    is_single.select(LightRange { first: light, count: 1.into() }, bindings.lighting.lights.all::<F>()),
                 );
                 write(bindings.trace, is_single, (lights + light) * 4, terms.direct);
                 terms
             });
-            let has_layers = if bindings.features.lobes == 0 { Mask::from(false) } else { surface.layered };
+            let has_layers = if bindings.features.materials.lobes == 0 { Mask::from(false) } else { surface.layered };
             let layered = when(has_layers, Bsdf::zeroed(), || {
-                layers_at(bindings, bindings.draw::<F>(id).primitive, id, at, surface)
+                layers_at(&bindings.materials, bindings.geometry.draw::<F>(id).primitive, id, at, surface)
             });
-            let (mip, shadow) = (mip_at(bindings, all, id, at), sun_share(bindings, surface));
+            let (mip, shadow) =
+                (mip_at(&bindings.materials, all, id, at), sun_share(&bindings.lighting.lights, surface));
             let (gathered, fog) = (gathered(bindings, surface), fog_over(bindings, surface));
             write(bindings.trace, all, steps * 4, ShadingTrace { surface, mip, shadow, layered, gathered, fog, terms });
         });

@@ -5,8 +5,9 @@ use lanes::prelude::*;
 
 use super::probe::{LAYER_SLOTS, note};
 use super::shade::{background, shade};
+use crate::bindings::Bindings;
 use crate::geometry::raster::{SUBPIXELS, sample_offsets};
-use crate::records::{Bindings, NO_TRIANGLE};
+use crate::records::NO_TRIANGLE;
 
 /// A pixel part-way through compositing, from front to back.
 #[derive(Clone, Copy, Value)]

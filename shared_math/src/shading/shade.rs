@@ -4,14 +4,15 @@ use lanes::prelude::*;
 
 use super::debug_views::show_channel;
 use super::display::FAINTEST_ALPHA;
+use crate::bindings::Bindings;
+use crate::debug_view::DebugView;
 use crate::fog::{fog_at, fog_before, fogged};
 use crate::g_buffer::GBuffer;
 use crate::geometry::raster::SUBPIXELS;
 use crate::ibl::into_map;
 use crate::ibl::maps::sample_equirect;
-use crate::lighting::{all_lights, light_surface};
+use crate::lighting::light_surface;
 use crate::material::surface_at;
-use crate::records::{Bindings, DebugView};
 use crate::render_target::pixel_centre;
 
 /// Keeps sums and products of radiance finite.
@@ -20,15 +21,20 @@ pub const BRIGHTEST: f32 = 1e30;
 /// The premultiplied colour of triangle `id` under the subpixel `at`, and its coverage if it is blended.
 #[kernel(stage)]
 pub fn shade<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, id: Int<F>, at: Vec2<F>) -> (Vec4<F>, F) {
-    let surface = surface_at(bindings, active, id, at);
-    if bindings.features.geometry_only {
-        return (GBuffer::<F>::new(bindings).encode(surface), surface.alpha);
+    let surface = surface_at(&bindings.materials, active, id, at);
+    if bindings.features.g_buffer {
+        return (GBuffer::<F>::new(&bindings.records).encode(surface), surface.alpha);
     }
     let color = match bindings.features.view {
         None | Some(DebugView::Hdr) => {
             let lit =
-                light_surface(bindings, active, (id, at), surface, all_lights::<F>(bindings), |terms| terms.total());
-            if bindings.features.fog.is_some() { fogged(bounded(lit), fog_at(bindings, surface.position)) } else { lit }
+                light_surface(bindings, active, (id, at), surface, bindings.lighting.lights.all::<F>(), |terms| {
+                    terms.total()
+                });
+            match bindings.features.lighting.fog {
+                Some(method) => fogged(bounded(lit), fog_at(&bindings.lighting.lights, method, surface.position)),
+                None => lit,
+            }
         }
         Some(channel) => show_channel(bindings, &channel, active, id, at, surface).extend(1.0),
     };
@@ -53,27 +59,29 @@ pub fn bounded<F: Real>(color: Vec4<F>) -> Vec4<F> {
 /// The premultiplied colour behind everything, in the pixel (`x`, `y`).
 #[kernel(stage)]
 pub fn background<F: Real>(bindings: &Bindings<'_, F::Memory>, x: Int<F>, y: Int<F>) -> Vec4<F> {
-    if bindings.features.geometry_only {
+    if bindings.features.g_buffer {
         return Vec4::all(0.0);
     }
     let behind = sky(bindings, x, y);
-    match bindings.features.fog {
-        Some(_) => fogged(behind, fog_before(bindings, pixel_centre(x, y), F::from(BRIGHTEST))),
+    match bindings.features.lighting.fog {
+        Some(method) => {
+            fogged(behind, fog_before(&bindings.lighting.lights, &method, pixel_centre(x, y), F::from(BRIGHTEST)))
+        }
         None => behind,
     }
 }
 
 #[kernel]
 fn sky<F: Real>(bindings: &Bindings<'_, F::Memory>, x: Int<F>, y: Int<F>) -> Vec4<F> {
-    let environment = bindings.environment::<F>();
+    let environment = bindings.records.environment::<F>();
     if !bindings.features.skybox {
         return Vec4::splat(environment.background);
     }
-    let rays = bindings.camera::<F>().rays;
+    let rays = bindings.records.camera::<F>().rays;
     let centre = vec2(x.to_real(), y.to_real()).map(|axis| (axis + 0.5) * SUBPIXELS as f32);
     let ray = vec3(centre.x, centre.y, F::from(1.0)).through(each(|row| Vec3::splat(rays[row])));
     let [width, height] = environment.map_size;
-    let texels = F::entry(bindings.rows, environment.map);
+    let texels = F::entry(bindings.records.rows, environment.map);
     let radiance = sample_equirect(texels, Int::splat(width), Int::splat(height), into_map(environment, ray));
     radiance.map(|channel| (channel * F::splat(environment.intensity)).within(0.0, BRIGHTEST)).extend(1.0)
 }

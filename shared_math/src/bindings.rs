@@ -1,0 +1,111 @@
+//! All that a pass can read, and the switches that specialise its kernels.
+//!
+//! Only a pass's entry points take the whole of [`Bindings`]. A formula takes the part that it reads, and each part has
+//! its own share of the [`Features`].
+
+use std::sync::Arc;
+
+use lanes::number::Memory;
+
+use crate::custom::Program;
+use crate::debug_view::DebugView;
+use crate::geometry::Geometry;
+use crate::ibl::Ibl;
+use crate::lighting::{Lighting, LightingFeatures};
+use crate::lights::Lights;
+use crate::material::{MaterialFeatures, Materials};
+use crate::records::Records;
+use crate::texture::Textures;
+use crate::tonemap::{Display, Tonemap};
+
+/// Switches that are constant in a GPU shader, so that what is off is not compiled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Features {
+    /// MSAA samples in a pixel: 1, 4 or 16.
+    pub samples: usize,
+    /// What the materials have.
+    pub materials: MaterialFeatures,
+    /// What lights them.
+    pub lighting: LightingFeatures,
+    /// The [effects](crate::g_buffer::effects) that shading gathers.
+    pub gathers: i32,
+    /// Whether the environment map is also the background.
+    pub skybox: bool,
+    /// Whether shading writes the [G-buffer](crate::g_buffer) in place of light.
+    pub g_buffer: bool,
+    /// What is shown in place of the lit picture.
+    pub view: Option<DebugView>,
+    /// How pixels are stored.
+    pub output: OutputFeatures,
+    /// Whether one pixel is traced.
+    pub probe: bool,
+}
+
+/// How a resolved pixel is stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct OutputFeatures {
+    /// Whether light is rounded to half floats.
+    pub half_float: bool,
+    /// The tone map.
+    pub tonemap: Tonemap,
+    /// What the picture is encoded for.
+    pub display: Display,
+}
+
+/// The memory that a path gives to a pass.
+pub struct Buffers<'a, M: Memory> {
+    /// See [`Records::buffer`].
+    pub records: M::Buffer<'a>,
+    /// See [`Geometry::draws`].
+    pub draws: M::Buffer<'a>,
+    /// See [`Records::rows`].
+    pub rows: M::Pool<'a>,
+    /// See [`Textures::texels`].
+    pub texels: M::Pool<'a>,
+    /// See [`Lights::shadow_maps`].
+    pub shadow_maps: M::Grid<'a>,
+    /// See [`Bindings::trace`].
+    pub trace: M::Target<'a>,
+}
+
+/// A pass's [`Buffers`] and [`Features`], in the parts that formulas take.
+pub struct Bindings<'a, M: Memory> {
+    /// See [`Records`].
+    pub records: Records<'a, M>,
+    /// See [`Geometry`].
+    pub geometry: Geometry<'a, M>,
+    /// See [`Materials`].
+    pub materials: Materials<'a, M>,
+    /// See [`Lighting`].
+    pub lighting: Lighting<'a, M>,
+    /// Where the probed pixel's [trace](crate::shading::probe) goes.
+    pub trace: M::Target<'a>,
+    /// See [`Features`].
+    pub features: Features,
+}
+
+impl<'a, M: Memory> Bindings<'a, M> {
+    /// `programs` is the users' code that the frame runs.
+    pub fn new(buffers: Buffers<'a, M>, programs: &'a [Arc<Program>], features: Features) -> Self {
+        let records = || Records { buffer: buffers.records, rows: buffers.rows };
+        let geometry = || Geometry { records: records(), draws: buffers.draws };
+        let textures = Textures { records: records(), texels: buffers.texels, features: features.materials.textures };
+        let lights =
+            Lights { records: records(), shadow_maps: buffers.shadow_maps, features: features.lighting.lights };
+        let ibl = Ibl { records: records(), features: features.lighting.ibl };
+        Self {
+            records: records(),
+            geometry: geometry(),
+            materials: Materials {
+                records: records(),
+                geometry: geometry(),
+                textures,
+                programs,
+                features: features.materials,
+            },
+            lighting: Lighting { records: records(), lights, ibl, features: features.lighting },
+            trace: buffers.trace,
+            features,
+        }
+    }
+}

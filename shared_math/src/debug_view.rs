@@ -1,0 +1,71 @@
+//! What `--view` can show in place of the lit picture.
+
+/// An intermediate value that can be shown as a picture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DebugView {
+    /// Distance along the view axis.
+    Depth,
+    /// The shading normal in world axes, mapped from -1..1 to 0..1.
+    Normal,
+    /// The fraction of the first texture coordinates.
+    Uv,
+    /// The base colour.
+    BaseColor,
+    /// Perceptual roughness.
+    Roughness,
+    /// Metalness.
+    Metallic,
+    /// The occlusion map.
+    Occlusion,
+    /// Emitted light.
+    Emissive,
+    /// The share of the sun that arrives.
+    Shadow,
+    /// A colour for each object.
+    Object,
+    /// A colour for each material.
+    Material,
+    /// A colour for each triangle.
+    Triangle,
+    /// One more than the mip level of the material's first texture; 0 without one.
+    Mip,
+    /// What one punctual light adds.
+    Light(u16),
+    /// What all punctual lights add.
+    Direct,
+    /// What the environment adds by diffuse reflection.
+    AmbientDiffuse,
+    /// What the environment adds by specular reflection.
+    AmbientSpecular,
+    /// The lit picture's luminance in false colour, in place of its tone map.
+    Hdr,
+    /// How many lights its cluster has.
+    Clusters,
+    /// One more than the index of the cascade that shadows it; 0 beyond them all.
+    Cascades,
+    /// One more than its level of detail.
+    Lod,
+    /// How many triangles cover the pixel, once draws have been culled.
+    Overdraw,
+    /// The share of the surroundings that ambient occlusion leaves.
+    Ssao,
+    /// The bounce light that arrives.
+    Ssgi,
+    /// What screen-space reflections find.
+    Ssr,
+    /// What traced reflections find.
+    RayReflections,
+    /// The light that fog adds.
+    Fog,
+}
+
+impl DebugView {
+    /// Whether it is the lit picture or a term of it, which blends by alpha. Any other is a value of one surface.
+    pub fn is_radiance(self) -> bool {
+        matches!(
+            self,
+            Self::Light(_) | Self::Direct | Self::AmbientDiffuse | Self::AmbientSpecular | Self::Hdr | Self::Fog
+        )
+    }
+}

@@ -1,0 +1,81 @@
+//! The records of materials.
+
+use lanes::prelude::*;
+
+use crate::bsdf::Layers;
+
+/// Stands for a texture that is white everywhere.
+pub const WHITE: i32 = -1;
+/// Stands for a normal map that leaves the normal alone.
+pub const FLAT_NORMAL: i32 = -2;
+
+/// A glTF material. Each map is the row of a [`Texture`](crate::texture::Texture), [`WHITE`] or [`FLAT_NORMAL`].
+#[derive(Clone, Copy, Value)]
+#[allow(missing_docs, reason = "these are glTF's properties, by glTF's names")]
+pub struct Material<F: Real> {
+    pub base_color: Vec4<F>,
+    pub emissive: Vec3<F>,
+    pub alpha_cutoff: F,
+    pub metallic: F,
+    pub roughness: F,
+    pub normal_scale: F,
+    pub occlusion_strength: F,
+    pub base_color_map: Int<F>,
+    pub metallic_roughness_map: Int<F>,
+    pub normal_map: Int<F>,
+    pub occlusion_map: Int<F>,
+    pub emissive_map: Int<F>,
+    pub unlit: Mask<F>,
+    /// Its alpha scales one minus the roughness.
+    pub glossiness_map: Int<F>,
+    /// The row of its [`LayeredMaterial`]; 0 if it is plain.
+    pub layered: Int<F>,
+    /// One more than the index of its [`Program`] among the frame's; 0 for the standard one.
+    pub program: Int<F>,
+    /// The row of that program's parameters.
+    pub parameters: Int<F>,
+    /// Whether it is a line's, whose edges [fade](crate::geometry::sprites::stroke_coverage).
+    pub stroke: Mask<F>,
+}
+
+/// What the material extensions add to a [`Material`].
+#[derive(Clone, Copy, Value)]
+pub struct LayeredMaterial<F: Real> {
+    /// A [`Material`]'s kind of map for each [`LayerMap`]. It comes first, so that a loop can index it.
+    pub maps: [Int<F>; LayerMap::COUNT],
+    /// See [`lobes`](crate::bsdf::lobes).
+    pub lobes: Int<F>,
+    /// The values where every map is white. Its `f0` may still be above 1.
+    pub factors: Layers<F>,
+    /// The film's thickness where its map is black.
+    pub thinnest_film: F,
+    /// The cosine and sine of the angle from the tangent to the grain.
+    pub grain: Vec2<F>,
+    /// The strength of the coat's normal map.
+    pub coat_normal_scale: F,
+}
+
+/// A place in [`LayeredMaterial::maps`].
+#[derive(Clone, Copy)]
+#[allow(missing_docs, reason = "each scales the factor of its name")]
+pub enum LayerMap {
+    Specular,
+    F0,
+    Coat,
+    CoatRoughness,
+    CoatNormal,
+    Sheen,
+    SheenRoughness,
+    Transmission,
+    Thickness,
+    DiffuseTransmission,
+    DiffuseTransmissionColor,
+    Film,
+    FilmThickness,
+    Anisotropy,
+}
+
+impl LayerMap {
+    /// How many there are.
+    pub const COUNT: usize = Self::Anisotropy as usize + 1;
+}
