@@ -14,7 +14,7 @@ use shared_math::geometry::clip::fold_pieces;
 use shared_math::geometry::cull::triangles_drawn;
 use shared_math::geometry::project::{clip_status, project_triangle};
 use shared_math::geometry::raster::{Triangle, measure_triangle, set_up_triangle, snap, touches_square};
-use shared_math::records::{Draw, Rect, View};
+use shared_math::records::{Draw, DrawFlags, Rect, View};
 
 use crate::Context;
 use crate::tile::{Place, TILE};
@@ -50,7 +50,7 @@ struct Batch {
 
 impl Bins {
     /// Takes the draws that have the flag `needs`.
-    pub fn fill(&mut self, context: Context, region: &Region, needs: i32) {
+    pub fn fill(&mut self, context: Context, region: &Region, needs: DrawFlags) {
         let view = context.bindings.records.get::<f32, _>(region.view.into());
         let total = self.cull(context, view, needs);
         self.in_use = total.div_ceil(SMALLEST_BATCH).min(BATCHES_PER_THREAD * rayon::current_num_threads());
@@ -64,10 +64,10 @@ impl Bins {
     }
 
     /// Returns how many triangles are left.
-    fn cull(&mut self, context: Context, view: View<f32>, needs: i32) -> usize {
+    fn cull(&mut self, context: Context, view: View<f32>, needs: DrawFlags) -> usize {
         const SHARE: usize = 128 * MAX_LANES;
         self.ends.resize(
-            if needs == 0 || context.frame.most_triangles(needs) == 0 { 0 } else { context.frame.draw_count },
+            if needs.is_empty() || context.frame.most_triangles(needs) == 0 { 0 } else { context.frame.draw_count },
             0,
         );
         let shares = self.ends.par_chunks_mut(SHARE).enumerate();
@@ -149,7 +149,7 @@ impl Batch {
 struct Cull<'a, 'b> {
     context: Context<'a, 'b>,
     view: View<f32>,
-    needs: i32,
+    needs: DrawFlags,
     first: usize,
     counts: &'a mut [Word],
 }

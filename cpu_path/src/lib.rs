@@ -25,7 +25,7 @@ use rayon::prelude::*;
 use scene::Frame;
 use scene::frame::{Canvas, Filter, LIT, Outputs, Pass, PoolEntry};
 use shared_math::bindings::{Bindings, Buffers};
-use shared_math::records::draw_flags;
+use shared_math::records::DrawFlags;
 use shared_math::shading::probe::follow;
 
 use binning::Bins;
@@ -120,7 +120,7 @@ impl CpuRenderer {
                 Pass::Backdrop { regions, needs, .. } => {
                     for region in regions {
                         let images = Images { linear: plane, ..Images::default() };
-                        picture::draw(context, &mut self.bins, [*needs, 0], region, images);
+                        picture::draw(context, &mut self.bins, [*needs, DrawFlags::empty()], region, images);
                     }
                     canvas.record("backdrop", start.elapsed());
                 }
@@ -133,7 +133,7 @@ impl CpuRenderer {
                         let times = picture::draw(
                             context,
                             &mut self.bins,
-                            [draw_flags::OPAQUE, draw_flags::BLENDED],
+                            [DrawFlags::OPAQUE, DrawFlags::BLENDED],
                             region,
                             images,
                         );

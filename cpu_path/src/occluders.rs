@@ -4,7 +4,7 @@ use lanes::number::Word;
 use rayon::prelude::*;
 use scene::frame::Region;
 use shared_math::geometry::cull::HI_Z_CELL;
-use shared_math::records::draw_flags;
+use shared_math::records::DrawFlags;
 
 use crate::Context;
 use crate::binning::Bins;
@@ -15,7 +15,7 @@ use crate::visibility::Keep;
 const CELLS: usize = TILE / HI_Z_CELL;
 
 pub fn draw(context: Context, bins: &mut Bins, region: &Region, output: &mut [[f32; 4]]) {
-    bins.fill(context, region, draw_flags::OCCLUDER);
+    bins.fill(context, region, DrawFlags::OCCLUDER);
     let ([columns, rows], output, samples) =
         (Place::grid(region), std::sync::Mutex::new(output), context.bindings.features.samples);
     let stride = (context.frame.size[0] as usize).div_ceil(HI_Z_CELL);

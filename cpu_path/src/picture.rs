@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use lanes::number::Word;
 use rayon::prelude::*;
 use scene::frame::{Canvas, Region};
+use shared_math::records::DrawFlags;
 
 use crate::Context;
 use crate::binning::Bins;
@@ -49,7 +50,7 @@ impl<'a> Images<'a> {
 pub fn draw(
     context: Context,
     [opaque, blended]: &mut [Bins; 2],
-    flags: [i32; 2],
+    flags: [DrawFlags; 2],
     region: &Region,
     images: Images,
 ) -> Vec<(&'static str, Duration)> {

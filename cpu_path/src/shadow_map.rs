@@ -6,6 +6,7 @@ use lanes::number::{HostGrid, Word};
 use rayon::prelude::*;
 use scene::Frame;
 use scene::frame::Region;
+use shared_math::records::DrawFlags;
 
 use crate::Context;
 use crate::binning::Bins;
@@ -35,7 +36,7 @@ impl ShadowMap {
         &self.depths
     }
 
-    pub fn draw(&mut self, context: Context, bins: &mut Bins, casters: i32, regions: &[Region]) {
+    pub fn draw(&mut self, context: Context, bins: &mut Bins, casters: DrawFlags, regions: &[Region]) {
         let (size, stride) = (context.frame.shadow_map_size as usize, Self::stride(context.frame));
         let side = size.div_ceil(TILE);
         if self.depths.len() != size * stride {

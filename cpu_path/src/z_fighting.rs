@@ -7,7 +7,7 @@ use lanes::number::Host;
 use lanes::prelude::*;
 use shared_math::bindings::Bindings;
 use shared_math::geometry::raster::{SUBPIXELS, Triangle, depth_at, edges_from, inside, sample_offsets};
-use shared_math::records::{NO_TRIANGLE, draw_flags};
+use shared_math::records::{DrawFlags, NO_TRIANGLE};
 
 use crate::layers::Layers;
 use crate::tile::{BLOCK, BLOCKS, Block, Place};
@@ -44,7 +44,7 @@ impl ZFighting {
     pub fn find(&mut self, bindings: &Bindings<Host>, visibility: &Visibility, layers: &Layers, place: Place) {
         let samples = bindings.features.samples;
         let may_fight =
-            |layer: &Triangle<f32>| bindings.geometry.draw::<f32>(layer.id).flags.has(draw_flags::MAY_Z_FIGHT).get();
+            |layer: &Triangle<f32>| bindings.geometry.draw::<f32>(layer.id).flags.has(DrawFlags::MAY_Z_FIGHT).get();
         self.blocks.resize(BLOCKS * BLOCKS, Default::default());
         let [dx, dy] = sample_offsets(samples)[0];
         for block in place.block_rows().flatten() {

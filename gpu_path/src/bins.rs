@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use scene::frame::Region;
-use shared_math::records::Rect;
+use shared_math::records::{DrawFlags, Rect};
 
 use crate::commands::Commands;
 use crate::geometry::{Culled, Scan, int};
@@ -58,7 +58,7 @@ impl Bins {
     }
 
     /// Sets triangles up and bins them.
-    pub fn fill(&self, commands: &mut Commands, region: &Region, needs: i32, status_word: i32) -> Binned {
+    pub fn fill(&self, commands: &mut Commands, region: &Region, needs: DrawFlags, status_word: i32) -> Binned {
         let culled = Culled::new(commands, region, needs);
         let triangles = culled.set_up(commands, 0..culled.most, status_word);
         let (status, records) = (commands.status.clone(), commands.capacities.of(status_word));

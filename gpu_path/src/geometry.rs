@@ -5,7 +5,7 @@ use std::ops::Range;
 use lanes::prelude::*;
 use scene::frame::Region;
 use shared_math::geometry::raster::{SUBPIXELS, VIEWPORT, sample_offsets};
-use shared_math::records::View;
+use shared_math::records::{DrawFlags, View};
 
 use crate::bins::Bins;
 use crate::commands::Commands;
@@ -78,7 +78,7 @@ pub struct Culled {
 
 impl Culled {
     /// Takes the draws that have the flag `needs`.
-    pub fn new(commands: &mut Commands, region: &Region, needs: i32) -> Self {
+    pub fn new(commands: &mut Commands, region: &Region, needs: DrawFlags) -> Self {
         let (draws, most) = (commands.frame.draw_count, commands.capacities.unculled(commands.frame, needs));
         let (selection, scan) =
             (Selection { view: region.view.into(), needs: needs.into(), draws: int(draws) }, Scan::of(draws + 1));
@@ -118,7 +118,7 @@ pub struct Targets<'a> {
     pub pixels: [Range<u32>; 2],
     pub clear: bool,
     /// The flag of the draws that they take.
-    pub needs: i32,
+    pub needs: DrawFlags,
 }
 
 /// Finds the opaque triangle that each sample sees.
@@ -208,7 +208,7 @@ fn begin_pass<'a>(
     })
 }
 
-pub fn shadow_map(commands: &mut Commands, layer: usize, needs: i32, region: &Region) {
+pub fn shadow_map(commands: &mut Commands, layer: usize, needs: DrawFlags, region: &Region) {
     let (depths, pixels) = (&commands.shadow_maps.clone(), region.pixels.clone());
     let clear = pixels.iter().all(|span| span.start == 0);
     rasterize(

@@ -27,7 +27,7 @@ use std::time::Instant;
 pub use adapter::{AdapterChoice, AdapterDescription, adapters};
 use scene::Frame;
 use scene::frame::{Canvas, Job, Outputs, Pass, Samplers};
-use shared_math::records::draw_flags;
+use shared_math::records::DrawFlags;
 pub use target::{Borrowed, holds_linear_light};
 
 use commands::Commands;
@@ -169,7 +169,7 @@ fn record(commands: &mut Commands, pass: &Pass, wanted: Outputs, canvas: &mut Ca
             regions.iter().try_for_each(|region| picture::occluders(commands, region, *output))
         }
         Pass::Backdrop { regions, .. } | Pass::Picture { regions, .. } => {
-            let needs = if let Pass::Backdrop { needs, .. } = pass { *needs } else { draw_flags::OPAQUE };
+            let needs = if let Pass::Backdrop { needs, .. } = pass { *needs } else { DrawFlags::OPAQUE };
             regions.iter().try_for_each(|region| picture::draw(commands, region, (needs, pass.plane()), wanted, canvas))
         }
         Pass::Filter(filter) => planes::filter(commands, filter, canvas),

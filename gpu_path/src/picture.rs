@@ -6,7 +6,7 @@ use std::time::Instant;
 use rayon::prelude::*;
 use scene::frame::{Canvas, LIT, Outputs, Region};
 use shared_math::geometry::cull::HI_Z_CELL;
-use shared_math::records::draw_flags;
+use shared_math::records::DrawFlags;
 
 use crate::GpuError;
 use crate::commands::Commands;
@@ -28,7 +28,7 @@ type Drawn<'a> = (&'a wgpu::Buffer, usize);
 pub fn draw(
     commands: &mut Commands,
     region: &Region,
-    (needs, plane): (i32, Option<usize>),
+    (needs, plane): (DrawFlags, Option<usize>),
     wanted: Outputs,
     canvas: &mut Canvas,
 ) -> Result<(), GpuError> {
@@ -108,7 +108,7 @@ pub fn tap(
 /// Writes the occluders' farthest depth in each cell into an entry of the pool of rows.
 pub fn occluders(commands: &mut Commands, region: &Region, handle: usize) -> Result<(), GpuError> {
     const CELL: u32 = HI_Z_CELL as u32;
-    for_bands(commands, region, draw_flags::OCCLUDER, |commands, targets, _| {
+    for_bands(commands, region, DrawFlags::OCCLUDER, |commands, targets, _| {
         let cells = targets.pixels.each_ref().map(|span| span.start / CELL..span.end.div_ceil(CELL));
         let (output, depths) =
             (commands.buffer("output", 16 * (cells[0].len() * cells[1].len()) as u64), all_layers(targets.depths));
@@ -124,7 +124,7 @@ pub fn occluders(commands: &mut Commands, region: &Region, handle: usize) -> Res
 fn for_bands(
     commands: &mut Commands,
     region: &Region,
-    needs: i32,
+    needs: DrawFlags,
     mut take: impl FnMut(&mut Commands, &Targets, &wgpu::Texture) -> Result<(), GpuError>,
 ) -> Result<(), GpuError> {
     let ([columns, rows], samples) = (&region.pixels, commands.features.samples);

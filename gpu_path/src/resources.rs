@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use lanes::number::Value;
 use scene::Frame;
 use shared_math::geometry::raster::Triangle;
-use shared_math::records::draw_flags;
+use shared_math::records::DrawFlags;
 
 use crate::device::Gpu;
 use crate::images::Images;
@@ -154,7 +154,7 @@ impl Capacities {
     }
 
     /// How many triangles a pass over the draws with this flag has room for, once they are culled.
-    pub fn unculled(&self, frame: &Frame, flag: i32) -> usize {
+    pub fn unculled(&self, frame: &Frame, flag: DrawFlags) -> usize {
         frame.most_triangles(flag).min(self.of(status::UNCULLED))
     }
 
@@ -164,7 +164,7 @@ impl Capacities {
 
     /// Makes room for every triangle and a few clipped pieces, which nearly always suffices.
     pub fn estimate(&mut self, frame: &Frame, by_compute: bool) -> Result<(), GpuError> {
-        let [opaque, blended] = [draw_flags::OPAQUE, draw_flags::BLENDED].map(|flag| self.unculled(frame, flag));
+        let [opaque, blended] = [DrawFlags::OPAQUE, DrawFlags::BLENDED].map(|flag| self.unculled(frame, flag));
         check_limit(frame.triangles.blended as u64, MOST_BLENDED_IDS as u64, "blended triangles")?;
         self.by_compute = by_compute && (1..=self.chunk).contains(&opaque);
         let binned = blended.max(if self.by_compute { opaque } else { 0 });

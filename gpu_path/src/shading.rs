@@ -3,7 +3,7 @@
 use lanes::prelude::*;
 use scene::frame::{Canvas, Region};
 use shared_math::debug_view::DebugView;
-use shared_math::records::draw_flags;
+use shared_math::records::DrawFlags;
 
 use crate::GpuError;
 use crate::bins::{Binned, Bins};
@@ -28,7 +28,7 @@ impl Shading {
     pub fn new(commands: &mut Commands, region: &Region, targets: &Targets, ids: &wgpu::Texture) -> Self {
         let bins = Bins::over(commands, region, &targets.pixels);
         let layers = match commands.features.materials.blended {
-            true => bins.fill(commands, region, draw_flags::BLENDED, status::BLENDED_TRIANGLES),
+            true => bins.fill(commands, region, DrawFlags::BLENDED, status::BLENDED_TRIANGLES),
             false => Binned::unused(commands),
         };
         let [shadow_maps, depths, ids] = [&commands.shadow_maps, targets.depths, ids].map(all_layers);

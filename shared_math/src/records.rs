@@ -139,32 +139,35 @@ pub struct Draw<F: Real> {
     pub first_id: Int<F>,
     /// How many triangles it has.
     pub triangle_count: Int<F>,
-    /// See [`draw_flags`].
-    pub flags: Int<F>,
+    /// See [`DrawFlags`].
+    pub flags: Flags<F, DrawFlags>,
 }
 
-/// The bits of [`Draw::flags`].
-pub mod draw_flags {
-    /// The transform turns the winding round.
-    pub const MIRRORED: i32 = 1;
-    /// Back faces are drawn too.
-    pub const DOUBLE_SIDED: i32 = 1 << 1;
-    /// Samples are tested against the alpha cutoff.
-    pub const MASKED: i32 = 1 << 2;
-    /// It is drawn into the sun's shadow maps.
-    pub const SHADOWS_SUN: i32 = 1 << 3;
-    /// It is drawn into the spots'.
-    pub const SHADOWS_SPOTS: i32 = 1 << 4;
-    /// It is rasterized into the picture.
-    pub const OPAQUE: i32 = 1 << 5;
-    /// It is composited over the picture.
-    pub const BLENDED: i32 = 1 << 6;
-    /// It is opaque, and does not refract.
-    pub const BACKDROP: i32 = 1 << 7;
-    /// Its depth is drawn first, to find what it hides.
-    pub const OCCLUDER: i32 = 1 << 8;
-    /// It is a surface that shows, so z-fighting with it is worth a warning. Particles and lines are not.
-    pub const MAY_Z_FIGHT: i32 = 1 << 9;
+bitflags::bitflags! {
+    /// How a draw is rasterized, and which passes take it.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct DrawFlags: i32 {
+        /// The transform turns the winding round.
+        const MIRRORED = 1;
+        /// Back faces are drawn too.
+        const DOUBLE_SIDED = 1 << 1;
+        /// Samples are tested against the alpha cutoff.
+        const MASKED = 1 << 2;
+        /// It is drawn into the sun's shadow maps.
+        const SHADOWS_SUN = 1 << 3;
+        /// It is drawn into the spots'.
+        const SHADOWS_SPOTS = 1 << 4;
+        /// It is rasterized into the picture.
+        const OPAQUE = 1 << 5;
+        /// It is composited over the picture.
+        const BLENDED = 1 << 6;
+        /// It is opaque, and does not refract.
+        const BACKDROP = 1 << 7;
+        /// Its depth is drawn first, to find what it hides.
+        const OCCLUDER = 1 << 8;
+        /// It is a surface that shows, so z-fighting with it is worth a warning. Particles and lines are not.
+        const MAY_Z_FIGHT = 1 << 9;
+    }
 }
 
 /// A mesh with its material.

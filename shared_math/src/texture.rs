@@ -31,30 +31,44 @@ pub struct Textures<'a, M: Memory> {
     pub features: TextureFeatures,
 }
 
-/// The bits of [`Texture::flags`].
-pub mod flags {
-    /// Texels are bytes whose colour is sRGB.
-    pub const SRGB: i32 = 1;
-    /// Texels are rows of floats, in the pool of rows.
-    pub const FLOAT: i32 = 1 << 1;
-    /// Magnify without blending texels.
-    pub const NEAREST_MAGNIFY: i32 = 1 << 2;
-    /// Minify without blending texels.
-    pub const NEAREST_MINIFY: i32 = 1 << 3;
-    /// Do not blend levels.
-    pub const NEAREST_LEVEL: i32 = 1 << 4;
-    /// Repeat along u and along v. With neither this nor [`MIRROR`], an axis is clamped.
-    pub const REPEAT: [i32; 2] = [1 << 5, 1 << 6];
-    /// Mirror along u and along v.
-    pub const MIRROR: [i32; 2] = [1 << 7, 1 << 8];
-    /// The adapter's own sampler reads it. Its handle is then an array's index, plus 256 times a layer.
-    pub const SAMPLED: i32 = 1 << 9;
-    /// That sampler's red stands for all three colours.
-    pub const GREY: i32 = 1 << 10;
-    /// That sampler gives only the x and y of a normal.
-    pub const FLAT: i32 = 1 << 11;
-    /// That sampler's alpha means nothing.
-    pub const OPAQUE: i32 = 1 << 12;
+bitflags::bitflags! {
+    /// How a texture is stored and sampled.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct TextureFlags: i32 {
+        /// Texels are bytes whose colour is sRGB.
+        const SRGB = 1;
+        /// Texels are rows of floats, in the pool of rows.
+        const FLOAT = 1 << 1;
+        /// Magnify without blending texels.
+        const NEAREST_MAGNIFY = 1 << 2;
+        /// Minify without blending texels.
+        const NEAREST_MINIFY = 1 << 3;
+        /// Do not blend levels.
+        const NEAREST_LEVEL = 1 << 4;
+        /// Repeat along u. With neither this nor `MIRROR_U`, the axis is clamped.
+        const REPEAT_U = 1 << 5;
+        /// Repeat along v.
+        const REPEAT_V = 1 << 6;
+        /// Mirror along u.
+        const MIRROR_U = 1 << 7;
+        /// Mirror along v.
+        const MIRROR_V = 1 << 8;
+        /// The adapter's own sampler reads it. Its handle is then an array's index, plus 256 times a layer.
+        const SAMPLED = 1 << 9;
+        /// That sampler's red stands for all three colours.
+        const GREY = 1 << 10;
+        /// That sampler gives only the x and y of a normal.
+        const FLAT = 1 << 11;
+        /// That sampler's alpha means nothing.
+        const OPAQUE = 1 << 12;
+    }
+}
+
+impl TextureFlags {
+    /// By axis.
+    pub const REPEAT: [Self; 2] = [Self::REPEAT_U, Self::REPEAT_V];
+    /// By axis.
+    pub const MIRROR: [Self; 2] = [Self::MIRROR_U, Self::MIRROR_V];
 }
 
 /// An image with its sampler and coordinates.
@@ -62,8 +76,8 @@ pub mod flags {
 pub struct Texture<F: Real> {
     /// The image's handle in its pool.
     pub image: Int<F>,
-    /// See [`flags`].
-    pub flags: Int<F>,
+    /// See [`TextureFlags`].
+    pub flags: Flags<F, TextureFlags>,
     /// The row of the first [`MipLevel`] record.
     pub levels: Int<F>,
     /// The last level that may be read.
@@ -139,7 +153,7 @@ pub fn sample<F: Real>(
     match (F::HAS_SAMPLERS && textures.features.image_arrays > 0, textures.features.pooled) {
         (true, false) => sample_by_adapter(texture, footprint),
         (true, true) => either(
-            texture.flags.has(flags::SAMPLED),
+            texture.flags.has(TextureFlags::SAMPLED),
             || sample_by_adapter(texture, footprint),
             || filter(textures, texture, footprint),
         ),
@@ -157,10 +171,10 @@ pub fn normal_z<F: Real>(x: F, y: F) -> F {
 fn sample_by_adapter<F: Real>(texture: Texture<Uniform<F>>, footprint: Footprint<F>) -> Vec4<F> {
     let Footprint { uv, per_x, per_y } = transformed(texture, footprint);
     let [red, green, blue, alpha] = F::sample_image(texture.image, [uv.x, uv.y, per_x.x, per_x.y, per_y.x, per_y.y]);
-    let has = Int::<F>::splat(texture.flags);
-    let blue = has.has(flags::FLAT).select(normal_z(red * 2.0 - 1.0, green * 2.0 - 1.0), blue);
-    let color = has.has(flags::GREY).select(Vec3::all(red), vec3(red, green, blue));
-    color.extend(has.has(flags::OPAQUE).select(F::from(1.0), alpha))
+    let has = Flags::<F, _>::splat(texture.flags);
+    let blue = has.has(TextureFlags::FLAT).select(normal_z(red * 2.0 - 1.0, green * 2.0 - 1.0), blue);
+    let color = has.has(TextureFlags::GREY).select(Vec3::all(red), vec3(red, green, blue));
+    color.extend(has.has(TextureFlags::OPAQUE).select(F::from(1.0), alpha))
 }
 
 #[kernel]
@@ -217,9 +231,12 @@ fn trilinear<F: Real>(
     detail: F,
 ) -> Vec4<F> {
     let uv = vec2(wrap(texture.flags, 0, uv.x), wrap(texture.flags, 1, uv.y));
-    let filter = detail.greater(NUDGE).select(Int::from(flags::NEAREST_MINIFY), Int::from(flags::NEAREST_MAGNIFY));
-    let nearest = !(Int::splat(texture.flags) & filter).equals(0);
-    let level = when_uniform(texture.flags.has(flags::NEAREST_LEVEL), detail, || (detail + (0.5 - NUDGE)).floor());
+    let filter = detail
+        .greater(NUDGE)
+        .select(Flags::from(TextureFlags::NEAREST_MINIFY), Flags::from(TextureFlags::NEAREST_MAGNIFY));
+    let nearest = Flags::splat(texture.flags).has(filter);
+    let level =
+        when_uniform(texture.flags.has(TextureFlags::NEAREST_LEVEL), detail, || (detail + (0.5 - NUDGE)).floor());
     let level = level.within(0.0, F::splat(texture.last_level));
     let (lower, blend) = (level.to_int(), level - level.floor());
     let sharp = bilinear(textures, texture, lower, uv, nearest);
@@ -228,9 +245,10 @@ fn trilinear<F: Real>(
 
 /// Brings a coordinate into 0..=1.
 #[kernel]
-fn wrap<F: Real>(texture_flags: Int<Uniform<F>>, axis: usize, t: F) -> F {
-    let t = when_uniform(texture_flags.has(flags::REPEAT[axis]), t, || t - t.floor());
-    let t = when_uniform(texture_flags.has(flags::MIRROR[axis]), t, || (t - (t * 0.5 + 0.5).floor() * 2.0).abs());
+fn wrap<F: Real>(texture_flags: Flags<Uniform<F>, TextureFlags>, axis: usize, t: F) -> F {
+    let t = when_uniform(texture_flags.has(TextureFlags::REPEAT[axis]), t, || t - t.floor());
+    let t =
+        when_uniform(texture_flags.has(TextureFlags::MIRROR[axis]), t, || (t - (t * 0.5 + 0.5).floor() * 2.0).abs());
     t.saturate()
 }
 
@@ -257,21 +275,21 @@ fn bilinear<F: Real>(
     nearest: Mask<F>,
 ) -> Vec4<F> {
     let MipLevel { first, width, height } = read(textures.records.buffer, Int::splat(texture.levels) + level);
-    let (columns, rightward) = neighbours(texture.flags.has(flags::REPEAT[0]), width, uv.x, nearest);
-    let (rows, downward) = neighbours(texture.flags.has(flags::REPEAT[1]), height, uv.y, nearest);
+    let (columns, rightward) = neighbours(texture.flags.has(TextureFlags::REPEAT[0]), width, uv.x, nearest);
+    let (rows, downward) = neighbours(texture.flags.has(TextureFlags::REPEAT[1]), height, uv.y, nearest);
     let starts = [first + rows[0] * width, first + rows[1] * width];
     let blend = vec2(rightward, downward);
     let from_bytes = Bytes { texels: F::entry(textures.texels, texture.image), starts, columns, blend };
     if !textures.features.floats {
-        return from_bytes.filter(texture.flags.has(flags::SRGB));
+        return from_bytes.filter(texture.flags.has(TextureFlags::SRGB));
     }
     either(
-        texture.flags.has(flags::FLOAT),
+        texture.flags.has(TextureFlags::FLOAT),
         || {
             let texels = F::entry(textures.records.rows, texture.image);
             mix_corners(each(|corner| read(texels, starts[corner / 2] + columns[corner % 2])), blend)
         },
-        || from_bytes.filter(texture.flags.has(flags::SRGB)),
+        || from_bytes.filter(texture.flags.has(TextureFlags::SRGB)),
     )
 }
 

@@ -8,44 +8,43 @@ use proptest::prelude::*;
 use shared_math::bsdf::albedo::{EnvironmentBrdf, reflect_surroundings_multiscatter};
 use shared_math::bsdf::anisotropy::distribution_ggx_stretched;
 use shared_math::bsdf::dfg_integration::integrate_table;
-use shared_math::bsdf::dfg_table;
-use shared_math::bsdf::dfg_table::look_up;
+use shared_math::bsdf::dfg_table::{self, look_up};
 use shared_math::bsdf::metallic_roughness::{Lobes, Reflectance, brdf};
 use shared_math::bsdf::sheen::distribution_charlie;
 use shared_math::bsdf::thin_film::thin_film;
-use shared_math::bsdf::{Bsdf, Layers, LobeSet, lobes};
+use shared_math::bsdf::{Bsdf, Layers, LobeFlags, LobeSet};
 
 static TABLE: std::sync::LazyLock<Vec<i32>> = std::sync::LazyLock::new(dfg_table::words);
 
-const EVERY_LOBE: i32 = lobes::PROGRAM - 1;
+const EVERY_LOBE: LobeFlags = LobeFlags::all().difference(LobeFlags::PROGRAM);
 const UP: Vec3<f32> = vec3(0.0, 0.0, 1.0);
 
-fn set(own: i32) -> LobeSet<f32> {
+fn set(own: LobeFlags) -> LobeSet<f32> {
     LobeSet { own: own.into(), possible: EVERY_LOBE }
 }
 
 /// A surface that faces +Z, from numbers in 0..=1. Only the lobes that it `has` are given a strength.
-fn surface(has: i32, numbers: [f32; 29]) -> Bsdf<f32> {
+fn surface(has: LobeFlags, numbers: [f32; 29]) -> Bsdf<f32> {
     let (color, strength) = (
         |at: usize| vec3(numbers[at], numbers[at + 1], numbers[at + 2]),
         |lobe, at: usize| {
-            if has & lobe == 0 { 0.0 } else { numbers[at] }
+            if has.contains(lobe) { numbers[at] } else { 0.0 }
         },
     );
-    let has_specular = has & lobes::SPECULAR != 0;
+    let has_specular = has.contains(LobeFlags::SPECULAR);
     let layers = Layers {
         f0: if has_specular { color(0) } else { Vec3::all(0.04) },
         specular: if has_specular { numbers[3] } else { 1.0 },
-        coat: strength(lobes::COAT, 4),
+        coat: strength(LobeFlags::COAT, 4),
         coat_roughness: numbers[5],
         sheen: color(6),
         sheen_roughness: numbers[9],
-        transmission: strength(lobes::TRANSMISSION, 10),
+        transmission: strength(LobeFlags::TRANSMISSION, 10),
         ior: 1.0 + 2.0 * numbers[11],
         dispersion: 0.0,
         thickness: numbers[12],
         absorption: Vec3::all(numbers[13]),
-        diffuse_transmission: strength(lobes::DIFFUSE_TRANSMISSION, 14),
+        diffuse_transmission: strength(LobeFlags::DIFFUSE_TRANSMISSION, 14),
         diffuse_transmission_color: color(15),
         film: numbers[18],
         film_ior: 1.0 + 2.0 * numbers[19],
@@ -55,6 +54,10 @@ fn surface(has: i32, numbers: [f32; 29]) -> Bsdf<f32> {
     let base = Reflectance { base_color: color(22), metallic: numbers[25], roughness: numbers[26] };
     let coat_normal = vec3(numbers[27] - 0.5, numbers[28] - 0.5, 1.0).normalized();
     Bsdf { base, normal: UP, layers, coat_normal, grain: vec3(0.6, 0.8, 0.0) }
+}
+
+fn any_lobes() -> impl Strategy<Value = LobeFlags> {
+    (0..=EVERY_LOBE.bits()).prop_map(LobeFlags::from_bits_truncate)
 }
 
 fn numbers() -> impl Strategy<Value = [f32; 29]> {
@@ -78,7 +81,7 @@ proptest! {
     #![proptest_config(ProptestConfig::with_cases(4000))]
 
     #[test]
-    fn every_lobe_is_finite_and_not_negative(has in 0..=EVERY_LOBE, numbers in numbers(), a in direction(), b in direction()) {
+    fn every_lobe_is_finite_and_not_negative(has in any_lobes(), numbers in numbers(), a in direction(), b in direction()) {
         for b in [b, a, -a, a.mirrored(UP), -a.mirrored(UP)] {
             let value = surface(has, numbers).scatter(set(has), &*TABLE, a, b);
             prop_assert!(value.to_array().iter().all(|value| value.is_finite() && *value >= 0.0), "{value:?}");
@@ -87,8 +90,8 @@ proptest! {
 
     /// The clear coat's model weighs by the view alone, so it is not reciprocal.
     #[test]
-    fn all_but_the_coat_is_reciprocal(has in 0..=EVERY_LOBE, numbers in numbers(), a in above(), b in above(), is_behind: bool) {
-        let has = has & !lobes::COAT;
+    fn all_but_the_coat_is_reciprocal(has in any_lobes(), numbers in numbers(), a in above(), b in above(), is_behind: bool) {
+        let has = has & !LobeFlags::COAT;
         let bsdf = |eye: Vec3<f32>, light: Vec3<f32>| {
             let side = vec3(1.0, 1.0, if is_behind { -1.0 } else { 1.0 });
             surface(has, numbers).scatter(set(has), &*TABLE, eye, light * side) * light.z.inverse()
@@ -99,15 +102,15 @@ proptest! {
     #[test]
     fn layers_of_no_strength_leave_the_plain_brdf(mut numbers in numbers(), eye in above(), light in above()) {
         [6, 7, 8, 18, 21].into_iter().for_each(|strength| numbers[strength] = 0.0);
-        let point = surface(0, numbers);
-        let found = point.scatter(set(EVERY_LOBE & !lobes::VOLUME), &*TABLE, eye, light);
+        let point = surface(LobeFlags::empty(), numbers);
+        let found = point.scatter(set(EVERY_LOBE & !LobeFlags::VOLUME), &*TABLE, eye, light);
         prop_assert!(is_near(found, brdf(point.base, UP, eye, light) * light.z));
     }
 
     #[test]
     fn a_plain_material_reflects_its_surroundings_as_one_without_layers_does(numbers in numbers(), eye in above()) {
-        let point = surface(0, numbers);
-        let shares = point.shares(set(0), EnvironmentBrdf::Multiscatter, &*TABLE, eye);
+        let point = surface(LobeFlags::empty(), numbers);
+        let shares = point.shares(set(LobeFlags::empty()), EnvironmentBrdf::Multiscatter, &*TABLE, eye);
         let white = Lobes { diffuse: Vec3::all(1.0), specular: Vec3::all(1.0) };
         let one_bounce = look_up::<f32>(&*TABLE, eye.z, point.base.roughness).specular;
         let plain = reflect_surroundings_multiscatter(point.base, one_bounce, white);
@@ -115,7 +118,7 @@ proptest! {
     }
 
     #[test]
-    fn no_surface_gives_back_more_than_its_surroundings(has in 0..=EVERY_LOBE, numbers in numbers(), eye in direction(), is_fitted: bool) {
+    fn no_surface_gives_back_more_than_its_surroundings(has in any_lobes(), numbers in numbers(), eye in direction(), is_fitted: bool) {
         let model = if is_fitted { EnvironmentBrdf::Karis } else { EnvironmentBrdf::Multiscatter };
         let shares = surface(has, numbers).shares(set(has), model, &*TABLE, eye);
         let all = [shares.front, shares.back, shares.specular, shares.sheen, Vec3::all(shares.coat), shares.refracted];
@@ -167,13 +170,13 @@ fn the_table_holds_the_integrals_of_the_lobes() {
                 f64::from(brdf(metal, UP, eye, light.map(|axis| axis as f32).into()).to_array()[channel]) * light[2]
             })
         };
-        let mut velvet = surface(lobes::SPECULAR, [0.0; 29]);
+        let mut velvet = surface(LobeFlags::SPECULAR, [0.0; 29]);
         (velvet.layers.sheen, velvet.layers.sheen_roughness) = (Vec3::all(1.0), roughness);
         let sheen = integral(|light| {
             let light: Vec3<f32> = light.map(|axis| axis as f32).into();
             // This undoes the scaling down of light from near the horizon.
             let excess = look_up::<f32>(&*TABLE, light.z, roughness).sheen.max(found.sheen).max(1.0);
-            (velvet.scatter(set(lobes::SHEEN), &*TABLE, eye, light).x * excess).into()
+            (velvet.scatter(set(LobeFlags::SHEEN), &*TABLE, eye, light).x * excess).into()
         });
         for (found, expected) in
             [(found.specular.x + found.specular.y, of_metal(0)), (found.specular.y, of_metal(2)), (found.sheen, sheen)]

@@ -4,7 +4,7 @@ use lanes::prelude::*;
 use proptest::prelude::*;
 use shared_math::geometry::clip::fold_pieces;
 use shared_math::geometry::raster::{Corner, GUARD_BAND, edges_from, inside, measure_triangle, set_up_triangle};
-use shared_math::records::{Rect, View, draw_flags};
+use shared_math::records::{DrawFlags, Rect, View};
 
 const SIDE: i32 = 24;
 
@@ -15,7 +15,7 @@ fn view() -> View<f32> {
 
 /// Adds one to every subpixel near the origin that the triangle covers.
 fn cover(counts: &mut [u32], corners: [Corner<f32>; 3]) {
-    let flags = Int::from(draw_flags::DOUBLE_SIDED);
+    let flags = Flags::from(DrawFlags::DOUBLE_SIDED);
     let extent = measure_triangle(view(), flags, corners);
     if extent.visible.get() {
         let edges =
@@ -50,7 +50,7 @@ proptest! {
         let mut counts = [0; (SIDE * SIDE) as usize];
         for side in 0..4 {
             let corners = [point(hub[0], hub[1]), rim[side], rim[(side + 1) % 4]];
-            fold_pieces::<f32, ()>(view(), draw_flags::DOUBLE_SIDED.into(), corners, (), |(), piece, _| cover(&mut counts, piece));
+            fold_pieces::<f32, ()>(view(), DrawFlags::DOUBLE_SIDED.into(), corners, (), |(), piece, _| cover(&mut counts, piece));
         }
         prop_assert!(counts.iter().all(|&count| count == 1), "{counts:?}");
     }

@@ -8,7 +8,7 @@ use shared_math::geometry::clip::fold_pieces;
 use shared_math::geometry::cull::triangles_drawn;
 use shared_math::geometry::project::{clip_status, project_triangle};
 use shared_math::geometry::raster::{Corner, Triangle, TriangleExtent, measure_triangle, set_up_triangle, snap};
-use shared_math::records::{Draw, View};
+use shared_math::records::{Draw, DrawFlags, View};
 
 use super::{Bindings, F, only_if, params, report_need, status, store};
 
@@ -16,7 +16,7 @@ use super::{Bindings, F, only_if, params, report_need, status, store};
 #[derive(Clone, Copy, Value)]
 pub struct Selection<F: Real> {
     pub view: Int<F>,
-    pub needs: Int<F>,
+    pub needs: Flags<F, DrawFlags>,
     pub draws: Int<F>,
 }
 

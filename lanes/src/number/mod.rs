@@ -10,6 +10,7 @@ mod backend;
 #[cfg(feature = "all-levels")]
 mod checked;
 mod control;
+mod flags;
 mod integer;
 #[allow(unsafe_code)]
 mod isa;
@@ -23,6 +24,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 pub use backend::{Backend, RawInt};
 pub use control::{each, either, for_each_bit, for_each_distinct, repeat, repeat_while, when, when_uniform};
+pub use flags::Flags;
 pub use integer::{Int, Mask};
 pub use memory::{
     AnyBuffer, Buffer, Grid, Host, HostGrid, Local, Memory, Pool, Row, Target, Word, into_rows, read, read_uniform,

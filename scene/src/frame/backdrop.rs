@@ -2,19 +2,19 @@
 
 use lanes::prelude::*;
 use shared_math::bindings::Features;
-use shared_math::bsdf::lobes;
+use shared_math::bsdf::LobeFlags;
 use shared_math::material::MaterialFeatures;
-use shared_math::records::draw_flags;
+use shared_math::records::DrawFlags;
 
 use super::store::Store;
 use super::{JobKind, Pass, Region, pyramid};
 
 /// A pass that lights what is opaque and does not refract.
 pub(super) fn pass(regions: &[Region], features: Features, output: usize) -> Pass {
-    let lobes = features.materials.lobes & !(lobes::TRANSMISSION | lobes::DISPERSION);
+    let lobes = features.materials.lobes & !(LobeFlags::TRANSMISSION | LobeFlags::DISPERSION);
     let materials = MaterialFeatures { lobes, blended: false, ..features.materials };
     let features = Features { materials, probe: false, view: None, ..features };
-    Pass::Backdrop { regions: regions.to_vec(), features, needs: draw_flags::BACKDROP, output }
+    Pass::Backdrop { regions: regions.to_vec(), features, needs: DrawFlags::BACKDROP, output }
 }
 
 /// Appends the records and passes, and returns the row of the backdrop's texture.

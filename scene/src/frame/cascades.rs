@@ -6,7 +6,7 @@ use lanes::prelude::*;
 use shared_math::geometry::raster::SUBPIXELS;
 use shared_math::lights::cascade::{CASCADES, DEPTH_MARGIN, slice_sphere, snap_to_texel, split_depth, texel_size};
 use shared_math::lights::shadow::{Cascade, Shadows};
-use shared_math::records::draw_flags;
+use shared_math::records::DrawFlags;
 
 use super::plan::Plan;
 use super::store::{Store, int, real, vector};
@@ -133,7 +133,7 @@ pub(super) fn build(plan: Plan, casters: &Casters, store: &mut Store) -> Option<
         let [x, y, z] = [0, 1, 2].map(|axis| (axes[axis] * scale[axis]).extend(offset[axis]));
         let projection = views::projection([x * f64::from(SUBPIXELS), y * f64::from(SUBPIXELS), z, DVec4::W]);
         let regions = views::shadow_regions(projection, [0; 2], plan.shadow_map_size, store);
-        store.passes.push(Pass::ShadowMap { layer, casters: draw_flags::SHADOWS_SUN, regions });
+        store.passes.push(Pass::ShadowMap { layer, casters: DrawFlags::SHADOWS_SUN, regions });
     }
     Some(row)
 }

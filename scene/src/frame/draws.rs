@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use shared_math::debug_view::DebugView;
 use shared_math::geometry::cull::level_of_detail;
 use shared_math::material::record;
-use shared_math::records::{self, Draw, draw_flags};
+use shared_math::records::{self, Draw, DrawFlags};
 
 use super::cascades::Casters;
 use super::plan::Plan;
@@ -90,7 +90,7 @@ struct Writer<'a> {
     casters: Option<&'a Casters<'a>>,
     first_primitive: usize,
     /// By primitive, the flags that all its draws have.
-    flags: Vec<i32>,
+    flags: Vec<DrawFlags>,
     /// By instance, the primitive of its points or lines once they are widened.
     ribbons: HashMap<usize, Int<f32>>,
 }
@@ -102,7 +102,7 @@ impl Writer<'_> {
 
     fn primitives(&mut self, first_material: usize, store: &mut Store) {
         let (plan, contents) = (self.plan, &self.plan.scene.contents);
-        self.flags.resize(contents.primitives.all().len(), 0);
+        self.flags.resize(contents.primitives.all().len(), DrawFlags::empty());
         let mut has_ribbons = false;
         for (slot, first) in contents.primitives.iter().filter(|(_, primitive)| primitive.level == 0) {
             let record = primitive_record(plan, first, first_material, store);
@@ -111,8 +111,8 @@ impl Writer<'_> {
                 store.replace(self.row_of(*own), Record { triangles, level: int(level), ..record });
             }
             self.flags[slot] = flags(plan, first);
-            store.features.materials.masked |= self.flags[slot] & draw_flags::MASKED != 0;
-            store.features.materials.blended |= self.flags[slot] & draw_flags::BLENDED != 0;
+            store.features.materials.masked |= self.flags[slot].contains(DrawFlags::MASKED);
+            store.features.materials.blended |= self.flags[slot].contains(DrawFlags::BLENDED);
             has_ribbons |= first.mesh.topology != Topology::Triangles;
         }
         for (slot, instance) in contents.instances.iter().take_while(|_| has_ribbons) {
@@ -148,18 +148,22 @@ impl Writer<'_> {
         let radius = instance.bounds.radius() / scene.camera.half_height(distance) * f64::from(self.plan.size[1]) / 2.0;
         let is_large = radius * 32.0 >= f64::from(self.plan.size[1]) && radius * radius >= 2.0 * count as f64;
         let dropped = [
-            (!is_large, draw_flags::OCCLUDER),
-            (self.casters.is_none_or(|casters| casters.is_floor(instance)), draw_flags::SHADOWS_SUN),
-            (instance.transform.matrix3.determinant() >= 0.0, draw_flags::MIRRORED),
-            (instance.hidden, -1),
+            (!is_large, DrawFlags::OCCLUDER),
+            (self.casters.is_none_or(|casters| casters.is_floor(instance)), DrawFlags::SHADOWS_SUN),
+            (instance.transform.matrix3.determinant() >= 0.0, DrawFlags::MIRRORED),
+            (instance.hidden, DrawFlags::all()),
         ];
-        dropped.into_iter().for_each(|(is_dropped, bits)| flags &= if is_dropped { !bits } else { -1 });
-        let triangles_with = |bits: i32| if flags & bits == 0 { 0 } else { count };
+        dropped.into_iter().for_each(|(is_dropped, bits)| {
+            if is_dropped {
+                flags.remove(bits)
+            }
+        });
+        let triangles_with = |any| if flags.intersects(any) { count } else { 0 };
         *tally = tally.plus(TriangleCounts {
-            solid: triangles_with(draw_flags::OPAQUE | draw_flags::OCCLUDER),
-            blended: triangles_with(draw_flags::BLENDED),
-            occluding: triangles_with(draw_flags::OCCLUDER),
-            small_draws: usize::from(flags & draw_flags::OCCLUDER == 0),
+            solid: triangles_with(DrawFlags::OPAQUE | DrawFlags::OCCLUDER),
+            blended: triangles_with(DrawFlags::BLENDED),
+            occluding: triangles_with(DrawFlags::OCCLUDER),
+            small_draws: usize::from(!flags.contains(DrawFlags::OCCLUDER)),
         });
         let is_relative = matches!(first.vertices, Vertices::Lines(_));
         Draw {
@@ -177,23 +181,23 @@ impl Writer<'_> {
 }
 
 /// The flags that a primitive's draws may have.
-fn flags(plan: Plan, primitive: &Primitive) -> i32 {
+fn flags(plan: Plan, primitive: &Primitive) -> DrawFlags {
     let (material, mode) = (&plan.scene.contents.materials[primitive.material], plan.scene.settings.image.view);
     let (is_blended, is_ribbon) =
         (material.alpha_mode == AlphaMode::Blend, primitive.mesh.topology != Topology::Triangles);
     // Overdraw is counted where layers are composited.
     let is_counted = mode == Some(DebugView::Overdraw);
     let flags = [
-        (true, draw_flags::MIRRORED),
-        (material.double_sided || is_ribbon, draw_flags::DOUBLE_SIDED),
-        (material.alpha_mode == AlphaMode::Mask, draw_flags::MASKED),
-        (plan.scene.casts_shadow(primitive) && !is_counted, draw_flags::SHADOWS_SUN | draw_flags::SHADOWS_SPOTS),
-        (true, if is_blended || is_counted { draw_flags::BLENDED } else { draw_flags::OPAQUE }),
-        (!is_blended && !material.refracts(), draw_flags::BACKDROP),
-        (material.alpha_mode == AlphaMode::Opaque && !material.refracts() && !is_ribbon, draw_flags::OCCLUDER),
-        (!primitive.is_sprites() && material.base_color[3] > 0.0, draw_flags::MAY_Z_FIGHT),
+        (true, DrawFlags::MIRRORED),
+        (material.double_sided || is_ribbon, DrawFlags::DOUBLE_SIDED),
+        (material.alpha_mode == AlphaMode::Mask, DrawFlags::MASKED),
+        (plan.scene.casts_shadow(primitive) && !is_counted, DrawFlags::SHADOWS_SUN | DrawFlags::SHADOWS_SPOTS),
+        (true, if is_blended || is_counted { DrawFlags::BLENDED } else { DrawFlags::OPAQUE }),
+        (!is_blended && !material.refracts(), DrawFlags::BACKDROP),
+        (material.alpha_mode == AlphaMode::Opaque && !material.refracts() && !is_ribbon, DrawFlags::OCCLUDER),
+        (!primitive.is_sprites() && material.base_color[3] > 0.0, DrawFlags::MAY_Z_FIGHT),
     ];
-    flags.iter().filter(|(is_set, _)| *is_set).map(|(_, bits)| bits).sum()
+    flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect()
 }
 
 fn primitive_record(plan: Plan, primitive: &Primitive, first_material: usize, store: &mut Store) -> Record {

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use shared_math::texture::flags;
+use shared_math::texture::TextureFlags;
 
 use crate::Blob;
-use crate::image::Compression;
-use crate::model::TextureUse;
+use crate::image::{Blocks, Compression};
+use crate::model::{Filter, TextureUse, Wrap};
 
 /// WebGPU promises a shader sixteen textures, of which shading needs five itself.
 const MOST_ARRAYS: usize = 11;
@@ -19,17 +19,6 @@ const LONGEST_SIDE: usize = 8192;
 pub struct Samplers {
     /// Whether they read BCn blocks.
     pub compressed: bool,
-}
-
-/// What lies beyond an image's edges.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Wrap {
-    /// Its edge.
-    Clamp,
-    /// Itself.
-    Repeat,
-    /// Its mirror image.
-    Mirror,
 }
 
 /// What the layers of an array share.
@@ -65,22 +54,19 @@ impl Samplers {
         used: &TextureUse,
         anisotropy: u32,
         arrays: &mut Vec<ImageArray>,
-    ) -> Option<(usize, i32)> {
+    ) -> Option<(usize, TextureFlags)> {
         let (image, size) = (&used.image, used.image.levels[0].1);
-        let levels = if used.mipmapped { image.levels.len() } else { 1 };
+        let levels = if used.sampler.mipmap.is_some() { image.levels.len() } else { 1 };
         let blocks = image.blocks.as_ref().filter(|blocks| {
             let lacks_srgb = image.srgb && matches!(blocks.compression, Compression::Bc4 | Compression::Bc5);
             self.compressed && blocks.levels >= levels && !lacks_srgb
         });
-        let is_nearest = used.sampler & (flags::NEAREST_MAGNIFY | flags::NEAREST_MINIFY | flags::NEAREST_LEVEL) != 0;
+        let is_nearest = [used.sampler.magnify, used.sampler.minify].contains(&Filter::Nearest)
+            || used.sampler.mipmap == Some(Filter::Nearest);
         if is_nearest || image.float && blocks.is_none() || size[0].max(size[1]) > LONGEST_SIDE {
             return None;
         }
-        let wrap = [0, 1].map(|axis| match (used.sampler & flags::REPEAT[axis], used.sampler & flags::MIRROR[axis]) {
-            (0, 0) => Wrap::Clamp,
-            (_, 0) => Wrap::Repeat,
-            _ => Wrap::Mirror,
-        });
+        let wrap = used.sampler.wrap;
         let compression = blocks.map(|blocks| blocks.compression);
         let kind = ArrayKind { compression, srgb: image.srgb, size, levels, wrap, anisotropy };
         let words = blocks.map_or(&image.words, |blocks| &blocks.words);
@@ -92,6 +78,15 @@ impl Samplers {
         let array = &mut arrays[index];
         let layer = layer_in(array).unwrap_or(array.layers.len());
         array.layers.extend((layer == array.layers.len()).then(|| words.clone()));
-        Some((index + MOST_LAYERS * layer, flags::SAMPLED | blocks.map_or(0, |blocks| blocks.flags)))
+        Some((index + MOST_LAYERS * layer, TextureFlags::SAMPLED | blocks.map_or(TextureFlags::empty(), block_flags)))
     }
+}
+
+/// The flags that turn what a GPU reads from blocks into what is decoded here.
+fn block_flags(blocks: &Blocks) -> TextureFlags {
+    let mut flags = TextureFlags::empty();
+    flags.set(TextureFlags::GREY, blocks.is_grey);
+    flags.set(TextureFlags::FLAT, blocks.lacks_normal_z);
+    flags.set(TextureFlags::OPAQUE, blocks.is_opaque);
+    flags
 }

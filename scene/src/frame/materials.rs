@@ -5,32 +5,32 @@ use std::sync::Arc;
 
 use lanes::number::Double;
 use lanes::prelude::*;
-use shared_math::bsdf::{Layers, amplitude, lobes};
+use shared_math::bsdf::{Layers, LobeFlags, amplitude};
 use shared_math::material::record::{self, FLAT_NORMAL, LayerMap, LayeredMaterial, WHITE};
-use shared_math::texture::{MipLevel, Texture, flags};
+use shared_math::texture::{MipLevel, Texture, TextureFlags};
 
 use super::store::{Store, int, real, vector};
 use crate::image::{MipChain, Usage};
-use crate::model::{LayerFactors, Material, Slot, TextureUse};
+use crate::model::{Filter, LayerFactors, Material, Sampler, Slot, TextureUse, Wrap};
 use crate::settings::Settings;
 use crate::slots::Slots;
 
 /// Each map's slot, and the lobe without which it is not read.
-const LAYER_MAPS: [(LayerMap, Slot, i32); LayerMap::COUNT] = [
-    (LayerMap::Specular, Slot::Specular, lobes::SPECULAR),
-    (LayerMap::F0, Slot::SpecularColor, lobes::SPECULAR),
-    (LayerMap::Coat, Slot::Clearcoat, lobes::COAT),
-    (LayerMap::CoatRoughness, Slot::ClearcoatRoughness, lobes::COAT),
-    (LayerMap::CoatNormal, Slot::ClearcoatNormal, lobes::COAT),
-    (LayerMap::Sheen, Slot::SheenColor, lobes::SHEEN),
-    (LayerMap::SheenRoughness, Slot::SheenRoughness, lobes::SHEEN),
-    (LayerMap::Transmission, Slot::Transmission, lobes::TRANSMISSION),
-    (LayerMap::Thickness, Slot::Thickness, lobes::VOLUME),
-    (LayerMap::DiffuseTransmission, Slot::DiffuseTransmission, lobes::DIFFUSE_TRANSMISSION),
-    (LayerMap::DiffuseTransmissionColor, Slot::DiffuseTransmissionColor, lobes::DIFFUSE_TRANSMISSION),
-    (LayerMap::Film, Slot::Iridescence, lobes::FILM),
-    (LayerMap::FilmThickness, Slot::IridescenceThickness, lobes::FILM),
-    (LayerMap::Anisotropy, Slot::Anisotropy, lobes::ANISOTROPY),
+const LAYER_MAPS: [(LayerMap, Slot, LobeFlags); LayerMap::COUNT] = [
+    (LayerMap::Specular, Slot::Specular, LobeFlags::SPECULAR),
+    (LayerMap::F0, Slot::SpecularColor, LobeFlags::SPECULAR),
+    (LayerMap::Coat, Slot::Clearcoat, LobeFlags::COAT),
+    (LayerMap::CoatRoughness, Slot::ClearcoatRoughness, LobeFlags::COAT),
+    (LayerMap::CoatNormal, Slot::ClearcoatNormal, LobeFlags::COAT),
+    (LayerMap::Sheen, Slot::SheenColor, LobeFlags::SHEEN),
+    (LayerMap::SheenRoughness, Slot::SheenRoughness, LobeFlags::SHEEN),
+    (LayerMap::Transmission, Slot::Transmission, LobeFlags::TRANSMISSION),
+    (LayerMap::Thickness, Slot::Thickness, LobeFlags::VOLUME),
+    (LayerMap::DiffuseTransmission, Slot::DiffuseTransmission, LobeFlags::DIFFUSE_TRANSMISSION),
+    (LayerMap::DiffuseTransmissionColor, Slot::DiffuseTransmissionColor, LobeFlags::DIFFUSE_TRANSMISSION),
+    (LayerMap::Film, Slot::Iridescence, LobeFlags::FILM),
+    (LayerMap::FilmThickness, Slot::IridescenceThickness, LobeFlags::FILM),
+    (LayerMap::Anisotropy, Slot::Anisotropy, LobeFlags::ANISOTROPY),
 ];
 
 /// Writes every material into its slot, of which the first is at the row `first`.
@@ -54,7 +54,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn material(&mut self, material: &Material) -> record::Material<f32> {
         let lobes = material.lobes();
-        let layered = if lobes == 0 { int(0) } else { self.layered(material, lobes) };
+        let layered = if lobes.is_empty() { int(0) } else { self.layered(material, lobes) };
         let program = material.program.as_ref().map(|configured| self.store.program(configured));
         let (program, parameters) = program.map_or((int(0), int(0)), |(index, row)| (int(index + 1), row));
         let mut map = |slot| self.map(material, slot);
@@ -80,11 +80,11 @@ impl Writer<'_> {
         }
     }
 
-    fn layered(&mut self, material: &Material, lobes: i32) -> Int<f32> {
+    fn layered(&mut self, material: &Material, lobes: LobeFlags) -> Int<f32> {
         self.store.features.materials.lobes |= lobes;
         let (layers, (sine, cosine)) = (&material.layers, libm::sincos(material.layers.anisotropy_rotation));
         let mut maps = [Int::from(WHITE); LayerMap::COUNT];
-        for (place, slot, _) in LAYER_MAPS.into_iter().filter(|(_, _, lobe)| lobes & lobe != 0) {
+        for (place, slot, _) in LAYER_MAPS.into_iter().filter(|(_, _, lobe)| lobes.intersects(*lobe)) {
             maps[place as usize] = self.map(material, slot);
         }
         self.store.features.materials.layer_maps |= maps.iter().any(|map| map.get() >= 0);
@@ -119,16 +119,18 @@ impl Writer<'_> {
             }
             row
         });
-        let format = (i32::from(image.float) * flags::FLOAT) | (i32::from(image.srgb) * flags::SRGB);
+        let mut format = TextureFlags::empty();
+        format.set(TextureFlags::FLOAT, image.float);
+        format.set(TextureFlags::SRGB, image.srgb);
         let record = Texture {
             image: match sampled {
                 Some((handle, _)) => int(handle),
                 None if image.float => store.rows_handle(&image.words),
                 None => store.texels_handle(&image.words),
             },
-            flags: Int::from(used.sampler | sampled.map_or(format, |(_, flags)| flags)),
+            flags: Flags::from(sampler_flags(used.sampler) | sampled.map_or(format, |(_, flags)| flags)),
             levels,
-            last_level: if used.mipmapped { (image.levels.len() - 1) as f32 } else { 0.0 },
+            last_level: if used.sampler.mipmap.is_some() { (image.levels.len() - 1) as f32 } else { 0.0 },
             size: image.levels[0].1.map(|side| side as f32).into(),
             uv_set: int(used.uv_set),
             anisotropy: int(self.anisotropy as usize),
@@ -138,6 +140,18 @@ impl Writer<'_> {
         lanes::number::to_rows(record, &mut key);
         *self.textures.entry(key).or_insert_with(|| store.push(record))
     }
+}
+
+fn sampler_flags(sampler: Sampler) -> TextureFlags {
+    let mut flags = TextureFlags::empty();
+    flags.set(TextureFlags::NEAREST_MAGNIFY, sampler.magnify == Filter::Nearest);
+    flags.set(TextureFlags::NEAREST_MINIFY, sampler.minify == Filter::Nearest);
+    flags.set(TextureFlags::NEAREST_LEVEL, sampler.mipmap == Some(Filter::Nearest));
+    for (axis, wrap) in sampler.wrap.into_iter().enumerate() {
+        flags.set(TextureFlags::REPEAT[axis], wrap == Wrap::Repeat);
+        flags.set(TextureFlags::MIRROR[axis], wrap == Wrap::Mirror);
+    }
+    flags
 }
 
 fn factors(layers: &LayerFactors) -> Layers<f32> {

@@ -30,18 +30,19 @@ use std::sync::Arc;
 use lanes::number::{Row, Value, into_rows, read};
 use shared_math::bindings::Features;
 use shared_math::custom::Program;
-use shared_math::records::{Draw, Header, ID_BLOCK, Primitive, draw_flags};
+use shared_math::records::{Draw, DrawFlags, Header, ID_BLOCK, Primitive};
 use shared_math::shading::probe::trace_words;
 
 use crate::world::Scene;
 use plan::Plan;
 use store::int;
 
+pub use crate::model::Wrap;
 pub use canvas::{Canvas, Outputs};
 pub(crate) use deformation::posed_bounds;
 pub use draws::TriangleCounts;
 pub use filter::{Filter, FilterKind};
-pub use images::{ArrayKind, ImageArray, Samplers, Wrap};
+pub use images::{ArrayKind, ImageArray, Samplers};
 pub use job::{Job, JobKind};
 pub use pass::{Pass, Region};
 pub use plan::Adjustments;
@@ -154,8 +155,8 @@ impl Frame {
     }
 
     /// The most triangles that a pass over the draws with this flag may draw.
-    pub fn most_triangles(&self, flag: i32) -> usize {
-        if flag == draw_flags::BLENDED { self.triangles.blended } else { self.triangles.solid }
+    pub fn most_triangles(&self, flag: DrawFlags) -> usize {
+        if flag == DrawFlags::BLENDED { self.triangles.blended } else { self.triangles.solid }
     }
 
     /// The record of the draw with this index.
@@ -186,7 +187,8 @@ impl Frame {
     pub fn make_all_opaque(&mut self) {
         for index in 0..self.draw_count {
             let draw = self.draw(index);
-            let flags = draw.flags | draw.flags.has(draw_flags::BLENDED).then_int(draw_flags::OPAQUE);
+            let flags =
+                draw.flags.has(DrawFlags::BLENDED).select((draw.flags.get() | DrawFlags::OPAQUE).into(), draw.flags);
             into_rows(Draw { flags, ..draw }, &mut self.draws[index * Draw::<f32>::ROWS as usize..]);
         }
         self.triangles.solid += std::mem::take(&mut self.triangles.blended);

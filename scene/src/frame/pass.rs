@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use shared_math::bindings::Features;
+use shared_math::records::DrawFlags;
 
 use super::{Filter, Job};
 
@@ -25,7 +26,7 @@ pub enum Pass {
         /// The layer.
         layer: usize,
         /// The flag of the draws that it takes.
-        casters: i32,
+        casters: DrawFlags,
         /// The map's parts.
         regions: Vec<Region>,
     },
@@ -43,7 +44,7 @@ pub enum Pass {
         /// What takes the place of the frame's.
         features: Features,
         /// The flag of the draws that it takes.
-        needs: i32,
+        needs: DrawFlags,
         /// The entry's handle.
         output: usize,
     },

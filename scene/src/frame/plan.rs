@@ -2,8 +2,8 @@
 
 use lanes::number::Value;
 use shared_math::bindings::{Features, OutputFeatures};
+use shared_math::bsdf::LobeFlags;
 use shared_math::bsdf::albedo::EnvironmentBrdf;
-use shared_math::bsdf::lobes;
 use shared_math::ibl::IblFeatures;
 use shared_math::lighting::LightingFeatures;
 use shared_math::records::Header;
@@ -113,7 +113,7 @@ impl<'a> Plan<'a> {
         let mut header = Header { id_table: int(id_table), ..self.lighting(casters.as_ref(), store) };
         let regions = views::picture_regions(self, statuses, store);
         let traced = screen::build(self, (&regions, &draw_rows), &mut header, store);
-        if store.features.materials.lobes & lobes::TRANSMISSION != 0 && scene.settings.image.is_lit() {
+        if store.features.materials.lobes.contains(LobeFlags::TRANSMISSION) && scene.settings.image.is_lit() {
             header.backdrop = backdrop::build(self.size, &regions, store);
         }
         post::build(self, regions, store);
@@ -144,7 +144,7 @@ impl<'a> Plan<'a> {
         let shadows = casters.and_then(|casters| cascades::build(self, casters, store));
         let lights = lighting::lights(self, &spots::build(self, store), store);
         let needs_albedos = store.features.lighting.ibl.brdf == EnvironmentBrdf::Multiscatter
-            || store.features.materials.lobes & lobes::SHEEN != 0;
+            || store.features.materials.lobes.contains(LobeFlags::SHEEN);
         Header {
             camera: store.push(views::camera_record(self)),
             environment: lighting::environment(self, store),

@@ -2,7 +2,7 @@
 
 use lanes::prelude::*;
 use shared_math::lighting::backdrop::{DOWNSAMPLE_TEXELS, Downsample};
-use shared_math::texture::{MipLevel, Texture, flags};
+use shared_math::texture::{MipLevel, Texture, TextureFlags};
 
 use super::store::{Store, int};
 use super::{Job, JobKind, Pass};
@@ -20,7 +20,7 @@ pub(super) fn build(size: [u32; 2], kind: JobKind, store: &mut Store, first: imp
     let output = store.rows.reserve(rows);
     let texture = store.push(Texture {
         image: int(output),
-        flags: flags::FLOAT.into(),
+        flags: TextureFlags::FLOAT.into(),
         levels: first_level,
         last_level: (levels.len() - 1) as f32,
         size: size.map(|side| side as f32).into(),

@@ -11,7 +11,7 @@ use shared_math::effects::ssr::MIRROR;
 use shared_math::fog::{FROXELS, Fog, FogMethod};
 use shared_math::g_buffer::{Reach, Screen, effects};
 use shared_math::material::MaterialFeatures;
-use shared_math::records::{Header, draw_flags};
+use shared_math::records::{DrawFlags, Header};
 use shared_math::render_target::RenderTarget;
 
 use super::plan::Plan;
@@ -115,7 +115,7 @@ impl Passes<'_> {
         let features = Features { samples: 1, g_buffer: true, materials, ..Features::default() };
         self.screen.geometry = self.store.plane(self.plan.size);
         let output = self.screen.geometry.handle.get() as usize;
-        self.store.passes.push(Pass::Backdrop { regions, features, needs: draw_flags::OPAQUE, output });
+        self.store.passes.push(Pass::Backdrop { regions, features, needs: DrawFlags::OPAQUE, output });
     }
 
     fn lit(&mut self, regions: &[Region]) {

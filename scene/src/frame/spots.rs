@@ -5,7 +5,7 @@ use lanes::prelude::*;
 use shared_math::geometry::raster::SUBPIXELS;
 use shared_math::lights::cascade::MARGIN;
 use shared_math::lights::shadow::SpotShadow;
-use shared_math::records::draw_flags;
+use shared_math::records::DrawFlags;
 
 use super::plan::Plan;
 use super::store::{Store, int, real, vector};
@@ -43,7 +43,7 @@ pub(super) fn build(plan: Plan, store: &mut Store) -> Vec<Int<f32>> {
         rows.push(store.push(SpotShadow { layer: int(layer), ..record }));
         regions.extend(views::shadow_regions(views::projection(projection), origin, side, store));
     }
-    store.passes.push(Pass::ShadowMap { layer, casters: draw_flags::SHADOWS_SPOTS, regions });
+    store.passes.push(Pass::ShadowMap { layer, casters: DrawFlags::SHADOWS_SPOTS, regions });
     rows
 }
 

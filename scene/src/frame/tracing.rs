@@ -6,7 +6,7 @@ use glam::{DAffine3, DMat3};
 use lanes::number::{Row, Word, to_rows};
 use lanes::prelude::*;
 use shared_math::geometry::bvh::BvhInstance;
-use shared_math::records::{self, Draw, draw_flags};
+use shared_math::records::{self, Draw, DrawFlags};
 
 use super::deformation;
 use super::plan::Plan;
@@ -50,7 +50,7 @@ pub(super) fn build(plan: Plan, draws: &[Row], store: &mut Store) -> (Int<f32>, 
         let draw: Draw<f32> = read::<f32, _>(draws.as_flattened(), row);
         let record: records::Primitive<f32> = read::<f32, _>(store.records.as_flattened(), draw.primitive);
         let is_near = instance.bounds.centre().distance_squared(eye) <= record.farthest_squared.into();
-        let is_solid = draw.flags.has(draw_flags::BACKDROP).get() && first.mesh.topology == Topology::Triangles;
+        let is_solid = draw.flags.has(DrawFlags::BACKDROP).get() && first.mesh.topology == Topology::Triangles;
         let to_mesh = inverse(DAffine3::from_translation(-eye) * instance.transform).filter(|_| is_near && is_solid);
         let Some(to_mesh) = to_mesh else { continue };
         let level = (record.level.get() as usize).checked_sub(1);

@@ -4,14 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use shared_math::texture::flags;
 
 use super::buffers::{Buffers, fetch};
 use super::materials::Described;
 use super::{Budget, Document, convert_each, element, schema};
 use crate::error::{Fault, invalid};
 use crate::image::{Image, MipChain, Usage};
-use crate::model::{Material, TextureUse};
+use crate::model::{Filter, Material, Sampler, TextureUse, Wrap};
 
 /// Decoded images, by index and usage.
 type Images = BTreeMap<(usize, Usage), Arc<MipChain>>;
@@ -77,39 +76,39 @@ fn convert(root: &schema::Root, images: &Images, described: &Described) -> Resul
     let mut material = described.material.clone();
     for (slot, info) in &described.textures {
         let image = images[&(image_index(root, info)?, slot.usage())].clone();
-        let (sampler, mipmapped) = match root.textures[info.index].sampler {
+        let sampler = match root.textures[info.index].sampler {
             Some(index) => sampler(element(&root.samplers, index, "sampler")?)
                 .map_err(|fault| fault.within(format!("sampler {index}")))?,
             None => sampler(&schema::Sampler::default())?,
         };
         let schema::TextureTransform { offset, rotation, scale, .. } = info.extensions.transform;
-        let used = TextureUse { image, sampler, mipmapped, uv_set: uv_set(info), offset, rotation, scale };
+        let used = TextureUse { image, sampler, uv_set: uv_set(info), offset, rotation, scale };
         material.textures[*slot as usize] = Some(used.into());
     }
     Ok(material)
 }
 
-/// The flags for OpenGL's constants, and whether mips are used.
-fn sampler(sampler: &schema::Sampler) -> Result<(i32, bool), Fault> {
-    let wrap = |axis: usize, code: u32| match code {
-        10497 => Ok(flags::REPEAT[axis]),
-        33648 => Ok(flags::MIRROR[axis]),
-        33071 => Ok(0),
+/// glTF names modes by OpenGL's constants.
+fn sampler(sampler: &schema::Sampler) -> Result<Sampler, Fault> {
+    let wrap = |code: u32| match code {
+        10497 => Ok(Wrap::Repeat),
+        33648 => Ok(Wrap::Mirror),
+        33071 => Ok(Wrap::Clamp),
         _ => Err(invalid!("{code} is not a wrap mode")),
     };
     let magnify = match sampler.mag_filter {
-        9728 => flags::NEAREST_MAGNIFY,
-        9729 => 0,
+        9728 => Filter::Nearest,
+        9729 => Filter::Linear,
         code => return Err(invalid!("{code} is not a magnification filter")),
     };
-    let (minify, mipmapped) = match sampler.min_filter {
-        9728 => (flags::NEAREST_MINIFY, false),
-        9729 => (0, false),
-        9984 => (flags::NEAREST_MINIFY | flags::NEAREST_LEVEL, true),
-        9985 => (flags::NEAREST_LEVEL, true),
-        9986 => (flags::NEAREST_MINIFY, true),
-        9987 => (0, true),
+    let (minify, mipmap) = match sampler.min_filter {
+        9728 => (Filter::Nearest, None),
+        9729 => (Filter::Linear, None),
+        9984 => (Filter::Nearest, Some(Filter::Nearest)),
+        9985 => (Filter::Linear, Some(Filter::Nearest)),
+        9986 => (Filter::Nearest, Some(Filter::Linear)),
+        9987 => (Filter::Linear, Some(Filter::Linear)),
         code => return Err(invalid!("{code} is not a minification filter")),
     };
-    Ok((wrap(0, sampler.wrap_s)? | wrap(1, sampler.wrap_t)? | magnify | minify, mipmapped))
+    Ok(Sampler { wrap: [wrap(sampler.wrap_s)?, wrap(sampler.wrap_t)?], magnify, minify, mipmap })
 }

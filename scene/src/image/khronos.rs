@@ -50,7 +50,7 @@ pub fn arrange(image: &mut Image, file: &Ktx2) {
     let mut blocks = image.blocks.take();
     if matches!(format, Some(Format::BC1_RGB_UNORM_BLOCK | Format::BC1_RGB_SRGB_BLOCK)) {
         swizzle(image, b"rgb1");
-        blocks.iter_mut().for_each(|blocks| blocks.flags |= shared_math::texture::flags::OPAQUE);
+        blocks.iter_mut().for_each(|blocks| blocks.is_opaque = true);
     }
     let channels = metadata(file, "KTXswizzle");
     let directions = metadata(file, "KTXorientation");

@@ -45,7 +45,7 @@ impl MipChain {
             Depth::Bytes => {}
         }
         if usage == Usage::Normals && image.two_channels {
-            image.blocks.iter_mut().for_each(|blocks| blocks.flags |= shared_math::texture::flags::FLAT);
+            image.blocks.iter_mut().for_each(|blocks| blocks.lacks_normal_z = true);
             image.words.iter_mut().for_each(|word| *word = with_normal_z(*word));
         }
         let levels = layout(image.size);

@@ -4,7 +4,6 @@ use std::io::Read;
 use std::ops::Range;
 
 use dds::{Channels, ColorFormat, DecodeOptions, Format, ImageViewMut, PixelInfo, Precision};
-use shared_math::texture::flags;
 
 use super::{Depth, Image, check_size, mips};
 use crate::error::{Fault, invalid};
@@ -29,8 +28,12 @@ pub struct Blocks {
     pub compression: Compression,
     pub words: Blob,
     pub levels: usize,
-    /// The [`flags`] that turn what a GPU reads into what is decoded here.
-    pub flags: i32,
+    /// Whether its red stands for all three colours.
+    pub is_grey: bool,
+    /// Whether it has only the x and y of a normal.
+    pub lacks_normal_z: bool,
+    /// Whether its alpha means nothing.
+    pub is_opaque: bool,
 }
 
 /// What a container says of each of its layers.
@@ -145,7 +148,9 @@ impl Stack {
             compression,
             words: bytemuck::pod_collect_to_vec(&bytes).into(),
             levels: image.levels as usize,
-            flags: if compression == Compression::Bc4 { flags::GREY } else { 0 },
+            is_grey: compression == Compression::Bc4,
+            lacks_normal_z: false,
+            is_opaque: false,
         });
         Ok(image)
     }

@@ -3,11 +3,11 @@
 use std::slice::from_mut;
 use std::sync::Arc;
 
-use shared_math::bsdf::lobes;
-use shared_math::texture::flags;
+use shared_math::bsdf::LobeFlags;
 
 use super::LayerFactors;
-use crate::image::{MipChain, Usage};
+use super::sampler::TextureUse;
+use crate::image::Usage;
 use crate::settings::Configured;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,33 +61,6 @@ slots! {
     IridescenceThickness Data "iridescence_thickness_texture"
         "extensions/KHR_materials_iridescence/iridescenceThicknessTexture"
     Anisotropy Data "anisotropy_texture" "extensions/KHR_materials_anisotropy/anisotropyTexture"
-}
-
-/// An image, and how a material reads it.
-#[derive(Clone, Debug)]
-pub struct TextureUse {
-    pub image: Arc<MipChain>,
-    /// The wrap and filter bits of [`flags`].
-    pub sampler: i32,
-    pub mipmapped: bool,
-    pub uv_set: usize,
-    pub offset: [f64; 2],
-    pub rotation: f64,
-    pub scale: [f64; 2],
-}
-
-impl TextureUse {
-    /// Repeating and trilinear, with the first coordinates scaled.
-    pub fn tiled(image: Arc<MipChain>, scale: [f64; 2]) -> Self {
-        let sampler = flags::REPEAT[0] | flags::REPEAT[1];
-        Self { image, sampler, mipmapped: true, uv_set: 0, offset: [0.0; 2], rotation: 0.0, scale }
-    }
-
-    /// Rows of the matrix that scales, turns anticlockwise as the image is seen, and shifts.
-    pub fn transform(&self) -> [[f64; 3]; 2] {
-        let ((sine, cosine), [across, down]) = (libm::sincos(self.rotation), self.scale);
-        [[cosine * across, sine * down, self.offset[0]], [-sine * across, cosine * down, self.offset[1]]]
-    }
 }
 
 #[derive(Clone, Debug)]
@@ -153,7 +126,7 @@ pub const CORE_FACTORS: [(&str, Field<Material>); 8] = [
 
 impl Material {
     /// The [`lobes`] that it needs. One whose factor is zero is not among them.
-    pub fn lobes(&self) -> i32 {
+    pub fn lobes(&self) -> LobeFlags {
         let (layers, plain) = (&self.layers, LayerFactors::default());
         let has_map = [Slot::Glossiness, Slot::Specular, Slot::SpecularColor]
             .iter()
@@ -161,18 +134,18 @@ impl Material {
         let specular = |layers: &LayerFactors| (layers.ior, layers.specular, layers.specular_color);
         let has_volume = layers.thickness > 0.0 && (layers.transmission > 0.0 || layers.diffuse_transmission > 0.0);
         let needs = [
-            (lobes::SPECULAR, has_map || specular(layers) != specular(&plain)),
-            (lobes::COAT, layers.clearcoat > 0.0),
-            (lobes::SHEEN, layers.sheen_color.iter().any(|&channel| channel > 0.0)),
-            (lobes::TRANSMISSION, layers.transmission > 0.0),
-            (lobes::VOLUME, has_volume),
-            (lobes::DISPERSION, has_volume && layers.dispersion > 0.0),
-            (lobes::DIFFUSE_TRANSMISSION, layers.diffuse_transmission > 0.0),
-            (lobes::FILM, layers.iridescence > 0.0),
-            (lobes::PROGRAM, self.program.is_some()),
-            (lobes::ANISOTROPY, layers.anisotropy > 0.0),
+            (LobeFlags::SPECULAR, has_map || specular(layers) != specular(&plain)),
+            (LobeFlags::COAT, layers.clearcoat > 0.0),
+            (LobeFlags::SHEEN, layers.sheen_color.iter().any(|&channel| channel > 0.0)),
+            (LobeFlags::TRANSMISSION, layers.transmission > 0.0),
+            (LobeFlags::VOLUME, has_volume),
+            (LobeFlags::DISPERSION, has_volume && layers.dispersion > 0.0),
+            (LobeFlags::DIFFUSE_TRANSMISSION, layers.diffuse_transmission > 0.0),
+            (LobeFlags::FILM, layers.iridescence > 0.0),
+            (LobeFlags::PROGRAM, self.program.is_some()),
+            (LobeFlags::ANISOTROPY, layers.anisotropy > 0.0),
         ];
-        needs.into_iter().filter(|&(_, is_needed)| is_needed && !self.unlit).map(|(lobe, _)| lobe).sum()
+        needs.into_iter().filter(|&(_, is_needed)| is_needed && !self.unlit).map(|(lobe, _)| lobe).collect()
     }
 
     /// Whether it shows what lies behind it by refraction.

@@ -5,6 +5,7 @@ mod layers;
 mod levels;
 mod material;
 mod mesh;
+mod sampler;
 mod shapes;
 mod tangents;
 
@@ -16,8 +17,9 @@ use serde::Serialize;
 pub use animation::{Animation, Interpolation, Pose, Property, Track, unit_quaternion};
 pub use layers::{LAYER_FACTORS, LayerFactors};
 pub use levels::{MOST_LEVELS, Trees};
-pub use material::{AlphaMode, CORE_FACTORS, Field, Material, Slot, TextureUse};
+pub use material::{AlphaMode, CORE_FACTORS, Field, Material, Slot};
 pub use mesh::{Geometry, Layout, Mesh, Topology};
+pub use sampler::{Filter, Sampler, TextureUse, Wrap};
 pub use shapes::Shape;
 
 use crate::camera::Lens;

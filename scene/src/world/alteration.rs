@@ -75,15 +75,15 @@ impl Alteration {
             }
             Self::AlphaLower if mode == AlphaMode::Blend => material.base_color[3] *= 0.98,
             Self::CutoffHigher if mode == AlphaMode::Mask => material.alpha_cutoff += 0.05,
-            Self::LayersOff if material.lobes() != 0 => material.layers = Default::default(),
+            Self::LayersOff if !material.lobes().is_empty() => material.layers = Default::default(),
             Self::BackFacesCulled => return std::mem::take(&mut material.double_sided),
             Self::NormalGreenFlipped => match &mut material.textures[Slot::Normal as usize] {
                 Some(used) => used.image = Arc::new(with_green_flipped(&used.image)),
                 None => return false,
             },
             Self::MipsOff => {
-                let had_mips = material.textures.iter_mut().flatten().map(|used| std::mem::take(&mut used.mipmapped));
-                return had_mips.filter(|&had| had).count() > 0;
+                let had_mips = material.textures.iter_mut().flatten().map(|used| used.sampler.mipmap.take());
+                return had_mips.flatten().count() > 0;
             }
             Self::TextureMissing(slot) => return material.textures.get_mut(slot).and_then(Option::take).is_some(),
             _ => return false,

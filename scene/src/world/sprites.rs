@@ -11,15 +11,16 @@ use shared_math::geometry::sprites::ballistic;
 use super::body::{Body, Primitive, Vertices};
 use crate::bounds::Bounds;
 use crate::error::Fault;
+use crate::frame::Wrap;
 use crate::image::MipChain;
-use crate::model::{AlphaMode, Material, Mesh, Slot, TextureUse};
+use crate::model::{AlphaMode, Material, Mesh, Sampler, Slot, TextureUse};
 use crate::settings::{EmitterSettings, Line};
 
 impl Body {
     /// Its particles start from its origin.
     pub fn of_emitter(index: usize, emitter: &EmitterSettings, image: Arc<MipChain>) -> Result<Self, Fault> {
         let mut material = Material { name: "particles".into(), ..Material::default() };
-        let clamped = TextureUse { sampler: 0, ..TextureUse::tiled(image, [1.0; 2]) };
+        let clamped = TextureUse { sampler: Sampler::trilinear(Wrap::Clamp), ..TextureUse::tiled(image, [1.0; 2]) };
         material.textures[Slot::BaseColor as usize] = Some(clamped.into());
         let (mesh, vertices) =
             (Mesh::quads(emitter.count(), reach(emitter)), Vertices::Particles(emitter.clone().into()));

@@ -2,11 +2,12 @@
 //!
 //! Each layer passes on just what it does not reflect, so the shares never add up to more than 1.
 
-use super::{Bsdf, LobeSet, lobes};
-use crate::bsdf::albedo::{EnvironmentBrdf, SpecularAlbedo};
-use crate::bsdf::dfg_table::look_up;
-use crate::bsdf::metallic_roughness::{DIELECTRIC_F0, fresnel_schlick};
 use lanes::prelude::*;
+
+use super::albedo::{EnvironmentBrdf, SpecularAlbedo};
+use super::dfg_table::look_up;
+use super::metallic_roughness::{DIELECTRIC_F0, fresnel_schlick};
+use super::{Bsdf, LobeFlags, LobeSet};
 
 /// The share of each kind of arriving light that reaches the eye.
 #[derive(Clone, Copy)]
@@ -47,11 +48,11 @@ impl<F: Real> Bsdf<F> {
             |f0| f0.map(|f0| albedo.of(f0)),
             |film| film.map(|share| albedo.of(((share - grazing) / grazing.complement()).saturate())),
         );
-        let coat = has.with(lobes::COAT, F::from(0.0), || {
+        let coat = has.with(LobeFlags::COAT, F::from(0.0), || {
             let cosine = self.coat_normal.dot(to_eye).abs().at_most(1.0);
             SpecularAlbedo::new(model, table, cosine, layers.coat_roughness).of(F::from(DIELECTRIC_F0)) * layers.coat
         });
-        let sheen = has.with(lobes::SHEEN, Vec3::all(0.0), || {
+        let sheen = has.with(LobeFlags::SHEEN, Vec3::all(0.0), || {
             layers.sheen * look_up(table, cosine, layers.sheen_roughness).sheen.at_most(1.0)
         });
         let passed = coat.complement() * sheen.greatest().complement();

@@ -9,7 +9,7 @@ use super::dfg_table::look_up;
 use super::metallic_roughness::{fresnel_schlick, specular_ggx};
 use super::sheen::{distribution_charlie, sheen_alpha, visibility_charlie};
 use super::transmission::refraction_roughness;
-use super::{Bsdf, LobeSet, lobes};
+use super::{Bsdf, LobeFlags, LobeSet};
 
 impl<F: Real> Bsdf<F> {
     /// The BSDF times the light's cosine, for unit vectors that point away from the surface. `table` is that of
@@ -18,8 +18,8 @@ impl<F: Real> Bsdf<F> {
     pub fn scatter(&self, has: LobeSet<F>, table: Buffer<'_, F>, to_eye: Vec3<F>, to_light: Vec3<F>) -> Vec3<F> {
         let n_dot_l = self.normal.dot(to_light);
         let base = self.base_bsdf(has, to_eye, to_light);
-        let base = has.with(lobes::SHEEN, base, || self.under_sheen(base, table, to_eye, to_light)) * n_dot_l.abs();
-        has.with(lobes::COAT, base, || {
+        let base = has.with(LobeFlags::SHEEN, base, || self.under_sheen(base, table, to_eye, to_light)) * n_dot_l.abs();
+        has.with(LobeFlags::COAT, base, || {
             let directions = [to_eye, (to_eye + to_light).normalized(), to_light];
             let lobe = specular_ggx(self.layers.coat_roughness, self.coat_normal, directions);
             base.mix(Vec3::all(lobe * self.coat_normal.dot(to_light).at_least(0.0)), self.coat_share(to_eye))
@@ -33,7 +33,7 @@ impl<F: Real> Bsdf<F> {
         let (is_behind, in_front) = (n_dot_l.less(0.0), to_light - self.normal * (n_dot_l.at_most(0.0) * 2.0));
         let directions = [to_eye, (to_eye + in_front).normalized(), in_front];
         let roughness = is_behind.select(refraction_roughness(base.roughness, self.layers.ior), base.roughness);
-        let lobe = has.with(lobes::ANISOTROPY, specular_ggx(roughness, self.normal, directions), || {
+        let lobe = has.with(LobeFlags::ANISOTROPY, specular_ggx(roughness, self.normal, directions), || {
             let axes = [self.grain, self.normal.cross(self.grain), self.normal];
             specular_stretched(roughness, self.layers.anisotropy, each(|at| directions[at].through(axes)))
         });

@@ -17,46 +17,49 @@ pub mod transmission;
 use crate::bsdf::metallic_roughness::{DIELECTRIC_F0, Reflectance, fresnel_schlick};
 use lanes::prelude::*;
 
-/// The bits that say what a material has. With none it is plain.
-pub mod lobes {
-    /// A dielectric reflectance of its own, from KHR_materials_ior or KHR_materials_specular.
-    pub const SPECULAR: i32 = 1;
-    /// KHR_materials_clearcoat.
-    pub const COAT: i32 = 1 << 1;
-    /// KHR_materials_sheen.
-    pub const SHEEN: i32 = 1 << 2;
-    /// KHR_materials_transmission.
-    pub const TRANSMISSION: i32 = 1 << 3;
-    /// KHR_materials_volume.
-    pub const VOLUME: i32 = 1 << 4;
-    /// KHR_materials_dispersion.
-    pub const DISPERSION: i32 = 1 << 5;
-    /// KHR_materials_diffuse_transmission.
-    pub const DIFFUSE_TRANSMISSION: i32 = 1 << 6;
-    /// KHR_materials_iridescence.
-    pub const FILM: i32 = 1 << 7;
-    /// KHR_materials_anisotropy.
-    pub const ANISOTROPY: i32 = 1 << 8;
-    /// A user's program has the last word on each light.
-    pub const PROGRAM: i32 = 1 << 9;
-    /// Those that light from behind reaches.
-    pub const BACKLIT: i32 = TRANSMISSION | DIFFUSE_TRANSMISSION;
+bitflags::bitflags! {
+    /// The lobes that a material has besides the metallic-roughness ones. With none it is plain.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct LobeFlags: i32 {
+        /// A dielectric reflectance of its own, from KHR_materials_ior or KHR_materials_specular.
+        const SPECULAR = 1;
+        /// KHR_materials_clearcoat.
+        const COAT = 1 << 1;
+        /// KHR_materials_sheen.
+        const SHEEN = 1 << 2;
+        /// KHR_materials_transmission.
+        const TRANSMISSION = 1 << 3;
+        /// KHR_materials_volume.
+        const VOLUME = 1 << 4;
+        /// KHR_materials_dispersion.
+        const DISPERSION = 1 << 5;
+        /// KHR_materials_diffuse_transmission.
+        const DIFFUSE_TRANSMISSION = 1 << 6;
+        /// KHR_materials_iridescence.
+        const FILM = 1 << 7;
+        /// KHR_materials_anisotropy.
+        const ANISOTROPY = 1 << 8;
+        /// A user's program has the last word on each light.
+        const PROGRAM = 1 << 9;
+        /// Those that light from behind reaches.
+        const BACKLIT = Self::TRANSMISSION.bits() | Self::DIFFUSE_TRANSMISSION.bits();
+    }
 }
 
 /// The [`lobes`] of one material, among those of the whole frame.
 #[derive(Clone, Copy)]
 pub struct LobeSet<F: Real> {
     /// The material's.
-    pub own: Int<Uniform<F>>,
+    pub own: Flags<Uniform<F>, LobeFlags>,
     /// The frame's. Any other is left out of a GPU shader.
-    pub possible: i32,
+    pub possible: LobeFlags,
 }
 
 impl<F: Real> LobeSet<F> {
     /// `body()` if the material has any of these lobes.
     #[kernel]
-    pub fn with<V: Value<F>>(self, any: i32, otherwise: V, body: impl FnOnce() -> V) -> V {
-        if self.possible & any == 0 { otherwise } else { when_uniform(self.own.has(any), otherwise, body) }
+    pub fn with<V: Value<F>>(self, any: LobeFlags, otherwise: V, body: impl FnOnce() -> V) -> V {
+        if !self.possible.intersects(any) { otherwise } else { when_uniform(self.own.has(any), otherwise, body) }
     }
 }
 
@@ -146,7 +149,7 @@ impl<F: Real> Bsdf<F> {
     ) -> Reflected<F> {
         let (Layers { f0, specular, film, film_ior, film_thickness, .. }, base) = (self.layers, self.base);
         let plain = [bare(f0) * specular, bare(base.base_color)];
-        let [dielectric, metal] = has.with(lobes::FILM, plain, || {
+        let [dielectric, metal] = has.with(LobeFlags::FILM, plain, || {
             let (under, is_seen) =
                 ([f0 * specular, base.base_color], [base.metallic.less(1.0), base.metallic.greater(0.0)]);
             each(|kind| {
@@ -162,8 +165,8 @@ impl<F: Real> Bsdf<F> {
     #[kernel]
     fn interior(&self, has: LobeSet<F>) -> Interior<F> {
         let (layers, color) = (self.layers, self.base.base_color);
-        let surviving =
-            has.with(lobes::VOLUME, Vec3::all(1.0), || transmission::surviving(layers.absorption, layers.thickness));
+        let surviving = has
+            .with(LobeFlags::VOLUME, Vec3::all(1.0), || transmission::surviving(layers.absorption, layers.thickness));
         let scattered = layers.transmission.complement();
         Interior {
             front: color * (scattered * layers.diffuse_transmission.complement()),

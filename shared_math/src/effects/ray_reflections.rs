@@ -10,7 +10,7 @@ use crate::g_buffer::{GBuffer, Reach, fade_out};
 use crate::geometry::bvh::{Ray, RayHit};
 use crate::ibl::{ibl_radiance, reflect_plain};
 use crate::material::{Surface, surface_of};
-use crate::records::{NO_TRIANGLE, draw_flags};
+use crate::records::{DrawFlags, NO_TRIANGLE};
 use crate::shading::shade::bounded;
 
 /// The most surfaces that a ray passes, such as the holes of a masked one, before it counts as a miss.
@@ -58,7 +58,7 @@ pub fn ray_reflections<F: Real>(
                 let (surface, is_solid, is_drawn) =
                     surface_of(&bindings.materials, is_met, hit, path.ray.direction, width);
                 let flags = bindings.geometry.draw(hit.id).flags;
-                let counts = is_solid & path.is_to_sun.select(flags.has(draw_flags::SHADOWS_SUN), is_drawn);
+                let counts = is_solid & path.is_to_sun.select(flags.has(DrawFlags::SHADOWS_SUN), is_drawn);
                 let span = vec2(hit.distance * 1.000_01 + 1e-12, path.ray.span.y);
                 let beyond = Path { ray: Ray { span, ..path.ray }, passed: path.passed + 1, ..path };
                 let ended = counts.select(Path { is_over: true.into(), ..path }, beyond);

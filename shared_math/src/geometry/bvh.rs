@@ -10,7 +10,7 @@ use lanes::prelude::*;
 use super::Geometry;
 use super::project::{corner_rows, transform_point};
 use super::raster::wins;
-use crate::records::{Draw, NO_TRIANGLE, Primitive, draw_flags};
+use crate::records::{Draw, DrawFlags, NO_TRIANGLE, Primitive};
 
 /// A box in a tree.
 #[derive(Clone, Copy, Value)]
@@ -162,7 +162,8 @@ pub fn closest_hit<F: Real>(
             let rounding = transform_point(each(|row| to_mesh[row].map(|entry| entry.abs())), size).greatest() * 1e-5;
             let heading = ray.direction.through(each(|row| to_mesh[row].xyz()));
             let in_mesh = Slabs::new(transform_point(to_mesh, ray.origin), heading, rounding);
-            let (flags, vertices) = (Int::<F>::splat(draw.flags), F::entry(geometry.records.rows, primitive.vertices));
+            let (flags, vertices) =
+                (Flags::<F, _>::splat(draw.flags), F::entry(geometry.records.rows, primitive.vertices));
             walk(
                 F::entry(geometry.records.rows, instance.tree),
                 lanes,
@@ -172,9 +173,9 @@ pub fn closest_hit<F: Real>(
                     let rows = corner_rows(&geometry.records, primitive, triangle);
                     let corners = each(|corner| transform_point(to_world, read(vertices, rows[corner])));
                     let (hit, anticlockwise) = intersect_triangle(ray.origin, axes, corners);
-                    let is_front = flags.has(draw_flags::MIRRORED).select(!anticlockwise, anticlockwise);
+                    let is_front = flags.has(DrawFlags::MIRRORED).select(!anticlockwise, anticlockwise);
                     let id = triangle + Int::splat(draw.first_id);
-                    let counts = hit.id.equals(0) & (is_front | both_sides | flags.has(draw_flags::DOUBLE_SIDED));
+                    let counts = hit.id.equals(0) & (is_front | both_sides | flags.has(DrawFlags::DOUBLE_SIDED));
                     let is_nearer = wins((-hit.distance, id), (-nearest.distance, nearest.id));
                     (counts & is_nearer & hit.distance.greater(ray.span.x)).select(RayHit { id, ..hit }, nearest)
                 },

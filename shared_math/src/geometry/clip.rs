@@ -1,11 +1,12 @@
 //! Clipping to the near plane and the guard band (Sutherland and Hodgman 1974). A driver would snap the new
 //! vertices in its own way, so it is never left to one.
 
-use super::project::{CLIP_PLANES, clip_distances};
-use super::raster::{Corner, TriangleExtent, measure_triangle, snap};
-use crate::records::View;
 use lanes::elementary::reciprocal;
 use lanes::prelude::*;
+
+use super::project::{CLIP_PLANES, clip_distances};
+use super::raster::{Corner, TriangleExtent, measure_triangle, snap};
+use crate::records::{DrawFlags, View};
 
 /// Each plane adds at most one corner to a convex polygon.
 const MOST_CORNERS: i32 = 3 + CLIP_PLANES as i32;
@@ -15,7 +16,7 @@ const MOST_CORNERS: i32 = 3 + CLIP_PLANES as i32;
 #[kernel]
 pub fn fold_pieces<F: Real, V: Value<F>>(
     view: View<Uniform<F>>,
-    flags: Int<Uniform<F>>,
+    flags: Flags<Uniform<F>, DrawFlags>,
     corners: [Vec4<F>; 3],
     state: V,
     mut visit: impl FnMut(V, [Corner<F>; 3], TriangleExtent<F>) -> V,

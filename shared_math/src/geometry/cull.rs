@@ -8,7 +8,7 @@ use super::Geometry;
 use super::project::{outside_view, project, transform_point};
 use super::raster::SUBPIXELS;
 use crate::lighting::backdrop::Downsample;
-use crate::records::{Draw, Primitive, Records, Rect, View, draw_flags};
+use crate::records::{Draw, DrawFlags, Primitive, Records, Rect, View};
 use crate::texture::{MipLevel, Texture};
 
 /// What became of a draw in the camera's view.
@@ -137,7 +137,7 @@ pub fn cull<F: Real>(geometry: &Geometry<'_, F::Memory>, row: Int<Uniform<F>>, t
     for (holds, status) in [
         (hull.is_outside(view), status::OUTSIDE),
         (hull.is_too_far, status::TOO_FAR),
-        (!draw.flags.has(draw_flags::OPAQUE | draw_flags::BLENDED), status::HIDDEN),
+        (!draw.flags.has(DrawFlags::OPAQUE | DrawFlags::BLENDED), status::HIDDEN),
         (draw.triangle_count.equals(0), status::VACANT),
     ] {
         found = holds.select(status.into(), found);
@@ -156,11 +156,11 @@ pub fn cull<F: Real>(geometry: &Geometry<'_, F::Memory>, row: Int<Uniform<F>>, t
 pub fn triangles_drawn<F: Real>(
     geometry: &Geometry<'_, F::Memory>,
     view: View<Uniform<F>>,
-    needs: Int<Uniform<F>>,
+    needs: Flags<Uniform<F>, DrawFlags>,
     index: Int<F>,
 ) -> Int<F> {
     let draw: Draw<F> = read(geometry.draws, index * Draw::<F>::ROWS);
-    let is_wanted = !(draw.flags & Int::splat(needs)).equals(0);
+    let is_wanted = draw.flags.has(Flags::splat(needs));
     let is_wanted = when_uniform(view.statuses.greater(0), is_wanted, || {
         is_wanted & word_in_rows(F::entry(geometry.records.rows, view.statuses - 1), index).equals(status::VISIBLE)
     });

@@ -8,7 +8,7 @@ use lanes::elementary::reciprocal;
 use lanes::prelude::*;
 
 use super::Geometry;
-use crate::records::{NO_TRIANGLE, Rect, View, draw_flags};
+use crate::records::{DrawFlags, NO_TRIANGLE, Rect, View};
 
 /// Subpixels in a pixel. Vulkan promises no more.
 pub const SUBPIXELS: i32 = 16;
@@ -126,13 +126,13 @@ pub struct TriangleExtent<F: Real> {
 #[kernel(named, exact)]
 pub fn measure_triangle<F: Real>(
     view: View<Uniform<F>>,
-    flags: Int<Uniform<F>>,
+    flags: Flags<Uniform<F>, DrawFlags>,
     corners: [Corner<F>; 3],
 ) -> TriangleExtent<F> {
     let [a, b, c] = corners;
     let (area, _) = wide_cross(b.x - a.x, b.y - a.y, c.x - a.x, c.y - a.y);
-    let frontness = when_uniform(!flags.has(draw_flags::MIRRORED), area, || -area);
-    let frontness = when_uniform(view.shadow | flags.has(draw_flags::DOUBLE_SIDED), frontness, || area.abs());
+    let frontness = when_uniform(!flags.has(DrawFlags::MIRRORED), area, || -area);
+    let frontness = when_uniform(view.shadow | flags.has(DrawFlags::DOUBLE_SIDED), frontness, || area.abs());
     let pixels = pixel_bounds(view, [[a.x, a.y], [b.x, b.y], [c.x, c.y]]);
     let visible = frontness.greater(0.0) & pixels.left.less_eq(pixels.right) & pixels.top.less_eq(pixels.bottom);
     TriangleExtent { visible, area, pixels }
@@ -140,7 +140,12 @@ pub fn measure_triangle<F: Real>(
 
 /// Sets up a snapped triangle whose [`TriangleExtent::area`] is not zero.
 #[kernel(named, exact)]
-pub fn set_up_triangle<F: Real>(flags: Int<Uniform<F>>, corners: [Corner<F>; 3], area: F, id: Int<F>) -> Triangle<F> {
+pub fn set_up_triangle<F: Real>(
+    flags: Flags<Uniform<F>, DrawFlags>,
+    corners: [Corner<F>; 3],
+    area: F,
+    id: Int<F>,
+) -> Triangle<F> {
     let [a, b, c] = corners;
     let (b, c) = area.greater(0.0).select((b, c), (c, b));
     let turned = b.depth.less(a.depth).select([b, c, a], [a, b, c]);
@@ -148,7 +153,7 @@ pub fn set_up_triangle<F: Real>(flags: Int<Uniform<F>>, corners: [Corner<F>; 3],
     let to_b = vec3((b.x - a.x).to_real(), (b.y - a.y).to_real(), b.depth - a.depth);
     let to_c = vec3((c.x - a.x).to_real(), (c.y - a.y).to_real(), c.depth - a.depth);
     let slope = vec2(to_b.z * to_c.y - to_c.z * to_b.y, to_c.z * to_b.x - to_b.z * to_c.x) * reciprocal(area.abs());
-    let masked = Int::<F>::splat(flags).has(draw_flags::MASKED);
+    let masked = Flags::<F, _>::splat(flags).has(DrawFlags::MASKED);
     Triangle {
         plane: DepthPlane { anchor: a, slope, nearest: b.depth.at_least(c.depth).at_most(1.0) },
         others: [[b.x, b.y], [c.x, c.y]],

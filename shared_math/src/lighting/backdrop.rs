@@ -6,7 +6,7 @@ use lanes::elementary::divide;
 use lanes::prelude::*;
 
 use crate::bsdf::transmission::{blur_level, dispersed, refracted, refraction_roughness};
-use crate::bsdf::{Bsdf, LobeSet, lobes};
+use crate::bsdf::{Bsdf, LobeFlags, LobeSet};
 use crate::geometry::project::project;
 use crate::geometry::raster::SUBPIXELS;
 use crate::records::Records;
@@ -65,7 +65,7 @@ pub fn seen_through<F: Real>(
     let level = blur_level(refraction_roughness(point.base.roughness, layers.ior), size.x.at_least(size.y));
     let (level, iors) = (level.at_most(F::splat(texture.last_level)), dispersed(layers.ior, layers.dispersion));
     // Green comes first, and stands for all three without dispersion.
-    repeat(has.own.has(lobes::DISPERSION).then_int(2) + 1, Vec4::<F>::all(0.0), |ray, color| {
+    repeat(has.own.has(LobeFlags::DISPERSION).then_int(2) + 1, Vec4::<F>::all(0.0), |ray, color| {
         let [is_green, is_red]: [Mask<F>; 2] = each(|order| Int::<F>::splat(ray).equals(order as i32));
         let ior = is_green.select(iors.y, is_red.select(iors.x, iors.z));
         let exit = position + refracted(point.normal, to_eye, ior) * layers.thickness;

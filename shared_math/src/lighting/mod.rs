@@ -10,7 +10,7 @@ use crate::bsdf::albedo::EnvironmentBrdf;
 use crate::bsdf::ambient::LobeAlbedos;
 use crate::bsdf::anisotropy::bent_normal;
 use crate::bsdf::metallic_roughness::{DIELECTRIC_F0, Lobes, brdf, lobe_axis, one_bounce_albedo};
-use crate::bsdf::{Bsdf, LobeSet, lobes};
+use crate::bsdf::{Bsdf, LobeFlags, LobeSet};
 use crate::effects::gather::gather;
 use crate::fog::{FogMethod, fog_at};
 use crate::geometry::project::to_eye;
@@ -90,7 +90,7 @@ pub fn light_surface<F: Real, V: Value<F>>(
     let unlit = Radiance { emitted: surface.reflectance.base_color, ..Radiance::zeroed() };
     let is_plain = lit & !surface.layered;
     let plain = when(is_plain, keep(unlit), || keep(plain_terms(bindings, is_plain, surface, lights)));
-    if bindings.features.materials.lobes == 0 {
+    if bindings.features.materials.lobes.is_empty() {
         return plain;
     }
     for_each_distinct(lit & surface.layered, bindings.geometry.draw(id).primitive, plain, |row, lanes| {
@@ -194,7 +194,8 @@ fn layered_from_area<F: Real>(
     light: Light<Uniform<F>>,
     [position, to_eye]: [Vec3<F>; 2],
 ) -> Vec3<F> {
-    let rounds = has.own.has(lobes::DIFFUSE_TRANSMISSION).select(3.into(), has.own.has(lobes::COAT).then_int(1) + 1);
+    let rounds =
+        has.own.has(LobeFlags::DIFFUSE_TRANSMISSION).select(3.into(), has.own.has(LobeFlags::COAT).then_int(1) + 1);
     let sum = repeat(rounds, Vec3::all(0.0), |round, sum| {
         let [is_front, is_coat]: [Mask<F>; 2] = each(|order| Int::<F>::splat(round).equals(order as i32));
         let (normal, roughness, diffuse, specular) = is_front.select(
@@ -225,7 +226,7 @@ fn layered_terms<F: Real>(
     let has = LobeSet::<F> { own: material.lobes, possible: bindings.features.materials.lobes };
     let table = bindings.records.dfg_table::<F>();
     let to_eye = to_eye(&bindings.records, surface.position);
-    let is_backlit = Int::<F>::splat(has.own).has(lobes::BACKLIT);
+    let is_backlit = Flags::<F, _>::splat(has.own).has(LobeFlags::BACKLIT);
     let shares = point.shares(has, bindings.features.lighting.ibl.brdf, table, to_eye);
     let direct = for_each_light(
         &bindings.lighting.lights,
@@ -241,7 +242,7 @@ fn layered_terms<F: Real>(
             });
             let incident = incident_light(light, surface.position);
             let (to_light, is_behind) = (incident.to_light, point.normal.dot(incident.to_light).less_eq(0.0));
-            let reaches = Int::<F>::splat(has.own).has(lobes::BACKLIT | lobes::PROGRAM)
+            let reaches = Flags::<F, _>::splat(has.own).has(LobeFlags::BACKLIT | LobeFlags::PROGRAM)
                 | !is_behind
                 | point.coat_normal.dot(to_light).greater(0.0);
             // Light from behind is shadowed where it enters the body, and on the side that faces it.
@@ -257,7 +258,7 @@ fn layered_terms<F: Real>(
             );
             when(active & strength.greater(0.0), sum, || {
                 let standard = point.scatter(has, table, to_eye, to_light);
-                let scattered = has.with(lobes::PROGRAM, standard, || {
+                let scattered = has.with(LobeFlags::PROGRAM, standard, || {
                     programmed_reflection(&bindings.materials, base, surface, to_light, standard)
                 });
                 sum + scattered * Vec3::splat(light.intensity) * strength
@@ -266,7 +267,7 @@ fn layered_terms<F: Real>(
     );
     let mut behind = Vec4::from([0.0, 0.0, 0.0, 1.0]);
     if bindings.features.lighting.backdrop {
-        behind = has.with(lobes::TRANSMISSION, behind, || {
+        behind = has.with(LobeFlags::TRANSMISSION, behind, || {
             let seen = seen_through(&bindings.records, has, &point, surface.position, to_eye);
             let Some(method) = bindings.features.lighting.fog else { return seen };
             // The backdrop already has the fog in front of this point, which is about to be added again.
@@ -293,11 +294,11 @@ fn layered_ambient<F: Real>(
     surface: Surface<F>,
 ) -> Lobes<F> {
     let (Bsdf { normal, layers, .. }, roughness, occlusion) = (*point, point.base.roughness, surface.occlusion);
-    let bent =
-        has.with(lobes::ANISOTROPY, normal, || bent_normal(normal, point.grain, to_eye, roughness, layers.anisotropy));
+    let bent = has
+        .with(LobeFlags::ANISOTROPY, normal, || bent_normal(normal, point.grain, to_eye, roughness, layers.anisotropy));
     let front = ibl_radiance(&bindings.lighting.ibl, normal, lobe_axis(bent, to_eye, roughness), roughness, occlusion);
     let front = with_effects(bindings, surface, front);
-    let others = has.with(lobes::COAT | lobes::DIFFUSE_TRANSMISSION, Lobes::zeroed(), || {
+    let others = has.with(LobeFlags::COAT | LobeFlags::DIFFUSE_TRANSMISSION, Lobes::zeroed(), || {
         ibl_radiance(
             &bindings.lighting.ibl,
             -normal,

@@ -5,7 +5,7 @@ use lanes::prelude::*;
 
 use super::record::{LayerMap, LayeredMaterial, Material};
 use super::{Materials, Point, Surface};
-use crate::bsdf::{Bsdf, Layers, LobeSet, lobes};
+use crate::bsdf::{Bsdf, Layers, LobeFlags, LobeSet};
 use crate::geometry::hit::{Located, locate};
 use crate::records::{Draw, Primitive};
 
@@ -37,14 +37,14 @@ pub fn layers_at<F: Real>(
     let has = LobeSet::<F> { own: material.lobes, possible: materials.features.lobes };
     let texels = point.texels();
     let layers = scaled_factors(material, &texels);
-    let coat_normal = has.with(lobes::COAT, surface.normal, || {
+    let coat_normal = has.with(LobeFlags::COAT, surface.normal, || {
         let map = LayerMap::CoatNormal as usize;
         point.normals(draw, located, material.maps[map], material.coat_normal_scale, || texels[map]).1
     });
-    let (grain, anisotropy) = has.with(lobes::ANISOTROPY, (surface.normal, F::from(0.0)), || {
+    let (grain, anisotropy) = has.with(LobeFlags::ANISOTROPY, (surface.normal, F::from(0.0)), || {
         point.grain(material, &texels, draw, located, surface.normal)
     });
-    let thickness = has.with(lobes::VOLUME, F::from(0.0), || layers.thickness * stretch(draw, surface.normal));
+    let thickness = has.with(LobeFlags::VOLUME, F::from(0.0), || layers.thickness * stretch(draw, surface.normal));
     let layers = Layers { anisotropy, thickness, ..layers };
     Bsdf { base: surface.reflectance, normal: surface.normal, layers, coat_normal, grain }
 }

@@ -7,13 +7,14 @@ pub mod record;
 use lanes::number::Memory;
 use lanes::prelude::*;
 
+use crate::bsdf::LobeFlags;
 use crate::bsdf::metallic_roughness::Reflectance;
 use crate::custom::Program;
 use crate::geometry::Geometry;
 use crate::geometry::bvh::RayHit;
 use crate::geometry::hit::{Hit, Located, attribute, blend, footprint, locate, locate_by};
 use crate::geometry::sprites::stroke_coverage;
-use crate::records::{Draw, Primitive, Records, View, draw_flags};
+use crate::records::{Draw, DrawFlags, Primitive, Records, View};
 use crate::texture::{Footprint, Texture, TextureFeatures, Textures, sample, taps};
 use program::programmed_surface;
 use record::Material;
@@ -31,7 +32,7 @@ pub struct MaterialFeatures {
     /// Whether any is blended.
     pub blended: bool,
     /// The lobes that any has.
-    pub lobes: i32,
+    pub lobes: LobeFlags,
     /// Whether any has a [`LayerMap`](record::LayerMap).
     pub layer_maps: bool,
     /// Whether any has a glossiness map.
@@ -130,7 +131,7 @@ pub fn surface_of<F: Real>(
         let surface = point.surface(draw, located);
         (
             surface,
-            !draw.flags.has(draw_flags::MASKED) | point.is_opaque(surface.alpha),
+            !draw.flags.has(DrawFlags::MASKED) | point.is_opaque(surface.alpha),
             surface.face_normal.dot(direction).less(1e-3),
         )
     })
@@ -307,14 +308,14 @@ impl<F: Real> Point<'_, '_, F> {
             ((along * bump.x + across * bump.y) * F::splat(scale) + normal * bump.z).normalized_or(normal)
         });
         let side =
-            draw.flags.has(draw_flags::DOUBLE_SIDED).select(sign(!located.clockwise) * handedness(draw), F::from(1.0));
+            draw.flags.has(DrawFlags::DOUBLE_SIDED).select(sign(!located.clockwise) * handedness(draw), F::from(1.0));
         (face_normal * side, normal * side)
     }
 }
 
 #[kernel]
 fn handedness<F: Real>(draw: Draw<F>) -> F {
-    sign(!draw.flags.has(draw_flags::MIRRORED))
+    sign(!draw.flags.has(DrawFlags::MIRRORED))
 }
 
 #[kernel]

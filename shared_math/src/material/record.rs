@@ -2,7 +2,7 @@
 
 use lanes::prelude::*;
 
-use crate::bsdf::Layers;
+use crate::bsdf::{Layers, LobeFlags};
 
 /// Stands for a texture that is white everywhere.
 pub const WHITE: i32 = -1;
@@ -43,8 +43,8 @@ pub struct Material<F: Real> {
 pub struct LayeredMaterial<F: Real> {
     /// A [`Material`]'s kind of map for each [`LayerMap`]. It comes first, so that a loop can index it.
     pub maps: [Int<F>; LayerMap::COUNT],
-    /// See [`lobes`](crate::bsdf::lobes).
-    pub lobes: Int<F>,
+    /// See [`LobeFlags`].
+    pub lobes: Flags<F, LobeFlags>,
     /// The values where every map is white. Its `f0` may still be above 1.
     pub factors: Layers<F>,
     /// The film's thickness where its map is black.

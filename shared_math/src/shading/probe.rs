@@ -112,7 +112,8 @@ pub fn follow<F: Real<Uniform = F>>(bindings: &Bindings<'_, F::Memory>) {
                 write(bindings.trace, is_single, (lights + light) * 4, terms.direct);
                 terms
             });
-            let has_layers = if bindings.features.materials.lobes == 0 { Mask::from(false) } else { surface.layered };
+            let has_layers =
+                if bindings.features.materials.lobes.is_empty() { Mask::from(false) } else { surface.layered };
             let layered = when(has_layers, Bsdf::zeroed(), || {
                 layers_at(&bindings.materials, bindings.geometry.draw::<F>(id).primitive, id, at, surface)
             });
