@@ -5,7 +5,7 @@ use lanes::prelude::*;
 use shared_math::geometry::raster::{
     DepthPlane, Edge, SUBPIXELS, Sample, Triangle, depth_at, edges_from, inside, pixel_bounds, sample_offsets,
 };
-use shared_math::material::passes_alpha_test;
+use shared_math::material::surface::passes_alpha_test;
 use shared_math::records::{Rect, View};
 
 use crate::Context;

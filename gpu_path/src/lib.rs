@@ -24,17 +24,18 @@ mod target;
 
 use std::time::Instant;
 
-pub use adapter::{AdapterChoice, AdapterDescription, adapters};
 use scene::Frame;
-use scene::frame::{Canvas, Job, Outputs, Pass, Samplers};
+use scene::frame::{Canvas, FilterKind, Job, Outputs, Pass, Samplers};
 use shared_math::records::DrawFlags;
-pub use target::{Borrowed, holds_linear_light};
 
 use commands::Commands;
 use device::Gpu;
 use kernels::Kernel;
 use program::{Kind, Programs, Variant};
 use resources::{Capacities, Resources};
+
+pub use adapter::{AdapterChoice, AdapterDescription, adapters};
+pub use target::{Borrowed, holds_linear_light};
 
 /// Why the GPU path could not draw.
 #[derive(Debug, thiserror::Error)]
@@ -191,6 +192,9 @@ fn compute(commands: &mut Commands, job: &Job) -> Result<(), GpuError> {
 pub fn shaders(frame: &Frame) -> Vec<(String, String)> {
     let kernels_of = |pass: &Pass| match pass {
         Pass::Compute(jobs) => jobs.iter().map(|job| Kernel::Job(job.kind)).collect(),
+        Pass::Filter(filter) if filter.kind == FilterKind::Rays => {
+            vec![Kernel::Filter(filter.kind), Kernel::RayQueries]
+        }
         Pass::Filter(filter) => vec![Kernel::Filter(filter.kind)],
         Pass::Present { .. } => vec![Kernel::Present],
         Pass::Occluders { .. } => vec![Kernel::Farthest],
@@ -201,7 +205,7 @@ pub fn shaders(frame: &Frame) -> Vec<(String, String)> {
         .passes
         .iter()
         .flat_map(|pass| kernels_of(pass).into_iter().map(|kernel| (kernel, frame.features_of(pass))));
-    let others = Kernel::GEOMETRY.into_iter().chain(frame.traced.as_ref().map(|_| Kernel::RayQueries));
+    let others = Kernel::GEOMETRY.into_iter();
     let variants = of_passes.chain(others.map(|kernel| (kernel, frame.features))).flat_map(|(kernel, features)| {
         [(true, [Kind::Storage, Kind::Words]), (false, [Kind::Pool; 2])].map(|(small_records, pools)| Variant {
             kernel,

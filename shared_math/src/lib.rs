@@ -3,6 +3,7 @@
 //! [`pipeline`] holds the stages that turn
 //! [`records`] into pixels; the other modules are the terms that those stages are built from.
 
+mod bilinear;
 pub mod bindings;
 pub mod bsdf;
 pub mod custom;
@@ -16,6 +17,7 @@ pub mod library;
 pub mod lighting;
 pub mod lights;
 pub mod material;
+pub mod mip_pyramid;
 pub mod noise;
 pub mod post;
 pub mod records;

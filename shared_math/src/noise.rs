@@ -27,3 +27,8 @@ pub fn golden_fraction<F: Real>(index: Int<F>) -> F {
 pub fn random<F: Real>(seed: Int<F>, index: Int<F>) -> F {
     (hash(hash(seed + 0x3C6E_F372) + index) >> 8 & 0xFF_FFFF).to_real() * (1.0 / 16_777_216.0)
 }
+
+/// One of `count` points that are spread evenly over the unit square.
+pub fn hammersley(index: u32, count: u32) -> [f32; 2] {
+    [(index as f32 + 0.5) / count as f32, index.reverse_bits() as f32 / 4_294_967_296.0]
+}

@@ -2,8 +2,8 @@
 
 use lanes::prelude::*;
 
+use crate::bilinear::mix_corners;
 use crate::records::Records;
-use crate::texture::mix_corners;
 
 /// Where a picture is. It has a row for each pixel.
 #[derive(Clone, Copy, Value)]
@@ -90,4 +90,13 @@ fn floats<F: Real>([red, green, blue, alpha]: [Int<F>; 4]) -> Vec4<F> {
 #[kernel]
 pub fn pixel_centre<F: Real>(x: Int<F>, y: Int<F>) -> Vec2<F> {
     vec2(x.to_real() + 0.5, y.to_real() + 0.5)
+}
+
+/// Keeps sums and products of radiance finite.
+pub const BRIGHTEST: f32 = 1e30;
+
+/// A colour whose channels are finite and not negative.
+#[kernel]
+pub fn bounded<F: Real>(color: Vec4<F>) -> Vec4<F> {
+    color.xyz().map(|channel| channel.within(0.0, BRIGHTEST)).extend(color.w.saturate())
 }

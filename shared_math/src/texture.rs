@@ -6,6 +6,7 @@ use lanes::elementary::binary_log;
 use lanes::number::Memory;
 use lanes::prelude::*;
 
+use crate::bilinear::mix_corners;
 use crate::records::Records;
 
 /// What a frame's textures need.
@@ -319,9 +320,4 @@ impl<F: Real> Bytes<'_, F> {
 #[kernel]
 fn decode_color<F: Real>(bytes: Vec4<F>) -> Vec4<F> {
     bytes.xyz().map(|byte| srgb_decode_byte(byte)).extend(bytes.w)
-}
-
-#[kernel]
-pub(crate) fn mix_corners<F: Real>(corners: [Vec4<F>; 4], blend: Vec2<F>) -> Vec4<F> {
-    corners[0].mix(corners[1], blend.x).mix(corners[2].mix(corners[3], blend.x), blend.y)
 }

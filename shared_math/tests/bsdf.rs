@@ -5,11 +5,11 @@ use std::f64::consts::{PI, TAU};
 use lanes::number::Double;
 use lanes::prelude::*;
 use proptest::prelude::*;
-use shared_math::bsdf::albedo::{EnvironmentBrdf, reflect_surroundings_multiscatter};
+use shared_math::bsdf::albedo::EnvironmentBrdf;
 use shared_math::bsdf::anisotropy::distribution_ggx_stretched;
 use shared_math::bsdf::dfg_integration::integrate_table;
 use shared_math::bsdf::dfg_table::{self, look_up};
-use shared_math::bsdf::metallic_roughness::{Lobes, Reflectance, brdf};
+use shared_math::bsdf::metallic_roughness::{Reflectance, brdf};
 use shared_math::bsdf::sheen::distribution_charlie;
 use shared_math::bsdf::thin_film::thin_film;
 use shared_math::bsdf::{Bsdf, Layers, LobeFlags, LobeSet};
@@ -19,7 +19,7 @@ static TABLE: std::sync::LazyLock<Vec<i32>> = std::sync::LazyLock::new(dfg_table
 const EVERY_LOBE: LobeFlags = LobeFlags::all().difference(LobeFlags::PROGRAM);
 const UP: Vec3<f32> = vec3(0.0, 0.0, 1.0);
 
-fn set(own: LobeFlags) -> LobeSet<f32> {
+fn set(own: LobeFlags) -> LobeSet<f32, true> {
     LobeSet { own: own.into(), possible: EVERY_LOBE }
 }
 
@@ -83,7 +83,7 @@ proptest! {
     #[test]
     fn every_lobe_is_finite_and_not_negative(has in any_lobes(), numbers in numbers(), a in direction(), b in direction()) {
         for b in [b, a, -a, a.mirrored(UP), -a.mirrored(UP)] {
-            let value = surface(has, numbers).scatter(set(has), &*TABLE, a, b);
+            let value = surface(has, numbers).eval(set(has), &*TABLE, a, b);
             prop_assert!(value.to_array().iter().all(|value| value.is_finite() && *value >= 0.0), "{value:?}");
         }
     }
@@ -94,7 +94,7 @@ proptest! {
         let has = has & !LobeFlags::COAT;
         let bsdf = |eye: Vec3<f32>, light: Vec3<f32>| {
             let side = vec3(1.0, 1.0, if is_behind { -1.0 } else { 1.0 });
-            surface(has, numbers).scatter(set(has), &*TABLE, eye, light * side) * light.z.inverse()
+            surface(has, numbers).eval(set(has), &*TABLE, eye, light * side) * light.z.inverse()
         };
         prop_assert!(is_near(bsdf(a, b), bsdf(b, a)), "{:?} against {:?}", bsdf(a, b), bsdf(b, a));
     }
@@ -103,24 +103,22 @@ proptest! {
     fn layers_of_no_strength_leave_the_plain_brdf(mut numbers in numbers(), eye in above(), light in above()) {
         [6, 7, 8, 18, 21].into_iter().for_each(|strength| numbers[strength] = 0.0);
         let point = surface(LobeFlags::empty(), numbers);
-        let found = point.scatter(set(EVERY_LOBE & !LobeFlags::VOLUME), &*TABLE, eye, light);
-        prop_assert!(is_near(found, brdf(point.base, UP, eye, light) * light.z));
+        let found = point.eval(set(EVERY_LOBE & !LobeFlags::VOLUME), &*TABLE, eye, light);
+        prop_assert!(is_near(found, point.eval(LobeSet::plain(), &*TABLE, eye, light) * point.cosine(LobeSet::plain(), light)));
     }
 
     #[test]
     fn a_plain_material_reflects_its_surroundings_as_one_without_layers_does(numbers in numbers(), eye in above()) {
         let point = surface(LobeFlags::empty(), numbers);
-        let shares = point.shares(set(LobeFlags::empty()), EnvironmentBrdf::Multiscatter, &*TABLE, eye);
-        let white = Lobes { diffuse: Vec3::all(1.0), specular: Vec3::all(1.0) };
-        let one_bounce = look_up::<f32>(&*TABLE, eye.z, point.base.roughness).specular;
-        let plain = reflect_surroundings_multiscatter(point.base, one_bounce, white);
-        prop_assert!(is_near(plain.diffuse, shares.front) && is_near(plain.specular, shares.specular));
+        let shares = point.albedos(set(LobeFlags::empty()), EnvironmentBrdf::Multiscatter, &*TABLE, eye);
+        let plain = point.albedos(LobeSet::plain(), EnvironmentBrdf::Multiscatter, &*TABLE, eye);
+        prop_assert!(is_near(plain.front, shares.front) && is_near(plain.specular, shares.specular));
     }
 
     #[test]
     fn no_surface_gives_back_more_than_its_surroundings(has in any_lobes(), numbers in numbers(), eye in direction(), is_fitted: bool) {
         let model = if is_fitted { EnvironmentBrdf::Karis } else { EnvironmentBrdf::Multiscatter };
-        let shares = surface(has, numbers).shares(set(has), model, &*TABLE, eye);
+        let shares = surface(has, numbers).albedos(set(has), model, &*TABLE, eye);
         let all = [shares.front, shares.back, shares.specular, shares.sheen, Vec3::all(shares.coat), shares.refracted];
         prop_assert!(all.iter().flat_map(|share| share.to_array()).all(|share| share >= -1e-5), "{all:?}");
         prop_assert!(all.into_iter().reduce(|a, b| a + b).unwrap().greatest() <= 1.001, "{all:?}");
@@ -176,7 +174,7 @@ fn the_table_holds_the_integrals_of_the_lobes() {
             let light: Vec3<f32> = light.map(|axis| axis as f32).into();
             // This undoes the scaling down of light from near the horizon.
             let excess = look_up::<f32>(&*TABLE, light.z, roughness).sheen.max(found.sheen).max(1.0);
-            (velvet.scatter(set(LobeFlags::SHEEN), &*TABLE, eye, light).x * excess).into()
+            (velvet.eval(set(LobeFlags::SHEEN), &*TABLE, eye, light).x * excess).into()
         });
         for (found, expected) in
             [(found.specular.x + found.specular.y, of_metal(0)), (found.specular.y, of_metal(2)), (found.sheen, sheen)]

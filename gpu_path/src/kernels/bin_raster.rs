@@ -6,7 +6,7 @@ use lanes::wgsl::Binding;
 use shared_math::geometry::raster::{
     SUBPIXELS, Sample, Triangle, depth_at, edges_from, inside, passes_depth_test, sample_offsets,
 };
-use shared_math::material::passes_alpha_test;
+use shared_math::material::surface::passes_alpha_test;
 use shared_math::records::{NO_TRIANGLE, View};
 
 use super::binning::Band;

@@ -3,7 +3,7 @@
 use lanes::prelude::*;
 use lanes::wgsl::Binding;
 use shared_math::geometry::raster::{SUBPIXELS, Triangle, VIEWPORT, depth_at};
-use shared_math::material::passes_alpha_test;
+use shared_math::material::surface::passes_alpha_test;
 
 use super::{Bindings, F, params};
 

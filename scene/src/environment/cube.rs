@@ -7,9 +7,8 @@ use lanes::number::{Packet, Row, SimdLevel, Task, Word, to_rows};
 use lanes::prelude::*;
 use rayon::prelude::*;
 use shared_math::ibl::maps::{CubeLevel, ROUGHNESS_STEPS, cube_direction};
-use shared_math::ibl::prefilter::{
-    BrightSpot, LobeSample, gather_lobe, gather_spots, gather_square, hammersley, lobe_sample,
-};
+use shared_math::ibl::prefilter::{BrightSpot, LobeSample, gather_lobe, gather_spots, gather_square, lobe_sample};
+use shared_math::noise::hammersley;
 
 use super::Equirect;
 use super::split::Split;

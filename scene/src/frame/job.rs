@@ -7,11 +7,11 @@ use lanes::number::{Host, MAX_LANES, Packet, SimdLevel, Task, Word};
 use lanes::prelude::*;
 use rayon::prelude::*;
 use shared_math::bindings::Bindings;
-use shared_math::geometry::cull::{cull, downsample_depth};
+use shared_math::geometry::cull::cull;
 use shared_math::geometry::deform::deform;
 use shared_math::geometry::sprites::{emit, stroke};
-use shared_math::lighting::backdrop::downsample_color;
 use shared_math::lights::cluster::bin_lights;
+use shared_math::mip_pyramid::{downsample_color, downsample_depth};
 
 /// Which kernel a job runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

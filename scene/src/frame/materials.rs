@@ -5,9 +5,12 @@ use std::sync::Arc;
 
 use lanes::number::Double;
 use lanes::prelude::*;
-use shared_math::bsdf::{Layers, LobeFlags, amplitude};
-use shared_math::material::record::{self, FLAT_NORMAL, LayerMap, LayeredMaterial, WHITE};
+use shared_math::bsdf::metallic_roughness::amplitude;
+use shared_math::bsdf::{Layers, LobeFlags};
+use shared_math::material::layers::{LayerMap, LayeredMaterial};
+use shared_math::material::record::{self, FLAT_NORMAL, WHITE};
 use shared_math::texture::{MipLevel, Texture, TextureFlags};
+use strum::EnumCount;
 
 use super::store::{Store, int, real, vector};
 use crate::image::{MipChain, Usage};

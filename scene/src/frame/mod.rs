@@ -30,6 +30,8 @@ use std::sync::Arc;
 use lanes::number::{Row, Value, into_rows, read};
 use shared_math::bindings::Features;
 use shared_math::custom::Program;
+use shared_math::lighting::LightingFeatures;
+use shared_math::lights::LightFeatures;
 use shared_math::records::{Draw, DrawFlags, Header, ID_BLOCK, Primitive};
 use shared_math::shading::probe::trace_words;
 
@@ -119,7 +121,16 @@ impl Frame {
 
     /// What the kernels of one of its passes are specialised for.
     pub fn features_of(&self, pass: &Pass) -> Features {
-        if let Pass::Backdrop { features, .. } = pass { *features } else { self.features }
+        match pass {
+            Pass::Backdrop { features, .. } => *features,
+            Pass::Filter(Filter { kind: FilterKind::Rays, .. }) => {
+                let lights = LightFeatures { traced: true, ..LightFeatures::default() };
+                let lighting =
+                    LightingFeatures { lights, ibl: self.features.lighting.ibl, ..LightingFeatures::default() };
+                Features { lighting, ..self.features }
+            }
+            _ => self.features,
+        }
     }
 
     /// The length of the probed pixel's trace; 0 without one.

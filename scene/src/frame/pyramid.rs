@@ -1,7 +1,7 @@
 //! Textures of floats whose levels jobs compute, each from the last.
 
 use lanes::prelude::*;
-use shared_math::lighting::backdrop::{DOWNSAMPLE_TEXELS, Downsample};
+use shared_math::mip_pyramid::{DOWNSAMPLE_TEXELS, Downsample};
 use shared_math::texture::{MipLevel, Texture, TextureFlags};
 
 use super::store::{Store, int};

@@ -142,6 +142,7 @@ impl Passes<'_> {
         };
         self.screen.results[effect.ilog2() as usize] = result.handle;
         store.features.gathers |= effect;
+        store.features.lighting.indirect = true;
     }
 }
 

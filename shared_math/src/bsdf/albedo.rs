@@ -3,7 +3,9 @@
 use lanes::prelude::*;
 
 use super::dfg_table::look_up;
-use super::metallic_roughness::{DIELECTRIC_F0, Lobes, Reflectance, environment_brdf_karis, one_bounce_albedo};
+use super::metallic_roughness::{
+    DIELECTRIC_F0, Lobes, Reflectance, environment_brdf_karis, one_bounce_albedo, reflect_surroundings,
+};
 
 /// How surfaces reflect their surroundings.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -68,5 +70,23 @@ pub fn reflect_surroundings_multiscatter<F: Real>(
     Lobes {
         diffuse: reflectance.diffuse_color() * dielectric.complement().at_least(0.0) * arriving.diffuse,
         specular: Vec3::all(dielectric).mix(metal, reflectance.metallic) * arriving.specular,
+    }
+}
+
+/// The albedos of a plain material's two lobes.
+#[kernel]
+pub fn plain_albedos<F: Real>(
+    reflectance: Reflectance<F>,
+    model: EnvironmentBrdf,
+    dfg_table: Buffer<'_, F>,
+    n_dot_v: F,
+) -> Lobes<F> {
+    let white = Lobes { diffuse: Vec3::all(1.0), specular: Vec3::all(1.0) };
+    match model {
+        EnvironmentBrdf::Multiscatter => {
+            let one_bounce = look_up(dfg_table, n_dot_v, reflectance.roughness).specular;
+            reflect_surroundings_multiscatter(reflectance, one_bounce, white)
+        }
+        EnvironmentBrdf::Karis => reflect_surroundings(reflectance, n_dot_v, white),
     }
 }

@@ -7,7 +7,7 @@ use lanes::prelude::*;
 use super::dfg_table::{CELLS, TABLE_SIDE};
 use super::metallic_roughness::{fresnel_schlick, visibility_smith};
 use super::sheen::{sheen_alpha, visibility_charlie};
-use crate::ibl::prefilter::hammersley;
+use crate::noise::hammersley;
 
 const SAMPLES: u32 = 1024;
 

@@ -5,7 +5,7 @@
 //!
 //! Nearly every frame reads it, so it is stored: `examples/integrate_dfg_table.rs` writes it.
 
-use crate::ibl::maps::bilinear;
+use crate::bilinear::bilinear;
 use lanes::number::Word;
 use lanes::prelude::*;
 

@@ -126,3 +126,9 @@ pub fn reflect_surroundings<F: Real>(reflectance: Reflectance<F>, n_dot_v: F, ar
         specular: reflected * arriving.specular,
     }
 }
+
+/// Fresnel's reflectance at normal incidence between two media, as an amplitude: negative from the denser one.
+#[kernel]
+pub fn amplitude<F: Real>(ior_from: F, ior_to: F) -> F {
+    (ior_to - ior_from) / (ior_to + ior_from)
+}

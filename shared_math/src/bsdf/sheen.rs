@@ -5,6 +5,8 @@ use std::f32::consts::{FRAC_1_PI, LOG2_E};
 use lanes::elementary::{power, power_of_two};
 use lanes::prelude::*;
 
+use super::dfg_table::look_up;
+
 /// Any smoother, the rim is narrower than a cell of the table of albedos.
 const SMOOTHEST: f32 = 0.07;
 /// The visibility grows without bound towards the horizon.
@@ -43,4 +45,39 @@ pub fn visibility_charlie<F: Real>(n_dot_v: F, n_dot_l: F, alpha: F) -> F {
         power_of_two(cosine.less(0.5).select(low, middle * 2.0 - low) * LOG2_E)
     });
     ((lambdas.x + lambdas.y + 1.0) * (cosines.x * cosines.y * 4.0)).inverse()
+}
+
+/// A sheen at one point.
+#[derive(Clone, Copy)]
+pub struct Sheen<F: Real> {
+    /// Black for none.
+    pub color: Vec3<F>,
+    /// Perceptual roughness.
+    pub roughness: F,
+    /// The surface's unit normal.
+    pub normal: Vec3<F>,
+}
+
+impl<F: Real> Sheen<F> {
+    /// The sheen over the BSDF `base`, which gives up what the sheen reflects. Where the model's albedo passes 1, the
+    /// sheen is scaled down to it.
+    #[kernel]
+    pub fn eval(self, base: Vec3<F>, dfg_table: Buffer<'_, F>, to_eye: Vec3<F>, to_light: Vec3<F>) -> Vec3<F> {
+        let n_dot_l = self.normal.dot(to_light);
+        let cosines = vec2(self.normal.dot(to_eye).abs(), n_dot_l.abs());
+        let albedos = cosines.map(|cosine| look_up(dfg_table, cosine, self.roughness).sheen);
+        let albedo = albedos.x.at_least(albedos.y);
+        let alpha = sheen_alpha(self.roughness);
+        let off_axis = self.normal.cross((to_eye + to_light).normalized());
+        let lobe =
+            distribution_charlie(off_axis.dot(off_axis), alpha) * visibility_charlie(cosines.x, cosines.y, alpha);
+        let sheen = self.color * n_dot_l.greater(0.0).then_real(lobe / albedo.at_least(1.0));
+        base * (self.color.greatest() * albedo.at_most(1.0)).complement() + sheen
+    }
+
+    /// Its directional albedo.
+    #[kernel]
+    pub fn albedo(self, dfg_table: Buffer<'_, F>, n_dot_v: F) -> Vec3<F> {
+        self.color * look_up(dfg_table, n_dot_v, self.roughness).sheen.at_most(1.0)
+    }
 }

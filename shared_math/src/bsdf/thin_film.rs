@@ -3,11 +3,11 @@
 
 use std::f32::consts::{LOG2_E, TAU};
 
-use super::amplitude;
-use crate::bsdf::metallic_roughness::fresnel_schlick;
 use lanes::color::NUDGE;
 use lanes::elementary::{power_of_two, sine_of_turns};
 use lanes::prelude::*;
+
+use super::metallic_roughness::{amplitude, fresnel_schlick};
 
 /// The paper's Gaussians for the eye's X, X again, Y and Z over the wavenumber: each one's height, its middle in cycles
 /// per nanometre, and its spread.

@@ -54,7 +54,7 @@ pub trait MaterialProgram: 'static {
 pub struct SurfacePoint<F: Real> {
     /// In the world.
     pub position: Vec3<F>,
-    /// The unit vector to the camera.
+    /// The unit vector to the camera, or in a traced reflection to the mirror.
     pub to_eye: Vec3<F>,
     /// The first texture coordinates.
     pub uv: Vec2<F>,

@@ -4,24 +4,24 @@ use lanes::color::NUDGE;
 use lanes::prelude::*;
 
 use crate::bindings::Bindings;
-use crate::bsdf::metallic_roughness::Lobes;
 use crate::g_buffer::{GBuffer, GBufferSample, effects};
+use crate::lighting::IndirectLight;
 
-/// What the effects found for a point.
+/// What each effect found for a point.
 #[derive(Clone, Copy, Value)]
-pub struct IndirectLight<F: Real> {
+pub struct Gathered<F: Real> {
     /// The share of the surroundings that is hidden.
     pub hidden: F,
     /// The diffuse light that arrives from other surfaces.
     pub bounce: Vec3<F>,
-    /// The traced [reflection](super::reflection), and the one on screen.
+    /// The traced reflection, and the one on screen.
     pub reflections: [Vec4<F>; 2],
 }
 
 /// The results at a camera-relative point. At an outline, its own pixel may see another surface, and then a neighbour
 /// stands in. A blended surface matches none, and gets nothing.
 #[kernel(stage)]
-pub fn gather<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>, normal: Vec3<F>) -> IndirectLight<F> {
+pub fn gather<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>, normal: Vec3<F>) -> Gathered<F> {
     let g_buffer = GBuffer::<F>::new(&bindings.records);
     let own = GBufferSample {
         position: g_buffer.to_view(position),
@@ -48,22 +48,18 @@ pub fn gather<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>, no
         _ => g_buffer.plane(&bindings.records, g_buffer.screen.results[effect]).at(x, y),
     });
     let hidden = if bindings.features.gathers & effects::SSAO == 0 { F::from(0.0) } else { occlusion.x.complement() };
-    IndirectLight {
-        hidden: hidden * trust,
-        bounce: bounce.xyz() * trust,
-        reflections: [traced * trust, on_screen * trust],
-    }
+    Gathered { hidden: hidden * trust, bounce: bounce.xyz() * trust, reflections: [traced * trust, on_screen * trust] }
 }
 
-impl<F: Real> IndirectLight<F> {
-    /// The light that then arrives. `occlusion` is the material's own.
+impl<F: Real> Gathered<F> {
+    /// All of them together.
     #[kernel]
-    pub fn applied(self, arriving: Lobes<F>, roughness: F, occlusion: F) -> Lobes<F> {
-        // A narrow lobe sees little of what is hidden on average.
-        let mut specular = arriving.specular * (self.hidden * (roughness * 2.0).saturate()).complement();
-        for reflection in &self.reflections {
-            specular = specular * reflection.w.complement() + reflection.xyz() * occlusion;
+    pub fn indirect_light(self) -> IndirectLight<F> {
+        let [traced, on_screen] = self.reflections;
+        IndirectLight {
+            occluded: self.hidden,
+            bounce: self.bounce,
+            reflection: traced * on_screen.w.complement() + on_screen,
         }
-        Lobes { diffuse: arriving.diffuse * self.hidden.complement() + self.bounce * occlusion, specular }
     }
 }

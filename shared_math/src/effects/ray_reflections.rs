@@ -1,17 +1,22 @@
-//! Reflections by rays through the world. What they meet is textured, and lit by the environment and the directional
-//! lights as a plain material is.
+//! Reflections by rays through the world. What they hit is shaded like any surface, by the environment and the
+//! directional lights.
 
 use lanes::prelude::*;
 
 use super::ssr::reflected;
 use crate::bindings::Bindings;
-use crate::bsdf::metallic_roughness::{brdf, lobe_axis};
 use crate::g_buffer::{GBuffer, Reach, fade_out};
+use crate::geometry::Geometry;
 use crate::geometry::bvh::{Ray, RayHit};
-use crate::ibl::{ibl_radiance, reflect_plain};
-use crate::material::{Surface, surface_of};
-use crate::records::{DrawFlags, NO_TRIANGLE};
-use crate::shading::shade::bounded;
+use crate::geometry::hit::hit_of_ray;
+use crate::lighting::IndirectLight;
+use crate::lighting::surface::radiance_of;
+use crate::lights::shadow::Shadows;
+use crate::material::surface::{is_masked_out, material_at_hit};
+use crate::material::{Materials, Surface};
+use crate::records::{DrawFlags, NO_TRIANGLE, Records};
+use crate::render_target::bounded;
+use crate::texture::Textures;
 
 /// The most surfaces that a ray passes, such as the holes of a masked one, before it counts as a miss.
 const MOST_PASSED: i32 = 12;
@@ -55,16 +60,27 @@ pub fn ray_reflections<F: Real>(
             let is_met = active & !hit.id.equals(NO_TRIANGLE);
             when(is_met, missed, || {
                 let width = g_buffer.pixel_at(own.position.z + hit.distance);
-                let (surface, is_solid, is_drawn) =
-                    surface_of(&bindings.materials, is_met, hit, path.ray.direction, width);
+                let standard = Materials {
+                    records: Records { ..bindings.records },
+                    geometry: Geometry { records: Records { ..bindings.records }, ..bindings.geometry },
+                    textures: Textures { records: Records { ..bindings.records }, ..bindings.materials.textures },
+                    programs: &[],
+                    features: bindings.materials.features,
+                };
+                let surface = material_at_hit(
+                    &standard,
+                    is_met,
+                    hit_of_ray(&bindings.geometry, is_met, hit, path.ray.direction, width),
+                );
+                let is_drawn = surface.face_normal.dot(path.ray.direction).less(1e-3);
                 let flags = bindings.geometry.draw(hit.id).flags;
-                let counts = is_solid & path.is_to_sun.select(flags.has(DrawFlags::SHADOWS_SUN), is_drawn);
+                let counts = !is_masked_out(&bindings.materials, surface)
+                    & path.is_to_sun.select(flags.has(DrawFlags::SHADOWS_SUN), is_drawn);
                 let span = vec2(hit.distance * 1.000_01 + 1e-12, path.ray.span.y);
                 let beyond = Path { ray: Ray { span, ..path.ray }, passed: path.passed + 1, ..path };
                 let ended = counts.select(Path { is_over: true.into(), ..path }, beyond);
-                when(counts & !path.is_to_sun, ended, || {
-                    lit(bindings, surface, -path.ray.direction, width, weight * fade_out(hit.distance, reach))
-                })
+                let is_seen = is_met & counts & !path.is_to_sun;
+                when(is_seen, ended, || lit(bindings, is_seen, surface, width, weight * fade_out(hit.distance, reach)))
             })
         },
     );
@@ -75,28 +91,18 @@ pub fn ray_reflections<F: Real>(
 #[kernel]
 fn lit<F: Real>(
     bindings: &Bindings<'_, F::Memory>,
+    active: Mask<F>,
     surface: Surface<F>,
-    to_eye: Vec3<F>,
     width: F,
     weight: F,
 ) -> Path<F> {
-    let Surface { reflectance, normal, .. } = surface;
-    let axis = lobe_axis(normal, to_eye, reflectance.roughness);
-    let arriving = ibl_radiance(&bindings.lighting.ibl, normal, axis, reflectance.roughness, surface.occlusion);
-    let ambient = reflect_plain(&bindings.lighting.ibl, surface, to_eye, arriving);
-    let start = [ambient.diffuse + ambient.specular + surface.emissive, Vec3::all(0.0), Vec3::all(0.0)];
-    let [color, sunlight, to_sun] =
-        repeat(bindings.lighting.lights.all::<F>().count, start, |index, [color, sunlight, to_sun]| {
-            let light = bindings.lighting.lights.get::<F>(index);
-            when_uniform(light.directional, [color, sunlight, to_sun], || {
-                let to_light = Vec3::splat(light.backward);
-                let added = brdf(reflectance, normal, to_eye, to_light)
-                    * Vec3::splat(light.intensity)
-                    * normal.dot(to_light).at_least(0.0);
-                when_uniform(light.shadowed, [color + added, sunlight, to_sun], || [color, added, to_light])
-            })
-        });
-    let (color, sunlight) = surface.unlit.select((reflectance.base_color, Vec3::all(0.0)), (color, sunlight));
+    let surface = Surface { layered: false.into(), ..surface };
+    let lights = bindings.lighting.lights.all::<F>();
+    let radiance =
+        radiance_of(&bindings.lighting, &bindings.materials, active, surface, lights, IndirectLight::zeroed());
+    let (color, sunlight) = (radiance.total().xyz(), radiance.sunlight);
+    let shadows: Shadows<Uniform<F>> = bindings.records.get::<F, _>(bindings.records.header::<F>().shadows);
+    let to_sun = Vec3::splat(shadows.axes[2]);
     let origin = surface.position + surface.face_normal * (width * 0.5);
     Path {
         ray: Ray { origin, direction: to_sun, span: [0.0, 1e30].into() },

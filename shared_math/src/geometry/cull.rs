@@ -1,13 +1,12 @@
 //! Leaving out whole draws. Every test errs towards drawing by more than any rounding, so none changes a picture.
 
-use lanes::elementary::{divide, reciprocal};
+use lanes::elementary::reciprocal;
 use lanes::number::word_in_rows;
 use lanes::prelude::*;
 
 use super::Geometry;
 use super::project::{outside_view, project, transform_point};
 use super::raster::SUBPIXELS;
-use crate::lighting::backdrop::Downsample;
 use crate::records::{Draw, DrawFlags, Primitive, Records, Rect, View};
 use crate::texture::{MipLevel, Texture};
 
@@ -168,28 +167,6 @@ pub fn triangles_drawn<F: Real>(
         let hull = ProjectedBounds::of(&geometry.records, view, draw);
         (!(hull.is_too_far | hull.is_outside(view))).then_int(draw.triangle_count)
     })
-}
-
-/// Writes texel `index` of a [`Downsample`](crate::lighting::backdrop::Downsample) of the occluders' depths.
-#[kernel]
-pub fn downsample_depth<F: Real>(
-    records: &Records<'_, F::Memory>,
-    row: Int<Uniform<F>>,
-    target: Target<'_, F>,
-    index: Int<F>,
-) {
-    let job: Downsample<Uniform<F>> = records.get::<F, _>(row);
-    let texture: Texture<Uniform<F>> = records.get::<F, _>(job.texture);
-    let source: MipLevel<F> = read(records.buffer, Int::splat(texture.levels + job.source));
-    let (y, x) = divide(index, Int::splat(job.size[0]));
-    let mut farthest = F::from(1.0);
-    for corner in 0..4 {
-        let column = (x * 2 + corner % 2).at_most(source.width - 1);
-        let line = ((y + Int::splat(job.top)) * 2 + corner / 2).at_most(source.height - 1);
-        let texel = source.first + line * source.width + column;
-        farthest = farthest.at_most(read::<F, F>(F::entry(records.rows, texture.image), texel));
-    }
-    write(target, index.less(Int::splat(job.count)), index * 4, farthest);
 }
 
 /// The level of detail at a distance: the last whose own distance, counted from level 1, is not greater.

@@ -1,68 +1,127 @@
-//! Finding the point of a mesh triangle under a sample, and its attributes there.
+//! The point of a triangle that a sample or a ray sees, and the attributes there.
 
 use lanes::elementary::reciprocal;
 use lanes::prelude::*;
 
-use super::project::{corner_rows, project, transform_point};
+use super::Geometry;
+use super::bvh::RayHit;
+use super::project::{corner_rows, project, to_eye, transform_point};
 use super::raster::SUBPIXELS;
 use crate::records::{Draw, Primitive, Projection, Records};
 use crate::texture::Footprint;
 
-/// A point on a triangle, as the weights of its second and third corners.
+/// A point of a triangle, and the side from which it is seen.
 #[derive(Clone, Copy, Value)]
 pub struct Hit<F: Real> {
-    /// The first row of each corner's vertex.
-    pub rows: [Int<F>; 3],
-    /// The weights, and their change per pixel.
-    pub weights: Footprint<F>,
-    /// The first set of texture coordinates.
-    pub uv: Footprint<F>,
+    /// The triangle's id.
+    pub triangle: Int<F>,
+    /// The weights of its second and third corners, and their change per pixel.
+    pub barycentrics: Footprint<F>,
+    /// Whether its corners are seen clockwise.
+    pub is_clockwise: Mask<F>,
+    /// The unit vector to the camera, or back along the ray.
+    pub to_eye: Vec3<F>,
 }
 
-/// A [`Hit`], with what was read to find it.
+/// A [`Hit`] as the rasterizer knows it. Finding the rest needs the triangle's corners, which its material reads anyway.
+#[derive(Clone, Copy, Value)]
+pub struct RasterHit<F: Real> {
+    /// The triangle's id.
+    pub triangle: Int<F>,
+    /// Where it is seen in the camera's picture.
+    pub subpixel: Vec2<F>,
+}
+
+/// What picks a point of a triangle: a [`Hit`] or a [`RasterHit`].
+pub trait Locate<F: Real>: Value<F> {
+    /// The triangle's id.
+    fn triangle(self) -> Int<F>;
+    /// The whole hit, given the triangle's camera-relative corners.
+    fn on(self, records: &Records<'_, F::Memory>, corners: [Vec3<F>; 3]) -> Hit<F>;
+}
+
+impl<F: Real> Locate<F> for Hit<F> {
+    #[kernel]
+    fn triangle(self) -> Int<F> {
+        self.triangle
+    }
+
+    #[kernel]
+    fn on(self, _: &Records<'_, F::Memory>, _: [Vec3<F>; 3]) -> Self {
+        self
+    }
+}
+
+impl<F: Real> Locate<F> for RasterHit<F> {
+    #[kernel]
+    fn triangle(self) -> Int<F> {
+        self.triangle
+    }
+
+    #[kernel]
+    fn on(self, records: &Records<'_, F::Memory>, corners: [Vec3<F>; 3]) -> Hit<F> {
+        self.through(records, records.camera::<F>().projection, corners)
+    }
+}
+
+impl<F: Real> RasterHit<F> {
+    /// Like [`Locate::on`], for a subpixel of any view, such as a shadow map.
+    #[kernel]
+    pub fn through(
+        self,
+        records: &Records<'_, F::Memory>,
+        projection: Projection<Uniform<F>>,
+        corners: [Vec3<F>; 3],
+    ) -> Hit<F> {
+        let (barycentrics, is_clockwise) =
+            barycentrics(each(|corner| project(projection, corners[corner])), self.subpixel);
+        Hit {
+            triangle: self.triangle,
+            barycentrics,
+            is_clockwise,
+            to_eye: to_eye(records, position(corners, barycentrics.uv)),
+        }
+    }
+}
+
+/// The first two rows of a triangle's vertices, which every evaluation of a material reads.
 #[derive(Clone, Copy)]
-pub struct Located<F: Real> {
-    /// The point.
-    pub hit: Hit<F>,
-    /// The corners, relative to the camera.
-    pub corners: [Vec3<F>; 3],
-    /// The mesh's normal there, of any length.
-    pub mesh_normal: Vec3<F>,
-    /// Whether the corners run clockwise on screen.
-    pub clockwise: Mask<F>,
+pub struct Corners<F: Real> {
+    /// The first row of each vertex.
+    pub rows: [Int<F>; 3],
+    /// Relative to the camera.
+    pub positions: [Vec3<F>; 3],
+    /// In the mesh's space, of any length.
+    pub normals: [Vec4<F>; 3],
+    /// The first set of texture coordinates.
+    pub uvs: [Vec2<F>; 3],
 }
 
-/// Finds the point of triangle `id` under the subpixel `at`.
-#[kernel(exact)]
-pub fn locate<F: Real>(
-    records: &Records<'_, F::Memory>,
-    projection: Projection<Uniform<F>>,
-    primitive: Primitive<Uniform<F>>,
-    draw: Draw<F>,
-    id: Int<F>,
-    at: Vec2<F>,
-) -> Located<F> {
-    locate_by(records, primitive, draw, id, |corners| {
-        barycentrics(each(|corner| project(projection, corners[corner])), at)
-    })
+impl<F: Real> Corners<F> {
+    /// Those of a triangle of `draw`, which draws `primitive`.
+    #[kernel(exact)]
+    pub fn read(
+        records: &Records<'_, F::Memory>,
+        primitive: Primitive<Uniform<F>>,
+        draw: Draw<F>,
+        triangle: Int<F>,
+    ) -> Self {
+        let rows = corner_rows(records, primitive, triangle - draw.first_id);
+        let first = attribute(records, primitive, rows, Int::from(0));
+        let second = attribute(records, primitive, rows, Int::from(1));
+        Self {
+            rows,
+            positions: each(|corner| transform_point(draw.transform, first[corner].xyz())),
+            normals: second,
+            uvs: each(|corner| vec2(first[corner].w, second[corner].w)),
+        }
+    }
 }
 
-/// The point of triangle `id` that `weigh` picks from its corners. That also says whether they are seen clockwise.
+/// The point between three corners that has these weights of the second and the third.
 #[kernel]
-pub fn locate_by<F: Real>(
-    records: &Records<'_, F::Memory>,
-    primitive: Primitive<Uniform<F>>,
-    draw: Draw<F>,
-    id: Int<F>,
-    weigh: impl FnOnce([Vec3<F>; 3]) -> (Footprint<F>, Mask<F>),
-) -> Located<F> {
-    let rows = corner_rows(records, primitive, id - draw.first_id);
-    let (first, second) =
-        (attribute(records, primitive, rows, Int::from(0)), attribute(records, primitive, rows, Int::from(1)));
-    let corners: [Vec3<F>; 3] = each(|corner| transform_point(draw.transform, first[corner].xyz()));
-    let (weights, clockwise) = weigh(corners);
-    let uv = footprint(weights, each(|corner| vec2(first[corner].w, second[corner].w)));
-    Located { hit: Hit { rows, weights, uv }, corners, mesh_normal: blend(weights.uv, second).xyz(), clockwise }
+pub fn position<F: Real>([a, b, c]: [Vec3<F>; 3], weights: Vec2<F>) -> Vec3<F> {
+    a + (b - a) * weights.x + (c - a) * weights.y
 }
 
 /// The row at `offset` in each corner's vertex.
@@ -101,7 +160,7 @@ fn barycentrics<F: Real>(corners: [Vec4<F>; 3], at: Vec2<F>) -> (Footprint<F>, M
 
 /// Interpolates the corners' values. Equal values come out unchanged.
 #[kernel]
-pub fn blend<F: Real>(weights: Vec2<F>, values: [Vec4<F>; 3]) -> Vec4<F> {
+pub fn interpolate<F: Real>(weights: Vec2<F>, values: [Vec4<F>; 3]) -> Vec4<F> {
     values[0] + (values[1] - values[0]) * weights.x + (values[2] - values[0]) * weights.y
 }
 
@@ -114,4 +173,28 @@ pub fn footprint<F: Real>(weights: Footprint<F>, uvs: [Vec2<F>; 3]) -> Footprint
         per_x: second * weights.per_x.x + third * weights.per_x.y,
         per_y: second * weights.per_y.x + third * weights.per_y.y,
     }
+}
+
+/// The hit of a ray that is `width` wide where it meets a triangle. Textures are filtered over that width.
+#[kernel(stage)]
+pub fn hit_of_ray<F: Real>(
+    geometry: &Geometry<'_, F::Memory>,
+    active: Mask<F>,
+    found: RayHit<F>,
+    direction: Vec3<F>,
+    width: F,
+) -> Hit<F> {
+    let draw = geometry.draw(found.id);
+    for_each_distinct(active, draw.primitive, Hit::zeroed(), |row, _| {
+        let [a, b, c] = Corners::read(&geometry.records, geometry.records.get::<F, _>(row), draw, found.id).positions;
+        let edges = [b - a, c - a];
+        let [second, third]: [F; 2] = each(|edge| width / edges[edge].dot(edges[edge]).at_least(1e-30).sqrt());
+        let zero = F::from(0.0);
+        Hit {
+            triangle: found.id,
+            barycentrics: Footprint { uv: found.weights, per_x: vec2(second, zero), per_y: vec2(zero, third) },
+            is_clockwise: edges[0].cross(edges[1]).dot(direction).greater(0.0),
+            to_eye: -direction,
+        }
+    })
 }

@@ -5,6 +5,7 @@
 
 use std::f32::consts::FRAC_1_PI;
 
+use crate::bilinear::bilinear;
 use lanes::elementary::{arctangent, cosine_of_turns, sine_of_turns};
 use lanes::prelude::*;
 
@@ -33,16 +34,6 @@ pub fn equirect_direction<F: Real>(uv: Vec2<F>) -> Vec3<F> {
     let (around, down) = (uv.x - 0.5, uv.y * 0.5);
     let across = sine_of_turns(down);
     vec3(across * cosine_of_turns(around), cosine_of_turns(down), across * sine_of_turns(around))
-}
-
-/// Mixes the four rows at two `columns` of the lines that start at two `rows`.
-#[kernel]
-pub fn bilinear<F: Real>(texels: Buffer<'_, F>, columns: [Int<F>; 2], rows: [Int<F>; 2], fraction: Vec2<F>) -> Vec3<F> {
-    let [top, bottom] = each(|row| {
-        let [left, right]: [Vec3<F>; 2] = each(|column| read(texels, rows[row] + columns[column]));
-        left.mix(right, fraction.x)
-    });
-    top.mix(bottom, fraction.y)
 }
 
 /// Filters a map of one row per texel. The direction need not be a unit vector.

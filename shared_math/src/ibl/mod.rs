@@ -1,4 +1,4 @@
-//! Image-based lighting: what arrives from the environment, and what a plain material makes of it.
+//! Image-based lighting: what arrives from the environment.
 
 pub mod harmonics;
 pub mod maps;
@@ -7,10 +7,8 @@ pub mod prefilter;
 use lanes::number::Memory;
 use lanes::prelude::*;
 
-use crate::bsdf::albedo::{EnvironmentBrdf, reflect_surroundings_multiscatter};
-use crate::bsdf::dfg_table::look_up;
-use crate::bsdf::metallic_roughness::{Lobes, reflect_surroundings};
-use crate::material::Surface;
+use crate::bsdf::albedo::EnvironmentBrdf;
+use crate::bsdf::metallic_roughness::Lobes;
 use crate::records::{Environment, Records};
 use harmonics::{Harmonics, diffuse_radiance};
 use maps::{ROUGHNESS_STEPS, cube_coordinates, sample_cube, sample_cube_level};
@@ -69,24 +67,6 @@ fn diffuse_light<F: Real>(ibl: &Ibl<'_, F::Memory>, cube: Buffer<'_, F>, normal:
                 ibl.records.get::<F, _>(ibl.records.header::<F>().environment + Environment::<F>::ROWS);
             diffuse_radiance(each(|index| Vec3::splat(harmonics[index])), normal)
         }
-    }
-}
-
-/// What a plain material reflects of the radiance that reaches each of its lobes.
-#[kernel]
-pub fn reflect_plain<F: Real>(
-    ibl: &Ibl<'_, F::Memory>,
-    surface: Surface<F>,
-    to_eye: Vec3<F>,
-    arriving: Lobes<F>,
-) -> Lobes<F> {
-    let n_dot_v = surface.normal.dot(to_eye).abs().at_most(1.0);
-    match ibl.features.brdf {
-        EnvironmentBrdf::Multiscatter => {
-            let albedos = look_up(ibl.records.dfg_table::<F>(), n_dot_v, surface.reflectance.roughness);
-            reflect_surroundings_multiscatter(surface.reflectance, albedos.specular, arriving)
-        }
-        EnvironmentBrdf::Karis => reflect_surroundings(surface.reflectance, n_dot_v, arriving),
     }
 }
 

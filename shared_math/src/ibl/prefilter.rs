@@ -26,11 +26,6 @@ pub struct BrightSpot<F: Real> {
     pub power: Vec3<F>,
 }
 
-/// One of `count` points that are spread evenly over the unit square.
-pub fn hammersley(index: u32, count: u32) -> [f32; 2] {
-    [(index as f32 + 0.5) / count as f32, index.reverse_bits() as f32 / 4_294_967_296.0]
-}
-
 /// The lobe's direction for a point of the unit square. `texels_per_sample` is the sphere's solid angle in texels of
 /// the source's first level, over the number of samples.
 #[kernel]

@@ -2,7 +2,6 @@
 //!
 //! It is a texture of premultiplied floats, each of whose levels is the last one blurred and halved.
 
-use lanes::elementary::divide;
 use lanes::prelude::*;
 
 use crate::bsdf::transmission::{blur_level, dispersed, refracted, refraction_roughness};
@@ -12,63 +11,26 @@ use crate::geometry::raster::SUBPIXELS;
 use crate::records::Records;
 use crate::texture::{Texture, sample_floats};
 
-/// The most texels in a [`Downsample`], which [`divide`] can still place.
-pub const DOWNSAMPLE_TEXELS: usize = 1 << 19;
-
-/// Some whole lines of one level.
-#[derive(Clone, Copy, Value)]
-pub struct Downsample<F: Real> {
-    /// The row of the [`Texture`].
-    pub texture: Int<F>,
-    /// The level before it.
-    pub source: Int<F>,
-    /// The level's width and height.
-    pub size: [Int<F>; 2],
-    /// The first line.
-    pub top: Int<F>,
-    /// How many texels the lines have.
-    pub count: Int<F>,
-}
-
-/// Writes texel `index` of the [`Downsample`] at `row`. Four bilinear taps weigh sixteen texels by 1, 3, 3, 1.
-#[kernel]
-pub fn downsample_color<F: Real>(
-    records: &Records<'_, F::Memory>,
-    row: Int<Uniform<F>>,
-    target: Target<'_, F>,
-    index: Int<F>,
-) {
-    let job: Downsample<Uniform<F>> = records.get::<F, _>(row);
-    let (y, x) = divide(index, Int::splat(job.size[0]));
-    let texel = Vec2::splat(vec2(job.size[0].to_real().inverse(), job.size[1].to_real().inverse()));
-    let corner = vec2(x.to_real(), (y + Int::splat(job.top)).to_real());
-    let mut sum = Vec4::all(0.0);
-    for tap in [[0.125, 0.125], [0.875, 0.125], [0.125, 0.875], [0.875, 0.875]] {
-        sum = sum + sample_floats(records, job.texture, Int::splat(job.source), (corner + tap.into()) * texel);
-    }
-    write(target, index.less(Int::splat(job.count)), index * 4, sum * F::from(0.25));
-}
-
 /// The premultiplied colour that is seen through a point of a surface: the backdrop's, where the view leaves the body.
 /// Outside the picture its edge repeats.
 #[kernel]
-pub fn seen_through<F: Real>(
+pub fn seen_through<F: Real, const LAYERED: bool>(
     records: &Records<'_, F::Memory>,
-    has: LobeSet<F>,
-    point: &Bsdf<F>,
+    lobes: LobeSet<F, LAYERED>,
+    bsdf: &Bsdf<F>,
     position: Vec3<F>,
     to_eye: Vec3<F>,
 ) -> Vec4<F> {
-    let (row, layers) = (records.header::<F>().backdrop, point.layers);
+    let (row, layers) = (records.header::<F>().backdrop, bsdf.layers);
     let texture: Texture<Uniform<F>> = records.get::<F, _>(row);
     let size = Vec2::<F>::splat(texture.size);
-    let level = blur_level(refraction_roughness(point.base.roughness, layers.ior), size.x.at_least(size.y));
+    let level = blur_level(refraction_roughness(bsdf.base.roughness, layers.ior), size.x.at_least(size.y));
     let (level, iors) = (level.at_most(F::splat(texture.last_level)), dispersed(layers.ior, layers.dispersion));
     // Green comes first, and stands for all three without dispersion.
-    repeat(has.own.has(LobeFlags::DISPERSION).then_int(2) + 1, Vec4::<F>::all(0.0), |ray, color| {
+    repeat(lobes.own.has(LobeFlags::DISPERSION).then_int(2) + 1, Vec4::<F>::all(0.0), |ray, color| {
         let [is_green, is_red]: [Mask<F>; 2] = each(|order| Int::<F>::splat(ray).equals(order as i32));
         let ior = is_green.select(iors.y, is_red.select(iors.x, iors.z));
-        let exit = position + refracted(point.normal, to_eye, ior) * layers.thickness;
+        let exit = position + refracted(bsdf.normal, to_eye, ior) * layers.thickness;
         let projected = project(records.camera::<F>().projection, exit);
         let subpixels = size * (projected.w.at_least(1e-20) * SUBPIXELS as f32);
         let (uv, blend) = (vec2(projected.x / subpixels.x, projected.y / subpixels.y), level - level.floor());

@@ -25,6 +25,9 @@ pub struct LightFeatures {
     pub clustered: bool,
     /// Whether there is an area light.
     pub area_lights: bool,
+    /// Whether the pass lights what rays hit. Shadow maps and clusters cover only the view, so then only directional
+    /// lights count, and the caller traces the sun's shadow.
+    pub traced: bool,
 }
 
 /// A frame's lights.

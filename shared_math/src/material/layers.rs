@@ -2,15 +2,53 @@
 
 use lanes::number::Backend;
 use lanes::prelude::*;
+use strum::EnumCount;
 
-use super::record::{LayerMap, LayeredMaterial, Material};
-use super::{Materials, Point, Surface};
+use super::point::MaterialPoint;
+use super::record::Material;
+use super::{Materials, Surface};
 use crate::bsdf::{Bsdf, Layers, LobeFlags, LobeSet};
-use crate::geometry::hit::{Located, locate};
 use crate::records::{Draw, Primitive};
 
 /// The value of each [`LayerMap`]; white where there is none.
 type Texels<F> = [Vec4<F>; LayerMap::COUNT];
+
+/// What the material extensions add to a [`Material`].
+#[derive(Clone, Copy, Value)]
+pub struct LayeredMaterial<F: Real> {
+    /// A [`Material`]'s kind of map for each [`LayerMap`]. It comes first, so that a loop can index it.
+    pub maps: [Int<F>; LayerMap::COUNT],
+    /// See [`LobeFlags`].
+    pub lobes: Flags<F, LobeFlags>,
+    /// The values where every map is white. Its `f0` may still be above 1.
+    pub factors: Layers<F>,
+    /// The film's thickness where its map is black.
+    pub thinnest_film: F,
+    /// The cosine and sine of the angle from the tangent to the grain.
+    pub grain: Vec2<F>,
+    /// The strength of the coat's normal map.
+    pub coat_normal_scale: F,
+}
+
+/// A place in [`LayeredMaterial::maps`].
+#[derive(Clone, Copy, EnumCount)]
+#[allow(missing_docs, reason = "each scales the factor of its name")]
+pub enum LayerMap {
+    Specular,
+    F0,
+    Coat,
+    CoatRoughness,
+    CoatNormal,
+    Sheen,
+    SheenRoughness,
+    Transmission,
+    Thickness,
+    DiffuseTransmission,
+    DiffuseTransmissionColor,
+    Film,
+    FilmThickness,
+    Anisotropy,
+}
 
 /// The material of the primitive at `row`.
 #[kernel]
@@ -19,34 +57,30 @@ pub fn material_of<F: Real>(materials: &Materials<'_, F::Memory>, row: Int<Unifo
     materials.records.get::<F, _>(primitive.material)
 }
 
-/// Adds its layers to `surface`, which is that of triangle `id` of the primitive at `row`, under the subpixel `at`.
+/// The lobes of a material that has layers.
+#[kernel]
+pub fn lobes_of<F: Real>(materials: &Materials<'_, F::Memory>, material: Material<Uniform<F>>) -> LobeSet<F, true> {
+    let layered: LayeredMaterial<Uniform<F>> = materials.records.get::<F, _>(material.layered);
+    LobeSet { own: layered.lobes, possible: materials.features.lobes }
+}
+
+/// The BSDF of a surface with layers, which lies on the primitive at `row`.
 #[kernel(stage)]
-pub fn layers_at<F: Real>(
-    materials: &Materials<'_, F::Memory>,
-    row: Int<Uniform<F>>,
-    id: Int<F>,
-    at: Vec2<F>,
-    surface: Surface<F>,
-) -> Bsdf<F> {
-    let (primitive, draw): (Primitive<Uniform<F>>, _) =
-        (materials.records.get::<F, _>(row), materials.geometry.draw(id));
-    let located = locate(&materials.records, materials.records.camera::<F>().projection, primitive, draw, id, at);
-    let point =
-        Point { materials, primitive, material: materials.records.get::<F, _>(primitive.material), hit: located.hit };
+pub fn bsdf_at<F: Real>(materials: &Materials<'_, F::Memory>, row: Int<Uniform<F>>, surface: Surface<F>) -> Bsdf<F> {
+    let draw = materials.geometry.draw(surface.hit.triangle);
+    let point = MaterialPoint::new(materials, row, draw, surface.hit.triangle, |_| surface.hit);
     let material: LayeredMaterial<Uniform<F>> = materials.records.get::<F, _>(point.material.layered);
-    let has = LobeSet::<F> { own: material.lobes, possible: materials.features.lobes };
+    let lobes = lobes_of::<F>(materials, point.material);
     let texels = point.texels();
     let layers = scaled_factors(material, &texels);
-    let coat_normal = has.with(LobeFlags::COAT, surface.normal, || {
+    let coat_normal = lobes.with(LobeFlags::COAT, surface.normal, || {
         let map = LayerMap::CoatNormal as usize;
-        point.normals(draw, located, material.maps[map], material.coat_normal_scale, || texels[map]).1
+        point.normals(material.maps[map], material.coat_normal_scale, || texels[map]).1
     });
-    let (grain, anisotropy) = has.with(LobeFlags::ANISOTROPY, (surface.normal, F::from(0.0)), || {
-        point.grain(material, &texels, draw, located, surface.normal)
-    });
-    let thickness = has.with(LobeFlags::VOLUME, F::from(0.0), || layers.thickness * stretch(draw, surface.normal));
-    let layers = Layers { anisotropy, thickness, ..layers };
-    Bsdf { base: surface.reflectance, normal: surface.normal, layers, coat_normal, grain }
+    let (grain, anisotropy) = lobes
+        .with(LobeFlags::ANISOTROPY, (surface.normal, F::from(0.0)), || point.grain(material, &texels, surface.normal));
+    let thickness = lobes.with(LobeFlags::VOLUME, F::from(0.0), || layers.thickness * stretch(draw, surface.normal));
+    Bsdf { layers: Layers { anisotropy, thickness, ..layers }, coat_normal, grain, ..surface.plain_bsdf() }
 }
 
 /// How much a draw's transform lengthens a line that ends up along a unit vector.
@@ -99,7 +133,7 @@ fn tint<F: Real>(factor: Vec3<Uniform<F>>, texel: Vec4<F>) -> Vec3<F> {
     (Vec3::splat(factor) * texel.xyz()).map(|channel| channel.saturate())
 }
 
-impl<F: Real> Point<'_, '_, F> {
+impl<F: Real> MaterialPoint<'_, '_, F> {
     /// Drivers inline every call, and with a sampler for each map lavapipe would take minutes to compile a shader.
     #[kernel]
     fn texels(&self) -> Texels<F> {
@@ -110,7 +144,7 @@ impl<F: Real> Point<'_, '_, F> {
         repeat(Int::from(LayerMap::COUNT as i32), white, |index, texels| {
             let map = <Uniform<F>>::word(self.materials.records.buffer, self.material.layered * 4 + index);
             when_uniform(map.greater(-1), texels, || {
-                let texel = self.map(map);
+                let texel = self.sample(map);
                 each(|place| Int::<F>::splat(index).equals(place as i32).select(texel, texels[place]))
             })
         })
@@ -118,14 +152,7 @@ impl<F: Real> Point<'_, '_, F> {
 
     /// The unit vector across `normal` along which highlights stretch, and how strongly they do.
     #[kernel]
-    fn grain(
-        &self,
-        material: LayeredMaterial<Uniform<F>>,
-        texels: &Texels<F>,
-        draw: Draw<F>,
-        located: Located<F>,
-        normal: Vec3<F>,
-    ) -> (Vec3<F>, F) {
+    fn grain(&self, material: LayeredMaterial<Uniform<F>>, texels: &Texels<F>, normal: Vec3<F>) -> (Vec3<F>, F) {
         let (map, texel) = (material.maps[LayerMap::Anisotropy as usize], texels[LayerMap::Anisotropy as usize]);
         let mapped = when_uniform(map.greater(-1), Vec3::from([1.0, 0.0, 1.0]), || {
             vec3(texel.x * 2.0 - 1.0, texel.y * 2.0 - 1.0, texel.z)
@@ -134,7 +161,7 @@ impl<F: Real> Point<'_, '_, F> {
         // A mesh without tangents is brushed around the vertical.
         let east = normal.east();
         let [along, across] = when_uniform(self.primitive.tangent.greater(0), [east, normal.cross(east)], || {
-            self.tangents(draw, self.outward_normals(draw, located).1)
+            self.tangents(self.outward_normals().1)
         });
         let grain = along * (mapped.x * cosine - mapped.y * sine) + across * (mapped.x * sine + mapped.y * cosine);
         let grain = (grain - normal * normal.dot(grain)).normalized_or(east);

@@ -6,7 +6,6 @@ use super::record::Material;
 use super::{Materials, Surface};
 use crate::bsdf::metallic_roughness::Reflectance;
 use crate::custom::{Program, ProgramKind, SurfacePoint};
-use crate::geometry::project::to_eye;
 use crate::records::Records;
 
 /// What `call` gives for the material's program, if it has one.
@@ -30,7 +29,8 @@ fn with_program<F: Real, V: Value<F>>(
 fn point_of<F: Real>(records: &Records<'_, F::Memory>, surface: Surface<F>) -> SurfacePoint<F> {
     let Surface { position, uv, normal, alpha, occlusion, emissive, .. } = surface;
     let Reflectance { base_color, metallic, roughness } = surface.reflectance;
-    let (to_eye, position) = (to_eye(records, position), position + Vec3::splat(records.camera::<F>().position));
+    let position = position + Vec3::splat(records.camera::<F>().position);
+    let to_eye = surface.hit.to_eye;
     SurfacePoint { position, to_eye, uv, normal, base_color, alpha, metallic, roughness, occlusion, emissive }
 }
 

@@ -2,8 +2,6 @@
 
 use lanes::prelude::*;
 
-use crate::bsdf::{Layers, LobeFlags};
-
 /// Stands for a texture that is white everywhere.
 pub const WHITE: i32 = -1;
 /// Stands for a normal map that leaves the normal alone.
@@ -28,54 +26,12 @@ pub struct Material<F: Real> {
     pub unlit: Mask<F>,
     /// Its alpha scales one minus the roughness.
     pub glossiness_map: Int<F>,
-    /// The row of its [`LayeredMaterial`]; 0 if it is plain.
+    /// The row of its [`LayeredMaterial`](super::layers::LayeredMaterial); 0 if it is plain.
     pub layered: Int<F>,
-    /// One more than the index of its [`Program`] among the frame's; 0 for the standard one.
+    /// One more than the index of its [`Program`](crate::custom::Program) among the frame's; 0 for the standard one.
     pub program: Int<F>,
     /// The row of that program's parameters.
     pub parameters: Int<F>,
     /// Whether it is a line's, whose edges [fade](crate::geometry::sprites::stroke_coverage).
     pub stroke: Mask<F>,
-}
-
-/// What the material extensions add to a [`Material`].
-#[derive(Clone, Copy, Value)]
-pub struct LayeredMaterial<F: Real> {
-    /// A [`Material`]'s kind of map for each [`LayerMap`]. It comes first, so that a loop can index it.
-    pub maps: [Int<F>; LayerMap::COUNT],
-    /// See [`LobeFlags`].
-    pub lobes: Flags<F, LobeFlags>,
-    /// The values where every map is white. Its `f0` may still be above 1.
-    pub factors: Layers<F>,
-    /// The film's thickness where its map is black.
-    pub thinnest_film: F,
-    /// The cosine and sine of the angle from the tangent to the grain.
-    pub grain: Vec2<F>,
-    /// The strength of the coat's normal map.
-    pub coat_normal_scale: F,
-}
-
-/// A place in [`LayeredMaterial::maps`].
-#[derive(Clone, Copy)]
-#[allow(missing_docs, reason = "each scales the factor of its name")]
-pub enum LayerMap {
-    Specular,
-    F0,
-    Coat,
-    CoatRoughness,
-    CoatNormal,
-    Sheen,
-    SheenRoughness,
-    Transmission,
-    Thickness,
-    DiffuseTransmission,
-    DiffuseTransmissionColor,
-    Film,
-    FilmThickness,
-    Anisotropy,
-}
-
-impl LayerMap {
-    /// How many there are.
-    pub const COUNT: usize = Self::Anisotropy as usize + 1;
 }

@@ -9,9 +9,8 @@ pub mod volume;
 use lanes::prelude::*;
 
 use crate::bindings::Bindings;
-use crate::render_target::{Hdr, RenderTarget};
+use crate::render_target::{Hdr, RenderTarget, bounded};
 use crate::shading::display::to_hdr_format;
-use crate::shading::shade::bounded;
 
 /// One run of a user's effect.
 #[derive(Clone, Copy, Value)]

@@ -8,9 +8,8 @@ use super::grading::{Grade, Vignette, grade, vignette};
 use super::overlay::{Overlay, with_text};
 use crate::bindings::Bindings;
 use crate::records::Records;
-use crate::render_target::{Hdr, RenderTarget, pixel_centre};
+use crate::render_target::{Hdr, RenderTarget, bounded, pixel_centre};
 use crate::shading::display::{display_values, straight};
-use crate::shading::shade::bounded;
 use crate::tonemap::Display;
 
 /// What the composite does. Whatever is at zero is skipped, and so changes no bit.

@@ -13,6 +13,7 @@ use super::resolve::{Fragment, PartialPixel, centroid};
 use super::shade::shade;
 use crate::bindings::Bindings;
 use crate::geometry::bin::{Bin, Layer, Pixel};
+use crate::geometry::hit::RasterHit;
 
 /// Layers that would show by less than a float's precision are not drawn, which bounds the cost of dense smoke.
 const HIDDEN: f32 = 1.0 / (1 << 24) as f32;
@@ -54,7 +55,7 @@ fn behind<F: Real, const N: usize>(
     rank: Int<F>,
 ) -> PartialPixel<F, N> {
     let at = centroid::<F, N>(fragment.x, fragment.y, fragment.samples);
-    let (shaded, coverage) = shade(bindings, active, fragment.id, at);
+    let (shaded, coverage) = shade(bindings, active, RasterHit { triangle: fragment.id, subpixel: at });
     let weight = front.weight(fragment.samples) * coverage;
     if bindings.features.probe {
         note(bindings, active & rank.less(LAYER_SLOTS), rank, fragment, at, weight);

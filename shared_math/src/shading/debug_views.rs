@@ -5,27 +5,28 @@ use lanes::prelude::*;
 
 use crate::bindings::Bindings;
 use crate::debug_view::DebugView;
-use crate::effects::gather::{IndirectLight, gather};
+use crate::effects::gather::{Gathered, gather};
 use crate::fog::fog_at;
 use crate::geometry::Geometry;
-use crate::lighting::terms_at;
+use crate::lighting::Radiance;
+use crate::lighting::surface::radiance_of;
 use crate::lights::cluster::for_each_light;
 use crate::lights::shadow::{cascade_number, sun_visibility};
 use crate::lights::{LightRange, Lights};
-use crate::material::{Surface, mip_at};
+use crate::material::Surface;
+use crate::material::surface::mip_level_at;
 use crate::records::Primitive;
 
-/// The value of a channel on `surface`, which is that of triangle `id` under the subpixel `at`.
+/// What a debug view shows of a surface.
 #[kernel(stage)]
 pub fn show_channel<F: Real>(
     bindings: &Bindings<'_, F::Memory>,
     channel: &DebugView,
     active: Mask<F>,
-    id: Int<F>,
-    at: Vec2<F>,
     surface: Surface<F>,
 ) -> Vec3<F> {
-    let (fragment, no_lights) = ((id, at), LightRange::zeroed());
+    let id = surface.hit.triangle;
+    let no_lights = LightRange::zeroed();
     let depth = surface.position.dot(Vec3::splat(bindings.records.camera::<F>().forward));
     match *channel {
         DebugView::Depth => Vec3::all(depth),
@@ -61,23 +62,26 @@ pub fn show_channel<F: Real>(
         DebugView::Object => label_color(primitive_of(&bindings.geometry, id).object),
         DebugView::Material => label_color(primitive_of(&bindings.geometry, id).material_index),
         DebugView::Triangle => label_color(id),
-        DebugView::Mip => Vec3::all(mip_at(&bindings.materials, active, id, at) + 1.0),
+        DebugView::Mip => Vec3::all(mip_level_at(&bindings.materials, active, surface.hit) + 1.0),
         DebugView::Light(index) => {
-            terms_at(
-                bindings,
-                active,
-                fragment,
-                surface,
-                LightRange { first: i32::from(index).into(), count: 1.into() },
-            )
-            .direct
+            terms_at(bindings, active, surface, LightRange { first: i32::from(index).into(), count: 1.into() }).direct
         }
-        DebugView::Direct => terms_at(bindings, active, fragment, surface, bindings.lighting.lights.all::<F>()).direct,
-        DebugView::AmbientDiffuse => terms_at(bindings, active, fragment, surface, no_lights).ambient.diffuse,
-        DebugView::AmbientSpecular | DebugView::Hdr => {
-            terms_at(bindings, active, fragment, surface, no_lights).ambient.specular
-        }
+        DebugView::Direct => terms_at(bindings, active, surface, bindings.lighting.lights.all::<F>()).direct,
+        DebugView::AmbientDiffuse => terms_at(bindings, active, surface, no_lights).ambient.diffuse,
+        DebugView::AmbientSpecular | DebugView::Hdr => terms_at(bindings, active, surface, no_lights).ambient.specular,
     }
+}
+
+/// The terms of a surface's radiance under some of the lights.
+#[kernel]
+pub fn terms_at<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    active: Mask<F>,
+    surface: Surface<F>,
+    lights: LightRange<Uniform<F>>,
+) -> Radiance<F> {
+    let indirect = gathered(bindings, surface).indirect_light();
+    radiance_of(&bindings.lighting, &bindings.materials, active, surface, lights, indirect)
 }
 
 /// The share of the sun that reaches a surface; 1 without shadows.
@@ -88,12 +92,8 @@ pub fn sun_share<F: Real>(lights: &Lights<'_, F::Memory>, surface: Surface<F>) -
 
 /// What the screen's effects found for a surface; nothing without any.
 #[kernel]
-pub fn gathered<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>) -> IndirectLight<F> {
-    if bindings.features.gathers == 0 {
-        IndirectLight::zeroed()
-    } else {
-        gather(bindings, surface.position, surface.normal)
-    }
+pub fn gathered<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>) -> Gathered<F> {
+    if bindings.features.gathers == 0 { Gathered::zeroed() } else { gather(bindings, surface.position, surface.normal) }
 }
 
 /// The fog in front of a surface; nothing without any.

@@ -6,15 +6,17 @@
 
 use lanes::prelude::*;
 
-use super::debug_views::{fog_over, gathered, sun_share};
+use super::debug_views::{fog_over, gathered, sun_share, terms_at};
 use super::resolve::Fragment;
 use crate::bindings::Bindings;
 use crate::bsdf::Bsdf;
-use crate::effects::gather::IndirectLight;
-use crate::lighting::{Radiance, terms_at};
+use crate::effects::gather::Gathered;
+use crate::geometry::hit::RasterHit;
+use crate::lighting::Radiance;
 use crate::lights::LightRange;
-use crate::material::layers::layers_at;
-use crate::material::{Surface, mip_at, surface_at};
+use crate::material::Surface;
+use crate::material::layers::bsdf_at;
+use crate::material::surface::{material_at, mip_level_at};
 
 /// Slots for blended fragments, from front to back. Any further layers are drawn, but not traced.
 pub const LAYER_SLOTS: i32 = 32;
@@ -39,14 +41,14 @@ pub struct ProbedFragment<F: Real> {
 pub struct ShadingTrace<F: Real> {
     /// What its material gives.
     pub surface: Surface<F>,
-    /// See [`mip_at`].
+    /// See [`mip_level_at`].
     pub mip: F,
     /// The share of the sun that arrives.
     pub shadow: F,
     /// Its layers, if it has any.
     pub layered: Bsdf<F>,
     /// What the screen's effects found for it.
-    pub gathered: IndirectLight<F>,
+    pub gathered: Gathered<F>,
     /// The light that the fog in front of it adds, and that fog's opacity.
     pub fog: Vec4<F>,
     /// The parts of its radiance.
@@ -98,14 +100,13 @@ pub fn follow<F: Real<Uniform = F>>(bindings: &Bindings<'_, F::Memory>) {
         let [id, samples, x, y] = each(|word| F::load(bindings.trace, note * 4 + word as i32));
         when(!samples.equals(0), (), || {
             let at = vec2(x.as_real_bits(), y.as_real_bits());
-            let surface = surface_at(&bindings.materials, all, id, at);
+            let surface = material_at(&bindings.materials, all, RasterHit { triangle: id, subpixel: at });
             // The last round has every light. One call serves all rounds, since drivers inline each call.
             let terms = repeat::<F, _>(light_count + 1, Radiance::zeroed(), |light, _| {
                 let is_single = light.less(light_count);
                 let terms = terms_at(
                     bindings,
                     all,
-                    (id, at),
                     surface,
                     is_single.select(LightRange { first: light, count: 1.into() }, bindings.lighting.lights.all::<F>()),
                 );
@@ -115,10 +116,10 @@ pub fn follow<F: Real<Uniform = F>>(bindings: &Bindings<'_, F::Memory>) {
             let has_layers =
                 if bindings.features.materials.lobes.is_empty() { Mask::from(false) } else { surface.layered };
             let layered = when(has_layers, Bsdf::zeroed(), || {
-                layers_at(&bindings.materials, bindings.geometry.draw::<F>(id).primitive, id, at, surface)
+                bsdf_at(&bindings.materials, bindings.geometry.draw::<F>(id).primitive, surface)
             });
             let (mip, shadow) =
-                (mip_at(&bindings.materials, all, id, at), sun_share(&bindings.lighting.lights, surface));
+                (mip_level_at(&bindings.materials, all, surface.hit), sun_share(&bindings.lighting.lights, surface));
             let (gathered, fog) = (gathered(bindings, surface), fog_over(bindings, surface));
             write(bindings.trace, all, steps * 4, ShadingTrace { surface, mip, shadow, layered, gathered, fog, terms });
         });

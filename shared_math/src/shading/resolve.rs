@@ -6,6 +6,7 @@ use lanes::prelude::*;
 use super::probe::{LAYER_SLOTS, note};
 use super::shade::{background, shade};
 use crate::bindings::Bindings;
+use crate::geometry::hit::RasterHit;
 use crate::geometry::raster::{SUBPIXELS, sample_offsets};
 use crate::records::NO_TRIANGLE;
 
@@ -114,7 +115,7 @@ pub fn opaque_share<F: Real, const N: usize>(
         let slots: [Int<F>; N] = each(|sample| Int::from(LAYER_SLOTS + sample as i32));
         note(bindings, active, first_id(&slots, fragment.samples), fragment, at, weight);
     }
-    shade(bindings, active, fragment.id, at).0 * weight
+    shade(bindings, active, RasterHit { triangle: fragment.id, subpixel: at }).0 * weight
 }
 
 /// The premultiplied colour of the pixel (`x`, `y`), whose samples see these opaque triangles behind `front`.

@@ -2,41 +2,42 @@
 
 use lanes::prelude::*;
 
-use super::debug_views::show_channel;
+use super::debug_views::{gathered, show_channel};
 use super::display::FAINTEST_ALPHA;
 use crate::bindings::Bindings;
 use crate::debug_view::DebugView;
 use crate::fog::{fog_at, fog_before, fogged};
 use crate::g_buffer::GBuffer;
+use crate::geometry::hit::RasterHit;
 use crate::geometry::raster::SUBPIXELS;
 use crate::ibl::into_map;
 use crate::ibl::maps::sample_equirect;
-use crate::lighting::light_surface;
-use crate::material::surface_at;
-use crate::render_target::pixel_centre;
+use crate::lighting::surface::{Incoming, light_surface};
+use crate::material::surface::material_at;
+use crate::render_target::{BRIGHTEST, bounded, pixel_centre};
 
-/// Keeps sums and products of radiance finite.
-pub const BRIGHTEST: f32 = 1e30;
-
-/// The premultiplied colour of triangle `id` under the subpixel `at`, and its coverage if it is blended.
+/// Shades one fragment. Returns its premultiplied colour, and its coverage if it is blended.
 #[kernel(stage)]
-pub fn shade<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, id: Int<F>, at: Vec2<F>) -> (Vec4<F>, F) {
-    let surface = surface_at(&bindings.materials, active, id, at);
+pub fn shade<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, hit: RasterHit<F>) -> (Vec4<F>, F) {
+    let surface = material_at(&bindings.materials, active, hit);
     if bindings.features.g_buffer {
         return (GBuffer::<F>::new(&bindings.records).encode(surface), surface.alpha);
     }
     let color = match bindings.features.view {
         None | Some(DebugView::Hdr) => {
-            let lit =
-                light_surface(bindings, active, (id, at), surface, bindings.lighting.lights.all::<F>(), |terms| {
-                    terms.total()
-                });
+            let incoming = Incoming {
+                lights: bindings.lighting.lights.all::<F>(),
+                indirect: gathered(bindings, surface).indirect_light(),
+            };
+            let lit = light_surface(&bindings.lighting, &bindings.materials, active, surface, incoming, |radiance| {
+                radiance.total()
+            });
             match bindings.features.lighting.fog {
                 Some(method) => fogged(bounded(lit), fog_at(&bindings.lighting.lights, method, surface.position)),
                 None => lit,
             }
         }
-        Some(channel) => show_channel(bindings, &channel, active, id, at, surface).extend(1.0),
+        Some(channel) => show_channel(bindings, &channel, active, surface).extend(1.0),
     };
     (bounded(color), coverage(bindings, surface.alpha))
 }
@@ -48,12 +49,6 @@ fn coverage<F: Real>(bindings: &Bindings<'_, F::Memory>, alpha: F) -> F {
         Some(channel) if !channel.is_radiance() => alpha.greater(FAINTEST_ALPHA).then_real(1.0),
         _ => alpha,
     }
-}
-
-/// A colour whose channels are finite and not negative.
-#[kernel]
-pub fn bounded<F: Real>(color: Vec4<F>) -> Vec4<F> {
-    color.xyz().map(|channel| channel.within(0.0, BRIGHTEST)).extend(color.w.saturate())
 }
 
 /// The premultiplied colour behind everything, in the pixel (`x`, `y`).

@@ -1,0 +1,19 @@
+//! Bilinear filtering of tables and maps.
+
+use lanes::prelude::*;
+
+/// Mixes the four rows at two `columns` of the lines that start at two `rows`.
+#[kernel]
+pub fn bilinear<F: Real>(texels: Buffer<'_, F>, columns: [Int<F>; 2], rows: [Int<F>; 2], fraction: Vec2<F>) -> Vec3<F> {
+    let [top, bottom] = each(|row| {
+        let [left, right]: [Vec3<F>; 2] = each(|column| read(texels, rows[row] + columns[column]));
+        left.mix(right, fraction.x)
+    });
+    top.mix(bottom, fraction.y)
+}
+
+/// Mixes the top left, top right, bottom left and bottom right values.
+#[kernel]
+pub fn mix_corners<F: Real>(corners: [Vec4<F>; 4], blend: Vec2<F>) -> Vec4<F> {
+    corners[0].mix(corners[1], blend.x).mix(corners[2].mix(corners[3], blend.x), blend.y)
+}

@@ -1,0 +1,222 @@
+//! How the lobes lie on top of each other.
+//!
+//! From the top they are the clear coat, the sheen, and the specular lobe with any thin film. What enters a dielectric
+//! is then reflected diffusely, transmitted diffusely, or refracted. Each layer passes on just what it does not
+//! reflect, so their albedos never add up to more than 1.
+//!
+//! With no layers the stack comes down to the closed forms of [`metallic_roughness`](super::metallic_roughness), which
+//! plain materials take. `tests/bsdf.rs` holds the two to each other.
+
+use std::f32::consts::FRAC_1_PI;
+
+use lanes::prelude::*;
+
+use super::albedo::{EnvironmentBrdf, SpecularAlbedo, plain_albedos};
+use super::anisotropy::specular_stretched;
+use super::clearcoat::Clearcoat;
+use super::metallic_roughness::{brdf, fresnel_schlick, specular_ggx};
+use super::sheen::Sheen;
+use super::thin_film::thin_film;
+use super::transmission::{refraction_roughness, surviving};
+use super::{Bsdf, Layers, LobeFlags, LobeSet};
+
+/// The share of each kind of arriving light that reaches the eye.
+#[derive(Clone, Copy, Value)]
+pub struct LobeAlbedos<F: Real> {
+    /// Of the diffuse light in front.
+    pub front: Vec3<F>,
+    /// Of the diffuse light behind.
+    pub back: Vec3<F>,
+    /// Of the light in the specular lobe.
+    pub specular: Vec3<F>,
+    /// Of the light in the sheen's lobe.
+    pub sheen: Vec3<F>,
+    /// Of the light in the clear coat's lobe.
+    pub coat: F,
+    /// Of what lies behind, along the refracted view.
+    pub refracted: Vec3<F>,
+}
+
+impl<F: Real> Bsdf<F> {
+    /// This times [`cosine`](Self::cosine) is the BSDF times the light's cosine. Both directions are unit vectors that
+    /// point away from the surface.
+    #[kernel]
+    pub fn eval<const LAYERED: bool>(
+        &self,
+        lobes: LobeSet<F, LAYERED>,
+        dfg_table: Buffer<'_, F>,
+        to_eye: Vec3<F>,
+        to_light: Vec3<F>,
+    ) -> Vec3<F> {
+        if !LAYERED {
+            return brdf(self.base, self.normal, to_eye, to_light);
+        }
+        let base = self.base_bsdf(lobes, to_eye, to_light);
+        let base = lobes.with(LobeFlags::SHEEN, base, || self.sheen().eval(base, dfg_table, to_eye, to_light));
+        let base = base * self.normal.dot(to_light).abs();
+        lobes.with(LobeFlags::COAT, base, || self.clearcoat().eval(base, to_eye, to_light))
+    }
+
+    /// The factor that all lobes share, which is not above 0 where no light is scattered. For a plain material it is
+    /// n·l. Layers have normals of their own, so for them it is 1 or 0, and [`eval`](Self::eval) has the cosines.
+    #[kernel]
+    pub fn cosine<const LAYERED: bool>(&self, lobes: LobeSet<F, LAYERED>, to_light: Vec3<F>) -> F {
+        let n_dot_l = self.normal.dot(to_light);
+        if !LAYERED {
+            return n_dot_l;
+        }
+        let takes_any = Flags::<F, _>::splat(lobes.own).has(LobeFlags::BACKLIT | LobeFlags::PROGRAM);
+        (takes_any | n_dot_l.greater(0.0) | self.coat_normal.dot(to_light).greater(0.0)).then_real(1.0)
+    }
+
+    /// The directional albedo of each lobe.
+    #[kernel]
+    pub fn albedos<const LAYERED: bool>(
+        &self,
+        lobes: LobeSet<F, LAYERED>,
+        model: EnvironmentBrdf,
+        dfg_table: Buffer<'_, F>,
+        to_eye: Vec3<F>,
+    ) -> LobeAlbedos<F> {
+        let n_dot_v = self.normal.dot(to_eye).abs().at_most(1.0);
+        if !LAYERED {
+            let plain = plain_albedos(self.base, model, dfg_table, n_dot_v);
+            return LobeAlbedos { front: plain.diffuse, specular: plain.specular, ..LobeAlbedos::zeroed() };
+        }
+        let albedo = SpecularAlbedo::new(model, dfg_table, n_dot_v, self.base.roughness);
+        // A film stands in as the F0 that would reflect as much from this direction.
+        let grazing = fresnel_schlick(n_dot_v).at_most(0.99);
+        let reflected = self.reflected(
+            lobes,
+            n_dot_v,
+            |f0| f0.map(|f0| albedo.of(f0)),
+            |film| film.map(|share| albedo.of(((share - grazing) / grazing.complement()).saturate())),
+        );
+        let coat = lobes.with(LobeFlags::COAT, F::from(0.0), || self.clearcoat().albedo(model, dfg_table, to_eye));
+        let sheen = lobes.with(LobeFlags::SHEEN, Vec3::all(0.0), || self.sheen().albedo(dfg_table, n_dot_v));
+        let passed = coat.complement() * sheen.greatest().complement();
+        let interior = self.interior(lobes);
+        let entering = reflected.entering(self.base.metallic) * passed;
+        LobeAlbedos {
+            front: interior.front * entering,
+            back: interior.back * entering,
+            specular: reflected.mixed(self.base.metallic) * passed,
+            sheen: sheen * coat.complement(),
+            coat,
+            refracted: interior.refracted * entering,
+        }
+    }
+
+    /// What the layers let out of the light that the surface emits.
+    #[kernel]
+    pub fn emitted<const LAYERED: bool>(
+        &self,
+        lobes: LobeSet<F, LAYERED>,
+        emissive: Vec3<F>,
+        to_eye: Vec3<F>,
+    ) -> Vec3<F> {
+        lobes.with(LobeFlags::COAT, emissive, || emissive * self.clearcoat().fresnel(to_eye).complement())
+    }
+
+    #[kernel]
+    fn clearcoat(&self) -> Clearcoat<F> {
+        Clearcoat { strength: self.layers.coat, roughness: self.layers.coat_roughness, normal: self.coat_normal }
+    }
+
+    #[kernel]
+    fn sheen(&self) -> Sheen<F> {
+        Sheen { color: self.layers.sheen, roughness: self.layers.sheen_roughness, normal: self.normal }
+    }
+}
+
+/// What the specular lobe reflects, if the surface is a dielectric and if it is a metal.
+#[derive(Clone, Copy)]
+struct Reflected<F: Real> {
+    dielectric: Vec3<F>,
+    metal: Vec3<F>,
+}
+
+impl<F: Real> Reflected<F> {
+    #[kernel]
+    fn mixed(self, metallic: F) -> Vec3<F> {
+        self.dielectric.mix(self.metal, metallic)
+    }
+
+    /// The greatest channel decides, or the base would take on the complement of the reflection's colour.
+    #[kernel]
+    fn entering(self, metallic: F) -> F {
+        self.dielectric.greatest().complement().at_least(0.0) * metallic.complement()
+    }
+}
+
+impl<F: Real> Bsdf<F> {
+    /// Light from behind is scattered as its mirror image in front would be, as by a thin wall.
+    #[kernel]
+    fn base_bsdf<const LAYERED: bool>(
+        &self,
+        lobes: LobeSet<F, LAYERED>,
+        to_eye: Vec3<F>,
+        to_light: Vec3<F>,
+    ) -> Vec3<F> {
+        let (base, n_dot_l) = (self.base, self.normal.dot(to_light));
+        let (is_behind, in_front) = (n_dot_l.less(0.0), to_light - self.normal * (n_dot_l.at_most(0.0) * 2.0));
+        let directions = [to_eye, (to_eye + in_front).normalized(), in_front];
+        let roughness = is_behind.select(refraction_roughness(base.roughness, self.layers.ior), base.roughness);
+        let lobe = lobes.with(LobeFlags::ANISOTROPY, specular_ggx(roughness, self.normal, directions), || {
+            let axes = [self.grain, self.normal.cross(self.grain), self.normal];
+            specular_stretched(roughness, self.layers.anisotropy, each(|at| directions[at].through(axes)))
+        });
+        let v_dot_h = to_eye.dot(directions[1]);
+        let fresnel = fresnel_schlick(v_dot_h);
+        let reflected = self.reflected(lobes, v_dot_h, |f0| f0.mix(Vec3::all(1.0), fresnel), |film| film);
+        let (interior, entering) = (self.interior(lobes), reflected.entering(base.metallic));
+        is_behind.select(
+            interior.back * (entering * FRAC_1_PI) + interior.refracted * (entering * lobe),
+            interior.front * (entering * FRAC_1_PI) + reflected.mixed(base.metallic) * lobe,
+        )
+    }
+
+    /// `bare` turns an F0 into what is reflected, and `filmed` does so for the film's reflectance at `cosine`.
+    #[kernel]
+    fn reflected<const LAYERED: bool>(
+        &self,
+        lobes: LobeSet<F, LAYERED>,
+        cosine: F,
+        bare: impl Fn(Vec3<F>) -> Vec3<F>,
+        filmed: impl Fn(Vec3<F>) -> Vec3<F>,
+    ) -> Reflected<F> {
+        let (Layers { f0, specular, film, film_ior, film_thickness, .. }, base) = (self.layers, self.base);
+        let plain = [bare(f0) * specular, bare(base.base_color)];
+        let [dielectric, metal] = lobes.with(LobeFlags::FILM, plain, || {
+            let (under, is_seen) =
+                ([f0 * specular, base.base_color], [base.metallic.less(1.0), base.metallic.greater(0.0)]);
+            each(|kind| {
+                when(is_seen[kind], plain[kind], || {
+                    plain[kind].mix(filmed(thin_film(under[kind], film_ior, film_thickness, cosine)), film)
+                })
+            })
+        });
+        Reflected { dielectric, metal }
+    }
+
+    /// Where the light that enters goes.
+    #[kernel]
+    fn interior<const LAYERED: bool>(&self, lobes: LobeSet<F, LAYERED>) -> Interior<F> {
+        let (layers, color) = (self.layers, self.base.base_color);
+        let left = lobes.with(LobeFlags::VOLUME, Vec3::all(1.0), || surviving(layers.absorption, layers.thickness));
+        let scattered = layers.transmission.complement();
+        Interior {
+            front: color * (scattered * layers.diffuse_transmission.complement()),
+            back: layers.diffuse_transmission_color * left * (scattered * layers.diffuse_transmission),
+            refracted: color * left * layers.transmission,
+        }
+    }
+}
+
+/// Shares of the light that enters a dielectric.
+#[derive(Clone, Copy)]
+struct Interior<F: Real> {
+    front: Vec3<F>,
+    back: Vec3<F>,
+    refracted: Vec3<F>,
+}

@@ -1,0 +1,61 @@
+//! What a surface reflects of the light from all around: the environment's, and what effects found.
+
+use lanes::prelude::*;
+
+use super::IndirectLight;
+use super::receiver::Receiver;
+use crate::bsdf::anisotropy::bent_normal;
+use crate::bsdf::metallic_roughness::{Lobes, lobe_axis, reflect_surroundings};
+use crate::bsdf::stack::LobeAlbedos;
+use crate::bsdf::{Bsdf, LobeFlags};
+use crate::ibl::ibl_radiance;
+
+impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
+    #[kernel]
+    pub fn ambient(&self, albedos: LobeAlbedos<F>, indirect: IndirectLight<F>) -> Lobes<F> {
+        let Bsdf { base, normal, layers, coat_normal, grain } = self.bsdf;
+        let ibl = &self.lighting.ibl;
+        let to_eye = self.surface.hit.to_eye;
+        let occlusion = self.surface.occlusion;
+        let bent = self.lobes.with(LobeFlags::ANISOTROPY, normal, || {
+            bent_normal(normal, grain, to_eye, base.roughness, layers.anisotropy)
+        });
+        let mut front = ibl_radiance(ibl, normal, lobe_axis(bent, to_eye, base.roughness), base.roughness, occlusion);
+        if self.lighting.features.indirect {
+            front = with_indirect_light(front, indirect, base.roughness, occlusion);
+        }
+        if self.is_plain_karis() {
+            return reflect_surroundings(base, normal.dot(to_eye).abs().at_most(1.0), front);
+        }
+        let mut reflected =
+            Lobes { diffuse: albedos.front * front.diffuse, specular: albedos.specular * front.specular };
+        // The sheen's lobe is nearly as wide as the diffuse one.
+        reflected.specular = self
+            .lobes
+            .with(LobeFlags::SHEEN, reflected.specular, || reflected.specular + albedos.sheen * front.diffuse);
+        self.lobes.with(LobeFlags::COAT | LobeFlags::DIFFUSE_TRANSMISSION, reflected, || {
+            let coat_axis = lobe_axis(coat_normal, to_eye, layers.coat_roughness);
+            let others = ibl_radiance(ibl, -normal, coat_axis, layers.coat_roughness, occlusion);
+            Lobes {
+                diffuse: reflected.diffuse + albedos.back * others.diffuse,
+                specular: reflected.specular + others.specular * albedos.coat,
+            }
+        })
+    }
+}
+
+/// The light that arrives, given the `environment`'s. `occlusion` is the material's own.
+#[kernel]
+fn with_indirect_light<F: Real>(
+    environment: Lobes<F>,
+    indirect: IndirectLight<F>,
+    roughness: F,
+    occlusion: F,
+) -> Lobes<F> {
+    // A narrow lobe sees little of what is occluded on average.
+    let specular = environment.specular * (indirect.occluded * (roughness * 2.0).saturate()).complement();
+    Lobes {
+        diffuse: environment.diffuse * indirect.occluded.complement() + indirect.bounce * occlusion,
+        specular: specular * indirect.reflection.w.complement() + indirect.reflection.xyz() * occlusion,
+    }
+}

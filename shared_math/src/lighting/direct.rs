@@ -1,0 +1,104 @@
+//! The light loop: what punctual and area lights add.
+
+use lanes::prelude::*;
+
+use super::receiver::Receiver;
+use crate::bsdf::LobeFlags;
+use crate::bsdf::metallic_roughness::{DIELECTRIC_F0, one_bounce_albedo};
+use crate::bsdf::stack::LobeAlbedos;
+use crate::lights::LightRange;
+use crate::lights::cluster::for_each_light;
+use crate::lights::ltc::integrate_ltc;
+use crate::lights::punctual::{Light, incident_light};
+use crate::lights::shadow::light_visibility;
+use crate::material::Surface;
+
+/// See [`Radiance`](super::Radiance).
+#[derive(Clone, Copy, Value)]
+pub(super) struct DirectLight<F: Real> {
+    pub direct: Vec3<F>,
+    pub sunlight: Vec3<F>,
+}
+
+impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
+    #[kernel]
+    pub fn direct(&self, active: Mask<F>, albedos: LobeAlbedos<F>, range: LightRange<Uniform<F>>) -> DirectLight<F> {
+        let lights = &self.lighting.lights;
+        for_each_light(lights, active, self.surface.position, range, DirectLight::zeroed(), |index, active, sum| {
+            let light = lights.get::<F>(index);
+            let is_area = if lights.features.area_lights { light.area } else { Mask::from(false) };
+            let is_punctual = if lights.features.traced { light.directional } else { !is_area };
+            let sum = when_uniform(is_area, sum, || DirectLight {
+                direct: sum.direct + self.area_light(light, albedos),
+                ..sum
+            });
+            when_uniform(is_punctual, sum, || self.add_punctual_light(active, light, sum))
+        })
+    }
+
+    #[kernel]
+    fn add_punctual_light(&self, active: Mask<F>, light: Light<Uniform<F>>, sum: DirectLight<F>) -> DirectLight<F> {
+        let incident = incident_light(light, self.surface.position);
+        let strength = incident.falloff * self.bsdf.cosine(self.lobes, incident.to_light);
+        let strength = self.shadowed(active, light, incident.to_light, strength);
+        when(active & strength.greater(0.0), sum, || {
+            let added = self.eval(incident.to_light) * Vec3::splat(light.intensity) * strength;
+            let is_traced = if self.lighting.lights.features.traced { light.shadowed } else { Mask::from(false) };
+            either(
+                is_traced,
+                || DirectLight { sunlight: added, ..sum },
+                || DirectLight { direct: sum.direct + added, ..sum },
+            )
+        })
+    }
+
+    /// What its shadow map leaves of a light's `strength`.
+    #[kernel]
+    fn shadowed(&self, active: Mask<F>, light: Light<Uniform<F>>, to_light: Vec3<F>, strength: F) -> F {
+        if self.lighting.lights.features.pcf == 0 {
+            return strength;
+        }
+        let Surface { position, face_normal, .. } = self.surface;
+        when_uniform(light.shadowed, strength, || {
+            when(active & strength.greater(0.0), strength, || {
+                // Light from behind is shadowed where it enters the body, and on the side that faces it.
+                let [entry, facing] = self.lobes.with(LobeFlags::BACKLIT, [position, face_normal], || {
+                    let depth = self.bsdf.normal.dot(to_light).less_eq(0.0).then_real(self.bsdf.layers.thickness);
+                    [position + to_light * depth, face_normal.dot(to_light).less(0.0).select(-face_normal, face_normal)]
+                });
+                strength * light_visibility(&self.lighting.lights, light, entry, facing)
+            })
+        })
+    }
+
+    /// Lobes take an area light as they take the environment, by their albedos.
+    #[kernel]
+    fn area_light(&self, light: Light<Uniform<F>>, albedos: LobeAlbedos<F>) -> Vec3<F> {
+        let (bsdf, own) = (&self.bsdf, self.lobes.own);
+        // A round each for the front, the coat and the back. One call serves them all, since drivers inline each call.
+        let rounds =
+            own.has(LobeFlags::DIFFUSE_TRANSMISSION).select(3.into(), own.has(LobeFlags::COAT).then_int(1) + 1);
+        let black = Vec3::all(0.0);
+        let sum = repeat(rounds, black, |round, sum| {
+            let [is_front, is_coat]: [Mask<F>; 2] = each(|order| Int::<F>::splat(round).equals(order as i32));
+            let (normal, roughness, diffuse, specular) = is_front.select(
+                (bsdf.normal, bsdf.base.roughness, albedos.front + albedos.sheen, albedos.specular),
+                is_coat.select(
+                    (bsdf.coat_normal, bsdf.layers.coat_roughness, black, Vec3::all(albedos.coat)),
+                    (-bsdf.normal, F::from(1.0), albedos.back, black),
+                ),
+            );
+            let directions = [normal, self.surface.hit.to_eye];
+            let taken = integrate_ltc(&self.lighting.records, light, self.surface.position, directions, roughness);
+            let (diffuse, specular) = match self.is_plain_karis() {
+                true => (
+                    bsdf.base.diffuse_color() * (taken.grazing.complement() * (1.0 - DIELECTRIC_F0) * taken.diffuse),
+                    bsdf.base.f0().map(|f0| one_bounce_albedo(f0, taken.albedo)),
+                ),
+                false => (diffuse * taken.diffuse, specular),
+            };
+            sum + diffuse + specular * taken.specular
+        });
+        sum * Vec3::splat(light.intensity)
+    }
+}

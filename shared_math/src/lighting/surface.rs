@@ -1,0 +1,124 @@
+//! Lighting a surface.
+//!
+//! Plain and layered materials run the same code. It is compiled once for each, and the layered one is out of line.
+
+use lanes::prelude::*;
+
+use super::backdrop::seen_through;
+use super::direct::DirectLight;
+use super::receiver::Receiver;
+use super::{IndirectLight, Lighting, Radiance};
+use crate::bsdf::{LobeFlags, LobeSet};
+use crate::fog::fog_at;
+use crate::lights::LightRange;
+use crate::material::layers::{bsdf_at, lobes_of, material_of};
+use crate::material::record::Material;
+use crate::material::{Materials, Surface};
+
+/// Lights a surface. `keep` picks the terms that the caller needs, so that no time goes to the others.
+#[kernel]
+pub fn light_surface<F: Real, V: Value<F>>(
+    lighting: &Lighting<'_, F::Memory>,
+    materials: &Materials<'_, F::Memory>,
+    active: Mask<F>,
+    surface: Surface<F>,
+    incoming: Incoming<F>,
+    keep: impl Fn(Radiance<F>) -> V,
+) -> V {
+    let Incoming { lights, indirect } = incoming;
+    let is_lit = active & !surface.unlit;
+    let is_plain = is_lit & !surface.layered;
+    let unlit = Radiance { emitted: surface.reflectance.base_color, ..Radiance::zeroed() };
+    let plain =
+        when(is_plain, keep(unlit), || keep(light_plain(lighting, materials, is_plain, surface, lights, indirect)));
+    if materials.features.lobes.is_empty() {
+        return plain;
+    }
+    let primitive = materials.geometry.draw(surface.hit.triangle).primitive;
+    for_each_distinct(is_lit & surface.layered, primitive, plain, |row, lanes| {
+        keep(light_layered(lighting, materials, lanes, row, surface, lights, indirect))
+    })
+}
+
+/// What lights a surface besides the environment.
+#[derive(Clone, Copy)]
+pub struct Incoming<F: Real> {
+    /// The lights that count.
+    pub lights: LightRange<Uniform<F>>,
+    /// See [`IndirectLight`].
+    pub indirect: IndirectLight<F>,
+}
+
+/// [`light_surface`] out of line and with every term, for rays, debug views and probes to share.
+#[kernel(stage)]
+pub fn radiance_of<F: Real>(
+    lighting: &Lighting<'_, F::Memory>,
+    materials: &Materials<'_, F::Memory>,
+    active: Mask<F>,
+    surface: Surface<F>,
+    lights: LightRange<Uniform<F>>,
+    indirect: IndirectLight<F>,
+) -> Radiance<F> {
+    light_surface(lighting, materials, active, surface, Incoming { lights, indirect }, |radiance| radiance)
+}
+
+#[kernel(named)]
+fn light_plain<F: Real>(
+    lighting: &Lighting<'_, F::Memory>,
+    materials: &Materials<'_, F::Memory>,
+    active: Mask<F>,
+    surface: Surface<F>,
+    lights: LightRange<Uniform<F>>,
+    indirect: IndirectLight<F>,
+) -> Radiance<F> {
+    let bsdf = surface.plain_bsdf();
+    Receiver { lighting, materials, material: Material::zeroed(), surface, bsdf, lobes: LobeSet::plain() }
+        .radiance(active, lights, indirect)
+}
+
+/// Lights a surface that lies on the primitive at `row`.
+#[kernel(stage)]
+fn light_layered<F: Real>(
+    lighting: &Lighting<'_, F::Memory>,
+    materials: &Materials<'_, F::Memory>,
+    active: Mask<F>,
+    row: Int<Uniform<F>>,
+    surface: Surface<F>,
+    lights: LightRange<Uniform<F>>,
+    indirect: IndirectLight<F>,
+) -> Radiance<F> {
+    let material = material_of::<F>(materials, row);
+    let bsdf = bsdf_at(materials, row, surface);
+    Receiver { lighting, materials, material, surface, bsdf, lobes: lobes_of(materials, material) }
+        .radiance(active, lights, indirect)
+}
+
+impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
+    #[kernel]
+    fn radiance(&self, active: Mask<F>, lights: LightRange<Uniform<F>>, indirect: IndirectLight<F>) -> Radiance<F> {
+        let albedos = self.albedos();
+        let ambient = self.ambient(albedos, indirect);
+        let DirectLight { direct, sunlight } = self.direct(active, albedos, lights);
+        let emitted = self.bsdf.emitted(self.lobes, self.surface.emissive, self.surface.hit.to_eye);
+        let opaque = Radiance { direct, sunlight, ambient, emitted, ..Radiance::zeroed() };
+        if !self.lighting.features.backdrop {
+            return opaque;
+        }
+        self.lobes.with(LobeFlags::TRANSMISSION, opaque, || {
+            let behind = self.behind();
+            let clearness = albedos.refracted.dot(Vec3::all(1.0 / 3.0)) * behind.w.complement();
+            Radiance { refracted: albedos.refracted * behind.xyz(), clearness, ..opaque }
+        })
+    }
+
+    /// The premultiplied colour that is seen through the surface.
+    #[kernel]
+    fn behind(&self) -> Vec4<F> {
+        let position = self.surface.position;
+        let seen = seen_through(&self.lighting.records, self.lobes, &self.bsdf, position, self.surface.hit.to_eye);
+        let Some(method) = self.lighting.features.fog else { return seen };
+        // The backdrop already has the fog in front of this point, which is about to be added again.
+        let fog = fog_at(&self.lighting.lights, method, position);
+        (seen - fog).map(|channel| channel.at_least(0.0)) * fog.w.complement().at_least(1e-3).inverse()
+    }
+}

@@ -1,0 +1,164 @@
+//! Reading a material's maps and a mesh's attributes at one point.
+
+use lanes::prelude::*;
+
+use super::Materials;
+use super::record::Material;
+use crate::geometry::hit::{Corners, Hit, attribute, footprint, interpolate};
+use crate::records::{Draw, DrawFlags, Primitive, Records};
+use crate::texture::{Footprint, Texture, sample, taps};
+
+/// A [`Hit`] on one primitive, with the records that evaluating its material takes.
+pub(super) struct MaterialPoint<'a, 'b, F: Real> {
+    pub materials: &'a Materials<'b, F::Memory>,
+    pub primitive: Primitive<Uniform<F>>,
+    pub material: Material<Uniform<F>>,
+    pub draw: Draw<F>,
+    pub corners: Corners<F>,
+    pub hit: Hit<F>,
+    /// The first set of texture coordinates.
+    pub uv: Footprint<F>,
+}
+
+/// All that sampling a map needs of a point.
+#[derive(Clone, Copy, Value)]
+struct MapPoint<F: Real> {
+    vertex_rows: [Int<F>; 3],
+    barycentrics: Footprint<F>,
+    uv: Footprint<F>,
+}
+
+impl<'a, 'b, F: Real> MaterialPoint<'a, 'b, F> {
+    /// The point of a triangle of `draw`, whose primitive is at `row`. `locate` is given the corners' positions.
+    #[kernel]
+    pub fn new(
+        materials: &'a Materials<'b, F::Memory>,
+        row: Int<Uniform<F>>,
+        draw: Draw<F>,
+        triangle: Int<F>,
+        locate: impl FnOnce([Vec3<F>; 3]) -> Hit<F>,
+    ) -> Self {
+        let primitive: Primitive<Uniform<F>> = materials.records.get::<F, _>(row);
+        let material = materials.records.get::<F, _>(primitive.material);
+        let corners = Corners::read(&materials.records, primitive, draw, triangle);
+        let hit = locate(corners.positions);
+        Self { materials, primitive, material, draw, corners, hit, uv: footprint(hit.barycentrics, corners.uvs) }
+    }
+
+    /// The value of the texture at the row `map`, or white if there is none.
+    #[kernel]
+    pub fn sample(&self, map: Int<Uniform<F>>) -> Vec4<F> {
+        if !self.materials.features.textures.any {
+            return Vec4::all(1.0);
+        }
+        when_uniform(map.greater(-1), Vec4::all(1.0), || {
+            sample_map(self.materials, self.primitive, map, self.map_point())
+        })
+    }
+
+    /// The mip level at which a texture is read.
+    #[kernel]
+    pub fn mip_level(&self, texture: Texture<Uniform<F>>) -> F {
+        let footprint = coordinates(&self.materials.records, self.primitive, texture, self.map_point());
+        taps(texture, footprint).detail.within(0.0, F::splat(texture.last_level))
+    }
+
+    #[kernel]
+    fn map_point(&self) -> MapPoint<F> {
+        MapPoint { vertex_rows: self.corners.rows, barycentrics: self.hit.barycentrics, uv: self.uv }
+    }
+
+    /// The vertex attribute at this offset.
+    #[kernel]
+    fn attribute(&self, offset: Int<Uniform<F>>) -> Vec4<F> {
+        interpolate(
+            self.hit.barycentrics.uv,
+            attribute(&self.materials.records, self.primitive, self.corners.rows, offset),
+        )
+    }
+
+    /// The factor, times the map, times the vertex colour.
+    #[kernel]
+    pub fn base_color(&self) -> Vec4<F> {
+        let color = Vec4::splat(self.material.base_color) * self.sample(self.material.base_color_map);
+        when_uniform(self.primitive.color.greater(0), color, || color * self.attribute(self.primitive.color))
+    }
+
+    /// The vertex normal, in the mesh's space and of any length.
+    #[kernel]
+    pub fn mesh_normal(&self) -> Vec3<F> {
+        interpolate(self.hit.barycentrics.uv, self.corners.normals).xyz()
+    }
+
+    /// The face normal and the vertex normal, on the front side.
+    #[kernel]
+    pub fn outward_normals(&self) -> (Vec3<F>, Vec3<F>) {
+        let [a, b, c] = self.corners.positions;
+        let handedness = self.handedness();
+        let cofactors = Vec3::cofactors(each(|row| self.draw.transform[row].xyz()));
+        let face_normal = (b - a).cross(c - a).normalized() * handedness;
+        (face_normal, (self.mesh_normal().through(cofactors) * handedness).normalized_or(face_normal))
+    }
+
+    /// The tangent and the bitangent of a mesh that has them.
+    #[kernel]
+    pub fn tangents(&self, normal: Vec3<F>) -> [Vec3<F>; 2] {
+        let tangent = self.attribute(self.primitive.tangent);
+        let along = tangent.xyz().through(each(|row| self.draw.transform[row].xyz())).normalized();
+        [along, normal.cross(along) * (sign(tangent.w.greater_eq(0.0)) * self.handedness())]
+    }
+
+    /// The face normal and the shading normal under a normal map, both turned round on a back face.
+    #[kernel]
+    pub fn normals(
+        &self,
+        map: Int<Uniform<F>>,
+        scale: Uniform<F>,
+        texel: impl FnOnce() -> Vec4<F>,
+    ) -> (Vec3<F>, Vec3<F>) {
+        let (face_normal, normal) = self.outward_normals();
+        let normal = when_uniform(map.greater(-1) & self.primitive.tangent.greater(0), normal, || {
+            let [along, across] = self.tangents(normal);
+            let bump = texel().xyz().map(|axis| axis * 2.0 - 1.0);
+            ((along * bump.x + across * bump.y) * F::splat(scale) + normal * bump.z).normalized_or(normal)
+        });
+        let seen_side = sign(!self.hit.is_clockwise) * self.handedness();
+        let side = self.draw.flags.has(DrawFlags::DOUBLE_SIDED).select(seen_side, F::from(1.0));
+        (face_normal * side, normal * side)
+    }
+
+    #[kernel]
+    fn handedness(&self) -> F {
+        sign(!self.draw.flags.has(DrawFlags::MIRRORED))
+    }
+}
+
+#[kernel(stage)]
+fn sample_map<F: Real>(
+    materials: &Materials<'_, F::Memory>,
+    primitive: Primitive<Uniform<F>>,
+    map: Int<Uniform<F>>,
+    point: MapPoint<F>,
+) -> Vec4<F> {
+    let texture: Texture<Uniform<F>> = materials.records.get::<F, _>(map);
+    sample(&materials.textures, texture, coordinates(&materials.records, primitive, texture, point))
+}
+
+/// The set of texture coordinates that a texture uses.
+#[kernel]
+fn coordinates<F: Real>(
+    records: &Records<'_, F::Memory>,
+    primitive: Primitive<Uniform<F>>,
+    texture: Texture<Uniform<F>>,
+    point: MapPoint<F>,
+) -> Footprint<F> {
+    when_uniform(texture.uv_set.greater(0), point.uv, || {
+        let uvs = attribute(records, primitive, point.vertex_rows, primitive.more_uvs + texture.uv_set - 1);
+        footprint(point.barycentrics, each(|corner| vec2(uvs[corner].x, uvs[corner].y)))
+    })
+}
+
+#[kernel]
+fn sign<F: Real>(positive: Mask<F>) -> F {
+    positive.select(F::from(1.0), F::from(-1.0))
+}

@@ -1,0 +1,120 @@
+//! The surface that a material's factors, maps and program give at a hit.
+
+use lanes::prelude::*;
+
+use super::point::MaterialPoint;
+use super::program::programmed_surface;
+use super::record::Material;
+use super::{Materials, Surface};
+use crate::bsdf::metallic_roughness::Reflectance;
+use crate::geometry::hit::{Hit, Locate, RasterHit, position};
+use crate::geometry::sprites::stroke_coverage;
+use crate::records::{DrawFlags, Primitive, View};
+
+/// Lowers the cutoff by less than a level's worth, so that an alpha equal to it passes on both paths.
+const CUTOFF_SLACK: f32 = 1.37e-5;
+
+/// Evaluates the material at a hit.
+#[kernel(named)]
+pub fn material_at<F: Real>(materials: &Materials<'_, F::Memory>, active: Mask<F>, hit: impl Locate<F>) -> Surface<F> {
+    let draw = materials.geometry.draw(hit.triangle());
+    for_each_distinct(active, draw.primitive, Surface::zeroed(), |row, _| {
+        let point =
+            MaterialPoint::new(materials, row, draw, hit.triangle(), |corners| hit.on(&materials.records, corners));
+        programmed_surface(materials, point.material, standard_surface(&point))
+    })
+}
+
+/// [`material_at`] out of line, for all callers but the camera's to share.
+#[kernel(stage)]
+pub fn material_at_hit<F: Real>(materials: &Materials<'_, F::Memory>, active: Mask<F>, hit: Hit<F>) -> Surface<F> {
+    material_at(materials, active, hit)
+}
+
+#[kernel]
+fn standard_surface<F: Real>(point: &MaterialPoint<'_, '_, F>) -> Surface<F> {
+    let material = point.material;
+    let (face_normal, normal) =
+        point.normals(material.normal_map, material.normal_scale, || point.sample(material.normal_map));
+    let base_color = point.base_color();
+    let metallic_roughness = point.sample(material.metallic_roughness_map);
+    let is_packed_together = material.occlusion_map.equals(material.metallic_roughness_map);
+    let occlusion = when_uniform(!is_packed_together, metallic_roughness.x, || point.sample(material.occlusion_map).x);
+    let mut roughness = F::splat(material.roughness) * metallic_roughness.y;
+    if point.materials.features.glossiness_maps {
+        roughness = when_uniform(material.glossiness_map.greater(-1), roughness, || {
+            (roughness.complement() * point.sample(material.glossiness_map).w).complement()
+        });
+    }
+    let mut alpha = base_color.w.saturate();
+    if point.materials.features.blended {
+        alpha = when_uniform(material.stroke, alpha, || alpha * stroke_coverage(point.uv.uv, point.mesh_normal()));
+    }
+    Surface {
+        hit: point.hit,
+        position: position(point.corners.positions, point.hit.barycentrics.uv),
+        face_normal,
+        normal,
+        reflectance: Reflectance {
+            base_color: base_color.xyz(),
+            metallic: (F::splat(material.metallic) * metallic_roughness.z).saturate(),
+            roughness: roughness.saturate(),
+        },
+        alpha,
+        occlusion: F::from(1.0).mix(occlusion, F::splat(material.occlusion_strength)),
+        emissive: Vec3::splat(material.emissive) * point.sample(material.emissive_map).xyz(),
+        unlit: Int::<F>::splat(material.unlit.then_int(1)).equals(1),
+        layered: Int::<F>::splat(material.layered).greater(0),
+        uv: point.uv.uv,
+    }
+}
+
+/// Whether a triangle of a masked draw is opaque under a subpixel of the [`View`] at `view_row`.
+#[kernel(stage)]
+pub fn passes_alpha_test<F: Real>(
+    materials: &Materials<'_, F::Memory>,
+    view_row: Int<Uniform<F>>,
+    triangle: Int<Uniform<F>>,
+    subpixel: Vec2<F>,
+) -> Mask<F> {
+    let view: View<Uniform<F>> = materials.records.get::<F, _>(view_row);
+    let row = materials.geometry.draw::<Uniform<F>>(triangle).primitive;
+    let hit = RasterHit { triangle: Int::splat(triangle), subpixel };
+    let point = MaterialPoint::new(materials, row, materials.geometry.draw(hit.triangle), hit.triangle, |corners| {
+        hit.through(&materials.records, view.projection, corners)
+    });
+    let alpha = point.base_color().w;
+    reaches_cutoff(alpha, F::splat(point.material.alpha_cutoff))
+}
+
+/// Whether a surface is a hole in a masked material.
+#[kernel]
+pub fn is_masked_out<F: Real>(materials: &Materials<'_, F::Memory>, surface: Surface<F>) -> Mask<F> {
+    let draw = materials.geometry.draw(surface.hit.triangle);
+    let primitive: Primitive<F> = read(materials.records.buffer, draw.primitive);
+    let material: Material<F> = read(materials.records.buffer, primitive.material);
+    draw.flags.has(DrawFlags::MASKED) & !reaches_cutoff(surface.alpha, material.alpha_cutoff)
+}
+
+#[kernel]
+fn reaches_cutoff<F: Real>(alpha: F, cutoff: F) -> Mask<F> {
+    alpha.greater_eq(cutoff - CUTOFF_SLACK)
+}
+
+/// The mip level of the material's first texture at a hit; -1 without a texture.
+#[kernel(named)]
+pub fn mip_level_at<F: Real>(materials: &Materials<'_, F::Memory>, active: Mask<F>, hit: Hit<F>) -> F {
+    let draw = materials.geometry.draw(hit.triangle);
+    let none = F::from(-1.0);
+    for_each_distinct(active, draw.primitive, none, |row, _| {
+        let point = MaterialPoint::new(materials, row, draw, hit.triangle, |_| hit);
+        let material = point.material;
+        let mut map = material.base_color_map;
+        for next in
+            [material.metallic_roughness_map, material.normal_map, material.occlusion_map, material.emissive_map]
+        {
+            map = map.less(0).select(next, map);
+        }
+        when_uniform(map.greater(-1), none, || point.mip_level(materials.records.get::<F, _>(map)))
+    })
+}
