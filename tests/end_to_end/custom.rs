@@ -18,6 +18,7 @@ crate::tests! {
     Nothing unknown_names_and_keys_list_the_known_ones,
     Nothing what_a_registry_refuses_is_an_error_when_it_is_used,
     Nothing the_exported_wgsl_passes_naga,
+    Nothing a_mirror_shows_layers_and_programs_as_the_camera_sees_them,
 }
 
 /// `cargo test` builds the examples beside the binary.
@@ -211,5 +212,29 @@ fn the_exported_wgsl_passes_naga() {
         let module =
             naga::front::wgsl::parse_str(&text).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&text)));
         naga::valid::Validator::new(naga::valid::ValidationFlags::all(), Default::default()).validate(&module).unwrap();
+    }
+}
+
+fn a_mirror_shows_layers_and_programs_as_the_camera_sees_them() {
+    let mirrored = "camera = { position = [0, 0, 3], target = [0, 0, 0], height = 0.1 }\nray_reflections.intensity = 1";
+    let direct = "camera = { position = [0, 0.5, 0], target = [0, 2, 0], height = 0.1 }";
+    let seen = |view: &str, material: &str| {
+        let picture = linear(Backend::Cpu, &format!(
+            "image = {{ size = [3, 3], samples = 1 }}\nshadows.enabled = false\n{view}
+            [[light]]\ndirection = [1, 0.4, 0]
+            [[object]]\nshape = 'plane'\nrotation = [45, 0, 0]\nmaterial = {{ base_color = [1, 1, 1], metallic = 1, roughness = 0 }}
+            [[object]]\nshape = 'plane'\nposition = [0, 2, 0]\nrotation = [180, 0, 0]\nmaterial = {{ {material} }}"
+        ));
+        let Pixels::Floats(pixels) = picture.pixels() else { unreachable!() };
+        pixels[4][0]
+    };
+    let plain = seen(direct, "");
+    for material in
+        ["clearcoat = 1, specular = 0", "sheen_color = [0, 1, 1], sheen_roughness = 1", "program = 'own-fresnel'"]
+    {
+        let expected = seen(direct, material);
+        assert!((expected / plain - 1.0).abs() > 0.01, "{material} changes nothing");
+        // A white mirror gives back all light, to within the rounding of its table.
+        assert!((seen(mirrored, material) / expected - 1.0).abs() < 1e-3, "{material}");
     }
 }

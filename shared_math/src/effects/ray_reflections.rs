@@ -6,17 +6,15 @@ use lanes::prelude::*;
 use super::ssr::reflected;
 use crate::bindings::Bindings;
 use crate::g_buffer::{GBuffer, Reach, fade_out};
-use crate::geometry::Geometry;
 use crate::geometry::bvh::{Ray, RayHit};
 use crate::geometry::hit::hit_of_ray;
 use crate::lighting::IndirectLight;
 use crate::lighting::surface::radiance_of;
 use crate::lights::shadow::Shadows;
+use crate::material::Surface;
 use crate::material::surface::{is_masked_out, material_at_hit};
-use crate::material::{Materials, Surface};
-use crate::records::{DrawFlags, NO_TRIANGLE, Records};
+use crate::records::{DrawFlags, NO_TRIANGLE};
 use crate::render_target::bounded;
-use crate::texture::Textures;
 
 /// The most surfaces that a ray passes, such as the holes of a masked one, before it counts as a miss.
 const MOST_PASSED: i32 = 12;
@@ -60,15 +58,8 @@ pub fn ray_reflections<F: Real>(
             let is_met = active & !hit.id.equals(NO_TRIANGLE);
             when(is_met, missed, || {
                 let width = g_buffer.pixel_at(own.position.z + hit.distance);
-                let standard = Materials {
-                    records: Records { ..bindings.records },
-                    geometry: Geometry { records: Records { ..bindings.records }, ..bindings.geometry },
-                    textures: Textures { records: Records { ..bindings.records }, ..bindings.materials.textures },
-                    programs: &[],
-                    features: bindings.materials.features,
-                };
                 let surface = material_at_hit(
-                    &standard,
+                    &bindings.materials,
                     is_met,
                     hit_of_ray(&bindings.geometry, is_met, hit, path.ray.direction, width),
                 );
@@ -96,7 +87,6 @@ fn lit<F: Real>(
     width: F,
     weight: F,
 ) -> Path<F> {
-    let surface = Surface { layered: false.into(), ..surface };
     let lights = bindings.lighting.lights.all::<F>();
     let radiance =
         radiance_of(&bindings.lighting, &bindings.materials, active, surface, lights, IndirectLight::zeroed());
