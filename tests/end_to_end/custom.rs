@@ -19,6 +19,8 @@ crate::tests! {
     Nothing what_a_registry_refuses_is_an_error_when_it_is_used,
     Nothing the_exported_wgsl_passes_naga,
     Nothing a_mirror_shows_layers_and_programs_as_the_camera_sees_them,
+    Nothing a_program_cuts_holes_in_a_masked_material_on_the_cpu,
+    Gpu a_program_cuts_holes_in_a_masked_material_on_the_gpu,
 }
 
 /// `cargo test` builds the examples beside the binary.
@@ -113,9 +115,24 @@ impl MaterialProgram for OwnFresnel {
     }
 }
 
+/// Cuts away the right half of the texture coordinates.
+struct Halved;
+
+impl MaterialProgram for Halved {
+    type Parameters<F: Real> = ();
+
+    fn defaults() {}
+
+    #[kernel]
+    fn surface<F: Real>((): (), mut point: SurfacePoint<F>) -> SurfacePoint<F> {
+        point.alpha = point.uv.x.less(0.5).then_real(1.0);
+        point
+    }
+}
+
 fn registry() -> Registry {
     let effects = Registry::new().effect::<Square>("square").effect::<Add>("add");
-    effects.material::<Unchanged>("same").material::<OwnFresnel>("own-fresnel")
+    effects.material::<Unchanged>("same").material::<OwnFresnel>("own-fresnel").material::<Halved>("halved")
 }
 
 fn load(text: &str) -> Result<Scene, SceneError> {
@@ -147,6 +164,13 @@ fn a_program_that_changes_nothing_draws_like_the_standard_one() {
         .map(|name| linear(Backend::Cpu, &format!("{BALL}material.program = '{name}'")));
     let most = |picture| diptych::compare(&standard, picture, Tolerance::Exact, &[]).unwrap().max;
     assert!(most(&same) < 1e-5 && most(&other) > 0.1);
+}
+
+fn assert_a_program_cuts_holes(backend: Backend) {
+    let scene = "image = { size = [4, 1], background = [0, 0, 0, 0] }\ncamera = { position = [0, 2, 0], height = 0.1 }
+        [[object]]\nshape = 'plane'\nmaterial = { alpha_mode = 'mask', program = 'halved' }";
+    let Pixels::Floats(pixels) = linear(backend, scene).pixels().clone() else { unreachable!() };
+    assert_eq!(Vec::from_iter(pixels.iter().map(|pixel| pixel[3])), [1.0, 1.0, 0.0, 0.0]);
 }
 
 fn a_kernel_may_be_named_like_one_of_ours() {
@@ -237,4 +261,12 @@ fn a_mirror_shows_layers_and_programs_as_the_camera_sees_them() {
         // A white mirror gives back all light, to within the rounding of its table.
         assert!((seen(mirrored, material) / expected - 1.0).abs() < 1e-3, "{material}");
     }
+}
+
+fn a_program_cuts_holes_in_a_masked_material_on_the_cpu() {
+    assert_a_program_cuts_holes(Backend::Cpu);
+}
+
+fn a_program_cuts_holes_in_a_masked_material_on_the_gpu() {
+    assert_a_program_cuts_holes(Backend::Gpu);
 }

@@ -62,7 +62,7 @@ pub struct SurfacePoint<F: Real> {
     pub normal: Vec3<F>,
     /// Linear.
     pub base_color: Vec3<F>,
-    /// Coverage, if the material is blended.
+    /// Coverage, if the material is blended or masked.
     pub alpha: F,
     /// 0 for a dielectric, 1 for a metal.
     pub metallic: F,

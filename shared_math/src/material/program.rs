@@ -1,5 +1,6 @@
 //! Handing a surface to its material's own program.
 
+use lanes::number::Memory;
 use lanes::prelude::*;
 
 use super::record::Material;
@@ -7,6 +8,13 @@ use super::{Materials, Surface};
 use crate::bsdf::metallic_roughness::Reflectance;
 use crate::custom::{Program, ProgramKind, SurfacePoint};
 use crate::records::Records;
+
+impl<M: Memory> Materials<'_, M> {
+    /// Whether any material has a program.
+    pub(super) fn has_programs(&self) -> bool {
+        self.programs.iter().any(|program| program.kind == ProgramKind::Material)
+    }
+}
 
 /// What `call` gives for the material's program, if it has one.
 #[kernel]

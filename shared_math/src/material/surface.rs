@@ -69,7 +69,8 @@ fn standard_surface<F: Real>(point: &MaterialPoint<'_, '_, F>) -> Surface<F> {
     }
 }
 
-/// Whether a triangle of a masked draw is opaque under a subpixel of the [`View`] at `view_row`.
+/// Whether a triangle of a masked draw is opaque under a subpixel of the [`View`] at `view_row`. Without a program
+/// only the base colour decides that, so no other map is read.
 #[kernel(stage)]
 pub fn passes_alpha_test<F: Real>(
     materials: &Materials<'_, F::Memory>,
@@ -83,7 +84,9 @@ pub fn passes_alpha_test<F: Real>(
     let point = MaterialPoint::new(materials, row, materials.geometry.draw(hit.triangle), hit.triangle, |corners| {
         hit.through(&materials.records, view.projection, corners)
     });
-    let alpha = point.base_color().w;
+    let has_program = if materials.has_programs() { point.material.program.greater(0) } else { Mask::from(false) };
+    let alpha =
+        either(has_program, || material_at_hit(materials, true.into(), point.hit).alpha, || point.base_color().w);
     reaches_cutoff(alpha, F::splat(point.material.alpha_cutoff))
 }
 
