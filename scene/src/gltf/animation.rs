@@ -42,7 +42,7 @@ fn track(
     keys: &mut Keys,
     model: &mut Model,
     animation: &schema::Animation,
-    channel: &schema::DebugView,
+    channel: &schema::Channel,
 ) -> Result<Option<Track>, Fault> {
     let pointer = match (channel.target.path.as_str(), channel.target.node) {
         ("pointer", _) => channel.target.extensions.pointer.pointer.clone(),

@@ -101,8 +101,8 @@ schema! {
     struct Image { uri: Option<String>, buffer_view: Option<usize> }
     struct Sampler { mag_filter: u32 = 9729, min_filter: u32 = 9987, wrap_s: u32 = 10497, wrap_t: u32 = 10497 }
 
-    struct Animation { name: String, channels: Vec<DebugView>, samplers: Vec<AnimationSampler> }
-    struct DebugView { sampler: usize = MISSING, target: ChannelTarget }
+    struct Animation { name: String, channels: Vec<Channel>, samplers: Vec<AnimationSampler> }
+    struct Channel { sampler: usize = MISSING, target: ChannelTarget }
     struct ChannelTarget { node: Option<usize>, path: String, extensions: TargetExtensions }
     struct TargetExtensions { "KHR_animation_pointer" pointer: Pointer }
     struct Pointer { pointer: String }
