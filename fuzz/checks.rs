@@ -5,10 +5,14 @@
 use std::io;
 use std::sync::{Arc, LazyLock, Mutex};
 
+use assets::error::SceneError;
+use assets::id::AssetId;
+use assets::image::{Contents, Depth, Image, Texels};
+use assets::limits;
+use assets::source::AssetSource;
 use scene::frame::{Adjustments, Pass, PoolEntry};
-use scene::image::{Contents, Depth, Image, Texels};
 use scene::settings::LoadOptions;
-use scene::{AssetId, AssetSource, Frame, Library, Scene, SceneError, limits};
+use scene::{Frame, Library, Scene};
 
 macro_rules! assets {
     ($($name:literal),*) => {

@@ -28,6 +28,10 @@ mod suite;
 mod testing;
 mod walk;
 
+pub use assets::error::{Fault, SceneError};
+pub use assets::file_system::FileSystem;
+pub use assets::id::AssetId;
+pub use assets::source::AssetSource;
 pub use cli::cli;
 pub use glam;
 pub use golden::{
@@ -37,7 +41,7 @@ pub use lanes::number::SimdLevel;
 pub use renderer::{Backend, Options, Renderer};
 pub use scene::built::{Material, Mesh, Texture};
 pub use scene::settings::{LoadOptions, Override};
-pub use scene::{AssetId, AssetSource, Fault, FileSystem, Framing, Handle, Library, Prefab, Scene, SceneError};
+pub use scene::{Framing, Handle, Library, Prefab, Scene};
 pub use shared_math::custom::{Registry, RegistryError};
 pub use testing::{assert_golden, harness, harness_with};
 #[cfg(feature = "gpu")]

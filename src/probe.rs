@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use lanes::prelude::*;
+use scene::frame::layers::layer_readings;
 use scene::frame::{Adjustments, Frame, Outputs};
 use serde::Serialize;
 use shared_math::g_buffer::effects;
@@ -134,32 +135,11 @@ fn fragment(scene: &Scene, frame: &Frame, trace: &[i32], slot: i32) -> Option<Ve
         ("weight", real(note.weight)),
     ];
     let owned = |(name, reading): (&str, _)| (name.to_owned(), reading);
-    let before_lights = before_lights.into_iter().chain(layer_stages(&steps)).chain([("shadow", real(steps.shadow))]);
+    let before_lights = before_lights
+        .into_iter()
+        .chain(layer_readings(&steps).map(|(name, values)| (name, values.map(Reading::Real))))
+        .chain([("shadow", real(steps.shadow))]);
     Some(before_lights.map(owned).chain(lights).chain(after_lights.map(owned)).collect())
-}
-
-/// The values of each layer, with no reading for those that are absent.
-fn layer_stages(steps: &ShadingTrace<f32>) -> impl Iterator<Item = (&'static str, Option<Reading>)> {
-    let (point, layers) = (steps.layered, steps.layered.layers);
-    let (is_layered, rgb) = (steps.surface.layered.get(), |value: Vec3<f32>| value.to_array().to_vec());
-    let stages = [
-        ("specular", is_layered, vec![layers.specular]),
-        ("dielectric f0", is_layered, rgb(layers.f0)),
-        ("clearcoat", layers.coat > 0.0, vec![layers.coat]),
-        ("clearcoat roughness", layers.coat > 0.0, vec![layers.coat_roughness]),
-        ("clearcoat normal", layers.coat > 0.0, rgb(point.coat_normal)),
-        ("sheen colour", layers.sheen.greatest() > 0.0, rgb(layers.sheen)),
-        ("sheen roughness", layers.sheen.greatest() > 0.0, vec![layers.sheen_roughness]),
-        ("transmission", layers.transmission > 0.0, vec![layers.transmission]),
-        ("thickness", layers.thickness > 0.0, vec![layers.thickness]),
-        ("diffuse transmission", layers.diffuse_transmission > 0.0, vec![layers.diffuse_transmission]),
-        ("diffuse transmission colour", layers.diffuse_transmission > 0.0, rgb(layers.diffuse_transmission_color)),
-        ("iridescence", layers.film > 0.0, vec![layers.film]),
-        ("iridescence thickness", layers.film > 0.0, vec![layers.film_thickness]),
-        ("anisotropy", layers.anisotropy > 0.0, vec![layers.anisotropy]),
-        ("anisotropy direction", layers.anisotropy > 0.0, rgb(point.grain)),
-    ];
-    stages.into_iter().map(|(name, is_there, values)| (name, is_there.then_some(Reading::Real(values))))
 }
 
 /// One stage on both paths.

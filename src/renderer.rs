@@ -205,7 +205,7 @@ impl Renderer {
         // A GPU reports it when its own memory runs out.
         let working = if self.gpu.as_ref().is_some_and(Gpu::is_hardware) { 0 } else { self.frame.working_bytes() };
         let held = self.working_bytes + self.canvas.held_bytes() as u64;
-        scene::memory::check((working + output).saturating_sub(held), || {
+        assets::memory::check((working + output).saturating_sub(held), || {
             format!(
                 "a {width}x{height} picture, with {} MB for its effects, shadow maps and posed meshes,",
                 working >> 20

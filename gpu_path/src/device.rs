@@ -116,7 +116,7 @@ impl Gpu {
     pub fn wait(&self) -> Result<(), GpuError> {
         self.check()?;
         // wgpu's `poll` panics if it is the call that finds the device lost, and nothing else waits.
-        let polled = scene::catch_panic(|| self.device.poll(wgpu::PollType::wait_indefinitely()));
+        let polled = assets::error::catch_panic(|| self.device.poll(wgpu::PollType::wait_indefinitely()));
         self.check()?;
         let polled = polled.ok_or_else(|| GpuError::Device("the device was lost".into()))?;
         polled.map(drop).map_err(|error| GpuError::Device(error.to_string()))

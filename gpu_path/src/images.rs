@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use scene::frame::{ArrayKind, ImageArray, Wrap};
-use scene::image::Compression;
+use assets::image::Compression;
+use assets::model::Wrap;
+use scene::frame::{ArrayKind, ImageArray};
 use wgpu::TextureFormat as Format;
 
 use crate::device::Gpu;

@@ -119,3 +119,9 @@ pub fn heat<F: Real>(t: F) -> Vec3<F> {
 pub fn aces_narkowicz<F: Real>(x: F) -> F {
     (x * (x * 2.51 + 0.03) / (x * (x * 2.43 + 0.59) + 0.14)).saturate()
 }
+
+/// The z of a unit normal with this x and y, as a texture stores it.
+#[kernel]
+pub fn normal_z<F: Real>(x: F, y: F) -> F {
+    (x.squared().complement() - y.squared()).at_least(0.0).sqrt() * 0.5 + 0.5
+}

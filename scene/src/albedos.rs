@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use crate::Blob;
+use assets::Blob;
 
 /// The table, one row for each entry.
 pub fn albedo_table() -> &'static Blob {

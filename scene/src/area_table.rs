@@ -2,6 +2,6 @@
 
 use std::sync::{Arc, LazyLock};
 
-use crate::Blob;
+use assets::Blob;
 
 pub static AREA_TABLE: LazyLock<Blob> = LazyLock::new(|| Arc::new(shared_math::lights::ltc::table_words()));

@@ -1,47 +1,17 @@
 //! Choosing the view: the scene's own, one of a model's, or one that frames everything.
 
+use assets::bounds::Bounds;
+use assets::error::{Fault, invalid};
+use assets::model::{Lens, Spread};
 use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize};
 
-use crate::bounds::Bounds;
-use crate::error::{Fault, invalid};
 use crate::settings::{CameraSettings, Selector};
 
 const DEFAULT_FOV_DEGREES: f64 = 45.0;
 /// From the front, a little to the right and above, so that neither walls nor floors are seen edge on.
 const FRAMING_DIRECTION: DVec3 = DVec3::new(0.3, 0.25, 1.0);
 const FRAMING_MARGIN: f64 = 1.08;
-
-#[derive(Clone, Copy, Debug)]
-pub enum Spread {
-    /// A perspective view's vertical angle, in radians.
-    Angle(f64),
-    /// An orthographic view's height.
-    Height(f64),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Lens {
-    pub spread: Spread,
-    pub near: Option<f64>,
-    pub far: Option<f64>,
-}
-
-impl Lens {
-    /// Refuses a model's camera that could show nothing.
-    pub fn checked(self) -> Result<Self, Fault> {
-        let near = self.near.unwrap_or_default();
-        let is_sound = match self.spread {
-            Spread::Angle(angle) => (1e-6..179.9_f64.to_radians()).contains(&angle) && near > 0.0,
-            Spread::Height(height) => height > 0.0 && near >= 0.0,
-        };
-        match (is_sound, self.far) {
-            (false, _) => Err(invalid!("its `yfov`, `ymag` or `znear` is missing or out of range")),
-            (_, Some(far)) if far <= near => Err(invalid!("its `zfar` is not beyond its `znear`")),
-            _ => Ok(self),
-        }
-    }
-}
 
 /// Where a camera was put to frame a scene.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

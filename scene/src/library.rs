@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use assets::error::SceneError;
+use assets::font::Font;
+use assets::id::AssetId;
+use assets::image::{Image, MipChain, Usage};
+use assets::model::{Model, Shape, Summary};
+use assets::source::{self, AssetSource, Input};
 use shared_math::custom::Registry;
 
 use crate::environment::EnvironmentMap;
-use crate::error::SceneError;
-use crate::image::{Image, MipChain, Usage};
-use crate::model::{Model, Shape, Summary};
-use crate::source::{self, AssetId, AssetSource, Input};
-use crate::text::Font;
 
 /// Assets that the last scene did not use are dropped, oldest first, once they hold more than this.
 const SPARE_BYTES: usize = 512 << 20;
@@ -83,7 +84,7 @@ impl Library {
     /// What a model holds, and the warnings about what of it is not drawn.
     #[doc(hidden)]
     pub fn summarize(&self, model: &AssetId) -> Result<(Summary, Vec<String>), SceneError> {
-        let model = crate::gltf::load(self.source(), model)?;
+        let model = assets::gltf::load(self.source(), model)?;
         Ok((model.summary(), model.warnings))
     }
 
@@ -125,7 +126,7 @@ impl Library {
     fn load(&self, request: &Request) -> Result<Asset, SceneError> {
         let (content, inputs, warnings) = match request {
             Request::Model(id) => {
-                let model = crate::gltf::load(self.source(), id)?;
+                let model = assets::gltf::load(self.source(), id)?;
                 let (inputs, warnings) = (model.inputs.clone(), named(id, &model.warnings));
                 (Content::Model(Arc::new(model)), inputs, warnings)
             }

@@ -3,12 +3,11 @@
 
 use std::sync::Arc;
 
+use assets::Blob;
+use assets::bounds::Bounds;
 use glam::DVec3;
 use lanes::number::{Row, Value, Word, into_rows};
 use shared_math::geometry::bvh::BvhNode;
-
-use crate::Blob;
-use crate::bounds::Bounds;
 
 const BINS: usize = 12;
 const NODE_ROWS: usize = BvhNode::<f32>::ROWS as usize;

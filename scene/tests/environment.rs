@@ -2,9 +2,9 @@
 
 use std::f64::consts::PI;
 
+use assets::image::Image;
 use lanes::prelude::*;
 use scene::EnvironmentMap;
-use scene::image::Image;
 use shared_math::ibl::harmonics::diffuse_radiance;
 use shared_math::ibl::maps::{ROUGHNESS_STEPS, sample_cube};
 

@@ -144,7 +144,7 @@ fn a_tiny_image_cannot_ask_for_a_gigabyte() {
     exr[window..][..16].copy_from_slice(bytemuck::cast_slice(&[0_u32, 0, 16383, 8191]));
 
     for file in [basis, exr] {
-        let refusal = scene::image::Image::decode(&file).unwrap_err().to_string();
+        let refusal = assets::image::Image::decode(&file).unwrap_err().to_string();
         assert!(refusal.contains("from a file this small is past the limit"), "{refusal}");
     }
 }

@@ -1,7 +1,7 @@
 //! Texture filtering. Hardware samplers differ by many levels between drivers, so both paths filter here unless a scene
 //! asks for those.
 
-use lanes::color::{NUDGE, srgb_decode_byte, unpack_bytes};
+use lanes::color::{NUDGE, normal_z, srgb_decode_byte, unpack_bytes};
 use lanes::elementary::binary_log;
 use lanes::number::Memory;
 use lanes::prelude::*;
@@ -160,12 +160,6 @@ pub fn sample<F: Real>(
         ),
         (false, _) => filter(textures, texture, footprint),
     }
-}
-
-/// The z of a unit normal with this x and y, as a texture stores it.
-#[kernel]
-pub fn normal_z<F: Real>(x: F, y: F) -> F {
-    (x.squared().complement() - y.squared()).at_least(0.0).sqrt() * 0.5 + 0.5
 }
 
 #[kernel]

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use scene::image::{Depth, Image};
+use assets::image::{Depth, Image};
 use serde_json::{Value, json};
 use shared_math::custom::{ProgramKind, Registry};
 

@@ -77,7 +77,7 @@ fn refuse(refusal: &clap::Error, outline: &Outline, console: &Console) -> Result
 }
 
 fn run_on_pool(arguments: &Arguments, registry: Registry, console: &Console) -> Result<Exit, Error> {
-    scene::hush_decoder_panics();
+    assets::error::hush_decoder_panics();
     // Threads that ended while the process does would race it through a driver's clean-up.
     let pool = std::mem::ManuallyDrop::new(thread_pool(arguments.threads.map_or(0, usize::from))?);
     match &arguments.command {

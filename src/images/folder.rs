@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use scene::image::has_image_extension;
+use assets::image::has_image_extension;
 
 use crate::walk::{Hidden, Listing};
 use crate::{AssetSource, Error, FileError};

@@ -5,8 +5,8 @@ mod pair;
 
 use std::path::Path;
 
+use assets::image::{Contents, Depth, Plane, Tags, Texels};
 use lanes::color::to_short;
-use scene::image::{Contents, Depth, Plane, Tags, Texels};
 
 pub use folder::ImageFolder;
 pub use pair::{FileComparison, PlaneComparison, compare_files};

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use scene::image::{Contents, Plane};
+use assets::image::{Contents, Plane};
 
 use super::{abridged, to_picture};
 use crate::{AssetId, AssetSource, Comparison, Error, Fault, Picture, SceneError, Tolerance, compare};

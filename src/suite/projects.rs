@@ -96,7 +96,7 @@ impl<'a> Projects<'a> {
 
     /// What lies above the checkout or outside the asset root has no say.
     fn nearest(&mut self, place: &Path) -> Result<Option<PathBuf>, Error> {
-        let checkout = scene::checkout_of(place);
+        let checkout = assets::file_system::checkout_of(place);
         for folder in place.ancestors().take_while(|folder| checkout.is_none_or(|top| folder.starts_with(top))) {
             if !self.files.contains_key(folder) {
                 let is_admitted = self.source.admit(&AssetId::new(folder)).is_ok();

@@ -1,7 +1,7 @@
 //! Each image format, against the same texels in a plain file.
 
+use assets::image::Image;
 use image::ImageFormat::{Png, WebP};
-use scene::image::Image;
 use serde_json::json;
 
 use crate::corpus::{entries, shared};
@@ -229,7 +229,7 @@ fn radiance_and_exr_as_tools_write_them() {
         let layer = Layer::new((8, 4), LayerAttributes::default().with_position(Vec2(-3, 20)), encoding, channels);
         exr::image::Image::from_layer(layer).write().to_file(project.path("a.exr")).unwrap();
         let [plain, other] =
-            ["plain.exr", "a.exr"].map(|name| scene::image::Image::decode(&project.read(name)).unwrap().words);
+            ["plain.exr", "a.exr"].map(|name| assets::image::Image::decode(&project.read(name)).unwrap().words);
         assert_eq!(plain, other, "{names:?}");
     }
 }
@@ -238,7 +238,7 @@ fn radiance_and_exr_as_tools_write_them() {
 fn channels(path: &str) -> Vec<f64> {
     let image = Image::decode(&std::fs::read(shared(&format!("corpus/{path}"))).unwrap()).unwrap();
     match image.depth {
-        scene::image::Depth::Bytes => {
+        assets::image::Depth::Bytes => {
             bytemuck::cast_slice::<_, u8>(image.first_level()).iter().map(|&byte| byte.into()).collect()
         }
         _ => {

@@ -244,7 +244,7 @@ impl Project {
     #[track_caller]
     pub fn render_linear(&self, arguments: &str) -> Vec<[f32; 4]> {
         self.run(&format!("render --backend cpu {arguments} -o out.exr"));
-        bytemuck::cast_slice(&scene::image::Image::decode(&self.read("out.exr")).unwrap().words).to_vec()
+        bytemuck::cast_slice(&assets::image::Image::decode(&self.read("out.exr")).unwrap().words).to_vec()
     }
 }
 

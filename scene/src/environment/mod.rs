@@ -7,13 +7,12 @@ mod unfold;
 
 use std::sync::Arc;
 
+use assets::error::Fault;
+use assets::image::{Depth, Image};
+use assets::{Blob, limits};
 use lanes::color::{srgb_decode_byte, unpack_bytes};
 use lanes::number::{Int, Word};
 use shared_math::ibl::harmonics::Harmonics;
-
-use crate::error::Fault;
-use crate::image::{Depth, Image};
-use crate::{Blob, limits};
 
 /// Keeps sums over the whole map finite.
 const BRIGHTEST: f32 = 1e20;

@@ -11,9 +11,9 @@ use shared_math::records::DrawFlags;
 use super::plan::Plan;
 use super::store::{Store, int, real, vector};
 use super::{Pass, views};
-use crate::bounds::Bounds;
-use crate::model::Topology;
 use crate::world::{Instance, Primitive, Scene};
+use assets::bounds::Bounds;
+use assets::model::Topology;
 
 /// The share of each slice, at its far end, over which it fades into the next.
 const FADE: f64 = 0.12;

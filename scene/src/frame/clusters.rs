@@ -8,8 +8,8 @@ use shared_math::lights::cluster::{CLUSTERS, Clusters, GRID};
 use super::plan::Plan;
 use super::store::{Store, int, real, vector};
 use super::{Job, JobKind};
-use crate::model::LightKind;
 use crate::settings::LightSettings;
+use assets::model::LightKind;
 
 /// With no more lights of limited range than this, trying each is quicker than binning.
 const FEW: usize = 12;

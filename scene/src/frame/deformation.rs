@@ -9,9 +9,9 @@ use shared_math::geometry::deform::{Deformation, Morph, Pose, Ribbon};
 use super::plan::Plan;
 use super::store::{Store, affine_rows, int, vector};
 use super::{JobKind, PoolEntry};
-use crate::bounds::Bounds;
-use crate::model::{Mesh, Topology};
 use crate::world::MeshPose;
+use assets::bounds::Bounds;
+use assets::model::{Mesh, Topology};
 
 const LINE_WIDTH: f64 = 1.5;
 const POINT_WIDTH: f64 = 3.0;

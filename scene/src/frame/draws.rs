@@ -15,8 +15,8 @@ use super::cascades::Casters;
 use super::plan::Plan;
 use super::store::{Store, affine_rows, int, real, vector};
 use super::{deformation, materials, sprites};
-use crate::model::{AlphaMode, Material, Topology};
 use crate::world::{Instance, Primitive, SMALLEST_SHARE, Scene, Vertices};
+use assets::model::{AlphaMode, Material, Topology};
 
 type Record = records::Primitive<f32>;
 const DRAW_ROWS: usize = Draw::<f32>::ROWS as usize;
@@ -62,7 +62,7 @@ pub(super) fn build(
     let (scene, contents) = (plan.scene, &plan.scene.contents);
     let first_primitive = store.slots::<Record>(contents.primitives.all().len());
     let first_material = store.slots::<record::Material<f32>>(contents.materials.all().len());
-    materials::write_all(&contents.materials, first_material, &scene.settings, store);
+    materials::write_all(contents, first_material, &scene.settings, store);
     let mut writer = Writer { plan, casters, first_primitive, flags: Vec::new(), ribbons: HashMap::new() };
     writer.primitives(first_material, store);
 

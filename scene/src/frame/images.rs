@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
+use assets::Blob;
+use assets::image::{Blocks, Compression};
+use assets::model::{Filter, TextureUse, Wrap};
 use shared_math::texture::TextureFlags;
-
-use crate::Blob;
-use crate::image::{Blocks, Compression};
-use crate::model::{Filter, TextureUse, Wrap};
 
 /// WebGPU promises a shader sixteen textures, of which shading needs five itself.
 const MOST_ARRAYS: usize = 11;

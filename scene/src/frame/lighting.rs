@@ -8,8 +8,8 @@ use shared_math::records::Environment;
 
 use super::plan::Plan;
 use super::store::{Store, int, real, vector};
-use crate::model::LightKind;
 use crate::settings::LightSettings;
+use assets::model::LightKind;
 
 /// Appends the lights, and returns the row of the first. `spot_shadows` has the record of each shadowing spot.
 pub(super) fn lights(plan: Plan, spot_shadows: &[Int<f32>], store: &mut Store) -> Int<f32> {

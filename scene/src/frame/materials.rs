@@ -3,46 +3,29 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use lanes::number::Double;
+use assets::image::{MipChain, Usage};
+use assets::model::{Filter, Material, Sampler, Slot, TextureUse, Wrap};
 use lanes::prelude::*;
-use shared_math::bsdf::metallic_roughness::amplitude;
-use shared_math::bsdf::{Layers, LobeFlags};
+use shared_math::bsdf::LobeFlags;
 use shared_math::material::layers::{LayerMap, LayeredMaterial};
 use shared_math::material::record::{self, FLAT_NORMAL, WHITE};
 use shared_math::texture::{MipLevel, Texture, TextureFlags};
 use strum::EnumCount;
 
+use super::layers::{LAYER_MAPS, factors, lobes_of};
 use super::store::{Store, int, real, vector};
-use crate::image::{MipChain, Usage};
-use crate::model::{Filter, LayerFactors, Material, Sampler, Slot, TextureUse, Wrap};
 use crate::settings::Settings;
-use crate::slots::Slots;
-
-/// Each map's slot, and the lobe without which it is not read.
-const LAYER_MAPS: [(LayerMap, Slot, LobeFlags); LayerMap::COUNT] = [
-    (LayerMap::Specular, Slot::Specular, LobeFlags::SPECULAR),
-    (LayerMap::F0, Slot::SpecularColor, LobeFlags::SPECULAR),
-    (LayerMap::Coat, Slot::Clearcoat, LobeFlags::COAT),
-    (LayerMap::CoatRoughness, Slot::ClearcoatRoughness, LobeFlags::COAT),
-    (LayerMap::CoatNormal, Slot::ClearcoatNormal, LobeFlags::COAT),
-    (LayerMap::Sheen, Slot::SheenColor, LobeFlags::SHEEN),
-    (LayerMap::SheenRoughness, Slot::SheenRoughness, LobeFlags::SHEEN),
-    (LayerMap::Transmission, Slot::Transmission, LobeFlags::TRANSMISSION),
-    (LayerMap::Thickness, Slot::Thickness, LobeFlags::VOLUME),
-    (LayerMap::DiffuseTransmission, Slot::DiffuseTransmission, LobeFlags::DIFFUSE_TRANSMISSION),
-    (LayerMap::DiffuseTransmissionColor, Slot::DiffuseTransmissionColor, LobeFlags::DIFFUSE_TRANSMISSION),
-    (LayerMap::Film, Slot::Iridescence, LobeFlags::FILM),
-    (LayerMap::FilmThickness, Slot::IridescenceThickness, LobeFlags::FILM),
-    (LayerMap::Anisotropy, Slot::Anisotropy, LobeFlags::ANISOTROPY),
-];
+use crate::world::{Body, Contents};
 
 /// Writes every material into its slot, of which the first is at the row `first`.
-pub fn write_all(materials: &Slots<Material>, first: usize, settings: &Settings, store: &mut Store) {
+pub fn write_all(contents: &Contents, first: usize, settings: &Settings, store: &mut Store) {
     let anisotropy = settings.image.anisotropy;
     let mut writer = Writer { store, anisotropy, levels: HashMap::new(), textures: HashMap::new() };
-    for (slot, material) in materials.iter() {
-        let record = writer.material(material);
-        writer.store.replace(first + slot * record::Material::<f32>::ROWS as usize, record);
+    for (_, object) in contents.objects.iter() {
+        for &slot in &object.materials {
+            let record = writer.material(&contents.materials[slot], &object.body);
+            writer.store.replace(first + slot * record::Material::<f32>::ROWS as usize, record);
+        }
     }
 }
 
@@ -55,10 +38,10 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn material(&mut self, material: &Material) -> record::Material<f32> {
-        let lobes = material.lobes();
+    fn material(&mut self, material: &Material, body: &Body) -> record::Material<f32> {
+        let lobes = lobes_of(material, body.program.is_some());
         let layered = if lobes.is_empty() { int(0) } else { self.layered(material, lobes) };
-        let program = material.program.as_ref().map(|configured| self.store.program(configured));
+        let program = body.program.as_ref().map(|configured| self.store.program(configured));
         let (program, parameters) = program.map_or((int(0), int(0)), |(index, row)| (int(index + 1), row));
         let mut map = |slot| self.map(material, slot);
         record::Material {
@@ -79,7 +62,7 @@ impl Writer<'_> {
             layered,
             program,
             parameters,
-            stroke: material.stroke.into(),
+            stroke: body.is_lines().into(),
         }
     }
 
@@ -155,30 +138,4 @@ fn sampler_flags(sampler: Sampler) -> TextureFlags {
         flags.set(TextureFlags::MIRROR[axis], wrap == Wrap::Mirror);
     }
     flags
-}
-
-fn factors(layers: &LayerFactors) -> Layers<f32> {
-    // An index of 0 stands for an infinite one, and reflects as much.
-    let f0 = amplitude(Double(1.0), Double(layers.ior)).squared().0;
-    Layers {
-        f0: vector(layers.specular_color.map(|channel| channel * f0)),
-        specular: real(layers.specular),
-        coat: real(layers.clearcoat),
-        coat_roughness: real(layers.clearcoat_roughness),
-        sheen: vector(layers.sheen_color),
-        sheen_roughness: real(layers.sheen_roughness),
-        transmission: real(layers.transmission),
-        ior: if layers.ior == 0.0 { 1e6 } else { real(layers.ior.max(1e-3)) },
-        dispersion: real(layers.dispersion),
-        thickness: real(layers.thickness),
-        absorption: vector(
-            layers.attenuation_color.map(|left| -libm::log2(left.max(1e-30)) / layers.attenuation_distance),
-        ),
-        diffuse_transmission: real(layers.diffuse_transmission),
-        diffuse_transmission_color: vector(layers.diffuse_transmission_color),
-        film: real(layers.iridescence),
-        film_ior: real(layers.iridescence_ior),
-        film_thickness: real(layers.iridescence_thickness),
-        anisotropy: real(layers.anisotropy),
-    }
 }

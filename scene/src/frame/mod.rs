@@ -10,6 +10,7 @@ mod draws;
 mod filter;
 mod images;
 mod job;
+pub mod layers;
 mod lighting;
 mod materials;
 mod pass;
@@ -39,7 +40,6 @@ use crate::world::Scene;
 use plan::Plan;
 use store::int;
 
-pub use crate::model::Wrap;
 pub use canvas::{Canvas, Outputs};
 pub(crate) use deformation::posed_bounds;
 pub use draws::TriangleCounts;

@@ -14,9 +14,9 @@ use super::pool::Pool;
 use super::store::{Store, int};
 use super::{Frame, backdrop, clusters, culling, draws, lighting, post, screen, spots, views};
 use crate::area_table::AREA_TABLE;
-use crate::bounds::Bounds;
 use crate::settings::Exposure;
 use crate::world::Scene;
+use assets::bounds::Bounds;
 
 /// What to draw differently from the scene's own settings.
 #[derive(Clone, Copy, Debug, Default)]

@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use assets::Blob;
 use lanes::number::Word;
-
-use crate::Blob;
 
 /// An entry in a pool.
 #[derive(Clone, Debug)]

@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
+use assets::Blob;
 use glam::{DAffine3, DVec3};
 use lanes::number::{Row, into_rows, to_rows};
 use lanes::prelude::*;
@@ -12,7 +13,6 @@ use shared_math::render_target::RenderTarget;
 
 use super::pool::Pool;
 use super::{Filter, FilterKind, ImageArray, Job, JobKind, Pass, Samplers};
-use crate::Blob;
 use crate::settings::Configured;
 
 #[derive(Default)]

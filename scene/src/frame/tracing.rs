@@ -11,22 +11,20 @@ use shared_math::records::{self, Draw, DrawFlags};
 use super::deformation;
 use super::plan::Plan;
 use super::store::{Store, affine_rows, int};
-use crate::bounds::Bounds;
-use crate::model::Topology;
 use crate::tree::{self, MeshBvh};
 use crate::world::{Primitive, Vertices};
+use assets::bounds::Bounds;
+use assets::model::Topology;
 
 /// The draws that rays can meet, each with its index.
 pub type Traced = Vec<(usize, Arc<MeshBvh>)>;
 
-/// The lock is not held while building, which may run other work that waits for this very tree.
 fn traceable(first: &Primitive, drawn: &Primitive) -> Arc<MeshBvh> {
     let posture = if let Vertices::Posed(posture) = &first.vertices { Some(posture) } else { None };
-    let known = &posture.map_or(&first.mesh.levels.trees, |posture| &posture.trees)[drawn.level];
-    known.get().cloned().unwrap_or_else(|| {
+    let known = &posture.map_or(&first.mesh.levels.bvhs, |posture| &posture.bvhs)[drawn.level];
+    known.get_or_prepare(|| {
         let posed = posture.map(|posture| Arc::new(deformation::posed_vertices(&first.mesh, posture)));
-        let built = MeshBvh::new(drawn.corners.clone(), posed.unwrap_or(first.mesh.vertices.clone()));
-        known.get_or_init(|| built.into()).clone()
+        MeshBvh::new(drawn.corners.clone(), posed.unwrap_or(first.mesh.vertices.clone()))
     })
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use assets::model::Spread;
 use glam::{DVec3, DVec4};
 use lanes::prelude::*;
 use shared_math::geometry::raster::{SUBPIXELS, VIEWPORT, sample_offsets};
@@ -10,7 +11,6 @@ use shared_math::records::{Camera, Projection, Rect, View};
 use super::Region;
 use super::plan::Plan;
 use super::store::{Store, int, real, vector};
-use crate::camera::Spread;
 
 /// The largest region leaves a guard band of half its own width on each side.
 const REGION_SIDE: u32 = VIEWPORT as u32 / 2;

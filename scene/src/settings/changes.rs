@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::document::{Node, Problem, Value};
 use super::{Override, Settings};
-use crate::error::invalid;
+use assets::error::invalid;
 
 /// What is changed through handles instead.
 const PLACED: [&str; 2] = ["object", "emitter"];

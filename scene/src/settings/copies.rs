@@ -6,8 +6,8 @@ use super::document::{Problem, Value};
 use super::objects::{placement, scale};
 use super::reader::{Table, list, number, whole};
 use super::tables::PLACE;
-use crate::limits;
-use crate::model::MOST_LEVELS;
+use assets::limits;
+use assets::model::MOST_LEVELS;
 
 /// Where an object's copies lie within it.
 #[derive(Clone, Debug)]

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use assets::error::{Fault, SceneError, invalid};
+use assets::id::AssetId;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::Override;
-use crate::error::{Fault, SceneError, invalid};
-use crate::source::AssetId;
 
 /// The tables that a scene can have several of.
 const LISTS: [&str; 6] = ["object", "light", "volume", "emitter", "line", "text"];
@@ -59,9 +59,9 @@ impl Problem {
     pub fn in_case(self, file: &AssetId, project: Option<&AssetId>) -> SceneError {
         let Self(line, fault) = self;
         match (line, project) {
-            (Some(SourceLine::Own(line)), _) => SceneError { line: Some(line), ..fault.in_file(file) },
+            (Some(SourceLine::Own(line)), _) => fault.in_file(file).at_line(line),
             (Some(SourceLine::Project(line)), Some(project)) => {
-                SceneError { line: Some(line), ..fault.within(format_args!("as applied to {file}")).in_file(project) }
+                fault.within(format_args!("as applied to {file}")).in_file(project).at_line(line)
             }
             _ => fault.in_file(file),
         }

@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use assets::error::{SceneError, invalid};
+use assets::id::AssetId;
+use assets::limits;
+use assets::source::{self, AssetSource};
+
 use super::document::{Node, Problem};
 use super::objects::keep_cameras_in_place;
 use super::variants::Variants;
 use super::{Override, Project, Settings};
-use crate::error::{SceneError, invalid};
-use crate::source::{self, AssetId, AssetSource};
-use crate::{is_model, limits};
+use crate::is_model;
 
 /// A scene before a variant and overrides are applied.
 #[derive(Debug)]

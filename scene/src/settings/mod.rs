@@ -20,8 +20,14 @@ mod variants;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub(crate) use copies::Lod;
+use assets::error::{Fault, SceneError, invalid};
+use assets::id::AssetId;
+
+use crate::Framing;
 use document::Node;
+use reader::Table;
+
+pub(crate) use copies::Lod;
 pub(crate) use document::{Problem, SourceLine};
 pub use file::SceneFile;
 pub(crate) use objects::{Content, ObjectSettings};
@@ -29,7 +35,6 @@ pub use overrides::{Override, is_path_key};
 pub(crate) use parameters::{Configured, Parameters};
 pub(crate) use post::{PostSettings, VolumeSettings};
 pub use project::Project;
-use reader::Table;
 pub(crate) use screen::{FogSettings, ScreenSettings, Search};
 pub(crate) use sprites::{EmitterSettings, Line, Text};
 pub(crate) use tables::{
@@ -37,10 +42,6 @@ pub(crate) use tables::{
 };
 pub use tables::{Exposure, ImageSettings, VIEWS};
 pub use variants::normalized;
-
-use crate::Framing;
-use crate::error::{Fault, SceneError, invalid};
-use crate::source::AssetId;
 
 /// What a scene is loaded with besides its file. Each field overrules those before it.
 #[derive(Clone, Debug, Default)]

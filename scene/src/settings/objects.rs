@@ -7,7 +7,7 @@ use super::document::{Node, Problem, SourceLine, Value};
 use super::reader::{Table, list, number};
 use super::tables::{ANGLE, LENGTH, PLACE, STRENGTH, UNIT};
 use super::{Parameters, Selector};
-use crate::model::{AlphaMode, LAYER_FACTORS, Material, Shape, Slot};
+use assets::model::{AlphaMode, LAYER_FACTORS, Material, Shape, Slot};
 
 #[derive(Clone, Debug)]
 pub enum Content {

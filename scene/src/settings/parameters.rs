@@ -8,7 +8,7 @@ use shared_math::custom::{Program, ProgramKind, Registry};
 use super::document::{Node, Problem, SourceLine, Value};
 use super::reader::{Read, Table, number};
 use super::tables::PLACE;
-use crate::error::{Fault, invalid};
+use assets::error::{Fault, invalid};
 
 /// A table that has not been read yet, and may be absent.
 #[derive(Clone, Debug, Default)]

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use assets::error::{SceneError, invalid};
+use assets::id::AssetId;
+
 use super::Settings;
 use super::document::{Node, Problem, SourceLine, Value};
 use super::variants::Variants;
-use crate::error::{SceneError, invalid};
-use crate::source::AssetId;
 
 /// What a `diptych.toml` says.
 #[derive(Clone, Debug)]

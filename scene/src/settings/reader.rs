@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::document::{Node, Problem, SourceLine, Value};
 use super::{Parameters, Selector};
-use crate::error::invalid;
+use assets::error::invalid;
 
 pub type Range = RangeInclusive<f64>;
 pub type Read<T> = Result<Option<T>, Problem>;

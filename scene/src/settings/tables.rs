@@ -8,8 +8,8 @@ use shared_math::tonemap::{Display, Tonemap};
 use super::Selector;
 use super::document::{Problem, SourceLine, Value};
 use super::reader::{Range, Read, Table, list, number, whole};
-use crate::limits;
-use crate::model::{Light, LightKind};
+use assets::limits;
+use assets::model::{Light, LightKind};
 
 pub const PLACE: Range = -1e9..=1e9;
 pub const LENGTH: Range = 1e-9..=1e9;

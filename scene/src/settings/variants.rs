@@ -7,7 +7,7 @@ use unicode_normalization::char::is_combining_mark;
 
 use super::Selector;
 use super::document::{Node, Problem, Value};
-use crate::error::invalid;
+use assets::error::invalid;
 
 /// Keys of `[image]` that a variant may give bare, as the command line's flags do.
 const IMAGE_SHORTHANDS: [&str; 6] = ["size", "samples", "tonemap", "exposure", "time", "view"];

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use assets::image::MipChain;
+use assets::model::{AlphaMode, LightKind, Material, Slot};
+
 use super::Scene;
 use super::lights::Lights;
-use crate::image::MipChain;
-use crate::model::{AlphaMode, LightKind, Material, Slot};
+use crate::frame::layers::lobes_of;
 
 /// One change to a scene.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,7 +77,7 @@ impl Alteration {
             }
             Self::AlphaLower if mode == AlphaMode::Blend => material.base_color[3] *= 0.98,
             Self::CutoffHigher if mode == AlphaMode::Mask => material.alpha_cutoff += 0.05,
-            Self::LayersOff if !material.lobes().is_empty() => material.layers = Default::default(),
+            Self::LayersOff if !lobes_of(material, false).is_empty() => material.layers = Default::default(),
             Self::BackFacesCulled => return std::mem::take(&mut material.double_sided),
             Self::NormalGreenFlipped => match &mut material.textures[Slot::Normal as usize] {
                 Some(used) => used.image = Arc::new(with_green_flipped(&used.image)),

@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
+use assets::bounds::Bounds;
+use assets::error::Fault;
+use assets::model::{Bvhs, Light, Material, Mesh, Topology};
+use assets::{Blob, limits};
 use glam::DAffine3;
 
-use crate::Blob;
-use crate::bounds::Bounds;
 use crate::camera::ModelCamera;
-use crate::error::Fault;
-use crate::limits;
-use crate::model::{Light, Material, Mesh, Topology, Trees};
-use crate::settings::{EmitterSettings, Line, Lod};
+use crate::settings::{Configured, EmitterSettings, Line, Lod};
 
 #[derive(Clone, Debug)]
 pub struct Body {
@@ -22,6 +21,8 @@ pub struct Body {
     pub shadows: bool,
     pub lod: Lod,
     pub cull_distance: Option<f64>,
+    /// The program of all its materials.
+    pub program: Option<Configured>,
     pub materials: Vec<Material>,
     pub primitives: Vec<Primitive>,
     /// Each placed copy of a primitive.
@@ -107,7 +108,7 @@ pub struct MeshPose {
     /// The index of its skin, and what takes a joint's matrix from the model's space to that of `joints`.
     pub skin: Option<(usize, DAffine3)>,
     /// They hold for these weights and joints alone.
-    pub trees: Arc<Trees>,
+    pub bvhs: Arc<Bvhs>,
 }
 
 impl Body {
@@ -119,6 +120,7 @@ impl Body {
             shadows: true,
             lod: Lod::NONE,
             cull_distance: None,
+            program: None,
             materials: Vec::new(),
             primitives: Vec::new(),
             parts: Vec::new(),
@@ -126,6 +128,11 @@ impl Body {
             cameras: Vec::new(),
             cost: Cost::default(),
         }
+    }
+
+    /// Whether it is that of the `[[line]]`s.
+    pub fn is_lines(&self) -> bool {
+        self.primitives.first().is_some_and(|primitive| matches!(primitive.vertices, Vertices::Lines(_)))
     }
 
     /// Counts so many copies of a mesh, and the vertices that are computed for them.

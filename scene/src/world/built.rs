@@ -2,17 +2,17 @@
 
 use std::sync::{Arc, OnceLock};
 
+use assets::error::{Fault, SceneError, invalid};
+use assets::id::AssetId;
+use assets::image::{Depth, Image, MipChain, Usage};
+use assets::limits;
+use assets::model::{Geometry, Layout, Model, Slot, Topology};
 use glam::{Vec2, Vec3, Vec4};
 
 use super::Prefab;
 use super::loader::Loader;
-use crate::error::{Fault, SceneError, invalid};
-use crate::image::{Depth, Image, MipChain, Usage};
 use crate::library::Library;
-use crate::limits;
-use crate::model::{Geometry, Layout, Model, Slot, Topology};
 use crate::settings::{Override, Settings};
-use crate::source::AssetId;
 
 /// Triangles. Each optional list is empty, or has a value for every position.
 #[derive(Clone, Debug, Default)]

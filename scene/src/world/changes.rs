@@ -6,21 +6,22 @@ use super::Scene;
 use super::body::Body;
 use super::contents::Contents;
 use super::loader::{Loaded, Loader};
-use crate::error::SceneError;
 use crate::library::{Content, Library};
 use crate::settings::Override;
+use assets::error::SceneError;
 
 impl Scene {
     /// Gives keys of the scene file new values: any but those of `[[object]]` and `[[emitter]]`. `image.time` poses the
     /// file's models anew. A change that is refused leaves the scene as it was.
     ///
     /// ```
-    /// # use scene::{FileSystem, Library, Scene, settings::Override};
+    /// # use assets::{error::SceneError, file_system::FileSystem};
+    /// # use scene::{Library, Scene, settings::Override};
     /// # let library = Library::new(FileSystem::default());
     /// # let mut scene = Scene::new(&library, &[])?;
     /// let eye = glam::vec3(0.0, 1.0, 4.0);
     /// scene.set(&library, &[Override::new("camera.position", eye), Override::text("text.0.text", "Paused")])?;
-    /// # Ok::<(), scene::SceneError>(())
+    /// # Ok::<(), SceneError>(())
     /// ```
     pub fn set(&mut self, library: &Library, changes: &[Override]) -> Result<(), SceneError> {
         let settings = self.settings.changed(changes).map_err(|problem| problem.in_file(&self.id))?;

@@ -11,12 +11,12 @@ use rayon::prelude::*;
 use shared_math::records::ID_BLOCK;
 
 use super::body::{Body, Cost, Primitive};
-use crate::bounds::Bounds;
 use crate::camera::ModelCamera;
-use crate::error::{Fault, invalid};
-use crate::limits;
-use crate::model::Material;
 use crate::slots::{Runs, Slots};
+use assets::bounds::Bounds;
+use assets::error::{Fault, invalid};
+use assets::limits;
+use assets::model::Material;
 
 /// Squares of distances must fit in an `f32` with room to spare.
 const FARTHEST: f64 = 1e12;

@@ -3,10 +3,10 @@
 use glam::DVec3;
 
 use super::contents::Contents;
-use crate::error::Fault;
-use crate::limits;
-use crate::model::LightKind;
 use crate::settings::{LightSettings, Settings};
+use assets::error::Fault;
+use assets::limits;
+use assets::model::LightKind;
 
 #[derive(Clone, Debug, Default)]
 pub struct Lights {

@@ -3,6 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use assets::error::{Fault, SceneError, invalid};
+use assets::font::Font;
+use assets::id::AssetId;
+use assets::image::{MipChain, Usage};
+use assets::model::{Model, Slot, TextureUse};
 use glam::DAffine3;
 use rayon::prelude::*;
 use shared_math::debug_view::DebugView;
@@ -15,16 +20,12 @@ use super::sprites::emitter_warning;
 use super::{Prefab, Scene, is_model};
 use crate::camera::{Camera, Choices, Framing};
 use crate::environment::EnvironmentMap;
-use crate::error::{Fault, SceneError, invalid};
-use crate::image::{MipChain, Usage};
 use crate::library::{self, Asset, Library, Request};
-use crate::model::{Model, Slot, TextureUse};
 use crate::settings::{
     Configured, Content, EmitterSettings, EnvironmentSource, ObjectSettings, Problem, Selector, Settings, SourceLine,
     Text,
 };
-use crate::source::AssetId;
-use crate::text::{Font, Page, TextOverlay};
+use crate::text::{Page, TextOverlay};
 
 pub type Loaded<'a> = HashMap<&'a Request, &'a library::Content>;
 
@@ -201,7 +202,7 @@ impl Loader<'_> {
         });
         let program = material.program.as_ref().map(|name| material.parameters.material(self.library.registry(), name));
         let program = program.transpose().map_err(|(line, fault)| self.error(line.or(object.line), fault))?;
-        Ok(MaterialOverrides { textures: textures.collect(), program: program.map(Arc::new) })
+        Ok(MaterialOverrides { textures: textures.collect(), program })
     }
 
     pub fn text_overlay(&self, content: &Loaded) -> Result<Option<TextOverlay>, SceneError> {

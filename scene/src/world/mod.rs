@@ -14,22 +14,23 @@ mod sprites;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use assets::error::SceneError;
+use assets::id::AssetId;
+use assets::model::Spread;
 use glam::{DAffine3, DVec3};
 
-pub use alteration::Alteration;
-pub(crate) use body::{MeshPose, Primitive, Vertices};
-pub(crate) use contents::{Contents, Instance, SMALLEST_SHARE};
-use lights::Lights;
-use loader::Loader;
-pub use retained::{Handle, Prefab};
-
-use crate::camera::{Camera, Framing, Spread, Viewpoint};
+use crate::camera::{Camera, Framing, Viewpoint};
 use crate::environment::EnvironmentMap;
-use crate::error::SceneError;
 use crate::library::Library;
 use crate::settings::{Configured, LoadOptions, Override, PostSettings, SceneFile, Settings};
-use crate::source::AssetId;
 use crate::text::TextOverlay;
+use lights::Lights;
+use loader::Loader;
+
+pub use alteration::Alteration;
+pub(crate) use body::{Body, MeshPose, Primitive, Vertices};
+pub(crate) use contents::{Contents, Instance, SMALLEST_SHARE};
+pub use retained::{Handle, Prefab};
 
 /// Everything that a picture depends on.
 #[derive(Clone, Debug)]

@@ -7,16 +7,16 @@ use glam::{DAffine3, DVec3};
 
 use super::body::{Body, MeshPose, Primitive, Vertices};
 use crate::camera::ModelCamera;
-use crate::error::Fault;
-use crate::limits;
-use crate::model::{Model, Part, Pose, Slot, TextureUse, Topology};
 use crate::settings::{Configured, Content, ObjectSettings, Selector};
+use assets::error::Fault;
+use assets::limits;
+use assets::model::{Model, Part, Pose, Slot, TextureUse, Topology};
 
 /// What an object's `material` table refers to.
 #[derive(Default)]
 pub struct MaterialOverrides {
     pub textures: Vec<(Slot, TextureUse)>,
-    pub program: Option<Arc<Configured>>,
+    pub program: Option<Configured>,
 }
 
 impl Body {
@@ -35,6 +35,7 @@ impl Body {
         let body = Self {
             name: object.name.clone(),
             model: object.content.model().map(Into::into),
+            program: overrides.program.clone(),
             shadows: object.shadows,
             lod: object.lod.clone(),
             cull_distance: object.cull_distance,
@@ -117,11 +118,11 @@ impl Placer<'_> {
             let transform = skin.map_or(self.transforms[index], |(_, base)| *base);
             let weights: Vec<_> = self.pose.nodes[index].weights.iter().copied().take(part.mesh.target_count).collect();
             let posture = match skin {
-                Some((posture, _)) => Some(MeshPose { weights, trees: Arc::default(), ..posture.clone() }),
+                Some((posture, _)) => Some(MeshPose { weights, bvhs: Arc::default(), ..posture.clone() }),
                 None => weights.iter().any(|&weight| weight != 0.0).then(|| MeshPose {
                     weights,
                     joints: [].into(),
-                    trees: Arc::default(),
+                    bvhs: Arc::default(),
                     skin: None,
                 }),
             };
@@ -148,7 +149,7 @@ impl Placer<'_> {
         let removed = mirror * DAffine3::from_translation(-first.translation);
         let joints = joints.map(|joint| removed * joint).collect();
         (
-            MeshPose { weights: Vec::new(), joints, skin: Some((skin, removed)), trees: Arc::default() },
+            MeshPose { weights: Vec::new(), joints, skin: Some((skin, removed)), bvhs: Arc::default() },
             DAffine3::from_translation(first.translation) * mirror,
         )
     }
@@ -172,7 +173,6 @@ impl Placer<'_> {
             let mut material = self.pose.materials[source].clone();
             self.object.material.apply(&mut material);
             material.unlit |= unlit;
-            material.program = self.overrides.program.clone();
             self.overrides
                 .textures
                 .iter()

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use assets::error::{Fault, SceneError, invalid};
+use assets::id::AssetId;
 use glam::{DAffine3, Mat4};
 
 use super::Scene;
@@ -9,10 +11,8 @@ use super::body::{Body, Vertices};
 use super::contents::Contents;
 use super::lights::Lights;
 use super::loader::Loader;
-use crate::error::{Fault, SceneError, invalid};
 use crate::library::Library;
 use crate::settings::{Override, Settings};
-use crate::source::AssetId;
 
 /// An object that is loaded, posed and ready to be spawned, any number of times.
 ///
@@ -111,7 +111,7 @@ impl Scene {
                 return Err(invalid!("skin {skin} has {} joints, not {}", posture.joints.len(), joints.len()));
             }
             posture.joints = joints.iter().map(|&joint| removed * joint).collect();
-            posture.trees = Arc::default();
+            posture.bvhs = Arc::default();
             primitive.bounds = crate::frame::posed_bounds(&primitive.mesh, posture);
             posed.push((own, primitive));
         }

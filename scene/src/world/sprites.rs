@@ -3,17 +3,16 @@
 use std::f64::consts::PI;
 use std::sync::Arc;
 
+use assets::bounds::Bounds;
+use assets::error::Fault;
+use assets::image::MipChain;
+use assets::model::{AlphaMode, Material, Mesh, Sampler, Slot, TextureUse, Wrap};
 use glam::{DAffine3, DVec3};
 use lanes::number::Double;
 use lanes::vector::Vec3;
 use shared_math::geometry::sprites::ballistic;
 
 use super::body::{Body, Primitive, Vertices};
-use crate::bounds::Bounds;
-use crate::error::Fault;
-use crate::frame::Wrap;
-use crate::image::MipChain;
-use crate::model::{AlphaMode, Material, Mesh, Sampler, Slot, TextureUse};
 use crate::settings::{EmitterSettings, Line};
 
 impl Body {
@@ -29,7 +28,7 @@ impl Body {
 
     pub fn of_lines(lines: &[Line]) -> Result<Self, Fault> {
         let mesh = Mesh::quads(lines.len(), Bounds::around(lines.iter().flat_map(|line| [line.from, line.to])));
-        let material = Material { name: "lines".into(), stroke: true, ..Material::default() };
+        let material = Material { name: "lines".into(), ..Material::default() };
         Self::of_quads("lines".into(), mesh, Vertices::Lines(lines.into()), material)
     }
 

@@ -4,8 +4,9 @@ use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 use crate::error::{Fault, SceneError};
+use crate::id::AssetId;
 use crate::limits;
-use crate::source::{AssetId, AssetSource};
+use crate::source::AssetSource;
 
 /// What marks the top folder of a checkout.
 const REPOSITORIES: [&str; 4] = [".git", ".hg", ".jj", ".svn"];

@@ -2,6 +2,7 @@
 
 mod animation;
 mod layers;
+mod lens;
 mod levels;
 mod material;
 mod mesh;
@@ -14,16 +15,16 @@ use std::sync::Arc;
 use glam::{DAffine3, DQuat, DVec3};
 use serde::Serialize;
 
+use crate::source::Input;
+
 pub use animation::{Animation, Interpolation, Pose, Property, Track, unit_quaternion};
 pub use layers::{LAYER_FACTORS, LayerFactors};
-pub use levels::{MOST_LEVELS, Trees};
+pub use lens::{Lens, Spread};
+pub use levels::{Bvhs, MOST_LEVELS};
 pub use material::{AlphaMode, CORE_FACTORS, Field, Material, Slot};
 pub use mesh::{Geometry, Layout, Mesh, Topology};
 pub use sampler::{Filter, Sampler, TextureUse, Wrap};
 pub use shapes::Shape;
-
-use crate::camera::Lens;
-use crate::source::Input;
 
 #[derive(Debug, Default)]
 pub struct Model {

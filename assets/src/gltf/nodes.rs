@@ -4,10 +4,9 @@ use glam::{DAffine3, DMat4, DVec3};
 
 use super::buffers::Buffers;
 use super::{Document, convert_each, element, schema};
-use crate::camera::{Lens, Spread};
 use crate::error::{Fault, invalid};
 use crate::limits;
-use crate::model::{Light, LightKind, Model, Node, NodeState, Skin, unit_quaternion};
+use crate::model::{Lens, Light, LightKind, Model, Node, NodeState, Skin, Spread, unit_quaternion};
 
 /// All that needs no buffer, so that a broken hierarchy is refused before any is read.
 pub fn hierarchy(document: &Document) -> Result<Model, Fault> {

@@ -11,16 +11,17 @@ mod surfaces;
 
 use lanes::number::Word;
 
-pub use codec::has_image_extension;
-pub use contents::{Contents, Plane, Tags, Texels};
-pub(crate) use mips::{MipChain, Usage};
-pub(crate) use surfaces::Blocks;
-pub use surfaces::Compression;
-
 use crate::error::{Fault, SceneError, invalid};
-use crate::source::{self, AssetId, AssetSource};
+use crate::id::AssetId;
+use crate::source::{self, AssetSource};
 use crate::{limits, memory};
 use codec::Codec;
+
+pub use codec::has_image_extension;
+pub use contents::{Contents, Plane, Tags, Texels};
+pub use mips::{MipChain, Usage};
+pub use surfaces::Blocks;
+pub use surfaces::Compression;
 
 /// How an image's texels are stored. Each has four channels, with straight alpha.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +35,7 @@ pub enum Depth {
 }
 
 impl Depth {
-    pub(crate) fn words(self) -> usize {
+    pub fn words(self) -> usize {
         if self == Self::Bytes { 1 } else { 4 }
     }
 }
@@ -63,7 +64,7 @@ pub struct Image {
     pub two_channels: bool,
     /// What the file holds that was left out.
     pub warnings: Vec<String>,
-    pub(crate) blocks: Option<Blocks>,
+    pub blocks: Option<Blocks>,
 }
 
 impl Image {
@@ -72,7 +73,7 @@ impl Image {
         Self::decode_file(id, &source::read(source, id)?)
     }
 
-    pub(crate) fn decode_file(id: &AssetId, bytes: &[u8]) -> Result<Self, SceneError> {
+    pub fn decode_file(id: &AssetId, bytes: &[u8]) -> Result<Self, SceneError> {
         Codec::of_file(id, bytes).and_then(|codec| codec.image(bytes)).map_err(|fault| fault.in_file(id))
     }
 
@@ -82,7 +83,7 @@ impl Image {
     }
 
     /// A black, transparent image, if its size is within the limits.
-    pub(crate) fn blank(format: &'static str, size: [u64; 2], depth: Depth) -> Result<Self, Fault> {
+    pub fn blank(format: &'static str, size: [u64; 2], depth: Depth) -> Result<Self, Fault> {
         check_size(size, depth)?;
         let words = (size[0] * size[1]) as usize * depth.words();
         // Untouched zeroed pages cost nothing, and with this room the mips are added without a copy.
@@ -92,7 +93,7 @@ impl Image {
     }
 
     /// One whose words are yet to be given.
-    pub(crate) fn empty(format: &'static str, size: [u32; 2], depth: Depth) -> Self {
+    pub fn empty(format: &'static str, size: [u32; 2], depth: Depth) -> Self {
         Self {
             format,
             size,
@@ -114,7 +115,7 @@ impl Image {
     }
 
     /// What is amiss when it is used in a material.
-    pub(crate) fn warnings_as_texture(&self, usage: Usage) -> Vec<String> {
+    pub fn warnings_as_texture(&self, usage: Usage) -> Vec<String> {
         let (mut warnings, srgb) = (self.warnings.clone(), usage == Usage::Color);
         if self.depth != Depth::Floats && self.tagged_srgb == Some(!srgb) {
             let [tag, slot] = [!srgb, srgb].map(|srgb| if srgb { "sRGB" } else { "linear" });
@@ -126,7 +127,7 @@ impl Image {
         warnings
     }
 
-    pub(crate) fn floats_mut(&mut self) -> &mut [[f32; 4]] {
+    pub fn floats_mut(&mut self) -> &mut [[f32; 4]] {
         bytemuck::cast_slice_mut(&mut self.words)
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::source::AssetId;
+use crate::id::AssetId;
 
 /// A fault, and the file that has it.
 #[derive(Debug, thiserror::Error)]
@@ -56,17 +56,27 @@ pub enum Fault {
 }
 
 impl Fault {
-    pub(crate) fn in_file(self, file: &AssetId) -> SceneError {
+    #[doc(hidden)]
+    pub fn in_file(self, file: &AssetId) -> SceneError {
         SceneError { file: file.clone(), line: None, fault: self }
     }
 
-    pub(crate) fn within(self, part: impl std::fmt::Display) -> Self {
+    #[doc(hidden)]
+    pub fn within(self, part: impl std::fmt::Display) -> Self {
         Self::Within(part.to_string(), Box::new(self))
     }
 
     /// Wraps the error of a decoder from another crate.
     pub(crate) fn damaged(format: &str, cause: impl std::fmt::Display) -> Self {
         Self::Invalid(format!("cannot be decoded as {format}: {}", cause.to_string().trim()))
+    }
+}
+
+impl SceneError {
+    #[doc(hidden)]
+    #[must_use]
+    pub fn at_line(self, line: usize) -> Self {
+        Self { line: Some(line), ..self }
     }
 }
 
@@ -77,17 +87,18 @@ impl From<SceneError> for Fault {
 }
 
 /// A [`Fault::Invalid`] with a formatted message.
+#[macro_export]
 macro_rules! invalid {
     ($($message:tt)*) => { $crate::error::Fault::Invalid(format!($($message)*)) };
 }
-pub(crate) use invalid;
+pub use invalid;
 
 thread_local! {
     static GUARDED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Runs a decoder from another crate, and turns its panic into a fault of the input.
-pub(crate) fn guarded<T>(format: &str, decode: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+pub fn guarded<T>(format: &str, decode: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
     catch_panic(decode).unwrap_or_else(|| Err(Fault::damaged(format, "the decoder gave up on it")))
 }
 

@@ -1,14 +1,10 @@
 //! Materials, with glTF's defaults.
 
 use std::slice::from_mut;
-use std::sync::Arc;
-
-use shared_math::bsdf::LobeFlags;
 
 use super::LayerFactors;
 use super::sampler::TextureUse;
 use crate::image::Usage;
-use crate::settings::Configured;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AlphaMode {
@@ -77,9 +73,6 @@ pub struct Material {
     pub alpha_cutoff: f64,
     pub double_sided: bool,
     pub unlit: bool,
-    /// Whether it is that of `[[line]]`s.
-    pub stroke: bool,
-    pub program: Option<Arc<Configured>>,
     pub layers: LayerFactors,
     pub textures: [Option<Box<TextureUse>>; Slot::COUNT],
 }
@@ -99,8 +92,6 @@ impl Default for Material {
             alpha_cutoff: 0.5,
             double_sided: false,
             unlit: false,
-            stroke: false,
-            program: None,
             layers: LayerFactors::default(),
             textures: Default::default(),
         }
@@ -125,29 +116,6 @@ pub const CORE_FACTORS: [(&str, Field<Material>); 8] = [
 ];
 
 impl Material {
-    /// The [`lobes`] that it needs. One whose factor is zero is not among them.
-    pub fn lobes(&self) -> LobeFlags {
-        let (layers, plain) = (&self.layers, LayerFactors::default());
-        let has_map = [Slot::Glossiness, Slot::Specular, Slot::SpecularColor]
-            .iter()
-            .any(|&slot| self.textures[slot as usize].is_some());
-        let specular = |layers: &LayerFactors| (layers.ior, layers.specular, layers.specular_color);
-        let has_volume = layers.thickness > 0.0 && (layers.transmission > 0.0 || layers.diffuse_transmission > 0.0);
-        let needs = [
-            (LobeFlags::SPECULAR, has_map || specular(layers) != specular(&plain)),
-            (LobeFlags::COAT, layers.clearcoat > 0.0),
-            (LobeFlags::SHEEN, layers.sheen_color.iter().any(|&channel| channel > 0.0)),
-            (LobeFlags::TRANSMISSION, layers.transmission > 0.0),
-            (LobeFlags::VOLUME, has_volume),
-            (LobeFlags::DISPERSION, has_volume && layers.dispersion > 0.0),
-            (LobeFlags::DIFFUSE_TRANSMISSION, layers.diffuse_transmission > 0.0),
-            (LobeFlags::FILM, layers.iridescence > 0.0),
-            (LobeFlags::PROGRAM, self.program.is_some()),
-            (LobeFlags::ANISOTROPY, layers.anisotropy > 0.0),
-        ];
-        needs.into_iter().filter(|&(_, is_needed)| is_needed && !self.unlit).map(|(lobe, _)| lobe).collect()
-    }
-
     /// Whether it shows what lies behind it by refraction.
     pub fn refracts(&self) -> bool {
         self.layers.transmission > 0.0 && !self.unlit

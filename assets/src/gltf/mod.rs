@@ -17,9 +17,10 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::error::{Fault, SceneError, invalid};
+use crate::id::AssetId;
 use crate::limits;
 use crate::model::Model;
-use crate::source::{self, AssetId, AssetSource, Input};
+use crate::source::{self, AssetSource, Input};
 
 /// The extensions that are drawn.
 const SUPPORTED: [&str; 26] = [

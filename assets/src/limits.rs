@@ -60,12 +60,12 @@ pub const GLYPH_PIXELS: u64 = 1 << 25;
 pub const TEXT_PIXELS: u64 = 1 << 29;
 
 /// The most bytes that so many stored ones may expand to.
-pub(crate) fn expanded(stored_bytes: usize) -> u64 {
+pub fn expanded(stored_bytes: usize) -> u64 {
     FREE_BYTES + EXPANSION * stored_bytes as u64
 }
 
 /// Refuses an amount that is past its limit. `what` is a plural, such as "triangles".
-pub(crate) fn check(amount: impl TryInto<u64>, limit: u64, what: &str) -> Result<(), Fault> {
+pub fn check(amount: impl TryInto<u64>, limit: u64, what: &str) -> Result<(), Fault> {
     let amount = amount.try_into().unwrap_or(u64::MAX);
     if amount > limit { Err(Fault::PastLimit { what: what.into(), amount, limit }) } else { Ok(()) }
 }

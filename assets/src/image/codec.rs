@@ -5,7 +5,8 @@ use std::path::Path;
 use super::contents::{self, Contents};
 use super::{Image, common, direct_draw, khronos, openexr};
 use crate::error::{Fault, SceneError, guarded, invalid};
-use crate::source::{self, AssetId, AssetSource};
+use crate::id::AssetId;
+use crate::source::{self, AssetSource};
 
 const EXTENSIONS: &str = "png apng jpg jpeg jpe jfif webp tga hdr rgbe pic exr sxr ktx2 dds";
 /// Of image formats that have no decoder here.

@@ -3,9 +3,10 @@
 use std::slice::from_mut;
 
 use super::element;
-use crate::camera::{Lens, Spread};
 use crate::error::Fault;
-use crate::model::{CORE_FACTORS, Field, LAYER_FACTORS, Light, Material, Model, Property, Slot, TextureUse};
+use crate::model::{
+    CORE_FACTORS, Field, LAYER_FACTORS, Lens, Light, Material, Model, Property, Slot, Spread, TextureUse,
+};
 
 /// What a channel changes.
 pub struct Target {

@@ -28,7 +28,7 @@ impl Font {
         self.0.as_deref().unwrap_or(notosans::REGULAR_TTF)
     }
 
-    pub(super) fn identity(&self) -> *const u8 {
+    pub fn identity(&self) -> *const u8 {
         self.0.as_ref().map_or(std::ptr::null(), |bytes| bytes.as_ptr())
     }
 

@@ -2,12 +2,10 @@
 
 use std::sync::{Arc, LazyLock};
 
-use lanes::color::{srgb_decode_byte, srgb_encode, to_byte};
+use lanes::color::{normal_z, srgb_decode_byte, srgb_encode, to_byte};
 use lanes::elementary::smoothstep;
 use lanes::number::{Real, Word};
 use rayon::prelude::*;
-
-use shared_math::texture::normal_z;
 
 use super::{Blocks, Depth, Image};
 use crate::Blob;

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use glam::{DQuat, DVec3};
 
+use super::lens::Lens;
 use super::{Field, LAYER_FACTORS, Light, Material, NodeState, Slot, TextureUse};
-use crate::camera::Lens;
 
 #[derive(Debug)]
 pub struct Animation {

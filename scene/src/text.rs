@@ -1,20 +1,16 @@
 //! Laying text out as quads over a glyph atlas, and sorting those into the cells that the overlay kernel reads.
 
-mod font;
-
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use assets::error::{Fault, guarded, invalid};
+use assets::font::{Bitmap, Font, Typesetter};
+use assets::{Blob, limits};
 use lanes::number::{Row, Value, Word, to_rows};
 use shared_math::post::overlay::{CELL, Quad};
 use shared_math::records::Rect;
 
-pub use font::Font;
-use font::{Bitmap, Typesetter};
-
-use crate::error::{Fault, guarded, invalid};
 use crate::settings::Text;
-use crate::{Blob, limits};
 
 /// Glyphs start at multiples of this share of a pixel, so that even spacing stays even.
 const PHASES: f64 = 4.0;

@@ -8,7 +8,8 @@ use percent_encoding::percent_decode_str;
 
 use super::{Budget, Document, compression, convert_each, element, schema};
 use crate::error::{Fault, invalid};
-use crate::source::{self, AssetId};
+use crate::id::AssetId;
+use crate::source;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
