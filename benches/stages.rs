@@ -7,8 +7,9 @@ use std::time::Duration;
 use cpu_path::CpuRenderer;
 use criterion::{Criterion, criterion_group, criterion_main};
 use diptych::{AssetId, FileSystem, Library, Override, Scene, SimdLevel};
-use scene::EnvironmentMap;
-use scene::frame::{Adjustments, Canvas, Frame, Outputs};
+use frame::prefilter::prefilter;
+use frame::{Adjustments, Canvas, Frame, Outputs};
+use scene::environment::EnvironmentMap;
 
 fn load(overrides: &[Override]) -> Scene {
     let file = AssetId::new(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/full_frame.scene.toml"));
@@ -43,7 +44,7 @@ fn levels(criterion: &mut Criterion) {
 
 fn preparation(criterion: &mut Criterion) {
     let scene = load(&[]);
-    criterion.bench_function("prepare/environment", |bencher| bencher.iter(EnvironmentMap::studio));
+    criterion.bench_function("prepare/environment", |bencher| bencher.iter(|| prefilter(&EnvironmentMap::studio())));
     criterion.bench_function("prepare/flatten", |bencher| bencher.iter(|| Frame::new(&scene, Adjustments::default())));
 }
 

@@ -1,4 +1,4 @@
-//! What must hold for any bytes. The libFuzzer targets and `scene/tests/fuzz.rs` both run these.
+//! What must hold for any bytes. The libFuzzer targets and `frame/tests/fuzz.rs` both run these.
 //!
 //! Each check returns whether the input was accepted, and panics if the outcome is unsound.
 
@@ -10,9 +10,9 @@ use assets::id::AssetId;
 use assets::image::{Contents, Depth, Image, Texels};
 use assets::limits;
 use assets::source::AssetSource;
-use scene::frame::{Adjustments, Pass, PoolEntry};
+use frame::{Adjustments, Frame, Pass, PoolEntry};
 use scene::settings::LoadOptions;
-use scene::{Frame, Library, Scene};
+use scene::{Library, Scene};
 
 macro_rules! assets {
     ($($name:literal),*) => {

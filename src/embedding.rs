@@ -1,7 +1,7 @@
 //! Drawing with an application's own wgpu device, into its textures.
 
+use frame::{Adjustments, Outputs};
 use gpu_path::{Borrowed, holds_linear_light};
-use scene::frame::{Adjustments, Outputs};
 use shared_math::tonemap::Display;
 
 use crate::gpu::{Gpu, convert};

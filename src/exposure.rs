@@ -1,12 +1,12 @@
 //! Metering, and noticing a picture that is burnt out.
 
+use frame::{Adjustments, Canvas, Outputs};
 use lanes::color::{luminance, pq_decode};
 use lanes::vector::vec3;
-use scene::Alteration;
-use scene::frame::{Adjustments, Canvas, Outputs};
 use scene::settings::Exposure;
 use shared_math::tonemap::Display;
 
+use crate::suite::alteration::Alteration;
 use crate::{Error, Picture, Pixels, Renderer, Scene};
 
 /// Where the median and the highlights of the lit pixels are brought to, whichever is darker.
@@ -55,7 +55,7 @@ pub fn for_golden(cpu: &mut Renderer, scene: &Scene) -> Result<Option<f64>, Erro
     if image.exposure != Exposure::Unset || image.view.is_some() {
         return Ok(None);
     }
-    let surfaces = scene.altered(Alteration::SkyHidden, None);
+    let surfaces = Alteration::SkyHidden.applied_to(scene, None);
     let draft = Adjustments { draft: true, linear: true, ..Adjustments::default() };
     cpu.draw(surfaces.as_ref().unwrap_or(scene), Outputs::default(), draft)?;
     let Canvas { bytes, linear, .. } = &cpu.canvas;

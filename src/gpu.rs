@@ -32,8 +32,8 @@ pub use implementation::{Gpu, adapters, has_hardware};
 
 #[cfg(feature = "gpu")]
 mod implementation {
+    use frame::{Canvas, Frame, Outputs, Samplers};
     use gpu_path::{AdapterChoice, Borrowed, GpuError, GpuRenderer};
-    use scene::frame::{Canvas, Frame, Outputs, Samplers};
 
     use super::{Adapter, NoGpu};
     use crate::Error;
@@ -103,7 +103,7 @@ mod implementation {
 
 #[cfg(not(feature = "gpu"))]
 mod implementation {
-    use scene::frame::{Canvas, Frame, Outputs, Samplers};
+    use frame::{Canvas, Frame, Outputs, Samplers};
 
     use super::{Adapter, NoGpu};
     use crate::Error;

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use frame::layers::layer_readings;
+use frame::{Adjustments, Frame, Outputs};
 use lanes::prelude::*;
-use scene::frame::layers::layer_readings;
-use scene::frame::{Adjustments, Frame, Outputs};
 use serde::Serialize;
 use shared_math::g_buffer::effects;
 use shared_math::shading::probe::{LAYER_SLOTS, ProbedFragment, SLOTS, ShadingTrace, slot_rows};
@@ -93,7 +93,7 @@ fn fragment(scene: &Scene, frame: &Frame, trace: &[i32], slot: i32) -> Option<Ve
     let (note, steps): (ProbedFragment<f32>, ShadingTrace<f32>) =
         (read::<f32, _>(trace, note), read::<f32, _>(trace, steps));
     let draw = frame.draw_of(note.id.get()).filter(|_| note.samples.get() != 0)?;
-    let ((object, material), surface, eye) = (scene.names_of(&draw), steps.surface, scene.eye());
+    let ((object, material), surface, eye) = (scene.names_of(draw.object, draw.material), steps.surface, scene.eye());
     let (real, color) = (
         |value: f32| Some(Reading::Real(vec![value])),
         |value: Vec3<f32>| Some(Reading::Real(value.to_array().into())),

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::time::Instant;
 
 use cpu_path::CpuRenderer;
-use scene::frame::{Adjustments, Canvas, Frame, Outputs, Pass};
+use frame::{Adjustments, Canvas, Frame, Outputs, Pass};
 use scene::settings::Exposure;
 use shared_math::debug_view::DebugView;
 use shared_math::tonemap::Display;

@@ -6,10 +6,10 @@
 
 use std::ops::Range;
 
+use frame::Region;
 use lanes::number::{MAX_LANES, Packet, Task, Word, to_columns};
 use lanes::prelude::*;
 use rayon::prelude::*;
-use scene::frame::Region;
 use shared_math::geometry::clip::fold_pieces;
 use shared_math::geometry::cull::triangles_drawn;
 use shared_math::geometry::project::{clip_status, project_triangle};

@@ -20,10 +20,10 @@ mod z_fighting;
 use std::sync::atomic::AtomicI32;
 use std::time::Instant;
 
+use frame::Frame;
+use frame::{Canvas, Filter, LIT, Outputs, Pass, PoolEntry};
 use lanes::number::{Host, Word};
 use rayon::prelude::*;
-use scene::Frame;
-use scene::frame::{Canvas, Filter, LIT, Outputs, Pass, PoolEntry};
 use shared_math::bindings::{Bindings, Buffers};
 use shared_math::records::DrawFlags;
 use shared_math::shading::probe::follow;

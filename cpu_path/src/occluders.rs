@@ -1,8 +1,8 @@
 //! The pass that draws the occluders, for the farthest depth in each cell of the picture.
 
+use frame::Region;
 use lanes::number::Word;
 use rayon::prelude::*;
-use scene::frame::Region;
 use shared_math::geometry::cull::HI_Z_CELL;
 use shared_math::records::DrawFlags;
 

@@ -3,9 +3,9 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use frame::{Canvas, Region};
 use lanes::number::Word;
 use rayon::prelude::*;
-use scene::frame::{Canvas, Region};
 use shared_math::records::DrawFlags;
 
 use crate::Context;

@@ -1,9 +1,9 @@
 //! Running a kernel over every pixel of a plane, a line at a time.
 
+use frame::{Canvas, Filter};
 use lanes::number::{Packet, Task, Word};
 use lanes::prelude::*;
 use rayon::prelude::*;
-use scene::frame::{Canvas, Filter};
 use shared_math::post::present::present;
 
 use crate::Context;

@@ -2,10 +2,10 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use frame::Frame;
+use frame::Region;
 use lanes::number::{HostGrid, Word};
 use rayon::prelude::*;
-use scene::Frame;
-use scene::frame::Region;
 use shared_math::records::DrawFlags;
 
 use crate::Context;

@@ -6,9 +6,9 @@
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard};
 
+use frame::Region;
 use lanes::number::{Packet, Word};
 use lanes::prelude::*;
-use scene::frame::Region;
 
 use crate::heaps::Heaps;
 use crate::layers::Layers;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use scene::frame::Region;
+use frame::Region;
 use shared_math::records::{DrawFlags, Rect};
 
 use crate::commands::Commands;

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
+use frame::Frame;
 use lanes::number::{Row, Value, to_rows};
-use scene::Frame;
 use shared_math::bindings::Features;
 use wgpu::BufferUsages as Usage;
 
@@ -28,7 +28,7 @@ pub struct Commands<'a> {
     pub frame: &'a Frame,
     /// The features of the pass that is being recorded.
     pub features: Features,
-    /// See [`Canvas::uploaded`](scene::frame::Canvas::uploaded).
+    /// See [`Canvas::uploaded`](frame::Canvas::uploaded).
     pub uploaded: [usize; 3],
     pub capacities: Capacities,
     pub encoder: wgpu::CommandEncoder,

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use scene::Frame;
+use frame::Frame;
 
 use crate::GpuError;
 use crate::adapter::{AdapterChoice, AdapterDescription, describe, enumerate};

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use frame::Region;
 use lanes::prelude::*;
-use scene::frame::Region;
 use shared_math::geometry::raster::{SUBPIXELS, VIEWPORT, sample_offsets};
 use shared_math::records::{DrawFlags, View};
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use assets::image::Compression;
 use assets::model::Wrap;
-use scene::frame::{ArrayKind, ImageArray};
+use frame::{ArrayKind, ImageArray};
 use wgpu::TextureFormat as Format;
 
 use crate::device::Gpu;

@@ -24,8 +24,7 @@ mod target;
 
 use std::time::Instant;
 
-use scene::Frame;
-use scene::frame::{Canvas, FilterKind, Job, Outputs, Pass, Samplers};
+use frame::{Canvas, FilterKind, Frame, Job, Outputs, Pass, Samplers};
 use shared_math::records::DrawFlags;
 
 use commands::Commands;

@@ -1,7 +1,7 @@
 //! What a frame needs of a device beyond WebGPU's defaults. A device is opened with none of it, and again once a frame
 //! needs more than it has.
 
-use scene::Frame;
+use frame::Frame;
 
 use crate::pool;
 

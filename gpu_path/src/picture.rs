@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::time::Instant;
 
+use frame::{Canvas, LIT, Outputs, Region};
 use rayon::prelude::*;
-use scene::frame::{Canvas, LIT, Outputs, Region};
 use shared_math::geometry::cull::HI_Z_CELL;
 use shared_math::records::DrawFlags;
 

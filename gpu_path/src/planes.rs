@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use scene::frame::{Canvas, Filter, FilterKind, Outputs};
+use frame::{Canvas, Filter, FilterKind, Outputs};
 
 use crate::GpuError;
 use crate::commands::Commands;

@@ -6,9 +6,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use frame::{PoolEntry, Runs};
 use lanes::number::Word;
-use scene::Runs;
-use scene::frame::PoolEntry;
 
 use crate::device::Gpu;
 use crate::program::Kind;

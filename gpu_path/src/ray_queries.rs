@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use scene::MeshBvh;
-use scene::frame::{Frame, Traced};
+use frame::{Frame, MeshBvh, Traced};
 use shared_math::records::ID_BLOCK;
 
 use crate::device::Gpu;

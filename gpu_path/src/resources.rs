@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use frame::Frame;
 use lanes::number::Value;
-use scene::Frame;
 use shared_math::geometry::raster::Triangle;
 use shared_math::records::DrawFlags;
 

@@ -1,7 +1,7 @@
 //! The dispatches that turn a band's visibility into its pixels.
 
+use frame::{Canvas, Region};
 use lanes::prelude::*;
-use scene::frame::{Canvas, Region};
 use shared_math::debug_view::DebugView;
 use shared_math::records::DrawFlags;
 

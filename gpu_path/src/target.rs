@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use scene::frame::Canvas;
+use frame::Canvas;
 use wgpu::util::TextureBlitter;
 use wgpu::{TextureFormat, TextureUsages};
 

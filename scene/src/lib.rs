@@ -2,23 +2,18 @@
 //!
 //! A [`Library`] reads assets and keeps them for later scenes, and loads a [`Scene`].
 
-mod albedos;
-mod area_table;
-mod camera;
-mod environment;
-pub mod frame;
+#![allow(missing_docs, reason = "most fields are a scene file's keys, which docs/scene-files.md explains")]
+
+pub mod camera;
+pub mod environment;
 mod library;
+pub mod narrow;
+pub mod runs;
 pub mod settings;
 mod slots;
 mod text;
-mod tree;
-mod world;
+pub mod world;
 
-pub use albedos::albedo_table;
-pub use camera::{Framing, Viewpoint};
-pub use environment::EnvironmentMap;
-pub use frame::Frame;
+pub use camera::Framing;
 pub use library::Library;
-pub use slots::Runs;
-pub use tree::MeshBvh;
-pub use world::{Alteration, Handle, Prefab, Scene, built, is_model};
+pub use world::{Handle, Prefab, Scene, built};

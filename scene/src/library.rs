@@ -55,19 +55,27 @@ struct Cache {
 pub struct Library {
     source: Box<dyn AssetSource>,
     registry: Registry,
+    on_environment: fn(&EnvironmentMap),
     cache: Mutex<Cache>,
 }
 
 impl Library {
     /// An empty library.
     pub fn new(source: impl AssetSource + 'static) -> Self {
-        Self { source: Box::new(source), registry: Registry::new(), cache: Mutex::default() }
+        Self { source: Box::new(source), registry: Registry::new(), on_environment: |_| {}, cache: Mutex::default() }
     }
 
     /// Lets its scenes use these effects and material programs.
     #[must_use]
     pub fn with_registry(self, registry: Registry) -> Self {
         Self { registry, ..self }
+    }
+
+    /// Has `prepare` see each environment as it is loaded, so that its work runs beside the loading of other assets.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn preparing_environments(self, prepare: fn(&EnvironmentMap)) -> Self {
+        Self { on_environment: prepare, ..self }
     }
 
     /// Its effects and material programs.
@@ -150,11 +158,15 @@ impl Library {
             Request::Shape(shape) => (Content::Model(Arc::new(shape.model())), Vec::new(), Vec::new()),
             Request::Studio => (Content::Environment(Arc::new(EnvironmentMap::studio())), Vec::new(), Vec::new()),
         };
+        if let Content::Environment(map) = &content {
+            (self.on_environment)(map);
+        }
         let bytes = match &content {
             Content::Model(model) => model.bytes(),
             Content::Font(font) => font.bytes().len(),
             Content::Texture(chain) => 4 * chain.words.len(),
-            Content::Environment(map) => 4 * (map.map.len() + map.cube.len()),
+            // Its prefiltered cube is about as large as its map.
+            Content::Environment(map) => 2 * size_of_val(&map.map[..]),
         };
         Ok(Asset { content, inputs, warnings, bytes })
     }

@@ -1,8 +1,8 @@
 //! Places that keep their index while others come and go, and are then used again.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
-use std::ops::{Index, IndexMut, Range};
+use std::collections::BinaryHeap;
+use std::ops::{Index, IndexMut};
 
 /// A list with holes. The lowest hole is filled first.
 #[derive(Clone, Debug)]
@@ -67,47 +67,5 @@ impl<T> Index<usize> for Slots<T> {
 impl<T> IndexMut<usize> for Slots<T> {
     fn index_mut(&mut self, index: usize) -> &mut T {
         self.items[index].as_mut().expect("nothing refers to a vacant slot")
-    }
-}
-
-/// Hands out runs of a list, from the first gap that fits.
-#[derive(Clone, Debug, Default)]
-pub struct Runs {
-    /// From each gap's start to its end. No two touch, and none touches `end`.
-    gaps: BTreeMap<usize, usize>,
-    end: usize,
-}
-
-impl Runs {
-    /// Where the last run in use ends.
-    pub fn end(&self) -> usize {
-        self.end
-    }
-
-    /// A run of this length.
-    pub fn take(&mut self, length: usize) -> Range<usize> {
-        let Some((&start, &end)) = self.gaps.iter().find(|&(start, end)| end - start >= length) else {
-            self.end += length;
-            return self.end - length..self.end;
-        };
-        self.gaps.remove(&start);
-        self.gaps.extend((start + length < end).then_some((start + length, end)));
-        start..start + length
-    }
-
-    /// Ends the use of a run that [`Runs::take`] gave.
-    pub fn give_back(&mut self, run: Range<usize>) {
-        if run.is_empty() {
-            return;
-        }
-        let end = self.gaps.remove(&run.end).unwrap_or(run.end);
-        let before = self.gaps.range(..run.start).next_back().filter(|(_, end)| **end == run.start);
-        let start = before.map_or(run.start, |(start, _)| *start);
-        if end == self.end {
-            self.gaps.remove(&start);
-            self.end = start;
-        } else {
-            self.gaps.insert(start, end);
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use scene::frame::{Adjustments, Outputs};
+use frame::{Adjustments, Outputs};
 
 use shared_math::geometry::cull::status;
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use assets::image::{Depth, Image};
+use scene::settings::is_model;
 use serde_json::{Value, json};
 use shared_math::custom::{ProgramKind, Registry};
 
@@ -20,7 +21,7 @@ pub struct Info {
 pub fn run(command: &Info, library: &Library, console: &Console) -> Result<Exit, Error> {
     let facts = match &command.input {
         None => machine(library.registry()),
-        Some(path) if scene::is_model(&AssetId::new(path)) => model(library, path)?,
+        Some(path) if is_model(&AssetId::new(path)) => model(library, path)?,
         Some(path) if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) => {
             scene(library, path)?
         }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use golden::{Change, ChangeKind, Comparison, Metrics};
+use scene::settings::is_model;
 use serde::{Deserialize, Serialize};
 
 use super::text::test_name;
@@ -139,8 +140,7 @@ impl CaseResult {
 
     /// Its input without the variant.
     pub fn file(&self) -> &str {
-        let is_case =
-            |file: &str| file.to_lowercase().ends_with(".toml") || scene::is_model(&crate::AssetId::new(file));
+        let is_case = |file: &str| file.to_lowercase().ends_with(".toml") || is_model(&crate::AssetId::new(file));
         self.input.rsplit_once('@').map(|(file, _)| file).filter(|file| is_case(file)).unwrap_or(&self.input)
     }
 

@@ -1,8 +1,8 @@
 //! Noticing a picture that shows nothing of its scene, and so would pass whatever became of it.
 
-use scene::Alteration;
 use shared_math::debug_view::DebugView;
 
+use super::alteration::Alteration;
 use crate::{Error, Picture, Pixels, Renderer, Scene};
 
 /// Why a scene's picture may not be a golden, if it is blank and the scene does not say that it is meant to be.
@@ -13,7 +13,7 @@ pub fn refusal(cpu: &mut Renderer, scene: &Scene, picture: &Picture) -> Result<O
 
 fn likely_cause(cpu: &mut Renderer, scene: &Scene, picture: &Picture) -> Result<Option<&'static str>, Error> {
     let color = only_color(picture);
-    let Some(emptied) = scene.altered(Alteration::Emptied, None) else {
+    let Some(emptied) = Alteration::Emptied.applied_to(scene, None) else {
         return Ok(color.map(|_| "the scene has nothing to draw"));
     };
     let is_background = cpu.render(&emptied)? == *picture;

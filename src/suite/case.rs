@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use golden::{FileError, Golden};
-use scene::settings::{Project, SceneFile, normalized};
+use scene::settings::{Project, SceneFile, is_model, normalized};
 
 use super::marker::Marker;
 use super::recall::portable_record;
@@ -42,7 +42,7 @@ impl Case {
         let input = input.strip_prefix(".").unwrap_or(input).to_owned();
         // A missing file is reported when it is loaded.
         let found = if input.symlink_metadata().is_ok() { projects.above(&input)? } else { None };
-        let is_model = scene::is_model(&AssetId::new(&input));
+        let is_model = is_model(&AssetId::new(&input));
         let is_listed = found.filter(|_| is_model).and_then(|found| found.lists(name_of(&input).as_ref()));
         let project = found.map(|found| found.project.clone());
         let case = Self { name: with_slashes(&input), input, variant: None, is_listed, project, file: None };

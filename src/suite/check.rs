@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
+use frame::{Adjustments, Outputs};
 use golden::{FileError, Record};
-use scene::frame::{Adjustments, Outputs};
 
 use super::recall::CROPPED;
 use super::verdict::{Inquiry, cause};

@@ -1,6 +1,7 @@
 //! Golden suites: finding cases, checking them and blessing them.
 
 mod adopt;
+pub mod alteration;
 mod blank;
 mod bless;
 mod case;

@@ -6,7 +6,7 @@
 use std::path::Path;
 
 use golden::Record;
-use scene::settings::{Exposure, SceneFile, Settings, is_path_key};
+use scene::settings::{Exposure, SceneFile, Settings, is_model, is_path_key};
 use shared_math::tonemap::Display;
 
 use super::{Case, Overrides, portable};
@@ -86,7 +86,7 @@ impl Case {
         }
         // A record of revision 1 does not say. But if its file has changed and no setting shows it, this is where.
         let has_changed = stored.inputs.get(&name_of(&self.input)).is_some_and(|hash| *hash != spell_hash(file.hash()));
-        has_changed && !scene::is_model(&self.id()) && !now.is_empty() && stored.settings == *settings.given
+        has_changed && !is_model(&self.id()) && !now.is_empty() && stored.settings == *settings.given
     }
 
     fn overridden(&self, key: &str, settings: &Settings) -> String {

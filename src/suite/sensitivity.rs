@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use scene::Alteration;
-use scene::frame::{Adjustments, Frame};
+use frame::{Adjustments, Frame};
 use serde::Serialize;
 
+use super::alteration::Alteration;
 use super::{Case, Judge, Overrides};
 use crate::paths::{folder_of, with_slashes};
 use crate::{Error, Library, Renderer, Scene, compare};
@@ -54,7 +54,7 @@ impl<'a> Sensitivity<'a> {
             for (index, (alteration, fault)) in Alteration::FAULTS.into_iter().enumerate() {
                 let key = (label.clone(), index);
                 let is_open = self.findings.get(&key).is_none_or(|finding| finding.caught_on_gpu_by.is_none());
-                let Some(faulty) = is_open.then(|| scene.altered(alteration, material)).flatten() else { continue };
+                let Some(faulty) = is_open.then(|| alteration.applied_to(&scene, material)).flatten() else { continue };
                 let picture = self.cpu.render(&faulty)?;
                 let finding = self.findings.entry(key).or_insert(Finding {
                     fault,
@@ -85,14 +85,16 @@ impl<'a> Sensitivity<'a> {
 fn materials(case: &Case, scene: &Scene) -> BTreeMap<usize, String> {
     let (frame, mut names) = (Frame::new(scene, Adjustments::default()), BTreeMap::new());
     for draw in &Vec::from_iter(frame.draw_infos()) {
-        names.entry(draw.material).or_insert_with(|| match (scene.model_of(draw), scene.names_of(draw)) {
-            (Some(model), (_, material)) => {
-                format!(
-                    "{material} in {}",
-                    crate::paths::path_from("here".as_ref(), &folder_of(&case.input).join(model))
-                )
+        names.entry(draw.material).or_insert_with(|| {
+            match (scene.model_of(draw.object), scene.names_of(draw.object, draw.material)) {
+                (Some(model), (_, material)) => {
+                    format!(
+                        "{material} in {}",
+                        crate::paths::path_from("here".as_ref(), &folder_of(&case.input).join(model))
+                    )
+                }
+                (None, (object, _)) => format!("{object} in {}", with_slashes(&case.input)),
             }
-            (None, (object, _)) => format!("{object} in {}", with_slashes(&case.input)),
         });
     }
     names

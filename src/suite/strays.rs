@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use golden::{FileError, Record};
+use scene::settings::is_model;
 
 use super::case::{command_on, stem_of};
 use super::marker::Marker;
@@ -63,9 +64,8 @@ impl Origin {
     /// `None` unless the golden still has the name that `bless` gave it. Under any other it is someone's copy.
     pub fn of(golden: &Path, record: &Record) -> Option<Self> {
         let name = golden.file_name()?.to_str()?.strip_suffix(".png")?;
-        let is_case = |input: &&String| {
-            !input.contains('/') && (stem_of(input) != *input || scene::is_model(&AssetId::new(input)))
-        };
+        let is_case =
+            |input: &&String| !input.contains('/') && (stem_of(input) != *input || is_model(&AssetId::new(input)));
         record.inputs.keys().filter(is_case).find_map(|input| {
             let variant = match name.strip_prefix(stem_of(input))? {
                 "" => None,

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use golden::{BACKGROUND, Change, Hints, Record, changed_pixels, kinds_of_change};
-use scene::Alteration;
 use scene::settings::Exposure;
 
 use super::Judge;
+use super::alteration::Alteration;
 use crate::probe::{FINAL, first_difference, side_by_side};
 use crate::report::{Cause, Owner, Verdict};
 use crate::{Error, Picture, Pixels, RENDER_REVISION, Renderer, Scene};
@@ -85,8 +85,8 @@ impl Inquiry<'_> {
 
     /// The two ends between which a shadow can move a pixel.
     fn sun_off_and_unshadowed(&mut self) -> Result<Option<[Picture; 2]>, Error> {
-        let Some(mut off) = self.scene.altered(Alteration::SunOff, None) else { return Ok(None) };
-        let mut on = self.scene.altered(Alteration::ShadowsOff, None).unwrap_or_else(|| self.scene.clone());
+        let Some(mut off) = Alteration::SunOff.applied_to(self.scene, None) else { return Ok(None) };
+        let mut on = Alteration::ShadowsOff.applied_to(self.scene, None).unwrap_or_else(|| self.scene.clone());
         if self.scene.settings.image.exposure == Exposure::Auto {
             let stops = Exposure::Stops(self.cpu.0.meter(self.scene));
             (off.settings.image.exposure, on.settings.image.exposure) = (stops, stops);
@@ -123,7 +123,7 @@ impl Surfaces {
             let Some(draw) = frame.draw_of(id) else { return BACKGROUND };
             *numbers.entry(draw.material).or_insert_with(|| {
                 // Surfaces that a reader could not tell apart by name count as one.
-                let (object, material) = scene.names_of(&draw);
+                let (object, material) = scene.names_of(draw.object, draw.material);
                 *by_name.entry((object, material.to_owned())).or_insert_with_key(|name| {
                     names.push(name.clone());
                     names.len() as u32 - 1

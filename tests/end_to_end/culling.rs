@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 
 use diptych::{Backend, Scene, SimdLevel};
+use frame::{Canvas, Frame, Outputs};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, TestRunner};
-use scene::frame::{Canvas, Frame, Outputs};
 use shared_math::geometry::cull::status;
 
 use crate::project::{Project, Studio, own_suite, word};
@@ -142,9 +142,7 @@ fn instances_draw_like_objects_and_share_their_mesh() {
         let scene =
             studio.load(&format!("{start}[[object]]\nshape = 'sphere'\ngrid = {{ count = {count}, spacing = 2 }}"));
         let entries = Frame::new(&scene, Default::default()).rows.into_iter();
-        entries
-            .map(|entry| if let scene::frame::PoolEntry::Stored(blob) = entry { blob.len() } else { 0 })
-            .sum::<usize>()
+        entries.map(|entry| if let frame::PoolEntry::Stored(blob) = entry { blob.len() } else { 0 }).sum::<usize>()
     };
     assert_eq!(stored(100_000), stored(1));
 }

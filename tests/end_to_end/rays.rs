@@ -2,10 +2,10 @@
 
 use diptych::glam::{DVec3, DVec4};
 use diptych::{Backend, SimdLevel};
+use frame::{FilterKind, Frame, Pass, PoolEntry};
 use lanes::number::{Host, HostGrid, Word};
 use lanes::prelude::*;
 use proptest::prelude::*;
-use scene::frame::{FilterKind, Frame, Pass, PoolEntry};
 use shared_math::bindings::{Bindings, Buffers};
 use shared_math::g_buffer::Reach;
 use shared_math::geometry::bvh::{Ray, closest_hit};

@@ -2,7 +2,7 @@
 
 use diptych::glam::{Mat4, vec3};
 use diptych::{AssetId, Backend, Fault, Handle, Library, Override, Prefab, Scene};
-use scene::Frame;
+use frame::Frame;
 
 use crate::project::Studio;
 

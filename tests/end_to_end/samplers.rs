@@ -1,7 +1,7 @@
 //! `image.sampler = "hardware"`, against the shared filter and our own decoders.
 
 use diptych::{AssetId, FileSystem, Library, Scene};
-use scene::frame::{Adjustments, Canvas, Frame};
+use frame::{Adjustments, Canvas, Frame};
 
 use crate::project::Project;
 

@@ -147,7 +147,7 @@ fn an_effect_that_is_off_or_finds_nothing_changes_no_bit() {
         for keys in off {
             let scene = studio.load(&format!("{BALL}[{table}]\n{keys}"));
             let passes =
-                [&scene, &studio.load(BALL)].map(|scene| scene::Frame::new(scene, Default::default()).passes.len());
+                [&scene, &studio.load(BALL)].map(|scene| frame::Frame::new(scene, Default::default()).passes.len());
             assert!(passes[0] == passes[1] && studio.light_of(&scene) == studio.light(BALL), "{table}: {keys}");
         }
         for empty in [floor, "image.size = [8, 8]\n"].iter().filter(|_| !["ssao", "fog"].contains(&table)) {

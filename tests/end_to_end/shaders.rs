@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use diptych::{AssetId, FileSystem, Library, Override, Scene};
+use frame::{Adjustments, Frame, Samplers};
 use naga::back::{hlsl, msl};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use rayon::prelude::*;
-use scene::frame::{Adjustments, Frame, Samplers};
 
 crate::tests! {
     Nothing every_shader_translates_to_msl_and_hlsl,

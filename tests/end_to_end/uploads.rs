@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 
 use diptych::{Backend, Override, Prefab, Scene, Tolerance};
+use frame::{Canvas, Frame, Outputs};
 use gpu_path::GpuRenderer;
 use proptest::prop_assert_eq;
-use scene::frame::{Canvas, Frame, Outputs};
 
 use crate::culling::{random_scenes, runner, statuses_on_the_cpu};
 use crate::project::{Project, Studio};

@@ -2,7 +2,7 @@
 
 use diptych::glam::Mat4;
 use diptych::{Backend, Override, Prefab, SimdLevel};
-use scene::frame::{Canvas, Frame, Outputs};
+use frame::{Canvas, Frame, Outputs};
 
 use crate::project::{Project, Studio};
 

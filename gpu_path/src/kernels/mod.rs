@@ -12,9 +12,9 @@ pub mod setup;
 
 use std::sync::Arc;
 
+use frame::{FilterKind, JobKind};
 use lanes::prelude::*;
 use lanes::wgsl::{self, Binding, Device, Sym};
-use scene::frame::{FilterKind, JobKind};
 use shared_math::bindings::{Buffers, Features};
 use shared_math::custom::Program;
 

@@ -1,7 +1,5 @@
-//! Preparing an environment once, for both paths: its harmonics and its prefiltered cube.
+//! An environment as an equirectangular map of linear light.
 
-mod cube;
-mod split;
 mod studio;
 mod unfold;
 
@@ -9,15 +7,15 @@ use std::sync::Arc;
 
 use assets::error::Fault;
 use assets::image::{Depth, Image};
+use assets::prepared::Prepared;
 use assets::{Blob, limits};
 use lanes::color::{srgb_decode_byte, unpack_bytes};
 use lanes::number::{Int, Word};
-use shared_math::ibl::harmonics::Harmonics;
 
 /// Keeps sums over the whole map finite.
 const BRIGHTEST: f32 = 1e20;
 
-/// An environment, ready to light a scene.
+/// The light from all around a scene.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct EnvironmentMap {
@@ -25,16 +23,14 @@ pub struct EnvironmentMap {
     pub map: Blob,
     /// Its width and height.
     pub size: [u32; 2],
-    /// The prefiltered cube, with a level for each step of roughness.
-    pub cube: Blob,
-    /// The map's projection on spherical harmonics.
-    pub harmonics: Harmonics<f32>,
+    /// Its prefiltered cube and harmonics, once a frame has needed them.
+    pub prefiltered: Prepared,
     /// What was wrong with the image.
     pub warnings: Vec<String>,
 }
 
 impl EnvironmentMap {
-    /// Prepares an equirectangular image or a cube map.
+    /// Reads an equirectangular image or a cube map.
     pub fn new(mut image: Image) -> Result<Self, Fault> {
         limits::check(
             16 * image.first_level().len() / image.depth.words() * if image.cube { 6 } else { 1 },
@@ -62,17 +58,8 @@ impl EnvironmentMap {
     }
 
     fn from_radiance(words: Vec<Word>, size: [u32; 2]) -> Self {
-        let map = Equirect { texels: bytemuck::cast_slice(&words), size: size.map(|side| side as usize) };
-        let split = split::Split::new(map);
-        let (cube, harmonics) = rayon::join(|| cube::prefiltered(map, &split), || split.harmonics());
-        Self { map: Arc::new(words), size, cube: Arc::new(cube), harmonics, warnings: Vec::new() }
+        Self { map: Arc::new(words), size, prefiltered: Prepared::default(), warnings: Vec::new() }
     }
-}
-
-#[derive(Clone, Copy)]
-struct Equirect<'a> {
-    texels: &'a [[f32; 4]],
-    size: [usize; 2],
 }
 
 /// The first level, or all of a cube's faces, as floats. Integers are sRGB unless the file says otherwise.

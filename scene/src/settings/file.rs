@@ -12,7 +12,13 @@ use super::document::{Node, Problem};
 use super::objects::keep_cameras_in_place;
 use super::variants::Variants;
 use super::{Override, Project, Settings};
-use crate::is_model;
+
+/// Whether an input is a model rather than a scene file.
+pub fn is_model(id: &AssetId) -> bool {
+    id.as_path()
+        .extension()
+        .is_some_and(|extension| ["gltf", "glb"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
 
 /// A scene before a variant and overrides are applied.
 #[derive(Debug)]

@@ -27,17 +27,17 @@ use crate::Framing;
 use document::Node;
 use reader::Table;
 
-pub(crate) use copies::Lod;
-pub(crate) use document::{Problem, SourceLine};
-pub use file::SceneFile;
-pub(crate) use objects::{Content, ObjectSettings};
+pub use copies::Lod;
+pub use document::{Problem, SourceLine};
+pub use file::{SceneFile, is_model};
+pub use objects::{Content, ObjectSettings};
 pub use overrides::{Override, is_path_key};
-pub(crate) use parameters::{Configured, Parameters};
-pub(crate) use post::{PostSettings, VolumeSettings};
+pub use parameters::{Configured, Parameters};
+pub use post::{PostSettings, VolumeSettings};
 pub use project::Project;
-pub(crate) use screen::{FogSettings, ScreenSettings, Search};
-pub(crate) use sprites::{EmitterSettings, Line, Text};
-pub(crate) use tables::{
+pub use screen::{FogSettings, ScreenSettings, Search};
+pub use sprites::{EmitterSettings, Line, Text};
+pub use tables::{
     CameraSettings, CullingSettings, EnvironmentSettings, EnvironmentSource, LightSettings, ShadowSettings,
 };
 pub use tables::{Exposure, ImageSettings, VIEWS};
@@ -63,7 +63,7 @@ impl From<Vec<Override>> for LoadOptions {
 
 /// Picks one of a model's cameras, animations, variants or scenes.
 #[derive(Clone, Debug)]
-pub(crate) enum Selector {
+pub enum Selector {
     Name(String),
     Index(usize),
 }
@@ -106,18 +106,18 @@ pub struct Settings {
     pub(crate) hash: u128,
     /// The `diptych.toml` that it inherits from.
     pub(crate) project: Option<AssetId>,
-    pub(crate) camera: CameraSettings,
-    pub(crate) environment: EnvironmentSettings,
-    pub(crate) shadows: ShadowSettings,
-    pub(crate) culling: CullingSettings,
-    pub(crate) screen: ScreenSettings,
-    pub(crate) objects: Arc<[ObjectSettings]>,
-    pub(crate) lights: Vec<LightSettings>,
-    pub(crate) volumes: Vec<VolumeSettings>,
-    pub(crate) emitters: Vec<EmitterSettings>,
-    pub(crate) lines: Vec<Line>,
-    pub(crate) texts: Vec<Text>,
-    pub(crate) effects: Parameters,
+    pub camera: CameraSettings,
+    pub environment: EnvironmentSettings,
+    pub shadows: ShadowSettings,
+    pub culling: CullingSettings,
+    pub screen: ScreenSettings,
+    pub objects: Arc<[ObjectSettings]>,
+    pub lights: Vec<LightSettings>,
+    pub volumes: Vec<VolumeSettings>,
+    pub emitters: Vec<EmitterSettings>,
+    pub lines: Vec<Line>,
+    pub texts: Vec<Text>,
+    pub effects: Parameters,
 }
 
 impl Settings {

@@ -56,13 +56,13 @@ pub struct ImageSettings {
     pub display: Display,
     /// Whether a picture that shows nothing may be a golden.
     pub allow_blank: bool,
-    pub(crate) fade: f64,
-    pub(crate) background: [f64; 4],
+    pub fade: f64,
+    pub background: [f64; 4],
     /// The moment of the animations.
     pub time: f64,
-    pub(crate) anisotropy: u32,
-    pub(crate) half_float: bool,
-    pub(crate) hardware_sampler: bool,
+    pub anisotropy: u32,
+    pub half_float: bool,
+    pub hardware_sampler: bool,
 }
 
 /// As a scene file would spell them.
@@ -126,7 +126,7 @@ impl ImageSettings {
     }
 
     /// Whether the view is of the whole lit picture, with what lies behind the surfaces.
-    pub(crate) fn is_lit(&self) -> bool {
+    pub fn is_lit(&self) -> bool {
         matches!(self.view, None | Some(DebugView::Hdr))
     }
 

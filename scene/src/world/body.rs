@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use assets::bounds::Bounds;
 use assets::error::Fault;
-use assets::model::{Bvhs, Light, Material, Mesh, Topology};
+use assets::model::{Light, Material, Mesh, Topology};
 use assets::{Blob, limits};
 use glam::DAffine3;
 
+use super::pose::MeshPose;
 use crate::camera::ModelCamera;
 use crate::settings::{Configured, EmitterSettings, Line, Lod};
 
@@ -73,7 +74,7 @@ impl Primitive {
     pub fn new(mesh: Arc<Mesh>, material: usize, vertices: Vertices) -> Self {
         let corners = if mesh.topology == Topology::Triangles { mesh.corners.clone() } else { mesh.ribbon_corners() };
         let bounds = match &vertices {
-            Vertices::Posed(posture) => crate::frame::posed_bounds(&mesh, posture),
+            Vertices::Posed(posture) => posture.bounds(&mesh),
             _ => mesh.bounds,
         };
         Self { mesh, corners, material, vertices, bounds, level: 0, coarser: Vec::new(), object: 0 }
@@ -97,18 +98,6 @@ pub enum Vertices {
     Shared,
     Particles(Box<EmitterSettings>),
     Lines(Arc<[Line]>),
-}
-
-/// How a mesh is morphed and skinned.
-#[derive(Clone, Debug)]
-pub struct MeshPose {
-    pub weights: Vec<f32>,
-    /// Empty without a skin.
-    pub joints: Arc<[DAffine3]>,
-    /// The index of its skin, and what takes a joint's matrix from the model's space to that of `joints`.
-    pub skin: Option<(usize, DAffine3)>,
-    /// They hold for these weights and joints alone.
-    pub bvhs: Arc<Bvhs>,
 }
 
 impl Body {

@@ -5,6 +5,10 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use assets::bounds::Bounds;
+use assets::error::{Fault, invalid};
+use assets::limits;
+use assets::model::{Material, Topology};
 use glam::DAffine3;
 use lanes::number::Word;
 use rayon::prelude::*;
@@ -12,11 +16,8 @@ use shared_math::records::ID_BLOCK;
 
 use super::body::{Body, Cost, Primitive};
 use crate::camera::ModelCamera;
-use crate::slots::{Runs, Slots};
-use assets::bounds::Bounds;
-use assets::error::{Fault, invalid};
-use assets::limits;
-use assets::model::Material;
+use crate::runs::Runs;
+use crate::slots::Slots;
 
 /// Squares of distances must fit in an `f32` with room to spare.
 const FARTHEST: f64 = 1e12;
@@ -73,6 +74,13 @@ impl Contents {
 
     pub fn bounds(&self) -> Bounds {
         self.bounds_of(|_| true)
+    }
+
+    /// Whether a primitive is drawn into shadow maps.
+    pub fn casts_shadow(&self, primitive: &Primitive) -> bool {
+        let is_solid =
+            self.materials[primitive.material].casts_shadow() && primitive.mesh.topology == Topology::Triangles;
+        is_solid && self.objects[primitive.object].body.shadows
     }
 
     /// The cameras of the objects' models.

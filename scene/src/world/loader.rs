@@ -17,13 +17,13 @@ use super::contents::Contents;
 use super::lights::Lights;
 use super::placing::MaterialOverrides;
 use super::sprites::emitter_warning;
-use super::{Prefab, Scene, is_model};
+use super::{Prefab, Scene};
 use crate::camera::{Camera, Choices, Framing};
 use crate::environment::EnvironmentMap;
 use crate::library::{self, Asset, Library, Request};
 use crate::settings::{
     Configured, Content, EmitterSettings, EnvironmentSource, ObjectSettings, Problem, Selector, Settings, SourceLine,
-    Text,
+    Text, is_model,
 };
 use crate::text::{Page, TextOverlay};
 

@@ -1,6 +1,5 @@
 //! A scene with its assets loaded and everything placed in the world.
 
-mod alteration;
 mod body;
 pub mod built;
 mod changes;
@@ -8,6 +7,7 @@ mod contents;
 mod lights;
 mod loader;
 mod placing;
+mod pose;
 mod retained;
 mod sprites;
 
@@ -24,12 +24,12 @@ use crate::environment::EnvironmentMap;
 use crate::library::Library;
 use crate::settings::{Configured, LoadOptions, Override, PostSettings, SceneFile, Settings};
 use crate::text::TextOverlay;
-use lights::Lights;
+pub use lights::Lights;
 use loader::Loader;
 
-pub use alteration::Alteration;
-pub(crate) use body::{Body, MeshPose, Primitive, Vertices};
-pub(crate) use contents::{Contents, Instance, SMALLEST_SHARE};
+pub use body::{Body, Primitive, Vertices};
+pub use contents::{Contents, Instance, SMALLEST_SHARE};
+pub use pose::MeshPose;
 pub use retained::{Handle, Prefab};
 
 /// Everything that a picture depends on.
@@ -48,19 +48,18 @@ pub struct Scene {
     /// The objects that its file lists, and the one that holds its lines.
     placed: Arc<[Handle]>,
     lines: Option<Handle>,
-    pub(crate) contents: Contents,
-    pub(crate) camera: Camera,
-    pub(crate) environment: Option<Arc<EnvironmentMap>>,
-    pub(crate) lights: Lights,
-    pub(crate) effects: Vec<Configured>,
-    pub(crate) text_overlay: Option<TextOverlay>,
-}
-
-/// Whether an input is a model rather than a scene file.
-pub fn is_model(id: &AssetId) -> bool {
-    id.as_path()
-        .extension()
-        .is_some_and(|extension| ["gltf", "glb"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
+    #[doc(hidden)]
+    pub contents: Contents,
+    #[doc(hidden)]
+    pub camera: Camera,
+    #[doc(hidden)]
+    pub environment: Option<Arc<EnvironmentMap>>,
+    #[doc(hidden)]
+    pub lights: Lights,
+    #[doc(hidden)]
+    pub effects: Vec<Configured>,
+    #[doc(hidden)]
+    pub text_overlay: Option<TextOverlay>,
 }
 
 impl Scene {
@@ -126,14 +125,15 @@ impl Scene {
         self.camera.framing.is_some() && !bounds.is_empty() && !bounds.corners().iter().all(is_seen)
     }
 
-    /// The object and the material of a draw, for messages.
+    /// The names of the object and the material in these slots, for messages.
     #[doc(hidden)]
-    pub fn names_of(&self, draw: &crate::frame::DrawInfo) -> (String, &str) {
-        (self.contents.objects[draw.object].body.label.clone(), &self.contents.materials[draw.material].name)
+    pub fn names_of(&self, object: usize, material: usize) -> (String, &str) {
+        (self.contents.objects[object].body.label.clone(), &self.contents.materials[material].name)
     }
 
     /// What the volumes come to where the camera is.
-    pub(crate) fn looks(&self) -> PostSettings {
+    #[doc(hidden)]
+    pub fn post_settings(&self) -> PostSettings {
         let (mut volumes, mut looks) = (Vec::from_iter(&self.settings.volumes), PostSettings::PLAIN);
         volumes.sort_by(|a, b| (a.priority + 0.0).total_cmp(&(b.priority + 0.0)));
         let mut carriers = HashMap::new();
@@ -152,10 +152,10 @@ impl Scene {
         looks
     }
 
-    /// The path of a draw's model, as the scene spells it.
+    /// The path of an object's model, as the scene spells it.
     #[doc(hidden)]
-    pub fn model_of(&self, draw: &crate::frame::DrawInfo) -> Option<&str> {
-        self.contents.objects[draw.object].body.model.as_deref()
+    pub fn model_of(&self, object: usize) -> Option<&str> {
+        self.contents.objects[object].body.model.as_deref()
     }
 
     /// The kind of each light, in the order that `--view` and traces count them.

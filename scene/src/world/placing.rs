@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use glam::{DAffine3, DVec3};
-
-use super::body::{Body, MeshPose, Primitive, Vertices};
-use crate::camera::ModelCamera;
-use crate::settings::{Configured, Content, ObjectSettings, Selector};
 use assets::error::Fault;
 use assets::limits;
 use assets::model::{Model, Part, Pose, Slot, TextureUse, Topology};
+use glam::{DAffine3, DVec3};
+
+use super::body::{Body, Primitive, Vertices};
+use super::pose::MeshPose;
+use crate::camera::ModelCamera;
+use crate::settings::{Configured, Content, ObjectSettings, Selector};
 
 /// What an object's `material` table refers to.
 #[derive(Default)]

@@ -112,7 +112,7 @@ impl Scene {
             }
             posture.joints = joints.iter().map(|&joint| removed * joint).collect();
             posture.bvhs = Arc::default();
-            primitive.bounds = crate::frame::posed_bounds(&primitive.mesh, posture);
+            primitive.bounds = posture.bounds(&primitive.mesh);
             posed.push((own, primitive));
         }
         if posed.is_empty() {

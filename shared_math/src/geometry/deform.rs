@@ -15,8 +15,6 @@ pub struct Deformation<F: Real> {
     pub stride: Int<F>,
     /// How many vertices, or points or lines, there are.
     pub count: Int<F>,
-    /// Whether a [`Ribbon`] follows.
-    pub widens: Mask<F>,
 }
 
 /// Morphing, then skinning.
@@ -62,17 +60,21 @@ pub struct Ribbon<F: Real> {
     pub points: Mask<F>,
 }
 
-/// Computes item `index` of the [`Deformation`] at `row` into `target`.
+/// Poses vertex `index` of the [`Deformation`] at `row`, into `target`.
 #[kernel]
-pub fn deform<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, target: Target<'_, F>, index: Int<F>) {
-    let job: Deformation<Uniform<F>> = records.get::<F, _>(row);
-    let work = Work { records, job, target, index, active: index.less(Int::splat(job.count)) };
-    let details = row + Deformation::<F>::ROWS;
-    either::<F, ()>(
-        job.widens,
-        || work.widen(records.get::<F, _>(details)),
-        || work.pose(records.get::<F, _>(details)),
-    );
+pub fn pose_vertex<F: Real>(
+    records: &Records<'_, F::Memory>,
+    row: Int<Uniform<F>>,
+    target: Target<'_, F>,
+    index: Int<F>,
+) {
+    Work::new(records, row, target, index).pose(records.get::<F, _>(row + Deformation::<F>::ROWS));
+}
+
+/// Widens point or line `index` of the [`Deformation`] at `row`, into `target`.
+#[kernel]
+pub fn widen<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, target: Target<'_, F>, index: Int<F>) {
+    Work::new(records, row, target, index).widen(records.get::<F, _>(row + Deformation::<F>::ROWS));
 }
 
 struct Work<'a, 'b, 'c, F: Real> {
@@ -83,7 +85,13 @@ struct Work<'a, 'b, 'c, F: Real> {
     active: Mask<F>,
 }
 
-impl<F: Real> Work<'_, '_, '_, F> {
+impl<'a, 'b, 'c, F: Real> Work<'a, 'b, 'c, F> {
+    #[kernel]
+    fn new(records: &'a Records<'b, F::Memory>, row: Int<Uniform<F>>, target: Target<'c, F>, index: Int<F>) -> Self {
+        let job: Deformation<Uniform<F>> = records.get::<F, _>(row);
+        Self { records, job, target, index, active: index.less(Int::splat(job.count)) }
+    }
+
     #[kernel]
     fn source(&self, row: Int<F>) -> Vec4<F> {
         read(F::entry(self.records.rows, self.job.source), row)

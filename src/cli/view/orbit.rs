@@ -1,7 +1,7 @@
 //! Moving a camera around its target.
 
 use glam::{DQuat, DVec2, DVec3};
-use scene::Viewpoint;
+use scene::camera::Viewpoint;
 
 use crate::Override;
 

@@ -41,7 +41,7 @@ pub struct Search<'a> {
 }
 
 fn is_model(path: &Path) -> bool {
-    scene::is_model(&AssetId::new(path))
+    scene::settings::is_model(&AssetId::new(path))
 }
 
 fn has_extension(path: &Path, wanted: &str) -> bool {

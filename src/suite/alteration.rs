@@ -4,14 +4,12 @@ use std::sync::Arc;
 
 use assets::image::MipChain;
 use assets::model::{AlphaMode, LightKind, Material, Slot};
-
-use super::Scene;
-use super::lights::Lights;
-use crate::frame::layers::lobes_of;
+use frame::layers::lobes_of;
+use scene::Scene;
+use scene::world::Lights;
 
 /// One change to a scene.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "`Alteration::FAULTS` says what each fault is")]
 pub enum Alteration {
     LightsDimmer,
     EnvironmentDimmer,
@@ -134,15 +132,14 @@ fn with_green_flipped(chain: &MipChain) -> MipChain {
     MipChain { words: Arc::new(words), levels: chain.levels.clone(), blocks: None, ..*chain }
 }
 
-impl Scene {
+impl Alteration {
     /// A changed copy, or `None` if the scene has nothing that the change applies to. With `material`, which is a
-    /// [draw's](crate::frame::DrawInfo::material), only that one is changed.
-    #[doc(hidden)]
-    pub fn altered(&self, alteration: Alteration, material: Option<usize>) -> Option<Self> {
-        let mut scene = self.clone();
-        let mut changed = material.is_none() && alteration.apply_to_setting(&mut scene);
+    /// [draw's](frame::DrawInfo::material), only that one is changed.
+    pub fn applied_to(self, scene: &Scene, material: Option<usize>) -> Option<Scene> {
+        let mut scene = scene.clone();
+        let mut changed = material.is_none() && self.apply_to_setting(&mut scene);
         for (index, own) in scene.contents.materials.iter_mut() {
-            changed |= material.is_none_or(|chosen| chosen == index) && alteration.apply_to_material(own);
+            changed |= material.is_none_or(|chosen| chosen == index) && self.apply_to_material(own);
         }
         changed.then_some(scene)
     }

@@ -1,11 +1,12 @@
 //! The passes that give each draw its status.
 
 use lanes::prelude::*;
+use scene::narrow::int;
 use shared_math::geometry::cull::{Culling, HI_Z_CELL};
 
-use super::plan::Plan;
-use super::store::{Store, int};
-use super::{JobKind, Pass, TriangleCounts, pyramid, views};
+use crate::plan::Plan;
+use crate::store::Store;
+use crate::{JobKind, Pass, TriangleCounts, pyramid, views};
 
 /// Drawing the occluders a second time pays only if there is much that they might hide.
 fn is_occlusion_worthwhile(plan: Plan, tally: TriangleCounts) -> bool {

@@ -1,30 +1,22 @@
 //! Deciding where the sun's shadow maps go.
 
+use assets::bounds::Bounds;
 use glam::{DVec3, DVec4};
 use lanes::number::Double;
 use lanes::prelude::*;
+use scene::narrow::{int, real, vector};
+use scene::world::{Instance, Scene};
 use shared_math::geometry::raster::SUBPIXELS;
 use shared_math::lights::cascade::{CASCADES, DEPTH_MARGIN, slice_sphere, snap_to_texel, split_depth, texel_size};
 use shared_math::lights::shadow::{Cascade, Shadows};
 use shared_math::records::DrawFlags;
 
-use super::plan::Plan;
-use super::store::{Store, int, real, vector};
-use super::{Pass, views};
-use crate::world::{Instance, Primitive, Scene};
-use assets::bounds::Bounds;
-use assets::model::Topology;
+use crate::plan::Plan;
+use crate::store::Store;
+use crate::{Pass, views};
 
 /// The share of each slice, at its far end, over which it fades into the next.
 const FADE: f64 = 0.12;
-
-impl Scene {
-    pub(super) fn casts_shadow(&self, primitive: &Primitive) -> bool {
-        let is_solid = self.contents.materials[primitive.material].casts_shadow()
-            && primitive.mesh.topology == Topology::Triangles;
-        is_solid && self.contents.objects[primitive.object].body.shadows
-    }
-}
 
 /// Tells which instances can keep the sun from anything.
 pub struct Casters<'a> {
@@ -39,7 +31,7 @@ impl<'a> Casters<'a> {
         Some(Self {
             scene,
             to_light,
-            bounds: scene.contents.bounds_of(|instance| !scene.parts_of(instance).0.is_sprites()),
+            bounds: scene.contents.bounds_of(|instance| !scene.contents.primitives[instance.primitive].is_sprites()),
         })
     }
 
@@ -50,8 +42,10 @@ impl<'a> Casters<'a> {
 
     /// A box around the casters and everything that they can shadow.
     fn reach(&self) -> Bounds {
-        let casts =
-            |instance: &Instance| self.scene.casts_shadow(self.scene.parts_of(instance).0) && !self.is_floor(instance);
+        let casts = |instance: &Instance| {
+            self.scene.contents.casts_shadow(&self.scene.contents.primitives[instance.primitive])
+                && !self.is_floor(instance)
+        };
         let casters = self.scene.contents.bounds_of(casts);
         if casters.is_empty() {
             return casters;

@@ -5,12 +5,13 @@ use std::ops::Range;
 use assets::model::Spread;
 use glam::{DVec3, DVec4};
 use lanes::prelude::*;
+use scene::narrow::{int, real, vector};
 use shared_math::geometry::raster::{SUBPIXELS, VIEWPORT, sample_offsets};
 use shared_math::records::{Camera, Projection, Rect, View};
 
-use super::Region;
-use super::plan::Plan;
-use super::store::{Store, int, real, vector};
+use crate::Region;
+use crate::plan::Plan;
+use crate::store::Store;
 
 /// The largest region leaves a guard band of half its own width on each side.
 const REGION_SIDE: u32 = VIEWPORT as u32 / 2;

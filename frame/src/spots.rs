@@ -2,15 +2,16 @@
 
 use glam::{DVec3, DVec4};
 use lanes::prelude::*;
+use scene::narrow::{int, real, vector};
+use scene::settings::LightSettings;
 use shared_math::geometry::raster::SUBPIXELS;
 use shared_math::lights::cascade::MARGIN;
 use shared_math::lights::shadow::SpotShadow;
 use shared_math::records::DrawFlags;
 
-use super::plan::Plan;
-use super::store::{Store, int, real, vector};
-use super::{Pass, views};
-use crate::settings::LightSettings;
+use crate::plan::Plan;
+use crate::store::Store;
+use crate::{Pass, views};
 
 const PER_LINE: u32 = 4;
 /// Squares start at multiples of this, so that no tile of the CPU path is in two.

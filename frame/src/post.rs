@@ -1,6 +1,8 @@
 //! The passes after the lit picture.
 
 use lanes::prelude::*;
+use scene::narrow::{int, real, vector};
+use scene::settings::PostSettings;
 use shared_math::post::EffectPass;
 use shared_math::post::bloom::{BloomStep, LEVELS};
 use shared_math::post::grading::{Grade, Vignette};
@@ -9,14 +11,13 @@ use shared_math::post::present::Composite;
 use shared_math::render_target::RenderTarget;
 use shared_math::tonemap::Display;
 
-use super::plan::Plan;
-use super::store::{Store, int, real, size_of, vector};
-use super::{FilterKind, Pass, Region};
-use crate::settings::PostSettings;
+use crate::plan::Plan;
+use crate::store::{Store, size_of};
+use crate::{FilterKind, Pass, Region};
 
 /// Appends the picture's pass, and any that follow it.
 pub(super) fn build(plan: Plan, regions: Vec<Region>, store: &mut Store) {
-    let (scene, looks) = (plan.scene, plan.scene.looks());
+    let (scene, looks) = (plan.scene, plan.scene.post_settings());
     let ([threshold, glow, radius], fade) = (looks.bloom, scene.settings.image.fade);
     let (is_graded, has_vignette) = (looks.grade != PostSettings::PLAIN.grade, looks.vignette[0] > 0.0);
     let is_needed = (is_graded || has_vignette || glow > 0.0 || fade > 0.0)

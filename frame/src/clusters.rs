@@ -1,15 +1,16 @@
 //! The grid of clusters, and the job that bins the lights into it.
 
+use assets::model::LightKind;
 use glam::DVec3;
 use lanes::prelude::*;
+use scene::narrow::{int, real, vector};
+use scene::settings::LightSettings;
 use shared_math::debug_view::DebugView;
 use shared_math::lights::cluster::{CLUSTERS, Clusters, GRID};
 
-use super::plan::Plan;
-use super::store::{Store, int, real, vector};
-use super::{Job, JobKind};
-use crate::settings::LightSettings;
-use assets::model::LightKind;
+use crate::plan::Plan;
+use crate::store::Store;
+use crate::{Job, JobKind};
 
 /// With no more lights of limited range than this, trying each is quicker than binning.
 const FEW: usize = 12;

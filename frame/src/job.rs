@@ -8,7 +8,7 @@ use lanes::prelude::*;
 use rayon::prelude::*;
 use shared_math::bindings::Bindings;
 use shared_math::geometry::cull::cull;
-use shared_math::geometry::deform::deform;
+use shared_math::geometry::deform::{pose_vertex, widen};
 use shared_math::geometry::sprites::{emit, stroke};
 use shared_math::lights::cluster::bin_lights;
 use shared_math::mip_pyramid::{downsample_color, downsample_depth};
@@ -16,9 +16,9 @@ use shared_math::mip_pyramid::{downsample_color, downsample_depth};
 /// Which kernel a job runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum JobKind {
-    /// [`deform`], for a mesh that is morphed or skinned.
+    /// [`pose_vertex`], for a mesh that is morphed or skinned.
     Pose,
-    /// [`deform`], for points and lines, which may have been posed first.
+    /// [`widen`], for points and lines, which may have been posed first.
     Widen,
     /// [`emit`].
     Emit,
@@ -55,7 +55,8 @@ impl JobKind {
         index: Int<F>,
     ) {
         match self {
-            Self::Pose | Self::Widen => deform(&bindings.records, row, target, index),
+            Self::Pose => pose_vertex(&bindings.records, row, target, index),
+            Self::Widen => widen(&bindings.records, row, target, index),
             Self::Emit => emit(&bindings.records, row, target, index),
             Self::Stroke => stroke(&bindings.records, row, target, index),
             Self::DownsampleColor => downsample_color(&bindings.records, row, target, index),

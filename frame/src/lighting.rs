@@ -1,15 +1,17 @@
 //! Light and environment records.
 
+use assets::model::LightKind;
 use glam::DVec3;
 use lanes::prelude::*;
+use scene::narrow::{int, real, vector};
+use scene::settings::LightSettings;
 use shared_math::lights::ltc::Rectangle;
 use shared_math::lights::punctual::Light;
 use shared_math::records::Environment;
 
-use super::plan::Plan;
-use super::store::{Store, int, real, vector};
-use crate::settings::LightSettings;
-use assets::model::LightKind;
+use crate::plan::Plan;
+use crate::prefilter::prefilter;
+use crate::store::Store;
 
 /// Appends the lights, and returns the row of the first. `spot_shadows` has the record of each shadowing spot.
 pub(super) fn lights(plan: Plan, spot_shadows: &[Int<f32>], store: &mut Store) -> Int<f32> {
@@ -63,13 +65,13 @@ pub(super) fn environment(plan: Plan, store: &mut Store) -> Int<f32> {
         ambient: vector(settings.environment.ambient),
         intensity: real(settings.environment.intensity),
         rotation: [cosine, sine].map(real).into(),
-        cube: map.map_or(int(0), |map| store.rows_handle(&map.cube)),
+        cube: map.map_or(int(0), |map| store.rows_handle(&prefilter(map).cube)),
         map: skybox.map_or(int(0), |map| store.rows_handle(&map.map)),
         map_size: map.map_or([1; 2], |map| map.size).map(|side| int(side as usize)),
     };
     let row = store.push(record);
     if let Some(map) = map {
-        store.push(map.harmonics);
+        store.push(prefilter(map).harmonics);
     }
     row
 }

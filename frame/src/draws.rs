@@ -2,21 +2,22 @@
 
 use std::collections::HashMap;
 
+use assets::model::{AlphaMode, Topology};
 use glam::DAffine3;
 use lanes::number::{Row, into_rows};
 use lanes::prelude::*;
 use rayon::prelude::*;
+use scene::narrow::{affine_rows, int, real, vector};
+use scene::world::{Instance, Primitive, SMALLEST_SHARE, Vertices};
 use shared_math::debug_view::DebugView;
 use shared_math::geometry::cull::level_of_detail;
 use shared_math::material::record;
 use shared_math::records::{self, Draw, DrawFlags};
 
-use super::cascades::Casters;
-use super::plan::Plan;
-use super::store::{Store, affine_rows, int, real, vector};
-use super::{deformation, materials, sprites};
-use crate::world::{Instance, Primitive, SMALLEST_SHARE, Scene, Vertices};
-use assets::model::{AlphaMode, Material, Topology};
+use crate::cascades::Casters;
+use crate::plan::Plan;
+use crate::store::Store;
+use crate::{deformation, materials, sprites};
 
 type Record = records::Primitive<f32>;
 const DRAW_ROWS: usize = Draw::<f32>::ROWS as usize;
@@ -42,13 +43,6 @@ impl TriangleCounts {
             occluding: self.occluding + other.occluding,
             small_draws: self.small_draws + other.small_draws,
         }
-    }
-}
-
-impl Scene {
-    pub(super) fn parts_of(&self, instance: &Instance) -> (&Primitive, &Material) {
-        let primitive = &self.contents.primitives[instance.primitive];
-        (primitive, &self.contents.materials[primitive.material])
     }
 }
 
@@ -191,7 +185,7 @@ fn flags(plan: Plan, primitive: &Primitive) -> DrawFlags {
         (true, DrawFlags::MIRRORED),
         (material.double_sided || is_ribbon, DrawFlags::DOUBLE_SIDED),
         (material.alpha_mode == AlphaMode::Mask, DrawFlags::MASKED),
-        (plan.scene.casts_shadow(primitive) && !is_counted, DrawFlags::SHADOWS_SUN | DrawFlags::SHADOWS_SPOTS),
+        (plan.scene.contents.casts_shadow(primitive) && !is_counted, DrawFlags::SHADOWS_SUN | DrawFlags::SHADOWS_SPOTS),
         (true, if is_blended || is_counted { DrawFlags::BLENDED } else { DrawFlags::OPAQUE }),
         (!is_blended && !material.refracts(), DrawFlags::BACKDROP),
         (material.alpha_mode == AlphaMode::Opaque && !material.refracts() && !is_ribbon, DrawFlags::OCCLUDER),

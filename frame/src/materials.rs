@@ -6,16 +6,17 @@ use std::sync::Arc;
 use assets::image::{MipChain, Usage};
 use assets::model::{Filter, Material, Sampler, Slot, TextureUse, Wrap};
 use lanes::prelude::*;
+use scene::narrow::{int, real, vector};
+use scene::settings::Settings;
+use scene::world::{Body, Contents};
 use shared_math::bsdf::LobeFlags;
 use shared_math::material::layers::{LayerMap, LayeredMaterial};
 use shared_math::material::record::{self, FLAT_NORMAL, WHITE};
 use shared_math::texture::{MipLevel, Texture, TextureFlags};
 use strum::EnumCount;
 
-use super::layers::{LAYER_MAPS, factors, lobes_of};
-use super::store::{Store, int, real, vector};
-use crate::settings::Settings;
-use crate::world::{Body, Contents};
+use crate::layers::{LAYER_MAPS, factors, lobes_of};
+use crate::store::Store;
 
 /// Writes every material into its slot, of which the first is at the row `first`.
 pub fn write_all(contents: &Contents, first: usize, settings: &Settings, store: &mut Store) {

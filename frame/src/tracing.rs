@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
+use assets::bounds::Bounds;
+use assets::model::Topology;
 use glam::{DAffine3, DMat3};
 use lanes::number::{Row, Word, to_rows};
 use lanes::prelude::*;
+use scene::narrow::{affine_rows, int};
+use scene::world::{Primitive, Vertices};
 use shared_math::geometry::bvh::BvhInstance;
 use shared_math::records::{self, Draw, DrawFlags};
 
-use super::deformation;
-use super::plan::Plan;
-use super::store::{Store, affine_rows, int};
-use crate::tree::{self, MeshBvh};
-use crate::world::{Primitive, Vertices};
-use assets::bounds::Bounds;
-use assets::model::Topology;
+use crate::bvh::{self, MeshBvh};
+use crate::plan::Plan;
+use crate::store::Store;
 
 /// The draws that rays can meet, each with its index.
 pub type Traced = Vec<(usize, Arc<MeshBvh>)>;
@@ -23,7 +23,7 @@ fn traceable(first: &Primitive, drawn: &Primitive) -> Arc<MeshBvh> {
     let posture = if let Vertices::Posed(posture) = &first.vertices { Some(posture) } else { None };
     let known = &posture.map_or(&first.mesh.levels.bvhs, |posture| &posture.bvhs)[drawn.level];
     known.get_or_prepare(|| {
-        let posed = posture.map(|posture| Arc::new(deformation::posed_vertices(&first.mesh, posture)));
+        let posed = posture.map(|posture| Arc::new(posture.vertices(&first.mesh)));
         MeshBvh::new(drawn.corners.clone(), posed.unwrap_or(first.mesh.vertices.clone()))
     })
 }
@@ -60,7 +60,7 @@ pub(super) fn build(plan: Plan, draws: &[Row], store: &mut Store) -> (Int<f32>, 
         );
         traced.push((slot, mesh));
     }
-    let first_placed = tree::rows_for(leaves.len()) as Word;
+    let first_placed = bvh::rows_for(leaves.len()) as Word;
     leaves.iter_mut().for_each(|(_, row)| *row += first_placed);
-    (store.rows_handle(&Arc::new([tree::build(leaves), placed].concat().into_flattened())), traced)
+    (store.rows_handle(&Arc::new([bvh::build(leaves), placed].concat().into_flattened())), traced)
 }

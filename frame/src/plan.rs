@@ -1,6 +1,10 @@
 //! Putting a frame together, pass by pass.
 
+use assets::bounds::Bounds;
 use lanes::number::Value;
+use scene::narrow::int;
+use scene::settings::Exposure;
+use scene::world::Scene;
 use shared_math::bindings::{Features, OutputFeatures};
 use shared_math::bsdf::LobeFlags;
 use shared_math::bsdf::albedo::EnvironmentBrdf;
@@ -9,14 +13,11 @@ use shared_math::lighting::LightingFeatures;
 use shared_math::records::Header;
 use shared_math::tonemap::Display;
 
-use super::cascades::{self, Casters};
-use super::pool::Pool;
-use super::store::{Store, int};
-use super::{Frame, backdrop, clusters, culling, draws, lighting, post, screen, spots, views};
-use crate::area_table::AREA_TABLE;
-use crate::settings::Exposure;
-use crate::world::Scene;
-use assets::bounds::Bounds;
+use crate::cascades::{self, Casters};
+use crate::pool::Pool;
+use crate::store::Store;
+use crate::tables::{DFG_TABLE, LTC_TABLE};
+use crate::{Frame, backdrop, clusters, culling, draws, lighting, post, screen, spots, views};
 
 /// What to draw differently from the scene's own settings.
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,7 +35,7 @@ pub struct Adjustments {
     /// The column and row of a pixel to trace.
     pub probe: Option<[u32; 2]>,
     /// Those of the adapter that will draw, for a scene that asks for them.
-    pub samplers: Option<super::Samplers>,
+    pub samplers: Option<crate::Samplers>,
 }
 
 /// The longer side of a draft, and the edge of its shadow maps.
@@ -153,9 +154,9 @@ impl<'a> Plan<'a> {
             shadows: shadows.unwrap_or(int(0)),
             exposure: self.exposure as f32,
             probe: self.adjustments.probe.unwrap_or_default().map(|at| int(at as usize)),
-            dfg_table: if needs_albedos { store.rows_handle(crate::albedo_table()) } else { int(0) },
+            dfg_table: if needs_albedos { store.rows_handle(&DFG_TABLE) } else { int(0) },
             clusters: clusters::build(self, store).unwrap_or(int(0)),
-            ltc_table: if store.features.lighting.lights.area_lights { store.rows_handle(&AREA_TABLE) } else { int(0) },
+            ltc_table: if store.features.lighting.lights.area_lights { store.rows_handle(&LTC_TABLE) } else { int(0) },
             ..Header::zeroed()
         }
     }

@@ -4,16 +4,16 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use assets::Blob;
-use glam::{DAffine3, DVec3};
 use lanes::number::{Row, into_rows, to_rows};
 use lanes::prelude::*;
+use scene::narrow::int;
+use scene::settings::Configured;
 use shared_math::bindings::Features;
 use shared_math::custom::Program;
 use shared_math::render_target::RenderTarget;
 
-use super::pool::Pool;
-use super::{Filter, FilterKind, ImageArray, Job, JobKind, Pass, Samplers};
-use crate::settings::Configured;
+use crate::pool::Pool;
+use crate::{Filter, FilterKind, ImageArray, Job, JobKind, Pass, Samplers};
 
 #[derive(Default)]
 pub struct Store {
@@ -109,22 +109,4 @@ impl Store {
 
 pub fn size_of(plane: RenderTarget<f32>) -> [u32; 2] {
     plane.size.map(|side| side.get() as u32)
-}
-
-/// A count or an index, which the limits keep within an `i32`.
-pub fn int(value: usize) -> Int<f32> {
-    Int::from(value as i32)
-}
-
-/// The nearest finite `f32`.
-pub fn real(value: f64) -> f32 {
-    (value as f32).within(-1e30, 1e30)
-}
-
-pub fn vector(value: impl Into<DVec3>) -> Vec3<f32> {
-    value.into().to_array().map(real).into()
-}
-
-pub fn affine_rows(transform: &DAffine3) -> [Vec4<f32>; 3] {
-    [0, 1, 2].map(|row| vector(transform.matrix3.row(row)).extend(real(transform.translation[row])))
 }

@@ -4,6 +4,8 @@ use std::f64::consts::LOG2_E;
 
 use lanes::number::Row;
 use lanes::prelude::*;
+use scene::narrow::{int, real, vector};
+use scene::settings::{FogSettings, Search};
 use shared_math::bindings::Features;
 use shared_math::debug_view::DebugView;
 use shared_math::effects::blur::Blur;
@@ -14,11 +16,10 @@ use shared_math::material::MaterialFeatures;
 use shared_math::records::{DrawFlags, Header};
 use shared_math::render_target::RenderTarget;
 
-use super::plan::Plan;
-use super::store::{Store, int, real, vector};
-use super::tracing::{self, Traced};
-use super::{FilterKind, Pass, Region, backdrop, views};
-use crate::settings::{FogSettings, Search};
+use crate::plan::Plan;
+use crate::store::Store;
+use crate::tracing::{self, Traced};
+use crate::{FilterKind, Pass, Region, backdrop, views};
 
 /// A blur's range of roughness that takes in every surface.
 const ALWAYS: [f32; 2] = [-2.0, -1.0];

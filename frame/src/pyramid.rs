@@ -1,11 +1,12 @@
 //! Textures of floats whose levels jobs compute, each from the last.
 
 use lanes::prelude::*;
+use scene::narrow::int;
 use shared_math::mip_pyramid::{DOWNSAMPLE_TEXELS, Downsample};
 use shared_math::texture::{MipLevel, Texture, TextureFlags};
 
-use super::store::{Store, int};
-use super::{Job, JobKind, Pass};
+use crate::store::Store;
+use crate::{Job, JobKind, Pass};
 
 /// Appends the pass that `first` makes to fill the first level, given its handle, and then those that halve it down to
 /// one texel. Returns the texture's row.

@@ -3,8 +3,9 @@
 use std::f64::consts::PI;
 
 use assets::image::Image;
+use frame::prefilter::prefilter;
 use lanes::prelude::*;
-use scene::EnvironmentMap;
+use scene::environment::EnvironmentMap;
 use shared_math::ibl::harmonics::diffuse_radiance;
 use shared_math::ibl::maps::{ROUGHNESS_STEPS, sample_cube};
 
@@ -33,7 +34,7 @@ fn prepare(radiance: impl Fn(usize, usize) -> f32 + Sync) -> EnvironmentMap {
 }
 
 fn look(map: &EnvironmentMap, direction: Vec3<f32>, level: usize) -> f64 {
-    sample_cube::<f32>(&map.cube, direction, level as f32).y.into()
+    sample_cube::<f32>(&prefilter(map).cube, direction, level as f32).y.into()
 }
 
 /// GGX's D(h) (n·l) for a view along the normal, unnormalised.
@@ -88,7 +89,8 @@ fn smooth_light_matches_brute_force() {
             let ratio = look(&map, normal, level) / mean(&|cosine| lobe(cosine, level));
             assert!((ratio - 1.0).abs() < 0.04, "level {level} is {ratio} of the integral at {normal:?}");
         }
-        let error = f64::from(diffuse_radiance(map.harmonics, normal).y) - mean(&|cosine| cosine.max(0.0).into());
+        let error =
+            f64::from(diffuse_radiance(prefilter(&map).harmonics, normal).y) - mean(&|cosine| cosine.max(0.0).into());
         assert!(error.abs() < 0.01, "the harmonics are off by {error} at {normal:?}");
     }
 }

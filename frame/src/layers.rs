@@ -3,13 +3,12 @@
 use assets::model::{LayerFactors, Material, Slot};
 use lanes::number::Double;
 use lanes::prelude::*;
+use scene::narrow::{real, vector};
 use shared_math::bsdf::metallic_roughness::amplitude;
 use shared_math::bsdf::{Layers, LobeFlags};
 use shared_math::material::layers::LayerMap;
 use shared_math::shading::probe::ShadingTrace;
 use strum::EnumCount;
-
-use super::store::{real, vector};
 
 /// Each map's slot, and the lobe without which it is not read.
 pub(super) const LAYER_MAPS: [(LayerMap, Slot, LobeFlags); LayerMap::COUNT] = [

@@ -1,12 +1,13 @@
 //! The jobs that compute the quads of particles and lines.
 
 use lanes::prelude::*;
+use scene::narrow::{int, real, vector};
+use scene::settings::{EmitterSettings, Line};
 use shared_math::geometry::sprites::{Emitter, SPRITE_STRIDE, Stroke, Strokes};
 
-use super::JobKind;
-use super::plan::Plan;
-use super::store::{Store, int, real, vector};
-use crate::settings::{EmitterSettings, Line};
+use crate::JobKind;
+use crate::plan::Plan;
+use crate::store::Store;
 
 /// Adds a job for an emitter at the scene's time, and returns the handle of its vertices.
 pub(super) fn particles(plan: Plan, settings: &EmitterSettings, store: &mut Store) -> Int<f32> {

@@ -1,6 +1,7 @@
 //! The flat description of one picture that both paths draw: records, pools of shared data, and passes in order.
 
 mod backdrop;
+mod bvh;
 mod canvas;
 mod cascades;
 mod clusters;
@@ -17,11 +18,13 @@ mod pass;
 mod plan;
 mod pool;
 mod post;
+pub mod prefilter;
 mod pyramid;
 mod screen;
 mod spots;
 mod sprites;
 mod store;
+pub mod tables;
 mod tracing;
 mod views;
 
@@ -29,6 +32,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use lanes::number::{Row, Value, into_rows, read};
+use scene::narrow::int;
+use scene::world::Scene;
 use shared_math::bindings::Features;
 use shared_math::custom::Program;
 use shared_math::lighting::LightingFeatures;
@@ -36,12 +41,10 @@ use shared_math::lights::LightFeatures;
 use shared_math::records::{Draw, DrawFlags, Header, ID_BLOCK, Primitive};
 use shared_math::shading::probe::trace_words;
 
-use crate::world::Scene;
 use plan::Plan;
-use store::int;
 
+pub use bvh::MeshBvh;
 pub use canvas::{Canvas, Outputs};
-pub(crate) use deformation::posed_bounds;
 pub use draws::TriangleCounts;
 pub use filter::{Filter, FilterKind};
 pub use images::{ArrayKind, ImageArray, Samplers};
@@ -49,6 +52,7 @@ pub use job::{Job, JobKind};
 pub use pass::{Pass, Region};
 pub use plan::Adjustments;
 pub use pool::PoolEntry;
+pub use scene::runs::Runs;
 pub use tracing::Traced;
 
 /// What a probe calls the picture before the passes that follow it.

@@ -1,0 +1,110 @@
+//! How a mesh is morphed and skinned.
+//!
+//! Cameras and cascades are fitted to the very vertices that either path will compute, so the scene runs that kernel too.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicI32;
+
+use assets::Blob;
+use assets::bounds::Bounds;
+use assets::model::{Bvhs, Mesh};
+use glam::DAffine3;
+use lanes::number::{Host, MAX_LANES, Packet, Row, SimdLevel, Task, Word, to_rows};
+use lanes::prelude::*;
+use rayon::prelude::*;
+use shared_math::geometry::deform::{Deformation, Morph, Pose, pose_vertex};
+use shared_math::records::Records;
+
+use crate::narrow::{affine_rows, int};
+
+/// The weights and joints of one mesh.
+#[derive(Clone, Debug)]
+pub struct MeshPose {
+    pub weights: Vec<f32>,
+    /// Empty without a skin.
+    pub joints: Arc<[DAffine3]>,
+    /// The index of its skin, and what takes a joint's matrix from the model's space to that of `joints`.
+    pub skin: Option<(usize, DAffine3)>,
+    /// They hold for these weights and joints alone.
+    pub bvhs: Arc<Bvhs>,
+}
+
+impl MeshPose {
+    /// Appends the records that [`pose_vertex`] takes, and returns the row of the first. `store` puts words in the pool.
+    pub fn write_records(
+        &self,
+        mesh: &Mesh,
+        records: &mut Vec<Row>,
+        mut store: impl FnMut(&Blob) -> Int<f32>,
+    ) -> Int<f32> {
+        let morphs = int(records.len());
+        for (target, &weight) in self.weights.iter().enumerate().filter(|(_, weight)| **weight != 0.0) {
+            to_rows(Morph { first: int(target * mesh.vertex_count * mesh.layout.stride), weight }, records);
+        }
+        let joints = int(records.len());
+        self.joints.iter().for_each(|joint| to_rows(affine_rows(joint), records));
+        let pose = Pose {
+            targets: store(&mesh.targets),
+            morphs,
+            morph_count: joints - morphs,
+            tangent: int(mesh.layout.tangent),
+            influences: store(&mesh.influences),
+            sets: int(if self.joints.is_empty() { 0 } else { mesh.influence_sets }),
+            joints,
+        };
+        let row = int(records.len());
+        to_rows(
+            Deformation {
+                source: store(&mesh.vertices),
+                stride: int(mesh.layout.stride),
+                count: int(mesh.vertex_count),
+            },
+            records,
+        );
+        to_rows(pose, records);
+        row
+    }
+
+    /// The mesh's vertices in this pose.
+    pub fn vertices(&self, mesh: &Mesh) -> Vec<Word> {
+        const RUN: usize = 64 * MAX_LANES;
+        let mut records = Vec::new();
+        let mut pool = Vec::new();
+        let row = self.write_records(mesh, &mut records, |blob| {
+            pool.push(blob.clone());
+            int(pool.len() - 1)
+        });
+        let pool = Vec::from_iter(pool.iter().map(|blob| &blob[..]));
+        let records = &Records { buffer: records.as_flattened(), rows: &pool[..] };
+        let target = Vec::from_iter(mesh.vertices.iter().map(|_| AtomicI32::default()));
+        (0..mesh.vertex_count).into_par_iter().step_by(RUN).for_each(|first| {
+            let vertices = first..mesh.vertex_count.min(first + RUN);
+            SimdLevel::best().run(PoseVertices { records, row, target: &target, vertices });
+        });
+        target.into_iter().map(AtomicI32::into_inner).collect()
+    }
+
+    /// The mesh's bounds in this pose.
+    pub fn bounds(&self, mesh: &Mesh) -> Bounds {
+        mesh.bounds_of(&self.vertices(mesh))
+    }
+}
+
+struct PoseVertices<'a, 'b> {
+    records: &'a Records<'b, Host>,
+    row: Int<f32>,
+    target: &'a [AtomicI32],
+    vertices: Range<usize>,
+}
+
+impl Task for PoseVertices<'_, '_> {
+    type Output = ();
+
+    #[kernel]
+    fn run<F: Packet>(self) {
+        for first in self.vertices.step_by(F::LANES) {
+            pose_vertex::<F>(self.records, self.row, self.target, F::lane_indices() + first as i32);
+        }
+    }
+}
