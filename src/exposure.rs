@@ -1,34 +1,16 @@
-//! Metering, and noticing a picture that is burnt out.
+//! Noticing a picture that is burnt out.
 
 use frame::{Adjustments, Canvas, Outputs};
-use lanes::color::{luminance, pq_decode};
-use lanes::vector::vec3;
+use lanes::color::pq_decode;
+use renderer::metering::suitable_stops;
 use scene::settings::Exposure;
 use shared_math::tonemap::Display;
 
 use crate::suite::alteration::Alteration;
 use crate::{Error, Picture, Pixels, Renderer, Scene};
 
-/// Where the median and the highlights of the lit pixels are brought to, whichever is darker.
-const MIDDLE: f64 = 0.25;
-const HIGHLIGHT: f64 = 2.0;
 /// A sun from above reaches at least this much of what a fitted camera sees, and highlights cover far less.
 const BURNT_SHARE: f64 = 0.25;
-
-/// The exposure for these premultiplied pixels, in whole quarter stops so that it is easy to copy into a scene.
-pub fn suitable_stops(linear: &[[f32; 4]]) -> f64 {
-    let covered = linear.iter().filter(|pixel| pixel[3] > 0.0);
-    let mut lit: Vec<_> = covered
-        .map(|&[r, g, b, alpha]| f64::from(luminance(vec3(r, g, b)) / alpha))
-        .filter(|&value| value > 0.0)
-        .collect();
-    if lit.is_empty() {
-        return 0.0;
-    }
-    lit.sort_by(f64::total_cmp);
-    let factor = (MIDDLE / lit[lit.len() / 2]).min(HIGHLIGHT / lit[lit.len() * 9 / 10]);
-    ((libm::log2(factor) * 4.0).round() / 4.0).clamp(-64.0, 64.0)
-}
 
 /// What to say about a picture that mostly clips.
 pub fn clipping_advice(renderer: &mut Renderer, scene: &Scene, picture: &Picture) -> Option<String> {

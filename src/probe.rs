@@ -55,23 +55,23 @@ impl fmt::Display for Reading {
 /// One path's readings, by the slot of their fragment and their place in the pipeline. The pixel's own come last.
 pub struct Trace(BTreeMap<(i32, usize), (String, Reading)>);
 
-impl Renderer {
+impl Trace {
     /// Draws a scene, and records what became of one pixel.
-    pub(crate) fn probe(&mut self, scene: &Scene, [x, y]: [u32; 2]) -> Result<Trace, Error> {
+    pub fn of(renderer: &mut Renderer, scene: &Scene, [x, y]: [u32; 2]) -> Result<Self, Error> {
         let [width, height] = scene.settings.image.size;
         if x >= width || y >= height {
             return Err(Error::Usage(format!("the pixel {x},{y} is outside the {width}x{height} picture")));
         }
         let (index, image) = (y as usize * width as usize + x as usize, &scene.settings.image);
         let for_hdr_display = match image.shown_on() != Display::Sdr {
-            true => {
-                self.draw(scene, Outputs::default(), Adjustments::default()).map(|_| Some(self.canvas.linear[index]))?
-            }
+            true => renderer
+                .draw(scene, Outputs::default(), Adjustments::default())
+                .map(|_| Some(renderer.canvas.linear[index]))?,
             false => None,
         };
         let adjustments = Adjustments { linear: true, probe: Some([x, y]), ..Adjustments::default() };
-        self.draw(scene, Outputs::default(), adjustments)?;
-        let (frame, canvas) = (&self.frame, &self.canvas);
+        renderer.draw(scene, Outputs::default(), adjustments)?;
+        let (frame, canvas) = (&renderer.frame, &renderer.canvas);
         let bytes = Reading::Whole(canvas.bytes[index].to_le_bytes().map(i32::from).into());
         let floats = canvas.taps.iter().cloned().chain([("hdr".into(), canvas.linear[index])]);
         let mut pixel = Vec::from_iter(floats.map(|(name, value)| (name, Some(Reading::Real(value.into())))));
@@ -83,7 +83,7 @@ impl Renderer {
                 .enumerate()
                 .filter_map(move |(order, (name, reading))| Some(((slot, order), (name, reading?))))
         });
-        Ok(Trace(readings.collect()))
+        Ok(Self(readings.collect()))
     }
 }
 

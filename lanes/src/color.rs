@@ -125,3 +125,8 @@ pub fn aces_narkowicz<F: Real>(x: F) -> F {
 pub fn normal_z<F: Real>(x: F, y: F) -> F {
     (x.squared().complement() - y.squared()).at_least(0.0).sqrt() * 0.5 + 0.5
 }
+
+/// A pixel of display values in 16 bits.
+pub fn to_shorts(pixel: &[f32; 4]) -> [u16; 4] {
+    pixel.map(|value| to_short(value).get() as u16)
+}

@@ -206,7 +206,10 @@ impl DeviceFlags {
             Error::Usage(format!("--simd {}: this CPU's levels are auto, {}", self.simd, names.join(", ")))
         };
         let simd = (self.simd != "auto").then(|| SimdLevel::named(&self.simd).ok_or_else(unknown)).transpose()?;
-        Renderer::new(&Options { backend, simd, adapter: self.adapter.clone() })
+        let mut options = Options::from(backend);
+        options.simd = simd;
+        options.adapter = self.adapter.clone();
+        Renderer::new(&options)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use assets::image::{Depth, Image};
+use renderer::gpu;
 use scene::settings::is_model;
 use serde_json::{Value, json};
 use shared_math::custom::{ProgramKind, Registry};
@@ -10,7 +11,7 @@ use shared_math::custom::{ProgramKind, Registry};
 use super::Exit;
 use super::console::Console;
 use crate::suite::{Case, Overrides, Projects};
-use crate::{AssetId, Error, Library, RENDER_REVISION, SimdLevel, gpu};
+use crate::{AssetId, Error, Library, RENDER_REVISION, SimdLevel};
 
 #[derive(clap::Args)]
 pub struct Info {

@@ -21,8 +21,8 @@ mod wgsl;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+use renderer::threads::thread_pool;
 
-use crate::renderer::thread_pool;
 use crate::{Error, Registry};
 use arguments::{Arguments, Command};
 use console::Console;

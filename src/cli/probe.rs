@@ -3,7 +3,7 @@
 use super::Exit;
 use super::arguments::{DeviceFlags, OneScene};
 use super::console::Console;
-use crate::probe::{Reading, Stage, first_difference, side_by_side};
+use crate::probe::{Reading, Stage, Trace, first_difference, side_by_side};
 use crate::{Backend, Error, Library};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -38,7 +38,7 @@ fn parse_pixel(text: &str) -> Result<[u32; 2], &'static str> {
 
 pub fn run(command: &Probe, library: &Library, console: &Console) -> Result<Exit, Error> {
     let (scene, mut cpu) = (command.scene.load(library, console)?, command.device.renderer(Backend::Cpu)?);
-    let on_cpu = cpu.probe(&scene, command.pixel)?;
+    let on_cpu = Trace::of(&mut cpu, &scene, command.pixel)?;
     let mut gpu = match (command.backend != Paths::Cpu).then(|| command.device.renderer(Backend::Gpu)).transpose() {
         Err(reason) if command.backend == Paths::Auto && !command.device.names_adapter() => {
             console.say(format_args!("GPU: skipped, because {reason}"));
@@ -46,7 +46,7 @@ pub fn run(command: &Probe, library: &Library, console: &Console) -> Result<Exit
         }
         gpu => gpu?,
     };
-    let on_gpu = gpu.as_mut().map(|gpu| gpu.probe(&scene, command.pixel)).transpose()?;
+    let on_gpu = gpu.as_mut().map(|gpu| Trace::of(gpu, &scene, command.pixel)).transpose()?;
     let stages = side_by_side(&on_cpu, on_gpu.as_ref());
     console.say(format_args!("CPU: {}", cpu.device()));
     gpu.iter().for_each(|gpu| console.say(format_args!("GPU: {}", gpu.device())));

@@ -6,12 +6,12 @@ mod pair;
 use std::path::Path;
 
 use assets::image::{Contents, Depth, Plane, Tags, Texels};
-use lanes::color::to_short;
+use lanes::color::to_shorts;
+
+use crate::{AssetId, AssetSource, Error, Picture, Pixels};
 
 pub use folder::ImageFolder;
 pub use pair::{FileComparison, PlaneComparison, compare_files};
-
-use crate::{AssetId, AssetSource, Error, Picture, Pixels};
 
 /// A message lists so many things, and counts the rest.
 const LISTED: usize = 8;
@@ -43,10 +43,6 @@ fn to_picture(plane: Plane) -> Picture {
         Texels::Scalar(values) => Pixels::Floats(values.iter().map(|&value| [value, value, value, 1.0]).collect()),
     };
     Picture::new(plane.size, pixels)
-}
-
-pub fn to_shorts(pixel: &[f32; 4]) -> [u16; 4] {
-    pixel.map(|value| to_short(value).get() as u16)
 }
 
 /// The first few lines, and how many more there are.

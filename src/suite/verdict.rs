@@ -7,7 +7,7 @@ use scene::settings::Exposure;
 
 use super::Judge;
 use super::alteration::Alteration;
-use crate::probe::{FINAL, first_difference, side_by_side};
+use crate::probe::{FINAL, Trace, first_difference, side_by_side};
 use crate::report::{Cause, Owner, Verdict};
 use crate::{Error, Picture, Pixels, RENDER_REVISION, Renderer, Scene};
 
@@ -57,7 +57,8 @@ impl Inquiry<'_> {
             (owners.into_iter().map(|(_, owner)| owner).collect(), worst.first().copied());
         if let Some((gpu, _)) = self.gpu {
             for pixel in worst {
-                let stages = side_by_side(&self.cpu.0.probe(self.scene, pixel)?, Some(&gpu.probe(self.scene, pixel)?));
+                let stages =
+                    side_by_side(&Trace::of(self.cpu.0, self.scene, pixel)?, Some(&Trace::of(gpu, self.scene, pixel)?));
                 (verdict.stage, verdict.worst) = (first_difference(&stages).map(Into::into), Some(pixel));
                 if verdict.stage.as_deref() != Some(FINAL) {
                     break;

@@ -5,14 +5,15 @@ use std::process::ExitCode;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use libtest_mimic::{Arguments, Failed, Trial};
+use renderer::gpu;
+use renderer::threads::thread_pool;
 
 use super::journal::{Journal, withdraw_earlier_reports};
 use super::{explanation, file_system};
-use crate::renderer::thread_pool;
 use crate::report::text::{printable, test_name};
 use crate::report::{CaseResult, Check, Status};
 use crate::suite::{Case, Checker, Judge, Overrides, Selection};
-use crate::{Backend, Error, Library, Registry, Renderer, gpu};
+use crate::{Backend, Error, Library, Registry, Renderer};
 
 /// The test that fails in place of all the others.
 const FINDING_CASES: &str = "finding_cases";

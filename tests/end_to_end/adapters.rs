@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use diptych::Backend;
+use renderer::wgpu;
 use serde_json::{Value, json};
 
 use crate::project::{BALL, Project, Run, Studio};

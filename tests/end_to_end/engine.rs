@@ -3,6 +3,7 @@
 use diptych::{Backend, Error, Options, Picture, Pixels, Renderer, Tolerance};
 use lanes::color::pq_encode;
 use lanes::prelude::*;
+use renderer::wgpu;
 use shared_math::bsdf::albedo::reflect_surroundings_multiscatter;
 use shared_math::bsdf::metallic_roughness::{Lobes, Reflectance, brdf, reflect_surroundings};
 use shared_math::ibl::harmonics::diffuse_radiance;

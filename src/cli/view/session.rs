@@ -8,7 +8,7 @@ use scene::settings::VIEWS;
 use super::orbit::Orbit;
 use crate::cli::arguments::DrawFlags;
 use crate::cli::console::Console;
-use crate::probe::side_by_side;
+use crate::probe::{Trace, side_by_side};
 use crate::{Backend, Error, Library, Override, Picture, Pixels, Renderer, Scene};
 
 /// While anything moves, the resolution is lowered until a frame takes about this many seconds.
@@ -197,8 +197,10 @@ impl<'a> Session<'a> {
     pub fn probe(&mut self, window: [u32; 2], [x, y]: [u32; 2]) -> Result<(), Error> {
         let [width, _] = self.pose(window, false)?;
         let (pixel, gpu) = ([x % width, y], self.gpu.as_mut().filter(|_| self.layout != Layout::Cpu));
-        let (on_cpu, on_gpu) =
-            (self.cpu.probe(&self.scene, pixel)?, gpu.map(|gpu| gpu.probe(&self.scene, pixel)).transpose()?);
+        let (on_cpu, on_gpu) = (
+            Trace::of(&mut self.cpu, &self.scene, pixel)?,
+            gpu.map(|gpu| Trace::of(gpu, &self.scene, pixel)).transpose()?,
+        );
         crate::cli::probe::describe(pixel, &side_by_side(&on_cpu, on_gpu.as_ref()), on_gpu.is_some(), self.console);
         Ok(())
     }

@@ -1,16 +1,19 @@
 //! One renderer over both paths.
 
-use std::sync::LazyLock;
 use std::time::Instant;
 
 use cpu_path::CpuRenderer;
 use frame::{Adjustments, Canvas, Frame, Outputs, Pass};
+use golden::Tolerance;
+use lanes::color::to_shorts;
 use scene::settings::Exposure;
 use shared_math::debug_view::DebugView;
 use shared_math::tonemap::Display;
 
 use crate::gpu::{Gpu, NoGpu};
-use crate::{Error, Picture, Pixels, Scene, SimdLevel, Tolerance, exposure};
+use crate::metering::suitable_stops;
+use crate::threads::on_large_stacks;
+use crate::{Error, Picture, Pixels, Scene, SimdLevel};
 
 /// Which path draws.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,8 +62,10 @@ pub struct Renderer {
     unreported: Vec<String>,
     reported: Vec<String>,
     /// The last that was drawn.
-    pub(crate) frame: Frame,
-    pub(crate) canvas: Canvas,
+    #[doc(hidden)]
+    pub frame: Frame,
+    #[doc(hidden)]
+    pub canvas: Canvas,
     /// The [working memory](Frame::working_bytes) that the path has kept.
     working_bytes: u64,
 }
@@ -119,7 +124,8 @@ impl Renderer {
     }
 
     /// For checking the GPU: the CPU path then never stands in for one that fails, now or later.
-    pub(crate) fn without_fallback(self) -> Result<Self, Error> {
+    #[doc(hidden)]
+    pub fn without_fallback(self) -> Result<Self, Error> {
         match self.fallback {
             Some(NoGpu::Failed(reason)) => Err(Error::Unavailable(reason)),
             _ => Ok(Self { falls_back: false, ..self }),
@@ -136,7 +142,8 @@ impl Renderer {
     }
 
     /// How far the GPU path may be from the CPU path in the last picture.
-    pub(crate) fn tolerance(&self) -> Tolerance {
+    #[doc(hidden)]
+    pub fn tolerance(&self) -> Tolerance {
         match self.frame.is_marched() {
             _ if self.canvas.hardware_rays || !self.frame.images.is_empty() => Tolerance::Driver,
             true => Tolerance::Marched,
@@ -173,7 +180,8 @@ impl Renderer {
     }
 
     /// Draws into the canvas.
-    pub(crate) fn draw(&mut self, scene: &Scene, wanted: Outputs, adjustments: Adjustments) -> Result<(), Error> {
+    #[doc(hidden)]
+    pub fn draw(&mut self, scene: &Scene, wanted: Outputs, adjustments: Adjustments) -> Result<(), Error> {
         let start = Instant::now();
         let exposure = (scene.settings.image.exposure == Exposure::Auto).then(|| self.meter(scene));
         let adjustments = Adjustments { exposure, samplers: self.gpu.as_ref().map(Gpu::samplers), ..adjustments };
@@ -224,18 +232,20 @@ impl Renderer {
     }
 
     /// The frame that was drawn last, as its display takes it.
-    pub(crate) fn take_picture(&mut self) -> Picture {
+    #[doc(hidden)]
+    pub fn take_picture(&mut self) -> Picture {
         let (frame, Canvas { bytes, linear, .. }) = (&self.frame, &mut self.canvas);
         let pixels = match frame.features.output.display {
             Display::Extended => Pixels::Floats(std::mem::take(linear)),
-            Display::Pq => Pixels::Pq(linear.iter().map(crate::images::to_shorts).collect()),
+            Display::Pq => Pixels::Pq(linear.iter().map(to_shorts).collect()),
             _ => Pixels::Bytes(std::mem::take(bytes).into_iter().map(i32::to_le_bytes).collect()),
         };
         Picture::new(frame.size, pixels)
     }
 
     /// The frame, and for each pixel the nearest opaque triangle and the nearest of any kind.
-    pub(crate) fn triangles_seen(&mut self, scene: &Scene) -> (Frame, [Vec<i32>; 2]) {
+    #[doc(hidden)]
+    pub fn triangles_seen(&mut self, scene: &Scene) -> (Frame, [Vec<i32>; 2]) {
         let mut frame = Frame::new(scene, Adjustments { without_post: true, ..Adjustments::default() });
         frame.features.view = Some(DebugView::Depth);
         frame.passes.retain(|pass| !matches!(pass, Pass::ShadowMap { .. } | Pass::Backdrop { .. }));
@@ -251,25 +261,11 @@ impl Renderer {
     }
 
     /// The exposure that suits a scene. The CPU path meters for both paths, so that they get the same number.
-    pub(crate) fn meter(&mut self, scene: &Scene) -> f64 {
+    #[doc(hidden)]
+    pub fn meter(&mut self, scene: &Scene) -> f64 {
         let (frame, mut draft) =
             (Frame::new(scene, Adjustments { draft: true, ..Adjustments::default() }), Canvas::default());
         on_large_stacks(|| self.cpu.render(&frame, Outputs { linear: true, ..Outputs::default() }, &mut draft));
-        exposure::suitable_stops(&draft.linear)
-    }
-}
-
-/// A pool whose threads have the stack that the CPU path needs; 0 threads is one for each core.
-pub(crate) fn thread_pool(threads: usize) -> Result<rayon::ThreadPool, Error> {
-    let builder = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(cpu_path::STACK_BYTES);
-    builder.build().map_err(|error| Error::Usage(format!("cannot start threads: {error}")))
-}
-
-/// Runs on the caller's pool if it is in one, and else on one whose stacks suffice in any build.
-fn on_large_stacks(work: impl FnOnce() + Send) {
-    static POOL: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| thread_pool(0).ok());
-    match rayon::current_thread_index().is_none().then(|| POOL.as_ref()).flatten() {
-        Some(pool) => pool.install(work),
-        None => work(),
+        suitable_stops(&draft.linear)
     }
 }

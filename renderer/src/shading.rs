@@ -4,7 +4,7 @@
 //! of pixels for the CPU path, and records itself as WGSL for the GPU path.
 //!
 //! ```
-//! use diptych::shading::*;
+//! use diptych_renderer::shading::*;
 //!
 //! struct Mirror;
 //!
@@ -19,7 +19,7 @@
 //!     }
 //! }
 //!
-//! let registry = diptych::Registry::new().effect::<Mirror>("mirror");
+//! let registry = diptych_renderer::Registry::new().effect::<Mirror>("mirror");
 //! ```
 
 // The macros' expansions name it.

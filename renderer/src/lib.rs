@@ -1,0 +1,45 @@
+//! All that an application needs to draw with Diptych, on the GPU or on the CPU.
+//!
+//! ```no_run
+//! use diptych_renderer::{AssetId, FileSystem, Library, LoadOptions, Options, Renderer, Scene};
+//!
+//! let library = Library::new(FileSystem::default());
+//! let scene = Scene::load(&library, &AssetId::new("helmet.glb"), &LoadOptions::default())?;
+//! Renderer::new(&Options::default())?.render(&scene)?.save("helmet.png".as_ref())?;
+//! # Ok::<(), diptych_renderer::Error>(())
+//! ```
+//!
+//! The `diptych` crate has the same names, and adds golden tests and the command line.
+
+#[cfg(feature = "gpu")]
+mod embedding;
+mod error;
+#[doc(hidden)]
+pub mod gpu;
+mod library;
+#[doc(hidden)]
+pub mod metering;
+mod renderer;
+pub mod shading;
+#[doc(hidden)]
+pub mod threads;
+
+pub use assets::error::{Fault, SceneError};
+pub use assets::file_system::FileSystem;
+pub use assets::id::AssetId;
+pub use assets::source::AssetSource;
+pub use error::Error;
+pub use glam;
+pub use golden::{FileError, Picture, Pixels};
+pub use lanes::number::SimdLevel;
+pub use library::Library;
+pub use renderer::{Backend, Options, Renderer};
+pub use scene::built::{Material, Mesh, Texture};
+pub use scene::settings::{LoadOptions, Override};
+pub use scene::{Framing, Handle, Prefab, Scene};
+pub use shared_math::custom::{Registry, RegistryError};
+#[cfg(feature = "gpu")]
+pub use wgpu;
+
+/// Goes up whenever a release changes pixels on purpose. Goldens record it.
+pub const RENDER_REVISION: u32 = 2;

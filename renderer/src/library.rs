@@ -1,0 +1,34 @@
+//! The library of assets, joined to what frames prepare from them.
+
+use std::ops::Deref;
+
+use assets::source::AssetSource;
+use frame::prefilter::prefilter;
+use shared_math::custom::Registry;
+
+/// Reads assets from a source, and shares them between scenes. It does not notice when a file changes.
+///
+/// Environments are prefiltered as they are loaded, so that no frame has to wait for that. Pass a reference to it
+/// wherever a scene or a prefab asks for a library.
+pub struct Library(scene::Library);
+
+impl Library {
+    /// An empty library.
+    pub fn new(source: impl AssetSource + 'static) -> Self {
+        Self(scene::Library::new(source).preparing_environments(|environment| drop(prefilter(environment))))
+    }
+
+    /// Lets its scenes use these effects and material programs.
+    #[must_use]
+    pub fn with_registry(self, registry: Registry) -> Self {
+        Self(self.0.with_registry(registry))
+    }
+}
+
+impl Deref for Library {
+    type Target = scene::Library;
+
+    fn deref(&self) -> &scene::Library {
+        &self.0
+    }
+}
