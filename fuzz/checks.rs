@@ -10,7 +10,7 @@ use assets::id::AssetId;
 use assets::image::{Contents, Depth, Image, Texels};
 use assets::limits;
 use assets::source::AssetSource;
-use frame::{Adjustments, Frame, Pass, PoolEntry};
+use frame::{Adjustments, Frame, Pass, PassKind, PoolEntry, Raster, RasterTarget, Resource};
 use scene::settings::LoadOptions;
 use scene::{Library, Scene};
 
@@ -125,31 +125,26 @@ fn draw(library: &Library) -> Result<(), SceneError> {
     }
     assert!(triangles <= scene.triangle_count());
 
-    assert!(matches!(frame.passes.last(), Some(Pass::Picture { output: None, .. } | Pass::Present { .. })));
-    for pass in &frame.passes {
-        let (regions, [width, height]) = match pass {
-            Pass::Picture { regions, .. } | Pass::Backdrop { regions, .. } | Pass::Occluders { regions, .. } => {
-                (regions, frame.size)
-            }
-            Pass::ShadowMap { regions, .. } => {
-                assert!(regions.iter().flat_map(|region| &region.pixels).all(|span| span.end <= frame.shadow_map_size));
-                continue;
-            }
-            Pass::Filter(filter) => {
-                let pixels = filter.size[0] as usize * filter.size[1] as usize;
-                assert!(matches!(frame.rows[filter.output], PoolEntry::Computed(rows) if rows == pixels));
-                continue;
-            }
-            Pass::Present { .. } => continue,
-            Pass::Compute(jobs) => {
-                for job in jobs {
-                    assert!(matches!(frame.rows[job.output], PoolEntry::Computed(rows) if rows >= job.rows.end));
-                }
-                continue;
-            }
-        };
-        let pixels: usize = regions.iter().map(|region| region.pixels[0].len() * region.pixels[1].len()).sum();
-        assert_eq!(pixels, width as usize * height as usize);
-    }
+    assert_eq!(frame.passes.last().map(Pass::writes), Some(vec![Resource::Canvas]));
+    frame.passes.iter().for_each(|pass| assert_fits(&frame, pass));
     Ok(())
+}
+
+/// A pass covers all of what it writes, and no more.
+fn assert_fits(frame: &Frame, pass: &Pass) {
+    let rows_of = |handle: usize| if let PoolEntry::Computed(rows) = frame.rows[handle] { rows } else { 0 };
+    match &pass.kind {
+        PassKind::Raster(Raster { regions, target: RasterTarget::ShadowMap(_), .. }) => {
+            assert!(regions.iter().flat_map(|region| &region.pixels).all(|span| span.end <= frame.shadow_map_size));
+        }
+        PassKind::Raster(Raster { regions, .. }) => {
+            let pixels: usize = regions.iter().map(|region| region.pixels[0].len() * region.pixels[1].len()).sum();
+            assert_eq!(pixels, frame.size[0] as usize * frame.size[1] as usize);
+        }
+        PassKind::Filter(filter) => {
+            assert_eq!(rows_of(filter.output.index()), filter.size[0] as usize * filter.size[1] as usize)
+        }
+        PassKind::Jobs(jobs) => assert!(jobs.iter().all(|job| rows_of(job.output.index()) >= job.rows.end)),
+        PassKind::Present(_) => {}
+    }
 }

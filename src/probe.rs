@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use frame::layers::layer_readings;
-use frame::{Adjustments, Frame, Outputs};
+use frame::{Adjustments, Frame, Outputs, layer_readings};
 use lanes::prelude::*;
 use serde::Serialize;
-use shared_math::g_buffer::effects;
+use shared_math::effects::gather::shown;
+use shared_math::effects::{EffectTerm, ScreenEffect};
 use shared_math::shading::probe::{LAYER_SLOTS, ProbedFragment, SLOTS, ShadingTrace, slot_rows};
 use shared_math::tonemap::Display;
+use strum::VariantArray;
 
 use crate::{Error, Renderer, Scene};
 
@@ -120,13 +121,17 @@ fn fragment(scene: &Scene, frame: &Frame, trace: &[i32], slot: i32) -> Option<Ve
         let added: Vec3<f32> = read::<f32, _>(trace, lights + index);
         (format!("light {index} ({kind})"), color(added).filter(|_| shows_all || added != Vec3::all(0.0)))
     });
-    let (gathered, has) = (steps.gathered, |effect: i32| frame.features.gathers & effect != 0);
     let rgba = |value: Vec4<f32>| Some(Reading::Real(value.to_array().into()));
+    let effects = ScreenEffect::VARIANTS.iter().map(|&effect| {
+        let channels = match effect.term() {
+            EffectTerm::Occlusion => 1,
+            EffectTerm::Bounce => 3,
+            EffectTerm::Reflection => 4,
+        };
+        let values = shown(effect, steps.gathered).to_array()[..channels].to_vec();
+        (effect.name().replace('_', " "), frame.features.effects[effect as usize].then_some(Reading::Real(values)))
+    });
     let after_lights = [
-        ("ssao", real(1.0 - gathered.hidden).filter(|_| has(effects::SSAO))),
-        ("ssgi", color(gathered.bounce).filter(|_| has(effects::SSGI))),
-        ("ray reflections", rgba(gathered.reflections[0]).filter(|_| has(effects::RAYS))),
-        ("ssr", rgba(gathered.reflections[1]).filter(|_| has(effects::SSR))),
         ("ambient diffuse", color(steps.terms.ambient.diffuse)),
         ("ambient specular", color(steps.terms.ambient.specular)),
         ("refracted", color(steps.terms.refracted).filter(|_| steps.layered.layers.transmission > 0.0)),
@@ -139,7 +144,7 @@ fn fragment(scene: &Scene, frame: &Frame, trace: &[i32], slot: i32) -> Option<Ve
         .into_iter()
         .chain(layer_readings(&steps).map(|(name, values)| (name, values.map(Reading::Real))))
         .chain([("shadow", real(steps.shadow))]);
-    Some(before_lights.map(owned).chain(lights).chain(after_lights.map(owned)).collect())
+    Some(before_lights.map(owned).chain(lights).chain(effects).chain(after_lights.map(owned)).collect())
 }
 
 /// One stage on both paths.

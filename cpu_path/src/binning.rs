@@ -51,7 +51,7 @@ struct Batch {
 impl Bins {
     /// Takes the draws that have the flag `needs`.
     pub fn fill(&mut self, context: Context, region: &Region, needs: DrawFlags) {
-        let view = context.bindings.records.get::<f32, _>(region.view.into());
+        let view = context.bindings.records.get::<f32, _>(region.view);
         let total = self.cull(context, view, needs);
         self.in_use = total.div_ceil(SMALLEST_BATCH).min(BATCHES_PER_THREAD * rayon::current_num_threads());
         self.batches.resize_with(self.batches.len().max(self.in_use), Batch::default);

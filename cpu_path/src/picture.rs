@@ -10,10 +10,10 @@ use shared_math::records::DrawFlags;
 
 use crate::Context;
 use crate::binning::Bins;
-use crate::raster::Rasterize;
 use crate::shading::Shade;
-use crate::tile::{Bands, Place, Workspace};
+use crate::tile::{Bands, Place};
 use crate::visibility::Keep;
+use crate::workspace::Workspace;
 
 /// The steps of a tile. They alternate within each thread, so each gets its share of the time that all tiles took.
 const STAGES: [&str; 3] = ["raster", "shade", "output"];
@@ -84,19 +84,8 @@ impl Tiles<'_, '_> {
         let (context, features, view_row) = (self.context, self.context.bindings.features, self.region.view);
         let workspace = &mut *context.workspaces.for_this_thread();
         let start = Instant::now();
-        let (bins, samples, Workspace { small_triangles, visibility, .. }) =
-            (self.opaque, features.samples, &mut *workspace);
-        context.simd.run(Rasterize {
-            context,
-            view_row,
-            place,
-            bins,
-            samples,
-            keep: self.keep,
-            small_triangles,
-            visibility,
-        });
-        workspace.layers.gather(context.bindings.records.get::<f32, _>(view_row.into()), self.blended, place);
+        workspace.rasterize(context, self.region, self.opaque, place, self.keep);
+        workspace.layers.gather(context.bindings.records.get::<f32, _>(view_row), self.blended, place);
         if self.keep == Keep::IdsAndRunnersUp {
             workspace.z_fighting.find(context.bindings, &workspace.visibility, &workspace.layers, place);
         }

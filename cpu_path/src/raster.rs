@@ -6,7 +6,7 @@ use shared_math::geometry::raster::{
     DepthPlane, Edge, SUBPIXELS, Sample, Triangle, depth_at, edges_from, inside, pixel_bounds, sample_offsets,
 };
 use shared_math::material::surface::passes_alpha_test;
-use shared_math::records::{Rect, View};
+use shared_math::records::{RecordRow, Rect, View};
 
 use crate::Context;
 use crate::binning::{Bins, Record};
@@ -16,7 +16,7 @@ use crate::visibility::{Keep, Visibility};
 
 pub struct Rasterize<'a, 'b> {
     pub context: Context<'a, 'b>,
-    pub view_row: i32,
+    pub view_row: RecordRow,
     pub place: Place,
     pub bins: &'a Bins,
     pub samples: usize,
@@ -57,7 +57,7 @@ impl Rasterize<'_, '_> {
     /// Clears the buffers, and returns the view narrowed to the tile.
     #[inline(always)]
     fn clear(&mut self) -> View<f32> {
-        let view: View<f32> = self.context.bindings.records.get::<f32, _>(self.view_row.into());
+        let view: View<f32> = self.context.bindings.records.get::<f32, _>(self.view_row);
         self.visibility.clear(self.keep, self.samples, view.far_depth);
         let Place { origin: [x, y], size: [width, height], .. } = self.place;
         let [left, top, right, bottom] = [x, y, x + width - 1, y + height - 1].map(|at| Int::from(at as i32));
@@ -165,7 +165,7 @@ impl Rasterize<'_, '_> {
             covered = when(covered, covered, || {
                 passes_alpha_test(
                     &self.context.bindings.materials,
-                    self.view_row.into(),
+                    self.view_row,
                     stamp.triangle.id,
                     vec2(x.to_real(), y.to_real()),
                 )

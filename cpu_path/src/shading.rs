@@ -17,7 +17,8 @@ use shared_math::shading::resolve::{
 
 use crate::Context;
 use crate::heaps::{Heaps, LONGEST_SEARCH};
-use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS, Block, Place, Workspace, packet_offsets};
+use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS, Block, Place, packet_offsets};
+use crate::workspace::Workspace;
 
 /// Opaque fragments that are waiting to be shaded.
 #[derive(Default)]

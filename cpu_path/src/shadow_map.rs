@@ -2,16 +2,14 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use frame::Frame;
-use frame::Region;
+use frame::{Frame, Region};
 use lanes::number::{HostGrid, Word};
 use rayon::prelude::*;
 use shared_math::records::DrawFlags;
 
 use crate::Context;
 use crate::binning::Bins;
-use crate::raster::Rasterize;
-use crate::tile::{Bands, Place, TILE, Workspace};
+use crate::tile::{Bands, Place, TILE};
 use crate::visibility::Keep;
 
 #[derive(Default)]
@@ -54,18 +52,9 @@ impl ShadowMap {
                     let was_dirty = self.dirty[place.origin[1] / TILE * side + place.origin[0] / TILE]
                         .swap(has_casters, Ordering::Relaxed);
                     if has_casters {
-                        let Workspace { small_triangles, visibility, .. } = &mut *context.workspaces.for_this_thread();
-                        context.simd.run(Rasterize {
-                            context,
-                            view_row: region.view,
-                            place,
-                            bins,
-                            samples: 1,
-                            keep: Keep::DepthOnly,
-                            small_triangles,
-                            visibility,
-                        });
-                        bands.write(place, |block, row| visibility.depths[block].row(row));
+                        let workspace = &mut *context.workspaces.for_this_thread();
+                        workspace.rasterize(context, region, bins, place, Keep::DepthOnly);
+                        bands.write(place, |block, row| workspace.visibility.depths[block].row(row));
                     } else if was_dirty {
                         // An earlier frame's region may have covered more of the tile.
                         bands.write(Place { size: place.origin.map(|at| TILE.min(size - at)), ..place }, |_, _| [0; 4]);

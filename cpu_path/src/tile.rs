@@ -10,13 +10,6 @@ use frame::Region;
 use lanes::number::{Packet, Word};
 use lanes::prelude::*;
 
-use crate::heaps::Heaps;
-use crate::layers::Layers;
-use crate::shading::Queue;
-use crate::small_triangles::SmallTriangles;
-use crate::visibility::Visibility;
-use crate::z_fighting::ZFighting;
-
 /// Pixels along a tile's edge. The edge functions' bit budget allows no more.
 pub const TILE: usize = 64;
 pub const BLOCK: usize = 4;
@@ -121,33 +114,6 @@ impl Block {
     #[inline(always)]
     pub fn row(&self, row: usize) -> [Word; BLOCK] {
         self.0.as_chunks().0[row % BLOCK]
-    }
-}
-
-/// One thread's memory for the tile that it is drawing.
-#[derive(Default)]
-pub struct Workspace {
-    pub visibility: Visibility,
-    pub small_triangles: SmallTriangles,
-    pub layers: Layers,
-    pub heaps: Heaps,
-    pub queue: Queue,
-    pub z_fighting: ZFighting,
-    /// Each block's red, green, blue and alpha.
-    pub color: Vec<[Block; 4]>,
-    pub bytes: Vec<Block>,
-}
-
-#[derive(Default)]
-pub struct Workspaces(Vec<Mutex<Workspace>>);
-
-impl Workspaces {
-    pub fn fit_to_pool(&mut self) {
-        self.0.resize_with(rayon::current_num_threads(), Mutex::default);
-    }
-
-    pub fn for_this_thread(&self) -> MutexGuard<'_, Workspace> {
-        lock(&self.0[rayon::current_thread_index().unwrap_or(0) % self.0.len()])
     }
 }
 

@@ -48,7 +48,7 @@ pub struct ImageArray {
 
 impl Samplers {
     /// Finds a texture a layer, and returns its handle and its [`flags`]. Without one, the shared filter reads it.
-    pub(super) fn place(
+    pub fn place(
         self,
         used: &TextureUse,
         anisotropy: u32,

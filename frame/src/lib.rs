@@ -1,70 +1,59 @@
 //! The flat description of one picture that both paths draw: records, pools of shared data, and passes in order.
+//!
+//! `list.rs` is the place to start: one function there adds every pass.
 
-mod backdrop;
+mod builder;
 mod bvh;
 mod canvas;
-mod cascades;
-mod clusters;
-mod culling;
-mod deformation;
-mod draws;
 mod filter;
 mod images;
 mod job;
-pub mod layers;
-mod lighting;
-mod materials;
+mod list;
 mod pass;
+mod passes;
 mod plan;
 mod pool;
-mod post;
 pub mod prefilter;
-mod pyramid;
-mod screen;
-mod spots;
-mod sprites;
-mod store;
+mod records;
 pub mod tables;
-mod tracing;
-mod views;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use lanes::number::{Row, Value, into_rows, read};
+use lanes::number::{BufferHandle, Row, Value, into_rows, read};
+use scene::Scene;
 use scene::narrow::int;
-use scene::world::Scene;
 use shared_math::bindings::Features;
 use shared_math::custom::Program;
-use shared_math::lighting::LightingFeatures;
-use shared_math::lights::LightFeatures;
+use shared_math::debug_view::DebugView;
 use shared_math::records::{Draw, DrawFlags, Header, ID_BLOCK, Primitive};
-use shared_math::shading::probe::trace_words;
 
+use builder::FrameBuilder;
+use list::{Listed, list_passes};
 use plan::Plan;
+use pool::Pool;
+use shared_math::shading::probe::trace_words;
 
 pub use bvh::MeshBvh;
 pub use canvas::{Canvas, Outputs};
-pub use draws::TriangleCounts;
 pub use filter::{Filter, FilterKind};
 pub use images::{ArrayKind, ImageArray, Samplers};
 pub use job::{Job, JobKind};
-pub use pass::{Pass, Region};
+pub use pass::{Pass, PassKind, Raster, RasterTarget, Region, Resource};
+pub use passes::tracing::Traced;
 pub use plan::Adjustments;
 pub use pool::PoolEntry;
+pub use records::draws::TriangleCounts;
+pub use records::layers::{layer_readings, lobes_of};
 pub use scene::runs::Runs;
-pub use tracing::Traced;
 
-/// What a probe calls the picture before the passes that follow it.
-pub const LIT: &str = "lit";
-
-/// One picture, ready to be drawn. The buffers are those of [`shared_math::records::Bindings`].
+/// One picture, ready to be drawn. The buffers are those of [`shared_math::bindings::Buffers`].
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Frame {
     /// Width and height in pixels.
     pub size: [u32; 2],
-    /// What the kernels are specialised for.
+    /// All that it has. Each pass is specialised for its own share of that.
     pub features: Features,
     /// The header, and all that it leads to.
     pub records: Vec<Row>,
@@ -75,7 +64,7 @@ pub struct Frame {
     /// The most triangles that a pass may draw.
     pub triangles: TriangleCounts,
     /// The handle of the draws' statuses, if there is any draw.
-    pub statuses: Option<usize>,
+    pub statuses: Option<BufferHandle>,
     /// The pool of meshes and float images.
     pub rows: Vec<PoolEntry>,
     /// The pool of 8-bit images.
@@ -115,26 +104,40 @@ impl Frame {
     /// Flattens a scene into this frame's memory. Whatever both frames have keeps its handle.
     #[must_use]
     pub fn followed_by(self, scene: &Scene, adjustments: Adjustments) -> Self {
-        Plan::new(scene, adjustments).build(self)
+        let plan = Plan::new(scene, adjustments);
+        let Self { mut records, mut draws, rows, texels, .. } = self;
+        records.clear();
+        let mut builder = FrameBuilder {
+            records,
+            rows: Pool::after(rows),
+            texels: Pool::after(texels),
+            samplers: adjustments.samplers.filter(|_| scene.settings.image.hardware_sampler),
+            features: plan.features(),
+            ..FrameBuilder::default()
+        };
+        let Listed { triangles, statuses, traced } = list_passes(plan, &mut draws, &mut builder);
+        Self {
+            size: plan.size,
+            features: builder.features,
+            records: builder.records,
+            draws,
+            draw_count: scene.contents.instances.all().len(),
+            triangles,
+            statuses,
+            rows: builder.rows.entries,
+            texels: builder.texels.entries,
+            images: builder.images,
+            shadow_map_size: plan.shadow_map_size.max(passes::spots::layer_side(plan)),
+            traced,
+            programs: builder.programs,
+            passes: builder.passes,
+            probe: adjustments.probe,
+        }
     }
 
     /// The first of its records.
     pub fn header(&self) -> Header<f32> {
         read::<f32, _>(self.records.as_flattened(), int(0))
-    }
-
-    /// What the kernels of one of its passes are specialised for.
-    pub fn features_of(&self, pass: &Pass) -> Features {
-        match pass {
-            Pass::Backdrop { features, .. } => *features,
-            Pass::Filter(Filter { kind: FilterKind::Rays, .. }) => {
-                let lights = LightFeatures { traced: true, ..LightFeatures::default() };
-                let lighting =
-                    LightingFeatures { lights, ibl: self.features.lighting.ibl, ..LightingFeatures::default() };
-                Features { lighting, ..self.features }
-            }
-            _ => self.features,
-        }
     }
 
     /// The length of the probed pixel's trace; 0 without one.
@@ -144,27 +147,30 @@ impl Frame {
 
     /// Whether it has marched or traced effects, which the parity contract allows more.
     pub fn is_marched(&self) -> bool {
-        self.features.gathers != 0 || self.features.lighting.fog.is_some()
+        self.features.lighting.indirect || self.features.lighting.fog.is_some()
     }
 
     /// How many layers the shadow maps have.
     pub fn shadow_layers(&self) -> usize {
-        self.passes.iter().filter(|pass| matches!(pass, Pass::ShadowMap { .. })).count()
+        self.passes
+            .iter()
+            .filter(|pass| matches!(pass.kind, PassKind::Raster(Raster { target: RasterTarget::ShadowMap(_), .. })))
+            .count()
     }
 
-    /// The bytes that its passes write besides the canvas: planes, deformed meshes and shadow maps.
+    /// The bytes that its passes write besides the canvas: render targets, deformed meshes and shadow maps.
     pub fn working_bytes(&self) -> u64 {
         let rows = self.rows.iter().map(|entry| if let PoolEntry::Computed(rows) = entry { *rows as u64 } else { 0 });
         // A pass of jobs holds its results twice until it ends.
-        let results = self.passes.iter().map(|pass| match pass {
-            Pass::Compute(jobs) => jobs.iter().map(|job| job.rows.len() as u64).sum(),
+        let results = self.passes.iter().map(|pass| match &pass.kind {
+            PassKind::Jobs(jobs) => jobs.iter().map(|job| job.rows.len() as u64).sum(),
             _ => 0,
         });
         let depths = self.shadow_layers() as u64 * u64::from(self.shadow_map_size).pow(2);
         size_of::<Row>() as u64 * (rows.sum::<u64>() + results.max().unwrap_or(0)) + size_of::<f32>() as u64 * depths
     }
 
-    /// The column and row that the probed pixel has in a plane of this size.
+    /// The column and row that the probed pixel has in a render target of this size.
     pub fn probe_in(&self, size: [u32; 2]) -> Option<[u32; 2]> {
         self.probe.map(|pixel| [0, 1].map(|axis| pixel[axis] * size[axis] / self.size[axis]))
     }
@@ -196,6 +202,13 @@ impl Frame {
         let primitive: Primitive<f32> = read::<f32, _>(self.records.as_flattened(), draw.primitive);
         let [object, material] = [primitive.object, primitive.material_index].map(|slot| slot.get() as usize);
         DrawInfo { ids: draw.first_id.get()..(draw.first_id + draw.triangle_count).get(), object, material }
+    }
+
+    /// Leaves out all lighting, for a caller that wants only the triangles' ids.
+    pub fn keep_only_visibility(&mut self) {
+        let lights_others = |target| matches!(target, RasterTarget::ShadowMap(_) | RasterTarget::Offscreen(_));
+        self.passes.retain(|pass| !matches!(&pass.kind, PassKind::Raster(raster) if lights_others(raster.target)));
+        self.passes.iter_mut().for_each(|pass| pass.features.view = Some(DebugView::Depth));
     }
 
     /// Has the blended draws rasterized like the others, so that their ids can be seen.

@@ -1,78 +1,112 @@
-//! The steps of drawing a frame.
+//! One step of drawing a frame.
 
 use std::ops::Range;
 
+use lanes::prelude::*;
 use shared_math::bindings::Features;
-use shared_math::records::DrawFlags;
+use shared_math::records::{DrawFlags, RecordRow};
 
-use super::{Filter, Job};
+use crate::filter::Filter;
+use crate::job::Job;
+
+/// One step of drawing a frame.
+#[derive(Clone, Debug)]
+pub struct Pass {
+    /// The stage of `bench` that its time counts towards.
+    pub name: &'static str,
+    /// What a probe calls the pixel that it writes, if it shows that.
+    pub probe_name: Option<String>,
+    /// What its kernels are specialised for.
+    pub features: Features,
+    /// What it reads of earlier passes' results. The CPU path gives it no other, so the list cannot fall short unseen.
+    pub reads: Vec<Resource>,
+    /// What it does.
+    pub kind: PassKind,
+}
+
+/// Something that a pass writes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Resource {
+    /// A buffer of the pool of rows: a render target, computed vertices, or a table.
+    Buffer(BufferHandle),
+    /// A layer of the shadow maps.
+    ShadowMap(usize),
+    /// The picture.
+    Canvas,
+}
+
+/// What a pass does. All but the first are compute passes.
+#[derive(Clone, Debug)]
+pub enum PassKind {
+    /// Draws triangles.
+    Raster(Raster),
+    /// Runs one kernel over lists of items. No job reads the result of another in the same pass.
+    Jobs(Vec<Job>),
+    /// Runs a kernel over each pixel of a render target.
+    Filter(Filter),
+    /// Fills the canvas by [`present`](shared_math::post::present::present), which takes this record.
+    Present(RecordRow),
+}
+
+/// A pass that draws triangles.
+#[derive(Clone, Debug)]
+pub struct Raster {
+    /// The rectangles that it covers.
+    pub regions: Vec<Region>,
+    /// It takes the draws that have this flag.
+    pub draws: DrawFlags,
+    /// What it makes of them.
+    pub target: RasterTarget,
+}
+
+/// What a raster pass writes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum RasterTarget {
+    /// Depth, into this layer of the shadow maps.
+    ShadowMap(usize),
+    /// The farthest depth in each cell, into the first level of a Hi-Z pyramid.
+    HiZ(BufferHandle),
+    /// Shaded and resolved pixels, which later passes read.
+    Offscreen(BufferHandle),
+    /// The picture itself, with its blended draws. Without a buffer for its light it is tone-mapped into the canvas.
+    Picture(Option<BufferHandle>),
+}
 
 /// A part of a picture or shadow map that one guard band covers.
 #[derive(Clone, Debug)]
 pub struct Region {
-    /// The row of its [`View`](shared_math::records::View).
-    pub view: i32,
+    /// Its [`View`](shared_math::records::View).
+    pub view: RecordRow,
     /// Its columns and rows of pixels.
     pub pixels: [Range<u32>; 2],
+    /// The draws' statuses, if its view is culled by them.
+    pub statuses: Option<BufferHandle>,
 }
 
-/// One step of drawing a frame.
-#[derive(Clone, Debug)]
-pub enum Pass {
-    /// Computes rows of the pool, by one kernel. No job reads the result of another in the same pass.
-    Compute(Vec<Job>),
-    /// Draws the depth of the casters.
-    ShadowMap {
-        /// The layer.
-        layer: usize,
-        /// The flag of the draws that it takes.
-        casters: DrawFlags,
-        /// The map's parts.
-        regions: Vec<Region>,
-    },
-    /// Draws the occluders, and writes their farthest depth in each cell into the first rows of an entry of the pool.
-    Occluders {
-        /// The picture's parts.
-        regions: Vec<Region>,
-        /// The entry's handle.
-        output: usize,
-    },
-    /// Draws some of what is opaque, as [`Pass::Picture`] does, into the first rows of an entry of the pool.
-    Backdrop {
-        /// The picture's parts.
-        regions: Vec<Region>,
-        /// What takes the place of the frame's.
-        features: Features,
-        /// The flag of the draws that it takes.
-        needs: DrawFlags,
-        /// The entry's handle.
-        output: usize,
-    },
-    /// Finds what each sample sees; shades, blends and resolves that into linear light.
-    Picture {
-        /// The picture's parts.
-        regions: Vec<Region>,
-        /// The entry of the pool that takes the light. Without one it is tone-mapped into the canvas.
-        output: Option<usize>,
-    },
-    /// See [`Filter`].
-    Filter(Filter),
-    /// Fills the canvas by [`present`](shared_math::post::present::present).
-    Present {
-        /// The row of the record that the kernel takes.
-        record: i32,
-    },
+impl RasterTarget {
+    /// What it is to later passes.
+    pub fn resource(self) -> Resource {
+        match self {
+            Self::ShadowMap(layer) => Resource::ShadowMap(layer),
+            Self::HiZ(buffer) | Self::Offscreen(buffer) | Self::Picture(Some(buffer)) => Resource::Buffer(buffer),
+            Self::Picture(None) => Resource::Canvas,
+        }
+    }
+
+    /// Whether its pass shades what it draws.
+    pub fn is_shaded(self) -> bool {
+        matches!(self, Self::Offscreen(_) | Self::Picture(_))
+    }
 }
 
 impl Pass {
-    /// The entry of the pool that it draws a picture into.
-    pub fn plane(&self) -> Option<usize> {
-        match self {
-            Self::Occluders { output, .. } | Self::Backdrop { output, .. } | Self::Filter(Filter { output, .. }) => {
-                Some(*output)
-            }
-            Self::Picture { output, .. } => *output,
-            _ => None,
+    /// What it writes.
+    pub fn writes(&self) -> Vec<Resource> {
+        match &self.kind {
+            PassKind::Raster(raster) => vec![raster.target.resource()],
+            PassKind::Jobs(jobs) => jobs.iter().map(|job| Resource::Buffer(job.output)).collect(),
+            PassKind::Filter(filter) => vec![Resource::Buffer(filter.output)],
+            PassKind::Present(_) => vec![Resource::Canvas],
         }
     }
 }

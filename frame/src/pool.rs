@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use assets::Blob;
-use lanes::number::Word;
+use lanes::number::{BufferHandle, Word};
 
 /// An entry in a pool.
 #[derive(Clone, Debug)]
@@ -37,17 +37,17 @@ impl Pool {
         Self { entries: vec![PoolEntry::Computed(0); previous.len()], _previous: previous, stored, spare }
     }
 
-    pub fn store(&mut self, blob: &Blob) -> usize {
+    pub fn store(&mut self, blob: &Blob) -> BufferHandle {
         let handle = self.stored.get(&Arc::as_ptr(blob)).copied().unwrap_or_else(|| self.take(0));
         self.stored.insert(Arc::as_ptr(blob), handle);
         self.entries[handle] = PoolEntry::Stored(blob.clone());
-        handle
+        BufferHandle::new(handle)
     }
 
-    pub fn reserve(&mut self, rows: usize) -> usize {
+    pub fn reserve(&mut self, rows: usize) -> BufferHandle {
         let handle = self.take(rows);
         self.entries[handle] = PoolEntry::Computed(rows);
-        handle
+        BufferHandle::new(handle)
     }
 
     /// A handle that held so many computed rows, or else one that held nothing.

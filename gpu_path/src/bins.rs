@@ -49,7 +49,7 @@ impl Bins {
             [columns.start, rows.start, columns.end - 1, rows.end - 1].map(|at| int(at as usize));
         let band = Band {
             pixels: Rect { left, top, right, bottom },
-            view: region.view.into(),
+            view: region.view,
             bin_columns: int(grid[0]),
             capacity: int(commands.capacities.of(status::BIN_ENTRIES)),
             total_word: int(scan.total_word),

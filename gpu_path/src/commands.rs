@@ -4,13 +4,13 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
-use frame::Frame;
-use lanes::number::{Row, Value, to_rows};
+use frame::{Frame, Pass};
+use lanes::number::{BufferHandle, Row, Value, to_rows};
 use shared_math::bindings::Features;
 use wgpu::BufferUsages as Usage;
 
 use crate::device::Gpu;
-use crate::kernels::{Kernel, status};
+use crate::kernels::{Inputs, Kernel, status};
 use crate::pool::Pool;
 use crate::program::{Kind, PARAMS_BYTES, Pipeline, Program, Programs, UNIFORM_BYTES, Variant};
 use crate::resources::{Capacities, Resources};
@@ -26,7 +26,8 @@ const GROUPS_PER_ROW: usize = 1 << 15;
 pub struct Commands<'a> {
     pub gpu: &'a Gpu,
     pub frame: &'a Frame,
-    /// The features of the pass that is being recorded.
+    /// The pass that is being recorded, and its features.
+    pub pass: Option<&'a Pass>,
     pub features: Features,
     /// See [`Canvas::uploaded`](frame::Canvas::uploaded).
     pub uploaded: [usize; 3],
@@ -87,6 +88,7 @@ impl<'a> Commands<'a> {
         Ok(Self {
             gpu,
             frame,
+            pass: None,
             features: frame.features,
             uploaded,
             capacities,
@@ -102,6 +104,11 @@ impl<'a> Commands<'a> {
             common,
             small_records,
         })
+    }
+
+    /// What a probe calls the pixel that the current pass writes.
+    pub fn probe_name(&self) -> Option<String> {
+        self.pass?.probe_name.clone()
     }
 
     /// A storage buffer of at least this size.
@@ -125,13 +132,17 @@ impl<'a> Commands<'a> {
     }
 
     /// Copies from a buffer, starting at one of its rows, to some rows of an entry of the pool.
-    pub fn copy_into_rows(&mut self, source: (&wgpu::Buffer, usize), handle: usize, rows: Range<usize>) {
+    pub fn copy_into_rows(&mut self, source: (&wgpu::Buffer, usize), handle: BufferHandle, rows: Range<usize>) {
         if let Some(pool) = self.resources.pools().next() {
             pool.copy_into(&mut self.encoder, source, handle, rows);
         }
     }
 
     pub fn bind(&mut self, kernel: Kernel, params: impl Value<f32>, own: &[wgpu::BindingResource]) -> Bound {
+        debug_assert!(
+            self.pass.is_some_and(|pass| Kernel::of_pass(pass).contains(&kernel)),
+            "{kernel:?} is not listed"
+        );
         if self.params.len() == PARAM_SLOTS * PARAM_ROWS {
             self.submit();
         }
@@ -153,12 +164,11 @@ impl<'a> Commands<'a> {
             size: PARAMS_BYTES.try_into().ok(),
         });
         let pools = self.resources.pools().map(Pool::binding);
-        let resources = [params, records.as_entire_binding(), draws.as_entire_binding()]
-            .into_iter()
-            .chain(pools)
-            .take(kernel.common_slots())
+        let resources = kernel
+            .inputs()
+            .of([params, records.as_entire_binding(), draws.as_entire_binding()].into_iter().chain(pools))
             .chain(own.iter().cloned())
-            .chain(self.resources.images.bindings().filter(|_| kernel.reads_textures()));
+            .chain(self.resources.images.bindings().filter(|_| kernel.inputs() == Inputs::Materials));
         let entries: Vec<_> =
             (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
         let group = self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {

@@ -81,7 +81,7 @@ impl Culled {
     pub fn new(commands: &mut Commands, region: &Region, needs: DrawFlags) -> Self {
         let (draws, most) = (commands.frame.draw_count, commands.capacities.unculled(commands.frame, needs));
         let (selection, scan) =
-            (Selection { view: region.view.into(), needs: needs.into(), draws: int(draws) }, Scan::of(draws + 1));
+            (Selection { view: region.view, needs: needs.into(), draws: int(draws) }, Scan::of(draws + 1));
         let offsets = scan.buffer(commands, "offsets");
         commands.dispatch(Kernel::CullDraws, selection, &[offsets.as_entire_binding()], draws + 1);
         scan.run(commands, &offsets);
@@ -137,7 +137,7 @@ pub fn rasterize(commands: &mut Commands, region: &Region, targets: &Targets) {
 
 /// Uses the hardware rasterizer, with one pass for each sample and chunk.
 fn draw(commands: &mut Commands, region: &Region, targets: &Targets) {
-    let view: View<f32> = read::<f32, _>(commands.frame.records.as_flattened(), region.view.into());
+    let view: View<f32> = read::<f32, _>(commands.frame.records.as_flattened(), region.view);
     if commands.frame.most_triangles(targets.needs) == 0 {
         let clear = |sample| drop(begin_pass(&mut commands.encoder, targets, sample, Some(view.far_depth)));
         return (0..targets.samples).for_each(clear);
@@ -148,7 +148,7 @@ fn draw(commands: &mut Commands, region: &Region, targets: &Targets) {
         let triangles = culled.set_up(commands, first..culled.most.min(first + chunk), status::OPAQUE_TRIANGLES);
         for (sample, offset) in sample_offsets(targets.samples).iter().enumerate() {
             let params = SamplePass {
-                view: region.view.into(),
+                view: region.view,
                 centre: each(|axis| Int::from(centre[axis] + offset[axis] - SUBPIXELS / 2)),
                 first_sample: each(|axis| Int::from(targets.origin[axis] as i32 * SUBPIXELS + offset[axis])),
             };

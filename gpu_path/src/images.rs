@@ -42,7 +42,8 @@ pub fn sampling_wgsl(bindings: impl Iterator<Item = usize>) -> String {
             format!("textureSampleGrad(image{binding}, sampler{}, uv, image >> 8u, per_x, per_y)", binding + 1);
         format!("case {index}: {{ return bitcast<vec4i>({sample}); }}\n")
     };
-    include_str!("entries/images.wgsl").replace("// cases", &String::from_iter(bindings.enumerate().map(case)))
+    let cases = String::from_iter(bindings.enumerate().map(case));
+    if cases.is_empty() { cases } else { include_str!("entries/images.wgsl").replace("// cases", &cases) }
 }
 
 fn format(kind: ArrayKind) -> Format {

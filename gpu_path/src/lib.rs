@@ -8,13 +8,13 @@ mod bins;
 mod commands;
 mod deep_bins;
 mod device;
+mod filters;
 mod geometry;
 mod images;
 mod kernels;
 mod mirror;
 mod needs;
 mod picture;
-mod planes;
 mod pool;
 mod program;
 mod ray_queries;
@@ -24,8 +24,7 @@ mod target;
 
 use std::time::Instant;
 
-use frame::{Canvas, FilterKind, Frame, Job, Outputs, Pass, Samplers};
-use shared_math::records::DrawFlags;
+use frame::{Canvas, Frame, Job, Outputs, Pass, PassKind, Raster, RasterTarget, Samplers};
 
 use commands::Commands;
 use device::Gpu;
@@ -157,23 +156,27 @@ impl GpuRenderer {
     }
 }
 
-fn record(commands: &mut Commands, pass: &Pass, wanted: Outputs, canvas: &mut Canvas) -> Result<(), GpuError> {
-    commands.features = commands.frame.features_of(pass);
-    match pass {
-        Pass::Compute(jobs) => jobs.iter().try_for_each(|job| compute(commands, job)),
-        Pass::ShadowMap { layer, casters, regions } => {
-            regions.iter().for_each(|region| geometry::shadow_map(commands, *layer, *casters, region));
-            Ok(())
-        }
-        Pass::Occluders { regions, output } => {
-            regions.iter().try_for_each(|region| picture::occluders(commands, region, *output))
-        }
-        Pass::Backdrop { regions, .. } | Pass::Picture { regions, .. } => {
-            let needs = if let Pass::Backdrop { needs, .. } = pass { *needs } else { DrawFlags::OPAQUE };
-            regions.iter().try_for_each(|region| picture::draw(commands, region, (needs, pass.plane()), wanted, canvas))
-        }
-        Pass::Filter(filter) => planes::filter(commands, filter, canvas),
-        Pass::Present { record } => planes::present(commands, *record, wanted, canvas),
+fn record<'a>(
+    commands: &mut Commands<'a>,
+    pass: &'a Pass,
+    wanted: Outputs,
+    canvas: &mut Canvas,
+) -> Result<(), GpuError> {
+    commands.pass = Some(pass);
+    commands.features = pass.features;
+    match &pass.kind {
+        PassKind::Jobs(jobs) => jobs.iter().try_for_each(|job| compute(commands, job)),
+        PassKind::Filter(filter) => filters::filter(commands, filter, canvas),
+        PassKind::Present(record) => filters::present(commands, *record, wanted, canvas),
+        PassKind::Raster(Raster { regions, draws, target }) => regions.iter().try_for_each(|region| match *target {
+            RasterTarget::ShadowMap(layer) => {
+                geometry::shadow_map(commands, layer, *draws, region);
+                Ok(())
+            }
+            RasterTarget::HiZ(output) => picture::hi_z(commands, region, *draws, output),
+            RasterTarget::Offscreen(output) => picture::draw(commands, region, *draws, Some(output), wanted, canvas),
+            RasterTarget::Picture(output) => picture::draw(commands, region, *draws, output, wanted, canvas),
+        }),
     }
 }
 
@@ -182,30 +185,16 @@ fn compute(commands: &mut Commands, job: &Job) -> Result<(), GpuError> {
     check_limit(bytes, commands.gpu.largest_binding(), "bytes of one deformed mesh")?;
     let output =
         commands.buffer(if Some(job.output) == commands.frame.statuses { "statuses" } else { "computed" }, bytes);
-    commands.dispatch(Kernel::Job(job.kind), kernels::row_param(job.record), &[output.as_entire_binding()], job.count);
+    commands.dispatch(Kernel::Job(job.kind), job.record, &[output.as_entire_binding()], job.count);
     commands.copy_into_rows((&output, 0), job.output, job.rows.clone());
     Ok(())
 }
 
 /// The name and the WGSL of every shader that a frame may need, on any adapter.
 pub fn shaders(frame: &Frame) -> Vec<(String, String)> {
-    let kernels_of = |pass: &Pass| match pass {
-        Pass::Compute(jobs) => jobs.iter().map(|job| Kernel::Job(job.kind)).collect(),
-        Pass::Filter(filter) if filter.kind == FilterKind::Rays => {
-            vec![Kernel::Filter(filter.kind), Kernel::RayQueries]
-        }
-        Pass::Filter(filter) => vec![Kernel::Filter(filter.kind)],
-        Pass::Present { .. } => vec![Kernel::Present],
-        Pass::Occluders { .. } => vec![Kernel::Farthest],
-        Pass::Backdrop { .. } | Pass::Picture { .. } => vec![Kernel::BuildHeaps, Kernel::Pixels],
-        Pass::ShadowMap { .. } => Vec::new(),
-    };
-    let of_passes = frame
-        .passes
-        .iter()
-        .flat_map(|pass| kernels_of(pass).into_iter().map(|kernel| (kernel, frame.features_of(pass))));
-    let others = Kernel::GEOMETRY.into_iter();
-    let variants = of_passes.chain(others.map(|kernel| (kernel, frame.features))).flat_map(|(kernel, features)| {
+    let kernels =
+        frame.passes.iter().flat_map(|pass| Kernel::of_pass(pass).into_iter().map(|kernel| (kernel, pass.features)));
+    let variants = kernels.flat_map(|(kernel, features)| {
         [(true, [Kind::Storage, Kind::Words]), (false, [Kind::Pool; 2])].map(|(small_records, pools)| Variant {
             kernel,
             features,

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use frame::{Canvas, LIT, Outputs, Region};
+use frame::{Canvas, Outputs, Region};
+use lanes::number::BufferHandle;
 use rayon::prelude::*;
 use shared_math::geometry::cull::HI_Z_CELL;
 use shared_math::records::DrawFlags;
@@ -28,7 +29,8 @@ type Drawn<'a> = (&'a wgpu::Buffer, usize);
 pub fn draw(
     commands: &mut Commands,
     region: &Region,
-    (needs, plane): (DrawFlags, Option<usize>),
+    needs: DrawFlags,
+    target: Option<BufferHandle>,
     wanted: Outputs,
     canvas: &mut Canvas,
 ) -> Result<(), GpuError> {
@@ -37,17 +39,17 @@ pub fn draw(
     let first_row = trace_rows + 1;
     for_bands(commands, region, needs, |commands, targets, ids| {
         let shading = Shading::new(commands, region, targets, ids);
-        let output = &shading.run(commands, wanted.linear || plane.is_some(), canvas)?;
+        let output = &shading.run(commands, wanted.linear || target.is_some(), canvas)?;
         let pixels = &targets.pixels;
         if is_traced && frame.probe.is_some_and(|[x, y]| pixels[0].contains(&x) && pixels[1].contains(&y)) {
             commands
                 .read_back(output, 0..16 * trace_rows, |trace| canvas.trace = bytemuck::pod_collect_to_vec(trace))?;
-            if plane.is_some() {
-                canvas.taps.extend(tap(commands, (output, first_row), pixels, frame.size)?.map(|it| (LIT.into(), it)));
+            if let Some(name) = commands.probe_name() {
+                canvas.taps.extend(tap(commands, (output, first_row), pixels, frame.size)?.map(|it| (name, it)));
             }
         }
-        let Some(handle) = plane else { return read_band(commands, (output, first_row), pixels, wanted, canvas) };
-        into_plane(commands, (output, first_row), pixels, handle, frame.size[0]);
+        let Some(handle) = target else { return read_band(commands, (output, first_row), pixels, wanted, canvas) };
+        into_target(commands, (output, first_row), pixels, handle, frame.size[0]);
         Ok(())
     })
 }
@@ -78,7 +80,13 @@ pub fn read_band(
 }
 
 /// Copies a band's floats into a plane of this width.
-pub fn into_plane(commands: &mut Commands, drawn: Drawn, [columns, rows]: &[Range<u32>; 2], handle: usize, width: u32) {
+pub fn into_target(
+    commands: &mut Commands,
+    drawn: Drawn,
+    [columns, rows]: &[Range<u32>; 2],
+    handle: BufferHandle,
+    width: u32,
+) {
     let lines = if columns.len() == width as usize { rows.len() } else { 1 };
     for line in (0..rows.len()).step_by(lines) {
         let first = (rows.start as usize + line) * width as usize + columns.start as usize;
@@ -106,16 +114,16 @@ pub fn tap(
 }
 
 /// Writes the occluders' farthest depth in each cell into an entry of the pool of rows.
-pub fn occluders(commands: &mut Commands, region: &Region, handle: usize) -> Result<(), GpuError> {
+pub fn hi_z(commands: &mut Commands, region: &Region, needs: DrawFlags, handle: BufferHandle) -> Result<(), GpuError> {
     const CELL: u32 = HI_Z_CELL as u32;
-    for_bands(commands, region, DrawFlags::OCCLUDER, |commands, targets, _| {
+    for_bands(commands, region, needs, |commands, targets, _| {
         let cells = targets.pixels.each_ref().map(|span| span.start / CELL..span.end.div_ceil(CELL));
         let (output, depths) =
             (commands.buffer("output", 16 * (cells[0].len() * cells[1].len()) as u64), all_layers(targets.depths));
         let own = [wgpu::BindingResource::TextureView(&depths), output.as_entire_binding()];
         let bound = commands.bind(Kernel::Farthest, targets.pixels.each_ref().map(|span| int(span.len())), &own);
         commands.run(&bound, cells.each_ref().map(|span| span.len().div_ceil(BIN as usize)));
-        into_plane(commands, (&output, 0), &cells, handle, commands.frame.size[0].div_ceil(CELL));
+        into_target(commands, (&output, 0), &cells, handle, commands.frame.size[0].div_ceil(CELL));
         Ok(())
     })
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use frame::{PoolEntry, Runs};
-use lanes::number::Word;
+use lanes::number::{BufferHandle, Word};
 
 use crate::device::Gpu;
 use crate::program::Kind;
@@ -205,11 +205,11 @@ impl Pool {
         &self,
         encoder: &mut wgpu::CommandEncoder,
         (buffer, first): (&wgpu::Buffer, usize),
-        handle: usize,
+        handle: BufferHandle,
         elements: Range<usize>,
     ) {
         let (run, bytes) = (
-            self.entries[handle].1.start + elements.start..self.entries[handle].1.start + elements.end,
+            self.entries[handle.index()].1.start + elements.start..self.entries[handle.index()].1.start + elements.end,
             4 * self.words as u64,
         );
         match &self.memory {

@@ -8,8 +8,8 @@ use shared_math::custom;
 use shared_math::records::ID_BLOCK;
 
 use crate::device::Gpu;
-use crate::kernels::Kernel;
 use crate::kernels::bin_raster::COORDINATE_BITS;
+use crate::kernels::{Inputs, Kernel};
 use crate::pool::{POOL_HEIGHT, POOL_WIDTH};
 
 /// Bytes in a uniform buffer, at WebGPU's default limit.
@@ -147,9 +147,10 @@ impl Variant {
             ("rows", self.pools[0]),
             ("texels", self.pools[1]),
         ];
-        let arrays = if self.kernel.reads_textures() { self.features.materials.textures.image_arrays } else { 0 };
+        let arrays =
+            if self.kernel.inputs() == Inputs::Materials { self.features.materials.textures.image_arrays } else { 0 };
         let images = [("image", Kind::Image), ("sampler", Kind::Sampler)].repeat(arrays);
-        [&common[..self.kernel.common_slots()], self.kernel.slots(), &images].concat()
+        self.kernel.inputs().of(common).chain(self.kernel.slots().iter().copied()).chain(images).collect()
     }
 
     pub fn source(self, custom: &[Arc<custom::Program>]) -> String {

@@ -3,11 +3,10 @@
 use std::time::Instant;
 
 use cpu_path::CpuRenderer;
-use frame::{Adjustments, Canvas, Frame, Outputs, Pass};
+use frame::{Adjustments, Canvas, Frame, Outputs};
 use golden::Tolerance;
 use lanes::color::to_shorts;
 use scene::settings::Exposure;
-use shared_math::debug_view::DebugView;
 use shared_math::tonemap::Display;
 
 use crate::gpu::{Gpu, NoGpu};
@@ -247,8 +246,7 @@ impl Renderer {
     #[doc(hidden)]
     pub fn triangles_seen(&mut self, scene: &Scene) -> (Frame, [Vec<i32>; 2]) {
         let mut frame = Frame::new(scene, Adjustments { without_post: true, ..Adjustments::default() });
-        frame.features.view = Some(DebugView::Depth);
-        frame.passes.retain(|pass| !matches!(pass, Pass::ShadowMap { .. } | Pass::Backdrop { .. }));
+        frame.keep_only_visibility();
         let mut ids = |frame: &Frame| {
             let mut canvas = Canvas::default();
             self.cpu.render(frame, Outputs { ids: true, ..Outputs::default() }, &mut canvas);

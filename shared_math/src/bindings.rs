@@ -9,6 +9,7 @@ use lanes::number::Memory;
 
 use crate::custom::Program;
 use crate::debug_view::DebugView;
+use crate::effects::EffectSet;
 use crate::geometry::Geometry;
 use crate::ibl::Ibl;
 use crate::lighting::{Lighting, LightingFeatures};
@@ -27,8 +28,8 @@ pub struct Features {
     pub materials: MaterialFeatures,
     /// What lights them.
     pub lighting: LightingFeatures,
-    /// The [effects](crate::g_buffer::effects) that shading gathers.
-    pub gathers: i32,
+    /// The effects that shading gathers.
+    pub effects: EffectSet,
     /// Whether the environment map is also the background.
     pub skybox: bool,
     /// Whether shading writes the [G-buffer](crate::g_buffer) in place of light.

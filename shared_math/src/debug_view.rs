@@ -1,8 +1,12 @@
 //! What `--view` can show in place of the lit picture.
 
+use strum::{EnumIter, IntoEnumIterator, IntoStaticStr, VariantArray};
+
+use crate::effects::ScreenEffect;
+
 /// An intermediate value that can be shown as a picture.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumIter, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum DebugView {
     /// Distance along the view axis.
     Depth,
@@ -31,6 +35,7 @@ pub enum DebugView {
     /// One more than the mip level of the material's first texture; 0 without one.
     Mip,
     /// What one punctual light adds.
+    #[strum(disabled)]
     Light(u16),
     /// What all punctual lights add.
     Direct,
@@ -48,19 +53,22 @@ pub enum DebugView {
     Lod,
     /// How many triangles cover the pixel, once draws have been culled.
     Overdraw,
-    /// The share of the surroundings that ambient occlusion leaves.
-    Ssao,
-    /// The bounce light that arrives.
-    Ssgi,
-    /// What screen-space reflections find.
-    Ssr,
-    /// What traced reflections find.
-    RayReflections,
+    /// What an effect found.
+    #[strum(disabled)]
+    Effect(ScreenEffect),
     /// The light that fog adds.
     Fog,
 }
 
 impl DebugView {
+    /// Every value of `image.view` but those of single lights, with what it shows. The lit picture is first.
+    pub fn by_name() -> Vec<(String, Option<Self>)> {
+        let effects =
+            ScreenEffect::VARIANTS.iter().map(|&effect| (effect.name().replace('_', "-"), Self::Effect(effect)));
+        let views = Self::iter().map(|view| (<&str>::from(view).to_owned(), view)).chain(effects);
+        [("lit".into(), None)].into_iter().chain(views.map(|(name, view)| (name, Some(view)))).collect()
+    }
+
     /// Whether it is the lit picture or a term of it, which blends by alpha. Any other is a value of one surface.
     pub fn is_radiance(self) -> bool {
         matches!(

@@ -8,6 +8,7 @@ use std::f32::consts::{FRAC_1_PI, LN_2, LOG2_E};
 use lanes::color::NUDGE;
 use lanes::elementary::{binary_log, divide, power_of_two};
 use lanes::prelude::*;
+use strum::{IntoStaticStr, VariantArray};
 
 use crate::g_buffer::GBuffer;
 use crate::lights::Lights;
@@ -19,7 +20,8 @@ use crate::records::Records;
 use crate::render_target::{Hdr, RenderTarget, pixel_centre};
 
 /// How the scattered light is integrated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum FogMethod {
     /// Once, in a grid over the view.
     Froxel,
@@ -52,7 +54,7 @@ pub struct Fog<F: Real> {
     /// How far it reaches along each ray.
     pub distance: F,
     /// The handle of the froxels, once they have been summed.
-    pub froxels: Int<F>,
+    pub froxels: BufferHandle<F>,
 }
 
 /// Henyey and Greenstein 1941, "Diffuse Radiation in the Galaxy". `cosine` is that of the angle that light turns by.
@@ -154,7 +156,7 @@ impl<F: Real> Ray<F> {
 }
 
 #[kernel]
-fn froxel_plane<F: Real>(handle: Int<F>) -> RenderTarget<F> {
+fn froxel_plane<F: Real>(handle: BufferHandle<F>) -> RenderTarget<F> {
     RenderTarget { handle, size: [FROXELS[0].into(), (FROXELS[1] * FROXELS[2]).into()] }
 }
 
@@ -180,7 +182,7 @@ pub fn light_froxel<F: Real>(lights: &Lights<'_, F::Memory>, [x, y]: [Int<F>; 2]
 /// The sum of a froxel and all before it. The record at `row` is the handle of those that [`light_froxel`] gave.
 #[kernel]
 pub fn sum_froxels<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
-    let source = Hdr::<F>::open(records, froxel_plane(records.get::<F, Int<Uniform<F>>>(row)));
+    let source = Hdr::<F>::open(records, froxel_plane(records.get::<F, BufferHandle<Uniform<F>>>(row)));
     let start = (y, Vec4::all(0.0));
     repeat_while(start, |(line, _)| line.greater(-1), |(line, sum), _| (line - FROXELS[1], sum + source.at(x, line))).1
 }

@@ -1,8 +1,6 @@
-//! Effects that are computed for each pixel before the picture is shaded, from a picture of its geometry.
+//! The G-buffer, from which the [effects](crate::effects) work.
 //!
-//! That has one sample in each pixel, as (depth, normal, normal, roughness); a depth of 0 is the background. Each effect
-//! leaves a plane, from which shading [gathers](gather) the pixel that lies on the fragment's own surface. Noise repeats
-//! every four pixels, and a [blur] of that width takes it out again.
+//! It has one sample in each pixel, as (depth, normal, normal, roughness). A depth of 0 is the background.
 
 use lanes::prelude::*;
 
@@ -10,19 +8,7 @@ use crate::material::Surface;
 use crate::records::Records;
 use crate::render_target::{Hdr, RenderTarget, pixel_centre};
 
-/// The bits of [`Features::gathers`](crate::records::Features::gathers), in the order of [`Screen::results`].
-pub mod effects {
-    /// Ambient occlusion.
-    pub const SSAO: i32 = 1;
-    /// Bounce light.
-    pub const SSGI: i32 = 1 << 1;
-    /// Traced reflections.
-    pub const RAYS: i32 = 1 << 2;
-    /// Screen-space reflections.
-    pub const SSR: i32 = 1 << 3;
-}
-
-/// The camera's pixels, and the planes over them.
+/// The camera's pixels.
 #[derive(Clone, Copy, Value)]
 pub struct Screen<F: Real> {
     /// The camera's unit vectors to the right, downwards and forwards: the axes of view space.
@@ -31,25 +17,8 @@ pub struct Screen<F: Real> {
     pub pixel: F,
     /// The middle of the picture.
     pub centre: Vec2<F>,
-    /// The picture of the geometry.
-    pub geometry: RenderTarget<F>,
-    /// The handle of the lit picture, without reflections or bounce light.
-    pub lit: Int<F>,
-    /// The handle of each effect's result.
-    pub results: [Int<F>; 4],
-}
-
-/// The settings of one effect.
-#[derive(Clone, Copy, Value)]
-pub struct Reach<F: Real> {
-    /// How strong it is.
-    pub intensity: F,
-    /// How far it looks.
-    pub distance: F,
-    /// For reflections, the roughness at which they have faded out.
-    pub max_roughness: F,
-    /// For bounce light, how many rays a pixel has. For traced reflections, the handle of the [tree](crate::geometry::bvh).
-    pub rays: Int<F>,
+    /// The G-buffer.
+    pub g_buffer: RenderTarget<F>,
 }
 
 /// What one pixel sees, in view space.
@@ -66,7 +35,7 @@ pub struct GBufferSample<F: Real> {
 /// Colours are never negative, so a normal's two numbers are stored this much higher.
 const NORMAL_OFFSET: f32 = 8.0;
 
-/// The camera's view of the geometry.
+/// A G-buffer, with the camera that sees it.
 pub struct GBuffer<'a, F: Real> {
     /// See [`Screen`].
     pub screen: Screen<Uniform<F>>,
@@ -79,13 +48,13 @@ impl<'a, F: Real> GBuffer<'a, F> {
     #[kernel]
     pub fn new(records: &Records<'a, F::Memory>) -> Self {
         let screen: Screen<Uniform<F>> = records.get::<F, _>(records.header::<F>().screen);
-        Self { screen, perspective: records.camera::<F>().perspective, geometry: Hdr::open(records, screen.geometry) }
+        Self { screen, perspective: records.camera::<F>().perspective, geometry: Hdr::open(records, screen.g_buffer) }
     }
 
-    /// Another plane of the picture's size.
+    /// Another render target of the picture's size.
     #[kernel]
-    pub fn plane(&self, records: &Records<'a, F::Memory>, handle: Int<Uniform<F>>) -> Hdr<'a, F> {
-        Hdr::open(records, RenderTarget { handle, ..self.screen.geometry })
+    pub fn target(&self, records: &Records<'a, F::Memory>, handle: BufferHandle<Uniform<F>>) -> Hdr<'a, F> {
+        Hdr::open(records, RenderTarget { handle, ..self.screen.g_buffer })
     }
 
     /// From the world's axes.
@@ -129,7 +98,7 @@ impl<'a, F: Real> GBuffer<'a, F> {
     /// What a pixel sees. Beyond the edges, that is the point of the nearest pixel.
     #[kernel]
     pub fn at(&self, x: Int<F>, y: Int<F>) -> GBufferSample<F> {
-        let [width, height] = each(|axis| Int::splat(self.screen.geometry.size[axis]));
+        let [width, height] = each(|axis| Int::splat(self.screen.g_buffer.size[axis]));
         let (texel, centre) = (self.geometry.at(x, y), pixel_centre(x.within(0, width - 1), y.within(0, height - 1)));
         let flat = vec2(texel.y - NORMAL_OFFSET, texel.z - NORMAL_OFFSET);
         let scale = F::from(2.0) / (flat.dot(flat) + 1.0);

@@ -61,7 +61,7 @@ pub fn downsample_depth<F: Real>(
         let column = (x * 2 + corner % 2).at_most(source.width - 1);
         let line = ((y + Int::splat(job.top)) * 2 + corner / 2).at_most(source.height - 1);
         let texel = source.first + line * source.width + column;
-        farthest = farthest.at_most(read::<F, F>(F::entry(records.rows, texture.image), texel));
+        farthest = farthest.at_most(read::<F, F>(open::<F>(records.rows, texture.image), texel));
     }
     write(target, index.less(Int::splat(job.count)), index * 4, farthest);
 }

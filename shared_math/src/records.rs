@@ -6,6 +6,9 @@
 use lanes::number::Memory;
 use lanes::prelude::*;
 
+/// Where a record starts among a frame's, as the host knows it.
+pub type RecordRow = Int<f32>;
+
 /// A frame's records, and the pool that their handles lead to.
 pub struct Records<'a, M: Memory> {
     /// The [`Header`], then whatever it refers to.
@@ -32,7 +35,7 @@ pub struct Header<F: Real> {
     /// The column and row of the pixel that is traced.
     pub probe: [Int<F>; 2],
     /// The handle of the [DFG table](crate::bsdf::dfg_table), if the frame needs it.
-    pub dfg_table: Int<F>,
+    pub dfg_table: BufferHandle<F>,
     /// The backdrop's [`Texture`](crate::texture::Texture), if there is one.
     pub backdrop: Int<F>,
     /// The row among the draws where the table from triangle ids starts.
@@ -40,9 +43,11 @@ pub struct Header<F: Real> {
     /// The [`Clusters`](crate::lights::cluster::Clusters).
     pub clusters: Int<F>,
     /// The handle of the [table](crate::lights::ltc) for area lights.
-    pub ltc_table: Int<F>,
+    pub ltc_table: BufferHandle<F>,
     /// The [`Screen`](crate::g_buffer::Screen).
     pub screen: Int<F>,
+    /// The handle of each [effect](crate::effects::ScreenEffect)'s result.
+    pub effect_results: Int<F>,
     /// The [`Fog`](crate::fog::Fog).
     pub fog: Int<F>,
 }
@@ -100,8 +105,10 @@ pub struct View<F: Real> {
     pub far_depth: F,
     /// Whether this is a shadow map, which sees both sides of every caster.
     pub shadow: Mask<F>,
-    /// One more than the handle of the draws' [statuses](crate::geometry::cull::status); 0 if it has none.
-    pub statuses: Int<F>,
+    /// Whether it draws only what its `statuses` call visible.
+    pub is_culled: Mask<F>,
+    /// Each draw's [status](crate::geometry::cull::status).
+    pub statuses: BufferHandle<F>,
 }
 
 /// What surrounds the scene.
@@ -116,9 +123,9 @@ pub struct Environment<F: Real> {
     /// The cosine and sine of the map's rotation about +Y.
     pub rotation: Vec2<F>,
     /// The prefiltered cube's handle.
-    pub cube: Int<F>,
+    pub cube: BufferHandle<F>,
     /// The equirectangular map's handle.
-    pub map: Int<F>,
+    pub map: BufferHandle<F>,
     /// Its width and height.
     pub map_size: [Int<F>; 2],
 }
@@ -177,9 +184,9 @@ bitflags::bitflags! {
 #[derive(Clone, Copy, Value)]
 pub struct Primitive<F: Real> {
     /// The triangles' handle.
-    pub triangles: Int<F>,
+    pub triangles: BufferHandle<F>,
     /// The vertices' handle.
-    pub vertices: Int<F>,
+    pub vertices: BufferHandle<F>,
     /// The row of its [`Material`].
     pub material: Int<F>,
     /// That material's index among the scene's.
@@ -230,6 +237,6 @@ impl<'a, M: Memory> Records<'a, M> {
     /// The [DFG table](crate::bsdf::dfg_table).
     #[kernel]
     pub fn dfg_table<F: Real<Memory = M>>(&self) -> M::Buffer<'a> {
-        F::entry(self.rows, self.header::<F>().dfg_table)
+        open::<F>(self.rows, self.header::<F>().dfg_table)
     }
 }

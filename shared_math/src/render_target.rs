@@ -9,7 +9,7 @@ use crate::records::Records;
 #[derive(Clone, Copy, Value)]
 pub struct RenderTarget<F: Real> {
     /// Its entry in the pool.
-    pub handle: Int<F>,
+    pub handle: BufferHandle<F>,
     /// Its width and height.
     pub size: [Int<F>; 2],
 }
@@ -23,7 +23,7 @@ pub struct Hdr<'a, F: Real> {
 impl<'a, F: Real> Hdr<'a, F> {
     #[kernel]
     pub(crate) fn open(records: &Records<'a, F::Memory>, plane: RenderTarget<Uniform<F>>) -> Self {
-        Self::over(F::entry(records.rows, plane.handle), each(|axis| Int::splat(plane.size[axis])))
+        Self::over(open::<F>(records.rows, plane.handle), each(|axis| Int::splat(plane.size[axis])))
     }
 
     #[kernel]

@@ -76,7 +76,7 @@ impl TextureFlags {
 #[derive(Clone, Copy, Value)]
 pub struct Texture<F: Real> {
     /// The image's handle in its pool.
-    pub image: Int<F>,
+    pub image: BufferHandle<F>,
     /// See [`TextureFlags`].
     pub flags: Flags<F, TextureFlags>,
     /// The row of the first [`MipLevel`] record.
@@ -165,7 +165,8 @@ pub fn sample<F: Real>(
 #[kernel]
 fn sample_by_adapter<F: Real>(texture: Texture<Uniform<F>>, footprint: Footprint<F>) -> Vec4<F> {
     let Footprint { uv, per_x, per_y } = transformed(texture, footprint);
-    let [red, green, blue, alpha] = F::sample_image(texture.image, [uv.x, uv.y, per_x.x, per_x.y, per_y.x, per_y.y]);
+    let [red, green, blue, alpha] =
+        F::sample_image(texture.image.to_int(), [uv.x, uv.y, per_x.x, per_x.y, per_y.x, per_y.y]);
     let has = Flags::<F, _>::splat(texture.flags);
     let blue = has.has(TextureFlags::FLAT).select(normal_z(red * 2.0 - 1.0, green * 2.0 - 1.0), blue);
     let color = has.has(TextureFlags::GREY).select(Vec3::all(red), vec3(red, green, blue));
@@ -198,7 +199,7 @@ pub fn sample_floats<F: Real>(
     let MipLevel { first, width, height } = read(records.buffer, Int::splat(texture.levels) + level);
     let (columns, rightward) = neighbours(false.into(), width, uv.x.saturate(), false.into());
     let (rows, downward) = neighbours(false.into(), height, uv.y.saturate(), false.into());
-    let texels = F::entry(records.rows, texture.image);
+    let texels = open::<F>(records.rows, texture.image);
     mix_corners(
         each(|corner| read(texels, first + rows[corner / 2] * width + columns[corner % 2])),
         vec2(rightward, downward),
@@ -274,14 +275,14 @@ fn bilinear<F: Real>(
     let (rows, downward) = neighbours(texture.flags.has(TextureFlags::REPEAT[1]), height, uv.y, nearest);
     let starts = [first + rows[0] * width, first + rows[1] * width];
     let blend = vec2(rightward, downward);
-    let from_bytes = Bytes { texels: F::entry(textures.texels, texture.image), starts, columns, blend };
+    let from_bytes = Bytes { texels: open::<F>(textures.texels, texture.image), starts, columns, blend };
     if !textures.features.floats {
         return from_bytes.filter(texture.flags.has(TextureFlags::SRGB));
     }
     either(
         texture.flags.has(TextureFlags::FLOAT),
         || {
-            let texels = F::entry(textures.records.rows, texture.image);
+            let texels = open::<F>(textures.records.rows, texture.image);
             mix_corners(each(|corner| read(texels, starts[corner / 2] + columns[corner % 2])), blend)
         },
         || from_bytes.filter(texture.flags.has(TextureFlags::SRGB)),

@@ -3,10 +3,11 @@
 use lanes::color::{aces_narkowicz, srgb_encode};
 use lanes::elementary::power;
 use lanes::prelude::*;
+use strum::{IntoStaticStr, VariantArray};
 
 /// A tone map together with its encoding.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Tonemap {
     /// Narkowicz's fit of ACES, then a gamma of 2.2.
     #[default]

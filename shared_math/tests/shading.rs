@@ -10,7 +10,7 @@ use shared_math::ibl::harmonics::{Harmonics, diffuse_radiance, project};
 use shared_math::ibl::maps::{cube_coordinates, cube_direction, equirect_coordinates, equirect_direction};
 use shared_math::tonemap::{Tonemap, tonemap};
 
-const TONEMAPS: [Tonemap; 4] = [Tonemap::Aces, Tonemap::AcesHill, Tonemap::Neutral, Tonemap::Linear];
+const TONEMAPS: &[Tonemap] = <Tonemap as strum::VariantArray>::VARIANTS;
 
 fn direction() -> impl Strategy<Value = Vec3<f32>> {
     let axis = || prop_oneof![4 => -1.0_f32..1.0, 1 => prop::sample::select(vec![0.0, 1.0, -1.0])];
@@ -47,7 +47,7 @@ proptest! {
 
     #[test]
     fn tone_maps_turn_anything_into_display_values(bits in any::<[u32; 3]>()) {
-        for curve in TONEMAPS {
+        for &curve in TONEMAPS {
             let mapped = tonemap::<f32>(curve, bits.map(f32::from_bits).into());
             prop_assert!(mapped.to_array().iter().all(|value| (0.0..=1.000_001).contains(value)), "{curve:?}: {mapped:?}");
         }

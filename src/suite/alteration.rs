@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use assets::image::MipChain;
 use assets::model::{AlphaMode, LightKind, Material, Slot};
-use frame::layers::lobes_of;
+use frame::lobes_of;
 use scene::Scene;
 use scene::world::Lights;
 

@@ -2,12 +2,13 @@
 
 use diptych::glam::{DVec3, DVec4};
 use diptych::{Backend, SimdLevel};
-use frame::{FilterKind, Frame, Pass, PoolEntry};
+use frame::{FilterKind, Frame, PassKind, PoolEntry};
 use lanes::number::{Host, HostGrid, Word};
 use lanes::prelude::*;
 use proptest::prelude::*;
 use shared_math::bindings::{Bindings, Buffers};
-use shared_math::g_buffer::Reach;
+use shared_math::effects::ScreenEffect;
+use shared_math::effects::ray_reflections::RayReflections;
 use shared_math::geometry::bvh::{Ray, closest_hit};
 use shared_math::records::{NO_TRIANGLE, Primitive};
 
@@ -38,9 +39,9 @@ impl World {
         };
         let mut world = Self { rows: frame.rows.iter().map(words).collect(), frame };
         for pass in world.frame.passes.clone() {
-            for job in if let Pass::Compute(jobs) = pass { jobs } else { Vec::new() } {
-                let words = world.bound(|bindings| job.run(SimdLevel::best(), bindings));
-                world.rows[job.output][4 * job.rows.start..4 * job.rows.end].copy_from_slice(&words);
+            for job in if let PassKind::Jobs(jobs) = pass.kind { jobs } else { Vec::new() } {
+                let words = world.bound(|bindings| cpu_path::run_job(&job, SimdLevel::best(), bindings));
+                world.rows[job.output.index()][4 * job.rows.start..4 * job.rows.end].copy_from_slice(&words);
             }
         }
         world
@@ -71,7 +72,7 @@ impl World {
             let draw = self.frame.draw(index);
             let primitive: Primitive<f32> = self.record(draw.primitive);
             let [corners, vertices] =
-                [primitive.triangles, primitive.vertices].map(|handle| &self.rows[handle.get() as usize]);
+                [primitive.triangles, primitive.vertices].map(|handle| &self.rows[handle.index()]);
             let place = move |row: Word| {
                 let [x, y, z] =
                     [0, 1, 2].map(|axis| f64::from(f32::from_bits(vertices[4 * row as usize + axis] as u32)));
@@ -86,11 +87,13 @@ impl World {
 
     /// The first triangle along a ray, and how far it is.
     fn cast(&self, origin: DVec3, direction: DVec3) -> (i32, f64) {
-        let record = self.frame.passes.iter().find_map(|pass| match pass {
-            Pass::Filter(filter) if filter.kind == FilterKind::Rays => Some(filter.record),
+        let record = self.frame.passes.iter().find_map(|pass| match &pass.kind {
+            PassKind::Filter(filter) if filter.kind == FilterKind::Effect(ScreenEffect::RayReflections) => {
+                Some(filter.record)
+            }
             _ => None,
         });
-        let tree = self.record::<Reach<f32>>(record.unwrap().into()).rays;
+        let tree = self.record::<RayReflections<f32>>(record.unwrap()).bvh;
         let [origin, direction] = [origin, direction].map(|vector| vector.as_vec3().to_array().into());
         let ray = Ray::<f32> { origin, direction, span: vec2(0.0, 100.0) };
         let meeting = self.bound(|bindings| closest_hit(&bindings.geometry, tree, true.into(), ray, true.into()));

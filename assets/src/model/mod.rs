@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DQuat, DVec3};
 use serde::Serialize;
+use strum::{IntoStaticStr, VariantArray};
 
 use crate::source::Input;
 
@@ -96,7 +97,8 @@ pub struct Skin {
     pub joints: Vec<(usize, DAffine3)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum LightKind {
     Directional,
     Point,
@@ -131,12 +133,8 @@ impl Light {
 }
 
 impl LightKind {
-    /// Each, with its name in a scene file.
-    pub const ALL: [(&str, Self); 4] =
-        [("directional", Self::Directional), ("point", Self::Point), ("spot", Self::Spot), ("area", Self::Area)];
-
     pub fn name(self) -> &'static str {
-        Self::ALL[self as usize].0
+        self.into()
     }
 }
 

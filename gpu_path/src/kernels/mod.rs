@@ -2,21 +2,22 @@
 
 pub mod bin_raster;
 pub mod binning;
+pub mod filters;
 pub mod heaps;
-pub mod occluders;
+pub mod hi_z;
 pub mod pixels;
-pub mod planes;
 pub mod raster;
 pub mod scan;
 pub mod setup;
 
 use std::sync::Arc;
 
-use frame::{FilterKind, JobKind};
+use frame::{FilterKind, JobKind, Pass, PassKind, RasterTarget};
 use lanes::prelude::*;
 use lanes::wgsl::{self, Binding, Device, Sym};
 use shared_math::bindings::{Buffers, Features};
 use shared_math::custom::Program;
+use shared_math::effects::ScreenEffect;
 
 use crate::program::{Kind, Slot};
 
@@ -57,9 +58,35 @@ pub enum Kernel {
     Present,
 }
 
+/// The filter that [`Kernel::RayQueries`] can take the place of.
+pub const TRACED: FilterKind = FilterKind::Effect(ScreenEffect::RayReflections);
+
+/// Which of the common bindings a kernel has. It gets no more than it needs, since WebGPU promises only eight storage
+/// buffers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Inputs {
+    /// The parameters and the records.
+    Records,
+    /// Those, the draws and the pool of rows.
+    Geometry,
+    /// Those, the pool of texels, and any images.
+    Materials,
+}
+
+impl Inputs {
+    /// Its share of the parameters, the records, the draws, the rows and the texels.
+    pub fn of<T>(self, common: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+        common.into_iter().take(match self {
+            Self::Records => 2,
+            Self::Geometry => 4,
+            Self::Materials => 5,
+        })
+    }
+}
+
 impl Kernel {
     /// Those that find what each sample sees.
-    pub const GEOMETRY: [Self; 11] = [
+    const GEOMETRY: [Self; 11] = [
         Self::CullDraws,
         Self::CountTriangles,
         Self::SumRuns,
@@ -73,20 +100,32 @@ impl Kernel {
         Self::RasterBins { with_ids: true },
     ];
 
-    /// How many it has of the parameters, the records, the draws, the rows and the texels. WebGPU promises only eight
-    /// storage buffers.
-    pub fn common_slots(self) -> usize {
-        match self {
-            Self::SumRuns | Self::SpreadRuns | Self::CountBins | Self::FillBins | Self::Farthest | Self::BuildHeaps => {
-                2
+    /// All that a pass may run, on any adapter.
+    pub fn of_pass(pass: &Pass) -> Vec<Self> {
+        match &pass.kind {
+            PassKind::Jobs(jobs) => jobs.iter().take(1).map(|job| Self::Job(job.kind)).collect(),
+            PassKind::Filter(filter) if filter.kind == TRACED => vec![Self::Filter(filter.kind), Self::RayQueries],
+            PassKind::Filter(filter) => vec![Self::Filter(filter.kind)],
+            PassKind::Present(_) => vec![Self::Present],
+            PassKind::Raster(raster) => {
+                let own: &[Self] = match raster.target {
+                    RasterTarget::ShadowMap(_) => &[],
+                    RasterTarget::HiZ(_) => &[Self::Farthest],
+                    RasterTarget::Offscreen(_) | RasterTarget::Picture(_) => &[Self::BuildHeaps, Self::Pixels],
+                };
+                [&Self::GEOMETRY, own].concat()
             }
-            Self::CullDraws | Self::CountTriangles | Self::EmitTriangles => 4,
-            _ => 5,
         }
     }
 
-    pub fn reads_textures(self) -> bool {
-        self.common_slots() == 5
+    pub fn inputs(self) -> Inputs {
+        match self {
+            Self::SumRuns | Self::SpreadRuns | Self::CountBins | Self::FillBins | Self::Farthest | Self::BuildHeaps => {
+                Inputs::Records
+            }
+            Self::CullDraws | Self::CountTriangles | Self::EmitTriangles => Inputs::Geometry,
+            _ => Inputs::Materials,
+        }
     }
 
     pub fn slots(self) -> &'static [Slot] {
@@ -171,10 +210,10 @@ impl Kernel {
                 raster::corner_position(any);
                 raster::cover_sample(bindings, any, any);
             }
-            Self::Farthest => occluders::run_pixel(bindings, any, any),
+            Self::Farthest => hi_z::run_pixel(bindings, any, any),
             Self::BuildHeaps => heaps::run_pixel(bindings, any, any),
             Self::Pixels => pixels::run_pixel(bindings, any, any),
-            Self::Filter(_) | Self::RayQueries | Self::Present => planes::run_pixel(bindings, &self, any, any),
+            Self::Filter(_) | Self::RayQueries | Self::Present => filters::run_pixel(bindings, &self, any, any),
             Self::RasterBins { with_ids } => bin_raster::run_pixel(bindings, &with_ids, any, any),
             Self::CountBins | Self::FillBins => binning::run_share(bindings, &(self == Self::FillBins), any, any),
             _ => run_item(&self, bindings, any),
@@ -198,11 +237,6 @@ fn run_item(kernel: &Kernel, bindings: &Bindings, index: Int<F>) {
 /// The parameters of this dispatch.
 fn params<V: Value<F>>() -> V {
     read::<F, V>(Binding::named("params"), Int::from(0))
-}
-
-/// The parameters of a kernel that needs only the row of a record.
-pub fn row_param(row: i32) -> Int<f32> {
-    Int::from(row)
 }
 
 /// Runs `body` where the condition holds.

@@ -172,3 +172,9 @@ impl<F: Backend> Not for Mask<F> {
         Self(F::RawInt::mask_not(self.0))
     }
 }
+
+impl std::fmt::Debug for Int<f32> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(formatter)
+    }
+}

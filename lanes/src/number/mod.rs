@@ -11,6 +11,7 @@ mod backend;
 mod checked;
 mod control;
 mod flags;
+mod handle;
 mod integer;
 #[allow(unsafe_code)]
 mod isa;
@@ -25,6 +26,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 pub use backend::{Backend, RawInt};
 pub use control::{each, either, for_each_bit, for_each_distinct, repeat, repeat_while, when, when_uniform};
 pub use flags::Flags;
+pub use handle::{BufferHandle, open};
 pub use integer::{Int, Mask};
 pub use memory::{
     AnyBuffer, Buffer, Grid, Host, HostGrid, Local, Memory, Pool, Row, Target, Word, into_rows, read, read_uniform,

@@ -3,7 +3,9 @@
 mod changes;
 mod copies;
 mod document;
+mod effects;
 mod file;
+mod fog;
 mod objects;
 mod overrides;
 mod parameters;
@@ -12,7 +14,6 @@ mod project;
 mod reader;
 #[cfg(test)]
 mod reference;
-mod screen;
 mod sprites;
 mod tables;
 mod variants;
@@ -22,6 +23,7 @@ use std::sync::Arc;
 
 use assets::error::{Fault, SceneError, invalid};
 use assets::id::AssetId;
+use shared_math::effects::ScreenEffect;
 
 use crate::Framing;
 use document::Node;
@@ -29,18 +31,19 @@ use reader::Table;
 
 pub use copies::Lod;
 pub use document::{Problem, SourceLine};
+pub use effects::{EffectSettings, ReflectionSettings};
 pub use file::{SceneFile, is_model};
+pub use fog::FogSettings;
 pub use objects::{Content, ObjectSettings};
 pub use overrides::{Override, is_path_key};
 pub use parameters::{Configured, Parameters};
-pub use post::{PostSettings, VolumeSettings};
+pub use post::{BloomSettings, GradeSettings, PostSettings, VignetteSettings, VolumeSettings};
 pub use project::Project;
-pub use screen::{FogSettings, ScreenSettings, Search};
 pub use sprites::{EmitterSettings, Line, Text};
 pub use tables::{
     CameraSettings, CullingSettings, EnvironmentSettings, EnvironmentSource, LightSettings, ShadowSettings,
 };
-pub use tables::{Exposure, ImageSettings, VIEWS};
+pub use tables::{Exposure, ImageSettings};
 pub use variants::normalized;
 
 /// What a scene is loaded with besides its file. Each field overrules those before it.
@@ -110,7 +113,8 @@ pub struct Settings {
     pub environment: EnvironmentSettings,
     pub shadows: ShadowSettings,
     pub culling: CullingSettings,
-    pub screen: ScreenSettings,
+    pub screen_effects: Vec<(ScreenEffect, EffectSettings)>,
+    pub fog: Option<FogSettings>,
     pub objects: Arc<[ObjectSettings]>,
     pub lights: Vec<LightSettings>,
     pub volumes: Vec<VolumeSettings>,
@@ -153,7 +157,8 @@ impl Settings {
                 environment: table.table("environment", EnvironmentSettings::read)?,
                 shadows: table.table("shadows", ShadowSettings::read)?,
                 culling: table.table("culling", CullingSettings::read)?,
-                screen: ScreenSettings::read(table)?,
+                screen_effects: EffectSettings::read_all(table)?,
+                fog: table.optional("fog", FogSettings::read)?.filter(|fog| fog.density > 0.0),
                 objects: table.tables("object", ObjectSettings::read)?.into(),
                 lights: table.tables("light", LightSettings::read)?,
                 volumes: table.tables("volume", VolumeSettings::read)?,

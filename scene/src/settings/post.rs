@@ -1,5 +1,6 @@
 //! The `[[volume]]` tables, and blending them for a camera.
 
+use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DVec3};
 use lanes::number::{Double, Real};
 use lanes::vector::vec3;
@@ -13,17 +14,41 @@ use super::tables::{LENGTH, PLACE, STRENGTH, UNIT};
 /// The values of every category of post-processing.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PostSettings {
-    /// Intensity, radius and smoothness.
-    pub vignette: [f64; 3],
-    /// Lift, gamma and gain.
-    pub grade: [[f64; 3]; 3],
-    /// Threshold, intensity and radius.
-    pub bloom: [f64; 3],
+    pub vignette: VignetteSettings,
+    pub grade: GradeSettings,
+    pub bloom: BloomSettings,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct VignetteSettings {
+    pub intensity: f64,
+    pub radius: f64,
+    pub smoothness: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct GradeSettings {
+    pub lift: [f64; 3],
+    pub gamma: [f64; 3],
+    pub gain: [f64; 3],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct BloomSettings {
+    pub threshold: f64,
+    pub intensity: f64,
+    pub radius: f64,
 }
 
 impl PostSettings {
-    pub const PLAIN: Self =
-        Self { vignette: [0.0, 0.75, 0.35], grade: [[0.0; 3], [1.0; 3], [1.0; 3]], bloom: [1.0, 0.0, 1.0] };
+    pub const PLAIN: Self = Self {
+        vignette: VignetteSettings { intensity: 0.0, radius: 0.75, smoothness: 0.35 },
+        grade: GradeSettings { lift: [0.0; 3], gamma: [1.0; 3], gain: [1.0; 3] },
+        bloom: BloomSettings { threshold: 1.0, intensity: 0.0, radius: 1.0 },
+    };
 }
 
 #[derive(Clone, Debug)]
@@ -35,9 +60,9 @@ pub struct VolumeSettings {
     /// Half extents and a radius; `None` for everywhere.
     extent: Option<([f64; 3], f64)>,
     blend_distance: f64,
-    vignette: Option<[f64; 3]>,
-    grade: Option<[[f64; 3]; 3]>,
-    bloom: Option<[f64; 3]>,
+    vignette: Option<VignetteSettings>,
+    grade: Option<GradeSettings>,
+    bloom: Option<BloomSettings>,
 }
 
 impl VolumeSettings {
@@ -82,41 +107,44 @@ impl VolumeSettings {
     }
 
     /// Moves each category that it has towards its own values.
-    pub fn blend_into(&self, looks: &mut PostSettings, weight: f64) {
-        let blend = |values: &mut [f64], own: &[f64]| {
-            for (value, &own) in values.iter_mut().zip(own) {
-                *value = if weight == 1.0 { own } else { Double(*value).mix(Double(own), Double(weight)).0 };
-            }
-        };
-        self.vignette.iter().for_each(|own| blend(&mut looks.vignette, own));
-        self.grade.iter().for_each(|own| blend(looks.grade.as_flattened_mut(), own.as_flattened()));
-        self.bloom.iter().for_each(|own| blend(&mut looks.bloom, own));
+    pub fn blend_into(&self, settings: &mut PostSettings, weight: f64) {
+        blend(&mut settings.vignette, self.vignette, weight);
+        blend(&mut settings.grade, self.grade, weight);
+        blend(&mut settings.bloom, self.bloom, weight);
     }
 }
 
-fn vignette(table: &mut Table) -> Result<[f64; 3], Problem> {
-    let [intensity, radius, smoothness] = PostSettings::PLAIN.vignette;
-    Ok([
-        table.number("intensity", UNIT)?.unwrap_or(intensity),
-        table.number("radius", 0.0..=1e4)?.unwrap_or(radius),
-        table.number("smoothness", 0.0..=1e4)?.unwrap_or(smoothness),
-    ])
+/// Moves each number of a category towards a volume's own, if it has that category.
+fn blend<T: Pod>(category: &mut T, own: Option<T>, weight: f64) {
+    let values: &mut [f64] = bytemuck::cast_slice_mut(std::slice::from_mut(category));
+    for (value, &own) in values.iter_mut().zip(bytemuck::cast_slice(own.as_slice())) {
+        *value = if weight == 1.0 { own } else { Double(*value).mix(Double(own), Double(weight)).0 };
+    }
 }
 
-fn grade(table: &mut Table) -> Result<[[f64; 3]; 3], Problem> {
-    let [lift, gamma, gain] = PostSettings::PLAIN.grade;
-    Ok([
-        table.numbers("lift", -1.0..=1.0)?.unwrap_or(lift),
-        table.numbers("gamma", 0.1..=10.0)?.unwrap_or(gamma),
-        table.numbers("gain", 0.0..=1e3)?.unwrap_or(gain),
-    ])
+fn vignette(table: &mut Table) -> Result<VignetteSettings, Problem> {
+    let plain = PostSettings::PLAIN.vignette;
+    Ok(VignetteSettings {
+        intensity: table.number("intensity", UNIT)?.unwrap_or(plain.intensity),
+        radius: table.number("radius", 0.0..=1e4)?.unwrap_or(plain.radius),
+        smoothness: table.number("smoothness", 0.0..=1e4)?.unwrap_or(plain.smoothness),
+    })
 }
 
-fn bloom(table: &mut Table) -> Result<[f64; 3], Problem> {
-    let [threshold, intensity, radius] = PostSettings::PLAIN.bloom;
-    Ok([
-        table.number("threshold", STRENGTH)?.unwrap_or(threshold),
-        table.number("intensity", 0.0..=1e3)?.unwrap_or(intensity),
-        table.number("radius", 0.0..=4.0)?.unwrap_or(radius),
-    ])
+fn grade(table: &mut Table) -> Result<GradeSettings, Problem> {
+    let plain = PostSettings::PLAIN.grade;
+    Ok(GradeSettings {
+        lift: table.numbers("lift", -1.0..=1.0)?.unwrap_or(plain.lift),
+        gamma: table.numbers("gamma", 0.1..=10.0)?.unwrap_or(plain.gamma),
+        gain: table.numbers("gain", 0.0..=1e3)?.unwrap_or(plain.gain),
+    })
+}
+
+fn bloom(table: &mut Table) -> Result<BloomSettings, Problem> {
+    let plain = PostSettings::PLAIN.bloom;
+    Ok(BloomSettings {
+        threshold: table.number("threshold", STRENGTH)?.unwrap_or(plain.threshold),
+        intensity: table.number("intensity", 0.0..=1e3)?.unwrap_or(plain.intensity),
+        radius: table.number("radius", 0.0..=4.0)?.unwrap_or(plain.radius),
+    })
 }

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use strum::VariantArray;
+
 use super::document::{Node, Problem, SourceLine, Value};
 use super::{Parameters, Selector};
 use assets::error::invalid;
@@ -193,6 +195,11 @@ impl<'a> Table<'a> {
             let spelling = if let Value::Text(text) = value { text.clone() } else { value.to_string() };
             options.iter().find(|(name, _)| *name == spelling).map(|(_, option)| *option)
         })
+    }
+
+    /// One of an enum's variants, by its name.
+    pub fn variant<T: VariantArray + Copy + Into<&'static str>>(&mut self, key: &'static str) -> Read<T> {
+        self.choice(key, &Vec::from_iter(T::VARIANTS.iter().map(|&variant| (variant.into(), variant))))
     }
 
     pub fn selector(&mut self, key: &'static str) -> Read<Selector> {

@@ -69,52 +69,16 @@ pub struct ImageSettings {
 pub const IMAGE_DEFAULTS: [(&str, &str); 4] =
     [("size", "[1280, 720]"), ("samples", "4"), ("tonemap", "\"aces\""), ("exposure", "0")];
 
-const TONEMAPS: [(&str, Tonemap); 4] = [
-    ("aces", Tonemap::Aces),
-    ("aces-hill", Tonemap::AcesHill),
-    ("neutral", Tonemap::Neutral),
-    ("linear", Tonemap::Linear),
-];
-
 const DISPLAYS: [(&str, Display); 3] = [("sdr", Display::Sdr), ("extended", Display::Extended), ("pq", Display::Pq)];
 
-/// The values of `image.view`, but for those of single lights.
-pub const VIEWS: [(&str, Option<DebugView>); 27] = [
-    ("lit", None),
-    ("depth", Some(DebugView::Depth)),
-    ("normal", Some(DebugView::Normal)),
-    ("uv", Some(DebugView::Uv)),
-    ("base-color", Some(DebugView::BaseColor)),
-    ("roughness", Some(DebugView::Roughness)),
-    ("metallic", Some(DebugView::Metallic)),
-    ("occlusion", Some(DebugView::Occlusion)),
-    ("emissive", Some(DebugView::Emissive)),
-    ("shadow", Some(DebugView::Shadow)),
-    ("object", Some(DebugView::Object)),
-    ("material", Some(DebugView::Material)),
-    ("triangle", Some(DebugView::Triangle)),
-    ("mip", Some(DebugView::Mip)),
-    ("direct", Some(DebugView::Direct)),
-    ("ambient-diffuse", Some(DebugView::AmbientDiffuse)),
-    ("ambient-specular", Some(DebugView::AmbientSpecular)),
-    ("clusters", Some(DebugView::Clusters)),
-    ("cascades", Some(DebugView::Cascades)),
-    ("lod", Some(DebugView::Lod)),
-    ("overdraw", Some(DebugView::Overdraw)),
-    ("ssao", Some(DebugView::Ssao)),
-    ("ssgi", Some(DebugView::Ssgi)),
-    ("ssr", Some(DebugView::Ssr)),
-    ("ray-reflections", Some(DebugView::RayReflections)),
-    ("fog", Some(DebugView::Fog)),
-    ("hdr", Some(DebugView::Hdr)),
-];
-
 fn view(table: &mut Table) -> Read<DebugView> {
-    let expected = format!("one of {}, or light-0, light-1 and so on", VIEWS.map(|(name, _)| name).join(", "));
+    let views = DebugView::by_name();
+    let names = Vec::from_iter(views.iter().map(|(name, _)| name.as_str())).join(", ");
+    let expected = format!("one of {names}, or light-0, light-1 and so on");
     let view = table.custom("view", &expected, |value| {
         let Value::Text(text) = value else { return None };
         let light = || Some(Some(DebugView::Light(text.strip_prefix("light-")?.parse().ok()?)));
-        VIEWS.iter().find(|(name, _)| name == text).map(|(_, channel)| *channel).or_else(light)
+        views.iter().find(|(name, _)| name == text).map(|(_, channel)| *channel).or_else(light)
     });
     view.map(Option::flatten)
 }
@@ -143,7 +107,7 @@ impl ImageSettings {
             samples: table.choice("samples", &[("1", 1), ("4", 4), ("16", 16)])?.unwrap_or(4),
             exposure: exposure.unwrap_or(Exposure::Unset),
             view: view(table)?,
-            tonemap: table.choice("tonemap", &TONEMAPS)?.unwrap_or_default(),
+            tonemap: table.variant("tonemap")?.unwrap_or_default(),
             display: table.choice("display", &DISPLAYS)?.unwrap_or_default(),
             allow_blank: table.flag("allow_blank")?.unwrap_or(false),
             fade: table.number("fade", UNIT)?.unwrap_or(0.0),
@@ -225,9 +189,7 @@ impl EnvironmentSettings {
             rotation: table.number("rotation", ANGLE)?.unwrap_or(0.0),
             show_skybox: table.flag("show_skybox")?.unwrap_or(matches!(source, EnvironmentSource::File(_))),
             ambient: table.numbers("ambient", STRENGTH)?.unwrap_or([0.15, 0.15, 0.18]),
-            brdf: table
-                .choice("brdf", &[("multiscatter", EnvironmentBrdf::Multiscatter), ("karis", EnvironmentBrdf::Karis)])?
-                .unwrap_or_default(),
+            brdf: table.variant("brdf")?.unwrap_or_default(),
             source,
         })
     }
@@ -286,7 +248,7 @@ pub struct LightSettings {
 
 impl LightSettings {
     pub(super) fn read(table: &mut Table) -> Result<Self, Problem> {
-        let kind = table.choice("kind", &LightKind::ALL)?.unwrap_or(LightKind::Directional);
+        let kind = table.variant("kind")?.unwrap_or(LightKind::Directional);
         let outer = table.number("outer_angle", 0.01..=90.0)?.unwrap_or(30.0);
         let inner = table.number("inner_angle", 0.0..=outer)?.unwrap_or(outer.min(18.0));
 

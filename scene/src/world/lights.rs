@@ -1,6 +1,7 @@
 //! A scene's lights, its own and its models', and which of them cast shadows.
 
 use glam::DVec3;
+use strum::VariantArray;
 
 use super::contents::Contents;
 use crate::settings::{LightSettings, Settings};
@@ -21,7 +22,7 @@ pub struct Lights {
 impl Lights {
     /// Hidden objects count against the limits, so that showing one cannot fail.
     pub fn gather(settings: &Settings, contents: &Contents) -> Result<Self, Fault> {
-        let (mut all, mut counts) = (settings.lights.clone(), [0; LightKind::ALL.len()]);
+        let (mut all, mut counts) = (settings.lights.clone(), [0; LightKind::VARIANTS.len()]);
         all.iter().for_each(|own| counts[own.light.kind as usize] += 1);
         // The order of a sum shows in its last bit, so it must not depend on which slots happened to be free.
         let objects = contents.objects.iter().map(|(_, object)| object);

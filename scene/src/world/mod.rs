@@ -134,7 +134,7 @@ impl Scene {
     /// What the volumes come to where the camera is.
     #[doc(hidden)]
     pub fn post_settings(&self) -> PostSettings {
-        let (mut volumes, mut looks) = (Vec::from_iter(&self.settings.volumes), PostSettings::PLAIN);
+        let (mut volumes, mut settings) = (Vec::from_iter(&self.settings.volumes), PostSettings::PLAIN);
         volumes.sort_by(|a, b| (a.priority + 0.0).total_cmp(&(b.priority + 0.0)));
         let mut carriers = HashMap::new();
         if volumes.iter().any(|volume| volume.object.is_some()) {
@@ -147,9 +147,12 @@ impl Scene {
                 Some(_) => carriers.get(&volume.object).copied(),
                 None => Some(DAffine3::IDENTITY),
             };
-            volume.blend_into(&mut looks, carrier.map_or(0.0, |carrier| volume.weight(&carrier, self.camera.position)));
+            volume.blend_into(
+                &mut settings,
+                carrier.map_or(0.0, |carrier| volume.weight(&carrier, self.camera.position)),
+            );
         }
-        looks
+        settings
     }
 
     /// The path of an object's model, as the scene spells it.

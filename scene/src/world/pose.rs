@@ -36,7 +36,7 @@ impl MeshPose {
         &self,
         mesh: &Mesh,
         records: &mut Vec<Row>,
-        mut store: impl FnMut(&Blob) -> Int<f32>,
+        mut store: impl FnMut(&Blob) -> BufferHandle,
     ) -> Int<f32> {
         let morphs = int(records.len());
         for (target, &weight) in self.weights.iter().enumerate().filter(|(_, weight)| **weight != 0.0) {
@@ -73,7 +73,7 @@ impl MeshPose {
         let mut pool = Vec::new();
         let row = self.write_records(mesh, &mut records, |blob| {
             pool.push(blob.clone());
-            int(pool.len() - 1)
+            BufferHandle::new(pool.len() - 1)
         });
         let pool = Vec::from_iter(pool.iter().map(|blob| &blob[..]));
         let records = &Records { buffer: records.as_flattened(), rows: &pool[..] };

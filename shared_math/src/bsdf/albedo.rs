@@ -1,6 +1,7 @@
 //! Directional albedo: how much of the light from all around a lobe reflects towards the eye.
 
 use lanes::prelude::*;
+use strum::{IntoStaticStr, VariantArray};
 
 use super::dfg_table::look_up;
 use super::metallic_roughness::{
@@ -8,7 +9,8 @@ use super::metallic_roughness::{
 };
 
 /// How surfaces reflect their surroundings.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum EnvironmentBrdf {
     /// The integrated table with every bounce between microfacets, and diffuse light from the cosine integral.
     #[default]

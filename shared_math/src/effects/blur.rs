@@ -9,7 +9,7 @@ use crate::records::Records;
 #[derive(Clone, Copy, Value)]
 pub struct Blur<F: Real> {
     /// The handle of the plane that is blurred.
-    pub source: Int<F>,
+    pub source: BufferHandle<F>,
     /// From one tap to the next.
     pub step: [Int<F>; 2],
     /// Surfaces up to the first roughness stay sharp, and from the second they are blurred in full.
@@ -20,7 +20,7 @@ pub struct Blur<F: Real> {
 #[kernel]
 pub fn blur<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
     let (pass, g_buffer): (Blur<Uniform<F>>, _) = (records.get::<F, _>(row), GBuffer::<F>::new(records));
-    let (source, own) = (g_buffer.plane(records, pass.source), g_buffer.at(x, y));
+    let (source, own) = (g_buffer.target(records, pass.source), g_buffer.at(x, y));
     let Vec2 { x: sharp, y: rough } = Vec2::<F>::splat(pass.roughness);
     let (middle, strength) = (source.at(x, y), ((own.roughness - sharp) / (rough - sharp)).saturate());
     when(own.position.z.greater(0.0) & strength.greater(0.0), middle, || {

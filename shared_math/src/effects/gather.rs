@@ -1,28 +1,39 @@
-//! Reading the effects' results for a fragment, and applying them to the light from its surroundings.
+//! Reading the effects' results for a fragment.
 
 use lanes::color::NUDGE;
 use lanes::prelude::*;
+use strum::{EnumCount, VariantArray};
 
-use crate::bindings::Bindings;
-use crate::g_buffer::{GBuffer, GBufferSample, effects};
+use super::{EffectSet, EffectTerm, ScreenEffect};
+use crate::g_buffer::{GBuffer, GBufferSample};
 use crate::lighting::IndirectLight;
+use crate::material::Surface;
+use crate::records::Records;
 
-/// What each effect found for a point.
-#[derive(Clone, Copy, Value)]
-pub struct Gathered<F: Real> {
-    /// The share of the surroundings that is hidden.
-    pub hidden: F,
-    /// The diffuse light that arrives from other surfaces.
-    pub bounce: Vec3<F>,
-    /// The traced reflection, and the one on screen.
-    pub reflections: [Vec4<F>; 2],
+/// Each [`ScreenEffect`]'s result for a point, with 0 for no effect at all. So occlusion is here the share that is
+/// not seen.
+pub type Gathered<F> = [Vec4<F>; ScreenEffect::COUNT];
+
+/// What the effects found for a surface.
+#[kernel]
+pub fn gather<F: Real>(records: &Records<'_, F::Memory>, effects: &EffectSet, surface: Surface<F>) -> Gathered<F> {
+    if effects.contains(&true) {
+        gather_at(records, effects, surface.position, surface.normal)
+    } else {
+        Value::zeroed()
+    }
 }
 
 /// The results at a camera-relative point. At an outline, its own pixel may see another surface, and then a neighbour
 /// stands in. A blended surface matches none, and gets nothing.
 #[kernel(stage)]
-pub fn gather<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>, normal: Vec3<F>) -> Gathered<F> {
-    let g_buffer = GBuffer::<F>::new(&bindings.records);
+fn gather_at<F: Real>(
+    records: &Records<'_, F::Memory>,
+    effects: &EffectSet,
+    position: Vec3<F>,
+    normal: Vec3<F>,
+) -> Gathered<F> {
+    let g_buffer = GBuffer::<F>::new(records);
     let own = GBufferSample {
         position: g_buffer.to_view(position),
         normal: g_buffer.to_view(normal),
@@ -43,23 +54,39 @@ pub fn gather<F: Real>(bindings: &Bindings<'_, F::Memory>, position: Vec3<F>, no
         })
     });
     let trust = (likeness * 4.0).at_most(1.0);
-    let [occlusion, bounce, traced, on_screen] = each(|effect| match bindings.features.gathers >> effect & 1 {
-        0 => Vec4::all(0.0),
-        _ => g_buffer.plane(&bindings.records, g_buffer.screen.results[effect]).at(x, y),
-    });
-    let hidden = if bindings.features.gathers & effects::SSAO == 0 { F::from(0.0) } else { occlusion.x.complement() };
-    Gathered { hidden: hidden * trust, bounce: bounce.xyz() * trust, reflections: [traced * trust, on_screen * trust] }
+    let results: [BufferHandle<Uniform<F>>; ScreenEffect::COUNT] =
+        records.get::<F, _>(records.header::<F>().effect_results);
+    each(|index| {
+        if !effects[index] {
+            return Vec4::all(0.0);
+        }
+        let result = g_buffer.target(records, results[index]).at(x, y);
+        match ScreenEffect::VARIANTS[index].term() {
+            EffectTerm::Occlusion => Vec4::all(result.x.complement() * trust),
+            EffectTerm::Bounce | EffectTerm::Reflection => result * trust,
+        }
+    })
 }
 
-impl<F: Real> Gathered<F> {
-    /// All of them together.
-    #[kernel]
-    pub fn indirect_light(self) -> IndirectLight<F> {
-        let [traced, on_screen] = self.reflections;
-        IndirectLight {
-            occluded: self.hidden,
-            bounce: self.bounce,
-            reflection: traced * on_screen.w.complement() + on_screen,
+/// All the results together.
+#[kernel]
+pub fn indirect_light<F: Real>(effects: &EffectSet, gathered: Gathered<F>) -> IndirectLight<F> {
+    let mut sum = IndirectLight::<F>::zeroed();
+    for index in 0..ScreenEffect::COUNT {
+        let result = gathered[index];
+        match ScreenEffect::VARIANTS[index].term() {
+            _ if !effects[index] => {}
+            EffectTerm::Occlusion => sum.occluded = sum.occluded * result.x.complement() + result.x,
+            EffectTerm::Bounce => sum.bounce = sum.bounce + result.xyz(),
+            EffectTerm::Reflection => sum.reflection = sum.reflection * result.w.complement() + result,
         }
     }
+    sum
+}
+
+/// An effect's result as its debug view and a probe show it.
+#[kernel]
+pub fn shown<F: Real>(effect: ScreenEffect, gathered: Gathered<F>) -> Vec4<F> {
+    let result = gathered[effect as usize];
+    if effect.term() == EffectTerm::Occlusion { Vec4::all(result.x.complement()) } else { result }
 }

@@ -1,9 +1,85 @@
-//! Screen-space effects.
+//! Screen-space and traced effects: passes that work from the [G-buffer](crate::g_buffer) before the picture is shaded.
+//!
+//! Each leaves a render target, from which shading [gathers](gather) the pixel that lies on a fragment's own surface.
+//! Their noise repeats every four pixels, and a [blur] of that width takes it out again.
 
 pub mod blur;
 pub mod gather;
 pub mod march;
 pub mod ray_reflections;
+pub mod reflection;
 pub mod ssao;
 pub mod ssgi;
 pub mod ssr;
+
+use lanes::prelude::*;
+use strum::{EnumCount, IntoStaticStr, VariantArray};
+
+use crate::lighting::Lighting;
+use crate::material::Materials;
+
+/// An effect. They run in this order, and a later reflection lies over an earlier one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumCount, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum ScreenEffect {
+    /// See [`ssao`].
+    Ssao,
+    /// See [`ssgi`].
+    Ssgi,
+    /// See [`ray_reflections`].
+    RayReflections,
+    /// See [`ssr`].
+    Ssr,
+}
+
+/// The part of the [`IndirectLight`](crate::lighting::IndirectLight) that an effect's result is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EffectTerm {
+    /// In x, the share of the environment that is seen.
+    Occlusion,
+    /// Diffuse light.
+    Bounce,
+    /// Light that is premultiplied by w, the share of the environment's reflection that it takes the place of.
+    Reflection,
+}
+
+impl ScreenEffect {
+    /// Its table in a scene file. Its debug view and its stages of `bench` and `probe` are named after that.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// What its result is.
+    pub fn term(self) -> EffectTerm {
+        match self {
+            Self::Ssao => EffectTerm::Occlusion,
+            Self::Ssgi => EffectTerm::Bounce,
+            Self::RayReflections | Self::Ssr => EffectTerm::Reflection,
+        }
+    }
+
+    /// Whether it reads a lit picture of the opaque surfaces.
+    pub fn reads_lit_picture(self) -> bool {
+        matches!(self, Self::Ssgi | Self::Ssr)
+    }
+
+    /// One pixel of its result. Its settings are the record at `row`.
+    #[kernel]
+    pub fn run<F: Real>(
+        self,
+        lighting: &Lighting<'_, F::Memory>,
+        materials: &Materials<'_, F::Memory>,
+        row: Int<Uniform<F>>,
+        pixel: [Int<F>; 2],
+    ) -> Vec4<F> {
+        match self {
+            Self::Ssao => out_of_line(|| ssao::ssao(&materials.records, row, pixel)),
+            Self::Ssgi => out_of_line(|| ssgi::ssgi(&materials.records, row, pixel)),
+            Self::RayReflections => out_of_line(|| ray_reflections::through_bvh(lighting, materials, row, pixel)),
+            Self::Ssr => out_of_line(|| ssr::ssr(&materials.records, row, pixel)),
+        }
+    }
+}
+
+/// For each [`ScreenEffect`], whether it has run.
+pub type EffectSet = [bool; ScreenEffect::COUNT];

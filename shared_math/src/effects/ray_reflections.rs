@@ -3,21 +3,29 @@
 
 use lanes::prelude::*;
 
-use super::ssr::reflected;
-use crate::bindings::Bindings;
-use crate::g_buffer::{GBuffer, Reach, fade_out};
-use crate::geometry::bvh::{Ray, RayHit};
+use super::reflection::{Reflection, reflected_ray};
+use crate::g_buffer::{GBuffer, fade_out};
+use crate::geometry::bvh::{Ray, RayHit, closest_hit};
 use crate::geometry::hit::hit_of_ray;
-use crate::lighting::IndirectLight;
 use crate::lighting::surface::radiance_of;
+use crate::lighting::{IndirectLight, Lighting};
 use crate::lights::shadow::Shadows;
-use crate::material::Surface;
 use crate::material::surface::{is_masked_out, material_at_hit};
+use crate::material::{Materials, Surface};
 use crate::records::{DrawFlags, NO_TRIANGLE};
 use crate::render_target::bounded;
 
 /// The most surfaces that a ray passes, such as the holes of a masked one, before it counts as a miss.
 const MOST_PASSED: i32 = 12;
+
+/// The settings of traced reflections.
+#[derive(Clone, Copy, Value)]
+pub struct RayReflections<F: Real> {
+    /// Which rays it sends.
+    pub reflection: Reflection<F>,
+    /// The [BVH](crate::geometry::bvh) of all that rays can hit.
+    pub bvh: BufferHandle<F>,
+}
 
 /// A ray on its way: first from the mirror, and then from what it met towards the sun.
 #[derive(Clone, Copy, Value)]
@@ -32,19 +40,22 @@ struct Path<F: Real> {
     sunlight: Vec3<F>,
 }
 
-/// What a pixel reflects, for the [`Reach`] at `row`. `cast(lanes, ray, both_sides)` finds the first triangle along a ray;
+/// What a pixel reflects, for the [`RayReflections`] at `row`. `cast(lanes, ray, both_sides)` finds the first triangle along a ray;
 /// it may give back faces in any case.
 #[kernel]
 pub fn ray_reflections<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    lighting: &Lighting<'_, F::Memory>,
+    materials: &Materials<'_, F::Memory>,
     row: Int<Uniform<F>>,
     pixel: [Int<F>; 2],
     cast: impl Fn(Mask<F>, Ray<F>, Mask<F>) -> RayHit<F>,
 ) -> Vec4<F> {
-    let (settings, g_buffer): (Reach<Uniform<F>>, _) =
-        (bindings.records.get::<F, _>(row), GBuffer::<F>::new(&bindings.records));
-    let (own, reach) = (g_buffer.at(pixel[0], pixel[1]), F::splat(settings.distance));
-    let ((direction, weight), width) = (reflected(&g_buffer, settings, own, pixel), g_buffer.pixel_at(own.position.z));
+    let records = &materials.records;
+    let settings: RayReflections<Uniform<F>> = records.get::<F, _>(row);
+    let g_buffer = GBuffer::<F>::new(records);
+    let (own, reach) = (g_buffer.at(pixel[0], pixel[1]), F::splat(settings.reflection.max_distance));
+    let ((direction, weight), width) =
+        (reflected_ray(&g_buffer, settings.reflection, own, pixel), g_buffer.pixel_at(own.position.z));
     let (origin, direction) =
         (g_buffer.to_world(own.position + own.normal * (width * 0.25)), g_buffer.to_world(direction));
     let ray = Ray { origin, direction, span: vec2(F::from(0.0), reach) };
@@ -59,39 +70,55 @@ pub fn ray_reflections<F: Real>(
             when(is_met, missed, || {
                 let width = g_buffer.pixel_at(own.position.z + hit.distance);
                 let surface = material_at_hit(
-                    &bindings.materials,
+                    materials,
                     is_met,
-                    hit_of_ray(&bindings.geometry, is_met, hit, path.ray.direction, width),
+                    hit_of_ray(&materials.geometry, is_met, hit, path.ray.direction, width),
                 );
                 let is_drawn = surface.face_normal.dot(path.ray.direction).less(1e-3);
-                let flags = bindings.geometry.draw(hit.id).flags;
-                let counts = !is_masked_out(&bindings.materials, surface)
+                let flags = materials.geometry.draw(hit.id).flags;
+                let counts = !is_masked_out(materials, surface)
                     & path.is_to_sun.select(flags.has(DrawFlags::SHADOWS_SUN), is_drawn);
                 let span = vec2(hit.distance * 1.000_01 + 1e-12, path.ray.span.y);
                 let beyond = Path { ray: Ray { span, ..path.ray }, passed: path.passed + 1, ..path };
                 let ended = counts.select(Path { is_over: true.into(), ..path }, beyond);
                 let is_seen = is_met & counts & !path.is_to_sun;
-                when(is_seen, ended, || lit(bindings, is_seen, surface, width, weight * fade_out(hit.distance, reach)))
+                when(is_seen, ended, || {
+                    lit(lighting, materials, is_seen, surface, width, weight * fade_out(hit.distance, reach))
+                })
             })
         },
     );
     bounded(path.color)
 }
 
+/// [`ray_reflections`] by the shared traversal of the BVH.
+#[kernel]
+pub fn through_bvh<F: Real>(
+    lighting: &Lighting<'_, F::Memory>,
+    materials: &Materials<'_, F::Memory>,
+    row: Int<Uniform<F>>,
+    pixel: [Int<F>; 2],
+) -> Vec4<F> {
+    let settings: RayReflections<Uniform<F>> = materials.records.get::<F, _>(row);
+    ray_reflections(lighting, materials, row, pixel, |lanes, ray, both_sides| {
+        closest_hit(&materials.geometry, settings.bvh, lanes, ray, both_sides)
+    })
+}
+
 /// The path once it has met a surface.
 #[kernel]
 fn lit<F: Real>(
-    bindings: &Bindings<'_, F::Memory>,
+    lighting: &Lighting<'_, F::Memory>,
+    materials: &Materials<'_, F::Memory>,
     active: Mask<F>,
     surface: Surface<F>,
     width: F,
     weight: F,
 ) -> Path<F> {
-    let lights = bindings.lighting.lights.all::<F>();
-    let radiance =
-        radiance_of(&bindings.lighting, &bindings.materials, active, surface, lights, IndirectLight::zeroed());
+    let lights = lighting.lights.all::<F>();
+    let radiance = radiance_of(lighting, materials, active, surface, lights, IndirectLight::zeroed());
     let (color, sunlight) = (radiance.total().xyz(), radiance.sunlight);
-    let shadows: Shadows<Uniform<F>> = bindings.records.get::<F, _>(bindings.records.header::<F>().shadows);
+    let shadows: Shadows<Uniform<F>> = materials.records.get::<F, _>(materials.records.header::<F>().shadows);
     let to_sun = Vec3::splat(shadows.axes[2]);
     let origin = surface.position + surface.face_normal * (width * 0.5);
     Path {

@@ -3,7 +3,7 @@
 use lanes::elementary::{arctangent, cosine_of_turns, power, sine_of_turns};
 use lanes::prelude::*;
 
-use crate::g_buffer::{GBuffer, Reach};
+use crate::g_buffer::GBuffer;
 use crate::noise::{dither, golden_fraction};
 use crate::records::Records;
 use crate::render_target::pixel_centre;
@@ -13,17 +13,27 @@ const STEPS: i32 = 6;
 /// What rises less steeply than this sine above the surface hides nothing, so that rounding and facets do not.
 const LEAST_RISE: f32 = 0.03;
 
-/// In x, the share of the cosine-weighted sky that a pixel sees, for the [`Reach`] at `row`.
+/// The settings of ambient occlusion.
+#[derive(Clone, Copy, Value)]
+pub struct Ssao<F: Real> {
+    /// The power that the share is raised to.
+    pub intensity: F,
+    /// How far it looks, in metres.
+    pub radius: F,
+}
+
+/// In x, the share of the cosine-weighted sky that a pixel sees, for the [`Ssao`] at `row`.
 #[kernel]
 pub fn ssao<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
-    let (settings, g_buffer): (Reach<Uniform<F>>, _) = (records.get::<F, _>(row), GBuffer::<F>::new(records));
+    let settings: Ssao<Uniform<F>> = records.get::<F, _>(row);
+    let g_buffer = GBuffer::<F>::new(records);
     let position = g_buffer.at(x, y).position;
     when(position.z.greater(0.0), Vec4::all(1.0), || {
-        let (to_eye, radius, order) = (g_buffer.to_eye(position), F::splat(settings.distance), dither(x, y));
+        let (to_eye, radius, order) = (g_buffer.to_eye(position), F::splat(settings.radius), dither(x, y));
         let normal = face_normal(&g_buffer, position, [x, y]);
         let pixels = (radius / g_buffer.pixel_at(position.z)).at_most(F::splat(g_buffer.screen.centre.y));
         let search =
-            Search { g_buffer: &g_buffer, position, normal, to_eye, radius, pixels, centre: pixel_centre(x, y) };
+            HorizonSearch { g_buffer: &g_buffer, position, normal, to_eye, radius, pixels, centre: pixel_centre(x, y) };
         let sums = repeat(SLICES.into(), Vec2::all(0.0), |slice, sums| {
             let turns = ((Int::splat(slice * 16) + order).to_real() + 0.37) * (0.5 / (16 * SLICES) as f32);
             let heading = vec2(cosine_of_turns(turns), sine_of_turns(turns));
@@ -56,7 +66,7 @@ fn face_normal<F: Real>(g_buffer: &GBuffer<'_, F>, position: Vec3<F>, [x, y]: [I
     down.cross(across).normalized_or(own)
 }
 
-struct Search<'a, 'b, F: Real> {
+struct HorizonSearch<'a, 'b, F: Real> {
     g_buffer: &'a GBuffer<'b, F>,
     position: Vec3<F>,
     normal: Vec3<F>,
@@ -67,7 +77,7 @@ struct Search<'a, 'b, F: Real> {
     centre: Vec2<F>,
 }
 
-impl<F: Real> Search<'_, '_, F> {
+impl<F: Real> HorizonSearch<'_, '_, F> {
     /// The light that arrives within the plane of one heading, and what would with nothing in the way. Their ratio is
     /// 1 on an open surface however few slices there are.
     #[kernel]

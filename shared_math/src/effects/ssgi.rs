@@ -4,7 +4,7 @@ use lanes::elementary::{cosine_of_turns, sine_of_turns};
 use lanes::prelude::*;
 
 use super::march::{MarchSettings, march};
-use crate::g_buffer::{GBuffer, Reach, around, fade_out};
+use crate::g_buffer::{GBuffer, around, fade_out};
 use crate::noise::{dither, golden_fraction};
 use crate::records::Records;
 
@@ -12,12 +12,26 @@ const MARCH: MarchSettings = MarchSettings { steps: 10, halvings: 1, thickness: 
 /// A ray stands for a cone this wide, as a share of its length.
 const CONE: f32 = 0.1;
 
-/// The mean radiance that a pixel's cosine-weighted rays find, for the [`Reach`] at `row`.
+/// The settings of bounce light.
+#[derive(Clone, Copy, Value)]
+pub struct Ssgi<F: Real> {
+    /// What the light is multiplied by.
+    pub intensity: F,
+    /// How far a ray goes.
+    pub max_distance: F,
+    /// How many rays a pixel has.
+    pub rays: Int<F>,
+    /// The lit picture of the opaque surfaces.
+    pub lit: BufferHandle<F>,
+}
+
+/// The mean radiance that a pixel's cosine-weighted rays find, for the [`Ssgi`] at `row`.
 #[kernel]
 pub fn ssgi<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
-    let (settings, g_buffer): (Reach<Uniform<F>>, _) = (records.get::<F, _>(row), GBuffer::<F>::new(records));
-    let (own, lit, order) = (g_buffer.at(x, y), g_buffer.plane(records, g_buffer.screen.lit), dither(x, y));
-    let (active, reach) = (own.position.z.greater(0.0), F::splat(settings.distance));
+    let settings: Ssgi<Uniform<F>> = records.get::<F, _>(row);
+    let g_buffer = GBuffer::<F>::new(records);
+    let (own, lit, order) = (g_buffer.at(x, y), g_buffer.target(records, settings.lit), dither(x, y));
+    let (active, reach) = (own.position.z.greater(0.0), F::splat(settings.max_distance));
     let (share, exposure) = (F::splat(settings.rays.to_real().inverse()), F::splat(records.header::<F>().exposure));
     when(active, Vec4::all(0.0), || {
         let sum = repeat(settings.rays, Vec3::all(0.0), |ray, sum| {

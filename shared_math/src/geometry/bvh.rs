@@ -33,7 +33,7 @@ pub struct BvhInstance<F: Real> {
     /// The row of its [`Draw`].
     pub draw: Int<F>,
     /// The handle of its mesh's tree.
-    pub tree: Int<F>,
+    pub tree: BufferHandle<F>,
 }
 
 /// A part of a line, relative to the camera.
@@ -143,13 +143,13 @@ pub fn ray_axes<F: Real>(direction: Vec3<F>) -> [Vec3<F>; 3] {
 #[kernel(stage)]
 pub fn closest_hit<F: Real>(
     geometry: &Geometry<'_, F::Memory>,
-    tree: Int<Uniform<F>>,
+    tree: BufferHandle<Uniform<F>>,
     active: Mask<F>,
     ray: Ray<F>,
     both_sides: Mask<F>,
 ) -> RayHit<F> {
     let (draws, axes, size) =
-        (F::entry(geometry.records.rows, tree), ray_axes(ray.direction), ray.origin.map(|axis| axis.abs()));
+        (open::<F>(geometry.records.rows, tree), ray_axes(ray.direction), ray.origin.map(|axis| axis.abs()));
     let none = RayHit { id: NO_TRIANGLE.into(), distance: ray.span.y, weights: Vec2::all(0.0) };
     let in_world = Slabs::new(ray.origin, ray.direction, size.greatest() * 1e-5);
     walk(draws, active, (&in_world, ray.span.x), none, |item, lanes, nearest| {
@@ -163,9 +163,9 @@ pub fn closest_hit<F: Real>(
             let heading = ray.direction.through(each(|row| to_mesh[row].xyz()));
             let in_mesh = Slabs::new(transform_point(to_mesh, ray.origin), heading, rounding);
             let (flags, vertices) =
-                (Flags::<F, _>::splat(draw.flags), F::entry(geometry.records.rows, primitive.vertices));
+                (Flags::<F, _>::splat(draw.flags), open::<F>(geometry.records.rows, primitive.vertices));
             walk(
-                F::entry(geometry.records.rows, instance.tree),
+                open::<F>(geometry.records.rows, instance.tree),
                 lanes,
                 (&in_mesh, ray.span.x),
                 nearest,

@@ -117,7 +117,7 @@ fn farthest_under<F: Real>(records: &Records<'_, F::Memory>, texture: Int<Unifor
         |(cells, _)| (cells.right - cells.left).at_least(cells.bottom - cells.top).greater(3),
         |(cells, level), _| (shrunk(cells, 1), level + 1),
     );
-    let (level, texels): (MipLevel<F>, _) = (read(records.buffer, level), F::entry(records.rows, texture.image));
+    let (level, texels): (MipLevel<F>, _) = (read(records.buffer, level), open::<F>(records.rows, texture.image));
     repeat(16.into(), F::from(1.0), |cell, farthest| {
         let x = (cells.left + Int::splat(cell & 3)).at_most(cells.right);
         let y = (cells.top + Int::splat(cell >> 2)).at_most(cells.bottom);
@@ -160,8 +160,8 @@ pub fn triangles_drawn<F: Real>(
 ) -> Int<F> {
     let draw: Draw<F> = read(geometry.draws, index * Draw::<F>::ROWS);
     let is_wanted = draw.flags.has(Flags::splat(needs));
-    let is_wanted = when_uniform(view.statuses.greater(0), is_wanted, || {
-        is_wanted & word_in_rows(F::entry(geometry.records.rows, view.statuses - 1), index).equals(status::VISIBLE)
+    let is_wanted = when_uniform(view.is_culled, is_wanted, || {
+        is_wanted & word_in_rows(open::<F>(geometry.records.rows, view.statuses), index).equals(status::VISIBLE)
     });
     when(is_wanted, Int::from(0), || {
         let hull = ProjectedBounds::of(&geometry.records, view, draw);

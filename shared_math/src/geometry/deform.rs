@@ -10,7 +10,7 @@ use crate::records::Records;
 #[derive(Clone, Copy, Value)]
 pub struct Deformation<F: Real> {
     /// The handle of the vertices that it starts from.
-    pub source: Int<F>,
+    pub source: BufferHandle<F>,
     /// Rows in a vertex.
     pub stride: Int<F>,
     /// How many vertices, or points or lines, there are.
@@ -21,7 +21,7 @@ pub struct Deformation<F: Real> {
 #[derive(Clone, Copy, Value)]
 pub struct Pose<F: Real> {
     /// The handle of the morph targets: for each, a change to every row of every vertex.
-    pub targets: Int<F>,
+    pub targets: BufferHandle<F>,
     /// The row of the first [`Morph`].
     pub morphs: Int<F>,
     /// How many of those there are.
@@ -29,7 +29,7 @@ pub struct Pose<F: Real> {
     /// The tangent's offset in a vertex, or 0.
     pub tangent: Int<F>,
     /// The handle of the influences: for each vertex and set, a row of joints and a row of weights.
-    pub influences: Int<F>,
+    pub influences: BufferHandle<F>,
     /// Sets of four influences on a vertex; 0 without a skin.
     pub sets: Int<F>,
     /// The row of the first joint's matrix; each takes three.
@@ -53,7 +53,7 @@ pub struct Ribbon<F: Real> {
     /// Half the width to the right on screen, in the mesh's space, where w is 1.
     pub right: Vec3<F>,
     /// The handle of the ends: a row for each line, with the first rows of its two vertices.
-    pub ends: Int<F>,
+    pub ends: BufferHandle<F>,
     /// Like `right`, upwards.
     pub up: Vec3<F>,
     /// Whether both ends are one point, to be drawn as a square.
@@ -94,7 +94,7 @@ impl<'a, 'b, 'c, F: Real> Work<'a, 'b, 'c, F> {
 
     #[kernel]
     fn source(&self, row: Int<F>) -> Vec4<F> {
-        read(F::entry(self.records.rows, self.job.source), row)
+        read(open::<F>(self.records.rows, self.job.source), row)
     }
 
     #[kernel]
@@ -122,14 +122,14 @@ impl<'a, 'b, 'c, F: Real> Work<'a, 'b, 'c, F> {
     fn morphed(&self, pose: Pose<Uniform<F>>, row: Int<F>) -> Vec4<F> {
         repeat(pose.morph_count, self.source(row), |index, sum| {
             let morph: Morph<Uniform<F>> = self.records.get::<F, _>(pose.morphs + index);
-            let change: Vec4<F> = read(F::entry(self.records.rows, pose.targets), Int::splat(morph.first) + row);
+            let change: Vec4<F> = read(open::<F>(self.records.rows, pose.targets), Int::splat(morph.first) + row);
             sum + change * F::splat(morph.weight)
         })
     }
 
     #[kernel(exact)]
     fn skin_matrix(&self, pose: Pose<Uniform<F>>) -> [Vec4<F>; 3] {
-        let influences = F::entry(self.records.rows, pose.influences);
+        let influences = open::<F>(self.records.rows, pose.influences);
         repeat(pose.sets, <[Vec4<F>; 3]>::zeroed(), |set, sum| {
             let (joints, weights): ([Int<F>; 4], [F; 4]) =
                 read(influences, (self.index * Int::splat(pose.sets) + Int::splat(set)) * 2);
@@ -145,7 +145,7 @@ impl<'a, 'b, 'c, F: Real> Work<'a, 'b, 'c, F> {
     /// Writes the four vertices of a quad. As in OpenGL, a line is widened along the screen axis that crosses it most.
     #[kernel(exact)]
     fn widen(&self, ribbon: Ribbon<Uniform<F>>) {
-        let [first, second, _, _] = F::row(F::entry(self.records.rows, ribbon.ends), self.index);
+        let [first, second, _, _] = F::row(open::<F>(self.records.rows, ribbon.ends), self.index);
         let (ends, transform) = ([first, second], each(|row| Vec4::splat(ribbon.transform[row])));
         let projection = self.records.camera::<F>().projection;
         let [a, b] = each(|end| project(projection, transform_point(transform, self.source(ends[end]).xyz())));

@@ -132,7 +132,7 @@ pub fn attribute<F: Real>(
     rows: [Int<F>; 3],
     offset: Int<Uniform<F>>,
 ) -> [Vec4<F>; 3] {
-    let vertices = F::entry(records.rows, primitive.vertices);
+    let vertices = open::<F>(records.rows, primitive.vertices);
     each(|corner| read(vertices, rows[corner] + Int::splat(offset)))
 }
 

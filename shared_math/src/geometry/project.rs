@@ -28,7 +28,7 @@ pub fn corner_rows<F: Real>(
     primitive: Primitive<Uniform<F>>,
     triangle: Int<F>,
 ) -> [Int<F>; 3] {
-    let [a, b, c, _] = F::row(F::entry(records.rows, primitive.triangles), triangle);
+    let [a, b, c, _] = F::row(open::<F>(records.rows, primitive.triangles), triangle);
     [a, b, c]
 }
 
@@ -41,7 +41,7 @@ pub fn project_triangle<F: Real>(
     triangle: Int<F>,
 ) -> [Vec4<F>; 3] {
     let primitive: Primitive<Uniform<F>> = records.get::<F, _>(draw.primitive);
-    let (rows, vertices) = (corner_rows(records, primitive, triangle), F::entry(records.rows, primitive.vertices));
+    let (rows, vertices) = (corner_rows(records, primitive, triangle), open::<F>(records.rows, primitive.vertices));
     let transform = each(|row| Vec4::splat(draw.transform[row]));
     each(|corner| project(projection, transform_point(transform, read(vertices, rows[corner]))))
 }

@@ -41,7 +41,7 @@ pub fn ibl_radiance<F: Real>(
 ) -> Lobes<F> {
     let environment = ibl.records.environment::<F>();
     let arriving = if ibl.features.map {
-        let cube = F::entry(ibl.records.rows, environment.cube);
+        let cube = open::<F>(ibl.records.rows, environment.cube);
         Lobes {
             diffuse: diffuse_light(ibl, cube, into_map(environment, normal)),
             specular: sample_cube(cube, into_map(environment, axis), roughness * ROUGHNESS_STEPS as f32),

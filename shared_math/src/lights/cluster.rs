@@ -26,7 +26,7 @@ pub struct Clusters<F: Real> {
     /// The width and height of a tile, at a depth of 1 in perspective.
     pub tile: Vec2<F>,
     /// The handle of the masks.
-    pub masks: Int<F>,
+    pub masks: BufferHandle<F>,
     /// The binary logarithm of the depth where the slices start, and its step from one to the next.
     pub slices: Vec2<F>,
     /// Words in a mask.
@@ -117,7 +117,7 @@ pub fn for_each_light<F: Real, V: Value<F>>(
     let cluster = if lights.features.clustered { cluster_of(&lights.records, position) } else { Int::from(0) };
     for_each_distinct(active, cluster, state, |cluster, lanes| {
         repeat(((end + 31) >> 5) - (first >> 5), state, |step, state| {
-            let (word, masks) = ((first >> 5) + step, F::entry(lights.records.rows, grid.masks));
+            let (word, masks) = ((first >> 5) + step, open::<F>(lights.records.rows, grid.masks));
             let bits = match lights.features.clustered {
                 true => word_in_rows::<Uniform<F>>(masks, cluster * grid.words + word),
                 false => Int::from(-1),

@@ -99,7 +99,7 @@ pub fn integrate_ltc<F: Real>(
             [centre - across - along, centre + across - along, centre + across + along, centre - across + along];
 
         let table = Hdr::<F>::over(
-            F::entry(records.rows, records.header::<F>().ltc_table),
+            open::<F>(records.rows, records.header::<F>().ltc_table),
             [(2 * TABLE_SIDE).into(), TABLE_SIDE.into()],
         );
         let place =

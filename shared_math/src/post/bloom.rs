@@ -12,14 +12,30 @@ use crate::render_target::{Hdr, RenderTarget, pixel_centre};
 /// The most levels in the chain.
 pub const LEVELS: usize = 6;
 
-/// One step of the chain.
+/// What [`downsample`] takes.
 #[derive(Clone, Copy, Value)]
-pub struct BloomStep<F: Real> {
-    /// The level that is read.
+pub struct BloomDownsample<F: Real> {
+    /// The level that is halved.
     pub source: RenderTarget<F>,
-    /// For [`halve`], the threshold, or 0 to keep all light. For [`spread`], the tent's radius in texels.
-    pub amount: F,
-    /// For [`merge`], the level below the source.
+    /// The brightness from which light blooms; 0 keeps all light.
+    pub threshold: F,
+}
+
+/// What [`blur`] takes.
+#[derive(Clone, Copy, Value)]
+pub struct BloomBlur<F: Real> {
+    /// The level that is blurred.
+    pub source: RenderTarget<F>,
+    /// The tent's radius in texels.
+    pub radius: F,
+}
+
+/// What [`upsample`] takes.
+#[derive(Clone, Copy, Value)]
+pub struct BloomUpsample<F: Real> {
+    /// A level.
+    pub source: RenderTarget<F>,
+    /// The blurred sum of those below it.
     pub lower: RenderTarget<F>,
 }
 
@@ -40,9 +56,9 @@ fn tap_weights<F: Real>(distance: F) -> Vec2<F> {
 
 /// A texel of the level below the source.
 #[kernel]
-pub fn halve<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
-    let step: BloomStep<Uniform<F>> = records.get::<F, _>(row);
-    let (source, threshold) = (Hdr::<F>::open(records, step.source), step.amount);
+pub fn downsample<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
+    let step: BloomDownsample<Uniform<F>> = records.get::<F, _>(row);
+    let (source, threshold) = (Hdr::<F>::open(records, step.source), step.threshold);
     let odd: [Int<Uniform<F>>; 2] = each(|axis| step.source.size[axis] & 1);
     let (left, top) = (x * 2 - Int::splat(odd[0] + 2), y * 2 - Int::splat(odd[1] + 2));
     let across: [Vec2<Uniform<F>>; 7] = each(|tap| tap_weights(odd[0].to_real() * 0.5 + (2.5 - tap as f32)));
@@ -70,14 +86,14 @@ fn bright_part<F: Real>(color: Vec3<F>, threshold: Uniform<F>, weight: Uniform<F
 
 /// A texel of the source under the tent. It is quicker before the level is enlarged, and comes to the same.
 #[kernel]
-pub fn spread<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
-    let step: BloomStep<Uniform<F>> = records.get::<F, _>(row);
+pub fn blur<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
+    let step: BloomBlur<Uniform<F>> = records.get::<F, _>(row);
     let source = Hdr::<F>::open(records, step.source);
     repeat(3.into(), Vec4::all(0.0), |line, sum| {
         repeat(3.into(), sum, |column, sum| {
             let offset = vec2((column - 1).to_real(), (line - 1).to_real());
             let weights = offset.map(|axis| axis.abs() * -0.25 + 0.5);
-            let (shift, is_whole) = (offset * step.amount, step.amount.less_eq(step.amount.floor()));
+            let (shift, is_whole) = (offset * step.radius, step.radius.less_eq(step.radius.floor()));
             let tap = either(
                 is_whole,
                 || source.run::<1>(x + Int::splat(shift.x.to_int()), y + Int::splat(shift.y.to_int()))[0],
@@ -97,8 +113,8 @@ pub fn enlarged<F: Real>(lower: &Hdr<'_, F>, size: [Int<Uniform<F>>; 2], [x, y]:
 
 /// A texel of the source, with the level below added.
 #[kernel]
-pub fn merge<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, pixel: [Int<F>; 2]) -> Vec4<F> {
-    let step: BloomStep<Uniform<F>> = records.get::<F, _>(row);
+pub fn upsample<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, pixel: [Int<F>; 2]) -> Vec4<F> {
+    let step: BloomUpsample<Uniform<F>> = records.get::<F, _>(row);
     Hdr::<F>::open(records, step.source).run::<1>(pixel[0], pixel[1])[0]
         + enlarged(&Hdr::open(records, step.lower), step.source.size, pixel)
 }

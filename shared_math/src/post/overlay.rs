@@ -14,11 +14,11 @@ pub const CELL: i32 = 32;
 #[derive(Clone, Copy, Value)]
 pub struct Overlay<F: Real> {
     /// The handle of a row for each cell, with the row of its first [`Quad`] and the row after its last; then those.
-    pub cells: Int<F>,
+    pub cells: BufferHandle<F>,
     /// Cells across the picture; 0 without text.
     pub columns: Int<F>,
     /// The atlas's handle among the texels. Each word is a coverage, 0..=255.
-    pub atlas: Int<F>,
+    pub atlas: BufferHandle<F>,
 }
 
 /// A glyph, or the background of a text.
@@ -41,7 +41,7 @@ pub fn with_text<F: Real>(
     under: Vec4<F>,
     [x, y]: [Int<F>; 2],
 ) -> Vec4<F> {
-    let (cells, atlas) = (F::entry(textures.records.rows, overlay.cells), F::entry(textures.texels, overlay.atlas));
+    let (cells, atlas) = (open::<F>(textures.records.rows, overlay.cells), open::<F>(textures.texels, overlay.atlas));
     let [first, end, ..] = F::row(cells, (y >> CELL.ilog2()) * Int::splat(overlay.columns) + (x >> CELL.ilog2()));
     let (_, color) = repeat_while(
         (first, under),

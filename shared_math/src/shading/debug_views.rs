@@ -5,11 +5,11 @@ use lanes::prelude::*;
 
 use crate::bindings::Bindings;
 use crate::debug_view::DebugView;
-use crate::effects::gather::{Gathered, gather};
+use crate::effects::gather::{gather, indirect_light, shown};
 use crate::fog::fog_at;
 use crate::geometry::Geometry;
-use crate::lighting::Radiance;
 use crate::lighting::surface::radiance_of;
+use crate::lighting::{IndirectLight, Radiance};
 use crate::lights::cluster::for_each_light;
 use crate::lights::shadow::{cascade_number, sun_visibility};
 use crate::lights::{LightRange, Lights};
@@ -19,16 +19,16 @@ use crate::records::Primitive;
 
 /// What a debug view shows of a surface.
 #[kernel(stage)]
-pub fn show_channel<F: Real>(
+pub fn show_debug_view<F: Real>(
     bindings: &Bindings<'_, F::Memory>,
-    channel: &DebugView,
+    view: &DebugView,
     active: Mask<F>,
     surface: Surface<F>,
 ) -> Vec3<F> {
     let id = surface.hit.triangle;
     let no_lights = LightRange::zeroed();
     let depth = surface.position.dot(Vec3::splat(bindings.records.camera::<F>().forward));
-    match *channel {
+    match *view {
         DebugView::Depth => Vec3::all(depth),
         DebugView::Cascades if bindings.features.lighting.lights.cascades => {
             Vec3::all(cascade_number(&bindings.records, depth))
@@ -45,10 +45,9 @@ pub fn show_channel<F: Real>(
                 |_, _, count| count + 1.0,
             ))
         }
-        DebugView::Ssao => Vec3::all(gathered(bindings, surface).hidden.complement()),
-        DebugView::Ssgi => gathered(bindings, surface).bounce,
-        DebugView::RayReflections => gathered(bindings, surface).reflections[0].xyz(),
-        DebugView::Ssr => gathered(bindings, surface).reflections[1].xyz(),
+        DebugView::Effect(effect) => {
+            shown(effect, gather(&bindings.records, &bindings.features.effects, surface)).xyz()
+        }
         DebugView::Fog => fog_over(bindings, surface).xyz(),
         DebugView::Lod => Vec3::all((primitive_of(&bindings.geometry, id).level + 1).to_real()),
         DebugView::Normal => surface.normal.map(|axis| axis * 0.5 + 0.5),
@@ -80,7 +79,7 @@ pub fn terms_at<F: Real>(
     surface: Surface<F>,
     lights: LightRange<Uniform<F>>,
 ) -> Radiance<F> {
-    let indirect = gathered(bindings, surface).indirect_light();
+    let indirect = indirect_at(bindings, surface);
     radiance_of(&bindings.lighting, &bindings.materials, active, surface, lights, indirect)
 }
 
@@ -90,10 +89,11 @@ pub fn sun_share<F: Real>(lights: &Lights<'_, F::Memory>, surface: Surface<F>) -
     if lights.features.cascades { sun_visibility(lights, surface.position, surface.face_normal) } else { 1.0.into() }
 }
 
-/// What the screen's effects found for a surface; nothing without any.
+/// What the effects found for a surface.
 #[kernel]
-pub fn gathered<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>) -> Gathered<F> {
-    if bindings.features.gathers == 0 { Gathered::zeroed() } else { gather(bindings, surface.position, surface.normal) }
+pub fn indirect_at<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>) -> IndirectLight<F> {
+    let effects = &bindings.features.effects;
+    indirect_light(effects, gather(&bindings.records, effects, surface))
 }
 
 /// The fog in front of a surface; nothing without any.

@@ -6,6 +6,7 @@ use lanes::prelude::*;
 
 use crate::bindings::Bindings;
 use crate::debug_view::DebugView;
+use crate::effects::EffectTerm;
 use crate::tonemap::{Tonemap, tonemap};
 
 /// Below this the alpha byte is 0, and the colour is of no use to anyone.
@@ -37,7 +38,8 @@ pub fn display_values<F: Real>(bindings: &Bindings<'_, F::Memory>, color: Vec4<F
     let encoded = match bindings.features.view {
         None
         | Some(DebugView::Light(_) | DebugView::Direct | DebugView::AmbientDiffuse | DebugView::AmbientSpecular)
-        | Some(DebugView::Ssgi | DebugView::Ssr | DebugView::RayReflections | DebugView::Fog) => {
+        | Some(DebugView::Fog) => tonemap(bindings.features.output.tonemap, exposed),
+        Some(DebugView::Effect(effect)) if effect.term() != EffectTerm::Occlusion => {
             tonemap(bindings.features.output.tonemap, exposed)
         }
         Some(DebugView::BaseColor | DebugView::Emissive) => tonemap(Tonemap::Linear, straight),

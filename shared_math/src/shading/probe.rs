@@ -6,11 +6,11 @@
 
 use lanes::prelude::*;
 
-use super::debug_views::{fog_over, gathered, sun_share, terms_at};
+use super::debug_views::{fog_over, sun_share, terms_at};
 use super::resolve::Fragment;
 use crate::bindings::Bindings;
 use crate::bsdf::Bsdf;
-use crate::effects::gather::Gathered;
+use crate::effects::gather::{Gathered, gather};
 use crate::geometry::hit::RasterHit;
 use crate::lighting::Radiance;
 use crate::lights::LightRange;
@@ -120,7 +120,8 @@ pub fn follow<F: Real<Uniform = F>>(bindings: &Bindings<'_, F::Memory>) {
             });
             let (mip, shadow) =
                 (mip_level_at(&bindings.materials, all, surface.hit), sun_share(&bindings.lighting.lights, surface));
-            let (gathered, fog) = (gathered(bindings, surface), fog_over(bindings, surface));
+            let (gathered, fog) =
+                (gather(&bindings.records, &bindings.features.effects, surface), fog_over(bindings, surface));
             write(bindings.trace, all, steps * 4, ShadingTrace { surface, mip, shadow, layered, gathered, fog, terms });
         });
     });

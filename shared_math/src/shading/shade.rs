@@ -2,7 +2,7 @@
 
 use lanes::prelude::*;
 
-use super::debug_views::{gathered, show_channel};
+use super::debug_views::{indirect_at, show_debug_view};
 use super::display::FAINTEST_ALPHA;
 use crate::bindings::Bindings;
 use crate::debug_view::DebugView;
@@ -25,10 +25,8 @@ pub fn shade<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, hit: 
     }
     let color = match bindings.features.view {
         None | Some(DebugView::Hdr) => {
-            let incoming = Incoming {
-                lights: bindings.lighting.lights.all::<F>(),
-                indirect: gathered(bindings, surface).indirect_light(),
-            };
+            let incoming =
+                Incoming { lights: bindings.lighting.lights.all::<F>(), indirect: indirect_at(bindings, surface) };
             let lit = light_surface(&bindings.lighting, &bindings.materials, active, surface, incoming, |radiance| {
                 radiance.total()
             });
@@ -37,7 +35,7 @@ pub fn shade<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, hit: 
                 None => lit,
             }
         }
-        Some(channel) => show_channel(bindings, &channel, active, surface).extend(1.0),
+        Some(channel) => show_debug_view(bindings, &channel, active, surface).extend(1.0),
     };
     (bounded(color), coverage(bindings, surface.alpha))
 }
@@ -76,7 +74,7 @@ fn sky<F: Real>(bindings: &Bindings<'_, F::Memory>, x: Int<F>, y: Int<F>) -> Vec
     let centre = vec2(x.to_real(), y.to_real()).map(|axis| (axis + 0.5) * SUBPIXELS as f32);
     let ray = vec3(centre.x, centre.y, F::from(1.0)).through(each(|row| Vec3::splat(rays[row])));
     let [width, height] = environment.map_size;
-    let texels = F::entry(bindings.records.rows, environment.map);
+    let texels = open::<F>(bindings.records.rows, environment.map);
     let radiance = sample_equirect(texels, Int::splat(width), Int::splat(height), into_map(environment, ray));
     radiance.map(|channel| (channel * F::splat(environment.intensity)).within(0.0, BRIGHTEST)).extend(1.0)
 }

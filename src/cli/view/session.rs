@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Instant, SystemTime};
 
-use scene::settings::VIEWS;
+use shared_math::debug_view::DebugView;
 
 use super::orbit::Orbit;
 use crate::cli::arguments::DrawFlags;
@@ -124,11 +124,14 @@ impl<'a> Session<'a> {
     }
 
     fn view(&self) -> usize {
-        self.view.or_else(|| VIEWS.iter().position(|(_, own)| *own == self.scene.settings.image.view)).unwrap_or(0)
+        self.view
+            .or_else(|| DebugView::by_name().iter().position(|(_, own)| *own == self.scene.settings.image.view))
+            .unwrap_or(0)
     }
 
     pub fn step_view(&mut self, step: isize) {
-        self.view = Some((self.view() + VIEWS.len()).wrapping_add_signed(step) % VIEWS.len());
+        let count = DebugView::by_name().len();
+        self.view = Some((self.view() + count).wrapping_add_signed(step) % count);
     }
 
     pub fn step_time(&mut self, seconds: f64) {
@@ -156,7 +159,7 @@ impl<'a> Session<'a> {
             Override::new("image.samples", samples),
             Override::text("image.display", "sdr"),
         ];
-        keys.extend(self.view.map(|view| Override::text("image.view", VIEWS[view].0)));
+        keys.extend(self.view.map(|view| Override::text("image.view", &DebugView::by_name()[view].0)));
         keys.extend(self.time.map(|time| Override::new("image.time", time)));
         keys.extend(self.orbit.iter().flat_map(Orbit::keys));
         self.scene.set(&self.library, &keys)?;
@@ -179,7 +182,7 @@ impl<'a> Session<'a> {
             self.coarseness = (self.coarseness * libm::pow(seconds / FLUID, 0.25)).clamp(1.0, COARSEST);
         }
         let paths = ["CPU", "GPU", "CPU | GPU", "difference"][self.layout as usize];
-        let (view, time) = (VIEWS[self.view()].0, self.scene.settings.image.time);
+        let (view, time) = (&DebugView::by_name()[self.view()].0, self.scene.settings.image.time);
         let input = self.flags.scene.input.display();
         self.status = format!("{input}: {paths}, {view}, {time:.2} s, {width}x{height}, {:.0} ms", 1e3 * seconds);
         let panels = match (on_cpu, on_gpu) {

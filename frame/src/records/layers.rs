@@ -11,7 +11,7 @@ use shared_math::shading::probe::ShadingTrace;
 use strum::EnumCount;
 
 /// Each map's slot, and the lobe without which it is not read.
-pub(super) const LAYER_MAPS: [(LayerMap, Slot, LobeFlags); LayerMap::COUNT] = [
+pub const LAYER_MAPS: [(LayerMap, Slot, LobeFlags); LayerMap::COUNT] = [
     (LayerMap::Specular, Slot::Specular, LobeFlags::SPECULAR),
     (LayerMap::F0, Slot::SpecularColor, LobeFlags::SPECULAR),
     (LayerMap::Coat, Slot::Clearcoat, LobeFlags::COAT),
@@ -52,7 +52,7 @@ pub fn lobes_of(material: &Material, has_program: bool) -> LobeFlags {
 }
 
 /// The factors as the kernels take them.
-pub(super) fn factors(layers: &LayerFactors) -> Layers<f32> {
+pub fn factors(layers: &LayerFactors) -> Layers<f32> {
     // An index of 0 stands for an infinite one, and reflects as much.
     let f0 = amplitude(Double(1.0), Double(layers.ior)).squared().0;
     Layers {

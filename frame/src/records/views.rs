@@ -10,8 +10,8 @@ use shared_math::geometry::raster::{SUBPIXELS, VIEWPORT, sample_offsets};
 use shared_math::records::{Camera, Projection, Rect, View};
 
 use crate::Region;
+use crate::builder::FrameBuilder;
 use crate::plan::Plan;
-use crate::store::Store;
 
 /// The largest region leaves a guard band of half its own width on each side.
 const REGION_SIDE: u32 = VIEWPORT as u32 / 2;
@@ -41,7 +41,7 @@ fn camera_projection(plan: Plan) -> Projection<f32> {
     ])
 }
 
-pub(super) fn camera_record(plan: Plan) -> Camera<f32> {
+pub fn camera_record(plan: Plan) -> Camera<f32> {
     let (camera, (centre, scale)) = (&plan.scene.camera, centre_and_scale(plan));
     let perspective = matches!(camera.spread, Spread::Angle(_));
     let [per_x, per_y] = if perspective { [camera.right / scale, -camera.up / scale] } else { [DVec3::ZERO; 2] };
@@ -65,7 +65,7 @@ fn rect([columns, rows]: &[Range<u32>; 2]) -> Rect<f32> {
 }
 
 /// The camera's view, which may be too large to rasterize at once.
-pub(super) fn whole_picture(plan: Plan) -> View<f32> {
+pub fn whole_picture(plan: Plan) -> View<f32> {
     let camera = &plan.scene.camera;
     let far_depth = match (camera.spread, camera.far) {
         (Spread::Angle(_), Some(far)) => real(camera.near / far),
@@ -80,17 +80,31 @@ pub(super) fn whole_picture(plan: Plan) -> View<f32> {
 }
 
 /// With the handle of the draws' statuses, they draw only what is visible by those.
-pub(super) fn picture_regions(plan: Plan, statuses: Option<Int<f32>>, store: &mut Store) -> Vec<Region> {
-    let view = View { statuses: statuses.map_or(int(0), |handle| handle + 1), ..whole_picture(plan) };
-    regions(view, plan.size.map(|side| 0..side), plan.samples, store)
+pub fn picture_regions(plan: Plan, statuses: Option<BufferHandle>, builder: &mut FrameBuilder) -> Vec<Region> {
+    let view = View {
+        is_culled: statuses.is_some().into(),
+        statuses: statuses.unwrap_or(BufferHandle::zeroed()),
+        ..whole_picture(plan)
+    };
+    regions(view, plan.size.map(|side| 0..side), plan.samples, builder)
 }
 
 /// The regions of a square of a shadow map, whose first texel is `origin`.
-pub fn shadow_regions(projection: Projection<f32>, origin: [u32; 2], side: u32, store: &mut Store) -> Vec<Region> {
-    regions(View { projection, shadow: true.into(), ..View::zeroed() }, origin.map(|at| at..at + side), 1, store)
+pub fn shadow_regions(
+    projection: Projection<f32>,
+    origin: [u32; 2],
+    side: u32,
+    builder: &mut FrameBuilder,
+) -> Vec<Region> {
+    regions(View { projection, shadow: true.into(), ..View::zeroed() }, origin.map(|at| at..at + side), 1, builder)
 }
 
-fn regions(view: View<f32>, [columns, rows]: [Range<u32>; 2], samples: usize, store: &mut Store) -> Vec<Region> {
+fn regions(
+    view: View<f32>,
+    [columns, rows]: [Range<u32>; 2],
+    samples: usize,
+    builder: &mut FrameBuilder,
+) -> Vec<Region> {
     let offsets = sample_offsets(samples).as_flattened().iter().copied();
     let sample_range = [offsets.clone().min(), offsets.max()].map(|offset| Int::from(offset.unwrap_or_default()));
     let spans = |&Range { start, end }: &Range<u32>| {
@@ -98,7 +112,11 @@ fn regions(view: View<f32>, [columns, rows]: [Range<u32>; 2], samples: usize, st
     };
     let region = |pixels: [Range<u32>; 2]| {
         let centre = pixels.each_ref().map(|span| (span.start.midpoint(span.end) * SUBPIXELS as u32) as f32).into();
-        Region { view: store.push(View { pixels: rect(&pixels), centre, sample_range, ..view }).get(), pixels }
+        Region {
+            view: builder.push(View { pixels: rect(&pixels), centre, sample_range, ..view }),
+            pixels,
+            statuses: view.is_culled.get().then_some(view.statuses),
+        }
     };
     spans(&rows).flat_map(|rows| spans(&columns).map(move |columns| [columns, rows.clone()])).map(region).collect()
 }

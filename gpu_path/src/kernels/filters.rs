@@ -27,7 +27,11 @@ pub fn run_pixel(bindings: &Bindings, kernel: &Kernel, column: Int<F>, row: Int<
         Kernel::Filter(kind) => store("output", index * 4, kind.run::<F>(bindings, lines.record, pixel)),
         Kernel::RayQueries => {
             let cast = |_, ray, _| query(ray);
-            store("output", index * 4, ray_reflections::<F>(bindings, lines.record, pixel, cast));
+            store(
+                "output",
+                index * 4,
+                ray_reflections::<F>(&bindings.lighting, &bindings.materials, lines.record, pixel, cast),
+            );
         }
         _ => {
             let place = (index, lines.width * lines.count);

@@ -5,57 +5,18 @@ use glam::{DVec3, DVec4};
 use lanes::number::Double;
 use lanes::prelude::*;
 use scene::narrow::{int, real, vector};
-use scene::world::{Instance, Scene};
 use shared_math::geometry::raster::SUBPIXELS;
 use shared_math::lights::cascade::{CASCADES, DEPTH_MARGIN, slice_sphere, snap_to_texel, split_depth, texel_size};
 use shared_math::lights::shadow::{Cascade, Shadows};
-use shared_math::records::DrawFlags;
+use shared_math::records::{DrawFlags, RecordRow};
 
+use crate::builder::FrameBuilder;
 use crate::plan::Plan;
-use crate::store::Store;
-use crate::{Pass, views};
+use crate::records::casters::Casters;
+use crate::records::views;
 
 /// The share of each slice, at its far end, over which it fades into the next.
 const FADE: f64 = 0.12;
-
-/// Tells which instances can keep the sun from anything.
-pub struct Casters<'a> {
-    scene: &'a Scene,
-    bounds: Bounds,
-    to_light: DVec3,
-}
-
-impl<'a> Casters<'a> {
-    pub fn new(scene: &'a Scene) -> Option<Self> {
-        let to_light = -scene.lights.all[scene.lights.sun?].direction;
-        Some(Self {
-            scene,
-            to_light,
-            bounds: scene.contents.bounds_of(|instance| !scene.contents.primitives[instance.primitive].is_sprites()),
-        })
-    }
-
-    /// Nothing lies under a flat floor, and leaving it out keeps a huge one from spreading the cascades thin.
-    pub fn is_floor(&self, instance: &Instance) -> bool {
-        self.to_light.y > 0.0 && instance.bounds.max.y - self.bounds.min.y <= 1e-7 * instance.bounds.radius()
-    }
-
-    /// A box around the casters and everything that they can shadow.
-    fn reach(&self) -> Bounds {
-        let casts = |instance: &Instance| {
-            self.scene.contents.casts_shadow(&self.scene.contents.primitives[instance.primitive])
-                && !self.is_floor(instance)
-        };
-        let casters = self.scene.contents.bounds_of(casts);
-        if casters.is_empty() {
-            return casters;
-        }
-        let to_ground =
-            if self.to_light.y > 0.0 { (casters.max.y - self.bounds.min.y) / self.to_light.y } else { f64::MAX };
-        let sweep = -self.to_light * to_ground.min(2.0 * self.bounds.radius());
-        casters.union(Bounds { min: casters.min + sweep, max: casters.max + sweep }).intersection(self.bounds)
-    }
-}
 
 /// A range of view depths, and a sphere that holds what is shadowed there.
 struct Slice {
@@ -103,20 +64,23 @@ fn slices(plan: Plan, reach: Bounds) -> Vec<Slice> {
 }
 
 /// Appends the shadow records and passes, and returns the row of the first record if anything can be shadowed.
-pub(super) fn build(plan: Plan, casters: &Casters, store: &mut Store) -> Option<Int<f32>> {
+pub fn sun_cascades(plan: Plan, casters: &Casters, builder: &mut FrameBuilder) -> Option<RecordRow> {
     let reach = Some(casters.reach()).filter(|reach| !reach.is_empty() && reach.radius() > 0.0)?;
     let slices = Some(slices(plan, reach)).filter(|slices| !slices.is_empty())?;
     let across = DVec3::Y.cross(casters.to_light).try_normalize().unwrap_or(DVec3::X);
     let axes = [across, across.cross(casters.to_light), casters.to_light];
 
-    (store.features.lighting.lights.pcf, store.features.lighting.lights.cascades) =
+    (builder.features.lighting.lights.pcf, builder.features.lighting.lights.cascades) =
         (plan.scene.settings.shadows.pcf, true);
-    let row =
-        store.push(Shadows { axes: axes.map(vector), count: int(slices.len()), map_size: plan.shadow_map_size as f32 });
+    let row = builder.push(Shadows {
+        axes: axes.map(vector),
+        count: int(slices.len()),
+        map_size: plan.shadow_map_size as f32,
+    });
     let mappings: Vec<_> = slices.iter().map(|slice| mapping(plan, axes, reach, slice)).collect();
     for (slice, &(scale, offset)) in slices.iter().zip(&mappings) {
         let ramp = |[start, end]: [f64; 2]| vec2(real(start), real(1.0 / (end - start).max(1e-30)));
-        store.push(Cascade {
+        builder.push(Cascade {
             fade_in: ramp(slice.fade_in),
             fade_out: ramp(slice.fade_out),
             scale: vector(scale),
@@ -126,8 +90,8 @@ pub(super) fn build(plan: Plan, casters: &Casters, store: &mut Store) -> Option<
     for (layer, (scale, offset)) in mappings.into_iter().enumerate() {
         let [x, y, z] = [0, 1, 2].map(|axis| (axes[axis] * scale[axis]).extend(offset[axis]));
         let projection = views::projection([x * f64::from(SUBPIXELS), y * f64::from(SUBPIXELS), z, DVec4::W]);
-        let regions = views::shadow_regions(projection, [0; 2], plan.shadow_map_size, store);
-        store.passes.push(Pass::ShadowMap { layer, casters: DrawFlags::SHADOWS_SUN, regions });
+        let regions = views::shadow_regions(projection, [0; 2], plan.shadow_map_size, builder);
+        builder.add_shadow_map(layer, &regions, DrawFlags::SHADOWS_SUN);
     }
     Some(row)
 }

@@ -1,17 +1,17 @@
 //! Deciding where the spots' shadow maps go: in squares of one layer, four to a line.
 
 use glam::{DVec3, DVec4};
-use lanes::prelude::*;
 use scene::narrow::{int, real, vector};
 use scene::settings::LightSettings;
 use shared_math::geometry::raster::SUBPIXELS;
 use shared_math::lights::cascade::MARGIN;
 use shared_math::lights::shadow::SpotShadow;
-use shared_math::records::DrawFlags;
+use shared_math::records::{DrawFlags, RecordRow};
 
+use crate::builder::FrameBuilder;
+use crate::pass::Resource;
 use crate::plan::Plan;
-use crate::store::Store;
-use crate::{Pass, views};
+use crate::records::views;
 
 const PER_LINE: u32 = 4;
 /// Squares start at multiples of this, so that no tile of the CPU path is in two.
@@ -24,27 +24,27 @@ fn square_side(plan: Plan) -> u32 {
 }
 
 /// The edge that a layer needs to hold every square.
-pub(super) fn layer_side(plan: Plan) -> u32 {
+pub fn layer_side(plan: Plan) -> u32 {
     if plan.scene.lights.spots.is_empty() { 0 } else { PER_LINE * square_side(plan).next_multiple_of(ALIGNMENT) }
 }
 
 /// Appends the records and the pass, and returns the row of each shadowing spot's record.
-pub(super) fn build(plan: Plan, store: &mut Store) -> Vec<Int<f32>> {
+pub fn spot_shadows(plan: Plan, builder: &mut FrameBuilder) -> Vec<RecordRow> {
     let (lights, side) = (&plan.scene.lights, square_side(plan));
     if lights.spots.is_empty() || plan.bounds.is_empty() {
         return Vec::new();
     }
-    (store.features.lighting.lights.pcf, store.features.lighting.lights.spot_shadows) =
+    (builder.features.lighting.lights.pcf, builder.features.lighting.lights.spot_shadows) =
         (plan.scene.settings.shadows.pcf, true);
-    let layer = store.passes.iter().filter(|pass| matches!(pass, Pass::ShadowMap { .. })).count();
+    let layer = builder.lighting.iter().filter(|resource| matches!(resource, Resource::ShadowMap(_))).count();
     let (mut rows, mut regions) = (Vec::new(), Vec::new());
     for (square, &index) in (0..).zip(&lights.spots) {
         let origin = [square % PER_LINE, square / PER_LINE].map(|step| step * side.next_multiple_of(ALIGNMENT));
         let (record, projection) = aim(plan, &lights.all[index], origin, side);
-        rows.push(store.push(SpotShadow { layer: int(layer), ..record }));
-        regions.extend(views::shadow_regions(views::projection(projection), origin, side, store));
+        rows.push(builder.push(SpotShadow { layer: int(layer), ..record }));
+        regions.extend(views::shadow_regions(views::projection(projection), origin, side, builder));
     }
-    store.passes.push(Pass::ShadowMap { layer, casters: DrawFlags::SHADOWS_SPOTS, regions });
+    builder.add_shadow_map(layer, &regions, DrawFlags::SHADOWS_SPOTS);
     rows
 }
 

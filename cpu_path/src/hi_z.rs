@@ -8,31 +8,21 @@ use shared_math::records::DrawFlags;
 
 use crate::Context;
 use crate::binning::Bins;
-use crate::raster::Rasterize;
-use crate::tile::{BLOCK, BLOCKS, Block, Place, TILE, Workspace, lock};
+use crate::tile::{BLOCK, BLOCKS, Block, Place, TILE, lock};
 use crate::visibility::Keep;
 
 const CELLS: usize = TILE / HI_Z_CELL;
 
-pub fn draw(context: Context, bins: &mut Bins, region: &Region, output: &mut [[f32; 4]]) {
-    bins.fill(context, region, DrawFlags::OCCLUDER);
+pub fn draw(context: Context, bins: &mut Bins, occluders: DrawFlags, region: &Region, output: &mut [[f32; 4]]) {
+    bins.fill(context, region, occluders);
     let ([columns, rows], output, samples) =
         (Place::grid(region), std::sync::Mutex::new(output), context.bindings.features.samples);
     let stride = (context.frame.size[0] as usize).div_ceil(HI_Z_CELL);
     (0..columns * rows).into_par_iter().map(|index| Place::new(region, index)).for_each(|place| {
-        let Workspace { small_triangles, visibility, .. } = &mut *context.workspaces.for_this_thread();
+        let workspace = &mut *context.workspaces.for_this_thread();
         // The loops that keep ids are the ones that are specialised for the usual sample counts.
-        context.simd.run(Rasterize {
-            context,
-            view_row: region.view,
-            place,
-            bins,
-            samples,
-            keep: Keep::Ids,
-            small_triangles,
-            visibility,
-        });
-        let farthest = farthest(&visibility.depths, samples, place);
+        workspace.rasterize(context, region, bins, place, Keep::Ids);
+        let farthest = farthest(&workspace.visibility.depths, samples, place);
         let ([left, top], [across, down]) =
             (place.origin.map(|at| at / HI_Z_CELL), place.size.map(|side| side.div_ceil(HI_Z_CELL)));
         let mut output = lock(&output);

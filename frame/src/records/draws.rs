@@ -12,12 +12,13 @@ use scene::world::{Instance, Primitive, SMALLEST_SHARE, Vertices};
 use shared_math::debug_view::DebugView;
 use shared_math::geometry::cull::level_of_detail;
 use shared_math::material::record;
-use shared_math::records::{self, Draw, DrawFlags};
+use shared_math::records::{self, Draw, DrawFlags, RecordRow};
 
-use crate::cascades::Casters;
+use super::casters::Casters;
+use super::{deformation, materials, sprites};
+use crate::builder::FrameBuilder;
+use crate::job::Job;
 use crate::plan::Plan;
-use crate::store::Store;
-use crate::{deformation, materials, sprites};
 
 type Record = records::Primitive<f32>;
 const DRAW_ROWS: usize = Draw::<f32>::ROWS as usize;
@@ -30,9 +31,9 @@ pub struct TriangleCounts {
     /// Those that are.
     pub blended: usize,
     /// Those of occluders.
-    pub(super) occluding: usize,
+    pub(crate) occluding: usize,
     /// Draws that are no occluders.
-    pub(super) small_draws: usize,
+    pub(crate) small_draws: usize,
 }
 
 impl TriangleCounts {
@@ -46,37 +47,57 @@ impl TriangleCounts {
     }
 }
 
-/// Writes the records, and fills `rows` with the draws and the table from ids. Returns that table's row too.
-pub(super) fn build(
-    plan: Plan,
-    casters: Option<&Casters>,
-    rows: &mut Vec<Row>,
-    store: &mut Store,
-) -> (TriangleCounts, usize) {
+/// What [`write`] found.
+pub struct Draws {
+    pub triangles: TriangleCounts,
+    /// The row among the draws where the table from triangle ids starts.
+    pub id_table: usize,
+    pub jobs: VertexJobs,
+}
+
+/// The jobs that compute the draws' vertices.
+#[derive(Default)]
+pub struct VertexJobs {
+    pub poses: Vec<Job>,
+    /// They widen points and lines, which may have been posed.
+    pub ribbons: Vec<Job>,
+    pub particles: Vec<Job>,
+    pub strokes: Vec<Job>,
+}
+
+/// Writes the materials' and primitives' records, and fills `rows` with the draws and the table from triangle ids.
+pub fn write(plan: Plan, casters: Option<&Casters>, rows: &mut Vec<Row>, builder: &mut FrameBuilder) -> Draws {
     let (scene, contents) = (plan.scene, &plan.scene.contents);
-    let first_primitive = store.slots::<Record>(contents.primitives.all().len());
-    let first_material = store.slots::<record::Material<f32>>(contents.materials.all().len());
-    materials::write_all(contents, first_material, &scene.settings, store);
-    let mut writer = Writer { plan, casters, first_primitive, flags: Vec::new(), ribbons: HashMap::new() };
-    writer.primitives(first_material, store);
+    let first_primitive = builder.slots::<Record>(contents.primitives.all().len());
+    let first_material = builder.slots::<record::Material<f32>>(contents.materials.all().len());
+    materials::write_all(contents, first_material, &scene.settings, builder);
+    let mut writer = Writer {
+        plan,
+        casters,
+        first_primitive,
+        flags: Vec::new(),
+        ribbons: HashMap::new(),
+        jobs: VertexJobs::default(),
+    };
+    writer.primitives(first_material, builder);
 
     let slots = contents.instances.all();
     let table_row = slots.len().next_multiple_of(slots.len().next_power_of_two().max(1024) / 16) * DRAW_ROWS;
     rows.resize(table_row + contents.id_table.len().div_ceil(4), [0; 4]);
     rows[table_row..].as_flattened_mut()[..contents.id_table.len()].copy_from_slice(&contents.id_table);
     let shares = rows.par_chunks_mut(SMALLEST_SHARE * DRAW_ROWS).zip(slots.par_chunks(SMALLEST_SHARE)).enumerate();
-    let tallies = shares.map(|(share, (rows, slots))| {
-        let mut tally = TriangleCounts::default();
+    let counts = shares.map(|(share, (rows, slots))| {
+        let mut counts = TriangleCounts::default();
         for (slot, (rows, instance)) in (share * SMALLEST_SHARE..).zip(rows.chunks_mut(DRAW_ROWS).zip(slots)) {
             into_rows(
-                instance.as_ref().map_or(Draw::zeroed(), |instance| writer.draw(slot, instance, &mut tally)),
+                instance.as_ref().map_or(Draw::zeroed(), |instance| writer.draw(slot, instance, &mut counts)),
                 rows,
             );
         }
-        tally
+        counts
     });
-    let tally = tallies.reduce(TriangleCounts::default, TriangleCounts::plus);
-    (tally, table_row)
+    let triangles = counts.reduce(TriangleCounts::default, TriangleCounts::plus);
+    Draws { triangles, id_table: table_row, jobs: writer.jobs }
 }
 
 struct Writer<'a> {
@@ -86,7 +107,8 @@ struct Writer<'a> {
     /// By primitive, the flags that all its draws have.
     flags: Vec<DrawFlags>,
     /// By instance, the primitive of its points or lines once they are widened.
-    ribbons: HashMap<usize, Int<f32>>,
+    ribbons: HashMap<usize, RecordRow>,
+    jobs: VertexJobs,
 }
 
 impl Writer<'_> {
@@ -94,27 +116,29 @@ impl Writer<'_> {
         self.first_primitive + primitive * Record::ROWS as usize
     }
 
-    fn primitives(&mut self, first_material: usize, store: &mut Store) {
+    fn primitives(&mut self, first_material: usize, builder: &mut FrameBuilder) {
         let (plan, contents) = (self.plan, &self.plan.scene.contents);
         self.flags.resize(contents.primitives.all().len(), DrawFlags::empty());
         let mut has_ribbons = false;
         for (slot, first) in contents.primitives.iter().filter(|(_, primitive)| primitive.level == 0) {
-            let record = primitive_record(plan, first, first_material, store);
+            let record = primitive_record(plan, first, first_material, &mut self.jobs, builder);
             for (level, own) in [slot].iter().chain(&first.coarser).enumerate() {
-                let triangles = store.rows_handle(&contents.primitives[*own].corners);
-                store.replace(self.row_of(*own), Record { triangles, level: int(level), ..record });
+                let triangles = builder.rows.store(&contents.primitives[*own].corners);
+                builder.replace(self.row_of(*own), Record { triangles, level: int(level), ..record });
             }
             self.flags[slot] = flags(plan, first);
-            store.features.materials.masked |= self.flags[slot].contains(DrawFlags::MASKED);
-            store.features.materials.blended |= self.flags[slot].contains(DrawFlags::BLENDED);
+            builder.features.materials.masked |= self.flags[slot].contains(DrawFlags::MASKED);
+            builder.features.materials.blended |= self.flags[slot].contains(DrawFlags::BLENDED);
             has_ribbons |= first.mesh.topology != Topology::Triangles;
         }
         for (slot, instance) in contents.instances.iter().take_while(|_| has_ribbons) {
             let mesh = &contents.primitives[instance.primitive].mesh;
             if mesh.topology != Topology::Triangles {
-                let record: Record = read::<f32, _>(store.records.as_flattened(), int(self.row_of(instance.primitive)));
-                let vertices = deformation::widen(plan, mesh, record.vertices, &self.relative(instance), store);
-                self.ribbons.insert(slot, store.push(Record { vertices, ..record }));
+                let record: Record =
+                    read::<f32, _>(builder.records.as_flattened(), int(self.row_of(instance.primitive)));
+                let job = deformation::widen(plan, mesh, record.vertices, &self.relative(instance), builder);
+                let vertices = queue(&mut self.jobs.ribbons, job);
+                self.ribbons.insert(slot, builder.push(Record { vertices, ..record }));
             }
         }
     }
@@ -123,7 +147,7 @@ impl Writer<'_> {
         DAffine3 { translation: instance.transform.translation - self.plan.scene.camera.position, ..instance.transform }
     }
 
-    fn draw(&self, slot: usize, instance: &Instance, tally: &mut TriangleCounts) -> Draw<f32> {
+    fn draw(&self, slot: usize, instance: &Instance, counts: &mut TriangleCounts) -> Draw<f32> {
         let (scene, primitives) = (self.plan.scene, &self.plan.scene.contents.primitives);
         let (first, distance) =
             (&primitives[instance.primitive], instance.bounds.centre().distance(scene.camera.position));
@@ -153,7 +177,7 @@ impl Writer<'_> {
             }
         });
         let triangles_with = |any| if flags.intersects(any) { count } else { 0 };
-        *tally = tally.plus(TriangleCounts {
+        *counts = counts.plus(TriangleCounts {
             solid: triangles_with(DrawFlags::OPAQUE | DrawFlags::OCCLUDER),
             blended: triangles_with(DrawFlags::BLENDED),
             occluding: triangles_with(DrawFlags::OCCLUDER),
@@ -194,17 +218,23 @@ fn flags(plan: Plan, primitive: &Primitive) -> DrawFlags {
     flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect()
 }
 
-fn primitive_record(plan: Plan, primitive: &Primitive, first_material: usize, store: &mut Store) -> Record {
+fn primitive_record(
+    plan: Plan,
+    primitive: &Primitive,
+    first_material: usize,
+    jobs: &mut VertexJobs,
+    builder: &mut FrameBuilder,
+) -> Record {
     let (mesh, bounds) = (&primitive.mesh, primitive.bounds);
     let is_bounded =
         plan.scene.settings.culling.frustum && mesh.topology == Topology::Triangles && !primitive.is_sprites();
     let farthest = plan.scene.contents.objects[primitive.object].body.cull_distance;
     Record {
         vertices: match &primitive.vertices {
-            Vertices::Stored | Vertices::Shared => store.rows_handle(&mesh.vertices),
-            Vertices::Posed(posture) => deformation::pose(mesh, posture, store),
-            Vertices::Particles(emitter) => sprites::particles(plan, emitter, store),
-            Vertices::Lines(lines) => sprites::strokes(plan, lines, store),
+            Vertices::Stored | Vertices::Shared => builder.rows.store(&mesh.vertices),
+            Vertices::Posed(posture) => queue(&mut jobs.poses, deformation::pose(mesh, posture, builder)),
+            Vertices::Particles(emitter) => queue(&mut jobs.particles, sprites::particles(plan, emitter, builder)),
+            Vertices::Lines(lines) => queue(&mut jobs.strokes, sprites::strokes(plan, lines, builder)),
         },
         material: int(first_material + primitive.material * record::Material::<f32>::ROWS as usize),
         material_index: int(primitive.material),
@@ -217,4 +247,11 @@ fn primitive_record(plan: Plan, primitive: &Primitive, first_material: usize, st
         half_size: if is_bounded { vector(bounds.max - bounds.centre()) } else { Vec3::all(-1.0) },
         ..Record::zeroed()
     }
+}
+
+/// Adds a job to a list, and returns the buffer that it will fill.
+fn queue(jobs: &mut Vec<Job>, job: Job) -> BufferHandle {
+    let output = job.output;
+    jobs.push(job);
+    output
 }

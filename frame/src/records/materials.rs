@@ -15,23 +15,23 @@ use shared_math::material::record::{self, FLAT_NORMAL, WHITE};
 use shared_math::texture::{MipLevel, Texture, TextureFlags};
 use strum::EnumCount;
 
-use crate::layers::{LAYER_MAPS, factors, lobes_of};
-use crate::store::Store;
+use super::layers::{LAYER_MAPS, factors, lobes_of};
+use crate::builder::FrameBuilder;
 
 /// Writes every material into its slot, of which the first is at the row `first`.
-pub fn write_all(contents: &Contents, first: usize, settings: &Settings, store: &mut Store) {
+pub fn write_all(contents: &Contents, first: usize, settings: &Settings, builder: &mut FrameBuilder) {
     let anisotropy = settings.image.anisotropy;
-    let mut writer = Writer { store, anisotropy, levels: HashMap::new(), textures: HashMap::new() };
+    let mut writer = Writer { builder, anisotropy, levels: HashMap::new(), textures: HashMap::new() };
     for (_, object) in contents.objects.iter() {
         for &slot in &object.materials {
             let record = writer.material(&contents.materials[slot], &object.body);
-            writer.store.replace(first + slot * record::Material::<f32>::ROWS as usize, record);
+            writer.builder.replace(first + slot * record::Material::<f32>::ROWS as usize, record);
         }
     }
 }
 
 struct Writer<'a> {
-    store: &'a mut Store,
+    builder: &'a mut FrameBuilder,
     anisotropy: u32,
     levels: HashMap<*const MipChain, Int<f32>>,
     /// Equal textures get one row, by which the kernel knows that it need read only one of them.
@@ -42,7 +42,7 @@ impl Writer<'_> {
     fn material(&mut self, material: &Material, body: &Body) -> record::Material<f32> {
         let lobes = lobes_of(material, body.program.is_some());
         let layered = if lobes.is_empty() { int(0) } else { self.layered(material, lobes) };
-        let program = body.program.as_ref().map(|configured| self.store.program(configured));
+        let program = body.program.as_ref().map(|configured| self.builder.program(configured));
         let (program, parameters) = program.map_or((int(0), int(0)), |(index, row)| (int(index + 1), row));
         let mut map = |slot| self.map(material, slot);
         record::Material {
@@ -68,14 +68,14 @@ impl Writer<'_> {
     }
 
     fn layered(&mut self, material: &Material, lobes: LobeFlags) -> Int<f32> {
-        self.store.features.materials.lobes |= lobes;
+        self.builder.features.materials.lobes |= lobes;
         let (layers, (sine, cosine)) = (&material.layers, libm::sincos(material.layers.anisotropy_rotation));
         let mut maps = [Int::from(WHITE); LayerMap::COUNT];
         for (place, slot, _) in LAYER_MAPS.into_iter().filter(|(_, _, lobe)| lobes.intersects(*lobe)) {
             maps[place as usize] = self.map(material, slot);
         }
-        self.store.features.materials.layer_maps |= maps.iter().any(|map| map.get() >= 0);
-        self.store.features.materials.glossiness_maps |= material.textures[Slot::Glossiness as usize].is_some();
+        self.builder.features.materials.layer_maps |= maps.iter().any(|map| map.get() >= 0);
+        self.builder.features.materials.glossiness_maps |= material.textures[Slot::Glossiness as usize].is_some();
         let record = LayeredMaterial {
             lobes: lobes.into(),
             factors: factors(layers),
@@ -84,7 +84,7 @@ impl Writer<'_> {
             coat_normal_scale: real(layers.clearcoat_normal_scale),
             maps,
         };
-        self.store.push(record)
+        self.builder.push(record)
     }
 
     fn map(&mut self, material: &Material, slot: Slot) -> Int<f32> {
@@ -93,16 +93,16 @@ impl Writer<'_> {
     }
 
     fn texture(&mut self, used: &TextureUse) -> Int<f32> {
-        let (store, image) = (&mut *self.store, &used.image);
-        store.features.materials.textures.any = true;
-        let sampled = store.samplers.and_then(|samplers| samplers.place(used, self.anisotropy, &mut store.images));
-        store.features.materials.textures.image_arrays = store.images.len();
-        store.features.materials.textures.pooled |= sampled.is_none();
-        store.features.materials.textures.floats |= image.float && sampled.is_none();
+        let (builder, image) = (&mut *self.builder, &used.image);
+        builder.features.materials.textures.any = true;
+        let sampled = builder.samplers.and_then(|samplers| samplers.place(used, self.anisotropy, &mut builder.images));
+        builder.features.materials.textures.image_arrays = builder.images.len();
+        builder.features.materials.textures.pooled |= sampled.is_none();
+        builder.features.materials.textures.floats |= image.float && sampled.is_none();
         let levels = *self.levels.entry(Arc::as_ptr(image)).or_insert_with(|| {
-            let row = store.next_row();
+            let row = builder.next_row();
             for &(first, [width, height]) in &image.levels {
-                store.push(MipLevel { first: int(first), width: int(width), height: int(height) });
+                builder.push(MipLevel { first: int(first), width: int(width), height: int(height) });
             }
             row
         });
@@ -111,9 +111,9 @@ impl Writer<'_> {
         format.set(TextureFlags::SRGB, image.srgb);
         let record = Texture {
             image: match sampled {
-                Some((handle, _)) => int(handle),
-                None if image.float => store.rows_handle(&image.words),
-                None => store.texels_handle(&image.words),
+                Some((layer, _)) => BufferHandle::new(layer),
+                None if image.float => builder.rows.store(&image.words),
+                None => builder.texels.store(&image.words),
             },
             flags: Flags::from(sampler_flags(used.sampler) | sampled.map_or(format, |(_, flags)| flags)),
             levels,
@@ -125,7 +125,7 @@ impl Writer<'_> {
         };
         let mut key = Vec::new();
         lanes::number::to_rows(record, &mut key);
-        *self.textures.entry(key).or_insert_with(|| store.push(record))
+        *self.textures.entry(key).or_insert_with(|| builder.push(record))
     }
 }
 

@@ -5,32 +5,55 @@ use glam::DVec3;
 use lanes::prelude::*;
 use scene::narrow::{int, real, vector};
 use scene::settings::LightSettings;
+use shared_math::bindings::Features;
+use shared_math::bsdf::LobeFlags;
+use shared_math::bsdf::albedo::EnvironmentBrdf;
 use shared_math::lights::ltc::Rectangle;
 use shared_math::lights::punctual::Light;
-use shared_math::records::Environment;
+use shared_math::records::{Environment, Header, RecordRow};
 
+use super::views;
+use crate::builder::FrameBuilder;
 use crate::plan::Plan;
 use crate::prefilter::prefilter;
-use crate::store::Store;
+use crate::tables::{DFG_TABLE, LTC_TABLE};
+
+/// Appends the records that shading reads, and notes them in the header.
+pub fn write(plan: Plan, spot_shadows: &[RecordRow], header: &mut Header<f32>, builder: &mut FrameBuilder) {
+    header.camera = builder.push(views::camera_record(plan));
+    header.exposure = plan.exposure as f32;
+    header.probe = plan.adjustments.probe.unwrap_or_default().map(|at| int(at as usize));
+    header.environment = environment(plan, builder);
+    header.lights = lights(plan, spot_shadows, builder);
+    header.light_count = int(plan.scene.lights.all.len());
+    let Features { lighting, materials, .. } = builder.features;
+    if lighting.ibl.brdf == EnvironmentBrdf::Multiscatter || materials.lobes.contains(LobeFlags::SHEEN) {
+        header.dfg_table = builder.rows.store(&DFG_TABLE);
+    }
+    if lighting.lights.area_lights {
+        header.ltc_table = builder.rows.store(&LTC_TABLE);
+    }
+}
 
 /// Appends the lights, and returns the row of the first. `spot_shadows` has the record of each shadowing spot.
-pub(super) fn lights(plan: Plan, spot_shadows: &[Int<f32>], store: &mut Store) -> Int<f32> {
+fn lights(plan: Plan, spot_shadows: &[RecordRow], builder: &mut FrameBuilder) -> RecordRow {
     let (scene, lights) = (plan.scene, &plan.scene.lights);
-    let shape = |placed: &LightSettings| (placed.light.kind == LightKind::Area).then(|| store.push(rectangle(placed)));
+    let shape =
+        |placed: &LightSettings| (placed.light.kind == LightKind::Area).then(|| builder.push(rectangle(placed)));
     let shapes = Vec::from_iter(lights.all.iter().map(shape));
-    store.features.lighting.lights.area_lights = shapes.iter().any(Option::is_some);
-    let first = store.next_row();
+    builder.features.lighting.lights.area_lights = shapes.iter().any(Option::is_some);
+    let first = builder.next_row();
     for (index, (placed, shape)) in lights.all.iter().zip(shapes).enumerate() {
         let shadow = lights.spots.iter().zip(spot_shadows).find(|(spot, _)| **spot == index).map(|(_, row)| *row);
         let ([inner, outer], range) = (placed.light.cone.map(libm::cos), placed.light.range);
         // KHR_lights_punctual's floor of 0.001 would dim the middle of a beam under 2.6 degrees.
         let sharpness = 1.0 / (inner - outer).max((1.0 - outer).min(0.001)).max(1e-7);
         let cone = if placed.light.kind == LightKind::Spot { [sharpness, -outer * sharpness] } else { [0.0, 1.0] };
-        store.push(Light {
+        builder.push(Light {
             intensity: vector(placed.light.color.map(|channel| channel * placed.light.intensity)),
             directional: (placed.light.kind == LightKind::Directional).into(),
             backward: vector(-placed.direction),
-            shadowed: (shadow.is_some() || (store.features.lighting.lights.cascades && lights.sun == Some(index)))
+            shadowed: (shadow.is_some() || (builder.features.lighting.lights.cascades && lights.sun == Some(index)))
                 .into(),
             position: vector(placed.position - scene.camera.position),
             inverse_range_squared: if range > 0.0 { real(1.0 / (range * range)) } else { 0.0 },
@@ -51,13 +74,13 @@ fn rectangle(placed: &LightSettings) -> Rectangle<f32> {
 }
 
 /// Appends the environment and its harmonics, and returns its row.
-pub(super) fn environment(plan: Plan, store: &mut Store) -> Int<f32> {
+fn environment(plan: Plan, builder: &mut FrameBuilder) -> RecordRow {
     let (settings, map) = (&plan.scene.settings, plan.scene.environment.as_deref());
     let [red, green, blue, alpha] = if plan.adjustments.draft { [0.0; 4] } else { settings.image.background };
     let (sine, cosine) = libm::sincos(settings.environment.rotation.to_radians());
     let is_lit = settings.image.is_lit();
     let skybox = map.filter(|_| settings.environment.show_skybox && is_lit);
-    (store.features.lighting.ibl.map, store.features.skybox) = (map.is_some(), skybox.is_some());
+    (builder.features.lighting.ibl.map, builder.features.skybox) = (map.is_some(), skybox.is_some());
     let record = Environment {
         background: if is_lit { [red * alpha, green * alpha, blue * alpha, alpha] } else { [0.0, 0.0, 0.0, alpha] }
             .map(real)
@@ -65,13 +88,13 @@ pub(super) fn environment(plan: Plan, store: &mut Store) -> Int<f32> {
         ambient: vector(settings.environment.ambient),
         intensity: real(settings.environment.intensity),
         rotation: [cosine, sine].map(real).into(),
-        cube: map.map_or(int(0), |map| store.rows_handle(&prefilter(map).cube)),
-        map: skybox.map_or(int(0), |map| store.rows_handle(&map.map)),
+        cube: map.map_or(BufferHandle::zeroed(), |map| builder.rows.store(&prefilter(map).cube)),
+        map: skybox.map_or(BufferHandle::zeroed(), |map| builder.rows.store(&map.map)),
         map_size: map.map_or([1; 2], |map| map.size).map(|side| int(side as usize)),
     };
-    let row = store.push(record);
+    let row = builder.push(record);
     if let Some(map) = map {
-        store.push(prefilter(map).harmonics);
+        builder.push(prefilter(map).harmonics);
     }
     row
 }

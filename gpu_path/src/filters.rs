@@ -1,20 +1,21 @@
-//! The passes that run a kernel over every pixel of a plane, in bands that fit in a binding.
+//! The passes that run a kernel over every pixel of a render target, in bands that fit in a binding.
 
 use std::ops::Range;
 
-use frame::{Canvas, Filter, FilterKind, Outputs};
+use frame::{Canvas, Filter, Outputs};
+use shared_math::records::RecordRow;
 
 use crate::GpuError;
 use crate::commands::Commands;
 use crate::geometry::int;
-use crate::kernels::Kernel;
 use crate::kernels::binning::BIN;
-use crate::kernels::planes::Lines;
-use crate::picture::{BAND_PIXELS, into_plane, read_band, tap};
+use crate::kernels::filters::Lines;
+use crate::kernels::{Kernel, TRACED};
+use crate::picture::{BAND_PIXELS, into_target, read_band, tap};
 use crate::resources::all_layers;
 
 pub fn filter(commands: &mut Commands, filter: &Filter, canvas: &mut Canvas) -> Result<(), GpuError> {
-    let world = (filter.kind == FilterKind::Rays).then(|| commands.world()).flatten();
+    let world = (filter.kind == TRACED).then(|| commands.world()).flatten();
     let (shadow_maps, kernel) = (
         all_layers(&commands.shadow_maps),
         if world.is_some() { Kernel::RayQueries } else { Kernel::Filter(filter.kind) },
@@ -22,18 +23,23 @@ pub fn filter(commands: &mut Commands, filter: &Filter, canvas: &mut Canvas) -> 
     let input = world.as_ref().map_or(wgpu::BindingResource::TextureView(&shadow_maps), wgpu::Tlas::as_binding);
     canvas.hardware_rays |= world.is_some();
     for pixels in bands(filter.size) {
-        let output = run(commands, (kernel, Some(&input)), filter.record, &pixels, true);
-        into_plane(commands, (&output, 0), &pixels, filter.output, filter.size[0]);
-        if let Some(name) = &filter.name {
-            canvas.taps.extend(tap(commands, (&output, 0), &pixels, filter.size)?.map(|value| (name.clone(), value)));
+        let output = run(commands, kernel, Some(&input), filter.record, &pixels, true);
+        into_target(commands, (&output, 0), &pixels, filter.output, filter.size[0]);
+        if let Some(name) = commands.probe_name() {
+            canvas.taps.extend(tap(commands, (&output, 0), &pixels, filter.size)?.map(|value| (name, value)));
         }
     }
     Ok(())
 }
 
-pub fn present(commands: &mut Commands, record: i32, wanted: Outputs, canvas: &mut Canvas) -> Result<(), GpuError> {
+pub fn present(
+    commands: &mut Commands,
+    record: RecordRow,
+    wanted: Outputs,
+    canvas: &mut Canvas,
+) -> Result<(), GpuError> {
     bands(commands.frame.size).try_for_each(|pixels| {
-        let output = run(commands, (Kernel::Present, None), record, &pixels, wanted.linear);
+        let output = run(commands, Kernel::Present, None, record, &pixels, wanted.linear);
         read_band(commands, (&output, 0), &pixels, wanted, canvas)
     })
 }
@@ -45,15 +51,16 @@ fn bands([width, height]: [u32; 2]) -> impl Iterator<Item = [Range<u32>; 2]> {
 
 fn run(
     commands: &mut Commands,
-    (kernel, input): (Kernel, Option<&wgpu::BindingResource>),
-    record: i32,
+    kernel: Kernel,
+    input: Option<&wgpu::BindingResource>,
+    record: RecordRow,
     pixels: &[Range<u32>; 2],
     floats: bool,
 ) -> wgpu::Buffer {
     let [width, count] = pixels.each_ref().map(Range::len);
     let output = commands.buffer("output", (width * count * if floats { 20 } else { 4 }) as u64);
     let top = int(pixels[1].start as usize);
-    let lines = Lines { record: record.into(), width: int(width), top, count: int(count), wants_floats: floats.into() };
+    let lines = Lines { record, width: int(width), top, count: int(count), wants_floats: floats.into() };
     let own = Vec::from_iter(input.cloned().into_iter().chain([output.as_entire_binding()]));
     let bound = commands.bind(kernel, lines, &own);
     commands.run(&bound, [width, count].map(|side| side.div_ceil(BIN as usize)));

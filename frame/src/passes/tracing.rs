@@ -12,9 +12,9 @@ use scene::world::{Primitive, Vertices};
 use shared_math::geometry::bvh::BvhInstance;
 use shared_math::records::{self, Draw, DrawFlags};
 
+use crate::builder::FrameBuilder;
 use crate::bvh::{self, MeshBvh};
 use crate::plan::Plan;
-use crate::store::Store;
 
 /// The draws that rays can meet, each with its index.
 pub type Traced = Vec<(usize, Arc<MeshBvh>)>;
@@ -40,13 +40,13 @@ fn inverse(transform: DAffine3) -> Option<DAffine3> {
 }
 
 /// Returns the tree's handle, and what is in it: all that is opaque, does not refract, and is within its cull distance.
-pub(super) fn build(plan: Plan, draws: &[Row], store: &mut Store) -> (Int<f32>, Traced) {
+pub fn build(plan: Plan, draws: &[Row], builder: &mut FrameBuilder) -> (BufferHandle, Traced) {
     let (contents, eye) = (&plan.scene.contents, plan.scene.camera.position);
     let (mut leaves, mut placed, mut traced) = (Vec::new(), Vec::new(), Traced::new());
     for (slot, instance) in contents.instances.iter() {
         let (first, row) = (&contents.primitives[instance.primitive], int(slot) * Draw::<f32>::ROWS);
         let draw: Draw<f32> = read::<f32, _>(draws.as_flattened(), row);
-        let record: records::Primitive<f32> = read::<f32, _>(store.records.as_flattened(), draw.primitive);
+        let record: records::Primitive<f32> = read::<f32, _>(builder.records.as_flattened(), draw.primitive);
         let is_near = instance.bounds.centre().distance_squared(eye) <= record.farthest_squared.into();
         let is_solid = draw.flags.has(DrawFlags::BACKDROP).get() && first.mesh.topology == Topology::Triangles;
         let to_mesh = inverse(DAffine3::from_translation(-eye) * instance.transform).filter(|_| is_near && is_solid);
@@ -55,12 +55,12 @@ pub(super) fn build(plan: Plan, draws: &[Row], store: &mut Store) -> (Int<f32>, 
         let mesh = traceable(first, level.map_or(first, |level| &contents.primitives[first.coarser[level]]));
         leaves.push((Bounds { min: instance.bounds.min - eye, max: instance.bounds.max - eye }, placed.len() as Word));
         to_rows(
-            BvhInstance { to_mesh: affine_rows(&to_mesh), draw: row, tree: store.rows_handle(&mesh.nodes) },
+            BvhInstance { to_mesh: affine_rows(&to_mesh), draw: row, tree: builder.rows.store(&mesh.nodes) },
             &mut placed,
         );
         traced.push((slot, mesh));
     }
     let first_placed = bvh::rows_for(leaves.len()) as Word;
     leaves.iter_mut().for_each(|(_, row)| *row += first_placed);
-    (store.rows_handle(&Arc::new([bvh::build(leaves), placed].concat().into_flattened())), traced)
+    (builder.rows.store(&Arc::new([bvh::build(leaves), placed].concat().into_flattened())), traced)
 }

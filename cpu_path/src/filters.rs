@@ -1,10 +1,11 @@
-//! Running a kernel over every pixel of a plane, a line at a time.
+//! Running a kernel over every pixel of a render target, a line at a time.
 
 use frame::{Canvas, Filter};
 use lanes::number::{Packet, Task, Word};
 use lanes::prelude::*;
 use rayon::prelude::*;
 use shared_math::post::present::present;
+use shared_math::records::RecordRow;
 
 use crate::Context;
 
@@ -32,7 +33,7 @@ impl Task for FilterLine<'_, '_> {
         for (packet, pixels) in self.pixels.chunks_mut(F::LANES).enumerate() {
             let pixel = [columns::<F>(packet, pixels.len()), self.y.into()];
             F::store_rows(
-                self.filter.kind.run::<F>(self.context.bindings, self.filter.record.into(), pixel).to_array(),
+                self.filter.kind.run::<F>(self.context.bindings, self.filter.record, pixel).to_array(),
                 pixels,
             );
         }
@@ -45,7 +46,7 @@ fn columns<F: Packet>(packet: usize, lanes: usize) -> Int<F> {
     F::lane_indices().at_most(lanes as i32 - 1) + (packet * F::LANES) as i32
 }
 
-pub fn fill_canvas(context: Context, record: i32, Canvas { bytes, linear, .. }: &mut Canvas) {
+pub fn fill_canvas(context: Context, record: RecordRow, Canvas { bytes, linear, .. }: &mut Canvas) {
     let width = context.frame.size[0] as usize;
     let lines = bytes.par_chunks_mut(width).enumerate().with_min_len(SMALLEST_SHARE.div_ceil(width));
     let run = |(y, bytes), floats| context.simd.run(PresentLine { context, record, y: y as i32, bytes, floats });
@@ -57,7 +58,7 @@ pub fn fill_canvas(context: Context, record: i32, Canvas { bytes, linear, .. }: 
 
 struct PresentLine<'a, 'b, 'c> {
     context: Context<'a, 'b>,
-    record: i32,
+    record: RecordRow,
     y: i32,
     bytes: &'c mut [Word],
     /// Empty unless wanted.
@@ -71,7 +72,7 @@ impl Task for PresentLine<'_, '_, '_> {
     fn run<F: Packet>(self) {
         for (packet, bytes) in self.bytes.chunks_mut(F::LANES).enumerate() {
             let pixel = [columns::<F>(packet, bytes.len()), self.y.into()];
-            let (floats, words) = present::<F>(self.context.bindings, self.record.into(), pixel);
+            let (floats, words) = present::<F>(self.context.bindings, self.record, pixel);
             bytes.copy_from_slice(&F::to_array(words)[..bytes.len()]);
             if let Some(rest) = self.floats.get_mut(packet * F::LANES..).filter(|rest| !rest.is_empty()) {
                 F::store_rows(floats.to_array(), rest);

@@ -7,9 +7,11 @@ use scene::narrow::{int, real, vector};
 use scene::settings::LightSettings;
 use shared_math::debug_view::DebugView;
 use shared_math::lights::cluster::{CLUSTERS, Clusters, GRID};
+use shared_math::records::RecordRow;
 
+use crate::builder::FrameBuilder;
+use crate::pass::{PassKind, Resource};
 use crate::plan::Plan;
-use crate::store::Store;
 use crate::{Job, JobKind};
 
 /// With no more lights of limited range than this, trying each is quicker than binning.
@@ -34,7 +36,7 @@ fn reach(placed: &LightSettings) -> Option<(DVec3, f64)> {
 }
 
 /// Appends the records and the pass if lights are binned, and returns the grid's row.
-pub(super) fn build(plan: Plan, store: &mut Store) -> Option<Int<f32>> {
+pub fn light_clusters(plan: Plan, builder: &mut FrameBuilder) -> Option<RecordRow> {
     let (scene, camera) = (plan.scene, &plan.scene.camera);
     let axes = [camera.right, -camera.up, camera.forward];
     let in_view =
@@ -50,11 +52,11 @@ pub(super) fn build(plan: Plan, store: &mut Store) -> Option<Int<f32>> {
     let (height, words) = (2.0 * camera.half_height(1.0), spheres.len().div_ceil(32));
     let width = height * f64::from(plan.size[0]) / f64::from(plan.size[1]);
     let count = words * CLUSTERS as usize;
-    let output = store.rows.reserve(count / 4);
-    let row = store.push(Clusters {
+    let output = builder.rows.reserve(count / 4);
+    let row = builder.push(Clusters {
         axes: axes.map(vector),
         tile: vec2(real(width / f64::from(GRID[0])), real(height / f64::from(GRID[1]))),
-        masks: int(output),
+        masks: output,
         slices: vec2(real(start), real((libm::log2(farthest) - start) / f64::from(GRID[2]))),
         words: int(words),
     });
@@ -62,10 +64,11 @@ pub(super) fn build(plan: Plan, store: &mut Store) -> Option<Int<f32>> {
         // Wider than any rounding of a position or of a wall.
         let padded =
             sphere.map(|(centre, radius)| vector(centre).extend(real(radius * 1.001 + centre.length() * 1e-4)));
-        store.push(padded.unwrap_or(vec4(0.0, 0.0, 0.0, 1e30)));
+        builder.push(padded.unwrap_or(vec4(0.0, 0.0, 0.0, 1e30)));
     }
-    store.features.lighting.lights.clustered = true;
-    store.jobs.push(Job { kind: JobKind::BinLights, record: row.get(), count, output, rows: 0..count / 4 });
-    store.flush_jobs();
+    builder.features.lighting.lights.clustered = true;
+    let job = Job { kind: JobKind::BinLights, record: row, count, output, rows: 0..count / 4 };
+    builder.add_pass("clusters", Vec::new(), PassKind::Jobs(vec![job]));
+    builder.lighting.push(Resource::Buffer(output));
     Some(row)
 }

@@ -1,19 +1,19 @@
 //! The jobs that compute the quads of particles and lines.
 
-use lanes::prelude::*;
 use scene::narrow::{int, real, vector};
 use scene::settings::{EmitterSettings, Line};
 use shared_math::geometry::sprites::{Emitter, SPRITE_STRIDE, Stroke, Strokes};
 
 use crate::JobKind;
+use crate::builder::FrameBuilder;
+use crate::job::Job;
 use crate::plan::Plan;
-use crate::store::Store;
 
-/// Adds a job for an emitter at the scene's time, and returns the handle of its vertices.
-pub(super) fn particles(plan: Plan, settings: &EmitterSettings, store: &mut Store) -> Int<f32> {
+/// The job that computes an emitter's quads at the scene's time.
+pub fn particles(plan: Plan, settings: &EmitterSettings, builder: &mut FrameBuilder) -> Job {
     let (camera, time, count) = (&plan.scene.camera, plan.scene.settings.image.time, settings.count());
     let (newest, (across, along)) = ((time * settings.rate).floor(), settings.direction.any_orthonormal_pair());
-    let row = store.push(Emitter {
+    let row = builder.push(Emitter {
         axes: [across, along, settings.direction].map(vector),
         spread: real(1.0 - libm::cos(settings.spread)),
         speed: settings.speed.map(real).into(),
@@ -29,20 +29,20 @@ pub(super) fn particles(plan: Plan, settings: &EmitterSettings, store: &mut Stor
         born: int((newest + 1.0).clamp(0.0, count as f64) as usize),
         count: int(count),
     });
-    store.compute(JobKind::Emit, row, count, 4 * count * SPRITE_STRIDE)
+    builder.job(JobKind::Emit, row, count, 4 * count * SPRITE_STRIDE)
 }
 
-/// Adds a job that widens lines, and returns the handle of their vertices, which are relative to the camera.
-pub(super) fn strokes(plan: Plan, lines: &[Line], store: &mut Store) -> Int<f32> {
+/// The job that widens lines into quads, whose vertices are relative to the camera.
+pub fn strokes(plan: Plan, lines: &[Line], builder: &mut FrameBuilder) -> Job {
     let camera = &plan.scene.camera;
-    let row = store.push(Strokes {
+    let row = builder.push(Strokes {
         facing: [camera.right, camera.up].map(vector),
         pixel: real(2.0 * camera.half_height(1.0) / f64::from(plan.size[1])),
         count: int(lines.len()),
     });
     for line in lines {
         let ends = [line.from, line.to].map(|end| vector(end - camera.position));
-        store.push(Stroke { ends, width: real(line.width), color: line.color.map(real).into() });
+        builder.push(Stroke { ends, width: real(line.width), color: line.color.map(real).into() });
     }
-    store.compute(JobKind::Stroke, row, lines.len(), 4 * lines.len() * SPRITE_STRIDE)
+    builder.job(JobKind::Stroke, row, lines.len(), 4 * lines.len() * SPRITE_STRIDE)
 }

@@ -1,0 +1,159 @@
+//! The frame, top to bottom. There is no scheduler: both paths run the passes in the order in which they are added here.
+
+use lanes::number::Row;
+use lanes::prelude::*;
+use scene::narrow::int;
+use shared_math::effects::EffectTerm;
+use shared_math::records::{DrawFlags, Header};
+
+use crate::builder::FrameBuilder;
+use crate::pass::RasterTarget;
+use crate::passes::effects::{self, Effects};
+use crate::passes::tracing::Traced;
+use crate::passes::{backdrop, cascades, clusters, culling, fog, g_buffer, post, spots};
+use crate::plan::Plan;
+use crate::records::casters::Casters;
+use crate::records::draws::{self, Draws, TriangleCounts};
+use crate::records::{lighting, views};
+
+/// What a frame keeps from its list besides the builder's own.
+pub struct Listed {
+    pub triangles: TriangleCounts,
+    pub statuses: Option<BufferHandle>,
+    pub traced: Option<Traced>,
+}
+
+/// Adds every record and pass of a frame. A step that the scene has no use for adds nothing.
+pub fn list_passes(plan: Plan, draw_rows: &mut Vec<Row>, builder: &mut FrameBuilder) -> Listed {
+    let mut header = Header::<f32>::zeroed();
+    builder.push(header);
+    let absent = int(0);
+
+    // Vertices.
+    let casters = Casters::new(plan.scene);
+    let Draws { triangles, id_table, jobs } = draws::write(plan, casters.as_ref(), draw_rows, builder);
+    header.id_table = int(id_table);
+    builder.add_vertex_jobs(jobs.poses);
+    builder.add_vertex_jobs(jobs.ribbons);
+    builder.add_vertex_jobs(jobs.particles);
+    builder.add_vertex_jobs(jobs.strokes);
+
+    // Culling.
+    let hi_z = culling::hi_z(plan, triangles, builder);
+    let statuses = culling::cull(plan, hi_z, builder);
+    let regions = &views::picture_regions(plan, statuses, builder);
+
+    // Lights.
+    header.shadows = casters.and_then(|casters| cascades::sun_cascades(plan, &casters, builder)).unwrap_or(absent);
+    let spot_shadows = spots::spot_shadows(plan, builder);
+    lighting::write(plan, &spot_shadows, &mut header, builder);
+    header.clusters = clusters::light_clusters(plan, builder).unwrap_or(absent);
+
+    // Effects. Occlusion darkens the lit picture that the others read.
+    let shown = effects::shown(plan);
+    let g_buffer = (!shown.is_empty()).then(|| g_buffer::g_buffer(plan, builder));
+    header.screen = builder.push(g_buffer::screen(plan, g_buffer));
+    let mut traced = None;
+    if let Some(g_buffer) = g_buffer {
+        let mut effects = Effects::new(plan, draw_rows, g_buffer, builder);
+        let (occlusion, others): (Vec<_>, Vec<_>) =
+            shown.into_iter().partition(|(effect, _)| effect.term() == EffectTerm::Occlusion);
+        occlusion.into_iter().for_each(|(effect, settings)| effects.add(effect, settings, builder));
+        if others.iter().any(|(effect, _)| effect.reads_lit_picture()) {
+            effects.lit = backdrop::lit_picture(plan, regions, builder);
+        }
+        others.into_iter().for_each(|(effect, settings)| effects.add(effect, settings, builder));
+        header.effect_results = builder.push(effects.results);
+        traced = effects.traced;
+    }
+    header.fog = fog::fog(plan, builder).unwrap_or(absent);
+    header.backdrop = backdrop::backdrop(plan, regions, builder).unwrap_or(absent);
+
+    // The picture, and post-processing.
+    let settings = plan.scene.post_settings();
+    if post::is_needed(plan, &settings, builder.features.output.display) {
+        let lit = builder.target(plan.size);
+        builder.add_raster("picture", regions, DrawFlags::OPAQUE, RasterTarget::Picture(Some(lit.handle))).probe_name =
+            Some("lit".into());
+        let bloom = post::bloom(plan, settings.bloom, lit, builder);
+        let source = post::user_effects(plan, lit, builder);
+        post::composite(plan, &settings, source, bloom, builder);
+    } else {
+        builder.add_raster("picture", regions, DrawFlags::OPAQUE, RasterTarget::Picture(None));
+    }
+
+    builder.replace(0, header);
+    Listed { triangles, statuses, traced }
+}
+
+#[cfg(test)]
+mod tests {
+    use assets::file_system::FileSystem;
+    use scene::settings::Override;
+    use scene::{Library, Scene};
+
+    use crate::{Adjustments, Frame, Resource};
+
+    const BALL: [(&str, &str); 2] = [("image.size", "[16, 16]"), ("object.0.shape", "sphere")];
+    const EVERYTHING: [(&str, &str); 11] = [
+        ("object.1", "{ shape = 'box', material.transmission = 1 }"),
+        ("line", "[{ from = [0, 0, 0], to = [1, 1, 1] }]"),
+        ("light", "[{ direction = [1, -2, 0] }, { kind = 'spot', position = [0, 5, 0], shadows = true }]"),
+        ("culling", "{ occlusion = true, lights = true }"),
+        ("ssr", "{}"),
+        ("ssao", "{}"),
+        ("ssgi", "{}"),
+        ("ray_reflections", "{}"),
+        ("fog", "{}"),
+        ("volume", "[{ bloom.intensity = 1 }]"),
+        ("object.2", "{ shape = 'box', scale = 3 }"),
+    ];
+
+    fn frame_of(keys: &[(&str, &str)]) -> Frame {
+        let keys = Vec::from_iter(BALL.iter().chain(keys).map(|(key, value)| Override::new(key, value)));
+        Frame::new(&Scene::new(&Library::new(FileSystem::default()), &keys).unwrap(), Adjustments::default())
+    }
+
+    /// Without the blurs, and with a run of one name given once.
+    fn names(frame: &Frame) -> String {
+        let mut names = Vec::from_iter(frame.passes.iter().map(|pass| pass.name).filter(|&name| name != "blur"));
+        names.dedup();
+        names.join(" ")
+    }
+
+    #[test]
+    fn a_scene_gets_only_the_passes_that_it_needs() {
+        assert_eq!(names(&frame_of(&[])), "culling picture");
+        assert_eq!(names(&frame_of(&[("ssao.intensity", "0"), ("fog.enabled", "false")])), "culling picture");
+        assert_eq!(names(&frame_of(&[("ssao", "{}")])), "culling g-buffer ssao picture");
+        assert_eq!(names(&frame_of(&[("image.fade", "0.5")])), "culling picture composite");
+    }
+
+    #[test]
+    fn passes_come_in_the_order_of_the_manual() {
+        assert_eq!(
+            names(&frame_of(&EVERYTHING)),
+            "deform culling shadows clusters g-buffer ssao opaque ssgi ray_reflections ssr fog backdrop picture bloom composite"
+        );
+    }
+
+    #[test]
+    fn a_view_gets_only_the_effects_that_it_depends_on() {
+        let frame = frame_of(&[&EVERYTHING[..], &[("image.view", "ssr")]].concat());
+        assert_eq!(names(&frame), "deform culling shadows clusters g-buffer ssao opaque ssr picture");
+    }
+
+    #[test]
+    fn all_that_is_read_was_written_and_all_that_is_written_is_read() {
+        let passes = frame_of(&EVERYTHING).passes;
+        for (index, pass) in passes.iter().enumerate() {
+            let (before, after) = (&passes[..index], &passes[index + 1..]);
+            for read in &pass.reads {
+                assert!(before.iter().any(|earlier| earlier.writes().contains(read)), "{} reads {read:?}", pass.name);
+            }
+            for written in pass.writes().iter().filter(|&&written| written != Resource::Canvas) {
+                assert!(after.iter().any(|later| later.reads.contains(written)), "{} writes {written:?}", pass.name);
+            }
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! Each step of a frame. [`list`](crate::list) calls them in order.
+
+pub mod backdrop;
+pub mod cascades;
+pub mod clusters;
+pub mod culling;
+pub mod effects;
+pub mod fog;
+pub mod g_buffer;
+pub mod post;
+pub mod pyramid;
+pub mod spots;
+pub mod tracing;

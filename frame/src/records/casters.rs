@@ -1,0 +1,44 @@
+//! What can keep the sun from anything.
+
+use assets::bounds::Bounds;
+use glam::DVec3;
+use scene::world::{Instance, Scene};
+
+/// Tells which instances can keep the sun from anything.
+pub struct Casters<'a> {
+    scene: &'a Scene,
+    bounds: Bounds,
+    pub to_light: DVec3,
+}
+
+impl<'a> Casters<'a> {
+    pub fn new(scene: &'a Scene) -> Option<Self> {
+        let to_light = -scene.lights.all[scene.lights.sun?].direction;
+        Some(Self {
+            scene,
+            to_light,
+            bounds: scene.contents.bounds_of(|instance| !scene.contents.primitives[instance.primitive].is_sprites()),
+        })
+    }
+
+    /// Nothing lies under a flat floor, and leaving it out keeps a huge one from spreading the cascades thin.
+    pub fn is_floor(&self, instance: &Instance) -> bool {
+        self.to_light.y > 0.0 && instance.bounds.max.y - self.bounds.min.y <= 1e-7 * instance.bounds.radius()
+    }
+
+    /// A box around the casters and everything that they can shadow.
+    pub fn reach(&self) -> Bounds {
+        let casts = |instance: &Instance| {
+            self.scene.contents.casts_shadow(&self.scene.contents.primitives[instance.primitive])
+                && !self.is_floor(instance)
+        };
+        let casters = self.scene.contents.bounds_of(casts);
+        if casters.is_empty() {
+            return casters;
+        }
+        let to_ground =
+            if self.to_light.y > 0.0 { (casters.max.y - self.bounds.min.y) / self.to_light.y } else { f64::MAX };
+        let sweep = -self.to_light * to_ground.min(2.0 * self.bounds.radius());
+        casters.union(Bounds { min: casters.min + sweep, max: casters.max + sweep }).intersection(self.bounds)
+    }
+}

@@ -1,0 +1,72 @@
+//! The tables of the screen-space and traced effects.
+
+use shared_math::effects::ScreenEffect;
+use strum::VariantArray;
+
+use super::document::Problem;
+use super::reader::Table;
+use super::tables::{LENGTH, UNIT};
+
+/// The keys of one [`ScreenEffect`].
+#[derive(Clone, Copy, Debug)]
+pub enum EffectSettings {
+    Ssao { intensity: f64, radius: f64 },
+    Ssgi { intensity: f64, max_distance: f64, rays: u32 },
+    RayReflections { reflection: ReflectionSettings, hardware: bool },
+    Ssr(ReflectionSettings),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ReflectionSettings {
+    pub intensity: f64,
+    pub max_distance: f64,
+    pub max_roughness: f64,
+}
+
+impl EffectSettings {
+    /// Each effect that a scene has, in order, but for those that are disabled or have no intensity.
+    pub(super) fn read_all(scene: &mut Table) -> Result<Vec<(ScreenEffect, Self)>, Problem> {
+        let mut effects = Vec::new();
+        for &effect in ScreenEffect::VARIANTS {
+            let settings = scene.optional(effect.name(), |table| Self::read(effect, table))?;
+            effects.extend(settings.filter(|settings| settings.intensity() > 0.0).map(|settings| (effect, settings)));
+        }
+        Ok(effects)
+    }
+
+    fn read(effect: ScreenEffect, table: &mut Table) -> Result<Self, Problem> {
+        Ok(match effect {
+            ScreenEffect::Ssao => Self::Ssao {
+                intensity: table.number("intensity", 0.0..=4.0)?.unwrap_or(1.0),
+                radius: table.number("radius", LENGTH)?.unwrap_or(0.5),
+            },
+            ScreenEffect::Ssgi => Self::Ssgi {
+                intensity: table.number("intensity", 0.0..=4.0)?.unwrap_or(0.5),
+                max_distance: table.number("max_distance", LENGTH)?.unwrap_or(8.0),
+                rays: table.whole("rays", 1.0..=64.0)?.unwrap_or(8),
+            },
+            ScreenEffect::RayReflections => Self::RayReflections {
+                reflection: ReflectionSettings::read(table)?,
+                hardware: table.flag("hardware")?.unwrap_or(false),
+            },
+            ScreenEffect::Ssr => Self::Ssr(ReflectionSettings::read(table)?),
+        })
+    }
+
+    fn intensity(self) -> f64 {
+        match self {
+            Self::Ssao { intensity, .. } | Self::Ssgi { intensity, .. } => intensity,
+            Self::RayReflections { reflection, .. } | Self::Ssr(reflection) => reflection.intensity,
+        }
+    }
+}
+
+impl ReflectionSettings {
+    fn read(table: &mut Table) -> Result<Self, Problem> {
+        Ok(Self {
+            intensity: table.number("intensity", UNIT)?.unwrap_or(0.7),
+            max_distance: table.number("max_distance", LENGTH)?.unwrap_or(40.0),
+            max_roughness: table.number("max_roughness", UNIT)?.unwrap_or(0.6),
+        })
+    }
+}
