@@ -6,7 +6,7 @@ use renderer::metering::suitable_stops;
 use scene::settings::Exposure;
 use shared_math::tonemap::Display;
 
-use crate::suite::alteration::Alteration;
+use crate::alteration::Alteration;
 use crate::{Error, Picture, Pixels, Renderer, Scene};
 
 /// A sun from above reaches at least this much of what a fitted camera sees, and highlights cover far less.

@@ -13,6 +13,7 @@
 //! Between frames, [`Scene::set`] changes keys and [`Scene::spawn`] adds objects. Inside a rayon pool, loading and drawing
 //! use that pool. For tests there are [`assert_golden`] and [`harness`].
 
+mod alteration;
 mod cli;
 mod exposure;
 mod images;

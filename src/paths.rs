@@ -58,3 +58,6 @@ pub fn is_among(path: &Path, others: impl IntoIterator<Item = impl AsRef<Path>>)
     let Ok(real) = path.canonicalize() else { return false };
     others.into_iter().any(|other| other.as_ref().canonicalize().is_ok_and(|other| other == real))
 }
+
+/// The folder of goldens beside a case.
+pub const GOLDENS: &str = "goldens";

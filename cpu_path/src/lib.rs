@@ -10,6 +10,7 @@ mod hi_z;
 mod jobs;
 mod layers;
 mod picture;
+mod queue;
 mod raster;
 mod results;
 mod shading;

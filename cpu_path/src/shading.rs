@@ -4,30 +4,20 @@
 //! fragments wait in a queue and are shaded in full packets. Each pixel still adds its fragments in the order of
 //! [`resolve`], so the bits are the same.
 
-use lanes::number::{Host, MAX_LANES, Packet, Task, Word, to_columns};
+use lanes::number::{Host, MAX_LANES, Packet, Task, to_columns};
 use lanes::prelude::*;
 use shared_math::bindings::Bindings;
 use shared_math::debug_view::DebugView;
 use shared_math::geometry::bin::{Bin, Pixel};
 use shared_math::shading::blend::{composite, overdraw};
 use shared_math::shading::display::{display, to_hdr_format};
-use shared_math::shading::resolve::{
-    Fragment, PartialPixel, add_background, first_id, opaque_share, resolve, samples_with,
-};
+use shared_math::shading::fragment::Fragment;
+use shared_math::shading::resolve::{PartialPixel, add_background, first_id, opaque_share, resolve, samples_with};
 
 use crate::Context;
 use crate::heaps::{Heaps, LONGEST_SEARCH};
 use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS, Block, Place, packet_offsets};
 use crate::workspace::Workspace;
-
-/// Opaque fragments that are waiting to be shaded.
-#[derive(Default)]
-pub struct Queue {
-    ids: Vec<Word>,
-    /// The pixel's index in the tile, block by block, above sixteen bits of samples.
-    places: Vec<Word>,
-    length: usize,
-}
 
 /// Turns a tile's visibility into its `color` and `bytes`.
 pub struct Shade<'a, 'b> {
@@ -175,14 +165,5 @@ fn blend<F: Packet, const N: usize>(
 fn store<F: Packet>(channels: &mut [Block; 4], first: usize, color: Vec4<F>) {
     for (channel, value) in channels.iter_mut().zip(&color.to_array()) {
         channel.set(first, value.bits());
-    }
-}
-
-impl Queue {
-    #[kernel]
-    fn push<F: Packet>(&mut self, mask: Mask<F>, ids: Int<F>, places: Int<F>) {
-        F::store_ints(F::compress(mask, ids), &mut self.ids[self.length..]);
-        F::store_ints(F::compress(mask, places), &mut self.places[self.length..]);
-        self.length += F::lanes_of(mask).count_ones() as usize;
     }
 }

@@ -22,7 +22,6 @@ use std::sync::Arc;
 
 use lanes::number::{BufferHandle, Row, Value, into_rows, read};
 use scene::Scene;
-use scene::narrow::int;
 use shared_math::bindings::Features;
 use shared_math::custom::Program;
 use shared_math::debug_view::DebugView;
@@ -45,6 +44,7 @@ pub use plan::Adjustments;
 pub use pool::PoolEntry;
 pub use records::draws::TriangleCounts;
 pub use records::layers::{layer_readings, lobes_of};
+pub use scene::narrow::int;
 pub use scene::runs::Runs;
 
 /// One picture, ready to be drawn. The buffers are those of [`shared_math::bindings::Buffers`].

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use crate::files::FileError;
+use crate::error::FileError;
 
 const PREFIX: &str = ".diptych-";
 const SUFFIX: &str = ".tmp";

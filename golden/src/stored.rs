@@ -7,7 +7,8 @@ use png::text_metadata::ITXtChunk;
 use serde::{Deserialize, Serialize};
 
 use crate::atomic::write_atomically;
-use crate::files::{FileError, PQ_CODE_POINTS, encode_png};
+use crate::encode::{PQ_CODE_POINTS, encode_png};
+use crate::error::FileError;
 use crate::picture::{Picture, Pixels};
 use crate::record::Record;
 

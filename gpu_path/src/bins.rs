@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use frame::Region;
+use frame::{Region, int};
 use shared_math::records::{DrawFlags, Rect};
 
 use crate::commands::Commands;
-use crate::geometry::{Culled, Scan, int};
 use crate::kernels::binning::{BIN, Band, Sharing};
 use crate::kernels::{Kernel, status};
+use crate::scan::Scan;
+use crate::triangles::Culled;
 
 /// The most large triangles that are binned side by side.
 const GROUPS: usize = 2048;

@@ -9,11 +9,13 @@ use lanes::number::{BufferHandle, Row, Value, to_rows};
 use shared_math::bindings::Features;
 use wgpu::BufferUsages as Usage;
 
+use crate::binding::{Kind, PARAMS_BYTES, UNIFORM_BYTES};
+use crate::capacities::Capacities;
 use crate::device::Gpu;
 use crate::kernels::{Inputs, Kernel, status};
 use crate::pool::Pool;
-use crate::program::{Kind, PARAMS_BYTES, Pipeline, Program, Programs, UNIFORM_BYTES, Variant};
-use crate::resources::{Capacities, Resources};
+use crate::program::{Pipeline, Program, Programs, Variant};
+use crate::resources::Resources;
 use crate::{GpuError, check_limit};
 
 /// Dispatches whose parameters fit in one submission.

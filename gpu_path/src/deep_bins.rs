@@ -1,14 +1,14 @@
 //! Finding the bins of blended triangles that are too long to search, and building their pixels' heaps.
 
+use frame::int;
 use lanes::number::{Row, Word, to_rows};
 
 use crate::bins::{Binned, Bins};
+use crate::capacities::BINDING_BYTES;
 use crate::commands::Commands;
-use crate::geometry::int;
 use crate::kernels::Kernel;
 use crate::kernels::binning::BIN;
 use crate::kernels::heaps::{DeepBin, HeapPass, SLOTS_AT_A_TIME, heap_words, most_triangles};
-use crate::resources::BINDING_BYTES;
 use crate::{GpuError, check_limit};
 
 /// The most triangles in a bin that is searched.

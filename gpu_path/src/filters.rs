@@ -2,17 +2,16 @@
 
 use std::ops::Range;
 
-use frame::{Canvas, Filter, Outputs};
+use frame::{Canvas, Filter, Outputs, int};
 use shared_math::records::RecordRow;
 
 use crate::GpuError;
 use crate::commands::Commands;
-use crate::geometry::int;
 use crate::kernels::binning::BIN;
 use crate::kernels::filters::Lines;
 use crate::kernels::{Kernel, TRACED};
 use crate::picture::{BAND_PIXELS, into_target, read_band, tap};
-use crate::resources::all_layers;
+use crate::textures::all_layers;
 
 pub fn filter(commands: &mut Commands, filter: &Filter, canvas: &mut Canvas) -> Result<(), GpuError> {
     let world = (filter.kind == TRACED).then(|| commands.world()).flatten();

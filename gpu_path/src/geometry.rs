@@ -1,8 +1,8 @@
-//! Culling draws, and setting triangles up and rasterizing them, a chunk at a time.
+//! Rasterizing triangles, a chunk at a time.
 
 use std::ops::Range;
 
-use frame::Region;
+use frame::{Region, int};
 use lanes::prelude::*;
 use shared_math::geometry::raster::{SUBPIXELS, VIEWPORT, sample_offsets};
 use shared_math::records::{DrawFlags, View};
@@ -11,99 +11,10 @@ use crate::bins::Bins;
 use crate::commands::Commands;
 use crate::kernels::bin_raster::Placing;
 use crate::kernels::raster::SamplePass;
-use crate::kernels::scan::{RUN, ScanLevel};
-use crate::kernels::setup::{Chunk, Selection};
 use crate::kernels::{Kernel, status};
 use crate::program::Pipeline;
-use crate::resources::{TRIANGLE_BYTES, all_layers, one_layer};
-
-pub fn int(value: usize) -> Int<f32> {
-    Int::from(value as i32)
-}
-
-/// The layout of a buffer for the prefix sums of some values.
-pub struct Scan {
-    levels: Vec<ScanLevel<f32>>,
-    /// Where the total ends up.
-    pub total_word: usize,
-}
-
-impl Scan {
-    pub fn of(mut length: usize) -> Self {
-        let (mut levels, mut first) = (Vec::new(), 0);
-        loop {
-            levels.push(ScanLevel { first: int(first), length: int(length), is_top: (length <= RUN).into() });
-            (first, length) = (first + length, length.div_ceil(RUN));
-            if length == 1 {
-                return Self { levels, total_word: first };
-            }
-        }
-    }
-
-    pub fn buffer(&self, commands: &mut Commands, name: &'static str) -> wgpu::Buffer {
-        commands.buffer(name, 4 * (self.total_word as u64 + 1))
-    }
-
-    /// Replaces each value with the sum of those before it.
-    pub fn run(&self, commands: &mut Commands, counts: &wgpu::Buffer) {
-        let (up, down) = (
-            self.levels.iter().map(|level| (Kernel::SumRuns, level)),
-            self.levels.iter().rev().map(|level| (Kernel::SpreadRuns, level)),
-        );
-        for (kernel, level) in up.chain(down) {
-            commands.dispatch(
-                kernel,
-                *level,
-                &[counts.as_entire_binding()],
-                (level.length.get() as usize).div_ceil(RUN),
-            );
-        }
-    }
-}
-
-/// Triangle records in draw order, and the arguments of the draw that covers them.
-pub struct Triangles {
-    pub records: wgpu::Buffer,
-    pub indirect: wgpu::Buffer,
-}
-
-/// The draws of one pass, once they have been culled.
-pub struct Culled {
-    selection: Selection<f32>,
-    /// For each draw, how many triangles those before it have left.
-    offsets: wgpu::Buffer,
-    /// How many triangles there is room for. The host never learns the true number before the frame ends.
-    pub most: usize,
-}
-
-impl Culled {
-    /// Takes the draws that have the flag `needs`.
-    pub fn new(commands: &mut Commands, region: &Region, needs: DrawFlags) -> Self {
-        let (draws, most) = (commands.frame.draw_count, commands.capacities.unculled(commands.frame, needs));
-        let (selection, scan) =
-            (Selection { view: region.view, needs: needs.into(), draws: int(draws) }, Scan::of(draws + 1));
-        let offsets = scan.buffer(commands, "offsets");
-        commands.dispatch(Kernel::CullDraws, selection, &[offsets.as_entire_binding()], draws + 1);
-        scan.run(commands, &offsets);
-        Self { selection, offsets, most }
-    }
-
-    /// Sets some of the triangles up. `status_word` says which capacity the records count against.
-    pub fn set_up(&self, commands: &mut Commands, triangles: Range<usize>, status_word: i32) -> Triangles {
-        let (capacity, count) = (commands.capacities.of(status_word), triangles.len());
-        let (selection, first, scan) = (self.selection, int(triangles.start), Scan::of(count + 1));
-        let chunk =
-            Chunk { selection, first, count: int(count), capacity: int(capacity), status_word: status_word.into() };
-        let (counts, status) = (scan.buffer(commands, "counts"), commands.status.clone());
-        let (records, indirect) =
-            (commands.buffer("triangles", (capacity * TRIANGLE_BYTES) as u64), commands.buffer("indirect", 32));
-        let own = [&self.offsets, &counts, &records, &indirect, &status].map(wgpu::Buffer::as_entire_binding);
-        commands.dispatch(Kernel::CountTriangles, chunk, &own[..2], count + 1);
-        scan.run(commands, &counts);
-        commands.dispatch(Kernel::EmitTriangles, chunk, &own, count.max(1));
-        Triangles { records, indirect }
-    }
-}
+use crate::textures::{all_layers, one_layer};
+use crate::triangles::Culled;
 
 /// Where a region's triangles are rasterized to.
 pub struct Targets<'a> {

@@ -65,7 +65,7 @@ fn upload(gpu: &Gpu, ImageArray { kind, layers }: &ImageArray, sent: &mut usize)
     let one_layer = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
     let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
         mip_level_count: kind.levels as u32,
-        ..crate::resources::descriptor([width, height, layers.len() as u32], format, wgpu::TextureUsages::COPY_DST)
+        ..crate::textures::descriptor([width, height, layers.len() as u32], format, wgpu::TextureUsages::COPY_DST)
     });
     let (side, block_bytes) = (format.block_dimensions().0, format.block_copy_size(None).unwrap_or_default());
     for (z, words) in (0..).zip(layers) {
@@ -86,7 +86,7 @@ fn upload(gpu: &Gpu, ImageArray { kind, layers }: &ImageArray, sent: &mut usize)
         // Staging memory is given back only once it has been submitted.
         gpu.queue.submit([]);
     }
-    crate::resources::all_layers(&texture)
+    crate::textures::all_layers(&texture)
 }
 
 fn sampler(gpu: &Gpu, kind: ArrayKind) -> wgpu::Sampler {

@@ -4,7 +4,9 @@
 //! shading are all shared code. Nothing here needs more than WebGPU's default limits.
 
 mod adapter;
+mod binding;
 mod bins;
+mod capacities;
 mod commands;
 mod deep_bins;
 mod device;
@@ -16,21 +18,27 @@ mod mirror;
 mod needs;
 mod picture;
 mod pool;
+mod pool_layout;
 mod program;
 mod ray_queries;
 mod resources;
+mod scan;
 mod shading;
 mod target;
+mod textures;
+mod triangles;
 
 use std::time::Instant;
 
 use frame::{Canvas, Frame, Job, Outputs, Pass, PassKind, Raster, RasterTarget, Samplers};
 
+use binding::Kind;
+use capacities::Capacities;
 use commands::Commands;
 use device::Gpu;
 use kernels::Kernel;
-use program::{Kind, Programs, Variant};
-use resources::{Capacities, Resources};
+use program::{Programs, Variant};
+use resources::Resources;
 
 pub use adapter::{AdapterChoice, AdapterDescription, adapters};
 pub use target::{Borrowed, holds_linear_light};

@@ -3,7 +3,7 @@
 
 use frame::Frame;
 
-use crate::pool;
+use crate::pool_layout::pool_bytes;
 
 pub const RAY_QUERIES: wgpu::Features = wgpu::Features::EXPERIMENTAL_RAY_QUERY;
 pub const COMPRESSION: wgpu::Features = wgpu::Features::TEXTURE_COMPRESSION_BC;
@@ -32,7 +32,7 @@ impl Needs {
         wanted.set(RAY_QUERIES, frame.traced.is_some());
         wanted.set(COMPRESSION, frame.images.iter().any(|array| array.kind.compression.is_some()));
         let records = size_of_val(&frame.records[..]).max(size_of_val(&frame.draws[..]));
-        let bytes = records.max(pool::bytes(4, &frame.rows)).max(pool::bytes(1, &frame.texels)) as u64;
+        let bytes = records.max(pool_bytes(4, &frame.rows)).max(pool_bytes(1, &frame.texels)) as u64;
         // Opening a device again costs all its pipelines, so a scene that grows gets room to double.
         let binding_bytes = match bytes > self.binding_bytes {
             true => (2 * bytes).min(largest_binding(&adapter.limits())),

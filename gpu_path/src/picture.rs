@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use frame::{Canvas, Outputs, Region};
+use frame::{Canvas, Outputs, Region, int};
 use lanes::number::BufferHandle;
 use rayon::prelude::*;
 use shared_math::geometry::cull::HI_Z_CELL;
@@ -11,12 +11,11 @@ use shared_math::records::DrawFlags;
 
 use crate::GpuError;
 use crate::commands::Commands;
-use crate::geometry::{self, Targets, int};
+use crate::geometry::{self, Targets};
 use crate::kernels::Kernel;
 use crate::kernels::binning::BIN;
-use crate::program::ID_FORMAT;
-use crate::resources::all_layers;
 use crate::shading::Shading;
+use crate::textures::{ID_FORMAT, all_layers};
 
 /// A band's linear light must fit in one binding, and its samples take eight bytes each.
 pub const BAND_PIXELS: usize = 6 << 20;

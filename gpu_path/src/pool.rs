@@ -9,14 +9,10 @@ use std::sync::Arc;
 use frame::{PoolEntry, Runs};
 use lanes::number::{BufferHandle, Word};
 
+use crate::binding::Kind;
 use crate::device::Gpu;
-use crate::program::Kind;
+use crate::pool_layout::{POOL_HEIGHT, POOL_LAYERS, POOL_WIDTH, length, table_length};
 use crate::{GpuError, check_limit};
-
-pub const POOL_WIDTH: usize = 4096;
-pub const POOL_HEIGHT: usize = 1024;
-/// WebGPU's default limit.
-const POOL_LAYERS: usize = 256;
 
 /// Smaller entries are uploaded together, and larger ones in pieces of about this size.
 const UPLOAD_WORDS: usize = 4 << 20;
@@ -46,23 +42,6 @@ fn is_same(a: &PoolEntry, b: &PoolEntry) -> bool {
     }
 }
 
-fn length(entry: &PoolEntry, words: usize) -> usize {
-    match entry {
-        PoolEntry::Stored(blob) => blob.len() / words,
-        PoolEntry::Computed(rows) => *rows,
-    }
-}
-
-/// Elements at the start that are kept for the table of so many entries.
-fn table_length(entries: usize) -> usize {
-    (2 * entries).max(1024)
-}
-
-/// The size of a new pool whose elements have so many words.
-pub fn bytes(words: usize, entries: &[PoolEntry]) -> usize {
-    4 * words * (table_length(entries.len()) + entries.iter().map(|entry| length(entry, words)).sum::<usize>())
-}
-
 impl Memory {
     fn new(gpu: &Gpu, words: usize, capacity: usize) -> Result<Self, GpuError> {
         check_limit(capacity as u64, (POOL_WIDTH * POOL_HEIGHT * POOL_LAYERS) as u64, "texels or rows of geometry")?;
@@ -79,8 +58,8 @@ impl Memory {
             let rows = capacity.div_ceil(POOL_WIDTH);
             let format = if words == 1 { wgpu::TextureFormat::R32Sint } else { wgpu::TextureFormat::Rgba32Sint };
             let size = [POOL_WIDTH, rows.min(POOL_HEIGHT), rows.div_ceil(POOL_HEIGHT)].map(|side| side as u32);
-            let texture = crate::resources::texture(gpu, size, format, wgpu::TextureUsages::COPY_DST);
-            Self::Texture(texture.clone(), crate::resources::all_layers(&texture))
+            let texture = crate::textures::texture(gpu, size, format, wgpu::TextureUsages::COPY_DST);
+            Self::Texture(texture.clone(), crate::textures::all_layers(&texture))
         };
         gpu.check().map(|()| memory)
     }

@@ -1,27 +1,16 @@
-//! Buffers and textures that are kept between frames, and how large they must be.
+//! Buffers and textures that are kept between frames.
 
 use std::collections::HashMap;
 
 use frame::Frame;
-use lanes::number::Value;
-use shared_math::geometry::raster::Triangle;
-use shared_math::records::DrawFlags;
 
+use crate::GpuError;
 use crate::device::Gpu;
 use crate::images::Images;
-use crate::kernels::status;
 use crate::mirror::Mirror;
 use crate::pool::Pool;
-use crate::program::{DEPTH_FORMAT, STORED_DEPTH_FORMAT};
 use crate::ray_queries::Meshes;
-use crate::{GpuError, check_limit};
-
-/// WebGPU's default limit on a storage binding.
-pub const BINDING_BYTES: usize = 128 << 20;
-pub const TRIANGLE_BYTES: usize = 16 * Triangle::<f32>::ROWS as usize;
-const MOST_TRIANGLES: usize = BINDING_BYTES / TRIANGLE_BYTES;
-/// Blended triangles are set up in one go, with a word for each id and a little more for their sums.
-const MOST_BLENDED_IDS: usize = BINDING_BYTES / 5;
+use crate::textures::{DEPTH_FORMAT, texture};
 
 #[derive(Default)]
 pub struct Resources {
@@ -86,128 +75,5 @@ impl Resources {
 
     pub fn pools(&self) -> impl Iterator<Item = &Pool> {
         self.pools.iter().flatten()
-    }
-}
-
-pub fn texture(gpu: &Gpu, size: [u32; 3], format: wgpu::TextureFormat, usage: wgpu::TextureUsages) -> wgpu::Texture {
-    gpu.device.create_texture(&descriptor(size, format, usage))
-}
-
-/// Of a texture with one level, which shaders can read.
-pub fn descriptor(
-    [width, height, layers]: [u32; 3],
-    format: wgpu::TextureFormat,
-    usage: wgpu::TextureUsages,
-) -> wgpu::TextureDescriptor<'static> {
-    wgpu::TextureDescriptor {
-        label: None,
-        size: wgpu::Extent3d { width, height, depth_or_array_layers: layers },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format,
-        usage: usage | wgpu::TextureUsages::TEXTURE_BINDING,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
-    }
-}
-
-pub fn all_layers(texture: &wgpu::Texture) -> wgpu::TextureView {
-    texture.create_view(&wgpu::TextureViewDescriptor {
-        dimension: Some(wgpu::TextureViewDimension::D2Array),
-        ..Default::default()
-    })
-}
-
-pub fn one_layer(texture: &wgpu::Texture, layer: usize) -> wgpu::TextureView {
-    let (dimension, base_array_layer) = (Some(wgpu::TextureViewDimension::D2), layer as u32);
-    texture.create_view(&wgpu::TextureViewDescriptor {
-        dimension,
-        base_array_layer,
-        array_layer_count: Some(1),
-        ..Default::default()
-    })
-}
-
-/// How much room there is for what only the GPU can count.
-#[derive(Clone, Copy)]
-pub struct Capacities {
-    /// Opaque triangles that are set up and drawn at a time.
-    pub chunk: usize,
-    /// Whether a compute pass rasterizes. It takes only one chunk, and only as much as its bins hold.
-    pub by_compute: bool,
-    /// Records or entries, by word of the status buffer.
-    room: [usize; status::WORDS],
-}
-
-impl Default for Capacities {
-    fn default() -> Self {
-        let (chunk, mut room) = (2 << 20, [0; status::WORDS]);
-        room[status::UNCULLED as usize] = chunk;
-        Self { chunk, by_compute: false, room }
-    }
-}
-
-impl Capacities {
-    pub fn of(&self, word: i32) -> usize {
-        self.room[word as usize]
-    }
-
-    /// How many triangles a pass over the draws with this flag has room for, once they are culled.
-    pub fn unculled(&self, frame: &Frame, flag: DrawFlags) -> usize {
-        frame.most_triangles(flag).min(self.of(status::UNCULLED))
-    }
-
-    pub fn depth_format(&self) -> wgpu::TextureFormat {
-        if self.by_compute { STORED_DEPTH_FORMAT } else { DEPTH_FORMAT }
-    }
-
-    /// Makes room for every triangle and a few clipped pieces, which nearly always suffices.
-    pub fn estimate(&mut self, frame: &Frame, by_compute: bool) -> Result<(), GpuError> {
-        let [opaque, blended] = [DrawFlags::OPAQUE, DrawFlags::BLENDED].map(|flag| self.unculled(frame, flag));
-        check_limit(frame.triangles.blended as u64, MOST_BLENDED_IDS as u64, "blended triangles")?;
-        self.by_compute = by_compute && (1..=self.chunk).contains(&opaque);
-        let binned = blended.max(if self.by_compute { opaque } else { 0 });
-        let entries = if binned == 0 { 0 } else { (2 * binned + (1 << 16)).min(BINDING_BYTES / 4) };
-        let wanted = [(opaque.min(self.chunk) + 256).min(MOST_TRIANGLES), (blended + 256).min(MOST_TRIANGLES), entries];
-        self.room.iter_mut().zip(wanted).for_each(|(room, wanted)| *room = wanted.max(*room));
-        Ok(())
-    }
-
-    /// Returns whether anything had to grow.
-    pub fn grow_to(&mut self, needed: [i32; status::WORDS]) -> Result<bool, GpuError> {
-        let needed = needed.map(|count| count.cast_unsigned() as usize);
-        if self.by_compute
-            && (needed[status::BIN_ENTRIES as usize] > BINDING_BYTES / 4
-                || needed[status::OPAQUE_TRIANGLES as usize] > MOST_TRIANGLES
-                || needed[status::UNCULLED as usize] > self.chunk)
-        {
-            self.by_compute = false;
-            return Ok(true);
-        }
-        check_limit(
-            needed[status::BLENDED_TRIANGLES as usize] as u64,
-            MOST_TRIANGLES as u64,
-            "visible blended triangles",
-        )?;
-        check_limit(
-            needed[status::BIN_ENTRIES as usize] as u64,
-            (BINDING_BYTES / 4) as u64,
-            "overlaps of blended triangles with 8x8 pixels",
-        )?;
-        if needed[status::OPAQUE_TRIANGLES as usize] > MOST_TRIANGLES {
-            self.chunk /= 2;
-        }
-        let most = [MOST_TRIANGLES, MOST_TRIANGLES, BINDING_BYTES / 4, i32::MAX as usize];
-        let mut overflowed = false;
-        for ((room, needed), most) in
-            self.room.iter_mut().zip(needed).zip(most).filter(|((room, needed), _)| needed > *room)
-        {
-            (*room, overflowed) = ((needed + needed / 4).min(most), true);
-        }
-        if !overflowed && needed[status::CUT_SHORT as usize] != 0 {
-            return Err(GpuError::CutShort);
-        }
-        Ok(overflowed)
     }
 }

@@ -1,6 +1,6 @@
 //! The dispatches that turn a band's visibility into its pixels.
 
-use frame::{Canvas, Region};
+use frame::{Canvas, Region, int};
 use lanes::prelude::*;
 use shared_math::debug_view::DebugView;
 use shared_math::records::DrawFlags;
@@ -9,10 +9,10 @@ use crate::GpuError;
 use crate::bins::{Binned, Bins};
 use crate::commands::Commands;
 use crate::deep_bins::{DeepBins, LONGEST_SEARCH};
-use crate::geometry::{Targets, int};
+use crate::geometry::Targets;
 use crate::kernels::pixels::{LAYERS_AT_A_TIME, PixelPass};
 use crate::kernels::{Kernel, status};
-use crate::resources::all_layers;
+use crate::textures::all_layers;
 
 /// A band that has been rasterized, with its blended triangles binned.
 pub struct Shading {

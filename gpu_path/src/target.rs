@@ -42,7 +42,7 @@ impl Borrowed {
             _ => TextureFormat::Rgba8Unorm,
         };
         let descriptor =
-            crate::resources::descriptor([target.width(), target.height(), 1], format, TextureUsages::COPY_DST);
+            crate::textures::descriptor([target.width(), target.height(), 1], format, TextureUsages::COPY_DST);
         let kept = self.staging.take().filter(|own| own.format() == format && own.size() == descriptor.size);
         let texture = scoped(&self.device, || Ok(kept.unwrap_or_else(|| self.device.create_texture(&descriptor))))?;
         Ok(self.staging.insert(texture).clone())

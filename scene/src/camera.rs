@@ -4,23 +4,13 @@ use assets::bounds::Bounds;
 use assets::error::{Fault, invalid};
 use assets::model::{Lens, Spread};
 use glam::{DAffine3, DVec3};
-use serde::{Deserialize, Serialize};
 
-use crate::settings::{CameraSettings, Selector};
+use crate::settings::{CameraSettings, Framing, Selector};
 
 const DEFAULT_FOV_DEGREES: f64 = 45.0;
 /// From the front, a little to the right and above, so that neither walls nor floors are seen edge on.
 const FRAMING_DIRECTION: DVec3 = DVec3::new(0.3, 0.25, 1.0);
 const FRAMING_MARGIN: f64 = 1.08;
-
-/// Where a camera was put to frame a scene.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Framing {
-    /// Where it stands.
-    pub position: [f64; 3],
-    /// What it looks at.
-    pub target: [f64; 3],
-}
 
 /// A camera as the keys of `[camera]` give it.
 #[derive(Clone, Copy, Debug)]

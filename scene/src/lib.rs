@@ -14,6 +14,6 @@ mod slots;
 mod text;
 pub mod world;
 
-pub use camera::Framing;
 pub use library::Library;
+pub use settings::Framing;
 pub use world::{Handle, Prefab, Scene, built};

@@ -3,12 +3,11 @@
 use std::time::{Duration, Instant};
 
 use frame::{Adjustments, Outputs};
-
 use shared_math::geometry::cull::status;
 
 use super::Exit;
-use super::arguments::{DrawFlags, path_name};
 use super::console::Console;
+use super::flags::{RenderFlags, path_name};
 use crate::{Error, Library};
 
 #[derive(clap::Args)]
@@ -17,7 +16,7 @@ pub struct Bench {
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     frames: u32,
     #[command(flatten)]
-    draw: DrawFlags,
+    draw: RenderFlags,
 }
 
 fn milliseconds(time: Duration) -> f64 {

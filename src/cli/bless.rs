@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::Exit;
-use super::arguments::{DeviceFlags, SceneFlags};
 use super::console::Console;
+use super::flags::{DeviceFlags, SceneFlags};
 use crate::paths::with_slashes;
 use crate::report::text::counted;
 use crate::report::{CaseResult, Report, Status};

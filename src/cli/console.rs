@@ -10,8 +10,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde::Serialize;
 
 use crate::Error;
-use crate::report::Output;
-use crate::report::text::{printable, printable_json};
+use crate::report::{Output, printable, printable_json};
 
 pub struct Console {
     json: bool,

@@ -5,6 +5,7 @@ mod bench;
 mod bless;
 mod console;
 mod diff;
+mod flags;
 mod info;
 mod init;
 mod outline;

@@ -1,8 +1,8 @@
 //! `diptych probe`.
 
 use super::Exit;
-use super::arguments::{DeviceFlags, OneScene};
 use super::console::Console;
+use super::flags::{DeviceFlags, OneScene};
 use crate::probe::{Reading, Stage, Trace, first_difference, side_by_side};
 use crate::{Backend, Error, Library};
 

@@ -6,8 +6,8 @@ use golden::Format;
 use shared_math::tonemap::Display;
 
 use super::Exit;
-use super::arguments::{DrawFlags, path_name};
 use super::console::Console;
+use super::flags::{RenderFlags, path_name};
 use crate::paths::is_among;
 use crate::{AssetId, Error, Library, exposure};
 
@@ -17,7 +17,7 @@ pub struct Render {
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     #[command(flatten)]
-    draw: DrawFlags,
+    draw: RenderFlags,
 }
 
 pub fn run(command: &Render, library: &Library, console: &Console) -> Result<Exit, Error> {

@@ -1,8 +1,8 @@
 //! `diptych sensitivity`.
 
 use super::Exit;
-use super::arguments::DeviceFlags;
 use super::console::Console;
+use super::flags::DeviceFlags;
 use crate::report::text::counted;
 use crate::suite::{Selection, Sensitivity};
 use crate::{Backend, Error, Library};

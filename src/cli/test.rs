@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::Exit;
-use super::arguments::{DeviceFlags, SceneFlags};
 use super::console::Console;
+use super::flags::{DeviceFlags, SceneFlags};
 use super::report::{conclude, describe};
 use crate::report::{DEFAULT_FOLDER, Report, Status};
 use crate::suite::{Checker, Selection};

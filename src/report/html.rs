@@ -1,12 +1,14 @@
 //! The page. A page that is opened from disk may not read the pixels of the image files beside it, so pictures reach it
 //! as scripts: those of the first failures within it, and the rest from files that it loads when they are shown.
 
+use std::path::Path;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::pictures::read_picture;
-use super::text::printable;
-use super::{CaseResult, Check, Output, Report};
+use super::printable::printable;
+use super::{CaseResult, Check, Report};
 use crate::Error;
 
 /// So much keeps the page quick to open, and in most runs whole by itself.
@@ -17,17 +19,22 @@ pub fn is_page(text: &str) -> bool {
     text.starts_with("<!doctype html>") && text.lines().nth(4) == Some("<title>Diptych</title>")
 }
 
-pub fn page(report: &Report, output: &mut Output) -> Result<String, Error> {
+/// `write_beside` stores a picture that is too much to embed, under a name in `folder`.
+pub fn page(
+    report: &Report,
+    folder: &Path,
+    mut write_beside: impl FnMut(&str, &[u8]) -> Result<(), Error>,
+) -> Result<String, Error> {
     let cases = report.worst_first();
     let mut embedded = String::new();
     for file in cases.iter().flat_map(|case| &case.checks).flat_map(Check::files).filter(|file| file.ends_with(".png"))
     {
-        let Some(bytes) = read_picture(&output.folder, file)? else { continue };
+        let Some(bytes) = read_picture(folder, file)? else { continue };
         let script = format!("pictureArrived({}, \"{}\");", in_script(&json!(file)), BASE64_STANDARD.encode(bytes));
         if embedded.len() + script.len() <= EMBEDDED_BYTES {
             embedded += &format!("<script>{script}</script>\n");
         } else {
-            output.write(&format!("{file}.js"), script.as_bytes())?;
+            write_beside(&format!("{file}.js"), script.as_bytes())?;
         }
     }
     let notes = Vec::from_iter(report.notes().iter().chain(&report.coverage.warnings).map(|note| printable(note)));

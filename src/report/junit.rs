@@ -6,7 +6,7 @@ use std::path::Path;
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::text::printable;
+use super::printable::printable;
 use super::{CaseResult, Check, Report, Status};
 use crate::paths::{from_here, with_slashes};
 

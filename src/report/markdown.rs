@@ -1,6 +1,7 @@
 //! A summary that fits in a pull request's comment.
 
-use super::text::{counted, printable};
+use super::printable::printable;
+use super::text::counted;
 use super::{Report, Status};
 
 pub const FILE: &str = "summary.md";

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::pictures::read_picture;
+use super::shard::Shard;
 use super::{CaseResult, Coverage, Output, Report};
 use crate::Error;
 use crate::paths::{from_here, with_slashes};
-use crate::suite::Shard;
 
 struct Run {
     folder: PathBuf,

@@ -8,11 +8,15 @@ mod merge;
 mod outcome;
 mod output;
 mod pictures;
+mod printable;
 mod run;
+mod shard;
 pub mod text;
 
 pub use merge::Runs;
-pub use outcome::{CaseResult, Cause, Check, Owner, Status, Verdict};
+pub use outcome::{CPU, CaseResult, Cause, Check, GPU, Owner, Status, Verdict};
 pub use output::{DEFAULT_FOLDER, Output, PAGE};
 pub use pictures::{inside, is_evidence, picture_stem, rejected_name};
+pub use printable::{printable, printable_json, test_name};
 pub use run::{Coverage, Report};
+pub use shard::Shard;

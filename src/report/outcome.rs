@@ -6,8 +6,11 @@ use golden::{Change, ChangeKind, Comparison, Metrics};
 use scene::settings::is_model;
 use serde::{Deserialize, Serialize};
 
-use super::text::test_name;
-use crate::suite::Judge;
+use super::printable::test_name;
+
+/// What a [`Check`] calls the two paths.
+pub const CPU: &str = "cpu";
+pub const GPU: &str = "gpu";
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -150,7 +153,7 @@ impl CaseResult {
             self.checks.is_empty()
                 || self.checks.iter().any(|check| check.path == *path && check.status != Status::Skipped)
         };
-        [Judge::CPU.path, Judge::GPU.path].into_iter().filter(has_run).map(|path| test_name(path, &self.name))
+        [CPU, GPU].into_iter().filter(has_run).map(|path| test_name(path, &self.name))
     }
 
     /// Whether the other is the same case, checked on other paths alone.
@@ -179,7 +182,7 @@ impl CaseResult {
 
     /// The picture that could be accepted as its golden, as a path in the output folder.
     pub fn candidate(&self) -> Option<&str> {
-        self.checks.iter().find(|check| check.path == Judge::CPU.path)?.actual.as_deref()
+        self.checks.iter().find(|check| check.path == CPU)?.actual.as_deref()
     }
 
     /// Its name, and its run where that is needed to tell it apart.

@@ -8,14 +8,13 @@ use std::time::Duration;
 use golden::FileError;
 
 use super::ledger::Ledger;
-use super::pictures::{below, is_evidence, names_with, picture_stem, rejected_name};
+use super::pictures::{JSON, below, is_evidence, names_with, picture_stem, rejected_name};
 use super::{Check, Report, html, junit, markdown};
 use crate::Error;
-use crate::suite::GOLDENS;
+use crate::paths::GOLDENS;
 
 pub const DEFAULT_FOLDER: &str = "diptych-out";
 pub const PAGE: &str = "index.html";
-pub(super) const JSON: &str = "report.json";
 /// How long each check took. That is kept apart, so that the same results always give the same `report.json`.
 const TIMES: &str = ".diptych-times";
 const REPORTS: [&str; 5] = [JSON, PAGE, junit::FILE, markdown::FILE, TIMES];
@@ -116,7 +115,7 @@ impl Output {
         let checks = report.cases.iter().flat_map(|case| &case.checks);
         let times = serde_json::to_string(&Vec::from_iter(checks.map(|check| check.time)));
         let documents = [
-            (PAGE, Ok(html::page(report, self)?)),
+            (PAGE, Ok(html::page(report, &self.folder.clone(), |file, bytes| self.write(file, bytes))?)),
             (junit::FILE, junit::document(report, &self.folder)),
             (markdown::FILE, Ok(markdown::summary(report))),
             (TIMES, times.map_err(io::Error::from)),

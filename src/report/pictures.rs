@@ -5,10 +5,10 @@ use std::path::{Component, Path, PathBuf};
 
 use golden::FileError;
 
-use super::output::JSON;
+use super::outcome::GPU;
 use crate::Error;
-use crate::suite::Judge;
 
+pub(super) const JSON: &str = "report.json";
 const KINDS: [&str; 5] = ["expected", "actual", "rejected", "diff", "flip"];
 /// Bytes of a file's name that its case may take. With the longest suffix, that is within every system's 255.
 const LONGEST_STEM: usize = 200;
@@ -24,7 +24,7 @@ pub fn picture_stem(case: &str, path: &str) -> String {
     };
     let looks_marked = [".gpu", ".cpu"].iter().any(|mark| case.to_lowercase().ends_with(mark));
     match path {
-        _ if path == Judge::GPU.path => format!("{case}.gpu"),
+        _ if path == GPU => format!("{case}.gpu"),
         _ if looks_marked => format!("{case}.cpu"),
         _ => case,
     }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::shard::Shard;
 use super::{CaseResult, Status};
 use crate::RENDER_REVISION;
-use crate::suite::Shard;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {

@@ -2,7 +2,7 @@
 
 use shared_math::debug_view::DebugView;
 
-use super::alteration::Alteration;
+use crate::alteration::Alteration;
 use crate::{Error, Picture, Pixels, Renderer, Scene};
 
 /// Why a scene's picture may not be a golden, if it is blank and the scene does not say that it is meant to be.

@@ -3,18 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use golden::{FileError, Golden};
-use scene::settings::{Project, SceneFile, is_model, normalized};
+use golden::{FileError, Golden, Record};
+use scene::settings::{Project, SceneFile, is_model, is_path_key, normalized};
 
 use super::marker::Marker;
-use super::recall::portable_record;
-use super::{Projects, shell_word};
-use crate::paths::{name_of, with_slashes};
+use super::{Projects, portable, shell_word};
+use crate::paths::{GOLDENS, name_of, with_slashes};
 use crate::report::CaseResult;
-use crate::{AssetId, AssetSource, Error};
+use crate::{AssetId, AssetSource, Error, Override};
 
 pub const SCENE_SUFFIX: &str = ".scene.toml";
-pub const GOLDENS: &str = "goldens";
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -152,4 +150,13 @@ pub(super) fn command_on(subcommand: &str, path: &str) -> String {
 pub(super) fn stem_of(name: &str) -> &str {
     let suffix = [SCENE_SUFFIX, ".toml"].into_iter().find(|suffix| name.to_ascii_lowercase().ends_with(suffix));
     &name[..name.len() - suffix.map_or(0, str::len)]
+}
+
+/// Spells each absolute path of a record from the folder of `input`.
+pub(super) fn portable_record(input: &Path, record: &mut Record) {
+    let settings = record.settings.iter_mut().filter(|(key, _)| is_path_key(key));
+    let overrides = record.overrides.iter_mut().map(|[key, value]| (&*key, value));
+    for (key, value) in settings.chain(overrides) {
+        *value = portable(input, &Override::new(key, &value)).value;
+    }
 }

@@ -1,12 +1,12 @@
 //! Golden suites: finding cases, checking them and blessing them.
 
 mod adopt;
-pub mod alteration;
 mod blank;
 mod bless;
 mod case;
 mod check;
 mod discovery;
+mod finder;
 mod marker;
 mod projects;
 mod recall;
@@ -21,13 +21,13 @@ use std::path::{Path, PathBuf};
 use crate::Override;
 use crate::paths::path_from;
 
-pub use adopt::CaseFinder;
 pub use bless::{Blessed, Blessing, Decision, Outcome};
-pub use case::{Case, GOLDENS};
+pub use case::Case;
 pub use check::Checker;
+pub use finder::CaseFinder;
 pub use projects::{PROJECT_FILE, Projects, project_file_in};
 pub use recall::Loaded;
-pub use selection::{Selection, Shard, Suite};
+pub use selection::Selection;
 pub use sensitivity::Sensitivity;
 pub use trial::{Judge, Trial};
 

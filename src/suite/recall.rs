@@ -3,12 +3,11 @@
 //! A golden keeps the overrides that it was blessed with, and the camera and the exposure that were fitted to it. None
 //! of those may hide an edit: where the scene has since changed what one stands for, the scene wins.
 
-use std::path::Path;
-
 use golden::Record;
-use scene::settings::{Exposure, SceneFile, Settings, is_model, is_path_key};
+use scene::settings::{Exposure, SceneFile, Settings, is_model};
 use shared_math::tonemap::Display;
 
+use super::case::portable_record;
 use super::{Case, Overrides, portable};
 use crate::paths::{name_of, path_from};
 use crate::{Error, Framing, Library, Override, RENDER_REVISION, Renderer, Scene, exposure};
@@ -141,15 +140,6 @@ impl Loaded {
             return Some("camera");
         }
         (exposure.is_some() && exposure != stored.and_then(|stored| stored.exposure)).then_some("exposure")
-    }
-}
-
-/// Spells each absolute path of a record from the folder of `input`.
-pub fn portable_record(input: &Path, record: &mut Record) {
-    let settings = record.settings.iter_mut().filter(|(key, _)| is_path_key(key));
-    let overrides = record.overrides.iter_mut().map(|[key, value]| (&*key, value));
-    for (key, value) in settings.chain(overrides) {
-        *value = portable(input, &Override::new(key, &value)).value;
     }
 }
 

@@ -4,13 +4,11 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use scene::settings::normalized;
-use serde::{Deserialize, Serialize};
 
 use super::Case;
-use super::discovery::Search;
-use super::strays::Stray;
+use super::discovery::{Search, Suite};
 use crate::paths::typed;
-use crate::report::Coverage;
+use crate::report::Shard;
 use crate::{AssetSource, Error};
 
 /// Which cases a command is about.
@@ -25,35 +23,6 @@ pub struct Selection {
     /// Only the Kth of N equal parts of the cases, counted from 1
     #[arg(long, value_name = "K/N")]
     pub shard: Option<Shard>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Shard {
-    pub index: usize,
-    pub count: usize,
-}
-
-impl std::str::FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let shard = text
-            .split_once('/')
-            .and_then(|(index, count)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? }));
-        shard
-            .filter(|shard| (1..=shard.count).contains(&shard.index))
-            .ok_or("expected K/N with K from 1 to N, such as 2/4")
-    }
-}
-
-pub struct Suite {
-    /// Each once, in order of their names.
-    pub cases: Vec<Case>,
-    pub strays: Vec<Stray>,
-    /// Of the whole folders, whatever the filter and the shard.
-    pub coverage: Coverage,
-    /// What every shard of it has in common: the filter, and the name and the settings of each case.
-    pub identity: String,
 }
 
 impl Selection {
@@ -83,12 +52,6 @@ impl Selection {
     /// Whether the filter lets a name through.
     pub fn accepts(&self, name: &str) -> bool {
         self.filter.as_ref().is_none_or(|filter| normalized(name).contains(&normalized(filter)))
-    }
-}
-
-impl Shard {
-    fn part_of<T>(self, all: Vec<T>) -> Vec<T> {
-        all.into_iter().skip(self.index - 1).step_by(self.count).collect()
     }
 }
 

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use frame::{Adjustments, Frame};
 use serde::Serialize;
 
-use super::alteration::Alteration;
 use super::{Case, Judge, Overrides};
+use crate::alteration::Alteration;
 use crate::paths::{folder_of, with_slashes};
 use crate::{Error, Library, Renderer, Scene, compare};
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use golden::{FileError, Format, Golden, Record, difference_picture};
 
-use crate::report::{Check, Status, picture_stem};
+use crate::report::{self, Check, Status, picture_stem};
 use crate::{Error, Picture, Pixels, Tolerance, compare, measure};
 
 /// Whose pictures are judged, and how.
@@ -15,8 +15,8 @@ pub struct Judge {
 }
 
 impl Judge {
-    pub const CPU: Self = Self { path: "cpu", tolerance: Tolerance::Exact };
-    pub const GPU: Self = Self { path: "gpu", tolerance: Tolerance::Parity };
+    pub const CPU: Self = Self { path: report::CPU, tolerance: Tolerance::Exact };
+    pub const GPU: Self = Self { path: report::GPU, tolerance: Tolerance::Parity };
 
     /// For pictures from elsewhere.
     pub fn image(tolerance: Tolerance) -> Self {

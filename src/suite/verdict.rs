@@ -6,7 +6,7 @@ use golden::{BACKGROUND, Change, Hints, Record, changed_pixels, kinds_of_change}
 use scene::settings::Exposure;
 
 use super::Judge;
-use super::alteration::Alteration;
+use crate::alteration::Alteration;
 use crate::probe::{FINAL, Trace, first_difference, side_by_side};
 use crate::report::{Cause, Owner, Verdict};
 use crate::{Error, Picture, Pixels, RENDER_REVISION, Renderer, Scene};

@@ -4,8 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::{explanation, file_system, output_folder};
 use crate::paths::{from_here, with_slashes};
-use crate::report::text::printable;
-use crate::report::{CaseResult, Output, Status};
+use crate::report::{CaseResult, Output, Status, printable};
 use crate::suite::{Judge, Trial};
 use crate::{AssetId, AssetSource, Error, FileError, Picture, Tolerance, images};
 

@@ -10,8 +10,7 @@ use renderer::threads::thread_pool;
 
 use super::journal::{Journal, withdraw_earlier_reports};
 use super::{explanation, file_system};
-use crate::report::text::{printable, test_name};
-use crate::report::{CaseResult, Check, Status};
+use crate::report::{CaseResult, Check, Status, printable, test_name};
 use crate::suite::{Case, Checker, Judge, Overrides, Selection};
 use crate::{Backend, Error, Library, Registry, Renderer};
 

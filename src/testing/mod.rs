@@ -6,12 +6,11 @@ mod journal;
 
 use std::path::PathBuf;
 
+use crate::report::{CaseResult, DEFAULT_FOLDER, printable};
+use crate::{Error, FileSystem};
+
 pub use assertion::assert_golden;
 pub use harness::{harness, harness_with};
-
-use crate::report::text::printable;
-use crate::report::{CaseResult, DEFAULT_FOLDER};
-use crate::{Error, FileSystem};
 
 fn output_folder() -> PathBuf {
     std::env::var_os("DIPTYCH_OUT").unwrap_or(DEFAULT_FOLDER.into()).into()

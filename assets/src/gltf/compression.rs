@@ -1,10 +1,9 @@
 //! Compressed geometry: meshopt buffer views and Draco primitives.
 
 use draco_core::{DecodeLimits, DecoderBuffer, Mesh, MeshDecoder};
-use meshoptimizer_rs::codec;
-use meshoptimizer_rs::{Limits, Workspace};
+use meshoptimizer_rs::{Limits, Workspace, codec};
 
-use super::accessor::{Component, Number, Values};
+use super::elements::{Component, Number, Values};
 use super::schema;
 use crate::error::{Fault, guarded, invalid};
 use crate::limits;

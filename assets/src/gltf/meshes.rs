@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::accessor::{Number, Values};
 use super::buffers::Buffers;
 use super::compression::Draco;
+use super::elements::{Number, Values};
 use super::{Budget, Document, element, schema, textures};
 use crate::error::{Fault, guarded, invalid};
 use crate::limits;

@@ -5,6 +5,7 @@ mod animation;
 mod buffers;
 mod compression;
 mod container;
+mod elements;
 mod materials;
 mod meshes;
 mod nodes;
@@ -19,31 +20,21 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use crate::error::{Fault, SceneError, invalid};
 use crate::id::AssetId;
 use crate::limits;
-use crate::model::Model;
+use crate::model::{LAYER_EXTENSIONS, Model};
 use crate::source::{self, AssetSource, Input};
 
-/// The extensions that are drawn.
-const SUPPORTED: [&str; 26] = [
+/// The extensions that are drawn, besides those of a material's layers.
+const SUPPORTED: [&str; 16] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
     "KHR_animation_pointer",
     "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
-    "KHR_materials_anisotropy",
-    "KHR_materials_clearcoat",
-    "KHR_materials_diffuse_transmission",
-    "KHR_materials_dispersion",
     "KHR_materials_emissive_strength",
-    "KHR_materials_ior",
-    "KHR_materials_iridescence",
     "KHR_materials_pbrSpecularGlossiness",
-    "KHR_materials_sheen",
-    "KHR_materials_specular",
-    "KHR_materials_transmission",
     "KHR_materials_unlit",
     "KHR_materials_variants",
-    "KHR_materials_volume",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
     "KHR_node_visibility",
@@ -116,7 +107,11 @@ fn read(source: &dyn AssetSource, id: &AssetId, bytes: &[u8]) -> Result<Model, F
 
 fn check_extensions(document: &Document) -> Result<(), Fault> {
     let unknown = |names: &'_ [String]| {
-        names.iter().filter(|name| !SUPPORTED.contains(&name.as_str())).cloned().collect::<Vec<_>>()
+        names
+            .iter()
+            .filter(|name| !SUPPORTED.iter().chain(LAYER_EXTENSIONS).any(|known| known == name))
+            .cloned()
+            .collect::<Vec<_>>()
     };
     let required = unknown(&document.root.extensions_required);
     if !required.is_empty() {

@@ -1,5 +1,6 @@
 //! Decoding image files, whatever they are for.
 
+mod blocks;
 mod codec;
 mod common;
 mod contents;
@@ -17,11 +18,10 @@ use crate::source::{self, AssetSource};
 use crate::{limits, memory};
 use codec::Codec;
 
+pub use blocks::{Blocks, Compression};
 pub use codec::has_image_extension;
 pub use contents::{Contents, Plane, Tags, Texels};
 pub use mips::{MipChain, Usage};
-pub use surfaces::Blocks;
-pub use surfaces::Compression;
 
 /// How an image's texels are stored. Each has four channels, with straight alpha.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,8 +1,8 @@
-//! The factors of glTF's material extensions. One table serves models, their animations and scene files.
+//! The tables of a material's extensions and of its textures. They serve models, their animations and scene files.
 
 use std::ops::RangeInclusive;
 
-use super::Field;
+use crate::image::Usage;
 
 /// One of the [`LayerFactors`].
 pub struct Factor {
@@ -27,6 +27,9 @@ macro_rules! factors {
                 Self { $($($name: $default,)*)* }
             }
         }
+
+        /// The extensions that they belong to.
+        pub const LAYER_EXTENSIONS: &[&str] = &[$(concat!("KHR_materials_", $extension)),*];
 
         pub const LAYER_FACTORS: &[Factor] = &[$($(Factor {
             key: stringify!($name),
@@ -91,4 +94,53 @@ impl Factor {
     pub fn width(&self) -> usize {
         (self.field)(&mut LayerFactors::default()).len()
     }
+}
+
+/// Finds one to four numbers of something.
+pub type Field<T> = fn(&mut T) -> &mut [f64];
+
+macro_rules! slots {
+    ($($slot:ident $usage:ident $key:literal $path:literal)*) => {
+        /// A place for a texture; also its index in [`Material::textures`].
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Slot {
+            $($slot),*
+        }
+
+        impl Slot {
+            /// Each, with its key in a scene file and its path in a glTF material.
+            pub const ALL: [(Self, &str, &str); Self::COUNT] = [$((Self::$slot, $key, $path)),*];
+            pub const COUNT: usize = [$($key),*].len();
+
+            pub fn usage(self) -> Usage {
+                [$(Usage::$usage),*][self as usize]
+            }
+        }
+    };
+}
+
+slots! {
+    BaseColor Color "base_color_texture" "pbrMetallicRoughness/baseColorTexture"
+    MetallicRoughness Data "metallic_roughness_texture" "pbrMetallicRoughness/metallicRoughnessTexture"
+    Normal Normals "normal_texture" "normalTexture"
+    Occlusion Data "occlusion_texture" "occlusionTexture"
+    Emissive Color "emissive_texture" "emissiveTexture"
+    Glossiness Color "glossiness_texture" "extensions/KHR_materials_pbrSpecularGlossiness/specularGlossinessTexture"
+    Specular Data "specular_texture" "extensions/KHR_materials_specular/specularTexture"
+    SpecularColor Color "specular_color_texture" "extensions/KHR_materials_specular/specularColorTexture"
+    Clearcoat Data "clearcoat_texture" "extensions/KHR_materials_clearcoat/clearcoatTexture"
+    ClearcoatRoughness Data "clearcoat_roughness_texture" "extensions/KHR_materials_clearcoat/clearcoatRoughnessTexture"
+    ClearcoatNormal Normals "clearcoat_normal_texture" "extensions/KHR_materials_clearcoat/clearcoatNormalTexture"
+    SheenColor Color "sheen_color_texture" "extensions/KHR_materials_sheen/sheenColorTexture"
+    SheenRoughness Data "sheen_roughness_texture" "extensions/KHR_materials_sheen/sheenRoughnessTexture"
+    Transmission Data "transmission_texture" "extensions/KHR_materials_transmission/transmissionTexture"
+    Thickness Data "thickness_texture" "extensions/KHR_materials_volume/thicknessTexture"
+    DiffuseTransmission Data "diffuse_transmission_texture"
+        "extensions/KHR_materials_diffuse_transmission/diffuseTransmissionTexture"
+    DiffuseTransmissionColor Color "diffuse_transmission_color_texture"
+        "extensions/KHR_materials_diffuse_transmission/diffuseTransmissionColorTexture"
+    Iridescence Data "iridescence_texture" "extensions/KHR_materials_iridescence/iridescenceTexture"
+    IridescenceThickness Data "iridescence_thickness_texture"
+        "extensions/KHR_materials_iridescence/iridescenceThicknessTexture"
+    Anisotropy Data "anisotropy_texture" "extensions/KHR_materials_anisotropy/anisotropyTexture"
 }

@@ -1,28 +1,11 @@
 //! Levels of detail, each with half the triangles of the last, over the same vertices.
 
-use std::sync::OnceLock;
-
 use glam::DVec3;
 use meshoptimizer_rs::{Limits, Positions, SimplifyOptions, SimplifySettings, Workspace, simplify};
 
 use super::mesh::{Mesh, corner_rows};
 use crate::Blob;
 use crate::error::{Fault, guarded};
-use crate::prepared::Prepared;
-
-/// The most levels that a mesh has, the first included.
-pub const MOST_LEVELS: usize = 8;
-
-/// The BVH of each level that has been traced.
-pub type Bvhs = [Prepared; MOST_LEVELS];
-
-/// What is worked out about a mesh when it is first needed.
-#[derive(Debug, Default)]
-pub struct Levels {
-    corners: [OnceLock<Blob>; MOST_LEVELS - 1],
-    radius: OnceLock<f64>,
-    pub bvhs: Bvhs,
-}
 
 impl Mesh {
     fn positions(&self) -> impl Iterator<Item = [f32; 3]> {

@@ -1,13 +1,13 @@
 //! Meshes, in the rows that `shared_math::records::Primitive` describes.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::DVec3;
 use lanes::number::Word;
 
-use super::levels::Levels;
 use crate::Blob;
 use crate::bounds::Bounds;
+use crate::prepared::Prepared;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Topology {
@@ -53,6 +53,20 @@ pub struct Geometry {
     pub targets: Vec<Vec<[f32; 4]>>,
     /// For each vertex, its sets of four joints and weights.
     pub influences: Vec<([u32; 4], [f32; 4])>,
+}
+
+/// The most levels that a mesh has, the first included.
+pub const MOST_LEVELS: usize = 8;
+
+/// The BVH of each level that has been traced.
+pub type Bvhs = [Prepared; MOST_LEVELS];
+
+/// What is worked out about a mesh when it is first needed.
+#[derive(Debug, Default)]
+pub struct Levels {
+    pub(super) corners: [OnceLock<Blob>; MOST_LEVELS - 1],
+    pub(super) radius: OnceLock<f64>,
+    pub bvhs: Bvhs,
 }
 
 #[derive(Debug)]

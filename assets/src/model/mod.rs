@@ -19,11 +19,10 @@ use strum::{IntoStaticStr, VariantArray};
 use crate::source::Input;
 
 pub use animation::{Animation, Interpolation, Pose, Property, Track, unit_quaternion};
-pub use layers::{LAYER_FACTORS, LayerFactors};
+pub use layers::{Field, LAYER_EXTENSIONS, LAYER_FACTORS, LayerFactors, Slot};
 pub use lens::{Lens, Spread};
-pub use levels::{Bvhs, MOST_LEVELS};
-pub use material::{AlphaMode, CORE_FACTORS, Field, Material, Slot};
-pub use mesh::{Geometry, Layout, Mesh, Topology};
+pub use material::{AlphaMode, CORE_FACTORS, Material};
+pub use mesh::{Bvhs, Geometry, Layout, MOST_LEVELS, Mesh, Topology};
 pub use sampler::{Filter, Sampler, TextureUse, Wrap};
 pub use shapes::Shape;
 

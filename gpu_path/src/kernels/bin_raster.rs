@@ -11,9 +11,7 @@ use shared_math::records::{NO_TRIANGLE, View};
 
 use super::binning::Band;
 use super::{Bindings, F, only_if, params, store};
-
-/// A target's texel is addressed by one word: its layer, row and column, with this many bits for each of the last two.
-pub const COORDINATE_BITS: u32 = 13;
+use crate::binding::COORDINATE_BITS;
 
 /// Where a band's samples go.
 #[derive(Clone, Copy, Value)]

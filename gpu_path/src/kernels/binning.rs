@@ -7,7 +7,7 @@ use lanes::elementary::divide;
 use lanes::number::Backend;
 use lanes::prelude::*;
 use lanes::wgsl::Binding;
-use shared_math::geometry::bin::Bin;
+use shared_math::geometry::bin::{Bin, Pixel};
 use shared_math::geometry::raster::{Triangle, pixel_bounds, touches_square};
 use shared_math::records::{Rect, View};
 
@@ -97,4 +97,10 @@ fn bin_triangle(bindings: &Bindings, fills: bool, order: Int<F>, (lane, lanes): 
         bin + lanes
     };
     repeat_while(lane, |bin| bin.less(bins) & !is_deferred, visit);
+}
+
+/// A pixel of the band, with its opaque depths.
+pub fn pixel_at<const N: usize>(band: Band<F>, column: Int<F>, row: Int<F>) -> Pixel<F, N> {
+    let depths = each(|sample| F::span(Binding::named("depths"), column, row, Int::from(sample as i32))[0]);
+    Pixel { x: band.pixels.left + column, y: band.pixels.top + row, depths }
 }

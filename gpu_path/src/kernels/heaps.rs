@@ -10,8 +10,7 @@ use lanes::wgsl::Binding;
 use shared_math::geometry::bin::{Bin, Layer};
 use shared_math::shading::resolve::PartialPixel;
 
-use super::binning::{BIN, Band};
-use super::pixels::pixel_at;
+use super::binning::{BIN, Band, pixel_at};
 use super::{Bindings, F, params};
 
 const BIN_PIXELS: i32 = BIN * BIN;

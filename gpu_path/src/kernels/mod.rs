@@ -19,7 +19,7 @@ use shared_math::bindings::{Buffers, Features};
 use shared_math::custom::Program;
 use shared_math::effects::ScreenEffect;
 
-use crate::program::{Kind, Slot};
+use crate::binding::{Kind, Slot};
 
 /// These passes only ever run as symbols.
 type F = Sym;

@@ -1,16 +1,14 @@
 //! Shading, blending, resolving and tone-mapping one pixel.
 
-use lanes::number::Backend;
 use lanes::prelude::*;
 use lanes::wgsl::Binding;
 use shared_math::debug_view::DebugView;
-use shared_math::geometry::bin::Pixel;
 use shared_math::shading::blend::{composite, overdraw};
 use shared_math::shading::display::{display, to_hdr_format};
 use shared_math::shading::probe::{follow, is_probed, trace_words};
 use shared_math::shading::resolve::{PartialPixel, resolve};
 
-use super::binning::Band;
+use super::binning::{Band, pixel_at};
 use super::heaps::DeepPixel;
 use super::{Bindings, F, only_if, params, store};
 
@@ -101,12 +99,6 @@ fn is_cut_short(two: Int<F>) -> Mask<F> {
 pub fn store_pixel(start: Int<F>, (index, count): (Int<F>, Int<F>), pixel: (Vec4<F>, Int<F>), with_floats: Mask<F>) {
     store("output", start + with_floats.then_int(count * 4) + index, pixel.1);
     only_if(with_floats, || store("output", start + index * 4, pixel.0));
-}
-
-/// A pixel of the band, with its opaque depths.
-pub fn pixel_at<const N: usize>(band: Band<F>, column: Int<F>, row: Int<F>) -> Pixel<F, N> {
-    let depths = each(|sample| F::span(Binding::named("depths"), column, row, Int::from(sample as i32))[0]);
-    Pixel { x: band.pixels.left + column, y: band.pixels.top + row, depths }
 }
 
 fn color<const N: usize>(bindings: &Bindings, pass: PixelPass<F>, work: Work<F>) -> Vec4<F> {

@@ -1,6 +1,6 @@
 //! What a number type supplies. Kernels use the wrappers in the sibling modules instead.
 
-use super::{Buffer, Grid, Int, Mask, Memory, Pool, Real, SimdLevel, Target, Value};
+use super::{Buffer, Grid, Int, Mask, Memory, Pool, Real, Target, Value};
 
 /// Wrapping 32-bit integers, one in each lane.
 #[doc(hidden)]
@@ -115,12 +115,6 @@ pub trait Backend: Copy + 'static {
 
     #[inline(always)]
     fn close_label(_outer: usize) {}
-
-    /// The level whose packets these are.
-    #[inline(always)]
-    fn level() -> SimdLevel {
-        SimdLevel::SCALAR
-    }
 
     #[inline(always)]
     fn parameter<V: Value<Self>>(_name: &'static str, argument: V) -> V {

@@ -38,6 +38,10 @@ macro_rules! operators {
 operators!(Add add, Sub sub, Mul mul, Div div);
 
 impl Real for Checked {
+    fn level() -> SimdLevel {
+        SimdLevel::CHECKED
+    }
+
     forward! { splat(value: f32) -> Self = Self(value); }
     methods! { a;
         abs() -> Self = Self(a.0.abs());
@@ -76,7 +80,6 @@ impl Backend for Checked {
 
     methods! { a; truncate_in_range() -> i32 = a.0 as i32; }
     forward! {
-        level() -> SimdLevel = SimdLevel::CHECKED;
         splat_int(value: Int<f32>) -> Int<Self> = Int(value.0);
         from_int(value: Int<Self>) -> Self = Self(value.0 as f32);
         from_raw_bits(bits: Int<Self>) -> Self = Self(f32::from_bits(bits.0.cast_unsigned()));

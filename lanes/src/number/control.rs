@@ -57,16 +57,3 @@ pub fn for_each_distinct<F: Real, V: Value<F>>(
 ) -> V {
     F::for_each_distinct(active, key, otherwise, body)
 }
-
-/// Builds an array from its indices. Unlike `array::map` and `array::from_fn` it is always inlined.
-#[inline(always)]
-pub fn each<T: Copy, const N: usize>(element: impl FnMut(usize) -> T) -> [T; N] {
-    let mut element = element;
-    let mut array = [element(0); N];
-    let mut index = 1;
-    while index < N {
-        array[index] = element(index);
-        index += 1;
-    }
-    array
-}

@@ -6,7 +6,7 @@
 use std::any::Any;
 use std::sync::atomic::AtomicI32;
 
-use super::{Backend, Int, MAX_LANES, Mask, Packet, Real, Sink, Source, Value};
+use super::{Backend, Int, Mask, Real, Sink, Source, Value};
 
 /// The unit of memory.
 pub type Word = i32;
@@ -115,20 +115,6 @@ pub fn into_rows<V: Value<f32>>(value: V, rows: &mut [Row]) {
     value.visit(&mut Words(|word: Int<f32>| words.next().into_iter().for_each(|place| *place = word.0)));
 }
 
-/// Each word of a record, with its lanes side by side. `WORDS` must be at least the record's.
-#[inline(always)]
-pub fn to_columns<F: Packet, V: Value<F>, const WORDS: usize>(value: V) -> [[Word; MAX_LANES]; WORDS] {
-    let (mut columns, mut next) = ([[0; MAX_LANES]; WORDS], 0);
-    value.visit(&mut Words(
-        #[inline(always)]
-        |word| {
-            F::store_ints(word, &mut columns[next]);
-            next += 1;
-        },
-    ));
-    columns
-}
-
 struct Reader<'a, F: Real> {
     buffer: Buffer<'a, F>,
     first_row: Int<F>,
@@ -156,7 +142,8 @@ impl<F: Real> Source<F> for Reader<'_, F> {
     }
 }
 
-struct Words<Put>(Put);
+/// Hands each word of a value to a closure.
+pub(super) struct Words<Put>(pub Put);
 
 impl<F: Real, Put: FnMut(Int<F>)> Sink<F> for Words<Put> {
     #[inline(always)]

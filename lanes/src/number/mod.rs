@@ -15,6 +15,7 @@ mod handle;
 mod integer;
 #[allow(unsafe_code)]
 mod isa;
+mod level;
 mod memory;
 mod packet;
 mod scalar;
@@ -24,17 +25,18 @@ mod wide;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 pub use backend::{Backend, RawInt};
-pub use control::{each, either, for_each_bit, for_each_distinct, repeat, repeat_while, when, when_uniform};
+pub use control::{either, for_each_bit, for_each_distinct, repeat, repeat_while, when, when_uniform};
 pub use flags::Flags;
 pub use handle::{BufferHandle, open};
 pub use integer::{Int, Mask};
+pub use level::SimdLevel;
 pub use memory::{
     AnyBuffer, Buffer, Grid, Host, HostGrid, Local, Memory, Pool, Row, Target, Word, into_rows, read, read_uniform,
-    to_columns, to_rows, word_in_rows, write,
+    to_rows, word_in_rows, write,
 };
-pub use packet::{MAX_LANES, Packet, SimdLevel, Task};
+pub use packet::{MAX_LANES, Packet, Task, to_columns};
 pub use scalar::Double;
-pub use value::{Shape, Sink, Source, Value, parameter};
+pub use value::{Shape, Sink, Source, Value, each, parameter};
 
 /// The number type for what is the same in every lane, such as a light or a material.
 pub type Uniform<F> = <F as Backend>::Uniform;
@@ -52,6 +54,13 @@ pub trait Real:
     + Sub<f32, Output = Self>
     + Mul<f32, Output = Self>
 {
+    /// The level whose packets these are.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn level() -> SimdLevel {
+        SimdLevel::SCALAR
+    }
+
     /// The same value in every lane.
     fn splat(value: Self::Uniform) -> Self;
     /// The magnitude.

@@ -1,8 +1,8 @@
 //! Running a kernel on the CPU at a SIMD level that is chosen at run time.
 
-use std::fmt;
-
-use super::{Host, Int, Mask, Real, Word, isa};
+use super::memory::Words;
+use super::value::Value;
+use super::{Host, Int, Mask, Real, Word};
 
 /// The most lanes that a packet has.
 pub const MAX_LANES: usize = 16;
@@ -92,40 +92,16 @@ pub trait Task: Sized {
     }
 }
 
-/// An instruction set that this CPU has. Every level gives the same bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SimdLevel(pub(super) isa::Detected);
-
-impl SimdLevel {
-    pub(super) const SCALAR: Self = Self(isa::Detected::SCALAR);
-    #[cfg(feature = "all-levels")]
-    pub(super) const CHECKED: Self = Self(isa::Detected::CHECKED);
-
-    /// The levels of this CPU, from the slowest to the fastest. With the `all-levels` feature the first is `checked`,
-    /// which panics if a kernel reads out of range.
-    pub fn available() -> Vec<Self> {
-        isa::Detected::all().into_iter().map(Self).collect()
-    }
-
-    /// The fastest level of this CPU.
-    pub fn best() -> Self {
-        Self::available().pop().unwrap_or(Self::SCALAR)
-    }
-
-    /// The level with this name, if this CPU has it.
-    pub fn named(name: &str) -> Option<Self> {
-        Self::available().into_iter().find(|level| level.0.name() == name)
-    }
-
-    /// Runs a task at this level.
-    #[doc(hidden)]
-    pub fn run<T: Task>(self, task: T) -> T::Output {
-        self.0.run(task)
-    }
-}
-
-impl fmt::Display for SimdLevel {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.0.name())
-    }
+/// Each word of a record, with its lanes side by side. `WORDS` must be at least the record's.
+#[inline(always)]
+pub fn to_columns<F: Packet, V: Value<F>, const WORDS: usize>(value: V) -> [[Word; MAX_LANES]; WORDS] {
+    let (mut columns, mut next) = ([[0; MAX_LANES]; WORDS], 0);
+    value.visit(&mut Words(
+        #[inline(always)]
+        |word| {
+            F::store_ints(word, &mut columns[next]);
+            next += 1;
+        },
+    ));
+    columns
 }

@@ -1,6 +1,6 @@
 //! Structured values: what can be selected, carried through a loop, passed to a function or stored as a record.
 
-use super::{Backend, Int, Mask, RawInt, Real, each};
+use super::{Backend, Int, Mask, RawInt, Real};
 
 /// The WGSL type of a [`Value`].
 #[doc(hidden)]
@@ -154,4 +154,17 @@ impl<F: Real, V: Value<F>, const N: usize> Value<F> for [V; N] {
     fn choose(mask: Mask<F>, yes: Self, no: Self) -> Self {
         each(|index| V::choose(mask, yes[index], no[index]))
     }
+}
+
+/// Builds an array from its indices. Unlike `array::map` and `array::from_fn` it is always inlined.
+#[inline(always)]
+pub fn each<T: Copy, const N: usize>(element: impl FnMut(usize) -> T) -> [T; N] {
+    let mut element = element;
+    let mut array = [element(0); N];
+    let mut index = 1;
+    while index < N {
+        array[index] = element(index);
+        index += 1;
+    }
+    array
 }

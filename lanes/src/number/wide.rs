@@ -64,6 +64,11 @@ operators!(Add add, Sub sub, Mul mul, Div div);
 const NATIVE_MIN_MAX: bool = cfg!(target_arch = "x86_64");
 
 impl<S: Isa> Real for Wide<S> {
+    #[inline(always)]
+    fn level() -> SimdLevel {
+        SimdLevel(isa::Detected::of(S::assumed()))
+    }
+
     forward! { splat(value: f32) -> Self = Self::from(value); }
     methods! { a;
         abs() -> Self = Self(a.0.abs());
@@ -182,11 +187,6 @@ impl<S: Isa> Backend for Wide<S> {
     }
 
     uniform_on_host!();
-
-    #[inline(always)]
-    fn level() -> SimdLevel {
-        SimdLevel(isa::Detected::of(S::assumed()))
-    }
 
     #[inline(always)]
     fn when<V: Value<Self>>(mask: Mask<Self>, otherwise: V, body: impl FnOnce() -> V) -> V {

@@ -1,13 +1,12 @@
 //! The keys of an object that multiply it: `instances`, `grid` and `lod`.
 
+use assets::limits;
+use assets::model::MOST_LEVELS;
 use glam::{DAffine3, DVec3};
 
 use super::document::{Problem, Value};
-use super::objects::{placement, scale};
-use super::reader::{Table, list, number, whole};
-use super::tables::PLACE;
-use assets::limits;
-use assets::model::MOST_LEVELS;
+use super::placement::{placement, scale};
+use super::reader::{PLACE, Table, list, number, whole};
 
 /// Where an object's copies lie within it.
 #[derive(Clone, Debug)]

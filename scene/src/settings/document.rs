@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use assets::error::{Fault, SceneError, invalid};
 use assets::id::AssetId;
+use assets::limits;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -259,4 +260,9 @@ impl std::fmt::Display for Value {
             Value::Table(_) => write!(formatter, "a table"),
         }
     }
+}
+
+pub fn text<'a>(file: &AssetId, bytes: &'a [u8]) -> Result<&'a str, SceneError> {
+    limits::check(bytes.len(), limits::SCENE_FILE_BYTES, "bytes").map_err(|fault| fault.in_file(file))?;
+    str::from_utf8(bytes).map_err(|error| invalid!("it must be UTF-8 text: {error}").in_file(file))
 }

@@ -4,8 +4,7 @@ use shared_math::effects::ScreenEffect;
 use strum::VariantArray;
 
 use super::document::Problem;
-use super::reader::Table;
-use super::tables::{LENGTH, UNIT};
+use super::reader::{LENGTH, Table, UNIT};
 
 /// The keys of one [`ScreenEffect`].
 #[derive(Clone, Copy, Debug)]

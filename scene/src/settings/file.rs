@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use assets::error::{SceneError, invalid};
 use assets::id::AssetId;
-use assets::limits;
 use assets::source::{self, AssetSource};
 
-use super::document::{Node, Problem};
+use super::document::{Node, Problem, text};
 use super::objects::keep_cameras_in_place;
 use super::variants::Variants;
 use super::{Override, Project, Settings};
@@ -111,9 +110,4 @@ impl SceneFile {
         }
         Ok(Settings { project: self.project.clone(), overridden: overridden.into(), ..settings })
     }
-}
-
-pub(super) fn text<'a>(file: &AssetId, bytes: &'a [u8]) -> Result<&'a str, SceneError> {
-    limits::check(bytes.len(), limits::SCENE_FILE_BYTES, "bytes").map_err(|fault| fault.in_file(file))?;
-    str::from_utf8(bytes).map_err(|error| invalid!("it must be UTF-8 text: {error}").in_file(file))
 }

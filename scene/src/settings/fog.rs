@@ -3,8 +3,7 @@
 use shared_math::fog::FogMethod;
 
 use super::document::Problem;
-use super::reader::Table;
-use super::tables::{LENGTH, PLACE, STRENGTH};
+use super::reader::{LENGTH, PLACE, STRENGTH, Table};
 
 #[derive(Clone, Copy, Debug)]
 pub struct FogSettings {

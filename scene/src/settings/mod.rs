@@ -6,9 +6,11 @@ mod document;
 mod effects;
 mod file;
 mod fog;
+mod framing;
 mod objects;
 mod overrides;
 mod parameters;
+mod placement;
 mod post;
 mod project;
 mod reader;
@@ -25,7 +27,6 @@ use assets::error::{Fault, SceneError, invalid};
 use assets::id::AssetId;
 use shared_math::effects::ScreenEffect;
 
-use crate::Framing;
 use document::Node;
 use reader::Table;
 
@@ -34,11 +35,13 @@ pub use document::{Problem, SourceLine};
 pub use effects::{EffectSettings, ReflectionSettings};
 pub use file::{SceneFile, is_model};
 pub use fog::FogSettings;
+pub use framing::Framing;
 pub use objects::{Content, ObjectSettings};
 pub use overrides::{Override, is_path_key};
-pub use parameters::{Configured, Parameters};
+pub use parameters::Configured;
 pub use post::{BloomSettings, GradeSettings, PostSettings, VignetteSettings, VolumeSettings};
 pub use project::Project;
+pub use reader::Parameters;
 pub use sprites::{EmitterSettings, Line, Text};
 pub use tables::{
     CameraSettings, CullingSettings, EnvironmentSettings, EnvironmentSource, LightSettings, ShadowSettings,

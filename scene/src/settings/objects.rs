@@ -1,13 +1,13 @@
 //! The `[[object]]` tables.
 
-use glam::{DAffine3, DQuat, DVec3};
+use assets::model::{AlphaMode, LAYER_FACTORS, Material, Shape, Slot};
+use glam::DAffine3;
 
 use super::copies::{Copies, Lod};
 use super::document::{Node, Problem, SourceLine, Value};
-use super::reader::{Table, list, number};
-use super::tables::{ANGLE, LENGTH, PLACE, STRENGTH, UNIT};
+use super::placement::{placement, scale};
+use super::reader::{LENGTH, STRENGTH, Table, UNIT};
 use super::{Parameters, Selector};
-use assets::model::{AlphaMode, LAYER_FACTORS, Material, Shape, Slot};
 
 #[derive(Clone, Debug)]
 pub enum Content {
@@ -89,24 +89,6 @@ pub fn keep_cameras_in_place(objects: &mut [ObjectSettings], scene: &Node) {
         let way_back = if is_moved { object.transform.inverse() * original.transform } else { DAffine3::IDENTITY };
         object.camera_mount = way_back * original.scale;
     }
-}
-
-pub fn scale(table: &mut Table) -> Result<DAffine3, Problem> {
-    let scale = table.custom("scale", "a number, or 3 numbers", |value| {
-        number(value, &PLACE).map(|factor| [factor; 3]).or_else(|| list(value, |item| number(item, &PLACE)))
-    })?;
-    Ok(DAffine3::from_scale(scale.unwrap_or([1.0; 3]).into()))
-}
-
-/// Turns about X, then Y, then Z, and moves.
-pub fn placement(table: &mut Table) -> Result<DAffine3, Problem> {
-    let degrees: [f64; 3] = table.numbers("rotation", ANGLE)?.unwrap_or_default();
-    let turn = |axis: usize| {
-        let (sine, cosine) = libm::sincos(degrees[axis].to_radians() / 2.0);
-        DQuat::from_vec4((DVec3::AXES[axis] * sine).extend(cosine))
-    };
-    let position = table.numbers("position", PLACE)?.unwrap_or_default();
-    Ok(DAffine3::from_rotation_translation(turn(2) * turn(1) * turn(0), position.into()))
 }
 
 /// What replaces the properties of an object's materials.

@@ -2,20 +2,12 @@
 
 use std::sync::Arc;
 
+use assets::error::{Fault, invalid};
 use lanes::number::{Row, Shape, Word};
 use shared_math::custom::{Program, ProgramKind, Registry};
 
 use super::document::{Node, Problem, SourceLine, Value};
-use super::reader::{Read, Table, number};
-use super::tables::PLACE;
-use assets::error::{Fault, invalid};
-
-/// A table that has not been read yet, and may be absent.
-#[derive(Clone, Debug, Default)]
-pub struct Parameters {
-    pub(super) path: String,
-    pub(super) node: Option<Node>,
-}
+use super::reader::{PLACE, Parameters, Read, Table, number};
 
 /// A program, with the record of its parameters.
 #[derive(Clone, Debug)]

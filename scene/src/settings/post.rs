@@ -7,9 +7,8 @@ use lanes::vector::vec3;
 use shared_math::post::volume::{distance_outside, volume_weight};
 
 use super::document::{Problem, SourceLine};
-use super::objects::placement;
-use super::reader::Table;
-use super::tables::{LENGTH, PLACE, STRENGTH, UNIT};
+use super::placement::placement;
+use super::reader::{LENGTH, PLACE, STRENGTH, Table, UNIT};
 
 /// The values of every category of post-processing.
 #[derive(Clone, Copy, Debug, PartialEq)]

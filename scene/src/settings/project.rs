@@ -22,7 +22,8 @@ pub struct Project {
 impl Project {
     /// Reads one, for a case from whose folder `way_up` leads to its own.
     pub fn parse(file: &AssetId, bytes: &[u8], way_up: &str) -> Result<Self, SceneError> {
-        let mut project = Self::read(file, super::file::text(file, bytes)?).map_err(|problem| problem.in_file(file))?;
+        let mut project =
+            Self::read(file, super::document::text(file, bytes)?).map_err(|problem| problem.in_file(file))?;
         project.defaults.visit("", &|key, node| {
             if let Some(SourceLine::Own(line)) = node.line {
                 node.line = Some(SourceLine::Project(line));

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use assets::error::invalid;
 use strum::VariantArray;
 
+use super::Selector;
 use super::document::{Node, Problem, SourceLine, Value};
-use super::{Parameters, Selector};
-use assets::error::invalid;
 
 pub type Range = RangeInclusive<f64>;
 pub type Read<T> = Result<Option<T>, Problem>;
@@ -18,6 +18,19 @@ pub struct Table<'a> {
     line: Option<SourceLine>,
     entries: &'a BTreeMap<String, Node>,
     known: Vec<&'static str>,
+}
+
+pub const PLACE: Range = -1e9..=1e9;
+pub const LENGTH: Range = 1e-9..=1e9;
+pub const STRENGTH: Range = 0.0..=1e12;
+pub const UNIT: Range = 0.0..=1.0;
+pub const ANGLE: Range = -1e6..=1e6;
+
+/// A table that has not been read yet, and may be absent.
+#[derive(Clone, Debug, Default)]
+pub struct Parameters {
+    pub(super) path: String,
+    pub(super) node: Option<Node>,
 }
 
 static NO_ENTRIES: BTreeMap<String, Node> = BTreeMap::new();

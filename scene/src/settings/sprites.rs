@@ -3,8 +3,8 @@
 use glam::DVec3;
 
 use super::document::{Problem, SourceLine};
-use super::reader::{Range, Read, Table, list, number};
-use super::tables::{PLACE, STRENGTH, direction, point};
+use super::placement::{direction, point};
+use super::reader::{PLACE, Range, Read, STRENGTH, Table, list, number};
 
 #[derive(Clone, Debug)]
 pub struct EmitterSettings {

@@ -1,5 +1,7 @@
 //! The tables that describe the picture, the view and the light.
 
+use assets::limits;
+use assets::model::{Light, LightKind};
 use glam::DVec3;
 use shared_math::bsdf::albedo::EnvironmentBrdf;
 use shared_math::debug_view::DebugView;
@@ -7,25 +9,8 @@ use shared_math::tonemap::{Display, Tonemap};
 
 use super::Selector;
 use super::document::{Problem, SourceLine, Value};
-use super::reader::{Range, Read, Table, list, number, whole};
-use assets::limits;
-use assets::model::{Light, LightKind};
-
-pub const PLACE: Range = -1e9..=1e9;
-pub const LENGTH: Range = 1e-9..=1e9;
-pub const STRENGTH: Range = 0.0..=1e12;
-pub const UNIT: Range = 0.0..=1.0;
-pub const ANGLE: Range = -1e6..=1e6;
-
-pub fn point(table: &mut Table, key: &'static str) -> Read<DVec3> {
-    Ok(table.numbers(key, PLACE)?.map(DVec3::from))
-}
-
-pub fn direction(table: &mut Table, key: &'static str) -> Read<DVec3> {
-    point(table, key)?
-        .map(|vector| vector.try_normalize().ok_or_else(|| table.problem(key, "must not be zero")))
-        .transpose()
-}
+use super::placement::{direction, point};
+use super::reader::{ANGLE, LENGTH, PLACE, Read, STRENGTH, Table, UNIT, list, number, whole};
 
 /// How bright the picture is made before tone mapping.
 #[derive(Clone, Copy, Debug, PartialEq)]

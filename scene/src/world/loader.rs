@@ -18,12 +18,12 @@ use super::lights::Lights;
 use super::placing::MaterialOverrides;
 use super::sprites::emitter_warning;
 use super::{Prefab, Scene};
-use crate::camera::{Camera, Choices, Framing};
+use crate::camera::{Camera, Choices};
 use crate::environment::EnvironmentMap;
 use crate::library::{self, Asset, Library, Request};
 use crate::settings::{
-    Configured, Content, EmitterSettings, EnvironmentSource, ObjectSettings, Problem, Selector, Settings, SourceLine,
-    Text, is_model,
+    Configured, Content, EmitterSettings, EnvironmentSource, Framing, ObjectSettings, Problem, Selector, Settings,
+    SourceLine, Text, is_model,
 };
 use crate::text::{Page, TextOverlay};
 

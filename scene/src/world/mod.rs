@@ -19,18 +19,30 @@ use assets::id::AssetId;
 use assets::model::Spread;
 use glam::{DAffine3, DVec3};
 
-use crate::camera::{Camera, Framing, Viewpoint};
+use crate::camera::{Camera, Viewpoint};
 use crate::environment::EnvironmentMap;
 use crate::library::Library;
-use crate::settings::{Configured, LoadOptions, Override, PostSettings, SceneFile, Settings};
+use crate::settings::{Configured, Framing, LoadOptions, Override, PostSettings, SceneFile, Settings};
 use crate::text::TextOverlay;
-pub use lights::Lights;
 use loader::Loader;
+
+pub use lights::Lights;
 
 pub use body::{Body, Primitive, Vertices};
 pub use contents::{Contents, Instance, SMALLEST_SHARE};
 pub use pose::MeshPose;
-pub use retained::{Handle, Prefab};
+pub use retained::Handle;
+
+/// An object that is loaded, posed and ready to be spawned, any number of times.
+///
+/// Making one does all the slow work and touches no scene. So to stream an object in, make it on another thread.
+#[derive(Clone, Debug)]
+pub struct Prefab {
+    body: Arc<Body>,
+    /// The position and rotation among its keys.
+    offset: DAffine3,
+    warnings: Arc<[String]>,
+}
 
 /// Everything that a picture depends on.
 #[derive(Clone, Debug)]

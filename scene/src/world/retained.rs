@@ -6,24 +6,13 @@ use assets::error::{Fault, SceneError, invalid};
 use assets::id::AssetId;
 use glam::{DAffine3, Mat4};
 
-use super::Scene;
 use super::body::{Body, Vertices};
 use super::contents::Contents;
 use super::lights::Lights;
 use super::loader::Loader;
+use super::{Prefab, Scene};
 use crate::library::Library;
 use crate::settings::{Override, Settings};
-
-/// An object that is loaded, posed and ready to be spawned, any number of times.
-///
-/// Making one does all the slow work and touches no scene. So to stream an object in, make it on another thread.
-#[derive(Clone, Debug)]
-pub struct Prefab {
-    pub(super) body: Arc<Body>,
-    /// The position and rotation among its keys.
-    pub(super) offset: DAffine3,
-    pub(super) warnings: Arc<[String]>,
-}
 
 impl Prefab {
     /// A glTF model. `keys` are those of an `[[object]]`, such as `lod.levels`, and `time` for its animation.

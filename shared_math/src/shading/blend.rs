@@ -8,8 +8,9 @@ use std::ops::Range;
 
 use lanes::prelude::*;
 
+use super::fragment::{Fragment, centroid};
 use super::probe::{LAYER_SLOTS, note};
-use super::resolve::{Fragment, PartialPixel, centroid};
+use super::resolve::PartialPixel;
 use super::shade::shade;
 use crate::bindings::Bindings;
 use crate::geometry::bin::{Bin, Layer, Pixel};

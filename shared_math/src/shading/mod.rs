@@ -3,6 +3,7 @@
 pub mod blend;
 pub mod debug_views;
 pub mod display;
+pub mod fragment;
 pub mod probe;
 pub mod resolve;
 pub mod shade;

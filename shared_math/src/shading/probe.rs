@@ -7,7 +7,7 @@
 use lanes::prelude::*;
 
 use super::debug_views::{fog_over, sun_share, terms_at};
-use super::resolve::Fragment;
+use super::fragment::Fragment;
 use crate::bindings::Bindings;
 use crate::bsdf::Bsdf;
 use crate::effects::gather::{Gathered, gather};

@@ -3,11 +3,11 @@
 
 use lanes::prelude::*;
 
+use super::fragment::{Fragment, centroid};
 use super::probe::{LAYER_SLOTS, note};
 use super::shade::{background, shade};
 use crate::bindings::Bindings;
 use crate::geometry::hit::RasterHit;
-use crate::geometry::raster::{SUBPIXELS, sample_offsets};
 use crate::records::NO_TRIANGLE;
 
 /// A pixel part-way through compositing, from front to back.
@@ -57,23 +57,6 @@ pub fn first_id<F: Real, const N: usize>(ids: &[Int<F>; N], samples: Int<F>) -> 
     id
 }
 
-/// The mean position of some samples of the pixel (`x`, `y`), in subpixels. Unlike the pixel's centre it always lies
-/// on the triangle that covers them.
-#[kernel(exact)]
-pub fn centroid<F: Real, const N: usize>(x: Int<F>, y: Int<F>, samples: Int<F>) -> Vec2<F> {
-    let corner = vec2((x * SUBPIXELS).to_real(), (y * SUBPIXELS).to_real());
-    if N == 1 {
-        return corner + Vec2::all(SUBPIXELS as f32 / 2.0);
-    }
-    // The three sums stay below 256, so they share a word.
-    let mut sums = Int::from(0);
-    for (sample, &[across, down]) in sample_offsets(N).iter().enumerate() {
-        sums = sums + samples.has(1 << sample).then_int(across | down << 8 | 1 << 16);
-    }
-    let count = (sums >> 16).at_least(1).to_real();
-    corner + vec2((sums & 255).to_real(), (sums >> 8 & 255).to_real()) * lanes::elementary::reciprocal(count)
-}
-
 /// Adds the background to a pixel. Returns the colour, and the samples that triangles cover.
 #[kernel]
 pub fn add_background<F: Real, const N: usize>(
@@ -86,19 +69,6 @@ pub fn add_background<F: Real, const N: usize>(
     let empty = samples_with(ids, Int::from(NO_TRIANGLE));
     let color = when(!empty.equals(0), front.color, || front.color + background(bindings, x, y) * front.weight(empty));
     (color, empty ^ ((1 << N) - 1))
-}
-
-/// One triangle's samples in one pixel.
-#[derive(Clone, Copy, Value)]
-pub struct Fragment<F: Real> {
-    /// The triangle.
-    pub id: Int<F>,
-    /// A bit for each sample.
-    pub samples: Int<F>,
-    /// The pixel's column.
-    pub x: Int<F>,
-    /// The pixel's row.
-    pub y: Int<F>,
 }
 
 /// What an opaque fragment behind `front` adds to its pixel.

@@ -16,8 +16,9 @@ use winit::keyboard::{Key, NamedKey};
 use winit::window::{Window, WindowId};
 
 use super::Exit;
-use super::arguments::{DrawFlags, VIEWER_KEYS};
+use super::arguments::VIEWER_KEYS;
 use super::console::Console;
+use super::flags::RenderFlags;
 use crate::{Error, Picture};
 use session::{Layout, Libraries, Session};
 
@@ -49,7 +50,7 @@ fn no_window(cause: impl std::fmt::Display) -> Error {
 }
 
 pub fn run(
-    flags: &DrawFlags,
+    flags: &RenderFlags,
     libraries: Libraries,
     pool: &rayon::ThreadPool,
     console: &Console,

@@ -6,8 +6,8 @@ use std::time::{Instant, SystemTime};
 use shared_math::debug_view::DebugView;
 
 use super::orbit::Orbit;
-use crate::cli::arguments::DrawFlags;
 use crate::cli::console::Console;
+use crate::cli::flags::RenderFlags;
 use crate::probe::{Trace, side_by_side};
 use crate::{Backend, Error, Library, Override, Picture, Pixels, Renderer, Scene};
 
@@ -27,7 +27,7 @@ pub enum Layout {
 }
 
 pub struct Session<'a> {
-    flags: &'a DrawFlags,
+    flags: &'a RenderFlags,
     libraries: Libraries<'a>,
     pub console: &'a Console,
     library: Library,
@@ -57,7 +57,7 @@ fn files_of(scene: &Scene) -> Vec<(PathBuf, Option<SystemTime>)> {
 }
 
 impl<'a> Session<'a> {
-    pub fn open(flags: &'a DrawFlags, libraries: Libraries<'a>, console: &'a Console) -> Result<Self, Error> {
+    pub fn open(flags: &'a RenderFlags, libraries: Libraries<'a>, console: &'a Console) -> Result<Self, Error> {
         let (library, cpu) = (libraries()?, flags.device.renderer(Backend::Cpu)?);
         let (scene, renderer) = flags.prepare(&library, console)?;
         let gpu = Some(renderer).filter(|renderer| renderer.backend() == Backend::Gpu);

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use golden::Golden;
 
 use super::Search;
-use crate::paths::{folder_of, name_of, with_slashes};
+use crate::paths::{GOLDENS, folder_of, name_of, with_slashes};
 use crate::report::{Status, is_evidence};
 use crate::suite::case::stem_of;
 use crate::suite::strays::Origin;
-use crate::suite::{Case, GOLDENS, PROJECT_FILE};
+use crate::suite::{Case, PROJECT_FILE};
 use crate::{AssetId, Error};
 
 /// The cases of one file, by the name of their variant.

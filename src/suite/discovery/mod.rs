@@ -7,13 +7,13 @@ mod goldens;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
-use super::case::{GOLDENS, SCENE_SUFFIX, is_scene};
+use super::case::{SCENE_SUFFIX, is_scene};
 use super::marker::Marker;
 use super::projects::is_project_file;
 use super::strays::Stray;
-use super::{Case, PROJECT_FILE, Projects, Suite};
-use crate::paths::{folder_of, name_of, place_of, real, with_slashes};
-use crate::report::Status;
+use super::{Case, PROJECT_FILE, Projects};
+use crate::paths::{GOLDENS, folder_of, name_of, place_of, real, with_slashes};
+use crate::report::{Coverage, Status};
 use crate::walk::{Hidden, Listing, entries_below};
 use crate::{AssetId, AssetSource, Error};
 
@@ -201,4 +201,14 @@ fn name_below(root: &Path, file: &Path) -> String {
     let place = place_of(file).unwrap_or_default();
     let parts = place.strip_prefix(root).unwrap_or(file).components();
     with_slashes(&PathBuf::from_iter(parts.filter(|part| matches!(part, Component::Normal(_)))))
+}
+
+pub struct Suite {
+    /// Each once, in order of their names.
+    pub cases: Vec<Case>,
+    pub strays: Vec<Stray>,
+    /// Of the whole folders, whatever the filter and the shard.
+    pub coverage: Coverage,
+    /// What every shard of it has in common: the filter, and the name and the settings of each case.
+    pub identity: String,
 }

@@ -1,0 +1,132 @@
+//! The numbers of accessors: their component types, and how they lie in bytes.
+
+use crate::error::{Fault, invalid};
+
+/// An accessor's numbers, element after element.
+pub struct Values<T> {
+    pub numbers: Vec<T>,
+    /// Numbers in an element.
+    pub width: usize,
+}
+
+impl<T> Values<T> {
+    pub fn count(&self) -> usize {
+        self.numbers.len() / self.width
+    }
+
+    pub fn elements(&self) -> std::slice::ChunksExact<'_, T> {
+        self.numbers.chunks_exact(self.width)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Component {
+    I8,
+    U8,
+    I16,
+    U16,
+    U32,
+    F32,
+}
+
+impl Component {
+    pub fn from_code(code: u32) -> Result<Self, Fault> {
+        let known = [
+            (5120, Self::I8),
+            (5121, Self::U8),
+            (5122, Self::I16),
+            (5123, Self::U16),
+            (5125, Self::U32),
+            (5126, Self::F32),
+        ];
+        known
+            .iter()
+            .find(|(known, _)| *known == code)
+            .map(|&(_, kind)| kind)
+            .ok_or_else(|| invalid!("{code} is not a component type"))
+    }
+
+    /// An integer's value, as a fraction of its range if it is normalised.
+    pub fn scale(self, value: f32, normalized: bool) -> f32 {
+        let most = match self {
+            Self::I8 if normalized => 127.0,
+            Self::U8 if normalized => 255.0,
+            Self::I16 if normalized => 32767.0,
+            Self::U16 if normalized => 65535.0,
+            _ => return value,
+        };
+        (value / most).max(-1.0)
+    }
+
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 => 2,
+            Self::U32 | Self::F32 => 4,
+        }
+    }
+}
+
+/// Where some elements lie.
+pub struct Strided<'a> {
+    pub bytes: &'a [u8],
+    pub stride: usize,
+    pub count: usize,
+    pub width: usize,
+    pub component: Component,
+    pub normalized: bool,
+}
+
+impl Strided<'_> {
+    fn convert<T, const N: usize>(&self, convert: impl Fn([u8; N]) -> T) -> Vec<T> {
+        let mut numbers = Vec::with_capacity(self.count * self.width);
+        if self.stride == self.width * N {
+            numbers.extend(self.bytes.as_chunks().0[..self.count * self.width].iter().copied().map(convert));
+            return numbers;
+        }
+        for element in self.bytes.chunks(self.stride).take(self.count) {
+            numbers.extend(element.as_chunks().0[..self.width].iter().copied().map(&convert));
+        }
+        numbers
+    }
+}
+
+/// What an accessor can be read as.
+pub trait Number: Copy + Default {
+    fn read(data: &Strided) -> Result<Vec<Self>, Fault>;
+    fn from_real(value: f32) -> Self;
+}
+
+impl Number for f32 {
+    fn from_real(value: f32) -> f32 {
+        value
+    }
+
+    fn read(data: &Strided) -> Result<Vec<f32>, Fault> {
+        let scaled = |value: f32| data.component.scale(value, data.normalized);
+        let numbers = match data.component {
+            Component::I8 => data.convert(|bytes| scaled(i8::from_le_bytes(bytes).into())),
+            Component::U8 => data.convert(|bytes| scaled(u8::from_le_bytes(bytes).into())),
+            Component::I16 => data.convert(|bytes| scaled(i16::from_le_bytes(bytes).into())),
+            Component::U16 => data.convert(|bytes| scaled(u16::from_le_bytes(bytes).into())),
+            Component::U32 => data.convert(|bytes| u32::from_le_bytes(bytes) as f32),
+            Component::F32 => data.convert(f32::from_le_bytes),
+        };
+        Ok(numbers)
+    }
+}
+
+impl Number for u32 {
+    fn from_real(value: f32) -> u32 {
+        value as u32
+    }
+
+    fn read(data: &Strided) -> Result<Vec<u32>, Fault> {
+        match data.component {
+            Component::U8 => Ok(data.convert(|bytes| u8::from_le_bytes(bytes).into())),
+            Component::U16 => Ok(data.convert(|bytes| u16::from_le_bytes(bytes).into())),
+            Component::U32 => Ok(data.convert(u32::from_le_bytes)),
+            _ => Err(invalid!("indices and joints must be unsigned integers")),
+        }
+    }
+}

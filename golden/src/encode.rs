@@ -1,0 +1,63 @@
+//! Pictures as the bytes of PNG, TGA and OpenEXR files.
+
+use std::borrow::Cow;
+use std::io::{self, Cursor};
+
+use exr::prelude::{Encoding, Image, SpecificChannels, WritableImage};
+use image::ImageEncoder;
+use png::text_metadata::ITXtChunk;
+
+use crate::picture::{Picture, Pixels};
+
+pub const WRONG_DEPTH: &str = "floats go in .exr files, 16 bits in .png files, and bytes in .png or .tga files";
+
+/// The code points of ITU-T H.273 for BT.2020's primaries, ST 2084, RGB and the full range.
+pub(crate) const PQ_CODE_POINTS: [u8; 4] = [9, 16, 0, 1];
+
+pub(crate) fn encode_png(
+    picture: &Picture,
+    compression: png::Compression,
+    text: Option<ITXtChunk>,
+) -> io::Result<Vec<u8>> {
+    let (samples, depth): (Cow<[u8]>, _) = match picture.pixels() {
+        Pixels::Bytes(bytes) => (bytes.as_flattened().into(), png::BitDepth::Eight),
+        Pixels::Shorts(shorts) | Pixels::Pq(shorts) => {
+            (shorts.as_flattened().iter().flat_map(|value| value.to_be_bytes()).collect(), png::BitDepth::Sixteen)
+        }
+        Pixels::Floats(_) => return Err(io::Error::other(WRONG_DEPTH)),
+    };
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, picture.size()[0], picture.size()[1]);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_depth(depth);
+    encoder.set_compression(compression);
+    let mut writer = encoder.write_header()?;
+    text.iter().try_for_each(|text| writer.write_text_chunk(text))?;
+    if let Pixels::Pq(_) = picture.pixels() {
+        writer.write_chunk(png::chunk::cICP, &PQ_CODE_POINTS)?;
+    }
+    writer.write_image_data(&samples)?;
+    writer.finish()?;
+    Ok(file)
+}
+
+pub fn encode_tga([width, height]: [u32; 2], pixels: &[[u8; 4]]) -> io::Result<Vec<u8>> {
+    let mut file = Vec::new();
+    let encoder = image::codecs::tga::TgaEncoder::new(&mut file);
+    encoder
+        .write_image(pixels.as_flattened(), width, height, image::ExtendedColorType::Rgba8)
+        .map_err(io::Error::other)?;
+    Ok(file)
+}
+
+/// The encoding keeps its blocks in order, so the bytes do not depend on the threads that compress them.
+pub fn encode_exr(size: [u32; 2], pixels: &[[f32; 4]]) -> io::Result<Vec<u8>> {
+    let [width, height] = size.map(|side| side as usize);
+    let channels = SpecificChannels::rgba(|at: exr::math::Vec2<usize>| {
+        <(f32, f32, f32, f32)>::from(pixels[at.y() * width + at.x()])
+    });
+    let mut file = Cursor::new(Vec::new());
+    let image = Image::from_encoded_channels((width, height), Encoding::SMALL_LOSSLESS, channels);
+    image.write().to_buffered(&mut file).map_err(io::Error::other)?;
+    Ok(file.into_inner())
+}

@@ -1,0 +1,56 @@
+//! Culling draws, and setting up the triangles that are left.
+
+use std::ops::Range;
+
+use frame::{Region, int};
+use shared_math::records::DrawFlags;
+
+use crate::capacities::TRIANGLE_BYTES;
+use crate::commands::Commands;
+use crate::kernels::Kernel;
+use crate::kernels::setup::{Chunk, Selection};
+use crate::scan::Scan;
+
+/// Triangle records in draw order, and the arguments of the draw that covers them.
+pub struct Triangles {
+    pub records: wgpu::Buffer,
+    pub indirect: wgpu::Buffer,
+}
+
+/// The draws of one pass, once they have been culled.
+pub struct Culled {
+    selection: Selection<f32>,
+    /// For each draw, how many triangles those before it have left.
+    offsets: wgpu::Buffer,
+    /// How many triangles there is room for. The host never learns the true number before the frame ends.
+    pub most: usize,
+}
+
+impl Culled {
+    /// Takes the draws that have the flag `needs`.
+    pub fn new(commands: &mut Commands, region: &Region, needs: DrawFlags) -> Self {
+        let (draws, most) = (commands.frame.draw_count, commands.capacities.unculled(commands.frame, needs));
+        let (selection, scan) =
+            (Selection { view: region.view, needs: needs.into(), draws: int(draws) }, Scan::of(draws + 1));
+        let offsets = scan.buffer(commands, "offsets");
+        commands.dispatch(Kernel::CullDraws, selection, &[offsets.as_entire_binding()], draws + 1);
+        scan.run(commands, &offsets);
+        Self { selection, offsets, most }
+    }
+
+    /// Sets some of the triangles up. `status_word` says which capacity the records count against.
+    pub fn set_up(&self, commands: &mut Commands, triangles: Range<usize>, status_word: i32) -> Triangles {
+        let (capacity, count) = (commands.capacities.of(status_word), triangles.len());
+        let (selection, first, scan) = (self.selection, int(triangles.start), Scan::of(count + 1));
+        let chunk =
+            Chunk { selection, first, count: int(count), capacity: int(capacity), status_word: status_word.into() };
+        let (counts, status) = (scan.buffer(commands, "counts"), commands.status.clone());
+        let (records, indirect) =
+            (commands.buffer("triangles", (capacity * TRIANGLE_BYTES) as u64), commands.buffer("indirect", 32));
+        let own = [&self.offsets, &counts, &records, &indirect, &status].map(wgpu::Buffer::as_entire_binding);
+        commands.dispatch(Kernel::CountTriangles, chunk, &own[..2], count + 1);
+        scan.run(commands, &counts);
+        commands.dispatch(Kernel::EmitTriangles, chunk, &own, count.max(1));
+        Triangles { records, indirect }
+    }
+}

@@ -1,0 +1,199 @@
+//! The flags that several commands share.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use shared_math::debug_view::DebugView;
+use shared_math::tonemap::Tonemap;
+use strum::VariantArray;
+
+use super::console::Console;
+use crate::suite::{Case, Overrides, Projects};
+use crate::{Backend, Error, Library, Options, Override, Renderer, Scene, SimdLevel};
+
+#[derive(Args)]
+#[command(next_help_heading = "Scene overrides")]
+pub struct SceneFlags {
+    /// The picture's size in pixels
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    size: Option<String>,
+    /// Visibility samples in a pixel: 1, 4 or 16
+    #[arg(long, value_name = "N")]
+    samples: Option<u32>,
+    #[arg(long, value_name = "NAME", help = tonemap_help())]
+    tonemap: Option<String>,
+    /// In stops, or `auto`
+    #[arg(long, value_name = "EV", allow_hyphen_values = true, value_parser = parse_exposure)]
+    exposure: Option<String>,
+    /// The environment map
+    #[arg(long, value_name = "FILE")]
+    env: Option<PathBuf>,
+    /// The moment of the animations
+    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
+    time: Option<f64>,
+    /// One of the model's cameras
+    #[arg(long, value_name = "NAME_OR_INDEX")]
+    camera: Option<String>,
+    #[arg(long, value_name = "VIEW", help = view_help())]
+    view: Option<String>,
+    /// Override any scene key, as in `environment.show_skybox=false`; repeats
+    #[arg(long, value_name = "KEY=VALUE", value_parser = parse_override)]
+    set: Vec<Override>,
+}
+
+impl SceneFlags {
+    pub fn overrides(&self) -> Overrides {
+        let camera = |name: &String| match name.parse::<u32>() {
+            Ok(index) => Override::new("camera.from_model", index),
+            Err(_) => Override::text("camera.from_model", name),
+        };
+        let flags = [
+            self.size.as_ref().map(|size| Override::new("image.size", size)),
+            self.samples.map(|samples| Override::new("image.samples", samples)),
+            self.tonemap.as_ref().map(|name| Override::text("image.tonemap", name)),
+            self.exposure.as_ref().map(|stops| Override::new("image.exposure", stops)),
+            self.time.map(|time| Override::new("image.time", time)),
+            self.view.as_ref().map(|name| Override::text("image.view", name)),
+            self.camera.as_ref().map(camera),
+        ];
+        Overrides {
+            values: flags.into_iter().flatten().chain(self.set.iter().cloned()).collect(),
+            environment: self.env.clone(),
+        }
+    }
+}
+
+fn view_help() -> String {
+    let names = Vec::from_iter(DebugView::by_name().into_iter().map(|(name, _)| name));
+    format!("Show {} or light-N", names.join(", "))
+}
+
+fn tonemap_help() -> String {
+    format!("One of {}", Vec::from_iter(Tonemap::VARIANTS.iter().map(<&str>::from)).join(", "))
+}
+
+fn parse_size(text: &str) -> Result<String, &'static str> {
+    let sides = text
+        .split_once(['x', 'X', '×'])
+        .and_then(|(width, height)| width.parse::<u64>().ok().zip(height.parse::<u64>().ok()));
+    sides.map(|(width, height)| format!("[{width}, {height}]")).ok_or("expected a width and a height, such as 1280x720")
+}
+
+/// TOML would not take `.5` for a number.
+fn parse_exposure(text: &str) -> Result<String, &'static str> {
+    if text == "auto" {
+        Ok(text.into())
+    } else {
+        text.parse().map(|stops: f64| stops.to_string()).map_err(|_| "expected a number or `auto`")
+    }
+}
+
+fn parse_override(text: &str) -> Result<Override, &'static str> {
+    text.split_once('=')
+        .map(|(key, value)| Override::new(key, value))
+        .ok_or("expected KEY=VALUE, such as image.samples=1")
+}
+
+/// The arguments that name one scene.
+#[derive(Args)]
+pub struct OneScene {
+    /// A scene file, a .gltf or a .glb; FILE@VARIANT picks a variant
+    pub input: PathBuf,
+    /// Use the overrides, the camera and the exposure that its golden stores
+    #[arg(long)]
+    as_blessed: bool,
+    #[command(flatten)]
+    flags: SceneFlags,
+}
+
+impl OneScene {
+    /// Loads it, and prints its warnings.
+    pub fn load(&self, library: &Library, console: &Console) -> Result<Scene, Error> {
+        let case = Case::typed(&self.input, &mut Projects::new(library.source()))?;
+        let absent = || Error::Usage(format!("--as-blessed: there is no golden at {}", case.golden().display()));
+        let golden = self.as_blessed.then(|| case.read_golden(library.source())?.ok_or_else(absent)).transpose()?;
+        let stored = golden.and_then(|golden| golden.record);
+        let scene = case.load_as_given(library, stored.as_ref(), &self.flags.overrides())?.scene;
+        console.warn_all(&scene.warnings);
+        Ok(scene)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Device")]
+pub struct DeviceFlags {
+    /// `auto`, `scalar`, or a level that `info` lists
+    #[arg(long, value_name = "LEVEL", default_value = "auto")]
+    simd: String,
+    /// Part of the name of a GPU adapter that `info` lists
+    #[arg(long, value_name = "NAME")]
+    adapter: Option<String>,
+}
+
+impl DeviceFlags {
+    pub fn names_adapter(&self) -> bool {
+        self.adapter.is_some()
+    }
+
+    pub fn renderer(&self, backend: Backend) -> Result<Renderer, Error> {
+        let unknown = || {
+            let names: Vec<_> = SimdLevel::available().iter().map(ToString::to_string).collect();
+            Error::Usage(format!("--simd {}: this CPU's levels are auto, {}", self.simd, names.join(", ")))
+        };
+        let simd = (self.simd != "auto").then(|| SimdLevel::named(&self.simd).ok_or_else(unknown)).transpose()?;
+        let mut options = Options::from(backend);
+        options.simd = simd;
+        options.adapter = self.adapter.clone();
+        Renderer::new(&options)
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum OnePath {
+    /// A hardware GPU, else the CPU path
+    Auto,
+    /// The CPU path
+    Cpu,
+    /// Any adapter, software ones too
+    Gpu,
+}
+
+/// The flags of a command that draws one scene on one path.
+#[derive(Args)]
+pub struct RenderFlags {
+    /// Which path draws
+    #[arg(long, default_value = "auto")]
+    backend: OnePath,
+    #[command(flatten)]
+    pub scene: OneScene,
+    #[command(flatten)]
+    pub device: DeviceFlags,
+}
+
+impl RenderFlags {
+    pub fn backend(&self) -> Backend {
+        match self.backend {
+            OnePath::Auto => Backend::Auto,
+            OnePath::Cpu => Backend::Cpu,
+            OnePath::Gpu => Backend::Gpu,
+        }
+    }
+
+    /// Loads the scene while the device starts, and says which path will draw.
+    pub fn prepare(&self, library: &Library, console: &Console) -> Result<(Scene, Renderer), Error> {
+        let (scene, renderer) =
+            rayon::join(|| self.scene.load(library, console), || self.device.renderer(self.backend()));
+        let (scene, renderer) = (scene?, renderer?);
+        let because = renderer.fallback_reason().map(|reason| format!(", because {reason}")).unwrap_or_default();
+        console.say(format_args!(
+            "drawing on the {}: {}{because}",
+            path_name(&renderer).to_uppercase(),
+            renderer.device()
+        ));
+        Ok((scene, renderer))
+    }
+}
+
+pub fn path_name(renderer: &Renderer) -> &'static str {
+    if renderer.backend() == Backend::Gpu { "gpu" } else { "cpu" }
+}
