@@ -2,19 +2,13 @@
 
 use std::borrow::Cow;
 
-use base64::Engine;
-use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use data_url::DataUrl;
 use percent_encoding::percent_decode_str;
 
 use super::{Budget, Document, compression, convert_each, element, schema};
 use crate::error::{Fault, invalid};
 use crate::id::AssetId;
 use crate::source;
-
-const BASE64: GeneralPurpose = GeneralPurpose::new(
-    &base64::alphabet::STANDARD,
-    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
-);
 
 pub struct Buffers<'a> {
     pub root: &'a schema::Root,
@@ -111,10 +105,7 @@ pub fn fetch(document: &Document, uri: &str) -> Result<(Vec<u8>, Option<AssetId>
 }
 
 fn embedded(uri: &str) -> Result<Vec<u8>, Fault> {
-    let (header, payload) = uri.split_once(',').ok_or_else(|| invalid!("its `data:` URI has no comma"))?;
-    let payload: Cow<[u8]> = percent_decode_str(payload).into();
-    if !header.ends_with(";base64") {
-        return Ok(payload.into_owned());
-    }
-    BASE64.decode(payload).map_err(|error| invalid!("its `data:` URI is not base64: {error}"))
+    let url = DataUrl::process(uri).map_err(|_| invalid!("its `data:` URI has no comma"))?;
+    let (bytes, _fragment) = url.decode_to_vec().map_err(|error| invalid!("its `data:` URI is not base64: {error}"))?;
+    Ok(bytes)
 }
