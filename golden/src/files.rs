@@ -3,6 +3,8 @@
 use std::io;
 use std::path::Path;
 
+use image::ImageFormat;
+
 use crate::atomic::write_atomically;
 use crate::encode::{WRONG_DEPTH, encode_exr, encode_png, encode_tga};
 use crate::error::FileError;
@@ -24,10 +26,10 @@ pub enum Format {
 impl Format {
     /// The format that a file's name asks for.
     pub fn of(path: &Path) -> Result<Self, FileError> {
-        match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
-            Some("png") => Ok(Self::Png),
-            Some("tga") => Ok(Self::Tga),
-            Some("exr") => Ok(Self::Exr),
+        match ImageFormat::from_path(path) {
+            Ok(ImageFormat::Png) => Ok(Self::Png),
+            Ok(ImageFormat::Tga) => Ok(Self::Tga),
+            Ok(ImageFormat::OpenExr) => Ok(Self::Exr),
             _ => Err(FileError::UnknownFormat(path.into())),
         }
     }

@@ -2,16 +2,28 @@
 
 use std::path::Path;
 
+use image::ImageFormat;
+
 use super::contents::{self, Contents};
 use super::{Image, common, direct_draw, khronos, openexr};
 use crate::error::{Fault, SceneError, guarded, invalid};
 use crate::id::AssetId;
 use crate::source::{self, AssetSource};
 
-const EXTENSIONS: &str = "png apng jpg jpeg jpe jfif webp tga hdr rgbe pic exr sxr ktx2 dds";
-/// Of image formats that have no decoder here.
-const FOREIGN_EXTENSIONS: &str = "astc avif basis bmp cin dng dpx ff gif heic heif ico j2k jp2 jxl jxr ktx mng pam pbm \
-    pcx pfm pgm pkm pnm ppm psd pvr qoi sgi svg tif tiff tx wdp xcf xpm";
+/// The formats that have a decoder here, as far as `image` knows their names.
+const DECODED: [ImageFormat; 7] = [
+    ImageFormat::Png,
+    ImageFormat::Jpeg,
+    ImageFormat::WebP,
+    ImageFormat::Tga,
+    ImageFormat::Hdr,
+    ImageFormat::OpenExr,
+    ImageFormat::Dds,
+];
+/// Extensions that it does not know: of formats that have a decoder here, and of others.
+const MORE_DECODED: &str = "jpe ktx2 pic rgbe sxr";
+const MORE_FOREIGN: &str =
+    "astc basis cin dng dpx heic heif j2k jp2 jxl jxr ktx mng pcx pfm pkm psd pvr sgi svg tx wdp xcf xpm";
 
 /// The readers of one format.
 #[derive(Clone, Copy)]
@@ -43,7 +55,8 @@ impl Codec {
     }
 
     pub fn of_file(id: &AssetId, bytes: &[u8]) -> Result<Self, Fault> {
-        Self::of_bytes(bytes).or_else(|fault| extension_among(id.as_path(), "tga").map(|_| TGA).ok_or(fault))
+        let is_tga = matches!(ImageFormat::from_path(id.as_path()), Ok(ImageFormat::Tga));
+        Self::of_bytes(bytes).or_else(|fault| if is_tga { Ok(TGA) } else { Err(fault) })
     }
 
     pub fn image(self, bytes: &[u8]) -> Result<Image, Fault> {
@@ -69,14 +82,16 @@ impl Contents {
 
 /// Whether a file is named like an image, in any format, even one that cannot be read.
 pub fn has_image_extension(path: &Path) -> bool {
-    extension_among(path, EXTENSIONS).or(foreign_extension(path)).is_some()
+    ImageFormat::from_path(path).is_ok() || has_extension(path, MORE_DECODED) || has_extension(path, MORE_FOREIGN)
 }
 
-fn foreign_extension(path: &Path) -> Option<&'static str> {
-    extension_among(path, FOREIGN_EXTENSIONS)
+/// Its extension, if that is of an image format that has no decoder here.
+fn foreign_extension(path: &Path) -> Option<String> {
+    let is_foreign =
+        ImageFormat::from_path(path).map_or(has_extension(path, MORE_FOREIGN), |format| !DECODED.contains(&format));
+    Some(path.extension().filter(|_| is_foreign)?.to_string_lossy().to_lowercase())
 }
 
-fn extension_among(path: &Path, extensions: &'static str) -> Option<&'static str> {
-    let extension = path.extension()?;
-    extensions.split(' ').find(|known| extension.eq_ignore_ascii_case(known))
+fn has_extension(path: &Path, extensions: &str) -> bool {
+    path.extension().is_some_and(|own| extensions.split(' ').any(|known| own.eq_ignore_ascii_case(known)))
 }
