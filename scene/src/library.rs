@@ -1,6 +1,5 @@
 //! Loading assets once, and keeping them for the scenes that follow.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use assets::error::SceneError;
@@ -9,6 +8,7 @@ use assets::id::AssetId;
 use assets::image::{Image, MipChain, Usage};
 use assets::model::{Model, Shape, Summary};
 use assets::source::{self, AssetSource, Input};
+use lru::LruCache;
 use shared_math::custom::Registry;
 
 use crate::environment::EnvironmentMap;
@@ -44,12 +44,7 @@ pub(crate) struct Asset {
     bytes: usize,
 }
 
-#[derive(Default)]
-struct Cache {
-    /// With the number of the last scene that used each.
-    assets: HashMap<Request, (Arc<Asset>, u64)>,
-    scenes: u64,
-}
+type Cache = LruCache<Request, Arc<Asset>>;
 
 /// Reads assets from a source, and shares them between scenes. It does not notice when a file changes.
 pub struct Library {
@@ -62,7 +57,12 @@ pub struct Library {
 impl Library {
     /// An empty library.
     pub fn new(source: impl AssetSource + 'static) -> Self {
-        Self { source: Box::new(source), registry: Registry::new(), on_environment: |_| {}, cache: Mutex::default() }
+        Self {
+            source: Box::new(source),
+            registry: Registry::new(),
+            on_environment: |_| {},
+            cache: Mutex::new(Cache::unbounded()),
+        }
     }
 
     /// Lets its scenes use these effects and material programs.
@@ -100,34 +100,25 @@ impl Library {
         self.cache.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
     }
 
-    /// Marks the start of a scene that needs these assets, and makes room.
+    /// Marks the start of a scene that needs these assets, each named once, and makes room.
     pub(crate) fn begin_scene(&self, requests: &[Request]) {
-        let Cache { assets, scenes } = &mut *self.cache();
-        *scenes += 1;
-        for request in requests {
-            assets.entry(request.clone()).and_modify(|(_, used)| *used = *scenes);
-        }
-        let spare = assets.iter().filter(|(_, (_, used))| used != scenes);
-        let mut spare: Vec<_> = spare.map(|(request, (asset, used))| (*used, asset.bytes, request.clone())).collect();
-        spare.sort_by_key(|&(used, ..)| std::cmp::Reverse(used));
-        let mut kept = 0;
-        for (_, bytes, request) in spare {
-            kept += bytes;
-            if kept > SPARE_BYTES {
-                assets.remove(&request);
-            }
+        let mut cache = self.cache();
+        let needed = requests.iter().filter(|request| cache.get(request).is_some()).count();
+        let mut spare_bytes: usize = cache.iter().skip(needed).map(|(_, asset)| asset.bytes).sum();
+        while spare_bytes > SPARE_BYTES
+            && let Some((_, oldest)) = cache.pop_lru()
+        {
+            spare_bytes -= oldest.bytes;
         }
     }
 
     /// The lock is not held while loading, which runs on the thread pool and so may run another scene's work.
     pub(crate) fn get(&self, request: &Request) -> Result<Arc<Asset>, SceneError> {
-        if let Some((asset, _)) = self.cache().assets.get(request) {
+        if let Some(asset) = self.cache().get(request) {
             return Ok(asset.clone());
         }
         let asset = Arc::new(self.load(request)?);
-        let mut cache = self.cache();
-        let scene = cache.scenes;
-        cache.assets.insert(request.clone(), (asset.clone(), scene));
+        self.cache().put(request.clone(), asset.clone());
         Ok(asset)
     }
 
