@@ -115,7 +115,7 @@ fn ask() -> Result<Answer, Error> {
 
 /// Shows the golden, the new picture and their difference on a terminal, two pixels to a character.
 fn preview(folder: &Path, case: &CaseResult) -> Result<(), Error> {
-    let wants_color = stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    let wants_color = anstream::AutoStream::choice(&stderr()) != anstream::ColorChoice::Never;
     let Some(check) = case.checks.first().filter(|_| wants_color) else { return Ok(()) };
     let mut pictures = Vec::new();
     for file in [&check.expected, &check.actual, &check.difference].into_iter().flatten() {
@@ -134,7 +134,7 @@ fn preview(folder: &Path, case: &CaseResult) -> Result<(), Error> {
             };
             String::from_iter((0..width as usize).step_by(step).map(cell)) + "\x1b[0m "
         });
-        _ = writeln!(stderr(), "{}", String::from_iter(cells));
+        _ = writeln!(anstream::stderr(), "{}", String::from_iter(cells));
     }
     Ok(())
 }
