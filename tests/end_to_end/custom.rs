@@ -1,12 +1,13 @@
 //! Users' own effects and material programs, and the exported WGSL.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use diptych::shading::*;
 use diptych::{
     AssetId, Backend, FileSystem, Library, Picture, Pixels, Registry, Renderer, Scene, SceneError, Tolerance,
 };
 
+use crate::examples::example;
 use crate::project::{BALL, Project, Run, word};
 
 crate::tests! {
@@ -21,11 +22,6 @@ crate::tests! {
     Nothing a_mirror_shows_layers_and_programs_as_the_camera_sees_them,
     Nothing a_program_cuts_holes_in_a_masked_material_on_the_cpu,
     Gpu a_program_cuts_holes_in_a_masked_material_on_the_gpu,
-}
-
-/// `cargo test` builds the examples beside the binary.
-pub fn example(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_BIN_EXE_diptych")).with_file_name("examples").join(name)
 }
 
 #[track_caller]

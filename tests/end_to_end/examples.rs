@@ -1,6 +1,7 @@
 //! The examples, and the completions.
 
-use crate::custom::example;
+use std::path::PathBuf;
+
 use crate::project::{BALL, Project, Run};
 
 crate::tests! {
@@ -8,6 +9,20 @@ crate::tests! {
     #[cfg(feature = "gpu")]
     Gpu the_viewport_example_draws_into_its_textures,
     Nothing completions_know_the_commands_and_flags,
+}
+
+/// Has cargo bring an example up to date, with this build's features so that nothing else is built again.
+pub fn example(name: &str) -> PathBuf {
+    let features = [
+        ("default", cfg!(feature = "default")),
+        ("gpu", cfg!(feature = "gpu")),
+        ("viewer", cfg!(feature = "viewer")),
+        ("all-levels", cfg!(feature = "all-levels")),
+    ];
+    let features = Vec::from_iter(features.iter().filter(|(_, is_on)| *is_on).map(|(name, _)| *name));
+    let build = escargot::CargoBuild::new().example(name).no_default_features().features(features.join(","));
+    let build = if cfg!(debug_assertions) { build } else { build.release() };
+    build.run().unwrap_or_else(|error| panic!("{error}")).path().into()
 }
 
 pub fn run(project: &Project, name: &str, line: &str) -> Run {
