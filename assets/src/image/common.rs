@@ -41,7 +41,6 @@ pub fn radiance(bytes: &[u8]) -> Result<Image, Fault> {
     Ok(image)
 }
 
-/// The crate's SIMD back ends are compiled out, so that every machine decodes to the same bytes.
 pub fn jpeg(bytes: &[u8]) -> Result<Image, Fault> {
     let mut decoder = jpeg_headers(bytes)?;
     let (width, height) = decoder.dimensions().unwrap_or_default();
@@ -54,6 +53,8 @@ pub fn jpeg(bytes: &[u8]) -> Result<Image, Fault> {
 /// A decoder that has read the headers.
 pub fn jpeg_headers(bytes: &[u8]) -> Result<JpegDecoder<ZCursor<&[u8]>>, Fault> {
     let options = DecoderOptions::default().set_strict_mode(true).set_max_width(usize::MAX).set_max_height(usize::MAX);
+    // This turns its SIMD off, which rounds differently, and which any other crate of a build can have compiled in.
+    let options = options.set_use_unsafe(false);
     let mut decoder =
         JpegDecoder::new_with_options(ZCursor::new(bytes), options.jpeg_set_out_colorspace(ColorSpace::RGB));
     decoder.decode_headers().map_err(|error| Fault::damaged("JPEG", error))?;
