@@ -80,3 +80,68 @@ impl Buffers<'_> {
         Ok(Strided { bytes: slice.ok_or_else(overrun)?, stride, ..*shape })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    /// Reads one accessor over these bytes. View 0 has them all with this stride, and view 1 is them from byte 4 on.
+    fn read<T: Number>(bytes: &[u8], stride: usize, accessor: Value) -> Result<Vec<T>, String> {
+        let views = json!([
+            { "buffer": 0, "byteLength": bytes.len(), "byteStride": stride },
+            { "buffer": 0, "byteOffset": 4, "byteLength": bytes.len().saturating_sub(4) },
+        ]);
+        let root = serde_json::from_value(json!({ "bufferViews": views, "accessors": [accessor] })).unwrap();
+        let values = Buffers::of_bytes(&root, bytes).accessor(0, &[1, 2]);
+        values.map(|values| values.numbers).map_err(|fault| fault.to_string())
+    }
+
+    fn accessor(kind: &str, component: u32, count: usize) -> Value {
+        json!({ "bufferView": 0, "type": kind, "componentType": component, "count": count })
+    }
+
+    #[test]
+    fn normalized_integers_span_the_unit_range() {
+        let normalized = |component, count| {
+            let mut accessor = accessor("SCALAR", component, count);
+            accessor["normalized"] = true.into();
+            read::<f32>(&[0x00, 0x80, 0xFF, 0x7F], 0, accessor).unwrap()
+        };
+        assert_eq!(normalized(5120, 4), [0.0, -1.0, -1.0 / 127.0, 1.0]);
+        assert_eq!(normalized(5121, 4), [0.0, 128.0 / 255.0, 1.0, 127.0 / 255.0]);
+        assert_eq!(normalized(5122, 2), [-1.0, 1.0]);
+        assert_eq!(normalized(5123, 2), [32768.0 / 65535.0, 32767.0 / 65535.0]);
+    }
+
+    #[test]
+    fn the_last_element_needs_no_padding_to_its_stride() {
+        assert_eq!(read::<u32>(&[1, 2, 9, 9, 3, 4], 4, accessor("VEC2", 5121, 2)), Ok(vec![1, 2, 3, 4]));
+    }
+
+    #[test]
+    fn sparse_values_replace_zeros_where_there_is_no_view() {
+        let sparse = |count| {
+            let replaced = json!({ "count": 2, "indices": { "bufferView": 0, "componentType": 5121 }, "values": { "bufferView": 1 } });
+            let accessor = json!({ "type": "SCALAR", "componentType": 5121, "count": count, "sparse": replaced });
+            read::<u32>(&[1, 3, 0, 0, 7, 8], 0, accessor)
+        };
+        assert_eq!(sparse(4), Ok(vec![0, 7, 0, 8]));
+        assert_eq!(sparse(3).unwrap_err(), "accessor 0: sparse: index 3 is past the accessor's 3 elements");
+    }
+
+    #[test]
+    fn what_does_not_fit_is_refused_with_the_cause() {
+        for (stride, accessor, cause) in [
+            (0, accessor("VEC2", 5123, 3), "its 3 elements run past the 8 bytes of buffer view 0"),
+            (2, accessor("VEC2", 5123, 1), "a stride of 2 for elements of 4 bytes"),
+            (0, accessor("VEC3", 5121, 1), "does not suit"),
+            (0, accessor("SCALAR", 5124, 1), "5124 is not a component type"),
+            (0, accessor("SCALAR", 5126, 1), "must be unsigned integers"),
+        ] {
+            let error = read::<u32>(&[0; 8], stride, accessor).unwrap_err();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+}

@@ -63,6 +63,13 @@ impl<'a> Buffers<'a> {
         Ok(buffers)
     }
 
+    /// Those of a file whose only buffer has these bytes.
+    #[cfg(test)]
+    pub fn of_bytes(root: &'a schema::Root, bytes: &'a [u8]) -> Self {
+        let inflated = vec![None; root.buffer_views.len()];
+        Self { root, stored_bytes: bytes.len(), reads: Budget::default(), data: vec![bytes.into()], inflated }
+    }
+
     /// A view's bytes and its stride, which is 0 if it is tightly packed.
     pub fn view(&self, index: usize) -> Result<(&[u8], usize), Fault> {
         let view = element(&self.root.buffer_views, index, "buffer view")?;

@@ -248,3 +248,61 @@ fn mismatch(path: &str, node: &Node, expected: &str) -> Problem {
     let origin = if node.line.is_none() { ", as an override has it" } else { "" };
     Problem(node.line, invalid!("`{path}` must be {expected}, not {:.80}{origin}", node.value.to_string()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// What `read` makes of the table `t` in some TOML, or the line and the cause of its refusal.
+    fn outcome<T>(text: &str, read: impl FnOnce(&mut Table) -> Result<T, Problem>) -> Result<T, (usize, String)> {
+        let root = Node::parse(&format!("[t]\n{text}")).unwrap_or_else(|problem| panic!("{}", problem.1));
+        Table::read("t", root.get("t"), read).map_err(|Problem(line, fault)| match line {
+            Some(SourceLine::Own(line)) => (line, fault.to_string()),
+            _ => panic!("{fault} has no line"),
+        })
+    }
+
+    #[test]
+    fn a_number_must_lie_in_its_range() {
+        let unit = |text| outcome(text, |table| table.number("a", UNIT));
+        assert_eq!([unit(""), unit("a = 1"), unit("a = 0.25")], [Ok(None), Ok(Some(1.0)), Ok(Some(0.25))]);
+        assert_eq!(unit("\na = 1.5"), Err((3, "`t.a` must be a number from 0 to 1, not 1.5".into())));
+        assert!(unit("a = nan").is_err() && unit("a = '1'").is_err());
+    }
+
+    #[test]
+    fn a_whole_number_may_be_written_as_a_float() {
+        let whole = |text| outcome(text, |table| table.whole("a", 0.0..=9.0)).ok();
+        assert_eq!([whole("a = 3.0"), whole("a = 3.5")], [Some(Some(3)), None]);
+    }
+
+    #[test]
+    fn a_colour_gets_an_alpha_of_one() {
+        let color = |text| outcome(text, |table| table.color("a", 0.0..=9.0)).ok().flatten();
+        assert_eq!(color("a = [2, 0, 1]"), Some([2.0, 0.0, 1.0, 1.0]));
+        assert_eq!([color("a = [0, 0, 0, 2]"), color("a = [0, 0]")], [None; 2]);
+    }
+
+    #[test]
+    fn an_unread_key_is_refused_with_the_nearest_one() {
+        let error = outcome("radious = 1", |table| Ok([table.flag("enabled")?, table.flag("radius")?])).unwrap_err();
+        assert_eq!(error, (2, "unknown key `t.radious`; the nearest valid key is `t.radius`".into()));
+    }
+
+    #[test]
+    fn a_disabled_table_is_checked_but_does_not_count() {
+        let optional = |text| outcome(text, |table| table.optional("a", |table| table.number("b", UNIT)));
+        assert_eq!(
+            [optional(""), optional("a = {}"), optional("a.enabled = false")],
+            [Ok(None), Ok(Some(None)), Ok(None)]
+        );
+        assert!(optional("a = { enabled = false, b = 2 }").is_err());
+    }
+
+    #[test]
+    fn a_backslash_in_a_path_separates_folders() {
+        let path = |text| outcome(text, |table| table.path("a"));
+        assert_eq!(path(r"a = 'maps\new.png'"), Ok(Some("maps/new.png".into())));
+        assert!(path(r#"a = "maps\new.png""#).unwrap_err().1.contains("control character"));
+    }
+}
