@@ -1,7 +1,10 @@
 //! The real binary, run in throwaway folders.
 //!
-//! A test that needs a GPU adapter, lavapipe, Chromium, Xvfb or the corpus is reported as ignored without it. With
+//! A test that needs a GPU adapter, ray queries, lavapipe, Chromium, Xvfb or the corpus is reported as ignored without it. With
 //! `DIPTYCH_REQUIRE_GPU` set, a missing adapter is a failure instead.
+//!
+//! A bound of 1e-4 or less allows for the rounding of `f32`. Beside any wider one stands where it comes from, or that it
+//! is only a regression guard: a little above what was measured, with no claim that the method must keep it.
 
 mod accounting;
 #[cfg(unix)]
@@ -68,6 +71,8 @@ enum Needs {
     Gpu,
     #[cfg(feature = "gpu")]
     Lavapipe,
+    #[cfg(feature = "gpu")]
+    RayQueries,
     Browser,
     Corpus,
     CorpusAndGpu,
@@ -102,6 +107,8 @@ fn main() -> std::process::ExitCode {
             Needs::Gpu => has_gpu,
             #[cfg(feature = "gpu")]
             Needs::Lavapipe => has_gpu && adapters::has_tools(),
+            #[cfg(feature = "gpu")]
+            Needs::RayQueries => rays::has_ray_queries(),
             Needs::Browser => has_browser,
             Needs::Corpus => has_corpus,
             Needs::CorpusAndGpu => has_corpus && has_gpu,

@@ -18,7 +18,9 @@ use crate::project::{Project, Studio, own_suite, word};
 crate::tests! {
     Nothing a_ray_meets_what_brute_force_finds,
     Nothing no_ray_slips_out_of_a_closed_mesh,
-    Gpu hardware_rays_match_or_say_that_they_are_missing,
+    Nothing the_cpu_path_says_that_it_has_no_ray_queries,
+    #[cfg(feature = "gpu")]
+    RayQueries hardware_rays_match_the_shared_traversal,
 }
 
 /// A frame with its camera at the origin and its meshes posed.
@@ -136,6 +138,7 @@ fn a_ray_meets_what_brute_force_finds() {
             let (id, distance) = world.cast(origin, direction);
             prop_assert!((perhaps - 1e-3..surely + 1e-3).contains(&distance), "{distance}, not {surely}");
             if let Some((_, corners)) = triangles.iter().find(|(own, _)| *own == id) {
+                // A regression guard: at a grazing angle, rounding moves a hit far along the ray.
                 prop_assert!((meet(origin, direction, *corners).0 - distance).abs() < 1e-2);
                 met += 1;
             }
@@ -161,12 +164,30 @@ fn no_ray_slips_out_of_a_closed_mesh() {
     }
 }
 
-fn hardware_rays_match_or_say_that_they_are_missing() {
-    let (project, room) = (Project::new(), word(&own_suite().join("room.scene.toml@rays")));
-    let draw = |backend: &str| {
-        project.json(&format!("render {room} --set ray_reflections.hardware=true --backend {backend} -o {backend}.png"))
-    };
-    assert!(draw("cpu")["warnings"].to_string().contains("the CPU path has no ray queries"));
-    println!("on the GPU: {}", draw("gpu")["warnings"]);
+/// Draws the room, asking for the adapter's ray queries. Returns the warnings.
+fn draw_with_hardware_rays(project: &Project, backend: &str) -> String {
+    let room = word(&own_suite().join("room.scene.toml@rays"));
+    let line = format!("render {room} --set ray_reflections.hardware=true --backend {backend} -o {backend}.png");
+    project.json(&line)["warnings"].to_string()
+}
+
+fn the_cpu_path_says_that_it_has_no_ray_queries() {
+    assert!(draw_with_hardware_rays(&Project::new(), "cpu").contains("the CPU path has no ray queries"));
+}
+
+/// Whether every adapter has ray queries, so that the one which draws has.
+#[cfg(feature = "gpu")]
+pub fn has_ray_queries() -> bool {
+    use diptych::wgpu;
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
+    let adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+    !adapters.is_empty() && adapters.iter().all(|it| it.features().contains(wgpu::Features::EXPERIMENTAL_RAY_QUERY))
+}
+
+#[cfg(feature = "gpu")]
+fn hardware_rays_match_the_shared_traversal() {
+    let project = Project::new();
+    draw_with_hardware_rays(&project, "cpu");
+    assert_eq!(draw_with_hardware_rays(&project, "gpu"), "[]");
     project.run("diff cpu.png gpu.png --tolerance marched");
 }
