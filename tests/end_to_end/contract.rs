@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use crate::project::{Project, own_suite, word};
+use crate::views::{is_of_effect, names_where};
 
 crate::tests! {
     Nothing the_suite_matches_on_the_cpu,
     Gpu the_suite_matches_on_the_gpu,
     Gpu the_suite_matches_with_the_compute_rasterizer,
-    Gpu linear_light_and_every_channel_have_parity,
+    Gpu linear_light_and_every_view_have_parity,
     Gpu layers_that_overflow_their_bins_are_drawn_again,
     Gpu a_picture_wider_than_the_guard_band_has_parity,
     #[cfg(feature = "all-levels")]
@@ -55,13 +56,12 @@ pub fn assert_parity(project: &Project, arguments: &str, extension: &str) {
     project.run(&format!("diff cpu.{extension} gpu.{extension} --tolerance parity"));
 }
 
-fn linear_light_and_every_channel_have_parity() {
+fn linear_light_and_every_view_have_parity() {
     let (project, gallery) = (Project::new(), word(&own_suite().join("gallery.scene.toml")));
     assert_parity(&project, &gallery, "exr");
-    let channels = "object material triangle depth uv mip normal base-color roughness shadow light-0 direct \
-        ambient-diffuse ambient-specular hdr";
-    for channel in channels.split(' ') {
-        assert_parity(&project, &format!("{gallery} --samples 1 --view {channel}"), "png");
+    // The effects' views are in `screen::each_view_has_parity`.
+    for view in names_where(|view| !is_of_effect(view)).into_iter().chain(["light-0".into()]) {
+        assert_parity(&project, &format!("{gallery} --samples 1 --view {view}"), "png");
     }
 }
 

@@ -1,6 +1,7 @@
 //! What the views show of blended surfaces.
 
 use diptych::Backend;
+use shared_math::debug_view::DebugView;
 
 use crate::project::Studio;
 
@@ -8,6 +9,16 @@ crate::tests! {
     Nothing a_view_of_data_shows_a_blended_surface_s_own_value,
     Gpu the_gpu_shows_a_blended_surface_s_own_value_too,
     Nothing the_views_of_light_add_up_to_the_blended_picture,
+}
+
+/// The name of each view of some kind.
+pub fn names_where(is_wanted: impl Fn(DebugView) -> bool) -> Vec<String> {
+    DebugView::by_name().into_iter().filter(|(_, view)| view.is_some_and(&is_wanted)).map(|(name, _)| name).collect()
+}
+
+/// Whether a view shows a marched or traced effect.
+pub fn is_of_effect(view: DebugView) -> bool {
+    matches!(view, DebugView::Effect(_) | DebugView::Fog)
 }
 
 /// A tilted pane that fills the picture, over a floor, over nothing.
@@ -35,9 +46,8 @@ fn assert_own_values(backend: Backend, views: &str) {
 }
 
 fn a_view_of_data_shows_a_blended_surface_s_own_value() {
-    let views = "depth normal object material triangle uv base-color roughness metallic occlusion emissive shadow \
-        mip clusters cascades lod ssao ssgi ssr ray-reflections";
-    assert_own_values(Backend::Cpu, views);
+    let views = names_where(|view| !view.is_radiance() && view != DebugView::Overdraw);
+    assert_own_values(Backend::Cpu, &views.join(" "));
 }
 
 fn the_gpu_shows_a_blended_surface_s_own_value_too() {
