@@ -53,6 +53,7 @@ fn a_small_sun_keeps_its_energy_at_every_roughness() {
         let energy = 110_000.0 * texel(sun.0, sun.1, 1).1 + 0.001 * 4.0 * PI;
         for level in 0..=ROUGHNESS_STEPS {
             let kept = sphere(2).map(|(direction, area)| look(&map, direction, level) * area).sum::<f64>() / energy;
+            // A regression guard. The mirror level's cells are about as wide as the sun, so this sum of them is coarse.
             assert!(
                 (kept - 1.0).abs() < if level == 0 { 0.08 } else { 0.02 },
                 "level {level} keeps {kept} of a sun at {sun:?}"
@@ -68,6 +69,7 @@ fn a_sun_leaves_no_speckle() {
         let total: f64 = sphere(2).map(|(direction, area)| lobe(direction.dot(sun), level) * area).sum();
         for (direction, _) in sphere(1).step_by(37).filter(|(direction, _)| direction.dot(sun) > 0.2) {
             let ratio = look(&map, direction, level) / (110_000.0 * area * lobe(direction.dot(sun), level) / total);
+            // A regression guard: the lobe is interpolated over cells of up to 7 degrees.
             assert!((ratio - 1.0).abs() < 0.1, "level {level} is {ratio} of the lobe at {direction:?}");
         }
     }
@@ -87,10 +89,12 @@ fn smooth_light_matches_brute_force() {
         };
         for level in [2, 4, 8] {
             let ratio = look(&map, normal, level) / mean(&|cosine| lobe(cosine, level));
+            // A regression guard: the samples are few, and read a blurred source.
             assert!((ratio - 1.0).abs() < 0.04, "level {level} is {ratio} of the integral at {normal:?}");
         }
         let error =
             f64::from(diffuse_radiance(prefilter(&map).harmonics, normal).y) - mean(&|cosine| cosine.max(0.0).into());
+        // Nine harmonics give irradiance to about 1% (Ramamoorthi and Hanrahan), and this light's mean is near 1.
         assert!(error.abs() < 0.01, "the harmonics are off by {error} at {normal:?}");
     }
 }
@@ -105,6 +109,7 @@ fn cube_edges_show_no_seam() {
                 [[along, -1.0, 0.999_999], [along, -0.999_999, 1.0]],
             ] {
                 let jump = look(&map, a.into(), level) - look(&map, b.into(), level);
+                // The two directions are 1e-6 apart, and the map changes by at most 16 in a cell of 1/128: 0.002.
                 assert!(jump.abs() < 0.01, "level {level} jumps by {jump} at {a:?}");
             }
         }
@@ -115,5 +120,6 @@ fn cube_edges_show_no_seam() {
 fn nan_and_infinity_are_replaced_and_counted() {
     let map = prepare(|x, y| if y == 9 && x < 3 { [f32::NAN, f32::INFINITY, f32::NEG_INFINITY][x] } else { 1.0 });
     assert!(map.warnings[0].starts_with("3 texels"), "{:?}", map.warnings);
+    // Two black texels near the pole are far less than 1% of any lobe.
     assert!(sphere(1).all(|(direction, _)| (look(&map, direction, 4) - 1.0).abs() < 0.01));
 }

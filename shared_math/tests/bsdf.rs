@@ -74,6 +74,7 @@ fn above() -> impl Strategy<Value = Vec3<f32>> {
 }
 
 fn is_near(a: Vec3<f32>, b: Vec3<f32>) -> bool {
+    // One ULP of a direction moves the sharpest lobe, of alpha 0.002, by about 1e-4; a film's fringes magnify that.
     a.to_array().into_iter().zip(b.to_array()).all(|(a, b)| (a - b).abs() <= 2e-3 * a + 1e-5)
 }
 
@@ -121,6 +122,7 @@ proptest! {
         let shares = surface(has, numbers).albedos(set(has), model, &*TABLE, eye);
         let all = [shares.front, shares.back, shares.specular, shares.sheen, Vec3::all(shares.coat), shares.refracted];
         prop_assert!(all.iter().flat_map(|share| share.to_array()).all(|share| share >= -1e-5), "{all:?}");
+        // A regression guard: Karis' fit may pass 1 by a little.
         prop_assert!(all.into_iter().reduce(|a, b| a + b).unwrap().greatest() <= 1.001, "{all:?}");
     }
 }
@@ -145,6 +147,7 @@ proptest! {
         let alphas = vec2(Double(along), Double(across));
         let stretched = integral(|[x, y, z]| distribution_ggx_stretched(vec3(Double(x), Double(y), Double(z)), alphas).0 * z);
         let charlie = integral(|[_, _, z]| distribution_charlie(Double(1.0 - z * z), Double(along * along)).0 * z);
+        // A regression guard, for the midpoint rule over the narrowest lobe.
         prop_assert!((stretched - 1.0).abs() < 1e-3 && (charlie - 1.0).abs() < 1e-3, "{stretched} and {charlie}");
     }
 }
@@ -179,6 +182,7 @@ fn the_table_holds_the_integrals_of_the_lobes() {
         for (found, expected) in
             [(found.specular.x + found.specular.y, of_metal(0)), (found.specular.y, of_metal(2)), (found.sheen, sheen)]
         {
+            // A regression guard: the table has 1,024 samples in each of its 32x32 entries.
             assert!((f64::from(found) - expected).abs() < 0.006, "{found} against {expected} at {roughness}, {cosine}");
         }
     }
@@ -221,5 +225,6 @@ fn a_film_reflects_as_airy_s_formula_says() {
                 .max((f64::from(found[channel]) - (expected[channel] / white[channel]).max(0.0)).abs() / brightest);
         }
     }
+    // A regression guard: the model keeps two orders of Airy's series, and has its own fit of the eye.
     assert!(worst < 0.08, "{worst} of the brightest fringe");
 }

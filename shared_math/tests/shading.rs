@@ -33,6 +33,7 @@ proptest! {
         prop_assume!((a + b).dot(a + b) > 1e-4);
         let (there, back) = (brdf(surface, normal, a, b), brdf(surface, normal, b, a));
         for (there, back) in there.to_array().into_iter().zip(back.to_array()) {
+            // One ULP of a direction moves the sharpest lobe, of alpha 0.002, by about 1e-4.
             prop_assert!((there - back).abs() <= 1e-3 * there + 1e-6, "{there} against {back}");
         }
     }

@@ -96,6 +96,7 @@ fn flip_agrees_with_the_reference_implementation() {
     ] {
         let [a, b] = ["gltf-sample-viewer", other].map(|by| word(&shared(&format!("corpus/flip/{model}.{by}.png"))));
         let mean = Project::new().expect(1, &format!("diff {a} {b} --json")).json()["flip_mean"].as_f64().unwrap();
+        // A regression guard. The expected means are those of the reference implementation.
         assert!((mean - expected).abs() < 0.0005, "{model} by {other}: {mean}");
     }
 }

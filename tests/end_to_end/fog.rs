@@ -39,6 +39,8 @@ fn sum(length: f64, term: impl Fn(f64) -> f64) -> f64 {
 
 #[track_caller]
 fn assert_within(share: f64, found: f64, expected: f64) {
+    // Where the light is even along the ray both methods have a closed form, and 1e-3 covers the sum here and our
+    // exponential. The wider shares are regression guards: they depend on where the steps meet a lamp or a shadow.
     assert!((found / expected - 1.0).abs() < share, "{found}, not {expected}");
 }
 
@@ -113,5 +115,6 @@ fn froxels_and_marching_agree() {
     let error: f32 = froxels.iter().zip(&marched).map(|(a, b)| (a[1] - b[1]).abs()).sum();
     let share = error / marched.iter().map(|pixel| pixel[1]).sum::<f32>();
     println!("froxels are {:.1}% from marching", 100.0 * share);
+    // A regression guard.
     assert!(share < 0.02);
 }

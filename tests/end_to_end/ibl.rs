@@ -22,6 +22,7 @@ fn assert_lossless(scene: &str) {
     let mut studio = Studio::new(Backend::Cpu);
     let scene = format!("image = {{ size = [1, 1], samples = 1 }}\n{scene}");
     let found = studio.light(&scene)[0][0];
+    // The bound that docs/shading.md promises.
     assert!((found - 1.0).abs() < 0.01, "{found}");
     let fitted = studio.light(&format!("{KARIS}{scene}"))[0][0];
     assert!((0.25..0.5).contains(&fitted), "{fitted}");
@@ -87,6 +88,7 @@ fn diffuse_light_under_a_sun_follows_lambert_s_law() {
     let error = mean_error("");
     let fitted_error = mean_error("--set environment.brdf=karis");
     println!("mean error {:.2}%, and {:.1}% with karis", 100.0 * error, 100.0 * fitted_error);
+    // The bound that docs/shading.md promises; nine harmonics ring around a sun.
     assert!(error < 0.03 && fitted_error > 0.1);
 }
 

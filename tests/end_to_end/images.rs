@@ -194,6 +194,7 @@ fn cube_maps_light_a_scene() {
     for (face, file) in (0..6).zip(["cube.ktx2", "cube.dds"].into_iter().cycle()) {
         let target = direction(face, 0.5, -0.3);
         let pixel = project.render_linear(&format!("a.scene.toml --env {file} --set 'camera.target={target:?}'"))[0];
+        // A sixth of a texel of the cube, which is resampled twice.
         assert!((0..3).all(|axis| (pixel[axis] - 1.0 - target[axis]).abs() < 0.02), "{pixel:?} towards {target:?}");
     }
 }
@@ -300,6 +301,7 @@ fn every_corpus_image_matches_its_reference() {
             .map(|(_, (a, b))| (a - b) * (a - b));
         let psnr = 10.0 * libm::log10(255.0 * 255.0 * errors.clone().count() as f64 / errors.sum::<f64>());
         println!("{file} against {source}: {psnr:.1} dB");
+        // It tells a lossy copy from a wrong decoding, which scores about 10 dB. It does not judge the codec.
         assert!(psnr > 20.0 && found.len() == wanted.len(), "{file}: {psnr} dB");
     }
 }

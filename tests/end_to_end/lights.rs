@@ -57,7 +57,9 @@ fn area_lights_match_numeric_integration() {
     };
     let worst = pairs(0.0, 1.0).iter().map(|(found, exact)| (found / exact - 1.0).abs()).fold(0.0, f32::max);
     println!("diffuse: at most {:.1}%", 100.0 * worst);
-    assert!(worst < 0.02);
+    // The cosine's integral is exact, which leaves the four-point mean of Fresnel's term. The manual gives this bound.
+    assert!(worst < 0.003);
+    // Regression guards: the LTC fit has no known bound.
     for (roughness, bound) in [(0.1, 0.005), (0.25, 0.015), (0.5, 0.055), (0.75, 0.07), (1.0, 0.02)] {
         let pairs = pairs(1.0, roughness);
         let error = pairs.iter().map(|(found, exact)| (found - exact).abs()).sum::<f32>()
@@ -83,6 +85,7 @@ fn a_spot_casts_its_shadow_where_geometry_says() {
         });
         for (index, (lit, shadowed)) in lit.iter().zip(&shadowed).enumerate() {
             let reach = ((index % 160) as f32 - 79.5).abs().max(((index / 160) as f32 - 79.5).abs()) / 40.0;
+            // The edge may be off by two pixels: the PCF filter's half width, and the normal offset.
             assert!(reach > 0.95 || shadowed[0] < 1e-6, "light leaks at {reach}");
             assert!(reach < 1.05 || shadowed[0] == lit[0], "a shadow at {reach}");
         }

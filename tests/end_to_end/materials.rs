@@ -37,6 +37,7 @@ fn a_white_furnace_hides_every_lossless_material() {
         let white = diptych::Pixels::Floats(vec![[1.0; 4]; 32 * 16]);
         diptych::Picture::new([32, 16], white).save(&project.path("white.exr")).unwrap();
         let pixels = project.render_linear("a.scene.toml");
+        // The albedos sum to 1 by construction, so this is the rounding of the prefiltered sums.
         assert!(pixels.as_flattened().iter().all(|light| (light - 1.0).abs() < 0.001), "{material}: {pixels:?}");
         if material == "metallic = 1, roughness = 1" {
             let fitted = project.render_linear("a.scene.toml --set environment.brdf=karis");
@@ -59,6 +60,7 @@ fn direct_light_agrees_with_mitsuba() {
         let pixels = ball(128, &scene, material).render_linear("a.scene.toml");
         for ([x, y], expected) in [[73, 51], [64, 64], [90, 45]].into_iter().zip(expected) {
             let found = pixels[y * 128 + x][1];
+            // A regression guard: Mitsuba has exact Fresnel terms, and averages over the pixel.
             assert!((found / expected - 1.0_f32).abs() < 0.02, "{material} under {light}: {found}, not {expected}");
         }
     }
@@ -146,6 +148,7 @@ fn rough_glass_blurs_and_keeps_the_light() {
     };
     assert_eq!([grey_share(200, "roughness = 0"), grey_share(200, "roughness = 0.6, ior = 1")], [0.0; 2]);
     let [small, large] = [150, 602].map(|size| grey_share(size, "roughness = 0.6"));
+    // A regression guard: the pyramids of two sizes have their levels at different blurs.
     assert!(small > 0.08 && (small / large - 1.0).abs() < 0.2, "{small} against {large}");
 }
 

@@ -334,6 +334,7 @@ fn anisotropic_filtering_keeps_slanted_stripes() {
         .unwrap();
     for (taps, expected) in [(1, [0.25; 4]), (8, [0.5, 0.5, 0.0, 0.0])] {
         let pixels = project.render_linear(&format!("a.scene.toml --set image.anisotropy={taps}"));
+        // Mips are stored in 8 bits of sRGB, whose step is 0.006 near a half.
         assert!(
             pixels.iter().zip(expected.iter().cycle()).all(|(pixel, expected)| (pixel[0] - expected).abs() < 0.01),
             "{taps} taps: {:?}",

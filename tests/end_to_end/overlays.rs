@@ -32,6 +32,7 @@ fn a_particle_flies_on_its_parabola() {
             pixels.iter().map(|(at, red)| at[axis] * red).sum::<f64>() / pixels.iter().map(|it| it.1).sum::<f64>()
         };
         let expected = [-6.0 + 6.0 * age, -2.0 + 8.0 * age - 4.5 * age * age];
+        // A regression guard: the centroid of the disc's pixels stands for its centre.
         assert!((0..2).all(|axis| (mean(axis) - expected[axis]).abs() < 0.01), "{} {} at {time}", mean(0), mean(1));
     }
     assert!(red_pixels(&project, "--time 2.1").is_empty() && red_pixels(&project, "--time -1").is_empty());
@@ -57,6 +58,7 @@ fn particles_fill_their_cone_and_their_speeds() {
     let farthest = pixels.iter().map(|([x, y], _)| libm::hypot(*x, *y)).fold(0.0, f64::max);
     let angles = pixels.iter().filter(|([_, y], _)| *y > 4.0).map(|([x, y], _)| libm::atan2(*x, *y).to_degrees());
     let (least, most) = angles.fold((0.0, 0.0), |(least, most), angle| (angle.min(least), angle.max(most)));
+    // The outer ends add a particle's radius. The inner ones guard against regression, for this seed.
     assert!((7.5..8.2).contains(&farthest) && (-32.0..-27.0).contains(&least) && (27.0..32.0).contains(&most));
 }
 

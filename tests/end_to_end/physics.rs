@@ -182,6 +182,7 @@ fn textures_are_filtered_in_linear_light() {
         image::GrayImage::from_fn(side, side, |x, y| [255 * ((x + y) % 2) as u8].into())
             .save(project.path("t.png"))
             .unwrap();
+        // Mips are stored in 8 bits of sRGB, whose step is 0.006 near a half.
         assert!(project.render_linear("a.scene.toml").iter().all(|pixel| (pixel[0] - 0.5).abs() < 0.006));
     }
 }

@@ -22,6 +22,7 @@ fn readings(trace: &Value, stage: &str) -> Vec<Value> {
 
 #[track_caller]
 fn assert_near(actual: &[f64], expected: &[f64], what: &str) {
+    // The expected values are typed to three decimals.
     assert!(expected.iter().zip(actual).all(|(a, b)| (a - b).abs() < 1e-3), "{what}: {actual:?}, not {expected:?}");
 }
 

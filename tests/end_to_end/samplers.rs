@@ -57,6 +57,7 @@ fn blocks_stay_compressed_and_show_what_is_decoded() {
         assert_eq!(canvas.uploaded[2], 16 * 14 + texture);
         let (found, expected): (&[u8], _) = (bytemuck::cast_slice(&canvas.bytes), project.render("a.scene.toml"));
         let error = found.iter().zip(expected.iter()).map(|(a, b)| f64::from(a.abs_diff(*b))).sum::<f64>() / 1024.0;
+        // Direct3D lets a decoder of blocks round its interpolation by a level.
         assert!(error < 1.0, "format {format} is off by {error} levels on average");
     }
 }

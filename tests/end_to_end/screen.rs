@@ -5,6 +5,7 @@ use std::f64::consts::{SQRT_2, TAU};
 use diptych::Backend;
 
 use crate::project::{BALL, Project, Studio, own_suite, word};
+use crate::views::{is_of_effect, names_where};
 
 crate::tests! {
     Nothing nothing_occludes_an_open_plane,
@@ -62,6 +63,7 @@ fn occlusion_in_a_corner_is_near_that_of_cast_rays() {
     let errors = Vec::from_iter(near.map(|(distance, seen)| (1.0 - seen[0] - cast_in_corner(*distance, 0.5)).abs()));
     let (mean, worst) = (errors.iter().sum::<f64>() / errors.len() as f64, errors.iter().copied().fold(0.0, f64::max));
     println!("occlusion: off by {mean:.3} on average, and {worst:.3} at worst");
+    // A regression guard: GTAO takes all that is under a horizon for solid.
     assert!(mean < 0.045 && worst < 0.08);
     assert!(lines.iter().filter(|(distance, _)| *distance > 0.56).all(|(_, seen)| seen[0] > 0.9999));
 }
@@ -72,6 +74,7 @@ fn a_red_wall_tints_the_floor_by_its_form_factor() {
     let floor = lines[130..].iter().filter(|(distance, _)| *distance < 1.0);
     let worst = floor.map(|(distance, [red, _])| (red - cast_in_corner(*distance, 1.0)).abs()).fold(0.0, f64::max);
     println!("bounce light: off by {worst:.3} of the wall's radiance at worst");
+    // A regression guard.
     assert!(worst < 0.03 && lines[130..].iter().all(|(_, [_, green])| *green == 0.0));
 
     let [plain, tinted] =
@@ -109,6 +112,7 @@ fn mismatch(found: &[[f32; 4]], expected: &[[f32; 4]]) -> (usize, f64) {
 fn a_mirror_shows_the_mirrored_scene() {
     let mut studio = Studio::new(Backend::Cpu);
     let expected = studio.light(&format!("{LEVEL}{}", cards(-1.0)));
+    // Regression guards. What differs lies along the outlines.
     for (table, bound) in [("ssr", 0.04), ("ray_reflections", 0.02)] {
         let (count, share) =
             mismatch(&studio.light(&format!("{LEVEL}{table}.intensity = 1\n{MIRROR}{}", cards(1.0))), &expected);
@@ -135,6 +139,7 @@ fn only_traced_reflections_show_what_is_off_screen() {
         .map(|table| studio.light(&format!("{stage}{table}{MIRROR}{}", things(1.0))));
     let (count, share) = mismatch(&traced, &expected);
     println!("off screen: {:.1}% of {count} pixels differ", 100.0 * share);
+    // A regression guard. What differs lies along the outline.
     assert!(count > 2000 && share < 0.01 && on_screen == plain);
 }
 
@@ -156,11 +161,9 @@ fn an_effect_that_is_off_or_finds_nothing_changes_no_bit() {
     }
 }
 
-const VIEWS: [&str; 5] = ["ssao", "ssgi", "ssr", "ray-reflections", "fog"];
-
 fn a_probe_reads_what_each_view_shows() {
     let (project, room) = (Project::new(), format!("{} --samples 1", word(&own_suite().join("room.scene.toml"))));
-    for view in VIEWS {
+    for view in names_where(is_of_effect) {
         let pixels = project.render_linear(&format!("{room} --view {view}"));
         let is_affected = |index: &usize| (0.02..0.9).contains(&pixels[*index][0]);
         let index = (70 * 192..pixels.len()).find(is_affected).unwrap_or_else(|| panic!("{view} shows nothing"));
@@ -180,7 +183,7 @@ fn adding_an_empty_table_counts_as_a_change_of_the_scene() {
 
 fn each_view_has_parity() {
     let (project, room) = (Project::new(), word(&own_suite().join("room.scene.toml")));
-    for view in VIEWS {
+    for view in names_where(is_of_effect) {
         for backend in ["cpu", "gpu"] {
             project.run(&format!("render {room} --view {view} --backend {backend} -o {backend}.png"));
         }
