@@ -10,7 +10,8 @@ fn allocations(library: &Library, suite: &str, backend: Backend) -> Result<(), E
     for [width, height] in [[320, 180], [1920, 1080]] {
         let size = vec![Override::new("image.size", format!("[{width}, {height}]"))];
         let scene = Scene::load(library, &AssetId::new(format!("{suite}/still_life.scene.toml")), &size.into())?;
-        let (mut renderer, mut buffer) = (Renderer::new(&backend.into())?, vec![0; 4 * width * height]);
+        let mut renderer = Renderer::new(&backend.into())?;
+        let mut buffer = vec![0; 4 * width * height];
         (0..5).try_for_each(|_| renderer.render_into(&scene, &mut buffer))?;
         let region = stats_alloc::Region::new(ALLOCATOR);
         renderer.render_into(&scene, &mut buffer)?;
@@ -26,13 +27,15 @@ fn resident() -> String {
 }
 
 fn main() -> Result<(), Error> {
-    let (library, suite) = (Library::new(FileSystem::default()), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite"));
+    let library = Library::new(FileSystem::default());
+    let suite = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite");
     let small = vec![Override::new("image.size", "[32, 32]"), Override::new("image.samples", 1)];
     for backend in [Backend::Cpu, Backend::Gpu] {
         allocations(&library, suite, backend)?;
         let mut scene =
             Scene::load(&library, &AssetId::new(format!("{suite}/layers.scene.toml")), &small.clone().into())?;
-        let (mut renderer, mut handles) = (Renderer::new(&backend.into())?, std::collections::VecDeque::new());
+        let mut renderer = Renderer::new(&backend.into())?;
+        let mut handles = std::collections::VecDeque::new();
         for round in 1..=10_000 {
             // A library of its own makes each a new mesh, which must be uploaded and freed.
             let prefab =

@@ -20,7 +20,8 @@ fn load(overrides: &[Override]) -> Scene {
 /// The stages of a tile alternate within each thread, so whole frames are drawn and the renderer's own clocks read.
 fn stages(criterion: &mut Criterion) {
     let frame = Frame::new(&load(&[]), Adjustments::default());
-    let (mut renderer, mut canvas) = (CpuRenderer::new(SimdLevel::best()), Canvas::default());
+    let mut renderer = CpuRenderer::new(SimdLevel::best());
+    let mut canvas = Canvas::default();
     for stage in ["shadows", "geometry", "raster", "shade", "output"] {
         let mut time_once = || {
             renderer.render(&frame, Outputs::default(), &mut canvas);
@@ -35,7 +36,8 @@ fn stages(criterion: &mut Criterion) {
 fn levels(criterion: &mut Criterion) {
     let frame = Frame::new(&load(&[Override::new("image.size", "[640, 360]")]), Adjustments::default());
     for level in SimdLevel::available() {
-        let (mut renderer, mut canvas) = (CpuRenderer::new(level), Canvas::default());
+        let mut renderer = CpuRenderer::new(level);
+        let mut canvas = Canvas::default();
         criterion.bench_function(&format!("frame/{level}"), |bencher| {
             bencher.iter(|| renderer.render(&frame, Outputs::default(), &mut canvas))
         });

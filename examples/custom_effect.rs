@@ -26,7 +26,8 @@ impl Effect for Fringe {
     fn run<F: Real>(lens: Lens<F>, picture: &Hdr<'_, F>, x: Int<F>, y: Int<F>) -> Vec4<F> {
         let here = pixel_centre(x, y);
         let shift = (here - lens.centre * picture.size()) * lens.strength;
-        let (red, blue) = (picture.sample(here - shift).x, picture.sample(here + shift).z);
+        let red = picture.sample(here - shift).x;
+        let blue = picture.sample(here + shift).z;
         Vec4 { x: red, z: blue, ..picture.at(x, y) }
     }
 }

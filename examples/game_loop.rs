@@ -29,9 +29,11 @@ fn main() -> Result<(), Error> {
     let ball = Prefab::shape(&library, "sphere", &[Override::new("material.base_color", vec4(0.9, 0.2, 0.1, 1.0))])?;
     let ball = scene.spawn(&ball, Mat4::IDENTITY)?;
 
-    let (mut renderer, mut screen) = (Renderer::new(&Options::default())?, vec![0; 4 * (SIZE[0] * SIZE[1]) as usize]);
+    let mut renderer = Renderer::new(&Options::default())?;
+    let mut screen = vec![0; 4 * (SIZE[0] * SIZE[1]) as usize];
     for frame in 0..60_u8 {
-        let (time, bounce) = (f32::from(frame) / 60.0, f32::from(frame % 40) / 40.0);
+        let time = f32::from(frame) / 60.0;
+        let bounce = f32::from(frame % 40) / 40.0;
         scene.set_transform(ball, Mat4::from_translation(vec3(0.0, 0.5 + 3.0 * bounce * (1.0 - bounce), 0.0)))?;
         let eye = Override::new("camera.position", vec3(4.0 * time - 2.0, 2.0, 5.0));
         scene.set(&library, &[eye, Override::text("text.text", &format!("frame {frame}"))])?;

@@ -16,7 +16,8 @@ fn play(events: &ActiveEventLoop) -> Outcome {
     let window =
         Arc::new(events.create_window(Window::default_attributes().with_inner_size(size).with_resizable(false))?);
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
-    let (size, surface) = (window.inner_size(), instance.create_surface(window)?);
+    let size = window.inner_size();
+    let surface = instance.create_surface(window)?;
     let wish = wgpu::RequestAdapterOptions { compatible_surface: Some(&surface), ..Default::default() };
     let adapter = pollster::block_on(instance.request_adapter(&wish))?;
     let (device, queue) = pollster::block_on(adapter.request_device(&Default::default()))?;

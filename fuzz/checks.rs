@@ -118,10 +118,12 @@ fn draw(library: &Library) -> Result<(), SceneError> {
     let frame = Frame::new(&scene, Adjustments::default());
     assert_eq!(frame.size, scene.settings.image.size);
 
-    let (mut triangles, mut next_id) = (0, 0);
+    let mut triangles = 0;
+    let mut next_id = 0;
     for draw in frame.draw_infos() {
         assert!(next_id <= draw.ids.start && !draw.ids.is_empty(), "{:?} follows {next_id}", draw.ids);
-        (triangles, next_id) = (triangles + draw.ids.len() as u64, draw.ids.end);
+        triangles += draw.ids.len() as u64;
+        next_id = draw.ids.end;
     }
     assert!(triangles <= scene.triangle_count());
 

@@ -65,7 +65,8 @@ impl Alteration {
 
     /// Whether it changed anything.
     fn apply_to_material(self, material: &mut Material) -> bool {
-        let (is_lit, mode) = (!material.unlit, material.alpha_mode);
+        let is_lit = !material.unlit;
+        let mode = material.alpha_mode;
         match self {
             Self::Rougher if is_lit => material.roughness += 0.05,
             Self::MetallicShifted if is_lit => material.metallic += 0.05_f64.copysign(0.5 - material.metallic),

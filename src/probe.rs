@@ -63,7 +63,8 @@ impl Trace {
         if x >= width || y >= height {
             return Err(Error::Usage(format!("the pixel {x},{y} is outside the {width}x{height} picture")));
         }
-        let (index, image) = (y as usize * width as usize + x as usize, &scene.settings.image);
+        let index = y as usize * width as usize + x as usize;
+        let image = &scene.settings.image;
         let for_hdr_display = match image.shown_on() != Display::Sdr {
             true => renderer
                 .draw(scene, Outputs::default(), Adjustments::default())
@@ -72,7 +73,8 @@ impl Trace {
         };
         let adjustments = Adjustments { linear: true, probe: Some([x, y]), ..Adjustments::default() };
         renderer.draw(scene, Outputs::default(), adjustments)?;
-        let (frame, canvas) = (&renderer.frame, &renderer.canvas);
+        let frame = &renderer.frame;
+        let canvas = &renderer.canvas;
         let bytes = Reading::Whole(canvas.bytes[index].to_le_bytes().map(i32::from).into());
         let floats = canvas.taps.iter().cloned().chain([("hdr".into(), canvas.linear[index])]);
         let mut pixel = Vec::from_iter(floats.map(|(name, value)| (name, Some(Reading::Real(value.into())))));
@@ -91,14 +93,14 @@ impl Trace {
 /// Every stage of the fragment in a slot, with no reading for those that it does not have.
 fn fragment(scene: &Scene, frame: &Frame, trace: &[i32], slot: i32) -> Option<Vec<(String, Option<Reading>)>> {
     let [note, steps, lights] = slot_rows(Int::<f32>::from(slot), frame.header().light_count);
-    let (note, steps): (ProbedFragment<f32>, ShadingTrace<f32>) =
-        (read::<f32, _>(trace, note), read::<f32, _>(trace, steps));
+    let note: ProbedFragment<f32> = read::<f32, _>(trace, note);
+    let steps: ShadingTrace<f32> = read::<f32, _>(trace, steps);
     let draw = frame.draw_of(note.id.get()).filter(|_| note.samples.get() != 0)?;
-    let ((object, material), surface, eye) = (scene.names_of(draw.object, draw.material), steps.surface, scene.eye());
-    let (real, color) = (
-        |value: f32| Some(Reading::Real(vec![value])),
-        |value: Vec3<f32>| Some(Reading::Real(value.to_array().into())),
-    );
+    let (object, material) = scene.names_of(draw.object, draw.material);
+    let surface = steps.surface;
+    let eye = scene.eye();
+    let real = |value: f32| Some(Reading::Real(vec![value]));
+    let color = |value: Vec3<f32>| Some(Reading::Real(value.to_array().into()));
     let samples = (0..16).filter(|sample| note.samples.has(1 << sample).get());
     let before_lights = [
         ("object", Some(Reading::Text(object))),

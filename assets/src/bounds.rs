@@ -45,14 +45,15 @@ impl Bounds {
         if self.is_empty() {
             return self;
         }
-        let (centre, reach) =
-            (transform.transform_point3(self.centre()), transform.matrix3.abs() * (self.max - self.centre()));
+        let centre = transform.transform_point3(self.centre());
+        let reach = transform.matrix3.abs() * (self.max - self.centre());
         Self { min: centre - reach, max: centre + reach }
     }
 
     /// The least and the greatest dot product of a point in the box with `axis`.
     pub fn along(self, axis: DVec3) -> (f64, f64) {
-        let (centre, reach) = (self.centre().dot(axis), (self.max - self.centre()).dot(axis.abs()));
+        let centre = self.centre().dot(axis);
+        let reach = (self.max - self.centre()).dot(axis.abs());
         (centre - reach, centre + reach)
     }
 }

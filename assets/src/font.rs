@@ -63,7 +63,8 @@ pub struct Typesetter<'a> {
 
 impl<'a> Typesetter<'a> {
     pub fn new(font: &'a Font, size: f32) -> Result<Self, Fault> {
-        let (shaping, scaling) = (ShapeContext::new(), ScaleContext::new());
+        let shaping = ShapeContext::new();
+        let scaling = ScaleContext::new();
         Ok(Self { font: font.parsed()?, size, shaping, scaling, missing: BTreeSet::new() })
     }
 

@@ -55,7 +55,8 @@ impl Bins {
         let total = self.cull(context, view, needs);
         self.in_use = total.div_ceil(SMALLEST_BATCH).min(BATCHES_PER_THREAD * rayon::current_num_threads());
         self.batches.resize_with(self.batches.len().max(self.in_use), Batch::default);
-        let (length, ends) = (total.div_ceil(self.in_use.max(1)) as i32, &self.ends);
+        let length = total.div_ceil(self.in_use.max(1)) as i32;
+        let ends = &self.ends;
         self.batches[..self.in_use].par_iter_mut().enumerate().with_max_len(1).for_each(|(index, batch)| {
             batch.clear(region);
             let triangles = index as i32 * length..(index as i32 + 1) * length;
@@ -97,7 +98,8 @@ impl Batch {
         self.triangles.clear();
         self.tiles.resize_with(self.tiles.len().max(columns * rows), Vec::new);
         self.tiles[..columns * rows].iter_mut().for_each(Vec::clear);
-        (self.origin, self.columns) = (region.pixels.each_ref().map(|span| span.start as i32), columns as i32);
+        self.origin = region.pixels.each_ref().map(|span| span.start as i32);
+        self.columns = columns as i32;
     }
 
     /// The first and last column and row of tiles under some pixels.
@@ -124,7 +126,8 @@ impl Batch {
         let is_strip = columns.len() == 1 || rows.len() == 1;
         for row in rows {
             for column in columns.clone() {
-                let [x, y] = [self.origin[0] + column * TILE as i32, self.origin[1] + row * TILE as i32];
+                let x = self.origin[0] + column * TILE as i32;
+                let y = self.origin[1] + row * TILE as i32;
                 if is_strip || touches_square(corners, x.into(), y.into(), TILE as i32).get() {
                     self.tiles[(row * self.columns + column) as usize].push(index);
                 }
@@ -202,7 +205,8 @@ impl Task for SetUp<'_, '_> {
 impl SetUp<'_, '_> {
     #[kernel]
     fn packet<F: Packet>(&mut self, draw: &Draw<f32>, first: i32, end: i32) {
-        let (view, ids) = (self.view, F::lane_indices() + first);
+        let view = self.view;
+        let ids = F::lane_indices() + first;
         let corners =
             project_triangle(&self.context.bindings.records, view.projection, *draw, ids - draw.first_id.get());
         let placement = clip_status(view, corners);

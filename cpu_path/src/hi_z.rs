@@ -15,16 +15,17 @@ const CELLS: usize = TILE / HI_Z_CELL;
 
 pub fn draw(context: Context, bins: &mut Bins, occluders: DrawFlags, region: &Region, output: &mut [[f32; 4]]) {
     bins.fill(context, region, occluders);
-    let ([columns, rows], output, samples) =
-        (Place::grid(region), std::sync::Mutex::new(output), context.bindings.features.samples);
+    let [columns, rows] = Place::grid(region);
+    let output = std::sync::Mutex::new(output);
+    let samples = context.bindings.features.samples;
     let stride = (context.frame.size[0] as usize).div_ceil(HI_Z_CELL);
     (0..columns * rows).into_par_iter().map(|index| Place::new(region, index)).for_each(|place| {
         let workspace = &mut *context.workspaces.for_this_thread();
         // The loops that keep ids are the ones that are specialised for the usual sample counts.
         workspace.rasterize(context, region, bins, place, Keep::Ids);
         let farthest = farthest(&workspace.visibility.depths, samples, place);
-        let ([left, top], [across, down]) =
-            (place.origin.map(|at| at / HI_Z_CELL), place.size.map(|side| side.div_ceil(HI_Z_CELL)));
+        let [left, top] = place.origin.map(|at| at / HI_Z_CELL);
+        let [across, down] = place.size.map(|side| side.div_ceil(HI_Z_CELL));
         let mut output = lock(&output);
         for (row, cells) in farthest.iter().enumerate().take(down) {
             for (texel, bits) in output[(top + row) * stride + left..][..across].iter_mut().zip(cells) {
@@ -38,7 +39,8 @@ pub fn draw(context: Context, bins: &mut Bins, occluders: DrawFlags, region: &Re
 fn farthest(depths: &[Block], samples: usize, place: Place) -> [[Word; CELLS]; CELLS] {
     let mut cells = [[Word::MAX; CELLS]; CELLS];
     for block in place.block_rows().flatten() {
-        let [x, y] = [block % BLOCKS * BLOCK, block / BLOCKS * BLOCK];
+        let x = block % BLOCKS * BLOCK;
+        let y = block / BLOCKS * BLOCK;
         let of_block = &depths[block * samples..][..samples];
         let least = if x + BLOCK <= place.size[0] && y + BLOCK <= place.size[1] {
             of_block.iter().flat_map(|sample| sample.0).min()

@@ -57,7 +57,8 @@ impl Layers {
     #[inline(always)]
     pub fn bin<F: Packet>(&self, place: Place, block: usize) -> Option<Bin<'_, F>> {
         let list = &self.lists[block];
-        let (count, origin) = (Int::from(list.len() as i32), place.block_origin(block).map(Int::from));
+        let count = Int::from(list.len() as i32);
+        let origin = place.block_origin(block).map(Int::from);
         (!list.is_empty()).then_some(Bin {
             triangles: self.triangles.as_flattened(),
             list: &list[..],

@@ -59,7 +59,8 @@ pub fn draw(
     blended.fill(context, region, flags[1]);
     let geometry = ("geometry", start.elapsed());
 
-    let (start, width) = (Instant::now(), context.frame.size[0] as usize);
+    let start = Instant::now();
+    let width = context.frame.size[0] as usize;
     let tiles = Tiles {
         context,
         region,
@@ -74,14 +75,17 @@ pub fn draw(
     };
     let [columns, rows] = Place::grid(region);
     (0..columns * rows).into_par_iter().with_max_len(1).for_each(|index| tiles.draw(Place::new(region, index)));
-    let (elapsed, shares) = (start.elapsed(), tiles.nanoseconds.map(|time| time.into_inner() as f64));
+    let elapsed = start.elapsed();
+    let shares = tiles.nanoseconds.map(|time| time.into_inner() as f64);
     let times = shares.map(|share| elapsed.mul_f64(share / shares.iter().sum::<f64>().max(1.0)));
     [geometry].into_iter().chain(STAGES.into_iter().zip(times)).collect()
 }
 
 impl Tiles<'_, '_> {
     fn draw(&self, place: Place) {
-        let (context, features, view_row) = (self.context, self.context.bindings.features, self.region.view);
+        let context = self.context;
+        let features = self.context.bindings.features;
+        let view_row = self.region.view;
         let workspace = &mut *context.workspaces.for_this_thread();
         let start = Instant::now();
         workspace.rasterize(context, self.region, self.opaque, place, self.keep);

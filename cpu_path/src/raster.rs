@@ -114,7 +114,8 @@ impl Rasterize<'_, '_> {
     #[kernel]
     fn draw<F: Packet>(&mut self, view: View<f32>, triangle: Triangle<f32>, keep: Keep, samples: usize, masked: bool) {
         const STEP: i32 = BLOCK as i32 * SUBPIXELS;
-        let (origin, pixels) = (view.pixels, pixel_bounds::<f32>(view, triangle.corners()));
+        let origin = view.pixels;
+        let pixels = pixel_bounds::<f32>(view, triangle.corners());
         let sides = [
             pixels.left - origin.left,
             pixels.top - origin.top,
@@ -158,8 +159,10 @@ impl Rasterize<'_, '_> {
     ) {
         let mut covered =
             inside(each(|edge| stamp.steps[edge] + Edge { value: values[edge], ..stamp.edges[edge] }.at(dx, dy).get()));
-        let (x, y) = (stamp.offsets[0] + (at[0] + dx), stamp.offsets[1] + (at[1] + dy));
-        let (depth, place) = (depth_at(stamp.plane, x, y), (index, stamp.first));
+        let x = stamp.offsets[0] + (at[0] + dx);
+        let y = stamp.offsets[1] + (at[1] + dy);
+        let depth = depth_at(stamp.plane, x, y);
+        let place = (index, stamp.first);
         if masked {
             covered = covered & depth.greater_eq(self.visibility.depth_to_beat::<F>(place));
             covered = when(covered, covered, || {

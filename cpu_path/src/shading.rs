@@ -73,8 +73,10 @@ impl Shade<'_, '_> {
     fn packet<F: Packet, const N: usize>(&mut self, block: usize, first: usize) -> Vec4<F> {
         let bindings = self.context.bindings;
         let Workspace { visibility, layers, heaps, queue, .. } = &mut *self.workspace;
-        let ([left, top], [across, down]) = (self.place.block_origin(block), packet_offsets::<F>(first));
-        let (x, y) = (across + left, down + top);
+        let [left, top] = self.place.block_origin(block);
+        let [across, down] = packet_offsets::<F>(first);
+        let x = across + left;
+        let y = down + top;
         let ids: [Int<F>; N] = each(|sample| visibility.ids[block * N + sample].ints(first));
         if let Some(bin) = layers.bin::<F>(self.place, block) {
             return out_of_line(|| {
@@ -95,7 +97,8 @@ impl Shade<'_, '_> {
                 let pixels = F::lane_indices() + (block * BLOCK_PIXELS + first) as i32;
                 queue.push::<F>(!pending.equals(0), id, pixels << 16 | samples);
             }
-            (pending, in_place) = (pending ^ samples, false);
+            pending = pending ^ samples;
+            in_place = false;
         }
         color
     }
@@ -103,11 +106,14 @@ impl Shade<'_, '_> {
     #[kernel]
     fn shade_queued<F: Packet, const N: usize>(&mut self, start: usize) {
         let Workspace { queue, color, .. } = &mut *self.workspace;
-        let (count, places) = (F::LANES.min(queue.length - start), F::load_ints(&queue.places[start..]));
-        let (pixels, blocks) = (places >> 16, places >> (16 + BLOCK_PIXELS.ilog2()));
+        let count = F::LANES.min(queue.length - start);
+        let places = F::load_ints(&queue.places[start..]);
+        let pixels = places >> 16;
+        let blocks = places >> (16 + BLOCK_PIXELS.ilog2());
         let columns = (blocks & (BLOCKS as i32 - 1)) << BLOCK.ilog2() | pixels & (BLOCK as i32 - 1);
         let rows = (blocks >> BLOCKS.ilog2()) << BLOCK.ilog2() | pixels >> BLOCK.ilog2() & (BLOCK as i32 - 1);
-        let [x, y] = [columns + self.place.origin[0] as i32, rows + self.place.origin[1] as i32];
+        let x = columns + self.place.origin[0] as i32;
+        let y = rows + self.place.origin[1] as i32;
         let fragment = Fragment { id: F::load_ints(&queue.ids[start..]), samples: places & 0xFFFF, x, y };
         let active = F::lane_indices().less(count as i32);
         let shares = to_columns::<F, _, 4>(opaque_share(
@@ -127,7 +133,8 @@ impl Shade<'_, '_> {
 
     #[kernel]
     fn display<F: Packet>(&mut self) {
-        let (bindings, Workspace { color, bytes, .. }) = (self.context.bindings, &mut *self.workspace);
+        let bindings = self.context.bindings;
+        let Workspace { color, bytes, .. } = &mut *self.workspace;
         for block in self.place.block_rows().flatten() {
             for first in (0..BLOCK_PIXELS).step_by(F::LANES) {
                 let [red, green, blue, alpha]: [F; 4] = each(|channel| color[block][channel].reals(first));

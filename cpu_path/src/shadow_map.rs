@@ -35,7 +35,8 @@ impl ShadowMap {
     }
 
     pub fn draw(&mut self, context: Context, bins: &mut Bins, casters: DrawFlags, regions: &[Region]) {
-        let (size, stride) = (context.frame.shadow_map_size as usize, Self::stride(context.frame));
+        let size = context.frame.shadow_map_size as usize;
+        let stride = Self::stride(context.frame);
         let side = size.div_ceil(TILE);
         if self.depths.len() != size * stride {
             *self = Self::default();
@@ -45,7 +46,8 @@ impl ShadowMap {
         let bands = Bands::new(&mut self.depths, stride);
         for region in regions {
             bins.fill(context, region, casters);
-            let ([columns, rows], bins) = (Place::grid(region), &*bins);
+            let [columns, rows] = Place::grid(region);
+            let bins = &*bins;
             (0..columns * rows).into_par_iter().with_max_len(8).map(|index| Place::new(region, index)).for_each(
                 |place| {
                     let has_casters = !bins.is_empty_at(place);

@@ -39,14 +39,16 @@ impl SmallTriangles {
         visibility: &mut Visibility,
     ) -> Mask<F> {
         let pixels = pixel_bounds(*view, triangles.corners());
-        let (last_column, last_row) = (pixels.right - pixels.left, pixels.bottom - pixels.top);
+        let last_column = pixels.right - pixels.left;
+        let last_row = pixels.bottom - pixels.top;
         let side = (MOST_SAMPLES / samples).isqrt() as i32;
         let small = active & !triangles.masked & last_column.at_least(last_row).less(side);
         // A packet costs the same however few of its lanes are used.
         if (F::lanes_of(small).count_ones() as usize) <= F::LANES / 4 {
             return Mask::from(false);
         }
-        let (left, top) = (pixels.left * SUBPIXELS, pixels.top * SUBPIXELS);
+        let left = pixels.left * SUBPIXELS;
+        let top = pixels.top * SUBPIXELS;
         let edges = edges_from(triangles.corners(), left, top);
         let mut count = 0;
         for row in 0..side {
@@ -55,13 +57,15 @@ impl SmallTriangles {
                 if !F::any(in_bounds) {
                     break;
                 }
-                let (x, y) =
-                    (pixels.left + (column - view.pixels.left.get()), pixels.top + (row - view.pixels.top.get()));
-                let (shift, within) = (BLOCK.ilog2(), BLOCK as i32 - 1);
+                let x = pixels.left + (column - view.pixels.left.get());
+                let y = pixels.top + (row - view.pixels.top.get());
+                let shift = BLOCK.ilog2();
+                let within = BLOCK as i32 - 1;
                 let block = (y >> shift) << BLOCKS.ilog2() | x >> shift;
                 let place = block * (samples * BLOCK_PIXELS) as i32 + ((y & within) << shift | x & within);
                 for (sample, &[dx, dy]) in sample_offsets(samples).iter().enumerate() {
-                    let (dx, dy) = (column * SUBPIXELS + dx, row * SUBPIXELS + dy);
+                    let dx = column * SUBPIXELS + dx;
+                    let dy = row * SUBPIXELS + dy;
                     let covered = in_bounds & inside(each(|edge| edges[edge].at(dx, dy)));
                     let found = [
                         place + (sample * BLOCK_PIXELS) as i32,

@@ -72,7 +72,8 @@ impl Visibility {
         let passes = passes_depth_test(&bindings.geometry, covered, candidate, Sample { depth: nearest, id: holder });
         self.ids[index].set(first, passes.select(id, holder));
         if keep == Keep::IdsAndRunnersUp {
-            let (second, contests) = (self.runners_up[index].reals::<F>(first), covered & !holder.equals(NO_TRIANGLE));
+            let second = self.runners_up[index].reals::<F>(first);
+            let contests = covered & !holder.equals(NO_TRIANGLE);
             self.runners_up[index].set(first, contests.select(second.at_least(depth.at_most(nearest)), second).bits());
         }
     }

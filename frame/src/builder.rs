@@ -64,7 +64,8 @@ impl FrameBuilder {
     /// Appends a program's parameters. Returns its index among the frame's programs, and their row.
     pub fn program(&mut self, configured: &Configured) -> (usize, RecordRow) {
         let known = self.programs.iter().position(|program| program.id == configured.program.id);
-        let (index, row) = (known.unwrap_or(self.programs.len()), self.next_row());
+        let index = known.unwrap_or(self.programs.len());
+        let row = self.next_row();
         self.programs.extend(known.is_none().then(|| configured.program.clone()));
         self.features.materials.programs = BuildHasherDefault::<DefaultHasher>::new()
             .hash_one(Vec::from_iter(self.programs.iter().map(|program| program.id)));

@@ -62,7 +62,8 @@ fn fill(items: &mut [(Bounds, Word)], rows: &mut [Row], first: usize, depth: usi
         return;
     }
     let count = if depth < DEEPEST_SPLIT && items.len() > 2 { split(items) } else { None }.unwrap_or(items.len() / 2);
-    let (is_large, (left, right)) = (items.len() > SMALLEST_TASK, items.split_at_mut(count));
+    let is_large = items.len() > SMALLEST_TASK;
+    let (left, right) = items.split_at_mut(count);
     let (left_rows, right_rows) = rows[NODE_ROWS..].split_at_mut(rows_for(count) - 1);
     let second = first + NODE_ROWS + left_rows.len();
     let mut halves =
@@ -78,13 +79,15 @@ fn fill(items: &mut [(Bounds, Word)], rows: &mut [Row], first: usize, depth: usi
 fn split(items: &mut [(Bounds, Word)]) -> Option<usize> {
     let centres = Bounds::around(items.iter().map(|item| item.0.centre()));
     let axis = (centres.max - centres.min).max_position();
-    let (start, length) = (centres.min[axis], centres.max[axis] - centres.min[axis]);
+    let start = centres.min[axis];
+    let length = centres.max[axis] - centres.min[axis];
     let bin_of =
         |item: &(Bounds, Word)| (((item.0.centre()[axis] - start) / length * BINS as f64) as usize).min(BINS - 1);
     let mut bins = [(Bounds::EMPTY, 0); BINS];
     for item in items.iter() {
         let (bounds, count) = &mut bins[bin_of(item)];
-        (*bounds, *count) = (bounds.union(item.0), *count + 1);
+        *bounds = bounds.union(item.0);
+        *count += 1;
     }
     let cost = |side: &[(Bounds, u32)]| {
         let (bounds, count) = side.iter().fold((Bounds::EMPTY, 0), |all, bin| (all.0.union(bin.0), all.1 + bin.1));

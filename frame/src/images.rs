@@ -54,7 +54,8 @@ impl Samplers {
         anisotropy: u32,
         arrays: &mut Vec<ImageArray>,
     ) -> Option<(usize, TextureFlags)> {
-        let (image, size) = (&used.image, used.image.levels[0].1);
+        let image = &used.image;
+        let size = used.image.levels[0].1;
         let levels = if used.sampler.mipmap.is_some() { image.levels.len() } else { 1 };
         let blocks = image.blocks.as_ref().filter(|blocks| {
             let lacks_srgb = image.srgb && matches!(blocks.compression, Compression::Bc4 | Compression::Bc5);

@@ -147,7 +147,8 @@ mod tests {
     fn all_that_is_read_was_written_and_all_that_is_written_is_read() {
         let passes = frame_of(&EVERYTHING).passes;
         for (index, pass) in passes.iter().enumerate() {
-            let (before, after) = (&passes[..index], &passes[index + 1..]);
+            let before = &passes[..index];
+            let after = &passes[index + 1..];
             for read in &pass.reads {
                 assert!(before.iter().any(|earlier| earlier.writes().contains(read)), "{} reads {read:?}", pass.name);
             }

@@ -27,7 +27,8 @@ pub struct Pool {
 
 impl Pool {
     pub fn after(previous: Vec<PoolEntry>) -> Self {
-        let (mut stored, mut spare) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
+        let mut stored = HashMap::new();
+        let mut spare = HashMap::<_, Vec<_>>::new();
         for (handle, entry) in previous.iter().enumerate().rev() {
             match entry {
                 PoolEntry::Stored(blob) => _ = stored.insert(Arc::as_ptr(blob), handle),

@@ -15,7 +15,8 @@ const HEIGHT: usize = 256;
 /// The direction and the solid angle of a texel in a map that is `scale` times as fine.
 fn texel(x: usize, y: usize, scale: usize) -> (Vec3<f32>, f64) {
     let step = PI / (HEIGHT * scale) as f64;
-    let (around, down) = ((x as f64 + 0.5) * step - PI, (y as f64 + 0.5) * step);
+    let around = (x as f64 + 0.5) * step - PI;
+    let down = (y as f64 + 0.5) * step;
     let direction = [libm::sin(down) * libm::cos(around), libm::cos(down), libm::sin(down) * libm::sin(around)];
     (direction.map(|axis| axis as f32).into(), libm::sin(down) * step * step)
 }
@@ -39,8 +40,8 @@ fn look(map: &EnvironmentMap, direction: Vec3<f32>, level: usize) -> f64 {
 
 /// GGX's D(h) (n·l) for a view along the normal, unnormalised.
 fn lobe(cosine: f32, level: usize) -> f64 {
-    let (alpha, cosine) =
-        ((level as f64 / ROUGHNESS_STEPS as f64) * (level as f64 / ROUGHNESS_STEPS as f64), f64::from(cosine));
+    let alpha = (level as f64 / ROUGHNESS_STEPS as f64) * (level as f64 / ROUGHNESS_STEPS as f64);
+    let cosine = f64::from(cosine);
     let denominator = (1.0 + cosine) / 2.0 * (alpha * alpha - 1.0) + 1.0;
     cosine.max(0.0) / (denominator * denominator)
 }
@@ -64,7 +65,8 @@ fn a_small_sun_keeps_its_energy_at_every_roughness() {
 
 #[test]
 fn a_sun_leaves_no_speckle() {
-    let (map, (sun, area)) = (prepare(|x, y| if (x, y) == (320, 77) { 110_000.0 } else { 0.0 }), texel(320, 77, 1));
+    let map = prepare(|x, y| if (x, y) == (320, 77) { 110_000.0 } else { 0.0 });
+    let (sun, area) = texel(320, 77, 1);
     for level in 2..=ROUGHNESS_STEPS {
         let total: f64 = sphere(2).map(|(direction, area)| lobe(direction.dot(sun), level) * area).sum();
         for (direction, _) in sphere(1).step_by(37).filter(|(direction, _)| direction.dot(sun) > 0.2) {

@@ -89,14 +89,17 @@ fn texels() -> Vec<u8> {
 }
 
 fn ktx2(format: u32, faces: u32) -> Vec<u8> {
-    let (header, index) = ([format, 1, 8, 8, 0, 0, faces, 1, 0], [104, 28, 132, 24, 0, 0, 0, 0]);
-    let (level, description) = ([156, 0, 1536, 0, 1536, 0], [28, 0, 24 << 16 | 2, 0x2_0101, 0, 0, 0]);
+    let header = [format, 1, 8, 8, 0, 0, faces, 1, 0];
+    let index = [104, 28, 132, 24, 0, 0, 0, 0];
+    let level = [156, 0, 1536, 0, 1536, 0];
+    let description = [28, 0, 24 << 16 | 2, 0x2_0101, 0, 0, 0];
     let words: Vec<u32> = [&header[..], &index, &level, &description, &[18]].concat();
     [b"\xABKTX 20\xBB\r\n\x1A\n", bytemuck::cast_slice(&words), b"KTXorientation\0lu\0\0\0", &texels()].concat()
 }
 
 fn dds(code: &[u8; 4], levels: u32, cube: bool) -> Vec<u8> {
-    let (start, format) = ([124, 0x2_1007, 8, 8, 0, 0, levels], [32, 4, u32::from_le_bytes(*code), 0, 0, 0, 0, 0]);
+    let start = [124, 0x2_1007, 8, 8, 0, 0, levels];
+    let format = [32, 4, u32::from_le_bytes(*code), 0, 0, 0, 0, 0];
     let words = [&start[..], &[0; 11], &format, &[0x40_1008, if cube { 0xFE00 } else { 0 }, 0, 0, 0]].concat();
     [b"DDS ", bytemuck::cast_slice(&words), &texels()].concat()
 }

@@ -70,7 +70,9 @@ fn sum_patches<T: Channel>(pixels: &Pairing<T>) -> Vec<Patch> {
             .map(|all| Vec::from_iter(all[with_neighbours.clone()].iter().copied().map(T::levels)));
         let mut patches = vec![Patch::default(); width.div_ceil(PATCH)];
         for index in (top * width..bottom * width).filter(|&index| pixels.counts(index)) {
-            let (x, y, at) = (index % width, index / width - first, index - first * width);
+            let x = index % width;
+            let y = index / width - first;
+            let at = index - first * width;
             let span = span(&old, width, x, y).min(span(&new, width, x, y)) / FLAT_SPAN;
             patches[x / PATCH].add(old[at], new[at], 1.0 / (1.0 + span * span));
         }
@@ -82,7 +84,8 @@ fn sum_patches<T: Channel>(pixels: &Pairing<T>) -> Vec<Patch> {
 /// The widest range of any channel in the 3x3 pixels around one.
 fn span(pixels: &[[f32; 4]], width: usize, x: usize, y: usize) -> f32 {
     let rows = pixels.chunks(width).take(y + 2).skip(y.saturating_sub(1));
-    let (mut least, mut most) = ([f32::MAX; 4], [f32::MIN; 4]);
+    let mut least = [f32::MAX; 4];
+    let mut most = [f32::MIN; 4];
     for pixel in rows.flat_map(|row| &row[x.saturating_sub(1)..width.min(x + 2)]) {
         least = std::array::from_fn(|at| least[at].min(pixel[at]));
         most = std::array::from_fn(|at| most[at].max(pixel[at]));

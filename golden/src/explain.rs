@@ -61,7 +61,8 @@ pub struct Hints<'a> {
 /// The indices of the pixels that differ, without the stray single levels that `tolerance` puts down to rounding.
 pub fn changed_pixels(expected: &Picture, actual: &Picture, tolerance: Tolerance) -> Vec<usize> {
     let Ok(Pair::Bytes([old, new])) = Pair::of(expected, actual) else { return Vec::new() };
-    let (width, differs) = (expected.size()[0] as usize, |index: usize| old.get(index) != new.get(index));
+    let width = expected.size()[0] as usize;
+    let differs = |index: usize| old.get(index) != new.get(index);
     let stands_out = |index: usize| {
         let neighbours = [index + 1, index + width, index.wrapping_sub(1), index.wrapping_sub(width)];
         gap(old[index], new[index]) > 1 || neighbours.into_iter().any(differs)
@@ -79,10 +80,13 @@ pub fn kinds_of_change(expected: &Picture, actual: &Picture, changed: &[usize], 
         _ => None,
     });
     let examiner = Examiner { old, new, width: expected.size()[0] as usize, regions: hints.regions, sun };
-    let (regions, mut tones, mut weights) = (examiner.census(), BTreeMap::<_, Tone>::new(), BTreeMap::<_, f32>::new());
+    let regions = examiner.census();
+    let mut tones = BTreeMap::<_, Tone>::new();
+    let mut weights = BTreeMap::<_, f32>::new();
     for &index in changed.iter().step_by(changed.len().div_ceil(EXAMINED).max(1)) {
         // A square root keeps a few large changes from drowning many small ones, and the reverse.
-        let (region, weight) = (examiner.region(index), f32::from(gap(old[index], new[index])).sqrt());
+        let region = examiner.region(index);
+        let weight = f32::from(gap(old[index], new[index])).sqrt();
         if examiner.is_silhouette(index, &regions[&region]) {
             *weights.entry(ChangeKind::Silhouette).or_default() += weight;
         } else if examiner.is_shadow(index, &regions[&region]) {
@@ -131,9 +135,11 @@ impl Examiner<'_> {
     fn census(&self) -> BTreeMap<u32, Region> {
         let mut regions = BTreeMap::<_, Region>::new();
         for index in 0..self.old.len() {
-            let (region, changed) = (regions.entry(self.region(index)).or_default(), self.change(index) > 0);
+            let region = regions.entry(self.region(index)).or_default();
+            let changed = self.change(index) > 0;
             let sunlit = self.sun.is_some_and(|[off, on]| off[index] != on[index] && self.new[index] == on[index]);
-            (region.pixels, region.changed) = (region.pixels + 1, region.changed + usize::from(changed));
+            region.pixels += 1;
+            region.changed += usize::from(changed);
             region.sunlit += usize::from(sunlit);
             region.sunlit_changed += usize::from(sunlit && changed);
         }
@@ -142,15 +148,18 @@ impl Examiner<'_> {
 
     /// The pixels in a straight line from one, up to the picture's edge.
     fn ray(&self, index: usize, [across, down]: [isize; 2]) -> impl Iterator<Item = usize> {
-        let (x, y) = (index % self.width, index / self.width);
+        let x = index % self.width;
+        let y = index / self.width;
         (1..=REACH).map_while(move |step| {
-            let (x, y) = (x.checked_add_signed(across * step)?, y.checked_add_signed(down * step)?);
+            let x = x.checked_add_signed(across * step)?;
+            let y = y.checked_add_signed(down * step)?;
             (x < self.width && y * self.width < self.old.len()).then(|| y * self.width + x)
         })
     }
 
     fn is_silhouette(&self, index: usize, counts: &Region) -> bool {
-        let (own, change) = (self.region(index), self.change(index));
+        let own = self.region(index);
+        let change = self.change(index);
         let is_in_quiet_background = own == BACKGROUND && 2 * counts.changed < counts.pixels && change > 3;
         let crosses_outline = |direction: [isize; 2]| {
             let mut beyond = self.ray(index, direction).enumerate().skip_while(|&(_, other)| self.region(other) == own);
@@ -165,7 +174,10 @@ impl Examiner<'_> {
     /// Whether the old colour is the new one with another share of the sun, while full sunlight is mostly as it was.
     fn is_shadow(&self, index: usize, counts: &Region) -> bool {
         let Some([off, on]) = self.sun else { return false };
-        let ([dark, light], old, new) = ([off[index], on[index]], self.old[index], self.new[index]);
+        let dark = off[index];
+        let light = on[index];
+        let old = self.old[index];
+        let new = self.new[index];
         let contrast = gap(dark, light);
         let is_between = (0..3).all(|at| (dark[at].saturating_sub(1)..=light[at].saturating_add(1)).contains(&old[at]));
         let reaches_an_end = gap(old, dark).min(gap(old, light)) <= contrast / 16 && self.change(index) > contrast / 4;
@@ -188,10 +200,11 @@ struct Tone {
 
 impl Tone {
     fn add(&mut self, old: [u8; 4], new: [u8; 4], weight: f32) {
-        (self.weight, self.pixels) = (self.weight + weight, self.pixels + 1.0);
+        self.weight += weight;
+        self.pixels += 1.0;
         for channel in 0..3 {
-            let (change, level) =
-                (f32::from(new[channel]) - f32::from(old[channel]), f32::from(old[channel].midpoint(new[channel])));
+            let change = f32::from(new[channel]) - f32::from(old[channel]);
+            let level = f32::from(old[channel].midpoint(new[channel]));
             self.signed[channel] += change;
             self.unsigned += change.abs();
             self.response[channel] += level * (1.0 - level / 255.0);

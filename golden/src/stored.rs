@@ -119,7 +119,8 @@ fn decode(bytes: &[u8]) -> io::Result<(Picture, Option<String>)> {
     decoder.set_limits(png::Limits { bytes: png::Limits::default().bytes + 3 * bytes.len() });
     decoder.set_transformations(png::Transformations::ALPHA | png::Transformations::EXPAND);
     let mut reader = decoder.read_info()?;
-    let (size, (color, depth)) = (reader.info().size().into(), reader.output_color_type());
+    let size = reader.info().size().into();
+    let (color, depth) = reader.output_color_type();
     let transfer = reader.info().coding_independent_code_points.map(|points| points.transfer_function);
     let is_pq = (color, depth, transfer) == (png::ColorType::Rgba, png::BitDepth::Sixteen, Some(PQ_CODE_POINTS[1]));
     let length = reader.output_buffer_size().filter(|&length| length as u64 <= LARGEST_PICTURE << u8::from(is_pq));

@@ -8,7 +8,8 @@ const SIZE: [usize; 2] = [150, 110];
 /// Blocks, ramps and noise; with a `change`, other noise, another blue and shifted blocks on the left.
 fn pattern(change: usize) -> Vec<[u8; 4]> {
     let pixel = |index: usize| {
-        let (x, y) = (index % SIZE[0], index / SIZE[0]);
+        let x = index % SIZE[0];
+        let y = index / SIZE[0];
         let change = if x < 100 { change } else { 0 };
         let noise = (x * x * (7 + change) + y * y * 13 + x * y) % 41;
         [((x + change) / 9 + y / 7) % 2 * 180 + noise, x + noise, 2 * y + 10 * change, 255].map(|value| value as u8)
@@ -41,7 +42,8 @@ fn equal_pictures_have_no_error() {
 
 #[test]
 fn psnr_follows_its_definition() {
-    let (a, b) = (pattern(0), pattern(2));
+    let a = pattern(0);
+    let b = pattern(2);
     let gaps = a.as_flattened().iter().zip(b.as_flattened()).map(|(&a, &b)| f64::from(a.abs_diff(b)));
     let mean_square = gaps.map(|gap| gap * gap).sum::<f64>() / (3 * a.len()) as f64;
     assert!((metrics(Pixels::Bytes, 2).psnr.unwrap() - 10.0 * libm::log10(255.0 * 255.0 / mean_square)).abs() < 1e-9);
@@ -59,9 +61,12 @@ fn ssim_follows_its_definition() {
         let mean = |of: &dyn Fn(f64, f64) -> f64| {
             window.iter().map(|(at, weight)| weight * of(a[corner + at], b[corner + at])).sum::<f64>() / total
         };
-        let (mean_a, mean_b) = (mean(&|a, _| a), mean(&|_, b| b));
+        let mean_a = mean(&|a, _| a);
+        let mean_b = mean(&|_, b| b);
         let variances = mean(&|a, b| (a - mean_a) * (a - mean_a) + (b - mean_b) * (b - mean_b));
-        let (covariance, c1, c2) = (mean(&|a, b| (a - mean_a) * (b - mean_b)), 2.55 * 2.55, 7.65 * 7.65);
+        let covariance = mean(&|a, b| (a - mean_a) * (b - mean_b));
+        let c1 = 2.55 * 2.55;
+        let c2 = 7.65 * 7.65;
         (2.0 * mean_a * mean_b + c1) / (mean_a * mean_a + mean_b * mean_b + c1) * (2.0 * covariance + c2)
             / (variances + c2)
     };

@@ -222,8 +222,8 @@ fn floats_are_held_to_one_percent_and_nan_never_passes() {
 #[test]
 fn a_golden_keeps_its_pixels_and_record_and_no_damage_goes_unnoticed() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, picture) =
-        (folder.path().join("goldens/a.png"), Picture::new([2, 1], Pixels::Bytes(vec![[1, 2, 3, 4], [5, 6, 7, 0]])));
+    let path = folder.path().join("goldens/a.png");
+    let picture = Picture::new([2, 1], Pixels::Bytes(vec![[1, 2, 3, 4], [5, 6, 7, 0]]));
     let mut record = Record::default();
     record.camera = Some([[0.1 + 0.2, 1e-300, 3.0], [0.0; 3]]);
     record.inputs.insert("größe ❤.glb".into(), "0".into());

@@ -66,7 +66,8 @@ impl Kind {
     pub fn wgsl(self) -> String {
         const BY_ROW: &str =
             "fn #_row(i: i32) -> vec4i { return #[i]; }\nfn #_word(i: i32) -> i32 { return #[i >> 2u][i & 3]; }";
-        let (columns, rows) = (POOL_WIDTH.ilog2(), POOL_HEIGHT.ilog2());
+        let columns = POOL_WIDTH.ilog2();
+        let rows = POOL_HEIGHT.ilog2();
         match self {
             Self::Params => format!("var<uniform> #: array<vec4i, {}>;\n{BY_ROW}", PARAMS_BYTES / 16),
             Self::Uniform => format!("var<uniform> #: array<vec4i, {}>;\n{BY_ROW}", UNIFORM_BYTES / 16),

@@ -62,12 +62,11 @@ impl Bins {
     pub fn fill(&self, commands: &mut Commands, region: &Region, needs: DrawFlags, status_word: i32) -> Binned {
         let culled = Culled::new(commands, region, needs);
         let triangles = culled.set_up(commands, 0..culled.most, status_word);
-        let (status, records) = (commands.status.clone(), commands.capacities.of(status_word));
+        let status = commands.status.clone();
+        let records = commands.capacities.of(status_word);
         let counts = commands.buffer("counts", 4 * (self.scan.total_word as u64 + 2));
-        let (large, list) = (
-            commands.buffer("large", 4 * records as u64),
-            commands.buffer("list", 4 * self.band.capacity.get() as u64),
-        );
+        let large = commands.buffer("large", 4 * records as u64);
+        let list = commands.buffer("list", 4 * self.band.capacity.get() as u64);
         let own = [&triangles.records, &triangles.indirect, &counts, &large, &list, &status]
             .map(wgpu::Buffer::as_entire_binding);
         // A software driver pays for each invocation, even one that finds nothing to do.

@@ -32,7 +32,8 @@ pub struct Capacities {
 
 impl Default for Capacities {
     fn default() -> Self {
-        let (chunk, mut room) = (2 << 20, [0; status::WORDS]);
+        let chunk = 2 << 20;
+        let mut room = [0; status::WORDS];
         room[status::UNCULLED as usize] = chunk;
         Self { chunk, by_compute: false, room }
     }
@@ -93,7 +94,8 @@ impl Capacities {
         for ((room, needed), most) in
             self.room.iter_mut().zip(needed).zip(most).filter(|((room, needed), _)| needed > *room)
         {
-            (*room, overflowed) = ((needed + needed / 4).min(most), true);
+            *room = (needed + needed / 4).min(most);
+            overflowed = true;
         }
         if !overflowed && needed[status::CUT_SHORT as usize] != 0 {
             return Err(GpuError::CutShort);

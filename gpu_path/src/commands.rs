@@ -75,7 +75,8 @@ impl<'a> Commands<'a> {
         let (draws, draws_sent) = resources.draws.update(gpu, &frame.draws, 0, Usage::STORAGE);
         let params =
             resources.buffer(gpu, "params", PARAM_SLOTS as u64 * PARAMS_BYTES, Usage::UNIFORM | Usage::COPY_DST);
-        let (common, uploaded) = ([params, records, draws], [draws_sent, records_sent, assets]);
+        let common = [params, records, draws];
+        let uploaded = [draws_sent, records_sent, assets];
         let status = resources.buffer(
             gpu,
             "status",
@@ -86,7 +87,8 @@ impl<'a> Commands<'a> {
         let cascades = frame.shadow_layers() as u32;
         let size = if cascades == 0 { [1; 3] } else { [frame.shadow_map_size, frame.shadow_map_size, cascades] };
         let shadow_maps = resources.target(gpu, "shadow maps", size, capacities.depth_format());
-        let (encoder, needed) = (gpu.device.create_command_encoder(&Default::default()), [0; status::WORDS]);
+        let encoder = gpu.device.create_command_encoder(&Default::default());
+        let needed = [0; status::WORDS];
         Ok(Self {
             gpu,
             frame,
@@ -183,7 +185,8 @@ impl<'a> Commands<'a> {
 
     /// Runs a kernel on at least `items` indices.
     pub fn dispatch(&mut self, kernel: Kernel, params: impl Value<f32>, own: &[wgpu::BindingResource], items: usize) {
-        let (bound, groups) = (self.bind(kernel, params, own), items.div_ceil(ITEMS_PER_GROUP));
+        let bound = self.bind(kernel, params, own);
+        let groups = items.div_ceil(ITEMS_PER_GROUP);
         self.run(&bound, [groups.min(GROUPS_PER_ROW), groups.div_ceil(GROUPS_PER_ROW)]);
     }
 
@@ -221,7 +224,8 @@ impl<'a> Commands<'a> {
         range: Range<usize>,
         receive: impl FnOnce(&[u8]),
     ) -> Result<(), GpuError> {
-        let (bytes, status_bytes) = (range.len(), 4 * status::WORDS);
+        let bytes = range.len();
+        let status_bytes = 4 * status::WORDS;
         let staging = self.resources.buffer(
             self.gpu,
             "read-back",

@@ -15,10 +15,8 @@ use crate::textures::all_layers;
 
 pub fn filter(commands: &mut Commands, filter: &Filter, canvas: &mut Canvas) -> Result<(), GpuError> {
     let world = (filter.kind == TRACED).then(|| commands.world()).flatten();
-    let (shadow_maps, kernel) = (
-        all_layers(&commands.shadow_maps),
-        if world.is_some() { Kernel::RayQueries } else { Kernel::Filter(filter.kind) },
-    );
+    let shadow_maps = all_layers(&commands.shadow_maps);
+    let kernel = if world.is_some() { Kernel::RayQueries } else { Kernel::Filter(filter.kind) };
     let input = world.as_ref().map_or(wgpu::BindingResource::TextureView(&shadow_maps), wgpu::Tlas::as_binding);
     canvas.hardware_rays |= world.is_some();
     for pixels in bands(filter.size) {

@@ -53,7 +53,8 @@ fn draw(commands: &mut Commands, region: &Region, targets: &Targets) {
         let clear = |sample| drop(begin_pass(&mut commands.encoder, targets, sample, Some(view.far_depth)));
         return (0..targets.samples).for_each(clear);
     }
-    let (centre, chunk) = (view.centre.to_array().map(|axis| axis as i32), commands.capacities.chunk);
+    let centre = view.centre.to_array().map(|axis| axis as i32);
+    let chunk = commands.capacities.chunk;
     let culled = Culled::new(commands, region, targets.needs);
     for first in (0..culled.most).step_by(chunk) {
         let triangles = culled.set_up(commands, first..culled.most.min(first + chunk), status::OPAQUE_TRIANGLES);
@@ -97,8 +98,10 @@ fn begin_pass<'a>(
     sample: usize,
     clear_depth: Option<f32>,
 ) -> wgpu::RenderPass<'a> {
-    let (layer, store) = (targets.first_layer + sample, wgpu::StoreOp::Store);
-    let (depths, ids) = (one_layer(targets.depths, layer), targets.ids.map(|ids| one_layer(ids, layer)));
+    let layer = targets.first_layer + sample;
+    let store = wgpu::StoreOp::Store;
+    let depths = one_layer(targets.depths, layer);
+    let ids = targets.ids.map(|ids| one_layer(ids, layer));
     let ops = wgpu::Operations {
         load: clear_depth.map_or(wgpu::LoadOp::Load, |_| wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT)),
         store,
@@ -120,7 +123,8 @@ fn begin_pass<'a>(
 }
 
 pub fn shadow_map(commands: &mut Commands, layer: usize, needs: DrawFlags, region: &Region) {
-    let (depths, pixels) = (&commands.shadow_maps.clone(), region.pixels.clone());
+    let depths = &commands.shadow_maps.clone();
+    let pixels = region.pixels.clone();
     let clear = pixels.iter().all(|span| span.start == 0);
     rasterize(
         commands,

@@ -16,7 +16,8 @@ pub struct Images(Vec<(ImageArray, wgpu::TextureView, wgpu::Sampler)>);
 impl Images {
     /// Uploads the arrays that the last frame did not have, and returns how many bytes that is.
     pub fn update(&mut self, gpu: &Gpu, arrays: &[ImageArray]) -> usize {
-        let (mut earlier, mut sent) = (std::mem::take(&mut self.0), 0);
+        let mut earlier = std::mem::take(&mut self.0);
+        let mut sent = 0;
         for array in arrays {
             let is_same = |(own, ..): &(ImageArray, _, _)| {
                 own.kind == array.kind && own.layers.iter().map(Arc::as_ptr).eq(array.layers.iter().map(Arc::as_ptr))
@@ -61,13 +62,15 @@ fn format(kind: ArrayKind) -> Format {
 }
 
 fn upload(gpu: &Gpu, ImageArray { kind, layers }: &ImageArray, sent: &mut usize) -> wgpu::TextureView {
-    let ([width, height], format) = (kind.size.map(|side| side as u32), format(*kind));
+    let [width, height] = kind.size.map(|side| side as u32);
+    let format = format(*kind);
     let one_layer = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
     let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
         mip_level_count: kind.levels as u32,
         ..crate::textures::descriptor([width, height, layers.len() as u32], format, wgpu::TextureUsages::COPY_DST)
     });
-    let (side, block_bytes) = (format.block_dimensions().0, format.block_copy_size(None).unwrap_or_default());
+    let side = format.block_dimensions().0;
+    let block_bytes = format.block_copy_size(None).unwrap_or_default();
     for (z, words) in (0..).zip(layers) {
         let mut bytes: &[u8] = bytemuck::cast_slice(words);
         for mip_level in 0..kind.levels as u32 {

@@ -148,7 +148,8 @@ impl GpuRenderer {
             let mut commands =
                 Commands::begin(&self.gpu, &mut self.programs, &mut self.resources, frame, self.capacities)?;
             canvas.record("upload", start.elapsed());
-            (canvas.uploaded, commands.destination) = (commands.uploaded, self.destination.clone());
+            canvas.uploaded = commands.uploaded;
+            commands.destination = self.destination.clone();
             frame.passes.iter().try_for_each(|pass| record(&mut commands, pass, wanted, canvas))?;
             if wanted.statuses && frame.statuses.is_some() {
                 let statuses = commands.buffer("statuses", 0);

@@ -21,7 +21,8 @@ pub struct Mirror {
 impl Mirror {
     /// Returns the buffer, and how many bytes were sent.
     pub fn update(&mut self, gpu: &Gpu, rows: &[Row], least: u64, usage: wgpu::BufferUsages) -> (wgpu::Buffer, usize) {
-        let (bytes, usage) = (size_of_val(rows) as u64, usage | wgpu::BufferUsages::COPY_DST);
+        let bytes = size_of_val(rows) as u64;
+        let usage = usage | wgpu::BufferUsages::COPY_DST;
         if self.buffer.take_if(|buffer| buffer.size() < bytes || buffer.usage() != usage).is_some() {
             self.sent.clear();
         }

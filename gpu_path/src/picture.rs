@@ -33,7 +33,8 @@ pub fn draw(
     wanted: Outputs,
     canvas: &mut Canvas,
 ) -> Result<(), GpuError> {
-    let (frame, is_traced) = (commands.frame, commands.features.probe);
+    let frame = commands.frame;
+    let is_traced = commands.features.probe;
     let trace_rows = if is_traced { frame.trace_words() / 4 } else { 0 };
     let first_row = trace_rows + 1;
     for_bands(commands, region, needs, |commands, targets, ids| {
@@ -62,16 +63,19 @@ pub fn read_band(
     canvas: &mut Canvas,
 ) -> Result<(), GpuError> {
     canvas.record("encode", commands.resumed.elapsed());
-    let (width, count, submitted) =
-        (commands.frame.size[0] as usize, pixels[0].len() * pixels[1].len(), Instant::now());
-    let (start, linear_bytes) = (16 * first_row, if wanted.linear { 16 * count } else { 0 });
+    let width = commands.frame.size[0] as usize;
+    let count = pixels[0].len() * pixels[1].len();
+    let submitted = Instant::now();
+    let start = 16 * first_row;
+    let linear_bytes = if wanted.linear { 16 * count } else { 0 };
     if let Some(texture) = &commands.destination {
         crate::target::copy_band(&mut commands.encoder, (output, start), pixels, texture);
         return commands.read_back(output, 0..0, |_| canvas.record("execute", submitted.elapsed()));
     }
     commands.read_back(output, start..start + linear_bytes + 4 * count, |band| {
         canvas.record("execute", submitted.elapsed());
-        let (received, (linear, bytes)) = (Instant::now(), band.split_at(linear_bytes));
+        let received = Instant::now();
+        let (linear, bytes) = band.split_at(linear_bytes);
         copy_band(bytes, &mut canvas.bytes, width, pixels);
         copy_band(linear, &mut canvas.linear, width, pixels);
         canvas.record("output", received.elapsed());
@@ -117,8 +121,8 @@ pub fn hi_z(commands: &mut Commands, region: &Region, needs: DrawFlags, handle: 
     const CELL: u32 = HI_Z_CELL as u32;
     for_bands(commands, region, needs, |commands, targets, _| {
         let cells = targets.pixels.each_ref().map(|span| span.start / CELL..span.end.div_ceil(CELL));
-        let (output, depths) =
-            (commands.buffer("output", 16 * (cells[0].len() * cells[1].len()) as u64), all_layers(targets.depths));
+        let output = commands.buffer("output", 16 * (cells[0].len() * cells[1].len()) as u64);
+        let depths = all_layers(targets.depths);
         let own = [wgpu::BindingResource::TextureView(&depths), output.as_entire_binding()];
         let bound = commands.bind(Kernel::Farthest, targets.pixels.each_ref().map(|span| int(span.len())), &own);
         commands.run(&bound, cells.each_ref().map(|span| span.len().div_ceil(BIN as usize)));
@@ -134,16 +138,16 @@ fn for_bands(
     needs: DrawFlags,
     mut take: impl FnMut(&mut Commands, &Targets, &wgpu::Texture) -> Result<(), GpuError>,
 ) -> Result<(), GpuError> {
-    let ([columns, rows], samples) = (&region.pixels, commands.features.samples);
+    let [columns, rows] = &region.pixels;
+    let samples = commands.features.samples;
     let height =
         (BAND_PIXELS.min(BAND_SAMPLES / samples) / columns.len() / HI_Z_CELL * HI_Z_CELL).min(rows.len()) as u32;
     let size = [columns.len() as u32, height, samples as u32];
-    let (depths, ids) = (
-        &commands.target("depths", size, commands.capacities.depth_format()),
-        &commands.target("ids", size, ID_FORMAT),
-    );
+    let depths = &commands.target("depths", size, commands.capacities.depth_format());
+    let ids = &commands.target("ids", size, ID_FORMAT);
     for top in rows.clone().step_by(height as usize) {
-        let (origin, pixels) = ([columns.start, top], [columns.clone(), top..rows.end.min(top + height)]);
+        let origin = [columns.start, top];
+        let pixels = [columns.clone(), top..rows.end.min(top + height)];
         let targets = Targets { depths, ids: Some(ids), first_layer: 0, samples, origin, pixels, clear: true, needs };
         geometry::rasterize(commands, region, &targets);
         take(commands, &targets, ids)?;

@@ -113,7 +113,8 @@ impl Pool {
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         encoder.copy_buffer_to_buffer(old, 0, &new, 0, old.size());
         gpu.queue.submit([encoder.finish()]);
-        (self.memory, self.capacity) = (Memory::Buffer(new), capacity);
+        self.memory = Memory::Buffer(new);
+        self.capacity = capacity;
         Ok(true)
     }
 
@@ -136,8 +137,8 @@ impl Pool {
     fn upload(&self, gpu: &Gpu, handles: &[usize]) -> Result<usize, GpuError> {
         let (Some(&lowest), Some(&highest)) = (handles.first(), handles.last()) else { return Ok(0) };
         let starts = self.entries[lowest..=highest].iter().map(|(_, run)| run.start as Word);
-        let (mut pending, mut first) =
-            (Vec::from_iter(starts.flat_map(|start| std::iter::repeat_n(start, self.words))), lowest);
+        let mut pending = Vec::from_iter(starts.flat_map(|start| std::iter::repeat_n(start, self.words)));
+        let mut first = lowest;
         let mut sent = 0;
         for (entry, run) in handles.iter().map(|&handle| &self.entries[handle]) {
             let PoolEntry::Stored(blob) = entry else { continue };
@@ -187,10 +188,9 @@ impl Pool {
         handle: BufferHandle,
         elements: Range<usize>,
     ) {
-        let (run, bytes) = (
-            self.entries[handle.index()].1.start + elements.start..self.entries[handle.index()].1.start + elements.end,
-            4 * self.words as u64,
-        );
+        let run =
+            self.entries[handle.index()].1.start + elements.start..self.entries[handle.index()].1.start + elements.end;
+        let bytes = 4 * self.words as u64;
         match &self.memory {
             Memory::Buffer(pool) => encoder.copy_buffer_to_buffer(
                 buffer,
@@ -214,12 +214,17 @@ impl Pool {
         texture: &'a wgpu::Texture,
         run: Range<usize>,
     ) -> Vec<(wgpu::TexelCopyBufferLayout, wgpu::TexelCopyTextureInfo<'a>, wgpu::Extent3d)> {
-        let (mut copies, mut at, bytes) = (Vec::new(), run.start, 4 * self.words);
+        let mut copies = Vec::new();
+        let mut at = run.start;
+        let bytes = 4 * self.words;
         while at < run.end {
-            let (x, y, layer) = (at % POOL_WIDTH, at / POOL_WIDTH % POOL_HEIGHT, at / (POOL_WIDTH * POOL_HEIGHT));
+            let x = at % POOL_WIDTH;
+            let y = at / POOL_WIDTH % POOL_HEIGHT;
+            let layer = at / (POOL_WIDTH * POOL_HEIGHT);
             let width = (POOL_WIDTH - x).min(run.end - at);
             let height = if width == POOL_WIDTH { ((run.end - at) / POOL_WIDTH).min(POOL_HEIGHT - y) } else { 1 };
-            let (offset, bytes_per_row) = (((at - run.start) * bytes) as u64, Some((POOL_WIDTH * bytes) as u32));
+            let offset = ((at - run.start) * bytes) as u64;
+            let bytes_per_row = Some((POOL_WIDTH * bytes) as u32);
             copies.push((
                 wgpu::TexelCopyBufferLayout { offset, bytes_per_row, rows_per_image: None },
                 wgpu::TexelCopyTextureInfo {

@@ -101,7 +101,8 @@ impl Programs {
 }
 
 fn compile(gpu: &Gpu, variant: Variant, source: &str) -> Program {
-    let (device, name) = (&gpu.device, format!("{:?}", variant.kernel));
+    let device = &gpu.device;
+    let name = format!("{:?}", variant.kernel);
     let label = Some(name.as_str());
     let module = &device
         .create_shader_module(wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(source.into()) });

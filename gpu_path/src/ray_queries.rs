@@ -33,11 +33,12 @@ impl Meshes {
         });
         let mut earlier = std::mem::take(&mut self.0);
         for (place, (index, mesh)) in traced.iter().enumerate() {
-            let (address, draw) = (Arc::as_ptr(mesh).addr(), frame.draw(*index));
+            let address = Arc::as_ptr(mesh).addr();
+            let draw = frame.draw(*index);
             let built = || earlier.remove(&address).unwrap_or_else(|| (mesh.clone(), build_mesh(gpu, encoder, mesh)));
             let (_, structure) = self.0.entry(address).or_insert_with(built);
-            let (transform, block) =
-                (bytemuck::cast(draw.transform.map(|row| row.to_array())), draw.first_id.get() / ID_BLOCK);
+            let transform = bytemuck::cast(draw.transform.map(|row| row.to_array()));
+            let block = draw.first_id.get() / ID_BLOCK;
             let flags = wgpu::AccelerationStructureInstanceFlags::FORCE_OPAQUE;
             world[place] = Some(wgpu::TlasInstance::new(structure, transform, block as u32, 0xFF, 0, flags));
         }

@@ -68,7 +68,8 @@ impl Resources {
         let mut sent = self.images.update(gpu, &frame.images);
         for (pool, (words, entries)) in self.pools.iter_mut().zip([(4, &frame.rows), (1, &frame.texels)]) {
             let (updated, bytes) = Pool::update(pool.take(), gpu, words, entries)?;
-            (*pool, sent) = (Some(updated), sent + bytes);
+            *pool = Some(updated);
+            sent += bytes;
         }
         Ok(sent)
     }

@@ -15,10 +15,12 @@ pub struct Scan {
 
 impl Scan {
     pub fn of(mut length: usize) -> Self {
-        let (mut levels, mut first) = (Vec::new(), 0);
+        let mut levels = Vec::new();
+        let mut first = 0;
         loop {
             levels.push(ScanLevel { first: int(first), length: int(length), is_top: (length <= RUN).into() });
-            (first, length) = (first + length, length.div_ceil(RUN));
+            first += length;
+            length = length.div_ceil(RUN);
             if length == 1 {
                 return Self { levels, total_word: first };
             }
@@ -31,10 +33,8 @@ impl Scan {
 
     /// Replaces each value with the sum of those before it.
     pub fn run(&self, commands: &mut Commands, counts: &wgpu::Buffer) {
-        let (up, down) = (
-            self.levels.iter().map(|level| (Kernel::SumRuns, level)),
-            self.levels.iter().rev().map(|level| (Kernel::SpreadRuns, level)),
-        );
+        let up = self.levels.iter().map(|level| (Kernel::SumRuns, level));
+        let down = self.levels.iter().rev().map(|level| (Kernel::SpreadRuns, level));
         for (kernel, level) in up.chain(down) {
             commands.dispatch(
                 kernel,

@@ -33,7 +33,8 @@ pub fn all_layers(texture: &wgpu::Texture) -> wgpu::TextureView {
 }
 
 pub fn one_layer(texture: &wgpu::Texture, layer: usize) -> wgpu::TextureView {
-    let (dimension, base_array_layer) = (Some(wgpu::TextureViewDimension::D2), layer as u32);
+    let dimension = Some(wgpu::TextureViewDimension::D2);
+    let base_array_layer = layer as u32;
     texture.create_view(&wgpu::TextureViewDescriptor {
         dimension,
         base_array_layer,

@@ -29,9 +29,10 @@ pub struct Culled {
 impl Culled {
     /// Takes the draws that have the flag `needs`.
     pub fn new(commands: &mut Commands, region: &Region, needs: DrawFlags) -> Self {
-        let (draws, most) = (commands.frame.draw_count, commands.capacities.unculled(commands.frame, needs));
-        let (selection, scan) =
-            (Selection { view: region.view, needs: needs.into(), draws: int(draws) }, Scan::of(draws + 1));
+        let draws = commands.frame.draw_count;
+        let most = commands.capacities.unculled(commands.frame, needs);
+        let selection = Selection { view: region.view, needs: needs.into(), draws: int(draws) };
+        let scan = Scan::of(draws + 1);
         let offsets = scan.buffer(commands, "offsets");
         commands.dispatch(Kernel::CullDraws, selection, &[offsets.as_entire_binding()], draws + 1);
         scan.run(commands, &offsets);
@@ -40,13 +41,17 @@ impl Culled {
 
     /// Sets some of the triangles up. `status_word` says which capacity the records count against.
     pub fn set_up(&self, commands: &mut Commands, triangles: Range<usize>, status_word: i32) -> Triangles {
-        let (capacity, count) = (commands.capacities.of(status_word), triangles.len());
-        let (selection, first, scan) = (self.selection, int(triangles.start), Scan::of(count + 1));
+        let capacity = commands.capacities.of(status_word);
+        let count = triangles.len();
+        let selection = self.selection;
+        let first = int(triangles.start);
+        let scan = Scan::of(count + 1);
         let chunk =
             Chunk { selection, first, count: int(count), capacity: int(capacity), status_word: status_word.into() };
-        let (counts, status) = (scan.buffer(commands, "counts"), commands.status.clone());
-        let (records, indirect) =
-            (commands.buffer("triangles", (capacity * TRIANGLE_BYTES) as u64), commands.buffer("indirect", 32));
+        let counts = scan.buffer(commands, "counts");
+        let status = commands.status.clone();
+        let records = commands.buffer("triangles", (capacity * TRIANGLE_BYTES) as u64);
+        let indirect = commands.buffer("indirect", 32);
         let own = [&self.offsets, &counts, &records, &indirect, &status].map(wgpu::Buffer::as_entire_binding);
         commands.dispatch(Kernel::CountTriangles, chunk, &own[..2], count + 1);
         scan.run(commands, &counts);

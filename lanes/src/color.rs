@@ -31,7 +31,8 @@ pub fn srgb_decode<F: Real>(encoded: F) -> F {
 pub fn srgb_decode_byte<F: Real>(byte: F) -> F {
     const FIT: [f32; 6] = {
         let mut fit = [0.000_923_35, 0.032_558_48, 0.521_167, 0.660_657_1, -0.297_822_1, 0.082_516_64];
-        let (mut degree, mut scale) = (1, 1.0);
+        let mut degree = 1;
+        let mut scale = 1.0;
         while degree < fit.len() {
             scale /= 255.0;
             fit[degree] = (fit[degree] as f64 * scale) as f32;

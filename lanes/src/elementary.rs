@@ -73,7 +73,8 @@ pub fn cosine_of_turns<F: Real>(turns: F) -> F {
 /// atan2(y, x) in radians; 0 at the origin. Error 4e-7.
 #[kernel(named)]
 pub fn arctangent<F: Real>(y: F, x: F) -> F {
-    let (across, along) = (y.abs(), x.abs());
+    let across = y.abs();
+    let along = x.abs();
     let t = across.at_most(along) / across.at_least(along).at_least(1e-30);
     let fit = [
         0.999_999_34,

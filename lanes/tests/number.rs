@@ -12,7 +12,8 @@ type Lanes = [Word; MAX_LANES];
 /// Uses every primitive on inputs that may be anything, NaN and wild indices included.
 #[kernel]
 fn exercise<F: Packet>(a: Int<F>, b: Int<F>, memory: &[Word]) -> [Int<F>; 12] {
-    let (x, y) = (a.as_real_bits(), b.as_real_bits());
+    let x = a.as_real_bits();
+    let y = b.as_real_bits();
     let canonical = |value: F| value.at_least(f32::MIN);
     let steps =
         repeat_while((a & 15, Int::from(0)), |(left, _)| left.greater(0), |(left, sum), _| (left - 1, sum * 31 + left))

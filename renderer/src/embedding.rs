@@ -59,7 +59,8 @@ fn display_for(own: Display, format: wgpu::TextureFormat) -> Display {
 }
 
 fn check(scene: &Scene, target: &wgpu::Texture) -> Result<(), Error> {
-    let ([width, height], size) = (scene.size(), target.size());
+    let [width, height] = scene.size();
+    let size = target.size();
     let holds_colors = matches!(target.format().sample_type(None, None), Some(wgpu::TextureSampleType::Float { .. }));
     let cause = if [size.width, size.height] != [width, height] {
         format!("is {}x{}, but `image.size` is {width}x{height}", size.width, size.height)

@@ -160,7 +160,8 @@ impl Renderer {
     /// Draws a scene into four bytes for each pixel, top row first: red, green, blue and straight alpha. All memory for
     /// pixels and triangles is kept from frame to frame.
     pub fn render_into(&mut self, scene: &Scene, buffer: &mut [u8]) -> Result<(), Error> {
-        let ([width, height], length) = (scene.size(), buffer.len());
+        let [width, height] = scene.size();
+        let length = buffer.len();
         if length != 4 * width as usize * height as usize {
             return Err(Error::Usage(format!("a buffer of {length} bytes does not fit a {width}x{height} picture")));
         }
@@ -233,7 +234,8 @@ impl Renderer {
     /// The frame that was drawn last, as its display takes it.
     #[doc(hidden)]
     pub fn take_picture(&mut self) -> Picture {
-        let (frame, Canvas { bytes, linear, .. }) = (&self.frame, &mut self.canvas);
+        let frame = &self.frame;
+        let Canvas { bytes, linear, .. } = &mut self.canvas;
         let pixels = match frame.features.output.display {
             Display::Extended => Pixels::Floats(std::mem::take(linear)),
             Display::Pq => Pixels::Pq(linear.iter().map(to_shorts).collect()),
@@ -261,8 +263,8 @@ impl Renderer {
     /// The exposure that suits a scene. The CPU path meters for both paths, so that they get the same number.
     #[doc(hidden)]
     pub fn meter(&mut self, scene: &Scene) -> f64 {
-        let (frame, mut draft) =
-            (Frame::new(scene, Adjustments { draft: true, ..Adjustments::default() }), Canvas::default());
+        let frame = Frame::new(scene, Adjustments { draft: true, ..Adjustments::default() });
+        let mut draft = Canvas::default();
         on_large_stacks(|| self.cpu.render(&frame, Outputs { linear: true, ..Outputs::default() }, &mut draft));
         suitable_stops(&draft.linear)
     }

@@ -68,7 +68,8 @@ impl Choices<'_> {
             far: settings.far.or(lens.far),
         };
         if let Some(ModelCamera { transform, lens, .. }) = self.model_camera()? {
-            let (position, axes) = (transform.translation, transform.matrix3);
+            let position = transform.translation;
+            let axes = transform.matrix3;
             let forward =
                 (-axes.z_axis).try_normalize().ok_or_else(|| invalid!("the model's camera is scaled to nothing"))?;
             return self.aim(position, forward, axes.y_axis, with_settings(*lens), 1.0);
@@ -117,7 +118,9 @@ impl Choices<'_> {
             return Err(invalid!("`camera.far` ({far}) must be beyond `camera.near` ({near})"));
         }
         let right = right.normalize();
-        let (up, spread, fits_far) = (right.cross(forward), lens.spread, far.is_none());
+        let up = right.cross(forward);
+        let spread = lens.spread;
+        let fits_far = far.is_none();
         let mut camera = Camera { position, right, up, forward, spread, near, far, fits_far, framing: None };
         camera.fit_far_plane(|| self.bounds);
         Ok(camera)
@@ -171,7 +174,8 @@ impl Camera {
 
     /// The least and greatest view depth of a box.
     pub fn depths(&self, bounds: Bounds) -> (f64, f64) {
-        let ((near, far), own) = (bounds.along(self.forward), self.position.dot(self.forward));
+        let (near, far) = bounds.along(self.forward);
+        let own = self.position.dot(self.forward);
         (near - own, far - own)
     }
 }

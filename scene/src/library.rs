@@ -126,7 +126,8 @@ impl Library {
         let (content, inputs, warnings) = match request {
             Request::Model(id) => {
                 let model = assets::gltf::load(self.source(), id)?;
-                let (inputs, warnings) = (model.inputs.clone(), named(id, &model.warnings));
+                let inputs = model.inputs.clone();
+                let warnings = named(id, &model.warnings);
                 (Content::Model(Arc::new(model)), inputs, warnings)
             }
             Request::Texture(id, usage) => {

@@ -48,8 +48,10 @@ impl Page {
             let mut typesetter = Typesetter::new(font, text.size as f32)?;
             let lines = Vec::from_iter(text.text.lines().map(|line| typesetter.shape(&line.replace('\t', "    "))));
             refuse_missing(&typesetter.missing)?;
-            let ([left, top], [ascent, pitch]) = (text.position, typesetter.ascent_and_pitch());
-            let (width, padding) = (lines.iter().fold(0.0, |width, line| line.width.max(width)), PADDING * text.size);
+            let [left, top] = text.position;
+            let [ascent, pitch] = typesetter.ascent_and_pitch();
+            let width = lines.iter().fold(0.0, |width, line| line.width.max(width));
+            let padding = PADDING * text.size;
             let extent = [(width + 2.0 * padding).round(), (pitch * lines.len() as f64).round()];
             self.push([(left - padding).round(), top.round()], extent, text.background, -1)?;
             for (number, line) in lines.iter().enumerate() {
@@ -112,7 +114,8 @@ impl Page {
             cells[cell] = [first, first + quads.len() as Word * Quad::<f32>::ROWS, 0, 0];
             quads.into_iter().for_each(|&quad| to_rows(quad, &mut cells));
         }
-        let (cells, atlas) = (Arc::new(cells.into_flattened()), Arc::new(self.atlas));
+        let cells = Arc::new(cells.into_flattened());
+        let atlas = Arc::new(self.atlas);
         (!self.quads.is_empty()).then_some(TextOverlay { cells, columns: columns as usize, atlas })
     }
 }

@@ -53,12 +53,14 @@ impl Ggx {
 
     /// The albedo's two terms, and the lobe's mean direction.
     fn moments(&self, samples: &[Vec3<f32>]) -> (Vec2<f32>, Vec3<f32>) {
-        let (mut albedo, mut mean) = (Vec2::all(0.0), Vec3::all(0.0));
+        let mut albedo = Vec2::all(0.0);
+        let mut mean = Vec3::all(0.0);
         for to_light in samples.iter().map(|&sample| self.sample(sample)) {
             let (value, density) = self.value_and_density(to_light);
             let fresnel = fresnel_schlick(self.to_eye.dot((self.to_eye + to_light).normalized()));
             let weight = value / density.max(1e-20) / samples.len() as f32;
-            (albedo, mean) = (albedo + vec2(1.0 - fresnel, fresnel) * weight, mean + to_light * weight);
+            albedo = albedo + vec2(1.0 - fresnel, fresnel) * weight;
+            mean = mean + to_light * weight;
         }
         (albedo, vec3(mean.x, 0.0, mean.z).normalized())
     }
@@ -67,7 +69,8 @@ impl Ggx {
 impl Fit {
     /// The transform's xx, xz, zx and zz over its yy, and the same of its inverse.
     fn matrices(&self) -> [Vec4<f32>; 2] {
-        let ([along, across], skew) = ([0, 1].map(|axis| libm::expf(self.shape[axis])), self.shape[2]);
+        let [along, across] = [0, 1].map(|axis| libm::expf(self.shape[axis]));
+        let skew = self.shape[2];
         let Vec3 { x: sine, z: cosine, .. } = self.tilt;
         let forward =
             vec4(along * cosine, skew * cosine + sine, -along * sine, cosine - skew * sine) * across.inverse();
@@ -94,7 +97,8 @@ impl Fit {
     fn improve(&mut self, is_round: bool, error: impl Fn(&Self) -> f64) {
         let directions: &[[f32; 3]] =
             if is_round { &[[1.0, 1.0, 0.0]] } else { &[[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]] };
-        let (mut least, mut step) = (error(self), 0.1);
+        let mut least = error(self);
+        let mut step = 0.1;
         while step > 1e-3 {
             let before = least;
             for (direction, sign) in directions.iter().flat_map(|direction| [(direction, step), (direction, -step)]) {
@@ -103,7 +107,8 @@ impl Fit {
                     Self { shape: each(|axis| self.shape[axis] + direction[axis] * sign * scales[axis]), ..*self };
                 let found = error(&moved);
                 if found < least {
-                    (*self, least) = (moved, found);
+                    *self = moved;
+                    least = found;
                 }
             }
             step *= if least < before { 1.0 } else { 0.5 };
@@ -113,14 +118,16 @@ impl Fit {
 
 fn main() -> std::io::Result<()> {
     let path = std::env::args_os().nth(1).ok_or(std::io::Error::other("name the file to write"))?;
-    let (samples, mut table) = (cosine_samples(), vec![[0.0_f32; 4]; 2 * SIDE * SIDE]);
+    let samples = cosine_samples();
+    let mut table = vec![[0.0_f32; 4]; 2 * SIDE * SIDE];
     for line in 0..SIDE {
         // Each fit starts from its neighbour's, which keeps the table smooth.
         let mut last = None;
         for column in 0..SIDE {
             let (roughness, cosine) = table_entry(vec2(column as f32, line as f32) * (1.0 / (SIDE - 1) as f32));
             let ggx = Ggx { roughness, to_eye: vec3(cosine.squared().complement().sqrt(), 0.0, cosine) };
-            let ((albedo, mean), width) = (ggx.moments(&samples), libm::logf(2.0 * roughness.squared()).min(0.0));
+            let (albedo, mean) = ggx.moments(&samples);
+            let width = libm::logf(2.0 * roughness.squared()).min(0.0);
             let mut fit = Fit { shape: last.unwrap_or([width, width, 0.0]), tilt: if column == 0 { UP } else { mean } };
             fit.improve(column == 0, |fit| fit.error(&ggx, albedo.x + albedo.y, &samples));
             last = Some(fit.shape);

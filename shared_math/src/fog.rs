@@ -85,7 +85,8 @@ struct Ray<F: Real> {
 impl<F: Real> Ray<F> {
     #[kernel]
     fn through(records: &Records<'_, F::Memory>, place: Vec2<F>) -> Self {
-        let (g_buffer, fog) = (GBuffer::<F>::new(records), records.get::<F, _>(records.header::<F>().fog));
+        let g_buffer = GBuffer::<F>::new(records);
+        let fog = records.get::<F, _>(records.header::<F>().fog);
         let direction = g_buffer.to_world(-g_buffer.to_eye(g_buffer.point(place, F::from(1.0))));
         Self { fog, origin: g_buffer.to_world(g_buffer.point(place, F::from(0.0))), direction }
     }
@@ -94,10 +95,11 @@ impl<F: Real> Ray<F> {
     #[kernel]
     fn opacity(&self, distance: F) -> F {
         let falloff = F::splat(self.fog.falloff);
-        let (start, rise) =
-            (F::splat(self.fog.log_density) - falloff * self.origin.y, falloff * self.direction.y * distance);
+        let start = F::splat(self.fog.log_density) - falloff * self.origin.y;
+        let rise = falloff * self.direction.y * distance;
         // Counted from the denser end, so that nothing overflows.
-        let (densest, drop) = ((start - rise.at_most(0.0)).at_most(40.0), rise.abs().at_least(1e-9));
+        let densest = (start - rise.at_most(0.0)).at_most(40.0);
+        let drop = rise.abs().at_least(1e-9);
         let depth = power_of_two(densest) * distance * one_minus_half_power(drop) / (drop * LN_2);
         one_minus_half_power(depth * LOG2_E)
     }
@@ -120,7 +122,8 @@ impl<F: Real> Ray<F> {
         let (sum, ..) =
             repeat(steps.into(), (Vec4::all(0.0), start, self.opacity(start)), |step, (sum, near, before)| {
                 let far = self.distance_at(span.x.mix(span.y, F::splat((step + 1).to_real() * (1.0 / steps as f32))));
-                let (after, position) = (self.opacity(far), self.origin + self.direction * near.mix(far, jitter));
+                let after = self.opacity(far);
+                let position = self.origin + self.direction * near.mix(far, jitter);
                 (
                     sum + self.scattered(lights, position, far - near).extend(1.0) * (after - before).at_least(0.0),
                     far,
@@ -198,10 +201,10 @@ pub fn fog_before<F: Real>(lights: &Lights<'_, F::Memory>, method: &FogMethod, p
         let jitter = (dither(place.x.floor().to_int(), place.y.floor().to_int()).to_real() + 0.5) * (1.0 / 16.0);
         ray.integrate(lights, vec2(F::from(0.0), progress), MARCH_STEPS, jitter)
     } else {
-        let (froxels, cell) =
-            (Hdr::<F>::open(&lights.records, froxel_plane(ray.fog.froxels)), place * froxel_scale(&lights.records));
-        let (line, slice) =
-            (cell.y.within(0.5, FROXELS[1] as f32 - 0.5), (progress * FROXELS[2] as f32 - 1.0).within(0.0, LAST_SLICE));
+        let froxels = Hdr::<F>::open(&lights.records, froxel_plane(ray.fog.froxels));
+        let cell = place * froxel_scale(&lights.records);
+        let line = cell.y.within(0.5, FROXELS[1] as f32 - 0.5);
+        let slice = (progress * FROXELS[2] as f32 - 1.0).within(0.0, LAST_SLICE);
         let nearer = slice.floor().at_most(LAST_SLICE - 1.0);
         let [near, far] = each(|step| froxels.sample(vec2(cell.x, line + (nearer + step as f32) * FROXELS[1] as f32)));
         near.mix(far, slice - nearer)

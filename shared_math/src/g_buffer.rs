@@ -99,7 +99,8 @@ impl<'a, F: Real> GBuffer<'a, F> {
     #[kernel]
     pub fn at(&self, x: Int<F>, y: Int<F>) -> GBufferSample<F> {
         let [width, height] = each(|axis| Int::splat(self.screen.g_buffer.size[axis]));
-        let (texel, centre) = (self.geometry.at(x, y), pixel_centre(x.within(0, width - 1), y.within(0, height - 1)));
+        let texel = self.geometry.at(x, y);
+        let centre = pixel_centre(x.within(0, width - 1), y.within(0, height - 1));
         let flat = vec2(texel.y - NORMAL_OFFSET, texel.z - NORMAL_OFFSET);
         let scale = F::from(2.0) / (flat.dot(flat) + 1.0);
         let normal = vec3(flat.x * scale, flat.y * scale, scale.complement());

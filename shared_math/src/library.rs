@@ -47,7 +47,8 @@ fn pin(value: f32) -> f32 {
 /// The BRDF, the harmonics, the shadow filter, the tone maps, the post effects and the registered code, as WGSL.
 pub fn wgsl(registry: &Registry) -> String {
     let functions = record(|| {
-        let (x, v) = (F::from(0.0), Vec3::<F>::all(0.0));
+        let x = F::from(0.0);
+        let v = Vec3::<F>::all(0.0);
         brdf(Value::zeroed(), v, v, v);
         lobe_axis(v, v, x);
         reflect_surroundings(Value::zeroed(), x, Value::zeroed());

@@ -130,8 +130,10 @@ pub struct Taps<F: Real> {
 #[kernel]
 pub fn taps<F: Real>(texture: Texture<Uniform<F>>, footprint: Footprint<F>) -> Taps<F> {
     let Footprint { uv, per_x, per_y } = transformed(texture, footprint);
-    let (in_x, in_y) = (per_x * Vec2::splat(texture.size), per_y * Vec2::splat(texture.size));
-    let (x_squared, y_squared) = (in_x.dot(in_x), in_y.dot(in_y));
+    let in_x = per_x * Vec2::splat(texture.size);
+    let in_y = per_y * Vec2::splat(texture.size);
+    let x_squared = in_x.dot(in_x);
+    let y_squared = in_y.dot(in_y);
     let long_squared = x_squared.at_least(y_squared);
     let count = Int::<F>::splat(texture.anisotropy).to_real();
     // A fixed number of taps that draw together as the footprint gets round keeps the result continuous.
@@ -209,8 +211,11 @@ pub fn sample_floats<F: Real>(
 #[kernel(exact)]
 fn transformed<F: Real>(texture: Texture<Uniform<F>>, footprint: Footprint<F>) -> Footprint<F> {
     let [u, v]: [Vec3<F>; 2] = each(|row| Vec3::splat(texture.transform[row]));
-    let [uv, per_x, per_y] = [footprint.uv, footprint.per_x, footprint.per_y];
-    let (u_axis, v_axis) = (vec2(u.x, v.x), vec2(u.y, v.y));
+    let uv = footprint.uv;
+    let per_x = footprint.per_x;
+    let per_y = footprint.per_y;
+    let u_axis = vec2(u.x, v.x);
+    let v_axis = vec2(u.y, v.y);
     Footprint {
         uv: u_axis * uv.x + v_axis * uv.y + vec2(u.z, v.z),
         per_x: u_axis * per_x.x + v_axis * per_x.y,
@@ -234,7 +239,8 @@ fn trilinear<F: Real>(
     let level =
         when_uniform(texture.flags.has(TextureFlags::NEAREST_LEVEL), detail, || (detail + (0.5 - NUDGE)).floor());
     let level = level.within(0.0, F::splat(texture.last_level));
-    let (lower, blend) = (level.to_int(), level - level.floor());
+    let lower = level.to_int();
+    let blend = level - level.floor();
     let sharp = bilinear(textures, texture, lower, uv, nearest);
     when(blend.greater(0.0), sharp, || sharp.mix(bilinear(textures, texture, lower + 1, uv, nearest), blend))
 }
@@ -252,8 +258,10 @@ fn wrap<F: Real>(texture_flags: Flags<Uniform<F>, TextureFlags>, axis: usize, t:
 #[kernel(exact)]
 fn neighbours<F: Real>(repeats: Mask<Uniform<F>>, size: Int<F>, t: F, nearest: Mask<F>) -> ([Int<F>; 2], F) {
     let at = t * size.to_real() - 0.5;
-    let (before, weight) = (at.floor().to_int(), at - at.floor());
-    let (after, last) = (before + 1, size - 1);
+    let before = at.floor().to_int();
+    let weight = at - at.floor();
+    let after = before + 1;
+    let last = size - 1;
     let texels = either(
         repeats,
         || [before.less(0).select(last, before), after.less(size).then_int(after)],
@@ -303,7 +311,10 @@ impl<F: Real> Bytes<'_, F> {
         let [left, right] = self.columns;
         let [a, b] = F::word_pair(self.texels, self.starts[0] + left, self.starts[0] + right);
         let [c, d] = F::word_pair(self.texels, self.starts[1] + left, self.starts[1] + right);
-        let [a, b, c, d] = [unpack_bytes(a), unpack_bytes(b), unpack_bytes(c), unpack_bytes(d)];
+        let a = unpack_bytes(a);
+        let b = unpack_bytes(b);
+        let c = unpack_bytes(c);
+        let d = unpack_bytes(d);
         let linear = mix_corners([a, b, c, d], self.blend) * F::from(1.0 / 255.0);
         when_uniform(srgb, linear, || {
             let decoded = [decode_color(a), decode_color(b), decode_color(c), decode_color(d)];

@@ -25,12 +25,10 @@ fn set(own: LobeFlags) -> LobeSet<f32, true> {
 
 /// A surface that faces +Z, from numbers in 0..=1. Only the lobes that it `has` are given a strength.
 fn surface(has: LobeFlags, numbers: [f32; 29]) -> Bsdf<f32> {
-    let (color, strength) = (
-        |at: usize| vec3(numbers[at], numbers[at + 1], numbers[at + 2]),
-        |lobe, at: usize| {
-            if has.contains(lobe) { numbers[at] } else { 0.0 }
-        },
-    );
+    let color = |at: usize| vec3(numbers[at], numbers[at + 1], numbers[at + 2]);
+    let strength = |lobe, at: usize| {
+        if has.contains(lobe) { numbers[at] } else { 0.0 }
+    };
     let has_specular = has.contains(LobeFlags::SPECULAR);
     let layers = Layers {
         f0: if has_specular { color(0) } else { Vec3::all(0.04) },
@@ -162,8 +160,8 @@ fn the_table_holds_the_integrals_of_the_lobes() {
     for (roughness, cosine) in
         [0.3, 0.55, 0.8, 1.0].into_iter().flat_map(|r| [0.15, 0.5, 0.97].map(|cosine| (r, cosine)))
     {
-        let (eye, found) =
-            (vec3((1.0_f32 - cosine * cosine).sqrt(), 0.0, cosine), look_up::<f32>(&*TABLE, cosine, roughness));
+        let eye = vec3((1.0_f32 - cosine * cosine).sqrt(), 0.0, cosine);
+        let found = look_up::<f32>(&*TABLE, cosine, roughness);
         // A yellow metal reflects x + y of red and y of blue.
         let metal = Reflectance { base_color: vec3(1.0, 1.0, 0.0), metallic: 1.0, roughness };
         let of_metal = |channel: usize| {
@@ -172,7 +170,8 @@ fn the_table_holds_the_integrals_of_the_lobes() {
             })
         };
         let mut velvet = surface(LobeFlags::SPECULAR, [0.0; 29]);
-        (velvet.layers.sheen, velvet.layers.sheen_roughness) = (Vec3::all(1.0), roughness);
+        velvet.layers.sheen = Vec3::all(1.0);
+        velvet.layers.sheen_roughness = roughness;
         let sheen = integral(|light| {
             let light: Vec3<f32> = light.map(|axis| axis as f32).into();
             // This undoes the scaling down of light from near the horizon.
@@ -190,7 +189,9 @@ fn the_table_holds_the_integrals_of_the_lobes() {
 
 /// Wyman, Sloan and Shirley 2013, "Simple Analytic Approximations to the CIE XYZ Color Matching Functions".
 fn rgb_of(spectrum: impl Fn(f64) -> f64) -> [f64; 3] {
-    let (mut x, mut y, mut z) = (0.0, 0.0, 0.0);
+    let mut x = 0.0;
+    let mut y = 0.0;
+    let mut z = 0.0;
     for wavelength in (380..780).map(f64::from) {
         let lobe = |middle: f64, below: f64, above: f64| {
             let distance = (wavelength - middle) / if wavelength < middle { below } else { above };
@@ -205,21 +206,21 @@ fn rgb_of(spectrum: impl Fn(f64) -> f64) -> [f64; 3] {
 
 #[test]
 fn a_film_reflects_as_airy_s_formula_says() {
-    let (white, mut worst) = (rgb_of(|_| 1.0), 0.0_f64);
+    let white = rgb_of(|_| 1.0);
+    let mut worst = 0.0_f64;
     for (film, base, thickness) in [(1.3, 1.5), (1.33, 1.0), (1.8, 1.5), (1.5, 3.0)]
         .into_iter()
         .flat_map(|(film, base)| (0..=24).map(move |step| (film, base, f64::from(step) * 50.0)))
     {
-        let (top, bottom): (f64, f64) = ((1.0 - film) / (1.0 + film), (film - base) / (film + base));
+        let top: f64 = (1.0 - film) / (1.0 + film);
+        let bottom: f64 = (film - base) / (film + base);
         let expected = rgb_of(|wavelength| {
             let cross = 2.0 * top * bottom * libm::cos(2.0 * TAU * film * thickness / wavelength);
             (top * top + bottom * bottom + cross) / (1.0 + top * top * bottom * bottom + cross)
         });
         let f0 = Vec3::all(((base - 1.0) / (base + 1.0)) as f32).map(f32::squared);
-        let (found, brightest) = (
-            thin_film(f0, film as f32, thickness as f32, 1.0).to_array(),
-            (top.abs() + bottom.abs()) * (top.abs() + bottom.abs()),
-        );
+        let found = thin_film(f0, film as f32, thickness as f32, 1.0).to_array();
+        let brightest = (top.abs() + bottom.abs()) * (top.abs() + bottom.abs());
         for channel in 0..3 {
             worst = worst
                 .max((f64::from(found[channel]) - (expected[channel] / white[channel]).max(0.0)).abs() / brightest);

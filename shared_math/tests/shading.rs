@@ -31,7 +31,8 @@ proptest! {
     fn the_brdf_is_reciprocal(surface in reflectance(), normal in direction(), a in direction(), b in direction()) {
         let surface = from_parts(surface);
         prop_assume!((a + b).dot(a + b) > 1e-4);
-        let (there, back) = (brdf(surface, normal, a, b), brdf(surface, normal, b, a));
+let there = brdf(surface, normal, a, b);
+let back = brdf(surface, normal, b, a);
         for (there, back) in there.to_array().into_iter().zip(back.to_array()) {
             // One ULP of a direction moves the sharpest lobe, of alpha 0.002, by about 1e-4.
             prop_assert!((there - back).abs() <= 1e-3 * there + 1e-6, "{there} against {back}");
@@ -66,8 +67,8 @@ proptest! {
 /// Directions and their solid angles, all over the sphere.
 fn sphere(rows: u32) -> impl Iterator<Item = (Vec3<Double>, Double)> {
     (0..rows * rows * 2).map(move |index| {
-        let (polar, around) =
-            (PI * (f64::from(index % rows) + 0.5) / f64::from(rows), PI * f64::from(index / rows) / f64::from(rows));
+        let polar = PI * (f64::from(index % rows) + 0.5) / f64::from(rows);
+        let around = PI * f64::from(index / rows) / f64::from(rows);
         let [x, y, z] =
             [libm::sin(polar) * libm::cos(around), libm::sin(polar) * libm::sin(around), libm::cos(polar)].map(Double);
         (vec3(x, y, z), Double(libm::sin(polar) * (PI / f64::from(rows)) * (PI / f64::from(rows))))

@@ -37,7 +37,8 @@ pub fn run(command: &Bench, library: &Library, console: &Console) -> Result<Exit
     let first_frame_ms = milliseconds(start.elapsed());
     console.warn_all(&renderer.warnings());
 
-    let (mut frames, mut stages) = (Vec::new(), Vec::<(_, Vec<_>)>::new());
+    let mut frames = Vec::new();
+    let mut stages = Vec::<(_, Vec<_>)>::new();
     for _ in console.progress("timing", 0..command.frames) {
         let start = Instant::now();
         renderer.draw(&scene, Outputs::default(), Adjustments::default())?;
@@ -51,7 +52,8 @@ pub fn run(command: &Bench, library: &Library, console: &Console) -> Result<Exit
     renderer.draw(&scene, Outputs { statuses: true, ..Outputs::default() }, Adjustments::default())?;
     let count = |status| renderer.canvas.statuses.iter().filter(|&&own| own == status).count();
     let statuses = Vec::from_iter((0..).zip(status::NAMES).map(|(status, name)| (name, count(status))));
-    let (frame_ms, [width, height]) = (median(&mut frames), scene.settings.image.size);
+    let frame_ms = median(&mut frames);
+    let [width, height] = scene.settings.image.size;
     let stages: Vec<_> = stages.into_iter().map(|(name, mut times)| (name, median(&mut times))).collect();
     console.answer(format_args!("{frame_ms:.2} ms a frame: the median of {} at {width}x{height}", command.frames));
     stages.iter().for_each(|(name, time)| console.answer(format_args!("{time:10.2} ms  {name}")));

@@ -153,7 +153,8 @@ impl Differ<'_> {
     fn record(&mut self, name: &Path, [a, b]: [&Path; 2], check: Check) {
         let [name, input, golden] = [name, b, a].map(with_slashes);
         let error = check.message.clone().filter(|_| check.status == Status::Error);
-        let (status, checks) = (check.status, Vec::from_iter(error.is_none().then_some(check)));
+        let status = check.status;
+        let checks = Vec::from_iter(error.is_none().then_some(check));
         self.cases.push(CaseResult { status, error, checks, ..CaseResult::new(&name, &input, &golden) });
     }
 
@@ -164,7 +165,8 @@ impl Differ<'_> {
         if names.is_empty() {
             return Err(Error::Usage(format!("neither {} nor {} has any image", a.display(), b.display())));
         }
-        let (mut worst, mut files) = (Exit::Success, Vec::new());
+        let mut worst = Exit::Success;
+        let mut files = Vec::new();
         for name in self.console.progress("comparing", names.into_iter()) {
             let outcome = match [(a, &in_a), (b, &in_b)].iter().find(|(_, listing)| !listing.images.contains(name)) {
                 Some((folder, _)) => {

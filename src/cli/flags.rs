@@ -183,7 +183,8 @@ impl RenderFlags {
     pub fn prepare(&self, library: &Library, console: &Console) -> Result<(Scene, Renderer), Error> {
         let (scene, renderer) =
             rayon::join(|| self.scene.load(library, console), || self.device.renderer(self.backend()));
-        let (scene, renderer) = (scene?, renderer?);
+        let scene = scene?;
+        let renderer = renderer?;
         let because = renderer.fallback_reason().map(|reason| format!(", because {reason}")).unwrap_or_default();
         console.say(format_args!(
             "drawing on the {}: {}{because}",

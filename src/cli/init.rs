@@ -25,7 +25,8 @@ pub struct Init {
 }
 
 pub fn run(command: &Init, console: &Console) -> Result<Exit, Error> {
-    let (mut written, mut kept) = (Vec::new(), Vec::new());
+    let mut written = Vec::new();
+    let mut kept = Vec::new();
     let mut tell = |path: &Path, is_written: bool| {
         let name = with_slashes(path.strip_prefix(".").unwrap_or(path));
         console.say(format_args!("{} {name}", if is_written { "wrote" } else { "kept " }));

@@ -37,7 +37,8 @@ fn parse_pixel(text: &str) -> Result<[u32; 2], &'static str> {
 }
 
 pub fn run(command: &Probe, library: &Library, console: &Console) -> Result<Exit, Error> {
-    let (scene, mut cpu) = (command.scene.load(library, console)?, command.device.renderer(Backend::Cpu)?);
+    let scene = command.scene.load(library, console)?;
+    let mut cpu = command.device.renderer(Backend::Cpu)?;
     let on_cpu = Trace::of(&mut cpu, &scene, command.pixel)?;
     let mut gpu = match (command.backend != Paths::Cpu).then(|| command.device.renderer(Backend::Gpu)).transpose() {
         Err(reason) if command.backend == Paths::Auto && !command.device.names_adapter() => {
@@ -75,8 +76,8 @@ fn table(title: &str, stages: &[Stage], has_gpu: bool, console: &Console) {
     let cell = |reading: &Option<Reading>| reading.as_ref().map_or("-".into(), ToString::to_string);
     let widest =
         |text: &dyn Fn(&Stage) -> String| stages.iter().map(|stage| text(stage).chars().count()).max().unwrap_or(0);
-    let (names, values) =
-        (widest(&|stage| stage.stage.clone()).max(title.len()) + 4, widest(&|stage| cell(&stage.cpu)) + 3);
+    let names = widest(&|stage| stage.stage.clone()).max(title.len()) + 4;
+    let values = widest(&|stage| cell(&stage.cpu)) + 3;
     let row = |name: &str, cpu: &str, gpu: &str| {
         console.answer(format!("{name:names$}{cpu:values$}{}", if has_gpu { gpu } else { "" }).trim_end())
     };

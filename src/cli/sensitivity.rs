@@ -23,7 +23,8 @@ pub fn run(command: &Survey, library: &Library, console: &Console) -> Result<Exi
     console.warn_all(&suite.coverage.warnings);
     console.warn_all(&Vec::from_iter(suite.strays.iter().map(|stray| stray.message())));
     let mut sensitivity = Sensitivity::new(library, command.device.renderer(Backend::Cpu)?, command.each_material);
-    let (mut exit, mut left_out) = (Exit::Success, Vec::new());
+    let mut exit = Exit::Success;
+    let mut left_out = Vec::new();
     for case in console.progress("breaking", suite.cases.iter()) {
         let (worse, reason) = match sensitivity.try_case(case) {
             Ok(true) => continue,

@@ -137,7 +137,9 @@ impl CaseResult {
     /// An error, until it is found to be something else.
     pub fn new(name: &str, input: &str, golden: &str) -> Self {
         let (run, error, checks, verdict, changes, warnings, probe, next) = Default::default();
-        let (name, input, golden) = (name.into(), input.into(), golden.into());
+        let name = name.into();
+        let input = input.into();
+        let golden = golden.into();
         Self { name, input, golden, run, status: Status::Error, error, checks, verdict, changes, warnings, probe, next }
     }
 

@@ -60,7 +60,9 @@ fn refuse_collisions(cases: &[Case]) -> Result<(), Error> {
     let mut owners = HashMap::new();
     for case in cases {
         if let Some(other) = owners.insert(case.output_stem().to_lowercase(), case) {
-            let (first, second, golden) = (other.spelling(), case.spelling(), case.golden());
+            let first = other.spelling();
+            let second = case.spelling();
+            let golden = case.golden();
             return Err(Error::Usage(format!(
                 "the goldens of {first} and {second} would collide at {}; rename one",
                 golden.display()

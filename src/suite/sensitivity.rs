@@ -83,7 +83,8 @@ impl<'a> Sensitivity<'a> {
 
 /// A name for each material, which is the same in every case that draws its model.
 fn materials(case: &Case, scene: &Scene) -> BTreeMap<usize, String> {
-    let (frame, mut names) = (Frame::new(scene, Adjustments::default()), BTreeMap::new());
+    let frame = Frame::new(scene, Adjustments::default());
+    let mut names = BTreeMap::new();
     for draw in &Vec::from_iter(frame.draw_infos()) {
         names.entry(draw.material).or_insert_with(|| {
             match (scene.model_of(draw.object), scene.names_of(draw.object, draw.material)) {

@@ -46,20 +46,22 @@ impl Inquiry<'_> {
         if changed.is_empty() {
             return Ok(verdict);
         }
-        let (surfaces, sun) = (Surfaces::seen(self.cpu.0, self.scene), self.sun_off_and_unshadowed()?);
+        let surfaces = Surfaces::seen(self.cpu.0, self.scene);
+        let sun = self.sun_off_and_unshadowed()?;
         let hints = Hints { regions: &surfaces.nearest, sun: sun.as_ref().map(<[_; 2]>::each_ref) };
         let owners = surfaces.owners(&changed);
         verdict.kinds = kinds_of_change(self.expected, actual, &changed, hints);
         // The pixel to probe should show the surface that the verdict names first.
         changed.retain(|&index| surfaces.blamed(index).any(|surface| surface == owners[0].0));
         let worst = worst_pixels(self.expected, actual, &changed);
-        (verdict.owners, verdict.worst) =
-            (owners.into_iter().map(|(_, owner)| owner).collect(), worst.first().copied());
+        verdict.owners = owners.into_iter().map(|(_, owner)| owner).collect();
+        verdict.worst = worst.first().copied();
         if let Some((gpu, _)) = self.gpu {
             for pixel in worst {
                 let stages =
                     side_by_side(&Trace::of(self.cpu.0, self.scene, pixel)?, Some(&Trace::of(gpu, self.scene, pixel)?));
-                (verdict.stage, verdict.worst) = (first_difference(&stages).map(Into::into), Some(pixel));
+                verdict.stage = first_difference(&stages).map(Into::into);
+                verdict.worst = Some(pixel);
                 if verdict.stage.as_deref() != Some(FINAL) {
                     break;
                 }
@@ -90,7 +92,8 @@ impl Inquiry<'_> {
         let mut on = Alteration::ShadowsOff.applied_to(self.scene, None).unwrap_or_else(|| self.scene.clone());
         if self.scene.settings.image.exposure == Exposure::Auto {
             let stops = Exposure::Stops(self.cpu.0.meter(self.scene));
-            (off.settings.image.exposure, on.settings.image.exposure) = (stops, stops);
+            off.settings.image.exposure = stops;
+            on.settings.image.exposure = stops;
         }
         Ok(Some([self.cpu.0.render(&off)?, self.cpu.0.render(&on)?]))
     }
@@ -102,7 +105,8 @@ fn worst_pixels(expected: &Picture, actual: &Picture, changed: &[usize]) -> Vec<
     let gap = |index: usize| (0..4).map(|channel| old[index][channel].abs_diff(new[index][channel])).max();
     let greatest = changed.iter().map(|&index| gap(index)).max();
     let worst = Vec::from_iter(changed.iter().filter(|&&index| Some(gap(index)) == greatest));
-    let (width, quarters): (_, [_; PIXELS_TRACED]) = (expected.size()[0] as usize, [2, 1, 3]);
+    let width = expected.size()[0] as usize;
+    let quarters: [_; PIXELS_TRACED] = [2, 1, 3];
     let chosen = quarters.iter().filter_map(|quarter| worst.get(worst.len() * quarter / 4));
     chosen.map(|&index| [(index % width) as u32, (index / width) as u32]).collect()
 }
@@ -118,8 +122,10 @@ struct Surfaces {
 
 impl Surfaces {
     fn seen(cpu: &mut Renderer, scene: &Scene) -> Self {
-        let ((frame, ids), mut names) = (cpu.triangles_seen(scene), Vec::new());
-        let (mut numbers, mut by_name) = (HashMap::new(), HashMap::new());
+        let (frame, ids) = cpu.triangles_seen(scene);
+        let mut names = Vec::new();
+        let mut numbers = HashMap::new();
+        let mut by_name = HashMap::new();
         let mut number = |id: i32| {
             let Some(draw) = frame.draw_of(id) else { return BACKGROUND };
             *numbers.entry(draw.material).or_insert_with(|| {
@@ -138,7 +144,8 @@ impl Surfaces {
 
     /// A pixel shows its nearest surface, and through a blended one the opaque surface too.
     fn under(&self, index: usize) -> impl Iterator<Item = u32> {
-        let (nearest, opaque) = (self.nearest[index], self.opaque[index]);
+        let nearest = self.nearest[index];
+        let opaque = self.opaque[index];
         [nearest].into_iter().chain((opaque != nearest && opaque != BACKGROUND).then_some(opaque))
     }
 

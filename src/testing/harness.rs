@@ -117,7 +117,9 @@ fn trials(registry: Registry, selection: &Selection, journal: &Arc<Mutex<Journal
     for case in &suite.cases {
         for (judge, is_wanted) in [(Judge::CPU, on_cpu), (Judge::GPU, on_gpu)] {
             let name = test_name(judge.path, &case.name);
-            let (case, shared, journal) = (case.clone(), shared.clone(), journal.clone());
+            let case = case.clone();
+            let shared = shared.clone();
+            let journal = journal.clone();
             let test = move || {
                 let (pool, bench) = &*shared;
                 // One case already keeps every core busy.

@@ -41,7 +41,8 @@ fn review_accepts_rejects_and_skips() {
 }
 
 fn a_run_s_pictures_are_accepted_only_for_the_same_inputs() {
-    let (ci, checkout) = (changed(2), changed(2));
+    let ci = changed(2);
+    let checkout = changed(2);
     [&ci, &checkout].iter().for_each(|project| project.write("new/n.scene.toml", BALL));
     ci.expect(1, "test --backend cpu");
     checkout.replace("1.scene.toml", "= 3", "= 4");
@@ -96,7 +97,8 @@ fn exposures(project: &Project, count: usize) -> std::collections::BTreeSet<Stri
 
 fn killing_bless_leaves_every_golden_whole() {
     const COUNT: usize = 40;
-    let (project, mut cut_short) = (Project::with_balls(COUNT), 0);
+    let project = Project::with_balls(COUNT);
+    let mut cut_short = 0;
     project.run("bless --exposure 0");
     for round in 1..=12 {
         let mut bless = project.start(&format!("bless --exposure -0.{round}5"));

@@ -91,7 +91,8 @@ fn goldens_are_neither_read_nor_written_outside() {
 }
 
 fn a_report_cannot_bless_outside_the_checkout() {
-    let (project, other) = (Project::with_scene(BALL), Project::with_scene(BALL));
+    let project = Project::with_scene(BALL);
+    let other = Project::with_scene(BALL);
     project.expect(1, "test --backend cpu");
     let path = other.path("a.scene.toml");
     project.replace("diptych-out/report.json", r#": "a.scene.toml""#, &format!(": {}", serde_json::json!(path)));

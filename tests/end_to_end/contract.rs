@@ -57,7 +57,8 @@ pub fn assert_parity(project: &Project, arguments: &str, extension: &str) {
 }
 
 fn linear_light_and_every_view_have_parity() {
-    let (project, gallery) = (Project::new(), word(&own_suite().join("gallery.scene.toml")));
+    let project = Project::new();
+    let gallery = word(&own_suite().join("gallery.scene.toml"));
     assert_parity(&project, &gallery, "exr");
     // The effects' views are in `screen::each_view_has_parity`.
     for view in names_where(|view| !is_of_effect(view)).into_iter().chain(["light-0".into()]) {
@@ -109,7 +110,8 @@ fn small_faults_fail(backend: &str) {
             "image.size = [256, 256]\ncamera = {{ position = [0, 7.6, 0.1] }}\nlight = [{{ intensity = 1 }}]\nobject = [{{ {shape} }}]"
         )
     };
-    let (filling, small) = (scene("shape = 'plane', scale = 20"), scene("shape = 'sphere'"));
+    let filling = scene("shape = 'plane', scale = 20");
+    let small = scene("shape = 'sphere'");
     for (scene, share) in [(filling, 0.99..1.01), (small, 0.018..0.022)] {
         let project = Project::with_scene(&scene);
         let covered = project.render("a.scene.toml").pixels().filter(|pixel| pixel[0] > 0).count();

@@ -33,7 +33,8 @@ fn input(folder: &Path, prefix: &str) -> PathBuf {
 }
 
 fn every_model_has_parity() {
-    let (project, sky) = (Project::new(), shared("corpus/env/qwantani_afternoon_puresky_1k.hdr"));
+    let project = Project::new();
+    let sky = shared("corpus/env/qwantani_afternoon_puresky_1k.hdr");
     for (name, folder) in entries(&shared("corpus/gltf")) {
         let model = input(&folder, "");
         let scene = format!(

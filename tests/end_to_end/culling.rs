@@ -59,7 +59,8 @@ pub fn random_scenes() -> impl Strategy<Value = String> {
 }
 
 pub fn statuses_on_the_cpu(scene: &Scene) -> Vec<i32> {
-    let (wanted, mut canvas) = (Outputs { statuses: true, ..Outputs::default() }, Canvas::default());
+    let wanted = Outputs { statuses: true, ..Outputs::default() };
+    let mut canvas = Canvas::default();
     cpu_path::CpuRenderer::new(SimdLevel::best()).render(&Frame::new(scene, Default::default()), wanted, &mut canvas);
     canvas.statuses
 }
@@ -69,7 +70,8 @@ pub fn runner(cases: u32) -> TestRunner {
 }
 
 fn culling_and_binning_change_no_bit() {
-    let (studio, seen) = (RefCell::new(Studio::new(Backend::Cpu)), RefCell::new(Vec::new()));
+    let studio = RefCell::new(Studio::new(Backend::Cpu));
+    let seen = RefCell::new(Vec::new());
     let outcome = runner(96).run(&random_scenes(), |text| {
         let studio = &mut *studio.borrow_mut();
         let culled = studio.load(&format!("{ALL}{text}"));

@@ -132,7 +132,8 @@ fn registry() -> Registry {
 }
 
 fn load(text: &str) -> Result<Scene, SceneError> {
-    let (project, library) = (Project::with_scene(text), Library::new(FileSystem::default()).with_registry(registry()));
+    let project = Project::with_scene(text);
+    let library = Library::new(FileSystem::default()).with_registry(registry());
     Scene::load(&library, &AssetId::new(project.path("a.scene.toml")), &Default::default())
 }
 

@@ -38,8 +38,10 @@ pub const CHANGES: [(&str, &str); 10] = [
 
 fn setting_keys_draws_like_loading_with_them() {
     let mut studio = Studio::new(Backend::Cpu);
-    let (mut scene, mut so_far) = (studio.load(PLAYGROUND), Vec::new());
-    let (mut last, stalk) = (studio.renderer.render(&scene).unwrap(), scene.find("stalk").unwrap());
+    let mut scene = studio.load(PLAYGROUND);
+    let mut so_far = Vec::new();
+    let mut last = studio.renderer.render(&scene).unwrap();
+    let stalk = scene.find("stalk").unwrap();
     for (key, value) in CHANGES.into_iter().chain([("line", "[]"), ("ssao.radius", "1"), ("light", "[]")]) {
         scene.set(&studio.library, &[Override::new(key, value)]).unwrap();
         so_far.push(Override::new(key, value));
@@ -86,7 +88,8 @@ impl AssetSource for Database {
 }
 
 fn assets_come_by_guid_and_are_read_once() {
-    let (mut studio, reads) = (Studio::new(Backend::Cpu), Arc::<AtomicUsize>::default());
+    let mut studio = Studio::new(Backend::Cpu);
+    let reads = Arc::<AtomicUsize>::default();
     let library = Library::new(Database(reads.clone()));
     let keys = [Override::new("image.size", "[48, 48]"), Override::text("environment.file", GUIDS[1])];
     let mut scene = Scene::new(&library, &keys).unwrap();
@@ -102,7 +105,8 @@ fn assets_come_by_guid_and_are_read_once() {
 fn square() -> Mesh {
     let uvs = [vec2(0.0, 0.0), vec2(1.0, 0.0), vec2(0.0, 1.0), vec2(1.0, 1.0)];
     let mut mesh = Mesh::new(uvs.map(|uv| vec3(uv.x - 0.5, 0.0, uv.y - 0.5)).into(), vec![[0, 2, 1], [1, 2, 3]]);
-    (mesh.uvs, mesh.normals) = (uvs.into(), vec![Vec3::Y; 4]);
+    mesh.uvs = uvs.into();
+    mesh.normals = vec![Vec3::Y; 4];
     mesh
 }
 
@@ -112,12 +116,12 @@ fn a_mesh_built_in_code_draws_like_the_same_shape() {
         Some(Texture::new(image.dimensions().into(), image.as_chunks().0).unwrap())
     };
     let mut material = Material::default();
-    (material.base_color, material.roughness) = (vec4(0.5, 1.0, 0.25, 1.0), 0.25);
-    (material.base_color_texture, material.normal_texture) = (texture("tiles.png"), texture("tiles_normal.png"));
-    let (mut studio, stage) = (
-        Studio::new(Backend::Cpu),
-        "image.size = [64, 64]\ncamera.position = [0, 1, 1]\nlight = [{ direction = [1, -1, 1] }]\n",
-    );
+    material.base_color = vec4(0.5, 1.0, 0.25, 1.0);
+    material.roughness = 0.25;
+    material.base_color_texture = texture("tiles.png");
+    material.normal_texture = texture("tiles_normal.png");
+    let mut studio = Studio::new(Backend::Cpu);
+    let stage = "image.size = [64, 64]\ncamera.position = [0, 1, 1]\nlight = [{ direction = [1, -1, 1] }]\n";
     let expected = studio.light(&format!(
         "{stage}[[object]]\nshape = 'plane'\nmaterial = {{ base_color = [0.5, 1, 0.25], roughness = 0.25, \
          base_color_texture = 'tiles.png', normal_texture = 'tiles_normal.png' }}"
@@ -142,7 +146,8 @@ fn bad_meshes_textures_and_buffers_say_what_is_wrong() {
         (|_, material| material.metallic = 2.0, "material.metallic"),
     ];
     for (damage, cause) in faults {
-        let (mut mesh, mut material) = (square(), Material::default());
+        let mut mesh = square();
+        let mut material = Material::default();
         damage(&mut mesh, &mut material);
         let error = Prefab::mesh(&studio.library, &mesh, &material, &[]).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");

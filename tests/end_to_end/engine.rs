@@ -83,7 +83,8 @@ impl Engine {
     fn draw(&self, source: String, target: &wgpu::Texture) {
         let source = wgpu::ShaderSource::Wgsl(source.into());
         let module = &self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
-        let (entry_point, targets) = (None, &[Some(target.format().into())]);
+        let entry_point = None;
+        let targets = &[Some(target.format().into())];
         let pipeline = self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,
             layout: None,
@@ -100,8 +101,8 @@ impl Engine {
             multiview_mask: None,
             cache: None,
         });
-        let (view, mut encoder) =
-            (&target.create_view(&Default::default()), self.device.create_command_encoder(&Default::default()));
+        let view = &target.create_view(&Default::default());
+        let mut encoder = self.device.create_command_encoder(&Default::default());
         let color =
             wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops: Default::default() };
         let mut pass = encoder
@@ -114,13 +115,15 @@ impl Engine {
 }
 
 fn a_fragment_shader_that_calls_the_exported_wgsl_matches_the_cpu() {
-    let (project, engine) = (Project::new(), Engine::new());
+    let project = Project::new();
+    let engine = Engine::new();
     project.run("wgsl -o diptych.wgsl");
     let target = engine.target([16, 1], wgpu::TextureFormat::Rgba32Uint);
     engine.draw(project.text("diptych.wgsl") + include_str!("engine.wgsl"), &target);
     for (column, found) in bytemuck::pod_collect_to_vec::<u8, [f32; 4]>(&engine.read(&target)).into_iter().enumerate() {
         let t = (column as f32 + 0.5) / 16.0;
-        let (to_light, to_eye) = (vec3(t, 0.3, 0.6).normalized(), vec3(-0.5, 0.0, 1.0).normalized());
+        let to_light = vec3(t, 0.3, 0.6).normalized();
+        let to_eye = vec3(-0.5, 0.0, 1.0).normalized();
         let material = Reflectance { base_color: vec3(0.8, 0.4, t), metallic: t, roughness: 0.3 + 0.5 * t };
         let harmonics = each(|band| vec3(1.0, 0.5, 0.25) * (1.0 / (band as f32 + 1.0)));
         let reflected = brdf(material, vec3(0.0, 0.0, 1.0), to_eye, to_light);
@@ -136,7 +139,8 @@ fn a_fragment_shader_that_calls_the_exported_wgsl_matches_the_cpu() {
 
 fn both_paths_draw_into_the_engine_s_textures() {
     use wgpu::TextureFormat::{Bgra8UnormSrgb, Rgba8Unorm, Rgba32Float};
-    let (engine, studio) = (Engine::new(), Studio::new(Backend::Cpu));
+    let engine = Engine::new();
+    let studio = Studio::new(Backend::Cpu);
     for backend in [Backend::Cpu, Backend::Gpu] {
         let mut renderer = engine.renderer(backend);
         for (size, format, keys) in [
@@ -144,7 +148,8 @@ fn both_paths_draw_into_the_engine_s_textures() {
             ([37, 23], Bgra8UnormSrgb, "text = [{ text = 'a' }]"),
             ([21, 30], Rgba32Float, "image.display = 'extended'"),
         ] {
-            let (text, target) = (BALL.replace("[32, 32]", &format!("{size:?}\n{keys}")), engine.target(size, format));
+            let text = BALL.replace("[32, 32]", &format!("{size:?}\n{keys}"));
+            let target = engine.target(size, format);
             let scene = studio.load(&format!("{text}material.base_color = [1, 0.4, 0.1]"));
             renderer.render_to_texture(&scene, &target).unwrap();
             let mut bytes = engine.read(&target);
@@ -207,8 +212,10 @@ fn mid_grey_is_mid_grey_in_every_format_and_display() {
 }
 
 fn a_lost_device_falls_back_under_auto_and_is_an_error_under_gpu() {
-    let (engine, mut studio) = (Engine::new(), Studio::new(Backend::Cpu));
-    let (scene, target) = (studio.load(BALL), engine.target([32, 32], wgpu::TextureFormat::Rgba8Unorm));
+    let engine = Engine::new();
+    let mut studio = Studio::new(Backend::Cpu);
+    let scene = studio.load(BALL);
+    let target = engine.target([32, 32], wgpu::TextureFormat::Rgba8Unorm);
     let expected = studio.renderer.render(&scene).unwrap();
     let [mut auto, mut strict] = [Backend::Auto, Backend::Gpu].map(|backend| engine.renderer(backend));
     for renderer in [&mut auto, &mut strict] {

@@ -166,7 +166,8 @@ fn staged() -> Gltf {
 fn with_pointer(pointer: &str, value: &[f32]) -> Gltf {
     let mut gltf = staged();
     let keys = Vec::from_iter(value.iter().map(|_| 0.0).chain(value.iter().map(|number| 2.0 * number)));
-    let (input, output) = (gltf.accessor(&[[0.0_f32], [2.0]], F32), gltf.accessor(keys.as_chunks::<1>().0, F32));
+    let input = gltf.accessor(&[[0.0_f32], [2.0]], F32);
+    let output = gltf.accessor(keys.as_chunks::<1>().0, F32);
     gltf.json["accessors"][output]["count"] = 2.into();
     gltf.json["accessors"][output]["type"] = ["SCALAR", "VEC2", "VEC3", "VEC4"][value.len() - 1].into();
     let target = json!({ "path": "pointer", "extensions": { "KHR_animation_pointer": { "pointer": pointer } } });

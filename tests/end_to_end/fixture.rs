@@ -162,7 +162,8 @@ pub const VIEW: &str = "--size 96x96 --set camera.position=[0,0,3] --set light.d
 /// Checks that two changes to the quad draw alike.
 #[track_caller]
 pub fn assert_twins(flags: &str, case: impl FnOnce(&mut Gltf), plain: impl FnOnce(&mut Gltf)) {
-    let (mut first, mut second) = (Gltf::quad(), Gltf::quad());
+    let mut first = Gltf::quad();
+    let mut second = Gltf::quad();
     case(&mut first);
     plain(&mut second);
     crate::project::assert_alike(&first.render(flags), &second.render(""), "the twins");

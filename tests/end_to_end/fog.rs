@@ -92,10 +92,8 @@ fn a_blended_surface_is_fogged_at_its_own_depth() {
         color * libm::exp(-0.1 * distance) + 0.8 * 0.25 * (1.0 - libm::exp(-0.1 * distance))
     };
     for method in METHODS {
-        let (fog, walls) = (
-            even_fog(method).replace("ambient = 0", "ambient = 0.25"),
-            wall(2.0, "[1, 1, 1, 0.3]") + &wall(10.0, "[0.5, 0, 0]"),
-        );
+        let fog = even_fog(method).replace("ambient = 0", "ambient = 0.25");
+        let walls = wall(2.0, "[1, 1, 1, 0.3]") + &wall(10.0, "[0.5, 0, 0]");
         assert_within(1e-3, seen(0.0, &fog, &walls), 0.3 * behind(1.0, 2.0) + 0.7 * behind(0.5, 10.0));
     }
 }
@@ -109,7 +107,8 @@ fn a_shadow_cuts_a_shaft() {
 }
 
 fn froxels_and_marching_agree() {
-    let (project, room) = (Project::new(), word(&own_suite().join("room.scene.toml")));
+    let project = Project::new();
+    let room = word(&own_suite().join("room.scene.toml"));
     let [froxels, marched] =
         METHODS.map(|method| project.render_linear(&format!("{room} --view fog --set fog.method={method}")));
     let error: f32 = froxels.iter().zip(&marched).map(|(a, b)| (a[1] - b[1]).abs()).sum();

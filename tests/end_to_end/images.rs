@@ -157,7 +157,8 @@ fn ktx2_supercompression_orientation_and_layers() {
         );
     }
 
-    let (project, mut gltf) = (Project::new(), Gltf::quad());
+    let project = Project::new();
+    let mut gltf = Gltf::quad();
     gltf.image("t.ktx2", ktx2([37, 12, 8, 2, 1, 0], false, b"rd", &[&plain.as_raw()[..], &[0; 384]].concat()));
     gltf.write(&project);
     project.run("render m.gltf --size 8x8 --backend cpu -o a.png").says(&["only layer 0", "tagged as linear"]);

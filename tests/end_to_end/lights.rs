@@ -23,7 +23,8 @@ const PANELS: [([f32; 3], [f32; 3], [f32; 2]); 4] = [
 /// What the origin of a floor reflects of a panel of radiance 1, by the midpoint rule.
 fn integrated(panel: usize, reflectance: Reflectance<f32>, to_eye: Vec3<f32>) -> f32 {
     const STEPS: usize = 300;
-    let ((centre, facing, size), up) = (PANELS[panel], vec3(0.0, 1.0, 0.0));
+    let (centre, facing, size) = PANELS[panel];
+    let up = vec3(0.0, 1.0, 0.0);
     let facing = Vec3::<f32>::from(facing).normalized();
     let across = facing.cross(up).normalized_or(vec3(1.0, 0.0, 0.0));
     let patch = |index: usize| {
@@ -44,7 +45,8 @@ fn area_lights_match_numeric_integration() {
         for (panel, degrees) in
             (0..PANELS.len()).flat_map(|panel| [5.0, 30.0, 45.0, 60.0].map(|degrees| (panel, degrees)))
         {
-            let ((centre, facing, size), (sine, cosine)) = (PANELS[panel], libm::sincosf(f32::to_radians(degrees)));
+            let (centre, facing, size) = PANELS[panel];
+            let (sine, cosine) = libm::sincosf(f32::to_radians(degrees));
             let found = studio.light(&format!(
                 "image = {{ size = [1, 1], samples = 1 }}\ncamera = {{ position = [0, {cosine}, {sine}], fov = 1 }}\n\
                  environment = {{ intensity = 0, brdf = 'karis' }}\n[[light]]\nkind = 'area'\nposition = {centre:?}\ndirection = {facing:?}\nsize = {size:?}\n\

@@ -48,7 +48,8 @@ fn a_white_furnace_hides_every_lossless_material() {
 
 /// `tests/path_traced.py` prints these values.
 fn direct_light_agrees_with_mitsuba() {
-    let (sun, lamp) = ("direction = [-0.3, -0.4, -1]", "kind = 'point', position = [0.5, 0.8, 2]");
+    let sun = "direction = [-0.3, -0.4, -1]";
+    let lamp = "kind = 'point', position = [0.5, 0.8, 2]";
     for (light, material, expected) in [
         (sun, "specular = 0", [0.31093, 0.28446, 0.314]),
         (sun, "metallic = 1, roughness = 0.3", [9.42271, 0.17197, 0.06833]),
@@ -163,7 +164,8 @@ fn a_lobe_of_no_strength_changes_no_bit() {
 fn glass_has_parity_alone_across_regions_and_in_a_probe() {
     let alone = ball(33, "environment = { preset = 'studio', show_skybox = true }", "transmission = 1, thickness = 1");
     assert_parity(&alone.with_variable("DIPTYCH_RASTERIZER", "compute"), "a.scene.toml --samples 1", "exr");
-    let (project, glass) = (Project::new(), word(&own_suite().join("glass.scene.toml")));
+    let project = Project::new();
+    let glass = word(&own_suite().join("glass.scene.toml"));
     assert_parity(&project, &format!("{glass} --size 4500x9 --set camera.fov=0.13"), "png");
     project.run(&format!("probe {glass} 128,64 --backend both")).prints(&[
         "amber",

@@ -45,8 +45,8 @@ fn strips_fans_and_every_index_type() {
 fn quantized_interleaved_and_sparse_attributes() {
     let quantized = |gltf: &mut Gltf| {
         let vertex = |at: usize| {
-            let ([x, y, z], [u, v]) =
-                (POSITIONS[at].map(|axis| (axis * 1024.0) as i16), UVS[at].map(|axis| (axis * 65535.0) as u16 as i16));
+            let [x, y, z] = POSITIONS[at].map(|axis| (axis * 1024.0) as i16);
+            let [u, v] = UVS[at].map(|axis| (axis * 65535.0) as u16 as i16);
             let [nx, ny, nz] = NORMALS[at].map(|axis| (axis * 127.0).round() as i8 as u8);
             [x, y, z, 0, i16::from_le_bytes([nx, ny]), nz.into(), u, v]
         };
@@ -62,7 +62,8 @@ fn quantized_interleaved_and_sparse_attributes() {
     };
     assert_twins("", quantized, unchanged);
     let sparse = |gltf: &mut Gltf| {
-        let (indices, values) = (gltf.view(&[1_u8, 3]), gltf.view(&[POSITIONS[1], POSITIONS[3]]));
+        let indices = gltf.view(&[1_u8, 3]);
+        let values = gltf.view(&[POSITIONS[1], POSITIONS[3]]);
         gltf.attribute("POSITION", &[POSITIONS[0], [9.0; 3], POSITIONS[2], [9.0; 3]], F32)["sparse"] = json!({ "count": 2, "indices": { "bufferView": indices, "componentType": U8 }, "values": { "bufferView": values } });
     };
     assert_twins("", sparse, unchanged);
@@ -71,7 +72,8 @@ fn quantized_interleaved_and_sparse_attributes() {
 fn vertex_colours_multiply_the_base_colour() {
     let coloured = |gltf: &mut Gltf| {
         let accessor = gltf.attribute("COLOR_0", &[[51_u8, 255, 102, 0]; 4], U8);
-        (accessor["normalized"], accessor["type"]) = (true.into(), "VEC3".into());
+        accessor["normalized"] = true.into();
+        accessor["type"] = "VEC3".into();
         gltf.json["bufferViews"][4]["byteStride"] = 4.into();
         gltf.material()["alphaMode"] = "BLEND".into();
     };
@@ -104,8 +106,8 @@ fn mirrored_and_squashed_nodes() {
 }
 
 fn instances_and_hidden_nodes() {
-    let (translations, rotations) =
-        ([[-0.5_f32, 0.0, 0.0], [0.5, 0.2, 0.3]], [[0.0_f32, 0.0, 0.0, 1.0], [0.0, 0.0, 0.6, 0.8]]);
+    let translations = [[-0.5_f32, 0.0, 0.0], [0.5, 0.2, 0.3]];
+    let rotations = [[0.0_f32, 0.0, 0.0, 1.0], [0.0, 0.0, 0.6, 0.8]];
     let instanced = |gltf: &mut Gltf| {
         let attributes = json!({
             "TRANSLATION": gltf.accessor(&translations, F32), "ROTATION": gltf.accessor(&rotations, F32), "SCALE": gltf.accessor(&[[0.5_f32; 3]; 2], F32),
@@ -144,7 +146,8 @@ fn scenes_variants_and_the_default_material() {
 }
 
 fn a_glb_and_a_data_uri_and_awkward_names() {
-    let (project, quad) = (Project::new(), Gltf::quad());
+    let project = Project::new();
+    let quad = Gltf::quad();
     quad.write(&project);
     project.write("m.glb", quad.glb());
     assert_alike(&project.render(&format!("m.glb {VIEW}")), &quad.render(""), "a GLB");
@@ -237,7 +240,8 @@ fn animate<const N: usize>(gltf: &mut Gltf, node: usize, path: &str, interpolati
 }
 
 fn a_skinned_morphed_mesh_equals_its_posed_twin() {
-    let (bulge, shares) = ([[0.0, 0.4, 0.0], [0.0; 3], [0.0; 3], [0.4, 0.0, 0.8]], [0.0_f32, 0.25, 1.0, 0.5]);
+    let bulge = [[0.0, 0.4, 0.0], [0.0; 3], [0.0; 3], [0.4, 0.0, 0.8]];
+    let shares = [0.0_f32, 0.25, 1.0, 0.5];
     let rigged = |gltf: &mut Gltf| {
         let zeros = gltf.push("accessors", json!({ "componentType": F32, "count": 4, "type": "VEC3" }));
         gltf.primitive()["targets"] = json!([{ "POSITION": zeros }, { "POSITION": gltf.accessor(&bulge, F32) }]);
@@ -271,8 +275,8 @@ fn a_skinned_morphed_mesh_equals_its_posed_twin() {
         gltf.attribute("POSITION", &positions.map(|[x, y, z]| [x, y + 0.1, z]), F32);
         // Blending two turns shrinks x and y alike, so the inverse transpose stretches them by that factor squared.
         let normal = |at: usize| {
-            let ([x, y, z], shrink) =
-                (bend(NORMALS[at], 0.0, shares[at]), 1.0 - 2.0 * shares[at] * (1.0 - shares[at]) * (1.0 - cosine));
+            let [x, y, z] = bend(NORMALS[at], 0.0, shares[at]);
+            let shrink = 1.0 - 2.0 * shares[at] * (1.0 - shares[at]) * (1.0 - cosine);
             let length = ((x * x + y * y) / (shrink * shrink) + z * z).sqrt();
             [x / shrink / length, y / shrink / length, z / length]
         };
@@ -314,7 +318,8 @@ fn meshopt_and_draco() {
 }
 
 fn an_unknown_optional_extension_warns_once() {
-    let (project, mut gltf) = (Project::new(), Gltf::quad());
+    let project = Project::new();
+    let mut gltf = Gltf::quad();
     gltf.json["extensionsUsed"] = json!(["MADE_up"]);
     gltf.material()["extensions"] = json!({ "MADE_up": { "index": "anything" } });
     gltf.json["nodes"][0]["extensions"] = json!({ "MADE_up": [] });

@@ -27,7 +27,8 @@ fn a_particle_flies_on_its_parabola() {
          rate = 0.25\nsize = [2, 1]\ngravity = [0, -9, 0]"
     ));
     for time in [0.3, 1.1, 1.9, 5.0] {
-        let (pixels, age) = (red_pixels(&project, &format!("--time {time}")), time % 4.0);
+        let pixels = red_pixels(&project, &format!("--time {time}"));
+        let age = time % 4.0;
         let mean = |axis: usize| {
             pixels.iter().map(|(at, red)| at[axis] * red).sum::<f64>() / pixels.iter().map(|it| it.1).sum::<f64>()
         };
@@ -89,7 +90,8 @@ fn a_line_has_its_width_at_any_angle_and_depth() {
             let total: f64 = reds.iter().map(|it| it.1).sum();
             (total / 10.0, reds.iter().map(|(at, red)| at[1] * red).sum::<f64>() / total)
         };
-        let ((thickness, near), (_, far)) = (column(0.0), column(2.0));
+        let (thickness, near) = column(0.0);
+        let (_, far) = column(2.0);
         let across = thickness / libm::hypot(1.0, (far - near) / 2.0);
         assert!((across / width - 1.0).abs() < if width < 1.0 { 0.25 } else { 0.03 }, "{across} for {width}");
     }

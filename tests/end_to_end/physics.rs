@@ -48,7 +48,8 @@ fn ground(side: u32, width: f64) -> impl Iterator<Item = [f64; 2]> {
 }
 
 fn a_sunlit_plane_follows_appendix_b() {
-    let (color, light) = ([0.8, 0.4, 0.1], unit([0.3, 1.0, 0.4]));
+    let color = [0.8, 0.4, 0.1];
+    let light = unit([0.3, 1.0, 0.4]);
     for (metallic, roughness) in [(0.0, 0.5), (1.0, 0.3), (0.0, 0.12), (0.5, 1.0)] {
         let project = Project::with_scene(&format!(
             "image.size = [96, 96]\ncamera = {{ position = [0, 2, 0], fov = 90 }}\nenvironment.ambient = [0, 0, 0]
@@ -77,7 +78,8 @@ fn point_and_spot_lights_follow_their_falloff() {
         ));
         for (pixel, [x, z]) in project.render_linear("a.scene.toml").iter().zip(ground(64, 4.0)) {
             let offset = [0.2 - x, 1.0, -z];
-            let (square, light) = (dot(offset, offset), unit(offset));
+            let square = dot(offset, offset);
+            let light = unit(offset);
             let cosines = cone.map(|angles| angles.map(|angle| libm::cos(angle.to_radians())));
             let beam = cosines.map_or(1.0, |[inner, outer]| ((light[1] - outer) / (inner - outer)).clamp(0.0, 1.0));
             let expected = 5.0 * (1.0 - square * square / 16.0).max(0.0) / square
@@ -114,8 +116,8 @@ fn a_lit_surface_does_not_shadow_itself() {
         let project = Project::with_scene(&format!(
             "image.size = [128, 128]\nlight = [{{ direction = [-1, -0.6, -0.3], intensity = 3 }}]\nobject = [{{ {shape} }}]"
         ));
-        let (with, without) =
-            (project.render("a.scene.toml"), project.render("a.scene.toml --set shadows.enabled=false"));
+        let with = project.render("a.scene.toml");
+        let without = project.render("a.scene.toml --set shadows.enabled=false");
         crate::project::assert_alike(&with, &without, shape);
     }
 }
@@ -198,8 +200,8 @@ fn the_skybox_follows_the_stated_mapping() {
             "a.scene.toml --set 'camera.target={target:?}' --set environment.rotation={rotation}"
         ))[0];
         // Turning the map anticlockwise about +Y, as an object is turned, brings what was at greater u into view.
-        let (u, v) =
-            (libm::atan2(target[2], target[0]) / (2.0 * PI) + 0.5 + rotation / 360.0, libm::acos(unit(target)[1]) / PI);
+        let u = libm::atan2(target[2], target[0]) / (2.0 * PI) + 0.5 + rotation / 360.0;
+        let v = libm::acos(unit(target)[1]) / PI;
         assert!(
             (f64::from(pixel[0]) - u).abs() < 1e-5 && (f64::from(pixel[1]) - v).abs() < 1e-5,
             "{pixel:?} against {u}, {v}"

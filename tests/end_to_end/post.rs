@@ -52,7 +52,10 @@ fn what_is_off_changes_no_bit() {
 }
 
 fn the_vignette_and_the_grade_follow_their_formulas() {
-    let ([lift, gamma, gain], color) = ([[0.1, -0.5, 0.2], [2.2, 1.0, 0.7], [1.5, 0.5, 0.9]], [0.3, 0.2, 2.5]);
+    let lift = [0.1, -0.5, 0.2];
+    let gamma = [2.2, 1.0, 0.7];
+    let gain = [1.5, 0.5, 0.9];
+    let color = [0.3, 0.2, 2.5];
     let volume = format!(
         "[[volume]]\nvignette = {{ intensity = 0.8, radius = 0.7, smoothness = 0.5 }}\n\
          grade = {{ lift = {lift:?}, gamma = {gamma:?}, gain = {gain:?} }}"

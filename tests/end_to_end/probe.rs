@@ -64,7 +64,8 @@ const PIXELS: [[u32; 2]; 4] = [[80, 46], [94, 59], [115, 82], [0, 0]];
 
 fn a_probe_s_fragments_add_up_to_the_picture() {
     let project = Project::still_life();
-    let (picture, mut materials) = (project.render("a.scene.toml"), Vec::new());
+    let picture = project.render("a.scene.toml");
+    let mut materials = Vec::new();
     for [x, y] in PIXELS {
         let trace = project.json(&format!("probe a.scene.toml {x},{y} --backend cpu"));
         let shares = readings(&trace, "radiance").into_iter().zip(readings(&trace, "weight"));

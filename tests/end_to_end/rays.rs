@@ -105,7 +105,8 @@ impl World {
 
 /// Möller and Trumbore's test: the distance, and the least of the corners' weights.
 fn meet(origin: DVec3, direction: DVec3, [a, b, c]: [DVec3; 3]) -> (f64, f64) {
-    let (first, second) = (direction.cross(c - a), (origin - a).cross(b - a));
+    let first = direction.cross(c - a);
+    let second = (origin - a).cross(b - a);
     let [u, v, distance] =
         [(origin - a).dot(first), direction.dot(second), (c - a).dot(second)].map(|it| it / (b - a).dot(first));
     (distance, u.min(v).min(1.0 - u - v))
@@ -124,9 +125,11 @@ fn a_ray_meets_what_brute_force_finds() {
     let rays = prop::collection::vec((within(5.0), any::<prop::sample::Index>(), within(0.05)), 60);
     let outcome = runner(32).run(&(prop::collection::vec(thing, 1..12), rays), |(things, rays)| {
         let world = World::new(&things.concat());
-        let (triangles, mut met) = (world.triangles(), 0);
+        let triangles = world.triangles();
+        let mut met = 0;
         for (origin, aim, error) in rays {
-            let (origin, target) = (DVec3::from(origin), aim.get(&triangles).1.iter().sum::<DVec3>() / 3.0);
+            let origin = DVec3::from(origin);
+            let target = aim.get(&triangles).1.iter().sum::<DVec3>() / 3.0;
             let direction = (target + DVec3::from(error) - origin).normalize();
             // What passes within rounding of an edge may count or not.
             let [surely, perhaps] = [1e-3, -1e-3].map(|margin| {

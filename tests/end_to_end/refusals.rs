@@ -42,13 +42,15 @@ fn broken_models_are_refused_with_their_cause() {
         (|gltf| gltf.require("MADE_up"), "MADE_up"),
     ];
     for (damage, cause) in faults {
-        let (project, mut gltf) = (Project::new(), Gltf::quad());
+        let project = Project::new();
+        let mut gltf = Gltf::quad();
         damage(&mut gltf);
         gltf.write(&project);
         project.expect(2, &format!("render m.gltf {RENDER}")).says(&["m.gltf", cause]);
     }
 
-    let (project, mut gltf) = (Project::new(), Gltf::quad());
+    let project = Project::new();
+    let mut gltf = Gltf::quad();
     gltf.files[0].0 = "Maps/T.PNG".into();
     gltf.json["images"][0]["uri"] = "maps/t.png".into();
     gltf.write(&project);
@@ -59,7 +61,8 @@ fn broken_models_are_refused_with_their_cause() {
 }
 
 fn files_that_are_not_models_are_refused() {
-    let (project, glb) = (Project::new(), Gltf::quad().glb());
+    let project = Project::new();
+    let glb = Gltf::quad().glb();
     for (bytes, cause) in [
         (&glb[..glb.len() / 2], "cut short"),
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),

@@ -64,13 +64,15 @@ fn hostile_run() -> Project {
 
 fn a_hostile_name_stays_text_in_xml_and_markdown() {
     let project = hostile_run();
-    let (xml, mut texts) = (project.text("diptych-out/junit.xml"), String::new());
+    let xml = project.text("diptych-out/junit.xml");
+    let mut texts = String::new();
     let document = roxmltree::Document::parse(&xml).unwrap();
     texts.extend(document.descendants().filter(|node| node.has_tag_name("failure")).filter_map(|node| node.text()));
     assert!(texts.contains(&format!("material {HOSTILE}")), "{xml}");
     assert_eq!(document.descendants().filter(|node| node.has_tag_name("testcase")).count(), 2);
 
-    let (markdown, mut shown) = (project.text("diptych-out/summary.md"), String::new());
+    let markdown = project.text("diptych-out/summary.md");
+    let mut shown = String::new();
     for event in pulldown_cmark::Parser::new(&markdown) {
         match event {
             pulldown_cmark::Event::Text(text) => shown += &text,
@@ -83,7 +85,8 @@ fn a_hostile_name_stays_text_in_xml_and_markdown() {
 
 /// Opens the page from disk with a function of `page_checks.js` run on it, and gives what that returns.
 fn in_browser(project: &Project, check: &str) -> Value {
-    let (page, checks) = (project.text("diptych-out/index.html"), include_str!("page_checks.js"));
+    let page = project.text("diptych-out/index.html");
+    let checks = include_str!("page_checks.js");
     project.write("diptych-out/checked.html", format!("{page}<script>{checks}\nconclude({check});</script>"));
     let [profile, page] = ["profile", "diptych-out/checked.html"].map(|name| word(&project.path(name)));
     let flags = "--headless --no-sandbox --disable-gpu --enable-logging=stderr --window-size=1400,900";

@@ -44,7 +44,8 @@ pub fn churn(
     handles: &mut [Option<Handle>; 12],
     round: usize,
 ) -> (usize, usize) {
-    let (place, kind) = (round * 7 % 12, round * round / 3 % 3);
+    let place = round * 7 % 12;
+    let kind = round * round / 3 % 3;
     handles[place].take().into_iter().for_each(|handle| scene.retire(handle).unwrap());
     handles[place] = Some(scene.spawn(&prefabs[kind], station(place)).unwrap());
     (place, kind)
@@ -52,8 +53,13 @@ pub fn churn(
 
 fn after_ten_thousand_rounds_the_scene_is_as_if_built_fresh() {
     let mut studio = Studio::new(Backend::Cpu);
-    let (prefabs, mut scene, mut fresh) = (prefabs(&studio.library), studio.load(STAGE), studio.load(STAGE));
-    let (mut handles, mut spawned, mut frame, mut sizes) = ([None; 12], Vec::new(), Frame::default(), [0; 2]);
+    let prefabs = prefabs(&studio.library);
+    let mut scene = studio.load(STAGE);
+    let mut fresh = studio.load(STAGE);
+    let mut handles = [None; 12];
+    let mut spawned = Vec::new();
+    let mut frame = Frame::default();
+    let mut sizes = [0; 2];
     for round in 0..10_000 {
         spawned.push(churn(&mut scene, &prefabs, &mut handles, round));
         frame = frame.followed_by(&scene, Default::default());
@@ -70,10 +76,12 @@ fn after_ten_thousand_rounds_the_scene_is_as_if_built_fresh() {
 
 fn changes_draw_like_the_scene_file_that_says_the_same() {
     let mut studio = Studio::new(Backend::Cpu);
-    let ([_, ball, _, lamps], mut scene) = (prefabs(&studio.library), studio.load(STAGE));
+    let [_, ball, _, lamps] = prefabs(&studio.library);
+    let mut scene = studio.load(STAGE);
     let object =
         |content: &str, x: f32| format!("[[object]]\n{content}\nposition = [{x}, {}, 0]\n", f64::from(0.6_f32));
-    let (first, lamp) = (scene.spawn(&ball, at(9.0, 9.0)).unwrap(), scene.spawn(&lamps, at(9.0, 9.0)).unwrap());
+    let first = scene.spawn(&ball, at(9.0, 9.0)).unwrap();
+    let lamp = scene.spawn(&lamps, at(9.0, 9.0)).unwrap();
     scene.spawn_clone(first, at(2.0, 0.0)).unwrap();
     scene.set_transform(first, at(-2.0, 0.0)).unwrap();
     scene.set_transform(lamp, at(0.0, 0.0)).unwrap();
@@ -88,7 +96,9 @@ fn changes_draw_like_the_scene_file_that_says_the_same() {
 
 fn a_retired_handle_is_an_error_and_a_refusal_changes_nothing() {
     let mut studio = Studio::new(Backend::Cpu);
-    let ([cube, ..], mut scene, mut other) = (prefabs(&studio.library), studio.load(STAGE), studio.load(STAGE));
+    let [cube, ..] = prefabs(&studio.library);
+    let mut scene = studio.load(STAGE);
+    let mut other = studio.load(STAGE);
     let old = scene.spawn(&cube, at(0.0, 0.0)).unwrap();
     scene.retire(old).unwrap();
     let new = scene.spawn(&cube, at(1.0, 0.0)).unwrap();

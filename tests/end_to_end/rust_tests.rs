@@ -41,7 +41,8 @@ fn the_assertion_fails_without_a_golden_and_blesses_only_when_told() {
 }
 
 fn the_harness_makes_each_case_a_test() {
-    let (project, variables) = (Project::with_balls(2), [(ROLE, "harness"), ("DIPTYCH_BACKEND", "cpu")]);
+    let project = Project::with_balls(2);
+    let variables = [(ROLE, "harness"), ("DIPTYCH_BACKEND", "cpu")];
     project.run("bless");
     project.replace("1.scene.toml", "= 2", "= 3");
     play(&project, PANIC, &variables, "").prints(&["light.0.intensity was 2, is 3", "1 passed; 1 failed; 2 ignored"]);

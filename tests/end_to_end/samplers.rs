@@ -24,7 +24,10 @@ fn blocks(dxgi_format: u32, block_bytes: u32) -> Vec<u8> {
     let mut words = [0_u32; 37];
     words[..8].copy_from_slice(&[u32::from_le_bytes(*b"DDS "), 124, 0x2_1007, 16, 16, 0, 0, 5]);
     words[19..22].copy_from_slice(&[32, 4, u32::from_le_bytes(*b"DX10")]);
-    (words[27], words[32], words[33], words[35]) = (0x40_1008, dxgi_format, 3, 1);
+    words[27] = 0x40_1008;
+    words[32] = dxgi_format;
+    words[33] = 3;
+    words[35] = 1;
     let arbitrary = (1..=23 * block_bytes).map(|index| ((index * index).wrapping_mul(0x9E37_79B1) >> 24) as u8);
     words.into_iter().flat_map(u32::to_le_bytes).chain(arbitrary).collect()
 }
@@ -47,15 +50,14 @@ fn blocks_stay_compressed_and_show_what_is_decoded() {
         project.write("a.dds", blocks(format, block_bytes));
         let id = AssetId::new(project.path("a.scene.toml"));
         let scene = Scene::load(&Library::new(FileSystem::default()), &id, &Default::default()).unwrap();
-        let (frame, mut canvas) = (
-            Frame::new(&scene, Adjustments { samplers: Some(gpu.samplers()), ..Default::default() }),
-            Canvas::default(),
-        );
+        let frame = Frame::new(&scene, Adjustments { samplers: Some(gpu.samplers()), ..Default::default() });
+        let mut canvas = Canvas::default();
         gpu.render(&frame, Default::default(), &mut canvas).unwrap();
         // The plane has four vertices of three rows, and two triangles of one.
         let texture = if gpu.samplers().compressed { 23 * block_bytes as usize } else { 4 * 341 };
         assert_eq!(canvas.uploaded[2], 16 * 14 + texture);
-        let (found, expected): (&[u8], _) = (bytemuck::cast_slice(&canvas.bytes), project.render("a.scene.toml"));
+        let found: &[u8] = bytemuck::cast_slice(&canvas.bytes);
+        let expected = project.render("a.scene.toml");
         let error = found.iter().zip(expected.iter()).map(|(a, b)| f64::from(a.abs_diff(*b))).sum::<f64>() / 1024.0;
         // Direct3D lets a decoder of blocks round its interpolation by a level.
         assert!(error < 1.0, "format {format} is off by {error} levels on average");

@@ -61,7 +61,8 @@ fn occlusion_in_a_corner_is_near_that_of_cast_rays() {
     let lines = lines(&format!("ssao.radius = 0.5\n{CORNER}"), "ssao");
     let near = lines.iter().filter(|(distance, _)| *distance < 0.5);
     let errors = Vec::from_iter(near.map(|(distance, seen)| (1.0 - seen[0] - cast_in_corner(*distance, 0.5)).abs()));
-    let (mean, worst) = (errors.iter().sum::<f64>() / errors.len() as f64, errors.iter().copied().fold(0.0, f64::max));
+    let mean = errors.iter().sum::<f64>() / errors.len() as f64;
+    let worst = errors.iter().copied().fold(0.0, f64::max);
     println!("occlusion: off by {mean:.3} on average, and {worst:.3} at worst");
     // A regression guard: GTAO takes all that is under a horizon for solid.
     assert!(mean < 0.045 && worst < 0.08);
@@ -162,7 +163,8 @@ fn an_effect_that_is_off_or_finds_nothing_changes_no_bit() {
 }
 
 fn a_probe_reads_what_each_view_shows() {
-    let (project, room) = (Project::new(), format!("{} --samples 1", word(&own_suite().join("room.scene.toml"))));
+    let project = Project::new();
+    let room = format!("{} --samples 1", word(&own_suite().join("room.scene.toml")));
     for view in names_where(is_of_effect) {
         let pixels = project.render_linear(&format!("{room} --view {view}"));
         let is_affected = |index: &usize| (0.02..0.9).contains(&pixels[*index][0]);
@@ -182,7 +184,8 @@ fn adding_an_empty_table_counts_as_a_change_of_the_scene() {
 }
 
 fn each_view_has_parity() {
-    let (project, room) = (Project::new(), word(&own_suite().join("room.scene.toml")));
+    let project = Project::new();
+    let room = word(&own_suite().join("room.scene.toml"));
     for view in names_where(is_of_effect) {
         for backend in ["cpu", "gpu"] {
             project.run(&format!("render {room} --view {view} --backend {backend} -o {backend}.png"));

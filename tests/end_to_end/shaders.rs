@@ -29,7 +29,8 @@ fn translate(name: &str, source: &str) {
 }
 
 fn every_shader_translates_to_msl_and_hlsl() {
-    let (library, mut shaders) = (Library::new(FileSystem::default()), BTreeSet::new());
+    let library = Library::new(FileSystem::default());
+    let mut shaders = BTreeSet::new();
     for path in crate::contract::scenes() {
         let is_room = path.ends_with("room.scene.toml");
         let hardware =

@@ -39,7 +39,8 @@ impl Player {
 }
 
 fn both_paths_give_each_draw_the_same_status() {
-    let (studio, player) = (Studio::new(Backend::Cpu), RefCell::new(Player::new()));
+    let studio = Studio::new(Backend::Cpu);
+    let player = RefCell::new(Player::new());
     let outcome = runner(24).run(&random_scenes(), |text| {
         // The view and the shadows would only add shaders to compile.
         let text = text
@@ -53,7 +54,8 @@ fn both_paths_give_each_draw_the_same_status() {
 }
 
 fn a_change_sends_only_what_it_changed() {
-    let (studio, mut player) = (Studio::new(Backend::Cpu), Player::new());
+    let studio = Studio::new(Backend::Cpu);
+    let mut player = Player::new();
     let mut scene = studio
         .load(&format!("{STAGE}[[object]]\nshape = 'box'\nscale = 0.2\ngrid = {{ count = 1000, spacing = 0.5 }}"));
     let [cube, ball] =
@@ -75,7 +77,9 @@ fn a_change_sends_only_what_it_changed() {
 
 fn a_scene_that_churns_keeps_its_parity() {
     let [mut cpu, mut gpu] = [Backend::Cpu, Backend::Gpu].map(Studio::new);
-    let (prefabs, mut scene, mut handles) = (prefabs(&cpu.library), cpu.load(STAGE), [None; 12]);
+    let prefabs = prefabs(&cpu.library);
+    let mut scene = cpu.load(STAGE);
+    let mut handles = [None; 12];
     for round in 0..60 {
         churn(&mut scene, &prefabs, &mut handles, round);
         let [expected, actual] = [&mut cpu, &mut gpu].map(|studio| studio.renderer.render(&scene).unwrap());
@@ -102,7 +106,8 @@ fn thousands_of_lights_and_more_triangles_than_a_chunk_have_parity() {
 }
 
 fn new_values_build_no_pipeline_and_send_no_asset() {
-    let (studio, mut player) = (Studio::new(Backend::Cpu), Player::new());
+    let studio = Studio::new(Backend::Cpu);
+    let mut player = Player::new();
     let mut scene = studio.load(crate::embedding::PLAYGROUND);
     player.draw(&scene);
     let pipelines = player.gpu.pipelines().len();

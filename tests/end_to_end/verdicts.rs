@@ -24,7 +24,8 @@ fn blessed() -> Project {
 #[track_caller]
 fn assert_verdict(project: &Project, flags: &str, [input, material, kind]: [&str; 3], fault: &str) {
     let run = project.expect(1, &format!("test --backend cpu --json {flags}"));
-    let (case, context) = (&run.json()["cases"][0], format!("{fault}\n{}", run.stderr));
+    let case = &run.json()["cases"][0];
+    let context = format!("{fault}\n{}", run.stderr);
     let verdict = &case["verdict"];
     assert_eq!([&verdict["cause"], &case["changes"][0]["name"]], ["input_changed", input], "{context}");
     assert!(material.is_empty() || verdict["owners"][0]["material"] == material, "{context}");
@@ -91,7 +92,8 @@ fn faults_in_the_scene_name_the_setting() {
 }
 
 fn other_pixels_from_the_same_inputs_are_the_renderer_s_change() {
-    let (project, golden) = (blessed(), "goldens/a.png");
+    let project = blessed();
+    let golden = "goldens/a.png";
     let record = Golden::read(&project.path(golden)).unwrap().unwrap().record.unwrap();
     project.replace("still_life.gltf", r#""roughnessFactor": 0.3"#, r#""roughnessFactor": 0.2"#);
     let other = project.render("a.scene.toml");

@@ -62,7 +62,8 @@ fn forward(stream: impl Read + Send + 'static, lines: Sender<String>) {
 
 impl<'a> Viewer<'a> {
     fn open(project: &'a Project, flags: &str) -> Self {
-        let (mut process, (sender, lines)) = (Running(project.start(&format!("view a.scene.toml {flags}"))), channel());
+        let mut process = Running(project.start(&format!("view a.scene.toml {flags}")));
+        let (sender, lines) = channel();
         forward(process.0.stdout.take().unwrap(), sender.clone());
         forward(process.0.stderr.take().unwrap(), sender);
         let viewer = Self { project, process, lines };
@@ -126,7 +127,8 @@ fn with_no_driver_it_orbits_probes_plays_and_reloads() {
 #[cfg(feature = "gpu")]
 fn with_an_adapter_it_shows_both_paths_and_their_difference() {
     let (project, _server) = desktop(Project::new());
-    let (viewer, expected) = (Viewer::open(&project, "--backend gpu"), project.render("a.scene.toml"));
+    let viewer = Viewer::open(&project, "--backend gpu");
+    let expected = project.render("a.scene.toml");
     let both = viewer.after("");
     let [left, right] = [0, 160].map(|x| image::imageops::crop_imm(&both, x, 0, 160, 120).to_image());
     assert!(left == expected);

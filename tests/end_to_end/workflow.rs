@@ -38,10 +38,8 @@ fn a_failure_leaves_pictures_and_names_the_next_command() {
 }
 
 fn bless_is_reproducible_and_leaves_what_matches_untouched() {
-    let (here, windows) = (
-        Project::with_scene(BALL),
-        Project::with_scene(&format!("\u{feff}{}", BALL.replace('\n', "\r\n").replace("= 2", "= 2.0"))),
-    );
+    let here = Project::with_scene(BALL);
+    let windows = Project::with_scene(&format!("\u{feff}{}", BALL.replace('\n', "\r\n").replace("= 2", "= 2.0")));
     here.run("bless");
     windows.run(&format!("bless {} --threads 3", crate::project::word(&windows.path(""))));
     assert!(here.read("goldens/a.png") == windows.read("goldens/a.png"));
@@ -88,8 +86,8 @@ fn older_revisions_are_reported_together_and_upgraded() {
     for name in names {
         let path = project.path(&format!("goldens/{name}.png"));
         let golden = Golden::read(&path).unwrap().unwrap();
-        let (mut record, other) =
-            (golden.record.unwrap(), diptych::Picture::new([32, 32], diptych::Pixels::Bytes(vec![[9; 4]; 1024])));
+        let mut record = golden.record.unwrap();
+        let other = diptych::Picture::new([32, 32], diptych::Pixels::Bytes(vec![[9; 4]; 1024]));
         record.revision = 0;
         Golden::write(&path, if name == "same" { &golden.picture } else { &other }, &record).unwrap();
     }

@@ -51,7 +51,8 @@ impl Buffers<'_> {
     }
 
     fn apply_sparse<T: Number>(&self, sparse: &schema::Sparse, shape: Strided, numbers: &mut [T]) -> Result<(), Fault> {
-        let (total, width) = (shape.count, shape.width);
+        let total = shape.count;
+        let width = shape.width;
         let values = Strided { count: sparse.count, ..shape };
         let indices = Strided { width: 1, component: Component::from_code(sparse.indices.component_type)?, ..values };
         let indices = u32::read(&self.locate(sparse.indices.buffer_view, sparse.indices.byte_offset, &indices)?)?;

@@ -61,7 +61,8 @@ fn track(
         "CUBICSPLINE" => (Interpolation::Cubic, 3),
         other => return Err(invalid!("\"{other:.40}\" is not an interpolation")),
     };
-    let (times, values) = (keys.get(sampler.input, 1)?, keys.get(sampler.output, element_width)?);
+    let times = keys.get(sampler.input, 1)?;
+    let values = keys.get(sampler.output, element_width)?;
     if times.is_empty() || !times.is_sorted() {
         return Err(invalid!("its times are missing or do not rise"));
     }
@@ -74,9 +75,11 @@ fn track(
     if let Property::Translation | Property::Rotation | Property::Scale = property
         && let Some(matrix) = model.nodes[target].matrix.take_if(|matrix| matrix.matrix3.determinant() != 0.0)
     {
-        let ((scale, rotation, translation), state) =
-            (matrix.to_scale_rotation_translation(), &mut model.nodes[target].state);
-        (state.scale, state.rotation, state.translation) = (scale, unit_quaternion(&rotation.to_array()), translation);
+        let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
+        let state = &mut model.nodes[target].state;
+        state.scale = scale;
+        state.rotation = unit_quaternion(&rotation.to_array());
+        state.translation = translation;
     }
     Ok(Some(Track { target, property, interpolation, times, values, width }))
 }

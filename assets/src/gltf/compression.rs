@@ -15,7 +15,8 @@ const DRACO_ELEMENTS_PER_BYTE: u64 = 1024;
 
 pub fn meshopt(view: &schema::Meshopt, source: &[u8]) -> Result<Vec<u8>, Fault> {
     const FORMAT: &str = "meshopt";
-    let (count, stride) = (view.count, view.byte_stride);
+    let count = view.count;
+    let stride = view.byte_stride;
     let most = limits::FILE_BYTES.min((source.len() * MESHOPT_RATIO) as u64);
     limits::check(count.saturating_mul(stride), most, "bytes from this much meshopt data")?;
     // The crate's one call for a whole view knows only the EXT extension's version of the format.
@@ -76,7 +77,8 @@ impl<'a> Draco<'a> {
         let attribute = u32::try_from(id).ok().and_then(|id| self.mesh.attribute_by_unique_id(id));
         let attribute = attribute.filter(|attribute| widths.contains(&attribute.num_components().into()));
         let attribute = attribute.ok_or_else(|| invalid!("the Draco data has no attribute {id} of a suitable type"))?;
-        let (width, component) = (attribute.num_components().into(), Component::from_code(accessor.component_type)?);
+        let width = attribute.num_components().into();
+        let component = Component::from_code(accessor.component_type)?;
         let normalized = accessor.normalized && attribute.data_type() != draco_core::DataType::Float32;
         let numbers = attribute
             .read_f32s(self.mesh.num_points(), width)

@@ -72,14 +72,17 @@ fn chunks(bytes: &[u8]) -> Result<(&[u8], Option<Range<usize>>), Fault> {
         let word = bytes.get(at..).and_then(<[u8]>::first_chunk).ok_or_else(|| cut_short(at + 4))?;
         Ok::<_, Fault>(u32::from_le_bytes(*word) as usize)
     };
-    let (version, length) = (word(4)?, word(8)?);
+    let version = word(4)?;
+    let length = word(8)?;
     if version != 2 {
         return Err(old_version(version));
     }
     if length > bytes.len() {
         return Err(cut_short(length));
     }
-    let (mut json, mut binary, mut at) = (None, None, 12);
+    let mut json = None;
+    let mut binary = None;
+    let mut at = 12;
     while at + 8 <= length {
         let range = at + 8..(at + 8).saturating_add(word(at)?);
         let data = bytes.get(range.clone()).ok_or_else(|| cut_short(range.end))?;

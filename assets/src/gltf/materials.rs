@@ -49,7 +49,8 @@ impl Reader<'_> {
             let field = field(&mut material);
             self.numbers(path, field.len())?.inspect(|numbers| field.copy_from_slice(numbers));
         }
-        let (mut textures, mut warnings) = (Vec::new(), Vec::new());
+        let mut textures = Vec::new();
+        let mut warnings = Vec::new();
         for factor in LAYER_FACTORS {
             if self
                 .numbers(factor.path, factor.width())?
@@ -77,7 +78,8 @@ impl Reader<'_> {
         let specular_color = self.get(&path("specularFactor"))?.unwrap_or([1.0; 3]);
         material.layers = LayerFactors { ior: 0.0, specular: 1.0, specular_color, ..material.layers };
         material.base_color = self.get(&path("diffuseFactor"))?.unwrap_or([1.0; 4]);
-        (material.metallic, material.roughness) = (0.0, 1.0 - self.get(&path("glossinessFactor"))?.unwrap_or(1.0));
+        material.metallic = 0.0;
+        material.roughness = 1.0 - self.get(&path("glossinessFactor"))?.unwrap_or(1.0);
         textures.retain(|(slot, _)| {
             ![Slot::BaseColor, Slot::MetallicRoughness, Slot::Specular, Slot::SpecularColor].contains(slot)
         });

@@ -15,7 +15,8 @@ use crate::model::{Geometry, Layout, Mesh, Part, Slot, Topology};
 
 pub fn load(document: &Document, buffers: &Buffers) -> Result<Vec<Vec<Part>>, Fault> {
     // Primitives that differ only in their material are common, and share one mesh.
-    let (mut distinct, mut jobs) = (HashMap::new(), Vec::new());
+    let mut distinct = HashMap::new();
+    let mut jobs = Vec::new();
     let names = (0..).zip(&document.root.meshes).flat_map(|(mesh, described)| {
         (0..described.primitives.len()).map(move |index| format!("mesh {mesh}, primitive {index}"))
     });
@@ -79,7 +80,8 @@ struct Needs {
 
 impl Needs {
     fn of(document: &Document, primitive: &schema::Primitive) -> Result<Self, Fault> {
-        let (mut needs, mappings) = (Self::default(), &primitive.extensions.variants.mappings);
+        let mut needs = Self::default();
+        let mappings = &primitive.extensions.variants.mappings;
         for material in primitive.material.into_iter().chain(mappings.iter().map(|mapping| mapping.material)) {
             let described = element(document.materials, material, "material")?;
             for (slot, info) in &described.textures {
@@ -110,7 +112,8 @@ impl Reader<'_> {
     }
 
     fn geometry(&self, positions: Values<f32>, needs: &Needs) -> Result<Geometry, Fault> {
-        let (attributes, count) = (&self.primitive.attributes, positions.count());
+        let attributes = &self.primitive.attributes;
+        let count = positions.count();
         let uv_sets = needs.uv_sets.iter().max().map_or(1, |last| last + 1);
         let layout = Layout::new(needs.tangents_for.is_some(), attributes.contains_key("COLOR_0"), uv_sets);
         let bytes = (16 * count * layout.stride).saturating_mul(1 + self.primitive.targets.len());
@@ -203,7 +206,8 @@ impl Reader<'_> {
 
     /// Every set of joints and weights, with each vertex's weights made to sum to one.
     fn influences(&self, count: usize) -> Result<Vec<Influences>, Fault> {
-        let (attributes, mut sets) = (&self.primitive.attributes, Vec::new());
+        let attributes = &self.primitive.attributes;
+        let mut sets = Vec::new();
         while let Some(joints) = self.attribute::<u32>(attributes, &format!("JOINTS_{}", sets.len()), &[4], count)? {
             self.budget.spend(64 * count, "bytes of meshes")?;
             let weights = self.attribute::<f32>(attributes, &format!("WEIGHTS_{}", sets.len()), &[4], count)?;
@@ -240,7 +244,8 @@ struct Rows<'a> {
 
 impl Rows<'_> {
     fn read(&self, attributes: &schema::Attributes, positions: Option<Values<f32>>) -> Result<Vec<[f32; 4]>, Fault> {
-        let (layout, is_target) = (self.layout, positions.is_none());
+        let layout = self.layout;
+        let is_target = positions.is_none();
         let mut rows = vec![[0.0; 4]; self.count * layout.stride];
         if layout.color != 0 && !is_target {
             rows.iter_mut().skip(layout.color).step_by(layout.stride).for_each(|color| color[3] = 1.0);

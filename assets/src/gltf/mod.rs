@@ -97,7 +97,8 @@ fn read(source: &dyn AssetSource, id: &AssetId, bytes: &[u8]) -> Result<Model, F
     let mut model = nodes::hierarchy(&document)?;
     let buffers = buffers::Buffers::load(&document, container.binary.map(|range| &bytes[range]))?;
     let (materials, meshes) = rayon::join(|| textures::load(&document, &buffers), || meshes::load(&document, &buffers));
-    (model.meshes, model.materials) = (meshes?, materials?);
+    model.meshes = meshes?;
+    model.materials = materials?;
     nodes::attach_data(&buffers, &mut model)?;
     model.animations = animation::load(&document, &buffers, &mut model)?;
     model.inputs = document.inputs.into_inner().unwrap_or_default().into_iter().collect();

@@ -87,7 +87,8 @@ fn affine(columns: &[f64; 16]) -> DAffine3 {
 }
 
 fn lens(camera: &schema::Camera) -> Result<Lens, Fault> {
-    let (perspective, orthographic) = (&camera.perspective, &camera.orthographic);
+    let perspective = &camera.perspective;
+    let orthographic = &camera.orthographic;
     let (spread, near, far) = match camera.kind.as_str() {
         "perspective" => (Spread::Angle(perspective.yfov), perspective.znear, perspective.zfar),
         "orthographic" => (Spread::Height(2.0 * orthographic.ymag.abs()), orthographic.znear, Some(orthographic.zfar)),
@@ -158,7 +159,8 @@ fn instances(buffers: &Buffers, attributes: &schema::Attributes) -> Result<Optio
             values => Err(invalid!("{name} has {} elements for {count} instances", values.count())),
         },
     };
-    let (translations, rotations) = (read("TRANSLATION", &[0.0; 3])?, read("ROTATION", &[0.0, 0.0, 0.0, 1.0])?);
+    let translations = read("TRANSLATION", &[0.0; 3])?;
+    let rotations = read("ROTATION", &[0.0, 0.0, 0.0, 1.0])?;
     let scales = read("SCALE", &[1.0; 3])?;
     let instance = |index: usize| {
         let [scale, translation] = [&scales, &translations].map(|numbers| DVec3::from_slice(&numbers[3 * index..]));

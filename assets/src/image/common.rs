@@ -64,7 +64,8 @@ pub fn jpeg_headers(bytes: &[u8]) -> Result<JpegDecoder<ZCursor<&[u8]>>, Fault> 
 fn decode(format: &'static str, decoder: ImageResult<impl ImageDecoder>) -> Result<Image, Fault> {
     let damaged = |error| Fault::damaged(format, error);
     let decoder = decoder.map_err(damaged)?;
-    let (size, color) = (<[u32; 2]>::from(decoder.dimensions()).map(u64::from), decoder.color_type());
+    let size = <[u32; 2]>::from(decoder.dimensions()).map(u64::from);
+    let color = decoder.color_type();
     let depth = match color.bytes_per_pixel() / color.channel_count() {
         1 => Depth::Bytes,
         2 => Depth::Shorts,

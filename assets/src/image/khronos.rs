@@ -202,8 +202,10 @@ fn swizzle(image: &mut Image, letters: &[u8]) {
 
 /// Turns an image whose x runs left (`l`) or whose y runs up (`u`) the usual way round.
 fn orient(image: &mut Image, letters: &[u8]) {
-    let (leftward, upward) = (letters.first() == Some(&b'l'), letters.get(1) == Some(&b'u'));
-    let (texel, levels) = (image.depth.words(), if image.cube { 0 } else { image.levels as usize });
+    let leftward = letters.first() == Some(&b'l');
+    let upward = letters.get(1) == Some(&b'u');
+    let texel = image.depth.words();
+    let levels = if image.cube { 0 } else { image.levels as usize };
     for (first, [width, height]) in mips::layout(image.size).into_iter().take(levels) {
         let level = &mut image.words[first * texel..][..width * height * texel];
         // Reversing the whole level reverses all three orders; those that were right are then put back.

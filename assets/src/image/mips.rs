@@ -33,7 +33,8 @@ pub struct MipChain {
 impl MipChain {
     /// Keeps the levels that the file has, and makes the rest.
     pub fn new(mut image: Image, usage: Usage) -> Self {
-        let (stored, srgb) = (image.levels as usize, usage == Usage::Color);
+        let stored = image.levels as usize;
+        let srgb = usage == Usage::Color;
         let float = image.depth == Depth::Floats;
         match image.depth {
             Depth::Shorts => {
@@ -51,11 +52,14 @@ impl MipChain {
         let per_texel = if float { 4 } else { 1 };
         words.resize(levels.last().map_or(0, |(first, _)| first + 1) * per_texel, 0);
         for pair in levels.windows(2).skip(stored - 1) {
-            let [(source_first, source_size), (first, size)] = [pair[0], pair[1]];
+            let (source_first, source_size) = pair[0];
+            let (first, size) = pair[1];
             let (above, below) = words.split_at_mut(first * per_texel);
-            let (source, target) = (&above[source_first * per_texel..], &mut below[..size[0] * size[1] * per_texel]);
+            let source = &above[source_first * per_texel..];
+            let target = &mut below[..size[0] * size[1] * per_texel];
             if float {
-                let (source, target) = (bytemuck::cast_slice(source), bytemuck::cast_slice_mut(target));
+                let source = bytemuck::cast_slice(source);
+                let target = bytemuck::cast_slice_mut(target);
                 reduce::<[f32; 4]>(source, source_size, target, size, |texel| texel, |texel| texel);
             } else {
                 reduce_bytes(source, source_size, target, size, if srgb { &SRGB } else { &LINEAR });
@@ -170,7 +174,8 @@ fn reduce<T: Copy + Send + Sync>(
 
 /// The source cells that cell `index` of `count` overlaps, each with its share of that cell.
 fn overlaps(index: usize, count: usize, source_count: usize) -> impl Iterator<Item = (usize, f32)> {
-    let (start, end) = (index * source_count, (index + 1) * source_count);
+    let start = index * source_count;
+    let end = (index + 1) * source_count;
     let share = move |cell: usize| (end.min((cell + 1) * count) - start.max(cell * count)) as f32 / source_count as f32;
     (start / count..end.div_ceil(count)).map(move |cell| (cell, share(cell)))
 }

@@ -116,7 +116,8 @@ impl Image {
 
     /// What is amiss when it is used in a material.
     pub fn warnings_as_texture(&self, usage: Usage) -> Vec<String> {
-        let (mut warnings, srgb) = (self.warnings.clone(), usage == Usage::Color);
+        let mut warnings = self.warnings.clone();
+        let srgb = usage == Usage::Color;
         if self.depth != Depth::Floats && self.tagged_srgb == Some(!srgb) {
             let [tag, slot] = [!srgb, srgb].map(|srgb| if srgb { "sRGB" } else { "linear" });
             warnings.push(format!("it is tagged as {tag}, but its slot is {slot}; the slot decides"));

@@ -146,7 +146,8 @@ impl Surface<'_> {
         let is_bc3 = matches!(self.stack.format, Format::BC3_UNORM | Format::BC3_UNORM_PREMULTIPLIED_ALPHA);
         let mut unkept = Vec::new();
         let Some(blocks) = self.blocks.or(is_bc3.then_some(&mut unkept)) else { return decode(stream) };
-        let (start, length) = (blocks.len(), PixelInfo::from(self.stack.format).surface_bytes(size).unwrap_or(0));
+        let start = blocks.len();
+        let length = PixelInfo::from(self.stack.format).surface_bytes(size).unwrap_or(0);
         stream.take(length).read_to_end(blocks).map_err(|error| damaged(&error))?;
         if is_bc3 {
             blocks[start..].as_chunks_mut().0.iter_mut().for_each(put_greater_color_first);

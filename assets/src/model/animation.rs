@@ -61,7 +61,8 @@ pub struct Track {
 
 impl Track {
     pub(super) fn apply(&self, time: f64, pose: &mut Pose) {
-        let (value, at) = (self.sample(time), self.target);
+        let value = self.sample(time);
+        let at = self.target;
         match self.property {
             Property::Translation => pose.nodes[at].translation = DVec3::from_slice(&value),
             Property::Scale => pose.nodes[at].scale = DVec3::from_slice(&value),
@@ -93,11 +94,13 @@ impl Track {
         }
         let span = f64::from(self.times[after]) - f64::from(self.times[before]);
         let t = ((time - f64::from(self.times[before])) / span).clamp(0.0, 1.0);
-        let (from, to) = (self.value(before), self.value(after));
+        let from = self.value(before);
+        let to = self.value(after);
         match (self.interpolation, self.property) {
             (Interpolation::Cubic, _) => {
                 let arrival = t * t * (3.0 - 2.0 * t);
-                let (leaving, entering) = (span * t * (1.0 - t) * (1.0 - t), span * t * t * (t - 1.0));
+                let leaving = span * t * (1.0 - t) * (1.0 - t);
+                let entering = span * t * t * (t - 1.0);
                 self.combine(&[(1.0 - arrival, from), (leaving, from + 1), (entering, to - 1), (arrival, to)])
             }
             (_, Property::Rotation) => {

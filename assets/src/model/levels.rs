@@ -32,11 +32,12 @@ impl Mesh {
     }
 
     fn halved(&self, corners: Blob) -> Result<Blob, Fault> {
-        let (stride, positions) = (self.layout.stride, Vec::from_iter(self.positions()));
+        let stride = self.layout.stride;
+        let positions = Vec::from_iter(self.positions());
         let indices =
             corners.as_chunks().0.iter().flat_map(|&[a, b, c, _]| [a, b, c].map(|row| row as u32 / stride as u32));
-        let (indices, workspace) =
-            (Vec::from_iter(indices), &mut Workspace::new(Limits { max_bytes: usize::MAX, ..Limits::default() }));
+        let indices = Vec::from_iter(indices);
+        let workspace = &mut Workspace::new(Limits { max_bytes: usize::MAX, ..Limits::default() });
         let target_index_count = (indices.len() / 6).max(1) * 3;
         let mut fewest = indices.clone();
         // Seams are kept if they can be. In a flat-shaded mesh every edge is one, and nothing could collapse.

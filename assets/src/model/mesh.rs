@@ -95,7 +95,8 @@ impl Geometry {
     }
 
     pub fn finish(self) -> Mesh {
-        let (stride, vertex_count) = (self.layout.stride, self.vertex_count());
+        let stride = self.layout.stride;
+        let vertex_count = self.vertex_count();
         let weighted = self.influences.iter().flat_map(|(joints, weights)| joints.iter().zip(weights));
         let influence_rows = self.influences.iter().flat_map(|(joints, weights)| [*joints, weights.map(f32::to_bits)]);
         Mesh {

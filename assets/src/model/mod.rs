@@ -194,7 +194,8 @@ impl Model {
 
     /// The nodes below `roots`, depth first, without the branches that `enter` refuses.
     pub fn descend(&self, roots: &[usize], enter: impl Fn(usize) -> bool) -> Vec<usize> {
-        let (mut order, mut pending) = (Vec::new(), roots.iter().rev().copied().collect::<Vec<_>>());
+        let mut order = Vec::new();
+        let mut pending = roots.iter().rev().copied().collect::<Vec<_>>();
         while let Some(node) = pending.pop() {
             if enter(node) {
                 order.push(node);

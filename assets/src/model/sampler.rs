@@ -69,7 +69,8 @@ impl TextureUse {
 
     /// Rows of the matrix that scales, turns anticlockwise as the image is seen, and shifts.
     pub fn transform(&self) -> [[f64; 3]; 2] {
-        let ((sine, cosine), [across, down]) = (libm::sincos(self.rotation), self.scale);
+        let (sine, cosine) = libm::sincos(self.rotation);
+        let [across, down] = self.scale;
         [[cosine * across, sine * down, self.offset[0]], [-sine * across, cosine * down, self.offset[1]]]
     }
 }

@@ -80,7 +80,8 @@ fn add_grid(geometry: &mut Geometry, [columns, rows]: [u32; 2], point: impl Fn(f
     let first = geometry.vertex_count() as u32;
     for row in 0..=rows {
         for column in 0..=columns {
-            let (u, v) = (f64::from(column) / f64::from(columns), f64::from(row) / f64::from(rows));
+            let u = f64::from(column) / f64::from(columns);
+            let v = f64::from(row) / f64::from(rows);
             let [position, normal, tangent] = point(u, v);
             let vertex = [position.extend(u), normal.extend(v), tangent.extend(1.0)];
             geometry.vertices.extend(vertex.map(|row| row.to_array().map(|value| value as f32)));

@@ -70,7 +70,8 @@ impl Geometry {
         let _ = bevy_mikktspace::generate_tangents(&mut faces);
         let tangents = faces.tangents;
 
-        let (mut welded, mut originals) = (HashMap::new(), Vec::new());
+        let mut welded = HashMap::new();
+        let mut originals = Vec::new();
         for (vertex, tangent) in self.corners.as_flattened_mut().iter_mut().zip(tangents.as_flattened()) {
             let original = *vertex;
             *vertex = *welded.entry((original, tangent.map(f32::to_bits))).or_insert_with(|| {
@@ -79,7 +80,8 @@ impl Geometry {
             });
         }
 
-        let (stride, sets) = (self.layout.stride, self.influences.len() / self.vertex_count().max(1));
+        let stride = self.layout.stride;
+        let sets = self.influences.len() / self.vertex_count().max(1);
         self.influences = pick(&self.influences, sets, &originals);
         self.targets.iter_mut().for_each(|target| *target = pick(target, stride, &originals));
         self.vertices = pick(&self.vertices, stride, &originals);

@@ -30,7 +30,8 @@ const BEFORE_EVERYTHING: [f64; 2] = [-1e30, -0.5e30];
 const AFTER_EVERYTHING: [f64; 2] = [0.5e30, 1e30];
 
 fn slices(plan: Plan, reach: Bounds) -> Vec<Slice> {
-    let (camera, settings) = (&plan.scene.camera, &plan.scene.settings.shadows);
+    let camera = &plan.scene.camera;
+    let settings = &plan.scene.settings.shadows;
     let (nearest, farthest) = camera.depths(reach);
     // A given distance keeps the splits, and so the texels, the same wherever the camera goes.
     let (near, far) =
@@ -41,7 +42,9 @@ fn slices(plan: Plan, reach: Bounds) -> Vec<Slice> {
     }
     let aspect = f64::from(plan.size[0]) / f64::from(plan.size[1]);
     let end_at = |depth: f64| vec2(Double(depth), Double(camera.half_height(depth) * (1.0 + aspect * aspect).sqrt()));
-    let (mut slices, mut fade_in, mut start) = (Vec::new(), BEFORE_EVERYTHING, near);
+    let mut slices = Vec::new();
+    let mut fade_in = BEFORE_EVERYTHING;
+    let mut start = near;
     for index in 1..=CASCADES {
         let [log_near, far, fraction] = [near.max(far * 1e-4), far, index as f64 / CASCADES as f64].map(Double);
         let end = split_depth(log_near, far, fraction, Double(settings.split_lambda)).0;
@@ -58,7 +61,8 @@ fn slices(plan: Plan, reach: Bounds) -> Vec<Slice> {
         }
         let fade_out = if index == CASCADES { last_fade } else { [end - FADE * (end - start), end] };
         slices.push(Slice { fade_in, fade_out, centre: camera.position + camera.forward * depth.0, radius: radius.0 });
-        (fade_in, start) = (fade_out, end);
+        fade_in = fade_out;
+        start = end;
     }
     slices
 }
@@ -70,8 +74,8 @@ pub fn sun_cascades(plan: Plan, casters: &Casters, builder: &mut FrameBuilder) -
     let across = DVec3::Y.cross(casters.to_light).try_normalize().unwrap_or(DVec3::X);
     let axes = [across, across.cross(casters.to_light), casters.to_light];
 
-    (builder.features.lighting.lights.pcf, builder.features.lighting.lights.cascades) =
-        (plan.scene.settings.shadows.pcf, true);
+    builder.features.lighting.lights.pcf = plan.scene.settings.shadows.pcf;
+    builder.features.lighting.lights.cascades = true;
     let row = builder.push(Shadows {
         axes: axes.map(vector),
         count: int(slices.len()),
@@ -102,7 +106,8 @@ fn mapping(plan: Plan, axes: [DVec3; 3], reach: Bounds, slice: &Slice) -> (DVec3
     let texel = texel_size(Double(slice.radius), Double(size));
     let [left, top] =
         [0, 1].map(|axis| snap_to_texel(Double(slice.centre.dot(axes[axis])), texel).0 - texel.0 * size / 2.0);
-    let ((lowest, highest), margin) = (reach.along(axes[2]), f64::from(DEPTH_MARGIN) * texel.0);
+    let (lowest, highest) = reach.along(axes[2]);
+    let margin = f64::from(DEPTH_MARGIN) * texel.0;
     let bottom = lowest.max(slice.centre.dot(axes[2]) - slice.radius).min(highest) - margin;
     let scale = DVec3::new(texel.0, texel.0, highest + margin - bottom).recip();
     let camera = DVec3::from(axes.map(|axis| plan.scene.camera.position.dot(axis)));

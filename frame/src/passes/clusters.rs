@@ -21,7 +21,8 @@ const DEPTH_RATIO: f64 = 256.0;
 
 /// A sphere that holds all that a light reaches; `None` if that has no end.
 fn reach(placed: &LightSettings) -> Option<(DVec3, f64)> {
-    let (light, cosine) = (&placed.light, libm::cos(placed.light.cone[1]));
+    let light = &placed.light;
+    let cosine = libm::cos(placed.light.cone[1]);
     match light.kind {
         LightKind::Directional => None,
         _ if light.range <= 0.0 => None,
@@ -37,7 +38,8 @@ fn reach(placed: &LightSettings) -> Option<(DVec3, f64)> {
 
 /// Appends the records and the pass if lights are binned, and returns the grid's row.
 pub fn light_clusters(plan: Plan, builder: &mut FrameBuilder) -> Option<RecordRow> {
-    let (scene, camera) = (plan.scene, &plan.scene.camera);
+    let scene = plan.scene;
+    let camera = &plan.scene.camera;
     let axes = [camera.right, -camera.up, camera.forward];
     let in_view =
         |(centre, radius): (DVec3, f64)| (DVec3::from(axes.map(|axis| axis.dot(centre - camera.position))), radius);
@@ -49,7 +51,8 @@ pub fn light_clusters(plan: Plan, builder: &mut FrameBuilder) -> Option<RecordRo
     let depths = spheres.iter().flatten().map(|(centre, radius)| (centre.z - radius, centre.z + radius));
     let (nearest, farthest) = depths.fold((f64::MAX, 1e-6_f64), |all, own| (all.0.min(own.0), all.1.max(own.1)));
     let start = libm::log2(nearest.clamp(farthest / DEPTH_RATIO, farthest / 2.0));
-    let (height, words) = (2.0 * camera.half_height(1.0), spheres.len().div_ceil(32));
+    let height = 2.0 * camera.half_height(1.0);
+    let words = spheres.len().div_ceil(32);
     let width = height * f64::from(plan.size[0]) / f64::from(plan.size[1]);
     let count = words * CLUSTERS as usize;
     let output = builder.rows.reserve(count / 4);

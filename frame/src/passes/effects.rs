@@ -81,7 +81,8 @@ impl<'a> Effects<'a> {
         let lit = self.lit;
         let result = builder.target(self.plan.size);
         let reads = Vec::from_iter([self.g_buffer].into_iter().chain(effect.reads_lit_picture().then_some(lit)));
-        let (name, kind) = (effect.name(), FilterKind::Effect(effect));
+        let name = effect.name();
+        let kind = FilterKind::Effect(effect);
         let blurs = match settings {
             EffectSettings::Ssao { intensity, radius } => {
                 builder.add_filter(

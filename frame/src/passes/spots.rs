@@ -30,14 +30,16 @@ pub fn layer_side(plan: Plan) -> u32 {
 
 /// Appends the records and the pass, and returns the row of each shadowing spot's record.
 pub fn spot_shadows(plan: Plan, builder: &mut FrameBuilder) -> Vec<RecordRow> {
-    let (lights, side) = (&plan.scene.lights, square_side(plan));
+    let lights = &plan.scene.lights;
+    let side = square_side(plan);
     if lights.spots.is_empty() || plan.bounds.is_empty() {
         return Vec::new();
     }
-    (builder.features.lighting.lights.pcf, builder.features.lighting.lights.spot_shadows) =
-        (plan.scene.settings.shadows.pcf, true);
+    builder.features.lighting.lights.pcf = plan.scene.settings.shadows.pcf;
+    builder.features.lighting.lights.spot_shadows = true;
     let layer = builder.lighting.iter().filter(|resource| matches!(resource, Resource::ShadowMap(_))).count();
-    let (mut rows, mut regions) = (Vec::new(), Vec::new());
+    let mut rows = Vec::new();
+    let mut regions = Vec::new();
     for (square, &index) in (0..).zip(&lights.spots) {
         let origin = [square % PER_LINE, square / PER_LINE].map(|step| step * side.next_multiple_of(ALIGNMENT));
         let (record, projection) = aim(plan, &lights.all[index], origin, side);
@@ -50,11 +52,13 @@ pub fn spot_shadows(plan: Plan, builder: &mut FrameBuilder) -> Vec<RecordRow> {
 
 fn aim(plan: Plan, spot: &LightSettings, origin: [u32; 2], side: u32) -> (SpotShadow<f32>, [DVec4; 4]) {
     let across = spot.direction.cross(DVec3::Y).try_normalize().unwrap_or(DVec3::X);
-    let (axes, half) = ([across, spot.direction.cross(across), spot.direction], f64::from(side) / 2.0);
+    let axes = [across, spot.direction.cross(across), spot.direction];
+    let half = f64::from(side) / 2.0;
     let scale = (half - f64::from(MARGIN)) / libm::tan(spot.light.cone[1].min(WIDEST_DEGREES.to_radians()));
     let farthest = spot.position.distance(plan.bounds.centre()) + plan.bounds.radius();
     let near = (1e-4 * farthest).clamp(1e-9, 0.01);
-    let (centre, position) = (origin.map(|at| f64::from(at) + half), spot.position - plan.scene.camera.position);
+    let centre = origin.map(|at| f64::from(at) + half);
+    let position = spot.position - plan.scene.camera.position;
     let [x, y, w] = axes.map(|axis| axis.extend(-axis.dot(position)));
     let record = SpotShadow {
         axes: axes.map(vector),

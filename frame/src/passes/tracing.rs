@@ -41,10 +41,14 @@ fn inverse(transform: DAffine3) -> Option<DAffine3> {
 
 /// Returns the tree's handle, and what is in it: all that is opaque, does not refract, and is within its cull distance.
 pub fn build(plan: Plan, draws: &[Row], builder: &mut FrameBuilder) -> (BufferHandle, Traced) {
-    let (contents, eye) = (&plan.scene.contents, plan.scene.camera.position);
-    let (mut leaves, mut placed, mut traced) = (Vec::new(), Vec::new(), Traced::new());
+    let contents = &plan.scene.contents;
+    let eye = plan.scene.camera.position;
+    let mut leaves = Vec::new();
+    let mut placed = Vec::new();
+    let mut traced = Traced::new();
     for (slot, instance) in contents.instances.iter() {
-        let (first, row) = (&contents.primitives[instance.primitive], int(slot) * Draw::<f32>::ROWS);
+        let first = &contents.primitives[instance.primitive];
+        let row = int(slot) * Draw::<f32>::ROWS;
         let draw: Draw<f32> = read::<f32, _>(draws.as_flattened(), row);
         let record: records::Primitive<f32> = read::<f32, _>(builder.records.as_flattened(), draw.primitive);
         let is_near = instance.bounds.centre().distance_squared(eye) <= record.farthest_squared.into();

@@ -42,7 +42,8 @@ fn blurred_levels(map: Equirect) -> Vec<Word> {
         if level == 0 {
             return fill(samples, cells, &square(Equirect { texels: &widened(map), ..map }, cells));
         }
-        let (mut taps, reach) = (Vec::new(), 0.5 / cells as f32);
+        let mut taps = Vec::new();
+        let reach = 0.5 / cells as f32;
         for [x, y] in [[-reach, -reach], [reach, -reach], [-reach, reach], [reach, reach]] {
             to_rows(LobeSample { direction: vec3(x, y, 1.0), level: (level - 1) as f32 }, &mut taps);
         }
@@ -56,7 +57,8 @@ fn blurred_levels(map: Equirect) -> Vec<Word> {
 
 /// Lays a cube out, and calls `fill_level(level, everything before it, its samples)` for each level.
 fn build(cells: &[usize], fill_level: impl Fn(usize, &[Word], &mut [[f32; 4]])) -> Vec<Word> {
-    let (mut table, mut starts) = (Vec::new(), vec![cells.len()]);
+    let mut table = Vec::new();
+    let mut starts = vec![cells.len()];
     for (level, &cells) in cells.iter().enumerate() {
         to_rows(
             CubeLevel::<f32> { first: Int::from(starts[level] as i32), cells: Int::from(cells as i32) },
@@ -105,7 +107,8 @@ fn square(map: Equirect, cells: usize) -> Filter {
 fn lobe<'a>(source: &'a [Word], split: &Split, level: usize) -> Filter<'a> {
     let (cells, count) = ROUGH_LEVELS[level - 1];
     let alpha = (level as f32 / ROUGHNESS_STEPS as f32).squared();
-    let (mut samples, mut spots) = (Vec::new(), Vec::new());
+    let mut samples = Vec::new();
+    let mut spots = Vec::new();
     for sample in hammersley_lobe(alpha, count) {
         to_rows(LobeSample { level: sample.level.at_most((SOURCE_LEVELS.len() - 1) as f32), ..sample }, &mut samples);
     }

@@ -24,7 +24,8 @@ pub fn pose(mesh: &Mesh, posture: &MeshPose, builder: &mut FrameBuilder) -> Job 
 /// The job that widens a mesh's points or lines into quads that face the camera.
 /// `transform` leads to the camera-relative world.
 pub fn widen(plan: Plan, mesh: &Mesh, source: BufferHandle, transform: &DAffine3, builder: &mut FrameBuilder) -> Job {
-    let (camera, points) = (&plan.scene.camera, mesh.topology == Topology::Points);
+    let camera = &plan.scene.camera;
+    let points = mesh.topology == Topology::Points;
     let half_width = camera.half_height(1.0) / f64::from(plan.size[1]) * if points { POINT_WIDTH } else { LINE_WIDTH };
     let into_mesh = |direction: DVec3| {
         vector(transform.matrix3.try_inverse().map_or(DVec3::ZERO, |inverse| inverse * direction * half_width))

@@ -67,7 +67,8 @@ pub struct VertexJobs {
 
 /// Writes the materials' and primitives' records, and fills `rows` with the draws and the table from triangle ids.
 pub fn write(plan: Plan, casters: Option<&Casters>, rows: &mut Vec<Row>, builder: &mut FrameBuilder) -> Draws {
-    let (scene, contents) = (plan.scene, &plan.scene.contents);
+    let scene = plan.scene;
+    let contents = &plan.scene.contents;
     let first_primitive = builder.slots::<Record>(contents.primitives.all().len());
     let first_material = builder.slots::<record::Material<f32>>(contents.materials.all().len());
     materials::write_all(contents, first_material, &scene.settings, builder);
@@ -117,7 +118,8 @@ impl Writer<'_> {
     }
 
     fn primitives(&mut self, first_material: usize, builder: &mut FrameBuilder) {
-        let (plan, contents) = (self.plan, &self.plan.scene.contents);
+        let plan = self.plan;
+        let contents = &self.plan.scene.contents;
         self.flags.resize(contents.primitives.all().len(), DrawFlags::empty());
         let mut has_ribbons = false;
         for (slot, first) in contents.primitives.iter().filter(|(_, primitive)| primitive.level == 0) {
@@ -148,9 +150,10 @@ impl Writer<'_> {
     }
 
     fn draw(&self, slot: usize, instance: &Instance, counts: &mut TriangleCounts) -> Draw<f32> {
-        let (scene, primitives) = (self.plan.scene, &self.plan.scene.contents.primitives);
-        let (first, distance) =
-            (&primitives[instance.primitive], instance.bounds.centre().distance(scene.camera.position));
+        let scene = self.plan.scene;
+        let primitives = &self.plan.scene.contents.primitives;
+        let first = &primitives[instance.primitive];
+        let distance = instance.bounds.centre().distance(scene.camera.position);
         let chosen = match first.coarser.is_empty() {
             true => instance.primitive,
             false => {
@@ -161,7 +164,8 @@ impl Writer<'_> {
                     .map_or(instance.primitive, |level| first.coarser[level])
             }
         };
-        let (count, mut flags) = (primitives[chosen].triangle_count(), self.flags[instance.primitive]);
+        let count = primitives[chosen].triangle_count();
+        let mut flags = self.flags[instance.primitive];
         // An occluder is large on screen, and has few triangles for its size.
         let radius = instance.bounds.radius() / scene.camera.half_height(distance) * f64::from(self.plan.size[1]) / 2.0;
         let is_large = radius * 32.0 >= f64::from(self.plan.size[1]) && radius * radius >= 2.0 * count as f64;
@@ -200,9 +204,10 @@ impl Writer<'_> {
 
 /// The flags that a primitive's draws may have.
 fn flags(plan: Plan, primitive: &Primitive) -> DrawFlags {
-    let (material, mode) = (&plan.scene.contents.materials[primitive.material], plan.scene.settings.image.view);
-    let (is_blended, is_ribbon) =
-        (material.alpha_mode == AlphaMode::Blend, primitive.mesh.topology != Topology::Triangles);
+    let material = &plan.scene.contents.materials[primitive.material];
+    let mode = plan.scene.settings.image.view;
+    let is_blended = material.alpha_mode == AlphaMode::Blend;
+    let is_ribbon = primitive.mesh.topology != Topology::Triangles;
     // Overdraw is counted where layers are composited.
     let is_counted = mode == Some(DebugView::Overdraw);
     let flags = [
@@ -225,7 +230,8 @@ fn primitive_record(
     jobs: &mut VertexJobs,
     builder: &mut FrameBuilder,
 ) -> Record {
-    let (mesh, bounds) = (&primitive.mesh, primitive.bounds);
+    let mesh = &primitive.mesh;
+    let bounds = primitive.bounds;
     let is_bounded =
         plan.scene.settings.culling.frustum && mesh.topology == Topology::Triangles && !primitive.is_sprites();
     let farthest = plan.scene.contents.objects[primitive.object].body.cull_distance;

@@ -30,7 +30,8 @@ pub const LAYER_MAPS: [(LayerMap, Slot, LobeFlags); LayerMap::COUNT] = [
 
 /// The lobes that a material needs. One whose factor is zero is not among them.
 pub fn lobes_of(material: &Material, has_program: bool) -> LobeFlags {
-    let (layers, plain) = (&material.layers, LayerFactors::default());
+    let layers = &material.layers;
+    let plain = LayerFactors::default();
     let has_map = [Slot::Glossiness, Slot::Specular, Slot::SpecularColor]
         .iter()
         .any(|&slot| material.textures[slot as usize].is_some());
@@ -80,8 +81,10 @@ pub fn factors(layers: &LayerFactors) -> Layers<f32> {
 
 /// The values of each layer, with no reading for those that are absent.
 pub fn layer_readings(steps: &ShadingTrace<f32>) -> impl Iterator<Item = (&'static str, Option<Vec<f32>>)> {
-    let (point, layers) = (steps.layered, steps.layered.layers);
-    let (is_layered, rgb) = (steps.surface.layered.get(), |value: Vec3<f32>| value.to_array().to_vec());
+    let point = steps.layered;
+    let layers = steps.layered.layers;
+    let is_layered = steps.surface.layered.get();
+    let rgb = |value: Vec3<f32>| value.to_array().to_vec();
     let stages = [
         ("specular", is_layered, vec![layers.specular]),
         ("dielectric f0", is_layered, rgb(layers.f0)),

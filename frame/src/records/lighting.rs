@@ -37,7 +37,8 @@ pub fn write(plan: Plan, spot_shadows: &[RecordRow], header: &mut Header<f32>, b
 
 /// Appends the lights, and returns the row of the first. `spot_shadows` has the record of each shadowing spot.
 fn lights(plan: Plan, spot_shadows: &[RecordRow], builder: &mut FrameBuilder) -> RecordRow {
-    let (scene, lights) = (plan.scene, &plan.scene.lights);
+    let scene = plan.scene;
+    let lights = &plan.scene.lights;
     let shape =
         |placed: &LightSettings| (placed.light.kind == LightKind::Area).then(|| builder.push(rectangle(placed)));
     let shapes = Vec::from_iter(lights.all.iter().map(shape));
@@ -45,7 +46,8 @@ fn lights(plan: Plan, spot_shadows: &[RecordRow], builder: &mut FrameBuilder) ->
     let first = builder.next_row();
     for (index, (placed, shape)) in lights.all.iter().zip(shapes).enumerate() {
         let shadow = lights.spots.iter().zip(spot_shadows).find(|(spot, _)| **spot == index).map(|(_, row)| *row);
-        let ([inner, outer], range) = (placed.light.cone.map(libm::cos), placed.light.range);
+        let [inner, outer] = placed.light.cone.map(libm::cos);
+        let range = placed.light.range;
         // KHR_lights_punctual's floor of 0.001 would dim the middle of a beam under 2.6 degrees.
         let sharpness = 1.0 / (inner - outer).max((1.0 - outer).min(0.001)).max(1e-7);
         let cone = if placed.light.kind == LightKind::Spot { [sharpness, -outer * sharpness] } else { [0.0, 1.0] };
@@ -75,12 +77,14 @@ fn rectangle(placed: &LightSettings) -> Rectangle<f32> {
 
 /// Appends the environment and its harmonics, and returns its row.
 fn environment(plan: Plan, builder: &mut FrameBuilder) -> RecordRow {
-    let (settings, map) = (&plan.scene.settings, plan.scene.environment.as_deref());
+    let settings = &plan.scene.settings;
+    let map = plan.scene.environment.as_deref();
     let [red, green, blue, alpha] = if plan.adjustments.draft { [0.0; 4] } else { settings.image.background };
     let (sine, cosine) = libm::sincos(settings.environment.rotation.to_radians());
     let is_lit = settings.image.is_lit();
     let skybox = map.filter(|_| settings.environment.show_skybox && is_lit);
-    (builder.features.lighting.ibl.map, builder.features.skybox) = (map.is_some(), skybox.is_some());
+    builder.features.lighting.ibl.map = map.is_some();
+    builder.features.skybox = skybox.is_some();
     let record = Environment {
         background: if is_lit { [red * alpha, green * alpha, blue * alpha, alpha] } else { [0.0, 0.0, 0.0, alpha] }
             .map(real)

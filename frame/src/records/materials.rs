@@ -69,7 +69,8 @@ impl Writer<'_> {
 
     fn layered(&mut self, material: &Material, lobes: LobeFlags) -> Int<f32> {
         self.builder.features.materials.lobes |= lobes;
-        let (layers, (sine, cosine)) = (&material.layers, libm::sincos(material.layers.anisotropy_rotation));
+        let layers = &material.layers;
+        let (sine, cosine) = libm::sincos(material.layers.anisotropy_rotation);
         let mut maps = [Int::from(WHITE); LayerMap::COUNT];
         for (place, slot, _) in LAYER_MAPS.into_iter().filter(|(_, _, lobe)| lobes.intersects(*lobe)) {
             maps[place as usize] = self.map(material, slot);
@@ -93,7 +94,8 @@ impl Writer<'_> {
     }
 
     fn texture(&mut self, used: &TextureUse) -> Int<f32> {
-        let (builder, image) = (&mut *self.builder, &used.image);
+        let builder = &mut *self.builder;
+        let image = &used.image;
         builder.features.materials.textures.any = true;
         let sampled = builder.samplers.and_then(|samplers| samplers.place(used, self.anisotropy, &mut builder.images));
         builder.features.materials.textures.image_arrays = builder.images.len();

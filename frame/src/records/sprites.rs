@@ -11,8 +11,11 @@ use crate::plan::Plan;
 
 /// The job that computes an emitter's quads at the scene's time.
 pub fn particles(plan: Plan, settings: &EmitterSettings, builder: &mut FrameBuilder) -> Job {
-    let (camera, time, count) = (&plan.scene.camera, plan.scene.settings.image.time, settings.count());
-    let (newest, (across, along)) = ((time * settings.rate).floor(), settings.direction.any_orthonormal_pair());
+    let camera = &plan.scene.camera;
+    let time = plan.scene.settings.image.time;
+    let count = settings.count();
+    let newest = (time * settings.rate).floor();
+    let (across, along) = settings.direction.any_orthonormal_pair();
     let row = builder.push(Emitter {
         axes: [across, along, settings.direction].map(vector),
         spread: real(1.0 - libm::cos(settings.spread)),

@@ -28,7 +28,8 @@ fn centre_and_scale(plan: Plan) -> ([f64; 2], f64) {
 }
 
 fn camera_projection(plan: Plan) -> Projection<f32> {
-    let (camera, (centre, scale)) = (&plan.scene.camera, centre_and_scale(plan));
+    let camera = &plan.scene.camera;
+    let (centre, scale) = centre_and_scale(plan);
     let (z, w) = match (camera.spread, camera.far) {
         (Spread::Height(_), Some(far)) => ((-camera.forward).extend(far) / (far - camera.near), DVec4::W),
         _ => (DVec4::W * camera.near, camera.forward.extend(0.0)),
@@ -42,7 +43,8 @@ fn camera_projection(plan: Plan) -> Projection<f32> {
 }
 
 pub fn camera_record(plan: Plan) -> Camera<f32> {
-    let (camera, (centre, scale)) = (&plan.scene.camera, centre_and_scale(plan));
+    let camera = &plan.scene.camera;
+    let (centre, scale) = centre_and_scale(plan);
     let perspective = matches!(camera.spread, Spread::Angle(_));
     let [per_x, per_y] = if perspective { [camera.right / scale, -camera.up / scale] } else { [DVec3::ZERO; 2] };
     let corner = camera.forward - per_x * centre[0] - per_y * centre[1];

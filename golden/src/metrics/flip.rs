@@ -110,7 +110,9 @@ impl Flip {
         });
         let [(wide, wide_share), (narrow, narrow_share)] = &self.blue_yellow;
         fill_across::<F, 7>(rows, |at| {
-            let [grey, red, blue] = [&opponents[0], &opponents[1], &opponents[2]];
+            let grey = &opponents[0];
+            let red = &opponents[1];
+            let blue = &opponents[2];
             [
                 across(&self.achromatic, grey, at),
                 across(&self.red_green, red, at),
@@ -122,7 +124,8 @@ impl Flip {
             ]
         });
         fill_down(seen, |at| {
-            let (y, red): (F, F) = (down(&self.achromatic, &rows[0], at), down(&self.red_green, &rows[1], at));
+            let y: F = down(&self.achromatic, &rows[0], at);
+            let red: F = down(&self.red_green, &rows[1], at);
             let blues: [F; 2] = [down(wide, &rows[2], at), down(narrow, &rows[3], at)];
             let blue = blues[0] * *wide_share + blues[1] * *narrow_share;
             let color = vec3(y + red, y, y - blue).through(each(|row| TO_RGB[row].into()));

@@ -55,9 +55,12 @@ fn heat_map(size: [u32; 2], errors: &[f32]) -> Picture {
 
 /// Measures how far a picture is from the expected one.
 pub fn measure(expected: &Picture, actual: &Picture) -> Result<Measurement, Incomparable> {
-    let (pair, size) = (Pair::of(expected, actual)?, expected.size());
-    let (width, is_hdr) = (size[0] as usize, matches!(expected.pixels(), Pixels::Floats(_)));
-    let (flip, dissimilarity) = (flip::errors(&pair, width, is_hdr), ssim::dissimilarities(&pair, width));
+    let pair = Pair::of(expected, actual)?;
+    let size = expected.size();
+    let width = size[0] as usize;
+    let is_hdr = matches!(expected.pixels(), Pixels::Floats(_));
+    let flip = flip::errors(&pair, width, is_hdr);
+    let dissimilarity = ssim::dissimilarities(&pair, width);
     let metrics = Metrics {
         psnr: match &pair {
             Pair::Bytes([expected, actual]) => psnr(expected, actual, 255),

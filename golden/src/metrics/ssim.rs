@@ -43,7 +43,8 @@ impl Metric for Ssim {
         fill_across::<F, 4>(blurred, |at| each(|index| across(&self.window, &moments[index], at)));
         fill_down(std::slice::from_mut(errors), |at| {
             let [a, b, squares, gaps]: [F; 4] = each(|index| down(&self.window, &blurred[index], at));
-            let (mean_squares, mean_gap) = (a.squared() + b.squared(), (a - b).squared());
+            let mean_squares = a.squared() + b.squared();
+            let mean_gap = (a - b).squared();
             let brightness = (mean_gap / (mean_squares + MEAN_FLOOR)).complement();
             let structure =
                 ((gaps - mean_gap) / ((squares - mean_squares).at_least(0.0) + VARIANCE_FLOOR)).complement();

@@ -41,7 +41,9 @@ fn run_on<M: Metric, T: Copy + PartialEq + Sync>(
     width: usize,
     decode: impl Fn(T) -> f32 + Sync,
 ) -> Vec<f32> {
-    let (mut errors, height, simd) = (vec![0.0; pictures[0].len()], pictures[0].len() / width, SimdLevel::best());
+    let mut errors = vec![0.0; pictures[0].len()];
+    let height = pictures[0].len() / width;
+    let simd = SimdLevel::best();
     let scratch = || vec![0.0; (7 + M::PLANES) * STRIDE * ROWS];
     errors.par_chunks_mut(width * HEIGHT).enumerate().for_each_init(scratch, |scratch, (band, errors)| {
         let (colors, rest) = scratch.as_chunks_mut::<{ STRIDE * ROWS }>().0.split_at_mut(6);
@@ -185,8 +187,8 @@ fn convolve<F: Packet, const TAPS: usize, const ODD: bool>(
     let values = &values[..2 * HALO * step + F::LANES];
     let mut sum = F::load_reals(&values[HALO * step..]) * filter.0[0];
     for tap in 1..TAPS {
-        let (before, after) =
-            (F::load_reals(&values[(HALO - tap) * step..]), F::load_reals(&values[(HALO + tap) * step..]));
+        let before = F::load_reals(&values[(HALO - tap) * step..]);
+        let after = F::load_reals(&values[(HALO + tap) * step..]);
         sum = sum + if ODD { after - before } else { after + before } * filter.0[tap];
     }
     sum

@@ -24,7 +24,8 @@ pub struct Placing<F: Real> {
 #[kernel(named)]
 pub fn run_pixel(bindings: &Bindings, with_ids: &bool, column: Int<F>, row: Int<F>) {
     let (band, placing): (Band<F>, Placing<F>) = params();
-    let (x, y) = (band.pixels.left + column, band.pixels.top + row);
+    let x = band.pixels.left + column;
+    let y = band.pixels.top + row;
     only_if(x.less_eq(band.pixels.right) & y.less_eq(band.pixels.bottom), || {
         let seen = match if *with_ids { bindings.features.samples } else { 1 } {
             1 => nearest::<1>(bindings, band, column, row).to_vec(),
@@ -44,7 +45,8 @@ pub fn run_pixel(bindings: &Bindings, with_ids: &bool, column: Int<F>, row: Int<
 
 /// What each sample sees.
 fn nearest<const N: usize>(bindings: &Bindings, band: Band<F>, column: Int<F>, row: Int<F>) -> [Sample<F>; N] {
-    let (view, bin): (View<F>, _) = (bindings.records.get::<F, _>(band.view), band.bin(column, row));
+    let view: View<F> = bindings.records.get::<F, _>(band.view);
+    let bin = band.bin(column, row);
     let [left, top] = bin.origin.map(|pixel| pixel * SUBPIXELS);
     repeat(bin.count, [Sample { depth: view.far_depth, id: Int::from(NO_TRIANGLE) }; N], |index, seen| {
         let triangle: Triangle<F> =
@@ -52,7 +54,8 @@ fn nearest<const N: usize>(bindings: &Bindings, band: Band<F>, column: Int<F>, r
         let edges = edges_from(triangle.corners(), left, top);
         each(|sample| {
             let [dx, dy] = sample_offsets(N)[sample];
-            let (x, y) = (left + dx, top + dy);
+            let x = left + dx;
+            let y = top + dy;
             let candidate = Sample { depth: depth_at(triangle.plane, x, y), id: triangle.id };
             let covered = inside(edges.map(|edge| edge.at(dx, dy)));
             let shows = passes_depth_test(&bindings.geometry, covered, candidate, seen[sample]);

@@ -74,7 +74,8 @@ pub fn run_share(bindings: &Bindings, fills: &bool, across: Int<F>, group: Int<F
 
 /// Takes every `lanes`th bin under a triangle, starting with bin `lane`.
 fn bin_triangle(bindings: &Bindings, fills: bool, order: Int<F>, (lane, lanes): (Int<F>, Int<F>)) {
-    let ((band, sharing), shift): ((Band<F>, Sharing<F>), _) = (params(), BIN.ilog2());
+    let (band, sharing): (Band<F>, Sharing<F>) = params();
+    let shift = BIN.ilog2();
     let corners = read::<F, Triangle<F>>(Binding::named("triangles"), order * Triangle::<F>::ROWS).corners();
     let pixels = pixel_bounds(View { pixels: band.pixels, ..bindings.records.get::<F, _>(band.view) }, corners);
     let [left, right] = [pixels.left, pixels.right].map(|x| (x - band.pixels.left) >> shift);
@@ -87,7 +88,8 @@ fn bin_triangle(bindings: &Bindings, fills: bool, order: Int<F>, (lane, lanes): 
     }
     let visit = |bin: Int<F>, _| {
         let (down, across) = divide(bin, columns);
-        let (x, y) = (band.pixels.left + (left + across) * BIN, band.pixels.top + (top + down) * BIN);
+        let x = band.pixels.left + (left + across) * BIN;
+        let y = band.pixels.top + (top + down) * BIN;
         only_if(touches_square(corners, x, y, BIN), || {
             let slot = add_to_count((top + down) * band.bin_columns + left + across + 1, 1);
             if fills {

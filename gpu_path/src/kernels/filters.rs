@@ -22,7 +22,8 @@ pub struct Lines<F: Real> {
 #[kernel(named)]
 pub fn run_pixel(bindings: &Bindings, kernel: &Kernel, column: Int<F>, row: Int<F>) {
     let lines: Lines<F> = params();
-    let (index, pixel) = (row * lines.width + column, [column, lines.top + row]);
+    let index = row * lines.width + column;
+    let pixel = [column, lines.top + row];
     only_if(column.less(lines.width) & row.less(lines.count), || match kernel {
         Kernel::Filter(kind) => store("output", index * 4, kind.run::<F>(bindings, lines.record, pixel)),
         Kernel::RayQueries => {

@@ -10,7 +10,8 @@ use super::{Bindings, F, only_if, params, store};
 #[kernel(named)]
 pub fn run_pixel(bindings: &Bindings, column: Int<F>, row: Int<F>) {
     const CELL: i32 = HI_Z_CELL as i32;
-    let ([width, height], shift): ([Int<F>; 2], _) = (params(), CELL.ilog2());
+    let [width, height]: [Int<F>; 2] = params();
+    let shift = CELL.ilog2();
     only_if((column * CELL).less(width) & (row * CELL).less(height), || {
         let farthest =
             repeat((CELL * CELL * bindings.features.samples as i32).into(), F::from(1.0), |step, farthest| {

@@ -34,15 +34,18 @@ fn carried() -> Triangle<F> {
 #[kernel(named)]
 pub fn corner_position(corner: Int<F>) -> Vec4<F> {
     const SCALE: f32 = 2.0 / (VIEWPORT * SUBPIXELS) as f32;
-    let ([a, b, c], pass): (_, SamplePass<F>) = (carried().corners(), params());
+    let [a, b, c] = carried().corners();
+    let pass: SamplePass<F> = params();
     let [x, y] = corner.equals(0).select(a, corner.equals(1).select(b, c));
     vec4((x - pass.centre[0]).to_real() * SCALE, (pass.centre[1] - y).to_real() * SCALE, F::from(0.5), F::from(1.0))
 }
 
 #[kernel(named)]
 pub fn cover_sample(bindings: &Bindings, column: Int<F>, row: Int<F>) -> Covered<F> {
-    let (triangle, pass): (_, SamplePass<F>) = (carried(), params());
-    let (x, y) = (column * SUBPIXELS + pass.first_sample[0], row * SUBPIXELS + pass.first_sample[1]);
+    let triangle = carried();
+    let pass: SamplePass<F> = params();
+    let x = column * SUBPIXELS + pass.first_sample[0];
+    let y = row * SUBPIXELS + pass.first_sample[1];
     let masked = if bindings.features.materials.masked { triangle.masked } else { Mask::from(false) };
     let opaque = when(masked, Mask::from(true), || {
         passes_alpha_test(&bindings.materials, pass.view, triangle.id, vec2(x.to_real(), y.to_real()))

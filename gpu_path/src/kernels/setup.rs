@@ -83,7 +83,8 @@ pub fn count(bindings: &Bindings, index: Int<F>) {
 }
 
 pub fn emit(bindings: &Bindings, index: Int<F>) {
-    let (chunk, counts): (Chunk<F>, _) = (params(), Binding::named("counts"));
+    let chunk: Chunk<F> = params();
+    let counts = Binding::named("counts");
     only_if(index.equals(0), || {
         let total = F::word(counts, chunk.count);
         // Vertices, instances, first vertex and first instance; then the triangles, for binning.

@@ -70,7 +70,8 @@ fn summary(function: &ItemFn) -> String {
 }
 
 fn named_function(function: &ItemFn, body: &TokenStream) -> syn::Result<TokenStream> {
-    let (name, summary) = (function.sig.ident.to_string(), summary(function));
+    let name = function.sig.ident.to_string();
+    let summary = summary(function);
     let mut parameters = Vec::new();
     for input in &function.sig.inputs {
         let FnArg::Typed(typed) = input else { continue };

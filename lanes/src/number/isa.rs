@@ -58,7 +58,10 @@ gather!(gather_four, four, 4, [S::i32s; 4]);
 macro_rules! transpose {
     ($simd:expr, $rows:expr, $low32:expr, $high32:expr, $low64:expr, $high64:expr) => {{
         let [a, b, c, d] = $rows;
-        let (ab_low, ab_high, cd_low, cd_high) = ($low32(a, b), $high32(a, b), $low32(c, d), $high32(c, d));
+        let ab_low = $low32(a, b);
+        let ab_high = $high32(a, b);
+        let cd_low = $low32(c, d);
+        let cd_high = $high32(c, d);
         [
             $low64(ab_low, cd_low).simd_into($simd),
             $high64(ab_low, cd_low).simd_into($simd),
@@ -165,7 +168,8 @@ mod x86 {
             let at: &[Word; 16] = std::hint::black_box(&at);
             macro_rules! pairs {
                 ($a:literal, $b:literal) => {{
-                    let (a, b) = (words.add(at[$a] as u32 as usize), words.add(at[$b] as u32 as usize));
+                    let a = words.add(at[$a] as u32 as usize);
+                    let b = words.add(at[$b] as u32 as usize);
                     _mm_set_epi64x(b.cast::<i64>().read_unaligned(), a.cast::<i64>().read_unaligned())
                 }};
             }
@@ -173,8 +177,8 @@ mod x86 {
             unsafe {
                 let low = _mm512_castsi512_ps(join!(pairs!(0, 1), pairs!(4, 5), pairs!(8, 9), pairs!(12, 13)));
                 let high = _mm512_castsi512_ps(join!(pairs!(2, 3), pairs!(6, 7), pairs!(10, 11), pairs!(14, 15)));
-                let (even, odd) =
-                    (_mm512_shuffle_ps::<0b1000_1000>(low, high), _mm512_shuffle_ps::<0b1101_1101>(low, high));
+                let even = _mm512_shuffle_ps::<0b1000_1000>(low, high);
+                let odd = _mm512_shuffle_ps::<0b1101_1101>(low, high);
                 [_mm512_castps_si512(even).simd_into(self), _mm512_castps_si512(odd).simd_into(self)]
             }
         }

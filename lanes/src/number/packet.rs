@@ -95,7 +95,8 @@ pub trait Task: Sized {
 /// Each word of a record, with its lanes side by side. `WORDS` must be at least the record's.
 #[inline(always)]
 pub fn to_columns<F: Packet, V: Value<F>, const WORDS: usize>(value: V) -> [[Word; MAX_LANES]; WORDS] {
-    let (mut columns, mut next) = ([[0; MAX_LANES]; WORDS], 0);
+    let mut columns = [[0; MAX_LANES]; WORDS];
+    let mut next = 0;
     value.visit(&mut Words(
         #[inline(always)]
         |word| {

@@ -111,7 +111,9 @@ impl<S: Isa> Wide<S> {
         value: Int<Self>,
         mut operation: impl FnMut(usize, Mask<f32>, Int<f32>, Int<f32>) -> Int<f32>,
     ) -> Int<Self> {
-        let (active, index, mut values) = (Self::lanes_of(mask), Self::to_array(index), Self::to_array(value));
+        let active = Self::lanes_of(mask);
+        let index = Self::to_array(index);
+        let mut values = Self::to_array(value);
         for (lane, value) in values[..Self::LANES].iter_mut().enumerate() {
             *value = operation(lane, Mask(active >> lane & 1 == 1), Int(index[lane]), Int(*value)).0;
         }
@@ -141,7 +143,8 @@ impl<S: Isa> Wide<S> {
         steps: Int<Self>,
         rows: usize,
     ) -> Option<&[Word]> {
-        let (first, mut strays) = (indices[0].0.0[0], Int::from(0));
+        let first = indices[0].0.0[0];
+        let mut strays = Int::from(0);
         for (offset, &index) in indices.iter().enumerate() {
             strays = strays | (index - steps - first - offset as i32);
         }
@@ -261,7 +264,9 @@ impl<S: Isa> Backend for Wide<S> {
         let Some(run) = Self::regular_run(buffer, indices, (Self::lane_indices() + 1) >> 1, Self::LANES + 2) else {
             return Self::scattered(buffer, indices);
         };
-        let ([a], [b], [c]) = (Self::transposed(run), Self::transposed(&run[4..]), Self::transposed(&run[8..]));
+        let [a] = Self::transposed(run);
+        let [b] = Self::transposed(&run[4..]);
+        let [c] = Self::transposed(&run[8..]);
         let mut rows = [a, b];
         for (own, next) in rows.as_flattened_mut().iter_mut().zip([b, c].as_flattened()) {
             own.0.0 = own.0.0.zip_low(next.0.0);

@@ -12,7 +12,8 @@ const LONGEST_INLINE: usize = 56;
 /// All that follows the function's name.
 pub fn signature_and_body(function: &Function, returns: Option<&str>, nodes: &[Node]) -> String {
     let uses = count_uses(function, nodes);
-    let (mut scope, mut spelling) = (Scope::of(function, nodes, |node| uses.contains_key(&node)), HashMap::new());
+    let mut scope = Scope::of(function, nodes, |node| uses.contains_key(&node));
+    let mut spelling = HashMap::new();
     let parameters = function.parameters.iter().map(|(node, kind)| {
         format!("{}: {kind}", spelling.entry(*node).or_insert(scope.claim(&nodes[*node].template.text)))
     });

@@ -30,7 +30,8 @@ pub struct Scope {
 impl Scope {
     /// `is_used` tells the nodes that are written out.
     pub fn of(function: &Function, nodes: &[Node], is_used: impl Fn(usize) -> bool) -> Self {
-        let (mut results, mut taken) = (BTreeMap::<usize, BTreeSet<usize>>::new(), HashSet::new());
+        let mut results = BTreeMap::<usize, BTreeSet<usize>>::new();
+        let mut taken = HashSet::new();
         let defined = function.statements.iter().enumerate().filter_map(|(place, statement)| match statement {
             Statement::Define(index) => Some((nodes[*index].label, place)),
             _ => None,
@@ -53,7 +54,8 @@ impl Scope {
             }
         }
         let names = results.into_iter().flat_map(|(label, parts)| {
-            let (label, count) = (function.labels[label], parts.len());
+            let label = function.labels[label];
+            let count = parts.len();
             parts.into_iter().enumerate().map(move |(place, node)| match count {
                 1 => (node, label.into()),
                 2..=4 => (node, format!("{label}_{}", ["x", "y", "z", "w"][place])),

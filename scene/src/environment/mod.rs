@@ -38,7 +38,8 @@ impl EnvironmentMap {
             "bytes of light",
         )?;
         let mut warnings = std::mem::take(&mut image.warnings);
-        let (mut size, is_cube) = (image.size, image.cube);
+        let mut size = image.size;
+        let is_cube = image.cube;
         let mut words = linear_light(image);
         let replaced = replace_non_finite(bytemuck::cast_slice_mut(&mut words));
         if replaced > 0 {

@@ -62,7 +62,8 @@ fn find<'a>(registry: &'a Registry, kind: ProgramKind, name: &str) -> Result<&'a
 }
 
 fn configure(program: &Arc<Program>, table: &mut Table) -> Result<Configured, Problem> {
-    let (mut record, mut first) = (program.defaults.clone(), 0);
+    let mut record = program.defaults.clone();
+    let mut first = 0;
     for (key, shape) in &program.keys {
         let width = if let Shape::Vector(width) = shape { *width } else { 1 };
         if let Some(words) = words(table, key.trim_start_matches("r#"), shape)? {

@@ -67,7 +67,8 @@ pub struct VolumeSettings {
 impl VolumeSettings {
     pub(super) fn read(table: &mut Table) -> Result<Self, Problem> {
         let shape = table.choice("shape", &["global", "box", "sphere"].map(|name| (name, name)))?.unwrap_or("global");
-        let (half_extents, radius) = (table.numbers("half_extents", LENGTH)?, table.number("radius", LENGTH)?);
+        let half_extents = table.numbers("half_extents", LENGTH)?;
+        let radius = table.number("radius", LENGTH)?;
         let volume = Self {
             line: table.line(),
             object: table.text("object")?,

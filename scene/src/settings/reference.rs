@@ -34,7 +34,8 @@ fn the_manual_has_every_key_and_no_other() {
     let read = Node::parse(EVERY_TABLE).and_then(|root| Settings::read(&root, 0, &[]));
     read.unwrap_or_else(|problem| panic!("{}", problem.1));
     let page = |name| std::fs::read_to_string(format!("{}/../docs/{name}.md", env!("CARGO_MANIFEST_DIR"))).unwrap();
-    let (known, manual) = (KNOWN.take(), PAGES.map(page).concat());
+    let known = KNOWN.take();
+    let manual = PAGES.map(page).concat();
     let mentioned = BTreeSet::from_iter(manual.lines().flat_map(quoted));
     assert_eq!(Vec::from_iter(known.difference(&mentioned)), [""; 0], "these are not in the manual");
 

@@ -79,8 +79,10 @@ pub struct Line {
 
 impl Line {
     pub(super) fn read(table: &mut Table) -> Result<Self, Problem> {
-        let (from, to) = (point(table, "from")?, point(table, "to")?);
-        let (color, width) = (table.color("color", STRENGTH)?, table.number("width", 0.0..=1000.0)?);
+        let from = point(table, "from")?;
+        let to = point(table, "to")?;
+        let color = table.color("color", STRENGTH)?;
+        let width = table.number("width", 0.0..=1000.0)?;
         Ok(Self {
             from: table.required("from", from)?,
             to: table.required("to", to)?,

@@ -252,15 +252,13 @@ impl LightSettings {
             shadows: table.flag("shadows")?,
         };
         table.refuse_unknown()?;
-        let (name, meaningless): (_, &[_]) = (
-            kind.name(),
-            match kind {
-                LightKind::Directional => &["position", "range", "inner_angle", "outer_angle", "size", "two_sided"],
-                LightKind::Point => &["direction", "inner_angle", "outer_angle", "size", "two_sided"],
-                LightKind::Spot => &["size", "two_sided"],
-                LightKind::Area => &["inner_angle", "outer_angle"],
-            },
-        );
+        let name = kind.name();
+        let meaningless: &[_] = match kind {
+            LightKind::Directional => &["position", "range", "inner_angle", "outer_angle", "size", "two_sided"],
+            LightKind::Point => &["direction", "inner_angle", "outer_angle", "size", "two_sided"],
+            LightKind::Spot => &["size", "two_sided"],
+            LightKind::Area => &["inner_angle", "outer_angle"],
+        };
         match meaningless.iter().find(|key| table.has(key)) {
             Some(key) => Err(table.problem(key, &format!("means nothing to a light whose `kind` is \"{name}\""))),
             None => Ok(settings),

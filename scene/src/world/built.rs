@@ -55,8 +55,8 @@ impl Mesh {
     fn geometry(&self, with_tangents: bool) -> Result<Geometry, Fault> {
         self.check()?;
         let vertex = |(index, position): (usize, &Vec3)| {
-            let (uv, normal) =
-                (self.uvs.get(index).unwrap_or(&Vec2::ZERO), self.normals.get(index).unwrap_or(&Vec3::ZERO));
+            let uv = self.uvs.get(index).unwrap_or(&Vec2::ZERO);
+            let normal = self.normals.get(index).unwrap_or(&Vec3::ZERO);
             let optional = with_tangents.then_some(Vec4::ZERO).into_iter().chain(self.colors.get(index).copied());
             [position.extend(uv.x), normal.extend(uv.y)].into_iter().chain(optional).map(<[f32; 4]>::from)
         };
@@ -96,7 +96,8 @@ impl Texture {
 
     /// The lock is not held while the levels are made, which may run other work that waits for them.
     fn levels(&self, usage: Usage) -> Arc<MipChain> {
-        let (image, known) = (&self.0.0, &self.0.1[usage as usize]);
+        let image = &self.0.0;
+        let known = &self.0.1[usage as usize];
         let levels = known.get().cloned().unwrap_or_else(|| MipChain::new(image.clone(), usage).into());
         known.get_or_init(|| levels).clone()
     }

@@ -25,10 +25,11 @@ impl Scene {
     /// ```
     pub fn set(&mut self, library: &Library, changes: &[Override]) -> Result<(), SceneError> {
         let settings = self.settings.changed(changes).map_err(|problem| problem.in_file(&self.id))?;
-        let (loader, touches) =
-            (Loader { library, id: &self.id, settings: &settings }, |table| Override::any_in(changes, table));
+        let loader = Loader { library, id: &self.id, settings: &settings };
+        let touches = |table| Override::any_in(changes, table);
         let is_retimed = settings.image.time != self.settings.image.time;
-        let (effects, assets) = (loader.effects()?, loader.assets(is_retimed)?);
+        let effects = loader.effects()?;
+        let assets = loader.assets(is_retimed)?;
         let content: Loaded = assets.iter().map(|(request, asset)| (request, &asset.content)).collect();
         let mut warnings = Vec::from_iter(assets.iter().flat_map(|(_, asset)| asset.warnings.clone()));
 
@@ -48,8 +49,10 @@ impl Scene {
             self.lines = slot.map(|slot| contents.handle(slot));
         }
 
-        (self.environment, self.effects, self.lights, self.camera) =
-            (loader.environment(&content), effects, lights, camera);
+        self.environment = loader.environment(&content);
+        self.effects = effects;
+        self.lights = lights;
+        self.camera = camera;
         self.settings = settings;
         posed.into_iter().for_each(|contents| self.contents = contents);
         text_overlay.into_iter().for_each(|text_overlay| self.text_overlay = text_overlay);

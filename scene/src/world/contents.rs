@@ -135,14 +135,17 @@ impl Contents {
             Some(hole) => self.objects.refill(hole, object),
             None => self.objects.insert(object),
         };
-        let (object, mut next_block) = (&mut self.objects[slot], blocks.start);
+        let object = &mut self.objects[slot];
+        let mut next_block = blocks.start;
         for &own in &object.primitives {
             let primitive = &mut self.primitives[own];
-            (primitive.object, primitive.material) = (slot, object.materials[primitive.material]);
+            primitive.object = slot;
+            primitive.material = object.materials[primitive.material];
             primitive.coarser.iter_mut().for_each(|level| *level = object.primitives[*level]);
         }
         for (&(primitive, _), (transform, bounds)) in body.parts.iter().zip(placed) {
-            let (first_id, own) = (next_block as Word * ID_BLOCK, object.primitives[primitive]);
+            let first_id = next_block as Word * ID_BLOCK;
+            let own = object.primitives[primitive];
             let instance =
                 self.instances.insert(Instance { primitive: own, first_id, hidden: false, transform, bounds });
             self.id_table[next_block..][..blocks_of(primitive)].fill(instance as Word);
@@ -168,7 +171,8 @@ impl Contents {
         let object = &mut self.objects[slot];
         let placed = place(&object.body, |primitive| self.primitives[object.primitives[primitive]].bounds, &transform)?;
         for (&own, (transform, bounds)) in object.instances.iter().zip(placed) {
-            (self.instances[own].transform, self.instances[own].bounds) = (transform, bounds);
+            self.instances[own].transform = transform;
+            self.instances[own].bounds = bounds;
         }
         object.transform = transform;
         Ok(())

@@ -22,7 +22,8 @@ pub struct Lights {
 impl Lights {
     /// Hidden objects count against the limits, so that showing one cannot fail.
     pub fn gather(settings: &Settings, contents: &Contents) -> Result<Self, Fault> {
-        let (mut all, mut counts) = (settings.lights.clone(), [0; LightKind::VARIANTS.len()]);
+        let mut all = settings.lights.clone();
+        let mut counts = [0; LightKind::VARIANTS.len()];
         all.iter().for_each(|own| counts[own.light.kind as usize] += 1);
         // The order of a sum shows in its last bit, so it must not depend on which slots happened to be free.
         let objects = contents.objects.iter().map(|(_, object)| object);
@@ -31,8 +32,8 @@ impl Lights {
         for object in carriers {
             for &(light, local) in &object.body.lights {
                 let transform = object.transform * local;
-                let (position, direction) =
-                    (transform.translation, (-transform.matrix3.z_axis).normalize_or(DVec3::NEG_Z));
+                let position = transform.translation;
+                let direction = (-transform.matrix3.z_axis).normalize_or(DVec3::NEG_Z);
                 all.extend((!object.hidden).then_some(LightSettings { light, position, direction, shadows: None }));
                 counts[light.kind as usize] += 1;
             }

@@ -99,7 +99,8 @@ impl Loader<'_> {
 
     pub fn load(&self, framing: Option<Framing>) -> Result<Scene, SceneError> {
         let effects = self.effects()?;
-        let (settings, assets) = (self.settings, self.assets(true)?);
+        let settings = self.settings;
+        let assets = self.assets(true)?;
         let content: Loaded = assets.iter().map(|(request, asset)| (request, &asset.content)).collect();
         let mut warnings: Vec<_> = assets.iter().flat_map(|(_, asset)| asset.warnings.clone()).collect();
         let contents = self.place_all(&content, &mut warnings)?;
@@ -109,7 +110,8 @@ impl Loader<'_> {
         if contents.instances.count() == 0 && !settings.objects.is_empty() {
             warnings.push(format!("{}: there is nothing to draw", self.id));
         }
-        let (camera, environment) = (self.camera(&contents, framing)?, self.environment(&content));
+        let camera = self.camera(&contents, framing)?;
+        let environment = self.environment(&content);
         let own = (!is_model(self.id)).then(|| (self.id.clone(), settings.hash));
         let inputs = assets.iter().flat_map(|(_, asset)| asset.inputs.clone()).chain(own).collect();
         let handles = Vec::from_iter(contents.objects.iter().map(|(slot, _)| contents.handle(slot)));
@@ -134,8 +136,10 @@ impl Loader<'_> {
     }
 
     pub fn camera(&self, contents: &Contents, framing: Option<Framing>) -> Result<Camera, SceneError> {
-        let (settings, [width, height]) = (&self.settings.camera, self.settings.image.size.map(f64::from));
-        let (in_models, bounds) = (&contents.cameras(), contents.bounds());
+        let settings = &self.settings.camera;
+        let [width, height] = self.settings.image.size.map(f64::from);
+        let in_models = &contents.cameras();
+        let bounds = contents.bounds();
         let choices = Choices { settings, in_models, bounds, aspect: width / height, framing };
         choices.choose().map_err(|fault| self.error(settings.line, fault))
     }
@@ -148,7 +152,8 @@ impl Loader<'_> {
     }
 
     fn place_all(&self, content: &Loaded, warnings: &mut Vec<String>) -> Result<Contents, SceneError> {
-        let (settings, mut contents) = (self.settings, Contents::default());
+        let settings = self.settings;
+        let mut contents = Contents::default();
         let mut place = |body: Result<Body, Fault>, transform, line| {
             body.and_then(|body| contents.insert(body.into(), transform)).map_err(|fault| self.error(line, fault))
         };
@@ -169,7 +174,8 @@ impl Loader<'_> {
 
     /// The first object, by itself. A model and textures that were built in code take the place of its own.
     pub fn prefab(&self, built: Option<Built>) -> Result<Prefab, SceneError> {
-        let (assets, object) = (self.assets(true)?, &self.settings.objects[0]);
+        let assets = self.assets(true)?;
+        let object = &self.settings.objects[0];
         let content = assets.iter().map(|(request, asset)| (request, &asset.content)).collect();
         let body = match built {
             None => self.body(0, &content)?,

@@ -146,7 +146,8 @@ impl Scene {
     /// What the volumes come to where the camera is.
     #[doc(hidden)]
     pub fn post_settings(&self) -> PostSettings {
-        let (mut volumes, mut settings) = (Vec::from_iter(&self.settings.volumes), PostSettings::PLAIN);
+        let mut volumes = Vec::from_iter(&self.settings.volumes);
+        let mut settings = PostSettings::PLAIN;
         volumes.sort_by(|a, b| (a.priority + 0.0).total_cmp(&(b.priority + 0.0)));
         let mut carriers = HashMap::new();
         if volumes.iter().any(|volume| volume.object.is_some()) {

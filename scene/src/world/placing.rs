@@ -161,7 +161,8 @@ impl Placer<'_> {
         if index != next {
             return Ok(index);
         }
-        let (material, vertices) = (self.material(part), posture.map_or(Vertices::Stored, Vertices::Posed));
+        let material = self.material(part);
+        let vertices = posture.map_or(Vertices::Stored, Vertices::Posed);
         self.body.add_levels(Primitive::new(part.mesh.clone(), material, vertices))
     }
 

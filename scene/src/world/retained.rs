@@ -89,9 +89,10 @@ impl Scene {
     /// Poses the meshes that have the model's skin with this index. Each matrix is a joint's transform in the model's
     /// space, times its inverse bind matrix.
     pub fn set_joints(&mut self, handle: Handle, skin: usize, joints: &[Mat4]) -> Result<(), Fault> {
-        let (slot, joints) =
-            (self.contents.slot(handle)?, joints.iter().map(|&joint| affine(joint)).collect::<Result<Vec<_>, _>>()?);
-        let (object, mut posed) = (&self.contents.objects[slot], Vec::new());
+        let slot = self.contents.slot(handle)?;
+        let joints = joints.iter().map(|&joint| affine(joint)).collect::<Result<Vec<_>, _>>()?;
+        let object = &self.contents.objects[slot];
+        let mut posed = Vec::new();
         for &own in &object.primitives {
             let mut primitive = self.contents.primitives[own].clone();
             let Vertices::Posed(posture) = &mut primitive.vertices else { continue };

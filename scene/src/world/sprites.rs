@@ -21,8 +21,8 @@ impl Body {
         let mut material = Material { name: "particles".into(), ..Material::default() };
         let clamped = TextureUse { sampler: Sampler::trilinear(Wrap::Clamp), ..TextureUse::tiled(image, [1.0; 2]) };
         material.textures[Slot::BaseColor as usize] = Some(clamped.into());
-        let (mesh, vertices) =
-            (Mesh::quads(emitter.count(), reach(emitter)), Vertices::Particles(emitter.clone().into()));
+        let mesh = Mesh::quads(emitter.count(), reach(emitter));
+        let vertices = Vertices::Particles(emitter.clone().into());
         Self::of_quads(format!("emitter {index}"), mesh, vertices, material)
     }
 
@@ -56,13 +56,15 @@ fn reach(emitter: &EmitterSettings) -> Bounds {
             ballistic(velocity, exact(emitter.gravity), Double(age)).to_array().map(|axis| axis.0).into()
         })
     });
-    let (bounds, width) = (Bounds::around(places), emitter.size[0].max(emitter.size[1]));
+    let bounds = Bounds::around(places);
+    let width = emitter.size[0].max(emitter.size[1]);
     Bounds { min: bounds.min - width, max: bounds.max + width }
 }
 
 /// Why an emitter does not show what its table asks for, if it does not.
 pub fn emitter_warning(emitter: &EmitterSettings, time: f64) -> Option<String> {
-    let (wanted, most) = (emitter.most_alive().min((time * emitter.rate).floor() + 1.0), emitter.max_particles);
+    let wanted = emitter.most_alive().min((time * emitter.rate).floor() + 1.0);
+    let most = emitter.max_particles;
     if time <= 0.0 {
         return Some("it starts at time 0; set `image.time` to see its particles".into());
     }

@@ -18,7 +18,8 @@ pub fn distribution_ggx_stretched<F: Real>(half: Vec3<F>, alphas: Vec2<F>) -> F 
 #[kernel(named)]
 pub fn visibility_smith_stretched<F: Real>(to_eye: Vec3<F>, to_light: Vec3<F>, alphas: Vec2<F>) -> F {
     let scale = vec3(alphas.x, alphas.y, F::from(1.0));
-    let (eye, light) = (to_eye * scale, to_light * scale);
+    let eye = to_eye * scale;
+    let light = to_light * scale;
     F::from(0.5) / (to_light.z.abs() * eye.dot(eye).sqrt() + to_eye.z.abs() * light.dot(light).sqrt()).at_least(1e-9)
 }
 

@@ -66,7 +66,8 @@ pub fn fresnel_schlick<F: Real>(v_dot_h: F) -> F {
 /// The specular lobe without its Fresnel term, for unit vectors that point away from the surface.
 #[kernel]
 pub fn specular_ggx<F: Real>(roughness: F, normal: Vec3<F>, [to_eye, half, to_light]: [Vec3<F>; 3]) -> F {
-    let (alpha, off_axis) = (roughness.at_least(SMOOTHEST).squared(), normal.cross(half));
+    let alpha = roughness.at_least(SMOOTHEST).squared();
+    let off_axis = normal.cross(half);
     let distribution = distribution_ggx(off_axis.dot(off_axis), alpha);
     let visibility = visibility_smith(normal.dot(to_eye).abs(), normal.dot(to_light).abs(), alpha);
     normal.dot(half).greater(0.0).then_real(distribution * visibility)
@@ -103,7 +104,8 @@ pub fn one_bounce_albedo<F: Real>(f0: F, albedo: Vec2<F>) -> F {
 /// (Lagarde and de Rousiers 2014, "Moving Frostbite to Physically Based Rendering").
 #[kernel(named)]
 pub fn lobe_axis<F: Real>(normal: Vec3<F>, to_eye: Vec3<F>, roughness: F) -> Vec3<F> {
-    let (alpha, smoothness) = (roughness.squared(), roughness.squared().complement());
+    let alpha = roughness.squared();
+    let smoothness = roughness.squared().complement();
     normal.mix(to_eye.mirrored(normal), smoothness * (smoothness.sqrt() + alpha))
 }
 

@@ -38,8 +38,8 @@ fn charlie_exponent<F: Real>(cosine: F, alpha: F) -> F {
 /// Height-correlated masking and shadowing over 4 (n·l)(n·v).
 #[kernel(stage)]
 pub fn visibility_charlie<F: Real>(n_dot_v: F, n_dot_l: F, alpha: F) -> F {
-    let (cosines, middle) =
-        (vec2(n_dot_v, n_dot_l).map(|cosine| cosine.at_least(FLATTEST_COSINE)), charlie_exponent(F::from(0.5), alpha));
+    let cosines = vec2(n_dot_v, n_dot_l).map(|cosine| cosine.at_least(FLATTEST_COSINE));
+    let middle = charlie_exponent(F::from(0.5), alpha);
     let lambdas = cosines.map(|cosine| {
         let low = charlie_exponent(cosine.at_most(cosine.complement()), alpha);
         power_of_two(cosine.less(0.5).select(low, middle * 2.0 - low) * LOG2_E)

@@ -158,8 +158,10 @@ impl<F: Real> Bsdf<F> {
         to_eye: Vec3<F>,
         to_light: Vec3<F>,
     ) -> Vec3<F> {
-        let (base, n_dot_l) = (self.base, self.normal.dot(to_light));
-        let (is_behind, in_front) = (n_dot_l.less(0.0), to_light - self.normal * (n_dot_l.at_most(0.0) * 2.0));
+        let base = self.base;
+        let n_dot_l = self.normal.dot(to_light);
+        let is_behind = n_dot_l.less(0.0);
+        let in_front = to_light - self.normal * (n_dot_l.at_most(0.0) * 2.0);
         let directions = [to_eye, (to_eye + in_front).normalized(), in_front];
         let roughness = is_behind.select(refraction_roughness(base.roughness, self.layers.ior), base.roughness);
         let lobe = lobes.with(LobeFlags::ANISOTROPY, specular_ggx(roughness, self.normal, directions), || {
@@ -169,7 +171,8 @@ impl<F: Real> Bsdf<F> {
         let v_dot_h = to_eye.dot(directions[1]);
         let fresnel = fresnel_schlick(v_dot_h);
         let reflected = self.reflected(lobes, v_dot_h, |f0| f0.mix(Vec3::all(1.0), fresnel), |film| film);
-        let (interior, entering) = (self.interior(lobes), reflected.entering(base.metallic));
+        let interior = self.interior(lobes);
+        let entering = reflected.entering(base.metallic);
         is_behind.select(
             interior.back * (entering * FRAC_1_PI) + interior.refracted * (entering * lobe),
             interior.front * (entering * FRAC_1_PI) + reflected.mixed(base.metallic) * lobe,
@@ -185,11 +188,12 @@ impl<F: Real> Bsdf<F> {
         bare: impl Fn(Vec3<F>) -> Vec3<F>,
         filmed: impl Fn(Vec3<F>) -> Vec3<F>,
     ) -> Reflected<F> {
-        let (Layers { f0, specular, film, film_ior, film_thickness, .. }, base) = (self.layers, self.base);
+        let Layers { f0, specular, film, film_ior, film_thickness, .. } = self.layers;
+        let base = self.base;
         let plain = [bare(f0) * specular, bare(base.base_color)];
         let [dielectric, metal] = lobes.with(LobeFlags::FILM, plain, || {
-            let (under, is_seen) =
-                ([f0 * specular, base.base_color], [base.metallic.less(1.0), base.metallic.greater(0.0)]);
+            let under = [f0 * specular, base.base_color];
+            let is_seen = [base.metallic.less(1.0), base.metallic.greater(0.0)];
             each(|kind| {
                 when(is_seen[kind], plain[kind], || {
                     plain[kind].mix(filmed(thin_film(under[kind], film_ior, film_thickness, cosine)), film)
@@ -202,7 +206,8 @@ impl<F: Real> Bsdf<F> {
     /// Where the light that enters goes.
     #[kernel]
     fn interior<const LAYERED: bool>(&self, lobes: LobeSet<F, LAYERED>) -> Interior<F> {
-        let (layers, color) = (self.layers, self.base.base_color);
+        let layers = self.layers;
+        let color = self.base.base_color;
         let left = lobes.with(LobeFlags::VOLUME, Vec3::all(1.0), || surviving(layers.absorption, layers.thickness));
         let scattered = layers.transmission.complement();
         Interior {

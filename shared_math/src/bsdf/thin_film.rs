@@ -54,7 +54,8 @@ pub fn thin_film<F: Real>(f0: Vec3<F>, ior: F, thickness: F, cosine: F) -> Vec3<
     let emerging = bottom * round_trip.map(|share| share.complement().inverse()) * top.complement().squared();
     // Reflection off a denser base shifts the phase by half a turn, which turns each odd order's sign.
     let signs = amplitudes.map(|amplitude| amplitude.greater(NUDGE).select(F::from(-1.0), F::from(1.0)));
-    let (decay, path) = (round_trip.map(|share| share.sqrt()) * signs, ior * thickness * inner_cosine * 2.0);
+    let decay = round_trip.map(|share| share.sqrt()) * signs;
+    let path = ior * thickness * inner_cosine * 2.0;
     let ripple = (fringe_color(path) + fringe_color(path * 2.0) * decay) * decay * F::from(2.0);
     (Vec3::all(top) + emerging + (emerging - Vec3::all(top.complement())) * ripple).map(|share| share.saturate())
 }

@@ -126,16 +126,23 @@ fn any<V: Value<Sym>>(name: &'static str) -> V {
 
 fn export_effect<E: Effect>(name: &str) {
     open_export(name, "effect", " The new colour of a pixel of `hdr_picture`, whose width and height are `size`.");
-    let (parameters, size, x, y) = (any("parameters"), any("size"), any("x"), any("y"));
+    let parameters = any("parameters");
+    let size = any("size");
+    let x = any("x");
+    let y = any("y");
     Sym::close_function(None, || E::run::<Sym>(parameters, &Hdr::over(Binding::named("hdr_picture"), size), x, y));
 }
 
 fn export_material<M: MaterialProgram>(name: &str) {
     open_export(name, "surface", " What the material program makes of a point.");
-    let (parameters, point) = (any("parameters"), any("point"));
+    let parameters = any("parameters");
+    let point = any("point");
     Sym::close_function(None, || M::surface::<Sym>(parameters, point));
     open_export(name, "reflect", " The material program's BRDF times the cosine, given the standard one.");
-    let (parameters, point, to_light, standard) = (any("parameters"), any("point"), any("to_light"), any("standard"));
+    let parameters = any("parameters");
+    let point = any("point");
+    let to_light = any("to_light");
+    let standard = any("standard");
     Sym::close_function(None, || M::reflect::<Sym>(parameters, point, to_light, standard));
 }
 

@@ -19,15 +19,20 @@ pub struct Blur<F: Real> {
 /// A pixel of the [`Blur`] at `row`.
 #[kernel]
 pub fn blur<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
-    let (pass, g_buffer): (Blur<Uniform<F>>, _) = (records.get::<F, _>(row), GBuffer::<F>::new(records));
-    let (source, own) = (g_buffer.target(records, pass.source), g_buffer.at(x, y));
+    let pass: Blur<Uniform<F>> = records.get::<F, _>(row);
+    let g_buffer = GBuffer::<F>::new(records);
+    let source = g_buffer.target(records, pass.source);
+    let own = g_buffer.at(x, y);
     let Vec2 { x: sharp, y: rough } = Vec2::<F>::splat(pass.roughness);
-    let (middle, strength) = (source.at(x, y), ((own.roughness - sharp) / (rough - sharp)).saturate());
+    let middle = source.at(x, y);
+    let strength = ((own.roughness - sharp) / (rough - sharp)).saturate();
     when(own.position.z.greater(0.0) & strength.greater(0.0), middle, || {
         let (change, total) = repeat(4.into(), (Vec4::all(0.0), F::from(1.0)), |tap, (change, total)| {
             let offset = tap - 2 + (tap >> 1);
-            let (x, y) = (x + Int::splat(offset * pass.step[0]), y + Int::splat(offset * pass.step[1]));
-            let (other, share) = (g_buffer.at(x, y), F::splat(offset.to_real().abs() * -0.5 + 1.5));
+            let x = x + Int::splat(offset * pass.step[0]);
+            let y = y + Int::splat(offset * pass.step[1]);
+            let other = g_buffer.at(x, y);
+            let share = F::splat(offset.to_real().abs() * -0.5 + 1.5);
             let finish = when_uniform(pass.roughness.y.greater(0.0), F::from(1.0), || {
                 (F::from(2.0) - (other.roughness - own.roughness).abs() * 10.0).saturate()
             });

@@ -40,15 +40,18 @@ fn gather_at<F: Real>(
         roughness: F::from(0.0),
     };
     let place = g_buffer.place(own.position).map(|axis| (axis + NUDGE).floor());
-    let (x, y) = (place.x.to_int(), place.y.to_int());
+    let x = place.x.to_int();
+    let y = place.y.to_int();
     let first = (x, y, g_buffer.likeness(own, g_buffer.at(x, y)));
     let (x, y, likeness) = when(first.2.less(0.5), first, || {
         repeat(8.into(), first, |neighbour, best| {
             // The four that share an edge come first.
-            let (sign, is_diagonal) = ((neighbour & 1) * 2 - 1, neighbour.has(4));
+            let sign = (neighbour & 1) * 2 - 1;
+            let is_diagonal = neighbour.has(4);
             let across = is_diagonal.select(sign, neighbour.has(2).then_int(sign));
             let down = is_diagonal.select((neighbour & 2) - 1, (!neighbour.has(2)).then_int(sign));
-            let (x, y) = (x + Int::splat(across), y + Int::splat(down));
+            let x = x + Int::splat(across);
+            let y = y + Int::splat(down);
             let likeness = g_buffer.likeness(own, g_buffer.at(x, y));
             likeness.greater(best.2 + 0.13).select((x, y, likeness), best)
         })

@@ -41,7 +41,8 @@ impl<F: Real> Track<'_, '_, F> {
     /// The place, the ray's depth there, and how far that is behind the surface.
     #[kernel]
     fn at(&self, t: F) -> (Vec2<F>, F, F) {
-        let (Vec4 { x, y, .. }, depth) = (self.ends[0].mix(self.ends[1], t), self.depth(t));
+        let Vec4 { x, y, .. } = self.ends[0].mix(self.ends[1], t);
+        let depth = self.depth(t);
         let surface = self.g_buffer.at(x.floor().to_int(), y.floor().to_int()).position.z;
         (vec2(x, y), depth, surface.greater(0.0).select(depth - surface, F::from(-1.0)))
     }
@@ -68,16 +69,20 @@ pub fn march<F: Real>(
     let reach = reach.at_most(origin.z * 0.97 / (-direction.z).at_least(1e-9));
     let ends: [Vec4<F>; 2] = each(|end| {
         let point = origin + direction * (reach * end as f32);
-        let (place, weight) = (g_buffer.place(point), g_buffer.pixel_at(origin.z) / g_buffer.pixel_at(point.z));
+        let place = g_buffer.place(point);
+        let weight = g_buffer.pixel_at(origin.z) / g_buffer.pixel_at(point.z);
         vec4(place.x, place.y, point.z * weight, weight)
     });
-    let (start, travel) = (vec2(ends[0].x, ends[0].y), vec2(ends[1].x - ends[0].x, ends[1].y - ends[0].y));
+    let start = vec2(ends[0].x, ends[0].y);
+    let travel = vec2(ends[1].x - ends[0].x, ends[1].y - ends[0].y);
     let [across, down]: [F; 2] = each(|axis| {
-        let (start, travel) = (start.to_array()[axis], travel.to_array()[axis]);
+        let start = start.to_array()[axis];
+        let travel = travel.to_array()[axis];
         let room = travel.greater(0.0).select(F::splat(g_buffer.screen.centre.to_array()[axis]) * 2.0 - start, start);
         room / travel.abs().at_least(1e-9)
     });
-    let (first, last) = (F::from(1.37) / travel.dot(travel).sqrt().at_least(1e-9), across.at_most(down).at_most(1.0));
+    let first = F::from(1.37) / travel.dot(travel).sqrt().at_least(1e-9);
+    let last = across.at_most(down).at_most(1.0);
     let track = Track { g_buffer, ends };
     let begin = (Int::from(0), F::from(0.0), Mask::from(true), MarchHit::zeroed());
     let (.., hit) = repeat_while(

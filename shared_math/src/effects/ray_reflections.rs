@@ -53,11 +53,12 @@ pub fn ray_reflections<F: Real>(
     let records = &materials.records;
     let settings: RayReflections<Uniform<F>> = records.get::<F, _>(row);
     let g_buffer = GBuffer::<F>::new(records);
-    let (own, reach) = (g_buffer.at(pixel[0], pixel[1]), F::splat(settings.reflection.max_distance));
-    let ((direction, weight), width) =
-        (reflected_ray(&g_buffer, settings.reflection, own, pixel), g_buffer.pixel_at(own.position.z));
-    let (origin, direction) =
-        (g_buffer.to_world(own.position + own.normal * (width * 0.25)), g_buffer.to_world(direction));
+    let own = g_buffer.at(pixel[0], pixel[1]);
+    let reach = F::splat(settings.reflection.max_distance);
+    let (direction, weight) = reflected_ray(&g_buffer, settings.reflection, own, pixel);
+    let width = g_buffer.pixel_at(own.position.z);
+    let origin = g_buffer.to_world(own.position + own.normal * (width * 0.25));
+    let direction = g_buffer.to_world(direction);
     let ray = Ray { origin, direction, span: vec2(F::from(0.0), reach) };
     let start = Path { ray, is_over: weight.less_eq(0.0), ..Path::zeroed() };
     let path = repeat_while(
@@ -117,7 +118,8 @@ fn lit<F: Real>(
 ) -> Path<F> {
     let lights = lighting.lights.all::<F>();
     let radiance = radiance_of(lighting, materials, active, surface, lights, IndirectLight::zeroed());
-    let (color, sunlight) = (radiance.total().xyz(), radiance.sunlight);
+    let color = radiance.total().xyz();
+    let sunlight = radiance.sunlight;
     let shadows: Shadows<Uniform<F>> = materials.records.get::<F, _>(materials.records.header::<F>().shadows);
     let to_sun = Vec3::splat(shadows.axes[2]);
     let origin = surface.position + surface.face_normal * (width * 0.5);

@@ -28,9 +28,11 @@ pub fn reflected_ray<F: Real>(
     own: GBufferSample<F>,
     [x, y]: [Int<F>; 2],
 ) -> (Vec3<F>, F) {
-    let (order, to_eye) = (dither(x, y), g_buffer.to_eye(own.position));
+    let order = dither(x, y);
+    let to_eye = g_buffer.to_eye(own.position);
     // The lobe's last fifth is far too wide for so few rays.
-    let (spread, turns) = ((order.to_real() + 0.5) * (0.8 / 16.0), golden_fraction(order));
+    let spread = (order.to_real() + 0.5) * (0.8 / 16.0);
+    let turns = golden_fraction(order);
     let tangent = (own.roughness - MIRROR).at_least(0.0).squared() * (spread / spread.complement()).sqrt();
     let facet =
         around(own.normal, vec3(tangent * cosine_of_turns(turns), tangent * sine_of_turns(turns), F::from(1.0)));

@@ -29,7 +29,9 @@ pub fn ssao<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x,
     let g_buffer = GBuffer::<F>::new(records);
     let position = g_buffer.at(x, y).position;
     when(position.z.greater(0.0), Vec4::all(1.0), || {
-        let (to_eye, radius, order) = (g_buffer.to_eye(position), F::splat(settings.radius), dither(x, y));
+        let to_eye = g_buffer.to_eye(position);
+        let radius = F::splat(settings.radius);
+        let order = dither(x, y);
         let normal = face_normal(&g_buffer, position, [x, y]);
         let pixels = (radius / g_buffer.pixel_at(position.z)).at_most(F::splat(g_buffer.screen.centre.y));
         let search =
@@ -53,7 +55,8 @@ fn face_normal<F: Real>(g_buffer: &GBuffer<'_, F>, position: Vec3<F>, [x, y]: [I
             let step = 2 * side as i32 - 1;
             g_buffer.at(x + step * (1 - axis as i32), y + step * axis as i32).position
         });
-        let (sides, pixel) = ([position - before, after - position], g_buffer.pixel_at(position.z));
+        let sides = [position - before, after - position];
+        let pixel = g_buffer.pixel_at(position.z);
         let [first, second] = each(|side| {
             let is_there =
                 [before, after][side].z.greater(0.0) & sides[side].dot(sides[side]).greater(pixel * pixel * 0.01);
@@ -86,10 +89,12 @@ impl<F: Real> HorizonSearch<'_, '_, F> {
         let sideways = (sideways - self.to_eye * sideways.dot(self.to_eye)).normalized();
         let tilt = vec2(self.normal.dot(self.to_eye).at_least(1e-3), self.normal.dot(sideways));
         let length = tilt.dot(tilt).sqrt();
-        let (cosine, sine) = (tilt.x / length, tilt.y / length);
+        let cosine = tilt.x / length;
+        let sine = tilt.y / length;
         let sums = repeat(2.into(), Vec2::all(0.0), |side, sums| {
             let sign = F::splat(side.to_real() * 2.0 - 1.0);
-            let (tilt, open) = (vec2(cosine, sine * sign), -sine * sign);
+            let tilt = vec2(cosine, sine * sign);
+            let open = -sine * sign;
             sums + vec2(arc(self.horizon(heading * sign, jitter, open), tilt), arc(open, tilt))
         });
         sums * length
@@ -104,8 +109,8 @@ impl<F: Real> HorizonSearch<'_, '_, F> {
             let other = self.g_buffer.at(place.x.floor().to_int(), place.y.floor().to_int()).position;
             let offset = other - self.position;
             let distance = offset.dot(offset).sqrt().at_least(1e-30);
-            let (nearness, direction) =
-                ((F::from(4.0) - distance * 4.0 / self.radius).saturate(), offset * distance.inverse());
+            let nearness = (F::from(4.0) - distance * 4.0 / self.radius).saturate();
+            let direction = offset * distance.inverse();
             let rise = (direction.dot(self.normal) * (1.0 / LEAST_RISE) - 1.0).saturate();
             highest.at_least(open.mix(direction.dot(self.to_eye), other.z.greater(0.0).then_real(nearness * rise)))
         })

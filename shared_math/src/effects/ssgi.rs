@@ -30,13 +30,18 @@ pub struct Ssgi<F: Real> {
 pub fn ssgi<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
     let settings: Ssgi<Uniform<F>> = records.get::<F, _>(row);
     let g_buffer = GBuffer::<F>::new(records);
-    let (own, lit, order) = (g_buffer.at(x, y), g_buffer.target(records, settings.lit), dither(x, y));
-    let (active, reach) = (own.position.z.greater(0.0), F::splat(settings.max_distance));
-    let (share, exposure) = (F::splat(settings.rays.to_real().inverse()), F::splat(records.header::<F>().exposure));
+    let own = g_buffer.at(x, y);
+    let lit = g_buffer.target(records, settings.lit);
+    let order = dither(x, y);
+    let active = own.position.z.greater(0.0);
+    let reach = F::splat(settings.max_distance);
+    let share = F::splat(settings.rays.to_real().inverse());
+    let exposure = F::splat(records.header::<F>().exposure);
     when(active, Vec4::all(0.0), || {
         let sum = repeat(settings.rays, Vec3::all(0.0), |ray, sum| {
             let index = Int::splat(ray * 16) + order;
-            let (spread, turns) = ((index.to_real() + 0.5) * share * (1.0 / 16.0), golden_fraction(index));
+            let spread = (index.to_real() + 0.5) * share * (1.0 / 16.0);
+            let turns = golden_fraction(index);
             let across = spread.sqrt();
             let local =
                 vec3(across * cosine_of_turns(turns), across * sine_of_turns(turns), spread.complement().sqrt());

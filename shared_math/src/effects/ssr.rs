@@ -25,7 +25,8 @@ pub struct Ssr<F: Real> {
 pub fn ssr<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, pixel: [Int<F>; 2]) -> Vec4<F> {
     let settings: Ssr<Uniform<F>> = records.get::<F, _>(row);
     let g_buffer = GBuffer::<F>::new(records);
-    let (own, reach) = (g_buffer.at(pixel[0], pixel[1]), F::splat(settings.reflection.max_distance));
+    let own = g_buffer.at(pixel[0], pixel[1]);
+    let reach = F::splat(settings.reflection.max_distance);
     let (direction, weight) = reflected_ray(&g_buffer, settings.reflection, own, pixel);
     let hit = march(&g_buffer, weight.greater(0.0), [own.position, direction], [reach, F::from(1.0)], MARCH);
     when(hit.found, Vec4::all(0.0), || {

@@ -110,7 +110,8 @@ impl<F: Real> Bin<'_, F> {
 
     #[kernel]
     fn samples_of<const N: usize>(&self, triangle: Triangle<Uniform<F>>, pixel: &Pixel<F, N>) -> Int<F> {
-        let [origin_x, origin_y] = [self.origin[0] * SUBPIXELS, self.origin[1] * SUBPIXELS];
+        let origin_x = self.origin[0] * SUBPIXELS;
+        let origin_y = self.origin[1] * SUBPIXELS;
         let edges = edges_from::<Uniform<F>>(triangle.corners(), origin_x, origin_y);
         let left = pixel.x * SUBPIXELS;
         let top = pixel.y * SUBPIXELS;

@@ -73,11 +73,15 @@ impl<F: Real> Slabs<F> {
 
     #[kernel]
     fn crosses(&self, node: BvhNode<F>, span: Vec2<F>) -> Mask<F> {
-        let [low, high] = [(node.low - self.origins[0]) * self.slopes, (node.high - self.origins[1]) * self.slopes];
-        let (mut enter, mut leave) = (span.x, span.y);
+        let low = (node.low - self.origins[0]) * self.slopes;
+        let high = (node.high - self.origins[1]) * self.slopes;
+        let mut enter = span.x;
+        let mut leave = span.y;
         for axis in 0..3 {
-            let (low, high) = (low.to_array()[axis], high.to_array()[axis]);
-            (enter, leave) = (enter.at_least(low.at_most(high)), leave.at_most(low.at_least(high)));
+            let low = low.to_array()[axis];
+            let high = high.to_array()[axis];
+            enter = enter.at_least(low.at_most(high));
+            leave = leave.at_most(low.at_least(high));
         }
         enter.less_eq(leave * 1.0001)
     }
@@ -121,10 +125,13 @@ fn walk<F: Real>(
 pub fn intersect_triangle<F: Real>(origin: Vec3<F>, axes: [Vec3<F>; 3], corners: [Vec3<F>; 3]) -> (RayHit<F>, Mask<F>) {
     let seen: [Vec3<F>; 3] = each(|corner| (corners[corner] - origin).through(axes));
     let [a, b, c]: [F; 3] = each(|corner| {
-        let (next, last) = (seen[(corner + 1) % 3], seen[(corner + 2) % 3]);
+        let next = seen[(corner + 1) % 3];
+        let last = seen[(corner + 2) % 3];
         vec2(next.x, next.y).cross(vec2(last.x, last.y))
     });
-    let (total, least, most) = (a + b + c, a.at_most(b).at_most(c), a.at_least(b).at_least(c));
+    let total = a + b + c;
+    let least = a.at_most(b).at_most(c);
+    let most = a.at_least(b).at_least(c);
     let is_inside = (least.greater_eq(0.0) | most.less_eq(0.0)) & total.abs().greater(1e-30);
     let weights = vec2(b.abs(), c.abs()) * reciprocal(total.abs());
     let distance = seen[0].z + (seen[1].z - seen[0].z) * weights.x + (seen[2].z - seen[0].z) * weights.y;
@@ -148,8 +155,9 @@ pub fn closest_hit<F: Real>(
     ray: Ray<F>,
     both_sides: Mask<F>,
 ) -> RayHit<F> {
-    let (draws, axes, size) =
-        (open::<F>(geometry.records.rows, tree), ray_axes(ray.direction), ray.origin.map(|axis| axis.abs()));
+    let draws = open::<F>(geometry.records.rows, tree);
+    let axes = ray_axes(ray.direction);
+    let size = ray.origin.map(|axis| axis.abs());
     let none = RayHit { id: NO_TRIANGLE.into(), distance: ray.span.y, weights: Vec2::all(0.0) };
     let in_world = Slabs::new(ray.origin, ray.direction, size.greatest() * 1e-5);
     walk(draws, active, (&in_world, ray.span.x), none, |item, lanes, nearest| {
@@ -157,13 +165,13 @@ pub fn closest_hit<F: Real>(
             let instance: BvhInstance<Uniform<F>> = read_uniform::<F, _>(draws, row);
             let draw: Draw<Uniform<F>> = read_uniform::<F, _>(geometry.draws, instance.draw);
             let primitive: Primitive<Uniform<F>> = geometry.records.get::<F, _>(draw.primitive);
-            let (to_mesh, to_world): ([Vec4<F>; 3], [Vec4<F>; 3]) =
-                (each(|row| Vec4::splat(instance.to_mesh[row])), each(|row| Vec4::splat(draw.transform[row])));
+            let to_mesh: [Vec4<F>; 3] = each(|row| Vec4::splat(instance.to_mesh[row]));
+            let to_world: [Vec4<F>; 3] = each(|row| Vec4::splat(draw.transform[row]));
             let rounding = transform_point(each(|row| to_mesh[row].map(|entry| entry.abs())), size).greatest() * 1e-5;
             let heading = ray.direction.through(each(|row| to_mesh[row].xyz()));
             let in_mesh = Slabs::new(transform_point(to_mesh, ray.origin), heading, rounding);
-            let (flags, vertices) =
-                (Flags::<F, _>::splat(draw.flags), open::<F>(geometry.records.rows, primitive.vertices));
+            let flags = Flags::<F, _>::splat(draw.flags);
+            let vertices = open::<F>(geometry.records.rows, primitive.vertices);
             walk(
                 open::<F>(geometry.records.rows, instance.tree),
                 lanes,

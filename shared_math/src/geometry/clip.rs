@@ -70,10 +70,12 @@ impl<F: Real> Polygon<F> {
             start,
             |(index, _)| index.less(count),
             |(index, kept): (Int<F>, Int<F>), active| {
-                let (from, to) =
-                    (self.get(input + index), self.get(input + (index + 1).less(count).then_int(index + 1)));
-                let (from_distance, to_distance) = (distance(centre, plane, from), distance(centre, plane, to));
-                let (from_inside, to_inside) = (from_distance.greater_eq(0.0), to_distance.greater_eq(0.0));
+                let from = self.get(input + index);
+                let to = self.get(input + (index + 1).less(count).then_int(index + 1));
+                let from_distance = distance(centre, plane, from);
+                let to_distance = distance(centre, plane, to);
+                let from_inside = from_distance.greater_eq(0.0);
+                let to_inside = to_distance.greater_eq(0.0);
                 // Rounding can dent a sliver, which would then gain more corners than there is room for.
                 let keeps = active & from_inside & kept.less(MOST_CORNERS);
                 self.set(keeps, output + kept, from);

@@ -55,7 +55,8 @@ impl<F: Real> ProjectedBounds<F> {
     #[kernel(exact)]
     fn of(records: &Records<'_, F::Memory>, view: View<Uniform<F>>, draw: Draw<F>) -> Self {
         let primitive: Primitive<F> = read(records.buffer, draw.primitive);
-        let (centre, sizes) = (transform_point(draw.transform, primitive.centre), magnitudes(draw.transform));
+        let centre = transform_point(draw.transform, primitive.centre);
+        let sizes = magnitudes(draw.transform);
         let rounding = transform_point(sizes, primitive.centre.map(|axis| axis.abs()) + primitive.half_size);
         let reach = primitive.half_size.through(each(|row| sizes[row].xyz()))
             + Vec3::all((rounding.x + rounding.y + rounding.z) * 1e-5);
@@ -79,15 +80,18 @@ impl<F: Real> ProjectedBounds<F> {
     /// The pixels that it may touch, and its nearest depth. That is above 1 if it crosses the near plane.
     #[kernel(exact)]
     fn on_screen(&self, pixels: Rect<Uniform<F>>) -> (Rect<F>, F) {
-        let (mut low, mut high) = (Vec3::<F>::all(1e30), Vec3::<F>::all(-1e30));
+        let mut low = Vec3::<F>::all(1e30);
+        let mut high = Vec3::<F>::all(-1e30);
         for corner in &self.corners {
             let scale = reciprocal(corner.w);
             let depth = corner.w.greater(corner.z).select(corner.z * scale, F::from(2.0));
-            let (x, y) = (corner.x * (1.0 / SUBPIXELS as f32) * scale, corner.y * (1.0 / SUBPIXELS as f32) * scale);
+            let x = corner.x * (1.0 / SUBPIXELS as f32) * scale;
+            let y = corner.y * (1.0 / SUBPIXELS as f32) * scale;
             low = vec3(low.x.at_most(x), low.y.at_most(y), low.z);
             high = vec3(high.x.at_least(x), high.y.at_least(y), high.z.at_least(depth));
         }
-        let (right, bottom) = (Int::splat(pixels.right), Int::splat(pixels.bottom));
+        let right = Int::splat(pixels.right);
+        let bottom = Int::splat(pixels.bottom);
         let rect = Rect {
             left: (low.x - 1.0).to_int().within(0, right),
             top: (low.y - 1.0).to_int().within(0, bottom),
@@ -117,7 +121,8 @@ fn farthest_under<F: Real>(records: &Records<'_, F::Memory>, texture: Int<Unifor
         |(cells, _)| (cells.right - cells.left).at_least(cells.bottom - cells.top).greater(3),
         |(cells, level), _| (shrunk(cells, 1), level + 1),
     );
-    let (level, texels): (MipLevel<F>, _) = (read(records.buffer, level), open::<F>(records.rows, texture.image));
+    let level: MipLevel<F> = read(records.buffer, level);
+    let texels = open::<F>(records.rows, texture.image);
     repeat(16.into(), F::from(1.0), |cell, farthest| {
         let x = (cells.left + Int::splat(cell & 3)).at_most(cells.right);
         let y = (cells.top + Int::splat(cell >> 2)).at_most(cells.bottom);
@@ -129,9 +134,10 @@ fn farthest_under<F: Real>(records: &Records<'_, F::Memory>, texture: Int<Unifor
 #[kernel(exact)]
 pub fn cull<F: Real>(geometry: &Geometry<'_, F::Memory>, row: Int<Uniform<F>>, target: Target<'_, F>, index: Int<F>) {
     let job: Culling<Uniform<F>> = geometry.records.get::<F, _>(row);
-    let (view, draw): (View<Uniform<F>>, Draw<F>) =
-        (geometry.records.get::<F, _>(job.view), read(geometry.draws, index * Draw::<F>::ROWS));
-    let (hull, is_active) = (ProjectedBounds::of(&geometry.records, view, draw), index.less(Int::splat(job.count)));
+    let view: View<Uniform<F>> = geometry.records.get::<F, _>(job.view);
+    let draw: Draw<F> = read(geometry.draws, index * Draw::<F>::ROWS);
+    let hull = ProjectedBounds::of(&geometry.records, view, draw);
+    let is_active = index.less(Int::splat(job.count));
     let mut found = Int::from(status::VISIBLE);
     for (holds, status) in [
         (hull.is_outside(view), status::OUTSIDE),

@@ -146,11 +146,13 @@ impl<'a, 'b, 'c, F: Real> Work<'a, 'b, 'c, F> {
     #[kernel(exact)]
     fn widen(&self, ribbon: Ribbon<Uniform<F>>) {
         let [first, second, _, _] = F::row(open::<F>(self.records.rows, ribbon.ends), self.index);
-        let (ends, transform) = ([first, second], each(|row| Vec4::splat(ribbon.transform[row])));
+        let ends = [first, second];
+        let transform = each(|row| Vec4::splat(ribbon.transform[row]));
         let projection = self.records.camera::<F>().projection;
         let [a, b] = each(|end| project(projection, transform_point(transform, self.source(ends[end]).xyz())));
         let heading = vec2(b.x, b.y) * a.w - vec2(a.x, a.y) * b.w;
-        let (right, up) = (Vec3::splat(ribbon.right), Vec3::splat(ribbon.up));
+        let right = Vec3::splat(ribbon.right);
+        let up = Vec3::splat(ribbon.up);
         let across = heading.x.abs().greater_eq(heading.y.abs()).select(up, right);
         let along = when_uniform(ribbon.points, Vec3::all(0.0), || right);
         let shifts = [(across - along) * a.w, (-across - along) * a.w, (along + across) * b.w, (along - across) * b.w];

@@ -143,18 +143,21 @@ fn barycentrics<F: Real>(corners: [Vec4<F>; 3], at: Vec2<F>) -> (Footprint<F>, M
     let offsets: [Vec2<F>; 3] = each(|corner| vec2(corners[corner].x, corners[corner].y) - at * corners[corner].w);
     // The area opposite each corner, and its change per subpixel in x and in y.
     let [a, b, c]: [Vec3<F>; 3] = each(|corner| {
-        let (next, last) = ((corner + 1) % 3, (corner + 2) % 3);
+        let next = (corner + 1) % 3;
+        let last = (corner + 2) % 3;
         let change = offsets[next] * corners[last].w - offsets[last] * corners[next].w;
         vec3(offsets[next].cross(offsets[last]), change.y, -change.x)
     });
     let total = a + b + c;
-    let (clockwise, magnitude) = (total.x.greater(0.0), reciprocal(total.x.abs()));
+    let clockwise = total.x.greater(0.0);
+    let magnitude = reciprocal(total.x.abs());
     let scale = clockwise.select(magnitude, -magnitude);
     // Snapping lets a sample lie just outside the triangle, which for a sliver is far outside in weights.
     let second = (b.x * scale).saturate();
     let uv = vec2(second, (c.x * scale).within(0.0, second.complement()));
     let per_pixel = scale * SUBPIXELS as f32;
-    let (per_x, per_y) = ((vec2(b.y, c.y) - uv * total.y) * per_pixel, (vec2(b.z, c.z) - uv * total.z) * per_pixel);
+    let per_x = (vec2(b.y, c.y) - uv * total.y) * per_pixel;
+    let per_y = (vec2(b.z, c.z) - uv * total.z) * per_pixel;
     (Footprint { uv, per_x, per_y }, clockwise)
 }
 
@@ -167,7 +170,8 @@ pub fn interpolate<F: Real>(weights: Vec2<F>, values: [Vec4<F>; 3]) -> Vec4<F> {
 /// Interpolates the corners' texture coordinates.
 #[kernel(exact)]
 pub fn footprint<F: Real>(weights: Footprint<F>, uvs: [Vec2<F>; 3]) -> Footprint<F> {
-    let (second, third) = (uvs[1] - uvs[0], uvs[2] - uvs[0]);
+    let second = uvs[1] - uvs[0];
+    let third = uvs[2] - uvs[0];
     Footprint {
         uv: uvs[0] + second * weights.uv.x + third * weights.uv.y,
         per_x: second * weights.per_x.x + third * weights.per_x.y,

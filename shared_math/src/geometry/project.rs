@@ -41,7 +41,8 @@ pub fn project_triangle<F: Real>(
     triangle: Int<F>,
 ) -> [Vec4<F>; 3] {
     let primitive: Primitive<Uniform<F>> = records.get::<F, _>(draw.primitive);
-    let (rows, vertices) = (corner_rows(records, primitive, triangle), open::<F>(records.rows, primitive.vertices));
+    let rows = corner_rows(records, primitive, triangle);
+    let vertices = open::<F>(records.rows, primitive.vertices);
     let transform = each(|row| Vec4::splat(draw.transform[row]));
     each(|corner| project(projection, transform_point(transform, read(vertices, rows[corner]))))
 }

@@ -77,7 +77,8 @@ pub struct Edge<F: Real> {
 /// Divides by w and rounds to the grid.
 #[kernel(named, exact)]
 pub fn snap<F: Real>(centre: Vec2<Uniform<F>>, point: Vec4<F>) -> Corner<F> {
-    let (scale, centre) = (reciprocal(point.w), Vec2::<F>::splat(centre));
+    let scale = reciprocal(point.w);
+    let centre = Vec2::<F>::splat(centre);
     let pairs = [(point.x, centre.x), (point.y, centre.y)];
     let [x, y] = each(|axis| {
         let (value, centre) = pairs[axis];
@@ -91,14 +92,16 @@ pub fn snap<F: Real>(centre: Vec2<Uniform<F>>, point: Vec4<F>) -> Corner<F> {
 fn wide_cross<F: Real>(a: Int<F>, b: Int<F>, c: Int<F>, d: Int<F>) -> (F, Int<F>) {
     // The wrapped integer is right whenever it fits, and the float, within 2^12, says whether it does.
     let estimate = a.to_real() * d.to_real() - b.to_real() * c.to_real();
-    let (fits, wrapped) = (estimate.abs().less((1 << 30) as f32), a * d - b * c);
+    let fits = estimate.abs().less((1 << 30) as f32);
+    let wrapped = a * d - b * c;
     fits.select((wrapped.to_real(), wrapped), (estimate, estimate.to_int()))
 }
 
 /// The pixels of the view that have a sample within the corners' bounds. It may be empty.
 #[kernel]
 pub fn pixel_bounds<F: Real>(view: View<Uniform<F>>, corners: [[Int<F>; 2]; 3]) -> Rect<F> {
-    let ([a, b, c], [low, high]) = (corners, view.sample_range);
+    let [a, b, c] = corners;
+    let [low, high] = view.sample_range;
     let shift = SUBPIXELS.ilog2();
     let first: [Int<F>; 2] =
         each(|axis| (a[axis].at_most(b[axis]).at_most(c[axis]) - Int::splat(high) + (SUBPIXELS - 1)) >> shift);
@@ -195,8 +198,10 @@ impl<F: Real> Triangle<F> {
 #[kernel(named)]
 pub fn edges_from<F: Real>(corners: [[Int<F>; 2]; 3], x: Int<F>, y: Int<F>) -> [Edge<F>; 3] {
     each(|edge| {
-        let ([from_x, from_y], [to_x, to_y]) = (corners[edge], corners[(edge + 1) % 3]);
-        let (across, down) = (to_x - from_x, to_y - from_y);
+        let [from_x, from_y] = corners[edge];
+        let [to_x, to_y] = corners[(edge + 1) % 3];
+        let across = to_x - from_x;
+        let down = to_y - from_y;
         let top_or_left = down.less(0) | (down.equals(0) & across.greater(0));
         let (_, value) = wide_cross(across, down, x - from_x, y - from_y);
         Edge { value: value - (!top_or_left).then_int(1), per_x: from_y - to_y, per_y: across }

@@ -70,9 +70,11 @@ pub fn emit<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, tar
     let is_alive = index.less(emitter.born) & life.less(1.0);
     let centre = ballistic(heading * emitter.speed.x.mix(emitter.speed.y, pace), emitter.gravity, age);
     let (centre, reach) = is_alive.select((centre, emitter.size.x.mix(emitter.size.y, life) * 0.5), Value::zeroed());
-    let ([right, up], color) = (emitter.facing, emitter.colors[0].mix(emitter.colors[1], life.saturate()));
+    let [right, up] = emitter.facing;
+    let color = emitter.colors[0].mix(emitter.colors[1], life.saturate());
     let quad: [[Vec4<F>; SPRITE_STRIDE]; 4] = each(|corner| {
-        let [u, v] = [(corner / 2) as f32, (corner % 2) as f32];
+        let u = (corner / 2) as f32;
+        let v = (corner % 2) as f32;
         let position = centre + (right * F::from(2.0 * u - 1.0) + up * F::from(1.0 - 2.0 * v)) * reach;
         [position.extend(u), right.cross(up).extend(v), color]
     });
@@ -107,7 +109,8 @@ pub struct Stroke<F: Real> {
 /// screen. Its normal's x is the width.
 #[kernel(exact)]
 pub fn stroke<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, target: Target<'_, F>, index: Int<F>) {
-    let (all, camera): (Strokes<F>, _) = (read(records.buffer, Int::splat(row)), records.camera::<F>());
+    let all: Strokes<F> = read(records.buffer, Int::splat(row));
+    let camera = records.camera::<F>();
     let line: Stroke<F> = read(records.buffer, Int::splat(row + Strokes::<F>::ROWS) + index * Stroke::<F>::ROWS);
     let reach = line.width * 0.5 + MARGIN;
     // Coming forward by its own reach keeps a line that lies on a surface from sinking into it.
@@ -131,6 +134,7 @@ pub fn stroke<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, t
 /// The share of a pixel that a [`stroke`] covers, from its interpolated attributes.
 #[kernel]
 pub fn stroke_coverage<F: Real>(uv: Vec2<F>, normal: Vec3<F>) -> F {
-    let (distance, width) = (uv.x.abs() / uv.y.at_least(1e-30), normal.x);
+    let distance = uv.x.abs() / uv.y.at_least(1e-30);
+    let width = normal.x;
     (width * 0.5 + 0.5 - distance).at_most(width).saturate()
 }

@@ -31,7 +31,8 @@ pub fn equirect_coordinates<F: Real>(direction: Vec3<F>) -> Vec2<F> {
 /// The inverse of [`equirect_coordinates`].
 #[kernel]
 pub fn equirect_direction<F: Real>(uv: Vec2<F>) -> Vec3<F> {
-    let (around, down) = (uv.x - 0.5, uv.y * 0.5);
+    let around = uv.x - 0.5;
+    let down = uv.y * 0.5;
     let across = sine_of_turns(down);
     vec3(across * cosine_of_turns(around), cosine_of_turns(down), across * sine_of_turns(around))
 }
@@ -41,7 +42,8 @@ pub fn equirect_direction<F: Real>(uv: Vec2<F>) -> Vec3<F> {
 pub fn sample_equirect<F: Real>(texels: Buffer<'_, F>, width: Int<F>, height: Int<F>, direction: Vec3<F>) -> Vec3<F> {
     let at = equirect_coordinates(direction) * vec2(width.to_real(), height.to_real()) - Vec2::all(0.5);
     let corner = at.map(|axis| axis.floor());
-    let (x, y) = (corner.x.to_int(), corner.y.to_int());
+    let x = corner.x.to_int();
+    let y = corner.y.to_int();
     let columns = [x.less(0).select(width - 1, x), (x + 1).less(width).then_int(x + 1)];
     let rows = [y.at_least(0) * width, (y + 1).at_most(height - 1) * width];
     bilinear(texels, columns, rows, at - corner)
@@ -62,7 +64,8 @@ pub fn cube_coordinates<F: Real>(direction: Vec3<F>) -> (Int<F>, Vec2<F>) {
 /// The inverse of [`cube_coordinates`], as a unit vector.
 #[kernel]
 pub fn cube_direction<F: Real>(face: Int<F>, place: Vec2<F>) -> Vec3<F> {
-    let (u, v) = (place.x * 2.0 - 1.0, place.y * 2.0 - 1.0);
+    let u = place.x * 2.0 - 1.0;
+    let v = place.y * 2.0 - 1.0;
     let major = face.has(1).select(F::from(-1.0), F::from(1.0));
     face.less(2).select(vec3(major, u, v), face.less(4).select(vec3(v, major, u), vec3(u, v, major))).normalized()
 }
@@ -73,7 +76,8 @@ pub fn sample_cube_level<F: Real>(cube: Buffer<'_, F>, level: Int<F>, face: Int<
     let CubeLevel { first, cells } = read(cube, level);
     let at = place * cells.to_real();
     let corner = at.map(|axis| axis.floor().at_most(cells.to_real() - 1.0));
-    let (x, stride) = (corner.x.to_int(), cells + 1);
+    let x = corner.x.to_int();
+    let stride = cells + 1;
     let top = first + (face * stride + corner.y.to_int()) * stride;
     bilinear(cube, [x, x + 1], [top, top + stride], at - corner)
 }
@@ -82,7 +86,8 @@ pub fn sample_cube_level<F: Real>(cube: Buffer<'_, F>, level: Int<F>, face: Int<
 #[kernel]
 pub fn sample_cube<F: Real>(cube: Buffer<'_, F>, direction: Vec3<F>, level: F) -> Vec3<F> {
     let (face, place) = cube_coordinates(direction);
-    let (lower, blend) = (level.to_int(), level - level.floor());
+    let lower = level.to_int();
+    let blend = level - level.floor();
     let sharp = sample_cube_level(cube, lower, face, place);
     when(blend.greater(0.0), sharp, || sharp.mix(sample_cube_level(cube, lower + 1, face, place), blend))
 }

@@ -21,11 +21,13 @@ pub fn seen_through<F: Real, const LAYERED: bool>(
     position: Vec3<F>,
     to_eye: Vec3<F>,
 ) -> Vec4<F> {
-    let (row, layers) = (records.header::<F>().backdrop, bsdf.layers);
+    let row = records.header::<F>().backdrop;
+    let layers = bsdf.layers;
     let texture: Texture<Uniform<F>> = records.get::<F, _>(row);
     let size = Vec2::<F>::splat(texture.size);
     let level = blur_level(refraction_roughness(bsdf.base.roughness, layers.ior), size.x.at_least(size.y));
-    let (level, iors) = (level.at_most(F::splat(texture.last_level)), dispersed(layers.ior, layers.dispersion));
+    let level = level.at_most(F::splat(texture.last_level));
+    let iors = dispersed(layers.ior, layers.dispersion);
     // Green comes first, and stands for all three without dispersion.
     repeat(lobes.own.has(LobeFlags::DISPERSION).then_int(2) + 1, Vec4::<F>::all(0.0), |ray, color| {
         let [is_green, is_red]: [Mask<F>; 2] = each(|order| Int::<F>::splat(ray).equals(order as i32));
@@ -33,7 +35,8 @@ pub fn seen_through<F: Real, const LAYERED: bool>(
         let exit = position + refracted(bsdf.normal, to_eye, ior) * layers.thickness;
         let projected = project(records.camera::<F>().projection, exit);
         let subpixels = size * (projected.w.at_least(1e-20) * SUBPIXELS as f32);
-        let (uv, blend) = (vec2(projected.x / subpixels.x, projected.y / subpixels.y), level - level.floor());
+        let uv = vec2(projected.x / subpixels.x, projected.y / subpixels.y);
+        let blend = level - level.floor();
         let sharp = sample_floats(records, row, level.to_int(), uv);
         let seen =
             when(blend.greater(0.0), sharp, || sharp.mix(sample_floats(records, row, level.to_int() + 1, uv), blend));

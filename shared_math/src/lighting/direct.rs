@@ -74,7 +74,8 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
     /// Lobes take an area light as they take the environment, by their albedos.
     #[kernel]
     fn area_light(&self, light: Light<Uniform<F>>, albedos: LobeAlbedos<F>) -> Vec3<F> {
-        let (bsdf, own) = (&self.bsdf, self.lobes.own);
+        let bsdf = &self.bsdf;
+        let own = self.lobes.own;
         // A round each for the front, the coat and the back. One call serves them all, since drivers inline each call.
         let rounds =
             own.has(LobeFlags::DIFFUSE_TRANSMISSION).select(3.into(), own.has(LobeFlags::COAT).then_int(1) + 1);

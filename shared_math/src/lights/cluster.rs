@@ -57,7 +57,8 @@ pub fn bin_lights<F: Real>(
     target: Target<'_, F>,
     index: Int<F>,
 ) {
-    let (grid, count): (Clusters<Uniform<F>>, _) = (records.get::<F, _>(row), records.header::<F>().light_count);
+    let grid: Clusters<Uniform<F>> = records.get::<F, _>(row);
+    let count = records.header::<F>().light_count;
     let (word, cluster) = divide(index, CLUSTERS.into());
     let (slice, tile) = divide(cluster, (GRID[0] * GRID[1]).into());
     let (line, column) = divide(tile, GRID[0].into());
@@ -74,8 +75,10 @@ pub fn bin_lights<F: Real>(
 #[kernel(exact)]
 fn walls<F: Real>(grid: Clusters<Uniform<F>>, perspective: Mask<Uniform<F>>, cell: [Int<F>; 3]) -> [Vec4<F>; 6] {
     each(|wall| {
-        let (axis, is_far) = (wall / 2, wall % 2 == 1);
-        let (edge, zero) = (cell[axis].to_real() + (f32::from(is_far) - NUDGE), F::from(0.0));
+        let axis = wall / 2;
+        let is_far = wall % 2 == 1;
+        let edge = cell[axis].to_real() + (f32::from(is_far) - NUDGE);
+        let zero = F::from(0.0);
         let plane = if axis == 2 {
             vec4(zero, zero, F::from(1.0), -power_of_two(edge * F::splat(grid.slices.y) + F::splat(grid.slices.x)))
         } else {
@@ -112,12 +115,13 @@ pub fn for_each_light<F: Real, V: Value<F>>(
     mut body: impl FnMut(Int<Uniform<F>>, Mask<F>, V) -> V,
 ) -> V {
     let LightRange { first, count } = range;
-    let (grid, end): (Clusters<Uniform<F>>, _) =
-        (lights.records.get::<F, _>(lights.records.header::<F>().clusters), first + count);
+    let grid: Clusters<Uniform<F>> = lights.records.get::<F, _>(lights.records.header::<F>().clusters);
+    let end = first + count;
     let cluster = if lights.features.clustered { cluster_of(&lights.records, position) } else { Int::from(0) };
     for_each_distinct(active, cluster, state, |cluster, lanes| {
         repeat(((end + 31) >> 5) - (first >> 5), state, |step, state| {
-            let (word, masks) = ((first >> 5) + step, open::<F>(lights.records.rows, grid.masks));
+            let word = (first >> 5) + step;
+            let masks = open::<F>(lights.records.rows, grid.masks);
             let bits = match lights.features.clustered {
                 true => word_in_rows::<Uniform<F>>(masks, cluster * grid.words + word),
                 false => Int::from(-1),

@@ -64,7 +64,8 @@ fn edge_integral<F: Real>(from: Vec3<F>, to: Vec3<F>) -> F {
 pub fn cosine_share<F: Real>(corners: [Vec3<F>; 4]) -> F {
     let start = (corners, F::from(0.0), [Vec3::<F>::all(0.0); 2]);
     let (_, sum, [setting, rising]) = repeat(4.into(), start, |_, ([from, to, third, last], sum, horizon)| {
-        let (from_above, to_above) = (from.z.greater(0.0), to.z.greater(0.0));
+        let from_above = from.z.greater(0.0);
+        let to_above = to.z.greater(0.0);
         let crossing = from.mix(to, from.z.abs() / (from.z - to.z).abs().at_least(1e-30));
         let edge = edge_integral(from_above.select(from, crossing), to_above.select(to, crossing));
         let horizon = [
@@ -85,8 +86,10 @@ pub fn integrate_ltc<F: Real>(
     directions: [Vec3<F>; 2],
     roughness: F,
 ) -> LtcIntegrals<F> {
-    let ([normal, to_eye], shape): (_, Rectangle<F>) = (directions, read(records.buffer, Int::splat(light.details)));
-    let (offset, [across, along]) = (Vec3::splat(light.position) - position, shape.half_sides);
+    let [normal, to_eye] = directions;
+    let shape: Rectangle<F> = read(records.buffer, Int::splat(light.details));
+    let offset = Vec3::splat(light.position) - position;
+    let [across, along] = shape.half_sides;
     let is_facing = shape.two_sided | offset.dot(Vec3::splat(light.backward)).greater(0.0);
     let to_nearest = offset - nearest_on(across, offset) - nearest_on(along, offset);
     let window = is_facing.then_real(range_window(to_nearest.dot(to_nearest), F::splat(light.inverse_range_squared)));
@@ -94,7 +97,9 @@ pub fn integrate_ltc<F: Real>(
         let cosine = normal.dot(to_eye);
         let tangent = (to_eye - normal * cosine).normalized_or(normal.east());
         let axes = [tangent, normal.cross(tangent), normal];
-        let [centre, across, along] = [offset.through(axes), across.through(axes), along.through(axes)];
+        let centre = offset.through(axes);
+        let across = across.through(axes);
+        let along = along.through(axes);
         let corners =
             [centre - across - along, centre + across - along, centre + across + along, centre - across + along];
 
@@ -105,7 +110,8 @@ pub fn integrate_ltc<F: Real>(
         let place =
             vec2(cosine.abs().complement().saturate().sqrt(), (roughness - SMOOTHEST) * (1.0 / (1.0 - SMOOTHEST)));
         let place = place.map(|axis| axis.saturate() * (TABLE_SIDE - 1) as f32 + 0.5);
-        let (inverse, albedo) = (table.sample(place), table.sample(place + [TABLE_SIDE as f32, 0.0].into()));
+        let inverse = table.sample(place);
+        let albedo = table.sample(place + [TABLE_SIDE as f32, 0.0].into());
         LtcIntegrals {
             diffuse: cosine_share(corners) * window,
             grazing: mean_fresnel([centre, across, along], to_eye.through(axes)),
@@ -122,7 +128,8 @@ fn mean_fresnel<F: Real>([centre, across, along]: [Vec3<F>; 3], to_eye: Vec3<F>)
     let sums = repeat(4.into(), Vec2::all(0.0), |point, sums| {
         let [u, v] = each(|axis| F::splat(point.has(1 << axis).select(NODE.into(), (-NODE).into())));
         let offset = centre + across * u + along * v;
-        let (to_light, nearness) = (offset.normalized(), centre.dot(centre) / offset.dot(offset).at_least(1e-12));
+        let to_light = offset.normalized();
+        let nearness = centre.dot(centre) / offset.dot(offset).at_least(1e-12);
         let weight = to_light.z.at_least(1e-3) * nearness * nearness.sqrt();
         sums + vec2(fresnel_schlick(to_eye.dot((to_eye + to_light).normalized())), F::from(1.0)) * weight
     });

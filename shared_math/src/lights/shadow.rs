@@ -46,7 +46,8 @@ pub fn sun_visibility<F: Real>(lights: &Lights<'_, F::Memory>, position: Vec3<F>
     let shadows: Shadows<Uniform<F>> = lights.records.get::<F, _>(first_row);
     let axes = each(|axis| Vec3::splat(shadows.axes[axis]));
     let depth = position.dot(Vec3::splat(lights.records.camera::<F>().forward));
-    let (point, normal) = (position.through(axes), face_normal.through(axes));
+    let point = position.through(axes);
+    let normal = face_normal.through(axes);
     let slope = vec2(normal.x, normal.y) * -normal.z.at_least(STEEPEST_COSINE).inverse();
     let blocked = repeat(shadows.count, F::from(0.0), |index, blocked| {
         let cascade: Cascade<Uniform<F>> =
@@ -61,7 +62,8 @@ pub fn sun_visibility<F: Real>(lights: &Lights<'_, F::Memory>, position: Vec3<F>
         let inside = inside & at.z.greater(depth_per_texel * (DEPTH_MARGIN - 8.0));
         when(weight.greater(0.0) & inside, blocked, || {
             let bias = (slope.x.abs() + slope.y.abs() + 1.0) * depth_per_texel * SNAP_ALLOWANCE;
-            let (at, slope) = (vec3(at.x, at.y, at.z + bias), slope * depth_per_texel);
+            let at = vec3(at.x, at.y, at.z + bias);
+            let slope = slope * depth_per_texel;
             let share = filtered(lights, index, at, slope);
             blocked + weight * share
         })
@@ -114,8 +116,11 @@ pub fn spot_visibility<F: Real>(
     face_normal: Vec3<F>,
 ) -> F {
     let map: SpotShadow<Uniform<F>> = lights.records.get::<F, _>(row);
-    let (axes, near, scale) = (each(|axis| Vec3::splat(map.axes[axis])), F::splat(map.near), F::splat(map.scale));
-    let (point, normal) = (offset.through(axes), face_normal.through(axes));
+    let axes = each(|axis| Vec3::splat(map.axes[axis]));
+    let near = F::splat(map.near);
+    let scale = F::splat(map.scale);
+    let point = offset.through(axes);
+    let normal = face_normal.through(axes);
     let texel = point.z * F::splat(map.scale.inverse());
     let point = point + normal * (texel * NORMAL_OFFSET);
     let nearness = point.z.at_least(near).inverse();
@@ -126,7 +131,8 @@ pub fn spot_visibility<F: Real>(
         || {
             // The second bound keeps the receiver's plane above the depth of an empty texel, all across the filter.
             let height = (-normal.dot(point)).at_least(point.dot(point).sqrt() * STEEPEST_COSINE).at_least(texel * 8.0);
-            let (slope, depth) = (vec2(normal.x, normal.y) * -(near / (height * scale)), near * nearness);
+            let slope = vec2(normal.x, normal.y) * -(near / (height * scale));
+            let depth = near * nearness;
             let bias = (slope.x.abs() + slope.y.abs() + depth * F::splat(map.scale.inverse())) * SNAP_ALLOWANCE;
             let at = across + Vec2::splat(map.centre);
             filtered(lights, map.layer, vec3(at.x, at.y, depth + bias), slope).complement().saturate()
@@ -159,7 +165,9 @@ pub(crate) fn blocked_share<F: Real, const TEXELS: usize>(
     let width = (TEXELS - 1) as f32;
     let start = vec2(at.x, at.y) - Vec2::all(width * 0.5);
     let corner = start.map(|axis| axis.floor());
-    let (fraction, x, y) = (start - corner, corner.x.to_int(), corner.y.to_int());
+    let fraction = start - corner;
+    let x = corner.x.to_int();
+    let y = corner.y.to_int();
     let corner_depth = at.z + slope.dot(corner + Vec2::all(0.5) - vec2(at.x, at.y));
     let weights: [F; TEXELS] = box_weights(fraction.x);
     let rows: [F; TEXELS] = box_weights(fraction.y);
@@ -181,7 +189,8 @@ pub(crate) fn blocked_share<F: Real, const TEXELS: usize>(
 #[kernel]
 fn box_weights<F: Real, const TEXELS: usize>(fraction: F) -> [F; TEXELS] {
     let mut weights = [F::from(1.0); TEXELS];
-    (weights[0], weights[TEXELS - 1]) = (fraction.complement(), fraction);
+    weights[0] = fraction.complement();
+    weights[TEXELS - 1] = fraction;
     weights
 }
 

@@ -153,7 +153,8 @@ impl<F: Real> MaterialPoint<'_, '_, F> {
     /// The unit vector across `normal` along which highlights stretch, and how strongly they do.
     #[kernel]
     fn grain(&self, material: LayeredMaterial<Uniform<F>>, texels: &Texels<F>, normal: Vec3<F>) -> (Vec3<F>, F) {
-        let (map, texel) = (material.maps[LayerMap::Anisotropy as usize], texels[LayerMap::Anisotropy as usize]);
+        let map = material.maps[LayerMap::Anisotropy as usize];
+        let texel = texels[LayerMap::Anisotropy as usize];
         let mapped = when_uniform(map.greater(-1), Vec3::from([1.0, 0.0, 1.0]), || {
             vec3(texel.x * 2.0 - 1.0, texel.y * 2.0 - 1.0, texel.z)
         });

@@ -58,9 +58,11 @@ fn tap_weights<F: Real>(distance: F) -> Vec2<F> {
 #[kernel]
 pub fn downsample<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
     let step: BloomDownsample<Uniform<F>> = records.get::<F, _>(row);
-    let (source, threshold) = (Hdr::<F>::open(records, step.source), step.threshold);
+    let source = Hdr::<F>::open(records, step.source);
+    let threshold = step.threshold;
     let odd: [Int<Uniform<F>>; 2] = each(|axis| step.source.size[axis] & 1);
-    let (left, top) = (x * 2 - Int::splat(odd[0] + 2), y * 2 - Int::splat(odd[1] + 2));
+    let left = x * 2 - Int::splat(odd[0] + 2);
+    let top = y * 2 - Int::splat(odd[1] + 2);
     let across: [Vec2<Uniform<F>>; 7] = each(|tap| tap_weights(odd[0].to_real() * 0.5 + (2.5 - tap as f32)));
     let sum = repeat(odd[1] + 6, Vec3::all(0.0), |line, sum| {
         let down = tap_weights(odd[1].to_real() * 0.5 + 2.5 - line.to_real());
@@ -93,7 +95,8 @@ pub fn blur<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x,
         repeat(3.into(), sum, |column, sum| {
             let offset = vec2((column - 1).to_real(), (line - 1).to_real());
             let weights = offset.map(|axis| axis.abs() * -0.25 + 0.5);
-            let (shift, is_whole) = (offset * step.radius, step.radius.less_eq(step.radius.floor()));
+            let shift = offset * step.radius;
+            let is_whole = step.radius.less_eq(step.radius.floor());
             let tap = either(
                 is_whole,
                 || source.run::<1>(x + Int::splat(shift.x.to_int()), y + Int::splat(shift.y.to_int()))[0],

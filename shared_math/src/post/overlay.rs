@@ -41,7 +41,8 @@ pub fn with_text<F: Real>(
     under: Vec4<F>,
     [x, y]: [Int<F>; 2],
 ) -> Vec4<F> {
-    let (cells, atlas) = (open::<F>(textures.records.rows, overlay.cells), open::<F>(textures.texels, overlay.atlas));
+    let cells = open::<F>(textures.records.rows, overlay.cells);
+    let atlas = open::<F>(textures.texels, overlay.atlas);
     let [first, end, ..] = F::row(cells, (y >> CELL.ilog2()) * Int::splat(overlay.columns) + (x >> CELL.ilog2()));
     let (_, color) = repeat_while(
         (first, under),

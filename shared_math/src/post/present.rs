@@ -64,7 +64,8 @@ fn final_light<F: Real>(
     composite: Composite<Uniform<F>>,
     [x, y]: [Int<F>; 2],
 ) -> Vec4<F> {
-    let (source, exposure) = (Hdr::<F>::open(records, composite.source), records.header::<F>().exposure);
+    let source = Hdr::<F>::open(records, composite.source);
+    let exposure = records.header::<F>().exposure;
     let [light] = source.run(x, y);
     let light = when_uniform(composite.bloom_strength.greater(0.0), light, || {
         let glow = enlarged(&Hdr::open(records, composite.bloom), composite.source.size, [x, y]).xyz()

@@ -58,7 +58,8 @@ pub struct ShadingTrace<F: Real> {
 /// The first row of a slot's [`ProbedFragment`], of its [`ShadingTrace`] and of its lights.
 #[kernel]
 pub fn slot_rows<F: Real>(slot: Int<F>, light_count: Int<F>) -> [Int<F>; 3] {
-    let (note, steps) = (ProbedFragment::<F>::ROWS, ShadingTrace::<F>::ROWS);
+    let note = ProbedFragment::<F>::ROWS;
+    let steps = ShadingTrace::<F>::ROWS;
     let first = slot * (light_count + (note + steps));
     [first, first + note, first + (note + steps)]
 }
@@ -94,7 +95,8 @@ pub fn note<F: Real>(
 /// Fills in the steps of every fragment that was noted.
 #[kernel(named)]
 pub fn follow<F: Real<Uniform = F>>(bindings: &Bindings<'_, F::Memory>) {
-    let (light_count, all) = (bindings.records.header::<F>().light_count, Mask::<F>::from(true));
+    let light_count = bindings.records.header::<F>().light_count;
+    let all = Mask::<F>::from(true);
     repeat::<F, ()>(Int::from(SLOTS), (), |slot, ()| {
         let [note, steps, lights] = slot_rows(slot, light_count);
         let [id, samples, x, y] = each(|word| F::load(bindings.trace, note * 4 + word as i32));
@@ -118,10 +120,10 @@ pub fn follow<F: Real<Uniform = F>>(bindings: &Bindings<'_, F::Memory>) {
             let layered = when(has_layers, Bsdf::zeroed(), || {
                 bsdf_at(&bindings.materials, bindings.geometry.draw::<F>(id).primitive, surface)
             });
-            let (mip, shadow) =
-                (mip_level_at(&bindings.materials, all, surface.hit), sun_share(&bindings.lighting.lights, surface));
-            let (gathered, fog) =
-                (gather(&bindings.records, &bindings.features.effects, surface), fog_over(bindings, surface));
+            let mip = mip_level_at(&bindings.materials, all, surface.hit);
+            let shadow = sun_share(&bindings.lighting.lights, surface);
+            let gathered = gather(&bindings.records, &bindings.features.effects, surface);
+            let fog = fog_over(bindings, surface);
             write(bindings.trace, all, steps * 4, ShadingTrace { surface, mip, shadow, layered, gathered, fog, terms });
         });
     });

@@ -95,13 +95,15 @@ impl<'a> Viewer<'a> {
     }
 
     fn present(&mut self, picture: &Picture) -> Result<(), softbuffer::SoftBufferError> {
-        let (size, own) = (self.size(), picture.size().map(|side| side as usize));
+        let size = self.size();
+        let own = picture.size().map(|side| side as usize);
         let (Some(surface), [Ok(width), Ok(height)]) = (&mut self.surface, size.map(TryInto::try_into)) else {
             return Ok(());
         };
         surface.resize(width, height)?;
         surface.window().set_title(&self.session.status);
-        let (mut buffer, [width, height]) = (surface.buffer_mut()?, size.map(|side| side as usize));
+        let mut buffer = surface.buffer_mut()?;
+        let [width, height] = size.map(|side| side as usize);
         for (y, line) in buffer.chunks_mut(width).enumerate() {
             let source = &session::bytes(picture)[y * own[1] / height * own[0]..];
             for (x, shown) in line.iter_mut().enumerate() {
@@ -116,7 +118,8 @@ impl<'a> Viewer<'a> {
         if let Some(played) = &mut self.played {
             self.session.step_time(std::mem::replace(played, Instant::now()).elapsed().as_secs_f64());
         }
-        let (size, is_moving) = (self.size(), self.moved.or(self.played).is_some());
+        let size = self.size();
+        let is_moving = self.moved.or(self.played).is_some();
         match self.attempt(|session| session.draw(size, is_moving)) {
             Some(picture) => self.present(&picture).map_err(no_window)?,
             None => self.played = None,
@@ -131,7 +134,8 @@ impl<'a> Viewer<'a> {
     }
 
     fn point_at(&mut self, place: DVec2) {
-        let (step, height) = (place - std::mem::replace(&mut self.pointer, place), f64::from(self.size()[1]));
+        let step = place - std::mem::replace(&mut self.pointer, place);
+        let height = f64::from(self.size()[1]);
         let Some((button, travelled)) = &mut self.pressed else { return };
         *travelled += step.length();
         match (*button, *travelled < CLICK) {
@@ -143,7 +147,8 @@ impl<'a> Viewer<'a> {
 
     fn release(&mut self) {
         if let Some((MouseButton::Left, ..CLICK)) = self.pressed.take() {
-            let (size, place) = (self.size(), self.pointer.to_array().map(|axis| axis as u32));
+            let size = self.size();
+            let place = self.pointer.to_array().map(|axis| axis as u32);
             self.attempt(|session| session.probe(size, place));
         }
     }

@@ -20,7 +20,8 @@ impl Orbit {
 
     /// `drag` is in heights of the picture, each of which is half a turn.
     pub fn turn(&mut self, drag: DVec2) {
-        let (offset, angles) = (self.0.position - self.0.target, drag * std::f64::consts::PI);
+        let offset = self.0.position - self.0.target;
+        let angles = drag * std::f64::consts::PI;
         let tilt = offset.angle_between(DVec3::Y);
         let pitch = (tilt - angles.y).clamp(POLE, std::f64::consts::PI - POLE) - tilt;
         let rotation = DQuat::from_rotation_y(-angles.x) * DQuat::from_axis_angle(self.axes()[0], pitch);
@@ -35,7 +36,8 @@ impl Orbit {
         };
         let [right, up] = self.axes();
         let shift = (up * drag.y - right * drag.x) * height;
-        (self.0.position, self.0.target) = (self.0.position + shift, self.0.target + shift);
+        self.0.position += shift;
+        self.0.target += shift;
     }
 
     pub fn zoom(&mut self, notches: f64) {

@@ -58,7 +58,8 @@ fn files_of(scene: &Scene) -> Vec<(PathBuf, Option<SystemTime>)> {
 
 impl<'a> Session<'a> {
     pub fn open(flags: &'a RenderFlags, libraries: Libraries<'a>, console: &'a Console) -> Result<Self, Error> {
-        let (library, cpu) = (libraries()?, flags.device.renderer(Backend::Cpu)?);
+        let library = libraries()?;
+        let cpu = flags.device.renderer(Backend::Cpu)?;
         let (scene, renderer) = flags.prepare(&library, console)?;
         let gpu = Some(renderer).filter(|renderer| renderer.backend() == Backend::Gpu);
         Ok(Self {
@@ -99,8 +100,9 @@ impl<'a> Session<'a> {
         self.watched = self.watched.drain(..).map(|(path, _)| saved(path)).collect();
         let library = (self.libraries)()?;
         self.scene = self.flags.scene.load(&library, self.console)?;
-        (self.library, self.samples, self.watched) =
-            (library, self.scene.settings.image.samples, files_of(&self.scene));
+        self.library = library;
+        self.samples = self.scene.settings.image.samples;
+        self.watched = files_of(&self.scene);
         self.console.say(format_args!("loaded {} again", self.flags.scene.input.display()));
         Ok(())
     }
@@ -168,7 +170,8 @@ impl<'a> Session<'a> {
 
     /// The panels beside each other. A moving picture is smaller than the window.
     pub fn draw(&mut self, window: [u32; 2], is_moving: bool) -> Result<Picture, Error> {
-        let (start, [width, height]) = (Instant::now(), self.pose(window, is_moving)?);
+        let start = Instant::now();
+        let [width, height] = self.pose(window, is_moving)?;
         let on_cpu = (self.layout != Layout::Gpu).then(|| self.cpu.render(&self.scene)).transpose()?;
         let gpu = self.gpu.as_mut().filter(|_| self.layout != Layout::Cpu);
         let on_gpu = gpu.map(|gpu| gpu.render(&self.scene)).transpose()?;
@@ -182,7 +185,8 @@ impl<'a> Session<'a> {
             self.coarseness = (self.coarseness * libm::pow(seconds / FLUID, 0.25)).clamp(1.0, COARSEST);
         }
         let paths = ["CPU", "GPU", "CPU | GPU", "difference"][self.layout as usize];
-        let (view, time) = (&DebugView::by_name()[self.view()].0, self.scene.settings.image.time);
+        let view = &DebugView::by_name()[self.view()].0;
+        let time = self.scene.settings.image.time;
         let input = self.flags.scene.input.display();
         self.status = format!("{input}: {paths}, {view}, {time:.2} s, {width}x{height}, {:.0} ms", 1e3 * seconds);
         let panels = match (on_cpu, on_gpu) {
@@ -199,11 +203,10 @@ impl<'a> Session<'a> {
     /// Prints what becomes of the pixel under a place in the window, on the paths that are shown.
     pub fn probe(&mut self, window: [u32; 2], [x, y]: [u32; 2]) -> Result<(), Error> {
         let [width, _] = self.pose(window, false)?;
-        let (pixel, gpu) = ([x % width, y], self.gpu.as_mut().filter(|_| self.layout != Layout::Cpu));
-        let (on_cpu, on_gpu) = (
-            Trace::of(&mut self.cpu, &self.scene, pixel)?,
-            gpu.map(|gpu| Trace::of(gpu, &self.scene, pixel)).transpose()?,
-        );
+        let pixel = [x % width, y];
+        let gpu = self.gpu.as_mut().filter(|_| self.layout != Layout::Cpu);
+        let on_cpu = Trace::of(&mut self.cpu, &self.scene, pixel)?;
+        let on_gpu = gpu.map(|gpu| Trace::of(gpu, &self.scene, pixel)).transpose()?;
         crate::cli::probe::describe(pixel, &side_by_side(&on_cpu, on_gpu.as_ref()), on_gpu.is_some(), self.console);
         Ok(())
     }
