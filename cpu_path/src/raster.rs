@@ -12,7 +12,7 @@ use crate::Context;
 use crate::binning::{Bins, Record};
 use crate::small_triangles::SmallTriangles;
 use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS, Place, packet_offsets};
-use crate::visibility::{Keep, Visibility};
+use crate::visibility::{Keep, SampleAddress, Visibility};
 
 pub struct Rasterize<'a, 'b> {
     pub context: Context<'a, 'b>,
@@ -51,6 +51,9 @@ struct Stamp<F: Packet> {
     /// Each lane's offset from the block's corner in subpixels, and what that adds to each edge function.
     offsets: [Int<F>; 2],
     steps: [Int<F>; 3],
+    keep: Keep,
+    /// Whether it takes the alpha test.
+    is_masked: bool,
 }
 
 impl Rasterize<'_, '_> {
@@ -112,7 +115,14 @@ impl Rasterize<'_, '_> {
     }
 
     #[kernel]
-    fn draw<F: Packet>(&mut self, view: View<f32>, triangle: Triangle<f32>, keep: Keep, samples: usize, masked: bool) {
+    fn draw<F: Packet>(
+        &mut self,
+        view: View<f32>,
+        triangle: Triangle<f32>,
+        keep: Keep,
+        samples: usize,
+        is_masked: bool,
+    ) {
         const STEP: i32 = BLOCK as i32 * SUBPIXELS;
         let origin = view.pixels;
         let pixels = pixel_bounds::<f32>(view, triangle.corners());
@@ -130,7 +140,16 @@ impl Rasterize<'_, '_> {
             let [x, y] = packet_offsets::<F>(first);
             let offsets = [x << SUBPIXELS.ilog2(), y << SUBPIXELS.ilog2()];
             let steps = each(|edge| offsets[0] * edges[edge].per_x.get() + offsets[1] * edges[edge].per_y.get());
-            let stamp = Stamp { triangle, plane: DepthPlane::splat(triangle.plane), edges, first, offsets, steps };
+            let stamp = Stamp {
+                triangle,
+                plane: DepthPlane::splat(triangle.plane),
+                edges,
+                first,
+                offsets,
+                steps,
+                keep,
+                is_masked,
+            };
             for row in top..bottom + 1 {
                 for column in left..right + 1 {
                     let values: [Int<f32>; 3] = each(|edge| edges[edge].at(column * STEP, row * STEP));
@@ -138,7 +157,7 @@ impl Rasterize<'_, '_> {
                         let block = (row as usize * BLOCKS + column as usize) * samples;
                         let at = [corner[0] + column * STEP, corner[1] + row * STEP];
                         for (sample, &offset) in sample_offsets(samples).iter().enumerate() {
-                            self.sample(&stamp, block + sample, values, at, offset, (keep, masked));
+                            self.sample(&stamp, block + sample, values, at, offset);
                         }
                     }
                 }
@@ -151,20 +170,19 @@ impl Rasterize<'_, '_> {
     fn sample<F: Packet>(
         &mut self,
         stamp: &Stamp<F>,
-        index: usize,
+        block: usize,
         values: [Int<f32>; 3],
         at: [i32; 2],
         [dx, dy]: [i32; 2],
-        (keep, masked): (Keep, bool),
     ) {
         let mut covered =
             inside(each(|edge| stamp.steps[edge] + Edge { value: values[edge], ..stamp.edges[edge] }.at(dx, dy).get()));
         let x = stamp.offsets[0] + (at[0] + dx);
         let y = stamp.offsets[1] + (at[1] + dy);
         let depth = depth_at(stamp.plane, x, y);
-        let place = (index, stamp.first);
-        if masked {
-            covered = covered & depth.greater_eq(self.visibility.depth_to_beat::<F>(place));
+        let address = SampleAddress { block, first: stamp.first };
+        if stamp.is_masked {
+            covered = covered & depth.greater_eq(self.visibility.depth_to_beat::<F>(address));
             covered = when(covered, covered, || {
                 passes_alpha_test(
                     &self.context.bindings.materials,
@@ -175,6 +193,6 @@ impl Rasterize<'_, '_> {
             });
         }
         let candidate = Sample { depth, id: Int::splat(stamp.triangle.id) };
-        self.visibility.test(self.context.bindings, keep, place, covered, candidate);
+        self.visibility.test(self.context.bindings, stamp.keep, address, covered, candidate);
     }
 }

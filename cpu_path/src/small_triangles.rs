@@ -12,7 +12,7 @@ use shared_math::geometry::raster::{
 use shared_math::records::View;
 
 use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS};
-use crate::visibility::{Keep, Visibility};
+use crate::visibility::{Keep, SampleAddress, Visibility};
 
 /// The most samples in the bounds of a triangle that is drawn this way.
 const MOST_SAMPLES: usize = 64;
@@ -88,7 +88,7 @@ impl SmallTriangles {
         let [places, depths, ids] = &*self.0;
         let found = places[..count].iter().zip(depths).zip(ids).map(|((&place, &depth), &id)| {
             let sample = Sample { depth: Int::<f32>::from(depth).as_real_bits(), id: Int::from(id) };
-            ((place as usize / BLOCK_PIXELS, place as usize % BLOCK_PIXELS), sample)
+            (SampleAddress { block: place as usize / BLOCK_PIXELS, first: place as usize % BLOCK_PIXELS }, sample)
         });
         // A loop for each, so that the choice is made once.
         match visibility.keep {

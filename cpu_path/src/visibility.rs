@@ -17,6 +17,14 @@ pub enum Keep {
     IdsAndRunnersUp,
 }
 
+/// Where a packet of samples lies in a tile's buffers.
+#[derive(Clone, Copy)]
+pub struct SampleAddress {
+    pub block: usize,
+    /// The packet's first pixel in that block.
+    pub first: usize,
+}
+
 /// Each buffer that is kept has a [`Block`] for each block and sample.
 #[derive(Default)]
 pub struct Visibility {
@@ -42,13 +50,14 @@ impl Visibility {
         }
     }
 
-    /// The depth below which a sample changes nothing. A place is a block's index and a pixel in it.
+    /// The depth below which a sample changes nothing.
     #[kernel]
-    pub fn depth_to_beat<F: Packet>(&self, (index, first): (usize, usize)) -> F {
+    pub fn depth_to_beat<F: Packet>(&self, address: SampleAddress) -> F {
+        let SampleAddress { block, first } = address;
         if self.keep == Keep::IdsAndRunnersUp {
-            self.runners_up[index].reals(first)
+            self.runners_up[block].reals(first)
         } else {
-            self.depths[index].reals(first)
+            self.depths[block].reals(first)
         }
     }
 
@@ -58,23 +67,24 @@ impl Visibility {
         &mut self,
         bindings: &Bindings<'_, Host>,
         keep: Keep,
-        (index, first): (usize, usize),
+        address: SampleAddress,
         covered: Mask<F>,
         candidate: Sample<F>,
     ) {
+        let SampleAddress { block, first } = address;
         let Sample { depth, id } = candidate;
-        let nearest = self.depths[index].reals::<F>(first);
-        self.depths[index].set(first, covered.select(depth.at_least(nearest), nearest).bits());
+        let nearest = self.depths[block].reals::<F>(first);
+        self.depths[block].set(first, covered.select(depth.at_least(nearest), nearest).bits());
         if keep == Keep::DepthOnly {
             return;
         }
-        let holder = self.ids[index].ints::<F>(first);
+        let holder = self.ids[block].ints::<F>(first);
         let passes = passes_depth_test(&bindings.geometry, covered, candidate, Sample { depth: nearest, id: holder });
-        self.ids[index].set(first, passes.select(id, holder));
+        self.ids[block].set(first, passes.select(id, holder));
         if keep == Keep::IdsAndRunnersUp {
-            let second = self.runners_up[index].reals::<F>(first);
+            let second = self.runners_up[block].reals::<F>(first);
             let contests = covered & !holder.equals(NO_TRIANGLE);
-            self.runners_up[index].set(first, contests.select(second.at_least(depth.at_most(nearest)), second).bits());
+            self.runners_up[block].set(first, contests.select(second.at_least(depth.at_most(nearest)), second).bits());
         }
     }
 }

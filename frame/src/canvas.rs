@@ -30,6 +30,17 @@ impl Outputs {
     }
 }
 
+/// Counts of bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Uploads {
+    /// Of draw records.
+    pub draws: usize,
+    /// Of other records.
+    pub records: usize,
+    /// Of meshes and images.
+    pub assets: usize,
+}
+
 /// A picture, top row first. Drawing into the same canvas again reuses its memory.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -49,8 +60,8 @@ pub struct Canvas {
     pub statuses: Vec<Word>,
     /// Whether the adapter's own ray queries traced it.
     pub hardware_rays: bool,
-    /// How many bytes the GPU path sent: of draws, of other records, and of meshes and images.
-    pub uploaded: [usize; 3],
+    /// What the GPU path sent to its device.
+    pub uploaded: Uploads,
     /// The probed pixel in each plane that has a name, in the order of the passes.
     pub taps: Vec<(String, [f32; 4])>,
     /// How long each stage took.

@@ -34,7 +34,7 @@ use pool::Pool;
 use shared_math::shading::probe::trace_words;
 
 pub use bvh::MeshBvh;
-pub use canvas::{Canvas, Outputs};
+pub use canvas::{Canvas, Outputs, Uploads};
 pub use filter::{Filter, FilterKind};
 pub use images::{ArrayKind, ImageArray, Samplers};
 pub use job::{Job, JobKind};

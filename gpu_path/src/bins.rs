@@ -7,7 +7,7 @@ use shared_math::records::{DrawFlags, Rect};
 
 use crate::commands::Commands;
 use crate::kernels::binning::{BIN, Band, Sharing};
-use crate::kernels::{Kernel, status};
+use crate::kernels::{Kernel, StatusWord};
 use crate::scan::Scan;
 use crate::triangles::Culled;
 
@@ -52,14 +52,14 @@ impl Bins {
             pixels: Rect { left, top, right, bottom },
             view: region.view,
             bin_columns: int(grid[0]),
-            capacity: int(commands.capacities.of(status::BIN_ENTRIES)),
+            capacity: int(commands.capacities.of(StatusWord::BinEntries)),
             total_word: int(scan.total_word),
         };
         Self { band, grid, scan }
     }
 
     /// Sets triangles up and bins them.
-    pub fn fill(&self, commands: &mut Commands, region: &Region, needs: DrawFlags, status_word: i32) -> Binned {
+    pub fn fill(&self, commands: &mut Commands, region: &Region, needs: DrawFlags, status_word: StatusWord) -> Binned {
         let culled = Culled::new(commands, region, needs);
         let triangles = culled.set_up(commands, 0..culled.most, status_word);
         let status = commands.status.clone();

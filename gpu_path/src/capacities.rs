@@ -5,7 +5,7 @@ use lanes::number::Value;
 use shared_math::geometry::raster::Triangle;
 use shared_math::records::DrawFlags;
 
-use crate::kernels::status;
+use crate::kernels::{STATUS_WORDS, StatusWord};
 use crate::textures::{DEPTH_FORMAT, STORED_DEPTH_FORMAT};
 use crate::{GpuError, check_limit};
 
@@ -27,26 +27,26 @@ pub struct Capacities {
     /// Whether a compute pass rasterizes. It takes only one chunk, and only as much as its bins hold.
     pub by_compute: bool,
     /// Records or entries, by word of the status buffer.
-    room: [usize; status::WORDS],
+    room: [usize; STATUS_WORDS],
 }
 
 impl Default for Capacities {
     fn default() -> Self {
         let chunk = 2 << 20;
-        let mut room = [0; status::WORDS];
-        room[status::UNCULLED as usize] = chunk;
+        let mut room = [0; STATUS_WORDS];
+        room[StatusWord::Unculled as usize] = chunk;
         Self { chunk, by_compute: false, room }
     }
 }
 
 impl Capacities {
-    pub fn of(&self, word: i32) -> usize {
+    pub fn of(&self, word: StatusWord) -> usize {
         self.room[word as usize]
     }
 
     /// How many triangles a pass over the draws with this flag has room for, once they are culled.
     pub fn unculled(&self, frame: &Frame, flag: DrawFlags) -> usize {
-        frame.most_triangles(flag).min(self.of(status::UNCULLED))
+        frame.most_triangles(flag).min(self.of(StatusWord::Unculled))
     }
 
     pub fn depth_format(&self) -> wgpu::TextureFormat {
@@ -66,27 +66,27 @@ impl Capacities {
     }
 
     /// Returns whether anything had to grow.
-    pub fn grow_to(&mut self, needed: [i32; status::WORDS]) -> Result<bool, GpuError> {
+    pub fn grow_to(&mut self, needed: [i32; STATUS_WORDS]) -> Result<bool, GpuError> {
         let needed = needed.map(|count| count.cast_unsigned() as usize);
         if self.by_compute
-            && (needed[status::BIN_ENTRIES as usize] > BINDING_BYTES / 4
-                || needed[status::OPAQUE_TRIANGLES as usize] > MOST_TRIANGLES
-                || needed[status::UNCULLED as usize] > self.chunk)
+            && (needed[StatusWord::BinEntries as usize] > BINDING_BYTES / 4
+                || needed[StatusWord::OpaqueTriangles as usize] > MOST_TRIANGLES
+                || needed[StatusWord::Unculled as usize] > self.chunk)
         {
             self.by_compute = false;
             return Ok(true);
         }
         check_limit(
-            needed[status::BLENDED_TRIANGLES as usize] as u64,
+            needed[StatusWord::BlendedTriangles as usize] as u64,
             MOST_TRIANGLES as u64,
             "visible blended triangles",
         )?;
         check_limit(
-            needed[status::BIN_ENTRIES as usize] as u64,
+            needed[StatusWord::BinEntries as usize] as u64,
             (BINDING_BYTES / 4) as u64,
             "overlaps of blended triangles with 8x8 pixels",
         )?;
-        if needed[status::OPAQUE_TRIANGLES as usize] > MOST_TRIANGLES {
+        if needed[StatusWord::OpaqueTriangles as usize] > MOST_TRIANGLES {
             self.chunk /= 2;
         }
         let most = [MOST_TRIANGLES, MOST_TRIANGLES, BINDING_BYTES / 4, i32::MAX as usize];
@@ -97,7 +97,7 @@ impl Capacities {
             *room = (needed + needed / 4).min(most);
             overflowed = true;
         }
-        if !overflowed && needed[status::CUT_SHORT as usize] != 0 {
+        if !overflowed && needed[StatusWord::CutShort as usize] != 0 {
             return Err(GpuError::CutShort);
         }
         Ok(overflowed)

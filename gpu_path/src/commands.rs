@@ -12,10 +12,10 @@ use wgpu::BufferUsages as Usage;
 use crate::binding::{Kind, PARAMS_BYTES, UNIFORM_BYTES};
 use crate::capacities::Capacities;
 use crate::device::Gpu;
-use crate::kernels::{Inputs, Kernel, status};
+use crate::kernels::{Inputs, Kernel, STATUS_WORDS};
 use crate::pool::Pool;
 use crate::program::{Pipeline, Program, Programs, Variant};
-use crate::resources::Resources;
+use crate::resources::{BufferRows, Resources};
 use crate::{GpuError, check_limit};
 
 /// Dispatches whose parameters fit in one submission.
@@ -32,7 +32,7 @@ pub struct Commands<'a> {
     pub pass: Option<&'a Pass>,
     pub features: Features,
     /// See [`Canvas::uploaded`](frame::Canvas::uploaded).
-    pub uploaded: [usize; 3],
+    pub uploaded: frame::Uploads,
     pub capacities: Capacities,
     pub encoder: wgpu::CommandEncoder,
     pub status: wgpu::Buffer,
@@ -40,7 +40,7 @@ pub struct Commands<'a> {
     /// Where the picture goes in place of the canvas.
     pub destination: Option<wgpu::Texture>,
     /// The status, as last read back.
-    pub needed: [i32; status::WORDS],
+    pub needed: [i32; STATUS_WORDS],
     /// When recording began, or went on after a read-back.
     pub resumed: Instant,
     programs: &'a mut Programs,
@@ -76,19 +76,19 @@ impl<'a> Commands<'a> {
         let params =
             resources.buffer(gpu, "params", PARAM_SLOTS as u64 * PARAMS_BYTES, Usage::UNIFORM | Usage::COPY_DST);
         let common = [params, records, draws];
-        let uploaded = [draws_sent, records_sent, assets];
+        let uploaded = frame::Uploads { draws: draws_sent, records: records_sent, assets };
         let status = resources.buffer(
             gpu,
             "status",
-            4 * status::WORDS as u64,
+            4 * STATUS_WORDS as u64,
             Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST,
         );
-        gpu.queue.write_buffer(&status, 0, &[0; 4 * status::WORDS]);
+        gpu.queue.write_buffer(&status, 0, &[0; 4 * STATUS_WORDS]);
         let cascades = frame.shadow_layers() as u32;
         let size = if cascades == 0 { [1; 3] } else { [frame.shadow_map_size, frame.shadow_map_size, cascades] };
         let shadow_maps = resources.target(gpu, "shadow maps", size, capacities.depth_format());
         let encoder = gpu.device.create_command_encoder(&Default::default());
-        let needed = [0; status::WORDS];
+        let needed = [0; STATUS_WORDS];
         Ok(Self {
             gpu,
             frame,
@@ -136,7 +136,7 @@ impl<'a> Commands<'a> {
     }
 
     /// Copies from a buffer, starting at one of its rows, to some rows of an entry of the pool.
-    pub fn copy_into_rows(&mut self, source: (&wgpu::Buffer, usize), handle: BufferHandle, rows: Range<usize>) {
+    pub fn copy_into_rows(&mut self, source: BufferRows, handle: BufferHandle, rows: Range<usize>) {
         if let Some(pool) = self.resources.pools().next() {
             pool.copy_into(&mut self.encoder, source, handle, rows);
         }
@@ -225,7 +225,7 @@ impl<'a> Commands<'a> {
         receive: impl FnOnce(&[u8]),
     ) -> Result<(), GpuError> {
         let bytes = range.len();
-        let status_bytes = 4 * status::WORDS;
+        let status_bytes = 4 * STATUS_WORDS;
         let staging = self.resources.buffer(
             self.gpu,
             "read-back",
@@ -239,7 +239,7 @@ impl<'a> Commands<'a> {
         staging.map_async(wgpu::MapMode::Read, .., |_| {});
         self.gpu.wait()?;
         let mapped = staging.get_mapped_range(..).map_err(|error| GpuError::Device(error.to_string()))?;
-        let status: [i32; status::WORDS] = bytemuck::pod_read_unaligned(&mapped[bytes..][..status_bytes]);
+        let status: [i32; STATUS_WORDS] = bytemuck::pod_read_unaligned(&mapped[bytes..][..status_bytes]);
         self.needed = std::array::from_fn(|word| {
             self.needed[word].cast_unsigned().max(status[word].cast_unsigned()).cast_signed()
         });

@@ -11,6 +11,7 @@ use crate::kernels::binning::BIN;
 use crate::kernels::filters::Lines;
 use crate::kernels::{Kernel, TRACED};
 use crate::picture::{BAND_PIXELS, into_target, read_band, tap};
+use crate::resources::BufferRows;
 use crate::textures::all_layers;
 
 pub fn filter(commands: &mut Commands, filter: &Filter, canvas: &mut Canvas) -> Result<(), GpuError> {
@@ -21,9 +22,11 @@ pub fn filter(commands: &mut Commands, filter: &Filter, canvas: &mut Canvas) -> 
     canvas.hardware_rays |= world.is_some();
     for pixels in bands(filter.size) {
         let output = run(commands, kernel, Some(&input), filter.record, &pixels, true);
-        into_target(commands, (&output, 0), &pixels, filter.output, filter.size[0]);
+        into_target(commands, BufferRows::of(&output), &pixels, filter.output, filter.size[0]);
         if let Some(name) = commands.probe_name() {
-            canvas.taps.extend(tap(commands, (&output, 0), &pixels, filter.size)?.map(|value| (name, value)));
+            canvas
+                .taps
+                .extend(tap(commands, BufferRows::of(&output), &pixels, filter.size)?.map(|value| (name, value)));
         }
     }
     Ok(())
@@ -37,7 +40,7 @@ pub fn present(
 ) -> Result<(), GpuError> {
     bands(commands.frame.size).try_for_each(|pixels| {
         let output = run(commands, Kernel::Present, None, record, &pixels, wanted.linear);
-        read_band(commands, (&output, 0), &pixels, wanted, canvas)
+        read_band(commands, BufferRows::of(&output), &pixels, wanted, canvas)
     })
 }
 

@@ -11,7 +11,7 @@ use crate::bins::Bins;
 use crate::commands::Commands;
 use crate::kernels::bin_raster::Placing;
 use crate::kernels::raster::SamplePass;
-use crate::kernels::{Kernel, status};
+use crate::kernels::{Kernel, StatusWord};
 use crate::program::Pipeline;
 use crate::textures::{all_layers, one_layer};
 use crate::triangles::Culled;
@@ -38,7 +38,7 @@ pub fn rasterize(commands: &mut Commands, region: &Region, targets: &Targets) {
         return draw(commands, region, targets);
     }
     let bins = Bins::over(commands, region, &targets.pixels);
-    let binned = bins.fill(commands, region, targets.needs, status::OPAQUE_TRIANGLES);
+    let binned = bins.fill(commands, region, targets.needs, StatusWord::OpaqueTriangles);
     let views: Vec<_> = [targets.depths].into_iter().chain(targets.ids).map(all_layers).collect();
     let own = Vec::from_iter(binned.bindings().into_iter().chain(views.iter().map(wgpu::BindingResource::TextureView)));
     let placing = Placing { origin: targets.origin.map(|at| int(at as usize)), first_layer: int(targets.first_layer) };
@@ -57,7 +57,7 @@ fn draw(commands: &mut Commands, region: &Region, targets: &Targets) {
     let chunk = commands.capacities.chunk;
     let culled = Culled::new(commands, region, targets.needs);
     for first in (0..culled.most).step_by(chunk) {
-        let triangles = culled.set_up(commands, first..culled.most.min(first + chunk), status::OPAQUE_TRIANGLES);
+        let triangles = culled.set_up(commands, first..culled.most.min(first + chunk), StatusWord::OpaqueTriangles);
         for (sample, offset) in sample_offsets(targets.samples).iter().enumerate() {
             let params = SamplePass {
                 view: region.view,

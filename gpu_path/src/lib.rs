@@ -38,7 +38,7 @@ use commands::Commands;
 use device::Gpu;
 use kernels::Kernel;
 use program::{Programs, Variant};
-use resources::Resources;
+use resources::{BufferRows, Resources};
 
 pub use adapter::{AdapterChoice, AdapterDescription, adapters};
 pub use target::{Borrowed, holds_linear_light};
@@ -99,8 +99,14 @@ impl GpuRenderer {
     }
 
     fn on(gpu: Gpu) -> Self {
-        let (programs, resources, capacities) = Default::default();
-        Self { gpu, programs, resources, capacities, passed_over: Vec::new(), destination: None }
+        Self {
+            gpu,
+            programs: Programs::default(),
+            resources: Resources::default(),
+            capacities: Capacities::default(),
+            passed_over: Vec::new(),
+            destination: None,
+        }
     }
 
     /// What its own samplers can do.
@@ -195,7 +201,7 @@ fn compute(commands: &mut Commands, job: &Job) -> Result<(), GpuError> {
     let output =
         commands.buffer(if Some(job.output) == commands.frame.statuses { "statuses" } else { "computed" }, bytes);
     commands.dispatch(Kernel::Job(job.kind), job.record, &[output.as_entire_binding()], job.count);
-    commands.copy_into_rows((&output, 0), job.output, job.rows.clone());
+    commands.copy_into_rows(BufferRows::of(&output), job.output, job.rows.clone());
     Ok(())
 }
 

@@ -14,15 +14,13 @@ use crate::commands::Commands;
 use crate::geometry::{self, Targets};
 use crate::kernels::Kernel;
 use crate::kernels::binning::BIN;
+use crate::resources::BufferRows;
 use crate::shading::Shading;
 use crate::textures::{ID_FORMAT, all_layers};
 
 /// A band's linear light must fit in one binding, and its samples take eight bytes each.
 pub const BAND_PIXELS: usize = 6 << 20;
 const BAND_SAMPLES: usize = 1 << 25;
-
-/// A buffer, and the row in it at which a band's pixels start.
-type Drawn<'a> = (&'a wgpu::Buffer, usize);
 
 /// Draws what has the flag `needs` into an entry of the pool of rows, or without one into the canvas.
 pub fn draw(
@@ -36,20 +34,20 @@ pub fn draw(
     let frame = commands.frame;
     let is_traced = commands.features.probe;
     let trace_rows = if is_traced { frame.trace_words() / 4 } else { 0 };
-    let first_row = trace_rows + 1;
     for_bands(commands, region, needs, |commands, targets, ids| {
         let shading = Shading::new(commands, region, targets, ids);
         let output = &shading.run(commands, wanted.linear || target.is_some(), canvas)?;
+        let band = BufferRows::of(output).skip(trace_rows + 1);
         let pixels = &targets.pixels;
         if is_traced && frame.probe.is_some_and(|[x, y]| pixels[0].contains(&x) && pixels[1].contains(&y)) {
             commands
                 .read_back(output, 0..16 * trace_rows, |trace| canvas.trace = bytemuck::pod_collect_to_vec(trace))?;
             if let Some(name) = commands.probe_name() {
-                canvas.taps.extend(tap(commands, (output, first_row), pixels, frame.size)?.map(|it| (name, it)));
+                canvas.taps.extend(tap(commands, band, pixels, frame.size)?.map(|it| (name, it)));
             }
         }
-        let Some(handle) = target else { return read_band(commands, (output, first_row), pixels, wanted, canvas) };
-        into_target(commands, (output, first_row), pixels, handle, frame.size[0]);
+        let Some(handle) = target else { return read_band(commands, band, pixels, wanted, canvas) };
+        into_target(commands, band, pixels, handle, frame.size[0]);
         Ok(())
     })
 }
@@ -57,7 +55,7 @@ pub fn draw(
 /// Runs everything so far, and copies a band into the canvas or the destination.
 pub fn read_band(
     commands: &mut Commands,
-    (output, first_row): Drawn,
+    output: BufferRows,
     pixels: &[Range<u32>; 2],
     wanted: Outputs,
     canvas: &mut Canvas,
@@ -66,13 +64,13 @@ pub fn read_band(
     let width = commands.frame.size[0] as usize;
     let count = pixels[0].len() * pixels[1].len();
     let submitted = Instant::now();
-    let start = 16 * first_row;
+    let start = output.first_byte();
     let linear_bytes = if wanted.linear { 16 * count } else { 0 };
     if let Some(texture) = &commands.destination {
-        crate::target::copy_band(&mut commands.encoder, (output, start), pixels, texture);
-        return commands.read_back(output, 0..0, |_| canvas.record("execute", submitted.elapsed()));
+        crate::target::copy_band(&mut commands.encoder, output, pixels, texture);
+        return commands.read_back(output.buffer, 0..0, |_| canvas.record("execute", submitted.elapsed()));
     }
-    commands.read_back(output, start..start + linear_bytes + 4 * count, |band| {
+    commands.read_back(output.buffer, start..start + linear_bytes + 4 * count, |band| {
         canvas.record("execute", submitted.elapsed());
         let received = Instant::now();
         let (linear, bytes) = band.split_at(linear_bytes);
@@ -85,7 +83,7 @@ pub fn read_band(
 /// Copies a band's floats into a plane of this width.
 pub fn into_target(
     commands: &mut Commands,
-    drawn: Drawn,
+    output: BufferRows,
     [columns, rows]: &[Range<u32>; 2],
     handle: BufferHandle,
     width: u32,
@@ -93,25 +91,22 @@ pub fn into_target(
     let lines = if columns.len() == width as usize { rows.len() } else { 1 };
     for line in (0..rows.len()).step_by(lines) {
         let first = (rows.start as usize + line) * width as usize + columns.start as usize;
-        commands.copy_into_rows(
-            (drawn.0, drawn.1 + line * columns.len()),
-            handle,
-            first..first + lines * columns.len(),
-        );
+        commands.copy_into_rows(output.skip(line * columns.len()), handle, first..first + lines * columns.len());
     }
 }
 
 /// The floats of the probed pixel, if it is in this band of a plane of this size.
 pub fn tap(
     commands: &mut Commands,
-    (output, first_row): Drawn,
+    output: BufferRows,
     [columns, rows]: &[Range<u32>; 2],
     size: [u32; 2],
 ) -> Result<Option<[f32; 4]>, GpuError> {
     let mut value = None;
     if let Some([x, y]) = commands.frame.probe_in(size).filter(|[x, y]| columns.contains(x) && rows.contains(y)) {
-        let start = 16 * (first_row + (y - rows.start) as usize * columns.len() + (x - columns.start) as usize);
-        commands.read_back(output, start..start + 16, |bytes| value = Some(bytemuck::pod_read_unaligned(bytes)))?;
+        let start = output.skip((y - rows.start) as usize * columns.len() + (x - columns.start) as usize).first_byte();
+        commands
+            .read_back(output.buffer, start..start + 16, |bytes| value = Some(bytemuck::pod_read_unaligned(bytes)))?;
     }
     Ok(value)
 }
@@ -126,7 +121,7 @@ pub fn hi_z(commands: &mut Commands, region: &Region, needs: DrawFlags, handle: 
         let own = [wgpu::BindingResource::TextureView(&depths), output.as_entire_binding()];
         let bound = commands.bind(Kernel::Farthest, targets.pixels.each_ref().map(|span| int(span.len())), &own);
         commands.run(&bound, cells.each_ref().map(|span| span.len().div_ceil(BIN as usize)));
-        into_target(commands, (&output, 0), &cells, handle, commands.frame.size[0].div_ceil(CELL));
+        into_target(commands, BufferRows::of(&output), &cells, handle, commands.frame.size[0].div_ceil(CELL));
         Ok(())
     })
 }

@@ -12,6 +12,7 @@ use lanes::number::{BufferHandle, Word};
 use crate::binding::Kind;
 use crate::device::Gpu;
 use crate::pool_layout::{POOL_HEIGHT, POOL_LAYERS, POOL_WIDTH, length, table_length};
+use crate::resources::BufferRows;
 use crate::{GpuError, check_limit};
 
 /// Smaller entries are uploaded together, and larger ones in pieces of about this size.
@@ -184,24 +185,26 @@ impl Pool {
     pub fn copy_into(
         &self,
         encoder: &mut wgpu::CommandEncoder,
-        (buffer, first): (&wgpu::Buffer, usize),
+        source: BufferRows,
         handle: BufferHandle,
         elements: Range<usize>,
     ) {
         let run =
             self.entries[handle.index()].1.start + elements.start..self.entries[handle.index()].1.start + elements.end;
+        let buffer = source.buffer;
+        let first_byte = source.first_byte() as u64;
         let bytes = 4 * self.words as u64;
         match &self.memory {
             Memory::Buffer(pool) => encoder.copy_buffer_to_buffer(
                 buffer,
-                bytes * first as u64,
+                first_byte,
                 pool,
                 bytes * run.start as u64,
                 bytes * run.len() as u64,
             ),
             Memory::Texture(texture, _) => {
                 for (mut layout, destination, size) in self.rectangles(texture, run) {
-                    layout.offset += bytes * first as u64;
+                    layout.offset += first_byte;
                     encoder.copy_buffer_to_texture(wgpu::TexelCopyBufferInfo { buffer, layout }, destination, size);
                 }
             }

@@ -11,7 +11,7 @@ use crate::commands::Commands;
 use crate::deep_bins::{DeepBins, LONGEST_SEARCH};
 use crate::geometry::Targets;
 use crate::kernels::pixels::{LAYERS_AT_A_TIME, PixelPass};
-use crate::kernels::{Kernel, status};
+use crate::kernels::{Kernel, StatusWord};
 use crate::textures::all_layers;
 
 /// A band that has been rasterized, with its blended triangles binned.
@@ -28,7 +28,7 @@ impl Shading {
     pub fn new(commands: &mut Commands, region: &Region, targets: &Targets, ids: &wgpu::Texture) -> Self {
         let bins = Bins::over(commands, region, &targets.pixels);
         let layers = match commands.features.materials.blended {
-            true => bins.fill(commands, region, DrawFlags::BLENDED, status::BLENDED_TRIANGLES),
+            true => bins.fill(commands, region, DrawFlags::BLENDED, StatusWord::BlendedTriangles),
             false => Binned::unused(commands),
         };
         let [shadow_maps, depths, ids] = [&commands.shadow_maps, targets.depths, ids].map(all_layers);
@@ -54,7 +54,13 @@ impl Shading {
         if let Some(deep) = &deep {
             self.draw_deep(commands, deep, pass, &output);
         }
-        commands.encoder.copy_buffer_to_buffer(&output, trace_bytes, &commands.status, 4 * status::CUT_SHORT as u64, 4);
+        commands.encoder.copy_buffer_to_buffer(
+            &output,
+            trace_bytes,
+            &commands.status,
+            4 * StatusWord::CutShort as u64,
+            4,
+        );
         Ok(output)
     }
 

@@ -8,6 +8,7 @@ use wgpu::{TextureFormat, TextureUsages};
 
 use crate::GpuError;
 use crate::device::scoped;
+use crate::resources::BufferRows;
 
 /// A borrowed device. A picture goes into a texture of our own, and is drawn from there in the target's format.
 pub struct Borrowed {
@@ -76,10 +77,10 @@ impl Borrowed {
     }
 }
 
-/// Copies a band's pixels, which start at a byte of a buffer, into their place in a texture.
+/// Copies a band's pixels into their place in a texture.
 pub fn copy_band(
     encoder: &mut wgpu::CommandEncoder,
-    (buffer, start): (&wgpu::Buffer, usize),
+    source: BufferRows,
     [columns, rows]: &[Range<u32>; 2],
     texture: &wgpu::Texture,
 ) {
@@ -88,10 +89,10 @@ pub fn copy_band(
     let bytes_per_row = Some(line).filter(|line| line % wgpu::COPY_BYTES_PER_ROW_ALIGNMENT == 0);
     let height = if bytes_per_row.is_some() { rows.len() } else { 1 };
     for y in rows.clone().step_by(height) {
-        let offset = start as u64 + u64::from(y - rows.start) * u64::from(line);
+        let offset = source.first_byte() as u64 + u64::from(y - rows.start) * u64::from(line);
         encoder.copy_buffer_to_texture(
             wgpu::TexelCopyBufferInfo {
-                buffer,
+                buffer: source.buffer,
                 layout: wgpu::TexelCopyBufferLayout { offset, bytes_per_row, rows_per_image: None },
             },
             wgpu::TexelCopyTextureInfo {

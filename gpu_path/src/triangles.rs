@@ -7,8 +7,8 @@ use shared_math::records::DrawFlags;
 
 use crate::capacities::TRIANGLE_BYTES;
 use crate::commands::Commands;
-use crate::kernels::Kernel;
 use crate::kernels::setup::{Chunk, Selection};
+use crate::kernels::{Kernel, StatusWord};
 use crate::scan::Scan;
 
 /// Triangle records in draw order, and the arguments of the draw that covers them.
@@ -40,7 +40,7 @@ impl Culled {
     }
 
     /// Sets some of the triangles up. `status_word` says which capacity the records count against.
-    pub fn set_up(&self, commands: &mut Commands, triangles: Range<usize>, status_word: i32) -> Triangles {
+    pub fn set_up(&self, commands: &mut Commands, triangles: Range<usize>, status_word: StatusWord) -> Triangles {
         let capacity = commands.capacities.of(status_word);
         let count = triangles.len();
         let selection = self.selection;

@@ -19,8 +19,8 @@ pub struct Viewpoint {
     pub position: DVec3,
     /// What it looks at.
     pub target: DVec3,
-    /// `fov` or `height`, with its value.
-    pub lens: (&'static str, f64),
+    /// How much it sees.
+    pub spread: Spread,
 }
 
 /// A camera on a node of a model.

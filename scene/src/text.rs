@@ -57,7 +57,7 @@ impl Page {
             for (number, line) in lines.iter().enumerate() {
                 let baseline = top.round() + (ascent + pitch * number as f64).round();
                 for &(glyph, [x, y]) in &line.glyphs {
-                    self.place((font, &mut typesetter), text, glyph, [left + x, baseline - y.round()])?;
+                    self.place(font, &mut typesetter, text, glyph, [left + x, baseline - y.round()])?;
                 }
             }
             Ok(())
@@ -66,7 +66,8 @@ impl Page {
 
     fn place(
         &mut self,
-        (font, typesetter): (&Font, &mut Typesetter),
+        font: &Font,
+        typesetter: &mut Typesetter,
         text: &Text,
         glyph: u16,
         [x, y]: [f64; 2],

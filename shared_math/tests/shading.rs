@@ -22,17 +22,17 @@ fn reflectance() -> impl Strategy<Value = ([f32; 3], f32, f32)> {
     ([unit(), unit(), unit()], unit(), unit())
 }
 
-fn from_parts((color, metallic, roughness): ([f32; 3], f32, f32)) -> Reflectance<f32> {
+fn from_parts(color: [f32; 3], metallic: f32, roughness: f32) -> Reflectance<f32> {
     Reflectance { base_color: color.into(), metallic, roughness }
 }
 
 proptest! {
     #[test]
-    fn the_brdf_is_reciprocal(surface in reflectance(), normal in direction(), a in direction(), b in direction()) {
-        let surface = from_parts(surface);
+    fn the_brdf_is_reciprocal((color, metallic, roughness) in reflectance(), normal in direction(), a in direction(), b in direction()) {
+        let surface = from_parts(color, metallic, roughness);
         prop_assume!((a + b).dot(a + b) > 1e-4);
-let there = brdf(surface, normal, a, b);
-let back = brdf(surface, normal, b, a);
+        let there = brdf(surface, normal, a, b);
+        let back = brdf(surface, normal, b, a);
         for (there, back) in there.to_array().into_iter().zip(back.to_array()) {
             // One ULP of a direction moves the sharpest lobe, of alpha 0.002, by about 1e-4.
             prop_assert!((there - back).abs() <= 1e-3 * there + 1e-6, "{there} against {back}");
@@ -40,8 +40,8 @@ let back = brdf(surface, normal, b, a);
     }
 
     #[test]
-    fn no_surface_or_direction_gives_nan_or_negative_light(surface in reflectance(), normal in direction(), a in direction(), b in direction()) {
-        let surface = from_parts(surface);
+    fn no_surface_or_direction_gives_nan_or_negative_light((color, metallic, roughness) in reflectance(), normal in direction(), a in direction(), b in direction()) {
+        let surface = from_parts(color, metallic, roughness);
         let ambient = reflect_surroundings(surface, normal.dot(a).abs().min(1.0), Lobes { diffuse: Vec3::all(1.0), specular: Vec3::all(1.0) });
         let colors = [brdf(surface, normal, a, b), brdf(surface, normal, a, -a), brdf(surface, normal, normal, normal), ambient.diffuse, ambient.specular];
         prop_assert!(colors.iter().flat_map(|color| color.to_array()).all(|value| value.is_finite() && value >= 0.0), "{colors:?}");

@@ -136,11 +136,20 @@ pub struct CaseResult {
 impl CaseResult {
     /// An error, until it is found to be something else.
     pub fn new(name: &str, input: &str, golden: &str) -> Self {
-        let (run, error, checks, verdict, changes, warnings, probe, next) = Default::default();
-        let name = name.into();
-        let input = input.into();
-        let golden = golden.into();
-        Self { name, input, golden, run, status: Status::Error, error, checks, verdict, changes, warnings, probe, next }
+        Self {
+            name: name.into(),
+            input: input.into(),
+            golden: golden.into(),
+            run: None,
+            status: Status::Error,
+            error: None,
+            checks: Vec::new(),
+            verdict: None,
+            changes: Vec::new(),
+            warnings: Vec::new(),
+            probe: None,
+            next: None,
+        }
     }
 
     /// Its input without the variant.

@@ -6,7 +6,7 @@ use frame::{Adjustments, Outputs};
 use golden::{FileError, Record};
 
 use super::recall::CROPPED;
-use super::verdict::{Inquiry, cause};
+use super::verdict::{Inquiry, Rendering, cause};
 use super::{Case, Judge, Loaded, Overrides, Trial, blank, shell_word};
 use crate::report::{CaseResult, Cause, Check, Status};
 use crate::{Backend, Error, Library, Picture, Renderer, Scene};
@@ -93,7 +93,9 @@ impl Checker<'_> {
         let Some(expected) = expected.filter(|&expected| !is_blank || expected != on_cpu) else { return Ok(()) };
         let cause = cause(expected == on_cpu && objection.is_none(), stored, &result.changes);
         let gpu = self.gpu.as_deref_mut().zip(on_gpu.as_ref()).filter(|_| cause == Cause::GpuDisagrees);
-        let verdict = Inquiry { scene, expected, cpu: (self.cpu, on_cpu), gpu }.verdict(cause, stored)?;
+        let gpu = gpu.map(|(renderer, picture)| Rendering { renderer, picture });
+        let cpu = Rendering { renderer: self.cpu, picture: on_cpu };
+        let verdict = Inquiry { scene, expected, cpu, gpu }.verdict(cause, stored)?;
         result.probe = verdict.worst.map(|pixel| self.probe_command(case, record, pixel));
         match cause {
             Cause::Upgrade => {

@@ -25,18 +25,24 @@ pub fn cause(cpu_matches: bool, stored: Option<&Record>, changes: &[Change]) -> 
     }
 }
 
-/// A failure, with each renderer and its picture.
+/// A renderer, and the picture that it drew.
+pub struct Rendering<'a> {
+    pub renderer: &'a mut Renderer,
+    pub picture: &'a Picture,
+}
+
+/// A failure, with what each path drew.
 pub struct Inquiry<'a> {
     pub scene: &'a Scene,
     pub expected: &'a Picture,
-    pub cpu: (&'a mut Renderer, &'a Picture),
+    pub cpu: Rendering<'a>,
     /// Only if it alone disagrees.
-    pub gpu: Option<(&'a mut Renderer, &'a Picture)>,
+    pub gpu: Option<Rendering<'a>>,
 }
 
 impl Inquiry<'_> {
     pub fn verdict(mut self, cause: Cause, stored: Option<&Record>) -> Result<Verdict, Error> {
-        let (judge, actual) = self.gpu.as_ref().map_or((Judge::CPU, self.cpu.1), |gpu| (Judge::GPU, gpu.1));
+        let (judge, actual) = self.gpu.as_ref().map_or((Judge::CPU, self.cpu.picture), |gpu| (Judge::GPU, gpu.picture));
         let mut changed = changed_pixels(self.expected, actual, judge.tolerance);
         if changed.is_empty() {
             changed = changed_pixels(self.expected, actual, Judge::CPU.tolerance);
@@ -46,7 +52,7 @@ impl Inquiry<'_> {
         if changed.is_empty() {
             return Ok(verdict);
         }
-        let surfaces = Surfaces::seen(self.cpu.0, self.scene);
+        let surfaces = Surfaces::seen(self.cpu.renderer, self.scene);
         let sun = self.sun_off_and_unshadowed()?;
         let hints = Hints { regions: &surfaces.nearest, sun: sun.as_ref().map(<[_; 2]>::each_ref) };
         let owners = surfaces.owners(&changed);
@@ -56,10 +62,12 @@ impl Inquiry<'_> {
         let worst = worst_pixels(self.expected, actual, &changed);
         verdict.owners = owners.into_iter().map(|(_, owner)| owner).collect();
         verdict.worst = worst.first().copied();
-        if let Some((gpu, _)) = self.gpu {
+        if let Some(Rendering { renderer: gpu, .. }) = self.gpu {
             for pixel in worst {
-                let stages =
-                    side_by_side(&Trace::of(self.cpu.0, self.scene, pixel)?, Some(&Trace::of(gpu, self.scene, pixel)?));
+                let stages = side_by_side(
+                    &Trace::of(self.cpu.renderer, self.scene, pixel)?,
+                    Some(&Trace::of(gpu, self.scene, pixel)?),
+                );
                 verdict.stage = first_difference(&stages).map(Into::into);
                 verdict.worst = Some(pixel);
                 if verdict.stage.as_deref() != Some(FINAL) {
@@ -74,7 +82,9 @@ impl Inquiry<'_> {
         let revision = stored.map_or(RENDER_REVISION, |stored| stored.revision);
         let revisions = format!("the golden has render revision {revision}, and this release {RENDER_REVISION}");
         match (cause, &self.gpu) {
-            (_, Some((gpu, _))) => format!("the GPU disagrees while the CPU matches: {}", gpu.device()),
+            (_, Some(Rendering { renderer: gpu, .. })) => {
+                format!("the GPU disagrees while the CPU matches: {}", gpu.device())
+            }
             (Cause::InputChanged, _) if revision == RENDER_REVISION => "an input changed".into(),
             (Cause::InputChanged, _) => format!("an input changed; also, {revisions}"),
             (Cause::Upgrade, _) => format!("an upgrade: {revisions}"),
@@ -91,11 +101,11 @@ impl Inquiry<'_> {
         let Some(mut off) = Alteration::SunOff.applied_to(self.scene, None) else { return Ok(None) };
         let mut on = Alteration::ShadowsOff.applied_to(self.scene, None).unwrap_or_else(|| self.scene.clone());
         if self.scene.settings.image.exposure == Exposure::Auto {
-            let stops = Exposure::Stops(self.cpu.0.meter(self.scene));
+            let stops = Exposure::Stops(self.cpu.renderer.meter(self.scene));
             off.settings.image.exposure = stops;
             on.settings.image.exposure = stops;
         }
-        Ok(Some([self.cpu.0.render(&off)?, self.cpu.0.render(&on)?]))
+        Ok(Some([self.cpu.renderer.render(&off)?, self.cpu.renderer.render(&on)?]))
     }
 }
 

@@ -51,7 +51,7 @@ pub fn apng(levels: &[u8], milliseconds: u16, depth: png::BitDepth) -> Vec<u8> {
     file
 }
 
-fn riff((kind, data): Chunk) -> Vec<u8> {
+fn riff(kind: &[u8; 4], data: &[u8]) -> Vec<u8> {
     [&kind[..], &(data.len() as u32).to_le_bytes(), data, &vec![0; data.len() % 2]].concat()
 }
 
@@ -61,18 +61,18 @@ fn lossless(level: u8) -> Vec<u8> {
 }
 
 fn extended_webp(flags: u8, chunks: &[u8]) -> Vec<u8> {
-    riff((b"RIFF", &[&b"WEBP"[..], &riff((b"VP8X", &[flags, 0, 0, 0, 3, 0, 0, 3, 0, 0])), chunks].concat()))
+    riff(b"RIFF", &[&b"WEBP"[..], &riff(b"VP8X", &[flags, 0, 0, 0, 3, 0, 0, 3, 0, 0]), chunks].concat())
 }
 
 /// With an `ICCP` or an `EXIF` chunk.
 pub fn webp(level: u8, chunk: Chunk) -> Vec<u8> {
-    extended_webp(if chunk.0 == b"ICCP" { 0x20 } else { 0x08 }, &[riff(chunk), lossless(level)].concat())
+    extended_webp(if chunk.0 == b"ICCP" { 0x20 } else { 0x08 }, &[riff(chunk.0, chunk.1), lossless(level)].concat())
 }
 
 pub fn animated_webp(levels: &[u8], milliseconds: u8) -> Vec<u8> {
     let place = [0, 0, 0, 0, 0, 0, 3, 0, 0, 3, 0, 0, milliseconds, 0, 0, 2];
-    let frames = levels.iter().flat_map(|&level| riff((b"ANMF", &[&place[..], &lossless(level)].concat())));
-    extended_webp(0x12, &[riff((b"ANIM", &[0; 6])), frames.collect()].concat())
+    let frames = levels.iter().flat_map(|&level| riff(b"ANMF", &[&place[..], &lossless(level)].concat()));
+    extended_webp(0x12, &[riff(b"ANIM", &[0; 6]), frames.collect()].concat())
 }
 
 /// One block of middle grey, after a segment with this marker.

@@ -55,7 +55,7 @@ fn blocks_stay_compressed_and_show_what_is_decoded() {
         gpu.render(&frame, Default::default(), &mut canvas).unwrap();
         // The plane has four vertices of three rows, and two triangles of one.
         let texture = if gpu.samplers().compressed { 23 * block_bytes as usize } else { 4 * 341 };
-        assert_eq!(canvas.uploaded[2], 16 * 14 + texture);
+        assert_eq!(canvas.uploaded.assets, 16 * 14 + texture);
         let found: &[u8] = bytemuck::cast_slice(&canvas.bytes);
         let expected = project.render("a.scene.toml");
         let error = found.iter().zip(expected.iter()).map(|(a, b)| f64::from(a.abs_diff(*b))).sum::<f64>() / 1024.0;

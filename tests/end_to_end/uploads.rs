@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use diptych::{Backend, Override, Prefab, Scene, Tolerance};
-use frame::{Canvas, Frame, Outputs};
+use frame::{Canvas, Frame, Outputs, Uploads};
 use gpu_path::GpuRenderer;
 use proptest::prop_assert_eq;
 
@@ -61,18 +61,18 @@ fn a_change_sends_only_what_it_changed() {
     let [cube, ball] =
         ["box", "sphere"].map(|shape| Prefab::shape(&studio.library, shape, &[Override::new("scale", 0.1)]).unwrap());
     let handle = scene.spawn(&cube, at(0.0, 0.0)).unwrap();
-    assert!(player.draw(&scene).uploaded[0] > 1000 * 64);
-    assert_eq!(player.draw(&scene).uploaded, [0; 3]);
+    assert!(player.draw(&scene).uploaded.draws > 1000 * 64);
+    assert_eq!(player.draw(&scene).uploaded, Uploads::default());
     scene.set_transform(handle, at(1.0, 1.0)).unwrap();
-    assert!(matches!(player.draw(&scene).uploaded, [1..=64, 0, 0]));
+    assert!(matches!(player.draw(&scene).uploaded, Uploads { draws: 1..=64, records: 0, assets: 0 }));
 
     // A sphere has 4,753 vertices of three rows, and 9,216 triangles of one.
     let streamed = scene.spawn(&ball, at(2.0, 1.0)).unwrap();
-    let [draws, _, assets] = player.draw(&scene).uploaded;
+    let Uploads { draws, assets, .. } = player.draw(&scene).uploaded;
     assert!(draws < 256 && assets == 16 * (3 * 4753 + 9216), "{draws} and {assets} bytes");
     scene.retire(handle).unwrap();
     scene.spawn_clone(streamed, at(3.0, 1.0)).unwrap();
-    assert!(matches!(player.draw(&scene).uploaded, [1..256, _, 0]));
+    assert!(matches!(player.draw(&scene).uploaded, Uploads { draws: 1..256, assets: 0, .. }));
 }
 
 fn a_scene_that_churns_keeps_its_parity() {
@@ -114,7 +114,7 @@ fn new_values_build_no_pipeline_and_send_no_asset() {
     for (key, value) in crate::embedding::CHANGES {
         scene.set(&studio.library, &[diptych::Override::new(key, value)]).unwrap();
         // New glyphs and the lines' own triangles are all that there is to send.
-        let assets = player.draw(&scene).uploaded[2];
+        let assets = player.draw(&scene).uploaded.assets;
         assert!(assets < 8192 && player.gpu.pipelines().len() == pipelines, "{key}: {assets} bytes");
     }
 }

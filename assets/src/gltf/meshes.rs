@@ -11,7 +11,7 @@ use super::elements::{Number, Values};
 use super::{Budget, Document, element, schema, textures};
 use crate::error::{Fault, guarded, invalid};
 use crate::limits;
-use crate::model::{Geometry, Layout, Mesh, Part, Slot, Topology};
+use crate::model::{Geometry, Layout, Mesh, Part, Slot, Topology, VertexComponent};
 
 pub fn load(document: &Document, buffers: &Buffers) -> Result<Vec<Vec<Part>>, Fault> {
     // Primitives that differ only in their material are common, and share one mesh.
@@ -250,14 +250,14 @@ impl Rows<'_> {
         if layout.color != 0 && !is_target {
             rows.iter_mut().skip(layout.color).step_by(layout.stride).for_each(|color| color[3] = 1.0);
         }
-        let whole_row = |row: usize| [0, 1, 2, 3].map(|column| (row, column)).to_vec();
+        let whole_row = |row: usize| [0, 1, 2, 3].map(|column| VertexComponent { row, column }).to_vec();
         let mut wanted: Vec<(String, &[usize], _)> = Vec::new();
         match positions {
-            Some(positions) => self.scatter("POSITION", &positions, &whole_row(0), &mut rows),
-            None => wanted.push(("POSITION".into(), &[3], whole_row(0))),
+            Some(positions) => self.scatter("POSITION", &positions, &whole_row(Layout::POSITION_ROW), &mut rows),
+            None => wanted.push(("POSITION".into(), &[3], whole_row(Layout::POSITION_ROW))),
         }
         if self.has_normals {
-            wanted.push(("NORMAL".into(), &[3], whole_row(1)));
+            wanted.push(("NORMAL".into(), &[3], whole_row(Layout::NORMAL_ROW)));
         }
         if self.has_normals && layout.tangent != 0 {
             wanted.push(("TANGENT".into(), if is_target { &[3] } else { &[4] }, whole_row(layout.tangent)));
@@ -277,10 +277,10 @@ impl Rows<'_> {
     }
 
     /// Exporters write NaN for the normals and tangents of degenerate triangles, which is no reason to refuse a model.
-    fn scatter(&self, name: &str, values: &Values<f32>, places: &[(usize, usize)], rows: &mut [[f32; 4]]) {
+    fn scatter(&self, name: &str, values: &Values<f32>, places: &[VertexComponent], rows: &mut [[f32; 4]]) {
         let mut all_finite = true;
         for (vertex, element) in rows.chunks_exact_mut(self.layout.stride).zip(values.elements()) {
-            for (&(row, column), &number) in places.iter().zip(element) {
+            for (&VertexComponent { row, column }, &number) in places.iter().zip(element) {
                 all_finite &= number.is_finite();
                 vertex[row][column] = if number.is_finite() { number } else { 0.0 };
             }

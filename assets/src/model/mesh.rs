@@ -25,9 +25,16 @@ pub struct Layout {
     pub stride: usize,
 }
 
+/// Where one number lies in a vertex.
+#[derive(Clone, Copy)]
+pub struct VertexComponent {
+    pub row: usize,
+    pub column: usize,
+}
+
 impl Layout {
-    pub const POSITION: (usize, usize) = (0, 0);
-    pub const NORMAL: (usize, usize) = (1, 0);
+    pub const POSITION_ROW: usize = 0;
+    pub const NORMAL_ROW: usize = 1;
 
     pub fn new(tangent: bool, color: bool, uv_sets: usize) -> Self {
         let more_uvs = 2 + usize::from(tangent) + usize::from(color);
@@ -35,9 +42,12 @@ impl Layout {
         Self { tangent: if tangent { 2 } else { 0 }, color: if color { more_uvs - 1 } else { 0 }, more_uvs, stride }
     }
 
-    /// The row and column of u and of v.
-    pub fn uv(&self, set: usize) -> [(usize, usize); 2] {
-        if set == 0 { [(0, 3), (1, 3)] } else { [0, 1].map(|axis| (self.more_uvs + set - 1, axis)) }
+    /// Where u and v lie. The first set fills the spare column of the position and of the normal.
+    pub fn uv(&self, set: usize) -> [VertexComponent; 2] {
+        match set {
+            0 => [Self::POSITION_ROW, Self::NORMAL_ROW].map(|row| VertexComponent { row, column: 3 }),
+            _ => [0, 1].map(|column| VertexComponent { row: self.more_uvs + set - 1, column }),
+        }
     }
 }
 

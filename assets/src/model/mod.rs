@@ -22,7 +22,7 @@ pub use animation::{Animation, Interpolation, Pose, Property, Track, unit_quater
 pub use layers::{Field, LAYER_EXTENSIONS, LAYER_FACTORS, LayerFactors, Slot};
 pub use lens::{Lens, Spread};
 pub use material::{AlphaMode, CORE_FACTORS, Material};
-pub use mesh::{Bvhs, Geometry, Layout, MOST_LEVELS, Mesh, Topology};
+pub use mesh::{Bvhs, Geometry, Layout, MOST_LEVELS, Mesh, Topology, VertexComponent};
 pub use sampler::{Filter, Sampler, TextureUse, Wrap};
 pub use shapes::Shape;
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use bevy_mikktspace::{Ops, TangentSpace};
 use lanes::vector::Vec3;
 
-use super::{Geometry, Layout};
+use super::{Geometry, Layout, VertexComponent};
 
 /// The platform's `acos` would make tangents differ between machines.
 struct Portable;
@@ -26,12 +26,13 @@ struct Faces<'a> {
 }
 
 impl Faces<'_> {
-    fn value(&self, face: usize, corner: usize, (row, column): (usize, usize)) -> f32 {
+    fn value(&self, face: usize, corner: usize, component: VertexComponent) -> f32 {
+        let VertexComponent { row, column } = component;
         self.geometry.vertices[self.geometry.corners[face][corner] as usize * self.geometry.layout.stride + row][column]
     }
 
-    fn vector(&self, face: usize, corner: usize, (row, _): (usize, usize)) -> Vec3<f32> {
-        [0, 1, 2].map(|column| self.value(face, corner, (row, column))).into()
+    fn vector(&self, face: usize, corner: usize, row: usize) -> Vec3<f32> {
+        [0, 1, 2].map(|column| self.value(face, corner, VertexComponent { row, column })).into()
     }
 }
 
@@ -43,13 +44,13 @@ impl bevy_mikktspace::Geometry<Portable> for Faces<'_> {
         3
     }
     fn position(&self, face: usize, corner: usize) -> [f32; 3] {
-        self.vector(face, corner, Layout::POSITION).to_array()
+        self.vector(face, corner, Layout::POSITION_ROW).to_array()
     }
     fn normal(&self, face: usize, corner: usize) -> [f32; 3] {
         if self.geometry.has_normals {
-            return self.vector(face, corner, Layout::NORMAL).normalized().to_array();
+            return self.vector(face, corner, Layout::NORMAL_ROW).normalized().to_array();
         }
-        let [a, b, c] = [0, 1, 2].map(|corner| self.vector(face, corner, Layout::POSITION));
+        let [a, b, c] = [0, 1, 2].map(|corner| self.vector(face, corner, Layout::POSITION_ROW));
         (b - a).cross(c - a).normalized().to_array()
     }
     /// MikkTSpace's v runs up the image, and glTF's runs down.

@@ -11,7 +11,7 @@ use shared_math::geometry::bin::{Bin, Pixel};
 use shared_math::geometry::raster::{Triangle, pixel_bounds, touches_square};
 use shared_math::records::{Rect, View};
 
-use super::{Bindings, F, only_if, params, report_need, status, store};
+use super::{Bindings, F, StatusWord, only_if, params, report_need, store};
 
 /// Pixels along a bin's edge: one workgroup.
 pub const BIN: i32 = 8;
@@ -60,20 +60,26 @@ fn add_to_count(word: Int<F>, amount: i32) -> Int<F> {
 pub fn run_share(bindings: &Bindings, fills: &bool, across: Int<F>, group: Int<F>) {
     let (band, Sharing { takes_large, lanes, groups }): (Band<F>, Sharing<F>) = params();
     if *fills {
-        only_if((across | group).equals(0), || report_need(status::BIN_ENTRIES, add_to_count(band.total_word, 0)));
+        only_if((across | group).equals(0), || report_need(StatusWord::BinEntries, add_to_count(band.total_word, 0)));
     }
     let own = (across, F::word(Binding::named("indirect"), Int::from(4)).at_most(across + 1));
     let (first, end) = when(takes_large, own, || (group, add_to_count(band.total_word + 1, 0)));
     let step = |index: Int<F>, _| {
         let order = when(takes_large, index, || F::load(Binding::named("large"), index));
-        bin_triangle(bindings, *fills, order, takes_large.select((across, lanes), (0.into(), 1.into())));
+        bin_triangle(
+            bindings,
+            *fills,
+            order,
+            takes_large.select(across, 0.into()),
+            takes_large.select(lanes, 1.into()),
+        );
         index + groups
     };
     repeat_while(first, |index| index.less(end), step);
 }
 
 /// Takes every `lanes`th bin under a triangle, starting with bin `lane`.
-fn bin_triangle(bindings: &Bindings, fills: bool, order: Int<F>, (lane, lanes): (Int<F>, Int<F>)) {
+fn bin_triangle(bindings: &Bindings, fills: bool, order: Int<F>, lane: Int<F>, lanes: Int<F>) {
     let (band, sharing): (Band<F>, Sharing<F>) = params();
     let shift = BIN.ilog2();
     let corners = read::<F, Triangle<F>>(Binding::named("triangles"), order * Triangle::<F>::ROWS).corners();

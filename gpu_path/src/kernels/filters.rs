@@ -6,7 +6,7 @@ use shared_math::effects::ray_reflections::ray_reflections;
 use shared_math::geometry::bvh::{Ray, RayHit};
 use shared_math::post::present::present;
 
-use super::pixels::store_pixel;
+use super::pixels::OutputLayout;
 use super::{Bindings, F, Kernel, only_if, params, store};
 
 /// Some whole lines of a plane.
@@ -35,8 +35,10 @@ pub fn run_pixel(bindings: &Bindings, kernel: &Kernel, column: Int<F>, row: Int<
             );
         }
         _ => {
-            let place = (index, lines.width * lines.count);
-            store_pixel(0.into(), place, present::<F>(bindings, lines.record, pixel), lines.wants_floats);
+            let (floats, bytes) = present::<F>(bindings, lines.record, pixel);
+            let output =
+                OutputLayout { start: 0.into(), pixels: lines.width * lines.count, has_floats: lines.wants_floats };
+            output.store(index, floats, bytes);
         }
     });
 }

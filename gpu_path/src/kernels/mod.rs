@@ -25,16 +25,25 @@ use crate::binding::{Kind, Slot};
 type F = Sym;
 type Bindings<'a> = shared_math::bindings::Bindings<'a, Device>;
 
-/// The words of the status buffer, through which the GPU says how much room it needed.
-pub mod status {
-    pub const OPAQUE_TRIANGLES: i32 = 0;
-    pub const BLENDED_TRIANGLES: i32 = 1;
-    pub const BIN_ENTRIES: i32 = 2;
+/// A word of the status buffer, through which the GPU says how much room it needed.
+#[derive(Clone, Copy)]
+pub enum StatusWord {
+    OpaqueTriangles,
+    BlendedTriangles,
+    BinEntries,
     /// The most triangles that any pass had left after culling.
-    pub const UNCULLED: i32 = 3;
+    Unculled,
     /// Not zero if the driver ended a loop early.
-    pub const CUT_SHORT: i32 = 4;
-    pub const WORDS: usize = 8;
+    CutShort,
+}
+
+/// The size of the status buffer, in whole rows.
+pub const STATUS_WORDS: usize = 8;
+
+impl<F: Real> From<StatusWord> for Int<F> {
+    fn from(word: StatusWord) -> Self {
+        Self::from(word as i32)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -82,8 +82,8 @@ pub fn run_pixel(bindings: &Bindings, across: Int<F>, down: Int<F>) {
             Int::from(0)
         };
         only_if(is_cut_short(pass.two), || store("output", start, pass.two));
-        let place = (row * width + column, width * height);
-        store_pixel(start + 4, place, (color, display(bindings, color)), pass.wants_linear);
+        let output = OutputLayout { start: start + 4, pixels: width * height, has_floats: pass.wants_linear };
+        output.store(row * width + column, color, display(bindings, color));
         if bindings.features.probe {
             only_if(is_probed::<F>(bindings, pixels.left + column, pixels.top + row), || follow::<F>(bindings));
         }
@@ -95,10 +95,18 @@ fn is_cut_short(two: Int<F>) -> Mask<F> {
     !repeat(two, Int::<F>::from(0), |step, sum| sum * two + step + 1).equals(4)
 }
 
-/// Stores pixel `index` of `count`. From the word `start`, the output has any floats of them all, and then their bytes.
-pub fn store_pixel(start: Int<F>, (index, count): (Int<F>, Int<F>), pixel: (Vec4<F>, Int<F>), with_floats: Mask<F>) {
-    store("output", start + with_floats.then_int(count * 4) + index, pixel.1);
-    only_if(with_floats, || store("output", start + index * 4, pixel.0));
+/// Where a band's pixels lie in the output: from the word `start`, the floats of them all if any, and then their bytes.
+pub struct OutputLayout {
+    pub start: Int<F>,
+    pub pixels: Int<F>,
+    pub has_floats: Mask<F>,
+}
+
+impl OutputLayout {
+    pub fn store(&self, index: Int<F>, floats: Vec4<F>, bytes: Int<F>) {
+        store("output", self.start + self.has_floats.then_int(self.pixels * 4) + index, bytes);
+        only_if(self.has_floats, || store("output", self.start + index * 4, floats));
+    }
 }
 
 fn color<const N: usize>(bindings: &Bindings, pass: PixelPass<F>, work: Work<F>) -> Vec4<F> {

@@ -10,7 +10,7 @@ use shared_math::geometry::project::{clip_status, project_triangle};
 use shared_math::geometry::raster::{Corner, Triangle, TriangleExtent, measure_triangle, set_up_triangle, snap};
 use shared_math::records::{Draw, DrawFlags, View};
 
-use super::{Bindings, F, only_if, params, report_need, status, store};
+use super::{Bindings, F, StatusWord, only_if, params, report_need, store};
 
 /// The draws that a pass takes. Their counts have one more entry, which the sum turns into the total.
 #[derive(Clone, Copy, Value)]
@@ -91,7 +91,7 @@ pub fn emit(bindings: &Bindings, index: Int<F>) {
         let triangles = total.at_most(chunk.capacity);
         store("indirect", 0, [triangles * 3, Int::from(1), Int::from(0), Int::from(0), triangles]);
         report_need(chunk.status_word, total);
-        report_need(status::UNCULLED, offset(chunk.selection.draws));
+        report_need(StatusWord::Unculled, offset(chunk.selection.draws));
     });
     only_if(index.less(chunk.count), || {
         let first = F::word(counts, index);

@@ -6,7 +6,7 @@ use assets::error::{Fault, invalid};
 use lanes::number::{Row, Shape, Word};
 use shared_math::custom::{Program, ProgramKind, Registry};
 
-use super::document::{Node, Problem, SourceLine, Value};
+use super::document::{Node, Problem, Value};
 use super::reader::{PLACE, Parameters, Read, Table, number};
 
 /// A program, with the record of its parameters.
@@ -16,20 +16,19 @@ pub struct Configured {
     pub record: Vec<Row>,
 }
 
-/// A fault, and the line that has it.
-type Located = (Option<SourceLine>, Fault);
-
 impl Parameters {
     /// The effects that the `[effect]` table turns on, in the registry's order.
-    pub fn effects(&self, registry: &Registry) -> Result<Vec<Configured>, Located> {
-        registry.check().map_err(|refusal| (None, invalid!("{refusal}")))?;
+    pub fn effects(&self, registry: &Registry) -> Result<Vec<Configured>, Problem> {
+        registry.check().map_err(|refusal| Problem(None, invalid!("{refusal}")))?;
         let tables = match &self.node {
             None => return Ok(Vec::new()),
             Some(Node { value: Value::Table(tables), .. }) => tables,
-            Some(node) => return Err((node.line, invalid!("`effect` must be tables, each headed [effect.NAME]"))),
+            Some(node) => {
+                return Err(Problem(node.line, invalid!("`effect` must be tables, each headed [effect.NAME]")));
+            }
         };
         for (name, node) in tables {
-            find(registry, ProgramKind::Effect, name).map_err(|fault| (node.line, fault))?;
+            find(registry, ProgramKind::Effect, name).map_err(|fault| Problem(node.line, fault))?;
         }
         let read = |program: &Arc<Program>| {
             let path = format!("{}.{}", self.path, program.name);
@@ -37,16 +36,15 @@ impl Parameters {
                 let is_enabled = table.flag("enabled")?.unwrap_or(true);
                 Ok(Some(configure(program, table)?).filter(|_| is_enabled))
             });
-            effect.map_err(|Problem(line, fault)| (line, fault)).transpose()
+            effect.transpose()
         };
         registry.of_kind(ProgramKind::Effect).filter_map(read).collect()
     }
 
     /// The material program of this name, with these parameters.
-    pub fn material(&self, registry: &Registry, name: &str) -> Result<Configured, Located> {
-        let program = find(registry, ProgramKind::Material, name).map_err(|fault| (None, fault))?;
+    pub fn material(&self, registry: &Registry, name: &str) -> Result<Configured, Problem> {
+        let program = find(registry, ProgramKind::Material, name).map_err(|fault| Problem(None, fault))?;
         Table::read(&self.path, self.node.as_ref(), |table| configure(program, table))
-            .map_err(|Problem(line, fault)| (line, fault))
     }
 }
 

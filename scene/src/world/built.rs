@@ -10,7 +10,7 @@ use assets::model::{Geometry, Layout, Model, Slot, Topology};
 use glam::{Vec2, Vec3, Vec4};
 
 use super::Prefab;
-use super::loader::Loader;
+use super::loader::{BuiltModel, Loader};
 use crate::library::Library;
 use crate::settings::{Override, Settings};
 
@@ -166,6 +166,7 @@ impl Prefab {
         let images =
             textures.iter().filter_map(|(slot, texture)| Some((*slot, texture.as_ref()?.levels(slot.usage()))));
         let geometry = mesh.geometry(!mesh.uvs.is_empty()).map_err(|fault| fault.in_file(id))?;
-        Loader { library, id, settings }.prefab(Some((&Model::of_geometry("mesh", geometry), images.collect())))
+        Loader { library, id, settings }
+            .prefab(Some(BuiltModel { model: &Model::of_geometry("mesh", geometry), images: images.collect() }))
     }
 }

@@ -30,7 +30,10 @@ use crate::text::{Page, TextOverlay};
 pub type Loaded<'a> = HashMap<&'a Request, &'a library::Content>;
 
 /// A model that was built in code, with its textures.
-type Built<'a> = (&'a Model, Vec<(Slot, Arc<MipChain>)>);
+pub struct BuiltModel<'a> {
+    pub model: &'a Model,
+    pub images: Vec<(Slot, Arc<MipChain>)>,
+}
 
 pub struct Loader<'a> {
     pub library: &'a Library,
@@ -132,7 +135,7 @@ impl Loader<'_> {
     }
 
     pub fn effects(&self) -> Result<Vec<Configured>, SceneError> {
-        self.settings.effects.effects(self.library.registry()).map_err(|(line, fault)| self.error(line, fault))
+        self.settings.effects.effects(self.library.registry()).map_err(|Problem(line, fault)| self.error(line, fault))
     }
 
     pub fn camera(&self, contents: &Contents, framing: Option<Framing>) -> Result<Camera, SceneError> {
@@ -173,13 +176,13 @@ impl Loader<'_> {
     }
 
     /// The first object, by itself. A model and textures that were built in code take the place of its own.
-    pub fn prefab(&self, built: Option<Built>) -> Result<Prefab, SceneError> {
+    pub fn prefab(&self, built: Option<BuiltModel>) -> Result<Prefab, SceneError> {
         let assets = self.assets(true)?;
         let object = &self.settings.objects[0];
         let content = assets.iter().map(|(request, asset)| (request, &asset.content)).collect();
         let body = match built {
             None => self.body(0, &content)?,
-            Some((model, images)) => {
+            Some(BuiltModel { model, images }) => {
                 let mut overrides = self.overrides(object, &content)?;
                 let tiled = |(slot, image)| (slot, TextureUse::tiled(image, object.material.uv_scale));
                 overrides.textures.extend(images.into_iter().map(tiled));
@@ -207,7 +210,7 @@ impl Loader<'_> {
             (*slot, TextureUse::tiled(image, material.uv_scale))
         });
         let program = material.program.as_ref().map(|name| material.parameters.material(self.library.registry(), name));
-        let program = program.transpose().map_err(|(line, fault)| self.error(line.or(object.line), fault))?;
+        let program = program.transpose().map_err(|Problem(line, fault)| self.error(line.or(object.line), fault))?;
         Ok(MaterialOverrides { textures: textures.collect(), program })
     }
 

@@ -16,7 +16,6 @@ use std::sync::Arc;
 
 use assets::error::SceneError;
 use assets::id::AssetId;
-use assets::model::Spread;
 use glam::{DAffine3, DVec3};
 
 use crate::camera::{Camera, Viewpoint};
@@ -116,11 +115,11 @@ impl Scene {
         let middle = Some(self.contents.bounds()).filter(|bounds| !bounds.is_empty()).map(|bounds| bounds.centre());
         let subject = camera.framing.map(|framing| framing.target.into()).or(given).or(middle).unwrap_or_default();
         let distance = Some((subject - camera.position).dot(camera.forward)).filter(|&it| it > 0.0).unwrap_or(1.0);
-        let lens = match camera.spread {
-            Spread::Angle(angle) => ("fov", angle.to_degrees()),
-            Spread::Height(height) => ("height", height),
-        };
-        Viewpoint { position: camera.position, target: camera.position + camera.forward * distance, lens }
+        Viewpoint {
+            position: camera.position,
+            target: camera.position + camera.forward * distance,
+            spread: camera.spread,
+        }
     }
 
     /// Where the camera was put, if it was fitted to the scene.

@@ -56,8 +56,17 @@ impl Body {
         let animation = animation.or((time != 0.0 && !model.animations.is_empty()).then_some(0));
         let pose = &model.pose(animation, time);
         let transforms = model.transforms(&pose.nodes);
-        let (shared, materials) = Default::default();
-        let mut placer = Placer { body, object, model, overrides, variant, pose, transforms, shared, materials };
+        let mut placer = Placer {
+            body,
+            object,
+            model,
+            overrides,
+            variant,
+            pose,
+            transforms,
+            shared: Default::default(),
+            materials: Default::default(),
+        };
 
         let roots = &model.scenes[scene.unwrap_or(model.default_scene)].1;
         for node in model.descend(roots, |node| !pose.nodes[node].hidden) {

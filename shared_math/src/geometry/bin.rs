@@ -1,6 +1,6 @@
 //! The triangles that may touch a few pixels, as layers of one of those pixels.
 
-use super::raster::{DepthPlane, SUBPIXELS, Triangle, depth_at, edges_from, inside, sample_offsets, wins};
+use super::raster::{DepthPlane, SUBPIXELS, Sample, Triangle, depth_at, edges_from, inside, sample_offsets};
 use lanes::number::Backend;
 use lanes::prelude::*;
 
@@ -62,7 +62,7 @@ impl<F: Real> Layer<F> {
     /// Of two at the same depth, the one drawn later is in front.
     #[kernel]
     pub fn in_front_of(self, other: Self) -> Mask<F> {
-        wins((self.depth, self.order), (other.depth, other.order))
+        Sample { depth: self.depth, id: self.order }.in_front_of(Sample { depth: other.depth, id: other.order })
     }
 }
 

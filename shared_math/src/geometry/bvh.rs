@@ -9,7 +9,7 @@ use lanes::prelude::*;
 
 use super::Geometry;
 use super::project::{corner_rows, transform_point};
-use super::raster::wins;
+use super::raster::Sample;
 use crate::records::{Draw, DrawFlags, NO_TRIANGLE, Primitive};
 
 /// A box in a tree.
@@ -92,7 +92,8 @@ impl<F: Real> Slabs<F> {
 fn walk<F: Real>(
     tree: Buffer<'_, F>,
     active: Mask<F>,
-    (slabs, start): (&Slabs<F>, F),
+    slabs: &Slabs<F>,
+    start: F,
     nearest: RayHit<F>,
     mut visit: impl FnMut(Int<F>, Mask<F>, RayHit<F>) -> RayHit<F>,
 ) -> RayHit<F> {
@@ -160,7 +161,7 @@ pub fn closest_hit<F: Real>(
     let size = ray.origin.map(|axis| axis.abs());
     let none = RayHit { id: NO_TRIANGLE.into(), distance: ray.span.y, weights: Vec2::all(0.0) };
     let in_world = Slabs::new(ray.origin, ray.direction, size.greatest() * 1e-5);
-    walk(draws, active, (&in_world, ray.span.x), none, |item, lanes, nearest| {
+    walk(draws, active, &in_world, ray.span.x, none, |item, lanes, nearest| {
         for_each_distinct(lanes, item, nearest, |row, lanes| {
             let instance: BvhInstance<Uniform<F>> = read_uniform::<F, _>(draws, row);
             let draw: Draw<Uniform<F>> = read_uniform::<F, _>(geometry.draws, instance.draw);
@@ -175,7 +176,8 @@ pub fn closest_hit<F: Real>(
             walk(
                 open::<F>(geometry.records.rows, instance.tree),
                 lanes,
-                (&in_mesh, ray.span.x),
+                &in_mesh,
+                ray.span.x,
                 nearest,
                 |triangle, _, nearest| {
                     let rows = corner_rows(&geometry.records, primitive, triangle);
@@ -184,7 +186,8 @@ pub fn closest_hit<F: Real>(
                     let is_front = flags.has(DrawFlags::MIRRORED).select(!anticlockwise, anticlockwise);
                     let id = triangle + Int::splat(draw.first_id);
                     let counts = hit.id.equals(0) & (is_front | both_sides | flags.has(DrawFlags::DOUBLE_SIDED));
-                    let is_nearer = wins((-hit.distance, id), (-nearest.distance, nearest.id));
+                    let is_nearer = Sample { depth: -hit.distance, id }
+                        .in_front_of(Sample { depth: -nearest.distance, id: nearest.id });
                     (counts & is_nearer & hit.distance.greater(ray.span.x)).select(RayHit { id, ..hit }, nearest)
                 },
             )

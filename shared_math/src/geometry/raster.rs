@@ -266,8 +266,10 @@ fn is_drawn_later<F: Real>(geometry: &Geometry<'_, F::Memory>, id: Int<F>, other
     other.equals(NO_TRIANGLE) | draw.equals(other_draw).select(id.greater(other), draw.greater(other_draw))
 }
 
-/// Whether the first of two pairs of a depth and an index is in front. Ties go to the greater index.
-#[kernel]
-pub fn wins<F: Real>((depth, id): (F, Int<F>), (nearest, holder): (F, Int<F>)) -> Mask<F> {
-    depth.greater(nearest) | (depth.greater_eq(nearest) & id.greater(holder))
+impl<F: Real> Sample<F> {
+    /// Whether it hides the other. Ties go to the greater id.
+    #[kernel]
+    pub fn in_front_of(self, other: Self) -> Mask<F> {
+        self.depth.greater(other.depth) | (self.depth.greater_eq(other.depth) & self.id.greater(other.id))
+    }
 }

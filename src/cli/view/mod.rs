@@ -58,9 +58,17 @@ pub fn run(
     let session = pool.install(|| Session::open(flags, libraries, console))?;
     let events = EventLoop::new().map_err(|_| no_window("there is no display, or its libraries are missing"))?;
     console.say(VIEWER_KEYS);
-    let (surface, failure, pointer, pressed, moved, played) = Default::default();
-    let mut viewer =
-        Viewer { session, pool, surface, failure, pointer, pressed, moved, played, checked: Instant::now() };
+    let mut viewer = Viewer {
+        session,
+        pool,
+        surface: None,
+        failure: None,
+        pointer: DVec2::ZERO,
+        pressed: None,
+        moved: None,
+        played: None,
+        checked: Instant::now(),
+    };
     events.run_app(&mut viewer).map_err(no_window)?;
     viewer.failure.map_or(Ok(Exit::Success), Err)
 }
