@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use assets::image::MipChain;
-use assets::model::{AlphaMode, LightKind, Material, Slot};
+use assets::model::{AlphaMode, LightKind, Material, TextureSlot};
 use frame::lobes_of;
 use scene::Scene;
 use scene::world::Lights;
@@ -56,11 +56,11 @@ impl Alteration {
         (Self::NormalGreenFlipped, "the normal map's green flipped"),
         (Self::MipsOff, "mips ignored"),
         (Self::LayersOff, "material extensions ignored"),
-        (Self::TextureMissing(Slot::BaseColor as usize), "the base colour texture missing"),
-        (Self::TextureMissing(Slot::MetallicRoughness as usize), "the metallic-roughness texture missing"),
-        (Self::TextureMissing(Slot::Normal as usize), "the normal map missing"),
-        (Self::TextureMissing(Slot::Occlusion as usize), "the occlusion texture missing"),
-        (Self::TextureMissing(Slot::Emissive as usize), "the emissive texture missing"),
+        (Self::TextureMissing(TextureSlot::BaseColor as usize), "the base colour texture missing"),
+        (Self::TextureMissing(TextureSlot::MetallicRoughness as usize), "the metallic-roughness texture missing"),
+        (Self::TextureMissing(TextureSlot::Normal as usize), "the normal map missing"),
+        (Self::TextureMissing(TextureSlot::Occlusion as usize), "the occlusion texture missing"),
+        (Self::TextureMissing(TextureSlot::Emissive as usize), "the emissive texture missing"),
     ];
 
     /// Whether it changed anything.
@@ -78,7 +78,7 @@ impl Alteration {
             Self::CutoffHigher if mode == AlphaMode::Mask => material.alpha_cutoff += 0.05,
             Self::LayersOff if !lobes_of(material, false).is_empty() => material.layers = Default::default(),
             Self::BackFacesCulled => return std::mem::take(&mut material.double_sided),
-            Self::NormalGreenFlipped => match &mut material.textures[Slot::Normal as usize] {
+            Self::NormalGreenFlipped => match &mut material.textures[TextureSlot::Normal as usize] {
                 Some(used) => used.image = Arc::new(with_green_flipped(&used.image)),
                 None => return false,
             },

@@ -17,7 +17,7 @@ use shared_math::geometry::raster::{Triangle, measure_triangle, set_up_triangle,
 use shared_math::records::{Draw, DrawFlags, Rect, View};
 
 use crate::Context;
-use crate::tile::{Place, TILE};
+use crate::tile::{TILE, Tile};
 
 const WORDS: usize = 4 * Triangle::<f32>::ROWS as usize;
 /// A [`Triangle`] record.
@@ -49,10 +49,10 @@ struct Batch {
 }
 
 impl Bins {
-    /// Takes the draws that have the flag `needs`.
-    pub fn fill(&mut self, context: Context, region: &Region, needs: DrawFlags) {
+    /// Takes the draws that have this flag.
+    pub fn fill(&mut self, context: Context, region: &Region, flag: DrawFlags) {
         let view = context.bindings.records.get::<f32, _>(region.view);
-        let total = self.cull(context, view, needs);
+        let total = self.cull(context, view, flag);
         self.in_use = total.div_ceil(SMALLEST_BATCH).min(BATCHES_PER_THREAD * rayon::current_num_threads());
         self.batches.resize_with(self.batches.len().max(self.in_use), Batch::default);
         let length = total.div_ceil(self.in_use.max(1)) as i32;
@@ -60,20 +60,19 @@ impl Bins {
         self.batches[..self.in_use].par_iter_mut().enumerate().with_max_len(1).for_each(|(index, batch)| {
             batch.clear(region);
             let triangles = index as i32 * length..(index as i32 + 1) * length;
-            context.simd.run(SetUp { context, view, ends, triangles, batch });
+            context.simd.run(TriangleSetup { context, view, ends, triangles, batch });
         });
     }
 
     /// Returns how many triangles are left.
-    fn cull(&mut self, context: Context, view: View<f32>, needs: DrawFlags) -> usize {
+    fn cull(&mut self, context: Context, view: View<f32>, flag: DrawFlags) -> usize {
         const SHARE: usize = 128 * MAX_LANES;
         self.ends.resize(
-            if needs.is_empty() || context.frame.most_triangles(needs) == 0 { 0 } else { context.frame.draw_count },
+            if flag.is_empty() || context.frame.most_triangles(flag) == 0 { 0 } else { context.frame.draw_count },
             0,
         );
         let shares = self.ends.par_chunks_mut(SHARE).enumerate();
-        shares
-            .for_each(|(share, counts)| context.simd.run(Cull { context, view, needs, first: share * SHARE, counts }));
+        shares.for_each(|(share, counts)| context.simd.run(Cull { context, view, flag, first: share * SHARE, counts }));
         let mut total = 0;
         for end in &mut self.ends {
             total += *end;
@@ -83,18 +82,18 @@ impl Bins {
     }
 
     /// Each batch's records, and the indices of those that may touch a tile.
-    pub fn of_tile(&self, place: Place) -> impl Iterator<Item = (&[Record], &[Word])> {
-        self.batches[..self.in_use].iter().map(move |batch| (&batch.triangles[..], &batch.tiles[place.index][..]))
+    pub fn of_tile(&self, tile: Tile) -> impl Iterator<Item = (&[Record], &[Word])> {
+        self.batches[..self.in_use].iter().map(move |batch| (&batch.triangles[..], &batch.tiles[tile.index][..]))
     }
 
-    pub fn is_empty_at(&self, place: Place) -> bool {
-        self.of_tile(place).all(|(_, indices)| indices.is_empty())
+    pub fn is_empty_at(&self, tile: Tile) -> bool {
+        self.of_tile(tile).all(|(_, indices)| indices.is_empty())
     }
 }
 
 impl Batch {
     fn clear(&mut self, region: &Region) {
-        let [columns, rows] = Place::grid(region);
+        let [columns, rows] = Tile::grid(region);
         self.triangles.clear();
         self.tiles.resize_with(self.tiles.len().max(columns * rows), Vec::new);
         self.tiles[..columns * rows].iter_mut().for_each(Vec::clear);
@@ -152,7 +151,7 @@ impl Batch {
 struct Cull<'a, 'b> {
     context: Context<'a, 'b>,
     view: View<f32>,
-    needs: DrawFlags,
+    flag: DrawFlags,
     first: usize,
     counts: &'a mut [Word],
 }
@@ -164,14 +163,14 @@ impl Task for Cull<'_, '_> {
     fn run<F: Packet>(self) {
         for (first, counts) in (self.first..).step_by(F::LANES).zip(self.counts.chunks_mut(F::LANES)) {
             let indices = F::lane_indices().at_most(counts.len() as i32 - 1) + first as i32;
-            let found = triangles_drawn(&self.context.bindings.geometry, self.view, self.needs.into(), indices);
+            let found = triangles_drawn(&self.context.bindings.geometry, self.view, self.flag.into(), indices);
             counts.copy_from_slice(&F::to_array(found)[..counts.len()]);
         }
     }
 }
 
 /// Fills one batch.
-struct SetUp<'a, 'b> {
+struct TriangleSetup<'a, 'b> {
     context: Context<'a, 'b>,
     view: View<f32>,
     ends: &'a [Word],
@@ -180,7 +179,7 @@ struct SetUp<'a, 'b> {
     batch: &'a mut Batch,
 }
 
-impl Task for SetUp<'_, '_> {
+impl Task for TriangleSetup<'_, '_> {
     type Output = ();
 
     #[kernel]
@@ -202,7 +201,7 @@ impl Task for SetUp<'_, '_> {
     }
 }
 
-impl SetUp<'_, '_> {
+impl TriangleSetup<'_, '_> {
     #[kernel]
     fn packet<F: Packet>(&mut self, draw: &Draw<f32>, first: i32, end: i32) {
         let view = self.view;

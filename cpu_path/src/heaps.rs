@@ -11,33 +11,33 @@ use shared_math::geometry::bin::{Bin, Layer, Pixel};
 pub const LONGEST_SEARCH: i32 = 48;
 
 /// The greater layer is the nearer.
-struct Queued(Layer<f32>);
+struct HeapEntry(Layer<f32>);
 
-impl Ord for Queued {
+impl Ord for HeapEntry {
     #[inline(always)]
     fn cmp(&self, other: &Self) -> Ordering {
         self.0.in_front_of(other.0).get().cmp(&other.0.in_front_of(self.0).get())
     }
 }
 
-impl PartialOrd for Queued {
+impl PartialOrd for HeapEntry {
     #[inline(always)]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl PartialEq for Queued {
+impl PartialEq for HeapEntry {
     fn eq(&self, other: &Self) -> bool {
         self.cmp(other).is_eq()
     }
 }
 
-impl Eq for Queued {}
+impl Eq for HeapEntry {}
 
 /// One for each lane. They keep their memory from packet to packet.
 #[derive(Default)]
-pub struct Heaps([BinaryHeap<Queued>; MAX_LANES]);
+pub struct Heaps([BinaryHeap<HeapEntry>; MAX_LANES]);
 
 impl Heaps {
     /// Gives each lane the layers that its pixel sees.
@@ -53,7 +53,7 @@ impl Heaps {
                 let lane = lanes.trailing_zeros() as usize % MAX_LANES;
                 lanes &= lanes - 1;
                 let depth = Int::<f32>::from(depths[lane]).as_real_bits();
-                lists[lane].push(Queued(Layer { depth, order: orders[lane].into(), samples: samples[lane].into() }));
+                lists[lane].push(HeapEntry(Layer { depth, order: orders[lane].into(), samples: samples[lane].into() }));
             }
         }
         self.0 = lists.map(BinaryHeap::from);

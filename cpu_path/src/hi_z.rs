@@ -8,24 +8,24 @@ use shared_math::records::DrawFlags;
 
 use crate::Context;
 use crate::binning::Bins;
-use crate::tile::{BLOCK, BLOCKS, Block, Place, TILE, lock};
-use crate::visibility::Keep;
+use crate::tile::{BLOCK, BLOCKS, Block, TILE, Tile, lock};
+use crate::visibility::Attachments;
 
 const CELLS: usize = TILE / HI_Z_CELL;
 
 pub fn draw(context: Context, bins: &mut Bins, occluders: DrawFlags, region: &Region, output: &mut [[f32; 4]]) {
     bins.fill(context, region, occluders);
-    let [columns, rows] = Place::grid(region);
+    let [columns, rows] = Tile::grid(region);
     let output = std::sync::Mutex::new(output);
     let samples = context.bindings.features.samples;
     let stride = (context.frame.size[0] as usize).div_ceil(HI_Z_CELL);
-    (0..columns * rows).into_par_iter().map(|index| Place::new(region, index)).for_each(|place| {
+    (0..columns * rows).into_par_iter().map(|index| Tile::new(region, index)).for_each(|tile| {
         let workspace = &mut *context.workspaces.for_this_thread();
         // The loops that keep ids are the ones that are specialised for the usual sample counts.
-        workspace.rasterize(context, region, bins, place, Keep::Ids);
-        let farthest = farthest(&workspace.visibility.depths, samples, place);
-        let [left, top] = place.origin.map(|at| at / HI_Z_CELL);
-        let [across, down] = place.size.map(|side| side.div_ceil(HI_Z_CELL));
+        workspace.rasterize(context, region, bins, tile, Attachments::Ids);
+        let farthest = farthest(&workspace.visibility.depths, samples, tile);
+        let [left, top] = tile.origin.map(|at| at / HI_Z_CELL);
+        let [across, down] = tile.size.map(|side| side.div_ceil(HI_Z_CELL));
         let mut output = lock(&output);
         for (row, cells) in farthest.iter().enumerate().take(down) {
             for (texel, bits) in output[(top + row) * stride + left..][..across].iter_mut().zip(cells) {
@@ -36,17 +36,17 @@ pub fn draw(context: Context, bins: &mut Bins, occluders: DrawFlags, region: &Re
 }
 
 /// No depth is negative, so their bits have their order.
-fn farthest(depths: &[Block], samples: usize, place: Place) -> [[Word; CELLS]; CELLS] {
+fn farthest(depths: &[Block], samples: usize, tile: Tile) -> [[Word; CELLS]; CELLS] {
     let mut cells = [[Word::MAX; CELLS]; CELLS];
-    for block in place.block_rows().flatten() {
+    for block in tile.block_rows().flatten() {
         let x = block % BLOCKS * BLOCK;
         let y = block / BLOCKS * BLOCK;
         let of_block = &depths[block * samples..][..samples];
-        let least = if x + BLOCK <= place.size[0] && y + BLOCK <= place.size[1] {
+        let least = if x + BLOCK <= tile.size[0] && y + BLOCK <= tile.size[1] {
             of_block.iter().flat_map(|sample| sample.0).min()
         } else {
-            let rows = of_block.iter().flat_map(|sample| sample.0.chunks(BLOCK).take(place.size[1] - y));
-            rows.flat_map(|row| row.iter().copied().take(place.size[0] - x)).min()
+            let rows = of_block.iter().flat_map(|sample| sample.0.chunks(BLOCK).take(tile.size[1] - y));
+            rows.flat_map(|row| row.iter().copied().take(tile.size[0] - x)).min()
         };
         let cell = &mut cells[y / HI_Z_CELL][x / HI_Z_CELL];
         *cell = least.map_or(*cell, |least| least.min(*cell));

@@ -7,7 +7,7 @@ use shared_math::geometry::raster::{Triangle, pixel_bounds, touches_square};
 use shared_math::records::View;
 
 use crate::binning::{Bins, Record};
-use crate::tile::{BLOCK, BLOCKS, Place, TILE};
+use crate::tile::{BLOCK, BLOCKS, TILE, Tile};
 
 /// One bin for each block: every pixel goes through all of its bin, so short lists matter more than quick binning.
 #[derive(Default)]
@@ -17,24 +17,24 @@ pub struct Layers {
 }
 
 impl Layers {
-    pub fn gather(&mut self, view: View<f32>, bins: &Bins, place: Place) {
+    pub fn gather(&mut self, view: View<f32>, bins: &Bins, tile: Tile) {
         if !self.triangles.is_empty() {
             self.lists.iter_mut().for_each(Vec::clear);
         }
         self.triangles.clear();
         self.lists.resize_with(BLOCKS * BLOCKS, Vec::new);
         for record in
-            bins.of_tile(place).flat_map(|(records, indices)| indices.iter().map(|&index| &records[index as usize]))
+            bins.of_tile(tile).flat_map(|(records, indices)| indices.iter().map(|&index| &records[index as usize]))
         {
             let corners = read::<f32, Triangle<f32>>(record, 0.into()).corners();
             let pixels = pixel_bounds(view, corners);
             let block_at = |pixel: Int<f32>, axis: usize| {
-                (pixel - place.origin[axis] as i32).within(0, TILE as i32 - 1).get() as usize / BLOCK
+                (pixel - tile.origin[axis] as i32).within(0, TILE as i32 - 1).get() as usize / BLOCK
             };
             for row in block_at(pixels.top, 1)..=block_at(pixels.bottom, 1) {
                 for block in (block_at(pixels.left, 0)..=block_at(pixels.right, 0)).map(|column| row * BLOCKS + column)
                 {
-                    let [x, y] = place.block_origin(block);
+                    let [x, y] = tile.block_origin(block);
                     if touches_square(corners, x.into(), y.into(), BLOCK as i32).get() {
                         self.lists[block].push(self.triangles.len() as Word);
                     }
@@ -55,10 +55,10 @@ impl Layers {
 
     /// A block's bin, if it has any triangle.
     #[inline(always)]
-    pub fn bin<F: Packet>(&self, place: Place, block: usize) -> Option<Bin<'_, F>> {
+    pub fn bin<F: Packet>(&self, tile: Tile, block: usize) -> Option<Bin<'_, F>> {
         let list = &self.lists[block];
         let count = Int::from(list.len() as i32);
-        let origin = place.block_origin(block).map(Int::from);
+        let origin = tile.block_origin(block).map(Int::from);
         (!list.is_empty()).then_some(Bin {
             triangles: self.triangles.as_flattened(),
             list: &list[..],

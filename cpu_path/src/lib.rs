@@ -33,7 +33,7 @@ use shared_math::shading::probe::follow;
 
 use binning::Bins;
 use picture::Images;
-use results::{Output, Results, buffers_of};
+use results::{Output, PassOutputs, buffers_of};
 use shadow_map::ShadowMap;
 use workspace::Workspaces;
 
@@ -48,7 +48,7 @@ pub struct CpuRenderer {
     simd: SimdLevel,
     /// For the opaque triangles, and for the blended ones.
     bins: [Bins; 2],
-    results: Results,
+    results: PassOutputs,
     workspaces: Workspaces,
 }
 
@@ -64,7 +64,7 @@ struct Context<'a, 'b> {
 impl CpuRenderer {
     /// A renderer that runs at this SIMD level.
     pub fn new(simd: SimdLevel) -> Self {
-        Self { simd, bins: Default::default(), results: Results::default(), workspaces: Workspaces::default() }
+        Self { simd, bins: Default::default(), results: PassOutputs::default(), workspaces: Workspaces::default() }
     }
 
     /// Draws a frame.

@@ -11,8 +11,8 @@ use shared_math::records::DrawFlags;
 use crate::Context;
 use crate::binning::Bins;
 use crate::shading::Shade;
-use crate::tile::{Bands, Place};
-use crate::visibility::Keep;
+use crate::tile::{Bands, Tile};
+use crate::visibility::Attachments;
 use crate::workspace::Workspace;
 
 /// The steps of a tile. They alternate within each thread, so each gets its share of the time that all tiles took.
@@ -23,7 +23,7 @@ struct Tiles<'a, 'b> {
     region: &'a Region,
     opaque: &'a Bins,
     blended: &'a Bins,
-    keep: Keep,
+    attachments: Attachments,
     bytes: Bands<'a, Word>,
     linear: Bands<'a, [f32; 4]>,
     z_fighting: Bands<'a, bool>,
@@ -66,15 +66,15 @@ pub fn draw(
         region,
         opaque,
         blended,
-        keep: if images.z_fighting.is_empty() { Keep::Ids } else { Keep::IdsAndRunnersUp },
+        attachments: if images.z_fighting.is_empty() { Attachments::Ids } else { Attachments::IdsAndRunnersUp },
         bytes: Bands::new(images.bytes, width),
         linear: Bands::new(images.linear, width),
         z_fighting: Bands::new(images.z_fighting, width),
         ids: Bands::new(images.ids, width),
         nanoseconds: Default::default(),
     };
-    let [columns, rows] = Place::grid(region);
-    (0..columns * rows).into_par_iter().with_max_len(1).for_each(|index| tiles.draw(Place::new(region, index)));
+    let [columns, rows] = Tile::grid(region);
+    (0..columns * rows).into_par_iter().with_max_len(1).for_each(|index| tiles.draw(Tile::new(region, index)));
     let elapsed = start.elapsed();
     let shares = tiles.nanoseconds.map(|time| time.into_inner() as f64);
     let times = shares.map(|share| elapsed.mul_f64(share / shares.iter().sum::<f64>().max(1.0)));
@@ -82,39 +82,39 @@ pub fn draw(
 }
 
 impl Tiles<'_, '_> {
-    fn draw(&self, place: Place) {
+    fn draw(&self, tile: Tile) {
         let context = self.context;
         let features = self.context.bindings.features;
         let view_row = self.region.view;
         let workspace = &mut *context.workspaces.for_this_thread();
         let start = Instant::now();
-        workspace.rasterize(context, self.region, self.opaque, place, self.keep);
-        workspace.layers.gather(context.bindings.records.get::<f32, _>(view_row), self.blended, place);
-        if self.keep == Keep::IdsAndRunnersUp {
-            workspace.z_fighting.find(context.bindings, &workspace.visibility, &workspace.layers, place);
+        workspace.rasterize(context, self.region, self.opaque, tile, self.attachments);
+        workspace.layers.gather(context.bindings.records.get::<f32, _>(view_row), self.blended, tile);
+        if self.attachments == Attachments::IdsAndRunnersUp {
+            workspace.z_fighting.find(context.bindings, &workspace.visibility, &workspace.layers, tile);
         }
         let rasterized = Instant::now();
         let uniform = !features.skybox
             && features.lighting.fog.is_none()
             && workspace.layers.is_empty()
-            && self.opaque.is_empty_at(place);
-        context.simd.run(Shade { context, place, uniform, wants_bytes: !self.bytes.is_empty(), workspace });
+            && self.opaque.is_empty_at(tile);
+        context.simd.run(Shade { context, tile, uniform, wants_bytes: !self.bytes.is_empty(), workspace });
         let shaded = Instant::now();
-        self.output(place, uniform, workspace);
+        self.output(tile, uniform, workspace);
         for (total, time) in self.nanoseconds.iter().zip([rasterized - start, shaded - rasterized, shaded.elapsed()]) {
             total.fetch_add(time.as_nanos() as u64, Ordering::Relaxed);
         }
     }
 
-    fn output(&self, place: Place, uniform: bool, workspace: &Workspace) {
+    fn output(&self, tile: Tile, uniform: bool, workspace: &Workspace) {
         let source = |block: usize| if uniform { 0 } else { block };
-        self.bytes.write(place, |block, row| workspace.bytes[source(block)].row(row));
-        self.linear.write(place, |block, row| {
+        self.bytes.write(tile, |block, row| workspace.bytes[source(block)].row(row));
+        self.linear.write(tile, |block, row| {
             let channels = workspace.color[source(block)].each_ref().map(|channel| channel.row(row));
             std::array::from_fn(|column| channels.map(|channel| f32::from_bits(channel[column].cast_unsigned())))
         });
-        self.z_fighting.write(place, |block, row| workspace.z_fighting.row(block, row));
+        self.z_fighting.write(tile, |block, row| workspace.z_fighting.row(block, row));
         let samples = self.context.bindings.features.samples;
-        self.ids.write(place, |block, row| workspace.visibility.ids[block * samples].row(row));
+        self.ids.write(tile, |block, row| workspace.visibility.ids[block * samples].row(row));
     }
 }

@@ -11,16 +11,16 @@ use shared_math::records::{RecordRow, Rect, View};
 use crate::Context;
 use crate::binning::{Bins, Record};
 use crate::small_triangles::SmallTriangles;
-use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS, Place, packet_offsets};
-use crate::visibility::{Keep, SampleAddress, Visibility};
+use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS, Tile, packet_offsets};
+use crate::visibility::{Attachments, SampleAddress, Visibility};
 
 pub struct Rasterize<'a, 'b> {
     pub context: Context<'a, 'b>,
     pub view_row: RecordRow,
-    pub place: Place,
+    pub tile: Tile,
     pub bins: &'a Bins,
     pub samples: usize,
-    pub keep: Keep,
+    pub attachments: Attachments,
     pub small_triangles: &'a mut SmallTriangles,
     pub visibility: &'a mut Visibility,
 }
@@ -32,17 +32,17 @@ impl Task for Rasterize<'_, '_> {
     fn run<F: Packet>(mut self) {
         let view = self.clear();
         // The usual cases get loops of their own, with the rest compiled out.
-        match (self.keep, self.samples) {
-            (Keep::DepthOnly, 1) => self.draw_all::<F>(view, Keep::DepthOnly, 1),
-            (Keep::Ids, 1) => self.draw_all::<F>(view, Keep::Ids, 1),
-            (Keep::Ids, 4) => self.draw_all::<F>(view, Keep::Ids, 4),
-            (keep, samples) => self.draw_all::<F>(view, keep, samples),
+        match (self.attachments, self.samples) {
+            (Attachments::DepthOnly, 1) => self.draw_all::<F>(view, Attachments::DepthOnly, 1),
+            (Attachments::Ids, 1) => self.draw_all::<F>(view, Attachments::Ids, 1),
+            (Attachments::Ids, 4) => self.draw_all::<F>(view, Attachments::Ids, 4),
+            (attachments, samples) => self.draw_all::<F>(view, attachments, samples),
         }
     }
 }
 
 /// One triangle, at one packet's place within the blocks.
-struct Stamp<F: Packet> {
+struct PacketTriangle<F: Packet> {
     triangle: Triangle<f32>,
     plane: DepthPlane<F>,
     edges: [Edge<f32>; 3],
@@ -51,7 +51,7 @@ struct Stamp<F: Packet> {
     /// Each lane's offset from the block's corner in subpixels, and what that adds to each edge function.
     offsets: [Int<F>; 2],
     steps: [Int<F>; 3],
-    keep: Keep,
+    attachments: Attachments,
     /// Whether it takes the alpha test.
     is_masked: bool,
 }
@@ -61,15 +61,15 @@ impl Rasterize<'_, '_> {
     #[inline(always)]
     fn clear(&mut self) -> View<f32> {
         let view: View<f32> = self.context.bindings.records.get::<f32, _>(self.view_row);
-        self.visibility.clear(self.keep, self.samples, view.far_depth);
-        let Place { origin: [x, y], size: [width, height], .. } = self.place;
+        self.visibility.clear(self.attachments, self.samples, view.far_depth);
+        let Tile { origin: [x, y], size: [width, height], .. } = self.tile;
         let [left, top, right, bottom] = [x, y, x + width - 1, y + height - 1].map(|at| Int::from(at as i32));
         View { pixels: Rect { left, top, right, bottom }, ..view }
     }
 
     #[kernel]
-    fn draw_all<F: Packet>(&mut self, view: View<f32>, keep: Keep, samples: usize) {
-        for (records, indices) in self.bins.of_tile(self.place) {
+    fn draw_all<F: Packet>(&mut self, view: View<f32>, attachments: Attachments, samples: usize) {
+        for (records, indices) in self.bins.of_tile(self.tile) {
             for indices in indices.chunks(F::LANES) {
                 let small_triangles = if indices.len() > F::LANES / 4 {
                     self.draw_small_triangles::<F>(&view, records, indices)
@@ -84,7 +84,7 @@ impl Rasterize<'_, '_> {
                     if triangle.masked.get() {
                         self.draw_masked::<F>(&view, &triangle);
                     } else {
-                        self.draw::<F>(view, triangle, keep, samples, false);
+                        self.draw::<F>(view, triangle, attachments, samples, false);
                     }
                 }
             }
@@ -111,7 +111,7 @@ impl Rasterize<'_, '_> {
 
     #[kernel]
     fn draw_masked<F: Packet>(&mut self, view: &View<f32>, triangle: &Triangle<f32>) {
-        out_of_line(|| self.draw::<F>(*view, *triangle, self.keep, self.samples, true));
+        out_of_line(|| self.draw::<F>(*view, *triangle, self.attachments, self.samples, true));
     }
 
     #[kernel]
@@ -119,7 +119,7 @@ impl Rasterize<'_, '_> {
         &mut self,
         view: View<f32>,
         triangle: Triangle<f32>,
-        keep: Keep,
+        attachments: Attachments,
         samples: usize,
         is_masked: bool,
     ) {
@@ -140,14 +140,14 @@ impl Rasterize<'_, '_> {
             let [x, y] = packet_offsets::<F>(first);
             let offsets = [x << SUBPIXELS.ilog2(), y << SUBPIXELS.ilog2()];
             let steps = each(|edge| offsets[0] * edges[edge].per_x.get() + offsets[1] * edges[edge].per_y.get());
-            let stamp = Stamp {
+            let stamp = PacketTriangle {
                 triangle,
                 plane: DepthPlane::splat(triangle.plane),
                 edges,
                 first,
                 offsets,
                 steps,
-                keep,
+                attachments,
                 is_masked,
             };
             for row in top..bottom + 1 {
@@ -169,7 +169,7 @@ impl Rasterize<'_, '_> {
     #[kernel]
     fn sample<F: Packet>(
         &mut self,
-        stamp: &Stamp<F>,
+        stamp: &PacketTriangle<F>,
         block: usize,
         values: [Int<f32>; 3],
         at: [i32; 2],
@@ -193,6 +193,6 @@ impl Rasterize<'_, '_> {
             });
         }
         let candidate = Sample { depth, id: Int::splat(stamp.triangle.id) };
-        self.visibility.test(self.context.bindings, stamp.keep, address, covered, candidate);
+        self.visibility.test(self.context.bindings, stamp.attachments, address, covered, candidate);
     }
 }

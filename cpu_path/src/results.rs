@@ -7,13 +7,13 @@ use crate::shadow_map::ShadowMap;
 
 /// Every computed buffer and shadow map. They are kept from one frame to the next.
 #[derive(Default)]
-pub struct Results {
+pub struct PassOutputs {
     /// By handle; empty for a stored buffer.
     buffers: Vec<Vec<Word>>,
     shadow_maps: Vec<ShadowMap>,
 }
 
-/// What one pass writes. It is taken out of the [`Results`], which the pass reads meanwhile.
+/// What one pass writes. It is taken out of the [`PassOutputs`], which the pass reads meanwhile.
 #[derive(Default)]
 pub struct Output {
     pub buffer: Vec<Word>,
@@ -22,7 +22,7 @@ pub struct Output {
     pub jobs: Vec<Vec<Word>>,
 }
 
-impl Results {
+impl PassOutputs {
     /// What the buffers held is not cleared, since passes write every row.
     pub fn make_room(&mut self, frame: &Frame) {
         self.shadow_maps.resize_with(self.shadow_maps.len().max(frame.shadow_layers()), ShadowMap::default);

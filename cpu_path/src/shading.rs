@@ -16,13 +16,13 @@ use shared_math::shading::resolve::{PartialPixel, add_background, first_id, opaq
 
 use crate::Context;
 use crate::heaps::{Heaps, LONGEST_SEARCH};
-use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS, Block, Place, packet_offsets};
+use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS, Block, Tile, packet_offsets};
 use crate::workspace::Workspace;
 
 /// Turns a tile's visibility into its `color` and `bytes`.
 pub struct Shade<'a, 'b> {
     pub context: Context<'a, 'b>,
-    pub place: Place,
+    pub tile: Tile,
     /// Shades only the first block, for a tile that is the same all over.
     pub uniform: bool,
     pub wants_bytes: bool,
@@ -42,7 +42,7 @@ impl Task for Shade<'_, '_> {
             list.resize(BLOCKS * BLOCKS * BLOCK_PIXELS * samples + MAX_LANES, 0);
         }
         if self.uniform {
-            self.place.size = [1; 2];
+            self.tile.size = [1; 2];
         }
         match samples {
             1 => out_of_line(|| self.resolve_all::<F, 1>()),
@@ -57,7 +57,7 @@ impl Shade<'_, '_> {
     #[kernel]
     fn resolve_all<F: Packet, const N: usize>(&mut self) {
         self.workspace.queue.length = 0;
-        for block in self.place.block_rows().flatten() {
+        for block in self.tile.block_rows().flatten() {
             for first in (0..BLOCK_PIXELS).step_by(F::LANES) {
                 let color = self.packet::<F, N>(block, first);
                 store(&mut self.workspace.color[block], first, color);
@@ -73,12 +73,12 @@ impl Shade<'_, '_> {
     fn packet<F: Packet, const N: usize>(&mut self, block: usize, first: usize) -> Vec4<F> {
         let bindings = self.context.bindings;
         let Workspace { visibility, layers, heaps, queue, .. } = &mut *self.workspace;
-        let [left, top] = self.place.block_origin(block);
+        let [left, top] = self.tile.block_origin(block);
         let [across, down] = packet_offsets::<F>(first);
         let x = across + left;
         let y = down + top;
         let ids: [Int<F>; N] = each(|sample| visibility.ids[block * N + sample].ints(first));
-        if let Some(bin) = layers.bin::<F>(self.place, block) {
+        if let Some(bin) = layers.bin::<F>(self.tile, block) {
             return out_of_line(|| {
                 let pixel = Pixel { x, y, depths: each(|sample| visibility.depths[block * N + sample].reals(first)) };
                 resolve(bindings, &blend(bindings, &bin, &pixel, heaps), &ids, x, y)
@@ -112,8 +112,8 @@ impl Shade<'_, '_> {
         let blocks = places >> (16 + BLOCK_PIXELS.ilog2());
         let columns = (blocks & (BLOCKS as i32 - 1)) << BLOCK.ilog2() | pixels & (BLOCK as i32 - 1);
         let rows = (blocks >> BLOCKS.ilog2()) << BLOCK.ilog2() | pixels >> BLOCK.ilog2() & (BLOCK as i32 - 1);
-        let x = columns + self.place.origin[0] as i32;
-        let y = rows + self.place.origin[1] as i32;
+        let x = columns + self.tile.origin[0] as i32;
+        let y = rows + self.tile.origin[1] as i32;
         let fragment = Fragment { id: F::load_ints(&queue.ids[start..]), samples: places & 0xFFFF, x, y };
         let active = F::lane_indices().less(count as i32);
         let shares = to_columns::<F, _, 4>(opaque_share(
@@ -122,8 +122,8 @@ impl Shade<'_, '_> {
             active,
             fragment,
         ));
-        for (lane, place) in queue.places[start..][..count].iter().enumerate() {
-            let pixel = (place >> 16) as usize;
+        for (lane, tile) in queue.places[start..][..count].iter().enumerate() {
+            let pixel = (tile >> 16) as usize;
             for (channel, shares) in color[pixel / BLOCK_PIXELS].iter_mut().zip(&shares) {
                 let sum = channel.reals::<f32>(pixel % BLOCK_PIXELS) + f32::from_bits(shares[lane].cast_unsigned());
                 channel.set(pixel % BLOCK_PIXELS, sum.bits());
@@ -135,7 +135,7 @@ impl Shade<'_, '_> {
     fn display<F: Packet>(&mut self) {
         let bindings = self.context.bindings;
         let Workspace { color, bytes, .. } = &mut *self.workspace;
-        for block in self.place.block_rows().flatten() {
+        for block in self.tile.block_rows().flatten() {
             for first in (0..BLOCK_PIXELS).step_by(F::LANES) {
                 let [red, green, blue, alpha]: [F; 4] = each(|channel| color[block][channel].reals(first));
                 let stored = to_hdr_format(bindings, vec4(red, green, blue, alpha));

@@ -9,8 +9,8 @@ use shared_math::records::DrawFlags;
 
 use crate::Context;
 use crate::binning::Bins;
-use crate::tile::{Bands, Place, TILE};
-use crate::visibility::Keep;
+use crate::tile::{Bands, TILE, Tile};
+use crate::visibility::Attachments;
 
 #[derive(Default)]
 pub struct ShadowMap {
@@ -46,20 +46,20 @@ impl ShadowMap {
         let bands = Bands::new(&mut self.depths, stride);
         for region in regions {
             bins.fill(context, region, casters);
-            let [columns, rows] = Place::grid(region);
+            let [columns, rows] = Tile::grid(region);
             let bins = &*bins;
-            (0..columns * rows).into_par_iter().with_max_len(8).map(|index| Place::new(region, index)).for_each(
-                |place| {
-                    let has_casters = !bins.is_empty_at(place);
-                    let was_dirty = self.dirty[place.origin[1] / TILE * side + place.origin[0] / TILE]
+            (0..columns * rows).into_par_iter().with_max_len(8).map(|index| Tile::new(region, index)).for_each(
+                |tile| {
+                    let has_casters = !bins.is_empty_at(tile);
+                    let was_dirty = self.dirty[tile.origin[1] / TILE * side + tile.origin[0] / TILE]
                         .swap(has_casters, Ordering::Relaxed);
                     if has_casters {
                         let workspace = &mut *context.workspaces.for_this_thread();
-                        workspace.rasterize(context, region, bins, place, Keep::DepthOnly);
-                        bands.write(place, |block, row| workspace.visibility.depths[block].row(row));
+                        workspace.rasterize(context, region, bins, tile, Attachments::DepthOnly);
+                        bands.write(tile, |block, row| workspace.visibility.depths[block].row(row));
                     } else if was_dirty {
                         // An earlier frame's region may have covered more of the tile.
-                        bands.write(Place { size: place.origin.map(|at| TILE.min(size - at)), ..place }, |_, _| [0; 4]);
+                        bands.write(Tile { size: tile.origin.map(|at| TILE.min(size - at)), ..tile }, |_, _| [0; 4]);
                     }
                 },
             );

@@ -12,7 +12,7 @@ use shared_math::geometry::raster::{
 use shared_math::records::View;
 
 use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS};
-use crate::visibility::{Keep, SampleAddress, Visibility};
+use crate::visibility::{Attachments, SampleAddress, Visibility};
 
 /// The most samples in the bounds of a triangle that is drawn this way.
 const MOST_SAMPLES: usize = 64;
@@ -91,12 +91,15 @@ impl SmallTriangles {
             (SampleAddress { block: place as usize / BLOCK_PIXELS, first: place as usize % BLOCK_PIXELS }, sample)
         });
         // A loop for each, so that the choice is made once.
-        match visibility.keep {
-            Keep::DepthOnly => {
-                found.for_each(|(at, sample)| visibility.test(bindings, Keep::DepthOnly, at, true.into(), sample))
+        match visibility.attachments {
+            Attachments::DepthOnly => found
+                .for_each(|(at, sample)| visibility.test(bindings, Attachments::DepthOnly, at, true.into(), sample)),
+            Attachments::Ids => {
+                found.for_each(|(at, sample)| visibility.test(bindings, Attachments::Ids, at, true.into(), sample))
             }
-            Keep::Ids => found.for_each(|(at, sample)| visibility.test(bindings, Keep::Ids, at, true.into(), sample)),
-            keep => found.for_each(|(at, sample)| visibility.test(bindings, keep, at, true.into(), sample)),
+            attachments => {
+                found.for_each(|(at, sample)| visibility.test(bindings, attachments, at, true.into(), sample))
+            }
         }
     }
 }

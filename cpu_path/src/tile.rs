@@ -47,7 +47,7 @@ pub fn packet_offsets<F: Packet>(first: usize) -> [Int<F>; 2] {
 
 /// Where a tile is.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct Tile {
     /// Its index in its region.
     pub index: usize,
     /// Its first pixel.
@@ -56,7 +56,7 @@ pub struct Place {
     pub size: [usize; 2],
 }
 
-impl Place {
+impl Tile {
     /// The columns and rows of tiles in a region.
     pub fn grid(region: &Region) -> [usize; 2] {
         region.pixels.each_ref().map(|span| span.len().div_ceil(TILE))
@@ -97,10 +97,10 @@ impl<'a, T: Copy> Bands<'a, T> {
 
     /// Copies a tile in, unless the image is empty. `quad(block, row)` gives one row of a block.
     #[inline(always)]
-    pub fn write(&self, place: Place, quad: impl Fn(usize, usize) -> [T; BLOCK]) {
-        let Some(band) = self.bands.get(place.origin[1] / TILE) else { return };
-        for (y, row) in lock(band).chunks_mut(self.stride).take(place.size[1]).enumerate() {
-            let (quads, rest) = row[place.origin[0]..][..place.size[0]].as_chunks_mut();
+    pub fn write(&self, tile: Tile, quad: impl Fn(usize, usize) -> [T; BLOCK]) {
+        let Some(band) = self.bands.get(tile.origin[1] / TILE) else { return };
+        for (y, row) in lock(band).chunks_mut(self.stride).take(tile.size[1]).enumerate() {
+            let (quads, rest) = row[tile.origin[0]..][..tile.size[0]].as_chunks_mut();
             let first = y / BLOCK * BLOCKS;
             quads.iter_mut().enumerate().for_each(|(column, pixels)| *pixels = quad(first + column, y % BLOCK));
             if !rest.is_empty() {

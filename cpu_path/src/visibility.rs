@@ -10,7 +10,7 @@ use crate::tile::{BLOCK_PIXELS, BLOCKS, Block};
 
 /// What is kept for each sample besides its depth.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Keep {
+pub enum Attachments {
     #[default]
     DepthOnly,
     Ids,
@@ -28,7 +28,7 @@ pub struct SampleAddress {
 /// Each buffer that is kept has a [`Block`] for each block and sample.
 #[derive(Default)]
 pub struct Visibility {
-    pub keep: Keep,
+    pub attachments: Attachments,
     pub depths: Vec<Block>,
     pub ids: Vec<Block>,
     /// The depth of the second nearest surface.
@@ -37,12 +37,12 @@ pub struct Visibility {
 
 impl Visibility {
     #[inline(always)]
-    pub fn clear(&mut self, keep: Keep, samples: usize, far_depth: f32) {
-        self.keep = keep;
+    pub fn clear(&mut self, attachments: Attachments, samples: usize, far_depth: f32) {
+        self.attachments = attachments;
         let buffers = [
             (&mut self.depths, far_depth.bits().get(), true),
-            (&mut self.ids, NO_TRIANGLE, keep != Keep::DepthOnly),
-            (&mut self.runners_up, (-1.0_f32).bits().get(), keep == Keep::IdsAndRunnersUp),
+            (&mut self.ids, NO_TRIANGLE, attachments != Attachments::DepthOnly),
+            (&mut self.runners_up, (-1.0_f32).bits().get(), attachments == Attachments::IdsAndRunnersUp),
         ];
         for (buffer, value, used) in buffers {
             buffer.clear();
@@ -54,19 +54,19 @@ impl Visibility {
     #[kernel]
     pub fn depth_to_beat<F: Packet>(&self, address: SampleAddress) -> F {
         let SampleAddress { block, first } = address;
-        if self.keep == Keep::IdsAndRunnersUp {
+        if self.attachments == Attachments::IdsAndRunnersUp {
             self.runners_up[block].reals(first)
         } else {
             self.depths[block].reals(first)
         }
     }
 
-    /// The depth test. `keep` is this buffer's own, passed so that it can be a constant.
+    /// The depth test. `attachments` is this buffer's own, passed so that it can be a constant.
     #[kernel]
     pub fn test<F: Packet>(
         &mut self,
         bindings: &Bindings<'_, Host>,
-        keep: Keep,
+        attachments: Attachments,
         address: SampleAddress,
         covered: Mask<F>,
         candidate: Sample<F>,
@@ -75,13 +75,13 @@ impl Visibility {
         let Sample { depth, id } = candidate;
         let nearest = self.depths[block].reals::<F>(first);
         self.depths[block].set(first, covered.select(depth.at_least(nearest), nearest).bits());
-        if keep == Keep::DepthOnly {
+        if attachments == Attachments::DepthOnly {
             return;
         }
         let holder = self.ids[block].ints::<F>(first);
         let passes = passes_depth_test(&bindings.geometry, covered, candidate, Sample { depth: nearest, id: holder });
         self.ids[block].set(first, passes.select(id, holder));
-        if keep == Keep::IdsAndRunnersUp {
+        if attachments == Attachments::IdsAndRunnersUp {
             let second = self.runners_up[block].reals::<F>(first);
             let contests = covered & !holder.equals(NO_TRIANGLE);
             self.runners_up[block].set(first, contests.select(second.at_least(depth.at_most(nearest)), second).bits());

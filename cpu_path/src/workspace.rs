@@ -8,11 +8,11 @@ use crate::Context;
 use crate::binning::Bins;
 use crate::heaps::Heaps;
 use crate::layers::Layers;
-use crate::queue::Queue;
+use crate::queue::FragmentQueue;
 use crate::raster::Rasterize;
 use crate::small_triangles::SmallTriangles;
-use crate::tile::{Block, Place, lock};
-use crate::visibility::{Keep, Visibility};
+use crate::tile::{Block, Tile, lock};
+use crate::visibility::{Attachments, Visibility};
 use crate::z_fighting::ZFighting;
 
 /// One thread's memory for the tile that it is drawing.
@@ -22,7 +22,7 @@ pub struct Workspace {
     pub small_triangles: SmallTriangles,
     pub layers: Layers,
     pub heaps: Heaps,
-    pub queue: Queue,
+    pub queue: FragmentQueue,
     pub z_fighting: ZFighting,
     /// Each block's red, green, blue and alpha.
     pub color: Vec<[Block; 4]>,
@@ -31,16 +31,16 @@ pub struct Workspace {
 
 impl Workspace {
     /// Finds what each sample of a tile sees.
-    pub fn rasterize(&mut self, context: Context, region: &Region, bins: &Bins, place: Place, keep: Keep) {
-        let samples = if keep == Keep::DepthOnly { 1 } else { context.bindings.features.samples };
+    pub fn rasterize(&mut self, context: Context, region: &Region, bins: &Bins, tile: Tile, attachments: Attachments) {
+        let samples = if attachments == Attachments::DepthOnly { 1 } else { context.bindings.features.samples };
         let Self { small_triangles, visibility, .. } = self;
         context.simd.run(Rasterize {
             context,
             view_row: region.view,
-            place,
+            tile,
             bins,
             samples,
-            keep,
+            attachments,
             small_triangles,
             visibility,
         });

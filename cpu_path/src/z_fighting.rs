@@ -10,7 +10,7 @@ use shared_math::geometry::raster::{SUBPIXELS, Triangle, depth_at, edges_from, i
 use shared_math::records::{DrawFlags, NO_TRIANGLE};
 
 use crate::layers::Layers;
-use crate::tile::{BLOCK, BLOCKS, Block, Place};
+use crate::tile::{BLOCK, BLOCKS, Block, Tile};
 use crate::visibility::Visibility;
 
 /// The relative error of a depth.
@@ -41,15 +41,15 @@ pub struct ZFighting {
 
 impl ZFighting {
     /// Judges a tile that has been rasterized with its runners-up.
-    pub fn find(&mut self, bindings: &Bindings<Host>, visibility: &Visibility, layers: &Layers, place: Place) {
+    pub fn find(&mut self, bindings: &Bindings<Host>, visibility: &Visibility, layers: &Layers, tile: Tile) {
         let samples = bindings.features.samples;
         let may_fight =
             |layer: &Triangle<f32>| bindings.geometry.draw::<f32>(layer.id).flags.has(DrawFlags::MAY_Z_FIGHT).get();
         self.blocks.resize(BLOCKS * BLOCKS, Default::default());
         let [dx, dy] = sample_offsets(samples)[0];
-        for block in place.block_rows().flatten() {
+        for block in tile.block_rows().flatten() {
             let first = block * samples;
-            let [left, top] = place.block_origin(block);
+            let [left, top] = tile.block_origin(block);
             self.blocks[block] = QUADS.map(|quad| {
                 opaque_fight(&visibility.depths[first], &visibility.runners_up[first], quad)
                     || (!layers.is_empty()

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use lanes::number::{Row, into_rows, to_rows};
 use lanes::prelude::*;
 use scene::narrow::int;
-use scene::settings::Configured;
+use scene::settings::ConfiguredProgram;
 use shared_math::bindings::Features;
 use shared_math::custom::Program;
 use shared_math::records::{DrawFlags, RecordRow};
@@ -62,7 +62,7 @@ impl FrameBuilder {
     }
 
     /// Appends a program's parameters. Returns its index among the frame's programs, and their row.
-    pub fn program(&mut self, configured: &Configured) -> (usize, RecordRow) {
+    pub fn program(&mut self, configured: &ConfiguredProgram) -> (usize, RecordRow) {
         let known = self.programs.iter().position(|program| program.id == configured.program.id);
         let index = known.unwrap_or(self.programs.len());
         let row = self.next_row();

@@ -1,4 +1,4 @@
-//! Building the [trees](shared_math::geometry::bvh) that rays search. Wald 2007, "On Fast Construction of SAH-based Bounding
+//! Building the [BVHs](shared_math::geometry::bvh) that rays search. Wald 2007, "On Fast Construction of SAH-based Bounding
 //! Volume Hierarchies": each node is split where the binned surface areas are least.
 
 use std::sync::Arc;
@@ -13,13 +13,13 @@ const BINS: usize = 12;
 const NODE_ROWS: usize = BvhNode::<f32>::ROWS as usize;
 /// Smaller branches are not worth a task of their own.
 const SMALLEST_TASK: usize = 4096;
-/// Below this depth nodes are simply halved, so that no input makes a tree too deep for the stack.
+/// Below this depth nodes are simply halved, so that no input makes a BVH too deep for the stack.
 const DEEPEST_SPLIT: usize = 48;
 
 /// A mesh as rays see it.
 #[derive(Debug)]
 pub struct MeshBvh {
-    /// Its tree.
+    /// Its BVH.
     pub nodes: Blob,
     /// Its triangles, as a primitive has them.
     pub corners: Blob,
@@ -36,12 +36,12 @@ impl MeshBvh {
     }
 }
 
-/// How many rows a tree of so many items has.
+/// How many rows a BVH of so many items has.
 pub fn rows_for(items: usize) -> usize {
     1 + (2 * items).saturating_sub(1) * NODE_ROWS
 }
 
-/// A tree with one item in each leaf.
+/// A BVH with one item in each leaf.
 pub fn build(mut items: Vec<(Bounds, Word)>) -> Vec<Row> {
     let mut rows = vec![[0; 4]; rows_for(items.len())];
     rows[0][0] = rows.len() as Word;

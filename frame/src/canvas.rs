@@ -62,7 +62,7 @@ pub struct Canvas {
     pub hardware_rays: bool,
     /// What the GPU path sent to its device.
     pub uploaded: Uploads,
-    /// The probed pixel in each plane that has a name, in the order of the passes.
+    /// The probed pixel in each render target that has a name, in the order of the passes.
     pub taps: Vec<(String, [f32; 4])>,
     /// How long each stage took.
     pub stages: Vec<(&'static str, Duration)>,

@@ -28,7 +28,7 @@ use shared_math::debug_view::DebugView;
 use shared_math::records::{Draw, DrawFlags, Header, ID_BLOCK, Primitive};
 
 use builder::FrameBuilder;
-use list::{Listed, list_passes};
+use list::{ListedPasses, list_passes};
 use plan::Plan;
 use pool::Pool;
 use shared_math::shading::probe::trace_words;
@@ -39,7 +39,7 @@ pub use filter::{Filter, FilterKind};
 pub use images::{ArrayKind, ImageArray, Samplers};
 pub use job::{Job, JobKind};
 pub use pass::{Pass, PassKind, Raster, RasterTarget, Region, Resource};
-pub use passes::tracing::Traced;
+pub use passes::tracing::TracedDraws;
 pub use plan::Adjustments;
 pub use pool::PoolEntry;
 pub use records::draws::TriangleCounts;
@@ -73,8 +73,8 @@ pub struct Frame {
     pub images: Vec<ImageArray>,
     /// Texels along the edge of a layer of the shadow maps.
     pub shadow_map_size: u32,
-    /// What rays can meet, if the scene asks for the adapter's own ray queries.
-    pub traced: Option<Traced>,
+    /// What rays can hit, if the scene asks for the adapter's own ray queries.
+    pub traced: Option<TracedDraws>,
     /// The users' code that it runs.
     pub programs: Vec<Arc<Program>>,
     /// What to do, in order.
@@ -115,7 +115,7 @@ impl Frame {
             features: plan.features(),
             ..FrameBuilder::default()
         };
-        let Listed { triangles, statuses, traced } = list_passes(plan, &mut draws, &mut builder);
+        let ListedPasses { triangles, statuses, traced } = list_passes(plan, &mut draws, &mut builder);
         Self {
             size: plan.size,
             features: builder.features,

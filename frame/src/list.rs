@@ -9,7 +9,7 @@ use shared_math::records::{DrawFlags, Header};
 use crate::builder::FrameBuilder;
 use crate::pass::RasterTarget;
 use crate::passes::effects::{self, Effects};
-use crate::passes::tracing::Traced;
+use crate::passes::tracing::TracedDraws;
 use crate::passes::{backdrop, cascades, clusters, culling, fog, g_buffer, post, spots};
 use crate::plan::Plan;
 use crate::records::casters::Casters;
@@ -17,14 +17,14 @@ use crate::records::draws::{self, Draws, TriangleCounts};
 use crate::records::{lighting, views};
 
 /// What a frame keeps from its list besides the builder's own.
-pub struct Listed {
+pub struct ListedPasses {
     pub triangles: TriangleCounts,
     pub statuses: Option<BufferHandle>,
-    pub traced: Option<Traced>,
+    pub traced: Option<TracedDraws>,
 }
 
 /// Adds every record and pass of a frame. A step that the scene has no use for adds nothing.
-pub fn list_passes(plan: Plan, draw_rows: &mut Vec<Row>, builder: &mut FrameBuilder) -> Listed {
+pub fn list_passes(plan: Plan, draw_rows: &mut Vec<Row>, builder: &mut FrameBuilder) -> ListedPasses {
     let mut header = Header::<f32>::zeroed();
     builder.push(header);
     let absent = int(0);
@@ -83,7 +83,7 @@ pub fn list_passes(plan: Plan, draw_rows: &mut Vec<Row>, builder: &mut FrameBuil
     }
 
     builder.replace(0, header);
-    Listed { triangles, statuses, traced }
+    ListedPasses { triangles, statuses, traced }
 }
 
 #[cfg(test)]

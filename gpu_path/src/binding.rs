@@ -16,7 +16,7 @@ pub const COORDINATE_BITS: u32 = 13;
 
 /// What a binding really is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum BindingKind {
     Params,
     Uniform,
     Storage,
@@ -36,7 +36,7 @@ pub enum Kind {
     Sampler,
 }
 
-impl Kind {
+impl BindingKind {
     pub fn binding_type(self) -> wgpu::BindingType {
         let buffer =
             |ty| wgpu::BindingType::Buffer { ty, has_dynamic_offset: self == Self::Params, min_binding_size: None };
@@ -116,4 +116,4 @@ impl Kind {
     }
 }
 
-pub type Slot = (&'static str, Kind);
+pub type BindingSlot = (&'static str, BindingKind);

@@ -6,10 +6,10 @@ use frame::{Region, int};
 use shared_math::records::{DrawFlags, Rect};
 
 use crate::commands::Commands;
-use crate::kernels::binning::{BIN, Band, Sharing};
+use crate::kernels::binning::{BIN, Band, WorkSplit};
 use crate::kernels::{Kernel, StatusWord};
 use crate::scan::Scan;
-use crate::triangles::Culled;
+use crate::triangles::CulledDraws;
 
 /// The most large triangles that are binned side by side.
 const GROUPS: usize = 2048;
@@ -23,14 +23,14 @@ pub struct Bins {
 }
 
 /// Triangles that have been set up and binned.
-pub struct Binned {
+pub struct BinnedTriangles {
     pub triangles: wgpu::Buffer,
     /// Where each bin starts in the list, and then where the last one ends.
     pub counts: wgpu::Buffer,
     pub list: wgpu::Buffer,
 }
 
-impl Binned {
+impl BinnedTriangles {
     /// Something to bind when there are none.
     pub fn unused(commands: &mut Commands) -> Self {
         let [triangles, counts, list] = ["triangles", "counts", "list"].map(|name| commands.buffer(name, 0));
@@ -59,8 +59,14 @@ impl Bins {
     }
 
     /// Sets triangles up and bins them.
-    pub fn fill(&self, commands: &mut Commands, region: &Region, needs: DrawFlags, status_word: StatusWord) -> Binned {
-        let culled = Culled::new(commands, region, needs);
+    pub fn fill(
+        &self,
+        commands: &mut Commands,
+        region: &Region,
+        flag: DrawFlags,
+        status_word: StatusWord,
+    ) -> BinnedTriangles {
+        let culled = CulledDraws::new(commands, region, flag);
         let triangles = culled.set_up(commands, 0..culled.most, status_word);
         let status = commands.status.clone();
         let records = commands.capacities.of(status_word);
@@ -76,7 +82,7 @@ impl Bins {
         };
         let run = |commands: &mut Commands, kernel| {
             for (takes_large, grid) in [(false, [records, 1]), (true, [lanes, groups])] {
-                let sharing = Sharing { takes_large: takes_large.into(), lanes: int(lanes), groups: int(groups) };
+                let sharing = WorkSplit { takes_large: takes_large.into(), lanes: int(lanes), groups: int(groups) };
                 commands.dispatch_grid(kernel, (self.band, sharing), &own, grid);
             }
         };
@@ -84,6 +90,6 @@ impl Bins {
         run(commands, Kernel::CountBins);
         self.scan.run(commands, &counts);
         run(commands, Kernel::FillBins);
-        Binned { triangles: triangles.records.clone(), counts: counts.clone(), list: list.clone() }
+        BinnedTriangles { triangles: triangles.records.clone(), counts: counts.clone(), list: list.clone() }
     }
 }

@@ -9,12 +9,12 @@ use lanes::number::{BufferHandle, Row, Value, to_rows};
 use shared_math::bindings::Features;
 use wgpu::BufferUsages as Usage;
 
-use crate::binding::{Kind, PARAMS_BYTES, UNIFORM_BYTES};
+use crate::binding::{BindingKind, PARAMS_BYTES, UNIFORM_BYTES};
 use crate::capacities::Capacities;
 use crate::device::Gpu;
 use crate::kernels::{Inputs, Kernel, STATUS_WORDS};
 use crate::pool::Pool;
-use crate::program::{Pipeline, Program, Programs, Variant};
+use crate::program::{Pipeline, PipelineKey, Program, Programs};
 use crate::resources::{BufferRows, Resources};
 use crate::{GpuError, check_limit};
 
@@ -52,7 +52,7 @@ pub struct Commands<'a> {
 }
 
 /// A kernel that is ready to run.
-pub struct Bound {
+pub struct BoundKernel {
     pub program: Arc<Program>,
     pub group: wgpu::BindGroup,
     pub offset: u32,
@@ -142,7 +142,7 @@ impl<'a> Commands<'a> {
         }
     }
 
-    pub fn bind(&mut self, kernel: Kernel, params: impl Value<f32>, own: &[wgpu::BindingResource]) -> Bound {
+    pub fn bind(&mut self, kernel: Kernel, params: impl Value<f32>, own: &[wgpu::BindingResource]) -> BoundKernel {
         debug_assert!(
             self.pass.is_some_and(|pass| Kernel::of_pass(pass).contains(&kernel)),
             "{kernel:?} is not listed"
@@ -154,11 +154,11 @@ impl<'a> Commands<'a> {
         to_rows(params, &mut self.params);
         self.params.resize(first_row + PARAM_ROWS, [0; 4]);
 
-        let mut pools = [Kind::Pool; 2];
+        let mut pools = [BindingKind::Pool; 2];
         pools.iter_mut().zip(self.resources.pools()).for_each(|(kind, pool)| *kind = pool.kind());
         let program = self.programs.get(
             self.gpu,
-            Variant { kernel, features: self.features, small_records: self.small_records, pools },
+            PipelineKey { kernel, features: self.features, small_records: self.small_records, pools },
             &self.frame.programs,
         );
         let [params, records, draws] = &self.common;
@@ -180,7 +180,7 @@ impl<'a> Commands<'a> {
             layout: &program.layout,
             entries: &entries,
         });
-        Bound { program, group, offset: 16 * first_row as u32 }
+        BoundKernel { program, group, offset: 16 * first_row as u32 }
     }
 
     /// Runs a kernel on at least `items` indices.
@@ -202,7 +202,7 @@ impl<'a> Commands<'a> {
         self.run(&bound, [items.div_ceil(ITEMS_PER_GROUP), copies]);
     }
 
-    pub fn run(&mut self, bound: &Bound, [columns, rows]: [usize; 2]) {
+    pub fn run(&mut self, bound: &BoundKernel, [columns, rows]: [usize; 2]) {
         let Pipeline::Compute(pipeline) = &bound.program.pipeline else { unreachable!("raster kernels are drawn") };
         let mut pass = self.encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(pipeline);

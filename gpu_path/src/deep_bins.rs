@@ -3,7 +3,7 @@
 use frame::int;
 use lanes::number::{Row, Word, to_rows};
 
-use crate::bins::{Binned, Bins};
+use crate::bins::{BinnedTriangles, Bins};
 use crate::capacities::BINDING_BYTES;
 use crate::commands::Commands;
 use crate::kernels::Kernel;
@@ -29,12 +29,12 @@ pub struct Batch {
 pub struct DeepBins {
     pub batches: Vec<Batch>,
     /// The bins' triangles, with the table of deep bins in place of the counts, and the heaps in place of the list.
-    pub buffers: Binned,
+    pub buffers: BinnedTriangles,
 }
 
 impl DeepBins {
     /// Runs everything so far, to learn how long the bins are.
-    pub fn find(commands: &mut Commands, bins: &Bins, binned: &Binned) -> Result<Option<Self>, GpuError> {
+    pub fn find(commands: &mut Commands, bins: &Bins, binned: &BinnedTriangles) -> Result<Option<Self>, GpuError> {
         let mut starts: Vec<Word> = Vec::new();
         let bytes = 4 * (bins.grid[0] * bins.grid[1] + 1);
         commands.read_back(&binned.counts, 0..bytes, |counts| starts = bytemuck::pod_collect_to_vec(counts))?;
@@ -47,7 +47,7 @@ impl DeepBins {
         let table = commands.buffer("deep bins", size_of_val(&plan.table[..]) as u64);
         commands.gpu.queue.write_buffer(&table, 0, bytemuck::cast_slice(&plan.table));
         let heaps = commands.buffer("heaps", 4 * words as u64);
-        let buffers = Binned { triangles: binned.triangles.clone(), counts: table, list: heaps };
+        let buffers = BinnedTriangles { triangles: binned.triangles.clone(), counts: table, list: heaps };
         Ok(Some(Self { batches: plan.batches, buffers }))
     }
 

@@ -6,7 +6,7 @@ use frame::Frame;
 
 use crate::GpuError;
 use crate::adapter::{AdapterChoice, AdapterDescription, describe, enumerate};
-use crate::needs::{COMPRESSION, Needs, RAY_QUERIES, largest_binding};
+use crate::requirements::{COMPRESSION, DeviceRequirements, RAY_QUERIES, largest_binding};
 
 pub struct Gpu {
     pub description: AdapterDescription,
@@ -24,7 +24,7 @@ pub struct Gpu {
 /// What a device of our own was opened from.
 struct Origin {
     adapter: wgpu::Adapter,
-    needs: Needs,
+    requirements: DeviceRequirements,
 }
 
 impl Gpu {
@@ -35,7 +35,7 @@ impl Gpu {
         let descriptions = Vec::from_iter(adapters.iter().map(wgpu::Adapter::get_info).map(describe));
         let mut failures = Vec::new();
         for (adapter, _) in adapters.into_iter().zip(&descriptions).filter(|(_, described)| choice.suits(described)) {
-            match Self::request(Origin { adapter, needs: Needs::default() }) {
+            match Self::request(Origin { adapter, requirements: DeviceRequirements::default() }) {
                 Ok(gpu) => return Ok((gpu, failures)),
                 Err(error) => failures.push(error.to_string()),
             }
@@ -51,13 +51,15 @@ impl Gpu {
 
     /// Another device of the same adapter, if that can give a frame what this one cannot.
     pub fn reopened_for(&self, frame: &Frame) -> Result<Option<Self>, GpuError> {
-        let Some(Origin { adapter, needs }) = &self.origin else { return Ok(None) };
-        let raised = needs.raised_for(frame, adapter);
-        (raised != *needs).then(|| Self::request(Origin { adapter: adapter.clone(), needs: raised })).transpose()
+        let Some(Origin { adapter, requirements }) = &self.origin else { return Ok(None) };
+        let raised = requirements.raised_for(frame, adapter);
+        (raised != *requirements)
+            .then(|| Self::request(Origin { adapter: adapter.clone(), requirements: raised }))
+            .transpose()
     }
 
     fn request(origin: Origin) -> Result<Self, GpuError> {
-        let request = origin.adapter.request_device(&origin.needs.descriptor(&origin.adapter));
+        let request = origin.adapter.request_device(&origin.requirements.descriptor(&origin.adapter));
         let (device, queue) = pollster::block_on(request).map_err(|error| {
             GpuError::CannotOpen(format!("{} cannot be opened: {error}", describe(origin.adapter.get_info())))
         })?;

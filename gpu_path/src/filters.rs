@@ -8,7 +8,7 @@ use shared_math::records::RecordRow;
 use crate::GpuError;
 use crate::commands::Commands;
 use crate::kernels::binning::BIN;
-use crate::kernels::filters::Lines;
+use crate::kernels::filters::RowRange;
 use crate::kernels::{Kernel, TRACED};
 use crate::picture::{BAND_PIXELS, into_target, read_band, tap};
 use crate::resources::BufferRows;
@@ -60,7 +60,7 @@ fn run(
     let [width, count] = pixels.each_ref().map(Range::len);
     let output = commands.buffer("output", (width * count * if floats { 20 } else { 4 }) as u64);
     let top = int(pixels[1].start as usize);
-    let lines = Lines { record, width: int(width), top, count: int(count), wants_floats: floats.into() };
+    let lines = RowRange { record, width: int(width), top, count: int(count), wants_floats: floats.into() };
     let own = Vec::from_iter(input.cloned().into_iter().chain([output.as_entire_binding()]));
     let bound = commands.bind(kernel, lines, &own);
     commands.run(&bound, [width, count].map(|side| side.div_ceil(BIN as usize)));

@@ -9,15 +9,15 @@ use shared_math::records::{DrawFlags, View};
 
 use crate::bins::Bins;
 use crate::commands::Commands;
-use crate::kernels::bin_raster::Placing;
+use crate::kernels::bin_raster::SampleLayout;
 use crate::kernels::raster::SamplePass;
 use crate::kernels::{Kernel, StatusWord};
 use crate::program::Pipeline;
 use crate::textures::{all_layers, one_layer};
-use crate::triangles::Culled;
+use crate::triangles::CulledDraws;
 
 /// Where a region's triangles are rasterized to.
-pub struct Targets<'a> {
+pub struct RasterTargets<'a> {
     /// A layer for each sample, from `first_layer`.
     pub depths: &'a wgpu::Texture,
     pub ids: Option<&'a wgpu::Texture>,
@@ -29,33 +29,34 @@ pub struct Targets<'a> {
     pub pixels: [Range<u32>; 2],
     pub clear: bool,
     /// The flag of the draws that they take.
-    pub needs: DrawFlags,
+    pub flag: DrawFlags,
 }
 
 /// Finds the opaque triangle that each sample sees.
-pub fn rasterize(commands: &mut Commands, region: &Region, targets: &Targets) {
+pub fn rasterize(commands: &mut Commands, region: &Region, targets: &RasterTargets) {
     if !commands.capacities.by_compute {
         return draw(commands, region, targets);
     }
     let bins = Bins::over(commands, region, &targets.pixels);
-    let binned = bins.fill(commands, region, targets.needs, StatusWord::OpaqueTriangles);
+    let binned = bins.fill(commands, region, targets.flag, StatusWord::OpaqueTriangles);
     let views: Vec<_> = [targets.depths].into_iter().chain(targets.ids).map(all_layers).collect();
     let own = Vec::from_iter(binned.bindings().into_iter().chain(views.iter().map(wgpu::BindingResource::TextureView)));
-    let placing = Placing { origin: targets.origin.map(|at| int(at as usize)), first_layer: int(targets.first_layer) };
+    let placing =
+        SampleLayout { origin: targets.origin.map(|at| int(at as usize)), first_layer: int(targets.first_layer) };
     let bound = commands.bind(Kernel::RasterBins { with_ids: targets.ids.is_some() }, (bins.band, placing), &own);
     commands.run(&bound, bins.grid);
 }
 
 /// Uses the hardware rasterizer, with one pass for each sample and chunk.
-fn draw(commands: &mut Commands, region: &Region, targets: &Targets) {
+fn draw(commands: &mut Commands, region: &Region, targets: &RasterTargets) {
     let view: View<f32> = read::<f32, _>(commands.frame.records.as_flattened(), region.view);
-    if commands.frame.most_triangles(targets.needs) == 0 {
+    if commands.frame.most_triangles(targets.flag) == 0 {
         let clear = |sample| drop(begin_pass(&mut commands.encoder, targets, sample, Some(view.far_depth)));
         return (0..targets.samples).for_each(clear);
     }
     let centre = view.centre.to_array().map(|axis| axis as i32);
     let chunk = commands.capacities.chunk;
-    let culled = Culled::new(commands, region, targets.needs);
+    let culled = CulledDraws::new(commands, region, targets.flag);
     for first in (0..culled.most).step_by(chunk) {
         let triangles = culled.set_up(commands, first..culled.most.min(first + chunk), StatusWord::OpaqueTriangles);
         for (sample, offset) in sample_offsets(targets.samples).iter().enumerate() {
@@ -94,7 +95,7 @@ fn draw(commands: &mut Commands, region: &Region, targets: &Targets) {
 
 fn begin_pass<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
-    targets: &Targets,
+    targets: &RasterTargets,
     sample: usize,
     clear_depth: Option<f32>,
 ) -> wgpu::RenderPass<'a> {
@@ -122,13 +123,13 @@ fn begin_pass<'a>(
     })
 }
 
-pub fn shadow_map(commands: &mut Commands, layer: usize, needs: DrawFlags, region: &Region) {
+pub fn shadow_map(commands: &mut Commands, layer: usize, flag: DrawFlags, region: &Region) {
     let depths = &commands.shadow_maps.clone();
     let pixels = region.pixels.clone();
     let clear = pixels.iter().all(|span| span.start == 0);
     rasterize(
         commands,
         region,
-        &Targets { depths, ids: None, first_layer: layer, samples: 1, origin: [0; 2], pixels, clear, needs },
+        &RasterTargets { depths, ids: None, first_layer: layer, samples: 1, origin: [0; 2], pixels, clear, flag },
     );
 }

@@ -15,12 +15,12 @@ mod geometry;
 mod images;
 mod kernels;
 mod mirror;
-mod needs;
 mod picture;
 mod pool;
 mod pool_layout;
 mod program;
 mod ray_queries;
+mod requirements;
 mod resources;
 mod scan;
 mod shading;
@@ -32,12 +32,12 @@ use std::time::Instant;
 
 use frame::{Canvas, Frame, Job, Outputs, Pass, PassKind, Raster, RasterTarget, Samplers};
 
-use binding::Kind;
+use binding::BindingKind;
 use capacities::Capacities;
 use commands::Commands;
 use device::Gpu;
 use kernels::Kernel;
-use program::{Programs, Variant};
+use program::{PipelineKey, Programs};
 use resources::{BufferRows, Resources};
 
 pub use adapter::{AdapterChoice, AdapterDescription, adapters};
@@ -210,12 +210,8 @@ pub fn shaders(frame: &Frame) -> Vec<(String, String)> {
     let kernels =
         frame.passes.iter().flat_map(|pass| Kernel::of_pass(pass).into_iter().map(|kernel| (kernel, pass.features)));
     let variants = kernels.flat_map(|(kernel, features)| {
-        [(true, [Kind::Storage, Kind::Words]), (false, [Kind::Pool; 2])].map(|(small_records, pools)| Variant {
-            kernel,
-            features,
-            small_records,
-            pools,
-        })
+        [(true, [BindingKind::Storage, BindingKind::Words]), (false, [BindingKind::Pool; 2])]
+            .map(|(small_records, pools)| PipelineKey { kernel, features, small_records, pools })
     });
     let distinct = std::collections::HashSet::<_>::from_iter(variants);
     distinct.into_iter().map(|variant| (format!("{:?}", variant.kernel), variant.source(&frame.programs))).collect()

@@ -12,13 +12,13 @@ const SHARE: usize = 1 << 14;
 const MOST_RUNS: usize = 32;
 
 #[derive(Default)]
-pub struct Mirror {
+pub struct MirroredBuffer {
     buffer: Option<wgpu::Buffer>,
     /// What the buffer starts with.
     sent: Vec<Row>,
 }
 
-impl Mirror {
+impl MirroredBuffer {
     /// Returns the buffer, and how many bytes were sent.
     pub fn update(&mut self, gpu: &Gpu, rows: &[Row], least: u64, usage: wgpu::BufferUsages) -> (wgpu::Buffer, usize) {
         let bytes = size_of_val(rows) as u64;

@@ -11,7 +11,7 @@ use shared_math::records::DrawFlags;
 
 use crate::GpuError;
 use crate::commands::Commands;
-use crate::geometry::{self, Targets};
+use crate::geometry::{self, RasterTargets};
 use crate::kernels::Kernel;
 use crate::kernels::binning::BIN;
 use crate::resources::BufferRows;
@@ -22,11 +22,11 @@ use crate::textures::{ID_FORMAT, all_layers};
 pub const BAND_PIXELS: usize = 6 << 20;
 const BAND_SAMPLES: usize = 1 << 25;
 
-/// Draws what has the flag `needs` into an entry of the pool of rows, or without one into the canvas.
+/// Draws what has this flag into an entry of the pool of rows, or without one into the canvas.
 pub fn draw(
     commands: &mut Commands,
     region: &Region,
-    needs: DrawFlags,
+    flag: DrawFlags,
     target: Option<BufferHandle>,
     wanted: Outputs,
     canvas: &mut Canvas,
@@ -34,7 +34,7 @@ pub fn draw(
     let frame = commands.frame;
     let is_traced = commands.features.probe;
     let trace_rows = if is_traced { frame.trace_words() / 4 } else { 0 };
-    for_bands(commands, region, needs, |commands, targets, ids| {
+    for_bands(commands, region, flag, |commands, targets, ids| {
         let shading = Shading::new(commands, region, targets, ids);
         let output = &shading.run(commands, wanted.linear || target.is_some(), canvas)?;
         let band = BufferRows::of(output).skip(trace_rows + 1);
@@ -80,7 +80,7 @@ pub fn read_band(
     })
 }
 
-/// Copies a band's floats into a plane of this width.
+/// Copies a band's floats into a render target of this width.
 pub fn into_target(
     commands: &mut Commands,
     output: BufferRows,
@@ -95,7 +95,7 @@ pub fn into_target(
     }
 }
 
-/// The floats of the probed pixel, if it is in this band of a plane of this size.
+/// The floats of the probed pixel, if it is in this band of a render target of this size.
 pub fn tap(
     commands: &mut Commands,
     output: BufferRows,
@@ -112,26 +112,26 @@ pub fn tap(
 }
 
 /// Writes the occluders' farthest depth in each cell into an entry of the pool of rows.
-pub fn hi_z(commands: &mut Commands, region: &Region, needs: DrawFlags, handle: BufferHandle) -> Result<(), GpuError> {
+pub fn hi_z(commands: &mut Commands, region: &Region, flag: DrawFlags, handle: BufferHandle) -> Result<(), GpuError> {
     const CELL: u32 = HI_Z_CELL as u32;
-    for_bands(commands, region, needs, |commands, targets, _| {
+    for_bands(commands, region, flag, |commands, targets, _| {
         let cells = targets.pixels.each_ref().map(|span| span.start / CELL..span.end.div_ceil(CELL));
         let output = commands.buffer("output", 16 * (cells[0].len() * cells[1].len()) as u64);
         let depths = all_layers(targets.depths);
         let own = [wgpu::BindingResource::TextureView(&depths), output.as_entire_binding()];
-        let bound = commands.bind(Kernel::Farthest, targets.pixels.each_ref().map(|span| int(span.len())), &own);
+        let bound = commands.bind(Kernel::HiZ, targets.pixels.each_ref().map(|span| int(span.len())), &own);
         commands.run(&bound, cells.each_ref().map(|span| span.len().div_ceil(BIN as usize)));
         into_target(commands, BufferRows::of(&output), &cells, handle, commands.frame.size[0].div_ceil(CELL));
         Ok(())
     })
 }
 
-/// Rasterizes each band's draws that have the flag `needs`, and hands `take` the targets and their ids.
+/// Rasterizes each band's draws that have this flag, and hands `take` the targets and their ids.
 fn for_bands(
     commands: &mut Commands,
     region: &Region,
-    needs: DrawFlags,
-    mut take: impl FnMut(&mut Commands, &Targets, &wgpu::Texture) -> Result<(), GpuError>,
+    flag: DrawFlags,
+    mut take: impl FnMut(&mut Commands, &RasterTargets, &wgpu::Texture) -> Result<(), GpuError>,
 ) -> Result<(), GpuError> {
     let [columns, rows] = &region.pixels;
     let samples = commands.features.samples;
@@ -143,7 +143,8 @@ fn for_bands(
     for top in rows.clone().step_by(height as usize) {
         let origin = [columns.start, top];
         let pixels = [columns.clone(), top..rows.end.min(top + height)];
-        let targets = Targets { depths, ids: Some(ids), first_layer: 0, samples, origin, pixels, clear: true, needs };
+        let targets =
+            RasterTargets { depths, ids: Some(ids), first_layer: 0, samples, origin, pixels, clear: true, flag };
         geometry::rasterize(commands, region, &targets);
         take(commands, &targets, ids)?;
     }

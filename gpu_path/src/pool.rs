@@ -9,7 +9,7 @@ use std::sync::Arc;
 use frame::{PoolEntry, Runs};
 use lanes::number::{BufferHandle, Word};
 
-use crate::binding::Kind;
+use crate::binding::BindingKind;
 use crate::device::Gpu;
 use crate::pool_layout::{POOL_HEIGHT, POOL_LAYERS, POOL_WIDTH, length, table_length};
 use crate::resources::BufferRows;
@@ -119,11 +119,11 @@ impl Pool {
         Ok(true)
     }
 
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> BindingKind {
         match self.memory {
-            Memory::Buffer(_) if self.words == 1 => Kind::Words,
-            Memory::Buffer(_) => Kind::Storage,
-            Memory::Texture(..) => Kind::Pool,
+            Memory::Buffer(_) if self.words == 1 => BindingKind::Words,
+            Memory::Buffer(_) => BindingKind::Storage,
+            Memory::Texture(..) => BindingKind::Pool,
         }
     }
 

@@ -6,51 +6,55 @@ use std::sync::Arc;
 use shared_math::bindings::Features;
 use shared_math::custom;
 
-use crate::binding::{Kind, Slot};
+use crate::binding::{BindingKind, BindingSlot};
 use crate::device::Gpu;
 use crate::kernels::{Inputs, Kernel};
 use crate::textures::{DEPTH_FORMAT, ID_FORMAT};
 
 /// All that a pipeline depends on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Variant {
+pub struct PipelineKey {
     pub kernel: Kernel,
     pub features: Features,
     /// Software drivers read a uniform buffer several times faster than a storage buffer.
     pub small_records: bool,
     /// Where the rows and the texels lie.
-    pub pools: [Kind; 2],
+    pub pools: [BindingKind; 2],
 }
 
-impl Variant {
+impl PipelineKey {
     /// The bindings that every kernel has, then the kernel's own, and then any images.
-    fn slots(self) -> Vec<Slot> {
-        let records = if self.small_records { Kind::Uniform } else { Kind::Storage };
+    fn slots(self) -> Vec<BindingSlot> {
+        let records = if self.small_records { BindingKind::Uniform } else { BindingKind::Storage };
         let common = [
-            ("params", Kind::Params),
+            ("params", BindingKind::Params),
             ("records", records),
-            ("draws", Kind::Storage),
+            ("draws", BindingKind::Storage),
             ("rows", self.pools[0]),
             ("texels", self.pools[1]),
         ];
         let arrays =
             if self.kernel.inputs() == Inputs::Materials { self.features.materials.textures.image_arrays } else { 0 };
-        let images = [("image", Kind::Image), ("sampler", Kind::Sampler)].repeat(arrays);
+        let images = [("image", BindingKind::Image), ("sampler", BindingKind::Sampler)].repeat(arrays);
         self.kernel.inputs().of(common).chain(self.kernel.slots().iter().copied()).chain(images).collect()
     }
 
     pub fn source(self, custom: &[Arc<custom::Program>]) -> String {
-        let declare = |(index, (name, kind)): (usize, Slot)| {
+        let declare = |(index, (name, kind)): (usize, BindingSlot)| {
             let start = match name {
                 "rows" => "fn #_start(entry: i32) -> i32 { return #_row(entry).x; }",
                 "texels" => "fn #_start(entry: i32) -> i32 { return #_word(entry); }",
                 _ => "",
             };
-            let name = if matches!(kind, Kind::Image | Kind::Sampler) { format!("{name}{index}") } else { name.into() };
+            let name = if matches!(kind, BindingKind::Image | BindingKind::Sampler) {
+                format!("{name}{index}")
+            } else {
+                name.into()
+            };
             format!("@group(0) @binding({index}) {}\n{start}\n\n", kind.wgsl()).replace('#', &name)
         };
         let bindings: String = self.slots().into_iter().enumerate().map(declare).collect();
-        let images = self.slots().into_iter().enumerate().filter(|(_, (_, kind))| *kind == Kind::Image);
+        let images = self.slots().into_iter().enumerate().filter(|(_, (_, kind))| *kind == BindingKind::Image);
         let bindings = bindings + &crate::images::sampling_wgsl(images.map(|(binding, _)| binding));
         let extensions = if self.kernel == Kernel::RayQueries { "enable wgpu_ray_query;\n" } else { "" };
         [
@@ -77,7 +81,7 @@ pub struct Program {
 
 #[derive(Default)]
 pub struct Programs {
-    by_variant: HashMap<Variant, Arc<Program>>,
+    by_variant: HashMap<PipelineKey, Arc<Program>>,
     /// Most features change nothing in most kernels, and recording is far quicker than compiling.
     by_source: HashMap<String, Arc<Program>>,
 }
@@ -89,7 +93,7 @@ impl Programs {
     }
 
     /// `custom` is the users' code that the variant's features stand for.
-    pub fn get(&mut self, gpu: &Gpu, variant: Variant, custom: &[Arc<custom::Program>]) -> Arc<Program> {
+    pub fn get(&mut self, gpu: &Gpu, variant: PipelineKey, custom: &[Arc<custom::Program>]) -> Arc<Program> {
         let find = || {
             self.by_source
                 .entry(variant.source(custom))
@@ -100,7 +104,7 @@ impl Programs {
     }
 }
 
-fn compile(gpu: &Gpu, variant: Variant, source: &str) -> Program {
+fn compile(gpu: &Gpu, variant: PipelineKey, source: &str) -> Program {
     let device = &gpu.device;
     let name = format!("{:?}", variant.kernel);
     let label = Some(name.as_str());
@@ -113,7 +117,7 @@ fn compile(gpu: &Gpu, variant: Variant, source: &str) -> Program {
     }
     let draws = matches!(variant.kernel, Kernel::RasterDepth | Kernel::RasterIds);
     let visibility = if draws { wgpu::ShaderStages::VERTEX_FRAGMENT } else { wgpu::ShaderStages::COMPUTE };
-    let entry = |(binding, (_, kind)): (u32, Slot)| wgpu::BindGroupLayoutEntry {
+    let entry = |(binding, (_, kind)): (u32, BindingSlot)| wgpu::BindGroupLayoutEntry {
         binding,
         visibility,
         ty: kind.binding_type(),

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use frame::{Frame, MeshBvh, Traced};
+use frame::{Frame, MeshBvh, TracedDraws};
 use shared_math::records::ID_BLOCK;
 
 use crate::device::Gpu;
@@ -13,16 +13,16 @@ const UPDATE_MODE: wgpu::AccelerationStructureUpdateMode = wgpu::AccelerationStr
 
 /// The structures of the last frame's meshes, by the address of each.
 #[derive(Default)]
-pub struct Meshes(HashMap<usize, (Arc<MeshBvh>, wgpu::Blas)>);
+pub struct BlasCache(HashMap<usize, (Arc<MeshBvh>, wgpu::Blas)>);
 
-impl Meshes {
+impl BlasCache {
     /// Records the building of all that is new, and returns the structure of the whole.
     pub fn build(
         &mut self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
         frame: &Frame,
-        traced: &Traced,
+        traced: &TracedDraws,
     ) -> wgpu::Tlas {
         let max_instances = traced.len().max(1) as u32;
         let mut world = gpu.device.create_tlas(&wgpu::CreateTlasDescriptor {

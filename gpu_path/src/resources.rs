@@ -7,18 +7,18 @@ use frame::Frame;
 use crate::GpuError;
 use crate::device::Gpu;
 use crate::images::Images;
-use crate::mirror::Mirror;
+use crate::mirror::MirroredBuffer;
 use crate::pool::Pool;
-use crate::ray_queries::Meshes;
+use crate::ray_queries::BlasCache;
 use crate::textures::{DEPTH_FORMAT, texture};
 
 #[derive(Default)]
 pub struct Resources {
     buffers: HashMap<&'static str, wgpu::Buffer>,
     textures: HashMap<&'static str, wgpu::Texture>,
-    pub records: Mirror,
-    pub draws: Mirror,
-    pub meshes: Meshes,
+    pub records: MirroredBuffer,
+    pub draws: MirroredBuffer,
+    pub meshes: BlasCache,
     pub images: Images,
     /// The pool of rows and the pool of texels.
     pools: [Option<Pool>; 2],

@@ -6,10 +6,10 @@ use shared_math::debug_view::DebugView;
 use shared_math::records::DrawFlags;
 
 use crate::GpuError;
-use crate::bins::{Binned, Bins};
+use crate::bins::{BinnedTriangles, Bins};
 use crate::commands::Commands;
 use crate::deep_bins::{DeepBins, LONGEST_SEARCH};
-use crate::geometry::Targets;
+use crate::geometry::RasterTargets;
 use crate::kernels::pixels::{LAYERS_AT_A_TIME, PixelPass};
 use crate::kernels::{Kernel, StatusWord};
 use crate::textures::all_layers;
@@ -17,7 +17,7 @@ use crate::textures::all_layers;
 /// A band that has been rasterized, with its blended triangles binned.
 pub struct Shading {
     bins: Bins,
-    layers: Binned,
+    layers: BinnedTriangles,
     shadow_maps: wgpu::TextureView,
     depths: wgpu::TextureView,
     ids: wgpu::TextureView,
@@ -25,11 +25,11 @@ pub struct Shading {
 }
 
 impl Shading {
-    pub fn new(commands: &mut Commands, region: &Region, targets: &Targets, ids: &wgpu::Texture) -> Self {
+    pub fn new(commands: &mut Commands, region: &Region, targets: &RasterTargets, ids: &wgpu::Texture) -> Self {
         let bins = Bins::over(commands, region, &targets.pixels);
         let layers = match commands.features.materials.blended {
             true => bins.fill(commands, region, DrawFlags::BLENDED, StatusWord::BlendedTriangles),
-            false => Binned::unused(commands),
+            false => BinnedTriangles::unused(commands),
         };
         let [shadow_maps, depths, ids] = [&commands.shadow_maps, targets.depths, ids].map(all_layers);
         let pixels = (targets.pixels[0].len() * targets.pixels[1].len()) as u64;
@@ -87,7 +87,7 @@ impl Shading {
         &self,
         commands: &mut Commands,
         pass: PixelPass<f32>,
-        layers: &Binned,
+        layers: &BinnedTriangles,
         output: &wgpu::Buffer,
         groups: [usize; 2],
     ) {

@@ -7,7 +7,7 @@ use shared_math::records::DrawFlags;
 
 use crate::capacities::TRIANGLE_BYTES;
 use crate::commands::Commands;
-use crate::kernels::setup::{Chunk, Selection};
+use crate::kernels::setup::{Chunk, DrawSelection};
 use crate::kernels::{Kernel, StatusWord};
 use crate::scan::Scan;
 
@@ -18,20 +18,20 @@ pub struct Triangles {
 }
 
 /// The draws of one pass, once they have been culled.
-pub struct Culled {
-    selection: Selection<f32>,
+pub struct CulledDraws {
+    selection: DrawSelection<f32>,
     /// For each draw, how many triangles those before it have left.
     offsets: wgpu::Buffer,
     /// How many triangles there is room for. The host never learns the true number before the frame ends.
     pub most: usize,
 }
 
-impl Culled {
-    /// Takes the draws that have the flag `needs`.
-    pub fn new(commands: &mut Commands, region: &Region, needs: DrawFlags) -> Self {
+impl CulledDraws {
+    /// Takes the draws that have this flag.
+    pub fn new(commands: &mut Commands, region: &Region, flag: DrawFlags) -> Self {
         let draws = commands.frame.draw_count;
-        let most = commands.capacities.unculled(commands.frame, needs);
-        let selection = Selection { view: region.view, needs: needs.into(), draws: int(draws) };
+        let most = commands.capacities.unculled(commands.frame, flag);
+        let selection = DrawSelection { view: region.view, flag: flag.into(), draws: int(draws) };
         let scan = Scan::of(draws + 1);
         let offsets = scan.buffer(commands, "offsets");
         commands.dispatch(Kernel::CullDraws, selection, &[offsets.as_entire_binding()], draws + 1);

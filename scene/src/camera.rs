@@ -2,7 +2,7 @@
 
 use assets::bounds::Bounds;
 use assets::error::{Fault, invalid};
-use assets::model::{Lens, Spread};
+use assets::model::{FieldOfView, Lens};
 use glam::{DAffine3, DVec3};
 
 use crate::settings::{CameraSettings, Framing, Selector};
@@ -20,7 +20,7 @@ pub struct Viewpoint {
     /// What it looks at.
     pub target: DVec3,
     /// How much it sees.
-    pub spread: Spread,
+    pub field_of_view: FieldOfView,
 }
 
 /// A camera on a node of a model.
@@ -38,7 +38,7 @@ pub struct Camera {
     pub right: DVec3,
     pub up: DVec3,
     pub forward: DVec3,
-    pub spread: Spread,
+    pub field_of_view: FieldOfView,
     pub near: f64,
     pub far: Option<f64>,
     /// Whether `far` follows the scene, as an orthographic view's does unless it is given.
@@ -60,10 +60,10 @@ pub struct Choices<'a> {
 impl Choices<'_> {
     pub fn choose(&self) -> Result<Camera, Fault> {
         let settings = self.settings;
-        let own_spread =
-            settings.height.map(Spread::Height).or(settings.fov.map(|fov| Spread::Angle(fov.to_radians())));
+        let own_field =
+            settings.height.map(FieldOfView::Height).or(settings.fov.map(|fov| FieldOfView::Angle(fov.to_radians())));
         let with_settings = |lens: Lens| Lens {
-            spread: own_spread.unwrap_or(lens.spread),
+            field_of_view: own_field.unwrap_or(lens.field_of_view),
             near: settings.near.or(lens.near),
             far: settings.far.or(lens.far),
         };
@@ -74,11 +74,14 @@ impl Choices<'_> {
                 (-axes.z_axis).try_normalize().ok_or_else(|| invalid!("the model's camera is scaled to nothing"))?;
             return self.aim(position, forward, axes.y_axis, with_settings(*lens), 1.0);
         }
-        let lens =
-            with_settings(Lens { spread: Spread::Angle(DEFAULT_FOV_DEGREES.to_radians()), near: None, far: None });
+        let lens = with_settings(Lens {
+            field_of_view: FieldOfView::Angle(DEFAULT_FOV_DEGREES.to_radians()),
+            near: None,
+            far: None,
+        });
         let earlier =
             self.framing.filter(|framing| settings.target.is_none_or(|target| target == framing.target.into()));
-        let framing = settings.position.is_none().then(|| earlier.unwrap_or_else(|| self.fit(lens.spread)));
+        let framing = settings.position.is_none().then(|| earlier.unwrap_or_else(|| self.fit(lens.field_of_view)));
         let (position, target) = match framing {
             Some(framing) => (framing.position.into(), framing.target.into()),
             None => (settings.position.unwrap_or_default(), settings.target.unwrap_or_default()),
@@ -110,23 +113,23 @@ impl Choices<'_> {
         if right.length() < 1e-9 {
             return Err(invalid!("`camera.up` lies along the direction of view"));
         }
-        let (near, far) = match lens.spread {
-            Spread::Angle(_) => (lens.near.unwrap_or((distance * 1e-3).min(0.01)), lens.far),
-            Spread::Height(_) => (lens.near.unwrap_or(0.0), lens.far),
+        let (near, far) = match lens.field_of_view {
+            FieldOfView::Angle(_) => (lens.near.unwrap_or((distance * 1e-3).min(0.01)), lens.far),
+            FieldOfView::Height(_) => (lens.near.unwrap_or(0.0), lens.far),
         };
         if let Some(far) = far.filter(|&far| far <= near) {
             return Err(invalid!("`camera.far` ({far}) must be beyond `camera.near` ({near})"));
         }
         let right = right.normalize();
         let up = right.cross(forward);
-        let spread = lens.spread;
+        let field_of_view = lens.field_of_view;
         let fits_far = far.is_none();
-        let mut camera = Camera { position, right, up, forward, spread, near, far, fits_far, framing: None };
+        let mut camera = Camera { position, right, up, forward, field_of_view, near, far, fits_far, framing: None };
         camera.fit_far_plane(|| self.bounds);
         Ok(camera)
     }
 
-    fn fit(&self, spread: Spread) -> Framing {
+    fn fit(&self, field_of_view: FieldOfView) -> Framing {
         let bounds = if self.bounds.is_empty() || self.bounds.radius() == 0.0 {
             Bounds { min: -DVec3::ONE, max: DVec3::ONE }
         } else {
@@ -139,8 +142,11 @@ impl Choices<'_> {
             let offset = corner - target;
             let extent =
                 offset.dot(back.cross(right)).abs().max(offset.dot(right).abs() / self.aspect) * FRAMING_MARGIN;
-            let clearance =
-                if let Spread::Angle(angle) = spread { extent / libm::tan(angle / 2.0) } else { bounds.radius() };
+            let clearance = if let FieldOfView::Angle(angle) = field_of_view {
+                extent / libm::tan(angle / 2.0)
+            } else {
+                bounds.radius()
+            };
             offset.dot(back) + clearance.max(0.05 * bounds.radius())
         };
         let distance = bounds.corners().into_iter().map(needed).fold(0.05 * bounds.radius(), f64::max);
@@ -150,7 +156,7 @@ impl Choices<'_> {
 
 impl Camera {
     pub fn fit_far_plane(&mut self, bounds: impl FnOnce() -> Bounds) {
-        if let (Spread::Height(height), true) = (self.spread, self.fits_far) {
+        if let (FieldOfView::Height(height), true) = (self.field_of_view, self.fits_far) {
             let farthest =
                 Some(bounds()).filter(|bounds| !bounds.is_empty()).map_or(0.0, |bounds| self.depths(bounds).1);
             self.far = Some(farthest.max(self.near) * 1.01 + height * 0.01);
@@ -159,9 +165,9 @@ impl Camera {
 
     /// Half the height of the view at a depth.
     pub fn half_height(&self, depth: f64) -> f64 {
-        match self.spread {
-            Spread::Angle(angle) => libm::tan(angle / 2.0) * depth,
-            Spread::Height(height) => height / 2.0,
+        match self.field_of_view {
+            FieldOfView::Angle(angle) => libm::tan(angle / 2.0) * depth,
+            FieldOfView::Height(height) => height / 2.0,
         }
     }
 

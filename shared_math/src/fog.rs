@@ -29,7 +29,7 @@ pub enum FogMethod {
     March,
 }
 
-/// The grid's cells across, down and in depth. Its plane has one slice below the other.
+/// The grid's cells across, down and in depth. Its render target has one slice below the other.
 pub const FROXELS: [i32; 3] = [80, 45, 64];
 const LAST_SLICE: f32 = (FROXELS[2] - 1) as f32;
 const SAMPLES_IN_FROXEL: i32 = 4;

@@ -4,8 +4,8 @@ use lanes::color::{pq_encode, srgb_decode, srgb_encode};
 use lanes::prelude::*;
 use lanes::wgsl::{Binding, Sym, record};
 
-use crate::bsdf::albedo::reflect_surroundings_multiscatter;
-use crate::bsdf::metallic_roughness::{brdf, lobe_axis, reflect_surroundings};
+use crate::bsdf::albedo::ibl_brdf_multiscatter;
+use crate::bsdf::metallic_roughness::{brdf, ibl_brdf, lobe_axis};
 use crate::bsdf::{sheen, thin_film};
 use crate::custom::Registry;
 use crate::ibl::harmonics::diffuse_radiance;
@@ -51,8 +51,8 @@ pub fn wgsl(registry: &Registry) -> String {
         let v = Vec3::<F>::all(0.0);
         brdf(Value::zeroed(), v, v, v);
         lobe_axis(v, v, x);
-        reflect_surroundings(Value::zeroed(), x, Value::zeroed());
-        reflect_surroundings_multiscatter(Value::zeroed(), vec2(x, x), Value::zeroed());
+        ibl_brdf(Value::zeroed(), x, Value::zeroed());
+        ibl_brdf_multiscatter(Value::zeroed(), vec2(x, x), Value::zeroed());
         sheen::distribution_charlie(x, x);
         sheen::visibility_charlie(x, x, x);
         thin_film::thin_film(v, x, x, x);

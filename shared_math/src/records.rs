@@ -135,7 +135,7 @@ pub const ID_BLOCK: i32 = 256;
 /// The id of a sample that no triangle covers.
 pub const NO_TRIANGLE: i32 = -1;
 
-/// One placed copy of a primitive.
+/// One instance of a primitive.
 #[derive(Clone, Copy, Value)]
 pub struct Draw<F: Real> {
     /// Rows of the affine matrix from the mesh to the camera-relative world.

@@ -22,8 +22,8 @@ pub struct Hdr<'a, F: Real> {
 
 impl<'a, F: Real> Hdr<'a, F> {
     #[kernel]
-    pub(crate) fn open(records: &Records<'a, F::Memory>, plane: RenderTarget<Uniform<F>>) -> Self {
-        Self::over(open::<F>(records.rows, plane.handle), each(|axis| Int::splat(plane.size[axis])))
+    pub(crate) fn open(records: &Records<'a, F::Memory>, target: RenderTarget<Uniform<F>>) -> Self {
+        Self::over(open::<F>(records.rows, target.handle), each(|axis| Int::splat(target.size[axis])))
     }
 
     #[kernel]

@@ -107,7 +107,7 @@ proptest! {
     }
 
     #[test]
-    fn a_plain_material_reflects_its_surroundings_as_one_without_layers_does(numbers in numbers(), eye in above()) {
+    fn a_plain_material_reflects_the_environment_as_one_without_layers_does(numbers in numbers(), eye in above()) {
         let point = surface(LobeFlags::empty(), numbers);
         let shares = point.albedos(set(LobeFlags::empty()), EnvironmentBrdf::Multiscatter, &*TABLE, eye);
         let plain = point.albedos(LobeSet::plain(), EnvironmentBrdf::Multiscatter, &*TABLE, eye);
@@ -115,7 +115,7 @@ proptest! {
     }
 
     #[test]
-    fn no_surface_gives_back_more_than_its_surroundings(has in any_lobes(), numbers in numbers(), eye in direction(), is_fitted: bool) {
+    fn no_surface_gives_back_more_than_the_environment(has in any_lobes(), numbers in numbers(), eye in direction(), is_fitted: bool) {
         let model = if is_fitted { EnvironmentBrdf::Karis } else { EnvironmentBrdf::Multiscatter };
         let shares = surface(has, numbers).albedos(set(has), model, &*TABLE, eye);
         let all = [shares.front, shares.back, shares.specular, shares.sheen, Vec3::all(shares.coat), shares.refracted];

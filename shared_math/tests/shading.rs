@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 use lanes::number::Double;
 use lanes::prelude::*;
 use proptest::prelude::*;
-use shared_math::bsdf::metallic_roughness::{Lobes, Reflectance, brdf, distribution_ggx, reflect_surroundings};
+use shared_math::bsdf::metallic_roughness::{Lobes, Reflectance, brdf, distribution_ggx, ibl_brdf};
 use shared_math::ibl::harmonics::{Harmonics, diffuse_radiance, project};
 use shared_math::ibl::maps::{cube_coordinates, cube_direction, equirect_coordinates, equirect_direction};
 use shared_math::tonemap::{Tonemap, tonemap};
@@ -42,7 +42,7 @@ proptest! {
     #[test]
     fn no_surface_or_direction_gives_nan_or_negative_light((color, metallic, roughness) in reflectance(), normal in direction(), a in direction(), b in direction()) {
         let surface = from_parts(color, metallic, roughness);
-        let ambient = reflect_surroundings(surface, normal.dot(a).abs().min(1.0), Lobes { diffuse: Vec3::all(1.0), specular: Vec3::all(1.0) });
+        let ambient = ibl_brdf(surface, normal.dot(a).abs().min(1.0), Lobes { diffuse: Vec3::all(1.0), specular: Vec3::all(1.0) });
         let colors = [brdf(surface, normal, a, b), brdf(surface, normal, a, -a), brdf(surface, normal, normal, normal), ambient.diffuse, ambient.specular];
         prop_assert!(colors.iter().flat_map(|color| color.to_array()).all(|value| value.is_finite() && value >= 0.0), "{colors:?}");
     }

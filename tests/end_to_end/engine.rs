@@ -4,8 +4,8 @@ use diptych::{Backend, Error, Options, Picture, Pixels, Renderer, Tolerance};
 use lanes::color::pq_encode;
 use lanes::prelude::*;
 use renderer::wgpu;
-use shared_math::bsdf::albedo::reflect_surroundings_multiscatter;
-use shared_math::bsdf::metallic_roughness::{Lobes, Reflectance, brdf, reflect_surroundings};
+use shared_math::bsdf::albedo::ibl_brdf_multiscatter;
+use shared_math::bsdf::metallic_roughness::{Lobes, Reflectance, brdf, ibl_brdf};
 use shared_math::ibl::harmonics::diffuse_radiance;
 use shared_math::tonemap::{Tonemap, tonemap};
 
@@ -128,8 +128,8 @@ fn a_fragment_shader_that_calls_the_exported_wgsl_matches_the_cpu() {
         let harmonics = each(|band| vec3(1.0, 0.5, 0.25) * (1.0 / (band as f32 + 1.0)));
         let reflected = brdf(material, vec3(0.0, 0.0, 1.0), to_eye, to_light);
         let arriving = Lobes { diffuse: diffuse_radiance(harmonics, to_light), specular: Vec3::all(0.5) };
-        let fitted = reflect_surroundings(material, 1.0 - t, arriving);
-        let lossless = reflect_surroundings_multiscatter(material, vec2(0.8 * t, 0.1), arriving);
+        let fitted = ibl_brdf(material, 1.0 - t, arriving);
+        let lossless = ibl_brdf_multiscatter(material, vec2(0.8 * t, 0.1), arriving);
         let light = reflected * 3.0 + fitted.diffuse + lossless.diffuse + lossless.specular;
         let neutral = tonemap(Tonemap::Neutral, light);
         let expected = [neutral.x, neutral.y, tonemap(Tonemap::Aces, light).z, pq_encode(light).x];

@@ -17,8 +17,8 @@ fn fragment(@builtin(position) at: vec4f) -> @location(0) vec4u {
     }
     let reflected = brdf(material, normal, normalize(vec3f(-0.5, 0.0, 1.0)), to_light);
     let arriving = Lobes(diffuse_radiance(harmonics, to_light), vec3f(0.5));
-    let fitted = reflect_surroundings(material, 1.0 - t, arriving);
-    let lossless = reflect_surroundings_multiscatter(material, vec2f(0.8 * t, 0.1), arriving);
+    let fitted = ibl_brdf(material, 1.0 - t, arriving);
+    let lossless = ibl_brdf_multiscatter(material, vec2f(0.8 * t, 0.1), arriving);
     let light = reflected * 3.0 + fitted.diffuse + lossless.diffuse + lossless.specular;
     return bitcast<vec4u>(vec4f(tonemap_neutral(light).xy, tonemap_aces(light).z, pq_encode(light).x));
 }

@@ -1,4 +1,4 @@
-//! The default light from the surroundings, against a white furnace and closed forms.
+//! The default light from the environment, against a white furnace and closed forms.
 
 use std::f64::consts::{PI, TAU};
 

@@ -17,10 +17,10 @@ crate::tests! {
 }
 
 /// A sphere that just fills the picture.
-fn ball(side: u32, surroundings: &str, material: &str) -> Project {
+fn ball(side: u32, lighting: &str, material: &str) -> Project {
     Project::with_scene(&format!(
         "image = {{ size = [{side}, {side}], samples = 16, background = [1, 1, 1] }}\ncamera = {{ position = [0, 0, 4], height = 1 }}
-        {surroundings}\nobject = [{{ shape = 'sphere', material = {{ {material} }} }}]"
+        {lighting}\nobject = [{{ shape = 'sphere', material = {{ {material} }} }}]"
     ))
 }
 

@@ -101,7 +101,7 @@ fn cards(up: f64) -> String {
     [(-1.0, 0.3, "[1, 0.5, 0]"), (1.1, -1.0, "[0, 0.3, 1]")].map(card).concat()
 }
 
-/// Of the lower half's pixels where either picture has more than the surroundings, how many there are, and the share
+/// Of the lower half's pixels where either picture has more than the environment, how many there are, and the share
 /// in which they differ by over 2%.
 fn mismatch(found: &[[f32; 4]], expected: &[[f32; 4]]) -> (usize, f64) {
     let differ = |a: &[f32; 4], b: &[f32; 4]| a.iter().zip(b).any(|(a, b)| (a - b).abs() > 0.02 * b.max(0.2));

@@ -5,20 +5,20 @@ use serde_json::Value;
 
 use super::{convert_each, schema};
 use crate::error::{Fault, invalid};
-use crate::model::{AlphaMode, CORE_FACTORS, LAYER_FACTORS, LayerFactors, Material, Slot};
+use crate::model::{AlphaMode, CORE_FACTORS, LAYER_FACTORS, LayerFactors, Material, TextureSlot};
 
 const SPECULAR_GLOSSINESS: &str = "extensions/KHR_materials_pbrSpecularGlossiness";
 
 /// A material, and the textures that it is still to be given.
-pub struct Described {
+pub struct UntexturedMaterial {
     pub material: Material,
-    pub textures: Vec<(Slot, schema::TextureInfo)>,
+    pub textures: Vec<(TextureSlot, schema::TextureInfo)>,
     /// Whether it has the extension, whose strength an animation or a scene may raise from 0.
     pub is_anisotropic: bool,
     pub warnings: Vec<String>,
 }
 
-pub fn describe_all(root: &schema::Root) -> Result<Vec<Described>, Fault> {
+pub fn describe_all(root: &schema::Root) -> Result<Vec<UntexturedMaterial>, Fault> {
     let mut all = convert_each(&root.materials, "material", |json| Reader(json).describe())?;
     for (index, described) in all.iter_mut().enumerate() {
         described.warnings.iter_mut().for_each(|warning| warning.insert_str(0, &format!("material {index}: ")));
@@ -32,7 +32,7 @@ pub fn describe_all(root: &schema::Root) -> Result<Vec<Described>, Fault> {
 struct Reader<'a>(&'a Value);
 
 impl Reader<'_> {
-    fn describe(&self) -> Result<Described, Fault> {
+    fn describe(&self) -> Result<UntexturedMaterial, Fault> {
         let mut material = Material {
             name: self.get("name")?.unwrap_or_default(),
             alpha_mode: match self.get::<String>("alphaMode")?.as_deref() {
@@ -60,11 +60,11 @@ impl Reader<'_> {
                 warnings.push(format!("{} is outside {low} to {high}, and is clamped", factor.path));
             }
         }
-        for (slot, _, path) in Slot::ALL {
+        for (slot, _, path) in TextureSlot::ALL {
             textures.extend(self.get(path)?.map(|info| (slot, info)));
         }
         let is_anisotropic = self.find("extensions/KHR_materials_anisotropy")?.is_some();
-        let mut described = Described { material, textures, is_anisotropic, warnings };
+        let mut described = UntexturedMaterial { material, textures, is_anisotropic, warnings };
         if self.find(SPECULAR_GLOSSINESS)?.is_some() {
             self.specular_glossiness(&mut described)?;
         }
@@ -73,7 +73,10 @@ impl Reader<'_> {
 
     /// Replaces the metallic-roughness fallback with a dielectric whose reflectance is all in its specular colour, as
     /// KHR_materials_ior lays down for an index of 0.
-    fn specular_glossiness(&self, Described { material, textures, .. }: &mut Described) -> Result<(), Fault> {
+    fn specular_glossiness(
+        &self,
+        UntexturedMaterial { material, textures, .. }: &mut UntexturedMaterial,
+    ) -> Result<(), Fault> {
         let path = |name: &str| format!("{SPECULAR_GLOSSINESS}/{name}");
         let specular_color = self.get(&path("specularFactor"))?.unwrap_or([1.0; 3]);
         material.layers = LayerFactors { ior: 0.0, specular: 1.0, specular_color, ..material.layers };
@@ -81,9 +84,12 @@ impl Reader<'_> {
         material.metallic = 0.0;
         material.roughness = 1.0 - self.get(&path("glossinessFactor"))?.unwrap_or(1.0);
         textures.retain(|(slot, _)| {
-            ![Slot::BaseColor, Slot::MetallicRoughness, Slot::Specular, Slot::SpecularColor].contains(slot)
+            ![TextureSlot::BaseColor, TextureSlot::MetallicRoughness, TextureSlot::Specular, TextureSlot::SpecularColor]
+                .contains(slot)
         });
-        for (slot, name) in [(Slot::BaseColor, "diffuseTexture"), (Slot::SpecularColor, "specularGlossinessTexture")] {
+        for (slot, name) in
+            [(TextureSlot::BaseColor, "diffuseTexture"), (TextureSlot::SpecularColor, "specularGlossinessTexture")]
+        {
             textures.extend(self.get(&path(name))?.map(|info| (slot, info)));
         }
         Ok(())

@@ -11,7 +11,7 @@ use super::elements::{Number, Values};
 use super::{Budget, Document, element, schema, textures};
 use crate::error::{Fault, guarded, invalid};
 use crate::limits;
-use crate::model::{Geometry, Layout, Mesh, Part, Slot, Topology, VertexComponent};
+use crate::model::{Geometry, Layout, Mesh, Part, TextureSlot, Topology, VertexComponent};
 
 pub fn load(document: &Document, buffers: &Buffers) -> Result<Vec<Vec<Part>>, Fault> {
     // Primitives that differ only in their material are common, and share one mesh.
@@ -22,7 +22,7 @@ pub fn load(document: &Document, buffers: &Buffers) -> Result<Vec<Vec<Part>>, Fa
     });
     let mut job_of = Vec::new();
     for (primitive, name) in document.root.meshes.iter().flat_map(|mesh| &mesh.primitives).zip(names) {
-        let needs = Needs::of(document, primitive).map_err(|fault| fault.within(&name))?;
+        let needs = RequiredAttributes::of(document, primitive).map_err(|fault| fault.within(&name))?;
         let draco = primitive.extensions.draco.as_ref().map(|draco| (draco.buffer_view, &draco.attributes));
         let key = (&primitive.attributes, primitive.indices, primitive.mode, &primitive.targets, draco, needs.clone());
         job_of.push(*distinct.entry(key).or_insert_with(|| {
@@ -32,7 +32,7 @@ pub fn load(document: &Document, buffers: &Buffers) -> Result<Vec<Vec<Part>>, Fa
     }
 
     let budget = &Budget::in_proportion_to(buffers.stored_bytes);
-    let read = |(primitive, needs, name): &(&schema::Primitive, Needs, String)| {
+    let read = |(primitive, needs, name): &(&schema::Primitive, RequiredAttributes, String)| {
         let mesh = draco(buffers, primitive)
             .and_then(|draco| Reader { document, buffers, budget, primitive, draco, name }.mesh(needs));
         mesh.map_err(|fault| fault.within(name))
@@ -72,13 +72,13 @@ struct Reader<'a> {
 
 /// What a primitive's materials need of its vertices.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-struct Needs {
+struct RequiredAttributes {
     uv_sets: BTreeSet<usize>,
     /// The coordinates of the first map that lies in tangent space.
     tangents_for: Option<usize>,
 }
 
-impl Needs {
+impl RequiredAttributes {
     fn of(document: &Document, primitive: &schema::Primitive) -> Result<Self, Fault> {
         let mut needs = Self::default();
         let mappings = &primitive.extensions.variants.mappings;
@@ -88,7 +88,8 @@ impl Needs {
                 let set = textures::uv_set(info);
                 limits::check(set.saturating_add(1), limits::UV_SETS, "sets of texture coordinates")?;
                 needs.uv_sets.insert(set);
-                let is_tangential = [Slot::Normal, Slot::ClearcoatNormal, Slot::Anisotropy].contains(slot);
+                let is_tangential =
+                    [TextureSlot::Normal, TextureSlot::ClearcoatNormal, TextureSlot::Anisotropy].contains(slot);
                 needs.tangents_for = needs.tangents_for.or(is_tangential.then_some(set));
             }
             let can_have_tangents =
@@ -100,7 +101,7 @@ impl Needs {
 }
 
 impl Reader<'_> {
-    fn mesh(&self, needs: &Needs) -> Result<Option<Arc<Mesh>>, Fault> {
+    fn mesh(&self, needs: &RequiredAttributes) -> Result<Option<Arc<Mesh>>, Fault> {
         let Some(positions) = self.values::<f32>(&self.primitive.attributes, "POSITION", &[3])? else {
             self.document.warn(format!("{} has no positions, and is not drawn", self.name));
             return Ok(None);
@@ -111,7 +112,7 @@ impl Reader<'_> {
         Ok(Some(Arc::new(self.geometry(positions, needs)?.finish())))
     }
 
-    fn geometry(&self, positions: Values<f32>, needs: &Needs) -> Result<Geometry, Fault> {
+    fn geometry(&self, positions: Values<f32>, needs: &RequiredAttributes) -> Result<Geometry, Fault> {
         let attributes = &self.primitive.attributes;
         let count = positions.count();
         let uv_sets = needs.uv_sets.iter().max().map_or(1, |last| last + 1);
@@ -122,7 +123,7 @@ impl Reader<'_> {
         self.budget.spend(bytes + 16 * corners.len(), "bytes of meshes")?;
 
         let has_normals = attributes.contains_key("NORMAL");
-        let rows = Rows { reader: self, layout, count, uv_sets, has_normals };
+        let rows = VertexWriter { reader: self, layout, count, uv_sets, has_normals };
         let mut geometry = Geometry {
             topology,
             layout,
@@ -234,7 +235,7 @@ impl Reader<'_> {
 }
 
 /// Lays attributes out as vertices, or as a morph target's changes to them.
-struct Rows<'a> {
+struct VertexWriter<'a> {
     reader: &'a Reader<'a>,
     layout: Layout,
     count: usize,
@@ -242,7 +243,7 @@ struct Rows<'a> {
     has_normals: bool,
 }
 
-impl Rows<'_> {
+impl VertexWriter<'_> {
     fn read(&self, attributes: &schema::Attributes, positions: Option<Values<f32>>) -> Result<Vec<[f32; 4]>, Fault> {
         let layout = self.layout;
         let is_target = positions.is_none();

@@ -48,7 +48,7 @@ struct Document<'a> {
     source: &'a dyn AssetSource,
     id: &'a AssetId,
     root: &'a schema::Root,
-    materials: &'a [materials::Described],
+    materials: &'a [materials::UntexturedMaterial],
     /// Sets, so that the order of threads does not show.
     inputs: Mutex<BTreeSet<Input>>,
     warnings: Mutex<BTreeSet<String>>,

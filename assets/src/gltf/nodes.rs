@@ -6,7 +6,7 @@ use super::buffers::Buffers;
 use super::{Document, convert_each, element, schema};
 use crate::error::{Fault, invalid};
 use crate::limits;
-use crate::model::{Lens, Light, LightKind, Model, Node, NodeState, Skin, Spread, unit_quaternion};
+use crate::model::{FieldOfView, Lens, Light, LightKind, Model, Node, NodeState, Skin, unit_quaternion};
 
 /// All that needs no buffer, so that a broken hierarchy is refused before any is read.
 pub fn hierarchy(document: &Document) -> Result<Model, Fault> {
@@ -89,12 +89,14 @@ fn affine(columns: &[f64; 16]) -> DAffine3 {
 fn lens(camera: &schema::Camera) -> Result<Lens, Fault> {
     let perspective = &camera.perspective;
     let orthographic = &camera.orthographic;
-    let (spread, near, far) = match camera.kind.as_str() {
-        "perspective" => (Spread::Angle(perspective.yfov), perspective.znear, perspective.zfar),
-        "orthographic" => (Spread::Height(2.0 * orthographic.ymag.abs()), orthographic.znear, Some(orthographic.zfar)),
+    let (field_of_view, near, far) = match camera.kind.as_str() {
+        "perspective" => (FieldOfView::Angle(perspective.yfov), perspective.znear, perspective.zfar),
+        "orthographic" => {
+            (FieldOfView::Height(2.0 * orthographic.ymag.abs()), orthographic.znear, Some(orthographic.zfar))
+        }
         other => return Err(invalid!("\"{other:.40}\" is not a `type` of camera")),
     };
-    Lens { spread, near: Some(near), far }.checked()
+    Lens { field_of_view, near: Some(near), far }.checked()
 }
 
 fn light(light: &schema::Light) -> Result<Light, Fault> {

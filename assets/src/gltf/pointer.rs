@@ -5,7 +5,7 @@ use std::slice::from_mut;
 use super::element;
 use crate::error::Fault;
 use crate::model::{
-    CORE_FACTORS, Field, LAYER_FACTORS, Lens, Light, Material, Model, Property, Slot, Spread, TextureUse,
+    CORE_FACTORS, Field, FieldOfView, LAYER_FACTORS, Lens, Light, Material, Model, Property, TextureSlot, TextureUse,
 };
 
 /// What a channel changes.
@@ -33,7 +33,7 @@ pub fn resolve(model: &Model, pointer: &str) -> Result<Option<Target>, Fault> {
         element(&model.lights, index, "light")?;
         (index, of_light(path))
     } else if let Some((index, path)) = within("/cameras/") {
-        (index, of_lens(element(&model.cameras, index, "camera")?.1.spread, path))
+        (index, of_lens(element(&model.cameras, index, "camera")?.1.field_of_view, path))
     } else {
         (0, None)
     };
@@ -66,7 +66,8 @@ fn of_material(path: &str) -> Option<(Property, usize)> {
         _ => return None,
     };
     // This slot's texture is also the specular colour's, and moving only one would tear them apart.
-    let (slot, ..) = Slot::ALL.into_iter().find(|&(slot, _, known)| known == texture && slot != Slot::Glossiness)?;
+    let (slot, ..) =
+        TextureSlot::ALL.into_iter().find(|&(slot, _, known)| known == texture && slot != TextureSlot::Glossiness)?;
     Some((Property::Texture(slot, field), width))
 }
 
@@ -82,11 +83,11 @@ fn of_light(path: &str) -> Option<(Property, usize)> {
     Some((Property::Light(field), width))
 }
 
-fn of_lens(spread: Spread, path: &str) -> Option<(Property, usize)> {
-    let kind = if matches!(spread, Spread::Angle(_)) { "perspective/" } else { "orthographic/" };
-    let set: fn(&mut Lens, f64) = match (spread, path.strip_prefix(kind)?) {
-        (Spread::Angle(_), "yfov") => |lens, angle| lens.spread = Spread::Angle(angle),
-        (Spread::Height(_), "ymag") => |lens, half| lens.spread = Spread::Height(2.0 * half.abs()),
+fn of_lens(field_of_view: FieldOfView, path: &str) -> Option<(Property, usize)> {
+    let kind = if matches!(field_of_view, FieldOfView::Angle(_)) { "perspective/" } else { "orthographic/" };
+    let set: fn(&mut Lens, f64) = match (field_of_view, path.strip_prefix(kind)?) {
+        (FieldOfView::Angle(_), "yfov") => |lens, angle| lens.field_of_view = FieldOfView::Angle(angle),
+        (FieldOfView::Height(_), "ymag") => |lens, half| lens.field_of_view = FieldOfView::Height(2.0 * half.abs()),
         (_, "znear") => |lens, near| lens.near = Some(near),
         (_, "zfar") => |lens, far| lens.far = Some(far),
         // The picture's shape decides these.

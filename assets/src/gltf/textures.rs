@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::buffers::{Buffers, fetch};
-use super::materials::Described;
+use super::materials::UntexturedMaterial;
 use super::{Budget, Document, convert_each, element, schema};
 use crate::error::{Fault, invalid};
 use crate::image::{Image, MipChain, Usage};
@@ -72,7 +72,7 @@ fn mip_chain(
     Ok(MipChain::new(image, usage))
 }
 
-fn convert(root: &schema::Root, images: &Images, described: &Described) -> Result<Material, Fault> {
+fn convert(root: &schema::Root, images: &Images, described: &UntexturedMaterial) -> Result<Material, Fault> {
     let mut material = described.material.clone();
     for (slot, info) in &described.textures {
         let image = images[&(image_index(root, info)?, slot.usage())].clone();

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use glam::{DQuat, DVec3};
 
 use super::lens::Lens;
-use super::{Field, LAYER_FACTORS, Light, Material, NodeState, Slot, TextureUse};
+use super::{Field, LAYER_FACTORS, Light, Material, NodeState, TextureSlot, TextureUse};
 
 #[derive(Debug)]
 pub struct Animation {
@@ -34,7 +34,7 @@ pub enum Property {
     /// One of a material's [`LAYER_FACTORS`].
     Layer(usize),
     /// Of a material's texture.
-    Texture(Slot, Field<TextureUse>),
+    Texture(TextureSlot, Field<TextureUse>),
     Light(Field<Light>),
     Lens(fn(&mut Lens, f64)),
 }

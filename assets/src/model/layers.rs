@@ -103,11 +103,11 @@ macro_rules! slots {
     ($($slot:ident $usage:ident $key:literal $path:literal)*) => {
         /// A place for a texture; also its index in [`Material::textures`].
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Slot {
+        pub enum TextureSlot {
             $($slot),*
         }
 
-        impl Slot {
+        impl TextureSlot {
             /// Each, with its key in a scene file and its path in a glTF material.
             pub const ALL: [(Self, &str, &str); Self::COUNT] = [$((Self::$slot, $key, $path)),*];
             pub const COUNT: usize = [$($key),*].len();

@@ -3,7 +3,7 @@
 use crate::error::{Fault, invalid};
 
 #[derive(Clone, Copy, Debug)]
-pub enum Spread {
+pub enum FieldOfView {
     /// A perspective view's vertical angle, in radians.
     Angle(f64),
     /// An orthographic view's height.
@@ -12,7 +12,7 @@ pub enum Spread {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Lens {
-    pub spread: Spread,
+    pub field_of_view: FieldOfView,
     pub near: Option<f64>,
     pub far: Option<f64>,
 }
@@ -21,9 +21,9 @@ impl Lens {
     /// Refuses a model's camera that could show nothing.
     pub fn checked(self) -> Result<Self, Fault> {
         let near = self.near.unwrap_or_default();
-        let is_sound = match self.spread {
-            Spread::Angle(angle) => (1e-6..179.9_f64.to_radians()).contains(&angle) && near > 0.0,
-            Spread::Height(height) => height > 0.0 && near >= 0.0,
+        let is_sound = match self.field_of_view {
+            FieldOfView::Angle(angle) => (1e-6..179.9_f64.to_radians()).contains(&angle) && near > 0.0,
+            FieldOfView::Height(height) => height > 0.0 && near >= 0.0,
         };
         match (is_sound, self.far) {
             (false, _) => Err(invalid!("its `yfov`, `ymag` or `znear` is missing or out of range")),

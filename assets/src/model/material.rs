@@ -2,9 +2,9 @@
 
 use std::slice::from_mut;
 
-use super::LayerFactors;
-use super::layers::{Field, Slot};
+use super::layers::Field;
 use super::sampler::TextureUse;
+use super::{LayerFactors, TextureSlot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AlphaMode {
@@ -28,7 +28,7 @@ pub struct Material {
     pub double_sided: bool,
     pub unlit: bool,
     pub layers: LayerFactors,
-    pub textures: [Option<Box<TextureUse>>; Slot::COUNT],
+    pub textures: [Option<Box<TextureUse>>; TextureSlot::COUNT],
 }
 
 impl Default for Material {
@@ -74,7 +74,7 @@ impl Material {
 
     /// Whether it stops most of the sun. A shadow map has no place for anything in between.
     pub fn casts_shadow(&self) -> bool {
-        let is_uniform = self.textures[Slot::Transmission as usize].is_none();
+        let is_uniform = self.textures[TextureSlot::Transmission as usize].is_none();
         let is_clear = self.refracts() && is_uniform && self.layers.transmission * (1.0 - self.metallic) > 0.5;
         self.alpha_mode != AlphaMode::Blend && !is_clear
     }

@@ -19,8 +19,8 @@ use strum::{IntoStaticStr, VariantArray};
 use crate::source::Input;
 
 pub use animation::{Animation, Interpolation, Pose, Property, Track, unit_quaternion};
-pub use layers::{Field, LAYER_EXTENSIONS, LAYER_FACTORS, LayerFactors, Slot};
-pub use lens::{Lens, Spread};
+pub use layers::{Field, LAYER_EXTENSIONS, LAYER_FACTORS, LayerFactors, TextureSlot};
+pub use lens::{FieldOfView, Lens};
 pub use material::{AlphaMode, CORE_FACTORS, Material};
 pub use mesh::{Bvhs, Geometry, Layout, MOST_LEVELS, Mesh, Topology, VertexComponent};
 pub use sampler::{Filter, Sampler, TextureUse, Wrap};

@@ -8,9 +8,9 @@ use lanes::vector::Vec3;
 use super::{Geometry, Layout, VertexComponent};
 
 /// The platform's `acos` would make tangents differ between machines.
-struct Portable;
+struct PortableMath;
 
-impl Ops for Portable {
+impl Ops for PortableMath {
     fn sqrt(x: f32) -> f32 {
         x.sqrt()
     }
@@ -36,7 +36,7 @@ impl Faces<'_> {
     }
 }
 
-impl bevy_mikktspace::Geometry<Portable> for Faces<'_> {
+impl bevy_mikktspace::Geometry<PortableMath> for Faces<'_> {
     fn num_faces(&self) -> usize {
         self.geometry.corners.len()
     }

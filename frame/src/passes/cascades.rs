@@ -19,7 +19,7 @@ use crate::records::views;
 const FADE: f64 = 0.12;
 
 /// A range of view depths, and a sphere that holds what is shadowed there.
-struct Slice {
+struct CascadeSlice {
     fade_in: [f64; 2],
     fade_out: [f64; 2],
     centre: DVec3,
@@ -29,10 +29,10 @@ struct Slice {
 const BEFORE_EVERYTHING: [f64; 2] = [-1e30, -0.5e30];
 const AFTER_EVERYTHING: [f64; 2] = [0.5e30, 1e30];
 
-fn slices(plan: Plan, reach: Bounds) -> Vec<Slice> {
+fn slices(plan: Plan, caster_bounds: Bounds) -> Vec<CascadeSlice> {
     let camera = &plan.scene.camera;
     let settings = &plan.scene.settings.shadows;
-    let (nearest, farthest) = camera.depths(reach);
+    let (nearest, farthest) = camera.depths(caster_bounds);
     // A given distance keeps the splits, and so the texels, the same wherever the camera goes.
     let (near, far) =
         settings.distance.map_or((nearest.max(camera.near), farthest), |distance| (camera.near, distance));
@@ -55,12 +55,22 @@ fn slices(plan: Plan, reach: Bounds) -> Vec<Slice> {
             AFTER_EVERYTHING
         };
         // Once one map can hold every shadow at least as finely, further cascades would only repeat it.
-        if reach.radius() <= radius.0 {
-            slices.push(Slice { fade_in, fade_out: last_fade, centre: reach.centre(), radius: reach.radius() });
+        if caster_bounds.radius() <= radius.0 {
+            slices.push(CascadeSlice {
+                fade_in,
+                fade_out: last_fade,
+                centre: caster_bounds.centre(),
+                radius: caster_bounds.radius(),
+            });
             break;
         }
         let fade_out = if index == CASCADES { last_fade } else { [end - FADE * (end - start), end] };
-        slices.push(Slice { fade_in, fade_out, centre: camera.position + camera.forward * depth.0, radius: radius.0 });
+        slices.push(CascadeSlice {
+            fade_in,
+            fade_out,
+            centre: camera.position + camera.forward * depth.0,
+            radius: radius.0,
+        });
         fade_in = fade_out;
         start = end;
     }
@@ -69,8 +79,9 @@ fn slices(plan: Plan, reach: Bounds) -> Vec<Slice> {
 
 /// Appends the shadow records and passes, and returns the row of the first record if anything can be shadowed.
 pub fn sun_cascades(plan: Plan, casters: &Casters, builder: &mut FrameBuilder) -> Option<RecordRow> {
-    let reach = Some(casters.reach()).filter(|reach| !reach.is_empty() && reach.radius() > 0.0)?;
-    let slices = Some(slices(plan, reach)).filter(|slices| !slices.is_empty())?;
+    let caster_bounds = Some(casters.caster_bounds())
+        .filter(|caster_bounds| !caster_bounds.is_empty() && caster_bounds.radius() > 0.0)?;
+    let slices = Some(slices(plan, caster_bounds)).filter(|slices| !slices.is_empty())?;
     let across = DVec3::Y.cross(casters.to_light).try_normalize().unwrap_or(DVec3::X);
     let axes = [across, across.cross(casters.to_light), casters.to_light];
 
@@ -81,7 +92,7 @@ pub fn sun_cascades(plan: Plan, casters: &Casters, builder: &mut FrameBuilder) -
         count: int(slices.len()),
         map_size: plan.shadow_map_size as f32,
     });
-    let mappings: Vec<_> = slices.iter().map(|slice| mapping(plan, axes, reach, slice)).collect();
+    let mappings: Vec<_> = slices.iter().map(|slice| mapping(plan, axes, caster_bounds, slice)).collect();
     for (slice, &(scale, offset)) in slices.iter().zip(&mappings) {
         let ramp = |[start, end]: [f64; 2]| vec2(real(start), real(1.0 / (end - start).max(1e-30)));
         builder.push(Cascade {
@@ -101,12 +112,12 @@ pub fn sun_cascades(plan: Plan, casters: &Casters, builder: &mut FrameBuilder) -
 }
 
 /// The scale and offset from camera-relative coordinates along the axes to texels and depth.
-fn mapping(plan: Plan, axes: [DVec3; 3], reach: Bounds, slice: &Slice) -> (DVec3, DVec3) {
+fn mapping(plan: Plan, axes: [DVec3; 3], caster_bounds: Bounds, slice: &CascadeSlice) -> (DVec3, DVec3) {
     let size = f64::from(plan.shadow_map_size);
     let texel = texel_size(Double(slice.radius), Double(size));
     let [left, top] =
         [0, 1].map(|axis| snap_to_texel(Double(slice.centre.dot(axes[axis])), texel).0 - texel.0 * size / 2.0);
-    let (lowest, highest) = reach.along(axes[2]);
+    let (lowest, highest) = caster_bounds.along(axes[2]);
     let margin = f64::from(DEPTH_MARGIN) * texel.0;
     let bottom = lowest.max(slice.centre.dot(axes[2]) - slice.radius).min(highest) - margin;
     let scale = DVec3::new(texel.0, texel.0, highest + margin - bottom).recip();

@@ -20,19 +20,19 @@ const FEW: usize = 12;
 const DEPTH_RATIO: f64 = 256.0;
 
 /// A sphere that holds all that a light reaches; `None` if that has no end.
-fn reach(placed: &LightSettings) -> Option<(DVec3, f64)> {
-    let light = &placed.light;
-    let cosine = libm::cos(placed.light.cone[1]);
+fn bounding_sphere(settings: &LightSettings) -> Option<(DVec3, f64)> {
+    let light = &settings.light;
+    let cosine = libm::cos(settings.light.cone[1]);
     match light.kind {
         LightKind::Directional => None,
         _ if light.range <= 0.0 => None,
         LightKind::Spot if cosine > 0.6 => {
             // The kernel finds the cone's edge to within 0.1% of a cosine's range.
             let radius = light.range / (2.0 * (cosine - 1e-3));
-            Some((placed.position + placed.direction * radius, radius))
+            Some((settings.position + settings.direction * radius, radius))
         }
-        LightKind::Area => Some((placed.position, light.range + libm::hypot(light.size[0], light.size[1]) / 2.0)),
-        _ => Some((placed.position, light.range)),
+        LightKind::Area => Some((settings.position, light.range + libm::hypot(light.size[0], light.size[1]) / 2.0)),
+        _ => Some((settings.position, light.range)),
     }
 }
 
@@ -43,7 +43,7 @@ pub fn light_clusters(plan: Plan, builder: &mut FrameBuilder) -> Option<RecordRo
     let axes = [camera.right, -camera.up, camera.forward];
     let in_view =
         |(centre, radius): (DVec3, f64)| (DVec3::from(axes.map(|axis| axis.dot(centre - camera.position))), radius);
-    let spheres = Vec::from_iter(scene.lights.all.iter().map(|placed| reach(placed).map(in_view)));
+    let spheres = Vec::from_iter(scene.lights.all.iter().map(|settings| bounding_sphere(settings).map(in_view)));
     let pays = spheres.iter().flatten().count() > FEW || scene.settings.image.view == Some(DebugView::Clusters);
     if spheres.is_empty() || !scene.settings.culling.lights.unwrap_or(pays) {
         return None;

@@ -17,7 +17,7 @@ use shared_math::lights::LightFeatures;
 use shared_math::render_target::RenderTarget;
 use strum::EnumCount;
 
-use super::tracing::{self, Traced};
+use super::tracing::{self, TracedDraws};
 use crate::builder::FrameBuilder;
 use crate::filter::FilterKind;
 use crate::pass::Resource;
@@ -59,7 +59,7 @@ pub struct Effects<'a> {
     pub lit: BufferHandle,
     pub results: [BufferHandle; ScreenEffect::COUNT],
     /// What the adapter's own ray queries are to trace, if the scene asks for them.
-    pub traced: Option<Traced>,
+    pub traced: Option<TracedDraws>,
 }
 
 impl<'a> Effects<'a> {

@@ -64,7 +64,7 @@ fn aim(plan: Plan, spot: &LightSettings, origin: [u32; 2], side: u32) -> (SpotSh
         axes: axes.map(vector),
         centre: centre.map(real).into(),
         scale: real(scale),
-        reach: real(half - 3.5),
+        half_width: real(half - 3.5),
         near: real(near),
         layer: int(0),
     };

@@ -1,4 +1,4 @@
-//! The tree of draws that reflected rays search.
+//! The top-level BVH that reflected rays search.
 
 use std::sync::Arc;
 
@@ -16,14 +16,14 @@ use crate::builder::FrameBuilder;
 use crate::bvh::{self, MeshBvh};
 use crate::plan::Plan;
 
-/// The draws that rays can meet, each with its index.
-pub type Traced = Vec<(usize, Arc<MeshBvh>)>;
+/// The draws that rays can hit, each with its index.
+pub type TracedDraws = Vec<(usize, Arc<MeshBvh>)>;
 
 fn traceable(first: &Primitive, drawn: &Primitive) -> Arc<MeshBvh> {
-    let posture = if let Vertices::Posed(posture) = &first.vertices { Some(posture) } else { None };
-    let known = &posture.map_or(&first.mesh.levels.bvhs, |posture| &posture.bvhs)[drawn.level];
+    let mesh_pose = if let Vertices::Posed(mesh_pose) = &first.vertices { Some(mesh_pose) } else { None };
+    let known = &mesh_pose.map_or(&first.mesh.levels.bvhs, |mesh_pose| &mesh_pose.bvhs)[drawn.level];
     known.get_or_prepare(|| {
-        let posed = posture.map(|posture| Arc::new(posture.vertices(&first.mesh)));
+        let posed = mesh_pose.map(|mesh_pose| Arc::new(mesh_pose.vertices(&first.mesh)));
         MeshBvh::new(drawn.corners.clone(), posed.unwrap_or(first.mesh.vertices.clone()))
     })
 }
@@ -39,13 +39,13 @@ fn inverse(transform: DAffine3) -> Option<DAffine3> {
     Some(DAffine3 { matrix3, ..transform }.inverse()).filter(DAffine3::is_finite)
 }
 
-/// Returns the tree's handle, and what is in it: all that is opaque, does not refract, and is within its cull distance.
-pub fn build(plan: Plan, draws: &[Row], builder: &mut FrameBuilder) -> (BufferHandle, Traced) {
+/// Returns the BVH's handle, and what is in it: all that is opaque, does not refract, and is within its cull distance.
+pub fn build(plan: Plan, draws: &[Row], builder: &mut FrameBuilder) -> (BufferHandle, TracedDraws) {
     let contents = &plan.scene.contents;
     let eye = plan.scene.camera.position;
     let mut leaves = Vec::new();
-    let mut placed = Vec::new();
-    let mut traced = Traced::new();
+    let mut instances = Vec::new();
+    let mut traced = TracedDraws::new();
     for (slot, instance) in contents.instances.iter() {
         let first = &contents.primitives[instance.primitive];
         let row = int(slot) * Draw::<f32>::ROWS;
@@ -57,14 +57,15 @@ pub fn build(plan: Plan, draws: &[Row], builder: &mut FrameBuilder) -> (BufferHa
         let Some(to_mesh) = to_mesh else { continue };
         let level = (record.level.get() as usize).checked_sub(1);
         let mesh = traceable(first, level.map_or(first, |level| &contents.primitives[first.coarser[level]]));
-        leaves.push((Bounds { min: instance.bounds.min - eye, max: instance.bounds.max - eye }, placed.len() as Word));
+        leaves
+            .push((Bounds { min: instance.bounds.min - eye, max: instance.bounds.max - eye }, instances.len() as Word));
         to_rows(
-            BvhInstance { to_mesh: affine_rows(&to_mesh), draw: row, tree: builder.rows.store(&mesh.nodes) },
-            &mut placed,
+            BvhInstance { to_mesh: affine_rows(&to_mesh), draw: row, bvh: builder.rows.store(&mesh.nodes) },
+            &mut instances,
         );
         traced.push((slot, mesh));
     }
     let first_placed = bvh::rows_for(leaves.len()) as Word;
     leaves.iter_mut().for_each(|(_, row)| *row += first_placed);
-    (builder.rows.store(&Arc::new([bvh::build(leaves), placed].concat().into_flattened())), traced)
+    (builder.rows.store(&Arc::new([bvh::build(leaves), instances].concat().into_flattened())), traced)
 }

@@ -10,7 +10,7 @@ use shared_math::ibl::maps::{CubeLevel, ROUGHNESS_STEPS, cube_direction};
 use shared_math::ibl::prefilter::{BrightSpot, LobeSample, gather_lobe, gather_spots, gather_square, lobe_sample};
 use shared_math::noise::hammersley;
 
-use super::Equirect;
+use super::EquirectMap;
 use super::split::Split;
 
 /// Cells along an edge, and lobe samples, for each roughness above 0. Each lobe spans at least two cells.
@@ -21,30 +21,30 @@ const SOURCE_LEVELS: [usize; 6] = [128, 64, 32, 16, 8, 4];
 
 /// What each sample of a level is.
 enum Filter<'a> {
-    Square { map: Equirect<'a>, taps: usize, width: f32 },
+    Square { map: EquirectMap<'a>, taps: usize, width: f32 },
     Lobe { source: &'a [Word], samples: Vec<Row>, spots: Vec<Row>, alpha: f32, spot_scale: f32 },
 }
 
-pub fn prefiltered(map: Equirect, split: &Split) -> Vec<Word> {
+pub fn prefiltered(map: EquirectMap, split: &Split) -> Vec<Word> {
     let mirror_cells = (map.size[0] / 4).next_power_of_two().clamp(64, 512);
     let cells: Vec<_> = std::iter::once(mirror_cells).chain(ROUGH_LEVELS.map(|(cells, _)| cells)).collect();
     let source = blurred_levels(split.smooth());
     build(&cells, |level, _, samples| match level {
-        0 => fill(samples, mirror_cells, &square(Equirect { texels: &widened(map), ..map }, mirror_cells)),
+        0 => fill(samples, mirror_cells, &square(EquirectMap { texels: &widened(map), ..map }, mirror_cells)),
         _ => fill(samples, cells[level], &lobe(&source, split, level)),
     })
 }
 
 /// The map as a cube whose every level is twice as blurred as the last.
-fn blurred_levels(map: Equirect) -> Vec<Word> {
+fn blurred_levels(map: EquirectMap) -> Vec<Word> {
     build(&SOURCE_LEVELS, |level, finished, samples| {
         let cells = SOURCE_LEVELS[level];
         if level == 0 {
-            return fill(samples, cells, &square(Equirect { texels: &widened(map), ..map }, cells));
+            return fill(samples, cells, &square(EquirectMap { texels: &widened(map), ..map }, cells));
         }
         let mut taps = Vec::new();
-        let reach = 0.5 / cells as f32;
-        for [x, y] in [[-reach, -reach], [reach, -reach], [-reach, reach], [reach, reach]] {
+        let radius = 0.5 / cells as f32;
+        for [x, y] in [[-radius, -radius], [radius, -radius], [-radius, radius], [radius, radius]] {
             to_rows(LobeSample { direction: vec3(x, y, 1.0), level: (level - 1) as f32 }, &mut taps);
         }
         fill(
@@ -77,19 +77,19 @@ fn build(cells: &[usize], fill_level: impl Fn(usize, &[Word], &mut [[f32; 4]])) 
 
 /// Texels get narrower towards the poles, until taps could step over a sun. This spreads each along its row until it
 /// is about as wide as it is high.
-fn widened(map: Equirect) -> Vec<[f32; 4]> {
+fn widened(map: EquirectMap) -> Vec<[f32; 4]> {
     let [width, height] = map.size;
     let mut texels = vec![[0.0; 4]; width * height];
     texels.par_chunks_mut(width).zip(map.texels.par_chunks(width)).enumerate().for_each(|(row, (target, source))| {
         let narrowness = 1.0 / libm::sin(std::f64::consts::PI * (row as f64 + 0.5) / height as f64);
-        let reach = ((narrowness / 2.0) as usize).min((width - 1) / 2);
+        let radius = ((narrowness / 2.0) as usize).min((width - 1) / 2);
         target.copy_from_slice(source);
-        if reach == 0 {
+        if radius == 0 {
             return;
         }
         // Summed afresh for each texel, since a running sum would leave the rounding of a sun behind it.
-        let wrapped = [&source[width - reach..], source, &source[..reach]].concat();
-        for (texel, window) in target.iter_mut().zip(wrapped.windows(2 * reach + 1)) {
+        let wrapped = [&source[width - radius..], source, &source[..radius]].concat();
+        for (texel, window) in target.iter_mut().zip(wrapped.windows(2 * radius + 1)) {
             let sum = window.iter().fold(Vec4::<f32>::all(0.0), |sum, &texel| sum + texel.into());
             *texel = (sum * (window.len() as f32).inverse()).to_array();
         }
@@ -98,7 +98,7 @@ fn widened(map: Equirect) -> Vec<[f32; 4]> {
 }
 
 /// A box one cell wide, with a tap for each texel under it.
-fn square(map: Equirect, cells: usize) -> Filter {
+fn square(map: EquirectMap, cells: usize) -> Filter {
     let width = 1.0 / cells as f32;
     let texels_per_radian = (map.size[0] as f32 / (2.0 * PI)).max(map.size[1] as f32 / PI);
     Filter::Square { map, taps: ((2.0 * width * texels_per_radian).ceil() as usize).clamp(1, 16), width }

@@ -19,7 +19,7 @@ pub struct Prefiltered {
 }
 
 #[derive(Clone, Copy)]
-struct Equirect<'a> {
+struct EquirectMap<'a> {
     texels: &'a [[f32; 4]],
     size: [usize; 2],
 }
@@ -27,7 +27,7 @@ struct Equirect<'a> {
 /// Prefilters an environment, unless that has been done. The result stays with the environment.
 pub fn prefilter(environment: &EnvironmentMap) -> Arc<Prefiltered> {
     environment.prefiltered.get_or_prepare(|| {
-        let map = Equirect {
+        let map = EquirectMap {
             texels: bytemuck::cast_slice(&environment.map),
             size: environment.size.map(|side| side as usize),
         };

@@ -13,7 +13,7 @@ use shared_math::ibl::harmonics::{Harmonics, project};
 use shared_math::ibl::maps::{cube_coordinates, equirect_direction};
 use shared_math::ibl::prefilter::BrightSpot;
 
-use super::Equirect;
+use super::EquirectMap;
 
 /// Light this many times the mean is a spot. Spots can then cover only about this fraction of the sphere.
 const SPOT_CONTRAST: f32 = 32.0;
@@ -61,7 +61,7 @@ fn direction([width, height]: [usize; 2], column: usize, row: usize) -> Vec3<f32
 }
 
 /// The mean luminance over the sphere, with each texel limited to `ceiling`.
-fn mean_luminance(map: Equirect, ceiling: f32) -> f32 {
+fn mean_luminance(map: EquirectMap, ceiling: f32) -> f32 {
     let row_sum = |(row, texels): (usize, &[[f32; 4]])| {
         texels.iter().map(|&texel| f64::from(luminance(color(texel)).at_most(ceiling))).sum::<f64>()
             * f64::from(solid_angle(map.size, row))
@@ -71,7 +71,7 @@ fn mean_luminance(map: Equirect, ceiling: f32) -> f32 {
 }
 
 impl Split {
-    pub fn new(map: Equirect) -> Self {
+    pub fn new(map: EquirectMap) -> Self {
         // A sun dominates the plain mean, so the mean is taken again without it.
         let ceiling = SPOT_CONTRAST * mean_luminance(map, SPOT_CONTRAST * mean_luminance(map, f32::MAX));
         let size = [0, 1].map(|axis| map.size[axis].min(SMOOTH_SIZE[axis]));
@@ -81,8 +81,8 @@ impl Split {
         Self { smooth, size, spots }
     }
 
-    pub fn smooth(&self) -> Equirect<'_> {
-        Equirect { texels: &self.smooth, size: self.size }
+    pub fn smooth(&self) -> EquirectMap<'_> {
+        EquirectMap { texels: &self.smooth, size: self.size }
     }
 
     /// The spots, merged within the cells of a cube.
@@ -112,7 +112,7 @@ impl Split {
 }
 
 /// Averages the light under `ceiling` into one row of `cells`, and returns the rest as a spot for each cell.
-fn split_row(map: Equirect, ceiling: f32, row: usize, rows: usize, cells: &mut [[f32; 4]]) -> Vec<BrightSpot<f32>> {
+fn split_row(map: EquirectMap, ceiling: f32, row: usize, rows: usize, cells: &mut [[f32; 4]]) -> Vec<BrightSpot<f32>> {
     let [width, height] = map.size;
     let count = cells.len();
     let mut clusters = vec![Cluster::EMPTY; count];

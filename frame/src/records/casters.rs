@@ -27,7 +27,7 @@ impl<'a> Casters<'a> {
     }
 
     /// A box around the casters and everything that they can shadow.
-    pub fn reach(&self) -> Bounds {
+    pub fn caster_bounds(&self) -> Bounds {
         let casts = |instance: &Instance| {
             self.scene.contents.casts_shadow(&self.scene.contents.primitives[instance.primitive])
                 && !self.is_floor(instance)

@@ -16,8 +16,8 @@ const LINE_WIDTH: f64 = 1.5;
 const POINT_WIDTH: f64 = 3.0;
 
 /// The job that poses a mesh.
-pub fn pose(mesh: &Mesh, posture: &MeshPose, builder: &mut FrameBuilder) -> Job {
-    let row = posture.write_records(mesh, &mut builder.records, |blob| builder.rows.store(blob));
+pub fn pose(mesh: &Mesh, mesh_pose: &MeshPose, builder: &mut FrameBuilder) -> Job {
+    let row = mesh_pose.write_records(mesh, &mut builder.records, |blob| builder.rows.store(blob));
     builder.job(JobKind::Pose, row, mesh.vertex_count, mesh.vertex_count * mesh.layout.stride)
 }
 

@@ -238,7 +238,7 @@ fn primitive_record(
     Record {
         vertices: match &primitive.vertices {
             Vertices::Stored | Vertices::Shared => builder.rows.store(&mesh.vertices),
-            Vertices::Posed(posture) => queue(&mut jobs.poses, deformation::pose(mesh, posture, builder)),
+            Vertices::Posed(mesh_pose) => queue(&mut jobs.poses, deformation::pose(mesh, mesh_pose, builder)),
             Vertices::Particles(emitter) => queue(&mut jobs.particles, sprites::particles(plan, emitter, builder)),
             Vertices::Lines(lines) => queue(&mut jobs.strokes, sprites::strokes(plan, lines, builder)),
         },

@@ -1,6 +1,6 @@
 //! From a material's extensions to the kernels' lobes, and back to what a probe says of them.
 
-use assets::model::{LayerFactors, Material, Slot};
+use assets::model::{LayerFactors, Material, TextureSlot};
 use lanes::number::Double;
 use lanes::prelude::*;
 use scene::narrow::{real, vector};
@@ -11,28 +11,28 @@ use shared_math::shading::probe::ShadingTrace;
 use strum::EnumCount;
 
 /// Each map's slot, and the lobe without which it is not read.
-pub const LAYER_MAPS: [(LayerMap, Slot, LobeFlags); LayerMap::COUNT] = [
-    (LayerMap::Specular, Slot::Specular, LobeFlags::SPECULAR),
-    (LayerMap::F0, Slot::SpecularColor, LobeFlags::SPECULAR),
-    (LayerMap::Coat, Slot::Clearcoat, LobeFlags::COAT),
-    (LayerMap::CoatRoughness, Slot::ClearcoatRoughness, LobeFlags::COAT),
-    (LayerMap::CoatNormal, Slot::ClearcoatNormal, LobeFlags::COAT),
-    (LayerMap::Sheen, Slot::SheenColor, LobeFlags::SHEEN),
-    (LayerMap::SheenRoughness, Slot::SheenRoughness, LobeFlags::SHEEN),
-    (LayerMap::Transmission, Slot::Transmission, LobeFlags::TRANSMISSION),
-    (LayerMap::Thickness, Slot::Thickness, LobeFlags::VOLUME),
-    (LayerMap::DiffuseTransmission, Slot::DiffuseTransmission, LobeFlags::DIFFUSE_TRANSMISSION),
-    (LayerMap::DiffuseTransmissionColor, Slot::DiffuseTransmissionColor, LobeFlags::DIFFUSE_TRANSMISSION),
-    (LayerMap::Film, Slot::Iridescence, LobeFlags::FILM),
-    (LayerMap::FilmThickness, Slot::IridescenceThickness, LobeFlags::FILM),
-    (LayerMap::Anisotropy, Slot::Anisotropy, LobeFlags::ANISOTROPY),
+pub const LAYER_MAPS: [(LayerMap, TextureSlot, LobeFlags); LayerMap::COUNT] = [
+    (LayerMap::Specular, TextureSlot::Specular, LobeFlags::SPECULAR),
+    (LayerMap::F0, TextureSlot::SpecularColor, LobeFlags::SPECULAR),
+    (LayerMap::Coat, TextureSlot::Clearcoat, LobeFlags::COAT),
+    (LayerMap::CoatRoughness, TextureSlot::ClearcoatRoughness, LobeFlags::COAT),
+    (LayerMap::CoatNormal, TextureSlot::ClearcoatNormal, LobeFlags::COAT),
+    (LayerMap::Sheen, TextureSlot::SheenColor, LobeFlags::SHEEN),
+    (LayerMap::SheenRoughness, TextureSlot::SheenRoughness, LobeFlags::SHEEN),
+    (LayerMap::Transmission, TextureSlot::Transmission, LobeFlags::TRANSMISSION),
+    (LayerMap::Thickness, TextureSlot::Thickness, LobeFlags::VOLUME),
+    (LayerMap::DiffuseTransmission, TextureSlot::DiffuseTransmission, LobeFlags::DIFFUSE_TRANSMISSION),
+    (LayerMap::DiffuseTransmissionColor, TextureSlot::DiffuseTransmissionColor, LobeFlags::DIFFUSE_TRANSMISSION),
+    (LayerMap::Film, TextureSlot::Iridescence, LobeFlags::FILM),
+    (LayerMap::FilmThickness, TextureSlot::IridescenceThickness, LobeFlags::FILM),
+    (LayerMap::Anisotropy, TextureSlot::Anisotropy, LobeFlags::ANISOTROPY),
 ];
 
 /// The lobes that a material needs. One whose factor is zero is not among them.
 pub fn lobes_of(material: &Material, has_program: bool) -> LobeFlags {
     let layers = &material.layers;
     let plain = LayerFactors::default();
-    let has_map = [Slot::Glossiness, Slot::Specular, Slot::SpecularColor]
+    let has_map = [TextureSlot::Glossiness, TextureSlot::Specular, TextureSlot::SpecularColor]
         .iter()
         .any(|&slot| material.textures[slot as usize].is_some());
     let specular = |layers: &LayerFactors| (layers.ior, layers.specular, layers.specular_color);

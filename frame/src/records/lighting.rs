@@ -40,24 +40,24 @@ fn lights(plan: Plan, spot_shadows: &[RecordRow], builder: &mut FrameBuilder) ->
     let scene = plan.scene;
     let lights = &plan.scene.lights;
     let shape =
-        |placed: &LightSettings| (placed.light.kind == LightKind::Area).then(|| builder.push(rectangle(placed)));
+        |settings: &LightSettings| (settings.light.kind == LightKind::Area).then(|| builder.push(rectangle(settings)));
     let shapes = Vec::from_iter(lights.all.iter().map(shape));
     builder.features.lighting.lights.area_lights = shapes.iter().any(Option::is_some);
     let first = builder.next_row();
-    for (index, (placed, shape)) in lights.all.iter().zip(shapes).enumerate() {
+    for (index, (settings, shape)) in lights.all.iter().zip(shapes).enumerate() {
         let shadow = lights.spots.iter().zip(spot_shadows).find(|(spot, _)| **spot == index).map(|(_, row)| *row);
-        let [inner, outer] = placed.light.cone.map(libm::cos);
-        let range = placed.light.range;
+        let [inner, outer] = settings.light.cone.map(libm::cos);
+        let range = settings.light.range;
         // KHR_lights_punctual's floor of 0.001 would dim the middle of a beam under 2.6 degrees.
         let sharpness = 1.0 / (inner - outer).max((1.0 - outer).min(0.001)).max(1e-7);
-        let cone = if placed.light.kind == LightKind::Spot { [sharpness, -outer * sharpness] } else { [0.0, 1.0] };
+        let cone = if settings.light.kind == LightKind::Spot { [sharpness, -outer * sharpness] } else { [0.0, 1.0] };
         builder.push(Light {
-            intensity: vector(placed.light.color.map(|channel| channel * placed.light.intensity)),
-            directional: (placed.light.kind == LightKind::Directional).into(),
-            backward: vector(-placed.direction),
+            intensity: vector(settings.light.color.map(|channel| channel * settings.light.intensity)),
+            directional: (settings.light.kind == LightKind::Directional).into(),
+            backward: vector(-settings.direction),
             shadowed: (shadow.is_some() || (builder.features.lighting.lights.cascades && lights.sun == Some(index)))
                 .into(),
-            position: vector(placed.position - scene.camera.position),
+            position: vector(settings.position - scene.camera.position),
             inverse_range_squared: if range > 0.0 { real(1.0 / (range * range)) } else { 0.0 },
             cone: cone.map(real).into(),
             area: shape.is_some().into(),
@@ -68,11 +68,11 @@ fn lights(plan: Plan, spot_shadows: &[RecordRow], builder: &mut FrameBuilder) ->
 }
 
 /// Its width is level, or along X if it faces straight up or down.
-fn rectangle(placed: &LightSettings) -> Rectangle<f32> {
-    let across = placed.direction.cross(DVec3::Y).try_normalize().unwrap_or(DVec3::X);
-    let [width, height] = placed.light.size;
-    let half_sides = [across * width, across.cross(placed.direction) * height].map(|side| vector(side / 2.0));
-    Rectangle { half_sides, two_sided: placed.light.two_sided.into() }
+fn rectangle(settings: &LightSettings) -> Rectangle<f32> {
+    let across = settings.direction.cross(DVec3::Y).try_normalize().unwrap_or(DVec3::X);
+    let [width, height] = settings.light.size;
+    let half_sides = [across * width, across.cross(settings.direction) * height].map(|side| vector(side / 2.0));
+    Rectangle { half_sides, two_sided: settings.light.two_sided.into() }
 }
 
 /// Appends the environment and its harmonics, and returns its row.

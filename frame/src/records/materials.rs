@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use assets::image::{MipChain, Usage};
-use assets::model::{Filter, Material, Sampler, Slot, TextureUse, Wrap};
+use assets::model::{Filter, Material, Sampler, TextureSlot, TextureUse, Wrap};
 use lanes::prelude::*;
 use scene::narrow::{int, real, vector};
 use scene::settings::Settings;
@@ -53,13 +53,13 @@ impl Writer<'_> {
             roughness: real(material.roughness),
             normal_scale: real(material.normal_scale),
             occlusion_strength: real(material.occlusion_strength),
-            base_color_map: map(Slot::BaseColor),
-            metallic_roughness_map: map(Slot::MetallicRoughness),
-            normal_map: map(Slot::Normal),
-            occlusion_map: map(Slot::Occlusion),
-            emissive_map: map(Slot::Emissive),
+            base_color_map: map(TextureSlot::BaseColor),
+            metallic_roughness_map: map(TextureSlot::MetallicRoughness),
+            normal_map: map(TextureSlot::Normal),
+            occlusion_map: map(TextureSlot::Occlusion),
+            emissive_map: map(TextureSlot::Emissive),
             unlit: material.unlit.into(),
-            glossiness_map: map(Slot::Glossiness),
+            glossiness_map: map(TextureSlot::Glossiness),
             layered,
             program,
             parameters,
@@ -76,7 +76,8 @@ impl Writer<'_> {
             maps[place as usize] = self.map(material, slot);
         }
         self.builder.features.materials.layer_maps |= maps.iter().any(|map| map.get() >= 0);
-        self.builder.features.materials.glossiness_maps |= material.textures[Slot::Glossiness as usize].is_some();
+        self.builder.features.materials.glossiness_maps |=
+            material.textures[TextureSlot::Glossiness as usize].is_some();
         let record = LayeredMaterial {
             lobes: lobes.into(),
             factors: factors(layers),
@@ -88,7 +89,7 @@ impl Writer<'_> {
         self.builder.push(record)
     }
 
-    fn map(&mut self, material: &Material, slot: Slot) -> Int<f32> {
+    fn map(&mut self, material: &Material, slot: TextureSlot) -> Int<f32> {
         let absent = if slot.usage() == Usage::Normals { FLAT_NORMAL } else { WHITE };
         material.textures[slot as usize].as_ref().map_or(Int::from(absent), |used| self.texture(used))
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use assets::model::Spread;
+use assets::model::FieldOfView;
 use glam::{DVec3, DVec4};
 use lanes::prelude::*;
 use scene::narrow::{int, real, vector};
@@ -30,8 +30,8 @@ fn centre_and_scale(plan: Plan) -> ([f64; 2], f64) {
 fn camera_projection(plan: Plan) -> Projection<f32> {
     let camera = &plan.scene.camera;
     let (centre, scale) = centre_and_scale(plan);
-    let (z, w) = match (camera.spread, camera.far) {
-        (Spread::Height(_), Some(far)) => ((-camera.forward).extend(far) / (far - camera.near), DVec4::W),
+    let (z, w) = match (camera.field_of_view, camera.far) {
+        (FieldOfView::Height(_), Some(far)) => ((-camera.forward).extend(far) / (far - camera.near), DVec4::W),
         _ => (DVec4::W * camera.near, camera.forward.extend(0.0)),
     };
     projection([
@@ -45,7 +45,7 @@ fn camera_projection(plan: Plan) -> Projection<f32> {
 pub fn camera_record(plan: Plan) -> Camera<f32> {
     let camera = &plan.scene.camera;
     let (centre, scale) = centre_and_scale(plan);
-    let perspective = matches!(camera.spread, Spread::Angle(_));
+    let perspective = matches!(camera.field_of_view, FieldOfView::Angle(_));
     let [per_x, per_y] = if perspective { [camera.right / scale, -camera.up / scale] } else { [DVec3::ZERO; 2] };
     let corner = camera.forward - per_x * centre[0] - per_y * centre[1];
     let bounds = plan.bounds;
@@ -69,8 +69,8 @@ fn rect([columns, rows]: &[Range<u32>; 2]) -> Rect<f32> {
 /// The camera's view, which may be too large to rasterize at once.
 pub fn whole_picture(plan: Plan) -> View<f32> {
     let camera = &plan.scene.camera;
-    let far_depth = match (camera.spread, camera.far) {
-        (Spread::Angle(_), Some(far)) => real(camera.near / far),
+    let far_depth = match (camera.field_of_view, camera.far) {
+        (FieldOfView::Angle(_), Some(far)) => real(camera.near / far),
         _ => 0.0,
     };
     View {

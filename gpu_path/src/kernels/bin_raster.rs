@@ -15,7 +15,7 @@ use crate::binding::COORDINATE_BITS;
 
 /// Where a band's samples go.
 #[derive(Clone, Copy, Value)]
-pub struct Placing<F: Real> {
+pub struct SampleLayout<F: Real> {
     /// The pixel of the picture that is the targets' first.
     pub origin: [Int<F>; 2],
     pub first_layer: Int<F>,
@@ -23,7 +23,7 @@ pub struct Placing<F: Real> {
 
 #[kernel(named)]
 pub fn run_pixel(bindings: &Bindings, with_ids: &bool, column: Int<F>, row: Int<F>) {
-    let (band, placing): (Band<F>, Placing<F>) = params();
+    let (band, placing): (Band<F>, SampleLayout<F>) = params();
     let x = band.pixels.left + column;
     let y = band.pixels.top + row;
     only_if(x.less_eq(band.pixels.right) & y.less_eq(band.pixels.bottom), || {

@@ -41,7 +41,7 @@ impl Band<F> {
 /// How a dispatch divides the triangles. One invocation takes each small one, and lists the large ones. Many share each
 /// of those, since one may fill the picture.
 #[derive(Clone, Copy, Value)]
-pub struct Sharing<F: Real> {
+pub struct WorkSplit<F: Real> {
     pub takes_large: Mask<F>,
     /// The invocations that share a large triangle, and how many such groups there are.
     pub lanes: Int<F>,
@@ -58,7 +58,7 @@ fn add_to_count(word: Int<F>, amount: i32) -> Int<F> {
 /// Counts the entries of each bin, or fills them in. The word after the counts' total counts the large triangles.
 #[kernel(named)]
 pub fn run_share(bindings: &Bindings, fills: &bool, across: Int<F>, group: Int<F>) {
-    let (band, Sharing { takes_large, lanes, groups }): (Band<F>, Sharing<F>) = params();
+    let (band, WorkSplit { takes_large, lanes, groups }): (Band<F>, WorkSplit<F>) = params();
     if *fills {
         only_if((across | group).equals(0), || report_need(StatusWord::BinEntries, add_to_count(band.total_word, 0)));
     }
@@ -80,7 +80,7 @@ pub fn run_share(bindings: &Bindings, fills: &bool, across: Int<F>, group: Int<F
 
 /// Takes every `lanes`th bin under a triangle, starting with bin `lane`.
 fn bin_triangle(bindings: &Bindings, fills: bool, order: Int<F>, lane: Int<F>, lanes: Int<F>) {
-    let (band, sharing): (Band<F>, Sharing<F>) = params();
+    let (band, sharing): (Band<F>, WorkSplit<F>) = params();
     let shift = BIN.ilog2();
     let corners = read::<F, Triangle<F>>(Binding::named("triangles"), order * Triangle::<F>::ROWS).corners();
     let pixels = pixel_bounds(View { pixels: band.pixels, ..bindings.records.get::<F, _>(band.view) }, corners);

@@ -9,9 +9,9 @@ use shared_math::post::present::present;
 use super::pixels::OutputLayout;
 use super::{Bindings, F, Kernel, only_if, params, store};
 
-/// Some whole lines of a plane.
+/// Some whole lines of a render target.
 #[derive(Clone, Copy, Value)]
-pub struct Lines<F: Real> {
+pub struct RowRange<F: Real> {
     pub record: Int<F>,
     pub width: Int<F>,
     pub top: Int<F>,
@@ -21,7 +21,7 @@ pub struct Lines<F: Real> {
 
 #[kernel(named)]
 pub fn run_pixel(bindings: &Bindings, kernel: &Kernel, column: Int<F>, row: Int<F>) {
-    let lines: Lines<F> = params();
+    let lines: RowRange<F> = params();
     let index = row * lines.width + column;
     let pixel = [column, lines.top + row];
     only_if(column.less(lines.width) & row.less(lines.count), || match kernel {

@@ -19,7 +19,7 @@ use shared_math::bindings::{Buffers, Features};
 use shared_math::custom::Program;
 use shared_math::effects::ScreenEffect;
 
-use crate::binding::{Kind, Slot};
+use crate::binding::{BindingKind, BindingSlot};
 
 /// These passes only ever run as symbols.
 type F = Sym;
@@ -59,7 +59,7 @@ pub enum Kernel {
     CountBins,
     FillBins,
     RasterBins { with_ids: bool },
-    Farthest,
+    HiZ,
     BuildHeaps,
     Pixels,
     Filter(FilterKind),
@@ -119,7 +119,7 @@ impl Kernel {
             PassKind::Raster(raster) => {
                 let own: &[Self] = match raster.target {
                     RasterTarget::ShadowMap(_) => &[],
-                    RasterTarget::HiZ(_) => &[Self::Farthest],
+                    RasterTarget::HiZ(_) => &[Self::HiZ],
                     RasterTarget::Offscreen(_) | RasterTarget::Picture(_) => &[Self::BuildHeaps, Self::Pixels],
                 };
                 [&Self::GEOMETRY, own].concat()
@@ -129,7 +129,7 @@ impl Kernel {
 
     pub fn inputs(self) -> Inputs {
         match self {
-            Self::SumRuns | Self::SpreadRuns | Self::CountBins | Self::FillBins | Self::Farthest | Self::BuildHeaps => {
+            Self::SumRuns | Self::SpreadRuns | Self::CountBins | Self::FillBins | Self::HiZ | Self::BuildHeaps => {
                 Inputs::Records
             }
             Self::CullDraws | Self::CountTriangles | Self::EmitTriangles => Inputs::Geometry,
@@ -137,55 +137,55 @@ impl Kernel {
         }
     }
 
-    pub fn slots(self) -> &'static [Slot] {
+    pub fn slots(self) -> &'static [BindingSlot] {
         match self {
-            Self::Job(_) | Self::Present => &[("output", Kind::Target)],
-            Self::Filter(_) => &[("shadow_maps", Kind::Depths), ("output", Kind::Target)],
-            Self::CullDraws | Self::SumRuns | Self::SpreadRuns => &[("counts", Kind::Target)],
-            Self::CountTriangles => &[("offsets", Kind::Words), ("counts", Kind::Target)],
+            Self::Job(_) | Self::Present => &[("output", BindingKind::Target)],
+            Self::Filter(_) => &[("shadow_maps", BindingKind::Depths), ("output", BindingKind::Target)],
+            Self::CullDraws | Self::SumRuns | Self::SpreadRuns => &[("counts", BindingKind::Target)],
+            Self::CountTriangles => &[("offsets", BindingKind::Words), ("counts", BindingKind::Target)],
             Self::EmitTriangles => &[
-                ("offsets", Kind::Words),
-                ("counts", Kind::Words),
-                ("triangles", Kind::Target),
-                ("indirect", Kind::Target),
-                ("status", Kind::Target),
+                ("offsets", BindingKind::Words),
+                ("counts", BindingKind::Words),
+                ("triangles", BindingKind::Target),
+                ("indirect", BindingKind::Target),
+                ("status", BindingKind::Target),
             ],
-            Self::RasterDepth | Self::RasterIds => &[("triangles", Kind::Storage)],
+            Self::RasterDepth | Self::RasterIds => &[("triangles", BindingKind::Storage)],
             Self::CountBins | Self::FillBins => &[
-                ("triangles", Kind::Storage),
-                ("indirect", Kind::Words),
-                ("counts", Kind::Atomics),
-                ("large", Kind::Target),
-                ("list", Kind::Target),
-                ("status", Kind::Target),
+                ("triangles", BindingKind::Storage),
+                ("indirect", BindingKind::Words),
+                ("counts", BindingKind::Atomics),
+                ("large", BindingKind::Target),
+                ("list", BindingKind::Target),
+                ("status", BindingKind::Target),
             ],
-            Self::RayQueries => &[("world", Kind::World), ("output", Kind::Target)],
-            Self::Farthest => &[("depths", Kind::Depths), ("output", Kind::Target)],
+            Self::RayQueries => &[("world", BindingKind::World), ("output", BindingKind::Target)],
+            Self::HiZ => &[("depths", BindingKind::Depths), ("output", BindingKind::Target)],
             Self::RasterBins { with_ids } => {
-                const ALL: [Slot; 5] = [
-                    ("triangles", Kind::Storage),
-                    ("counts", Kind::Words),
-                    ("list", Kind::Words),
-                    ("depths", Kind::DepthTarget),
-                    ("ids", Kind::IdTarget),
+                const ALL: [BindingSlot; 5] = [
+                    ("triangles", BindingKind::Storage),
+                    ("counts", BindingKind::Words),
+                    ("list", BindingKind::Words),
+                    ("depths", BindingKind::DepthTarget),
+                    ("ids", BindingKind::IdTarget),
                 ];
                 &ALL[..if with_ids { 5 } else { 4 }]
             }
             Self::BuildHeaps => &[
-                ("depths", Kind::Depths),
-                ("triangles", Kind::Storage),
-                ("list", Kind::Words),
-                ("deep_bins", Kind::Words),
-                ("heaps", Kind::Target),
+                ("depths", BindingKind::Depths),
+                ("triangles", BindingKind::Storage),
+                ("list", BindingKind::Words),
+                ("deep_bins", BindingKind::Words),
+                ("heaps", BindingKind::Target),
             ],
             Self::Pixels => &[
-                ("shadow_maps", Kind::Depths),
-                ("depths", Kind::Depths),
-                ("ids", Kind::Ids),
-                ("triangles", Kind::Storage),
-                ("counts", Kind::Words),
-                ("list", Kind::Target),
-                ("output", Kind::Target),
+                ("shadow_maps", BindingKind::Depths),
+                ("depths", BindingKind::Depths),
+                ("ids", BindingKind::Ids),
+                ("triangles", BindingKind::Storage),
+                ("counts", BindingKind::Words),
+                ("list", BindingKind::Target),
+                ("output", BindingKind::Target),
             ],
         }
     }
@@ -196,12 +196,7 @@ impl Kernel {
             Self::RasterIds => concat!(include_str!("../entries/vertex.wgsl"), include_str!("../entries/ids.wgsl")),
             Self::RayQueries => concat!(include_str!("../entries/rays.wgsl"), include_str!("../entries/pixels.wgsl")),
             Self::CountBins | Self::FillBins => include_str!("../entries/shares.wgsl"),
-            Self::Pixels
-            | Self::BuildHeaps
-            | Self::Farthest
-            | Self::Filter(_)
-            | Self::Present
-            | Self::RasterBins { .. } => {
+            Self::Pixels | Self::BuildHeaps | Self::HiZ | Self::Filter(_) | Self::Present | Self::RasterBins { .. } => {
                 include_str!("../entries/pixels.wgsl")
             }
             _ => include_str!("../entries/items.wgsl"),
@@ -219,7 +214,7 @@ impl Kernel {
                 raster::corner_position(any);
                 raster::cover_sample(bindings, any, any);
             }
-            Self::Farthest => hi_z::run_pixel(bindings, any, any),
+            Self::HiZ => hi_z::run_pixel(bindings, any, any),
             Self::BuildHeaps => heaps::run_pixel(bindings, any, any),
             Self::Pixels => pixels::run_pixel(bindings, any, any),
             Self::Filter(_) | Self::RayQueries | Self::Present => filters::run_pixel(bindings, &self, any, any),

@@ -35,7 +35,7 @@ pub struct PixelPass<F: Real> {
 
 /// The pixel that an invocation draws.
 #[derive(Clone, Copy, Value)]
-struct Work<F: Real> {
+struct PixelWork<F: Real> {
     /// Its column and row in the band.
     place: [Int<F>; 2],
     /// Whether this dispatch has anything to do there.
@@ -43,7 +43,7 @@ struct Work<F: Real> {
     deep: DeepPixel<F>,
 }
 
-impl Work<F> {
+impl PixelWork<F> {
     fn of(bindings: &Bindings, pass: PixelPass<F>, across: Int<F>, down: Int<F>) -> Self {
         let plain = Self { place: [across, down], is_due: true.into(), deep: DeepPixel::zeroed() };
         if !bindings.features.materials.blended {
@@ -63,7 +63,7 @@ impl Work<F> {
 #[kernel(named)]
 pub fn run_pixel(bindings: &Bindings, across: Int<F>, down: Int<F>) {
     let pass: PixelPass<F> = params();
-    let work = Work::of(bindings, pass, across, down);
+    let work = PixelWork::of(bindings, pass, across, down);
     let [column, row] = work.place;
     let pixels = pass.band.pixels;
     let width = pixels.right - pixels.left + 1;
@@ -109,7 +109,7 @@ impl OutputLayout {
     }
 }
 
-fn color<const N: usize>(bindings: &Bindings, pass: PixelPass<F>, work: Work<F>) -> Vec4<F> {
+fn color<const N: usize>(bindings: &Bindings, pass: PixelPass<F>, work: PixelWork<F>) -> Vec4<F> {
     let [column, row] = work.place;
     // Ids are stored one higher, so that the target can be cleared to zero.
     let ids: [Int<F>; N] = each(|sample| Binding::named("ids").int_cell(column, row, Int::from(sample as i32)) - 1);
@@ -118,7 +118,7 @@ fn color<const N: usize>(bindings: &Bindings, pass: PixelPass<F>, work: Work<F>)
 }
 
 /// Composites a pixel's layers, as far as this dispatch goes.
-fn blend<const N: usize>(bindings: &Bindings, pass: PixelPass<F>, work: Work<F>) -> PartialPixel<F, N> {
+fn blend<const N: usize>(bindings: &Bindings, pass: PixelPass<F>, work: PixelWork<F>) -> PartialPixel<F, N> {
     let [column, row] = work.place;
     let pixel = pixel_at::<N>(pass.band, column, row);
     let bin = pass.band.bin(column, row);

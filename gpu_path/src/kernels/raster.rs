@@ -18,7 +18,7 @@ pub struct SamplePass<F: Real> {
 }
 
 #[derive(Clone, Copy, Value)]
-pub struct Covered<F: Real> {
+pub struct CoveredSample<F: Real> {
     depth: F,
     id: Int<F>,
     opaque: Mask<F>,
@@ -41,7 +41,7 @@ pub fn corner_position(corner: Int<F>) -> Vec4<F> {
 }
 
 #[kernel(named)]
-pub fn cover_sample(bindings: &Bindings, column: Int<F>, row: Int<F>) -> Covered<F> {
+pub fn cover_sample(bindings: &Bindings, column: Int<F>, row: Int<F>) -> CoveredSample<F> {
     let triangle = carried();
     let pass: SamplePass<F> = params();
     let x = column * SUBPIXELS + pass.first_sample[0];
@@ -52,5 +52,5 @@ pub fn cover_sample(bindings: &Bindings, column: Int<F>, row: Int<F>) -> Covered
     });
     // The hardware would clamp a depth beyond the far plane to 0, where it would pass the test.
     let depth = depth_at(triangle.plane, x, y);
-    Covered { depth, id: triangle.id + 1, opaque: opaque & depth.greater_eq(0.0) }
+    CoveredSample { depth, id: triangle.id + 1, opaque: opaque & depth.greater_eq(0.0) }
 }

@@ -14,16 +14,16 @@ use super::{Bindings, F, StatusWord, only_if, params, report_need, store};
 
 /// The draws that a pass takes. Their counts have one more entry, which the sum turns into the total.
 #[derive(Clone, Copy, Value)]
-pub struct Selection<F: Real> {
+pub struct DrawSelection<F: Real> {
     pub view: Int<F>,
-    pub needs: Flags<F, DrawFlags>,
+    pub flag: Flags<F, DrawFlags>,
     pub draws: Int<F>,
 }
 
 /// A run of the triangles that culling left. Likewise, their counts have one more entry.
 #[derive(Clone, Copy, Value)]
 pub struct Chunk<F: Real> {
-    pub selection: Selection<F>,
+    pub selection: DrawSelection<F>,
     pub first: Int<F>,
     pub count: Int<F>,
     /// How many records there is room for.
@@ -32,9 +32,9 @@ pub struct Chunk<F: Real> {
 }
 
 pub fn cull(bindings: &Bindings, index: Int<F>) {
-    let Selection { view, needs, draws } = params();
+    let DrawSelection { view, flag, draws } = params();
     let count = when(index.less(draws), 0.into(), || {
-        triangles_drawn(&bindings.geometry, bindings.records.get::<F, _>(view), needs, index)
+        triangles_drawn(&bindings.geometry, bindings.records.get::<F, _>(view), flag, index)
     });
     only_if(index.less_eq(draws), || store("counts", index, count));
 }

@@ -12,14 +12,14 @@ pub const SIZE: [u32; 2] = [512, 256];
 struct Lamp {
     toward: [f32; 3],
     /// Tangents of half its width and height.
-    reach: [f32; 2],
+    half_size: [f32; 2],
     radiance: [f32; 3],
 }
 
 const LAMPS: [Lamp; 3] = [
-    Lamp { toward: [-0.55, 0.62, 0.56], reach: [0.36, 0.28], radiance: [5.2, 5.05, 4.8] },
-    Lamp { toward: [0.85, 0.2, 0.45], reach: [0.22, 0.42], radiance: [1.5, 1.58, 1.7] },
-    Lamp { toward: [0.25, 0.55, -0.8], reach: [0.6, 0.12], radiance: [3.0, 3.0, 3.0] },
+    Lamp { toward: [-0.55, 0.62, 0.56], half_size: [0.36, 0.28], radiance: [5.2, 5.05, 4.8] },
+    Lamp { toward: [0.85, 0.2, 0.45], half_size: [0.22, 0.42], radiance: [1.5, 1.58, 1.7] },
+    Lamp { toward: [0.25, 0.55, -0.8], half_size: [0.6, 0.12], radiance: [3.0, 3.0, 3.0] },
 ];
 
 fn smoothstep(t: f32) -> f32 {
@@ -39,9 +39,10 @@ pub fn radiance() -> Vec<Word> {
                 Vec3::all(0.1_f32.mix(0.26, smoothstep(direction.y * 2.5 + 0.5)) + 0.06 * direction.y.at_least(0.0));
             let lamps = LAMPS.iter().zip(frames).map(|(lamp, [x, y, z])| {
                 let local = x * direction.x + y * direction.y + z * direction.z;
-                let edge =
-                    |offset: f32, reach: f32| smoothstep((reach - offset.abs() / local.z.at_least(1e-3)) / 0.08 + 0.5);
-                Vec3::from(lamp.radiance) * (edge(local.x, lamp.reach[0]) * edge(local.y, lamp.reach[1]))
+                let edge = |offset: f32, half_size: f32| {
+                    smoothstep((half_size - offset.abs() / local.z.at_least(1e-3)) / 0.08 + 0.5)
+                };
+                Vec3::from(lamp.radiance) * (edge(local.x, lamp.half_size[0]) * edge(local.y, lamp.half_size[1]))
             });
             *texel = lamps.fold(room, |sum, lamp| sum + lamp).extend(1.0).to_array();
         }

@@ -38,7 +38,7 @@ pub use fog::FogSettings;
 pub use framing::Framing;
 pub use objects::{Content, ObjectSettings};
 pub use overrides::{Override, is_path_key};
-pub use parameters::Configured;
+pub use parameters::ConfiguredProgram;
 pub use post::{BloomSettings, GradeSettings, PostSettings, VignetteSettings, VolumeSettings};
 pub use project::Project;
 pub use reader::Parameters;

@@ -1,6 +1,6 @@
 //! The `[[object]]` tables.
 
-use assets::model::{AlphaMode, LAYER_FACTORS, Material, Shape, Slot};
+use assets::model::{AlphaMode, LAYER_FACTORS, Material, Shape, TextureSlot};
 use glam::DAffine3;
 
 use super::copies::{Copies, Lod};
@@ -105,7 +105,7 @@ pub struct MaterialSettings {
     unlit: Option<bool>,
     /// Indices of [`LAYER_FACTORS`], with their values.
     layers: Vec<(usize, Vec<f64>)>,
-    pub textures: Vec<(Slot, String)>,
+    pub textures: Vec<(TextureSlot, String)>,
     pub uv_scale: [f64; 2],
     pub program: Option<String>,
     pub parameters: Parameters,
@@ -114,7 +114,7 @@ pub struct MaterialSettings {
 impl MaterialSettings {
     fn read(table: &mut Table) -> Result<Self, Problem> {
         let mut textures = Vec::new();
-        for (slot, key, _) in Slot::ALL {
+        for (slot, key, _) in TextureSlot::ALL {
             textures.extend(table.path(key)?.map(|path| (slot, path)));
         }
         let mut layers = Vec::new();

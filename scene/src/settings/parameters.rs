@@ -11,14 +11,14 @@ use super::reader::{PLACE, Parameters, Read, Table, number};
 
 /// A program, with the record of its parameters.
 #[derive(Clone, Debug)]
-pub struct Configured {
+pub struct ConfiguredProgram {
     pub program: Arc<Program>,
     pub record: Vec<Row>,
 }
 
 impl Parameters {
     /// The effects that the `[effect]` table turns on, in the registry's order.
-    pub fn effects(&self, registry: &Registry) -> Result<Vec<Configured>, Problem> {
+    pub fn effects(&self, registry: &Registry) -> Result<Vec<ConfiguredProgram>, Problem> {
         registry.check().map_err(|refusal| Problem(None, invalid!("{refusal}")))?;
         let tables = match &self.node {
             None => return Ok(Vec::new()),
@@ -42,7 +42,7 @@ impl Parameters {
     }
 
     /// The material program of this name, with these parameters.
-    pub fn material(&self, registry: &Registry, name: &str) -> Result<Configured, Problem> {
+    pub fn material(&self, registry: &Registry, name: &str) -> Result<ConfiguredProgram, Problem> {
         let program = find(registry, ProgramKind::Material, name).map_err(|fault| Problem(None, fault))?;
         Table::read(&self.path, self.node.as_ref(), |table| configure(program, table))
     }
@@ -59,7 +59,7 @@ fn find<'a>(registry: &'a Registry, kind: ProgramKind, name: &str) -> Result<&'a
     })
 }
 
-fn configure(program: &Arc<Program>, table: &mut Table) -> Result<Configured, Problem> {
+fn configure(program: &Arc<Program>, table: &mut Table) -> Result<ConfiguredProgram, Problem> {
     let mut record = program.defaults.clone();
     let mut first = 0;
     for (key, shape) in &program.keys {
@@ -69,7 +69,7 @@ fn configure(program: &Arc<Program>, table: &mut Table) -> Result<Configured, Pr
         }
         first += width;
     }
-    Ok(Configured { program: program.clone(), record })
+    Ok(ConfiguredProgram { program: program.clone(), record })
 }
 
 fn words(table: &mut Table, key: &'static str, shape: &Shape) -> Read<Vec<Word>> {

@@ -10,7 +10,7 @@ use glam::DAffine3;
 
 use super::pose::MeshPose;
 use crate::camera::ModelCamera;
-use crate::settings::{Configured, EmitterSettings, Line, Lod};
+use crate::settings::{ConfiguredProgram, EmitterSettings, Line, Lod};
 
 #[derive(Clone, Debug)]
 pub struct Body {
@@ -23,10 +23,10 @@ pub struct Body {
     pub lod: Lod,
     pub cull_distance: Option<f64>,
     /// The program of all its materials.
-    pub program: Option<Configured>,
+    pub program: Option<ConfiguredProgram>,
     pub materials: Vec<Material>,
     pub primitives: Vec<Primitive>,
-    /// Each placed copy of a primitive.
+    /// Each instance of a primitive.
     pub parts: Vec<(usize, DAffine3)>,
     pub lights: Vec<(Light, DAffine3)>,
     pub cameras: Vec<ModelCamera>,
@@ -56,7 +56,7 @@ impl Cost {
     }
 }
 
-/// One level of detail of a mesh, with a material and a posture. Its indices are its body's, or its scene's.
+/// One level of detail of a mesh, with a material and a pose. Its indices are its body's, or its scene's.
 #[derive(Clone, Debug)]
 pub struct Primitive {
     pub mesh: Arc<Mesh>,
@@ -74,7 +74,7 @@ impl Primitive {
     pub fn new(mesh: Arc<Mesh>, material: usize, vertices: Vertices) -> Self {
         let corners = if mesh.topology == Topology::Triangles { mesh.corners.clone() } else { mesh.ribbon_corners() };
         let bounds = match &vertices {
-            Vertices::Posed(posture) => posture.bounds(&mesh),
+            Vertices::Posed(mesh_pose) => mesh_pose.bounds(&mesh),
             _ => mesh.bounds,
         };
         Self { mesh, corners, material, vertices, bounds, level: 0, coarser: Vec::new(), object: 0 }

@@ -6,7 +6,7 @@ use assets::error::{Fault, SceneError, invalid};
 use assets::id::AssetId;
 use assets::image::{Depth, Image, MipChain, Usage};
 use assets::limits;
-use assets::model::{Geometry, Layout, Model, Slot, Topology};
+use assets::model::{Geometry, Layout, Model, TextureSlot, Topology};
 use glam::{Vec2, Vec3, Vec4};
 
 use super::Prefab;
@@ -121,7 +121,7 @@ pub struct Material {
     pub metallic_roughness_texture: Option<Texture>,
     /// In tangent space.
     pub normal_texture: Option<Texture>,
-    /// Its red is the share of the surroundings that arrives.
+    /// Its red is the share of the environment's light that arrives.
     pub occlusion_texture: Option<Texture>,
     /// It multiplies `emissive`.
     pub emissive_texture: Option<Texture>,
@@ -157,11 +157,11 @@ impl Prefab {
         let id = &AssetId::new("mesh");
         let settings = &Settings::of_object(id, own.iter().chain(keys))?;
         let textures = [
-            (Slot::BaseColor, &material.base_color_texture),
-            (Slot::MetallicRoughness, &material.metallic_roughness_texture),
-            (Slot::Normal, &material.normal_texture),
-            (Slot::Occlusion, &material.occlusion_texture),
-            (Slot::Emissive, &material.emissive_texture),
+            (TextureSlot::BaseColor, &material.base_color_texture),
+            (TextureSlot::MetallicRoughness, &material.metallic_roughness_texture),
+            (TextureSlot::Normal, &material.normal_texture),
+            (TextureSlot::Occlusion, &material.occlusion_texture),
+            (TextureSlot::Emissive, &material.emissive_texture),
         ];
         let images =
             textures.iter().filter_map(|(slot, texture)| Some((*slot, texture.as_ref()?.levels(slot.usage()))));

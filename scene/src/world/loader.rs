@@ -7,7 +7,7 @@ use assets::error::{Fault, SceneError, invalid};
 use assets::font::Font;
 use assets::id::AssetId;
 use assets::image::{MipChain, Usage};
-use assets::model::{Model, Slot, TextureUse};
+use assets::model::{Model, TextureSlot, TextureUse};
 use glam::DAffine3;
 use rayon::prelude::*;
 use shared_math::debug_view::DebugView;
@@ -22,8 +22,8 @@ use crate::camera::{Camera, Choices};
 use crate::environment::EnvironmentMap;
 use crate::library::{self, Asset, Library, Request};
 use crate::settings::{
-    Configured, Content, EmitterSettings, EnvironmentSource, Framing, ObjectSettings, Problem, Selector, Settings,
-    SourceLine, Text, is_model,
+    ConfiguredProgram, Content, EmitterSettings, EnvironmentSource, Framing, ObjectSettings, Problem, Selector,
+    Settings, SourceLine, Text, is_model,
 };
 use crate::text::{Page, TextOverlay};
 
@@ -32,7 +32,7 @@ pub type Loaded<'a> = HashMap<&'a Request, &'a library::Content>;
 /// A model that was built in code, with its textures.
 pub struct BuiltModel<'a> {
     pub model: &'a Model,
-    pub images: Vec<(Slot, Arc<MipChain>)>,
+    pub images: Vec<(TextureSlot, Arc<MipChain>)>,
 }
 
 pub struct Loader<'a> {
@@ -134,7 +134,7 @@ impl Loader<'_> {
         })
     }
 
-    pub fn effects(&self) -> Result<Vec<Configured>, SceneError> {
+    pub fn effects(&self) -> Result<Vec<ConfiguredProgram>, SceneError> {
         self.settings.effects.effects(self.library.registry()).map_err(|Problem(line, fault)| self.error(line, fault))
     }
 

@@ -21,7 +21,7 @@ use glam::{DAffine3, DVec3};
 use crate::camera::{Camera, Viewpoint};
 use crate::environment::EnvironmentMap;
 use crate::library::Library;
-use crate::settings::{Configured, Framing, LoadOptions, Override, PostSettings, SceneFile, Settings};
+use crate::settings::{ConfiguredProgram, Framing, LoadOptions, Override, PostSettings, SceneFile, Settings};
 use crate::text::TextOverlay;
 use loader::Loader;
 
@@ -68,7 +68,7 @@ pub struct Scene {
     #[doc(hidden)]
     pub lights: Lights,
     #[doc(hidden)]
-    pub effects: Vec<Configured>,
+    pub effects: Vec<ConfiguredProgram>,
     #[doc(hidden)]
     pub text_overlay: Option<TextOverlay>,
 }
@@ -118,7 +118,7 @@ impl Scene {
         Viewpoint {
             position: camera.position,
             target: camera.position + camera.forward * distance,
-            spread: camera.spread,
+            field_of_view: camera.field_of_view,
         }
     }
 
@@ -185,7 +185,7 @@ impl Scene {
         self.camera.position.into()
     }
 
-    /// How many triangles it has, counting each placed copy at its first level of detail.
+    /// How many triangles it has, counting each instance at its first level of detail.
     pub fn triangle_count(&self) -> u64 {
         let instances = self.contents.instances.iter();
         instances.map(|(_, instance)| self.contents.primitives[instance.primitive].triangle_count() as u64).sum()

@@ -5,19 +5,19 @@ use std::sync::Arc;
 
 use assets::error::Fault;
 use assets::limits;
-use assets::model::{Model, Part, Pose, Slot, TextureUse, Topology};
+use assets::model::{Model, Part, Pose, TextureSlot, TextureUse, Topology};
 use glam::{DAffine3, DVec3};
 
 use super::body::{Body, Primitive, Vertices};
 use super::pose::MeshPose;
 use crate::camera::ModelCamera;
-use crate::settings::{Configured, Content, ObjectSettings, Selector};
+use crate::settings::{ConfiguredProgram, Content, ObjectSettings, Selector};
 
 /// What an object's `material` table refers to.
 #[derive(Default)]
 pub struct MaterialOverrides {
-    pub textures: Vec<(Slot, TextureUse)>,
-    pub program: Option<Configured>,
+    pub textures: Vec<(TextureSlot, TextureUse)>,
+    pub program: Option<ConfiguredProgram>,
 }
 
 impl Body {
@@ -127,8 +127,8 @@ impl Placer<'_> {
             // The joints alone place a skinned mesh.
             let transform = skin.map_or(self.transforms[index], |(_, base)| *base);
             let weights: Vec<_> = self.pose.nodes[index].weights.iter().copied().take(part.mesh.target_count).collect();
-            let posture = match skin {
-                Some((posture, _)) => Some(MeshPose { weights, bvhs: Arc::default(), ..posture.clone() }),
+            let mesh_pose = match skin {
+                Some((mesh_pose, _)) => Some(MeshPose { weights, bvhs: Arc::default(), ..mesh_pose.clone() }),
                 None => weights.iter().any(|&weight| weight != 0.0).then(|| MeshPose {
                     weights,
                     joints: [].into(),
@@ -139,9 +139,9 @@ impl Placer<'_> {
             let instances = node.instances.as_deref().unwrap_or(&[DAffine3::IDENTITY]);
             let copies = instances.len() as u64 * self.object.copies.count() as u64;
             let widened = if part.mesh.topology == Topology::Triangles { 0 } else { 4 * part.mesh.count as u64 };
-            let posed = posture.as_ref().map_or(0, |_| part.mesh.vertex_count as u64);
+            let posed = mesh_pose.as_ref().map_or(0, |_| part.mesh.vertex_count as u64);
             self.body.charge(&part.mesh, copies, copies.saturating_mul(widened).saturating_add(posed))?;
-            let primitive = self.primitive(part, posture)?;
+            let primitive = self.primitive(part, mesh_pose)?;
             let placed = instances.iter().flat_map(|instance| in_each_copy(self.object, transform * *instance));
             // Scaling to nothing is how animations hide things.
             self.body.parts.extend(placed.filter(|at| at.matrix3 != glam::DMat3::ZERO).map(|at| (primitive, at)));
@@ -149,7 +149,7 @@ impl Placer<'_> {
         Ok(())
     }
 
-    /// A skin's posture, and a transform that is taken out of all its matrices. Taking out the first joint's offset
+    /// A skin's pose, and a transform that is taken out of all its matrices. Taking out the first joint's offset
     /// and mirroring keeps posed vertices small and their winding as it was.
     fn skinned(&self, skin: usize) -> (MeshPose, DAffine3) {
         let joints =
@@ -164,14 +164,14 @@ impl Placer<'_> {
         )
     }
 
-    fn primitive(&mut self, part: &Part, posture: Option<MeshPose>) -> Result<usize, Fault> {
+    fn primitive(&mut self, part: &Part, mesh_pose: Option<MeshPose>) -> Result<usize, Fault> {
         let next = self.body.primitives.len();
-        let index = if posture.is_some() { next } else { *self.shared.entry(part).or_insert(next) };
+        let index = if mesh_pose.is_some() { next } else { *self.shared.entry(part).or_insert(next) };
         if index != next {
             return Ok(index);
         }
         let material = self.material(part);
-        let vertices = posture.map_or(Vertices::Stored, Vertices::Posed);
+        let vertices = mesh_pose.map_or(Vertices::Stored, Vertices::Posed);
         self.body.add_levels(Primitive::new(part.mesh.clone(), material, vertices))
     }
 

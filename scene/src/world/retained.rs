@@ -95,14 +95,14 @@ impl Scene {
         let mut posed = Vec::new();
         for &own in &object.primitives {
             let mut primitive = self.contents.primitives[own].clone();
-            let Vertices::Posed(posture) = &mut primitive.vertices else { continue };
-            let Some((_, removed)) = posture.skin.filter(|&(index, _)| index == skin) else { continue };
-            if joints.len() != posture.joints.len() {
-                return Err(invalid!("skin {skin} has {} joints, not {}", posture.joints.len(), joints.len()));
+            let Vertices::Posed(mesh_pose) = &mut primitive.vertices else { continue };
+            let Some((_, removed)) = mesh_pose.skin.filter(|&(index, _)| index == skin) else { continue };
+            if joints.len() != mesh_pose.joints.len() {
+                return Err(invalid!("skin {skin} has {} joints, not {}", mesh_pose.joints.len(), joints.len()));
             }
-            posture.joints = joints.iter().map(|&joint| removed * joint).collect();
-            posture.bvhs = Arc::default();
-            primitive.bounds = posture.bounds(&primitive.mesh);
+            mesh_pose.joints = joints.iter().map(|&joint| removed * joint).collect();
+            mesh_pose.bvhs = Arc::default();
+            primitive.bounds = mesh_pose.bounds(&primitive.mesh);
             posed.push((own, primitive));
         }
         if posed.is_empty() {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use assets::bounds::Bounds;
 use assets::error::Fault;
 use assets::image::MipChain;
-use assets::model::{AlphaMode, Material, Mesh, Sampler, Slot, TextureUse, Wrap};
+use assets::model::{AlphaMode, Material, Mesh, Sampler, TextureSlot, TextureUse, Wrap};
 use glam::{DAffine3, DVec3};
 use lanes::number::Double;
 use lanes::vector::Vec3;
@@ -20,8 +20,8 @@ impl Body {
     pub fn of_emitter(index: usize, emitter: &EmitterSettings, image: Arc<MipChain>) -> Result<Self, Fault> {
         let mut material = Material { name: "particles".into(), ..Material::default() };
         let clamped = TextureUse { sampler: Sampler::trilinear(Wrap::Clamp), ..TextureUse::tiled(image, [1.0; 2]) };
-        material.textures[Slot::BaseColor as usize] = Some(clamped.into());
-        let mesh = Mesh::quads(emitter.count(), reach(emitter));
+        material.textures[TextureSlot::BaseColor as usize] = Some(clamped.into());
+        let mesh = Mesh::quads(emitter.count(), bounds_of(emitter));
         let vertices = Vertices::Particles(emitter.clone().into());
         Self::of_quads(format!("emitter {index}"), mesh, vertices, material)
     }
@@ -43,7 +43,7 @@ impl Body {
 }
 
 /// About where its particles can be, for a camera to be fitted to.
-fn reach(emitter: &EmitterSettings) -> Bounds {
+fn bounds_of(emitter: &EmitterSettings) -> Bounds {
     const MOMENTS: u32 = 16;
     let angles = emitter.direction.map(libm::acos);
     let headings =

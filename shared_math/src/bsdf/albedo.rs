@@ -5,10 +5,10 @@ use strum::{IntoStaticStr, VariantArray};
 
 use super::dfg_table::look_up;
 use super::metallic_roughness::{
-    DIELECTRIC_F0, Lobes, Reflectance, environment_brdf_karis, one_bounce_albedo, reflect_surroundings,
+    DIELECTRIC_F0, Lobes, Reflectance, environment_brdf_karis, ibl_brdf, one_bounce_albedo,
 };
 
-/// How surfaces reflect their surroundings.
+/// How surfaces reflect the environment.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum EnvironmentBrdf {
@@ -58,10 +58,10 @@ pub fn multiscatter_albedo<F: Real>(f0: F, one_bounce: Vec2<F>) -> F {
     one_bounce_albedo(f0, one_bounce) / (mean_fresnel * missed).complement()
 }
 
-/// The light reflected from surroundings that give these radiances to each lobe, with every bounce between microfacets.
+/// The light reflected from an environment that gives these radiances to each lobe, with every bounce between microfacets.
 /// After one bounce the GGX lobe has reflected `f0 * one_bounce.x + one_bounce.y`, as a split sum's DFG table says.
 #[kernel(named)]
-pub fn reflect_surroundings_multiscatter<F: Real>(
+pub fn ibl_brdf_multiscatter<F: Real>(
     reflectance: Reflectance<F>,
     one_bounce: Vec2<F>,
     arriving: Lobes<F>,
@@ -87,8 +87,8 @@ pub fn plain_albedos<F: Real>(
     match model {
         EnvironmentBrdf::Multiscatter => {
             let one_bounce = look_up(dfg_table, n_dot_v, reflectance.roughness).specular;
-            reflect_surroundings_multiscatter(reflectance, one_bounce, white)
+            ibl_brdf_multiscatter(reflectance, one_bounce, white)
         }
-        EnvironmentBrdf::Karis => reflect_surroundings(reflectance, n_dot_v, white),
+        EnvironmentBrdf::Karis => ibl_brdf(reflectance, n_dot_v, white),
     }
 }

@@ -117,9 +117,9 @@ pub struct Lobes<F: Real> {
     pub specular: Vec3<F>,
 }
 
-/// The light reflected from surroundings that give these radiances to each lobe, by Karis' fit.
+/// The light reflected from an environment that gives these radiances to each lobe, by Karis' fit.
 #[kernel(named)]
-pub fn reflect_surroundings<F: Real>(reflectance: Reflectance<F>, n_dot_v: F, arriving: Lobes<F>) -> Lobes<F> {
+pub fn ibl_brdf<F: Real>(reflectance: Reflectance<F>, n_dot_v: F, arriving: Lobes<F>) -> Lobes<F> {
     let albedo = environment_brdf_karis(n_dot_v, reflectance.roughness);
     let transmitted = (albedo.x * DIELECTRIC_F0 + albedo.y).complement();
     let reflected = reflectance.f0().map(|f0| one_bounce_albedo(f0, albedo));

@@ -68,7 +68,7 @@ pub struct SurfacePoint<F: Real> {
     pub metallic: F,
     /// Perceptual roughness.
     pub roughness: F,
-    /// The share of the surroundings that reaches it.
+    /// The share of the environment's light that reaches it.
     pub occlusion: F,
     /// Emitted radiance.
     pub emissive: Vec3<F>,

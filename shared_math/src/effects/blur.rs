@@ -8,7 +8,7 @@ use crate::records::Records;
 /// Five taps, of which the outer two count half: four pixels' worth, centred.
 #[derive(Clone, Copy, Value)]
 pub struct Blur<F: Real> {
-    /// The handle of the plane that is blurred.
+    /// The handle of the render target that is blurred.
     pub source: BufferHandle<F>,
     /// From one tap to the next.
     pub step: [Int<F>; 2],

@@ -18,7 +18,7 @@ pub struct MarchSettings {
 /// Where a ray ends.
 #[derive(Clone, Copy, Value)]
 pub struct MarchHit<F: Real> {
-    /// Whether it met anything.
+    /// Whether it hit anything.
     pub found: Mask<F>,
     /// The place in the picture.
     pub place: Vec2<F>,
@@ -27,12 +27,12 @@ pub struct MarchHit<F: Real> {
 }
 
 /// A ray on screen, where depth over w, and 1 over w, are linear.
-struct Track<'a, 'b, F: Real> {
+struct ScreenRay<'a, 'b, F: Real> {
     g_buffer: &'a GBuffer<'b, F>,
     ends: [Vec4<F>; 2],
 }
 
-impl<F: Real> Track<'_, '_, F> {
+impl<F: Real> ScreenRay<'_, '_, F> {
     #[kernel]
     fn depth(&self, t: F) -> F {
         self.ends[0].z.mix(self.ends[1].z, t) / self.ends[0].w.mix(self.ends[1].w, t)
@@ -57,18 +57,18 @@ impl<F: Real> Track<'_, '_, F> {
     }
 }
 
-/// Follows a unit `direction` from `origin` for at most `reach`. `jitter`, in 0..=1, places the first step.
+/// Follows a unit `direction` from `origin` for at most `max_distance`. `jitter`, in 0..=1, places the first step.
 #[kernel]
 pub fn march<F: Real>(
     g_buffer: &GBuffer<'_, F>,
     active: Mask<F>,
     [origin, direction]: [Vec3<F>; 2],
-    [reach, jitter]: [F; 2],
+    [max_distance, jitter]: [F; 2],
     settings: MarchSettings,
 ) -> MarchHit<F> {
-    let reach = reach.at_most(origin.z * 0.97 / (-direction.z).at_least(1e-9));
+    let max_distance = max_distance.at_most(origin.z * 0.97 / (-direction.z).at_least(1e-9));
     let ends: [Vec4<F>; 2] = each(|end| {
-        let point = origin + direction * (reach * end as f32);
+        let point = origin + direction * (max_distance * end as f32);
         let place = g_buffer.place(point);
         let weight = g_buffer.pixel_at(origin.z) / g_buffer.pixel_at(point.z);
         vec4(place.x, place.y, point.z * weight, weight)
@@ -83,7 +83,7 @@ pub fn march<F: Real>(
     });
     let first = F::from(1.37) / travel.dot(travel).sqrt().at_least(1e-9);
     let last = across.at_most(down).at_most(1.0);
-    let track = Track { g_buffer, ends };
+    let track = ScreenRay { g_buffer, ends };
     let begin = (Int::from(0), F::from(0.0), Mask::from(true), MarchHit::zeroed());
     let (.., hit) = repeat_while(
         begin,

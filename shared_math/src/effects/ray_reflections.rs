@@ -27,7 +27,7 @@ pub struct RayReflections<F: Real> {
     pub bvh: BufferHandle<F>,
 }
 
-/// A ray on its way: first from the mirror, and then from what it met towards the sun.
+/// A ray on its way: first from the mirror, and then from its hit towards the sun.
 #[derive(Clone, Copy, Value)]
 struct Path<F: Real> {
     ray: Ray<F>,
@@ -54,12 +54,12 @@ pub fn ray_reflections<F: Real>(
     let settings: RayReflections<Uniform<F>> = records.get::<F, _>(row);
     let g_buffer = GBuffer::<F>::new(records);
     let own = g_buffer.at(pixel[0], pixel[1]);
-    let reach = F::splat(settings.reflection.max_distance);
+    let max_distance = F::splat(settings.reflection.max_distance);
     let (direction, weight) = reflected_ray(&g_buffer, settings.reflection, own, pixel);
     let width = g_buffer.pixel_at(own.position.z);
     let origin = g_buffer.to_world(own.position + own.normal * (width * 0.25));
     let direction = g_buffer.to_world(direction);
-    let ray = Ray { origin, direction, span: vec2(F::from(0.0), reach) };
+    let ray = Ray { origin, direction, span: vec2(F::from(0.0), max_distance) };
     let start = Path { ray, is_over: weight.less_eq(0.0), ..Path::zeroed() };
     let path = repeat_while(
         start,
@@ -84,7 +84,7 @@ pub fn ray_reflections<F: Real>(
                 let ended = counts.select(Path { is_over: true.into(), ..path }, beyond);
                 let is_seen = is_met & counts & !path.is_to_sun;
                 when(is_seen, ended, || {
-                    lit(lighting, materials, is_seen, surface, width, weight * fade_out(hit.distance, reach))
+                    lit(lighting, materials, is_seen, surface, width, weight * fade_out(hit.distance, max_distance))
                 })
             })
         },
@@ -106,7 +106,7 @@ pub fn through_bvh<F: Real>(
     })
 }
 
-/// The path once it has met a surface.
+/// The path once it has hit a surface.
 #[kernel]
 fn lit<F: Real>(
     lighting: &Lighting<'_, F::Memory>,

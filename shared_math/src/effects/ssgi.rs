@@ -34,7 +34,7 @@ pub fn ssgi<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x,
     let lit = g_buffer.target(records, settings.lit);
     let order = dither(x, y);
     let active = own.position.z.greater(0.0);
-    let reach = F::splat(settings.max_distance);
+    let max_distance = F::splat(settings.max_distance);
     let share = F::splat(settings.rays.to_real().inverse());
     let exposure = F::splat(records.header::<F>().exposure);
     when(active, Vec4::all(0.0), || {
@@ -46,7 +46,8 @@ pub fn ssgi<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x,
             let local =
                 vec3(across * cosine_of_turns(turns), across * sine_of_turns(turns), spread.complement().sqrt());
             let jitter = golden_fraction(index * 7 + 3);
-            let hit = march(&g_buffer, active, [own.position, around(own.normal, local)], [reach, jitter], MARCH);
+            let hit =
+                march(&g_buffer, active, [own.position, around(own.normal, local)], [max_distance, jitter], MARCH);
             when(hit.found, sum, || {
                 let spread = hit.distance * CONE / g_buffer.pixel_at(own.position.z);
                 let [before, color, after] = each(|tap| {
@@ -56,7 +57,7 @@ pub fn ssgi<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x,
                 // A spot that is far smaller than the cone would leave a blotch wherever a ray happened to find it.
                 let most = before.greatest().at_least(after.greatest()).at_least(exposure.inverse());
                 let held = (most / color.greatest().at_least(1e-30)).at_most(1.0);
-                sum + color * (held * fade_out(hit.distance, reach))
+                sum + color * (held * fade_out(hit.distance, max_distance))
             })
         });
         (sum * (share * F::splat(settings.intensity))).extend(0.0)

@@ -26,13 +26,13 @@ pub fn ssr<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, pixe
     let settings: Ssr<Uniform<F>> = records.get::<F, _>(row);
     let g_buffer = GBuffer::<F>::new(records);
     let own = g_buffer.at(pixel[0], pixel[1]);
-    let reach = F::splat(settings.reflection.max_distance);
+    let max_distance = F::splat(settings.reflection.max_distance);
     let (direction, weight) = reflected_ray(&g_buffer, settings.reflection, own, pixel);
-    let hit = march(&g_buffer, weight.greater(0.0), [own.position, direction], [reach, F::from(1.0)], MARCH);
+    let hit = march(&g_buffer, weight.greater(0.0), [own.position, direction], [max_distance, F::from(1.0)], MARCH);
     when(hit.found, Vec4::all(0.0), || {
         let centre = Vec2::<F>::splat(g_buffer.screen.centre);
         let inside = (centre - (hit.place - centre).map(|axis| axis.abs())) * (centre.y * (2.0 * EDGE)).inverse();
-        let weight = weight * inside.x.at_most(inside.y).saturate() * fade_out(hit.distance, reach);
+        let weight = weight * inside.x.at_most(inside.y).saturate() * fade_out(hit.distance, max_distance);
         let lit = g_buffer.target(records, settings.lit);
         lit.at(hit.place.x.floor().to_int(), hit.place.y.floor().to_int()).xyz().extend(1.0) * weight
     })

@@ -1,6 +1,6 @@
-//! Finding what a ray meets, through a tree of draws over a tree of triangles for each mesh.
+//! Ray traversal of a two-level BVH: one over the draws (TLAS), and one over each mesh's triangles (BLAS).
 //!
-//! A tree is a row that holds the row where its [`BvhNode`]s end, and then those, each before its children. Every node says
+//! A BVH is a row that holds the row where its [`BvhNode`]s end, and then those, each before its children. Every node says
 //! where to go on if the ray misses it, so a lane needs no stack. Triangles are tested in the world, with the very
 //! vertices that are rasterized, and two that share an edge get the same number for it: no ray slips between them.
 
@@ -12,7 +12,7 @@ use super::project::{corner_rows, transform_point};
 use super::raster::Sample;
 use crate::records::{Draw, DrawFlags, NO_TRIANGLE, Primitive};
 
-/// A box in a tree.
+/// A box in a BVH.
 #[derive(Clone, Copy, Value)]
 pub struct BvhNode<F: Real> {
     /// Its least corner.
@@ -25,15 +25,15 @@ pub struct BvhNode<F: Real> {
     pub item: Int<F>,
 }
 
-/// A draw that rays can meet. These follow the nodes of the tree of draws.
+/// A draw that rays can hit. These follow the nodes of the top-level BVH.
 #[derive(Clone, Copy, Value)]
 pub struct BvhInstance<F: Real> {
     /// Rows of the matrix from the camera-relative world to the mesh.
     pub to_mesh: [Vec4<F>; 3],
     /// The row of its [`Draw`].
     pub draw: Int<F>,
-    /// The handle of its mesh's tree.
-    pub tree: BufferHandle<F>,
+    /// The handle of its mesh's BVH.
+    pub bvh: BufferHandle<F>,
 }
 
 /// A part of a line, relative to the camera.
@@ -47,7 +47,7 @@ pub struct Ray<F: Real> {
     pub span: Vec2<F>,
 }
 
-/// What a ray meets first.
+/// The closest hit of a ray.
 #[derive(Clone, Copy, Value)]
 pub struct RayHit<F: Real> {
     /// The triangle, or [`NO_TRIANGLE`].
@@ -87,17 +87,17 @@ impl<F: Real> Slabs<F> {
     }
 }
 
-/// Passes the nearest meeting so far through `visit(item, lanes, nearest)` for each leaf that the ray crosses before it.
+/// Passes the closest hit so far through `visit(item, lanes, nearest)` for each leaf that the ray crosses before it.
 #[kernel]
-fn walk<F: Real>(
-    tree: Buffer<'_, F>,
+fn traverse<F: Real>(
+    bvh: Buffer<'_, F>,
     active: Mask<F>,
     slabs: &Slabs<F>,
     start: F,
     nearest: RayHit<F>,
     mut visit: impl FnMut(Int<F>, Mask<F>, RayHit<F>) -> RayHit<F>,
 ) -> RayHit<F> {
-    let end = F::row(tree, 0.into())[0];
+    let end = F::row(bvh, 0.into())[0];
     let (_, nearest) = repeat_while(
         (Int::from(1), nearest),
         |(row, _)| active & row.less(end),
@@ -107,7 +107,7 @@ fn walk<F: Real>(
                 (row, Int::from(-1)),
                 |(row, item)| active & row.less(end) & item.less(0),
                 |(row, _), _| {
-                    let node: BvhNode<F> = read(tree, row);
+                    let node: BvhNode<F> = read(bvh, row);
                     slabs
                         .crosses(node, vec2(start, nearest.distance))
                         .select((row + BvhNode::<F>::ROWS, node.item), (node.skip, (-1).into()))
@@ -120,7 +120,7 @@ fn walk<F: Real>(
     nearest
 }
 
-/// Where a ray meets a triangle, and whether from the side on which its corners run anticlockwise. `axes` are two unit
+/// Where a ray hits a triangle, and whether from the side on which its corners run anticlockwise. `axes` are two unit
 /// vectors across the ray, and its direction. The id is 0, or [`NO_TRIANGLE`] for a miss.
 #[kernel(named, exact)]
 pub fn intersect_triangle<F: Real>(origin: Vec3<F>, axes: [Vec3<F>; 3], corners: [Vec3<F>; 3]) -> (RayHit<F>, Mask<F>) {
@@ -146,22 +146,22 @@ pub fn ray_axes<F: Real>(direction: Vec3<F>) -> [Vec3<F>; 3] {
     [across, direction.cross(across), direction]
 }
 
-/// The first triangle along a ray, in the tree of draws with this handle. Of two at one distance, the later wins.
+/// The first triangle along a ray, in the top-level BVH with this handle. Of two at one distance, the later wins.
 /// Back faces count if they are double-sided or with `both_sides`.
 #[kernel(stage)]
 pub fn closest_hit<F: Real>(
     geometry: &Geometry<'_, F::Memory>,
-    tree: BufferHandle<Uniform<F>>,
+    bvh: BufferHandle<Uniform<F>>,
     active: Mask<F>,
     ray: Ray<F>,
     both_sides: Mask<F>,
 ) -> RayHit<F> {
-    let draws = open::<F>(geometry.records.rows, tree);
+    let draws = open::<F>(geometry.records.rows, bvh);
     let axes = ray_axes(ray.direction);
     let size = ray.origin.map(|axis| axis.abs());
     let none = RayHit { id: NO_TRIANGLE.into(), distance: ray.span.y, weights: Vec2::all(0.0) };
     let in_world = Slabs::new(ray.origin, ray.direction, size.greatest() * 1e-5);
-    walk(draws, active, &in_world, ray.span.x, none, |item, lanes, nearest| {
+    traverse(draws, active, &in_world, ray.span.x, none, |item, lanes, nearest| {
         for_each_distinct(lanes, item, nearest, |row, lanes| {
             let instance: BvhInstance<Uniform<F>> = read_uniform::<F, _>(draws, row);
             let draw: Draw<Uniform<F>> = read_uniform::<F, _>(geometry.draws, instance.draw);
@@ -173,8 +173,8 @@ pub fn closest_hit<F: Real>(
             let in_mesh = Slabs::new(transform_point(to_mesh, ray.origin), heading, rounding);
             let flags = Flags::<F, _>::splat(draw.flags);
             let vertices = open::<F>(geometry.records.rows, primitive.vertices);
-            walk(
-                open::<F>(geometry.records.rows, instance.tree),
+            traverse(
+                open::<F>(geometry.records.rows, instance.bvh),
                 lanes,
                 &in_mesh,
                 ray.span.x,

@@ -58,11 +58,11 @@ impl<F: Real> ProjectedBounds<F> {
         let centre = transform_point(draw.transform, primitive.centre);
         let sizes = magnitudes(draw.transform);
         let rounding = transform_point(sizes, primitive.centre.map(|axis| axis.abs()) + primitive.half_size);
-        let reach = primitive.half_size.through(each(|row| sizes[row].xyz()))
+        let half_extent = primitive.half_size.through(each(|row| sizes[row].xyz()))
             + Vec3::all((rounding.x + rounding.y + rounding.z) * 1e-5);
         let corners = each(|corner| {
             let signs: [f32; 3] = each(|axis| if corner >> axis & 1 == 1 { 1.0 } else { -1.0 });
-            project(view.projection, centre + reach * Vec3::from(signs))
+            project(view.projection, centre + half_extent * Vec3::from(signs))
         });
         let is_too_far = centre.dot(centre).greater(primitive.farthest_squared);
         Self { corners, is_bounded: primitive.half_size.x.greater_eq(0.0), is_too_far }
@@ -108,7 +108,7 @@ fn magnitudes<F: Real>(rows: [Vec4<F>; 3]) -> [Vec4<F>; 3] {
 }
 
 #[kernel]
-fn shrunk<F: Real>(Rect { left, top, right, bottom }: Rect<F>, shift: u32) -> Rect<F> {
+fn downsampled<F: Real>(Rect { left, top, right, bottom }: Rect<F>, shift: u32) -> Rect<F> {
     Rect { left: left >> shift, top: top >> shift, right: right >> shift, bottom: bottom >> shift }
 }
 
@@ -117,9 +117,9 @@ fn shrunk<F: Real>(Rect { left, top, right, bottom }: Rect<F>, shift: u32) -> Re
 fn farthest_under<F: Real>(records: &Records<'_, F::Memory>, texture: Int<Uniform<F>>, pixels: Rect<F>) -> F {
     let texture: Texture<Uniform<F>> = records.get::<F, _>(texture);
     let (cells, level) = repeat_while(
-        (shrunk(pixels, HI_Z_CELL.ilog2()), Int::splat(texture.levels)),
+        (downsampled(pixels, HI_Z_CELL.ilog2()), Int::splat(texture.levels)),
         |(cells, _)| (cells.right - cells.left).at_least(cells.bottom - cells.top).greater(3),
-        |(cells, level), _| (shrunk(cells, 1), level + 1),
+        |(cells, level), _| (downsampled(cells, 1), level + 1),
     );
     let level: MipLevel<F> = read(records.buffer, level);
     let texels = open::<F>(records.rows, texture.image);

@@ -179,7 +179,7 @@ pub fn footprint<F: Real>(weights: Footprint<F>, uvs: [Vec2<F>; 3]) -> Footprint
     }
 }
 
-/// The hit of a ray that is `width` wide where it meets a triangle. Textures are filtered over that width.
+/// The hit of a ray that is `width` wide where it hits a triangle. Textures are filtered over that width.
 #[kernel(stage)]
 pub fn hit_of_ray<F: Real>(
     geometry: &Geometry<'_, F::Memory>,

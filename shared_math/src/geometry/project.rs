@@ -51,8 +51,8 @@ pub fn project_triangle<F: Real>(
 #[kernel(exact)]
 pub fn clip_distances<F: Real>(centre: Vec2<Uniform<F>>, point: Vec4<F>) -> [F; CLIP_PLANES] {
     let offset = vec2(point.x, point.y) - Vec2::splat(centre) * point.w;
-    let reach = point.w * GUARD_BAND as f32;
-    [point.w - point.z, reach + offset.x, reach - offset.x, reach + offset.y, reach - offset.y]
+    let guard_band = point.w * GUARD_BAND as f32;
+    [point.w - point.z, guard_band + offset.x, guard_band - offset.x, guard_band + offset.y, guard_band - offset.y]
 }
 
 /// Where a triangle lies.

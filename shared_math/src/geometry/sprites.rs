@@ -69,13 +69,13 @@ pub fn emit<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, tar
     let life = age * reciprocal(emitter.lifetime.x.mix(emitter.lifetime.y, span));
     let is_alive = index.less(emitter.born) & life.less(1.0);
     let centre = ballistic(heading * emitter.speed.x.mix(emitter.speed.y, pace), emitter.gravity, age);
-    let (centre, reach) = is_alive.select((centre, emitter.size.x.mix(emitter.size.y, life) * 0.5), Value::zeroed());
+    let (centre, radius) = is_alive.select((centre, emitter.size.x.mix(emitter.size.y, life) * 0.5), Value::zeroed());
     let [right, up] = emitter.facing;
     let color = emitter.colors[0].mix(emitter.colors[1], life.saturate());
     let quad: [[Vec4<F>; SPRITE_STRIDE]; 4] = each(|corner| {
         let u = (corner / 2) as f32;
         let v = (corner % 2) as f32;
-        let position = centre + (right * F::from(2.0 * u - 1.0) + up * F::from(1.0 - 2.0 * v)) * reach;
+        let position = centre + (right * F::from(2.0 * u - 1.0) + up * F::from(1.0 - 2.0 * v)) * radius;
         [position.extend(u), right.cross(up).extend(v), color]
     });
     write(target, index.less(emitter.count), index * (16 * SPRITE_STRIDE as i32), quad);
@@ -112,9 +112,9 @@ pub fn stroke<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, t
     let all: Strokes<F> = read(records.buffer, Int::splat(row));
     let camera = records.camera::<F>();
     let line: Stroke<F> = read(records.buffer, Int::splat(row + Strokes::<F>::ROWS) + index * Stroke::<F>::ROWS);
-    let reach = line.width * 0.5 + MARGIN;
-    // Coming forward by its own reach keeps a line that lies on a surface from sinking into it.
-    let pull = (reach * all.pixel * 2.0).at_most(0.5);
+    let radius = line.width * 0.5 + MARGIN;
+    // Coming forward by its own radius keeps a line that lies on a surface from sinking into it.
+    let pull = (radius * all.pixel * 2.0).at_most(0.5);
     let ends: [Vec3<F>; 2] = each(|end| {
         line.ends[end] - when_uniform(camera.perspective, Vec3::splat(camera.forward), || line.ends[end]) * pull
     });
@@ -124,7 +124,7 @@ pub fn stroke<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, t
     let across = (all.facing[0] * heading.y + all.facing[1] * heading.x) * inverse_root(heading.dot(heading));
     let quad: [[Vec4<F>; SPRITE_STRIDE]; 4] = each(|corner| {
         let w = [a.w, b.w][corner / 2];
-        let offset = if corner % 2 == 0 { reach * w } else { -reach * w };
+        let offset = if corner % 2 == 0 { radius * w } else { -radius * w };
         let position = ends[corner / 2] + across * (offset * all.pixel);
         [position.extend(offset), vec4(line.width, F::from(0.0), F::from(0.0), w), line.color]
     });

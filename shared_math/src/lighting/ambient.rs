@@ -5,7 +5,7 @@ use lanes::prelude::*;
 use super::IndirectLight;
 use super::receiver::Receiver;
 use crate::bsdf::anisotropy::bent_normal;
-use crate::bsdf::metallic_roughness::{Lobes, lobe_axis, reflect_surroundings};
+use crate::bsdf::metallic_roughness::{Lobes, ibl_brdf, lobe_axis};
 use crate::bsdf::stack::LobeAlbedos;
 use crate::bsdf::{Bsdf, LobeFlags};
 use crate::ibl::ibl_radiance;
@@ -25,7 +25,7 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
             front = with_indirect_light(front, indirect, base.roughness, occlusion);
         }
         if self.is_plain_karis() {
-            return reflect_surroundings(base, normal.dot(to_eye).abs().at_most(1.0), front);
+            return ibl_brdf(base, normal.dot(to_eye).abs().at_most(1.0), front);
         }
         let mut reflected =
             Lobes { diffuse: albedos.front * front.diffuse, specular: albedos.specular * front.specular };

@@ -57,8 +57,9 @@ pub fn sun_visibility<F: Real>(lights: &Lights<'_, F::Memory>, position: Vec3<F>
         let depth_per_texel = F::splat(cascade.scale.z / cascade.scale.x);
         let lift = vec3(normal.x, normal.y, normal.z * depth_per_texel) * F::from(NORMAL_OFFSET);
         let at = point * scale + Vec3::splat(cascade.offset) + lift;
-        let reach = lights.features.pcf as f32 * 0.5 + 0.5;
-        let inside = at.x.at_most(at.y).greater(reach) & at.x.at_least(at.y).less(F::splat(shadows.map_size) - reach);
+        let half_width = lights.features.pcf as f32 * 0.5 + 0.5;
+        let inside =
+            at.x.at_most(at.y).greater(half_width) & at.x.at_least(at.y).less(F::splat(shadows.map_size) - half_width);
         let inside = inside & at.z.greater(depth_per_texel * (DEPTH_MARGIN - 8.0));
         when(weight.greater(0.0) & inside, blocked, || {
             let bias = (slope.x.abs() + slope.y.abs() + 1.0) * depth_per_texel * SNAP_ALLOWANCE;
@@ -100,7 +101,7 @@ pub struct SpotShadow<F: Real> {
     /// Texels in a unit of tangent.
     pub scale: F,
     /// How many texels from the centre a filter still lies within the square.
-    pub reach: F,
+    pub half_width: F,
     /// The distance of the near plane.
     pub near: F,
     /// The layer.
@@ -126,7 +127,7 @@ pub fn spot_visibility<F: Real>(
     let nearness = point.z.at_least(near).inverse();
     let across = vec2(point.x, point.y) * (nearness * scale);
     when(
-        point.z.greater(near) & across.x.abs().at_least(across.y.abs()).less(F::splat(map.reach)),
+        point.z.greater(near) & across.x.abs().at_least(across.y.abs()).less(F::splat(map.half_width)),
         F::from(1.0),
         || {
             // The second bound keeps the receiver's plane above the depth of an empty texel, all across the filter.

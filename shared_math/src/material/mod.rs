@@ -69,7 +69,7 @@ pub struct Surface<F: Real> {
     pub reflectance: Reflectance<F>,
     /// Coverage; only blended surfaces use it.
     pub alpha: F,
-    /// The share of the surroundings that reaches it.
+    /// The share of the environment's light that reaches it.
     pub occlusion: F,
     /// Emitted radiance.
     pub emissive: Vec3<F>,

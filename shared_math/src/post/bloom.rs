@@ -50,7 +50,7 @@ pub fn bright_share<F: Real>(brightness: F, threshold: F) -> F {
 /// The 13 taps are the mean of two separable filters. These are their weights at a distance in source texels.
 #[kernel]
 fn tap_weights<F: Real>(distance: F) -> Vec2<F> {
-    let [near, middle, far]: [F; 3] = each(|reach| (F::from(reach as f32 + 1.5) - distance.abs()).saturate());
+    let [near, middle, far]: [F; 3] = each(|tap| (F::from(tap as f32 + 1.5) - distance.abs()).saturate());
     vec2(middle * 0.25, (near + far) * 0.125)
 }
 

@@ -1,6 +1,6 @@
 //! Moving a camera around its target.
 
-use assets::model::Spread;
+use assets::model::FieldOfView;
 use glam::{DQuat, DVec2, DVec3};
 use scene::camera::Viewpoint;
 
@@ -31,9 +31,9 @@ impl Orbit {
 
     /// What lies at the target's depth follows the pointer.
     pub fn pan(&mut self, drag: DVec2) {
-        let height = match self.0.spread {
-            Spread::Angle(angle) => 2.0 * libm::tan(angle / 2.0) * self.0.position.distance(self.0.target),
-            Spread::Height(height) => height,
+        let height = match self.0.field_of_view {
+            FieldOfView::Angle(angle) => 2.0 * libm::tan(angle / 2.0) * self.0.position.distance(self.0.target),
+            FieldOfView::Height(height) => height,
         };
         let [right, up] = self.axes();
         let shift = (up * drag.y - right * drag.x) * height;
@@ -43,17 +43,17 @@ impl Orbit {
 
     pub fn zoom(&mut self, notches: f64) {
         let factor = libm::pow(0.88, notches);
-        match &mut self.0.spread {
-            Spread::Height(height) => *height *= factor,
-            Spread::Angle(_) => self.0.position = self.0.target.lerp(self.0.position, factor),
+        match &mut self.0.field_of_view {
+            FieldOfView::Height(height) => *height *= factor,
+            FieldOfView::Angle(_) => self.0.position = self.0.target.lerp(self.0.position, factor),
         }
     }
 
     pub fn keys(&self) -> [Override; 4] {
-        let Viewpoint { position, target, spread } = self.0;
-        let lens = match spread {
-            Spread::Angle(angle) => Override::new("camera.fov", angle.to_degrees() as f32),
-            Spread::Height(height) => Override::new("camera.height", height as f32),
+        let Viewpoint { position, target, field_of_view } = self.0;
+        let lens = match field_of_view {
+            FieldOfView::Angle(angle) => Override::new("camera.fov", angle.to_degrees() as f32),
+            FieldOfView::Height(height) => Override::new("camera.height", height as f32),
         };
         let up = if self.axes()[1].y.abs() < 1e-6 { self.axes()[1] } else { DVec3::Y };
         let [position, target, up] = [("position", position), ("target", target), ("up", up)]

@@ -9,13 +9,13 @@ pub const RAY_QUERIES: wgpu::Features = wgpu::Features::EXPERIMENTAL_RAY_QUERY;
 pub const COMPRESSION: wgpu::Features = wgpu::Features::TEXTURE_COMPRESSION_BC;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Needs {
+pub struct DeviceRequirements {
     features: wgpu::Features,
     /// The size of the largest storage buffer.
     binding_bytes: u64,
 }
 
-impl Default for Needs {
+impl Default for DeviceRequirements {
     fn default() -> Self {
         Self { features: wgpu::Features::empty(), binding_bytes: largest_binding(&wgpu::Limits::default()) }
     }
@@ -25,7 +25,7 @@ pub fn largest_binding(limits: &wgpu::Limits) -> u64 {
     limits.max_storage_buffer_binding_size.min(limits.max_buffer_size)
 }
 
-impl Needs {
+impl DeviceRequirements {
     /// These, and as much as the adapter has of what a frame needs.
     pub fn raised_for(self, frame: &Frame, adapter: &wgpu::Adapter) -> Self {
         let mut wanted = wgpu::Features::empty();
