@@ -34,3 +34,20 @@ pub use renderer::{
     Scene, SceneError, SimdLevel, Texture, glam, shading,
 };
 pub use testing::{assert_golden, harness, harness_with};
+
+// The manual's Rust blocks are doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/recipes.md")]
+struct Recipes;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct Embedding;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/large-scenes.md")]
+struct LargeScenes;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/custom-shading.md")]
+struct CustomShading;

@@ -32,6 +32,7 @@ mod ibl;
 mod image_files;
 mod images;
 mod lights;
+mod manual;
 mod materials;
 #[cfg(target_os = "linux")]
 mod memory;
@@ -148,6 +149,7 @@ fn main() -> std::process::ExitCode {
         extensions::TESTS,
         ibl::TESTS,
         images::TESTS,
+        manual::TESTS,
         materials::TESTS,
         #[cfg(target_os = "linux")]
         memory::TESTS,
