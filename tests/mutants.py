@@ -16,24 +16,24 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # The file, an expression in it, what that is multiplied by, the material that must be named, and the stage.
 FAULTS = [
-    ("pipeline/surface", "Vec3::splat(material.emissive)", 0.97, "lamp", "emissive"),
-    ("pipeline/surface", "base_color.w.saturate()", 0.95, "glass", "alpha"),
-    ("pipeline/surface", "F::splat(material.metallic)", 0.9, "steel", "metallic"),
-    ("pipeline/surface", "metallic_roughness.y", 1.1, "tiles", "roughness"),
-    ("pipeline/surface", "bump.y", -1.0, "tiles", "normal"),
-    ("pipeline/surface", "F::splat(self.material.alpha_cutoff)", 1.3, "lattice", "visibility"),
+    ("material/surface", "Vec3::splat(material.emissive)", 0.97, "lamp", "emissive"),
+    ("material/surface", "base_color.w.saturate()", 0.95, "glass", "alpha"),
+    ("material/surface", "F::splat(material.metallic)", 0.9, "steel", "metallic"),
+    ("material/surface", "metallic_roughness.y", 1.1, "tiles", "roughness"),
+    ("material/point", "bump.y", -1.0, "tiles", "normal"),
+    ("material/surface", "F::splat(point.material.alpha_cutoff)", 1.3, "lattice", "visibility"),
     # The level also decides the lattice's alpha test, which comes before the floor behind it is shaded.
     ("texture", "binary_log(width_squared)", 1.5, "tiles", "visibility"),
     ("texture", "srgb_decode_byte(byte)", 0.98, "tiles", "base colour"),
-    ("shadow", "weight * share", 0.9, "tiles", "shadow"),
-    ("brdf", "fresnel.complement()", 0.98, "tiles", "light 0 (directional)"),
-    ("albedo/mod", "arriving.diffuse", 0.97, "tiles", "ambient diffuse"),
-    ("albedo/mod", "arriving.specular", 0.95, "tiles", "ambient specular"),
-    ("pipeline/display", "F::splat(bindings.header::<F>().exposure)", 1.02, "tiles", "final"),
+    ("lights/shadow", "weight * share", 0.9, "tiles", "shadow"),
+    ("bsdf/metallic_roughness", "fresnel.complement()", 0.98, "tiles", "light 0 (directional)"),
+    ("bsdf/albedo", "arriving.diffuse", 0.97, "tiles", "ambient diffuse"),
+    ("bsdf/albedo", "arriving.specular", 0.95, "tiles", "ambient specular"),
+    ("shading/display", "F::splat(bindings.records.header::<F>().exposure)", 1.02, "tiles", "final"),
 ]
 
 SWITCH = """
-fn fault<F: number::Real>(name: &str, factor: f32) -> F {
+fn fault<F: lanes::number::Real>(name: &str, factor: f32) -> F {
     static CHOSEN: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| std::env::var("FAULT").unwrap_or_default());
     let is_on_gpu = std::any::type_name::<F>().contains("Sym");
     F::from(if *CHOSEN == name || is_on_gpu && CHOSEN.strip_prefix("gpu ") == Some(name) { factor } else { 1.0 })

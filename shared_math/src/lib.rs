@@ -1,7 +1,7 @@
 //! Every formula of the renderer, written once and generic over the number type.
 //!
-//! [`pipeline`] holds the stages that turn
-//! [`records`] into pixels; the other modules are the terms that those stages are built from.
+//! The modules form layers: [`bsdf`] and [`tonemap`]; [`records`], [`geometry`], [`ibl`] and [`lights`]; [`material`];
+//! [`lighting`] and [`effects`]; [`shading`]; and [`post`].
 
 mod bilinear;
 pub mod bindings;
