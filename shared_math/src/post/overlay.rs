@@ -51,8 +51,9 @@ pub fn with_text<F: Real>(
             let Quad { pixels: Rect { left, top, right, bottom }, color, first_texel } = read(cells, row);
             let is_inside = x.greater_eq(left) & x.less_eq(right) & y.greater_eq(top) & y.less_eq(bottom);
             let color = when(active & is_inside, under, || {
-                let texel = F::word(atlas, first_texel.at_least(0) + (y - top) * (right - left + 1) + (x - left));
-                let coverage = first_texel.less(0).select(F::from(1.0), texel.to_real() * (1.0 / 255.0));
+                let coverage = when(first_texel.greater(-1), F::from(1.0), || {
+                    F::word(atlas, first_texel + (y - top) * (right - left + 1) + (x - left)).to_real() * (1.0 / 255.0)
+                });
                 let ink = match display {
                     Display::Sdr => color.xyz().map(|channel| srgb_encode(channel.saturate())),
                     _ => color.xyz(),
