@@ -158,7 +158,7 @@ fn other_generic_or_reference_arguments_give_another_function() {
         _ = [times::<_, 2>(x), times::<_, 3>(x), times::<_, 2>(x)];
         _ = [5.0, 7.0, 5.0].map(|amount| plus(&amount, x));
     });
-    let bodies = Vec::from_iter(text.lines().filter_map(|line| line.trim().strip_prefix("return ")));
-    assert_eq!(bodies, ["(x * 2.0f);", "(x * 3.0f);", "(x + 5.0f);", "(x + 7.0f);"], "{text}");
+    let bodies = Vec::from_iter(text.lines().filter_map(|line| line.trim().strip_prefix("let t1 = ")));
+    assert_eq!(bodies, ["x * 2.0f;", "x * 3.0f;", "x + 5.0f;", "x + 7.0f;"], "{text}");
     assert!(text.contains("fn times_2(") && text.contains("fn plus_2("), "{text}");
 }

@@ -250,9 +250,7 @@ fn a_mirror_shows_layers_and_programs_as_the_camera_sees_them() {
         pixels[4][0]
     };
     let plain = seen(direct, "");
-    for material in
-        ["clearcoat = 1, specular = 0", "sheen_color = [0, 1, 1], sheen_roughness = 1", "program = 'own-fresnel'"]
-    {
+    for material in ["clearcoat = 1", "sheen_color = [0, 1, 1], sheen_roughness = 1", "program = 'own-fresnel'"] {
         let expected = seen(direct, material);
         assert!((expected / plain - 1.0).abs() > 0.01, "{material} changes nothing");
         // A white mirror gives back all light, to within the rounding of its table.
