@@ -1,7 +1,7 @@
 //! Running a kernel on the CPU at a SIMD level that is chosen at run time.
 
 use super::memory::Words;
-use super::value::Value;
+use super::value::{Value, each};
 use super::{Host, Int, Mask, Real, Word};
 
 /// The most lanes that a packet has.
@@ -39,7 +39,7 @@ pub trait Packet: Real<Uniform = f32, Memory = Host> {
         let columns =
             [Self::to_array(x.bits()), Self::to_array(y.bits()), Self::to_array(z.bits()), Self::to_array(w.bits())];
         for (lane, row) in rows.iter_mut().take(Self::LANES).enumerate() {
-            *row = columns.each_ref().map(|column| f32::from_bits(column[lane].cast_unsigned()));
+            *row = each(|channel| f32::from_bits(columns[channel][lane].cast_unsigned()));
         }
     }
 

@@ -145,7 +145,8 @@ macro_rules! scalar {
 
             #[inline(always)]
             fn row(buffer: &[Word], index: Int<Self>) -> [Int<Self>; 4] {
-                clamped(buffer, index.0 << 2).map(Int)
+                let [a, b, c, d] = clamped(buffer, index.0 << 2);
+                [Int(a), Int(b), Int(c), Int(d)]
             }
 
             #[inline(always)]

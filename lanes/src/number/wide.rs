@@ -76,7 +76,7 @@ impl<S: Isa> Real for Wide<S> {
         floor() -> Self = Self(a.0.floor());
         less(b: impl Into<Self>) -> Mask<Self> = Mask(a.0.simd_lt(b.into().0));
         less_eq(b: impl Into<Self>) -> Mask<Self> = Mask(a.0.simd_le(b.into().0));
-        bits() -> Int<Self> = Int(WideInt(a.0.to_bits().cast_signed()));
+        bits() -> Int<Self> = Int(WideInt(a.0.bitcast()));
     }
 
     #[inline(always)]
@@ -129,8 +129,8 @@ impl<S: Isa> Wide<S> {
     #[inline(always)]
     fn scattered<const K: usize>(buffer: &[Word], indices: [Int<Self>; K]) -> [[Int<Self>; 4]; K] {
         let mut rows = [[Int::from(0); 4]; K];
-        for (row, &index) in rows.iter_mut().zip(&indices) {
-            *row = Self::four_words(buffer, index << 2);
+        for (index, row) in rows.iter_mut().enumerate() {
+            *row = Self::four_words(buffer, indices[index] << 2);
         }
         rows
     }
@@ -184,7 +184,7 @@ impl<S: Isa> Backend for Wide<S> {
     forward! {
         splat_int(value: Int<f32>) -> Int<Self> = Int::from(value.0);
         from_int(value: Int<Self>) -> Self = Self(value.0.0.to_float());
-        from_raw_bits(bits: Int<Self>) -> Self = Self(S::f32s::from_bits(bits.0.0.cast_unsigned()));
+        from_raw_bits(bits: Int<Self>) -> Self = Self(bits.0.0.bitcast());
         select(mask: Mask<Self>, yes: Self, no: Self) -> Self = Self(mask.0.select(yes.0, no.0));
         word(buffer: &[Word], index: Int<Self>) -> Int<Self> = Int(WideInt(isa::gather_one::<S>(buffer, index.0.0)));
     }
