@@ -2,7 +2,7 @@
 
 use lanes::prelude::*;
 
-/// Mixes the four rows at two `columns` of the lines that start at two `rows`.
+/// Blends the four texels at two `columns` of two scanlines. `rows` holds the index at which each scanline starts.
 #[kernel]
 pub fn bilinear<F: Real>(texels: Buffer<'_, F>, columns: [Int<F>; 2], rows: [Int<F>; 2], fraction: Vec2<F>) -> Vec3<F> {
     let [top, bottom] = each(|row| {

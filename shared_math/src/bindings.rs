@@ -26,19 +26,19 @@ pub struct Features {
     pub samples: usize,
     /// What the materials have.
     pub materials: MaterialFeatures,
-    /// What lights them.
+    /// See [`LightingFeatures`].
     pub lighting: LightingFeatures,
-    /// The effects that shading gathers.
+    /// The screen-space and traced effects whose results shading reads.
     pub effects: EffectSet,
     /// Whether the environment map is also the background.
     pub skybox: bool,
     /// Whether shading writes the [G-buffer](crate::g_buffer) in place of light.
     pub g_buffer: bool,
-    /// What is shown in place of the lit picture.
+    /// The debug view that replaces the lit image, if any.
     pub view: Option<DebugView>,
     /// How pixels are stored.
     pub output: OutputFeatures,
-    /// Whether one pixel is traced.
+    /// Whether one pixel's intermediate values are recorded.
     pub probe: bool,
 }
 
@@ -53,7 +53,7 @@ pub struct OutputFeatures {
     pub display: Display,
 }
 
-/// The memory that a path gives to a pass.
+/// The buffers that the CPU or GPU path binds for a pass.
 pub struct Buffers<'a, M: Memory> {
     /// See [`Records::buffer`].
     pub records: M::Buffer<'a>,

@@ -12,7 +12,7 @@ pub enum DebugView {
     Depth,
     /// The shading normal in world axes, mapped from -1..1 to 0..1.
     Normal,
-    /// The fraction of the first texture coordinates.
+    /// The fractional part of the first texture coordinates.
     Uv,
     /// The base colour.
     BaseColor,
@@ -24,7 +24,7 @@ pub enum DebugView {
     Occlusion,
     /// Emitted light.
     Emissive,
-    /// The share of the sun that arrives.
+    /// The sun's shadow term: 1 where it is fully lit.
     Shadow,
     /// A colour for each object.
     Object,
@@ -53,7 +53,7 @@ pub enum DebugView {
     Lod,
     /// How many triangles cover the pixel, once draws have been culled.
     Overdraw,
-    /// What an effect found.
+    /// The result of a screen-space or traced effect.
     #[strum(disabled)]
     Effect(ScreenEffect),
     /// The light that fog adds.
@@ -61,7 +61,7 @@ pub enum DebugView {
 }
 
 impl DebugView {
-    /// Every value of `image.view` but those of single lights, with what it shows. The lit picture is first.
+    /// Every value of `image.view` except those for single lights, with its view. The first is `lit`, with none.
     pub fn by_name() -> Vec<(String, Option<Self>)> {
         let effects =
             ScreenEffect::VARIANTS.iter().map(|&effect| (effect.name().replace('_', "-"), Self::Effect(effect)));
@@ -69,7 +69,7 @@ impl DebugView {
         [("lit".into(), None)].into_iter().chain(views.map(|(name, view)| (name, Some(view)))).collect()
     }
 
-    /// Whether it is the lit picture or a term of it, which blends by alpha. Any other is a value of one surface.
+    /// Whether it shows radiance, which is alpha-blended. Any other view shows a property of a single surface.
     pub fn is_radiance(self) -> bool {
         matches!(
             self,

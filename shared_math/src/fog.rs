@@ -1,7 +1,7 @@
 //! Height fog with single scattering.
 //!
-//! Transmittance has a closed form, which both methods use. What they integrate is the mean of the light that the fog
-//! scatters along a ray, weighted by how much of it arrives. That is smooth even where the transmittance is not.
+//! Both methods compute transmittance in closed form. They integrate only the mean in-scattered light along a ray,
+//! weighted by how much of it reaches the eye. That mean is smooth even where the transmittance is not.
 
 use std::f32::consts::{FRAC_1_PI, LN_2, LOG2_E};
 
@@ -23,13 +23,13 @@ use crate::render_target::{Hdr, RenderTarget, pixel_centre};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum FogMethod {
-    /// Once, in a grid over the view.
+    /// Once, in a froxel grid.
     Froxel,
-    /// Along each fragment's own ray.
+    /// By ray marching, for each fragment.
     March,
 }
 
-/// The grid's cells across, down and in depth. Its render target has one slice below the other.
+/// Froxels across, down and in depth. Their render target stacks the depth slices vertically.
 pub const FROXELS: [i32; 3] = [80, 45, 64];
 const LAST_SLICE: f32 = (FROXELS[2] - 1) as f32;
 const SAMPLES_IN_FROXEL: i32 = 4;
@@ -41,23 +41,23 @@ const STRETCH: f32 = (1 << GROWTH as u32) as f32 - 1.0;
 /// The fog.
 #[derive(Clone, Copy, Value)]
 pub struct Fog<F: Real> {
-    /// The share of each channel that it scatters and does not absorb.
+    /// The scattering albedo.
     pub color: Vec3<F>,
     /// The binary logarithm of the extinction per metre, at the camera's height.
     pub log_density: F,
-    /// What that loses with each metre upwards.
+    /// How much `log_density` falls with each metre of height.
     pub falloff: F,
-    /// The mean cosine of scattering.
+    /// The Henyey-Greenstein asymmetry: the mean cosine of the scattering angle.
     pub phase_g: F,
     /// The radiance that it is lit by from all sides.
     pub ambient: F,
     /// How far it reaches along each ray.
     pub distance: F,
-    /// The handle of the froxels, once they have been summed.
+    /// The handle of the froxels, after their prefix sum along depth.
     pub froxels: BufferHandle<F>,
 }
 
-/// Henyey and Greenstein 1941, "Diffuse Radiation in the Galaxy". `cosine` is that of the angle that light turns by.
+/// Henyey and Greenstein 1941, "Diffuse Radiation in the Galaxy". `cosine` is that of the scattering angle.
 #[kernel(named)]
 pub fn phase<F: Real>(cosine: F, g: F) -> F {
     let spread = (g.squared() + 1.0 - g * cosine * 2.0).at_least(1e-6);
@@ -91,7 +91,7 @@ impl<F: Real> Ray<F> {
         Self { fog, origin: g_buffer.to_world(g_buffer.point(place, F::from(0.0))), direction }
     }
 
-    /// The share of the light from a distance that the fog takes.
+    /// One minus the transmittance over a distance.
     #[kernel]
     fn opacity(&self, distance: F) -> F {
         let falloff = F::splat(self.fog.falloff);
@@ -104,7 +104,7 @@ impl<F: Real> Ray<F> {
         one_minus_half_power(depth * LOG2_E)
     }
 
-    /// The distance at a share of the steps.
+    /// The distance at `progress` in 0..=1. Steps grow exponentially.
     #[kernel]
     fn distance_at(&self, progress: F) -> F {
         (power_of_two(progress * GROWTH) - 1.0) * F::splat(self.fog.distance * (1.0 / STRETCH))
@@ -115,7 +115,8 @@ impl<F: Real> Ray<F> {
         binary_log(distance * F::splat(self.fog.distance.inverse() * STRETCH) + 1.0) * (1.0 / GROWTH)
     }
 
-    /// The light scattered between two shares of the steps times how much of it arrives, and in w that weight.
+    /// Integrates in-scattered light over a `span` of progress. Returns the weighted sum, with the total weight in w.
+    /// Each step's weight is the opacity that it adds.
     #[kernel]
     fn integrate(&self, lights: &Lights<'_, F::Memory>, span: Vec2<F>, steps: i32, jitter: F) -> Vec4<F> {
         let start = self.distance_at(span.x);
@@ -133,14 +134,14 @@ impl<F: Real> Ray<F> {
         sum
     }
 
-    /// What the lights send towards the eye from a point that stands for a step of this length.
+    /// The light that is scattered towards the eye at a point, which samples a step of this length.
     #[kernel]
     fn scattered(&self, lights: &Lights<'_, F::Memory>, position: Vec3<F>, length: F) -> Vec3<F> {
         for_each_light(lights, true.into(), position, lights.all::<F>(), Vec3::all(0.0), |index, active, sum| {
             let light = lights.get::<F>(index);
             when_uniform(!light.area, sum, || {
                 let incident = incident_light(light, position);
-                // Steps cannot resolve what is this near to a lamp, and would turn it into noise.
+                // Clamp the inverse square within 1.5 steps of a light: steps cannot resolve it, and would give noise.
                 let strength = when_uniform(!light.directional, incident.falloff, || {
                     let offset = Vec3::splat(light.position) - position;
                     incident.falloff * offset.dot(offset) / offset.dot(offset).at_least(length.squared() * 2.25 + 1e-12)
@@ -163,14 +164,14 @@ fn froxel_plane<F: Real>(handle: BufferHandle<F>) -> RenderTarget<F> {
     RenderTarget { handle, size: [FROXELS[0].into(), (FROXELS[1] * FROXELS[2]).into()] }
 }
 
-/// From the picture's pixels to the froxels' columns and lines.
+/// The scale from pixels to froxel columns and rows.
 #[kernel]
 fn froxel_scale<F: Real>(records: &Records<'_, F::Memory>) -> Vec2<F> {
     let centre = GBuffer::<F>::new(records).screen.centre;
     Vec2::splat(vec2(centre.x.inverse() * (FROXELS[0] as f32 / 2.0), centre.y.inverse() * (FROXELS[1] as f32 / 2.0)))
 }
 
-/// What one froxel adds to its ray.
+/// The weighted in-scattered light of one froxel, with the weight in w.
 #[kernel]
 pub fn light_froxel<F: Real>(lights: &Lights<'_, F::Memory>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
     let (slice, line) = divide(y, FROXELS[1].into());
@@ -182,7 +183,7 @@ pub fn light_froxel<F: Real>(lights: &Lights<'_, F::Memory>, [x, y]: [Int<F>; 2]
     ray.integrate(lights, span, SAMPLES_IN_FROXEL, F::from(0.5))
 }
 
-/// The sum of a froxel and all before it. The record at `row` is the handle of those that [`light_froxel`] gave.
+/// Prefix-sums the froxels along depth. The record at `row` is the handle of [`light_froxel`]'s output.
 #[kernel]
 pub fn sum_froxels<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
     let source = Hdr::<F>::open(records, froxel_plane(records.get::<F, BufferHandle<Uniform<F>>>(row)));
@@ -190,7 +191,7 @@ pub fn sum_froxels<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F
     repeat_while(start, |(line, _)| line.greater(-1), |(line, sum), _| (line - FROXELS[1], sum + source.at(x, line))).1
 }
 
-/// The fog in front of what lies at a view depth under a place in the picture: its premultiplied light, and its opacity.
+/// The fog between the camera and a view depth, at the pixel position `place`: premultiplied light, and opacity.
 #[kernel(stage)]
 pub fn fog_before<F: Real>(lights: &Lights<'_, F::Memory>, method: &FogMethod, place: Vec2<F>, depth: F) -> Vec4<F> {
     let ray = Ray::through(&lights.records, place);
@@ -221,7 +222,7 @@ pub fn fog_at<F: Real>(lights: &Lights<'_, F::Memory>, method: FogMethod, positi
     fog_before(lights, &method, g_buffer.place(point) + Vec2::all(NUDGE), point.z)
 }
 
-/// A premultiplied colour behind fog.
+/// Composites fog over a premultiplied colour.
 #[kernel]
 pub fn fogged<F: Real>(color: Vec4<F>, fog: Vec4<F>) -> Vec4<F> {
     color * fog.w.complement() + fog

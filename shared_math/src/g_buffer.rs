@@ -8,7 +8,7 @@ use crate::material::Surface;
 use crate::records::Records;
 use crate::render_target::{Hdr, RenderTarget, pixel_centre};
 
-/// The camera's pixels.
+/// What converts between pixels and view space, and where the G-buffer is.
 #[derive(Clone, Copy, Value)]
 pub struct Screen<F: Real> {
     /// The camera's unit vectors to the right, downwards and forwards: the axes of view space.
@@ -21,7 +21,7 @@ pub struct Screen<F: Real> {
     pub g_buffer: RenderTarget<F>,
 }
 
-/// What one pixel sees, in view space.
+/// One decoded pixel of the G-buffer, in view space.
 #[derive(Clone, Copy, Value)]
 pub struct GBufferSample<F: Real> {
     /// Its depth is 0 where there is nothing.
@@ -32,7 +32,7 @@ pub struct GBufferSample<F: Real> {
     pub roughness: F,
 }
 
-/// Colours are never negative, so a normal's two numbers are stored this much higher.
+/// The bias added to an encoded normal, since render targets hold no negative values.
 const NORMAL_OFFSET: f32 = 8.0;
 
 /// A G-buffer, with the camera that sees it.
@@ -44,7 +44,7 @@ pub struct GBuffer<'a, F: Real> {
 }
 
 impl<'a, F: Real> GBuffer<'a, F> {
-    /// The frame's.
+    /// Opens the frame's G-buffer.
     #[kernel]
     pub fn new(records: &Records<'a, F::Memory>) -> Self {
         let screen: Screen<Uniform<F>> = records.get::<F, _>(records.header::<F>().screen);
@@ -57,13 +57,13 @@ impl<'a, F: Real> GBuffer<'a, F> {
         Hdr::open(records, RenderTarget { handle, ..self.screen.g_buffer })
     }
 
-    /// From the world's axes.
+    /// Rotates a vector from world axes to view space.
     #[kernel]
     pub fn to_view(&self, vector: Vec3<F>) -> Vec3<F> {
         vector.through(each(|axis| Vec3::splat(self.screen.axes[axis])))
     }
 
-    /// To the world's axes.
+    /// Rotates a vector from view space to world axes.
     #[kernel]
     pub fn to_world(&self, vector: Vec3<F>) -> Vec3<F> {
         let [right, down, forward] = each(|axis| Vec3::splat(self.screen.axes[axis]));
@@ -76,14 +76,14 @@ impl<'a, F: Real> GBuffer<'a, F> {
         when_uniform(self.perspective, F::from(1.0), || depth) * F::splat(self.screen.pixel)
     }
 
-    /// The point at a depth under a place in the picture.
+    /// Unprojects a pixel position and a depth to view space.
     #[kernel]
     pub fn point(&self, place: Vec2<F>, depth: F) -> Vec3<F> {
         let across = (place - Vec2::splat(self.screen.centre)) * self.pixel_at(depth);
         vec3(across.x, across.y, depth)
     }
 
-    /// The place in the picture of a point that is in front of the camera.
+    /// Projects a view-space point in front of the camera to a pixel position.
     #[kernel]
     pub fn place(&self, point: Vec3<F>) -> Vec2<F> {
         vec2(point.x, point.y) * self.pixel_at(point.z).at_least(1e-30).inverse() + Vec2::splat(self.screen.centre)
@@ -95,7 +95,7 @@ impl<'a, F: Real> GBuffer<'a, F> {
         when_uniform(self.perspective, [0.0, 0.0, -1.0].into(), || -point.normalized())
     }
 
-    /// What a pixel sees. Beyond the edges, that is the point of the nearest pixel.
+    /// Decodes one pixel. Coordinates are clamped to the edges.
     #[kernel]
     pub fn at(&self, x: Int<F>, y: Int<F>) -> GBufferSample<F> {
         let [width, height] = each(|axis| Int::splat(self.screen.g_buffer.size[axis]));
@@ -107,7 +107,8 @@ impl<'a, F: Real> GBuffer<'a, F> {
         GBufferSample { position: self.point(centre, texel.x), normal, roughness: texel.w }
     }
 
-    /// A pixel of the geometry. The normal is projected stereographically, from the direction that is never seen.
+    /// Encodes a surface as a G-buffer pixel. The normal is projected stereographically from +Z, which faces away from
+    /// the camera.
     #[kernel]
     pub fn encode(&self, surface: Surface<F>) -> Vec4<F> {
         let normal = self.to_view(surface.normal);
@@ -116,7 +117,7 @@ impl<'a, F: Real> GBuffer<'a, F> {
         vec4(depth, flat.x + NORMAL_OFFSET, flat.y + NORMAL_OFFSET, surface.reflectance.roughness)
     }
 
-    /// 1 if two points lie on one surface, falling to 0 across a step or a crease.
+    /// The bilateral weight: 1 if two samples lie on one surface, falling to 0 across a depth step or a crease.
     #[kernel]
     pub fn likeness(&self, own: GBufferSample<F>, other: GBufferSample<F>) -> F {
         let apart = other.position - own.position;
@@ -126,10 +127,10 @@ impl<'a, F: Real> GBuffer<'a, F> {
     }
 }
 
-/// Turns a vector around +Z into one around a normal.
+/// Rotates a vector from tangent space, where the normal is +Z, to view space.
 #[kernel]
 pub fn around<F: Real>(normal: Vec3<F>, local: Vec3<F>) -> Vec3<F> {
-    // The shortest turn from -Z, which jumps only for a normal that faces away.
+    // The shortest rotation from -Z, which is discontinuous only for a normal that faces away from the camera.
     let bend = normal.x / normal.z.complement().at_least(1e-3);
     let tangent = vec3((normal.x * bend).complement(), -normal.y * bend, normal.x);
     tangent * local.x + normal.cross(tangent) * local.y + normal * local.z

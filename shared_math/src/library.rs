@@ -78,8 +78,8 @@ pub fn wgsl(registry: &Registry) -> String {
 
 macro_rules! shadow_filters {
     ($($name:ident $texels:literal),*) => {$(
-        /// The share of a light that reaches `at`, which is texels in x and y, and depth. `slope` is the change of the
-        /// receiver's depth per texel.
+        /// PCF: the visibility of a light at `at`, which has texels in x and y, and depth in z. `slope` is the change
+        /// of the receiver's depth per texel.
         #[kernel(named)]
         fn $name(layer: Int<F>, at: Vec3<F>, slope: Vec2<F>) -> F {
             blocked_share::<F, $texels>(Binding::named("shadow_maps"), layer, at, slope).complement()

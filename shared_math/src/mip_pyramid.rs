@@ -7,17 +7,17 @@ use lanes::prelude::*;
 use crate::records::Records;
 use crate::texture::{MipLevel, Texture, sample_floats};
 
-/// The most texels in a [`Downsample`], which [`divide`] can still place.
+/// The most texels in one [`Downsample`], so that their indices stay within the range of [`divide`].
 pub const DOWNSAMPLE_TEXELS: usize = 1 << 19;
 
-/// Some whole lines of one level.
+/// A job that downsamples a range of scanlines into one mip level.
 #[derive(Clone, Copy, Value)]
 pub struct Downsample<F: Real> {
     /// The row of the [`Texture`].
     pub texture: Int<F>,
-    /// The level before it.
+    /// The level that is read.
     pub source: Int<F>,
-    /// The level's width and height.
+    /// The width and height of the level that is written.
     pub size: [Int<F>; 2],
     /// The first line.
     pub top: Int<F>,
@@ -44,7 +44,7 @@ pub fn downsample_color<F: Real>(
     write(target, index.less(Int::splat(job.count)), index * 4, sum * F::from(0.25));
 }
 
-/// Writes texel `index` of a [`Downsample`] of the occluders' depths.
+/// Writes texel `index` of a Hi-Z [`Downsample`]: the farthest of 2x2 depths.
 #[kernel]
 pub fn downsample_depth<F: Real>(
     records: &Records<'_, F::Memory>,

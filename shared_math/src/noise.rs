@@ -10,15 +10,16 @@ pub fn hash<F: Real>(number: Int<F>) -> Int<F> {
     twice ^ (twice >> 16 & 0xFFFF)
 }
 
-/// Bayer's order of the pixels in each square of four by four, 0..16. A blur over any such square has every value once.
+/// The 4x4 Bayer matrix, 0..16. Any 4x4 window of pixels has each value once.
 #[kernel]
 pub fn dither<F: Real>(x: Int<F>, y: Int<F>) -> Int<F> {
     ((x ^ y) & 1) << 3 | (y & 1) << 2 | ((x ^ y) & 2) | (y & 2) >> 1
 }
 
-/// The fraction of `index` over the golden ratio, which spreads any run of indices evenly.
+/// The golden-ratio sequence in 0..1, which spreads any run of indices evenly.
 #[kernel]
 pub fn golden_fraction<F: Real>(index: Int<F>) -> F {
+    // 40,503 is 2^16 over the golden ratio.
     ((index * 40_503 + 9_001) & 0xFFFF).to_real() * (1.0 / 65_536.0)
 }
 
@@ -28,7 +29,7 @@ pub fn random<F: Real>(seed: Int<F>, index: Int<F>) -> F {
     (hash(hash(seed + 0x3C6E_F372) + index) >> 8 & 0xFF_FFFF).to_real() * (1.0 / 16_777_216.0)
 }
 
-/// One of `count` points that are spread evenly over the unit square.
+/// Point `index` of a Hammersley set of `count` points in the unit square.
 pub fn hammersley(index: u32, count: u32) -> [f32; 2] {
     [(index as f32 + 0.5) / count as f32, index.reverse_bits() as f32 / 4_294_967_296.0]
 }

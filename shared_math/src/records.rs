@@ -6,7 +6,7 @@
 use lanes::number::Memory;
 use lanes::prelude::*;
 
-/// Where a record starts among a frame's, as the host knows it.
+/// The row at which a record starts in a frame's record buffer, on the host.
 pub type RecordRow = Int<f32>;
 
 /// A frame's records, and the pool that their handles lead to.
@@ -32,13 +32,13 @@ pub struct Header<F: Real> {
     pub shadows: Int<F>,
     /// What light is multiplied by before tone mapping.
     pub exposure: F,
-    /// The column and row of the pixel that is traced.
+    /// The column and row of the probed pixel.
     pub probe: [Int<F>; 2],
     /// The handle of the [DFG table](crate::bsdf::dfg_table), if the frame needs it.
     pub dfg_table: BufferHandle<F>,
     /// The backdrop's [`Texture`](crate::texture::Texture), if there is one.
     pub backdrop: Int<F>,
-    /// The row among the draws where the table from triangle ids starts.
+    /// The row of the draw buffer where the table from triangle ids to draws starts.
     pub id_table: Int<F>,
     /// The [`Clusters`](crate::lights::cluster::Clusters).
     pub clusters: Int<F>,
@@ -70,7 +70,7 @@ pub struct Camera<F: Real> {
     pub projection: Projection<F>,
     /// The view axis.
     pub forward: Vec3<F>,
-    /// Whether rays spread from one point.
+    /// Whether it is perspective, not orthographic.
     pub perspective: Mask<F>,
     /// Rows of the matrix from (x, y, 1) in subpixels to the direction of that ray.
     pub rays: [Vec3<F>; 3],
@@ -105,13 +105,13 @@ pub struct View<F: Real> {
     pub far_depth: F,
     /// Whether this is a shadow map, which sees both sides of every caster.
     pub shadow: Mask<F>,
-    /// Whether it draws only what its `statuses` call visible.
+    /// Whether it draws only the draws that `statuses` marks visible.
     pub is_culled: Mask<F>,
     /// Each draw's [status](crate::geometry::cull::status).
     pub statuses: BufferHandle<F>,
 }
 
-/// What surrounds the scene.
+/// The background and the IBL settings.
 #[derive(Clone, Copy, Value)]
 pub struct Environment<F: Real> {
     /// The clear colour, premultiplied.
@@ -154,7 +154,7 @@ bitflags::bitflags! {
     /// How a draw is rasterized, and which passes take it.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct DrawFlags: i32 {
-        /// The transform turns the winding round.
+        /// The transform reverses the winding.
         const MIRRORED = 1;
         /// Back faces are drawn too.
         const DOUBLE_SIDED = 1 << 1;
@@ -162,7 +162,7 @@ bitflags::bitflags! {
         const MASKED = 1 << 2;
         /// It is drawn into the sun's shadow maps.
         const SHADOWS_SUN = 1 << 3;
-        /// It is drawn into the spots'.
+        /// It is drawn into the spot lights' shadow maps.
         const SHADOWS_SPOTS = 1 << 4;
         /// It is rasterized into the picture.
         const OPAQUE = 1 << 5;
@@ -170,7 +170,7 @@ bitflags::bitflags! {
         const BLENDED = 1 << 6;
         /// It is opaque, and does not refract.
         const BACKDROP = 1 << 7;
-        /// Its depth is drawn first, to find what it hides.
+        /// It is drawn into the Hi-Z pyramid, for occlusion culling.
         const OCCLUDER = 1 << 8;
         /// It is a surface that shows, so z-fighting with it is worth a warning. Particles and lines are not.
         const MAY_Z_FIGHT = 1 << 9;
@@ -187,7 +187,7 @@ pub struct Primitive<F: Real> {
     pub triangles: BufferHandle<F>,
     /// The vertices' handle.
     pub vertices: BufferHandle<F>,
-    /// The row of its [`Material`].
+    /// The row of its [`Material`](crate::material::record::Material).
     pub material: Int<F>,
     /// That material's index among the scene's.
     pub material_index: Int<F>,
@@ -199,11 +199,11 @@ pub struct Primitive<F: Real> {
     pub more_uvs: Int<F>,
     /// The index of its object.
     pub object: Int<F>,
-    /// The middle of a box around its vertices.
+    /// The centre of its bounding box.
     pub centre: Vec3<F>,
-    /// The square of the distance from which that middle is too far to draw.
+    /// The squared cull distance, measured to that centre.
     pub farthest_squared: F,
-    /// Half that box's sides; negative if it is always drawn.
+    /// That box's half extents; negative if it is always drawn.
     pub half_size: Vec3<F>,
     /// Its level of detail.
     pub level: Int<F>,

@@ -1,11 +1,11 @@
-//! Pictures of floats in the pool of rows, which one pass writes and later ones read.
+//! Float render targets in the pool of rows, which one pass writes and later ones read.
 
 use lanes::prelude::*;
 
 use crate::bilinear::mix_corners;
 use crate::records::Records;
 
-/// Where a picture is. It has a row for each pixel.
+/// A render target's handle and size. Each pixel takes one four-word row.
 #[derive(Clone, Copy, Value)]
 pub struct RenderTarget<F: Real> {
     /// Its entry in the pool.
@@ -14,7 +14,7 @@ pub struct RenderTarget<F: Real> {
     pub size: [Int<F>; 2],
 }
 
-/// A picture that a kernel reads. Beyond its edges, they repeat.
+/// A float image that a kernel reads. Coordinates are clamped to its edges.
 pub struct Hdr<'a, F: Real> {
     pub(crate) pixels: Buffer<'a, F>,
     pub(crate) size: [Int<F>; 2],
@@ -43,7 +43,7 @@ impl<'a, F: Real> Hdr<'a, F> {
         read(self.pixels, self.index(x, y))
     }
 
-    /// `K` pixels from (`x`, `y`) rightwards. It is quicker than [`at`](Self::at) where lanes are that far apart.
+    /// `K` consecutive pixels from (`x`, `y`). Quicker than [`at`](Self::at) when neighbouring lanes are `K` apart.
     #[kernel]
     pub(crate) fn run<const K: usize>(&self, x: Int<F>, y: Int<F>) -> [Vec4<F>; K] {
         let rows = F::adjacent_rows::<K>(self.pixels, each(|offset| self.index(x + offset as i32, y)));
@@ -56,7 +56,7 @@ impl<'a, F: Real> Hdr<'a, F> {
         y.within(0, height - 1) * width + x.within(0, width - 1)
     }
 
-    /// Filters the four pixels around a place. The first pixel's centre is at (0.5, 0.5).
+    /// Samples bilinearly at a position in pixels. The first pixel's centre is at (0.5, 0.5).
     #[kernel]
     pub fn sample(&self, place: Vec2<F>) -> Vec4<F> {
         let ([x, y], blend) = between(place);
@@ -73,7 +73,7 @@ impl<'a, F: Real> Hdr<'a, F> {
     }
 }
 
-/// The first of the four pixels around a place, and the weights of the further ones.
+/// The top left pixel of a bilinear footprint, and the weights of the right and bottom ones.
 #[kernel]
 fn between<F: Real>(place: Vec2<F>) -> ([Int<F>; 2], Vec2<F>) {
     let between = place - Vec2::all(0.5);

@@ -14,9 +14,9 @@ use crate::records::Records;
 pub struct TextureFeatures {
     /// Whether any material has a texture.
     pub any: bool,
-    /// How many arrays of images the adapter's own samplers read.
+    /// How many texture arrays are read through hardware samplers.
     pub image_arrays: usize,
-    /// Whether any texture is in none of those.
+    /// Whether any texture is in the pools instead, and filtered in software.
     pub pooled: bool,
     /// Whether any of the pooled ones holds floats.
     pub floats: bool,
@@ -24,7 +24,7 @@ pub struct TextureFeatures {
 
 /// A frame's textures.
 pub struct Textures<'a, M: Memory> {
-    /// They have each [`Texture`], and the float images.
+    /// The records that hold each [`Texture`], and the pool with the float images.
     pub records: Records<'a, M>,
     /// 8-bit images, one word per texel.
     pub texels: M::Pool<'a>,
@@ -40,11 +40,11 @@ bitflags::bitflags! {
         const SRGB = 1;
         /// Texels are rows of floats, in the pool of rows.
         const FLOAT = 1 << 1;
-        /// Magnify without blending texels.
+        /// Nearest filtering for magnification.
         const NEAREST_MAGNIFY = 1 << 2;
-        /// Minify without blending texels.
+        /// Nearest filtering for minification.
         const NEAREST_MINIFY = 1 << 3;
-        /// Do not blend levels.
+        /// Nearest filtering between mip levels.
         const NEAREST_LEVEL = 1 << 4;
         /// Repeat along u. With neither this nor `MIRROR_U`, the axis is clamped.
         const REPEAT_U = 1 << 5;
@@ -54,13 +54,13 @@ bitflags::bitflags! {
         const MIRROR_U = 1 << 7;
         /// Mirror along v.
         const MIRROR_V = 1 << 8;
-        /// The adapter's own sampler reads it. Its handle is then an array's index, plus 256 times a layer.
+        /// A hardware sampler reads it. Its handle is then `array + 256 * layer`.
         const SAMPLED = 1 << 9;
-        /// That sampler's red stands for all three colours.
+        /// With `SAMPLED`: copy red to green and blue.
         const GREY = 1 << 10;
-        /// That sampler gives only the x and y of a normal.
+        /// With `SAMPLED`: it is a two-channel normal map, whose z is reconstructed.
         const FLAT = 1 << 11;
-        /// That sampler's alpha means nothing.
+        /// With `SAMPLED`: ignore the stored alpha, and use 1.
         const OPAQUE = 1 << 12;
     }
 }
@@ -87,7 +87,7 @@ pub struct Texture<F: Real> {
     pub size: Vec2<F>,
     /// Which of the mesh's coordinate sets it uses.
     pub uv_set: Int<F>,
-    /// The most taps along a slanted footprint.
+    /// The number of taps for anisotropic filtering.
     pub anisotropy: Int<F>,
     /// Rows of the affine transform of the coordinates.
     pub transform: [Vec3<F>; 2],
@@ -104,7 +104,7 @@ pub struct MipLevel<F: Real> {
     pub height: Int<F>,
 }
 
-/// Texture coordinates, and how they change from one pixel to the next.
+/// Texture coordinates with their screen-space derivatives.
 #[derive(Clone, Copy, Value)]
 pub struct Footprint<F: Real> {
     /// The coordinates.
@@ -115,14 +115,14 @@ pub struct Footprint<F: Real> {
     pub per_y: Vec2<F>,
 }
 
-/// Where a texture is read.
+/// The taps of anisotropic filtering.
 #[derive(Clone, Copy)]
 pub struct Taps<F: Real> {
     /// The middle of the taps.
     pub uv: Vec2<F>,
     /// From one tap to the next.
     pub step: Vec2<F>,
-    /// The binary logarithm of each tap's width in texels.
+    /// The LOD: the binary logarithm of each tap's width in texels.
     pub detail: F,
 }
 
@@ -136,7 +136,7 @@ pub fn taps<F: Real>(texture: Texture<Uniform<F>>, footprint: Footprint<F>) -> T
     let y_squared = in_y.dot(in_y);
     let long_squared = x_squared.at_least(y_squared);
     let count = Int::<F>::splat(texture.anisotropy).to_real();
-    // A fixed number of taps that draw together as the footprint gets round keeps the result continuous.
+    // The tap count is fixed, and the taps converge as the footprint gets round, so the result is continuous.
     let (width_squared, step) = when_uniform(texture.anisotropy.greater(1), (long_squared, Vec2::all(0.0)), || {
         let width_squared = x_squared.at_most(y_squared).at_least(long_squared / count.squared()).at_least(1.0);
         let uncovered = (width_squared / long_squared.at_least(1.0)).sqrt().complement().saturate();
@@ -189,7 +189,7 @@ fn filter<F: Real>(
     sum * F::splat(texture.anisotropy.to_real().inverse())
 }
 
-/// One level of the clamped texture of floats whose record is at `row`.
+/// Bilinearly samples one mip level of the float texture at `row`, clamped to its edges.
 #[kernel(stage)]
 pub fn sample_floats<F: Real>(
     records: &Records<'_, F::Memory>,
@@ -223,7 +223,7 @@ fn transformed<F: Real>(texture: Texture<Uniform<F>>, footprint: Footprint<F>) -
     }
 }
 
-/// `detail` is the binary logarithm of the footprint's width in texels.
+/// `detail` is the LOD: the binary logarithm of the footprint's width in texels.
 #[kernel]
 fn trilinear<F: Real>(
     textures: &Textures<'_, F::Memory>,

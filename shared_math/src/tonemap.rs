@@ -29,9 +29,9 @@ pub enum Display {
     Sdr,
     /// Exposed linear light, which may be above 1.
     Extended,
-    /// That light under the sRGB curve, for a texture that takes encoded values.
+    /// Exposed light with the sRGB curve applied, for a texture that takes encoded values.
     ExtendedSrgb,
-    /// That light in BT.2020 and ST 2084.
+    /// Exposed light in BT.2020 primaries, with the PQ curve (ST 2084).
     Pq,
 }
 

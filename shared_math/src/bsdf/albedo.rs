@@ -12,10 +12,10 @@ use super::metallic_roughness::{
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum EnvironmentBrdf {
-    /// The integrated table with every bounce between microfacets, and diffuse light from the cosine integral.
+    /// The DFG table with multiple scattering, and diffuse light from the cosine-convolved map.
     #[default]
     Multiscatter,
-    /// Karis' fit of one bounce, and diffuse light from nine harmonics.
+    /// Karis' single-scattering fit, and diffuse light from nine spherical harmonics.
     Karis,
 }
 
@@ -47,19 +47,20 @@ impl<F: Real> SpecularAlbedo<F> {
     }
 }
 
-/// What the GGX lobe reflects over any number of bounces. Whatever misses the way out on one bounce meets the mean
-/// Fresnel reflectance and tries again (Fdez-Agüera 2019, "A Multiple-Scattering Microfacet Model for Real-Time
+/// What the GGX lobe reflects over any number of bounces. Light that does not escape after one bounce is scaled by the
+/// mean Fresnel reflectance and bounces again (Fdez-Agüera 2019, "A Multiple-Scattering Microfacet Model for Real-Time
 /// Image-based Lighting").
 #[kernel(named)]
 pub fn multiscatter_albedo<F: Real>(f0: F, one_bounce: Vec2<F>) -> F {
-    // A base colour may be above 1, and the series of bounces would then diverge.
+    // A base colour may be above 1, and the series of bounces would then diverge. 1/21 is the cosine-weighted mean of
+    // Schlick's term.
     let mean_fresnel = f0.mix(F::from(1.0), F::from(1.0 / 21.0)).at_most(1.0);
     let missed = (one_bounce.x + one_bounce.y).complement();
     one_bounce_albedo(f0, one_bounce) / (mean_fresnel * missed).complement()
 }
 
-/// The light reflected from an environment that gives these radiances to each lobe, with every bounce between microfacets.
-/// After one bounce the GGX lobe has reflected `f0 * one_bounce.x + one_bounce.y`, as a split sum's DFG table says.
+/// Split-sum IBL with multiple scattering. `arriving` is the prefiltered radiance for each lobe, and `one_bounce` is
+/// the DFG table's entry: the single-scattering albedo is `f0 * one_bounce.x + one_bounce.y`.
 #[kernel(named)]
 pub fn ibl_brdf_multiscatter<F: Real>(
     reflectance: Reflectance<F>,

@@ -1,4 +1,5 @@
-//! The stretched specular lobe of KHR_materials_anisotropy. Vectors are along the grain, across it, and along the normal.
+//! The anisotropic GGX lobe of KHR_materials_anisotropy. Vectors are in tangent space: x along the anisotropy direction
+//! (the grain), y across it, and z along the normal.
 
 use std::f32::consts::FRAC_1_PI;
 
@@ -10,7 +11,7 @@ use lanes::prelude::*;
 pub fn distribution_ggx_stretched<F: Real>(half: Vec3<F>, alphas: Vec2<F>) -> F {
     let area = alphas.x * alphas.y;
     let stretched = half * vec3(alphas.y, alphas.x, area);
-    // Only a half vector of no length comes near the floor.
+    // Only a zero-length half vector comes near the lower bound.
     area * FRAC_1_PI * (area / stretched.dot(stretched).at_least(1e-15)).squared()
 }
 
@@ -32,8 +33,8 @@ pub fn specular_stretched<F: Real>(roughness: F, anisotropy: F, [to_eye, half, t
     half.z.greater(0.0).then_real(lobe)
 }
 
-/// The normal that makes one look-up of the environment seem stretched: it leans along the grain, towards the eye.
-/// The amount is the extension's own heuristic.
+/// The bent normal that fakes an anisotropic reflection with one IBL lookup. It leans along the anisotropy direction,
+/// towards the eye, by the extension's own heuristic.
 #[kernel(named)]
 pub fn bent_normal<F: Real>(normal: Vec3<F>, grain: Vec3<F>, to_eye: Vec3<F>, roughness: F, anisotropy: F) -> Vec3<F> {
     let groove = normal.cross(grain);

@@ -17,14 +17,14 @@ pub struct Clearcoat<F: Real> {
 }
 
 impl<F: Real> Clearcoat<F> {
-    /// The coat over `base`, both as a BSDF times the light's cosine.
+    /// Layers the coat over `base`. Both `base` and the result are a BSDF times the light's cosine.
     #[kernel]
     pub fn eval(self, base: Vec3<F>, to_eye: Vec3<F>, to_light: Vec3<F>) -> Vec3<F> {
         let lobe = specular_ggx(self.roughness, self.normal, [to_eye, (to_eye + to_light).normalized(), to_light]);
         base.mix(Vec3::all(lobe * self.normal.dot(to_light).at_least(0.0)), self.fresnel(to_eye))
     }
 
-    /// The share that it keeps from what lies under it, seen from one direction.
+    /// The coat's Fresnel reflectance times its strength: the fraction by which it attenuates the layers below.
     #[kernel]
     pub fn fresnel(self, to_eye: Vec3<F>) -> F {
         self.strength * F::from(DIELECTRIC_F0).mix(F::from(1.0), fresnel_schlick(self.normal.dot(to_eye).abs()))

@@ -1,4 +1,4 @@
-//! Integrating the [table](super::table) of albedos.
+//! Integrates the [DFG table](super::dfg_table) by importance sampling.
 
 use lanes::elementary::{cosine_of_turns, power, sine_of_turns};
 use lanes::number::Word;
@@ -11,7 +11,7 @@ use crate::noise::hammersley;
 
 const SAMPLES: u32 = 1024;
 
-/// What the stored table must hold.
+/// Computes the contents of `dfg_table.bin`.
 pub fn integrate_table() -> Vec<Word> {
     let entries = (0..TABLE_SIDE).flat_map(|row| (0..TABLE_SIDE).map(move |column| integrate_entry(column, row)));
     entries.flat_map(|entry| entry.extend(0.0).to_array()).map(|value| value.bits().get()).collect()
@@ -46,7 +46,7 @@ fn sample_specular<F: Real>(to_eye: Vec3<F>, alpha: F, height: F, around: Vec2<F
     vec2(fresnel.complement(), fresnel) * weight
 }
 
-/// Draws the half vector from the distribution itself.
+/// One sample of the sheen's albedo. The half vector is importance-sampled from the Charlie distribution.
 #[kernel]
 fn sample_sheen<F: Real>(to_eye: Vec3<F>, alpha: F, height: F, around: Vec2<F>) -> F {
     let sine = power(height, alpha / (alpha * 2.0 + 1.0));

@@ -1,15 +1,15 @@
-//! The table of how much light each lobe reflects in all, by the angle of view and the roughness.
+//! The DFG table: each lobe's directional albedo, by view angle and roughness.
 //!
-//! It has a row for each corner of its cells. Columns are even in the root of the cosine, which crowds them towards
-//! the horizon, where albedos change fastest.
+//! Entries lie on the corners of its cells, and each takes one four-word row. Columns are evenly spaced in √(n·v),
+//! which crowds them towards the horizon, where albedos change fastest.
 //!
-//! Nearly every frame reads it, so it is stored: `examples/integrate_dfg_table.rs` writes it.
+//! Nearly every frame reads it, so it is precomputed: `examples/integrate_dfg_table.rs` writes it.
 
 use crate::bilinear::bilinear;
 use lanes::number::Word;
 use lanes::prelude::*;
 
-/// Corners along each side of the table.
+/// Entries along each side of the table.
 pub const TABLE_SIDE: i32 = 32;
 pub(super) const CELLS: f32 = (TABLE_SIDE - 1) as f32;
 

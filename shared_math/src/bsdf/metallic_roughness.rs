@@ -8,8 +8,8 @@ use lanes::prelude::*;
 /// The reflectance at normal incidence of a dielectric whose index of refraction is 1.5.
 pub const DIELECTRIC_F0: f32 = 0.04;
 
-/// A perfect mirror would show a punctual light in no pixel at all. At this roughness the highlight is about a
-/// quarter of a degree wide.
+/// The least roughness for direct light. A perfect mirror would show a punctual light in no pixel at all. At this
+/// roughness the highlight is about a quarter of a degree wide.
 pub const SMOOTHEST: f32 = 0.045;
 
 /// How a surface point reflects.
@@ -56,7 +56,7 @@ pub fn visibility_smith<F: Real>(n_dot_v: F, n_dot_l: F, alpha: F) -> F {
     F::from(0.5) / (masking + shadowing).at_least(1e-9)
 }
 
-/// Schlick 1994, "An Inexpensive BRDF Model": the share of the way from F0 to 1.
+/// Schlick 1994, "An Inexpensive BRDF Model": the weight that interpolates from F0 to 1.
 #[kernel(named)]
 pub fn fresnel_schlick<F: Real>(v_dot_h: F) -> F {
     let grazing = v_dot_h.complement().saturate();
@@ -93,15 +93,15 @@ pub fn environment_brdf_karis<F: Real>(n_dot_v: F, roughness: F) -> Vec2<F> {
     vec2(fit.z - grazing, fit.w + grazing)
 }
 
-/// What the specular lobe reflects in one bounce, from the two terms of a fit or a table.
+/// The single-scattering specular albedo, from the scale and bias of Karis' fit or the DFG table.
 #[kernel]
 pub fn one_bounce_albedo<F: Real>(f0: F, albedo: Vec2<F>) -> F {
     // Karis' fit dips just below zero for a rough black metal.
     (f0 * albedo.x + albedo.y).at_least(0.0)
 }
 
-/// The middle of the specular lobe, of any length. With roughness it leaves the mirror direction for the normal
-/// (Lagarde and de Rousiers 2014, "Moving Frostbite to Physically Based Rendering").
+/// The specular lobe's dominant direction, not normalized. It moves from the mirror direction towards the normal as
+/// roughness grows (Lagarde and de Rousiers 2014, "Moving Frostbite to Physically Based Rendering").
 #[kernel(named)]
 pub fn lobe_axis<F: Real>(normal: Vec3<F>, to_eye: Vec3<F>, roughness: F) -> Vec3<F> {
     let alpha = roughness.squared();
@@ -109,7 +109,7 @@ pub fn lobe_axis<F: Real>(normal: Vec3<F>, to_eye: Vec3<F>, roughness: F) -> Vec
     normal.mix(to_eye.mirrored(normal), smoothness * (smoothness.sqrt() + alpha))
 }
 
-/// Radiance, by the kind of lobe that takes or gives it.
+/// Incoming or reflected radiance, split into diffuse and specular.
 #[derive(Clone, Copy, Value)]
 #[allow(missing_docs, reason = "the lobes explain themselves")]
 pub struct Lobes<F: Real> {
@@ -117,7 +117,7 @@ pub struct Lobes<F: Real> {
     pub specular: Vec3<F>,
 }
 
-/// The light reflected from an environment that gives these radiances to each lobe, by Karis' fit.
+/// Split-sum IBL with Karis' fit. `arriving` is the prefiltered radiance for each lobe.
 #[kernel(named)]
 pub fn ibl_brdf<F: Real>(reflectance: Reflectance<F>, n_dot_v: F, arriving: Lobes<F>) -> Lobes<F> {
     let albedo = environment_brdf_karis(n_dot_v, reflectance.roughness);

@@ -22,7 +22,7 @@ bitflags::bitflags! {
     /// The lobes that a material has besides the metallic-roughness ones. With none it is plain.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct LobeFlags: i32 {
-        /// A dielectric reflectance of its own, from KHR_materials_ior or KHR_materials_specular.
+        /// A non-default dielectric reflectance, from KHR_materials_ior or KHR_materials_specular.
         const SPECULAR = 1;
         /// KHR_materials_clearcoat.
         const COAT = 1 << 1;
@@ -40,24 +40,24 @@ bitflags::bitflags! {
         const FILM = 1 << 7;
         /// KHR_materials_anisotropy.
         const ANISOTROPY = 1 << 8;
-        /// A user's program has the last word on each light.
+        /// A user's material program may override the BRDF for each light.
         const PROGRAM = 1 << 9;
-        /// Those that light from behind reaches.
+        /// The lobes that respond to light from behind the surface.
         const BACKLIT = Self::TRANSMISSION.bits() | Self::DIFFUSE_TRANSMISSION.bits();
     }
 }
 
-/// The lobes of one material, among those of the whole frame. Code for a set that is not `LAYERED` has no trace of any.
+/// The lobes of one material, and those used anywhere in the frame. Without `LAYERED`, no layer's code is compiled.
 #[derive(Clone, Copy)]
 pub struct LobeSet<F: Real, const LAYERED: bool> {
-    /// The material's.
+    /// The material's lobes.
     pub own: Flags<Uniform<F>, LobeFlags>,
-    /// The frame's. Any other is left out of a GPU shader.
+    /// The lobes of all the frame's materials. Any other is left out of a GPU shader.
     pub possible: LobeFlags,
 }
 
 impl<F: Real> LobeSet<F, false> {
-    /// That of a plain material.
+    /// The empty set, for a plain material.
     #[kernel]
     pub fn plain() -> Self {
         Self { own: LobeFlags::empty().into(), possible: LobeFlags::empty() }
@@ -90,7 +90,7 @@ pub struct Layers<F: Real> {
     pub sheen: Vec3<F>,
     /// Its perceptual roughness.
     pub sheen_roughness: F,
-    /// The share of what enters that is refracted.
+    /// The fraction of the light entering the surface that is refracted.
     pub transmission: F,
     /// The index of refraction.
     pub ior: F,
@@ -98,11 +98,11 @@ pub struct Layers<F: Real> {
     pub dispersion: F,
     /// How far light travels inside: in the mesh's units in a material, and in metres at a point.
     pub thickness: F,
-    /// The stops of light that each metre inside takes.
+    /// The absorption coefficient, in stops per metre.
     pub absorption: Vec3<F>,
     /// The share of the diffuse light that leaves on the other side.
     pub diffuse_transmission: F,
-    /// The colour that it takes on.
+    /// The tint of that transmitted light.
     pub diffuse_transmission_color: Vec3<F>,
     /// The strength of the thin film.
     pub film: F,
@@ -110,7 +110,7 @@ pub struct Layers<F: Real> {
     pub film_ior: F,
     /// Its thickness in nanometres.
     pub film_thickness: F,
-    /// How much rougher the surface is along its grain.
+    /// The anisotropy strength: how much rougher the surface is along the anisotropy direction.
     pub anisotropy: F,
 }
 
@@ -125,6 +125,6 @@ pub struct Bsdf<F: Real> {
     pub layers: Layers<F>,
     /// The unit normal of the clear coat.
     pub coat_normal: Vec3<F>,
-    /// The unit vector across `normal` along which highlights stretch.
+    /// The anisotropy direction: the unit tangent along which highlights stretch.
     pub grain: Vec3<F>,
 }

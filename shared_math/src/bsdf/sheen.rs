@@ -7,9 +7,9 @@ use lanes::prelude::*;
 
 use super::dfg_table::look_up;
 
-/// Any smoother, the rim is narrower than a cell of the table of albedos.
+/// The least roughness. Any smoother, and the sheen's rim is narrower than a cell of the DFG table.
 const SMOOTHEST: f32 = 0.07;
-/// The visibility grows without bound towards the horizon.
+/// The least cosine, since the visibility term grows without bound towards the horizon.
 const FLATTEST_COSINE: f32 = 1e-3;
 
 /// The distribution's width for a perceptual roughness.
@@ -18,7 +18,7 @@ pub fn sheen_alpha<F: Real>(roughness: F) -> F {
     roughness.at_least(SMOOTHEST).squared()
 }
 
-/// Takes the squared sine between normal and half vector.
+/// The Charlie distribution. Takes the squared sine between normal and half vector.
 #[kernel(named)]
 pub fn distribution_charlie<F: Real>(sine_squared: F, alpha: F) -> F {
     let sharpness = alpha.inverse();
@@ -59,8 +59,8 @@ pub struct Sheen<F: Real> {
 }
 
 impl<F: Real> Sheen<F> {
-    /// The sheen over the BSDF `base`, which gives up what the sheen reflects. Where the model's albedo passes 1, the
-    /// sheen is scaled down to it.
+    /// Layers the sheen over the BSDF `base`, which is attenuated by the sheen's albedo. Where the model's albedo
+    /// exceeds 1, the sheen is divided by it.
     #[kernel]
     pub fn eval(self, base: Vec3<F>, dfg_table: Buffer<'_, F>, to_eye: Vec3<F>, to_light: Vec3<F>) -> Vec3<F> {
         let n_dot_l = self.normal.dot(to_light);

@@ -4,8 +4,8 @@
 //! is then reflected diffusely, transmitted diffusely, or refracted. Each layer passes on just what it does not
 //! reflect, so their albedos never add up to more than 1.
 //!
-//! With no layers the stack comes down to the closed forms of [`metallic_roughness`](super::metallic_roughness), which
-//! plain materials take. `tests/bsdf.rs` holds the two to each other.
+//! With no layers the stack reduces to the closed forms of [`metallic_roughness`](super::metallic_roughness), which
+//! plain materials use. `tests/bsdf.rs` checks that the two agree.
 
 use std::f32::consts::FRAC_1_PI;
 
@@ -20,26 +20,26 @@ use super::thin_film::thin_film;
 use super::transmission::{refraction_roughness, surviving};
 use super::{Bsdf, Layers, LobeFlags, LobeSet};
 
-/// The share of each kind of arriving light that reaches the eye.
+/// The directional albedo of each lobe: the fraction of its incoming light that reaches the eye.
 #[derive(Clone, Copy, Value)]
 pub struct LobeAlbedos<F: Real> {
-    /// Of the diffuse light in front.
+    /// Diffuse reflection.
     pub front: Vec3<F>,
-    /// Of the diffuse light behind.
+    /// Diffuse transmission, of light from behind.
     pub back: Vec3<F>,
-    /// Of the light in the specular lobe.
+    /// Specular reflection.
     pub specular: Vec3<F>,
-    /// Of the light in the sheen's lobe.
+    /// The sheen.
     pub sheen: Vec3<F>,
-    /// Of the light in the clear coat's lobe.
+    /// The clear coat.
     pub coat: F,
-    /// Of what lies behind, along the refracted view.
+    /// Specular transmission, along the refracted view ray.
     pub refracted: Vec3<F>,
 }
 
 impl<F: Real> Bsdf<F> {
-    /// This times [`cosine`](Self::cosine) is the BSDF times the light's cosine. Both directions are unit vectors that
-    /// point away from the surface.
+    /// Evaluates the BSDF. Multiply by [`cosine`](Self::cosine) to get the BSDF times the light's cosine. Both
+    /// directions are unit vectors that point away from the surface.
     #[kernel]
     pub fn eval<const LAYERED: bool>(
         &self,
@@ -57,8 +57,8 @@ impl<F: Real> Bsdf<F> {
         lobes.with(LobeFlags::COAT, base, || self.clearcoat().eval(base, to_eye, to_light))
     }
 
-    /// The factor that all lobes share, which is not above 0 where no light is scattered. For a plain material it is
-    /// n·l. Layers have normals of their own, so for them it is 1 or 0, and [`eval`](Self::eval) has the cosines.
+    /// The cosine factor that all lobes share; 0 or less where no light is scattered. For a plain material it is n·l.
+    /// Layers have their own normals, so for them it is 1 or 0, and [`eval`](Self::eval) applies the cosines.
     #[kernel]
     pub fn cosine<const LAYERED: bool>(&self, lobes: LobeSet<F, LAYERED>, to_light: Vec3<F>) -> F {
         let n_dot_l = self.normal.dot(to_light);
@@ -84,7 +84,7 @@ impl<F: Real> Bsdf<F> {
             return LobeAlbedos { front: plain.diffuse, specular: plain.specular, ..LobeAlbedos::zeroed() };
         }
         let albedo = SpecularAlbedo::new(model, dfg_table, n_dot_v, self.base.roughness);
-        // A film stands in as the F0 that would reflect as much from this direction.
+        // A thin film is approximated by the F0 for which Schlick's formula gives the same reflectance at this angle.
         let grazing = fresnel_schlick(n_dot_v).at_most(0.99);
         let reflected = self.reflected(
             lobes,
@@ -107,7 +107,7 @@ impl<F: Real> Bsdf<F> {
         }
     }
 
-    /// What the layers let out of the light that the surface emits.
+    /// The emission, attenuated by the clear coat.
     #[kernel]
     pub fn emitted<const LAYERED: bool>(
         &self,
@@ -142,7 +142,8 @@ impl<F: Real> Reflected<F> {
         self.dielectric.mix(self.metal, metallic)
     }
 
-    /// The greatest channel decides, or the base would take on the complement of the reflection's colour.
+    /// The fraction of light that enters the dielectric. It uses the greatest channel, or the base would be tinted with
+    /// the complement of the reflection's colour.
     #[kernel]
     fn entering(self, metallic: F) -> F {
         self.dielectric.greatest().complement().at_least(0.0) * metallic.complement()
@@ -150,7 +151,7 @@ impl<F: Real> Reflected<F> {
 }
 
 impl<F: Real> Bsdf<F> {
-    /// Light from behind is scattered as its mirror image in front would be, as by a thin wall.
+    /// The BSDF under the sheen and the coat. Light from behind is mirrored to the front, as for a thin wall.
     #[kernel]
     fn base_bsdf<const LAYERED: bool>(
         &self,
@@ -179,7 +180,8 @@ impl<F: Real> Bsdf<F> {
         )
     }
 
-    /// `bare` turns an F0 into what is reflected, and `filmed` does so for the film's reflectance at `cosine`.
+    /// The specular reflectance, with any thin film mixed in. `bare` maps an F0 to the result, and `filmed` maps the
+    /// film's reflectance at `cosine` to it.
     #[kernel]
     fn reflected<const LAYERED: bool>(
         &self,
@@ -203,7 +205,7 @@ impl<F: Real> Bsdf<F> {
         Reflected { dielectric, metal }
     }
 
-    /// Where the light that enters goes.
+    /// Splits the light that enters the dielectric into diffuse reflection, diffuse transmission and refraction.
     #[kernel]
     fn interior<const LAYERED: bool>(&self, lobes: LobeSet<F, LAYERED>) -> Interior<F> {
         let layers = self.layers;

@@ -9,8 +9,8 @@ use lanes::prelude::*;
 
 use super::metallic_roughness::{amplitude, fresnel_schlick};
 
-/// The paper's Gaussians for the eye's X, X again, Y and Z over the wavenumber: each one's height, its middle in cycles
-/// per nanometre, and its spread.
+/// The paper's Gaussian fit of the XYZ sensitivity curves over wavenumber, with two lobes for X and one each for Y and
+/// Z. Each is (amplitude, mean in cycles per nanometre, spread).
 const SENSITIVITY: [[f32; 3]; 4] = [
     [5.4856, 1.681e-3, 4.3278e-9],
     [0.9747, 2.2399e-3, 4.5282e-9],
@@ -21,7 +21,7 @@ const SENSITIVITY: [[f32; 3]; 4] = [
 /// IEC 61966-2-1.
 const XYZ_TO_RGB: [[f32; 3]; 3] = [[3.2406, -1.5372, -0.4986], [-0.9689, 1.8758, 0.0415], [0.0557, -0.204, 1.057]];
 
-/// The colour of white light whose spectrum ripples as a cosine of this path difference, in nanometres.
+/// The RGB colour of the interference term for an optical path difference in nanometres.
 #[kernel(named)]
 fn fringe_color<F: Real>(path: F) -> Vec3<F> {
     let areas: [f32; 4] = each(|lobe| SENSITIVITY[lobe][0] * SENSITIVITY[lobe][2].sqrt());

@@ -3,14 +3,14 @@
 use lanes::elementary::{binary_log, power_of_two};
 use lanes::prelude::*;
 
-/// Snell's law: the way that the view goes on inside. Past the critical angle it runs along the surface.
+/// Snell's law: the refracted view direction. Past the critical angle it runs along the surface.
 #[kernel(named)]
 pub fn refracted<F: Real>(normal: Vec3<F>, to_eye: Vec3<F>, ior: F) -> Vec3<F> {
     let along = (normal * normal.dot(to_eye) - to_eye) * ior.inverse();
     along - normal * along.dot(along).complement().at_least(0.0).sqrt()
 }
 
-/// Beer's law: the share of light that is left after a distance.
+/// Beer's law: the transmittance over a distance.
 #[kernel(named)]
 pub fn surviving<F: Real>(absorption: Vec3<F>, distance: F) -> Vec3<F> {
     absorption.map(|stops| power_of_two(-stops * distance))
@@ -23,14 +23,14 @@ pub fn dispersed<F: Real>(ior: F, dispersion: F) -> Vec3<F> {
     vec3((ior - half_spread).at_least(ior.at_most(1.0)), ior, ior + half_spread)
 }
 
-/// The roughness that what is seen through a surface is blurred by. Facets bend no light at an index of 1.
+/// The roughness that blurs refraction. It falls to 0 at an IOR of 1, where microfacets bend no light.
 #[kernel]
 pub fn refraction_roughness<F: Real>(roughness: F, ior: F) -> F {
     roughness * (ior * 2.0 - 2.0).saturate()
 }
 
-/// The level of a picture's pyramid that blurs by this roughness. The blur doubles with each tenth of roughness, and
-/// is the same share of the picture at every size.
+/// The backdrop's mip level for this roughness. The blur doubles with each tenth of roughness, and is the same fraction
+/// of the image at every resolution.
 #[kernel]
 pub fn blur_level<F: Real>(roughness: F, longer_side: F) -> F {
     binary_log((power_of_two(roughness * 10.0) - 1.0) * longer_side * (1.0 / 1024.0) + 1.0)

@@ -15,7 +15,7 @@ pub trait Effect: 'static {
     /// an [`Int`], a [`Mask`] or a vector.
     type Parameters<F: Real>: Value<F>;
 
-    /// What a key is when the scene leaves it out.
+    /// The values of the parameters that a scene leaves out.
     fn defaults() -> Self::Parameters<f32>;
 
     /// The premultiplied linear colour of the pixel (`x`, `y`), before exposure.
@@ -27,7 +27,7 @@ pub trait MaterialProgram: 'static {
     /// Like [`Effect::Parameters`]. A scene gives them in `material.parameters`.
     type Parameters<F: Real>: Value<F>;
 
-    /// What a key is when the scene leaves it out.
+    /// The values of the parameters that a scene leaves out.
     fn defaults() -> Self::Parameters<f32>;
 
     /// Alters what the material's factors and textures give. Changes to `position`, `to_eye` and `uv` are ignored.
@@ -68,7 +68,7 @@ pub struct SurfacePoint<F: Real> {
     pub metallic: F,
     /// Perceptual roughness.
     pub roughness: F,
-    /// The share of the environment's light that reaches it.
+    /// Ambient occlusion: the fraction of the environment's light that reaches it.
     pub occlusion: F,
     /// Emitted radiance.
     pub emissive: Vec3<F>,

@@ -1,7 +1,7 @@
-//! Erasing a user's generic code into one entry for each SIMD level and one for WGSL.
+//! Type-erases a user's generic code, with one instantiation for each SIMD level and one for WGSL.
 //!
-//! A caller hands over a [`Call`] of its own number type as `dyn Any`. The entry runs at the caller's level, so it
-//! names that same type again.
+//! A caller passes a `Call` of its own number type as `dyn Any`. The entry point runs at the caller's SIMD level, so it
+//! can downcast to that same type.
 
 use std::any::Any;
 use std::marker::PhantomData;
@@ -30,7 +30,7 @@ pub struct Program {
     pub name: String,
     /// See [`ProgramKind`].
     pub kind: ProgramKind,
-    /// No other program of this process has it.
+    /// Unique within this process.
     pub id: u64,
     /// The name and the type of each parameter.
     pub keys: Vec<(&'static str, Shape)>,
@@ -43,7 +43,7 @@ pub struct Program {
 /// All that a program reads.
 #[derive(Clone, Copy)]
 struct Buffers<B> {
-    /// They hold its parameters.
+    /// The frame's records, which hold the program's parameters.
     records: B,
     /// An effect's source.
     picture: B,

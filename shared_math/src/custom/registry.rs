@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Effect, MaterialProgram, Program, ProgramKind};
 
-/// How many material programs can stand beside the standard one.
+/// The most material programs that can be registered, besides the standard one.
 pub const MOST_MATERIAL_PROGRAMS: usize = 8;
 
 /// Why a [`Registry`] refused an effect or a material program.
@@ -17,17 +17,17 @@ pub struct RegistryError {
 
 /// Effects and material programs, by name.
 ///
-/// Adding to it never fails, so that calls can be chained. What it had to refuse is an error when it is used, or
-/// [checked](Self::check).
+/// Adding to it never fails, so that calls can be chained. A refused entry is reported as an error when the registry is
+/// used or [checked](Self::check).
 #[derive(Clone, Debug, Default)]
 pub struct Registry {
     programs: Vec<Arc<Program>>,
-    /// Why the first that was refused was.
+    /// The error for the first entry that was refused.
     refusal: Option<RegistryError>,
 }
 
 impl Registry {
-    /// One with nothing in it.
+    /// An empty registry.
     pub fn new() -> Self {
         Self::default()
     }

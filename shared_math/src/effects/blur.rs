@@ -1,16 +1,16 @@
-//! A blur along one axis that stays on each pixel's own surface.
+//! One axis of a separable bilateral blur, guided by the G-buffer.
 
 use lanes::prelude::*;
 
 use crate::g_buffer::GBuffer;
 use crate::records::Records;
 
-/// Five taps, of which the outer two count half: four pixels' worth, centred.
+/// A five-tap blur. The outer two taps have half weight, which makes a centred box four taps wide.
 #[derive(Clone, Copy, Value)]
 pub struct Blur<F: Real> {
     /// The handle of the render target that is blurred.
     pub source: BufferHandle<F>,
-    /// From one tap to the next.
+    /// The offset between taps, in pixels.
     pub step: [Int<F>; 2],
     /// Surfaces up to the first roughness stay sharp, and from the second they are blurred in full.
     pub roughness: Vec2<F>,

@@ -10,11 +10,10 @@ use crate::lighting::IndirectLight;
 use crate::material::Surface;
 use crate::records::Records;
 
-/// Each [`ScreenEffect`]'s result for a point, with 0 for no effect at all. So occlusion is here the share that is
-/// not seen.
+/// Each [`ScreenEffect`]'s result at a point. 0 means no effect, so AO is stored here as one minus the visibility.
 pub type Gathered<F> = [Vec4<F>; ScreenEffect::COUNT];
 
-/// What the effects found for a surface.
+/// Reads each effect's result at a surface.
 #[kernel]
 pub fn gather<F: Real>(records: &Records<'_, F::Memory>, effects: &EffectSet, surface: Surface<F>) -> Gathered<F> {
     if effects.contains(&true) {
@@ -24,8 +23,8 @@ pub fn gather<F: Real>(records: &Records<'_, F::Memory>, effects: &EffectSet, su
     }
 }
 
-/// The results at a camera-relative point. At an outline, its own pixel may see another surface, and then a neighbour
-/// stands in. A blended surface matches none, and gets nothing.
+/// The results at a camera-relative point. At a silhouette the point's own pixel may hold another surface, so the best
+/// matching neighbour is used. A blended surface matches no pixel, and gets zeros.
 #[kernel(stage)]
 fn gather_at<F: Real>(
     records: &Records<'_, F::Memory>,
@@ -71,7 +70,7 @@ fn gather_at<F: Real>(
     })
 }
 
-/// All the results together.
+/// Combines the effects' results into AO, bounce light and reflection.
 #[kernel]
 pub fn indirect_light<F: Real>(effects: &EffectSet, gathered: Gathered<F>) -> IndirectLight<F> {
     let mut sum = IndirectLight::<F>::zeroed();

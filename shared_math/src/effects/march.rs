@@ -1,15 +1,15 @@
-//! Following a ray through the picture of the geometry, until it passes behind what a pixel sees.
+//! Screen-space ray marching against the G-buffer's depth.
 
 use lanes::prelude::*;
 
 use crate::g_buffer::GBuffer;
 
-/// How finely a ray is followed.
+/// The quality settings of a ray march.
 #[derive(Clone, Copy)]
 pub struct MarchSettings {
     /// Steps along the ray, which grow with the distance.
     pub steps: i32,
-    /// How often the step that crosses a surface is halved.
+    /// Bisections that refine the step which crosses a surface.
     pub halvings: i32,
     /// How thick a surface is taken to be, as a share of its depth.
     pub thickness: f32,
@@ -20,9 +20,9 @@ pub struct MarchSettings {
 pub struct MarchHit<F: Real> {
     /// Whether it hit anything.
     pub found: Mask<F>,
-    /// The place in the picture.
+    /// The hit's position in pixels.
     pub place: Vec2<F>,
-    /// How far that is from its origin.
+    /// The hit's distance from the ray's origin.
     pub distance: F,
 }
 
@@ -38,7 +38,7 @@ impl<F: Real> ScreenRay<'_, '_, F> {
         self.ends[0].z.mix(self.ends[1].z, t) / self.ends[0].w.mix(self.ends[1].w, t)
     }
 
-    /// The place, the ray's depth there, and how far that is behind the surface.
+    /// The ray's pixel position at `t`, its depth there, and how far that is behind the G-buffer's depth.
     #[kernel]
     fn at(&self, t: F) -> (Vec2<F>, F, F) {
         let Vec4 { x, y, .. } = self.ends[0].mix(self.ends[1], t);
@@ -47,7 +47,7 @@ impl<F: Real> ScreenRay<'_, '_, F> {
         (vec2(x, y), depth, surface.greater(0.0).select(depth - surface, F::from(-1.0)))
     }
 
-    /// Narrows a step that starts in front of the surfaces and ends behind them.
+    /// Bisects a step that starts in front of the G-buffer's depth and ends behind it.
     #[kernel]
     fn narrowed(&self, step: Vec2<F>, halvings: i32) -> Vec2<F> {
         repeat(halvings.into(), step, |_, step| {
@@ -66,6 +66,7 @@ pub fn march<F: Real>(
     [max_distance, jitter]: [F; 2],
     settings: MarchSettings,
 ) -> MarchHit<F> {
+    // A ray towards the camera stops at 3% of its starting depth, so that its end can be projected.
     let max_distance = max_distance.at_most(origin.z * 0.97 / (-direction.z).at_least(1e-9));
     let ends: [Vec4<F>; 2] = each(|end| {
         let point = origin + direction * (max_distance * end as f32);
@@ -81,6 +82,7 @@ pub fn march<F: Real>(
         let room = travel.greater(0.0).select(F::splat(g_buffer.screen.centre.to_array()[axis]) * 2.0 - start, start);
         room / travel.abs().at_least(1e-9)
     });
+    // Start a little over a pixel away, clear of the ray's own pixel.
     let first = F::from(1.37) / travel.dot(travel).sqrt().at_least(1e-9);
     let last = across.at_most(down).at_most(1.0);
     let track = ScreenRay { g_buffer, ends };

@@ -1,7 +1,7 @@
 //! Screen-space and traced effects: passes that work from the [G-buffer](crate::g_buffer) before the picture is shaded.
 //!
-//! Each leaves a render target, from which shading [gathers](gather) the pixel that lies on a fragment's own surface.
-//! Their noise repeats every four pixels, and a [blur] of that width takes it out again.
+//! Each writes a render target, from which shading [gathers](gather) a pixel on the fragment's own surface. Their noise
+//! repeats every four pixels, so a [blur] of that width removes it.
 
 pub mod blur;
 pub mod gather;
@@ -18,7 +18,7 @@ use strum::{EnumCount, IntoStaticStr, VariantArray};
 use crate::lighting::Lighting;
 use crate::material::Materials;
 
-/// An effect. They run in this order, and a later reflection lies over an earlier one.
+/// A screen-space or traced effect. They run in this order, and a later reflection is composited over an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumCount, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum ScreenEffect {
@@ -32,14 +32,14 @@ pub enum ScreenEffect {
     Ssr,
 }
 
-/// The part of the [`IndirectLight`](crate::lighting::IndirectLight) that an effect's result is.
+/// Which term of [`IndirectLight`](crate::lighting::IndirectLight) an effect computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EffectTerm {
-    /// In x, the share of the environment that is seen.
+    /// Ambient occlusion: x is the unoccluded fraction of the environment.
     Occlusion,
     /// Diffuse light.
     Bounce,
-    /// Light that is premultiplied by w, the share of the environment's reflection that it takes the place of.
+    /// Reflected light, premultiplied by w: the weight with which it replaces the specular IBL.
     Reflection,
 }
 

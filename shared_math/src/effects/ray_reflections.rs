@@ -1,5 +1,4 @@
-//! Reflections by rays through the world. What they hit is shaded like any surface, by the environment and the
-//! directional lights.
+//! Ray-traced reflections. Hits are shaded like any surface, with IBL and the directional lights.
 
 use lanes::prelude::*;
 
@@ -15,33 +14,33 @@ use crate::material::{Materials, Surface};
 use crate::records::{DrawFlags, NO_TRIANGLE};
 use crate::render_target::bounded;
 
-/// The most surfaces that a ray passes, such as the holes of a masked one, before it counts as a miss.
+/// The most hits that a ray skips, such as the holes of a masked surface, before it counts as a miss.
 const MOST_PASSED: i32 = 12;
 
 /// The settings of traced reflections.
 #[derive(Clone, Copy, Value)]
 pub struct RayReflections<F: Real> {
-    /// Which rays it sends.
+    /// The settings shared with SSR.
     pub reflection: Reflection<F>,
     /// The [BVH](crate::geometry::bvh) of all that rays can hit.
     pub bvh: BufferHandle<F>,
 }
 
-/// A ray on its way: first from the mirror, and then from its hit towards the sun.
+/// The state of one path: first the reflection ray, then the shadow ray from its hit towards the sun.
 #[derive(Clone, Copy, Value)]
 struct Path<F: Real> {
     ray: Ray<F>,
     passed: Int<F>,
     is_over: Mask<F>,
     is_to_sun: Mask<F>,
-    /// What has been found, with its weight.
+    /// The radiance so far, premultiplied by the weight in w.
     color: Vec4<F>,
     /// What the sun adds if nothing is in its way.
     sunlight: Vec3<F>,
 }
 
-/// What a pixel reflects, for the [`RayReflections`] at `row`. `cast(lanes, ray, both_sides)` finds the first triangle along a ray;
-/// it may give back faces in any case.
+/// The reflection in one pixel, for the [`RayReflections`] at `row`. `cast(lanes, ray, both_sides)` returns the closest
+/// hit, and may return back faces even without `both_sides`.
 #[kernel]
 pub fn ray_reflections<F: Real>(
     lighting: &Lighting<'_, F::Memory>,
@@ -106,7 +105,7 @@ pub fn through_bvh<F: Real>(
     })
 }
 
-/// The path once it has hit a surface.
+/// Shades a reflection ray's hit, and returns the path with its shadow ray towards the sun.
 #[kernel]
 fn lit<F: Real>(
     lighting: &Lighting<'_, F::Memory>,

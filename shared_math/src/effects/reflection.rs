@@ -1,4 +1,4 @@
-//! The ray that a pixel reflects, whether it is then followed on screen or through the world.
+//! Generating a pixel's reflection ray, for SSR and for ray-traced reflections.
 
 use lanes::elementary::{cosine_of_turns, sine_of_turns};
 use lanes::prelude::*;
@@ -12,7 +12,7 @@ pub const MIRROR: f32 = 0.05;
 /// The settings that both kinds of reflection have.
 #[derive(Clone, Copy, Value)]
 pub struct Reflection<F: Real> {
-    /// The share of the environment's reflection that a hit takes the place of.
+    /// The weight with which a hit replaces the specular IBL.
     pub intensity: F,
     /// How far a ray goes.
     pub max_distance: F,
@@ -20,7 +20,7 @@ pub struct Reflection<F: Real> {
     pub max_roughness: F,
 }
 
-/// A pixel's reflected ray, and the weight that its roughness leaves. Sixteen neighbours sample GGX between them.
+/// A pixel's reflection ray, and its weight, which fades with roughness. Each 4x4 block of pixels takes 16 GGX samples.
 #[kernel]
 pub fn reflected_ray<F: Real>(
     g_buffer: &GBuffer<'_, F>,
@@ -30,7 +30,7 @@ pub fn reflected_ray<F: Real>(
 ) -> (Vec3<F>, F) {
     let order = dither(x, y);
     let to_eye = g_buffer.to_eye(own.position);
-    // The lobe's last fifth is far too wide for so few rays.
+    // Skip the widest 20% of the lobe, which is far too noisy with so few rays.
     let spread = (order.to_real() + 0.5) * (0.8 / 16.0);
     let turns = golden_fraction(order);
     let tangent = (own.roughness - MIRROR).at_least(0.0).squared() * (spread / spread.complement()).sqrt();

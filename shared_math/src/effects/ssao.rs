@@ -10,19 +10,19 @@ use crate::render_target::pixel_centre;
 
 const SLICES: i32 = 3;
 const STEPS: i32 = 6;
-/// What rises less steeply than this sine above the surface hides nothing, so that rounding and facets do not.
+/// The angle bias, as a sine. Occluders lower than this are ignored, so that rounding and facets cause no occlusion.
 const LEAST_RISE: f32 = 0.03;
 
 /// The settings of ambient occlusion.
 #[derive(Clone, Copy, Value)]
 pub struct Ssao<F: Real> {
-    /// The power that the share is raised to.
+    /// The exponent applied to the visibility.
     pub intensity: F,
     /// How far it looks, in metres.
     pub radius: F,
 }
 
-/// In x, the share of the cosine-weighted sky that a pixel sees, for the [`Ssao`] at `row`.
+/// In x, a pixel's cosine-weighted visibility, for the [`Ssao`] at `row`.
 #[kernel]
 pub fn ssao<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
     let settings: Ssao<Uniform<F>> = records.get::<F, _>(row);
@@ -46,7 +46,8 @@ pub fn ssao<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x,
     })
 }
 
-/// From the neighbours on whichever side continues the surface better. A normal map must not occlude itself.
+/// Reconstructs the geometric normal from depth, so that a normal map does not occlude itself. On each axis it uses the
+/// neighbour that better continues the surface.
 #[kernel]
 fn face_normal<F: Real>(g_buffer: &GBuffer<'_, F>, position: Vec3<F>, [x, y]: [Int<F>; 2]) -> Vec3<F> {
     let own = g_buffer.at(x, y).normal;
@@ -63,7 +64,7 @@ fn face_normal<F: Real>(g_buffer: &GBuffer<'_, F>, position: Vec3<F>, [x, y]: [I
             is_there.select(own.dot(sides[side]).abs(), F::from(1e30))
         });
         let chosen = (first + pixel * 0.013).less(second).select(sides[0], sides[1]);
-        // With both neighbours elsewhere, the shading normal is all that there is.
+        // If both neighbours are on other surfaces, fall back to the shading normal.
         first.at_most(second).less(pixel * 8.0).select(chosen * pixel.inverse(), Vec3::all(0.0))
     });
     down.cross(across).normalized_or(own)
@@ -81,8 +82,8 @@ struct HorizonSearch<'a, 'b, F: Real> {
 }
 
 impl<F: Real> HorizonSearch<'_, '_, F> {
-    /// The light that arrives within the plane of one heading, and what would with nothing in the way. Their ratio is
-    /// 1 on an open surface however few slices there are.
+    /// The visibility integral of one slice, with occluders and without. Their ratio is 1 on an open surface however
+    /// few slices there are.
     #[kernel]
     fn slice(&self, heading: Vec2<F>, jitter: F) -> Vec2<F> {
         let sideways = vec3(heading.x, heading.y, F::from(0.0));
@@ -100,7 +101,7 @@ impl<F: Real> HorizonSearch<'_, '_, F> {
         sums * length
     }
 
-    /// The cosine of the least angle from the eye to anything that stands above the surface.
+    /// The cosine of the horizon angle along `heading`, measured from the view vector. `open` is its unoccluded value.
     #[kernel]
     fn horizon(&self, heading: Vec2<F>, jitter: F, open: F) -> F {
         repeat(STEPS.into(), open, |step, highest| {
@@ -117,7 +118,8 @@ impl<F: Real> HorizonSearch<'_, '_, F> {
     }
 }
 
-/// Four times the cosine-weighted light from the eye's direction down to a horizon, for a normal at the angle `tilt`.
+/// Four times GTAO's inner integral, from the view vector to one horizon. `horizon` is that angle's cosine, and `tilt`
+/// is the cosine and sine of the projected normal's angle.
 #[kernel(named)]
 fn arc<F: Real>(horizon: F, tilt: Vec2<F>) -> F {
     let sine_squared = horizon.squared().complement().saturate();

@@ -9,7 +9,7 @@ use crate::noise::{dither, golden_fraction};
 use crate::records::Records;
 
 const MARCH: MarchSettings = MarchSettings { steps: 10, halvings: 1, thickness: 0.05 };
-/// A ray stands for a cone this wide, as a share of its length.
+/// The width of the cone that a ray represents, as a fraction of its length.
 const CONE: f32 = 0.1;
 
 /// The settings of bounce light.
@@ -25,7 +25,7 @@ pub struct Ssgi<F: Real> {
     pub lit: BufferHandle<F>,
 }
 
-/// The mean radiance that a pixel's cosine-weighted rays find, for the [`Ssgi`] at `row`.
+/// The mean radiance along a pixel's cosine-weighted rays, for the [`Ssgi`] at `row`.
 #[kernel]
 pub fn ssgi<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
     let settings: Ssgi<Uniform<F>> = records.get::<F, _>(row);
@@ -54,7 +54,7 @@ pub fn ssgi<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x,
                     let place = hit.place + Vec2::all(spread * (tap as f32 - 1.0));
                     lit.at(place.x.floor().to_int(), place.y.floor().to_int()).xyz()
                 });
-                // A spot that is far smaller than the cone would leave a blotch wherever a ray happened to find it.
+                // Clamp fireflies: a bright spot far smaller than the cone would leave a blotch wherever a ray hit it.
                 let most = before.greatest().at_least(after.greatest()).at_least(exposure.inverse());
                 let held = (most / color.greatest().at_least(1e-30)).at_most(1.0);
                 sum + color * (held * fade_out(hit.distance, max_distance))

@@ -14,7 +14,7 @@ const EDGE: f32 = 0.06;
 /// The settings of screen-space reflections.
 #[derive(Clone, Copy, Value)]
 pub struct Ssr<F: Real> {
-    /// Which rays it sends.
+    /// The settings shared with ray-traced reflections.
     pub reflection: Reflection<F>,
     /// The lit picture of the opaque surfaces.
     pub lit: BufferHandle<F>,

@@ -1,4 +1,4 @@
-//! The triangles that may touch a few pixels, as layers of one of those pixels.
+//! Bins of triangles, and the depth-sorted layers that they give each pixel.
 
 use super::raster::{DepthPlane, SUBPIXELS, Sample, Triangle, depth_at, edges_from, inside, sample_offsets};
 use lanes::number::Backend;
@@ -14,11 +14,11 @@ pub struct Bin<'a, F: Real> {
     pub first: Int<Uniform<F>>,
     /// How long that part is.
     pub count: Int<Uniform<F>>,
-    /// The x and y of a pixel.
+    /// The pixel from which edge functions are evaluated.
     pub origin: [Int<Uniform<F>>; 2],
 }
 
-/// A pixel whose opaque surfaces are known.
+/// A pixel with the depth of its opaque surfaces.
 #[derive(Clone, Copy)]
 pub struct Pixel<F: Real, const N: usize> {
     /// Its column.
@@ -41,13 +41,13 @@ pub struct Layer<F: Real> {
 }
 
 impl<F: Real> Layer<F> {
-    /// Stands in front of the first layer.
+    /// A sentinel in front of the first layer.
     #[kernel]
     pub fn start() -> Self {
         Self { depth: F::from(f32::MAX), order: Int::from(0), samples: Int::from(-1) }
     }
 
-    /// Stands behind the last layer, and covers nothing.
+    /// A sentinel behind the last layer. It covers nothing.
     #[kernel]
     pub fn end() -> Self {
         Self { depth: F::from(f32::MIN), order: Int::from(0), samples: Int::from(0) }
@@ -87,7 +87,8 @@ impl<F: Real> Bin<'_, F> {
         read::<F, Triangle<F>>(self.triangles, layer.order * Triangle::<F>::ROWS).id
     }
 
-    /// An entry's layer, if its place in the order `is_wanted` and it shows. Its samples cost more than that place.
+    /// An entry's layer if it passes `is_wanted` and covers a sample; else `otherwise`. `is_wanted` is tested first, on
+    /// depth and order alone, since coverage costs more.
     #[kernel]
     fn layer_if<const N: usize>(
         &self,
@@ -98,7 +99,7 @@ impl<F: Real> Bin<'_, F> {
     ) -> Layer<F> {
         let order = <Uniform<F>>::word(self.list, self.first + index);
         let triangle: Triangle<Uniform<F>> = read_uniform::<F, _>(self.triangles, order * Triangle::<F>::ROWS);
-        // The centre may lie beside the triangle, and so nearer than any of its corners.
+        // Do not clamp to the nearest corner's depth: the pixel's centre may lie outside the triangle, and be nearer.
         let plane = DepthPlane::splat(DepthPlane { nearest: 1.0.into(), ..triangle.plane });
         let depth = depth_at(plane, pixel.x * SUBPIXELS + SUBPIXELS / 2, pixel.y * SUBPIXELS + SUBPIXELS / 2);
         let layer = Layer { depth, order: Int::splat(order), samples: Int::from(0) };

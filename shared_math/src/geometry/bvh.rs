@@ -1,8 +1,8 @@
 //! Ray traversal of a two-level BVH: one over the draws (TLAS), and one over each mesh's triangles (BLAS).
 //!
-//! A BVH is a row that holds the row where its [`BvhNode`]s end, and then those, each before its children. Every node says
-//! where to go on if the ray misses it, so a lane needs no stack. Triangles are tested in the world, with the very
-//! vertices that are rasterized, and two that share an edge get the same number for it: no ray slips between them.
+//! A BVH's first row holds the row where its [`BvhNode`]s end. The nodes follow in depth-first order, each with a skip
+//! link to take on a miss, so traversal needs no stack. Triangles are tested in world space, with the same vertices
+//! that are rasterized. The test is watertight: two triangles compute the same value for a shared edge.
 
 use lanes::elementary::reciprocal;
 use lanes::prelude::*;
@@ -15,11 +15,11 @@ use crate::records::{Draw, DrawFlags, NO_TRIANGLE, Primitive};
 /// A box in a BVH.
 #[derive(Clone, Copy, Value)]
 pub struct BvhNode<F: Real> {
-    /// Its least corner.
+    /// Its minimum corner.
     pub low: Vec3<F>,
-    /// The row after it and all below it.
+    /// The skip link: the first row after its subtree.
     pub skip: Int<F>,
-    /// Its greatest corner.
+    /// Its maximum corner.
     pub high: Vec3<F>,
     /// For a leaf, the index of its triangle or the row of its [`BvhInstance`]; else negative.
     pub item: Int<F>,
@@ -36,10 +36,10 @@ pub struct BvhInstance<F: Real> {
     pub bvh: BufferHandle<F>,
 }
 
-/// A part of a line, relative to the camera.
+/// A ray segment, relative to the camera.
 #[derive(Clone, Copy, Value)]
 pub struct Ray<F: Real> {
-    /// Where the distances count from.
+    /// The point at distance 0.
     pub origin: Vec3<F>,
     /// A unit vector.
     pub direction: Vec3<F>,
@@ -54,11 +54,11 @@ pub struct RayHit<F: Real> {
     pub id: Int<F>,
     /// How far away it is.
     pub distance: F,
-    /// The weights of its second and third corners.
+    /// The barycentrics of its second and third corners.
     pub weights: Vec2<F>,
 }
 
-/// A ray as boxes are tested against it. Its two origins widen each box by more than any rounding.
+/// A ray prepared for the slab test. Its two offset origins pad each box by more than any rounding error.
 struct Slabs<F: Real> {
     origins: [Vec3<F>; 2],
     slopes: Vec3<F>,
@@ -87,7 +87,8 @@ impl<F: Real> Slabs<F> {
     }
 }
 
-/// Passes the closest hit so far through `visit(item, lanes, nearest)` for each leaf that the ray crosses before it.
+/// Calls `visit(item, lanes, nearest)` for each leaf that the ray enters before its closest hit so far. `visit` returns
+/// the new closest hit.
 #[kernel]
 fn traverse<F: Real>(
     bvh: Buffer<'_, F>,
@@ -102,7 +103,7 @@ fn traverse<F: Real>(
         (Int::from(1), nearest),
         |(row, _)| active & row.less(end),
         |(row, nearest): (Int<F>, RayHit<F>), active| {
-            // Lanes wait for each other at their leaves, which cost far more than boxes.
+            // Advance every lane to a leaf before visiting any, since leaves cost far more than boxes.
             let (row, item) = repeat_while(
                 (row, Int::from(-1)),
                 |(row, item)| active & row.less(end) & item.less(0),
@@ -120,8 +121,8 @@ fn traverse<F: Real>(
     nearest
 }
 
-/// Where a ray hits a triangle, and whether from the side on which its corners run anticlockwise. `axes` are two unit
-/// vectors across the ray, and its direction. The id is 0, or [`NO_TRIANGLE`] for a miss.
+/// Intersects a ray with a triangle. Also returns whether the ray sees its corners anticlockwise. `axes` come from
+/// [`ray_axes`]. The hit's id is 0, or [`NO_TRIANGLE`] for a miss.
 #[kernel(named, exact)]
 pub fn intersect_triangle<F: Real>(origin: Vec3<F>, axes: [Vec3<F>; 3], corners: [Vec3<F>; 3]) -> (RayHit<F>, Mask<F>) {
     let seen: [Vec3<F>; 3] = each(|corner| (corners[corner] - origin).through(axes));
@@ -139,15 +140,15 @@ pub fn intersect_triangle<F: Real>(origin: Vec3<F>, axes: [Vec3<F>; 3], corners:
     (RayHit { id: (!is_inside).then_int(NO_TRIANGLE), distance, weights }, total.less(0.0))
 }
 
-/// Two unit vectors across a direction, and that direction, right-handed.
+/// A right-handed orthonormal basis whose third axis is `direction`.
 #[kernel]
 pub fn ray_axes<F: Real>(direction: Vec3<F>) -> [Vec3<F>; 3] {
     let across = direction.east();
     [across, direction.cross(across), direction]
 }
 
-/// The first triangle along a ray, in the top-level BVH with this handle. Of two at one distance, the later wins.
-/// Back faces count if they are double-sided or with `both_sides`.
+/// The closest hit in the TLAS with this handle. Ties go to the greater triangle id. Back faces count if they are
+/// double-sided, or with `both_sides`.
 #[kernel(stage)]
 pub fn closest_hit<F: Real>(
     geometry: &Geometry<'_, F::Memory>,

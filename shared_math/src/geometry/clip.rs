@@ -11,8 +11,8 @@ use crate::records::{DrawFlags, View};
 /// Each plane adds at most one corner to a convex polygon.
 const MOST_CORNERS: i32 = 3 + CLIP_PLANES as i32;
 
-/// Clips a triangle of a draw with these flags, and passes `state` through `visit` for each snapped piece. Only the
-/// pieces whose extent is visible count.
+/// Clips a triangle, triangulates the result as a fan, and folds `visit` over the snapped pieces. `visit` must ignore
+/// those whose extent is not `visible`.
 #[kernel]
 pub fn fold_pieces<F: Real, V: Value<F>>(
     view: View<Uniform<F>>,
@@ -60,7 +60,7 @@ impl<F: Real> Polygon<F> {
         self.get(index + (CLIP_PLANES % 2) as i32 * MOST_CORNERS)
     }
 
-    /// Cuts the `count` corners that the last plane left with the next, and returns how many there are then.
+    /// Clips the polygon's `count` corners against one plane, and returns the new count.
     #[kernel]
     fn cut(&mut self, centre: Vec2<Uniform<F>>, plane: Int<F>, count: Int<F>) -> Int<F> {
         let input = (plane & 1) * MOST_CORNERS;
@@ -76,7 +76,7 @@ impl<F: Real> Polygon<F> {
                 let to_distance = distance(centre, plane, to);
                 let from_inside = from_distance.greater_eq(0.0);
                 let to_inside = to_distance.greater_eq(0.0);
-                // Rounding can dent a sliver, which would then gain more corners than there is room for.
+                // Rounding can make a sliver concave, and it would then gain more corners than there is room for.
                 let keeps = active & from_inside & kept.less(MOST_CORNERS);
                 self.set(keeps, output + kept, from);
                 let kept = kept + keeps.then_int(1);

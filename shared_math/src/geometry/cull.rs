@@ -1,4 +1,5 @@
-//! Leaving out whole draws. Every test errs towards drawing by more than any rounding, so none changes a picture.
+//! Frustum, distance and occlusion culling of whole draws. Every test is conservative by more than any rounding error,
+//! so none changes the image.
 
 use lanes::elementary::reciprocal;
 use lanes::number::word_in_rows;
@@ -10,7 +11,7 @@ use super::raster::SUBPIXELS;
 use crate::records::{Draw, DrawFlags, Primitive, Records, Rect, View};
 use crate::texture::{MipLevel, Texture};
 
-/// What became of a draw in the camera's view.
+/// The result of culling a draw against the camera's view.
 pub mod status {
     /// It is drawn.
     pub const VISIBLE: i32 = 0;
@@ -24,11 +25,11 @@ pub mod status {
     pub const HIDDEN: i32 = 4;
     /// Its slot is not in use.
     pub const VACANT: i32 = 5;
-    /// What reports call each but the last.
+    /// The name in reports of each status but `VACANT`.
     pub const NAMES: [&str; 5] = ["visible", "frustum", "distance", "occluded", "hidden"];
 }
 
-/// Pixels along the edge of a cell in the first level of the occluders' depths.
+/// Pixels along the edge of a texel of the Hi-Z pyramid's first level.
 pub const HI_Z_CELL: usize = 8;
 /// The relative depth by which a box must lie behind the occluders.
 const DEPTH_MARGIN: f32 = 1e-4;
@@ -40,11 +41,11 @@ pub struct Culling<F: Real> {
     pub view: Int<F>,
     /// How many draws there are.
     pub count: Int<F>,
-    /// The [`Texture`] whose texels' x is the farthest depth of the occluders there; 0 without one.
+    /// The row of the Hi-Z pyramid's [`Texture`], with the occluders' farthest depth in x; 0 without one.
     pub occluders: Int<F>,
 }
 
-/// A box around a draw, as a view sees it.
+/// A draw's bounding box in clip space.
 struct ProjectedBounds<F: Real> {
     corners: [Vec4<F>; 8],
     is_bounded: Mask<F>,
@@ -112,7 +113,7 @@ fn downsampled<F: Real>(Rect { left, top, right, bottom }: Rect<F>, shift: u32) 
     Rect { left: left >> shift, top: top >> shift, right: right >> shift, bottom: bottom >> shift }
 }
 
-/// The farthest depth of the occluders under some pixels, from the finest level where they span four cells at most.
+/// The farthest Hi-Z depth in a rectangle of pixels, from the finest level where it spans at most 4x4 texels.
 #[kernel]
 fn farthest_under<F: Real>(records: &Records<'_, F::Memory>, texture: Int<Uniform<F>>, pixels: Rect<F>) -> F {
     let texture: Texture<Uniform<F>> = records.get::<F, _>(texture);
@@ -156,7 +157,7 @@ pub fn cull<F: Real>(geometry: &Geometry<'_, F::Memory>, row: Int<Uniform<F>>, t
     write(target, is_active, index, found);
 }
 
-/// How many triangles of draw `index` a pass draws, whose view takes the draws that have the flag `needs`.
+/// How many triangles of draw `index` a pass draws: all of them, or 0 if it is culled or lacks the flag `needs`.
 #[kernel(exact)]
 pub fn triangles_drawn<F: Real>(
     geometry: &Geometry<'_, F::Memory>,
@@ -175,7 +176,7 @@ pub fn triangles_drawn<F: Real>(
     })
 }
 
-/// The level of detail at a distance: the last whose own distance, counted from level 1, is not greater.
+/// The LOD at a distance: the last whose threshold is not greater. `distances` are the thresholds from LOD 1 on.
 pub fn level_of_detail(distances: impl Iterator<Item = f64>, distance: f64) -> usize {
     distances.take_while(|&own| own <= distance).count()
 }

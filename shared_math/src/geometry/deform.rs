@@ -20,7 +20,7 @@ pub struct Deformation<F: Real> {
 /// Morphing, then skinning.
 #[derive(Clone, Copy, Value)]
 pub struct Pose<F: Real> {
-    /// The handle of the morph targets: for each, a change to every row of every vertex.
+    /// The handle of the morph targets. Each has a delta for every row of every vertex.
     pub targets: BufferHandle<F>,
     /// The row of the first [`Morph`].
     pub morphs: Int<F>,
@@ -50,7 +50,7 @@ pub struct Morph<F: Real> {
 pub struct Ribbon<F: Real> {
     /// Rows of the matrix from the mesh to the camera-relative world.
     pub transform: [Vec4<F>; 3],
-    /// Half the width to the right on screen, in the mesh's space, where w is 1.
+    /// The mesh-space offset that moves a vertex right on screen by half the width, at a clip w of 1.
     pub right: Vec3<F>,
     /// The handle of the ends: a row for each line, with the first rows of its two vertices.
     pub ends: BufferHandle<F>,

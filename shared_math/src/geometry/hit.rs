@@ -15,7 +15,7 @@ use crate::texture::Footprint;
 pub struct Hit<F: Real> {
     /// The triangle's id.
     pub triangle: Int<F>,
-    /// The weights of its second and third corners, and their change per pixel.
+    /// The barycentrics of its second and third corners, with their screen-space derivatives.
     pub barycentrics: Footprint<F>,
     /// Whether its corners are seen clockwise.
     pub is_clockwise: Mask<F>,
@@ -28,11 +28,11 @@ pub struct Hit<F: Real> {
 pub struct RasterHit<F: Real> {
     /// The triangle's id.
     pub triangle: Int<F>,
-    /// Where it is seen in the camera's picture.
+    /// The sample's position on screen, in subpixels.
     pub subpixel: Vec2<F>,
 }
 
-/// What picks a point of a triangle: a [`Hit`] or a [`RasterHit`].
+/// A full [`Hit`], or a [`RasterHit`] that can be completed into one.
 pub trait Locate<F: Real>: Value<F> {
     /// The triangle's id.
     fn triangle(self) -> Int<F>;
@@ -98,7 +98,7 @@ pub struct Corners<F: Real> {
 }
 
 impl<F: Real> Corners<F> {
-    /// Those of a triangle of `draw`, which draws `primitive`.
+    /// Reads the corners of a triangle of `draw`, an instance of `primitive`.
     #[kernel(exact)]
     pub fn read(
         records: &Records<'_, F::Memory>,
@@ -118,7 +118,7 @@ impl<F: Real> Corners<F> {
     }
 }
 
-/// The point between three corners that has these weights of the second and the third.
+/// Interpolates three positions by the barycentrics of the second and the third.
 #[kernel]
 pub fn position<F: Real>([a, b, c]: [Vec3<F>; 3], weights: Vec2<F>) -> Vec3<F> {
     a + (b - a) * weights.x + (c - a) * weights.y
@@ -152,7 +152,7 @@ fn barycentrics<F: Real>(corners: [Vec4<F>; 3], at: Vec2<F>) -> (Footprint<F>, M
     let clockwise = total.x.greater(0.0);
     let magnitude = reciprocal(total.x.abs());
     let scale = clockwise.select(magnitude, -magnitude);
-    // Snapping lets a sample lie just outside the triangle, which for a sliver is far outside in weights.
+    // After snapping a sample may lie just outside the triangle, which on a sliver gives barycentrics far outside 0..1.
     let second = (b.x * scale).saturate();
     let uv = vec2(second, (c.x * scale).within(0.0, second.complement()));
     let per_pixel = scale * SUBPIXELS as f32;
@@ -167,7 +167,7 @@ pub fn interpolate<F: Real>(weights: Vec2<F>, values: [Vec4<F>; 3]) -> Vec4<F> {
     values[0] + (values[1] - values[0]) * weights.x + (values[2] - values[0]) * weights.y
 }
 
-/// Interpolates the corners' texture coordinates.
+/// Interpolates the corners' texture coordinates, with their screen-space derivatives.
 #[kernel(exact)]
 pub fn footprint<F: Real>(weights: Footprint<F>, uvs: [Vec2<F>; 3]) -> Footprint<F> {
     let second = uvs[1] - uvs[0];

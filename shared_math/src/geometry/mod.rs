@@ -1,7 +1,7 @@
-//! From meshes to what a sample or a ray sees.
+//! The geometry stages: deformation, culling, clipping, rasterization and ray traversal.
 //!
-//! Everything up to the visibility buffer, and the interpolation of texture coordinates, is `exact`. Both paths therefore
-//! see the same triangle in every sample, and differ only by the rounding of their shading.
+//! Everything up to the visibility buffer, and the interpolation of texture coordinates, is `exact`. Both paths
+//! therefore see the same triangle in every sample, and differ only by the rounding of their shading.
 
 pub mod bin;
 pub mod bvh;
@@ -22,7 +22,7 @@ use crate::records::{Draw, ID_BLOCK, Records};
 pub struct Geometry<'a, M: Memory> {
     /// See [`Records`].
     pub records: Records<'a, M>,
-    /// The [`Draw`]s; then for each [`ID_BLOCK`] triangle ids, one word with the index of theirs.
+    /// The [`Draw`]s, then a table with the draw index of each block of [`ID_BLOCK`] triangle ids.
     pub draws: M::Buffer<'a>,
 }
 

@@ -55,7 +55,7 @@ pub fn clip_distances<F: Real>(centre: Vec2<Uniform<F>>, point: Vec4<F>) -> [F; 
     [point.w - point.z, guard_band + offset.x, guard_band - offset.x, guard_band + offset.y, guard_band - offset.y]
 }
 
-/// Where a triangle lies.
+/// Where a triangle lies relative to the clip planes.
 #[derive(Clone, Copy, Value)]
 pub struct ClipStatus<F: Real> {
     /// Inside every clip plane, so it can be snapped as it is.

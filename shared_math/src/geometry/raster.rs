@@ -46,7 +46,7 @@ pub struct DepthPlane<F: Real> {
     pub anchor: Corner<F>,
     /// The change per subpixel.
     pub slope: Vec2<F>,
-    /// The depth of its nearest corner. The rounding of a sliver's slope must not bring it out of its bounds.
+    /// The depth of its nearest corner. Depth is clamped to this, since rounding in a sliver's slope could overshoot.
     pub nearest: F,
 }
 
@@ -63,7 +63,7 @@ pub struct Triangle<F: Real> {
     pub masked: Mask<F>,
 }
 
-/// A linear function that is not negative on a triangle's side of an edge.
+/// An edge function: linear, and not negative on the triangle's side of the edge.
 #[derive(Clone, Copy, Value)]
 pub struct Edge<F: Real> {
     /// Its value at some origin.
@@ -114,7 +114,7 @@ pub fn pixel_bounds<F: Real>(view: View<Uniform<F>>, corners: [[Int<F>; 2]; 3]) 
     }
 }
 
-/// What decides whether a snapped triangle is drawn.
+/// A snapped triangle's area and bounds, and whether it survives culling.
 #[derive(Clone, Copy, Value)]
 pub struct TriangleExtent<F: Real> {
     /// Whether it faces the right way and may cover a sample.
@@ -235,7 +235,7 @@ pub fn inside<F: Real>(values: [Int<F>; 3]) -> Mask<F> {
     (values[0] | values[1] | values[2]).greater(-1)
 }
 
-/// What a sample sees, or would see.
+/// A sample of the visibility buffer, or a candidate for one.
 #[derive(Clone, Copy, Value)]
 pub struct Sample<F: Real> {
     /// Greater is nearer.
@@ -258,7 +258,8 @@ pub fn passes_depth_test<F: Real>(
     when(is_tied, passes, || is_drawn_later(geometry, candidate.id, holder.id))
 }
 
-/// Ids follow draw order only within a draw: a new object takes the first free slot, and the first ids that suffice.
+/// Compares draw order. Ids follow it only within a draw, since a new object reuses the first free slot and the first
+/// free range of ids that is long enough.
 #[kernel(stage)]
 fn is_drawn_later<F: Real>(geometry: &Geometry<'_, F::Memory>, id: Int<F>, other: Int<F>) -> Mask<F> {
     let draw = geometry.draw_row(id);

@@ -17,13 +17,13 @@ const MARGIN: f32 = 1.25;
 /// A source of particles at one moment. Positions are relative to it.
 #[derive(Clone, Copy, Value)]
 pub struct Emitter<F: Real> {
-    /// Two unit vectors across its direction, and that direction.
+    /// An orthonormal basis whose third axis is the direction of emission.
     pub axes: [Vec3<F>; 3],
     /// One minus the cosine of the widest angle to the direction.
     pub spread: F,
-    /// The least and the greatest.
+    /// The minimum and maximum initial speed.
     pub speed: Vec2<F>,
-    /// The least and the greatest.
+    /// The minimum and maximum lifetime.
     pub lifetime: Vec2<F>,
     /// The width at birth and at death.
     pub size: Vec2<F>,
@@ -59,7 +59,7 @@ pub fn emit<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, tar
     let emitter: Emitter<F> = read(records.buffer, Int::splat(row));
     let [drop, turn, pace, span]: [F; 4] =
         each(|draw| random(emitter.seed, (emitter.newest - index) * 4 + draw as i32));
-    // Even in the cosine is even over the cone's cap.
+    // A uniform cosine gives a uniform distribution over the cone's solid angle.
     let drop = drop * emitter.spread;
     let sine_squared = drop * (F::from(2.0) - drop);
     let sine = sine_squared * inverse_root(sine_squared);
@@ -81,7 +81,7 @@ pub fn emit<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, tar
     write(target, index.less(emitter.count), index * (16 * SPRITE_STRIDE as i32), quad);
 }
 
-/// Lines to widen. That many [`Stroke`]s follow it.
+/// The header of a list of lines to widen. `count` [`Stroke`]s follow it.
 #[derive(Clone, Copy, Value)]
 pub struct Strokes<F: Real> {
     /// The camera's unit vectors to the right and upwards.
@@ -113,7 +113,7 @@ pub fn stroke<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, t
     let camera = records.camera::<F>();
     let line: Stroke<F> = read(records.buffer, Int::splat(row + Strokes::<F>::ROWS) + index * Stroke::<F>::ROWS);
     let radius = line.width * 0.5 + MARGIN;
-    // Coming forward by its own radius keeps a line that lies on a surface from sinking into it.
+    // Depth bias: move the line towards the camera, so that it does not sink into a surface that it lies on.
     let pull = (radius * all.pixel * 2.0).at_most(0.5);
     let ends: [Vec3<F>; 2] = each(|end| {
         line.ends[end] - when_uniform(camera.perspective, Vec3::splat(camera.forward), || line.ends[end]) * pull

@@ -24,7 +24,7 @@ pub fn basis<F: Real>(direction: Vec3<F>) -> [F; 9] {
     ]
 }
 
-/// Adds light that arrives from one direction; `power` is radiance times solid angle.
+/// Projects light from one direction onto the basis, and adds it to `sum`. `power` is radiance times solid angle.
 #[kernel]
 pub fn project<F: Real>(sum: Harmonics<F>, direction: Vec3<F>, power: Vec3<F>) -> Harmonics<F> {
     let basis = basis(direction);

@@ -49,7 +49,7 @@ pub fn sample_equirect<F: Real>(texels: Buffer<'_, F>, width: Int<F>, height: In
     bilinear(texels, columns, rows, at - corner)
 }
 
-/// The face that a direction points at (+X, -X, +Y, -Y, +Z, -Z), and the place on it in 0..=1.
+/// The face that a direction points at (+X, -X, +Y, -Y, +Z, -Z), and the coordinates on it in 0..=1.
 #[kernel]
 pub fn cube_coordinates<F: Real>(direction: Vec3<F>) -> (Int<F>, Vec2<F>) {
     let Vec3 { x, y, z } = direction;
@@ -70,7 +70,7 @@ pub fn cube_direction<F: Real>(face: Int<F>, place: Vec2<F>) -> Vec3<F> {
     face.less(2).select(vec3(major, u, v), face.less(4).select(vec3(v, major, u), vec3(u, v, major))).normalized()
 }
 
-/// Filters one level at a place on a face.
+/// Bilinearly samples one level, at coordinates in 0..=1 on a face.
 #[kernel]
 pub fn sample_cube_level<F: Real>(cube: Buffer<'_, F>, level: Int<F>, face: Int<F>, place: Vec2<F>) -> Vec3<F> {
     let CubeLevel { first, cells } = read(cube, level);
@@ -82,7 +82,7 @@ pub fn sample_cube_level<F: Real>(cube: Buffer<'_, F>, level: Int<F>, face: Int<
     bilinear(cube, [x, x + 1], [top, top + stride], at - corner)
 }
 
-/// Filters a cube within and between levels. `level` may not exceed the last one.
+/// Trilinearly samples a cube. `level` may not exceed the last one.
 #[kernel]
 pub fn sample_cube<F: Real>(cube: Buffer<'_, F>, direction: Vec3<F>, level: F) -> Vec3<F> {
     let (face, place) = cube_coordinates(direction);

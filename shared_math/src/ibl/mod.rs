@@ -24,7 +24,7 @@ pub struct IblFeatures {
 
 /// A frame's environment.
 pub struct Ibl<'a, M: Memory> {
-    /// They have the [`Environment`].
+    /// The records that hold the [`Environment`].
     pub records: Records<'a, M>,
     /// See [`IblFeatures`].
     pub features: IblFeatures,
@@ -70,7 +70,7 @@ fn diffuse_light<F: Real>(ibl: &Ibl<'_, F::Memory>, cube: Buffer<'_, F>, normal:
     }
 }
 
-/// Undoes the environment's rotation.
+/// Rotates a world direction into the environment map's axes.
 #[kernel]
 pub fn into_map<F: Real>(environment: Environment<Uniform<F>>, direction: Vec3<F>) -> Vec3<F> {
     let Vec2 { x: cosine, y: sine } = Vec2::<F>::splat(environment.rotation);

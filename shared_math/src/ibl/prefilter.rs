@@ -26,8 +26,8 @@ pub struct BrightSpot<F: Real> {
     pub power: Vec3<F>,
 }
 
-/// The lobe's direction for a point of the unit square. `texels_per_sample` is the sphere's solid angle in texels of
-/// the source's first level, over the number of samples.
+/// Importance-samples the GGX lobe from a point of the unit square. `texels_per_sample` is the sphere's solid angle in
+/// texels of the source's first level, over the number of samples.
 #[kernel]
 pub fn lobe_sample<F: Real>(point: Vec2<F>, alpha: F, texels_per_sample: F) -> LobeSample<F> {
     let spread = alpha.squared() * point.x;
@@ -38,9 +38,9 @@ pub fn lobe_sample<F: Real>(point: Vec2<F>, alpha: F, texels_per_sample: F) -> L
         across * sine_of_turns(point.y),
         (half_sine_squared * 2.0).complement(),
     );
-    // The density is D / 4 per steradian, which is πD per sphere.
+    // The PDF is D / 4 per steradian, which is πD times that of a uniform sphere.
     let texels = texels_per_sample / (distribution_ggx(half_sine_squared, alpha) * std::f32::consts::PI);
-    // Each level also carries the blur of those before it and of being filtered, which is worth about half a level.
+    // Downsampling and bilinear filtering already blur by about half a level, so subtract that.
     LobeSample { direction, level: (binary_log(texels) * 0.5 - 0.5).at_least(0.0) }
 }
 
@@ -69,8 +69,8 @@ pub fn gather_lobe<F: Real>(
     sum.xyz() * sum.w.inverse()
 }
 
-/// The mean of an equirectangular map over a square that is `width` of a cube's face wide, with `taps` taps along each
-/// side. The squares of a face tile it, so no light is lost or counted twice.
+/// Box-filters an equirectangular map over a square on a cube face, with `taps` by `taps` samples. `width` is a
+/// fraction of the face's. The squares tile the face, so no light is lost or counted twice.
 #[kernel]
 pub fn gather_square<F: Real>(
     texels: Buffer<'_, F>,

@@ -1,4 +1,4 @@
-//! What a surface reflects of the light from all around: the environment's, and what effects found.
+//! Indirect lighting: IBL, combined with the results of screen-space and traced effects.
 
 use lanes::prelude::*;
 
@@ -44,7 +44,7 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
     }
 }
 
-/// The light that arrives, given the `environment`'s. `occlusion` is the material's own.
+/// Applies the effects' AO, bounce light and reflections to the IBL radiance. `occlusion` is the material's own AO.
 #[kernel]
 fn with_indirect_light<F: Real>(
     environment: Lobes<F>,
@@ -52,7 +52,7 @@ fn with_indirect_light<F: Real>(
     roughness: F,
     occlusion: F,
 ) -> Lobes<F> {
-    // A narrow lobe sees little of what is occluded on average.
+    // Specular occlusion: a narrow lobe is less affected by AO than a wide one.
     let specular = environment.specular * (indirect.occluded * (roughness * 2.0).saturate()).complement();
     Lobes {
         diffuse: environment.diffuse * indirect.occluded.complement() + indirect.bounce * occlusion,

@@ -1,6 +1,6 @@
 //! The picture without its refracting and blended surfaces, which refraction reads.
 //!
-//! It is a texture of premultiplied floats, each of whose levels is the last one blurred and halved.
+//! It is a premultiplied float texture with a blurred mip chain.
 
 use lanes::prelude::*;
 
@@ -11,8 +11,8 @@ use crate::geometry::raster::SUBPIXELS;
 use crate::records::Records;
 use crate::texture::{Texture, sample_floats};
 
-/// The premultiplied colour that is seen through a point of a surface: the backdrop's, where the view leaves the body.
-/// Outside the picture its edge repeats.
+/// The premultiplied colour seen through a surface: the backdrop, sampled where the refracted ray leaves the volume.
+/// Coordinates are clamped to the image's edges.
 #[kernel]
 pub fn seen_through<F: Real, const LAYERED: bool>(
     records: &Records<'_, F::Memory>,

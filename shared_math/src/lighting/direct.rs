@@ -52,7 +52,7 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
         })
     }
 
-    /// What its shadow map leaves of a light's `strength`.
+    /// Attenuates a light's `strength` by its shadow map.
     #[kernel]
     fn shadowed(&self, active: Mask<F>, light: Light<Uniform<F>>, to_light: Vec3<F>, strength: F) -> F {
         if self.lighting.lights.features.pcf == 0 {
@@ -61,7 +61,7 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
         let Surface { position, face_normal, .. } = self.surface;
         when_uniform(light.shadowed, strength, || {
             when(active & strength.greater(0.0), strength, || {
-                // Light from behind is shadowed where it enters the body, and on the side that faces it.
+                // For light from behind, sample the shadow where it enters the volume, on the side facing it.
                 let [entry, facing] = self.lobes.with(LobeFlags::BACKLIT, [position, face_normal], || {
                     let depth = self.bsdf.normal.dot(to_light).less_eq(0.0).then_real(self.bsdf.layers.thickness);
                     [position + to_light * depth, face_normal.dot(to_light).less(0.0).select(-face_normal, face_normal)]
@@ -71,12 +71,12 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
         })
     }
 
-    /// Lobes take an area light as they take the environment, by their albedos.
+    /// Shades an area light with LTC. As in IBL, each lobe's integral is scaled by its albedo.
     #[kernel]
     fn area_light(&self, light: Light<Uniform<F>>, albedos: LobeAlbedos<F>) -> Vec3<F> {
         let bsdf = &self.bsdf;
         let own = self.lobes.own;
-        // A round each for the front, the coat and the back. One call serves them all, since drivers inline each call.
+        // One iteration each for the front, the coat and the back. A loop, since drivers inline every call.
         let rounds =
             own.has(LobeFlags::DIFFUSE_TRANSMISSION).select(3.into(), own.has(LobeFlags::COAT).then_int(1) + 1);
         let black = Vec3::all(0.0);

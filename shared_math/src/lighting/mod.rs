@@ -51,7 +51,7 @@ pub struct Radiance<F: Real> {
     pub sunlight: Vec3<F>,
     /// From the environment.
     pub ambient: Lobes<F>,
-    /// Its own; for an unlit surface, its base colour.
+    /// Emission; for an unlit surface, its base colour.
     pub emitted: Vec3<F>,
     /// From what lies behind it.
     pub refracted: Vec3<F>,
@@ -75,6 +75,6 @@ pub struct IndirectLight<F: Real> {
     pub occluded: F,
     /// The diffuse light that arrives from other surfaces.
     pub bounce: Vec3<F>,
-    /// The reflection of other surfaces, premultiplied by the share of the environment that it takes the place of.
+    /// The reflection of other surfaces, premultiplied by w: the weight with which it replaces the specular IBL.
     pub reflection: Vec4<F>,
 }

@@ -14,7 +14,7 @@ use crate::material::{Materials, Surface};
 pub(super) struct Receiver<'a, 'b, 'c, F: Real, const LAYERED: bool> {
     pub lighting: &'a Lighting<'b, F::Memory>,
     pub materials: &'a Materials<'c, F::Memory>,
-    /// Only one with layers is read, for its program.
+    /// Read only for a layered material, to run its program.
     pub material: Material<Uniform<F>>,
     pub surface: Surface<F>,
     pub bsdf: Bsdf<F>,
@@ -28,7 +28,7 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
         self.bsdf.albedos(self.lobes, self.lighting.features.ibl.brdf, dfg_table, self.surface.hit.to_eye)
     }
 
-    /// [`Bsdf::eval`], or what the material's program makes of that.
+    /// [`Bsdf::eval`], passed through the material's program if it has one.
     #[kernel]
     pub fn eval(&self, to_light: Vec3<F>) -> Vec3<F> {
         let standard =
@@ -38,7 +38,7 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
         })
     }
 
-    /// Whether it is lit as game engines light it. Their formulas are kept to the letter, and do not go through
+    /// Whether it is a plain material under Karis' fit. That case follows game engines' formulas exactly, and bypasses
     /// [`LobeAlbedos`].
     #[kernel]
     pub fn is_plain_karis(&self) -> bool {

@@ -43,7 +43,7 @@ pub fn light_surface<F: Real, V: Value<F>>(
 /// What lights a surface besides the environment.
 #[derive(Clone, Copy)]
 pub struct Incoming<F: Real> {
-    /// The lights that count.
+    /// The lights to evaluate.
     pub lights: LightRange<Uniform<F>>,
     /// See [`IndirectLight`].
     pub indirect: IndirectLight<F>,

@@ -6,11 +6,11 @@ use lanes::prelude::*;
 /// The most cascades that a light has.
 pub const CASCADES: usize = 4;
 
-/// Texels kept free around a cascade's sphere: the widest filter, the normal offset and the snap.
+/// The border around a cascade's sphere, in texels. It allows for the widest PCF, the normal offset and texel snapping.
 pub const MARGIN: f32 = 6.0;
 
-/// Depth kept free at both ends of a cascade, in texels. The steepest receiver's plane falls by less than this across
-/// the widest filter, so it never dips under the depth of an empty texel.
+/// The depth padding at both ends of a cascade, in texels. The steepest receiver plane falls by less than this across
+/// the widest PCF filter, so it never drops below the clear depth.
 pub const DEPTH_MARGIN: f32 = 64.0;
 
 /// Zhang et al. 2006, "Parallel-Split Shadow Maps": the depth at `fraction` of the way from `near` to `far`, with

@@ -1,7 +1,7 @@
-//! Binning lights into the cells of the view: 16 by 9 tiles, in 24 slices of exponential depth.
+//! Clustered light culling, on a froxel grid of 16 by 9 tiles and 24 exponential depth slices.
 //!
-//! A cluster is a bit for each light, so that it has room for them all and keeps their order. A light that is left out
-//! would have added nothing, so binning never changes a picture. The first and the last slice have no end.
+//! A cluster is a bit mask of lights, so it cannot overflow and keeps their order. A culled light would have added
+//! nothing, so binning never changes the image. The first and the last slice are unbounded in depth.
 
 use lanes::color::NUDGE;
 use lanes::elementary::{binary_log, divide, inverse_root, power_of_two};
@@ -13,9 +13,9 @@ use crate::records::Records;
 
 /// Cells across, down and in depth.
 pub const GRID: [i32; 3] = [16, 9, 24];
-/// The cluster of whatever lies beside the view. It has every light.
+/// The extra cluster for points outside the frustum's sides. It has every light.
 const OUTSIDE: i32 = GRID[0] * GRID[1] * GRID[2];
-/// How many masks there are: whole packets, so that a packet's lanes all test one light.
+/// How many light masks there are, padded to whole packets so that a packet's lanes all test the same light.
 pub const CLUSTERS: i32 = OUTSIDE + MAX_LANES as i32;
 
 /// The grid. Each light's bounding sphere follows it, as a centre along `axes` and a radius.
@@ -104,7 +104,7 @@ fn touches<F: Real>(walls: &[Vec4<F>; 6], sphere: Vec4<F>) -> Mask<F> {
     (least + sphere.w).greater_eq(0.0)
 }
 
-/// Passes `state` through `body(light, lanes, state)` for each of `count` lights from `first` that may reach a point.
+/// Folds `body(light, lanes, state)` over the lights in `range` that may reach `position`.
 #[kernel]
 pub fn for_each_light<F: Real, V: Value<F>>(
     lights: &Lights<'_, F::Memory>,

@@ -1,7 +1,7 @@
 //! Rectangular lights: Heitz et al. 2016, "Real-Time Polygonal-Light Shading with Linearly Transformed Cosines".
 //!
-//! The table has a line for each roughness and a column for each view angle. Its first square holds the inverse
-//! transforms and its second the albedos. `examples/fit_ltc_table.rs` fits it to [`specular_ggx`](crate::bsdf::metallic_roughness).
+//! The LTC table has roughness along y and the view angle along x. Its left square holds the inverse matrices and its
+//! right square the albedos. `examples/fit_ltc_table.rs` fits it to [`specular_ggx`](crate::bsdf::metallic_roughness).
 
 use std::f32::consts::FRAC_1_PI;
 
@@ -22,30 +22,30 @@ pub const TABLE_SIDE: i32 = 32;
 pub struct Rectangle<F: Real> {
     /// From its middle to the middles of two neighbouring edges.
     pub half_sides: [Vec3<F>; 2],
-    /// Whether its back shines too.
+    /// Whether it emits from both sides.
     pub two_sided: Mask<F>,
 }
 
-/// How much of an area light's radiance each lobe takes in.
+/// The integrals of an area light over each lobe.
 #[derive(Clone, Copy, Value)]
 pub struct LtcIntegrals<F: Real> {
-    /// Of a cosine lobe.
+    /// Over the cosine lobe.
     pub diffuse: F,
-    /// The mean of Schlick's term over the light, which the diffuse lobe does not get.
+    /// The mean of Schlick's term over the light, which attenuates the diffuse lobe.
     pub grazing: F,
-    /// Of the GGX lobe.
+    /// Over the GGX lobe.
     pub specular: F,
     /// That lobe's albedo is `f0 * x + y`.
     pub albedo: Vec2<F>,
 }
 
-/// The roughness and the view's cosine of an entry of the table, from its place in 0..=1.
+/// The roughness and n·v of an entry of the table, from its coordinates in 0..=1.
 #[kernel]
 pub fn table_entry<F: Real>(place: Vec2<F>) -> (F, F) {
     (F::from(SMOOTHEST).mix(F::from(1.0), place.y), place.x.squared().complement().at_least(0.01))
 }
 
-/// Applies an inverse transform of the table, whose other entries are those of the identity.
+/// Applies an inverse LTC matrix. `inverse` holds its four corner entries; the rest are those of the identity.
 #[kernel]
 pub fn to_cosine_lobe<F: Real>(inverse: Vec4<F>, point: Vec3<F>) -> Vec3<F> {
     vec3(inverse.x * point.x + inverse.y * point.z, point.y, inverse.z * point.x + inverse.w * point.z)
@@ -59,7 +59,7 @@ fn edge_integral<F: Real>(from: Vec3<F>, to: Vec3<F>) -> F {
     arctangent(length, from.dot(to)) * (normal.z / length)
 }
 
-/// The share of a cosine lobe about +Z that a convex quad around the origin covers, clipped to the horizon.
+/// The form factor of a convex quad, seen from the origin with the normal along +Z, and clipped to the horizon.
 #[kernel(stage)]
 pub fn cosine_share<F: Real>(corners: [Vec3<F>; 4]) -> F {
     let start = (corners, F::from(0.0), [Vec3::<F>::all(0.0); 2]);
@@ -77,7 +77,7 @@ pub fn cosine_share<F: Real>(corners: [Vec3<F>; 4]) -> F {
     (sum + edge_integral(setting, rising)).abs() * (0.5 * FRAC_1_PI)
 }
 
-/// What a point with this unit normal takes in of an area light.
+/// Integrates an area light at a point. `directions` are the unit normal and the unit vector to the eye.
 #[kernel(stage)]
 pub fn integrate_ltc<F: Real>(
     records: &Records<'_, F::Memory>,
@@ -121,7 +121,7 @@ pub fn integrate_ltc<F: Real>(
     })
 }
 
-/// Gauss's two-point rule in each direction, weighted by what each point gives to a surface that faces +Z.
+/// The mean of Schlick's term over the light, by 2x2 Gauss quadrature weighted by each point's irradiance about +Z.
 #[kernel]
 fn mean_fresnel<F: Real>([centre, across, along]: [Vec3<F>; 3], to_eye: Vec3<F>) -> F {
     const NODE: f32 = 0.577_350_3;

@@ -19,20 +19,20 @@ pub struct LightFeatures {
     pub pcf: usize,
     /// Whether the sun has shadow maps.
     pub cascades: bool,
-    /// Whether any spot has one.
+    /// Whether any spot light has a shadow map.
     pub spot_shadows: bool,
     /// Whether lights are binned into [clusters](cluster).
     pub clustered: bool,
     /// Whether there is an area light.
     pub area_lights: bool,
-    /// Whether the pass lights what rays hit. Shadow maps and clusters cover only the view, so then only directional
-    /// lights count, and the caller traces the sun's shadow.
+    /// Whether the pass shades ray hits. Shadow maps and clusters cover only the view, so only directional lights are
+    /// evaluated, and the caller traces the sun's shadow.
     pub traced: bool,
 }
 
 /// A frame's lights.
 pub struct Lights<'a, M: Memory> {
-    /// They have each [`Light`].
+    /// The records that hold each [`Light`].
     pub records: Records<'a, M>,
     /// One layer for each cascade, and one for all the spots.
     pub shadow_maps: M::Grid<'a>,
@@ -40,7 +40,7 @@ pub struct Lights<'a, M: Memory> {
     pub features: LightFeatures,
 }
 
-/// Some lights that follow each other.
+/// A range of consecutive lights.
 #[derive(Clone, Copy, Value)]
 pub struct LightRange<F: Real> {
     /// The index of the first.

@@ -9,7 +9,7 @@ pub struct Light<F: Real> {
     pub intensity: Vec3<F>,
     /// Whether it is infinitely far away.
     pub directional: Mask<F>,
-    /// The unit vector against its axis of travel.
+    /// The unit vector opposite to the direction in which it shines.
     pub backward: Vec3<F>,
     /// Whether it has a shadow map: the cascades if it is directional.
     pub shadowed: Mask<F>,
@@ -46,7 +46,7 @@ pub fn incident_light<F: Real>(light: Light<Uniform<F>>, position: Vec3<F>) -> I
     let backward = Vec3::splat(light.backward);
     when_uniform(!light.directional, IncidentLight { to_light: backward, falloff: F::from(1.0) }, || {
         let offset = Vec3::splat(light.position) - position;
-        // A micrometre keeps a surface that passes through the light finite.
+        // Clamp the distance to a micrometre, so that a surface through the light stays finite.
         let distance_squared = offset.dot(offset).at_least(1e-12);
         let nearness = distance_squared.sqrt().inverse();
         let to_light = offset * nearness;

@@ -1,4 +1,4 @@
-//! Looking up the sun's cascaded shadow maps, and the spots' maps.
+//! Sampling the sun's cascaded shadow maps, and the spot lights' maps.
 
 use lanes::number::Grid;
 use lanes::prelude::*;
@@ -32,14 +32,15 @@ pub struct Cascade<F: Real> {
     pub offset: Vec3<F>,
 }
 
-/// How far a point is lifted off its surface, in texels. It clears concave surfaces under the filter's footprint.
+/// The normal offset bias, in texels. It keeps concave surfaces from shadowing themselves within the PCF footprint.
 const NORMAL_OFFSET: f32 = 0.7;
-/// Snapping moves a caster up to 1/32 texel along each axis, which this exceeds; times the slope, it is depth.
+/// The slope-scaled depth bias, in texels. It exceeds the 1/32 texel by which snapping moves a caster along each axis.
 const SNAP_ALLOWANCE: f32 = 0.1;
-/// Towards the terminator the slope grows without bound, while the light that it could wrongly block fades.
+/// The least n·l for the receiver's slope. Towards the terminator the slope grows without bound, while the light that
+/// could be wrongly shadowed fades out.
 const STEEPEST_COSINE: f32 = 0.08;
 
-/// The share of the sun that reaches a point. `face_normal` is that of the triangle, on the side that is seen.
+/// The sun's visibility at a point, from the cascades. `face_normal` is that of the triangle, on the side that is seen.
 #[kernel(stage)]
 pub fn sun_visibility<F: Real>(lights: &Lights<'_, F::Memory>, position: Vec3<F>, face_normal: Vec3<F>) -> F {
     let first_row = lights.records.header::<F>().shadows;
@@ -91,14 +92,14 @@ impl<U: Real> Cascade<U> {
     }
 }
 
-/// A spot's square of a layer, seen in perspective. Its depth is `near` over the distance along its axis.
+/// A spot light's perspective shadow map, a square in an atlas. Its depth is `near` over the distance along its axis.
 #[derive(Clone, Copy, Value)]
 pub struct SpotShadow<F: Real> {
     /// The map's x and y directions, and the spot's axis.
     pub axes: [Vec3<F>; 3],
     /// The texel that the axis passes through.
     pub centre: Vec2<F>,
-    /// Texels in a unit of tangent.
+    /// The focal length, in texels.
     pub scale: F,
     /// How many texels from the centre a filter still lies within the square.
     pub half_width: F,
@@ -108,7 +109,7 @@ pub struct SpotShadow<F: Real> {
     pub layer: Int<F>,
 }
 
-/// The share of a spot that reaches a point at `offset` from it, by the [`SpotShadow`] at `row`.
+/// A spot light's visibility at `offset` from it, from the [`SpotShadow`] at `row`.
 #[kernel(stage)]
 pub fn spot_visibility<F: Real>(
     lights: &Lights<'_, F::Memory>,
@@ -130,7 +131,7 @@ pub fn spot_visibility<F: Real>(
         point.z.greater(near) & across.x.abs().at_least(across.y.abs()).less(F::splat(map.half_width)),
         F::from(1.0),
         || {
-            // The second bound keeps the receiver's plane above the depth of an empty texel, all across the filter.
+            // The second bound keeps the receiver plane above the clear depth across the whole PCF footprint.
             let height = (-normal.dot(point)).at_least(point.dot(point).sqrt() * STEEPEST_COSINE).at_least(texel * 8.0);
             let slope = vec2(normal.x, normal.y) * -(near / (height * scale));
             let depth = near * nearness;
@@ -154,8 +155,8 @@ fn fade<F: Real>(depth: F, ramp: Vec2<Uniform<F>>) -> F {
     ((depth - F::splat(ramp.x)) * F::splat(ramp.y)).saturate()
 }
 
-/// Reeves et al. 1987, percentage-closer filtering: a box `TEXELS - 1` wide over the texels that it touches. Each is
-/// compared with the receiver's plane at that texel (Isidoro 2006), so flat surfaces need next to no bias.
+/// Reeves et al. 1987, percentage-closer filtering: the shadowed fraction of a box `TEXELS - 1` texels wide. Each texel
+/// is compared with the receiver plane's depth there (Isidoro 2006), so flat surfaces need almost no bias.
 #[kernel]
 pub(crate) fn blocked_share<F: Real, const TEXELS: usize>(
     maps: Grid<'_, F>,
@@ -195,7 +196,7 @@ fn box_weights<F: Real, const TEXELS: usize>(fraction: F) -> [F; TEXELS] {
     weights
 }
 
-/// The share of a light with a shadow map that reaches a point.
+/// The visibility at a point of a light that has a shadow map.
 #[kernel]
 pub fn light_visibility<F: Real>(
     lights: &Lights<'_, F::Memory>,

@@ -16,7 +16,8 @@ type Texels<F> = [Vec4<F>; LayerMap::COUNT];
 /// What the material extensions add to a [`Material`].
 #[derive(Clone, Copy, Value)]
 pub struct LayeredMaterial<F: Real> {
-    /// A [`Material`]'s kind of map for each [`LayerMap`]. It comes first, so that a loop can index it.
+    /// The texture of each [`LayerMap`], encoded like a [`Material`]'s maps. It comes first, so that a loop can index
+    /// it.
     pub maps: [Int<F>; LayerMap::COUNT],
     /// See [`LobeFlags`].
     pub lobes: Flags<F, LobeFlags>,
@@ -24,13 +25,13 @@ pub struct LayeredMaterial<F: Real> {
     pub factors: Layers<F>,
     /// The film's thickness where its map is black.
     pub thinnest_film: F,
-    /// The cosine and sine of the angle from the tangent to the grain.
+    /// The cosine and sine of the anisotropy rotation, from the tangent.
     pub grain: Vec2<F>,
     /// The strength of the coat's normal map.
     pub coat_normal_scale: F,
 }
 
-/// A place in [`LayeredMaterial::maps`].
+/// An index into [`LayeredMaterial::maps`].
 #[derive(Clone, Copy, EnumCount)]
 #[allow(missing_docs, reason = "each scales the factor of its name")]
 pub enum LayerMap {
@@ -83,11 +84,11 @@ pub fn bsdf_at<F: Real>(materials: &Materials<'_, F::Memory>, row: Int<Uniform<F
     Bsdf { layers: Layers { anisotropy, thickness, ..layers }, coat_normal, grain, ..surface.plain_bsdf() }
 }
 
-/// How much a draw's transform lengthens a line that ends up along a unit vector.
+/// The scale of a draw's transform along a world-space unit vector.
 #[kernel]
 fn stretch<F: Real>(draw: Draw<F>, direction: Vec3<F>) -> F {
     let rows: [Vec3<F>; 3] = each(|row| draw.transform[row].xyz());
-    // At this size the determinant of a millimetre model is still far from underflow.
+    // Normalize the matrix, so that the determinant of a millimetre-sized model does not underflow.
     let size = (rows[0].dot(rows[0]) + rows[1].dot(rows[1]) + rows[2].dot(rows[2])).at_least(1e-30).sqrt();
     let rows: [Vec3<F>; 3] = each(|row| rows[row] * size.inverse());
     let [x, y, z] = Vec3::cofactors(rows);
@@ -134,7 +135,8 @@ fn tint<F: Real>(factor: Vec3<Uniform<F>>, texel: Vec4<F>) -> Vec3<F> {
 }
 
 impl<F: Real> MaterialPoint<'_, '_, F> {
-    /// Drivers inline every call, and with a sampler for each map lavapipe would take minutes to compile a shader.
+    /// Samples every layer map in one loop. Drivers inline every call, and with a call for each map lavapipe would take
+    /// minutes to compile a shader.
     #[kernel]
     fn texels(&self) -> Texels<F> {
         let white = [Vec4::all(1.0); LayerMap::COUNT];
@@ -150,7 +152,7 @@ impl<F: Real> MaterialPoint<'_, '_, F> {
         })
     }
 
-    /// The unit vector across `normal` along which highlights stretch, and how strongly they do.
+    /// The anisotropy direction, as a unit tangent, and its strength.
     #[kernel]
     fn grain(&self, material: LayeredMaterial<Uniform<F>>, texels: &Texels<F>, normal: Vec3<F>) -> (Vec3<F>, F) {
         let map = material.maps[LayerMap::Anisotropy as usize];
@@ -159,7 +161,7 @@ impl<F: Real> MaterialPoint<'_, '_, F> {
             vec3(texel.x * 2.0 - 1.0, texel.y * 2.0 - 1.0, texel.z)
         });
         let Vec2 { x: cosine, y: sine } = Vec2::<F>::splat(material.grain);
-        // A mesh without tangents is brushed around the vertical.
+        // Without tangents, the direction runs around the vertical axis.
         let east = normal.east();
         let [along, across] = when_uniform(self.primitive.tangent.greater(0), [east, normal.cross(east)], || {
             self.tangents(self.outward_normals().1)

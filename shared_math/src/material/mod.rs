@@ -30,9 +30,9 @@ pub struct MaterialFeatures {
     pub masked: bool,
     /// Whether any is blended.
     pub blended: bool,
-    /// The lobes that any has.
+    /// The union of their lobes.
     pub lobes: LobeFlags,
-    /// Whether any has a [`LayerMap`](record::LayerMap).
+    /// Whether any has a [`LayerMap`](layers::LayerMap).
     pub layer_maps: bool,
     /// Whether any has a glossiness map.
     pub glossiness_maps: bool,
@@ -42,7 +42,7 @@ pub struct MaterialFeatures {
 
 /// A frame's materials, with the meshes and the textures that they are evaluated on.
 pub struct Materials<'a, M: Memory> {
-    /// They have each [`Material`](record::Material).
+    /// The records that hold each [`Material`](record::Material).
     pub records: Records<'a, M>,
     /// See [`Geometry`].
     pub geometry: Geometry<'a, M>,
@@ -69,7 +69,7 @@ pub struct Surface<F: Real> {
     pub reflectance: Reflectance<F>,
     /// Coverage; only blended surfaces use it.
     pub alpha: F,
-    /// The share of the environment's light that reaches it.
+    /// Ambient occlusion: the fraction of the environment's light that reaches it.
     pub occlusion: F,
     /// Emitted radiance.
     pub emissive: Vec3<F>,

@@ -16,7 +16,7 @@ impl<M: Memory> Materials<'_, M> {
     }
 }
 
-/// What `call` gives for the material's program, if it has one.
+/// Returns `call(program)` if the material has a program, and `standard` otherwise.
 #[kernel]
 fn with_program<F: Real, V: Value<F>>(
     materials: &Materials<'_, F::Memory>,
@@ -42,7 +42,7 @@ fn point_of<F: Real>(records: &Records<'_, F::Memory>, surface: Surface<F>) -> S
     SurfacePoint { position, to_eye, uv, normal, base_color, alpha, metallic, roughness, occlusion, emissive }
 }
 
-/// The surface as its program alters it, kept within what lighting can take.
+/// Runs the material's program on a surface, and clamps the result to valid ranges.
 #[kernel]
 pub fn programmed_surface<F: Real>(
     materials: &Materials<'_, F::Memory>,
@@ -67,7 +67,7 @@ pub fn programmed_surface<F: Real>(
     })
 }
 
-/// What the surface's program makes of the `standard` BRDF times the cosine.
+/// Passes `standard`, the BRDF times the cosine, through the material's program.
 #[kernel]
 pub fn programmed_reflection<F: Real>(
     materials: &Materials<'_, F::Memory>,

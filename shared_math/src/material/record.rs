@@ -32,6 +32,6 @@ pub struct Material<F: Real> {
     pub program: Int<F>,
     /// The row of that program's parameters.
     pub parameters: Int<F>,
-    /// Whether it is a line's, whose edges [fade](crate::geometry::sprites::stroke_coverage).
+    /// Whether it draws a line with [antialiased](crate::geometry::sprites::stroke_coverage) edges.
     pub stroke: Mask<F>,
 }

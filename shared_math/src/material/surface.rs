@@ -11,7 +11,7 @@ use crate::geometry::hit::{Hit, Locate, RasterHit, position};
 use crate::geometry::sprites::stroke_coverage;
 use crate::records::{DrawFlags, Primitive, View};
 
-/// Lowers the cutoff by less than a level's worth, so that an alpha equal to it passes on both paths.
+/// Lowers the cutoff by far less than an 8-bit step, so that an alpha equal to it passes on both paths.
 const CUTOFF_SLACK: f32 = 1.37e-5;
 
 /// Evaluates the material at a hit.
@@ -25,7 +25,7 @@ pub fn material_at<F: Real>(materials: &Materials<'_, F::Memory>, active: Mask<F
     })
 }
 
-/// [`material_at`] out of line, for all callers but the camera's to share.
+/// [`material_at`] out of line: one copy for every caller but the main shading pass.
 #[kernel(stage)]
 pub fn material_at_hit<F: Real>(materials: &Materials<'_, F::Memory>, active: Mask<F>, hit: Hit<F>) -> Surface<F> {
     material_at(materials, active, hit)
@@ -69,8 +69,8 @@ fn standard_surface<F: Real>(point: &MaterialPoint<'_, '_, F>) -> Surface<F> {
     }
 }
 
-/// Whether a triangle of a masked draw is opaque under a subpixel of the [`View`] at `view_row`. Without a program
-/// only the base colour decides that, so no other map is read.
+/// Alpha-tests a triangle of a masked draw at a subpixel of the [`View`] at `view_row`. Without a program, only the
+/// base colour is evaluated.
 #[kernel(stage)]
 pub fn passes_alpha_test<F: Real>(
     materials: &Materials<'_, F::Memory>,

@@ -1,8 +1,8 @@
-//! Jimenez 2014, "Next Generation Post Processing in Call of Duty: Advanced Warfare": a chain of levels that are halved
-//! with 13 taps, and summed again through a tent.
+//! Jimenez 2014, "Next Generation Post Processing in Call of Duty: Advanced Warfare": a mip chain that is downsampled
+//! with 13 taps, then upsampled and summed with a tent filter.
 //!
-//! Each level's grid is centred on the last one's, at exactly twice its pitch. So at odd sizes too, every pixel gives
-//! all its light to the next level, and a mirrored picture has a mirrored bloom.
+//! Each level's grid is centred on the previous one's, at exactly twice its pitch. So even at odd sizes no light is
+//! lost between levels, and a mirrored image has a mirrored bloom.
 
 use lanes::prelude::*;
 
@@ -15,7 +15,7 @@ pub const LEVELS: usize = 6;
 /// What [`downsample`] takes.
 #[derive(Clone, Copy, Value)]
 pub struct BloomDownsample<F: Real> {
-    /// The level that is halved.
+    /// The level that is downsampled.
     pub source: RenderTarget<F>,
     /// The brightness from which light blooms; 0 keeps all light.
     pub threshold: F,
@@ -33,9 +33,9 @@ pub struct BloomBlur<F: Real> {
 /// What [`upsample`] takes.
 #[derive(Clone, Copy, Value)]
 pub struct BloomUpsample<F: Real> {
-    /// A level.
+    /// The level that is added to.
     pub source: RenderTarget<F>,
-    /// The blurred sum of those below it.
+    /// The blurred sum of the coarser levels.
     pub lower: RenderTarget<F>,
 }
 
@@ -54,7 +54,7 @@ fn tap_weights<F: Real>(distance: F) -> Vec2<F> {
     vec2(middle * 0.25, (near + far) * 0.125)
 }
 
-/// A texel of the level below the source.
+/// A texel of the next coarser level.
 #[kernel]
 pub fn downsample<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
     let step: BloomDownsample<Uniform<F>> = records.get::<F, _>(row);
@@ -86,7 +86,7 @@ fn bright_part<F: Real>(color: Vec3<F>, threshold: Uniform<F>, weight: Uniform<F
         * when_uniform(threshold.greater(0.0), weight, || bright_share(color.greatest(), F::splat(threshold)) * weight)
 }
 
-/// A texel of the source under the tent. It is quicker before the level is enlarged, and comes to the same.
+/// A texel of the tent-filtered source. Filtering before upsampling is quicker, and gives the same result.
 #[kernel]
 pub fn blur<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
     let step: BloomBlur<Uniform<F>> = records.get::<F, _>(row);
@@ -107,14 +107,14 @@ pub fn blur<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x,
     })
 }
 
-/// The level below a picture of this `size`, under one of that picture's pixels.
+/// Bilinearly upsamples `lower` at one pixel of the next finer level, which has this `size`.
 #[kernel]
 pub fn enlarged<F: Real>(lower: &Hdr<'_, F>, size: [Int<Uniform<F>>; 2], [x, y]: [Int<F>; 2]) -> Vec4<F> {
     let odd = vec2((size[0] & 1).to_real(), (size[1] & 1).to_real());
     lower.magnified((pixel_centre(x, y) + Vec2::splat(odd) * F::from(0.5)) * F::from(0.5))
 }
 
-/// A texel of the source, with the level below added.
+/// A texel of the source, plus the upsampled coarser level.
 #[kernel]
 pub fn upsample<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, pixel: [Int<F>; 2]) -> Vec4<F> {
     let step: BloomUpsample<Uniform<F>> = records.get::<F, _>(row);

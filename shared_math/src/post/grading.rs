@@ -6,11 +6,11 @@ use lanes::prelude::*;
 /// A darkening towards the corners. Lengths are in picture heights.
 #[derive(Clone, Copy, Value)]
 pub struct Vignette<F: Real> {
-    /// The share of light that it takes at most.
+    /// The fraction of light that it removes at full strength.
     pub intensity: F,
-    /// Where it is complete.
+    /// The distance from the centre at which it reaches full strength.
     pub radius: F,
-    /// How far inside that it begins.
+    /// The width of the ramp inside that radius.
     pub smoothness: F,
 }
 
@@ -26,7 +26,7 @@ pub fn vignette<F: Real>(settings: Vignette<F>, distance: F) -> F {
 pub struct Grade<F: Real> {
     /// Raises the shadows.
     pub lift: Vec3<F>,
-    /// Bends the middle.
+    /// Adjusts the midtones.
     pub gamma: Vec3<F>,
     /// Scales the highlights.
     pub gain: Vec3<F>,

@@ -1,4 +1,4 @@
-//! What becomes of the lit picture: bloom, users' effects, and the composite that ends in display values.
+//! Post-processing: bloom, users' effects, and the final composite.
 
 pub mod bloom;
 pub mod grading;

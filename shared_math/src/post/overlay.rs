@@ -7,13 +7,13 @@ use crate::records::Rect;
 use crate::texture::Textures;
 use crate::tonemap::Display;
 
-/// Pixels along the edge of a cell.
+/// Pixels along the edge of a cell of the grid that quads are binned into.
 pub const CELL: i32 = 32;
 
 /// Where the text is.
 #[derive(Clone, Copy, Value)]
 pub struct Overlay<F: Real> {
-    /// The handle of a row for each cell, with the row of its first [`Quad`] and the row after its last; then those.
+    /// The handle of the bins: a row for each cell with the start and end rows of its [`Quad`]s, followed by the quads.
     pub cells: BufferHandle<F>,
     /// Cells across the picture; 0 without text.
     pub columns: Int<F>,

@@ -12,12 +12,12 @@ use crate::render_target::{Hdr, RenderTarget, bounded, pixel_centre};
 use crate::shading::display::{display_values, straight};
 use crate::tonemap::Display;
 
-/// What the composite does. Whatever is at zero is skipped, and so changes no bit.
+/// The settings of the composite. A step whose field is zero is skipped, and so changes no bit.
 #[derive(Clone, Copy, Value)]
 pub struct Composite<F: Real> {
     /// The lit picture, after any effects.
     pub source: RenderTarget<F>,
-    /// The share that the fade takes.
+    /// The fade to black, from 0 to 1.
     pub fade: F,
     /// The first level of the bloom.
     pub bloom: RenderTarget<F>,
@@ -70,7 +70,7 @@ fn final_light<F: Real>(
     let light = when_uniform(composite.bloom_strength.greater(0.0), light, || {
         let glow = enlarged(&Hdr::open(records, composite.bloom), composite.source.size, [x, y]).xyz()
             * F::splat(composite.bloom_strength);
-        // A glow over a transparent background must cover some of it, or straight alpha could not hold it.
+        // Bloom over a transparent background must raise alpha, or straight alpha could not represent it.
         let covered = (glow.greatest() * F::splat(exposure)).saturate();
         bounded((light.xyz() + glow).extend(light.w.mix(F::from(1.0), covered)))
     });

@@ -2,7 +2,7 @@
 
 use lanes::prelude::*;
 
-/// How far a point lies outside a box around the origin that is grown by `radius`. A sphere has no `half_extents`.
+/// The distance from a point to a rounded box at the origin; 0 inside. A sphere has zero `half_extents`.
 #[kernel]
 pub fn distance_outside<F: Real>(point: Vec3<F>, half_extents: Vec3<F>, radius: F) -> F {
     let beyond = (point.map(|axis| axis.abs()) - half_extents).map(|axis| axis.at_least(0.0));

@@ -1,8 +1,8 @@
 //! Compositing blended triangles, from front to back in each pixel.
 //!
-//! Layers may cross, so each pixel has an order of its own. In a short bin it [searches](Bin::nearest_behind) for each
-//! next layer, which needs no memory. That costs the square of the bin's length, so in a long bin each path gives the
-//! pixel a heap. Both ways give the same order, and so the same bits.
+//! Triangles may intersect, so they are sorted per pixel. In a short bin a pixel [searches](Bin::nearest_behind) for
+//! each next layer, which needs no memory. That is quadratic in the bin's length, so in a long bin both paths use a
+//! per-pixel heap. Both ways give the same order, and so the same bits.
 
 use std::ops::Range;
 
@@ -16,11 +16,11 @@ use crate::bindings::Bindings;
 use crate::geometry::bin::{Bin, Layer, Pixel};
 use crate::geometry::hit::RasterHit;
 
-/// Layers that would show by less than a float's precision are not drawn, which bounds the cost of dense smoke.
+/// Compositing stops once transmittance is below a float's precision, which bounds the cost of dense smoke.
 const HIDDEN: f32 = 1.0 / (1 << 24) as f32;
 
-/// Puts a pixel's layers behind `front`. `next` gives the layer after the one that it is given, and is called at most
-/// once for each of the `ranks`, which count from the pixel's nearest layer.
+/// Composites a pixel's layers behind `front`. `next(layer)` returns the following layer. It is called at most once for
+/// each of `ranks`, the layers' indices counted from the nearest.
 #[kernel]
 pub fn composite<F: Real, const N: usize>(
     bindings: &Bindings<'_, F::Memory>,

@@ -83,13 +83,13 @@ pub fn terms_at<F: Real>(
     radiance_of(&bindings.lighting, &bindings.materials, active, surface, lights, indirect)
 }
 
-/// The share of the sun that reaches a surface; 1 without shadows.
+/// The sun's visibility at a surface; 1 without shadows.
 #[kernel]
 pub fn sun_share<F: Real>(lights: &Lights<'_, F::Memory>, surface: Surface<F>) -> F {
     if lights.features.cascades { sun_visibility(lights, surface.position, surface.face_normal) } else { 1.0.into() }
 }
 
-/// What the effects found for a surface.
+/// The indirect light at a surface, from screen-space and traced effects.
 #[kernel]
 pub fn indirect_at<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>) -> IndirectLight<F> {
     let effects = &bindings.features.effects;

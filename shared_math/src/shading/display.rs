@@ -12,13 +12,13 @@ use crate::tonemap::{Tonemap, tonemap};
 /// Below this the alpha byte is 0, and the colour is of no use to anyone.
 pub const FAINTEST_ALPHA: f32 = 1e-3;
 
-/// A premultiplied colour as the HDR buffer keeps it.
+/// Rounds a premultiplied colour to the HDR buffer's precision.
 #[kernel(named)]
 pub fn to_hdr_format<F: Real>(bindings: &Bindings<'_, F::Memory>, color: Vec4<F>) -> Vec4<F> {
     if bindings.features.output.half_float { color.map(|channel| round_to_half(channel)) } else { color }
 }
 
-/// A premultiplied colour without its alpha.
+/// Un-premultiplies a colour.
 #[kernel]
 pub fn straight<F: Real>(color: Vec4<F>) -> Vec3<F> {
     color.xyz() * color.w.greater(FAINTEST_ALPHA).then_real(color.w.at_least(FAINTEST_ALPHA).inverse())
@@ -30,7 +30,7 @@ pub fn display<F: Real>(bindings: &Bindings<'_, F::Memory>, color: Vec4<F>) -> I
     pack_bytes(display_values(bindings, color))
 }
 
-/// Those bytes as 0..=1, before they are rounded.
+/// The channels of [`display`] in 0..=1, before they are rounded to bytes.
 #[kernel(named)]
 pub fn display_values<F: Real>(bindings: &Bindings<'_, F::Memory>, color: Vec4<F>) -> Vec4<F> {
     let straight = straight(color);

@@ -1,4 +1,4 @@
-//! From what a pixel's MSAA samples see to its stored colour.
+//! Shading the visibility buffer: blending, MSAA resolve and output encoding.
 
 pub mod blend;
 pub mod debug_views;

@@ -20,7 +20,7 @@ use crate::material::surface::{material_at, mip_level_at};
 
 /// Slots for blended fragments, from front to back. Any further layers are drawn, but not traced.
 pub const LAYER_SLOTS: i32 = 32;
-/// An opaque fragment has the slot of its first sample, after those.
+/// The total number of slots. Opaque fragments follow the blended ones, indexed by their first sample.
 pub const SLOTS: i32 = LAYER_SLOTS + 16;
 
 /// A fragment of the probed pixel.
@@ -43,11 +43,11 @@ pub struct ShadingTrace<F: Real> {
     pub surface: Surface<F>,
     /// See [`mip_level_at`].
     pub mip: F,
-    /// The share of the sun that arrives.
+    /// The sun's visibility.
     pub shadow: F,
     /// Its layers, if it has any.
     pub layered: Bsdf<F>,
-    /// What the screen's effects found for it.
+    /// The results of screen-space and traced effects.
     pub gathered: Gathered<F>,
     /// The light that the fog in front of it adds, and that fog's opacity.
     pub fog: Vec4<F>,
@@ -103,7 +103,7 @@ pub fn follow<F: Real<Uniform = F>>(bindings: &Bindings<'_, F::Memory>) {
         when(!samples.equals(0), (), || {
             let at = vec2(x.as_real_bits(), y.as_real_bits());
             let surface = material_at(&bindings.materials, all, RasterHit { triangle: id, subpixel: at });
-            // The last round has every light. One call serves all rounds, since drivers inline each call.
+            // One iteration for each light, then one for all together. A loop, since drivers inline every call.
             let terms = repeat::<F, _>(light_count + 1, Radiance::zeroed(), |light, _| {
                 let is_single = light.less(light_count);
                 let terms = terms_at(

@@ -1,5 +1,5 @@
-//! From a pixel's visibility samples to its colour. Each distinct triangle is shaded once, and weighted by the light
-//! that its samples let through.
+//! MSAA resolve. Each distinct triangle in a pixel is shaded once, and weighted by the transmittance in front of its
+//! samples.
 
 use lanes::prelude::*;
 

@@ -40,7 +40,7 @@ pub fn shade<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, hit: 
     (bounded(color), coverage(bindings, surface.alpha))
 }
 
-/// A mix of two depths, normals or ids is that of neither surface, so a view of those takes the nearest that shows.
+/// A fragment's blend weight. Depths, normals and ids cannot be blended, so their views show the nearest visible layer.
 #[kernel]
 fn coverage<F: Real>(bindings: &Bindings<'_, F::Memory>, alpha: F) -> F {
     match bindings.features.view {
