@@ -27,7 +27,7 @@ pub struct FrameBuilder {
     pub samplers: Option<Samplers>,
     pub programs: Vec<Arc<Program>>,
     pub passes: Vec<Pass>,
-    /// What the frame has so far, which a new pass is specialised for.
+    /// The features enabled so far. A new pass is specialised for these.
     pub features: Features,
     /// The vertices that have been computed so far, which every pass over triangles reads.
     pub vertices: Vec<Resource>,
@@ -53,8 +53,8 @@ impl FrameBuilder {
         into_rows(record, &mut self.records[row..]);
     }
 
-    /// Appends room for so many records of a type, and returns the row of the first. The room grows seldom, so that what
-    /// follows it seldom moves.
+    /// Appends room for `count` records of a type, and returns the row of the first. The room is rounded up to a power
+    /// of two, so that later records seldom move between frames.
     pub fn slots<V: Value<f32>>(&mut self, count: usize) -> usize {
         let first = self.records.len();
         self.records.resize(first + count.next_power_of_two().max(8) * V::ROWS as usize, [0; 4]);

@@ -1,5 +1,5 @@
-//! Building the [BVHs](shared_math::geometry::bvh) that rays search. Wald 2007, "On Fast Construction of SAH-based Bounding
-//! Volume Hierarchies": each node is split where the binned surface areas are least.
+//! Building the [BVHs](shared_math::geometry::bvh) that rays search. Wald 2007, "On Fast Construction of SAH-based
+//! Bounding Volume Hierarchies": binned SAH.
 
 use std::sync::Arc;
 
@@ -11,12 +11,12 @@ use shared_math::geometry::bvh::BvhNode;
 
 const BINS: usize = 12;
 const NODE_ROWS: usize = BvhNode::<f32>::ROWS as usize;
-/// Smaller branches are not worth a task of their own.
+/// Smaller subtrees are not worth a parallel task.
 const SMALLEST_TASK: usize = 4096;
-/// Below this depth nodes are simply halved, so that no input makes a BVH too deep for the stack.
+/// Beyond this depth nodes are split in half by count, so that no input makes a BVH too deep for the call stack.
 const DEEPEST_SPLIT: usize = 48;
 
-/// A mesh as rays see it.
+/// A mesh's BLAS, with the geometry that it was built from.
 #[derive(Debug)]
 pub struct MeshBvh {
     /// Its BVH.
@@ -75,7 +75,7 @@ fn fill(items: &mut [(Bounds, Word)], rows: &mut [Row], first: usize, depth: usi
     };
 }
 
-/// Moves one side of the best split to the front, and returns how many that has.
+/// Partitions the items at the cheapest SAH split, and returns the size of the first side.
 fn split(items: &mut [(Bounds, Word)]) -> Option<usize> {
     let centres = Bounds::around(items.iter().map(|item| item.0.centre()));
     let axis = (centres.max - centres.min).max_position();

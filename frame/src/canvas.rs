@@ -9,11 +9,11 @@ use lanes::number::Word;
 pub struct Outputs {
     /// The linear light before exposure and tone mapping.
     pub linear: bool,
-    /// Where surfaces fight for the same depth. Only the CPU path finds that.
+    /// A mask of z-fighting pixels. Only the CPU path computes it.
     pub z_fighting: bool,
     /// Which triangles are seen. Only the CPU path gives that.
     pub ids: bool,
-    /// What culling made of each draw.
+    /// Each draw's culling status.
     pub statuses: bool,
 }
 
@@ -30,7 +30,7 @@ impl Outputs {
     }
 }
 
-/// Counts of bytes.
+/// Bytes uploaded to the GPU.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Uploads {
     /// Of draw records.
@@ -58,11 +58,11 @@ pub struct Canvas {
     pub trace: Vec<Word>,
     /// Each draw's [status](shared_math::geometry::cull::status); empty unless wanted.
     pub statuses: Vec<Word>,
-    /// Whether the adapter's own ray queries traced it.
+    /// Whether hardware ray queries were used.
     pub hardware_rays: bool,
     /// What the GPU path sent to its device.
     pub uploaded: Uploads,
-    /// The probed pixel in each render target that has a name, in the order of the passes.
+    /// The probed pixel's value in each named render target, in pass order.
     pub taps: Vec<(String, [f32; 4])>,
     /// How long each stage took.
     pub stages: Vec<(&'static str, Duration)>,
@@ -99,7 +99,7 @@ impl Canvas {
     }
 }
 
-/// A fresh zeroed buffer is first touched by the threads that draw into it, which `Vec::resize` would do serially.
+/// Allocates a fresh zeroed buffer, so that the drawing threads fault its pages in. `Vec::resize` would do so serially.
 fn resize<T: Clone + Default>(buffer: &mut Vec<T>, length: usize) {
     if buffer.len() != length {
         // The old one goes first, so that the two never need room together.

@@ -1,4 +1,4 @@
-//! Sorting textures into arrays for the adapter's own samplers, under `image.sampler = "hardware"`.
+//! Sorting textures into texture arrays for hardware samplers, under `image.sampler = "hardware"`.
 
 use std::sync::Arc;
 
@@ -23,7 +23,7 @@ pub struct Samplers {
 /// What the layers of an array share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ArrayKind {
-    /// Without one, a texel is four bytes.
+    /// The block compression; `None` for four bytes per texel.
     pub compression: Option<Compression>,
     /// Whether the colours are sRGB.
     pub srgb: bool,
@@ -33,21 +33,21 @@ pub struct ArrayKind {
     pub levels: usize,
     /// Along u and along v.
     pub wrap: [Wrap; 2],
-    /// The most taps along a slanted footprint.
+    /// The maximum anisotropy.
     pub anisotropy: u32,
 }
 
-/// Images that one sampler reads.
+/// A texture array, read through one sampler.
 #[derive(Clone, Debug)]
 pub struct ImageArray {
     /// See [`ArrayKind`].
     pub kind: ArrayKind,
-    /// Each has its levels in turn.
+    /// The data of each layer, with its mip levels in order.
     pub layers: Vec<Blob>,
 }
 
 impl Samplers {
-    /// Finds a texture a layer, and returns its handle and its [`flags`]. Without one, the shared filter reads it.
+    /// Assigns a texture an array layer, and returns its handle and flags. With `None` it is filtered in software.
     pub fn place(
         self,
         used: &TextureUse,
@@ -82,7 +82,7 @@ impl Samplers {
     }
 }
 
-/// The flags that turn what a GPU reads from blocks into what is decoded here.
+/// The flags that make hardware sampling of compressed blocks match the software decoder.
 fn block_flags(blocks: &Blocks) -> TextureFlags {
     let mut flags = TextureFlags::empty();
     flags.set(TextureFlags::GREY, blocks.is_grey);

@@ -53,9 +53,9 @@ pub use scene::runs::Runs;
 pub struct Frame {
     /// Width and height in pixels.
     pub size: [u32; 2],
-    /// All that it has. Each pass is specialised for its own share of that.
+    /// The features of the whole frame. Each pass is specialised for its own subset.
     pub features: Features,
-    /// The header, and all that it leads to.
+    /// The header, and every record that it refers to.
     pub records: Vec<Row>,
     /// The draws, and the table from triangle ids to them.
     pub draws: Vec<Row>,
@@ -69,21 +69,21 @@ pub struct Frame {
     pub rows: Vec<PoolEntry>,
     /// The pool of 8-bit images.
     pub texels: Vec<PoolEntry>,
-    /// The images that the adapter's own samplers read.
+    /// The texture arrays that hardware samplers read.
     pub images: Vec<ImageArray>,
     /// Texels along the edge of a layer of the shadow maps.
     pub shadow_map_size: u32,
-    /// What rays can hit, if the scene asks for the adapter's own ray queries.
+    /// What rays can hit, if the scene asks for hardware ray queries.
     pub traced: Option<TracedDraws>,
     /// The users' code that it runs.
     pub programs: Vec<Arc<Program>>,
     /// What to do, in order.
     pub passes: Vec<Pass>,
-    /// The column and row of the pixel that is traced.
+    /// The column and row of the probed pixel.
     pub probe: Option<[u32; 2]>,
 }
 
-/// What a draw is of.
+/// A draw's triangles, object and material.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct DrawInfo {
@@ -145,7 +145,7 @@ impl Frame {
         self.probe.map_or(0, |_| trace_words(self.header().light_count).get() as usize)
     }
 
-    /// Whether it has marched or traced effects, which the parity contract allows more.
+    /// Whether it has screen-space effects, traced effects or fog, for which the CPU and GPU paths may differ by more.
     pub fn is_marched(&self) -> bool {
         self.features.lighting.indirect || self.features.lighting.fog.is_some()
     }
@@ -211,7 +211,7 @@ impl Frame {
         self.passes.iter_mut().for_each(|pass| pass.features.view = Some(DebugView::Depth));
     }
 
-    /// Has the blended draws rasterized like the others, so that their ids can be seen.
+    /// Flags blended draws as opaque too, so that their ids reach the visibility buffer.
     pub fn make_all_opaque(&mut self) {
         for index in 0..self.draw_count {
             let draw = self.draw(index);

@@ -16,7 +16,7 @@ use crate::records::casters::Casters;
 use crate::records::draws::{self, Draws, TriangleCounts};
 use crate::records::{lighting, views};
 
-/// What a frame keeps from its list besides the builder's own.
+/// What [`list_passes`] produces besides the builder's contents.
 pub struct ListedPasses {
     pub triangles: TriangleCounts,
     pub statuses: Option<BufferHandle>,
@@ -114,7 +114,7 @@ mod tests {
         Frame::new(&Scene::new(&Library::new(FileSystem::default()), &keys).unwrap(), Adjustments::default())
     }
 
-    /// Without the blurs, and with a run of one name given once.
+    /// The names of the passes, without blurs or consecutive repeats.
     fn names(frame: &Frame) -> String {
         let mut names = Vec::from_iter(frame.passes.iter().map(|pass| pass.name).filter(|&name| name != "blur"));
         names.dedup();

@@ -14,11 +14,11 @@ use crate::job::Job;
 pub struct Pass {
     /// The stage of `bench` that its time counts towards.
     pub name: &'static str,
-    /// What a probe calls the pixel that it writes, if it shows that.
+    /// The name under which a probe reports this pass's output, if it does.
     pub probe_name: Option<String>,
     /// What its kernels are specialised for.
     pub features: Features,
-    /// What it reads of earlier passes' results. The CPU path gives it no other, so the list cannot fall short unseen.
+    /// The results of earlier passes that it reads. The CPU path binds only these, so an omission gets noticed.
     pub reads: Vec<Resource>,
     /// What it does.
     pub kind: PassKind,
@@ -55,7 +55,7 @@ pub struct Raster {
     pub regions: Vec<Region>,
     /// It takes the draws that have this flag.
     pub draws: DrawFlags,
-    /// What it makes of them.
+    /// What it writes.
     pub target: RasterTarget,
 }
 
@@ -68,7 +68,7 @@ pub enum RasterTarget {
     HiZ(BufferHandle),
     /// Shaded and resolved pixels, which later passes read.
     Offscreen(BufferHandle),
-    /// The picture itself, with its blended draws. Without a buffer for its light it is tone-mapped into the canvas.
+    /// The main image, with its blended draws. It goes to this HDR buffer, or without one is tone-mapped to the canvas.
     Picture(Option<BufferHandle>),
 }
 
@@ -84,7 +84,7 @@ pub struct Region {
 }
 
 impl RasterTarget {
-    /// What it is to later passes.
+    /// The resource by which later passes read it.
     pub fn resource(self) -> Resource {
         match self {
             Self::ShadowMap(layer) => Resource::ShadowMap(layer),

@@ -17,31 +17,31 @@ pub struct Adjustments {
     pub exposure: Option<f64>,
     /// Draws a cheap, small picture with a transparent background, to meter exposure from.
     pub draft: bool,
-    /// Leaves out the screen's effects, fog, and all that comes after the lit picture.
+    /// Skips screen-space and traced effects, fog, and post-processing.
     pub without_post: bool,
-    /// Gives scene light, whatever display the scene is for.
+    /// Outputs linear scene light, whatever display the scene is for.
     pub linear: bool,
     /// What to encode the picture for, in place of the scene's own display.
     pub display: Option<Display>,
-    /// The column and row of a pixel to trace.
+    /// The column and row of a pixel to probe.
     pub probe: Option<[u32; 2]>,
-    /// Those of the adapter that will draw, for a scene that asks for them.
+    /// What the adapter's hardware samplers support, for a scene that asks for them.
     pub samplers: Option<Samplers>,
 }
 
-/// The longer side of a draft, and the edge of its shadow maps.
+/// The longer side of a draft, in pixels. Its shadow maps are twice that.
 const DRAFT_SIZE: u32 = 128;
 
 /// A scene, and the size and quality at which to draw it.
 #[derive(Clone, Copy)]
 pub struct Plan<'a> {
     pub scene: &'a Scene,
-    /// Around all that is shown.
+    /// The bounds of everything that is not hidden.
     pub bounds: Bounds,
     pub size: [u32; 2],
     pub samples: usize,
     pub shadow_map_size: u32,
-    /// A factor.
+    /// A linear factor, not stops.
     pub exposure: f64,
     pub adjustments: Adjustments,
 }

@@ -18,10 +18,10 @@ pub enum PoolEntry {
 #[derive(Default)]
 pub struct Pool {
     pub entries: Vec<PoolEntry>,
-    /// It keeps the addresses in `stored` from being used again.
+    /// Keeps the last frame's blobs alive, so that the addresses in `stored` are not reused.
     _previous: Vec<PoolEntry>,
     stored: HashMap<*const Vec<Word>, usize>,
-    /// The handles that are to be had, by the rows that they held; the lowest last.
+    /// The free handles, keyed by how many rows they held. The lowest is last.
     spare: HashMap<usize, Vec<usize>>,
 }
 
@@ -51,7 +51,7 @@ impl Pool {
         BufferHandle::new(handle)
     }
 
-    /// A handle that held so many computed rows, or else one that held nothing.
+    /// Reuses a free handle that held `rows` computed rows, or else an empty one, or else adds one.
     fn take(&mut self, rows: usize) -> usize {
         [rows, 0].iter().find_map(|rows| self.spare.get_mut(rows)?.pop()).unwrap_or_else(|| {
             self.entries.push(PoolEntry::Computed(0));

@@ -15,10 +15,10 @@ use crate::plan::Plan;
 use crate::records::casters::Casters;
 use crate::records::views;
 
-/// The share of each slice, at its far end, over which it fades into the next.
+/// The fraction of each cascade, at its far end, over which it fades into the next.
 const FADE: f64 = 0.12;
 
-/// A range of view depths, and a sphere that holds what is shadowed there.
+/// A cascade's range of view depths, and a bounding sphere of what is shadowed there.
 struct CascadeSlice {
     fade_in: [f64; 2],
     fade_out: [f64; 2],

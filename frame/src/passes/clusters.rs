@@ -16,10 +16,10 @@ use crate::{Job, JobKind};
 
 /// With no more lights of limited range than this, trying each is quicker than binning.
 const FEW: usize = 12;
-/// The first slice also holds whatever is this many times nearer than the last.
+/// The greatest ratio of far to near depth that the slices span. Anything nearer falls in the first slice.
 const DEPTH_RATIO: f64 = 256.0;
 
-/// A sphere that holds all that a light reaches; `None` if that has no end.
+/// A light's bounding sphere; `None` if its range is unlimited.
 fn bounding_sphere(settings: &LightSettings) -> Option<(DVec3, f64)> {
     let light = &settings.light;
     let cosine = libm::cos(settings.light.cone[1]);
@@ -27,7 +27,7 @@ fn bounding_sphere(settings: &LightSettings) -> Option<(DVec3, f64)> {
         LightKind::Directional => None,
         _ if light.range <= 0.0 => None,
         LightKind::Spot if cosine > 0.6 => {
-            // The kernel finds the cone's edge to within 0.1% of a cosine's range.
+            // Widen the cone by 0.001 in cosine, the precision to which the kernel finds its edge.
             let radius = light.range / (2.0 * (cosine - 1e-3));
             Some((settings.position + settings.direction * radius, radius))
         }
@@ -64,7 +64,7 @@ pub fn light_clusters(plan: Plan, builder: &mut FrameBuilder) -> Option<RecordRo
         words: int(words),
     });
     for sphere in spheres {
-        // Wider than any rounding of a position or of a wall.
+        // Pad by more than any rounding error in a position or a cluster's plane.
         let padded =
             sphere.map(|(centre, radius)| vector(centre).extend(real(radius * 1.001 + centre.length() * 1e-4)));
         builder.push(padded.unwrap_or(vec4(0.0, 0.0, 0.0, 1e30)));

@@ -1,4 +1,4 @@
-//! The passes that give each draw its status.
+//! The culling passes: the Hi-Z pyramid, and each draw's status.
 
 use lanes::prelude::*;
 use scene::narrow::int;

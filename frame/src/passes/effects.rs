@@ -35,7 +35,7 @@ struct BlurStep {
 /// A range of roughness that takes in every surface.
 const ALWAYS: [f32; 2] = [-2.0, -1.0];
 
-/// The scene's effects that its view depends on, in order.
+/// The effects that the lit image or the debug view needs, in order.
 pub fn shown(plan: Plan) -> Vec<(ScreenEffect, EffectSettings)> {
     let is_shown = |effect: ScreenEffect| match plan.scene.settings.image.view {
         None | Some(DebugView::Hdr | DebugView::AmbientDiffuse | DebugView::AmbientSpecular) => true,
@@ -58,7 +58,7 @@ pub struct Effects<'a> {
     /// The lit picture, once it has been drawn.
     pub lit: BufferHandle,
     pub results: [BufferHandle; ScreenEffect::COUNT],
-    /// What the adapter's own ray queries are to trace, if the scene asks for them.
+    /// What rays can hit, if the scene asks for hardware ray queries.
     pub traced: Option<TracedDraws>,
 }
 
@@ -133,7 +133,7 @@ impl<'a> Effects<'a> {
         builder.lighting.push(Resource::Buffer(result.handle));
     }
 
-    /// The rougher a surface is, the more of these it gets.
+    /// Successively wider blurs for reflections. The rougher a surface is, the more of them apply.
     fn glossy_blurs(&self) -> Vec<BlurStep> {
         vec![
             BlurStep { step: 1, roughness: [MIRROR, 2.0 * MIRROR] },
@@ -142,7 +142,7 @@ impl<'a> Effects<'a> {
         ]
     }
 
-    /// The picture's height over `parts`, made odd so that the taps still meet every pixel of the noise's square.
+    /// A tap spacing of the image's height over `parts`. It is odd, so that the taps still cover the 4x4 noise pattern.
     fn wide_step(&self, parts: u32) -> usize {
         (self.plan.size[1] / parts) as usize | 1
     }

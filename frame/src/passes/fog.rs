@@ -31,7 +31,7 @@ pub fn fog(plan: Plan, builder: &mut FrameBuilder) -> Option<RecordRow> {
     }))
 }
 
-/// Lights each froxel, and sums them along the view. Returns the sums.
+/// Lights each froxel, and prefix-sums them along depth. Returns the handle of the sums.
 fn froxels(builder: &mut FrameBuilder) -> BufferHandle {
     let size = [FROXELS[0], FROXELS[1] * FROXELS[2]].map(i32::cast_unsigned);
     let lit = builder.target(size);

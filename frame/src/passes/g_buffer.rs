@@ -15,7 +15,7 @@ use crate::records::views;
 
 /// Draws the depth, normal and roughness of what is opaque, with one sample in each pixel.
 pub fn g_buffer(plan: Plan, builder: &mut FrameBuilder) -> RenderTarget<f32> {
-    // Occlusion is known only at the picture's own samples, so this pass does not cull by it.
+    // No occlusion culling: it is conservative only for the main image's own sample positions.
     let regions = views::picture_regions(Plan { samples: 1, ..plan }, None, builder);
     let target = builder.target(plan.size);
     let pass = builder.add_raster("g-buffer", &regions, DrawFlags::OPAQUE, RasterTarget::Offscreen(target.handle));
@@ -25,7 +25,7 @@ pub fn g_buffer(plan: Plan, builder: &mut FrameBuilder) -> RenderTarget<f32> {
     target
 }
 
-/// The camera's pixels. Fog needs them even where there is no G-buffer.
+/// The record that converts between pixels and view space. Fog needs it even without a G-buffer.
 pub fn screen(plan: Plan, g_buffer: Option<RenderTarget<f32>>) -> Screen<f32> {
     let camera = &plan.scene.camera;
     Screen {

@@ -1,4 +1,4 @@
-//! The passes after the lit picture.
+//! The post-processing passes.
 
 use lanes::prelude::*;
 use scene::narrow::{int, real, vector};
@@ -16,7 +16,7 @@ use crate::builder::{FrameBuilder, size_of};
 use crate::pass::{PassKind, Resource};
 use crate::plan::Plan;
 
-/// Whether anything is done to the lit picture before it is shown.
+/// Whether any post-processing is needed.
 pub fn is_needed(plan: Plan, settings: &PostSettings, display: Display) -> bool {
     let scene = plan.scene;
     let changes_light = settings.grade != PostSettings::PLAIN.grade
@@ -71,7 +71,7 @@ pub fn bloom(plan: Plan, settings: BloomSettings, lit: RenderTarget<f32>, builde
     Some(Bloom { sum: source, strength: real(settings.intensity / levels.len() as f64) })
 }
 
-/// Runs the users' effects, with two render targets taking turns. Returns the last that is written.
+/// Runs the users' effects, ping-ponging between two render targets. Returns the last one written.
 pub fn user_effects(plan: Plan, mut source: RenderTarget<f32>, builder: &mut FrameBuilder) -> RenderTarget<f32> {
     let mut spare = None;
     for effect in &plan.scene.effects {

@@ -1,4 +1,4 @@
-//! Textures of floats whose levels jobs compute, each from the last.
+//! Mip pyramids of float textures, for the backdrop and for Hi-Z.
 
 use lanes::prelude::*;
 use scene::narrow::int;

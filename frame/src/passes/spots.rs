@@ -1,4 +1,4 @@
-//! Deciding where the spots' shadow maps go: in squares of one layer, four to a line.
+//! The spot lights' shadow atlas: one layer of square maps, four to a row.
 
 use glam::{DVec3, DVec4};
 use scene::narrow::{int, real, vector};
@@ -14,7 +14,7 @@ use crate::plan::Plan;
 use crate::records::views;
 
 const PER_LINE: u32 = 4;
-/// Squares start at multiples of this, so that no tile of the CPU path is in two.
+/// Squares start at multiples of this, so that no tile of the CPU path straddles two.
 const ALIGNMENT: u32 = 64;
 /// A perspective map cannot reach 90 degrees from its axis. Beyond this nothing is shadowed.
 const WIDEST_DEGREES: f64 = 80.0;

@@ -1,4 +1,4 @@
-//! The top-level BVH that reflected rays search.
+//! Building the TLAS for ray-traced reflections.
 
 use std::sync::Arc;
 
@@ -28,7 +28,8 @@ fn traceable(first: &Primitive, drawn: &Primitive) -> Arc<MeshBvh> {
     })
 }
 
-/// A flattened axis is given any thickness, since nothing of the mesh lies along it in the world.
+/// Inverts a transform. An axis that is scaled to zero gets an arbitrary tiny scale, since the mesh has no extent along
+/// it in the world.
 fn inverse(transform: DAffine3) -> Option<DAffine3> {
     let matrix = transform.matrix3;
     let column = |axis: usize| match matrix.col(axis) {
@@ -39,7 +40,8 @@ fn inverse(transform: DAffine3) -> Option<DAffine3> {
     Some(DAffine3 { matrix3, ..transform }.inverse()).filter(DAffine3::is_finite)
 }
 
-/// Returns the BVH's handle, and what is in it: all that is opaque, does not refract, and is within its cull distance.
+/// Builds the TLAS over the draws that are opaque, do not refract, and are within their cull distance. Returns its
+/// handle and those draws.
 pub fn build(plan: Plan, draws: &[Row], builder: &mut FrameBuilder) -> (BufferHandle, TracedDraws) {
     let contents = &plan.scene.contents;
     let eye = plan.scene.camera.position;

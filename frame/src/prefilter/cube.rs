@@ -1,4 +1,4 @@
-//! Building cubes. Every sample is a function of its direction alone, so faces agree along their edges.
+//! Building prefiltered cube maps. Every sample is a function of its direction alone, so faces agree along their edges.
 
 use std::f32::consts::PI;
 
@@ -16,10 +16,10 @@ use super::split::Split;
 /// Cells along an edge, and lobe samples, for each roughness above 0. Each lobe spans at least two cells.
 const ROUGH_LEVELS: [(usize, u32); ROUGHNESS_STEPS] =
     [(128, 16), (64, 64), (32, 128), (32, 128), (16, 256), (16, 512), (16, 512), (16, 1024)];
-/// The cells of the levels that lobes are sampled from.
+/// Cells along an edge, for each level of the source mip chain that importance sampling reads.
 const SOURCE_LEVELS: [usize; 6] = [128, 64, 32, 16, 8, 4];
 
-/// What each sample of a level is.
+/// The filter that computes a level's samples.
 enum Filter<'a> {
     Square { map: EquirectMap<'a>, taps: usize, width: f32 },
     Lobe { source: &'a [Word], samples: Vec<Row>, spots: Vec<Row>, alpha: f32, spot_scale: f32 },
@@ -35,7 +35,7 @@ pub fn prefiltered(map: EquirectMap, split: &Split) -> Vec<Word> {
     })
 }
 
-/// The map as a cube whose every level is twice as blurred as the last.
+/// Converts the map to a cube with a mip chain, each level twice as blurred as the last.
 fn blurred_levels(map: EquirectMap) -> Vec<Word> {
     build(&SOURCE_LEVELS, |level, finished, samples| {
         let cells = SOURCE_LEVELS[level];
@@ -75,8 +75,8 @@ fn build(cells: &[usize], fill_level: impl Fn(usize, &[Word], &mut [[f32; 4]])) 
     words
 }
 
-/// Texels get narrower towards the poles, until taps could step over a sun. This spreads each along its row until it
-/// is about as wide as it is high.
+/// Box-blurs each texel along its row until it is about as wide as it is high. Texels get narrower towards the poles,
+/// where taps could otherwise step over a sun.
 fn widened(map: EquirectMap) -> Vec<[f32; 4]> {
     let [width, height] = map.size;
     let mut texels = vec![[0.0; 4]; width * height];
@@ -87,7 +87,7 @@ fn widened(map: EquirectMap) -> Vec<[f32; 4]> {
         if radius == 0 {
             return;
         }
-        // Summed afresh for each texel, since a running sum would leave the rounding of a sun behind it.
+        // Summed afresh for each texel, since a running sum would carry a sun's rounding error along the row.
         let wrapped = [&source[width - radius..], source, &source[..radius]].concat();
         for (texel, window) in target.iter_mut().zip(wrapped.windows(2 * radius + 1)) {
             let sum = window.iter().fold(Vec4::<f32>::all(0.0), |sum, &texel| sum + texel.into());
@@ -97,7 +97,7 @@ fn widened(map: EquirectMap) -> Vec<[f32; 4]> {
     texels
 }
 
-/// A box one cell wide, with a tap for each texel under it.
+/// A box filter one cell wide, with a tap for each texel under it.
 fn square(map: EquirectMap, cells: usize) -> Filter {
     let width = 1.0 / cells as f32;
     let texels_per_radian = (map.size[0] as f32 / (2.0 * PI)).max(map.size[1] as f32 / PI);

@@ -15,7 +15,7 @@ use shared_math::ibl::prefilter::BrightSpot;
 
 use super::EquirectMap;
 
-/// Light this many times the mean is a spot. Spots can then cover only about this fraction of the sphere.
+/// Light above this many times the mean is a bright spot. Spots can then cover only about 1/32 of the sphere.
 const SPOT_CONTRAST: f32 = 32.0;
 /// The smooth part needs no more detail than the sharpest lobe that samples it.
 const SMOOTH_SIZE: [usize; 2] = [512, 256];
@@ -26,7 +26,7 @@ pub struct Split {
     spots: Vec<BrightSpot<f32>>,
 }
 
-/// Spots being merged, at the centre of their light.
+/// Accumulates spots into one, at their luminance-weighted mean direction.
 #[derive(Clone, Copy)]
 struct Cluster {
     pull: Vec3<f32>,

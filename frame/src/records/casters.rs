@@ -1,10 +1,10 @@
-//! What can keep the sun from anything.
+//! Finding the sun's shadow casters.
 
 use assets::bounds::Bounds;
 use glam::DVec3;
 use scene::world::{Instance, Scene};
 
-/// Tells which instances can keep the sun from anything.
+/// Decides which instances can cast a shadow from the sun.
 pub struct Casters<'a> {
     scene: &'a Scene,
     bounds: Bounds,
@@ -21,7 +21,8 @@ impl<'a> Casters<'a> {
         })
     }
 
-    /// Nothing lies under a flat floor, and leaving it out keeps a huge one from spreading the cascades thin.
+    /// Whether an instance is a flat floor under everything. It shadows nothing, and leaving it out keeps a huge one
+    /// from wasting the cascades' resolution.
     pub fn is_floor(&self, instance: &Instance) -> bool {
         self.to_light.y > 0.0 && instance.bounds.max.y - self.bounds.min.y <= 1e-7 * instance.bounds.radius()
     }

@@ -1,4 +1,5 @@
-//! Primitive and draw records. Each has the row of its slot, so a frame differs from the last only where the scene does.
+//! Primitive and draw records. A record's row is fixed by its slot, so a frame differs from the last only where the
+//! scene does.
 
 use std::collections::HashMap;
 
@@ -23,16 +24,16 @@ use crate::plan::Plan;
 type Record = records::Primitive<f32>;
 const DRAW_ROWS: usize = Draw::<f32>::ROWS as usize;
 
-/// What a frame's draws add up to.
+/// Triangle totals over a frame's draws.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TriangleCounts {
     /// Triangles that are not blended, at their levels of detail.
     pub solid: usize,
-    /// Those that are.
+    /// Blended triangles.
     pub blended: usize,
-    /// Those of occluders.
+    /// Triangles of occluders.
     pub(crate) occluding: usize,
-    /// Draws that are no occluders.
+    /// Draws that are not occluders.
     pub(crate) small_draws: usize,
 }
 
@@ -47,10 +48,10 @@ impl TriangleCounts {
     }
 }
 
-/// What [`write`] found.
+/// The result of [`write()`].
 pub struct Draws {
     pub triangles: TriangleCounts,
-    /// The row among the draws where the table from triangle ids starts.
+    /// The row of the draw buffer where the table from triangle ids to draws starts.
     pub id_table: usize,
     pub jobs: VertexJobs,
 }

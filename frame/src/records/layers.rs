@@ -1,4 +1,4 @@
-//! From a material's extensions to the kernels' lobes, and back to what a probe says of them.
+//! Converting a material's extensions to lobe flags and factors, and listing their values for a probe.
 
 use assets::model::{LayerFactors, Material, TextureSlot};
 use lanes::number::Double;
@@ -54,7 +54,7 @@ pub fn lobes_of(material: &Material, has_program: bool) -> LobeFlags {
 
 /// The factors as the kernels take them.
 pub fn factors(layers: &LayerFactors) -> Layers<f32> {
-    // An index of 0 stands for an infinite one, and reflects as much.
+    // An IOR of 0 stands for infinity. The formula gives an F0 of 1 for both.
     let f0 = amplitude(Double(1.0), Double(layers.ior)).squared().0;
     Layers {
         f0: vector(layers.specular_color.map(|channel| channel * f0)),

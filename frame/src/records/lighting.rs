@@ -67,7 +67,7 @@ fn lights(plan: Plan, spot_shadows: &[RecordRow], builder: &mut FrameBuilder) ->
     first
 }
 
-/// Its width is level, or along X if it faces straight up or down.
+/// An area light's shape. Its width is horizontal, and along X if it faces straight up or down.
 fn rectangle(settings: &LightSettings) -> Rectangle<f32> {
     let across = settings.direction.cross(DVec3::Y).try_normalize().unwrap_or(DVec3::X);
     let [width, height] = settings.light.size;

@@ -34,7 +34,7 @@ struct Writer<'a> {
     builder: &'a mut FrameBuilder,
     anisotropy: u32,
     levels: HashMap<*const MipChain, Int<f32>>,
-    /// Equal textures get one row, by which the kernel knows that it need read only one of them.
+    /// Identical texture records share a row, so that a kernel can compare rows and sample only once.
     textures: HashMap<Vec<[i32; 4]>, Int<f32>>,
 }
 

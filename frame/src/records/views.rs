@@ -21,7 +21,7 @@ pub fn projection(rows: [DVec4; 4]) -> Projection<f32> {
     Projection { x, y, z, w }
 }
 
-/// The middle of the picture in subpixels, and the subpixels in a metre where w is 1.
+/// The image's centre in subpixels, and the subpixels per metre at a clip w of 1.
 fn centre_and_scale(plan: Plan) -> ([f64; 2], f64) {
     let centre = plan.size.map(|side| f64::from(side) * f64::from(SUBPIXELS) / 2.0);
     (centre, centre[1] / plan.scene.camera.half_height(1.0))
@@ -81,7 +81,7 @@ pub fn whole_picture(plan: Plan) -> View<f32> {
     }
 }
 
-/// With the handle of the draws' statuses, they draw only what is visible by those.
+/// The regions of the main image. With `statuses`, they draw only the draws that culling marked visible.
 pub fn picture_regions(plan: Plan, statuses: Option<BufferHandle>, builder: &mut FrameBuilder) -> Vec<Region> {
     let view = View {
         is_culled: statuses.is_some().into(),
