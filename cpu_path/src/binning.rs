@@ -32,7 +32,7 @@ const BATCHES_PER_THREAD: usize = 6;
 pub struct Bins {
     batches: Vec<Batch>,
     in_use: usize,
-    /// For each draw, how many triangles are drawn up to its last.
+    /// The inclusive prefix sum of the draws' triangle counts, after culling.
     ends: Vec<Word>,
 }
 
@@ -49,7 +49,7 @@ struct Batch {
 }
 
 impl Bins {
-    /// Takes the draws that have this flag.
+    /// Culls, sets up and bins the triangles of the draws that have this flag.
     pub fn fill(&mut self, context: Context, region: &Region, flag: DrawFlags) {
         let view = context.bindings.records.get::<f32, _>(region.view);
         let total = self.cull(context, view, flag);
@@ -174,7 +174,7 @@ struct TriangleSetup<'a, 'b> {
     context: Context<'a, 'b>,
     view: View<f32>,
     ends: &'a [Word],
-    /// Counted among those that are drawn.
+    /// Its range among the triangles that survived culling.
     triangles: Range<i32>,
     batch: &'a mut Batch,
 }

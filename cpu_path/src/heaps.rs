@@ -7,10 +7,10 @@ use lanes::number::{MAX_LANES, Packet, Word, to_columns};
 use lanes::prelude::*;
 use shared_math::geometry::bin::{Bin, Layer, Pixel};
 
-/// The most triangles in a bin that is searched. A search runs in SIMD and a heap does not, so it wins up to here.
+/// The longest bin that is searched linearly. A search runs in SIMD and a heap does not, so it is quicker up to here.
 pub const LONGEST_SEARCH: i32 = 48;
 
-/// The greater layer is the nearer.
+/// Orders layers so that the nearest is the greatest.
 struct HeapEntry(Layer<f32>);
 
 impl Ord for HeapEntry {

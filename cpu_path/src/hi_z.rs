@@ -1,4 +1,4 @@
-//! The pass that draws the occluders, for the farthest depth in each cell of the picture.
+//! The pass that rasterizes the occluders into the first level of the Hi-Z pyramid.
 
 use frame::Region;
 use lanes::number::Word;
@@ -21,7 +21,7 @@ pub fn draw(context: Context, bins: &mut Bins, occluders: DrawFlags, region: &Re
     let stride = (context.frame.size[0] as usize).div_ceil(HI_Z_CELL);
     (0..columns * rows).into_par_iter().map(|index| Tile::new(region, index)).for_each(|tile| {
         let workspace = &mut *context.workspaces.for_this_thread();
-        // The loops that keep ids are the ones that are specialised for the usual sample counts.
+        // Ids are not needed, but only the loops that write them are specialised for MSAA.
         workspace.rasterize(context, region, bins, tile, Attachments::Ids);
         let farthest = farthest(&workspace.visibility.depths, samples, tile);
         let [left, top] = tile.origin.map(|at| at / HI_Z_CELL);
@@ -35,7 +35,7 @@ pub fn draw(context: Context, bins: &mut Bins, occluders: DrawFlags, region: &Re
     });
 }
 
-/// No depth is negative, so their bits have their order.
+/// The farthest depth in each Hi-Z cell of a tile. Depths are not negative, so their bits compare as integers.
 fn farthest(depths: &[Block], samples: usize, tile: Tile) -> [[Word; CELLS]; CELLS] {
     let mut cells = [[Word::MAX; CELLS]; CELLS];
     for block in tile.block_rows().flatten() {

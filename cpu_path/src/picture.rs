@@ -15,7 +15,8 @@ use crate::tile::{Bands, Tile};
 use crate::visibility::Attachments;
 use crate::workspace::Workspace;
 
-/// The steps of a tile. They alternate within each thread, so each gets its share of the time that all tiles took.
+/// The timed stages of a tile. They interleave within each thread, so the wall time is split among them in proportion
+/// to their summed times.
 const STAGES: [&str; 3] = ["raster", "shade", "output"];
 
 struct Tiles<'a, 'b> {

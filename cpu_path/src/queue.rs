@@ -7,7 +7,7 @@ use lanes::prelude::*;
 #[derive(Default)]
 pub struct FragmentQueue {
     pub ids: Vec<Word>,
-    /// The pixel's index in the tile, block by block, above sixteen bits of samples.
+    /// The pixel's block-major index in the tile in the high 16 bits, and its sample mask in the low 16.
     pub places: Vec<Word>,
     pub length: usize,
 }

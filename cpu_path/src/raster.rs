@@ -1,4 +1,4 @@
-//! Rasterizing a tile's triangles into depth and identity.
+//! Rasterizing a tile's triangles into the visibility buffer.
 
 use lanes::number::{MAX_LANES, Packet, Task, Word};
 use lanes::prelude::*;
@@ -41,7 +41,7 @@ impl Task for Rasterize<'_, '_> {
     }
 }
 
-/// One triangle, at one packet's place within the blocks.
+/// A triangle set up for one packet position within a block.
 struct PacketTriangle<F: Packet> {
     triangle: Triangle<f32>,
     plane: DepthPlane<F>,

@@ -1,6 +1,6 @@
 //! Shading a tile.
 //!
-//! Along edges a pixel has several triangles, and only a few lanes of a packet need each further round. Those
+//! At edges a pixel has several triangles, and only a few lanes of a packet have more than one. Those
 //! fragments wait in a queue and are shaded in full packets. Each pixel still adds its fragments in the order of
 //! [`resolve`], so the bits are the same.
 
@@ -19,7 +19,7 @@ use crate::heaps::{Heaps, LONGEST_SEARCH};
 use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS, Block, Tile, packet_offsets};
 use crate::workspace::Workspace;
 
-/// Turns a tile's visibility into its `color` and `bytes`.
+/// Shades a tile's visibility buffer into the workspace's `color` and `bytes`.
 pub struct Shade<'a, 'b> {
     pub context: Context<'a, 'b>,
     pub tile: Tile,

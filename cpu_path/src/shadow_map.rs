@@ -20,7 +20,7 @@ pub struct ShadowMap {
 }
 
 impl ShadowMap {
-    /// The maps whose [depths](Self::depths) these are, as kernels read them.
+    /// Wraps the [depths](Self::depths) of the shadow maps as the grid that kernels read.
     pub fn grid<'a>(frame: &Frame, layers: &'a [&'a [Word]]) -> HostGrid<'a> {
         HostGrid { layers, stride: Self::stride(frame) as i32 }
     }

@@ -117,7 +117,7 @@ impl Block {
     }
 }
 
-/// Whatever a panic left in these buffers is overwritten before it is read.
+/// Locks, ignoring poison: whatever a panic left in these buffers is overwritten before it is read.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
 }

@@ -1,4 +1,4 @@
-//! What each sample of a tile sees.
+//! A tile's visibility buffer.
 
 use lanes::number::{Host, Packet};
 use lanes::prelude::*;
@@ -25,7 +25,7 @@ pub struct SampleAddress {
     pub first: usize,
 }
 
-/// Each buffer that is kept has a [`Block`] for each block and sample.
+/// A tile's visibility buffer. Each attachment in use has a [`Block`] for each block and sample.
 #[derive(Default)]
 pub struct Visibility {
     pub attachments: Attachments,

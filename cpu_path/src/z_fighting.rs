@@ -1,6 +1,6 @@
 //! Finding where two surfaces are so close that rounding decides which is in front.
 //!
-//! Surfaces that cross are that close along a line, which nobody calls z-fighting. So pixels are judged in 2x2 quads, by
+//! Intersecting surfaces are that close along a line, which is not z-fighting. So pixels are tested in 2x2 quads, by
 //! their first samples, and a quad fights only if all four do.
 
 use lanes::number::Host;
@@ -35,12 +35,12 @@ struct Surface {
 pub struct ZFighting {
     /// For each block, whether each of its quads fights.
     blocks: Vec<[bool; QUADS.len()]>,
-    /// Those of one sample.
+    /// Scratch space for the surfaces under one sample.
     surfaces: Vec<Surface>,
 }
 
 impl ZFighting {
-    /// Judges a tile that has been rasterized with its runners-up.
+    /// Finds z-fighting in a tile that was rasterized with `Attachments::IdsAndRunnersUp`.
     pub fn find(&mut self, bindings: &Bindings<Host>, visibility: &Visibility, layers: &Layers, tile: Tile) {
         let samples = bindings.features.samples;
         let may_fight =
@@ -93,7 +93,7 @@ impl ZFighting {
 /// Whether the two nearest opaque surfaces fight all over a quad.
 fn opaque_fight(nearest: &Block, runners_up: &Block, quad: [usize; 4]) -> bool {
     let [a, b, c, d] = quad.map(|pixel| nearest.reals::<f32>(pixel));
-    // The smaller of two differences is less likely to span an outline.
+    // The smaller of two differences is less likely to span a silhouette.
     let per_pixel = vec2((b - a).abs().at_most((d - c).abs()), (c - a).abs().at_most((d - b).abs()));
     let margin = margin(a, per_pixel * (1.0 / SUBPIXELS as f32));
     quad.into_iter().all(|pixel| nearest.reals::<f32>(pixel) - runners_up.reals::<f32>(pixel) <= margin)
