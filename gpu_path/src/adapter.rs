@@ -54,7 +54,7 @@ impl AdapterChoice {
         (adapter.hardware || !self.hardware_only) && self.name.as_ref().is_none_or(named)
     }
 
-    /// Says that none of these adapters suits.
+    /// The error for when none of these adapters suits.
     pub(crate) fn refusal(&self, adapters: &[AdapterDescription]) -> GpuError {
         let names = adapters.iter().map(|adapter| adapter.name.as_str()).collect::<Vec<_>>().join(", ");
         let cause = match &self.name {
@@ -74,7 +74,7 @@ impl AdapterChoice {
 const BACKEND_VARIABLE: &str = "WGPU_BACKEND";
 const NAME_VARIABLE: &str = "WGPU_ADAPTER_NAME";
 
-/// An empty one counts as unset, since that is what CI makes of a missing value.
+/// Reads an environment variable. An empty one counts as unset, since CI sets a missing value to that.
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
@@ -88,7 +88,7 @@ pub(crate) fn describe(info: wgpu::AdapterInfo) -> AdapterDescription {
     }
 }
 
-/// It follows wgpu's variables for backends, validation and shader compilers.
+/// A wgpu instance that follows wgpu's environment variables for backends, validation and shader compilers.
 fn instance() -> wgpu::Instance {
     let plain = wgpu::InstanceDescriptor {
         flags: wgpu::InstanceFlags::empty(),

@@ -11,10 +11,11 @@ pub const UNIFORM_BYTES: u64 = 64 << 10;
 /// Bytes for each dispatch's parameters: WebGPU's default alignment. The last word is always zero.
 pub const PARAMS_BYTES: u64 = 256;
 
-/// A target's texel is addressed by one word: its layer, row and column, with this many bits for each of the last two.
+/// A storage texture's texel address packs its layer, row and column in one word. Row and column have this many bits
+/// each.
 pub const COORDINATE_BITS: u32 = 13;
 
-/// What a binding really is.
+/// The type of resource behind a binding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BindingKind {
     Params,
@@ -29,9 +30,9 @@ pub enum BindingKind {
     Ids,
     DepthTarget,
     IdTarget,
-    /// What ray queries search.
+    /// The TLAS for ray queries.
     World,
-    /// An array of images, and its sampler. Their names end in the numbers of their bindings.
+    /// A texture array, and its sampler. Their names end in their binding numbers.
     Image,
     Sampler,
 }

@@ -11,7 +11,7 @@ use crate::kernels::{Kernel, StatusWord};
 use crate::scan::Scan;
 use crate::triangles::CulledDraws;
 
-/// The most large triangles that are binned side by side.
+/// The most large triangles that are binned in parallel.
 const GROUPS: usize = 2048;
 
 /// The bins over some pixels.
@@ -31,7 +31,7 @@ pub struct BinnedTriangles {
 }
 
 impl BinnedTriangles {
-    /// Something to bind when there are none.
+    /// Placeholder buffers to bind when there are no triangles.
     pub fn unused(commands: &mut Commands) -> Self {
         let [triangles, counts, list] = ["triangles", "counts", "list"].map(|name| commands.buffer(name, 0));
         Self { triangles, counts, list }

@@ -1,4 +1,4 @@
-//! How much room there is for what only the GPU can count.
+//! Buffer capacities for the counts that only the GPU knows.
 
 use frame::Frame;
 use lanes::number::Value;
@@ -16,17 +16,17 @@ pub const TRIANGLE_BYTES: usize = 16 * Triangle::<f32>::ROWS as usize;
 
 pub const MOST_TRIANGLES: usize = BINDING_BYTES / TRIANGLE_BYTES;
 
-/// Blended triangles are set up in one go, with a word for each id and a little more for their sums.
+/// Blended triangles are set up in one chunk, with a word for each id and a little more for the prefix sum.
 pub const MOST_BLENDED_IDS: usize = BINDING_BYTES / 5;
 
-/// How much room there is for what only the GPU can count.
+/// Buffer capacities for the counts that only the GPU knows.
 #[derive(Clone, Copy)]
 pub struct Capacities {
     /// Opaque triangles that are set up and drawn at a time.
     pub chunk: usize,
     /// Whether a compute pass rasterizes. It takes only one chunk, and only as much as its bins hold.
     pub by_compute: bool,
-    /// Records or entries, by word of the status buffer.
+    /// The capacity in records or entries, indexed by [`StatusWord`].
     room: [usize; STATUS_WORDS],
 }
 
@@ -65,7 +65,7 @@ impl Capacities {
         Ok(())
     }
 
-    /// Returns whether anything had to grow.
+    /// Grows the capacities to what the GPU reported. Returns whether the frame must be drawn again.
     pub fn grow_to(&mut self, needed: [i32; STATUS_WORDS]) -> Result<bool, GpuError> {
         let needed = needed.map(|count| count.cast_unsigned() as usize);
         if self.by_compute

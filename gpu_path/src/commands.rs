@@ -37,9 +37,9 @@ pub struct Commands<'a> {
     pub encoder: wgpu::CommandEncoder,
     pub status: wgpu::Buffer,
     pub shadow_maps: wgpu::Texture,
-    /// Where the picture goes in place of the canvas.
+    /// A texture that receives the image in place of the canvas.
     pub destination: Option<wgpu::Texture>,
-    /// The status, as last read back.
+    /// The greatest value of each word of `status` that has been read back.
     pub needed: [i32; STATUS_WORDS],
     /// When recording began, or went on after a read-back.
     pub resumed: Instant,
@@ -129,7 +129,7 @@ impl<'a> Commands<'a> {
         self.resources.target(self.gpu, name, size, format)
     }
 
-    /// The acceleration structure for the adapter's ray queries, if the frame asks for them and there are any.
+    /// Builds the TLAS, if the frame asks for hardware ray queries and the adapter has them.
     pub fn world(&mut self) -> Option<wgpu::Tlas> {
         let traced = self.frame.traced.as_ref().filter(|_| self.gpu.has_ray_queries())?;
         Some(self.resources.meshes.build(self.gpu, &mut self.encoder, self.frame, traced))

@@ -33,7 +33,7 @@ pub struct DeepBins {
 }
 
 impl DeepBins {
-    /// Runs everything so far, to learn how long the bins are.
+    /// Finds the deep bins, if any. It submits and waits for all work so far, to read back the bins' lengths.
     pub fn find(commands: &mut Commands, bins: &Bins, binned: &BinnedTriangles) -> Result<Option<Self>, GpuError> {
         let mut starts: Vec<Word> = Vec::new();
         let bytes = 4 * (bins.grid[0] * bins.grid[1] + 1);
@@ -78,7 +78,7 @@ struct Plan {
 }
 
 impl Plan {
-    /// For a grid of bins that start at these places in their list.
+    /// Batches the deep bins. `starts` has each bin's offset in the list, and then the end of the last.
     fn of(starts: &[Word], columns: usize) -> Result<Self, GpuError> {
         let mut plan = Self::default();
         let mut batch = Batch::default();

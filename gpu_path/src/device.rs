@@ -17,7 +17,7 @@ pub struct Gpu {
     origin: Option<Origin>,
     /// The first error since the last check; wgpu would otherwise panic on it.
     failure: Arc<Mutex<Option<String>>>,
-    /// Why the device was lost. It stays so.
+    /// Why the device was lost. Unlike `failure`, it is never cleared.
     loss: Arc<OnceLock<String>>,
 }
 
@@ -28,7 +28,7 @@ struct Origin {
 }
 
 impl Gpu {
-    /// Opens the best adapter that suits and works. Also says why each better one did not.
+    /// Opens the best adapter that suits and works. Also returns why each better one could not be opened.
     pub fn open(choice: &AdapterChoice) -> Result<(Self, Vec<String>), GpuError> {
         let choice = choice.or_from_env();
         let adapters = enumerate();
@@ -43,13 +43,13 @@ impl Gpu {
         Err(if failures.is_empty() { choice.refusal(&descriptions) } else { GpuError::CannotOpen(failures.join("; ")) })
     }
 
-    /// It leaves the device's handlers as they are.
+    /// Wraps an application's device, and leaves its error handlers as they are.
     pub fn borrow(choice: &AdapterChoice, device: wgpu::Device, queue: wgpu::Queue) -> Result<Self, GpuError> {
         let gpu = Self::around(device, queue, None);
         if choice.suits(&gpu.description) { Ok(gpu) } else { Err(choice.refusal(&[gpu.description])) }
     }
 
-    /// Another device of the same adapter, if that can give a frame what this one cannot.
+    /// Opens a new device on the same adapter, if the frame needs features or limits that only a new one can have.
     pub fn reopened_for(&self, frame: &Frame) -> Result<Option<Self>, GpuError> {
         let Some(Origin { adapter, requirements }) = &self.origin else { return Ok(None) };
         let raised = requirements.raised_for(frame, adapter);
@@ -103,7 +103,7 @@ impl Gpu {
         largest_binding(&self.device.limits())
     }
 
-    /// Reports a cause that says more than the error which wgpu raised for it.
+    /// Replaces the pending wgpu error with a more specific cause.
     pub fn fail(&self, cause: String) {
         _ = self.failure.lock().map(|mut failure| *failure = Some(cause));
     }
@@ -125,7 +125,7 @@ impl Gpu {
     }
 }
 
-/// Runs some work, and fails if wgpu raises an error meanwhile. That keeps it from the handler of a device's owner.
+/// Runs `work` in wgpu error scopes, so that errors are returned and do not reach the handler of the device's owner.
 pub fn scoped<T>(device: &wgpu::Device, work: impl FnOnce() -> Result<T, GpuError>) -> Result<T, GpuError> {
     use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
     let scopes = [Validation, Internal, OutOfMemory].map(|filter| device.push_error_scope(filter));

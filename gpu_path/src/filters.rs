@@ -58,6 +58,7 @@ fn run(
     floats: bool,
 ) -> wgpu::Buffer {
     let [width, count] = pixels.each_ref().map(Range::len);
+    // A pixel takes 4 bytes, and 16 more for its floats.
     let output = commands.buffer("output", (width * count * if floats { 20 } else { 4 }) as u64);
     let top = int(pixels[1].start as usize);
     let lines = RowRange { record, width: int(width), top, count: int(count), wants_floats: floats.into() };

@@ -23,16 +23,16 @@ pub struct RasterTargets<'a> {
     pub ids: Option<&'a wgpu::Texture>,
     pub first_layer: usize,
     pub samples: usize,
-    /// The pixel of the picture that is the targets' first.
+    /// The image coordinates of the targets' top left pixel.
     pub origin: [u32; 2],
     /// The columns and rows of the picture to draw.
     pub pixels: [Range<u32>; 2],
     pub clear: bool,
-    /// The flag of the draws that they take.
+    /// Only the draws with this flag are rasterized.
     pub flag: DrawFlags,
 }
 
-/// Finds the opaque triangle that each sample sees.
+/// Rasterizes a region's opaque triangles into the depth and id targets.
 pub fn rasterize(commands: &mut Commands, region: &Region, targets: &RasterTargets) {
     if !commands.capacities.by_compute {
         return draw(commands, region, targets);

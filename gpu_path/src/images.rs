@@ -1,4 +1,4 @@
-//! Texture arrays with the adapter's own samplers, for `image.sampler = "hardware"`.
+//! Texture arrays for hardware samplers, under `image.sampler = "hardware"`.
 
 use std::sync::Arc;
 
@@ -36,7 +36,7 @@ impl Images {
     }
 }
 
-/// The function that recorded code calls, for arrays whose bindings have these numbers, each before its sampler's.
+/// The WGSL function that samples the texture arrays at these bindings. Each array's sampler is at the next binding.
 pub fn sampling_wgsl(bindings: impl Iterator<Item = usize>) -> String {
     let case = |(index, binding): (usize, usize)| {
         let sample =

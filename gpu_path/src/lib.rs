@@ -63,7 +63,7 @@ pub enum GpuError {
         /// How many there may be.
         limit: u64,
     },
-    /// A pixel took more steps than the driver allows.
+    /// The driver ended a shader's loop early, because a pixel took too many steps.
     #[error("the driver cut a loop short in a crowded pixel, as Mesa 22 does after 65,535 steps; use a newer one")]
     CutShort,
     /// The device ran out of memory, was lost or refused a command.
@@ -109,7 +109,7 @@ impl GpuRenderer {
         }
     }
 
-    /// What its own samplers can do.
+    /// What its hardware samplers support.
     pub fn samplers(&self) -> Samplers {
         Samplers { compressed: self.gpu.offers_compression() }
     }

@@ -7,14 +7,14 @@ use rayon::prelude::*;
 
 use crate::device::Gpu;
 
-/// Rows that one thread compares. With more than a few runs of changes among them, they are sent as one.
+/// Rows that one thread compares. If they have more than `MOST_RUNS` changed ranges, those are uploaded as one.
 const SHARE: usize = 1 << 14;
 const MOST_RUNS: usize = 32;
 
 #[derive(Default)]
 pub struct MirroredBuffer {
     buffer: Option<wgpu::Buffer>,
-    /// What the buffer starts with.
+    /// A host copy of what has been uploaded.
     sent: Vec<Row>,
 }
 
@@ -54,6 +54,7 @@ fn take_changes(sent: &mut [Row], rows: &[Row]) -> Vec<Range<usize>> {
     }
     for index in (0..rows.len()).filter(|&index| sent[index] != rows[index]) {
         match runs.last_mut() {
+            // Merge ranges that are fewer than four rows apart.
             Some(run) if index < run.end + 4 => run.end = index + 1,
             _ => runs.push(index..index + 1),
         }

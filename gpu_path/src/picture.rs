@@ -22,7 +22,7 @@ use crate::textures::{ID_FORMAT, all_layers};
 pub const BAND_PIXELS: usize = 6 << 20;
 const BAND_SAMPLES: usize = 1 << 25;
 
-/// Draws what has this flag into an entry of the pool of rows, or without one into the canvas.
+/// Draws and shades the draws with this flag, into the render target `target` or else into the canvas.
 pub fn draw(
     commands: &mut Commands,
     region: &Region,
@@ -111,7 +111,7 @@ pub fn tap(
     Ok(value)
 }
 
-/// Writes the occluders' farthest depth in each cell into an entry of the pool of rows.
+/// Rasterizes the occluders, and writes the first level of the Hi-Z pyramid at `handle`.
 pub fn hi_z(commands: &mut Commands, region: &Region, flag: DrawFlags, handle: BufferHandle) -> Result<(), GpuError> {
     const CELL: u32 = HI_Z_CELL as u32;
     for_bands(commands, region, flag, |commands, targets, _| {

@@ -1,7 +1,7 @@
-//! A pool as one run of elements, which starts with the index of each entry. Entries stay where they are from frame to
-//! frame, and new ones fill the gaps.
+//! A pool on the GPU: one array of elements, which begins with a table of each entry's offset. Entries stay in place
+//! from frame to frame, and new ones fill the gaps.
 //!
-//! It lies in a storage buffer, which is the fastest to read. One too large for that lies in an integer texture array.
+//! It is a storage buffer, which is the fastest to read, or an integer texture array if it is too large for that.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -30,7 +30,7 @@ pub struct Pool {
     /// How many elements the memory has, and how many of the first are for the table.
     capacity: usize,
     table: usize,
-    /// With where each lies.
+    /// Each entry, with its range of elements.
     entries: Vec<(PoolEntry, Range<usize>)>,
     runs: Runs,
 }
@@ -106,7 +106,7 @@ impl Pool {
         changed
     }
 
-    /// Moves to a larger buffer without the host's help, if there can be one.
+    /// Grows the storage buffer with a GPU-side copy. Returns `false` if no storage buffer can be large enough.
     fn grow(&mut self, gpu: &Gpu) -> Result<bool, GpuError> {
         let capacity = (self.runs.end() + self.capacity / 2).min(gpu.largest_binding() as usize / (4 * self.words));
         let (Memory::Buffer(old), true) = (&self.memory, capacity >= self.runs.end()) else { return Ok(false) };

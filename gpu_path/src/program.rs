@@ -16,9 +16,9 @@ use crate::textures::{DEPTH_FORMAT, ID_FORMAT};
 pub struct PipelineKey {
     pub kernel: Kernel,
     pub features: Features,
-    /// Software drivers read a uniform buffer several times faster than a storage buffer.
+    /// Whether the records are in a uniform buffer, which software drivers read several times faster than storage.
     pub small_records: bool,
-    /// Where the rows and the texels lie.
+    /// The kinds of binding of the pool of rows and the pool of texels.
     pub pools: [BindingKind; 2],
 }
 
@@ -82,7 +82,8 @@ pub struct Program {
 #[derive(Default)]
 pub struct Programs {
     by_variant: HashMap<PipelineKey, Arc<Program>>,
-    /// Most features change nothing in most kernels, and recording is far quicker than compiling.
+    /// Pipelines by their WGSL. Most features change nothing in most kernels, and recording is far quicker than
+    /// compiling.
     by_source: HashMap<String, Arc<Program>>,
 }
 
@@ -92,7 +93,7 @@ impl Programs {
         self.by_source.values().map(|program| program.kernel)
     }
 
-    /// `custom` is the users' code that the variant's features stand for.
+    /// Returns the pipeline for a key, compiling it if needed. `custom` is the users' code that its features refer to.
     pub fn get(&mut self, gpu: &Gpu, variant: PipelineKey, custom: &[Arc<custom::Program>]) -> Arc<Program> {
         let find = || {
             self.by_source

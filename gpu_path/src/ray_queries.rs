@@ -1,4 +1,4 @@
-//! The adapter's own acceleration structures, for `ray_reflections.hardware`.
+//! Hardware acceleration structures, for `ray_reflections.hardware`.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -11,12 +11,12 @@ use crate::device::Gpu;
 const FLAGS: wgpu::AccelerationStructureFlags = wgpu::AccelerationStructureFlags::PREFER_FAST_TRACE;
 const UPDATE_MODE: wgpu::AccelerationStructureUpdateMode = wgpu::AccelerationStructureUpdateMode::Build;
 
-/// The structures of the last frame's meshes, by the address of each.
+/// The BLAS of each of the last frame's meshes, keyed by the address of its [`MeshBvh`].
 #[derive(Default)]
 pub struct BlasCache(HashMap<usize, (Arc<MeshBvh>, wgpu::Blas)>);
 
 impl BlasCache {
-    /// Records the building of all that is new, and returns the structure of the whole.
+    /// Records the builds of any new BLAS and of the TLAS, and returns the TLAS.
     pub fn build(
         &mut self,
         gpu: &Gpu,
@@ -47,7 +47,7 @@ impl BlasCache {
     }
 }
 
-/// Every row counts as a vertex, so that the triangles' rows serve as indices.
+/// Builds a mesh's BLAS. The vertex stride is one row, so that a triangle's row numbers serve as its indices.
 fn build_mesh(gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, mesh: &MeshBvh) -> wgpu::Blas {
     let indices = Vec::from_iter(mesh.corners.as_chunks().0.iter().flat_map(|&[a, b, c, _]| [a, b, c]));
     let [vertex_buffer, index_buffer] = &[&mesh.vertices, &indices].map(|words| {

@@ -1,5 +1,5 @@
-//! What a frame needs of a device beyond WebGPU's defaults. A device is opened with none of it, and again once a frame
-//! needs more than it has.
+//! What a frame needs of a device beyond WebGPU's defaults. A device is opened with the defaults, and reopened when a
+//! frame needs more.
 
 use frame::Frame;
 
@@ -26,7 +26,7 @@ pub fn largest_binding(limits: &wgpu::Limits) -> u64 {
 }
 
 impl DeviceRequirements {
-    /// These, and as much as the adapter has of what a frame needs.
+    /// These requirements, raised to what a frame needs as far as the adapter allows.
     pub fn raised_for(self, frame: &Frame, adapter: &wgpu::Adapter) -> Self {
         let mut wanted = wgpu::Features::empty();
         wanted.set(RAY_QUERIES, frame.traced.is_some());

@@ -31,7 +31,7 @@ impl Scan {
         commands.buffer(name, 4 * (self.total_word as u64 + 1))
     }
 
-    /// Replaces each value with the sum of those before it.
+    /// Replaces the values with their exclusive prefix sum.
     pub fn run(&self, commands: &mut Commands, counts: &wgpu::Buffer) {
         let up = self.levels.iter().map(|level| (Kernel::SumRuns, level));
         let down = self.levels.iter().rev().map(|level| (Kernel::SpreadRuns, level));

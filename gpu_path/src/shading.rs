@@ -1,4 +1,4 @@
-//! The dispatches that turn a band's visibility into its pixels.
+//! The dispatches that shade a band's visibility buffer.
 
 use frame::{Canvas, Region, int};
 use lanes::prelude::*;

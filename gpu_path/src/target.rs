@@ -12,9 +12,9 @@ use crate::resources::BufferRows;
 
 /// A borrowed device. A picture goes into a texture of our own, and is drawn from there in the target's format.
 pub struct Borrowed {
-    /// The application's.
+    /// The application's device.
     pub device: wgpu::Device,
-    /// That device's.
+    /// That device's queue.
     pub queue: wgpu::Queue,
     staging: Option<wgpu::Texture>,
     blitter: Option<(TextureFormat, TextureBlitter)>,
@@ -29,13 +29,13 @@ pub fn holds_linear_light(format: TextureFormat) -> bool {
 }
 
 impl Borrowed {
-    /// Takes a share of both.
+    /// Clones the handles of a device and its queue.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         Self { device: device.clone(), queue: queue.clone(), staging: None, blitter: None }
     }
 
-    /// The texture that takes the floats or the bytes for a target. Bytes are decoded for one that [holds linear
-    /// light](holds_linear_light), so they reach an sRGB target unchanged.
+    /// The staging texture for a target, of floats or bytes. If the target [holds linear light](holds_linear_light),
+    /// bytes are staged as sRGB, so they reach an sRGB target unchanged.
     pub fn staging(&mut self, target: &wgpu::Texture, floats: bool) -> Result<wgpu::Texture, GpuError> {
         let format = match (floats, holds_linear_light(target.format())) {
             (true, _) => TextureFormat::Rgba32Float,

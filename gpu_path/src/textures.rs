@@ -6,7 +6,7 @@ pub fn texture(gpu: &Gpu, size: [u32; 3], format: wgpu::TextureFormat, usage: wg
     gpu.device.create_texture(&descriptor(size, format, usage))
 }
 
-/// Of a texture with one level, which shaders can read.
+/// Describes a texture with one mip level, which shaders can read.
 pub fn descriptor(
     [width, height, layers]: [u32; 3],
     format: wgpu::TextureFormat,

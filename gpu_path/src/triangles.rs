@@ -20,7 +20,7 @@ pub struct Triangles {
 /// The draws of one pass, once they have been culled.
 pub struct CulledDraws {
     selection: DrawSelection<f32>,
-    /// For each draw, how many triangles those before it have left.
+    /// The exclusive prefix sum of the draws' triangle counts, after culling.
     offsets: wgpu::Buffer,
     /// How many triangles there is room for. The host never learns the true number before the frame ends.
     pub most: usize,

@@ -16,7 +16,7 @@ use crate::binding::COORDINATE_BITS;
 /// Where a band's samples go.
 #[derive(Clone, Copy, Value)]
 pub struct SampleLayout<F: Real> {
-    /// The pixel of the picture that is the targets' first.
+    /// The image coordinates of the targets' top left pixel.
     pub origin: [Int<F>; 2],
     pub first_layer: Int<F>,
 }
@@ -43,7 +43,7 @@ pub fn run_pixel(bindings: &Bindings, with_ids: &bool, column: Int<F>, row: Int<
     });
 }
 
-/// What each sample sees.
+/// The nearest triangle in each sample of a pixel.
 fn nearest<const N: usize>(bindings: &Bindings, band: Band<F>, column: Int<F>, row: Int<F>) -> [Sample<F>; N] {
     let view: View<F> = bindings.records.get::<F, _>(band.view);
     let bin = band.bin(column, row);

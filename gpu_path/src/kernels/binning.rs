@@ -1,7 +1,7 @@
-//! Sorting triangles into bins. Pixels order what they see themselves, so a bin's own order is free.
+//! Sorting triangles into bins. Each pixel sorts its own layers, so the order within a bin does not matter.
 //!
-//! Bin `b` counts in word `b + 1`. After the sum that word is where the bin starts, and after filling it is where the
-//! bin ends, so the bin is then the list from word `b` to word `b + 1`.
+//! Bin `b` is counted in word `b + 1`. After the prefix sum that word is the bin's start, and after filling it is the
+//! bin's end. The bin then spans the list from word `b` to word `b + 1`.
 
 use lanes::elementary::divide;
 use lanes::number::Backend;
@@ -38,8 +38,8 @@ impl Band<F> {
     }
 }
 
-/// How a dispatch divides the triangles. One invocation takes each small one, and lists the large ones. Many share each
-/// of those, since one may fill the picture.
+/// How a binning dispatch divides its work. The first bins each small triangle in one invocation, and lists the large
+/// ones. The second spreads each large one over many invocations, since it may cover the whole image.
 #[derive(Clone, Copy, Value)]
 pub struct WorkSplit<F: Real> {
     pub takes_large: Mask<F>,
@@ -62,6 +62,7 @@ pub fn run_share(bindings: &Bindings, fills: &bool, across: Int<F>, group: Int<F
     if *fills {
         only_if((across | group).equals(0), || report_need(StatusWord::BinEntries, add_to_count(band.total_word, 0)));
     }
+    // Word 4, after the arguments of the indirect draw, is the number of triangles.
     let own = (across, F::word(Binding::named("indirect"), Int::from(4)).at_most(across + 1));
     let (first, end) = when(takes_large, own, || (group, add_to_count(band.total_word + 1, 0)));
     let step = |index: Int<F>, _| {

@@ -43,7 +43,7 @@ pub fn run_pixel(bindings: &Bindings, kernel: &Kernel, column: Int<F>, row: Int<
     });
 }
 
-/// The adapter's own search along a ray.
+/// The closest hit, by a hardware ray query.
 fn query(ray: Ray<F>) -> RayHit<F> {
     let [id, distance, second, third] = Binding::named("world").call_for_row("cast", ray);
     RayHit { id, distance: distance.as_real_bits(), weights: vec2(second.as_real_bits(), third.as_real_bits()) }

@@ -1,8 +1,8 @@
 //! A binary heap of layers for each pixel of a deep bin, which is one that is too long to search.
 //!
-//! A heap has a slot for each triangle of its bin. Those that the pixel does not see, and those that it has taken, hold
-//! [`Layer::end`] and sink, so no length need be kept. After the slots comes the pixel as composited so far. The words
-//! of a bin's pixels are interleaved, since neighbours mostly go the same way through their heaps.
+//! A heap has a slot for each triangle of its bin. Unseen and popped layers are [`Layer::end`], which sinks to the
+//! bottom, so no length is stored. The partly composited pixel follows the slots. The heaps of a bin's pixels are
+//! interleaved word by word, since neighbours mostly take the same path through them.
 
 use lanes::number::Backend;
 use lanes::prelude::*;
@@ -51,7 +51,7 @@ pub struct DeepPixel<F: Real> {
 }
 
 impl DeepPixel<F> {
-    /// That of an invocation, in a dispatch over the entries of `table` from `first_bin`.
+    /// The pixel of an invocation, in a dispatch over the entries of `table` from `first_bin`.
     pub fn of(table: Binding, first_bin: Int<F>, across: Int<F>, down: Int<F>) -> Self {
         let index = first_bin + (across >> BIN.ilog2());
         Self { bin: read::<F, _>(table, index * DeepBin::<F>::ROWS), offset: [across & (BIN - 1), down] }
@@ -95,7 +95,7 @@ impl Heap {
         self.store(self.slots * LAYER_WORDS, values.map(F::bits));
     }
 
-    /// Puts a layer into a slot whose children are heaps, and lets it sink until that is one too.
+    /// Puts a layer into a slot whose subtrees are heaps, and sifts it down to restore the heap property.
     fn sift_down(self, slot: Int<F>, layer: Layer<F>) {
         let sink = |slot: Int<F>, _| {
             let left = slot * 2 + 1;
@@ -127,7 +127,7 @@ impl Heap {
     }
 }
 
-/// One dispatch of those that build the heaps, from their last slots to their first (Floyd 1964, "Treesort 3").
+/// The parameters of one heap-building dispatch. Heaps are built bottom-up (Floyd 1964, "Treesort 3").
 #[derive(Clone, Copy, Value)]
 pub struct HeapPass<F: Real> {
     pub band: Band<F>,

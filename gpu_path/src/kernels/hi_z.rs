@@ -1,4 +1,4 @@
-//! The farthest depth in one cell of the occluders' picture.
+//! One texel of the Hi-Z pyramid's first level: the farthest occluder depth in its cell.
 
 use lanes::number::Backend;
 use lanes::prelude::*;

@@ -21,7 +21,7 @@ use shared_math::effects::ScreenEffect;
 
 use crate::binding::{BindingKind, BindingSlot};
 
-/// These passes only ever run as symbols.
+/// These kernels are only ever recorded as WGSL.
 type F = Sym;
 type Bindings<'a> = shared_math::bindings::Bindings<'a, Device>;
 
@@ -76,14 +76,14 @@ pub const TRACED: FilterKind = FilterKind::Effect(ScreenEffect::RayReflections);
 pub enum Inputs {
     /// The parameters and the records.
     Records,
-    /// Those, the draws and the pool of rows.
+    /// Those of `Records`, the draws and the pool of rows.
     Geometry,
-    /// Those, the pool of texels, and any images.
+    /// Those of `Geometry`, the pool of texels, and any texture arrays.
     Materials,
 }
 
 impl Inputs {
-    /// Its share of the parameters, the records, the draws, the rows and the texels.
+    /// Takes the bindings that it needs from `common`: the parameters, records, draws, rows and texels, in that order.
     pub fn of<T>(self, common: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
         common.into_iter().take(match self {
             Self::Records => 2,
@@ -94,7 +94,7 @@ impl Inputs {
 }
 
 impl Kernel {
-    /// Those that find what each sample sees.
+    /// The kernels that cull, set up, bin and rasterize.
     const GEOMETRY: [Self; 11] = [
         Self::CullDraws,
         Self::CountTriangles,
@@ -252,7 +252,7 @@ fn store(target: &'static str, index: impl Into<Int<F>>, value: impl Value<F>) {
     write(Binding::named(target), Mask::from(true), index.into(), value);
 }
 
-/// Raises a word of the status buffer. Only one invocation of a dispatch may call it.
+/// Raises a word of the status buffer to at least `needed`. Only one invocation of a dispatch may call it.
 fn report_need(word: impl Into<Int<F>> + Copy, needed: Int<F>) {
     use lanes::number::Backend;
     store("status", word, F::load(Binding::named("status"), word.into()).at_least(needed));

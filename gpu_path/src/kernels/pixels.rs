@@ -22,14 +22,14 @@ pub const LAYERS_AT_A_TIME: usize = 128;
 pub struct PixelPass<F: Real> {
     pub band: Band<F>,
     pub wants_linear: Mask<F>,
-    /// 2, which the compiler cannot know.
+    /// Always 2. It is a parameter so that the compiler cannot fold the loop in `is_cut_short`.
     pub two: Int<F>,
     /// A bin with more triangles is deep.
     pub longest_search: Int<F>,
     pub is_deep: Mask<F>,
-    /// The first entry that it takes of the table of deep bins.
+    /// The first entry of the table of deep bins that this dispatch draws.
     pub first_bin: Int<F>,
-    /// How many layers earlier rounds have taken.
+    /// How many layers earlier rounds have composited.
     pub first_rank: Int<F>,
 }
 
@@ -75,7 +75,7 @@ pub fn run_pixel(bindings: &Bindings, across: Int<F>, down: Int<F>) {
             _ => color::<16>(bindings, pass, work),
         };
         let color = to_hdr_format(bindings, color);
-        // The trace, the linear light and the bytes share a buffer, since another could be the ninth.
+        // The trace, the linear light and the bytes share a buffer, to stay within WebGPU's eight storage buffers.
         let start = if bindings.features.probe {
             trace_words(bindings.records.header::<F>().light_count)
         } else {
@@ -90,7 +90,8 @@ pub fn run_pixel(bindings: &Bindings, across: Int<F>, down: Int<F>) {
     });
 }
 
-/// Once an invocation has used up Mesa 22's budget of steps, every loop ends after its first.
+/// Detects that the invocation has used up Mesa 22's budget of loop steps, after which every loop runs only once. Two
+/// iterations of this one give 4.
 fn is_cut_short(two: Int<F>) -> Mask<F> {
     !repeat(two, Int::<F>::from(0), |step, sum| sum * two + step + 1).equals(4)
 }

@@ -7,7 +7,7 @@ use shared_math::material::surface::passes_alpha_test;
 
 use super::{Bindings, F, params};
 
-/// One sample of every pixel in a render target.
+/// The parameters of a raster pass, which draws one MSAA sample of every pixel.
 #[derive(Clone, Copy, Value)]
 pub struct SamplePass<F: Real> {
     pub view: Int<F>,
@@ -30,7 +30,7 @@ fn carried() -> Triangle<F> {
     read::<F, _>(Binding::named("carried"), Int::from(0))
 }
 
-/// The scale is a power of two, so the driver gets back the very subpixel.
+/// A corner's clip position. The scale is a power of two, so the driver snaps it back to the same subpixel.
 #[kernel(named)]
 pub fn corner_position(corner: Int<F>) -> Vec4<F> {
     const SCALE: f32 = 2.0 / (VIEWPORT * SUBPIXELS) as f32;

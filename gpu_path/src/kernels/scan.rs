@@ -20,7 +20,8 @@ pub struct ScanLevel<F: Real> {
     pub is_top: Mask<F>,
 }
 
-/// Passes a running sum through each value of run `index`, if there is such a run.
+/// Calls `finish(level, parent, walk)` for run `index`, if it exists. `parent` is the run's word in the level above.
+/// `walk(initial, replace)` sums the run, and with `replace` overwrites it with its exclusive prefix sum.
 fn for_run(index: Int<F>, finish: impl FnOnce(ScanLevel<F>, Int<F>, &dyn Fn(Int<F>, bool) -> Int<F>)) {
     let level: ScanLevel<F> = params();
     let start = index * RUN as i32;
@@ -37,12 +38,12 @@ fn for_run(index: Int<F>, finish: impl FnOnce(ScanLevel<F>, Int<F>, &dyn Fn(Int<
     only_if(start.less(level.length), || finish(level, level.first + level.length + index, &walk));
 }
 
-/// Writes the sum of a run to the level above.
+/// Up-sweep: writes the sum of a run to the level above.
 pub fn sum_run(index: Int<F>) {
     for_run(index, |_, parent, walk| store("counts", parent, walk(Int::from(0), false)));
 }
 
-/// Replaces each value of a run with the sum of all before it. The level above has already been spread.
+/// Down-sweep: replaces a run with its exclusive prefix sum. The level above has already been done.
 pub fn spread_run(index: Int<F>) {
     for_run(index, |level, parent, walk| {
         walk((!level.is_top).then_int(F::load(Binding::named("counts"), parent)), true);

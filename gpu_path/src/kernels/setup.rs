@@ -1,5 +1,5 @@
-//! Culling draws, and setting up the triangles of those that are left: count each one's visible pieces, sum the
-//! counts, then write the pieces in draw order, with the indirect draw that covers them.
+//! Culling draws, and setting up the surviving triangles: count each one's visible clipped pieces, prefix-sum the
+//! counts, then write the pieces in draw order, with the arguments of their indirect draw.
 
 use lanes::number::Backend;
 use lanes::prelude::*;
@@ -12,7 +12,7 @@ use shared_math::records::{Draw, DrawFlags, View};
 
 use super::{Bindings, F, StatusWord, only_if, params, report_need, store};
 
-/// The draws that a pass takes. Their counts have one more entry, which the sum turns into the total.
+/// The draws that a pass takes. Their counts have one extra entry, which the prefix sum turns into the total.
 #[derive(Clone, Copy, Value)]
 pub struct DrawSelection<F: Real> {
     pub view: Int<F>,
@@ -20,7 +20,7 @@ pub struct DrawSelection<F: Real> {
     pub draws: Int<F>,
 }
 
-/// A run of the triangles that culling left. Likewise, their counts have one more entry.
+/// A range of the triangles that survived culling. Their counts also have an extra entry for the total.
 #[derive(Clone, Copy, Value)]
 pub struct Chunk<F: Real> {
     pub selection: DrawSelection<F>,
@@ -39,12 +39,12 @@ pub fn cull(bindings: &Bindings, index: Int<F>) {
     only_if(index.less_eq(draws), || store("counts", index, count));
 }
 
-/// How many triangles the draws before this one have left.
+/// How many triangles survived culling in the draws before this one.
 fn offset(draw: Int<F>) -> Int<F> {
     F::word(Binding::named("offsets"), draw)
 }
 
-/// The draw and the id of a triangle among those that culling left.
+/// Binary-searches for the draw and the id of a triangle, from its index among those that survived culling.
 fn find(bindings: &Bindings, draws: Int<F>, triangle: Int<F>) -> (Draw<F>, Int<F>) {
     let halve = |(low, high): (Int<F>, Int<F>), _| {
         let middle = (low + high) >> 1;
@@ -55,7 +55,8 @@ fn find(bindings: &Bindings, draws: Int<F>, triangle: Int<F>) -> (Draw<F>, Int<F
     (draw, draw.first_id + triangle - offset(index))
 }
 
-/// Passes a counter through `visit` for each piece of the chunk's triangle `index`.
+/// Calls `visit(slot, record)` for each visible piece of the chunk's triangle `index`, with slots from `start`. Returns
+/// the next free slot.
 fn fold_visible(bindings: &Bindings, index: Int<F>, start: Int<F>, visit: impl Fn(Int<F>, Triangle<F>)) -> Int<F> {
     let Chunk { selection, first, .. } = params();
     let view: View<F> = bindings.records.get::<F, _>(selection.view);
