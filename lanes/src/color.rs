@@ -5,7 +5,8 @@ use crate::kernel;
 use crate::number::{Int, Real, each};
 use crate::vector::{Vec3, Vec4, vec3, vec4};
 
-/// Added before each rounding, in steps, so that values such as 0.5 do not sit on a step, where paths could disagree.
+/// A small bias, in quantization steps, added before each rounding. It moves common values such as 0.5 off the
+/// boundaries, where the CPU and GPU could round differently.
 pub const NUDGE: f32 = 0.001_37;
 
 /// The luminance of a linear Rec. 709 colour.
@@ -26,7 +27,7 @@ pub fn srgb_decode<F: Real>(encoded: F) -> F {
     encoded.less_eq(0.040_45).select(encoded * (1.0 / 12.92), power((encoded + 0.055) * (1.0 / 1.055), 2.4))
 }
 
-/// A quicker [`srgb_decode`] for a byte's value, 0..=255. Error 0.014 of a level.
+/// A quicker [`srgb_decode`] for a byte's value, 0..=255. Its error is 0.014 of an 8-bit step.
 #[kernel(named)]
 pub fn srgb_decode_byte<F: Real>(byte: F) -> F {
     const FIT: [f32; 6] = {
@@ -68,13 +69,13 @@ pub fn pq_decode<F: Real>(encoded: F) -> F {
     power(lifted, 1.0 / PQ_EXPONENTS[0]) * (1.0 / PQ_WHITE)
 }
 
-/// The nearest of 65,536 levels.
+/// Quantizes 0..=1 to 16 bits.
 #[kernel]
 pub fn to_short<F: Real>(value: F) -> Int<F> {
     (value.saturate() * 65535.0 + 0.5).to_int()
 }
 
-/// The nearest of 256 levels.
+/// Quantizes 0..=1 to 8 bits.
 #[kernel]
 pub fn to_byte<F: Real>(value: F) -> Int<F> {
     (value.saturate() * 255.0 + (0.5 + NUDGE)).to_int()
@@ -121,7 +122,7 @@ pub fn aces_narkowicz<F: Real>(x: F) -> F {
     (x * (x * 2.51 + 0.03) / (x * (x * 2.43 + 0.59) + 0.14)).saturate()
 }
 
-/// The z of a unit normal with this x and y, as a texture stores it.
+/// Reconstructs a unit normal's z from its x and y, and encodes it in 0..=1 as a texture does.
 #[kernel]
 pub fn normal_z<F: Real>(x: F, y: F) -> F {
     (x.squared().complement() - y.squared()).at_least(0.0).sqrt() * 0.5 + 0.5

@@ -164,13 +164,14 @@ impl<F: Real> Vec3<F> {
         self.x.at_least(self.y).at_least(self.z)
     }
 
-    /// This vector mirrored about a unit normal, as a direction to the eye is to give that of its reflection.
+    /// Reflects a vector about a unit normal. Both it and the result point away from the surface, unlike GLSL's
+    /// `reflect`.
     #[kernel]
     pub fn mirrored(self, normal: Self) -> Self {
         normal * (normal.dot(self) * 2.0) - self
     }
 
-    /// The level unit vector across this direction, anticlockwise about +Y; +X at the poles.
+    /// The horizontal unit vector perpendicular to this one, anticlockwise about +Y; +X at the poles.
     #[kernel]
     pub fn east(self) -> Self {
         vec3(self.z, F::from(0.0), -self.x).normalized_or([1.0, 0.0, 0.0].into())

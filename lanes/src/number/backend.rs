@@ -70,7 +70,7 @@ pub trait Backend: Copy + 'static {
     fn load(target: Target<'_, Self>, index: Int<Self>) -> Int<Self>;
     fn fetch_add(target: Target<'_, Self>, mask: Mask<Self>, index: Int<Self>, value: Int<Self>) -> Int<Self>;
 
-    /// Says that a row is about to be read for all lanes at once. Only the checked type looks.
+    /// Announces a uniform read of a row. Only the `checked` level acts on it, with a bounds check.
     #[inline(always)]
     fn expect_row(_buffer: Buffer<'_, Self>, _index: Int<Self::Uniform>) {}
 
@@ -80,13 +80,14 @@ pub trait Backend: Copy + 'static {
         [Self::word(buffer, first), Self::word(buffer, second)]
     }
 
-    /// One or two rows for each lane. Those of all lanes usually follow each other, and a packet then reads them at once.
+    /// Reads one or two rows for each lane. Quick when the rows of all lanes are contiguous, as they usually are.
     #[inline(always)]
     fn adjacent_rows<const K: usize>(buffer: Buffer<'_, Self>, indices: [Int<Self>; K]) -> [[Int<Self>; 4]; K] {
         indices.map(|index| Self::row(buffer, index))
     }
 
-    /// Two neighbouring rows for each lane, which usually move on by one for every two lanes.
+    /// Reads two adjacent rows for each lane. Quick when the index advances by one every two lanes, as in 2x
+    /// upsampling.
     #[inline(always)]
     fn doubled_rows(buffer: Buffer<'_, Self>, indices: [Int<Self>; 2]) -> [[Int<Self>; 4]; 2] {
         Self::adjacent_rows(buffer, indices)
@@ -95,7 +96,7 @@ pub trait Backend: Copy + 'static {
     /// Whether [`sample_image`](Self::sample_image) can be called.
     const HAS_SAMPLERS: bool = false;
 
-    /// What the adapter's own sampler gives for some coordinates and their changes in x and in y.
+    /// Samples a texture in hardware. `_footprint` is the UV, then its derivatives in x and in y.
     fn sample_image(_image: Int<Self::Uniform>, _footprint: [Self; 6]) -> [Self; 4] {
         unreachable!("only a GPU has samplers")
     }
@@ -107,7 +108,7 @@ pub trait Backend: Copy + 'static {
     #[inline(always)]
     fn open_function(_name: &str, _summary: &str) {}
 
-    /// Names what is computed from here on, and returns the label that was open.
+    /// Starts a label that names the WGSL values recorded from here on, and returns the enclosing one.
     #[inline(always)]
     fn open_label(_name: &'static str) -> usize {
         0
@@ -121,7 +122,8 @@ pub trait Backend: Copy + 'static {
         argument
     }
 
-    /// `place` is the kernel's module and line, unless it takes a reference, on which its body may then depend.
+    /// `_place` is the kernel's module and line, by which its recording is cached. It is `None` if the kernel takes a
+    /// reference, since its body may then depend on that value.
     #[inline(always)]
     fn close_function<V: Value<Self>>(_place: Option<&'static str>, body: impl FnOnce() -> V) -> V {
         body()

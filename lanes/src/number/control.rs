@@ -36,7 +36,7 @@ pub fn repeat_while<F: Real, V: Value<F>>(
     F::repeat_while(state, condition, body)
 }
 
-/// Passes `state` through `body(place, state)` for each set bit in a range within `0..=32`, lowest first.
+/// Passes `state` through `body(bit, state)` for each set bit in a range within `0..=32`, lowest first.
 #[inline(always)]
 pub fn for_each_bit<F: Real, V: Value<F>>(
     bits: Int<Uniform<F>>,

@@ -23,7 +23,7 @@ impl<F: Real> BufferHandle<F> {
 }
 
 impl BufferHandle {
-    /// That of the buffer with this index.
+    /// The handle of the buffer with this index.
     pub fn new(index: usize) -> Self {
         Self(Int::from(index as i32))
     }

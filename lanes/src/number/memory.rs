@@ -33,12 +33,12 @@ pub trait Memory: Sized + 'static {
 pub enum AnyBuffer<'a> {
     /// Words in this process.
     Host(&'a [Word]),
-    /// A device's own name for its words.
+    /// The recorder's binding for a GPU buffer.
     Device(&'a dyn Any),
 }
 
 /// Read-only words. On the CPU, an index out of range, or below 0, reads the last word or row. Only idle lanes may
-/// do that, since GPUs differ; the `checked` level sees to it.
+/// do that, since GPUs differ; the `checked` level enforces that.
 pub type Buffer<'a, F> = <<F as Backend>::Memory as Memory>::Buffer<'a>;
 /// Buffers, by handle.
 pub type Pool<'a, F> = <<F as Backend>::Memory as Memory>::Pool<'a>;

@@ -1,4 +1,4 @@
-//! Writes a recorded function as text, without what nothing uses and with short expressions joined up.
+//! Emits a recorded function as WGSL, with dead code removed and short expressions inlined.
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -55,7 +55,7 @@ pub fn signature_and_body(function: &Function, returns: Option<&str>, nodes: &[N
     text + "}\n\n"
 }
 
-/// How often each node that matters is used. A use in another block counts twice, which keeps work out of loops.
+/// Counts the uses of each live node. A use in another block counts twice, so that work is not inlined into loops.
 fn count_uses(function: &Function, nodes: &[Node]) -> HashMap<usize, usize> {
     let mut uses = HashMap::new();
     let mut assignments: HashMap<usize, Vec<&Template>> = HashMap::new();

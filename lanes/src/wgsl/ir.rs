@@ -17,9 +17,9 @@ pub struct Template {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
-    /// Depends on its operands alone, so it may be written where it is used.
+    /// Depends on its operands alone, so it may be inlined.
     Pure,
-    /// Only names part of another value, so it is always written where it is used.
+    /// Only names part of another value, so it is always inlined.
     Alias,
     /// Reads what may change, so it stays in place.
     Snapshot,
@@ -41,7 +41,7 @@ pub struct Node {
 
 pub enum Statement {
     Define(usize),
-    /// A statement that matters only if this variable is read.
+    /// An assignment to a variable, which is dropped if that variable is never read.
     Assign(usize, Template),
     Line(Template),
     Open(Template),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::ir::{Function, Node, Operand, Role, Statement};
 
-/// What recorded code relies on, besides WGSL's own keywords.
+/// Identifiers that recorded code relies on, besides WGSL's own keywords.
 const IN_USE: [&str; 16] = [
     "abs", "array", "bitcast", "bool", "f32", "floor", "i32", "main", "max", "min", "pin", "select", "sqrt", "vec2",
     "vec3", "vec4",
@@ -21,14 +21,14 @@ pub fn free_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
 
 /// The names within one function.
 pub struct Scope {
-    /// For each node that is the value of a `let`, or part of that value.
+    /// The preferred name of each node that is the value of a Rust `let`, or part of that value.
     wanted: HashMap<usize, String>,
     taken: HashSet<String>,
     unlabelled: usize,
 }
 
 impl Scope {
-    /// `is_used` tells the nodes that are written out.
+    /// Names a function's nodes after its `let`s. `is_used` says which nodes are emitted.
     pub fn of(function: &Function, nodes: &[Node], is_used: impl Fn(usize) -> bool) -> Self {
         let mut results = BTreeMap::<usize, BTreeSet<usize>>::new();
         let mut taken = HashSet::new();

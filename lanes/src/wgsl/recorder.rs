@@ -20,7 +20,7 @@ pub struct Callee {
 pub struct Instance {
     /// Its module and line.
     pub place: &'static str,
-    /// That of its body, which has all its generic arguments.
+    /// The type name of its body's closure, which includes all its generic arguments.
     pub type_name: &'static str,
     pub exact: bool,
 }
@@ -32,7 +32,7 @@ pub struct Recorder {
     /// The function being recorded, after the ones that it was called from.
     callers: Vec<Function>,
     current: Function,
-    /// The name of each function that has been written, by its text without that name.
+    /// The functions emitted so far, keyed by their requested name and their text, so that duplicates are shared.
     written: HashMap<String, Callee>,
     /// The kernels whose bodies depend on their types alone, and so need not run again.
     known: HashMap<Instance, Callee>,
@@ -156,8 +156,8 @@ impl Recorder {
         self.known.get(&instance).cloned()
     }
 
-    /// Writes the function, unless the same one has been. One that differs gets another name: it may have other generic
-    /// or `&` arguments, or be a user's kernel that is named like one of ours.
+    /// Emits the function, unless an identical one exists. A different one of the same name is renamed: it may have
+    /// other generic or `&` arguments, or be a user's kernel that is named like one of ours.
     pub fn finish_body(&mut self, instance: Option<Instance>, shape: &Shape, result: &[Operand]) -> Callee {
         self.declare(shape);
         if !result.is_empty() {

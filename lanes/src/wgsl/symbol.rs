@@ -26,7 +26,7 @@ impl Binding {
         Self { name, start: Int::from(0) }
     }
 
-    /// A cell of a grid whose `_cell` function returns integers.
+    /// Reads a cell of a grid whose `_cell` function returns integers.
     pub fn int_cell(self, x: Int<Sym>, y: Int<Sym>, layer: Int<Sym>) -> Int<Sym> {
         Int(self.call(Role::Pure, "cell", &[x.0, y.0, layer.0]))
     }
