@@ -79,7 +79,7 @@ mod implementation {
             self.0.adapter().to_string()
         }
 
-        /// Whether its memory is apart from the process's.
+        /// Whether it is a real GPU, whose memory is separate from the process's.
         pub fn is_hardware(&self) -> bool {
             self.0.adapter().hardware
         }

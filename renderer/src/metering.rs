@@ -3,7 +3,7 @@
 use lanes::color::luminance;
 use lanes::vector::vec3;
 
-/// Where the median and the highlights of the lit pixels are brought to, whichever is darker.
+/// Target luminances for the median and the 90th percentile of the lit pixels. The lower exposure wins.
 const MIDDLE: f64 = 0.25;
 const HIGHLIGHT: f64 = 2.0;
 

@@ -55,12 +55,12 @@ pub struct Renderer {
     pub(crate) borrowed: Option<gpu_path::Borrowed>,
     /// Whether the CPU path takes over from a GPU that fails.
     falls_back: bool,
-    /// Why it has.
+    /// Why the CPU path took over, if it did.
     fallback: Option<NoGpu>,
-    /// What has gone wrong with GPUs since the last picture, and what had before that one.
+    /// GPU failures since the last picture, and those that the last picture's warnings report.
     unreported: Vec<String>,
     reported: Vec<String>,
-    /// The last that was drawn.
+    /// The last frame that was drawn.
     #[doc(hidden)]
     pub frame: Frame,
     #[doc(hidden)]
@@ -117,12 +117,12 @@ impl Renderer {
             .map_or_else(|| format!("{}, {} threads", self.simd, rayon::current_num_threads()), Gpu::describe)
     }
 
-    /// Why [`Backend::Auto`] came down to the CPU path, if it did.
+    /// Why [`Backend::Auto`] fell back to the CPU path, if it did.
     pub fn fallback_reason(&self) -> Option<&str> {
         self.fallback.as_ref().map(NoGpu::reason)
     }
 
-    /// For checking the GPU: the CPU path then never stands in for one that fails, now or later.
+    /// Turns off the fallback to the CPU path, for testing the GPU. Fails if a GPU has already failed.
     #[doc(hidden)]
     pub fn without_fallback(self) -> Result<Self, Error> {
         match self.fallback {
@@ -131,7 +131,7 @@ impl Renderer {
         }
     }
 
-    /// What of the last picture was not drawn as its scene and the options ask.
+    /// The ways in which the last picture was not drawn as its scene and the options ask.
     pub fn warnings(&self) -> Vec<String> {
         let path = if self.gpu.is_some() { "this adapter" } else { "the CPU path" };
         let lacks_rays = self.frame.traced.is_some() && !self.canvas.hardware_rays;
@@ -204,13 +204,13 @@ impl Renderer {
         Ok(())
     }
 
-    /// Refuses the frame unless there is room to draw it, and then to take its picture and encode that.
+    /// Fails unless there is enough memory to draw the frame, copy its picture and encode that.
     fn check_memory(&mut self, wanted: Outputs) -> Result<(), Error> {
         let [width, height] = self.frame.size;
         let pixels = u64::from(width) * u64::from(height);
         let picture_bytes = if wanted.linear { size_of::<[f32; 4]>() } else { size_of::<[u8; 4]>() };
         let output = pixels * (wanted.pixel_bytes() + 2 * picture_bytes) as u64;
-        // A GPU reports it when its own memory runs out.
+        // A hardware GPU has its own memory, and reports when that runs out.
         let working = if self.gpu.as_ref().is_some_and(Gpu::is_hardware) { 0 } else { self.frame.working_bytes() };
         let held = self.working_bytes + self.canvas.held_bytes() as u64;
         assets::memory::check((working + output).saturating_sub(held), || {
@@ -231,7 +231,7 @@ impl Renderer {
         self.unreported.push(format!("the CPU path draws from now on, because {error}"));
     }
 
-    /// The frame that was drawn last, as its display takes it.
+    /// Takes the last frame's pixels out of the canvas, in its display's format.
     #[doc(hidden)]
     pub fn take_picture(&mut self) -> Picture {
         let frame = &self.frame;

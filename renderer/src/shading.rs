@@ -22,7 +22,7 @@
 //! let registry = diptych_renderer::Registry::new().effect::<Mirror>("mirror");
 //! ```
 
-// The macros' expansions name it.
+// The macros expand to paths that start with `lanes`.
 #[doc(hidden)]
 pub use ::lanes;
 pub use ::lanes::color::luminance;
