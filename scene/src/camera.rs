@@ -41,7 +41,7 @@ pub struct Camera {
     pub field_of_view: FieldOfView,
     pub near: f64,
     pub far: Option<f64>,
-    /// Whether `far` follows the scene, as an orthographic view's does unless it is given.
+    /// Whether `far` is fitted to the scene's bounds, as it is for an orthographic camera unless it is given.
     fits_far: bool,
     /// Set if it was fitted to the scene.
     pub framing: Option<Framing>,
@@ -89,7 +89,7 @@ impl Choices<'_> {
         let forward = (target - position)
             .try_normalize()
             .ok_or_else(|| invalid!("`camera.target` is where `camera.position` is"))?;
-        // Looking straight up or down is common, and then the default for up is away from the viewer of a map.
+        // Looking straight up or down is common, and there +Y cannot be up. Looking down, -Z is up, as on a map.
         let default_up = if forward.cross(DVec3::Y).length() < 1e-9 { DVec3::Z * forward.y } else { DVec3::Y };
         let camera = self.aim(position, forward, settings.up.unwrap_or(default_up), lens, position.distance(target))?;
         Ok(Camera { framing, ..camera })
@@ -171,7 +171,7 @@ impl Camera {
         }
     }
 
-    /// Whether a point lies within the sides of a view of this shape.
+    /// Whether a point is inside the frustum's side planes, at this aspect ratio.
     pub fn sees(&self, point: DVec3, aspect: f64) -> bool {
         let offset = point - self.position;
         let half_height = self.half_height(offset.dot(self.forward));

@@ -71,7 +71,7 @@ impl Library {
         Self { registry, ..self }
     }
 
-    /// Has `prepare` see each environment as it is loaded, so that its work runs beside the loading of other assets.
+    /// Calls `prepare` on each environment as it is loaded, in parallel with the loading of other assets.
     #[doc(hidden)]
     #[must_use]
     pub fn preparing_environments(self, prepare: fn(&EnvironmentMap)) -> Self {
@@ -100,7 +100,7 @@ impl Library {
         self.cache.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
     }
 
-    /// Marks the start of a scene that needs these assets, each named once, and makes room.
+    /// Marks a new scene's assets as recently used, and evicts others past the budget. `requests` has no duplicates.
     pub(crate) fn begin_scene(&self, requests: &[Request]) {
         let mut cache = self.cache();
         let needed = requests.iter().filter(|request| cache.get(request).is_some()).count();

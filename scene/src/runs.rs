@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// Hands out runs of a list, from the first gap that fits.
+/// Allocates ranges of a list, from the first gap that fits.
 #[derive(Clone, Debug, Default)]
 pub struct Runs {
     /// From each gap's start to its end. No two touch, and none touches `end`.
@@ -17,7 +17,7 @@ impl Runs {
         self.end
     }
 
-    /// A run of this length.
+    /// Allocates a range of this length.
     pub fn take(&mut self, length: usize) -> Range<usize> {
         let Some((&start, &end)) = self.gaps.iter().find(|&(start, end)| end - start >= length) else {
             self.end += length;
@@ -28,7 +28,7 @@ impl Runs {
         start..start + length
     }
 
-    /// Ends the use of a run that [`Runs::take`] gave.
+    /// Frees a range that [`Runs::take`] returned.
     pub fn give_back(&mut self, run: Range<usize>) {
         if run.is_empty() {
             return;

@@ -1,4 +1,4 @@
-//! Places that keep their index while others come and go, and are then used again.
+//! A slot list: items keep their index while others are added and removed, and freed indices are reused.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

@@ -12,9 +12,9 @@ use shared_math::records::Rect;
 
 use crate::settings::Text;
 
-/// Glyphs start at multiples of this share of a pixel, so that even spacing stays even.
+/// Subpixel positions for a glyph within a pixel, so that even spacing stays even.
 const PHASES: f64 = 4.0;
-/// How far a background reaches beyond the text on the left and the right, in sizes.
+/// How far a background extends to the left and the right of the text, as a fraction of the font size.
 const PADDING: f64 = 0.2;
 
 /// The buffers of a [`shared_math::post::overlay::Overlay`].

@@ -77,7 +77,8 @@ fn linear_light(mut image: Image) -> Vec<Word> {
     }
 }
 
-/// Also raises negative light, which resampling and wide gamuts leave, to 0. Returns how many texels were not finite.
+/// Replaces NaN and infinity. Also clamps to 0 the negative values that resampling and wide gamuts leave. Returns how
+/// many texels were not finite.
 fn replace_non_finite(texels: &mut [[f32; 4]]) -> usize {
     if texels.as_flattened().iter().fold(true, |all, value| all & (0.0..=BRIGHTEST).contains(value)) {
         return 0;

@@ -1,4 +1,4 @@
-//! Unfolding a cube map from a file into an equirectangular map.
+//! Converting a cube map from a file to an equirectangular map.
 
 use lanes::number::Word;
 use lanes::prelude::*;

@@ -7,7 +7,7 @@ use super::document::{Node, Problem, Value};
 use super::{Override, Settings};
 use assets::error::invalid;
 
-/// What is changed through handles instead.
+/// The tables that are changed through handles, not keys.
 const PLACED: [&str; 2] = ["object", "emitter"];
 /// Lists that may be long, and so are read again only if they change.
 const LONG: [&str; 3] = ["light", "line", "text"];
@@ -19,7 +19,7 @@ pub fn changeable(root: &Node) -> BTreeMap<String, Arc<Node>> {
 }
 
 impl Override {
-    /// Whether any of these is of a key in a top-level table.
+    /// Whether any of `changes` sets a key under the top-level `table`.
     pub(crate) fn any_in(changes: &[Self], table: &str) -> bool {
         changes.iter().any(|change| change.key.split(['.', '[']).next() == Some(table))
     }

@@ -1,4 +1,4 @@
-//! The keys of an object that multiply it: `instances`, `grid` and `lod`.
+//! The keys of an object for instancing and LOD: `instances`, `grid` and `lod`.
 
 use assets::limits;
 use assets::model::MOST_LEVELS;
@@ -8,7 +8,7 @@ use super::document::{Problem, Value};
 use super::placement::{placement, scale};
 use super::reader::{PLACE, Table, list, number, whole};
 
-/// Where an object's copies lie within it.
+/// The transforms of an object's instances, relative to the object.
 #[derive(Clone, Debug)]
 pub enum Copies {
     Listed(Vec<DAffine3>),
@@ -100,7 +100,7 @@ impl Lod {
         Ok(Self { levels: levels.unwrap_or(4), distances })
     }
 
-    /// Those of each level but the first, for a mesh of this radius.
+    /// The distance at which each LOD after the first begins, for a mesh of this radius.
     pub fn distances(&self, radius: f64) -> impl Iterator<Item = f64> {
         let default = move |index: usize| 12.0 * radius * f64::from(1 << index);
         (0..self.levels - 1).map(move |index| self.distances.as_ref().map_or(default(index), |given| given[index]))

@@ -56,7 +56,7 @@ impl Problem {
         self.in_case(file, None)
     }
 
-    /// Blames whichever of the two files has the line.
+    /// Converts it to an error in whichever file has the line: the scene's or the project's.
     pub fn in_case(self, file: &AssetId, project: Option<&AssetId>) -> SceneError {
         let Self(line, fault) = self;
         match (line, project) {
@@ -122,7 +122,7 @@ impl Node {
         self.set(&change.key, value)
     }
 
-    /// Replaces the node at a dotted key. Returns what that displaces, spelt out: nothing if the key was not set.
+    /// Replaces the node at a dotted key. Returns the displaced values as text, which is empty if there were none.
     pub fn set(&mut self, spelt: &str, value: Self) -> Result<String, Problem> {
         let key = spelt.replace('[', ".").replace(']', "");
         let line = value.line;
@@ -219,7 +219,7 @@ impl Node {
         items.get_mut(index.unwrap_or(0)).ok_or_else(|| format!("the list has only {count} entries, counted from 0"))
     }
 
-    /// Every value under its dotted key, spelt the same however the file spelt it.
+    /// Every value by its dotted key, in a canonical spelling.
     pub fn flattened(&self) -> BTreeMap<String, String> {
         let mut values = BTreeMap::new();
         self.flatten("", &mut values);

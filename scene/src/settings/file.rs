@@ -51,7 +51,7 @@ impl SceneFile {
     }
 
     fn new(id: &AssetId, mut root: Node, project: Option<&Project>) -> Result<Self, Problem> {
-        // One variant's edit is no change to the others.
+        // Variants are left out of `hash`, so that editing one does not change the others.
         let mut own = root.flattened();
         own.retain(|key, _| !key.starts_with("variant."));
         project.iter().for_each(|project| root.inherit("", &project.defaults));
@@ -77,7 +77,7 @@ impl SceneFile {
         self.variants.names()
     }
 
-    /// Of what the file itself says, however it is spelt, apart from its variants.
+    /// A hash of the file's own values, without its variants. Formatting does not affect it.
     pub fn hash(&self) -> u128 {
         self.hash
     }

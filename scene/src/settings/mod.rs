@@ -49,7 +49,7 @@ pub use tables::{
 pub use tables::{Exposure, ImageSettings};
 pub use variants::normalized;
 
-/// What a scene is loaded with besides its file. Each field overrules those before it.
+/// What a scene is loaded with besides its file. Each field overrides those before it.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct LoadOptions {
@@ -84,7 +84,7 @@ impl Selector {
         found.ok_or_else(|| self.not_among(what, names))
     }
 
-    /// The fault of a selector that picks none of these.
+    /// The error for a selector that matches none of these names.
     pub fn not_among<'a>(&self, what: &str, names: impl IntoIterator<Item = &'a str>) -> Fault {
         let wanted = match self {
             Self::Name(name) => format!("\"{name}\""),
@@ -104,11 +104,11 @@ pub struct Settings {
     pub image: ImageSettings,
     /// Every value that it was loaded with, and the picture's main defaults, by dotted key.
     pub given: Arc<BTreeMap<String, String>>,
-    /// For the key of each override, what it took the place of.
+    /// The value that each override displaced, by key.
     pub overridden: Arc<BTreeMap<String, String>>,
     /// The tables that can still be changed.
     document: BTreeMap<String, Arc<Node>>,
-    /// Of what the file itself says, however it is spelt.
+    /// A hash of the file's own values. Formatting does not affect it.
     pub(crate) hash: u128,
     /// The `diptych.toml` that it inherits from.
     pub(crate) project: Option<AssetId>,
@@ -128,7 +128,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Those of a scene with one object, which has these keys. `time` is the scene's.
+    /// The settings of a scene with one object, which has these keys. `time` sets `image.time`.
     pub(crate) fn of_object<'a>(
         id: &AssetId,
         keys: impl IntoIterator<Item = &'a Override>,
@@ -146,7 +146,7 @@ impl Settings {
         self.objects.iter().filter_map(|object| object.content.model())
     }
 
-    /// `taken` are the keys that were removed from the root before.
+    /// `taken` are the keys already removed from the root, which are still suggested for a misspelt one.
     fn read(root: &Node, hash: u128, taken: &[&'static str]) -> Result<Self, Problem> {
         let mut given = root.flattened();
         for (key, value) in tables::IMAGE_DEFAULTS {

@@ -28,9 +28,10 @@ pub struct ObjectSettings {
     pub content: Content,
     /// Its position and rotation.
     pub transform: DAffine3,
-    /// It applies to each copy, and not to where they lie.
+    /// Scales each instance, but not the instances' positions.
     pub scale: DAffine3,
-    /// From its model's cameras to itself. That is its scale, unless a variant has moved it from under them.
+    /// The transform from its model's cameras to the object. It equals `scale`, unless a variant has moved the object
+    /// while the cameras stay in place.
     pub camera_mount: DAffine3,
     pub copies: Copies,
     pub lod: Lod,
@@ -77,7 +78,8 @@ impl ObjectSettings {
     }
 }
 
-/// Leaves each model's cameras where the scene has them without a variant, which could else never show another side.
+/// Keeps each model's cameras where they are without the variant. If they moved with the model, a variant could never
+/// show another side of it.
 pub fn keep_cameras_in_place(objects: &mut [ObjectSettings], scene: &Node) {
     let Some(Node { value: Value::List(originals), .. }) = scene.get("object") else { return };
     for (object, original) in objects.iter_mut().zip(originals).filter(|(object, _)| object.content.model().is_some()) {
@@ -154,7 +156,7 @@ impl MaterialSettings {
     }
 
     pub fn apply(&self, material: &mut Material) {
-        // An alpha below 1 would otherwise be ignored without a word.
+        // An alpha below 1 would otherwise be silently ignored.
         if material.alpha_mode == AlphaMode::Opaque && self.base_color.is_some_and(|color| color[3] < 1.0) {
             material.alpha_mode = AlphaMode::Blend;
         }

@@ -24,7 +24,7 @@ impl Override {
         Self::new(key, toml::Value::from(text))
     }
 
-    /// A copy in which `respell` has had the chance to replace each path.
+    /// A copy with each path replaced by `respell(path)`, where that is `Some`.
     #[doc(hidden)]
     #[must_use]
     pub fn with_paths(&self, respell: &impl Fn(&str) -> Option<String>) -> Self {

@@ -12,7 +12,7 @@ pub fn scale(table: &mut Table) -> Result<DAffine3, Problem> {
     Ok(DAffine3::from_scale(scale.unwrap_or([1.0; 3]).into()))
 }
 
-/// Turns about X, then Y, then Z, and moves.
+/// Reads a transform that rotates about X, then Y, then Z, and then translates.
 pub fn placement(table: &mut Table) -> Result<DAffine3, Problem> {
     let degrees: [f64; 3] = table.numbers("rotation", ANGLE)?.unwrap_or_default();
     let turn = |axis: usize| {

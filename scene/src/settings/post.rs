@@ -93,7 +93,8 @@ impl VolumeSettings {
         Ok(Self { extent, ..volume })
     }
 
-    /// `carrier` places its object. Any scale in it moves the volume, but does not resize it.
+    /// The volume's blend weight at the camera. `carrier` is the transform of the object that it is attached to, whose
+    /// scale moves the volume but does not resize it.
     pub fn weight(&self, carrier: &DAffine3, camera: DVec3) -> f64 {
         let Some((half_extents, radius)) = self.extent else { return 1.0 };
         let axes = glam::DMat3::from_cols_array_2d(

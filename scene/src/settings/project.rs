@@ -20,7 +20,8 @@ pub struct Project {
 }
 
 impl Project {
-    /// Reads one, for a case from whose folder `way_up` leads to its own.
+    /// Parses a project file. `way_up` is the relative path from the case's folder to the project's, and is prefixed to
+    /// the relative paths in it.
     pub fn parse(file: &AssetId, bytes: &[u8], way_up: &str) -> Result<Self, SceneError> {
         let mut project =
             Self::read(file, super::document::text(file, bytes)?).map_err(|problem| problem.in_file(file))?;

@@ -85,7 +85,7 @@ impl<'a> Table<'a> {
         self.line
     }
 
-    /// Its line, unless one of these keys is inherited: a fault of what they name is then the project's.
+    /// The line to blame for these keys: the project's if one of them is inherited, and else this table's.
     pub fn line_for(&self, keys: &[&str]) -> Option<SourceLine> {
         let mut lines = keys.iter().filter_map(|key| self.entries.get(*key)?.line);
         lines.find(|line| matches!(line, SourceLine::Project(_))).or(self.line)
@@ -95,7 +95,7 @@ impl<'a> Table<'a> {
         self.entries.contains_key(key)
     }
 
-    /// A fault of one key that its value alone does not show.
+    /// An error about a key, for checks that go beyond its own value.
     pub fn problem(&self, key: &str, cause: &str) -> Problem {
         let line = self.entries.get(key).map_or(self.line, |node| node.line);
         Problem(line, invalid!("`{}{key}` {cause}", self.prefix))
@@ -106,7 +106,7 @@ impl<'a> Table<'a> {
         self.entries.get(key)
     }
 
-    /// A value that `convert` accepts. `expected` completes "must be".
+    /// Reads a value that `convert` accepts. Otherwise the error says that it "must be" `expected`.
     pub fn custom<T>(
         &mut self,
         key: &'static str,
@@ -253,7 +253,7 @@ fn mismatch(path: &str, node: &Node, expected: &str) -> Problem {
 mod tests {
     use super::*;
 
-    /// What `read` makes of the table `t` in some TOML, or the line and the cause of its refusal.
+    /// Runs `read` on the table `t` in some TOML. An error is given as its line and its cause.
     fn outcome<T>(text: &str, read: impl FnOnce(&mut Table) -> Result<T, Problem>) -> Result<T, (usize, String)> {
         let root = Node::parse(&format!("[t]\n{text}")).unwrap_or_else(|problem| panic!("{}", problem.1));
         Table::read("t", root.get("t"), read).map_err(|Problem(line, fault)| match line {

@@ -1,4 +1,4 @@
-//! Holds the manual's tables of keys against the keys that the readers ask for.
+//! Checks the manual's tables of keys against the keys that the readers ask for.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;

@@ -29,11 +29,11 @@ pub enum Exposure {
 pub struct ImageSettings {
     /// Width and height in pixels.
     pub size: [u32; 2],
-    /// Visibility samples in a pixel.
+    /// MSAA samples in a pixel.
     pub samples: usize,
     /// See [`Exposure`].
     pub exposure: Exposure,
-    /// What is shown in place of the lit picture.
+    /// The debug view that replaces the lit image, if any.
     pub view: Option<DebugView>,
     /// The tone map.
     pub tonemap: Tonemap,
@@ -43,14 +43,14 @@ pub struct ImageSettings {
     pub allow_blank: bool,
     pub fade: f64,
     pub background: [f64; 4],
-    /// The moment of the animations.
+    /// The animation time.
     pub time: f64,
     pub anisotropy: u32,
     pub half_float: bool,
     pub hardware_sampler: bool,
 }
 
-/// As a scene file would spell them.
+/// The defaults of the main `[image]` keys, as a scene file would spell them.
 pub const IMAGE_DEFAULTS: [(&str, &str); 4] =
     [("size", "[1280, 720]"), ("samples", "4"), ("tonemap", "\"aces\""), ("exposure", "0")];
 
@@ -69,12 +69,12 @@ fn view(table: &mut Table) -> Read<DebugView> {
 }
 
 impl ImageSettings {
-    /// What the picture is encoded for. A view is always for an ordinary display.
+    /// What the picture is encoded for. A debug view is always SDR.
     pub fn shown_on(&self) -> Display {
         if self.view.is_some() { Display::Sdr } else { self.display }
     }
 
-    /// Whether the view is of the whole lit picture, with what lies behind the surfaces.
+    /// Whether the view shows the whole lit image, background included.
     pub fn is_lit(&self) -> bool {
         matches!(self.view, None | Some(DebugView::Hdr))
     }
@@ -205,9 +205,9 @@ impl ShadowSettings {
 #[derive(Clone, Debug)]
 pub struct CullingSettings {
     pub frustum: bool,
-    /// `None` for when it is likely to pay.
+    /// `None` turns it on when it is likely to pay.
     pub occlusion: Option<bool>,
-    /// Likewise, for binning lights.
+    /// Clustered light culling. `None` turns it on when it is likely to pay.
     pub lights: Option<bool>,
 }
 

@@ -13,7 +13,7 @@ use assets::error::invalid;
 const IMAGE_SHORTHANDS: [&str; 6] = ["size", "samples", "tonemap", "exposure", "time", "view"];
 /// In characters.
 const LONGEST_NAME: usize = 64;
-/// That leaves a quarter of a file's name for the case.
+/// Leaves a quarter of the longest file name for the case's name.
 const MOST_NAME_BYTES: usize = 192;
 /// Persian and the Indic scripts spell words with these.
 const JOINERS: [char; 2] = ['\u{200C}', '\u{200D}'];
@@ -69,7 +69,7 @@ pub fn normalized(name: &str) -> String {
     name.nfc().collect()
 }
 
-/// It becomes part of a file's name on every system.
+/// Takes and checks a variant's name, which must be valid in a file name on every system.
 fn name(variant: &mut Node) -> Result<String, Problem> {
     let is_plain = |character: char| {
         character.is_alphanumeric()

@@ -1,4 +1,4 @@
-//! What an object is made of, wherever it is put. Its clones share one.
+//! An object's geometry, materials, lights and cameras, without its placement. Its clones share one.
 
 use std::sync::Arc;
 
@@ -26,7 +26,7 @@ pub struct Body {
     pub program: Option<ConfiguredProgram>,
     pub materials: Vec<Material>,
     pub primitives: Vec<Primitive>,
-    /// Each instance of a primitive.
+    /// The primitive's index and the local transform of each instance.
     pub parts: Vec<(usize, DAffine3)>,
     pub lights: Vec<(Light, DAffine3)>,
     pub cameras: Vec<ModelCamera>,
@@ -38,7 +38,7 @@ pub struct Body {
 pub struct Cost {
     pub triangles: u64,
     pub parts: u64,
-    /// Of the vertices that a frame computes, which unlike stored ones are not shared between copies.
+    /// Bytes of the vertices that a frame computes, which unlike stored ones are not shared between copies.
     pub deformed_bytes: u64,
 }
 
@@ -56,7 +56,7 @@ impl Cost {
     }
 }
 
-/// One level of detail of a mesh, with a material and a pose. Its indices are its body's, or its scene's.
+/// One LOD of a mesh, with a material and a pose. Its indices refer to its body's lists, or once placed to its scene's.
 #[derive(Clone, Debug)]
 pub struct Primitive {
     pub mesh: Arc<Mesh>,
@@ -65,7 +65,7 @@ pub struct Primitive {
     pub vertices: Vertices,
     pub bounds: Bounds,
     pub level: usize,
-    /// The primitives of the further levels.
+    /// The primitives of the coarser LODs.
     pub coarser: Vec<usize>,
     pub object: usize,
 }
@@ -94,7 +94,7 @@ impl Primitive {
 pub enum Vertices {
     Stored,
     Posed(MeshPose),
-    /// Those of the first level.
+    /// Shared with LOD 0.
     Shared,
     Particles(Box<EmitterSettings>),
     Lines(Arc<[Line]>),
@@ -119,12 +119,12 @@ impl Body {
         }
     }
 
-    /// Whether it is that of the `[[line]]`s.
+    /// Whether it is the body that holds the `[[line]]`s.
     pub fn is_lines(&self) -> bool {
         self.primitives.first().is_some_and(|primitive| matches!(primitive.vertices, Vertices::Lines(_)))
     }
 
-    /// Counts so many copies of a mesh, and the vertices that are computed for them.
+    /// Adds `copies` of a mesh and their computed `vertices` to the cost. Fails if that exceeds a limit.
     pub fn charge(&mut self, mesh: &Mesh, copies: u64, vertices: u64) -> Result<(), Fault> {
         let each = if mesh.topology == Topology::Triangles { mesh.count } else { 2 * mesh.count };
         let deformed_bytes = vertices.saturating_mul(16 * mesh.layout.stride as u64);
@@ -133,7 +133,7 @@ impl Body {
         Ok(())
     }
 
-    /// Adds a primitive with its further levels, and returns the index of the first.
+    /// Adds a primitive with its coarser LODs, and returns the index of LOD 0.
     pub fn add_levels(&mut self, first: Primitive) -> Result<usize, Fault> {
         let levels = if first.mesh.topology == Topology::Triangles { self.lod.levels } else { 1 };
         let index = self.primitives.len();

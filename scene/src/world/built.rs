@@ -79,7 +79,7 @@ impl Mesh {
     }
 }
 
-/// An 8-bit image that repeats. Its place in a material decides whether it is sRGB. Clones share their memory.
+/// An 8-bit image that repeats. Its slot in a material decides whether it is sRGB. Clones share their memory.
 #[derive(Clone, Debug)]
 pub struct Texture(Arc<(Image, [OnceLock<Arc<MipChain>>; 3])>);
 
@@ -94,7 +94,7 @@ impl Texture {
         Ok(Self(Arc::new((image, Default::default()))))
     }
 
-    /// The lock is not held while the levels are made, which may run other work that waits for them.
+    /// The mip chain for a usage. No lock is held while it is built, since that may run other tasks that wait for it.
     fn levels(&self, usage: Usage) -> Arc<MipChain> {
         let image = &self.0.0;
         let known = &self.0.1[usage as usize];

@@ -62,7 +62,7 @@ impl Scene {
         Ok(())
     }
 
-    /// The contents at the loader's time, if the file has any animated model that is still there.
+    /// The contents posed at the loader's time; `None` if no animated model of the file is still in the scene.
     fn posed(&self, loader: &Loader, content: &Loaded) -> Result<Option<Contents>, SceneError> {
         let mut posed = None;
         for (index, (object, &handle)) in loader.settings.objects.iter().zip(self.placed.iter()).enumerate() {

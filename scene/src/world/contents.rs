@@ -1,5 +1,5 @@
-//! Everything that is placed in a scene. Each thing keeps its slot and its triangle ids for as long as it is there, so
-//! that what comes and goes disturbs no other record.
+//! Everything that is placed in a scene. Each item keeps its slot and its triangle ids until it is removed, so that
+//! adding and removing others changes none of its records.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -27,10 +27,10 @@ pub const SMALLEST_SHARE: usize = 2048;
 #[derive(Clone, Debug)]
 pub struct Object {
     pub body: Arc<Body>,
-    /// No other object of this process has it.
+    /// Unique within this process.
     pub serial: u64,
     pub transform: DAffine3,
-    /// The part of that which its prefab gave.
+    /// The prefab's own transform, which is included in `transform`.
     pub offset: DAffine3,
     pub hidden: bool,
     /// The slots of its body's materials, primitives and parts.
@@ -166,7 +166,7 @@ impl Contents {
         self.cost.deformed_bytes -= body.cost.deformed_bytes;
     }
 
-    /// Moves an object, or follows a change of its primitives' bounds. A refusal changes nothing.
+    /// Moves an object, or updates its bounds after its primitives' have changed. An error changes nothing.
     pub fn move_to(&mut self, slot: usize, transform: DAffine3) -> Result<(), Fault> {
         let object = &mut self.objects[slot];
         let placed = place(&object.body, |primitive| self.primitives[object.primitives[primitive]].bounds, &transform)?;

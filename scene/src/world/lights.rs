@@ -20,12 +20,13 @@ pub struct Lights {
 }
 
 impl Lights {
-    /// Hidden objects count against the limits, so that showing one cannot fail.
+    /// Collects the lights, and picks those that cast shadows. Hidden objects count against the limits, so that showing
+    /// one cannot fail.
     pub fn gather(settings: &Settings, contents: &Contents) -> Result<Self, Fault> {
         let mut all = settings.lights.clone();
         let mut counts = [0; LightKind::VARIANTS.len()];
         all.iter().for_each(|own| counts[own.light.kind as usize] += 1);
-        // The order of a sum shows in its last bit, so it must not depend on which slots happened to be free.
+        // The order of summing lights affects the last bit, so it must not depend on which slots happened to be free.
         let objects = contents.objects.iter().map(|(_, object)| object);
         let mut carriers = Vec::from_iter(objects.filter(|object| !object.body.lights.is_empty()));
         carriers.sort_by_key(|object| object.serial);
@@ -52,7 +53,7 @@ impl Lights {
         Ok(Self { all, sun, spots })
     }
 
-    /// One for each light that asks for shadows in vain.
+    /// A warning for each light that asks for shadows and gets none.
     pub fn warnings(&self, settings: &Settings) -> impl Iterator<Item = String> {
         let is_denied = |&(index, own): &(usize, &LightSettings)| {
             settings.shadows.enabled

@@ -175,7 +175,7 @@ impl Loader<'_> {
         Ok(contents)
     }
 
-    /// The first object, by itself. A model and textures that were built in code take the place of its own.
+    /// Loads the first object as a prefab. If `built` is given, it replaces that object's model and textures.
     pub fn prefab(&self, built: Option<BuiltModel>) -> Result<Prefab, SceneError> {
         let assets = self.assets(true)?;
         let object = &self.settings.objects[0];
@@ -227,7 +227,7 @@ impl Loader<'_> {
         Ok(page.finish())
     }
 
-    /// Each volume's `object` must name just one.
+    /// Checks that each volume's `object` names exactly one object.
     pub fn check_volumes(&self, contents: &Contents) -> Result<(), SceneError> {
         let names = || contents.objects.iter().filter_map(|(_, object)| object.body.name.as_deref());
         let mut counts = HashMap::<_, usize>::new();

@@ -52,9 +52,9 @@ pub struct Scene {
     /// A hash of each asset that was read.
     #[doc(hidden)]
     pub inputs: BTreeMap<AssetId, u128>,
-    /// What is not drawn as its file asks, each with the name of that file.
+    /// The ways in which it is not drawn as its files ask. Each names the file.
     pub warnings: Vec<String>,
-    /// What its paths start from.
+    /// The base for its relative paths.
     id: AssetId,
     /// The objects that its file lists, and the one that holds its lines.
     placed: Arc<[Handle]>,
@@ -142,7 +142,7 @@ impl Scene {
         (self.contents.objects[object].body.label.clone(), &self.contents.materials[material].name)
     }
 
-    /// What the volumes come to where the camera is.
+    /// The post-processing settings, blended from the volumes at the camera's position.
     #[doc(hidden)]
     pub fn post_settings(&self) -> PostSettings {
         let mut volumes = Vec::from_iter(&self.settings.volumes);

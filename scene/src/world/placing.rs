@@ -1,4 +1,4 @@
-//! Making a body of a model: posing it, and placing its meshes, lights and cameras.
+//! Building a [`Body`] from a model: posing it, and placing its meshes, lights and cameras.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -101,7 +101,7 @@ struct Placer<'a> {
     materials: HashMap<(usize, bool), usize>,
 }
 
-/// Where each of an object's copies puts something that its model has at `transform`.
+/// The transform, in each of an object's copies, of something that is at `transform` in its model.
 fn in_each_copy(object: &ObjectSettings, transform: DAffine3) -> impl Iterator<Item = DAffine3> {
     let scaled = object.scale * transform;
     (0..object.copies.count()).map(move |copy| object.copies.get(copy) * scaled)
@@ -149,8 +149,8 @@ impl Placer<'_> {
         Ok(())
     }
 
-    /// A skin's pose, and a transform that is taken out of all its matrices. Taking out the first joint's offset
-    /// and mirroring keeps posed vertices small and their winding as it was.
+    /// A skin's pose, and a transform that is factored out of all its joint matrices: the first joint's translation and
+    /// mirroring. That keeps posed coordinates small, and their winding unchanged.
     fn skinned(&self, skin: usize) -> (MeshPose, DAffine3) {
         let joints =
             self.model.skins[skin].joints.iter().map(|&(node, inverse_bind)| self.transforms[node] * inverse_bind);
@@ -178,7 +178,7 @@ impl Placer<'_> {
     fn material(&mut self, part: &Part) -> usize {
         let chosen = part.variants.iter().find(|(variant, _)| Some(*variant) == self.variant);
         let source = chosen.map_or(part.material, |&(_, material)| material);
-        // The format says not to light points and lines that have no normals.
+        // glTF says not to light points and lines that have no normals.
         let unlit = part.mesh.topology != Topology::Triangles && !part.mesh.has_normals;
         *self.materials.entry((source, unlit)).or_insert_with(|| {
             let mut material = self.pose.materials[source].clone();

@@ -1,6 +1,6 @@
 //! How a mesh is morphed and skinned.
 //!
-//! Cameras and cascades are fitted to the very vertices that either path will compute, so the scene runs that kernel too.
+//! Cameras and cascades are fitted to the posed vertices, so the scene runs the same kernel as both paths.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -24,9 +24,9 @@ pub struct MeshPose {
     pub weights: Vec<f32>,
     /// Empty without a skin.
     pub joints: Arc<[DAffine3]>,
-    /// The index of its skin, and what takes a joint's matrix from the model's space to that of `joints`.
+    /// The index of its skin, and the transform from the model's space to that of `joints`.
     pub skin: Option<(usize, DAffine3)>,
-    /// They hold for these weights and joints alone.
+    /// The cached BVHs, which are valid only for these weights and joints.
     pub bvhs: Arc<Bvhs>,
 }
 

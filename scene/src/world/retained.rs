@@ -21,7 +21,7 @@ impl Prefab {
         Self::load(library, id, Override::text("model", &name), keys)
     }
 
-    /// Likewise, a `"sphere"`, a `"box"` or a `"plane"`.
+    /// A `"sphere"`, a `"box"` or a `"plane"`. `keys` are as for a [model](Self::model).
     pub fn shape(library: &Library, shape: &str, keys: &[Override]) -> Result<Self, SceneError> {
         Self::load(library, &AssetId::new(shape), Override::text("shape", shape), keys)
     }
@@ -30,7 +30,7 @@ impl Prefab {
         Loader { library, id, settings: &Settings::of_object(id, [&content].into_iter().chain(keys))? }.prefab(None)
     }
 
-    /// What of it is not drawn as its file asks.
+    /// The ways in which it is not drawn as its file asks.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }

@@ -16,7 +16,7 @@ use super::body::{Body, Primitive, Vertices};
 use crate::settings::{EmitterSettings, Line};
 
 impl Body {
-    /// Its particles start from its origin.
+    /// The body of an emitter, whose particles start at its origin.
     pub fn of_emitter(index: usize, emitter: &EmitterSettings, image: Arc<MipChain>) -> Result<Self, Fault> {
         let mut material = Material { name: "particles".into(), ..Material::default() };
         let clamped = TextureUse { sampler: Sampler::trilinear(Wrap::Clamp), ..TextureUse::tiled(image, [1.0; 2]) };
@@ -42,7 +42,7 @@ impl Body {
     }
 }
 
-/// About where its particles can be, for a camera to be fitted to.
+/// Approximate bounds of an emitter's particles, for fitting a camera.
 fn bounds_of(emitter: &EmitterSettings) -> Bounds {
     const MOMENTS: u32 = 16;
     let angles = emitter.direction.map(libm::acos);
