@@ -100,8 +100,15 @@ double_operators!(Add add, Sub sub, Mul mul, Div div);
 /// `N` words from `first`. Like a packet's gather, it takes the last `N` for an index out of range.
 #[inline(always)]
 fn clamped<const N: usize>(words: &[Word], first: Word) -> [Word; N] {
-    let Some(last) = words.len().checked_sub(N) else { return [0; N] };
-    words[(first.cast_unsigned() as usize).min(last)..].first_chunk().copied().unwrap_or([0; N])
+    #[cold]
+    #[inline(always)]
+    fn last<const N: usize>(words: &[Word]) -> [Word; N] {
+        words.last_chunk().copied().unwrap_or([0; N])
+    }
+    match words.get(first.cast_unsigned() as usize..).and_then(<[Word]>::first_chunk) {
+        Some(found) => *found,
+        None => last(words),
+    }
 }
 
 macro_rules! scalar {
