@@ -10,12 +10,13 @@ use shared_math::bindings::Features;
 use wgpu::BufferUsages as Usage;
 
 use crate::binding::{BindingKind, PARAMS_BYTES, UNIFORM_BYTES};
+use crate::buffer_rows::BufferRows;
 use crate::capacities::Capacities;
 use crate::device::Gpu;
 use crate::kernels::{Inputs, Kernel, STATUS_WORDS};
 use crate::pool::Pool;
 use crate::program::{Pipeline, PipelineKey, Program, Programs};
-use crate::resources::{BufferRows, Resources};
+use crate::resources::Resources;
 use crate::{GpuError, check_limit};
 
 /// Dispatches whose parameters fit in one submission.

@@ -6,12 +6,12 @@ use frame::{Canvas, Filter, Outputs, int};
 use shared_math::records::RecordRow;
 
 use crate::GpuError;
+use crate::buffer_rows::BufferRows;
 use crate::commands::Commands;
 use crate::kernels::binning::BIN;
 use crate::kernels::filters::RowRange;
 use crate::kernels::{Kernel, TRACED};
 use crate::picture::{BAND_PIXELS, into_target, read_band, tap};
-use crate::resources::BufferRows;
 use crate::textures::all_layers;
 
 pub fn filter(commands: &mut Commands, filter: &Filter, canvas: &mut Canvas) -> Result<(), GpuError> {

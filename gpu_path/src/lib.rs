@@ -6,6 +6,7 @@
 mod adapter;
 mod binding;
 mod bins;
+mod buffer_rows;
 mod capacities;
 mod commands;
 mod deep_bins;
@@ -32,13 +33,14 @@ use std::time::Instant;
 
 use frame::{Canvas, Frame, Job, Outputs, Pass, PassKind, Raster, RasterTarget, Samplers};
 
+use crate::buffer_rows::BufferRows;
 use binding::BindingKind;
 use capacities::Capacities;
 use commands::Commands;
 use device::Gpu;
 use kernels::Kernel;
 use program::{PipelineKey, Programs};
-use resources::{BufferRows, Resources};
+use resources::Resources;
 
 pub use adapter::{AdapterChoice, AdapterDescription, adapters};
 pub use target::{Borrowed, holds_linear_light};

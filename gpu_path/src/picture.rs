@@ -10,11 +10,11 @@ use shared_math::geometry::cull::HI_Z_CELL;
 use shared_math::records::DrawFlags;
 
 use crate::GpuError;
+use crate::buffer_rows::BufferRows;
 use crate::commands::Commands;
 use crate::geometry::{self, RasterTargets};
 use crate::kernels::Kernel;
 use crate::kernels::binning::BIN;
-use crate::resources::BufferRows;
 use crate::shading::Shading;
 use crate::textures::{ID_FORMAT, all_layers};
 

@@ -10,9 +10,9 @@ use frame::{PoolEntry, Runs};
 use lanes::number::{BufferHandle, Word};
 
 use crate::binding::BindingKind;
+use crate::buffer_rows::BufferRows;
 use crate::device::Gpu;
 use crate::pool_layout::{POOL_HEIGHT, POOL_LAYERS, POOL_WIDTH, length, table_length};
-use crate::resources::BufferRows;
 use crate::{GpuError, check_limit};
 
 /// Smaller entries are uploaded together, and larger ones in pieces of about this size.

@@ -7,8 +7,8 @@ use wgpu::util::TextureBlitter;
 use wgpu::{TextureFormat, TextureUsages};
 
 use crate::GpuError;
+use crate::buffer_rows::BufferRows;
 use crate::device::scoped;
-use crate::resources::BufferRows;
 
 /// A borrowed device. A picture goes into a texture of our own, and is drawn from there in the target's format.
 pub struct Borrowed {
