@@ -1,6 +1,6 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(init: scene::hush_decoder_panics(), |bytes: &[u8]| {
+libfuzzer_sys::fuzz_target!(init: assets::error::hush_decoder_panics(), |bytes: &[u8]| {
     diptych_fuzz::checks::scene_file(bytes);
 });
 

@@ -2,7 +2,7 @@
 //!
 //! A [`Library`] reads assets and keeps them for later scenes, and loads a [`Scene`].
 
-#![allow(missing_docs, reason = "most fields are a scene file's keys, which docs/scene-files.md explains")]
+#![allow(missing_docs, reason = "most fields are a scene file's keys, which docs/scene-file.md explains")]
 
 pub mod camera;
 pub mod environment;

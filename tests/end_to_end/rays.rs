@@ -1,4 +1,4 @@
-//! The trees that rays search, against brute force, and the adapter's own ray queries.
+//! The BVHs that rays search, against brute force, and the adapter's own ray queries.
 
 use diptych::glam::{DVec3, DVec4};
 use diptych::{Backend, SimdLevel};
@@ -95,11 +95,11 @@ impl World {
             }
             _ => None,
         });
-        let tree = self.record::<RayReflections<f32>>(record.unwrap()).bvh;
+        let bvh = self.record::<RayReflections<f32>>(record.unwrap()).bvh;
         let [origin, direction] = [origin, direction].map(|vector| vector.as_vec3().to_array().into());
         let ray = Ray::<f32> { origin, direction, span: vec2(0.0, 100.0) };
-        let meeting = self.bound(|bindings| closest_hit(&bindings.geometry, tree, true.into(), ray, true.into()));
-        (meeting.id.get(), meeting.distance.into())
+        let hit = self.bound(|bindings| closest_hit(&bindings.geometry, bvh, true.into(), ray, true.into()));
+        (hit.id.get(), hit.distance.into())
     }
 }
 

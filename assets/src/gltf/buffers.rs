@@ -112,7 +112,7 @@ pub fn fetch(document: &Document, uri: &str) -> Result<(Vec<u8>, Option<AssetId>
 }
 
 fn embedded(uri: &str) -> Result<Vec<u8>, Fault> {
-    let url = DataUrl::process(uri).map_err(|_| invalid!("its `data:` URI has no comma"))?;
+    let url = DataUrl::process(uri).map_err(|_| invalid!("its `data:` URI has no comma before its data"))?;
     let (bytes, _fragment) = url.decode_to_vec().map_err(|error| invalid!("its `data:` URI is not base64: {error}"))?;
     Ok(bytes)
 }
