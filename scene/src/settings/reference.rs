@@ -3,12 +3,15 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
+use shared_math::effects::ScreenEffect;
+use strum::VariantArray;
+
 use super::Settings;
 use super::document::Node;
 
 const PAGES: [&str; 5] = ["scene-file", "large-scenes", "effects", "post-processing", "custom-shading"];
 
-const EVERY_TABLE: &str = "ssao = {}\nssgi = {}\nssr = {}\nray_reflections = {}\nfog = {}\nemitter = [{}]\n\
+const OTHER_TABLES: &str = "fog = {}\nemitter = [{}]\n\
     object = [{ shape = 'box', lod = {}, instances = [{}] }, { shape = 'box', grid = { count = 1, spacing = 1 } }]\n\
     light = [{}, { kind = 'spot' }, { kind = 'area' }]\ntext = [{ text = 'a' }]\nline = [{ from = [0, 0, 0], to = [1, 0, 0] }]\n\
     volume = [{ vignette = {}, grade = {}, bloom = {} }, { shape = 'box', half_extents = [1, 1, 1] }, { shape = 'sphere', radius = 1 }]";
@@ -31,7 +34,8 @@ fn quoted(text: &str) -> BTreeSet<String> {
 
 #[test]
 fn the_manual_has_every_key_and_no_other() {
-    let read = Node::parse(EVERY_TABLE).and_then(|root| Settings::read(&root, 0, &[]));
+    let effects = String::from_iter(ScreenEffect::VARIANTS.iter().map(|effect| format!("{} = {{}}\n", effect.name())));
+    let read = Node::parse(&(effects + OTHER_TABLES)).and_then(|root| Settings::read(&root, 0, &[]));
     read.unwrap_or_else(|problem| panic!("{}", problem.1));
     let page = |name| std::fs::read_to_string(format!("{}/../docs/{name}.md", env!("CARGO_MANIFEST_DIR"))).unwrap();
     let known = KNOWN.take();
