@@ -80,7 +80,10 @@ pub fn indirect_light<F: Real>(effects: &EffectSet, gathered: Gathered<F>) -> In
             _ if !effects[index] => {}
             EffectTerm::Occlusion => sum.occluded = sum.occluded * result.x.complement() + result.x,
             EffectTerm::Bounce => sum.bounce = sum.bounce + result.xyz(),
-            EffectTerm::Reflection => sum.reflection = sum.reflection * result.w.complement() + result,
+            EffectTerm::Reflection => {
+                let [under, over] = sum.reflections;
+                sum.reflections = [under * over.w.complement() + over, result];
+            }
         }
     }
     sum

@@ -53,9 +53,9 @@ fn with_indirect_light<F: Real>(
     occlusion: F,
 ) -> Lobes<F> {
     // Specular occlusion: a narrow lobe is less affected by AO than a wide one.
-    let specular = environment.specular * (indirect.occluded * (roughness * 2.0).saturate()).complement();
-    Lobes {
-        diffuse: environment.diffuse * indirect.occluded.complement() + indirect.bounce * occlusion,
-        specular: specular * indirect.reflection.w.complement() + indirect.reflection.xyz() * occlusion,
+    let mut specular = environment.specular * (indirect.occluded * (roughness * 2.0).saturate()).complement();
+    for reflection in &indirect.reflections {
+        specular = specular * reflection.w.complement() + reflection.xyz() * occlusion;
     }
+    Lobes { diffuse: environment.diffuse * indirect.occluded.complement() + indirect.bounce * occlusion, specular }
 }

@@ -75,6 +75,7 @@ pub struct IndirectLight<F: Real> {
     pub occluded: F,
     /// The diffuse light that arrives from other surfaces.
     pub bounce: Vec3<F>,
-    /// The reflection of other surfaces, premultiplied by w: the weight with which it replaces the specular IBL.
-    pub reflection: Vec4<F>,
+    /// Reflections of other surfaces, the second over the first. Each is premultiplied by w: the weight with which it
+    /// replaces what lies under it, down to the specular IBL.
+    pub reflections: [Vec4<F>; 2],
 }
