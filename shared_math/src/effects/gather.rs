@@ -72,7 +72,12 @@ fn gather_at<F: Real>(
 
 /// Combines the effects' results into AO, bounce light and reflection.
 #[kernel]
-pub fn indirect_light<F: Real>(effects: &EffectSet, gathered: Gathered<F>) -> IndirectLight<F> {
+pub fn indirect_at<F: Real>(
+    records: &Records<'_, F::Memory>,
+    effects: &EffectSet,
+    surface: Surface<F>,
+) -> IndirectLight<F> {
+    let gathered = gather(records, effects, surface);
     let mut sum = IndirectLight::<F>::zeroed();
     for index in 0..ScreenEffect::COUNT {
         let result = gathered[index];

@@ -12,7 +12,7 @@ use crate::ibl::ibl_radiance;
 
 impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
     #[kernel]
-    pub fn ambient(&self, albedos: LobeAlbedos<F>, indirect: IndirectLight<F>) -> Lobes<F> {
+    pub fn ambient(&self, albedos: LobeAlbedos<F>, indirect: impl Fn() -> IndirectLight<F>) -> Lobes<F> {
         let Bsdf { base, normal, layers, coat_normal, grain } = self.bsdf;
         let ibl = &self.lighting.ibl;
         let to_eye = self.surface.hit.to_eye;
@@ -22,7 +22,7 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
         });
         let mut front = ibl_radiance(ibl, normal, lobe_axis(bent, to_eye, base.roughness), base.roughness, occlusion);
         if self.lighting.features.indirect {
-            front = with_indirect_light(front, indirect, base.roughness, occlusion);
+            front = with_indirect_light(front, indirect(), base.roughness, occlusion);
         }
         if self.is_plain_karis() {
             return ibl_brdf(base, normal.dot(to_eye).abs().at_most(1.0), front);

@@ -15,38 +15,34 @@ use crate::material::layers::{bsdf_at, lobes_of, material_of};
 use crate::material::record::Material;
 use crate::material::{Materials, Surface};
 
-/// Lights a surface. `keep` picks the terms that the caller needs, so that no time goes to the others.
+/// Lights a surface. `indirect` is called only if the frame has effects, and as late as possible.
+/// `keep` picks the terms that the caller needs, so that no time goes to the others.
 #[kernel]
 pub fn light_surface<F: Real, V: Value<F>>(
     lighting: &Lighting<'_, F::Memory>,
     materials: &Materials<'_, F::Memory>,
     active: Mask<F>,
     surface: Surface<F>,
-    incoming: Incoming<F>,
+    lights: LightRange<Uniform<F>>,
+    indirect: impl Fn() -> IndirectLight<F> + Copy,
     keep: impl Fn(Radiance<F>) -> V,
 ) -> V {
-    let Incoming { lights, indirect } = incoming;
     let is_lit = active & !surface.unlit;
     let is_plain = is_lit & !surface.layered;
     let unlit = Radiance { emitted: surface.reflectance.base_color, ..Radiance::zeroed() };
-    let plain =
-        when(is_plain, keep(unlit), || keep(light_plain(lighting, materials, is_plain, surface, lights, indirect)));
+    let plain = when(is_plain, keep(unlit), || {
+        let bsdf = surface.plain_bsdf();
+        let receiver =
+            Receiver { lighting, materials, material: Material::zeroed(), surface, bsdf, lobes: LobeSet::plain() };
+        keep(receiver.radiance(is_plain, lights, indirect))
+    });
     if materials.features.lobes.is_empty() {
         return plain;
     }
     let primitive = materials.geometry.draw(surface.hit.triangle).primitive;
     for_each_distinct(is_lit & surface.layered, primitive, plain, |row, lanes| {
-        keep(light_layered(lighting, materials, lanes, row, surface, lights, indirect))
+        keep(light_layered(lighting, materials, lanes, row, surface, lights, indirect()))
     })
-}
-
-/// What lights a surface besides the environment.
-#[derive(Clone, Copy)]
-pub struct Incoming<F: Real> {
-    /// The lights to evaluate.
-    pub lights: LightRange<Uniform<F>>,
-    /// See [`IndirectLight`].
-    pub indirect: IndirectLight<F>,
 }
 
 /// [`light_surface`] out of line and with every term, for rays, debug views and probes to share.
@@ -59,21 +55,7 @@ pub fn radiance_of<F: Real>(
     lights: LightRange<Uniform<F>>,
     indirect: IndirectLight<F>,
 ) -> Radiance<F> {
-    light_surface(lighting, materials, active, surface, Incoming { lights, indirect }, |radiance| radiance)
-}
-
-#[kernel(named)]
-fn light_plain<F: Real>(
-    lighting: &Lighting<'_, F::Memory>,
-    materials: &Materials<'_, F::Memory>,
-    active: Mask<F>,
-    surface: Surface<F>,
-    lights: LightRange<Uniform<F>>,
-    indirect: IndirectLight<F>,
-) -> Radiance<F> {
-    let bsdf = surface.plain_bsdf();
-    Receiver { lighting, materials, material: Material::zeroed(), surface, bsdf, lobes: LobeSet::plain() }
-        .radiance(active, lights, indirect)
+    light_surface(lighting, materials, active, surface, lights, || indirect, |radiance| radiance)
 }
 
 /// Lights a surface that lies on the primitive at `row`.
@@ -89,13 +71,21 @@ fn light_layered<F: Real>(
 ) -> Radiance<F> {
     let material = material_of::<F>(materials, row);
     let bsdf = bsdf_at(materials, row, surface);
-    Receiver { lighting, materials, material, surface, bsdf, lobes: lobes_of(materials, material) }
-        .radiance(active, lights, indirect)
+    Receiver { lighting, materials, material, surface, bsdf, lobes: lobes_of(materials, material) }.radiance(
+        active,
+        lights,
+        || indirect,
+    )
 }
 
 impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
     #[kernel]
-    fn radiance(&self, active: Mask<F>, lights: LightRange<Uniform<F>>, indirect: IndirectLight<F>) -> Radiance<F> {
+    fn radiance(
+        &self,
+        active: Mask<F>,
+        lights: LightRange<Uniform<F>>,
+        indirect: impl Fn() -> IndirectLight<F>,
+    ) -> Radiance<F> {
         let albedos = self.albedos();
         let ambient = self.ambient(albedos, indirect);
         let DirectLight { direct, sunlight } = self.direct(active, albedos, lights);

@@ -5,11 +5,11 @@ use lanes::prelude::*;
 
 use crate::bindings::Bindings;
 use crate::debug_view::DebugView;
-use crate::effects::gather::{gather, indirect_light, shown};
+use crate::effects::gather::{gather, indirect_at, shown};
 use crate::fog::fog_at;
 use crate::geometry::Geometry;
 use crate::lighting::surface::radiance_of;
-use crate::lighting::{IndirectLight, Radiance};
+use crate::lighting::{Lighting, Radiance};
 use crate::lights::cluster::for_each_light;
 use crate::lights::shadow::{cascade_number, sun_visibility};
 use crate::lights::{LightRange, Lights};
@@ -48,7 +48,7 @@ pub fn show_debug_view<F: Real>(
         DebugView::Effect(effect) => {
             shown(effect, gather(&bindings.records, &bindings.features.effects, surface)).xyz()
         }
-        DebugView::Fog => fog_over(bindings, surface).xyz(),
+        DebugView::Fog => fog_over(&bindings.lighting, surface).xyz(),
         DebugView::Lod => Vec3::all((primitive_of(&bindings.geometry, id).level + 1).to_real()),
         DebugView::Normal => surface.normal.map(|axis| axis * 0.5 + 0.5),
         DebugView::Uv => vec3(surface.uv.x, surface.uv.y, F::from(0.0)).map(|axis| axis - axis.floor()),
@@ -79,7 +79,7 @@ pub fn terms_at<F: Real>(
     surface: Surface<F>,
     lights: LightRange<Uniform<F>>,
 ) -> Radiance<F> {
-    let indirect = indirect_at(bindings, surface);
+    let indirect = indirect_at(&bindings.records, &bindings.features.effects, surface);
     radiance_of(&bindings.lighting, &bindings.materials, active, surface, lights, indirect)
 }
 
@@ -89,18 +89,11 @@ pub fn sun_share<F: Real>(lights: &Lights<'_, F::Memory>, surface: Surface<F>) -
     if lights.features.cascades { sun_visibility(lights, surface.position, surface.face_normal) } else { 1.0.into() }
 }
 
-/// The indirect light at a surface, from screen-space and traced effects.
-#[kernel]
-pub fn indirect_at<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>) -> IndirectLight<F> {
-    let effects = &bindings.features.effects;
-    indirect_light(effects, gather(&bindings.records, effects, surface))
-}
-
 /// The fog in front of a surface; nothing without any.
 #[kernel]
-pub fn fog_over<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>) -> Vec4<F> {
-    match bindings.features.lighting.fog {
-        Some(method) => fog_at(&bindings.lighting.lights, method, surface.position),
+pub fn fog_over<F: Real>(lighting: &Lighting<'_, F::Memory>, surface: Surface<F>) -> Vec4<F> {
+    match lighting.features.fog {
+        Some(method) => fog_at(&lighting.lights, method, surface.position),
         None => Vec4::all(0.0),
     }
 }

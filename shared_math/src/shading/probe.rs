@@ -123,7 +123,7 @@ pub fn follow<F: Real<Uniform = F>>(bindings: &Bindings<'_, F::Memory>) {
             let mip = mip_level_at(&bindings.materials, all, surface.hit);
             let shadow = sun_share(&bindings.lighting.lights, surface);
             let gathered = gather(&bindings.records, &bindings.features.effects, surface);
-            let fog = fog_over(bindings, surface);
+            let fog = fog_over(&bindings.lighting, surface);
             write(bindings.trace, all, steps * 4, ShadingTrace { surface, mip, shadow, layered, gathered, fog, terms });
         });
     });

@@ -2,17 +2,18 @@
 
 use lanes::prelude::*;
 
-use super::debug_views::{indirect_at, show_debug_view};
+use super::debug_views::show_debug_view;
 use super::display::FAINTEST_ALPHA;
 use crate::bindings::Bindings;
 use crate::debug_view::DebugView;
+use crate::effects::gather::indirect_at;
 use crate::fog::{fog_at, fog_before, fogged};
 use crate::g_buffer::GBuffer;
 use crate::geometry::hit::RasterHit;
 use crate::geometry::raster::SUBPIXELS;
 use crate::ibl::into_map;
 use crate::ibl::maps::sample_equirect;
-use crate::lighting::surface::{Incoming, light_surface};
+use crate::lighting::surface::light_surface;
 use crate::material::surface::material_at;
 use crate::render_target::{BRIGHTEST, bounded, pixel_centre};
 
@@ -25,11 +26,17 @@ pub fn shade<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, hit: 
     }
     let color = match bindings.features.view {
         None | Some(DebugView::Hdr) => {
-            let incoming =
-                Incoming { lights: bindings.lighting.lights.all::<F>(), indirect: indirect_at(bindings, surface) };
-            let lit = light_surface(&bindings.lighting, &bindings.materials, active, surface, incoming, |radiance| {
-                radiance.total()
-            });
+            let Bindings { lighting, materials, .. } = bindings;
+            let lights = lighting.lights.all::<F>();
+            let lit = light_surface(
+                lighting,
+                materials,
+                active,
+                surface,
+                lights,
+                || indirect_at(&bindings.records, &bindings.features.effects, surface),
+                |radiance| radiance.total(),
+            );
             match bindings.features.lighting.fog {
                 Some(method) => fogged(bounded(lit), fog_at(&bindings.lighting.lights, method, surface.position)),
                 None => lit,
