@@ -140,10 +140,7 @@ impl Reader<'_> {
         // The format says to ignore tangents that come without normals.
         let has_tangents = has_normals && attributes.contains_key("TANGENT");
         if let Some(set) = needs.tangents_for.filter(|_| !has_tangents && topology == Topology::Triangles) {
-            guarded("a mesh to make tangents for", || {
-                geometry.generate_tangents(set);
-                Ok(())
-            })?;
+            guarded("a mesh to make tangents for", || geometry.generate_tangents(set))?;
         }
         Ok(geometry)
     }

@@ -1,11 +1,13 @@
 //! MikkTSpace tangents for meshes that have none.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use bevy_mikktspace::{Ops, TangentSpace};
 use lanes::vector::Vec3;
 
-use super::{Geometry, Layout, VertexComponent};
+use super::{Geometry, Layout, Topology, VertexComponent};
+use crate::error::{Fault, invalid};
 
 /// The platform's `acos` would make tangents differ between machines.
 struct PortableMath;
@@ -63,13 +65,41 @@ impl bevy_mikktspace::Geometry<PortableMath> for Faces<'_> {
     }
 }
 
+/// The tangent of each corner of each triangle.
+fn mikktspace(geometry: &Geometry, uv_set: usize) -> Vec<[[f32; 4]; 3]> {
+    let mut faces = Faces { geometry, uv_set, tangents: vec![[[1.0, 0.0, 0.0, 1.0]; 3]; geometry.corners.len()] };
+    // It fails only where it has nothing to work on, and the tangents above stand then.
+    let _ = bevy_mikktspace::generate_tangents(&mut faces);
+    faces.tangents
+}
+
+/// Whether the crate agrees with the reference MikkTSpace, which glTF names. Any other crate of a build can turn on
+/// features that make it differ, and each of those flips the handedness of this mesh's first corner.
+static IS_REFERENCE: LazyLock<bool> = LazyLock::new(|| {
+    let vertex = |[x, y, u, v]: [f32; 4]| [[x, y, 0.0, u], [0.0, 0.0, 1.0, 1.0 - v]];
+    let vertices = [[2.0, 2.0, 1.0, 1.0], [1.0, 2.0, 0.0, 2.0], [2.0, 1.0, 1.0, 2.0], [0.0, 2.0, 1.0, 0.0]];
+    let geometry = Geometry {
+        topology: Topology::Triangles,
+        layout: Layout::new(false, false, 1),
+        corners: vec![[0, 3, 2], [1, 0, 2], [2, 3, 0]],
+        vertices: vertices.into_iter().flat_map(vertex).collect(),
+        has_normals: true,
+        targets: Vec::new(),
+        influences: Vec::new(),
+    };
+    mikktspace(&geometry, 0)[0][0][3] < 0.0
+});
+
 impl Geometry {
     /// Fills the layout's tangent row, and splits the vertices whose triangles disagree about it.
-    pub fn generate_tangents(&mut self, uv_set: usize) {
-        let mut faces = Faces { geometry: self, uv_set, tangents: vec![[[1.0, 0.0, 0.0, 1.0]; 3]; self.corners.len()] };
-        // It fails only where it has nothing to work on, and the tangents above stand then.
-        let _ = bevy_mikktspace::generate_tangents(&mut faces);
-        let tangents = faces.tangents;
+    pub fn generate_tangents(&mut self, uv_set: usize) -> Result<(), Fault> {
+        if !*IS_REFERENCE {
+            return Err(invalid!(
+                "this program was built with a `corrected-*` feature of bevy_mikktspace, which changes tangents; \
+                turn that off, or give the mesh tangents"
+            ));
+        }
+        let tangents = mikktspace(self, uv_set);
 
         let mut welded = HashMap::new();
         let mut originals = Vec::new();
@@ -89,6 +119,7 @@ impl Geometry {
         for (vertex, (_, tangent)) in self.vertices.chunks_mut(stride).zip(originals) {
             vertex[self.layout.tangent] = tangent;
         }
+        Ok(())
     }
 }
 

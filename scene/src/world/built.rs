@@ -73,7 +73,7 @@ impl Mesh {
             return Err(invalid!("vertex {} has a NaN or an infinity", row / geometry.layout.stride));
         }
         if with_tangents {
-            geometry.generate_tangents(0);
+            geometry.generate_tangents(0)?;
         }
         Ok(geometry)
     }
