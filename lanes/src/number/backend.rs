@@ -74,6 +74,12 @@ pub trait Backend: Copy + 'static {
     #[inline(always)]
     fn expect_row(_buffer: Buffer<'_, Self>, _index: Int<Self::Uniform>) {}
 
+    /// See [`read_uniform`](super::read_uniform).
+    #[inline(always)]
+    fn uniform_record<V: Value<Self::Uniform>>(buffer: Buffer<'_, Self>, row: Int<Self::Uniform>) -> V {
+        super::read::<Self::Uniform, V>(buffer, row)
+    }
+
     /// Two words that are usually neighbours, which a packet can read at once.
     #[inline(always)]
     fn word_pair(buffer: Buffer<'_, Self>, first: Int<Self>, second: Int<Self>) -> [Int<Self>; 2] {

@@ -37,7 +37,7 @@ pub enum AnyBuffer<'a> {
     Device(&'a dyn Any),
 }
 
-/// Read-only words. On the CPU, an index out of range, or below 0, reads the last word or row. Only idle lanes may
+/// Read-only words. On the CPU, an index out of range, or below 0, reads the last word, row or record. Only idle lanes may
 /// do that, since GPUs differ; the `checked` level enforces that.
 pub type Buffer<'a, F> = <<F as Backend>::Memory as Memory>::Buffer<'a>;
 /// Buffers, by handle.
@@ -71,9 +71,26 @@ impl Memory for Host {
 }
 
 /// Reads the record that starts at `row`.
-#[inline(always)]
+#[crate::kernel]
 pub fn read<F: Real, V: Value<F>>(buffer: Buffer<'_, F>, row: Int<F>) -> V {
-    V::build(&mut Reader { buffer, first_row: row, words: [Int::from(0); 4], taken: 0 })
+    let zeros = [Int::from(0); 4];
+    if const { V::ROWS > 8 } {
+        let mut words = zeros;
+        return from_words(|index| {
+            if index % 4 == 0 {
+                words = F::row(buffer, row + (index / 4) as i32);
+            }
+            words[index % 4]
+        });
+    }
+    // The closure above is inlined for each word, with its gather. Reading the rows first is far less code.
+    macro_rules! rows {
+        ($($offset:literal)*) => {
+            [$(if const { $offset < V::ROWS } { F::row(buffer, row + $offset) } else { zeros }),*]
+        };
+    }
+    let rows = rows!(0 1 2 3 4 5 6 7);
+    from_words(|index| rows.as_flattened()[index])
 }
 
 /// Reads a record that all lanes share.
@@ -81,7 +98,27 @@ pub fn read<F: Real, V: Value<F>>(buffer: Buffer<'_, F>, row: Int<F>) -> V {
 pub fn read_uniform<F: Real, V: Value<F::Uniform>>(buffer: Buffer<'_, F>, row: Int<F::Uniform>) -> V {
     F::expect_row(buffer, row);
     F::expect_row(buffer, row + (V::ROWS - 1));
-    read::<F::Uniform, V>(buffer, row)
+    F::uniform_record(buffer, row)
+}
+
+/// Reads a uniform record on the CPU, with one bounds check. A `row` out of range gives the last record that fits.
+#[crate::kernel]
+pub(super) fn host_record<U: Real<RawInt = Word>, V: Value<U>>(buffer: &[Word], row: Word) -> V {
+    static ZEROS: [Word; LARGEST_RECORD] = [0; LARGEST_RECORD];
+    let length = const { 4 * V::ROWS as usize };
+    const { assert!(V::WORDS <= LARGEST_RECORD, "a record has too many numbers") };
+    let buffer = if buffer.len() < length { &ZEROS } else { buffer };
+    let words = &buffer[((row << 2).cast_unsigned() as usize).min(buffer.len() - length)..][..length];
+    from_words(|index| Int(words[index]))
+}
+
+/// The most words that a uniform record has.
+const LARGEST_RECORD: usize = 1 << 12;
+
+/// Builds a value from `word(0)`, `word(1)` and so on.
+#[inline(always)]
+fn from_words<F: Real, V: Value<F>>(word: impl FnMut(usize) -> Int<F>) -> V {
+    V::build(&mut Reader { word, taken: 0 })
 }
 
 /// One word of a buffer that is addressed by row. Lanes that want the same row share a single load.
@@ -115,22 +152,16 @@ pub fn into_rows<V: Value<f32>>(value: V, rows: &mut [Row]) {
     value.visit(&mut Words(|word: Int<f32>| words.next().into_iter().for_each(|place| *place = word.0)));
 }
 
-struct Reader<'a, F: Real> {
-    buffer: Buffer<'a, F>,
-    first_row: Int<F>,
-    words: [Int<F>; 4],
+struct Reader<Get> {
+    word: Get,
     taken: usize,
 }
 
-impl<F: Real> Source<F> for Reader<'_, F> {
+impl<F: Real, Get: FnMut(usize) -> Int<F>> Source<F> for Reader<Get> {
     #[inline(always)]
     fn int(&mut self) -> Int<F> {
-        let column = self.taken % 4;
-        if column == 0 {
-            self.words = F::row(self.buffer, self.first_row + (self.taken / 4) as i32);
-        }
         self.taken += 1;
-        self.words[column]
+        (self.word)(self.taken - 1)
     }
     #[inline(always)]
     fn real(&mut self) -> F {

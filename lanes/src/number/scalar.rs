@@ -280,6 +280,11 @@ macro_rules! uniform_on_host {
         }
 
         #[inline(always)]
+        fn uniform_record<V: Value<Self::Uniform>>(buffer: super::Buffer<'_, Self>, row: Int<Self::Uniform>) -> V {
+            super::memory::host_record::<Self::Uniform, V>(buffer, row.0)
+        }
+
+        #[inline(always)]
         fn entry<'a>(pool: super::Pool<'a, Self>, handle: Int<Self::Uniform>) -> super::Buffer<'a, Self> {
             pool.get(handle.0.cast_unsigned() as usize).copied().unwrap_or_default()
         }

@@ -25,9 +25,9 @@ fn with_program<F: Real, V: Value<F>>(
     call: impl Fn(&Program) -> V,
 ) -> V {
     let mut result = standard;
-    for (number, program) in (1..).zip(materials.programs) {
+    for (index, program) in materials.programs.iter().enumerate() {
         if program.kind == ProgramKind::Material {
-            result = when_uniform(material.program.equals(number), result, || call(program));
+            result = when_uniform(material.program.equals(index as i32 + 1), result, || call(program));
         }
     }
     result
