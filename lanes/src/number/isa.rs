@@ -42,11 +42,17 @@ macro_rules! gather {
         #[inline(always)]
         pub fn $name<S: Isa>(words: &[Word], indices: S::i32s) -> $result {
             let simd = S::assumed();
-            let words = if words.len() < $width { &[0; $width] } else { words };
-            let last = (words.len() - $width).min(i32::MAX as usize) as u32;
-            let clamped = indices.cast_unsigned().min(S::u32s::splat(simd, last)).cast_signed();
-            // SAFETY: every index is in 0..=last, and the slice has that many words after `last`.
-            unsafe { simd.$method(words.as_ptr(), clamped) }
+            // As a function of its own with the instruction set, it is simplified once and then inlined.
+            simd.vectorize(
+                #[inline(always)]
+                || {
+                    let words = if words.len() < $width { &[0; $width] } else { words };
+                    let last = (words.len() - $width).min(i32::MAX as usize) as u32;
+                    let clamped = indices.cast_unsigned().min(S::u32s::splat(simd, last)).cast_signed();
+                    // SAFETY: every index is in 0..=last, and the slice has that many words after `last`.
+                    unsafe { simd.$method(words.as_ptr(), clamped) }
+                },
+            )
         }
     };
 }

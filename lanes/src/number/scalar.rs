@@ -5,9 +5,11 @@ use std::sync::atomic::AtomicI32;
 
 use super::{Backend, Host, HostGrid, Int, Mask, RawInt, Real, Value, Word};
 
+// These two define primitives of a few instructions, which LLVM inlines unasked. It then simplifies each once, where
+// `inline(always)` would copy its unsimplified body to every call.
 macro_rules! forward {
     ($($method:ident($($argument:ident: $type:ty),*) -> $result:ty = $body:expr;)*) => {$(
-        #[inline(always)]
+        #[inline]
         fn $method($($argument: $type),*) -> $result {
             $body
         }
@@ -17,7 +19,7 @@ pub(crate) use forward;
 
 macro_rules! methods {
     ($this:ident; $($method:ident($($argument:ident: $type:ty),*) -> $result:ty = $body:expr;)*) => {$(
-        #[inline(always)]
+        #[inline]
         fn $method(self, $($argument: $type),*) -> $result {
             let $this = self;
             $body
@@ -98,17 +100,10 @@ macro_rules! double_operators {
 double_operators!(Add add, Sub sub, Mul mul, Div div);
 
 /// `N` words from `first`. Like a packet's gather, it takes the last `N` for an index out of range.
-#[inline(always)]
+#[inline]
 fn clamped<const N: usize>(words: &[Word], first: Word) -> [Word; N] {
-    #[cold]
-    #[inline(always)]
-    fn last<const N: usize>(words: &[Word]) -> [Word; N] {
-        words.last_chunk().copied().unwrap_or([0; N])
-    }
-    match words.get(first.cast_unsigned() as usize..).and_then(<[Word]>::first_chunk) {
-        Some(found) => *found,
-        None => last(words),
-    }
+    let Some(last) = words.len().checked_sub(N) else { return [0; N] };
+    words[(first.cast_unsigned() as usize).min(last)..].first_chunk().copied().unwrap_or([0; N])
 }
 
 macro_rules! scalar {

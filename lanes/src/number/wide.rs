@@ -186,7 +186,11 @@ impl<S: Isa> Backend for Wide<S> {
         from_int(value: Int<Self>) -> Self = Self(value.0.0.to_float());
         from_raw_bits(bits: Int<Self>) -> Self = Self(bits.0.0.bitcast());
         select(mask: Mask<Self>, yes: Self, no: Self) -> Self = Self(mask.0.select(yes.0, no.0));
-        word(buffer: &[Word], index: Int<Self>) -> Int<Self> = Int(WideInt(isa::gather_one::<S>(buffer, index.0.0)));
+    }
+
+    #[inline(always)]
+    fn word(buffer: &[Word], index: Int<Self>) -> Int<Self> {
+        Int(WideInt(isa::gather_one::<S>(buffer, index.0.0)))
     }
 
     uniform_on_host!();
