@@ -146,7 +146,7 @@ impl Frame {
     }
 
     /// Whether it has screen-space effects, traced effects or fog, for which the CPU and GPU paths may differ by more.
-    pub fn is_marched(&self) -> bool {
+    pub fn has_effects(&self) -> bool {
         self.features.lighting.indirect || self.features.lighting.fog.is_some()
     }
 

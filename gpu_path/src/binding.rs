@@ -31,7 +31,7 @@ pub enum BindingKind {
     DepthTarget,
     IdTarget,
     /// The TLAS for ray queries.
-    World,
+    Tlas,
     /// A texture array, and its sampler. Their names end in their binding numbers.
     Image,
     Sampler,
@@ -56,7 +56,7 @@ impl BindingKind {
                 format: if self == Self::IdTarget { ID_FORMAT } else { STORED_DEPTH_FORMAT },
                 view_dimension: wgpu::TextureViewDimension::D2Array,
             },
-            Self::World => wgpu::BindingType::AccelerationStructure { vertex_return: false },
+            Self::Tlas => wgpu::BindingType::AccelerationStructure { vertex_return: false },
             Self::Image => texture(wgpu::TextureSampleType::Float { filterable: true }),
             Self::Sampler => wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
             Self::Depths => texture(wgpu::TextureSampleType::Float { filterable: false }),
@@ -107,7 +107,7 @@ impl BindingKind {
                     2 * COORDINATE_BITS
                 )
             }
-            Self::World => format!("var #: acceleration_structure;\nconst ID_BLOCK = {ID_BLOCK}u;"),
+            Self::Tlas => format!("var #: acceleration_structure;\nconst ID_BLOCK = {ID_BLOCK}u;"),
             Self::Image => "var #: texture_2d_array<f32>;".into(),
             Self::Sampler => "var #: sampler;".into(),
             Self::Ids => "var #: texture_2d_array<i32>;

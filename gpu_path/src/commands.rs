@@ -131,7 +131,7 @@ impl<'a> Commands<'a> {
     }
 
     /// Builds the TLAS, if the frame asks for hardware ray queries and the adapter has them.
-    pub fn world(&mut self) -> Option<wgpu::Tlas> {
+    pub fn tlas(&mut self) -> Option<wgpu::Tlas> {
         let traced = self.frame.traced.as_ref().filter(|_| self.gpu.has_ray_queries())?;
         Some(self.resources.meshes.build(self.gpu, &mut self.encoder, self.frame, traced))
     }

@@ -15,7 +15,7 @@ use crate::picture::{BAND_PIXELS, into_target, read_band, tap};
 use crate::textures::all_layers;
 
 pub fn filter(commands: &mut Commands, filter: &Filter, canvas: &mut Canvas) -> Result<(), GpuError> {
-    let world = (filter.kind == TRACED).then(|| commands.world()).flatten();
+    let world = (filter.kind == TRACED).then(|| commands.tlas()).flatten();
     let shadow_maps = all_layers(&commands.shadow_maps);
     let kernel = if world.is_some() { Kernel::RayQueries } else { Kernel::Filter(filter.kind) };
     let input = world.as_ref().map_or(wgpu::BindingResource::TextureView(&shadow_maps), wgpu::Tlas::as_binding);

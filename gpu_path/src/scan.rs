@@ -33,8 +33,8 @@ impl Scan {
 
     /// Replaces the values with their exclusive prefix sum.
     pub fn run(&self, commands: &mut Commands, counts: &wgpu::Buffer) {
-        let up = self.levels.iter().map(|level| (Kernel::SumRuns, level));
-        let down = self.levels.iter().rev().map(|level| (Kernel::SpreadRuns, level));
+        let up = self.levels.iter().map(|level| (Kernel::UpSweep, level));
+        let down = self.levels.iter().rev().map(|level| (Kernel::DownSweep, level));
         for (kernel, level) in up.chain(down) {
             commands.dispatch(
                 kernel,

@@ -54,7 +54,7 @@ const PQ_TERMS: [f32; 3] = [3424.0 / 4096.0, 2413.0 / 128.0, 2392.0 / 128.0];
 pub fn pq_encode<F: Real>(color: Vec3<F>) -> Vec3<F> {
     const TO_WIDE: [[f32; 3]; 3] =
         [[0.627_404, 0.329_283, 0.043_313], [0.069_097, 0.919_541, 0.011_362], [0.016_391, 0.088_013, 0.895_596]];
-    let wide = color.through(each(|row| TO_WIDE[row].into()));
+    let wide = color.transformed(each(|row| TO_WIDE[row].into()));
     wide.map(|channel| {
         let lifted = power((channel * PQ_WHITE).saturate(), PQ_EXPONENTS[0]);
         power((lifted * PQ_TERMS[1] + PQ_TERMS[0]) / (lifted * PQ_TERMS[2] + 1.0), PQ_EXPONENTS[1])

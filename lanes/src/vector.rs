@@ -167,13 +167,13 @@ impl<F: Real> Vec3<F> {
     /// Reflects a vector about a unit normal. Both it and the result point away from the surface, unlike GLSL's
     /// `reflect`.
     #[kernel]
-    pub fn mirrored(self, normal: Self) -> Self {
+    pub fn reflected(self, normal: Self) -> Self {
         normal * (normal.dot(self) * 2.0) - self
     }
 
     /// The horizontal unit vector perpendicular to this one, anticlockwise about +Y; +X at the poles.
     #[kernel]
-    pub fn east(self) -> Self {
+    pub fn any_tangent(self) -> Self {
         vec3(self.z, F::from(0.0), -self.x).normalized_or([1.0, 0.0, 0.0].into())
     }
 
@@ -191,7 +191,7 @@ impl<F: Real> Vec3<F> {
 
     /// The product of a matrix, given by its rows, and this vector.
     #[kernel]
-    pub fn through(self, rows: [Self; 3]) -> Self {
+    pub fn transformed(self, rows: [Self; 3]) -> Self {
         vec3(rows[0].dot(self), rows[1].dot(self), rows[2].dot(self))
     }
 }

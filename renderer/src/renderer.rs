@@ -143,7 +143,7 @@ impl Renderer {
     /// How far the GPU path may be from the CPU path in the last picture.
     #[doc(hidden)]
     pub fn tolerance(&self) -> Tolerance {
-        match self.frame.is_marched() {
+        match self.frame.has_effects() {
             _ if self.canvas.hardware_rays || !self.frame.images.is_empty() => Tolerance::Driver,
             true => Tolerance::Marched,
             false => Tolerance::Parity,

@@ -40,7 +40,7 @@ impl Ggx {
     /// Stretching a cosine-weighted normal by alpha gives one of GGX's.
     fn sample(&self, cosine_weighted: Vec3<f32>) -> Vec3<f32> {
         let alpha = self.roughness.squared();
-        self.to_eye.mirrored((cosine_weighted * vec3(alpha, alpha, 1.0)).normalized())
+        self.to_eye.reflected((cosine_weighted * vec3(alpha, alpha, 1.0)).normalized())
     }
 
     /// The lobe times the cosine, and the density with which [`sample`](Self::sample) gives this direction.

@@ -84,11 +84,11 @@ struct Ray<F: Real> {
 
 impl<F: Real> Ray<F> {
     #[kernel]
-    fn through(records: &Records<'_, F::Memory>, place: Vec2<F>) -> Self {
+    fn at_pixel(records: &Records<'_, F::Memory>, place: Vec2<F>) -> Self {
         let g_buffer = GBuffer::<F>::new(records);
         let fog = records.get::<F, _>(records.header::<F>().fog);
-        let direction = g_buffer.to_world(-g_buffer.to_eye(g_buffer.point(place, F::from(1.0))));
-        Self { fog, origin: g_buffer.to_world(g_buffer.point(place, F::from(0.0))), direction }
+        let direction = g_buffer.to_world(-g_buffer.to_eye(g_buffer.unproject(place, F::from(1.0))));
+        Self { fog, origin: g_buffer.to_world(g_buffer.unproject(place, F::from(0.0))), direction }
     }
 
     /// One minus the transmittance over a distance.
@@ -160,7 +160,7 @@ impl<F: Real> Ray<F> {
 }
 
 #[kernel]
-fn froxel_plane<F: Real>(handle: BufferHandle<F>) -> RenderTarget<F> {
+fn froxel_target<F: Real>(handle: BufferHandle<F>) -> RenderTarget<F> {
     RenderTarget { handle, size: [FROXELS[0].into(), (FROXELS[1] * FROXELS[2]).into()] }
 }
 
@@ -175,7 +175,7 @@ fn froxel_scale<F: Real>(records: &Records<'_, F::Memory>) -> Vec2<F> {
 #[kernel]
 pub fn light_froxel<F: Real>(lights: &Lights<'_, F::Memory>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
     let (slice, line) = divide(y, FROXELS[1].into());
-    let ray = Ray::through(
+    let ray = Ray::at_pixel(
         &lights.records,
         pixel_centre(x, line) * froxel_scale::<F>(&lights.records).map(|axis| axis.inverse()),
     );
@@ -186,7 +186,7 @@ pub fn light_froxel<F: Real>(lights: &Lights<'_, F::Memory>, [x, y]: [Int<F>; 2]
 /// Prefix-sums the froxels along depth. The record at `row` is the handle of [`light_froxel`]'s output.
 #[kernel]
 pub fn sum_froxels<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
-    let source = Hdr::<F>::open(records, froxel_plane(records.get::<F, BufferHandle<Uniform<F>>>(row)));
+    let source = Hdr::<F>::open(records, froxel_target(records.get::<F, BufferHandle<Uniform<F>>>(row)));
     let start = (y, Vec4::all(0.0));
     repeat_while(start, |(line, _)| line.greater(-1), |(line, sum), _| (line - FROXELS[1], sum + source.at(x, line))).1
 }
@@ -194,7 +194,7 @@ pub fn sum_froxels<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F
 /// The fog between the camera and a view depth, at the pixel position `place`: premultiplied light, and opacity.
 #[kernel(stage)]
 pub fn fog_before<F: Real>(lights: &Lights<'_, F::Memory>, method: &FogMethod, place: Vec2<F>, depth: F) -> Vec4<F> {
-    let ray = Ray::through(&lights.records, place);
+    let ray = Ray::at_pixel(&lights.records, place);
     let along = ray.direction.dot(Vec3::splat(lights.records.camera::<F>().forward));
     let distance = (depth / along).within(0.0, F::splat(ray.fog.distance));
     let progress = ray.progress_at(distance);
@@ -202,7 +202,7 @@ pub fn fog_before<F: Real>(lights: &Lights<'_, F::Memory>, method: &FogMethod, p
         let jitter = (dither(place.x.floor().to_int(), place.y.floor().to_int()).to_real() + 0.5) * (1.0 / 16.0);
         ray.integrate(lights, vec2(F::from(0.0), progress), MARCH_STEPS, jitter)
     } else {
-        let froxels = Hdr::<F>::open(&lights.records, froxel_plane(ray.fog.froxels));
+        let froxels = Hdr::<F>::open(&lights.records, froxel_target(ray.fog.froxels));
         let cell = place * froxel_scale(&lights.records);
         let line = cell.y.within(0.5, FROXELS[1] as f32 - 0.5);
         let slice = (progress * FROXELS[2] as f32 - 1.0).within(0.0, LAST_SLICE);
@@ -219,7 +219,7 @@ pub fn fog_before<F: Real>(lights: &Lights<'_, F::Memory>, method: &FogMethod, p
 pub fn fog_at<F: Real>(lights: &Lights<'_, F::Memory>, method: FogMethod, position: Vec3<F>) -> Vec4<F> {
     let g_buffer = GBuffer::<F>::new(&lights.records);
     let point = g_buffer.to_view(position);
-    fog_before(lights, &method, g_buffer.place(point) + Vec2::all(NUDGE), point.z)
+    fog_before(lights, &method, g_buffer.project(point) + Vec2::all(NUDGE), point.z)
 }
 
 /// Composites fog over a premultiplied colour.

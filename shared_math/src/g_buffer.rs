@@ -60,7 +60,7 @@ impl<'a, F: Real> GBuffer<'a, F> {
     /// Rotates a vector from world axes to view space.
     #[kernel]
     pub fn to_view(&self, vector: Vec3<F>) -> Vec3<F> {
-        vector.through(each(|axis| Vec3::splat(self.screen.axes[axis])))
+        vector.transformed(each(|axis| Vec3::splat(self.screen.axes[axis])))
     }
 
     /// Rotates a vector from view space to world axes.
@@ -78,14 +78,14 @@ impl<'a, F: Real> GBuffer<'a, F> {
 
     /// Unprojects a pixel position and a depth to view space.
     #[kernel]
-    pub fn point(&self, place: Vec2<F>, depth: F) -> Vec3<F> {
+    pub fn unproject(&self, place: Vec2<F>, depth: F) -> Vec3<F> {
         let across = (place - Vec2::splat(self.screen.centre)) * self.pixel_at(depth);
         vec3(across.x, across.y, depth)
     }
 
     /// Projects a view-space point in front of the camera to a pixel position.
     #[kernel]
-    pub fn place(&self, point: Vec3<F>) -> Vec2<F> {
+    pub fn project(&self, point: Vec3<F>) -> Vec2<F> {
         vec2(point.x, point.y) * self.pixel_at(point.z).at_least(1e-30).inverse() + Vec2::splat(self.screen.centre)
     }
 
@@ -104,7 +104,7 @@ impl<'a, F: Real> GBuffer<'a, F> {
         let flat = vec2(texel.y - NORMAL_OFFSET, texel.z - NORMAL_OFFSET);
         let scale = F::from(2.0) / (flat.dot(flat) + 1.0);
         let normal = vec3(flat.x * scale, flat.y * scale, scale.complement());
-        GBufferSample { position: self.point(centre, texel.x), normal, roughness: texel.w }
+        GBufferSample { position: self.unproject(centre, texel.x), normal, roughness: texel.w }
     }
 
     /// Encodes a surface as a G-buffer pixel. The normal is projected stereographically from +Z, which faces away from
@@ -119,7 +119,7 @@ impl<'a, F: Real> GBuffer<'a, F> {
 
     /// The bilateral weight: 1 if two samples lie on one surface, falling to 0 across a depth step or a crease.
     #[kernel]
-    pub fn likeness(&self, own: GBufferSample<F>, other: GBufferSample<F>) -> F {
+    pub fn bilateral_weight(&self, own: GBufferSample<F>, other: GBufferSample<F>) -> F {
         let apart = other.position - own.position;
         let allowed = apart.dot(apart).sqrt() * 0.3 + self.pixel_at(own.position.z) * 0.5;
         let flatness = (F::from(2.0) - own.normal.dot(apart).abs() * 2.0 / allowed.at_least(1e-30)).saturate();

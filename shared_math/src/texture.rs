@@ -123,7 +123,7 @@ pub struct Taps<F: Real> {
     /// From one tap to the next.
     pub step: Vec2<F>,
     /// The LOD: the binary logarithm of each tap's width in texels.
-    pub detail: F,
+    pub lod: F,
 }
 
 /// The taps that cover a footprint.
@@ -143,7 +143,7 @@ pub fn taps<F: Real>(texture: Texture<Uniform<F>>, footprint: Footprint<F>) -> T
         let long_axis = x_squared.greater(y_squared * (1.0 + NUDGE)).select(per_x, per_y);
         (width_squared, long_axis * (uncovered / (count - 1.0)))
     });
-    Taps { uv, step, detail: binary_log(width_squared) * 0.5 }
+    Taps { uv, step, lod: binary_log(width_squared) * 0.5 }
 }
 
 /// The filtered linear value of a texture.
@@ -181,10 +181,10 @@ fn filter<F: Real>(
     texture: Texture<Uniform<F>>,
     footprint: Footprint<F>,
 ) -> Vec4<F> {
-    let Taps { uv, step, detail } = taps(texture, footprint);
+    let Taps { uv, step, lod } = taps(texture, footprint);
     let middle = (Int::<F>::splat(texture.anisotropy).to_real() - 1.0) * 0.5;
     let sum = repeat(texture.anisotropy, Vec4::all(0.0), |tap, sum| {
-        sum + trilinear(textures, texture, uv + step * (Int::<F>::splat(tap).to_real() - middle), detail)
+        sum + trilinear(textures, texture, uv + step * (Int::<F>::splat(tap).to_real() - middle), lod)
     });
     sum * F::splat(texture.anisotropy.to_real().inverse())
 }
@@ -223,21 +223,20 @@ fn transformed<F: Real>(texture: Texture<Uniform<F>>, footprint: Footprint<F>) -
     }
 }
 
-/// `detail` is the LOD: the binary logarithm of the footprint's width in texels.
+/// `lod` is the LOD: the binary logarithm of the footprint's width in texels.
 #[kernel]
 fn trilinear<F: Real>(
     textures: &Textures<'_, F::Memory>,
     texture: Texture<Uniform<F>>,
     uv: Vec2<F>,
-    detail: F,
+    lod: F,
 ) -> Vec4<F> {
     let uv = vec2(wrap(texture.flags, 0, uv.x), wrap(texture.flags, 1, uv.y));
-    let filter = detail
+    let filter = lod
         .greater(NUDGE)
         .select(Flags::from(TextureFlags::NEAREST_MINIFY), Flags::from(TextureFlags::NEAREST_MAGNIFY));
     let nearest = Flags::splat(texture.flags).has(filter);
-    let level =
-        when_uniform(texture.flags.has(TextureFlags::NEAREST_LEVEL), detail, || (detail + (0.5 - NUDGE)).floor());
+    let level = when_uniform(texture.flags.has(TextureFlags::NEAREST_LEVEL), lod, || (lod + (0.5 - NUDGE)).floor());
     let level = level.within(0.0, F::splat(texture.last_level));
     let lower = level.to_int();
     let blend = level - level.floor();

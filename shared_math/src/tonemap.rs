@@ -59,9 +59,9 @@ pub fn aces_hill<F: Real>(color: Vec3<F>) -> Vec3<F> {
     const TO_DISPLAY: [[f32; 3]; 3] =
         [[1.60475, -0.53108, -0.07367], [-0.10208, 1.10813, -0.00605], [-0.00327, -0.07276, 1.07602]];
     (color * F::from(1.0 / 0.6))
-        .through(each(|row| TO_WORKING[row].into()))
+        .transformed(each(|row| TO_WORKING[row].into()))
         .map(|x| (x * (x + 0.024_578_6) - 0.000_090_537) / (x * (x * 0.983_729 + 0.432_951) + 0.238_081))
-        .through(each(|row| TO_DISPLAY[row].into()))
+        .transformed(each(|row| TO_DISPLAY[row].into()))
 }
 
 /// Khronos 2024, "PBR Neutral Tone Mapper".

@@ -6,7 +6,7 @@ use lanes::number::Double;
 use lanes::prelude::*;
 use proptest::prelude::*;
 use shared_math::bsdf::albedo::EnvironmentBrdf;
-use shared_math::bsdf::anisotropy::distribution_ggx_stretched;
+use shared_math::bsdf::anisotropy::distribution_ggx_anisotropic;
 use shared_math::bsdf::dfg_integration::integrate_table;
 use shared_math::bsdf::dfg_table::{self, look_up};
 use shared_math::bsdf::metallic_roughness::{Reflectance, brdf};
@@ -51,7 +51,7 @@ fn surface(has: LobeFlags, numbers: [f32; 29]) -> Bsdf<f32> {
     };
     let base = Reflectance { base_color: color(22), metallic: numbers[25], roughness: numbers[26] };
     let coat_normal = vec3(numbers[27] - 0.5, numbers[28] - 0.5, 1.0).normalized();
-    Bsdf { base, normal: UP, layers, coat_normal, grain: vec3(0.6, 0.8, 0.0) }
+    Bsdf { base, normal: UP, layers, coat_normal, anisotropy_direction: vec3(0.6, 0.8, 0.0) }
 }
 
 fn any_lobes() -> impl Strategy<Value = LobeFlags> {
@@ -81,7 +81,7 @@ proptest! {
 
     #[test]
     fn every_lobe_is_finite_and_not_negative(has in any_lobes(), numbers in numbers(), a in direction(), b in direction()) {
-        for b in [b, a, -a, a.mirrored(UP), -a.mirrored(UP)] {
+        for b in [b, a, -a, a.reflected(UP), -a.reflected(UP)] {
             let value = surface(has, numbers).eval(set(has), &*TABLE, a, b);
             prop_assert!(value.to_array().iter().all(|value| value.is_finite() && *value >= 0.0), "{value:?}");
         }
@@ -143,7 +143,7 @@ proptest! {
     #[test]
     fn each_distribution_projects_to_unit_area(along in 0.03..1.0, across in 0.03..1.0) {
         let alphas = vec2(Double(along), Double(across));
-        let stretched = integral(|[x, y, z]| distribution_ggx_stretched(vec3(Double(x), Double(y), Double(z)), alphas).0 * z);
+        let stretched = integral(|[x, y, z]| distribution_ggx_anisotropic(vec3(Double(x), Double(y), Double(z)), alphas).0 * z);
         let charlie = integral(|[_, _, z]| distribution_charlie(Double(1.0 - z * z), Double(along * along)).0 * z);
         // A regression guard, for the midpoint rule over the narrowest lobe.
         prop_assert!((stretched - 1.0).abs() < 1e-3 && (charlie - 1.0).abs() < 1e-3, "{stretched} and {charlie}");

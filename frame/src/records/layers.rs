@@ -100,7 +100,7 @@ pub fn layer_readings(steps: &ShadingTrace<f32>) -> impl Iterator<Item = (&'stat
         ("iridescence", layers.film > 0.0, vec![layers.film]),
         ("iridescence thickness", layers.film > 0.0, vec![layers.film_thickness]),
         ("anisotropy", layers.anisotropy > 0.0, vec![layers.anisotropy]),
-        ("anisotropy direction", layers.anisotropy > 0.0, rgb(point.grain)),
+        ("anisotropy direction", layers.anisotropy > 0.0, rgb(point.anisotropy_direction)),
     ];
     stages.into_iter().map(|(name, is_there, values)| (name, is_there.then_some(values)))
 }

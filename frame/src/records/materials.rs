@@ -82,7 +82,7 @@ impl Writer<'_> {
             lobes: lobes.into(),
             factors: factors(layers),
             thinnest_film: real(layers.iridescence_thickness_min),
-            grain: [cosine, sine].map(real).into(),
+            anisotropy_direction: [cosine, sine].map(real).into(),
             coat_normal_scale: real(layers.clearcoat_normal_scale),
             maps,
         };

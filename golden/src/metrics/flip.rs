@@ -105,7 +105,7 @@ impl Flip {
             if let Some(exposure) = exposure {
                 color = color.map(|channel| aces_narkowicz((channel * (0.6 * exposure)).at_most(1e9)));
             }
-            let Vec3 { x, y, z } = color.through(each(|row| TO_XYZ[row].into()));
+            let Vec3 { x, y, z } = color.transformed(each(|row| TO_XYZ[row].into()));
             [y, x - y, y - z]
         });
         let [(wide, wide_share), (narrow, narrow_share)] = &self.blue_yellow;
@@ -128,7 +128,7 @@ impl Flip {
             let red: F = down(&self.red_green, &rows[1], at);
             let blues: [F; 2] = [down(wide, &rows[2], at), down(narrow, &rows[3], at)];
             let blue = blues[0] * *wide_share + blues[1] * *narrow_share;
-            let color = vec3(y + red, y, y - blue).through(each(|row| TO_RGB[row].into()));
+            let color = vec3(y + red, y, y - blue).transformed(each(|row| TO_RGB[row].into()));
             let Vec3 { x, y, z } = hunt_lab(color.map(|channel| channel.saturate()));
             let edge: Vec2<F> = vec2(down(&self.smooth, &rows[5], at), down(&self.edge, &rows[4], at));
             let point: Vec2<F> = vec2(down(&self.smooth, &rows[6], at), down(&self.point, &rows[4], at));
@@ -151,7 +151,7 @@ impl Flip {
 fn hunt_lab<F: Real>(color: Vec3<F>) -> Vec3<F> {
     const TOE: f32 = 6.0 / 29.0;
     let compress = color
-        .through(each(|row| TO_XYZ[row].into()))
+        .transformed(each(|row| TO_XYZ[row].into()))
         .map(|t| t.greater(TOE * TOE * TOE).select(power(t, 1.0 / 3.0), t * (1.0 / (3.0 * TOE * TOE)) + 4.0 / 29.0));
     let lightness = compress.y * 116.0 - 16.0;
     vec3(lightness, (compress.x - compress.y) * 5.0 * lightness, (compress.y - compress.z) * 2.0 * lightness)

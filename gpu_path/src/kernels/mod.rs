@@ -51,8 +51,8 @@ pub enum Kernel {
     Job(JobKind),
     CullDraws,
     CountTriangles,
-    SumRuns,
-    SpreadRuns,
+    UpSweep,
+    DownSweep,
     EmitTriangles,
     RasterDepth,
     RasterIds,
@@ -98,8 +98,8 @@ impl Kernel {
     const GEOMETRY: [Self; 11] = [
         Self::CullDraws,
         Self::CountTriangles,
-        Self::SumRuns,
-        Self::SpreadRuns,
+        Self::UpSweep,
+        Self::DownSweep,
         Self::EmitTriangles,
         Self::RasterDepth,
         Self::RasterIds,
@@ -129,7 +129,7 @@ impl Kernel {
 
     pub fn inputs(self) -> Inputs {
         match self {
-            Self::SumRuns | Self::SpreadRuns | Self::CountBins | Self::FillBins | Self::HiZ | Self::BuildHeaps => {
+            Self::UpSweep | Self::DownSweep | Self::CountBins | Self::FillBins | Self::HiZ | Self::BuildHeaps => {
                 Inputs::Records
             }
             Self::CullDraws | Self::CountTriangles | Self::EmitTriangles => Inputs::Geometry,
@@ -141,7 +141,7 @@ impl Kernel {
         match self {
             Self::Job(_) | Self::Present => &[("output", BindingKind::Target)],
             Self::Filter(_) => &[("shadow_maps", BindingKind::Depths), ("output", BindingKind::Target)],
-            Self::CullDraws | Self::SumRuns | Self::SpreadRuns => &[("counts", BindingKind::Target)],
+            Self::CullDraws | Self::UpSweep | Self::DownSweep => &[("counts", BindingKind::Target)],
             Self::CountTriangles => &[("offsets", BindingKind::Words), ("counts", BindingKind::Target)],
             Self::EmitTriangles => &[
                 ("offsets", BindingKind::Words),
@@ -159,7 +159,7 @@ impl Kernel {
                 ("list", BindingKind::Target),
                 ("status", BindingKind::Target),
             ],
-            Self::RayQueries => &[("world", BindingKind::World), ("output", BindingKind::Target)],
+            Self::RayQueries => &[("world", BindingKind::Tlas), ("output", BindingKind::Target)],
             Self::HiZ => &[("depths", BindingKind::Depths), ("output", BindingKind::Target)],
             Self::RasterBins { with_ids } => {
                 const ALL: [BindingSlot; 5] = [
@@ -231,8 +231,8 @@ fn run_item(kernel: &Kernel, bindings: &Bindings, index: Int<F>) {
         Kernel::CullDraws => setup::cull(bindings, index),
         Kernel::CountTriangles => setup::count(bindings, index),
         Kernel::EmitTriangles => setup::emit(bindings, index),
-        Kernel::SumRuns => scan::sum_run(index),
-        Kernel::SpreadRuns => scan::spread_run(index),
+        Kernel::UpSweep => scan::sum_run(index),
+        Kernel::DownSweep => scan::spread_run(index),
         Kernel::Job(kind) => kind.run::<F>(bindings, params(), Binding::named("output"), index),
         _ => unreachable!("{kernel:?} has an entry point of its own"),
     }

@@ -1,5 +1,6 @@
 //! The built-in environment: a neutral room with three soft lamps, bright enough that white reads as white.
 
+use lanes::elementary::smoothstep;
 use lanes::number::Word;
 use lanes::prelude::*;
 use rayon::prelude::*;
@@ -21,11 +22,6 @@ const LAMPS: [Lamp; 3] = [
     Lamp { toward: [0.85, 0.2, 0.45], half_size: [0.22, 0.42], radiance: [1.5, 1.58, 1.7] },
     Lamp { toward: [0.25, 0.55, -0.8], half_size: [0.6, 0.12], radiance: [3.0, 3.0, 3.0] },
 ];
-
-fn smoothstep(t: f32) -> f32 {
-    let t = t.saturate();
-    t * t * (3.0 - 2.0 * t)
-}
 
 pub fn radiance() -> Vec<Word> {
     let [width, height] = SIZE.map(|side| side as usize);

@@ -40,7 +40,7 @@ fn sample_specular<F: Real>(to_eye: Vec3<F>, alpha: F, height: F, around: Vec2<F
     let z = (-eye.z).mix(F::from(1.0), height);
     let ring = around * z.squared().complement().at_least(0.0).sqrt();
     let half = ((eye + vec3(ring.x, ring.y, z)) * stretch).normalized();
-    let n_dot_l = to_eye.mirrored(half).z.at_least(0.0);
+    let n_dot_l = to_eye.reflected(half).z.at_least(0.0);
     let weight = visibility_smith(to_eye.z, n_dot_l, alpha) * n_dot_l * (to_eye.z + length) * 2.0;
     let fresnel = fresnel_schlick(to_eye.dot(half));
     vec2(fresnel.complement(), fresnel) * weight
@@ -51,6 +51,6 @@ fn sample_specular<F: Real>(to_eye: Vec3<F>, alpha: F, height: F, around: Vec2<F
 fn sample_sheen<F: Real>(to_eye: Vec3<F>, alpha: F, height: F, around: Vec2<F>) -> F {
     let sine = power(height, alpha / (alpha * 2.0 + 1.0));
     let half = vec3(around.x * sine, around.y * sine, sine.squared().complement().at_least(1e-12).sqrt());
-    let n_dot_l = to_eye.mirrored(half).z.at_least(0.0);
+    let n_dot_l = to_eye.reflected(half).z.at_least(0.0);
     visibility_charlie(to_eye.z, n_dot_l, alpha) * n_dot_l * to_eye.dot(half) * 4.0 / half.z
 }

@@ -106,7 +106,7 @@ pub fn one_bounce_albedo<F: Real>(f0: F, albedo: Vec2<F>) -> F {
 pub fn lobe_axis<F: Real>(normal: Vec3<F>, to_eye: Vec3<F>, roughness: F) -> Vec3<F> {
     let alpha = roughness.squared();
     let smoothness = roughness.squared().complement();
-    normal.mix(to_eye.mirrored(normal), smoothness * (smoothness.sqrt() + alpha))
+    normal.mix(to_eye.reflected(normal), smoothness * (smoothness.sqrt() + alpha))
 }
 
 /// Incoming or reflected radiance, split into diffuse and specular.

@@ -126,5 +126,5 @@ pub struct Bsdf<F: Real> {
     /// The unit normal of the clear coat.
     pub coat_normal: Vec3<F>,
     /// The anisotropy direction: the unit tangent along which highlights stretch.
-    pub grain: Vec3<F>,
+    pub anisotropy_direction: Vec3<F>,
 }

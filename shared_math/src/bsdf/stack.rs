@@ -12,12 +12,12 @@ use std::f32::consts::FRAC_1_PI;
 use lanes::prelude::*;
 
 use super::albedo::{EnvironmentBrdf, SpecularAlbedo, plain_albedos};
-use super::anisotropy::specular_stretched;
+use super::anisotropy::specular_anisotropic;
 use super::clearcoat::Clearcoat;
 use super::metallic_roughness::{brdf, fresnel_schlick, specular_ggx};
 use super::sheen::Sheen;
 use super::thin_film::thin_film;
-use super::transmission::{refraction_roughness, surviving};
+use super::transmission::{refraction_roughness, transmittance};
 use super::{Bsdf, Layers, LobeFlags, LobeSet};
 
 /// The directional albedo of each lobe: the fraction of its incoming light that reaches the eye.
@@ -166,8 +166,8 @@ impl<F: Real> Bsdf<F> {
         let directions = [to_eye, (to_eye + in_front).normalized(), in_front];
         let roughness = is_behind.select(refraction_roughness(base.roughness, self.layers.ior), base.roughness);
         let lobe = lobes.with(LobeFlags::ANISOTROPY, specular_ggx(roughness, self.normal, directions), || {
-            let axes = [self.grain, self.normal.cross(self.grain), self.normal];
-            specular_stretched(roughness, self.layers.anisotropy, each(|at| directions[at].through(axes)))
+            let axes = [self.anisotropy_direction, self.normal.cross(self.anisotropy_direction), self.normal];
+            specular_anisotropic(roughness, self.layers.anisotropy, each(|at| directions[at].transformed(axes)))
         });
         let v_dot_h = to_eye.dot(directions[1]);
         let fresnel = fresnel_schlick(v_dot_h);
@@ -210,7 +210,7 @@ impl<F: Real> Bsdf<F> {
     fn interior<const LAYERED: bool>(&self, lobes: LobeSet<F, LAYERED>) -> Interior<F> {
         let layers = self.layers;
         let color = self.base.base_color;
-        let left = lobes.with(LobeFlags::VOLUME, Vec3::all(1.0), || surviving(layers.absorption, layers.thickness));
+        let left = lobes.with(LobeFlags::VOLUME, Vec3::all(1.0), || transmittance(layers.absorption, layers.thickness));
         let scattered = layers.transmission.complement();
         Interior {
             front: color * (scattered * layers.diffuse_transmission.complement()),

@@ -37,7 +37,7 @@ fn fringe_color<F: Real>(path: F) -> Vec3<F> {
         let row = Vec3::<f32>::from(XYZ_TO_RGB[row]);
         (row * row.dot(flat).inverse()).to_array().into()
     });
-    vec3(x + more_x, y, z).through(rows)
+    vec3(x + more_x, y, z).transformed(rows)
 }
 
 /// The reflectance of a film in air, over a base that would reflect `f0` without it. `thickness` is in nanometres.

@@ -12,7 +12,7 @@ pub fn refracted<F: Real>(normal: Vec3<F>, to_eye: Vec3<F>, ior: F) -> Vec3<F> {
 
 /// Beer's law: the transmittance over a distance.
 #[kernel(named)]
-pub fn surviving<F: Real>(absorption: Vec3<F>, distance: F) -> Vec3<F> {
+pub fn transmittance<F: Real>(absorption: Vec3<F>, distance: F) -> Vec3<F> {
     absorption.map(|stops| power_of_two(-stops * distance))
 }
 

@@ -36,7 +36,7 @@ pub fn blur<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x,
             let finish = when_uniform(pass.roughness.y.greater(0.0), F::from(1.0), || {
                 (F::from(2.0) - (other.roughness - own.roughness).abs() * 10.0).saturate()
             });
-            let weight = g_buffer.likeness(own, other) * finish * (strength * share);
+            let weight = g_buffer.bilateral_weight(own, other) * finish * (strength * share);
             (change + (source.at(x, y) - middle) * weight, total + weight)
         });
         middle + change * total.inverse()

@@ -10,6 +10,9 @@ use crate::lighting::IndirectLight;
 use crate::material::Surface;
 use crate::records::Records;
 
+/// How much more a later neighbour must weigh to replace an earlier one, so that rounding decides no tie.
+const BETTER_BY: f32 = 0.13;
+
 /// Each [`ScreenEffect`]'s result at a point. 0 means no effect, so AO is stored here as one minus the visibility.
 pub type Gathered<F> = [Vec4<F>; ScreenEffect::COUNT];
 
@@ -38,11 +41,11 @@ fn gather_at<F: Real>(
         normal: g_buffer.to_view(normal),
         roughness: F::from(0.0),
     };
-    let place = g_buffer.place(own.position).map(|axis| (axis + NUDGE).floor());
+    let place = g_buffer.project(own.position).map(|axis| (axis + NUDGE).floor());
     let x = place.x.to_int();
     let y = place.y.to_int();
-    let first = (x, y, g_buffer.likeness(own, g_buffer.at(x, y)));
-    let (x, y, likeness) = when(first.2.less(0.5), first, || {
+    let first = (x, y, g_buffer.bilateral_weight(own, g_buffer.at(x, y)));
+    let (x, y, bilateral_weight) = when(first.2.less(0.5), first, || {
         repeat(8.into(), first, |neighbour, best| {
             // The four that share an edge come first.
             let sign = (neighbour & 1) * 2 - 1;
@@ -51,11 +54,11 @@ fn gather_at<F: Real>(
             let down = is_diagonal.select((neighbour & 2) - 1, (!neighbour.has(2)).then_int(sign));
             let x = x + Int::splat(across);
             let y = y + Int::splat(down);
-            let likeness = g_buffer.likeness(own, g_buffer.at(x, y));
-            likeness.greater(best.2 + 0.13).select((x, y, likeness), best)
+            let bilateral_weight = g_buffer.bilateral_weight(own, g_buffer.at(x, y));
+            bilateral_weight.greater(best.2 + BETTER_BY).select((x, y, bilateral_weight), best)
         })
     });
-    let trust = (likeness * 4.0).at_most(1.0);
+    let trust = (bilateral_weight * 4.0).at_most(1.0);
     let results: [BufferHandle<Uniform<F>>; ScreenEffect::COUNT] =
         records.get::<F, _>(records.header::<F>().effect_results);
     each(|index| {

@@ -70,7 +70,7 @@ pub fn march<F: Real>(
     let max_distance = max_distance.at_most(origin.z * 0.97 / (-direction.z).at_least(1e-9));
     let ends: [Vec4<F>; 2] = each(|end| {
         let point = origin + direction * (max_distance * end as f32);
-        let place = g_buffer.place(point);
+        let place = g_buffer.project(point);
         let weight = g_buffer.pixel_at(origin.z) / g_buffer.pixel_at(point.z);
         vec4(place.x, place.y, point.z * weight, weight)
     });

@@ -36,7 +36,7 @@ pub fn reflected_ray<F: Real>(
     let tangent = (own.roughness - MIRROR).at_least(0.0).squared() * (spread / spread.complement()).sqrt();
     let facet =
         around(own.normal, vec3(tangent * cosine_of_turns(turns), tangent * sine_of_turns(turns), F::from(1.0)));
-    let direction = to_eye.mirrored(facet.normalized());
+    let direction = to_eye.reflected(facet.normalized());
     let direction = direction - own.normal * (direction.dot(own.normal).at_most(0.0) * 2.0);
     let weight = fade_out(own.roughness, F::splat(settings.max_roughness)) * F::splat(settings.intensity);
     (direction, own.position.z.greater(0.0).then_real(weight))

@@ -10,6 +10,14 @@ use crate::render_target::pixel_centre;
 
 const SLICES: i32 = 3;
 const STEPS: i32 = 6;
+
+// These are not round, so that no decision falls where the two paths could round it differently.
+/// Turns the slices away from the axes and diagonals, in steps of the noise.
+const SLICE_PHASE: f32 = 0.37;
+/// By how many pixel widths one neighbour must be closer in depth to be chosen over the other.
+const TIE_BREAK: f32 = 0.013;
+/// Pixels from the centre to the nearest tap.
+const FIRST_STEP: f32 = 1.13;
 /// The angle bias, as a sine. Occluders lower than this are ignored, so that rounding and facets cause no occlusion.
 const LEAST_RISE: f32 = 0.03;
 
@@ -37,7 +45,7 @@ pub fn ssao<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x,
         let search =
             HorizonSearch { g_buffer: &g_buffer, position, normal, to_eye, radius, pixels, centre: pixel_centre(x, y) };
         let sums = repeat(SLICES.into(), Vec2::all(0.0), |slice, sums| {
-            let turns = ((Int::splat(slice * 16) + order).to_real() + 0.37) * (0.5 / (16 * SLICES) as f32);
+            let turns = ((Int::splat(slice * 16) + order).to_real() + SLICE_PHASE) * (0.5 / (16 * SLICES) as f32);
             let heading = vec2(cosine_of_turns(turns), sine_of_turns(turns));
             sums + search.slice(heading, golden_fraction(order * SLICES + Int::splat(slice)))
         });
@@ -63,7 +71,7 @@ fn face_normal<F: Real>(g_buffer: &GBuffer<'_, F>, position: Vec3<F>, [x, y]: [I
                 [before, after][side].z.greater(0.0) & sides[side].dot(sides[side]).greater(pixel * pixel * 0.01);
             is_there.select(own.dot(sides[side]).abs(), F::from(1e30))
         });
-        let chosen = (first + pixel * 0.013).less(second).select(sides[0], sides[1]);
+        let chosen = (first + pixel * TIE_BREAK).less(second).select(sides[0], sides[1]);
         // If both neighbours are on other surfaces, fall back to the shading normal.
         first.at_most(second).less(pixel * 8.0).select(chosen * pixel.inverse(), Vec3::all(0.0))
     });
@@ -106,7 +114,7 @@ impl<F: Real> HorizonSearch<'_, '_, F> {
     fn horizon(&self, heading: Vec2<F>, jitter: F, open: F) -> F {
         repeat(STEPS.into(), open, |step, highest| {
             let progress = (F::splat(step.to_real()) + jitter) * (1.0 / STEPS as f32);
-            let place = self.centre + heading * (progress * (progress * 0.6 + 0.4) * self.pixels + 1.13);
+            let place = self.centre + heading * (progress * (progress * 0.6 + 0.4) * self.pixels + FIRST_STEP);
             let other = self.g_buffer.at(place.x.floor().to_int(), place.y.floor().to_int()).position;
             let offset = other - self.position;
             let distance = offset.dot(offset).sqrt().at_least(1e-30);

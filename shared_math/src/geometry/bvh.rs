@@ -61,20 +61,20 @@ pub struct RayHit<F: Real> {
 /// A ray prepared for the slab test. Its two offset origins pad each box by more than any rounding error.
 struct Slabs<F: Real> {
     origins: [Vec3<F>; 2],
-    slopes: Vec3<F>,
+    inverse_direction: Vec3<F>,
 }
 
 impl<F: Real> Slabs<F> {
     #[kernel]
     fn new(origin: Vec3<F>, direction: Vec3<F>, rounding: F) -> Self {
-        let slopes = direction.map(|axis| axis.abs().less(1e-20).select(F::from(1e-20), axis).inverse());
-        Self { origins: [origin + Vec3::all(rounding), origin - Vec3::all(rounding)], slopes }
+        let inverse_direction = direction.map(|axis| axis.abs().less(1e-20).select(F::from(1e-20), axis).inverse());
+        Self { origins: [origin + Vec3::all(rounding), origin - Vec3::all(rounding)], inverse_direction }
     }
 
     #[kernel]
     fn crosses(&self, node: BvhNode<F>, span: Vec2<F>) -> Mask<F> {
-        let low = (node.low - self.origins[0]) * self.slopes;
-        let high = (node.high - self.origins[1]) * self.slopes;
+        let low = (node.low - self.origins[0]) * self.inverse_direction;
+        let high = (node.high - self.origins[1]) * self.inverse_direction;
         let mut enter = span.x;
         let mut leave = span.y;
         for axis in 0..3 {
@@ -125,7 +125,7 @@ fn traverse<F: Real>(
 /// [`ray_axes`]. The hit's id is 0, or [`NO_TRIANGLE`] for a miss.
 #[kernel(named, exact)]
 pub fn intersect_triangle<F: Real>(origin: Vec3<F>, axes: [Vec3<F>; 3], corners: [Vec3<F>; 3]) -> (RayHit<F>, Mask<F>) {
-    let seen: [Vec3<F>; 3] = each(|corner| (corners[corner] - origin).through(axes));
+    let seen: [Vec3<F>; 3] = each(|corner| (corners[corner] - origin).transformed(axes));
     let [a, b, c]: [F; 3] = each(|corner| {
         let next = seen[(corner + 1) % 3];
         let last = seen[(corner + 2) % 3];
@@ -143,7 +143,7 @@ pub fn intersect_triangle<F: Real>(origin: Vec3<F>, axes: [Vec3<F>; 3], corners:
 /// A right-handed orthonormal basis whose third axis is `direction`.
 #[kernel]
 pub fn ray_axes<F: Real>(direction: Vec3<F>) -> [Vec3<F>; 3] {
-    let across = direction.east();
+    let across = direction.any_tangent();
     [across, direction.cross(across), direction]
 }
 
@@ -170,7 +170,7 @@ pub fn closest_hit<F: Real>(
             let to_mesh: [Vec4<F>; 3] = each(|row| Vec4::splat(instance.to_mesh[row]));
             let to_world: [Vec4<F>; 3] = each(|row| Vec4::splat(draw.transform[row]));
             let rounding = transform_point(each(|row| to_mesh[row].map(|entry| entry.abs())), size).greatest() * 1e-5;
-            let heading = ray.direction.through(each(|row| to_mesh[row].xyz()));
+            let heading = ray.direction.transformed(each(|row| to_mesh[row].xyz()));
             let in_mesh = Slabs::new(transform_point(to_mesh, ray.origin), heading, rounding);
             let flags = Flags::<F, _>::splat(draw.flags);
             let vertices = open::<F>(geometry.records.rows, primitive.vertices);

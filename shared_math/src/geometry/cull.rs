@@ -59,7 +59,7 @@ impl<F: Real> ProjectedBounds<F> {
         let centre = transform_point(draw.transform, primitive.centre);
         let sizes = magnitudes(draw.transform);
         let rounding = transform_point(sizes, primitive.centre.map(|axis| axis.abs()) + primitive.half_size);
-        let half_extent = primitive.half_size.through(each(|row| sizes[row].xyz()))
+        let half_extent = primitive.half_size.transformed(each(|row| sizes[row].xyz()))
             + Vec3::all((rounding.x + rounding.y + rounding.z) * 1e-5);
         let corners = each(|corner| {
             let signs: [f32; 3] = each(|axis| if corner >> axis & 1 == 1 { 1.0 } else { -1.0 });

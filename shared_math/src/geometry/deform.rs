@@ -108,10 +108,10 @@ impl<'a, 'b, 'c, F: Real> Work<'a, 'b, 'c, F> {
             let value = when_uniform(pose.sets.greater(0), value, || {
                 let value = when_uniform(offset.equals(1), value, || {
                     let cofactors = Vec3::cofactors(linear);
-                    (value.through(cofactors) * cofactors[0].dot(linear[0])).normalized()
+                    (value.transformed(cofactors) * cofactors[0].dot(linear[0])).normalized()
                 });
                 let value =
-                    when_uniform(offset.equals(pose.tangent) & offset.greater(0), value, || value.through(linear));
+                    when_uniform(offset.equals(pose.tangent) & offset.greater(0), value, || value.transformed(linear));
                 when_uniform(offset.equals(0), value, || transform_point(skin, value))
             });
             write(self.target, self.active, row * 4, value.extend(morphed.w));

@@ -60,14 +60,14 @@ impl<F: Real> Locate<F> for RasterHit<F> {
 
     #[kernel]
     fn on(self, records: &Records<'_, F::Memory>, corners: [Vec3<F>; 3]) -> Hit<F> {
-        self.through(records, records.camera::<F>().projection, corners)
+        self.in_view(records, records.camera::<F>().projection, corners)
     }
 }
 
 impl<F: Real> RasterHit<F> {
     /// Like [`Locate::on`], for a subpixel of any view, such as a shadow map.
     #[kernel]
-    pub fn through(
+    pub fn in_view(
         self,
         records: &Records<'_, F::Memory>,
         projection: Projection<Uniform<F>>,

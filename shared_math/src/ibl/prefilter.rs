@@ -47,7 +47,7 @@ pub fn lobe_sample<F: Real>(point: Vec2<F>, alpha: F, texels_per_sample: F) -> L
 /// Rows of the matrix that takes +Z to `normal`. It turns smoothly everywhere but at the poles.
 #[kernel]
 pub fn frame_around<F: Real>(normal: Vec3<F>) -> [Vec3<F>; 3] {
-    let east = normal.east();
+    let east = normal.any_tangent();
     let north = normal.cross(east);
     [vec3(east.x, north.x, normal.x), vec3(east.y, north.y, normal.y), vec3(east.z, north.z, normal.z)]
 }
@@ -64,7 +64,7 @@ pub fn gather_lobe<F: Real>(
     let sum = repeat(count, Vec4::<F>::all(0.0), |index, sum| {
         let sample: LobeSample<Uniform<F>> = read_uniform::<F, _>(samples, index);
         let direction = Vec3::<F>::splat(sample.direction);
-        sum + sample_cube(cube, direction.through(frame), F::splat(sample.level)).extend(1.0) * direction.z
+        sum + sample_cube(cube, direction.transformed(frame), F::splat(sample.level)).extend(1.0) * direction.z
     });
     sum.xyz() * sum.w.inverse()
 }

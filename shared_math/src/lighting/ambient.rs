@@ -13,12 +13,12 @@ use crate::ibl::ibl_radiance;
 impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
     #[kernel]
     pub fn ambient(&self, albedos: LobeAlbedos<F>, indirect: impl Fn() -> IndirectLight<F>) -> Lobes<F> {
-        let Bsdf { base, normal, layers, coat_normal, grain } = self.bsdf;
+        let Bsdf { base, normal, layers, coat_normal, anisotropy_direction } = self.bsdf;
         let ibl = &self.lighting.ibl;
         let to_eye = self.surface.hit.to_eye;
         let occlusion = self.surface.occlusion;
         let bent = self.lobes.with(LobeFlags::ANISOTROPY, normal, || {
-            bent_normal(normal, grain, to_eye, base.roughness, layers.anisotropy)
+            bent_normal(normal, anisotropy_direction, to_eye, base.roughness, layers.anisotropy)
         });
         let mut front = ibl_radiance(ibl, normal, lobe_axis(bent, to_eye, base.roughness), base.roughness, occlusion);
         if self.lighting.features.indirect {

@@ -37,7 +37,7 @@ pub struct Clusters<F: Real> {
 #[kernel(named)]
 pub fn cluster_of<F: Real>(records: &Records<'_, F::Memory>, position: Vec3<F>) -> Int<F> {
     let grid: Clusters<Uniform<F>> = records.get::<F, _>(records.header::<F>().clusters);
-    let local = position.through(each(|axis| Vec3::splat(grid.axes[axis])));
+    let local = position.transformed(each(|axis| Vec3::splat(grid.axes[axis])));
     let scale = when_uniform(records.camera::<F>().perspective, F::from(1.0), || local.z.at_least(1e-30).inverse());
     let cells = [
         local.x * scale * F::splat(grid.tile.x.inverse()) + GRID[0] as f32 / 2.0,
@@ -62,18 +62,22 @@ pub fn bin_lights<F: Real>(
     let (word, cluster) = divide(index, CLUSTERS.into());
     let (slice, tile) = divide(cluster, (GRID[0] * GRID[1]).into());
     let (line, column) = divide(tile, GRID[0].into());
-    let walls = walls(grid, records.camera::<F>().perspective, [column, line, slice]);
+    let bounding_planes = bounding_planes(grid, records.camera::<F>().perspective, [column, line, slice]);
     let bits = repeat(32.into(), Int::from(0), |step, bits| {
         let light = word * 32 + Int::splat(Int::from(31) - step);
         let sphere = read(records.buffer, Int::splat(row + Clusters::<F>::ROWS) + light.at_most(Int::splat(count - 1)));
-        bits << 1 | (light.less(Int::splat(count)) & touches(&walls, sphere)).then_int(1)
+        bits << 1 | (light.less(Int::splat(count)) & touches(&bounding_planes, sphere)).then_int(1)
     });
     write(target, word.less(Int::splat(grid.words)), cluster * Int::splat(grid.words) + word, bits);
 }
 
 /// A cell's six planes, with unit normals that point inwards.
 #[kernel(exact)]
-fn walls<F: Real>(grid: Clusters<Uniform<F>>, perspective: Mask<Uniform<F>>, cell: [Int<F>; 3]) -> [Vec4<F>; 6] {
+fn bounding_planes<F: Real>(
+    grid: Clusters<Uniform<F>>,
+    perspective: Mask<Uniform<F>>,
+    cell: [Int<F>; 3],
+) -> [Vec4<F>; 6] {
     each(|wall| {
         let axis = wall / 2;
         let is_far = wall % 2 == 1;
@@ -96,9 +100,9 @@ fn walls<F: Real>(grid: Clusters<Uniform<F>>, perspective: Mask<Uniform<F>>, cel
 }
 
 #[kernel(exact)]
-fn touches<F: Real>(walls: &[Vec4<F>; 6], sphere: Vec4<F>) -> Mask<F> {
-    let mut least = walls[0].at(sphere.xyz());
-    for wall in &walls[1..] {
+fn touches<F: Real>(bounding_planes: &[Vec4<F>; 6], sphere: Vec4<F>) -> Mask<F> {
+    let mut least = bounding_planes[0].at(sphere.xyz());
+    for wall in &bounding_planes[1..] {
         least = least.at_most(wall.at(sphere.xyz()));
     }
     (least + sphere.w).greater_eq(0.0)

@@ -95,11 +95,11 @@ pub fn integrate_ltc<F: Real>(
     let window = is_facing.then_real(range_window(to_nearest.dot(to_nearest), F::splat(light.inverse_range_squared)));
     when(window.greater(0.0), LtcIntegrals::zeroed(), || {
         let cosine = normal.dot(to_eye);
-        let tangent = (to_eye - normal * cosine).normalized_or(normal.east());
+        let tangent = (to_eye - normal * cosine).normalized_or(normal.any_tangent());
         let axes = [tangent, normal.cross(tangent), normal];
-        let centre = offset.through(axes);
-        let across = across.through(axes);
-        let along = along.through(axes);
+        let centre = offset.transformed(axes);
+        let across = across.transformed(axes);
+        let along = along.transformed(axes);
         let corners =
             [centre - across - along, centre + across - along, centre + across + along, centre - across + along];
 
@@ -114,7 +114,7 @@ pub fn integrate_ltc<F: Real>(
         let albedo = table.sample(place + [TABLE_SIDE as f32, 0.0].into());
         LtcIntegrals {
             diffuse: cosine_share(corners) * window,
-            grazing: mean_fresnel([centre, across, along], to_eye.through(axes)),
+            grazing: mean_fresnel([centre, across, along], to_eye.transformed(axes)),
             specular: cosine_share(each(|corner| to_cosine_lobe(inverse, corners[corner]))) * window,
             albedo: vec2(albedo.x, albedo.y),
         }

@@ -47,8 +47,8 @@ pub fn sun_visibility<F: Real>(lights: &Lights<'_, F::Memory>, position: Vec3<F>
     let shadows: Shadows<Uniform<F>> = lights.records.get::<F, _>(first_row);
     let axes = each(|axis| Vec3::splat(shadows.axes[axis]));
     let depth = position.dot(Vec3::splat(lights.records.camera::<F>().forward));
-    let point = position.through(axes);
-    let normal = face_normal.through(axes);
+    let point = position.transformed(axes);
+    let normal = face_normal.transformed(axes);
     let slope = vec2(normal.x, normal.y) * -normal.z.at_least(STEEPEST_COSINE).inverse();
     let blocked = repeat(shadows.count, F::from(0.0), |index, blocked| {
         let cascade: Cascade<Uniform<F>> =
@@ -121,8 +121,8 @@ pub fn spot_visibility<F: Real>(
     let axes = each(|axis| Vec3::splat(map.axes[axis]));
     let near = F::splat(map.near);
     let scale = F::splat(map.scale);
-    let point = offset.through(axes);
-    let normal = face_normal.through(axes);
+    let point = offset.transformed(axes);
+    let normal = face_normal.transformed(axes);
     let texel = point.z * F::splat(map.scale.inverse());
     let point = point + normal * (texel * NORMAL_OFFSET);
     let nearness = point.z.at_least(near).inverse();

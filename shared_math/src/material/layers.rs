@@ -26,7 +26,7 @@ pub struct LayeredMaterial<F: Real> {
     /// The film's thickness where its map is black.
     pub thinnest_film: F,
     /// The cosine and sine of the anisotropy rotation, from the tangent.
-    pub grain: Vec2<F>,
+    pub anisotropy_direction: Vec2<F>,
     /// The strength of the coat's normal map.
     pub coat_normal_scale: F,
 }
@@ -78,10 +78,16 @@ pub fn bsdf_at<F: Real>(materials: &Materials<'_, F::Memory>, row: Int<Uniform<F
         let map = LayerMap::CoatNormal as usize;
         point.normals(material.maps[map], material.coat_normal_scale, || texels[map]).1
     });
-    let (grain, anisotropy) = lobes
-        .with(LobeFlags::ANISOTROPY, (surface.normal, F::from(0.0)), || point.grain(material, &texels, surface.normal));
+    let (anisotropy_direction, anisotropy) = lobes.with(LobeFlags::ANISOTROPY, (surface.normal, F::from(0.0)), || {
+        point.anisotropy_direction(material, &texels, surface.normal)
+    });
     let thickness = lobes.with(LobeFlags::VOLUME, F::from(0.0), || layers.thickness * stretch(draw, surface.normal));
-    Bsdf { layers: Layers { anisotropy, thickness, ..layers }, coat_normal, grain, ..surface.plain_bsdf() }
+    Bsdf {
+        layers: Layers { anisotropy, thickness, ..layers },
+        coat_normal,
+        anisotropy_direction,
+        ..surface.plain_bsdf()
+    }
 }
 
 /// The scale of a draw's transform along a world-space unit vector.
@@ -154,20 +160,27 @@ impl<F: Real> MaterialPoint<'_, '_, F> {
 
     /// The anisotropy direction, as a unit tangent, and its strength.
     #[kernel]
-    fn grain(&self, material: LayeredMaterial<Uniform<F>>, texels: &Texels<F>, normal: Vec3<F>) -> (Vec3<F>, F) {
+    fn anisotropy_direction(
+        &self,
+        material: LayeredMaterial<Uniform<F>>,
+        texels: &Texels<F>,
+        normal: Vec3<F>,
+    ) -> (Vec3<F>, F) {
         let map = material.maps[LayerMap::Anisotropy as usize];
         let texel = texels[LayerMap::Anisotropy as usize];
         let mapped = when_uniform(map.greater(-1), Vec3::from([1.0, 0.0, 1.0]), || {
             vec3(texel.x * 2.0 - 1.0, texel.y * 2.0 - 1.0, texel.z)
         });
-        let Vec2 { x: cosine, y: sine } = Vec2::<F>::splat(material.grain);
+        let Vec2 { x: cosine, y: sine } = Vec2::<F>::splat(material.anisotropy_direction);
         // Without tangents, the direction runs around the vertical axis.
-        let east = normal.east();
+        let east = normal.any_tangent();
         let [along, across] = when_uniform(self.primitive.tangent.greater(0), [east, normal.cross(east)], || {
             self.tangents(self.outward_normals().1)
         });
-        let grain = along * (mapped.x * cosine - mapped.y * sine) + across * (mapped.x * sine + mapped.y * cosine);
-        let grain = (grain - normal * normal.dot(grain)).normalized_or(east);
-        (grain, (F::splat(material.factors.anisotropy) * mapped.z).saturate())
+        let anisotropy_direction =
+            along * (mapped.x * cosine - mapped.y * sine) + across * (mapped.x * sine + mapped.y * cosine);
+        let anisotropy_direction =
+            (anisotropy_direction - normal * normal.dot(anisotropy_direction)).normalized_or(east);
+        (anisotropy_direction, (F::splat(material.factors.anisotropy) * mapped.z).saturate())
     }
 }

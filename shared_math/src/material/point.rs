@@ -60,7 +60,7 @@ impl<'a, 'b, F: Real> MaterialPoint<'a, 'b, F> {
     #[kernel]
     pub fn mip_level(&self, texture: Texture<Uniform<F>>) -> F {
         let footprint = coordinates(&self.materials.records, self.primitive, texture, self.map_point());
-        taps(texture, footprint).detail.within(0.0, F::splat(texture.last_level))
+        taps(texture, footprint).lod.within(0.0, F::splat(texture.last_level))
     }
 
     #[kernel]
@@ -97,14 +97,14 @@ impl<'a, 'b, F: Real> MaterialPoint<'a, 'b, F> {
         let handedness = self.handedness();
         let cofactors = Vec3::cofactors(each(|row| self.draw.transform[row].xyz()));
         let face_normal = (b - a).cross(c - a).normalized() * handedness;
-        (face_normal, (self.mesh_normal().through(cofactors) * handedness).normalized_or(face_normal))
+        (face_normal, (self.mesh_normal().transformed(cofactors) * handedness).normalized_or(face_normal))
     }
 
     /// The tangent and the bitangent of a mesh that has them.
     #[kernel]
     pub fn tangents(&self, normal: Vec3<F>) -> [Vec3<F>; 2] {
         let tangent = self.attribute(self.primitive.tangent);
-        let along = tangent.xyz().through(each(|row| self.draw.transform[row].xyz())).normalized();
+        let along = tangent.xyz().transformed(each(|row| self.draw.transform[row].xyz())).normalized();
         [along, normal.cross(along) * (sign(tangent.w.greater_eq(0.0)) * self.handedness())]
     }
 

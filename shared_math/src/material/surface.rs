@@ -82,7 +82,7 @@ pub fn passes_alpha_test<F: Real>(
     let row = materials.geometry.draw::<Uniform<F>>(triangle).primitive;
     let hit = RasterHit { triangle: Int::splat(triangle), subpixel };
     let point = MaterialPoint::new(materials, row, materials.geometry.draw(hit.triangle), hit.triangle, |corners| {
-        hit.through(&materials.records, view.projection, corners)
+        hit.in_view(&materials.records, view.projection, corners)
     });
     let has_program = if materials.has_programs() { point.material.program.greater(0) } else { Mask::from(false) };
     let alpha =

@@ -109,7 +109,7 @@ pub fn blur<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x,
 
 /// Bilinearly upsamples `lower` at one pixel of the next finer level, which has this `size`.
 #[kernel]
-pub fn enlarged<F: Real>(lower: &Hdr<'_, F>, size: [Int<Uniform<F>>; 2], [x, y]: [Int<F>; 2]) -> Vec4<F> {
+pub fn upsampled<F: Real>(lower: &Hdr<'_, F>, size: [Int<Uniform<F>>; 2], [x, y]: [Int<F>; 2]) -> Vec4<F> {
     let odd = vec2((size[0] & 1).to_real(), (size[1] & 1).to_real());
     lower.magnified((pixel_centre(x, y) + Vec2::splat(odd) * F::from(0.5)) * F::from(0.5))
 }
@@ -119,5 +119,5 @@ pub fn enlarged<F: Real>(lower: &Hdr<'_, F>, size: [Int<Uniform<F>>; 2], [x, y]:
 pub fn upsample<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, pixel: [Int<F>; 2]) -> Vec4<F> {
     let step: BloomUpsample<Uniform<F>> = records.get::<F, _>(row);
     Hdr::<F>::open(records, step.source).run::<1>(pixel[0], pixel[1])[0]
-        + enlarged(&Hdr::open(records, step.lower), step.source.size, pixel)
+        + upsampled(&Hdr::open(records, step.lower), step.source.size, pixel)
 }

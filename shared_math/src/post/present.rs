@@ -3,7 +3,7 @@
 use lanes::color::{pack_bytes, pq_encode, srgb_encode};
 use lanes::prelude::*;
 
-use super::bloom::enlarged;
+use super::bloom::upsampled;
 use super::grading::{Grade, Vignette, grade, vignette};
 use super::overlay::{Overlay, with_text};
 use crate::bindings::Bindings;
@@ -68,7 +68,7 @@ fn final_light<F: Real>(
     let exposure = records.header::<F>().exposure;
     let [light] = source.run(x, y);
     let light = when_uniform(composite.bloom_strength.greater(0.0), light, || {
-        let glow = enlarged(&Hdr::open(records, composite.bloom), composite.source.size, [x, y]).xyz()
+        let glow = upsampled(&Hdr::open(records, composite.bloom), composite.source.size, [x, y]).xyz()
             * F::splat(composite.bloom_strength);
         // Bloom over a transparent background must raise alpha, or straight alpha could not represent it.
         let covered = (glow.greatest() * F::splat(exposure)).saturate();

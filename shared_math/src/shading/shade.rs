@@ -79,7 +79,7 @@ fn sky<F: Real>(bindings: &Bindings<'_, F::Memory>, x: Int<F>, y: Int<F>) -> Vec
     }
     let rays = bindings.records.camera::<F>().rays;
     let centre = vec2(x.to_real(), y.to_real()).map(|axis| (axis + 0.5) * SUBPIXELS as f32);
-    let ray = vec3(centre.x, centre.y, F::from(1.0)).through(each(|row| Vec3::splat(rays[row])));
+    let ray = vec3(centre.x, centre.y, F::from(1.0)).transformed(each(|row| Vec3::splat(rays[row])));
     let [width, height] = environment.map_size;
     let texels = open::<F>(bindings.records.rows, environment.map);
     let radiance = sample_equirect(texels, Int::splat(width), Int::splat(height), into_map(environment, ray));
