@@ -8,7 +8,6 @@ use lanes::number::Memory;
 use lanes::prelude::*;
 
 use crate::bsdf::albedo::EnvironmentBrdf;
-use crate::bsdf::metallic_roughness::Lobes;
 use crate::records::{Environment, Records};
 use harmonics::{Harmonics, diffuse_radiance};
 use maps::{ROUGHNESS_STEPS, cube_coordinates, sample_cube, sample_cube_level};
@@ -30,27 +29,32 @@ pub struct Ibl<'a, M: Memory> {
     pub features: IblFeatures,
 }
 
-/// The radiance that reaches a diffuse lobe around `normal`, and a specular one around `axis`.
+/// The radiance that reaches a diffuse lobe around `normal`.
 #[kernel(named)]
-pub fn ibl_radiance<F: Real>(
-    ibl: &Ibl<'_, F::Memory>,
-    normal: Vec3<F>,
-    axis: Vec3<F>,
-    roughness: F,
+pub fn diffuse_ibl<F: Real>(ibl: &Ibl<'_, F::Memory>, normal: Vec3<F>, occlusion: F) -> Vec3<F> {
+    arriving(ibl, normal, occlusion, |cube, normal| diffuse_light(ibl, cube, normal))
+}
+
+/// The radiance that reaches a specular lobe around `axis`.
+#[kernel(named)]
+pub fn specular_ibl<F: Real>(ibl: &Ibl<'_, F::Memory>, axis: Vec3<F>, roughness: F, occlusion: F) -> Vec3<F> {
+    arriving(ibl, axis, occlusion, |cube, axis| sample_cube(cube, axis, roughness * ROUGHNESS_STEPS as f32))
+}
+
+/// `look_up` reads the prefiltered cube, in the map's own axes. Without a map, the light is the same all around.
+#[kernel]
+fn arriving<'a, F: Real>(
+    ibl: &Ibl<'a, F::Memory>,
+    direction: Vec3<F>,
     occlusion: F,
-) -> Lobes<F> {
+    look_up: impl FnOnce(Buffer<'a, F>, Vec3<F>) -> Vec3<F>,
+) -> Vec3<F> {
     let environment = ibl.records.environment::<F>();
-    let arriving = if ibl.features.map {
-        let cube = open::<F>(ibl.records.rows, environment.cube);
-        Lobes {
-            diffuse: diffuse_light(ibl, cube, into_map(environment, normal)),
-            specular: sample_cube(cube, into_map(environment, axis), roughness * ROUGHNESS_STEPS as f32),
-        }
-    } else {
-        Lobes { diffuse: Vec3::splat(environment.ambient), specular: Vec3::splat(environment.ambient) }
+    let radiance = match ibl.features.map {
+        true => look_up(open::<F>(ibl.records.rows, environment.cube), into_map(environment, direction)),
+        false => Vec3::splat(environment.ambient),
     };
-    let strength = occlusion * F::splat(environment.intensity);
-    Lobes { diffuse: arriving.diffuse * strength, specular: arriving.specular * strength }
+    radiance * (occlusion * F::splat(environment.intensity))
 }
 
 /// Irradiance over π, for a normal in the map's own axes.

@@ -8,7 +8,7 @@ use crate::bsdf::anisotropy::bent_normal;
 use crate::bsdf::metallic_roughness::{Lobes, ibl_brdf, lobe_axis};
 use crate::bsdf::stack::LobeAlbedos;
 use crate::bsdf::{Bsdf, LobeFlags};
-use crate::ibl::ibl_radiance;
+use crate::ibl::{diffuse_ibl, specular_ibl};
 
 impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
     #[kernel]
@@ -20,7 +20,10 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
         let bent = self.lobes.with(LobeFlags::ANISOTROPY, normal, || {
             bent_normal(normal, anisotropy_direction, to_eye, base.roughness, layers.anisotropy)
         });
-        let mut front = ibl_radiance(ibl, normal, lobe_axis(bent, to_eye, base.roughness), base.roughness, occlusion);
+        let mut front = Lobes {
+            diffuse: diffuse_ibl(ibl, normal, occlusion),
+            specular: specular_ibl(ibl, lobe_axis(bent, to_eye, base.roughness), base.roughness, occlusion),
+        };
         if self.lighting.features.indirect {
             front = with_indirect_light(front, indirect(), base.roughness, occlusion);
         }
@@ -33,14 +36,15 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
         reflected.specular = self
             .lobes
             .with(LobeFlags::SHEEN, reflected.specular, || reflected.specular + albedos.sheen * front.diffuse);
-        self.lobes.with(LobeFlags::COAT | LobeFlags::DIFFUSE_TRANSMISSION, reflected, || {
-            let coat_axis = lobe_axis(coat_normal, to_eye, layers.coat_roughness);
-            let others = ibl_radiance(ibl, -normal, coat_axis, layers.coat_roughness, occlusion);
-            Lobes {
-                diffuse: reflected.diffuse + albedos.back * others.diffuse,
-                specular: reflected.specular + others.specular * albedos.coat,
-            }
-        })
+        Lobes {
+            diffuse: self.lobes.with(LobeFlags::DIFFUSE_TRANSMISSION, reflected.diffuse, || {
+                reflected.diffuse + albedos.back * diffuse_ibl(ibl, -normal, occlusion)
+            }),
+            specular: self.lobes.with(LobeFlags::COAT, reflected.specular, || {
+                let axis = lobe_axis(coat_normal, to_eye, layers.coat_roughness);
+                reflected.specular + specular_ibl(ibl, axis, layers.coat_roughness, occlusion) * albedos.coat
+            }),
+        }
     }
 }
 
