@@ -68,26 +68,29 @@ pub fn lobes_of<F: Real>(materials: &Materials<'_, F::Memory>, material: Materia
 /// The BSDF of a surface with layers, which lies on the primitive at `row`.
 #[kernel(stage)]
 pub fn bsdf_at<F: Real>(materials: &Materials<'_, F::Memory>, row: Int<Uniform<F>>, surface: Surface<F>) -> Bsdf<F> {
+    let own = material_of::<F>(materials, row);
+    let material: LayeredMaterial<Uniform<F>> = materials.records.get::<F, _>(own.layered);
+    let lobes = lobes_of::<F>(materials, own);
     let draw = materials.geometry.draw(surface.hit.triangle);
-    let point = MaterialPoint::new(materials, row, draw, surface.hit.triangle, |_| surface.hit);
-    let material: LayeredMaterial<Uniform<F>> = materials.records.get::<F, _>(point.material.layered);
-    let lobes = lobes_of::<F>(materials, point.material);
-    let texels = point.texels();
-    let layers = scaled_factors(material, &texels);
-    let coat_normal = lobes.with(LobeFlags::COAT, surface.normal, || {
-        let map = LayerMap::CoatNormal as usize;
-        point.normals(material.maps[map], material.coat_normal_scale, || texels[map]).1
-    });
-    let (anisotropy_direction, anisotropy) = lobes.with(LobeFlags::ANISOTROPY, (surface.normal, F::from(0.0)), || {
-        point.anisotropy_direction(material, &texels, surface.normal)
-    });
-    let thickness = lobes.with(LobeFlags::VOLUME, F::from(0.0), || layers.thickness * stretch(draw, surface.normal));
-    Bsdf {
-        layers: Layers { anisotropy, thickness, ..layers },
-        coat_normal,
-        anisotropy_direction,
-        ..surface.plain_bsdf()
-    }
+    // Reading the triangle's vertices again is most of the cost, and only maps and directions need them.
+    let needs_vertices =
+        lobes.own.has(LobeFlags::COAT | LobeFlags::ANISOTROPY) | Mask::from(materials.features.layer_maps);
+    let bsdf = either(
+        needs_vertices,
+        || {
+            MaterialPoint::new(materials, row, draw, surface.hit.triangle, |_| surface.hit)
+                .bsdf(material, lobes, surface)
+        },
+        || Bsdf {
+            layers: Layers { anisotropy: F::from(0.0), ..scaled_factors(material, &[Vec4::all(1.0); LayerMap::COUNT]) },
+            coat_normal: surface.normal,
+            anisotropy_direction: surface.normal,
+            ..surface.plain_bsdf()
+        },
+    );
+    let thickness =
+        lobes.with(LobeFlags::VOLUME, F::from(0.0), || bsdf.layers.thickness * stretch(draw, surface.normal));
+    Bsdf { layers: Layers { thickness, ..bsdf.layers }, ..bsdf }
 }
 
 /// The scale of a draw's transform along a world-space unit vector.
@@ -141,6 +144,22 @@ fn tint<F: Real>(factor: Vec3<Uniform<F>>, texel: Vec4<F>) -> Vec3<F> {
 }
 
 impl<F: Real> MaterialPoint<'_, '_, F> {
+    /// The BSDF under the material's maps, with its thickness still in the mesh's units.
+    #[kernel]
+    fn bsdf(&self, material: LayeredMaterial<Uniform<F>>, lobes: LobeSet<F, true>, surface: Surface<F>) -> Bsdf<F> {
+        let texels = self.texels();
+        let coat_normal = lobes.with(LobeFlags::COAT, surface.normal, || {
+            let map = LayerMap::CoatNormal as usize;
+            self.normals(material.maps[map], material.coat_normal_scale, || texels[map]).1
+        });
+        let (anisotropy_direction, anisotropy) =
+            lobes.with(LobeFlags::ANISOTROPY, (surface.normal, F::from(0.0)), || {
+                self.anisotropy_direction(material, &texels, surface.normal)
+            });
+        let layers = Layers { anisotropy, ..scaled_factors(material, &texels) };
+        Bsdf { layers, coat_normal, anisotropy_direction, ..surface.plain_bsdf() }
+    }
+
     /// Samples every layer map in one loop. Drivers inline every call, and with a call for each map lavapipe would take
     /// minutes to compile a shader.
     #[kernel]
