@@ -19,7 +19,7 @@ fn vertex(@builtin(vertex_index) index: u32) -> Varyings {
     return Varyings(corner_position(i32(index % 3u)), carried[0], carried[1], carried[2]);
 }
 
-fn cover(varyings: Varyings) -> Covered {
+fn cover(varyings: Varyings) -> CoveredSample {
     load_opaque_zero();
     carried = array(varyings.first, varyings.second, varyings.third);
     return cover_sample(i32(varyings.position.x), i32(varyings.position.y));
