@@ -101,7 +101,7 @@ pub type Field<T> = fn(&mut T) -> &mut [f64];
 
 macro_rules! slots {
     ($($slot:ident $usage:ident $key:literal $path:literal)*) => {
-        /// A place for a texture; also its index in [`Material::textures`].
+        /// A place for a texture; also its index in [`Material::textures`](super::Material::textures).
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum TextureSlot {
             $($slot),*
