@@ -108,6 +108,8 @@ fn stretch<F: Real>(draw: Draw<F>, direction: Vec3<F>) -> F {
 #[kernel]
 fn scaled_factors<F: Real>(material: LayeredMaterial<Uniform<F>>, texels: &Texels<F>) -> Layers<F> {
     let factors = material.factors;
+    let film_thickness = F::splat(material.thinnest_film)
+        .mix(F::splat(factors.film_thickness), texels[LayerMap::FilmThickness as usize].y.saturate());
     Layers {
         f0: tint(factors.f0, texels[LayerMap::F0 as usize]),
         specular: share(factors.specular, texels[LayerMap::Specular as usize].w),
@@ -125,10 +127,10 @@ fn scaled_factors<F: Real>(material: LayeredMaterial<Uniform<F>>, texels: &Texel
             factors.diffuse_transmission_color,
             texels[LayerMap::DiffuseTransmissionColor as usize],
         ),
-        film: share(factors.film, texels[LayerMap::Film as usize].x),
+        // A film of no thickness is no film, though the formula would still see its two faces.
+        film: film_thickness.greater(0.0).select(share(factors.film, texels[LayerMap::Film as usize].x), F::from(0.0)),
         film_ior: F::splat(factors.film_ior),
-        film_thickness: F::splat(material.thinnest_film)
-            .mix(F::splat(factors.film_thickness), texels[LayerMap::FilmThickness as usize].y.saturate()),
+        film_thickness,
         anisotropy: F::splat(factors.anisotropy),
     }
 }
