@@ -49,6 +49,7 @@ impl MeshPose {
             morphs,
             morph_count: joints - morphs,
             tangent: int(mesh.layout.tangent),
+            color: int(mesh.layout.color),
             influences: store(&mesh.influences),
             sets: int(if self.joints.is_empty() { 0 } else { mesh.influence_sets }),
             joints,

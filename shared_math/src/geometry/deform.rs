@@ -28,6 +28,8 @@ pub struct Pose<F: Real> {
     pub morph_count: Int<F>,
     /// The tangent's offset in a vertex, or 0.
     pub tangent: Int<F>,
+    /// Likewise the colour's.
+    pub color: Int<F>,
     /// The handle of the influences: for each vertex and set, a row of joints and a row of weights.
     pub influences: BufferHandle<F>,
     /// Sets of four influences on a vertex; 0 without a skin.
@@ -104,12 +106,11 @@ impl<'a, 'b, 'c, F: Real> Work<'a, 'b, 'c, F> {
         repeat::<F, ()>(self.job.stride, (), |offset, ()| {
             let row = self.index * Int::splat(self.job.stride) + Int::splat(offset);
             let morphed = self.morphed(pose, row);
+            let is_morphed_color = offset.equals(pose.color) & offset.greater(0) & pose.morph_count.greater(0);
+            let morphed = when_uniform(is_morphed_color, morphed, || morphed.map(|channel| channel.saturate()));
             let value = morphed.xyz();
             let value = when_uniform(pose.sets.greater(0), value, || {
-                let value = when_uniform(offset.equals(1), value, || {
-                    let cofactors = Vec3::cofactors(linear);
-                    (value.transformed(cofactors) * cofactors[0].dot(linear[0])).normalized()
-                });
+                let value = when_uniform(offset.equals(1), value, || skinned_normal(linear, value));
                 let value =
                     when_uniform(offset.equals(pose.tangent) & offset.greater(0), value, || value.transformed(linear));
                 when_uniform(offset.equals(0), value, || transform_point(skin, value))
