@@ -79,6 +79,19 @@ pub fn widen<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, ta
     Work::new(records, row, target, index).widen(records.get::<F, _>(row + Deformation::<F>::ROWS));
 }
 
+/// A normal under the inverse transpose of a matrix, at unit length.
+#[kernel]
+fn skinned_normal<F: Real>(rows: [Vec3<F>; 3], normal: Vec3<F>) -> Vec3<F> {
+    const EXPONENT: i32 = 0x7F80_0000;
+    // The squared length has the tenth power of the matrix's scale, so that scale is removed first. A power of two
+    // does so without rounding.
+    let [x, y, z]: [F; 3] = each(|row| rows[row].map(|entry| entry.abs()).greatest());
+    let scale = (vec3(x, y, z).greatest().within(1e-30, 1e30).bits() & EXPONENT).as_real_bits();
+    let rows: [Vec3<F>; 3] = each(|row| rows[row] * scale.inverse());
+    let cofactors = Vec3::cofactors(rows);
+    (normal.transformed(cofactors) * cofactors[0].dot(rows[0])).normalized()
+}
+
 struct Work<'a, 'b, 'c, F: Real> {
     records: &'a Records<'b, F::Memory>,
     job: Deformation<Uniform<F>>,
