@@ -3,10 +3,12 @@
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::error::{Fault, SceneError};
 use crate::id::AssetId;
 use crate::limits;
-use crate::source::AssetSource;
+use crate::source::{self, AssetSource};
 
 /// What marks the top folder of a checkout.
 const REPOSITORIES: [&str; 4] = [".git", ".hg", ".jj", ".svn"];
@@ -29,6 +31,13 @@ impl FileSystem {
 }
 
 impl AssetSource for FileSystem {
+    /// macOS finds `é` whether it is stored as one character or two, so archives from there may have either.
+    fn resolve(&self, from: &AssetId, reference: &str) -> AssetId {
+        let path = source::beside(from, reference);
+        let is_missing = !reference.is_ascii() && !path.exists();
+        AssetId::new(is_missing.then(|| other_spelling(&path, |name| name.nfc().collect())).flatten().unwrap_or(path))
+    }
+
     /// The file need not exist, so that the answer says nothing of what lies outside.
     fn admit(&self, id: &AssetId) -> io::Result<()> {
         let route = Route::to(id.as_path())?;
@@ -46,13 +55,14 @@ impl AssetSource for FileSystem {
 
     fn read(&self, id: &AssetId) -> io::Result<Vec<u8>> {
         self.admit(id)?;
-        let metadata = fs::metadata(id.as_path()).map_err(|error| match other_letter_case(id.as_path()) {
-            Some(found) if self.admit(&AssetId::new(&found).confined_by(id)).is_ok() => io::Error::new(
-                error.kind(),
-                format!("no such file, but there is {}, whose letter case differs", found.display()),
-            ),
-            _ => error,
-        })?;
+        let metadata =
+            fs::metadata(id.as_path()).map_err(|error| match other_spelling(id.as_path(), str::to_lowercase) {
+                Some(found) if self.admit(&AssetId::new(&found).confined_by(id)).is_ok() => io::Error::new(
+                    error.kind(),
+                    format!("no such file, but there is {}, whose letter case differs", found.display()),
+                ),
+                _ => error,
+            })?;
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
@@ -151,17 +161,17 @@ fn real(path: &Path) -> PathBuf {
     path.ancestors().find_map(known).unwrap_or(path.into())
 }
 
-/// An existing path that differs from a missing one by letter case alone.
-fn other_letter_case(path: &Path) -> Option<PathBuf> {
+/// An existing path that differs from a missing one only in what `fold` removes from a name.
+fn other_spelling(path: &Path, fold: fn(&str) -> String) -> Option<PathBuf> {
     let mut found = PathBuf::new();
     for component in path.components() {
         if found.join(component).exists() {
             found.push(component);
             continue;
         }
-        let wanted = component.as_os_str().to_string_lossy().to_lowercase();
+        let wanted = fold(&component.as_os_str().to_string_lossy());
         let names = fs::read_dir(Path::new(".").join(&found)).ok()?.flatten().map(|entry| entry.file_name());
-        found.push(names.filter(|name| name.to_string_lossy().to_lowercase() == wanted).min()?);
+        found.push(names.filter(|name| fold(&name.to_string_lossy()) == wanted).min()?);
     }
     Some(found)
 }

@@ -1,7 +1,7 @@
 //! Where assets' bytes come from.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::error::{Fault, SceneError, invalid};
 use crate::id::AssetId;
@@ -19,8 +19,13 @@ pub trait AssetSource: Send + Sync {
 
     /// The asset that `from` means by `reference`. By default that is a path from its folder.
     fn resolve(&self, from: &AssetId, reference: &str) -> AssetId {
-        AssetId::new(from.as_path().parent().unwrap_or(Path::new("")).join(reference))
+        AssetId::new(beside(from, reference))
     }
+}
+
+/// A path from the folder of an asset.
+pub(crate) fn beside(from: &AssetId, reference: &str) -> PathBuf {
+    from.as_path().parent().unwrap_or(Path::new("")).join(reference)
 }
 
 /// Reads an asset, and refuses the placeholders that version control leaves in place of large files.
