@@ -97,7 +97,7 @@ fn parse_override(text: &str) -> Result<Override, &'static str> {
 /// The arguments that name one scene.
 #[derive(Args)]
 pub struct OneScene {
-    /// A scene file, a .gltf or a .glb; FILE@VARIANT picks a variant
+    /// A scene file, or a .gltf, .glb or .vrm; FILE@VARIANT picks a variant
     pub input: PathBuf,
     /// Use the overrides, the camera and the exposure that its golden stores
     #[arg(long)]

@@ -16,7 +16,7 @@ use super::{Override, Project, Settings};
 pub fn is_model(id: &AssetId) -> bool {
     id.as_path()
         .extension()
-        .is_some_and(|extension| ["gltf", "glb"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
+        .is_some_and(|extension| ["gltf", "glb", "vrm"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
 /// A scene before a variant and overrides are applied.

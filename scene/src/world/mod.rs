@@ -74,7 +74,7 @@ pub struct Scene {
 }
 
 impl Scene {
-    /// Loads a scene file, or a `.gltf` or `.glb` in the default scene.
+    /// Loads a scene file, or a `.gltf`, `.glb` or `.vrm` in the default scene.
     pub fn load(library: &Library, id: &AssetId, options: &LoadOptions) -> Result<Self, SceneError> {
         let file = SceneFile::open(library.source(), id, None)?;
         Self::with_settings(

@@ -51,7 +51,8 @@ impl Search<'_> {
             };
             for (index, pattern) in found.project.models.iter().enumerate() {
                 // Such a pattern matches nothing only where there is nothing to match.
-                let takes_all = ["**/*.glb", "**/*.gltf"].contains(&pattern.as_str()) && !has_uncovered_models;
+                let takes_all =
+                    ["**/*.glb", "**/*.gltf", "**/*.vrm"].contains(&pattern.as_str()) && !has_uncovered_models;
                 if !takes_all
                     && !pattern.starts_with('!')
                     && !self.used_patterns.contains(&(found.project.file.clone(), index))

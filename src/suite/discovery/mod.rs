@@ -76,7 +76,7 @@ impl<'a> Search<'a> {
         let case = Case::typed(path, &mut self.projects)?;
         real(&case.input)?;
         if !is_model(&case.input) && !has_extension(&case.input, "toml") {
-            return Err(Error::Usage(format!("{}: a case is a scene file, a .gltf or a .glb", path.display())));
+            return Err(Error::Usage(format!("{}: a case is a scene file, or a .gltf, .glb or .vrm", path.display())));
         }
         self.folders.push(real(folder_of(&case.input))?);
         if case.variant.is_some() {
