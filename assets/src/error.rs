@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use crate::id::AssetId;
 
 /// A fault, and the file that has it.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("{file}{}: {fault}", line.map(|line| format!(":{line}")).unwrap_or_default())]
 #[non_exhaustive]
 pub struct SceneError {
@@ -53,6 +53,24 @@ pub enum Fault {
     /// A file that it refers to has a fault.
     #[error(transparent)]
     Referenced(Box<SceneError>),
+}
+
+/// Written out because an `io::Error` cannot be cloned. The copy keeps its kind and its message.
+impl Clone for Fault {
+    fn clone(&self) -> Self {
+        match self {
+            Self::Unreadable(error) => Self::Unreadable(std::io::Error::new(error.kind(), error.to_string())),
+            Self::Invalid(cause) => Self::Invalid(cause.clone()),
+            Self::Unsupported(what) => Self::Unsupported(what.clone()),
+            Self::PastLimit { what, amount, limit } => {
+                Self::PastLimit { what: what.clone(), amount: *amount, limit: *limit }
+            }
+            Self::OutOfMemory(cause) => Self::OutOfMemory(cause.clone()),
+            Self::Retired => Self::Retired,
+            Self::Within(part, fault) => Self::Within(part.clone(), fault.clone()),
+            Self::Referenced(error) => Self::Referenced(error.clone()),
+        }
+    }
 }
 
 impl Fault {

@@ -35,6 +35,8 @@ pub const UNBACKED_PER_BYTE: u64 = 16;
 pub const PRIMITIVE_BYTES: u64 = 2 << 30;
 /// Sets of texture coordinates in a mesh.
 pub const UV_SETS: u64 = 16;
+/// Joints in a skin, as glTF's 16-bit indices allow.
+pub const JOINTS: u64 = 1 << 16;
 /// Ancestors of a node.
 pub const NODE_DEPTH: u64 = 100_000;
 /// Placed primitives in a scene.

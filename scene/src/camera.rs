@@ -5,7 +5,7 @@ use assets::error::{Fault, invalid};
 use assets::model::{FieldOfView, Lens};
 use glam::{DAffine3, DVec3};
 
-use crate::settings::{CameraSettings, Framing, Selector};
+use crate::settings::{CameraSettings, Framing, Selector, normalized};
 
 const DEFAULT_FOV_DEGREES: f64 = 45.0;
 /// From the front, a little to the right and above, so that neither walls nor floors are seen edge on.
@@ -29,7 +29,8 @@ pub struct ModelCamera {
     /// The names of the camera and of its node.
     pub names: [String; 2],
     pub transform: DAffine3,
-    pub lens: Lens,
+    /// A broken camera is a fault only once it is chosen.
+    pub lens: Result<Lens, Fault>,
 }
 
 #[derive(Clone, Debug)]
@@ -52,7 +53,8 @@ pub struct Choices<'a> {
     pub settings: &'a CameraSettings,
     pub in_models: &'a [ModelCamera],
     pub bounds: Bounds,
-    pub aspect: f64,
+    /// The picture's width and height.
+    pub size: [u32; 2],
     /// An earlier fit, to use in place of a new one if it looks at the same target.
     pub framing: Option<Framing>,
 }
@@ -64,18 +66,20 @@ impl Choices<'_> {
             settings.height.map(FieldOfView::Height).or(settings.fov.map(|fov| FieldOfView::Angle(fov.to_radians())));
         let with_settings = |lens: Lens| Lens {
             field_of_view: own_field.unwrap_or(lens.field_of_view),
+            aspect: lens.aspect.filter(|_| own_field.is_none()),
             near: settings.near.or(lens.near),
             far: settings.far.or(lens.far),
         };
-        if let Some(ModelCamera { transform, lens, .. }) = self.model_camera()? {
+        if let Some(ModelCamera { transform, lens, .. }) = model_camera(settings, self.in_models)? {
             let position = transform.translation;
             let axes = transform.matrix3;
             let forward =
                 (-axes.z_axis).try_normalize().ok_or_else(|| invalid!("the model's camera is scaled to nothing"))?;
-            return self.aim(position, forward, axes.y_axis, with_settings(*lens), 1.0);
+            return self.aim(position, forward, axes.y_axis, self.uncropped(with_settings(lens.clone()?)), 1.0);
         }
         let lens = with_settings(Lens {
             field_of_view: FieldOfView::Angle(DEFAULT_FOV_DEGREES.to_radians()),
+            aspect: None,
             near: None,
             far: None,
         });
@@ -95,16 +99,15 @@ impl Choices<'_> {
         Ok(Camera { framing, ..camera })
     }
 
-    fn model_camera(&self) -> Result<Option<&ModelCamera>, Fault> {
-        let Some(selector) = &self.settings.from_model else {
-            let placed = self.settings.position.or(self.settings.target).or(self.settings.up).is_some();
-            return Ok(self.in_models.first().filter(|_| !placed));
-        };
-        let by_node = |camera: &ModelCamera| {
-            camera.names[0].is_empty() || matches!(selector, Selector::Name(name) if *name == camera.names[1])
-        };
-        let names = self.in_models.iter().map(|camera| camera.names[usize::from(by_node(camera))].as_str());
-        Ok(Some(&self.in_models[selector.find("camera", names)?]))
+    fn aspect(&self) -> f64 {
+        f64::from(self.size[0]) / f64::from(self.size[1])
+    }
+
+    /// Widens a lens until all that it asks to see is in the picture, to within half a pixel at each side.
+    fn uncropped(&self, lens: Lens) -> Lens {
+        let factor = lens.aspect.map_or(1.0, |aspect| aspect / self.aspect());
+        let is_cropped = (factor - 1.0) * f64::from(self.size[0]) > 1.0;
+        if is_cropped { Lens { field_of_view: lens.field_of_view.widened(factor), ..lens } } else { lens }
     }
 
     /// `distance` is that of the subject, and sets the default near plane.
@@ -141,7 +144,7 @@ impl Choices<'_> {
         let needed = |corner: DVec3| {
             let offset = corner - target;
             let extent =
-                offset.dot(back.cross(right)).abs().max(offset.dot(right).abs() / self.aspect) * FRAMING_MARGIN;
+                offset.dot(back.cross(right)).abs().max(offset.dot(right).abs() / self.aspect()) * FRAMING_MARGIN;
             let clearance = if let FieldOfView::Angle(angle) = field_of_view {
                 extent / libm::tan(angle / 2.0)
             } else {
@@ -152,6 +155,25 @@ impl Choices<'_> {
         let distance = bounds.corners().into_iter().map(needed).fold(0.05 * bounds.radius(), f64::max);
         Framing { position: (target + back * distance).into(), target: target.into() }
     }
+}
+
+fn model_camera<'a>(settings: &CameraSettings, in_models: &'a [ModelCamera]) -> Result<Option<&'a ModelCamera>, Fault> {
+    let Some(selector) = &settings.from_model else {
+        let placed = settings.position.or(settings.target).or(settings.up).is_some();
+        return Ok(in_models.first().filter(|_| !placed));
+    };
+    let by_node = |camera: &ModelCamera| {
+        camera.names[0].is_empty()
+            || matches!(selector, Selector::Name(name) if normalized(name) == normalized(&camera.names[1]))
+    };
+    let names = in_models.iter().map(|camera| camera.names[usize::from(by_node(camera))].as_str());
+    Ok(Some(&in_models[selector.find("camera", names)?]))
+}
+
+/// The width over the height that the chosen camera asks of the picture, if it is a model's.
+pub fn preferred_aspect(settings: &CameraSettings, in_models: &[ModelCamera]) -> Option<f64> {
+    let lens = model_camera(settings, in_models).ok()??.lens.as_ref().ok()?;
+    lens.aspect.filter(|_| settings.fov.or(settings.height).is_none())
 }
 
 impl Camera {

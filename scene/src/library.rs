@@ -89,11 +89,12 @@ impl Library {
         &*self.source
     }
 
-    /// What a model holds, and the warnings about what of it is not drawn.
+    /// What a model holds, and the warnings about it.
     #[doc(hidden)]
     pub fn summarize(&self, model: &AssetId) -> Result<(Summary, Vec<String>), SceneError> {
-        let model = assets::gltf::load(self.source(), model)?;
-        Ok((model.summary(), model.warnings))
+        let asset = self.get(&Request::Model(model.clone()))?;
+        let Content::Model(model) = &asset.content else { unreachable!("a request for a model gives one") };
+        Ok((model.summary(), [&model.repairs[..], &model.warnings].concat()))
     }
 
     fn cache(&self) -> MutexGuard<'_, Cache> {

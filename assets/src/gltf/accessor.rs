@@ -2,14 +2,31 @@
 
 use super::buffers::Buffers;
 use super::elements::{Component, Number, Strided, Values};
-use super::{element, schema};
+use super::schema;
 use crate::error::{Fault, invalid};
 use crate::limits;
+
+pub const READS: &str = "bytes read from accessors";
 
 impl Buffers<'_> {
     /// Reads an accessor whose elements have one of these widths.
     pub fn accessor<T: Number>(&self, index: usize, widths: &[usize]) -> Result<Values<T>, Fault> {
-        let accessor = element(&self.root.accessors, index, "accessor")?;
+        self.accessor_as(index, self.root.accessors.get(index)?, widths)
+    }
+
+    /// Like [`accessor`](Self::accessor), by a description that may have been repaired.
+    pub fn accessor_as<T: Number>(
+        &self,
+        index: usize,
+        accessor: &schema::Accessor,
+        widths: &[usize],
+    ) -> Result<Values<T>, Fault> {
+        if Component::from_code(accessor.component_type).is_ok_and(|component| !T::suits(component)) {
+            self.notes.repair(
+                format!("accessors[{index}].componentType"),
+                "glTF does not allow this type here, but its numbers are read",
+            );
+        }
         self.read(accessor, widths).map_err(|fault| fault.within(format!("accessor {index}")))
     }
 
@@ -39,7 +56,7 @@ impl Buffers<'_> {
             let most = limits::UNBACKED_FREE_ELEMENTS + limits::UNBACKED_PER_BYTE * self.stored_bytes as u64;
             limits::check(accessor.count, most.min(limits::UNBACKED_ELEMENTS), "elements without a buffer view")?;
         }
-        self.reads.spend(size_of::<T>() * accessor.count * width, "bytes read from accessors")?;
+        self.reads.spend(size_of::<T>() * accessor.count * width, READS)?;
         let mut numbers = match data {
             Some(data) => T::read(&data)?,
             None => vec![T::default(); accessor.count * width],
@@ -94,8 +111,9 @@ mod tests {
             { "buffer": 0, "byteLength": bytes.len(), "byteStride": stride },
             { "buffer": 0, "byteOffset": 4, "byteLength": bytes.len().saturating_sub(4) },
         ]);
-        let root = serde_json::from_value(json!({ "bufferViews": views, "accessors": [accessor] })).unwrap();
-        let values = Buffers::of_bytes(&root, bytes).accessor(0, &[1, 2]);
+        let root = schema::Root::take(json!({ "bufferViews": views, "accessors": [accessor] })).unwrap();
+        let notes = Default::default();
+        let values = Buffers::of_bytes(&root, &notes, bytes).accessor(0, &[1, 2]);
         values.map(|values| values.numbers).map_err(|fault| fault.to_string())
     }
 
@@ -138,10 +156,10 @@ mod tests {
             (0, accessor("VEC2", 5123, 3), "its 3 elements run past the 8 bytes of buffer view 0"),
             (2, accessor("VEC2", 5123, 1), "a stride of 2 for elements of 4 bytes"),
             (0, accessor("VEC3", 5121, 1), "does not suit"),
-            (0, accessor("SCALAR", 5124, 1), "5124 is not a component type"),
-            (0, accessor("SCALAR", 5126, 1), "must be unsigned integers"),
+            (0, accessor("SCALAR", 5127, 1), "5127 is not a component type"),
+            (0, accessor("SCALAR", 5126, 1), "must be whole numbers"),
         ] {
-            let error = read::<u32>(&[0; 8], stride, accessor).unwrap_err();
+            let error = read::<u32>(&[1; 8], stride, accessor).unwrap_err();
             assert!(error.contains(cause), "{error}");
         }
     }

@@ -1,60 +1,60 @@
 //! Animation channels.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::buffers::Buffers;
 use super::pointer::{Target, resolve};
-use super::{Document, convert_each, element, schema};
+use super::{Document, schema};
 use crate::error::{Fault, invalid};
-use crate::model::{Animation, Interpolation, Model, Property, Track, unit_quaternion};
+use crate::model::{Animation, Interpolation, List, Model, Property, Track};
 
-pub fn load(document: &Document, buffers: &Buffers, model: &mut Model) -> Result<Vec<Animation>, Fault> {
+pub fn load(document: &Document, buffers: &Buffers, model: &Model) -> List<Animation> {
     let mut keys = Keys { buffers, read: HashMap::new() };
-    convert_each(&document.root.animations, "animation", |animation| {
-        let tracks = convert_each(&animation.channels, "channel", |channel| {
-            track(document, &mut keys, model, animation, channel)
-        })?;
-        Ok(Animation { name: animation.name.clone(), tracks: tracks.into_iter().flatten().collect() })
+    document.root.animations.map(|index, animation| {
+        let mut targets = BTreeSet::new();
+        let mut tracks = Vec::new();
+        for (place, channel) in animation.channels.iter().enumerate() {
+            let Some(pointer) = pointer(channel) else { continue };
+            let Some(target) = resolve(model, &pointer) else {
+                document.notes.warn(format!("the animation of \"{pointer:.200}\" is not drawn"));
+                continue;
+            };
+            let is_one_weight = matches!(target.property, Property::Weight(_));
+            targets.insert(if is_one_weight { format!("/nodes/{}/weights", target.index) } else { pointer });
+            let sampler = animation.samplers.get(channel.sampler).ok_or_else(|| invalid!("its sampler is missing"));
+            let track = sampler.and_then(|sampler| track(&mut keys, sampler, target));
+            tracks.push(track.map_err(|fault| fault.within(format!("animation {index}: channel {place}"))));
+        }
+        Ok(Animation { targets, tracks: tracks.into_iter().collect() })
     })
 }
+
+/// `None` if another extension defines the target. That has a warning of its own.
+fn pointer(channel: &schema::Channel) -> Option<String> {
+    match channel.target.path.as_str() {
+        "pointer" => Some(channel.target.extensions.pointer.pointer.clone()),
+        path => Some(format!("/nodes/{}/{path}", channel.target.node?)),
+    }
+}
+
+type Numbers = Result<Arc<[f32]>, Fault>;
 
 /// Reads each accessor once, however many channels share it.
 struct Keys<'a> {
     buffers: &'a Buffers<'a>,
-    read: HashMap<(usize, usize), Arc<[f32]>>,
+    read: HashMap<(usize, usize), Numbers>,
 }
 
 impl Keys<'_> {
-    fn get(&mut self, accessor: usize, width: usize) -> Result<Arc<[f32]>, Fault> {
-        if let Some(numbers) = self.read.get(&(accessor, width)) {
-            return Ok(numbers.clone());
-        }
-        let numbers: Arc<[f32]> = self.buffers.finite(accessor, &[width])?.numbers.into();
-        self.read.insert((accessor, width), numbers.clone());
-        Ok(numbers)
+    fn get(&mut self, accessor: usize, width: usize) -> Numbers {
+        let read = || Ok(self.buffers.finite(accessor, &[width])?.numbers.into());
+        self.read.entry((accessor, width)).or_insert_with(read).clone()
     }
 }
 
-/// `None`, with a warning, for a channel that changes nothing that is drawn.
-fn track(
-    document: &Document,
-    keys: &mut Keys,
-    model: &mut Model,
-    animation: &schema::Animation,
-    channel: &schema::Channel,
-) -> Result<Option<Track>, Fault> {
-    let pointer = match (channel.target.path.as_str(), channel.target.node) {
-        ("pointer", _) => channel.target.extensions.pointer.pointer.clone(),
-        (path, Some(node)) => format!("/nodes/{node}/{path}"),
-        // Some other extension defines its target, and has a warning of its own.
-        (_, None) => return Ok(None),
-    };
-    let Some(Target { index: target, property, width: element_width }) = resolve(model, &pointer)? else {
-        document.warn(format!("the animation of \"{pointer:.200}\" is not drawn"));
-        return Ok(None);
-    };
-    let sampler = element(&animation.samplers, channel.sampler, "sampler")?;
+fn track(keys: &mut Keys, sampler: &schema::AnimationSampler, target: Target) -> Result<Track, Fault> {
+    let Target { index: target, property, width: element_width } = target;
     let (interpolation, per_key) = match sampler.interpolation.as_str() {
         "STEP" => (Interpolation::Step, 1),
         "LINEAR" => (Interpolation::Linear, 1),
@@ -71,15 +71,5 @@ fn track(
     if values.len() != width * elements {
         return Err(invalid!("it has {} values for {} times", values.len() / element_width, times.len()));
     }
-    // The format forbids animating a node that has a matrix, but exporters do it, and other viewers take it apart.
-    if let Property::Translation | Property::Rotation | Property::Scale = property
-        && let Some(matrix) = model.nodes[target].matrix.take_if(|matrix| matrix.matrix3.determinant() != 0.0)
-    {
-        let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
-        let state = &mut model.nodes[target].state;
-        state.scale = scale;
-        state.rotation = unit_quaternion(&rotation.to_array());
-        state.translation = translation;
-    }
-    Ok(Some(Track { target, property, interpolation, times, values, width }))
+    Ok(Track { target, property, interpolation, times, values, width })
 }

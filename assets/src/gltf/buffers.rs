@@ -5,85 +5,107 @@ use std::borrow::Cow;
 use data_url::DataUrl;
 use percent_encoding::percent_decode_str;
 
-use super::{Budget, Document, compression, convert_each, element, schema};
+use super::notes::{Notes, lock};
+use super::{Budget, Document, compression, schema};
 use crate::error::{Fault, invalid};
 use crate::id::AssetId;
+use crate::model::List;
 use crate::source;
+
+const BYTES: &str = "bytes of buffers";
 
 pub struct Buffers<'a> {
     pub root: &'a schema::Root,
+    pub notes: &'a Notes,
     /// The size of the data before any is decompressed.
     pub stored_bytes: usize,
     /// Counts every reading of an accessor.
     pub reads: Budget,
-    data: Vec<Cow<'a, [u8]>>,
+    data: List<Data<'a>>,
     /// For each view that is compressed, what it decodes to.
-    inflated: Vec<Option<Vec<u8>>>,
+    inflated: List<Option<Vec<u8>>>,
+}
+
+#[derive(Default)]
+struct Data<'a> {
+    bytes: Cow<'a, [u8]>,
+    /// Set if there are fewer than the buffer claims. That matters only to a view on the missing ones.
+    cut_short: Option<Fault>,
 }
 
 impl<'a> Buffers<'a> {
     pub fn load(document: &Document<'a>, binary: Option<&'a [u8]>) -> Result<Self, Fault> {
+        let Document { root, notes, .. } = *document;
         let budget = Budget::default();
-        let is_compressed = document.root.buffer_views.iter().any(|view| view.extensions.either().is_some());
-        let data = convert_each(&document.root.buffers, "buffer", |buffer| {
-            // Its content is there only for readers that cannot decode the views on it.
-            if buffer.extensions.either().is_some_and(|meshopt| meshopt.fallback) {
-                return Ok(Cow::default());
-            }
-            let is_first = std::ptr::eq(buffer, &document.root.buffers[0]);
-            let (bytes, name) = match (&buffer.uri, binary) {
-                (Some(uri), _) => fetch(document, uri).map(|(bytes, file)| (Cow::Owned(bytes), file))?,
-                (None, Some(binary)) if is_first => (Cow::Borrowed(binary), None),
-                (None, _) if is_compressed => return Ok(Cow::default()),
-                (None, _) => return Err(invalid!("it has no `uri`, and no binary chunk stands for it")),
-            };
-            budget.spend(bytes.len(), "bytes of buffers")?;
-            if bytes.len() < buffer.byte_length {
-                let fault = invalid!("it is cut short: it has {} bytes of {}", bytes.len(), buffer.byte_length);
-                return Err(match name {
-                    Some(file) => fault.in_file(&file).into(),
-                    None => fault,
-                });
-            }
-            Ok(bytes)
-        })?;
-        let stored_bytes = data.iter().map(|bytes| bytes.len()).sum();
+        let data = root.buffers.map(|index, buffer| {
+            budget.check(BYTES)?;
+            let data = Data::load(document, index, buffer, binary.filter(|_| index == 0))?;
+            budget.spend(data.bytes.len(), BYTES).map(|()| data)
+        });
+        let stored_bytes = data.sound().map(|(_, data)| data.bytes.len()).sum();
         let reads = Budget::in_proportion_to(stored_bytes);
-        let mut buffers = Self { root: document.root, stored_bytes, reads, data, inflated: Vec::new() };
+        let mut buffers = Self { root, notes, stored_bytes, reads, data, inflated: List::default() };
         let inflate = |meshopt: &schema::Meshopt| {
-            let decoded = compression::meshopt(
-                meshopt,
-                buffers.slice(meshopt.buffer, meshopt.byte_offset, meshopt.byte_length)?,
-            )?;
-            budget.spend(decoded.len(), "bytes of buffers").map(|()| decoded)
+            budget.check(BYTES)?;
+            let source = buffers.slice(meshopt.buffer, meshopt.byte_offset, meshopt.byte_length)?;
+            let decoded = compression::meshopt(meshopt, source)?;
+            budget.spend(decoded.len(), BYTES).map(|()| decoded)
         };
-        buffers.inflated = convert_each(&document.root.buffer_views, "buffer view", |view| {
-            view.extensions.either().map(inflate).transpose()
-        })?;
-        Ok(buffers)
+        buffers.inflated = root.buffer_views.map(|_, view| view.extensions.either().map(inflate).transpose());
+        budget.check(BYTES).map(|()| buffers)
     }
 
     /// Those of a file whose only buffer has these bytes.
     #[cfg(test)]
-    pub fn of_bytes(root: &'a schema::Root, bytes: &'a [u8]) -> Self {
-        let inflated = vec![None; root.buffer_views.len()];
-        Self { root, stored_bytes: bytes.len(), reads: Budget::default(), data: vec![bytes.into()], inflated }
+    pub fn of_bytes(root: &'a schema::Root, notes: &'a Notes, bytes: &'a [u8]) -> Self {
+        let data = List::of("buffer", Data { bytes: bytes.into(), cut_short: None });
+        let inflated = root.buffer_views.map(|_, _| Ok(None));
+        Self { root, notes, stored_bytes: bytes.len(), reads: Budget::default(), data, inflated }
     }
 
     /// A view's bytes and its stride, which is 0 if it is tightly packed.
     pub fn view(&self, index: usize) -> Result<(&[u8], usize), Fault> {
-        let view = element(&self.root.buffer_views, index, "buffer view")?;
-        let bytes = self.inflated[index]
-            .as_deref()
-            .map_or_else(|| self.slice(view.buffer, view.byte_offset, view.byte_length), Ok);
+        let view = self.root.buffer_views.get(index)?;
+        let inflated = self.inflated.get(index)?.as_deref();
+        let bytes = inflated.map_or_else(|| self.slice(view.buffer, view.byte_offset, view.byte_length), Ok);
         Ok((bytes.map_err(|fault| fault.within(format!("buffer view {index}")))?, view.byte_stride))
     }
 
     fn slice(&self, buffer: usize, offset: usize, length: usize) -> Result<&[u8], Fault> {
-        let bytes = element(&self.data, buffer, "buffer")?;
+        let Data { bytes, cut_short } = self.data.get(buffer)?;
+        let overrun = || invalid!("its {length} bytes from {offset} run past the {} of buffer {buffer}", bytes.len());
         let slice = bytes.get(offset..).and_then(|rest| rest.get(..length));
-        slice
-            .ok_or_else(|| invalid!("its {length} bytes from {offset} run past the {} of buffer {buffer}", bytes.len()))
+        slice.ok_or_else(|| cut_short.clone().unwrap_or_else(overrun))
+    }
+}
+
+impl<'a> Data<'a> {
+    fn load(
+        document: &Document,
+        index: usize,
+        buffer: &schema::Buffer,
+        binary: Option<&'a [u8]>,
+    ) -> Result<Self, Fault> {
+        // Its content is there only for readers that cannot decode the views on it.
+        if buffer.extensions.either().is_some_and(|meshopt| meshopt.fallback) {
+            return Ok(Self::default());
+        }
+        let (bytes, file) = match (&buffer.uri, binary) {
+            (Some(uri), _) => fetch(document, uri).map(|(bytes, file)| (Cow::Owned(bytes), file))?,
+            (None, Some(binary)) => (Cow::Borrowed(binary), None),
+            (None, None) => return Err(invalid!("it has no `uri`, and no binary chunk stands for it")),
+        };
+        let cut_short = (bytes.len() < buffer.byte_length).then(|| {
+            let [found, claimed] = [bytes.len(), buffer.byte_length];
+            document.notes.repair(
+                format!("buffers[{index}].byteLength"),
+                format!("{claimed} is read as the {found} that there are"),
+            );
+            let fault = invalid!("it is cut short: it has {found} bytes of {claimed}");
+            let fault = if let Some(file) = file { fault.in_file(&file).into() } else { fault };
+            fault.within(format!("buffer {index}"))
+        });
+        Ok(Self { bytes, cut_short })
     }
 }
 
@@ -96,10 +118,7 @@ pub fn fetch(document: &Document, uri: &str) -> Result<(Vec<u8>, Option<AssetId>
     if scheme.is_some_and(|scheme| scheme.eq_ignore_ascii_case("data")) {
         return Ok((embedded(uri)?, None));
     }
-    let path = percent_decode_str(uri)
-        .decode_utf8()
-        .map_err(|_| invalid!("the URI {uri:.200} is not UTF-8 once it is decoded"))?;
-    let path = path.replace('\\', "/");
+    let path = percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
     // On Windows a path that starts with two slashes is a network share.
     if scheme.is_some() || path.starts_with("//") {
         return Err(invalid!("the URI {uri:.200} is not a path; only files and `data:` URIs are read"));
@@ -107,7 +126,7 @@ pub fn fetch(document: &Document, uri: &str) -> Result<(Vec<u8>, Option<AssetId>
     let id = document.source.resolve(document.id, &path).confined_by(document.id);
     let bytes = source::read(document.source, &id)?;
     let input = (id.clone(), source::hash(&bytes));
-    document.inputs.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).insert(input);
+    lock(&document.inputs).insert(input);
     Ok((bytes, Some(id)))
 }
 

@@ -1,9 +1,12 @@
 //! From the bytes of a `.gltf` or `.glb` to its JSON and its binary chunk.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use serde_json::Value;
 
+use super::notes::Notes;
+use super::repair::{mangled_text, repair};
 use super::schema::Root;
 use crate::error::{Fault, invalid};
 use crate::source::hash;
@@ -18,20 +21,21 @@ pub struct Container {
 
 const GLB_MAGIC: &[u8] = b"glTF";
 
-pub fn parse(bytes: &[u8]) -> Result<Container, Fault> {
+pub fn parse(bytes: &[u8], notes: &Notes) -> Result<Container, Fault> {
     let is_glb = bytes.starts_with(GLB_MAGIC);
-    let (text, binary) = if is_glb { chunks(bytes)? } else { (bytes, None) };
+    let (text, binary) = if is_glb { chunks(bytes, notes)? } else { (bytes, None) };
+    let text = String::from_utf8_lossy(text);
     // Some writers pad the chunk with zeros, and the format lets readers skip a byte order mark.
-    let text = text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text);
-    let text = &text[..text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
-    let mut json: Value =
-        serde_json::from_slice(text).map_err(|error| invalid!("neither a GLB nor glTF's JSON in UTF-8: {error}"))?;
+    let mut json: Value = serde_json::from_str(text.trim_start_matches('\u{feff}').trim_end_matches('\0'))
+        .map_err(|error| invalid!("neither a GLB nor glTF's JSON in UTF-8: {error}"))?;
     check_version(&json)?;
     tidy(&mut json);
     let hash = if is_glb { hash(bytes) } else { hash(json.to_string().as_bytes()) };
-    let root = serde_path_to_error::deserialize(json)
-        .map_err(|error| invalid!("{}: {:.200}", error.path(), error.inner().to_string()))?;
-    Ok(Container { root, binary, hash })
+    if let Cow::Owned(_) = text {
+        notes.repair(mangled_text(&json).unwrap_or("a key".into()), "bytes that are not UTF-8 are read as U+FFFD");
+    }
+    repair(&mut json, notes);
+    Ok(Container { root: Root::take(json)?, binary, hash })
 }
 
 fn check_version(json: &Value) -> Result<(), Fault> {
@@ -66,7 +70,7 @@ fn tidy(json: &mut Value) {
 }
 
 /// The JSON chunk and the place of the binary one. Chunks of other types are skipped.
-fn chunks(bytes: &[u8]) -> Result<(&[u8], Option<Range<usize>>), Fault> {
+fn chunks<'a>(bytes: &'a [u8], notes: &Notes) -> Result<(&'a [u8], Option<Range<usize>>), Fault> {
     let cut_short = |needed: usize| invalid!("the file is cut short: it has {} bytes of {needed}", bytes.len());
     let word = |at: usize| {
         let word = bytes.get(at..).and_then(<[u8]>::first_chunk).ok_or_else(|| cut_short(at + 4))?;
@@ -77,13 +81,10 @@ fn chunks(bytes: &[u8]) -> Result<(&[u8], Option<Range<usize>>), Fault> {
     if version != 2 {
         return Err(old_version(version));
     }
-    if length > bytes.len() {
-        return Err(cut_short(length));
-    }
     let mut json = None;
     let mut binary = None;
     let mut at = 12;
-    while at + 8 <= length {
+    while at + 8 <= length.min(bytes.len()) {
         let range = at + 8..(at + 8).saturating_add(word(at)?);
         let data = bytes.get(range.clone()).ok_or_else(|| cut_short(range.end))?;
         match &bytes[at + 4..at + 8] {
@@ -92,6 +93,12 @@ fn chunks(bytes: &[u8]) -> Result<(&[u8], Option<Range<usize>>), Fault> {
             _ => {}
         }
         at = range.end;
+    }
+    if length > bytes.len() {
+        if binary.is_none() {
+            return Err(cut_short(length));
+        }
+        notes.repair("the GLB header", format!("its length of {length} is read as the file's {}", bytes.len()));
     }
     Ok((json.ok_or_else(|| invalid!("the GLB has no JSON chunk"))?, binary))
 }

@@ -14,6 +14,17 @@ impl<T> Values<T> {
         self.numbers.len() / self.width
     }
 
+    /// Keeps only these elements, which are in rising order.
+    pub fn keep(&mut self, elements: &[u32])
+    where
+        T: Copy,
+    {
+        for (to, &from) in elements.iter().enumerate().filter(|&(to, &from)| to != from as usize) {
+            self.numbers.copy_within(from as usize * self.width..(from as usize + 1) * self.width, to * self.width);
+        }
+        self.numbers.truncate(elements.len() * self.width);
+    }
+
     pub fn elements(&self) -> std::slice::ChunksExact<'_, T> {
         self.numbers.chunks_exact(self.width)
     }
@@ -25,6 +36,8 @@ pub enum Component {
     U8,
     I16,
     U16,
+    /// Not in glTF, but next to its codes in OpenGL.
+    I32,
     U32,
     F32,
 }
@@ -36,6 +49,7 @@ impl Component {
             (5121, Self::U8),
             (5122, Self::I16),
             (5123, Self::U16),
+            (5124, Self::I32),
             (5125, Self::U32),
             (5126, Self::F32),
         ];
@@ -62,7 +76,7 @@ impl Component {
         match self {
             Self::I8 | Self::U8 => 1,
             Self::I16 | Self::U16 => 2,
-            Self::U32 | Self::F32 => 4,
+            Self::I32 | Self::U32 | Self::F32 => 4,
         }
     }
 }
@@ -95,11 +109,17 @@ impl Strided<'_> {
 pub trait Number: Copy + Default {
     fn read(data: &Strided) -> Result<Vec<Self>, Fault>;
     fn from_real(value: f32) -> Self;
+    /// Whether glTF lets this be stored so.
+    fn suits(component: Component) -> bool;
 }
 
 impl Number for f32 {
     fn from_real(value: f32) -> f32 {
         value
+    }
+
+    fn suits(component: Component) -> bool {
+        component != Component::I32
     }
 
     fn read(data: &Strided) -> Result<Vec<f32>, Fault> {
@@ -109,6 +129,7 @@ impl Number for f32 {
             Component::U8 => data.convert(|bytes| scaled(u8::from_le_bytes(bytes).into())),
             Component::I16 => data.convert(|bytes| scaled(i16::from_le_bytes(bytes).into())),
             Component::U16 => data.convert(|bytes| scaled(u16::from_le_bytes(bytes).into())),
+            Component::I32 => data.convert(|bytes| i32::from_le_bytes(bytes) as f32),
             Component::U32 => data.convert(|bytes| u32::from_le_bytes(bytes) as f32),
             Component::F32 => data.convert(f32::from_le_bytes),
         };
@@ -121,12 +142,21 @@ impl Number for u32 {
         value as u32
     }
 
+    fn suits(component: Component) -> bool {
+        matches!(component, Component::U8 | Component::U16 | Component::U32)
+    }
+
+    /// No index is negative, so a signed type is read as the unsigned one.
     fn read(data: &Strided) -> Result<Vec<u32>, Fault> {
         match data.component {
-            Component::U8 => Ok(data.convert(|bytes| u8::from_le_bytes(bytes).into())),
-            Component::U16 => Ok(data.convert(|bytes| u16::from_le_bytes(bytes).into())),
-            Component::U32 => Ok(data.convert(u32::from_le_bytes)),
-            _ => Err(invalid!("indices and joints must be unsigned integers")),
+            Component::I8 | Component::U8 => Ok(data.convert(|bytes| u8::from_le_bytes(bytes).into())),
+            Component::I16 | Component::U16 => Ok(data.convert(|bytes| u16::from_le_bytes(bytes).into())),
+            Component::I32 | Component::U32 => Ok(data.convert(u32::from_le_bytes)),
+            Component::F32 => {
+                let whole = |value: f32| (value as u32 as f32 == value).then_some(value as u32);
+                let numbers: Option<_> = data.convert(f32::from_le_bytes).into_iter().map(whole).collect();
+                numbers.ok_or_else(|| invalid!("indices and joints must be whole numbers"))
+            }
         }
     }
 }

@@ -3,11 +3,13 @@
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{convert_each, schema};
+use super::notes::Notes;
+use super::schema;
 use crate::error::{Fault, invalid};
-use crate::model::{AlphaMode, CORE_FACTORS, LAYER_FACTORS, LayerFactors, Material, TextureSlot};
+use crate::limits;
+use crate::model::{AlphaMode, CORE_FACTORS, LAYER_FACTORS, LayerFactors, List, Material, TextureSlot};
 
-const SPECULAR_GLOSSINESS: &str = "extensions/KHR_materials_pbrSpecularGlossiness";
+pub const SPECULAR_GLOSSINESS: &str = "extensions/KHR_materials_pbrSpecularGlossiness";
 
 /// A material, and the textures that it is still to be given.
 pub struct UntexturedMaterial {
@@ -15,26 +17,39 @@ pub struct UntexturedMaterial {
     pub textures: Vec<(TextureSlot, schema::TextureInfo)>,
     /// Whether it has the extension, whose strength an animation or a scene may raise from 0.
     pub is_anisotropic: bool,
-    pub warnings: Vec<String>,
 }
 
-pub fn describe_all(root: &schema::Root) -> Result<Vec<UntexturedMaterial>, Fault> {
-    let mut all = convert_each(&root.materials, "material", |json| Reader(json).describe())?;
-    for (index, described) in all.iter_mut().enumerate() {
-        described.warnings.iter_mut().for_each(|warning| warning.insert_str(0, &format!("material {index}: ")));
-        if described.material.name.is_empty() {
-            described.material.name = format!("material {index}");
+pub fn describe_all(root: &schema::Root, notes: &Notes) -> List<UntexturedMaterial> {
+    root.materials.map(|index, json| {
+        let mut described = Reader { json, index, notes }.describe()?;
+        let name = &root.materials.names()[index];
+        described.material.name = if name.is_empty() { format!("material {index}") } else { name.clone() };
+        described.textures.retain(|(_, info)| !lacks_image(root, notes, info.index));
+        for (_, info) in &described.textures {
+            limits::check(info.uv_set().saturating_add(1), limits::UV_SETS, "sets of texture coordinates")?;
         }
-    }
-    Ok(all)
+        Ok(described)
+    })
 }
 
-struct Reader<'a>(&'a Value);
+/// Whether a texture leaves its image to an extension that is not supported.
+fn lacks_image(root: &schema::Root, notes: &Notes, texture: usize) -> bool {
+    let lacks = root.textures.get(texture).is_ok_and(|texture| texture.images().next().is_none());
+    if lacks {
+        notes.repair(format!("textures[{texture}].source"), "there is no image, so the texture is left out");
+    }
+    lacks
+}
+
+struct Reader<'a> {
+    json: &'a Value,
+    index: usize,
+    notes: &'a Notes,
+}
 
 impl Reader<'_> {
     fn describe(&self) -> Result<UntexturedMaterial, Fault> {
         let mut material = Material {
-            name: self.get("name")?.unwrap_or_default(),
             alpha_mode: match self.get::<String>("alphaMode")?.as_deref() {
                 None | Some("OPAQUE") => AlphaMode::Opaque,
                 Some("MASK") => AlphaMode::Mask,
@@ -50,21 +65,21 @@ impl Reader<'_> {
             self.numbers(path, field.len())?.inspect(|numbers| field.copy_from_slice(numbers));
         }
         let mut textures = Vec::new();
-        let mut warnings = Vec::new();
         for factor in LAYER_FACTORS {
             if self
                 .numbers(factor.path, factor.width())?
                 .is_some_and(|numbers| !factor.set(&mut material.layers, &numbers))
             {
                 let (low, high) = factor.range.clone().into_inner();
-                warnings.push(format!("{} is outside {low} to {high}, and is clamped", factor.path));
+                let path = format!("materials[{}].{}", self.index, factor.path.replace('/', "."));
+                self.notes.repair(path, format!("it is outside {low} to {high}, and is clamped"));
             }
         }
         for (slot, _, path) in TextureSlot::ALL {
             textures.extend(self.get(path)?.map(|info| (slot, info)));
         }
         let is_anisotropic = self.find("extensions/KHR_materials_anisotropy")?.is_some();
-        let mut described = UntexturedMaterial { material, textures, is_anisotropic, warnings };
+        let mut described = UntexturedMaterial { material, textures, is_anisotropic };
         if self.find(SPECULAR_GLOSSINESS)?.is_some() {
             self.specular_glossiness(&mut described)?;
         }
@@ -96,7 +111,7 @@ impl Reader<'_> {
     }
 
     fn find(&self, path: &str) -> Result<Option<&Value>, Fault> {
-        let mut value = self.0;
+        let mut value = self.json;
         for key in path.split('/') {
             let object = value.as_object().ok_or_else(|| invalid!("what should hold `{key}` is not an object"))?;
             let Some(inner) = object.get(key) else { return Ok(None) };

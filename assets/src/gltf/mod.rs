@@ -1,4 +1,7 @@
-//! Reading glTF 2.0 into a [`Model`]. Every index is checked here, so that nothing later has to.
+//! Reading glTF 2.0 into a [`Model`].
+//!
+//! A broken item does not fail the file: its [`List`] keeps the fault for the picture that uses it. An invalid value
+//! with one sensible reading is repaired, and noted.
 
 mod accessor;
 mod animation;
@@ -6,58 +9,37 @@ mod buffers;
 mod compression;
 mod container;
 mod elements;
+mod extensions;
 mod materials;
 mod meshes;
 mod nodes;
+mod notes;
 mod pointer;
+mod repair;
 mod schema;
 mod textures;
+mod vertices;
 
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::error::{Fault, SceneError, invalid};
+use crate::error::{Fault, SceneError};
 use crate::id::AssetId;
 use crate::limits;
-use crate::model::{LAYER_EXTENSIONS, Model};
+use crate::model::{List, Model};
 use crate::source::{self, AssetSource, Input};
-
-/// The extensions that are drawn, besides those of a material's layers.
-const SUPPORTED: [&str; 16] = [
-    "EXT_mesh_gpu_instancing",
-    "EXT_meshopt_compression",
-    "EXT_texture_webp",
-    "KHR_animation_pointer",
-    "KHR_draco_mesh_compression",
-    "KHR_lights_punctual",
-    "KHR_materials_emissive_strength",
-    "KHR_materials_pbrSpecularGlossiness",
-    "KHR_materials_unlit",
-    "KHR_materials_variants",
-    "KHR_mesh_quantization",
-    "KHR_meshopt_compression",
-    "KHR_node_visibility",
-    "KHR_texture_basisu",
-    "KHR_texture_transform",
-    "MSFT_texture_dds",
-];
+use notes::{Notes, and_others};
 
 /// A file that is being read, from several threads.
 struct Document<'a> {
     source: &'a dyn AssetSource,
     id: &'a AssetId,
     root: &'a schema::Root,
-    materials: &'a [materials::UntexturedMaterial],
-    /// Sets, so that the order of threads does not show.
+    materials: &'a List<materials::UntexturedMaterial>,
+    notes: &'a Notes,
+    /// A set, so that the order of threads does not show.
     inputs: Mutex<BTreeSet<Input>>,
-    warnings: Mutex<BTreeSet<String>>,
-}
-
-impl Document<'_> {
-    fn warn(&self, warning: String) {
-        self.warnings.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).insert(warning);
-    }
 }
 
 /// Counts the memory that a file expands to.
@@ -81,6 +63,11 @@ impl Budget {
     fn spend(&self, bytes: usize, what: &str) -> Result<(), Fault> {
         limits::check(self.spent.fetch_add(bytes as u64, Ordering::Relaxed) + bytes as u64, self.limit, what)
     }
+
+    /// Fails once too much has been spent. That fails the whole file, since which item went over depends on threads.
+    fn check(&self, what: &str) -> Result<(), Fault> {
+        self.spend(0, what)
+    }
 }
 
 pub fn load(source: &dyn AssetSource, id: &AssetId) -> Result<Model, SceneError> {
@@ -88,58 +75,42 @@ pub fn load(source: &dyn AssetSource, id: &AssetId) -> Result<Model, SceneError>
 }
 
 fn read(source: &dyn AssetSource, id: &AssetId, bytes: &[u8]) -> Result<Model, Fault> {
-    let container = container::parse(bytes)?;
+    let notes = &Notes::default();
+    let container = container::parse(bytes, notes)?;
+    let root = &container.root;
+    extensions::check(root, notes)?;
     let inputs = Mutex::new(BTreeSet::from([(id.clone(), container.hash)]));
-    let materials = &materials::describe_all(&container.root)?;
-    let warnings = Mutex::new(materials.iter().flat_map(|described| described.warnings.clone()).collect());
-    let document = Document { source, id, root: &container.root, materials, inputs, warnings };
-    check_extensions(&document)?;
-    let mut model = nodes::hierarchy(&document)?;
+    let document = Document { source, id, root, materials: &materials::describe_all(root, notes), notes, inputs };
     let buffers = buffers::Buffers::load(&document, container.binary.map(|range| &bytes[range]))?;
     let (materials, meshes) = rayon::join(|| textures::load(&document, &buffers), || meshes::load(&document, &buffers));
-    model.meshes = meshes?;
-    model.materials = materials?;
-    nodes::attach_data(&buffers, &mut model)?;
-    model.animations = animation::load(&document, &buffers, &mut model)?;
-    model.inputs = document.inputs.into_inner().unwrap_or_default().into_iter().collect();
-    model.warnings = document.warnings.into_inner().unwrap_or_default().into_iter().collect();
-    Ok(model)
-}
-
-fn check_extensions(document: &Document) -> Result<(), Fault> {
-    let unknown = |names: &'_ [String]| {
-        names
-            .iter()
-            .filter(|name| !SUPPORTED.iter().chain(LAYER_EXTENSIONS).any(|known| known == name))
-            .cloned()
-            .collect::<Vec<_>>()
+    let mut model = Model {
+        file: Some(id.clone()),
+        meshes: meshes?,
+        materials: materials?,
+        variants: root.variants.names().into(),
+        ..nodes::load(&document, &buffers)
     };
-    let required = unknown(&document.root.extensions_required);
-    if !required.is_empty() {
-        return Err(Fault::Unsupported(format!("the required extension {}", required.join(", "))));
-    }
-    for name in unknown(&document.root.extensions_used) {
-        document.warn(format!("the extension {name} is not supported, and is ignored"));
-    }
-    Ok(())
+    model.animations = animation::load(&document, &buffers, &model);
+    buffers.reads.check(accessor::READS)?;
+    warn_of_broken_items(&model, notes);
+    let inputs = document.inputs.into_inner().unwrap_or_default().into_iter().collect();
+    Ok(Model { inputs, warnings: notes.warnings(), repairs: notes.repairs(), ..model })
 }
 
-/// The element of a list that an index names.
-fn element<'a, T>(list: &'a [T], index: usize, what: &str) -> Result<&'a T, Fault> {
-    list.get(index).ok_or_else(|| match index {
-        schema::MISSING => invalid!("it does not say which {what} it uses"),
-        _ => invalid!("it refers to {what} {index}, but the file has {}", list.len()),
-    })
-}
-
-/// Converts each element of a list, and says which one a fault is in.
-fn convert_each<T, U>(
-    list: &[T],
-    what: &str,
-    mut convert: impl FnMut(&T) -> Result<U, Fault>,
-) -> Result<Vec<U>, Fault> {
-    list.iter()
-        .enumerate()
-        .map(|(index, item)| convert(item).map_err(|fault| fault.within(format!("{what} {index}"))))
-        .collect()
+/// Only a picture that does not use them lives to show these warnings.
+fn warn_of_broken_items(model: &Model, notes: &Notes) {
+    let broken_tracks = model.animations.sound().filter_map(|(_, animation)| animation.tracks.as_ref().err());
+    let lists: [Vec<&Fault>; 8] = [
+        model.scenes.faults().collect(),
+        model.nodes.faults().collect(),
+        model.meshes.faults().collect(),
+        model.materials.faults().collect(),
+        model.cameras.faults().collect(),
+        model.lights.faults().collect(),
+        model.skins.faults().collect(),
+        model.animations.faults().chain(broken_tracks).collect(),
+    ];
+    for faults in lists.iter().filter(|faults| !faults.is_empty()) {
+        notes.warn(format!("unused, and broken{}: {}", and_others(faults.len()), faults[0]));
+    }
 }

@@ -3,83 +3,71 @@
 use glam::{DAffine3, DMat4, DVec3};
 
 use super::buffers::Buffers;
-use super::{Document, convert_each, element, schema};
+use super::{Document, schema};
 use crate::error::{Fault, invalid};
 use crate::limits;
-use crate::model::{FieldOfView, Lens, Light, LightKind, Model, Node, NodeState, Skin, unit_quaternion};
+use crate::model::{FieldOfView, Lens, Light, LightKind, List, Model, Node, NodeState, Skin};
+use crate::model::{parentless, unit_quaternion};
 
-/// All that needs no buffer, so that a broken hierarchy is refused before any is read.
-pub fn hierarchy(document: &Document) -> Result<Model, Fault> {
+/// A model without its meshes, materials and animations.
+pub fn load(document: &Document, buffers: &Buffers) -> Model {
     let root = document.root;
-    let mut model = Model {
-        nodes: convert_each(&root.nodes, "node", |node| convert_node(root, node))?,
-        cameras: convert_each(&root.cameras, "camera", |camera| Ok((camera.name.clone(), lens(camera)?)))?,
-        lights: convert_each(&root.extensions.lights.lights, "light", light)?,
-        variants: root.extensions.variants.variants.iter().map(|variant| variant.name.clone()).collect(),
-        default_scene: root.scene,
+    let mut instance_count = 0;
+    let nodes = root.nodes.map(|_, node| {
+        let instances = instances(buffers, &node.extensions.instancing.attributes, &mut instance_count)?;
+        Ok(Node { instances, ..convert_node(root, node) })
+    });
+    let scenes = scenes(document, &nodes);
+    let mut default_scene = root.scene;
+    if scenes.count() == 1 && default_scene != 0 {
+        document.notes.repair("scene", format!("{default_scene} is read as the only scene"));
+        default_scene = 0;
+    }
+    Model {
+        nodes,
+        scenes,
+        default_scene,
+        cameras: root.cameras.map(|_, camera| lens(camera)),
+        lights: root.lights.map(|_, described| light(described)),
+        skins: root.skins.map(|_, described| skin(buffers, described)),
         ..Model::default()
-    };
-    let depths = depths(&model)?;
-    model.scenes = convert_each(&root.scenes, "scene", |scene| {
-        let mut listed = std::collections::HashSet::new();
-        for &node in &scene.nodes {
-            if *element(&depths, node, "node")? != 0 || !listed.insert(node) {
-                return Err(invalid!("node {node} is listed twice, or is both a root of the scene and a child"));
-            }
-        }
-        Ok((scene.name.clone(), scene.nodes.clone()))
-    })?;
-    if model.scenes.is_empty() {
-        model.scenes.push((String::new(), model.roots()));
     }
-    element(&model.scenes, root.scene, "scene").map_err(|fault| fault.within("`scene`"))?;
-    Ok(model)
 }
 
-/// How many ancestors each node has, if the nodes form a forest.
-fn depths(model: &Model) -> Result<Vec<u64>, Fault> {
-    let mut has_parent = vec![false; model.nodes.len()];
-    for &child in model.nodes.iter().flat_map(|node| &node.children) {
-        if std::mem::replace(&mut has_parent[child], true) {
-            return Err(invalid!("node {child} has more than one parent, or is its own ancestor in a cycle"));
+/// A file without scenes gets one with every node.
+fn scenes(document: &Document, nodes: &List<Node>) -> List<Vec<usize>> {
+    let roots = parentless(nodes);
+    if document.root.scenes.count() == 0 {
+        return List::of("scene", roots);
+    }
+    document.root.scenes.map(|index, scene| {
+        let is_child = |node: &usize| *node < nodes.count() && roots.binary_search(node).is_err();
+        for (place, _) in scene.nodes.iter().enumerate().filter(|(_, node)| is_child(node)) {
+            let reading = "the root is also a child; it is drawn once, under its parent if that is in the scene";
+            document.notes.repair(format!("scenes[{index}].nodes[{place}]"), reading);
         }
-    }
-    let mut depths: Vec<_> = has_parent.iter().map(|&has_parent| (!has_parent).then_some(0)).collect();
-    for parent in model.descend(&model.roots(), |_| true) {
-        let depth = depths[parent].map(|depth| depth + 1);
-        model.nodes[parent].children.iter().for_each(|&child| depths[child] = depth);
-    }
-    let checked = |(node, depth): (usize, Option<u64>)| {
-        let depth = depth.ok_or_else(|| invalid!("the ancestors of node {node} form a cycle"))?;
-        limits::check(depth, limits::NODE_DEPTH, "ancestors of a node").map(|()| depth)
-    };
-    depths.into_iter().enumerate().map(checked).collect()
+        Ok(scene.nodes.clone())
+    })
 }
 
-fn convert_node(root: &schema::Root, node: &schema::Node) -> Result<Node, Fault> {
-    let light = node.extensions.light.light;
-    node.children.iter().try_for_each(|&child| element(&root.nodes, child, "node").map(drop))?;
-    node.skin.map(|skin| element(&root.skins, skin, "skin")).transpose()?;
-    node.camera.map(|camera| element(&root.cameras, camera, "camera")).transpose()?;
-    light.map(|light| element(&root.extensions.lights.lights, light, "light")).transpose()?;
-    let mesh = node.mesh.map(|mesh| element(&root.meshes, mesh, "mesh")).transpose()?;
-    Ok(Node {
-        name: node.name.clone(),
+fn convert_node(root: &schema::Root, node: &schema::Node) -> Node {
+    let mesh = node.mesh.and_then(|mesh| root.meshes.get(mesh).ok());
+    Node {
         children: node.children.clone(),
         state: NodeState {
+            matrix: node.matrix.as_ref().map(affine).filter(|matrix| *matrix != DAffine3::IDENTITY),
             translation: node.translation.into(),
             rotation: unit_quaternion(&node.rotation),
             scale: node.scale.into(),
             weights: node.weights.as_ref().or(mesh.map(|mesh| &mesh.weights)).cloned().unwrap_or_default(),
             hidden: !node.extensions.visibility.visible,
         },
-        matrix: node.matrix.as_ref().map(affine).filter(|matrix| *matrix != DAffine3::IDENTITY),
         mesh: node.mesh,
         skin: node.skin,
         camera: node.camera,
-        light,
+        light: node.extensions.light.light,
         instances: None,
-    })
+    }
 }
 
 fn affine(columns: &[f64; 16]) -> DAffine3 {
@@ -87,16 +75,22 @@ fn affine(columns: &[f64; 16]) -> DAffine3 {
 }
 
 fn lens(camera: &schema::Camera) -> Result<Lens, Fault> {
-    let perspective = &camera.perspective;
-    let orthographic = &camera.orthographic;
-    let (field_of_view, near, far) = match camera.kind.as_str() {
-        "perspective" => (FieldOfView::Angle(perspective.yfov), perspective.znear, perspective.zfar),
-        "orthographic" => {
-            (FieldOfView::Height(2.0 * orthographic.ymag.abs()), orthographic.znear, Some(orthographic.zfar))
-        }
-        other => return Err(invalid!("\"{other:.40}\" is not a `type` of camera")),
+    let lens = match (camera.kind.as_str(), &camera.perspective, &camera.orthographic) {
+        ("perspective", Some(own), _) | ("", Some(own), None) => Lens {
+            field_of_view: FieldOfView::Angle(own.yfov),
+            aspect: own.aspect_ratio,
+            near: own.znear,
+            far: own.zfar,
+        },
+        ("orthographic", _, Some(own)) | ("", None, Some(own)) => Lens {
+            field_of_view: FieldOfView::Height(2.0 * own.ymag.abs()),
+            aspect: Some((own.xmag / own.ymag).abs()),
+            near: Some(own.znear),
+            far: own.zfar,
+        },
+        (kind, ..) => return Err(invalid!("its `type` is \"{kind:.40}\", but it has no such properties")),
     };
-    Lens { field_of_view, near: Some(near), far }.checked()
+    lens.checked()
 }
 
 fn light(light: &schema::Light) -> Result<Light, Fault> {
@@ -116,33 +110,12 @@ fn light(light: &schema::Light) -> Result<Light, Fault> {
     })
 }
 
-/// Adds the skins and instances, once the meshes are in the model.
-pub fn attach_data(buffers: &Buffers, model: &mut Model) -> Result<(), Fault> {
-    let root = buffers.root;
-    model.skins = convert_each(&root.skins, "skin", |described| skin(buffers, described))?;
-    let mut total = 0;
-    for (index, (node, described)) in model.nodes.iter_mut().zip(&root.nodes).enumerate() {
-        let in_node = |fault: Fault| fault.within(format!("node {index}"));
-        node.instances = instances(buffers, &described.extensions.instancing.attributes).map_err(in_node)?;
-        total += node.instances.as_ref().map_or(0, Vec::len);
-        limits::check(total, limits::DRAWS, "instances")?;
-        if let Some((mesh, skin)) = node.mesh.zip(node.skin) {
-            let needed = model.meshes[mesh].iter().map(|part| part.mesh.joints_needed).max().unwrap_or(0);
-            let joints = model.skins[skin].joints.len();
-            if needed > joints {
-                return Err(in_node(invalid!("its mesh uses joint {}, but its skin has {joints}", needed - 1)));
-            }
-        }
-    }
-    Ok(())
-}
-
+/// Its joints are checked when a mesh uses them.
 fn skin(buffers: &Buffers, skin: &schema::Skin) -> Result<Skin, Fault> {
-    skin.joints.iter().try_for_each(|&joint| element(&buffers.root.nodes, joint, "node").map(drop))?;
     let Some(accessor) = skin.inverse_bind_matrices else {
         return Ok(Skin { joints: skin.joints.iter().map(|&joint| (joint, DAffine3::IDENTITY)).collect() });
     };
-    let matrices = buffers.finite(accessor, &[16])?;
+    let matrices = buffers.accessor::<f32>(accessor, &[16])?;
     if matrices.count() < skin.joints.len() {
         return Err(invalid!("it has {} inverse bind matrices for {} joints", matrices.count(), skin.joints.len()));
     }
@@ -150,10 +123,16 @@ fn skin(buffers: &Buffers, skin: &schema::Skin) -> Result<Skin, Fault> {
     Ok(Skin { joints: skin.joints.iter().copied().zip(matrices).collect() })
 }
 
-fn instances(buffers: &Buffers, attributes: &schema::Attributes) -> Result<Option<Vec<DAffine3>>, Fault> {
+/// `total` counts those of the whole file.
+fn instances(
+    buffers: &Buffers,
+    attributes: &schema::Attributes,
+    total: &mut usize,
+) -> Result<Option<Vec<DAffine3>>, Fault> {
     let Some(&any) = attributes.values().next() else { return Ok(None) };
-    let count = element(&buffers.root.accessors, any, "accessor")?.count;
-    limits::check(count, limits::DRAWS, "instances")?;
+    let count = buffers.root.accessors.get(any)?.count;
+    limits::check(total.saturating_add(count), limits::DRAWS, "instances")?;
+    *total += count;
     let read = |name: &str, default: &[f64]| match attributes.get(name) {
         None => Ok(default.repeat(count)),
         Some(&accessor) => match buffers.finite(accessor, &[default.len()])? {

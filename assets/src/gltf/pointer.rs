@@ -2,8 +2,6 @@
 
 use std::slice::from_mut;
 
-use super::element;
-use crate::error::Fault;
 use crate::model::{
     CORE_FACTORS, Field, FieldOfView, LAYER_FACTORS, Lens, Light, Material, Model, Property, TextureSlot, TextureUse,
 };
@@ -16,28 +14,24 @@ pub struct Target {
     pub width: usize,
 }
 
-/// `None` for anything that is not drawn.
-pub fn resolve(model: &Model, pointer: &str) -> Result<Option<Target>, Fault> {
+/// `None` for anything that is not drawn, is broken, or is not there.
+pub fn resolve(model: &Model, pointer: &str) -> Option<Target> {
     let within = |list: &str| {
         let (index, path) = pointer.strip_prefix(list)?.split_once('/')?;
         Some((index.parse::<usize>().ok()?, path))
     };
-    let (index, found) = if let Some((index, path)) = within("/nodes/") {
-        let mesh = element(&model.nodes, index, "node")?.mesh.map_or(&[][..], |mesh| &model.meshes[mesh]);
-        (index, of_node(path, mesh.iter().map(|part| part.mesh.target_count).max().unwrap_or(0)))
+    let (index, (property, width)) = if let Some((index, path)) = within("/nodes/") {
+        let parts = model.nodes.get(index).ok()?.mesh.and_then(|mesh| model.meshes.get(mesh).ok());
+        (index, of_node(path, parts.into_iter().flatten().map(|part| part.mesh.target_count).max().unwrap_or(0))?)
     } else if let Some((index, path)) = within("/materials/") {
-        // The last material is the default one, which is not the file's.
-        element(&model.materials[..model.materials.len() - 1], index, "material")?;
-        (index, of_material(path))
+        (index, of_material(model.materials.get(index).ok()?, path)?)
     } else if let Some((index, path)) = within("/extensions/KHR_lights_punctual/lights/") {
-        element(&model.lights, index, "light")?;
-        (index, of_light(path))
-    } else if let Some((index, path)) = within("/cameras/") {
-        (index, of_lens(element(&model.cameras, index, "camera")?.1.field_of_view, path))
+        (index, model.lights.get(index).ok().and(of_light(path))?)
     } else {
-        (0, None)
+        let (index, path) = within("/cameras/")?;
+        (index, of_lens(model.cameras.get(index).ok()?.field_of_view, path)?)
     };
-    Ok(found.map(|(property, width)| Target { index, property, width }))
+    Some(Target { index, property, width })
 }
 
 fn of_node(path: &str, morph_targets: usize) -> Option<(Property, usize)> {
@@ -51,7 +45,11 @@ fn of_node(path: &str, morph_targets: usize) -> Option<(Property, usize)> {
     })
 }
 
-fn of_material(path: &str) -> Option<(Property, usize)> {
+fn of_material(material: &Material, path: &str) -> Option<(Property, usize)> {
+    // An IOR of 0 chooses the specular-glossiness mode, which KHR_materials_ior makes permanent.
+    if material.layers.ior == 0.0 && path == "extensions/KHR_materials_ior/ior" {
+        return None;
+    }
     if let Some((_, field)) = CORE_FACTORS.into_iter().find(|(known, _)| *known == path) {
         return Some((Property::Material(field), field(&mut Material::default()).len()));
     }
@@ -87,12 +85,23 @@ fn of_lens(field_of_view: FieldOfView, path: &str) -> Option<(Property, usize)> 
     let kind = if matches!(field_of_view, FieldOfView::Angle(_)) { "perspective/" } else { "orthographic/" };
     let set: fn(&mut Lens, f64) = match (field_of_view, path.strip_prefix(kind)?) {
         (FieldOfView::Angle(_), "yfov") => |lens, angle| lens.field_of_view = FieldOfView::Angle(angle),
-        (FieldOfView::Height(_), "ymag") => |lens, half| lens.field_of_view = FieldOfView::Height(2.0 * half.abs()),
+        (FieldOfView::Height(_), "ymag") => |lens, half| set_extents(lens, extents(lens)[0], 2.0 * half.abs()),
+        (FieldOfView::Height(_), "xmag") => |lens, half| set_extents(lens, 2.0 * half.abs(), extents(lens)[1]),
+        (FieldOfView::Angle(_), "aspectRatio") => |lens, aspect| lens.aspect = Some(aspect),
         (_, "znear") => |lens, near| lens.near = Some(near),
         (_, "zfar") => |lens, far| lens.far = Some(far),
-        // The picture's shape decides these.
-        (_, "aspectRatio" | "xmag") => |_, _| {},
         _ => return None,
     };
     Some((Property::Lens(set), 1))
+}
+
+/// An orthographic camera's width and height.
+fn extents(lens: &Lens) -> [f64; 2] {
+    let (FieldOfView::Height(height) | FieldOfView::Angle(height)) = lens.field_of_view;
+    [height * lens.aspect.unwrap_or(0.0), height]
+}
+
+fn set_extents(lens: &mut Lens, width: f64, height: f64) {
+    lens.field_of_view = FieldOfView::Height(height);
+    lens.aspect = Some(width / height);
 }

@@ -3,11 +3,16 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::error::{Fault, invalid};
+use crate::model::{List, MISSING};
 
 /// Declares structs whose absent properties take the given default, or that of their type.
 macro_rules! schema {
     ($(struct $name:ident { $($($json:literal)? $field:ident: $type:ty $(= $default:expr)?),* $(,)? })*) => {$(
-        #[derive(Deserialize)]
+        #[derive(Clone, Deserialize)]
         #[serde(default, rename_all = "camelCase")]
         pub struct $name {
             $($(#[serde(rename = $json)])? pub $field: $type),*
@@ -24,29 +29,91 @@ macro_rules! schema {
     (@default $default:expr) => { $default };
 }
 
-/// The default of an index that must be given: it is out of range for every list.
-pub const MISSING: usize = usize::MAX;
-
 pub type Attributes = BTreeMap<String, usize>;
 
-schema! {
-    struct Root {
-        extensions_used: Vec<String>, extensions_required: Vec<String>,
-        scene: usize, scenes: Vec<Scene>, nodes: Vec<Node>, meshes: Vec<Mesh>, skins: Vec<Skin>,
-        accessors: Vec<Accessor>, buffer_views: Vec<BufferView>, buffers: Vec<Buffer>,
-        materials: Vec<serde_json::Value>, textures: Vec<Texture>, images: Vec<Image>, samplers: Vec<Sampler>,
-        cameras: Vec<Camera>, animations: Vec<Animation>, extensions: RootExtensions,
+/// The whole file. Each item of a list is parsed on its own, so that a malformed one stops only what uses it.
+pub struct Root {
+    pub extensions_used: Vec<String>,
+    pub extensions_required: Vec<String>,
+    pub scene: usize,
+    pub scenes: List<Scene>,
+    pub nodes: List<Node>,
+    pub meshes: List<Mesh>,
+    pub skins: List<Skin>,
+    pub accessors: List<Accessor>,
+    pub buffer_views: List<BufferView>,
+    pub buffers: List<Buffer>,
+    pub materials: List<Value>,
+    pub textures: List<Texture>,
+    pub images: List<Image>,
+    pub samplers: List<Sampler>,
+    pub cameras: List<Camera>,
+    pub animations: List<Animation>,
+    pub lights: List<Light>,
+    pub variants: List<Value>,
+}
+
+impl Root {
+    pub fn take(mut json: Value) -> Result<Self, Fault> {
+        let json = &mut json;
+        Ok(Self {
+            extensions_used: member(json, "extensionsUsed")?,
+            extensions_required: member(json, "extensionsRequired")?,
+            scene: member(json, "scene")?,
+            scenes: list(json, "scenes", "scene")?,
+            nodes: list(json, "nodes", "node")?,
+            meshes: list(json, "meshes", "mesh")?,
+            skins: list(json, "skins", "skin")?,
+            accessors: list(json, "accessors", "accessor")?,
+            buffer_views: list(json, "bufferViews", "buffer view")?,
+            buffers: list(json, "buffers", "buffer")?,
+            materials: list(json, "materials", "material")?,
+            textures: list(json, "textures", "texture")?,
+            images: list(json, "images", "image")?,
+            samplers: list(json, "samplers", "sampler")?,
+            cameras: list(json, "cameras", "camera")?,
+            animations: list(json, "animations", "animation")?,
+            lights: list(json, "extensions.KHR_lights_punctual.lights", "light")?,
+            variants: list(json, "extensions.KHR_materials_variants.variants", "variant")?,
+        })
     }
-    struct RootExtensions { "KHR_lights_punctual" lights: Lights, "KHR_materials_variants" variants: Variants }
-    struct Lights { lights: Vec<Light> }
+}
+
+fn take(json: &mut Value, path: &str) -> Option<Value> {
+    json.pointer_mut(&format!("/{}", path.replace('.', "/"))).map(Value::take)
+}
+
+fn member<T: DeserializeOwned + Default>(json: &mut Value, path: &str) -> Result<T, Fault> {
+    take(json, path).map_or(Ok(T::default()), |value| parse(value, || path.into()))
+}
+
+fn list<T: DeserializeOwned>(json: &mut Value, path: &str, noun: &'static str) -> Result<List<T>, Fault> {
+    let items = match take(json, path) {
+        None => Vec::new(),
+        Some(Value::Array(items)) => items,
+        Some(_) => return Err(invalid!("{path} is not a list")),
+    };
+    let named = |(index, item): (usize, Value)| {
+        let name = item.get("name").map(|name| name.as_str().map_or_else(|| name.to_string(), Into::into));
+        (name.unwrap_or_default(), parse(item, || format!("{path}[{index}]")))
+    };
+    Ok(List::new(noun, items.into_iter().enumerate().map(named)))
+}
+
+fn parse<T: DeserializeOwned>(value: Value, path: impl FnOnce() -> String) -> Result<T, Fault> {
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let place = format!("{}.{}", path(), error.path());
+        invalid!("{}: {:.200}", place.trim_end_matches('.'), error.inner().to_string())
+    })
+}
+
+schema! {
     struct Light { "type" kind: String, color: [f64; 3] = [1.0; 3], intensity: f64 = 1.0, range: f64, spot: Spot }
     struct Spot { inner_cone_angle: f64, outer_cone_angle: f64 = std::f64::consts::FRAC_PI_4 }
-    struct Variants { variants: Vec<Named> }
-    struct Named { name: String }
 
-    struct Scene { name: String, nodes: Vec<usize> }
+    struct Scene { nodes: Vec<usize> }
     struct Node {
-        name: String, children: Vec<usize>, matrix: Option<[f64; 16]>,
+        children: Vec<usize>, matrix: Option<[f64; 16]>,
         translation: [f64; 3], rotation: [f64; 4] = [0.0, 0.0, 0.0, 1.0], scale: [f64; 3] = [1.0; 3],
         mesh: Option<usize>, skin: Option<usize>, camera: Option<usize>, weights: Option<Vec<f32>>,
         extensions: NodeExtensions,
@@ -60,9 +127,9 @@ schema! {
     struct Instancing { attributes: Attributes }
     struct Visibility { visible: bool = true }
     struct Skin { joints: Vec<usize>, inverse_bind_matrices: Option<usize> }
-    struct Camera { name: String, "type" kind: String, perspective: Perspective, orthographic: Orthographic }
-    struct Perspective { yfov: f64, znear: f64, zfar: Option<f64> }
-    struct Orthographic { ymag: f64, znear: f64, zfar: f64 }
+    struct Camera { "type" kind: String, perspective: Option<Perspective>, orthographic: Option<Orthographic> }
+    struct Perspective { yfov: f64, aspect_ratio: Option<f64>, znear: Option<f64>, zfar: Option<f64> }
+    struct Orthographic { xmag: f64, ymag: f64, znear: f64, zfar: Option<f64> }
 
     struct Mesh { primitives: Vec<Primitive>, weights: Vec<f32> }
     struct Primitive {
@@ -101,7 +168,7 @@ schema! {
     struct Image { uri: Option<String>, buffer_view: Option<usize> }
     struct Sampler { mag_filter: u32 = 9729, min_filter: u32 = 9987, wrap_s: u32 = 10497, wrap_t: u32 = 10497 }
 
-    struct Animation { name: String, channels: Vec<Channel>, samplers: Vec<AnimationSampler> }
+    struct Animation { channels: Vec<Channel>, samplers: Vec<AnimationSampler> }
     struct Channel { sampler: usize = MISSING, target: ChannelTarget }
     struct ChannelTarget { node: Option<usize>, path: String, extensions: TargetExtensions }
     struct TargetExtensions { "KHR_animation_pointer" pointer: Pointer }
@@ -112,5 +179,19 @@ schema! {
 impl MeshoptExtensions {
     pub fn either(&self) -> Option<&Meshopt> {
         self.khr.as_ref().or(self.ext.as_ref())
+    }
+}
+
+impl TextureInfo {
+    pub fn uv_set(&self) -> usize {
+        self.extensions.transform.tex_coord.unwrap_or(self.tex_coord)
+    }
+}
+
+impl Texture {
+    /// Its images, in order of preference.
+    pub fn images(&self) -> impl Iterator<Item = usize> {
+        let TextureExtensions { webp, basis, dds } = &self.extensions;
+        [webp.source, basis.source, dds.source, self.source].into_iter().flatten()
     }
 }

@@ -7,47 +7,38 @@ use rayon::prelude::*;
 
 use super::buffers::{Buffers, fetch};
 use super::materials::UntexturedMaterial;
-use super::{Budget, Document, convert_each, element, schema};
+use super::{Budget, Document, schema};
 use crate::error::{Fault, invalid};
 use crate::image::{Image, MipChain, Usage};
-use crate::model::{Filter, Material, Sampler, TextureUse, Wrap};
+use crate::model::{Filter, List, Material, Sampler, TextureUse, Wrap};
+
+const BYTES: &str = "bytes of images";
 
 /// Decoded images, by index and usage.
-type Images = BTreeMap<(usize, Usage), Arc<MipChain>>;
+type Images = BTreeMap<(usize, Usage), Result<Arc<MipChain>, Fault>>;
 
-pub fn uv_set(info: &schema::TextureInfo) -> usize {
-    info.extensions.transform.tex_coord.unwrap_or(info.tex_coord)
-}
-
-/// The file's materials, followed by the default one.
-pub fn load(document: &Document, buffers: &Buffers) -> Result<Vec<Material>, Fault> {
-    let root = document.root;
-    let mut wanted = BTreeSet::new();
-    convert_each(document.materials, "material", |described| {
-        for (slot, info) in &described.textures {
-            wanted.insert((image_index(root, info)?, slot.usage()));
-        }
-        Ok(())
-    })?;
+pub fn load(document: &Document, buffers: &Buffers) -> Result<List<Material>, Fault> {
     let budget = Budget::default();
-    let decode = |&(index, usage): &(usize, Usage)| {
-        let chain = mip_chain(document, buffers, &budget, index, usage)
-            .map_err(|fault| fault.within(format!("image {index}")))?;
-        Ok(((index, usage), Arc::new(chain)))
-    };
-    let decoded: Vec<Result<_, Fault>> = Vec::from_iter(wanted).par_iter().with_max_len(1).map(decode).collect();
-    let images: Images = decoded.into_iter().collect::<Result<_, _>>()?;
-    let mut materials = convert_each(document.materials, "material", |described| convert(root, &images, described))?;
-    materials.push(Material::default());
-    Ok(materials)
+    let decode = |(index, usage)| ((index, usage), mip_chain(document, buffers, &budget, index, usage).map(Arc::new));
+    let mut images = Images::new();
+    // A further round is for the fallbacks of images that failed.
+    while let wanted = undecoded(document, &images)
+        && !wanted.is_empty()
+    {
+        images.par_extend(Vec::from_iter(wanted).into_par_iter().with_max_len(1).map(decode));
+    }
+    budget.check(BYTES)?;
+    Ok(document.materials.map(|_, described| convert(document, &images, described)))
 }
 
-fn image_index(root: &schema::Root, info: &schema::TextureInfo) -> Result<usize, Fault> {
-    let texture = element(&root.textures, info.index, "texture")?;
-    let schema::TextureExtensions { webp, basis, dds } = &texture.extensions;
-    let index = webp.source.or(basis.source).or(dds.source).or(texture.source);
-    let index = index.ok_or_else(|| invalid!("texture {} has no image in a supported format", info.index))?;
-    element(&root.images, index, "image").map(|_| index)
+/// For each texture of each material, its first image that has not failed, unless that is decoded already.
+fn undecoded(document: &Document, images: &Images) -> BTreeSet<(usize, Usage)> {
+    let uses = document.materials.sound().flat_map(|(_, described)| &described.textures);
+    let candidates = uses.filter_map(|(slot, info)| {
+        let mut keys = document.root.textures.get(info.index).ok()?.images().map(|image| (image, slot.usage()));
+        keys.find(|key| images.get(key).is_none_or(Result::is_ok))
+    });
+    candidates.filter(|key| !images.contains_key(key)).collect()
 }
 
 fn mip_chain(
@@ -58,31 +49,47 @@ fn mip_chain(
     usage: Usage,
 ) -> Result<MipChain, Fault> {
     // Once the budget is spent, the images that remain are refused without being decoded.
-    budget.spend(0, "bytes of images")?;
-    let image = match &document.root.images[index] {
-        schema::Image { uri: Some(uri), .. } => match fetch(document, uri)? {
-            (bytes, Some(file)) => Image::decode_file(&file, &bytes)?,
-            (bytes, None) => Image::decode(&bytes)?,
-        },
-        schema::Image { buffer_view: Some(view), .. } => Image::decode(buffers.view(*view)?.0)?,
-        _ => return Err(invalid!("it has neither a `uri` nor a `bufferView`")),
-    };
-    budget.spend(4 * image.words.len(), "bytes of images")?;
-    image.warnings_as_texture(usage).into_iter().for_each(|warning| document.warn(format!("image {index}: {warning}")));
+    budget.check(BYTES)?;
+    let image = decode(document, buffers, document.root.images.get(index)?);
+    let image = image.map_err(|fault| fault.within(format!("image {index}")))?;
+    budget.spend(4 * image.words.len(), BYTES)?;
+    for warning in image.warnings_as_texture(usage) {
+        document.notes.warn(format!("image {index}: {warning}"));
+    }
+    image.repairs.iter().for_each(|repair| document.notes.repair(format!("images[{index}]"), repair));
     Ok(MipChain::new(image, usage))
 }
 
-fn convert(root: &schema::Root, images: &Images, described: &UntexturedMaterial) -> Result<Material, Fault> {
+fn decode(document: &Document, buffers: &Buffers, image: &schema::Image) -> Result<Image, Fault> {
+    match image {
+        schema::Image { uri: Some(uri), .. } => match fetch(document, uri)? {
+            (bytes, Some(file)) => Ok(Image::decode_file(&file, &bytes)?),
+            (bytes, None) => Image::decode(&bytes),
+        },
+        schema::Image { buffer_view: Some(view), .. } => Image::decode(buffers.view(*view)?.0),
+        _ => Err(invalid!("it has neither a `uri` nor a `bufferView`")),
+    }
+}
+
+fn convert(document: &Document, images: &Images, described: &UntexturedMaterial) -> Result<Material, Fault> {
     let mut material = described.material.clone();
     for (slot, info) in &described.textures {
-        let image = images[&(image_index(root, info)?, slot.usage())].clone();
-        let sampler = match root.textures[info.index].sampler {
-            Some(index) => sampler(element(&root.samplers, index, "sampler")?)
-                .map_err(|fault| fault.within(format!("sampler {index}")))?,
+        let texture = document.root.textures.get(info.index)?;
+        let mut candidates = texture.images().map(|image| images[&(image, slot.usage())].clone());
+        let Some(preferred) = candidates.next() else { continue };
+        let image = preferred.or_else(|fault| {
+            let fallback = candidates.find_map(Result::ok).ok_or_else(|| fault.clone())?;
+            document.notes.repair(format!("textures[{}]", info.index), format!("its fallback is drawn: {fault}"));
+            Ok::<_, Fault>(fallback)
+        })?;
+        let sampler = match texture.sampler {
+            Some(index) => {
+                sampler(document.root.samplers.get(index)?).map_err(|fault| fault.within(format!("sampler {index}")))?
+            }
             None => sampler(&schema::Sampler::default())?,
         };
         let schema::TextureTransform { offset, rotation, scale, .. } = info.extensions.transform;
-        let used = TextureUse { image, sampler, uv_set: uv_set(info), offset, rotation, scale };
+        let used = TextureUse { image, sampler, uv_set: info.uv_set(), offset, rotation, scale };
         material.textures[*slot as usize] = Some(used.into());
     }
     Ok(material)

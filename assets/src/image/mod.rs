@@ -64,6 +64,8 @@ pub struct Image {
     pub two_channels: bool,
     /// What the file holds that was left out.
     pub warnings: Vec<String>,
+    /// What is invalid in the file, and how it was read.
+    pub repairs: Vec<String>,
     pub blocks: Option<Blocks>,
 }
 
@@ -105,6 +107,7 @@ impl Image {
             tagged_pq: false,
             two_channels: false,
             warnings: Vec::new(),
+            repairs: Vec::new(),
             blocks: None,
         }
     }

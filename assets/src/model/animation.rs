@@ -1,24 +1,58 @@
 //! Keyframe animation as glTF's Appendix C defines it. Before the first key and after the last, the nearest holds.
 
 use std::borrow::Cow;
+use std::collections::{BTreeSet, HashSet};
 
 use glam::{DQuat, DVec3};
 
 use super::lens::Lens;
-use super::{Field, LAYER_FACTORS, Light, Material, NodeState, TextureSlot, TextureUse};
+use super::{Field, LAYER_FACTORS, Light, List, Material, Model, NodeState, TextureSlot, TextureUse};
+use crate::error::Fault;
 
 #[derive(Debug)]
 pub struct Animation {
-    pub name: String,
-    pub tracks: Vec<Track>,
+    /// The JSON pointers of what it moves. They are known even if its keys are broken.
+    pub targets: BTreeSet<String>,
+    pub tracks: Result<Vec<Track>, Fault>,
 }
 
 /// A model's state at one moment.
 pub struct Pose<'a> {
     pub nodes: Vec<NodeState>,
-    pub materials: Cow<'a, [Material]>,
-    pub lights: Vec<Light>,
-    pub lenses: Vec<Lens>,
+    pub materials: Cow<'a, List<Material>>,
+    pub lights: List<Light>,
+    pub lenses: List<Lens>,
+}
+
+impl Model {
+    /// The animations that play if none is chosen: each that moves nothing that an earlier one of them moves. So the
+    /// parts of a machine all run, while a character's clips, which are alternatives, do not mix.
+    pub fn default_animations(&self) -> Vec<usize> {
+        let mut moved = HashSet::new();
+        let mut plays = |&index: &usize| {
+            let Ok(animation) = self.animations.get(index) else { return true };
+            let is_new = animation.targets.iter().all(|target| !moved.contains(target));
+            moved.extend(animation.targets.iter().filter(|_| is_new));
+            is_new
+        };
+        (0..self.animations.count()).filter(&mut plays).collect()
+    }
+
+    /// The state at a time in these animations. Where two move the same thing, the later one decides.
+    pub fn pose(&self, animations: &[usize], time: f64) -> Result<Pose<'_>, Fault> {
+        let state = |index| self.nodes.get(index).map(|node| node.state.clone()).unwrap_or_default();
+        let mut pose = Pose {
+            nodes: (0..self.nodes.count()).map(state).collect(),
+            materials: Cow::Borrowed(&self.materials),
+            lights: self.lights.clone(),
+            lenses: self.cameras.clone(),
+        };
+        for &animation in animations {
+            let tracks = self.animations.get(animation)?.tracks.as_ref().map_err(Fault::clone)?;
+            tracks.iter().for_each(|track| _ = track.apply(time, &mut pose));
+        }
+        Ok(pose)
+    }
 }
 
 /// What a track changes: of a node, unless its name says otherwise.
@@ -60,13 +94,14 @@ pub struct Track {
 }
 
 impl Track {
-    pub(super) fn apply(&self, time: f64, pose: &mut Pose) {
+    /// `None` if its target is broken or absent.
+    fn apply(&self, time: f64, pose: &mut Pose) -> Option<()> {
         let value = self.sample(time);
         let at = self.target;
         match self.property {
-            Property::Translation => pose.nodes[at].translation = DVec3::from_slice(&value),
-            Property::Scale => pose.nodes[at].scale = DVec3::from_slice(&value),
-            Property::Rotation => pose.nodes[at].rotation = unit_quaternion(&value),
+            Property::Translation => pose.nodes[at].take_matrix_apart().translation = DVec3::from_slice(&value),
+            Property::Scale => pose.nodes[at].take_matrix_apart().scale = DVec3::from_slice(&value),
+            Property::Rotation => pose.nodes[at].take_matrix_apart().rotation = unit_quaternion(&value),
             Property::Weights => pose.nodes[at].weights = value.iter().map(|&weight| weight as f32).collect(),
             Property::Weight(index) => {
                 let weights = &mut pose.nodes[at].weights;
@@ -74,15 +109,17 @@ impl Track {
                 weights[index] = value[0] as f32;
             }
             Property::Visible => pose.nodes[at].hidden = value[0] == 0.0,
-            Property::Material(field) => field(&mut pose.materials.to_mut()[at]).copy_from_slice(&value),
-            Property::Layer(factor) => _ = LAYER_FACTORS[factor].set(&mut pose.materials.to_mut()[at].layers, &value),
-            Property::Texture(slot, field) => {
-                let texture = &mut pose.materials.to_mut()[at].textures[slot as usize];
-                texture.iter_mut().for_each(|texture| field(texture).copy_from_slice(&value));
+            Property::Material(field) => field(pose.materials.to_mut().get_mut(at)?).copy_from_slice(&value),
+            Property::Layer(factor) => {
+                LAYER_FACTORS[factor].set(&mut pose.materials.to_mut().get_mut(at)?.layers, &value);
             }
-            Property::Light(field) => field(&mut pose.lights[at]).copy_from_slice(&value),
-            Property::Lens(set) => set(&mut pose.lenses[at], value[0]),
+            Property::Texture(slot, field) => {
+                field(pose.materials.to_mut().get_mut(at)?.textures[slot as usize].as_mut()?).copy_from_slice(&value);
+            }
+            Property::Light(field) => field(pose.lights.get_mut(at)?).copy_from_slice(&value),
+            Property::Lens(set) => set(pose.lenses.get_mut(at)?, value[0]),
         }
+        Some(())
     }
 
     fn sample(&self, time: f64) -> Vec<f64> {

@@ -72,6 +72,11 @@ impl Material {
         self.layers.transmission > 0.0 && !self.unlit
     }
 
+    /// Whether it is the boundary of a volume that light can enter.
+    pub fn has_volume(&self) -> bool {
+        self.layers.thickness > 0.0 && (self.layers.transmission > 0.0 || self.layers.diffuse_transmission > 0.0)
+    }
+
     /// Whether it stops most of the sun. A shadow map has no place for anything in between.
     pub fn casts_shadow(&self) -> bool {
         let is_uniform = self.textures[TextureSlot::Transmission as usize].is_none();

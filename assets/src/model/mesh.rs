@@ -7,6 +7,7 @@ use lanes::number::Word;
 
 use crate::Blob;
 use crate::bounds::Bounds;
+use crate::error::Fault;
 use crate::prepared::Prepared;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,8 +95,11 @@ pub struct Mesh {
     pub targets: Blob,
     pub influence_sets: usize,
     pub influences: Blob,
-    /// One more than the highest joint that has any weight.
-    pub joints_needed: usize,
+    /// Each joint's weight, summed over the vertices, up to the last joint that has any.
+    pub joint_weights: Vec<f32>,
+    /// Why it has no morph targets, or no influences, though its file gives some.
+    pub morph_fault: Option<Fault>,
+    pub skin_fault: Option<Fault>,
     pub levels: Levels,
 }
 
@@ -104,10 +108,20 @@ impl Geometry {
         self.vertices.len() / self.layout.stride
     }
 
+    fn joint_weights(&self) -> Vec<f32> {
+        let mut sums = Vec::new();
+        let weighted = self.influences.iter().flat_map(|(joints, weights)| joints.iter().zip(weights));
+        for (&joint, weight) in weighted.filter(|(_, weight)| **weight != 0.0) {
+            sums.resize(sums.len().max(joint as usize + 1), 0.0);
+            sums[joint as usize] += weight.abs();
+        }
+        sums
+    }
+
     pub fn finish(self) -> Mesh {
         let stride = self.layout.stride;
         let vertex_count = self.vertex_count();
-        let weighted = self.influences.iter().flat_map(|(joints, weights)| joints.iter().zip(weights));
+        let joint_weights = self.joint_weights();
         let influence_rows = self.influences.iter().flat_map(|(joints, weights)| [*joints, weights.map(f32::to_bits)]);
         Mesh {
             topology: self.topology,
@@ -122,11 +136,9 @@ impl Geometry {
             target_count: self.targets.len(),
             targets: Arc::new(bytemuck::cast_vec(self.targets.concat())),
             influence_sets: self.influences.len() / vertex_count.max(1),
-            joints_needed: weighted
-                .filter(|(_, weight)| **weight != 0.0)
-                .map(|(&joint, _)| joint as usize + 1)
-                .max()
-                .unwrap_or(0),
+            joint_weights,
+            morph_fault: None,
+            skin_fault: None,
             influences: Arc::new(bytemuck::cast_vec(influence_rows.collect::<Vec<_>>())),
         }
     }

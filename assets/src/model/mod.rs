@@ -4,62 +4,79 @@ mod animation;
 mod layers;
 mod lens;
 mod levels;
+mod list;
 mod material;
 mod mesh;
 mod sampler;
 mod shapes;
 mod tangents;
+mod tree;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use glam::{DAffine3, DQuat, DVec3};
 use serde::Serialize;
 use strum::{IntoStaticStr, VariantArray};
 
+use crate::error::Fault;
+use crate::id::AssetId;
 use crate::source::Input;
 
 pub use animation::{Animation, Interpolation, Pose, Property, Track, unit_quaternion};
 pub use layers::{Field, LAYER_EXTENSIONS, LAYER_FACTORS, LayerFactors, TextureSlot};
 pub use lens::{FieldOfView, Lens};
+pub use list::{List, MISSING};
 pub use material::{AlphaMode, CORE_FACTORS, Material};
 pub use mesh::{Bvhs, Geometry, Layout, MOST_LEVELS, Mesh, Topology, VertexComponent};
-pub use sampler::{Filter, Sampler, TextureUse, Wrap};
+pub use sampler::{Filter, Sampler, TextureUse, Wrap, uv_axes};
 pub use shapes::Shape;
+pub use tangents::TangentUvs;
+pub use tree::{Tree, parentless};
 
+/// No index in it has been checked: [`List::get`] does that when the item is used.
 #[derive(Debug, Default)]
 pub struct Model {
-    /// A forest: no node has two parents or is its own ancestor.
-    pub nodes: Vec<Node>,
-    /// Each scene's name and root nodes. There is at least one.
-    pub scenes: Vec<(String, Vec<usize>)>,
+    /// `None` for a shape, or a mesh that was built in code.
+    pub file: Option<AssetId>,
+    pub nodes: List<Node>,
+    /// Each scene's root nodes. There is at least one scene.
+    pub scenes: List<Vec<usize>>,
     pub default_scene: usize,
-    pub meshes: Vec<Vec<Part>>,
-    pub materials: Vec<Material>,
-    pub cameras: Vec<(String, Lens)>,
-    pub lights: Vec<Light>,
-    pub skins: Vec<Skin>,
-    pub animations: Vec<Animation>,
+    pub meshes: List<Vec<Part>>,
+    pub materials: List<Material>,
+    pub cameras: List<Lens>,
+    pub lights: List<Light>,
+    pub skins: List<Skin>,
+    pub animations: List<Animation>,
     pub variants: Vec<String>,
     pub inputs: Vec<Input>,
+    /// What is not drawn.
     pub warnings: Vec<String>,
+    /// What is invalid, and how it was read.
+    pub repairs: Vec<String>,
 }
 
 /// One primitive of a mesh.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Part {
     pub mesh: Arc<Mesh>,
-    pub material: usize,
-    /// Pairs of a variant and the material that it uses instead.
-    pub variants: Vec<(usize, usize)>,
+    /// `None` for the default material.
+    pub material: Option<usize>,
+    /// What it becomes in some variants. Another material may need other tangents, and so another mesh.
+    pub variants: Vec<(usize, Part)>,
+}
+
+impl Part {
+    pub fn in_variant(&self, variant: Option<usize>) -> &Self {
+        self.variants.iter().find(|(index, _)| Some(*index) == variant).map_or(self, |(_, part)| part)
+    }
 }
 
 #[derive(Debug, Default)]
 pub struct Node {
-    pub name: String,
     pub children: Vec<usize>,
     pub state: NodeState,
-    /// Takes the place of the state's translation, rotation and scale.
-    pub matrix: Option<DAffine3>,
     pub mesh: Option<usize>,
     pub skin: Option<usize>,
     pub camera: Option<usize>,
@@ -71,6 +88,8 @@ pub struct Node {
 /// What an animation can change.
 #[derive(Clone, Debug)]
 pub struct NodeState {
+    /// Takes the place of the translation, rotation and scale.
+    pub matrix: Option<DAffine3>,
     pub translation: DVec3,
     pub rotation: DQuat,
     pub scale: DVec3,
@@ -81,12 +100,41 @@ pub struct NodeState {
 impl Default for NodeState {
     fn default() -> Self {
         Self {
+            matrix: None,
             translation: DVec3::ZERO,
             rotation: DQuat::IDENTITY,
             scale: DVec3::ONE,
             weights: Vec::new(),
             hidden: false,
         }
+    }
+}
+
+impl NodeState {
+    /// From the node's space to its parent's.
+    pub fn transform(&self) -> DAffine3 {
+        self.matrix
+            .unwrap_or_else(|| DAffine3::from_scale_rotation_translation(self.scale, self.rotation, self.translation))
+    }
+
+    /// The rotation of that transform alone.
+    pub fn orientation(&self) -> DQuat {
+        self.taken_apart().map_or(self.rotation, |(_, rotation, _)| rotation)
+    }
+
+    /// The format forbids animating a node that has a matrix, but exporters do it, and other viewers take it apart.
+    fn take_matrix_apart(&mut self) -> &mut Self {
+        if let Some(parts) = self.taken_apart() {
+            (self.scale, self.rotation, self.translation) = parts;
+            self.matrix = None;
+        }
+        self
+    }
+
+    fn taken_apart(&self) -> Option<(DVec3, DQuat, DVec3)> {
+        let matrix = self.matrix.filter(|matrix| matrix.matrix3.determinant() != 0.0)?;
+        let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
+        Some((scale, unit_quaternion(&rotation.to_array()), translation))
     }
 }
 
@@ -155,77 +203,40 @@ pub struct Summary {
 }
 
 impl Model {
-    /// All that an animation can change, at a time in one or at rest.
-    pub fn pose(&self, animation: Option<usize>, time: f64) -> Pose<'_> {
-        let mut pose = Pose {
-            nodes: self.nodes.iter().map(|node| node.state.clone()).collect(),
-            materials: self.materials.as_slice().into(),
-            lights: self.lights.clone(),
-            lenses: self.cameras.iter().map(|(_, lens)| *lens).collect(),
-        };
-        animation
-            .iter()
-            .flat_map(|&animation| &self.animations[animation].tracks)
-            .for_each(|track| track.apply(time, &mut pose));
-        pose
-    }
-
-    /// Every node's matrix to the model's space. A skin's joints may lie outside the scene that is drawn.
-    pub fn transforms(&self, states: &[NodeState]) -> Vec<DAffine3> {
-        let local = |(node, state): (&Node, &NodeState)| {
-            node.matrix.unwrap_or_else(|| {
-                DAffine3::from_scale_rotation_translation(state.scale, state.rotation, state.translation)
-            })
-        };
-        let mut transforms: Vec<_> = self.nodes.iter().zip(states).map(local).collect();
-        for parent in self.descend(&self.roots(), |_| true) {
-            for &child in &self.nodes[parent].children {
-                transforms[child] = transforms[parent] * transforms[child];
-            }
+    /// Says that a fault is in this model's file.
+    pub fn blame(&self, fault: Fault) -> Fault {
+        match &self.file {
+            Some(file) => fault.in_file(file).into(),
+            None => fault,
         }
-        transforms
-    }
-
-    pub fn roots(&self) -> Vec<usize> {
-        let mut is_root = vec![true; self.nodes.len()];
-        self.nodes.iter().flat_map(|node| &node.children).for_each(|&child| is_root[child] = false);
-        (0..self.nodes.len()).filter(|&node| is_root[node]).collect()
-    }
-
-    /// The nodes below `roots`, depth first, without the branches that `enter` refuses.
-    pub fn descend(&self, roots: &[usize], enter: impl Fn(usize) -> bool) -> Vec<usize> {
-        let mut order = Vec::new();
-        let mut pending = roots.iter().rev().copied().collect::<Vec<_>>();
-        while let Some(node) = pending.pop() {
-            if enter(node) {
-                order.push(node);
-                pending.extend(self.nodes[node].children.iter().rev());
-            }
-        }
-        order
     }
 
     /// Roughly the memory that it holds.
     pub fn bytes(&self) -> usize {
-        let meshes = self.meshes.iter().flatten().map(|part| part.mesh.bytes());
-        let images = self.materials.iter().flat_map(|material| material.textures.iter().flatten());
-        let images: std::collections::HashMap<_, _> =
-            images.map(|used| (Arc::as_ptr(&used.image), used.image.words.len() * 4)).collect();
-        meshes.chain(images.into_values()).sum()
+        let parts = self.parts().flat_map(|part| part.variants.iter().map(|(_, other)| other).chain([part]));
+        let meshes = parts.map(|part| (Arc::as_ptr(&part.mesh).addr(), part.mesh.bytes()));
+        let images = self.materials.sound().flat_map(|(_, material)| material.textures.iter().flatten());
+        let images = images.map(|used| (Arc::as_ptr(&used.image).addr(), used.image.words.len() * 4));
+        meshes.chain(images).collect::<HashMap<_, _>>().into_values().sum()
+    }
+
+    fn parts(&self) -> impl Iterator<Item = &Part> {
+        self.meshes.sound().flat_map(|(_, parts)| parts)
     }
 
     pub fn summary(&self) -> Summary {
-        let parts = self.meshes.iter().flatten().filter(|part| part.mesh.topology == Topology::Triangles);
+        let parts = self.parts().filter(|part| part.mesh.topology == Topology::Triangles);
+        let materials = self.materials.sound().map(|(_, material)| material.name.clone());
         Summary {
-            nodes: self.nodes.len(),
-            meshes: self.meshes.len(),
+            nodes: self.nodes.count(),
+            meshes: self.meshes.count(),
             triangles: parts.map(|part| part.mesh.count).sum(),
-            lights: self.lights.len(),
-            skins: self.skins.len(),
-            materials: self.materials.iter().map(|material| material.name.clone()).collect(),
-            scenes: self.scenes.iter().map(|(name, _)| name.clone()).collect(),
-            cameras: self.cameras.iter().map(|(name, _)| name.clone()).collect(),
-            animations: self.animations.iter().map(|animation| animation.name.clone()).collect(),
+            lights: self.lights.count(),
+            skins: self.skins.count(),
+            materials: materials.chain([Material::default().name]).collect(),
+            scenes: self.scenes.names().into(),
+            cameras: self.cameras.names().into(),
+            animations: self.animations.names().into(),
             variants: self.variants.clone(),
         }
     }

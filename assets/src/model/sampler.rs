@@ -69,8 +69,13 @@ impl TextureUse {
 
     /// Rows of the matrix that scales, turns anticlockwise as the image is seen, and shifts.
     pub fn transform(&self) -> [[f64; 3]; 2] {
-        let (sine, cosine) = libm::sincos(self.rotation);
-        let [across, down] = self.scale;
-        [[cosine * across, sine * down, self.offset[0]], [-sine * across, cosine * down, self.offset[1]]]
+        let [[a, b], [c, d]] = uv_axes(self.rotation, self.scale);
+        [[a, b, self.offset[0]], [c, d, self.offset[1]]]
     }
+}
+
+/// Rows of the linear part of [`TextureUse::transform`].
+pub fn uv_axes(rotation: f64, [across, down]: [f64; 2]) -> [[f64; 2]; 2] {
+    let (sine, cosine) = libm::sincos(rotation);
+    [[cosine * across, sine * down], [-sine * across, cosine * down]]
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::{Geometry, Layout, Material, Model, Node, Part, Topology};
+use super::{Geometry, Layout, List, Material, Model, Node, Part, Topology};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
@@ -52,11 +52,13 @@ impl Shape {
 impl Model {
     /// One with just this mesh, in a white dielectric of this name.
     pub fn of_geometry(name: &str, geometry: Geometry) -> Self {
+        let part = Part { mesh: Arc::new(geometry.finish()), material: Some(0), variants: Vec::new() };
+        let material = Material { name: name.into(), metallic: 0.0, roughness: 0.5, ..Material::default() };
         Self {
-            nodes: vec![Node { mesh: Some(0), ..Node::default() }],
-            scenes: vec![(String::new(), vec![0])],
-            meshes: vec![vec![Part { mesh: Arc::new(geometry.finish()), material: 0, variants: Vec::new() }]],
-            materials: vec![Material { name: name.into(), metallic: 0.0, roughness: 0.5, ..Material::default() }],
+            nodes: List::of("node", Node { mesh: Some(0), ..Node::default() }),
+            scenes: List::of("scene", vec![0]),
+            meshes: List::of("mesh", vec![part]),
+            materials: List::of("material", material),
             ..Self::default()
         }
     }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use bevy_mikktspace::{Ops, TangentSpace};
 use lanes::vector::Vec3;
+use rayon::prelude::*;
 
 use super::{Geometry, Layout, Topology, VertexComponent};
 use crate::error::{Fault, invalid};
@@ -21,16 +22,33 @@ impl Ops for PortableMath {
     }
 }
 
+/// The texture coordinates that tangents follow.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TangentUvs {
+    pub set: usize,
+    /// Rows of the matrix that turns or mirrors them.
+    pub axes: [[f32; 2]; 2],
+}
+
+impl TangentUvs {
+    /// The first set, as it is stored.
+    pub const FIRST: Self = Self { set: 0, axes: [[1.0, 0.0], [0.0, 1.0]] };
+}
+
 struct Faces<'a> {
     geometry: &'a Geometry,
-    uv_set: usize,
+    /// The changes of a morph target at full weight.
+    target: Option<&'a [[f32; 4]]>,
+    uvs: TangentUvs,
     tangents: Vec<[[f32; 4]; 3]>,
 }
 
 impl Faces<'_> {
     fn value(&self, face: usize, corner: usize, component: VertexComponent) -> f32 {
         let VertexComponent { row, column } = component;
-        self.geometry.vertices[self.geometry.corners[face][corner] as usize * self.geometry.layout.stride + row][column]
+        let row = self.geometry.corners[face][corner] as usize * self.geometry.layout.stride + row;
+        let value = self.geometry.vertices[row][column];
+        self.target.map_or(value, |target| value + target[row][column])
     }
 
     fn vector(&self, face: usize, corner: usize, row: usize) -> Vec3<f32> {
@@ -57,7 +75,8 @@ impl bevy_mikktspace::Geometry<PortableMath> for Faces<'_> {
     }
     /// MikkTSpace's v runs up the image, and glTF's runs down.
     fn tex_coord(&self, face: usize, corner: usize) -> [f32; 2] {
-        let [u, v] = self.geometry.layout.uv(self.uv_set).map(|place| self.value(face, corner, place));
+        let [u, v] = self.geometry.layout.uv(self.uvs.set).map(|place| self.value(face, corner, place));
+        let [u, v] = self.uvs.axes.map(|[of_u, of_v]| of_u * u + of_v * v);
         [u, 1.0 - v]
     }
     fn set_tangent(&mut self, space: Option<TangentSpace>, face: usize, corner: usize) {
@@ -66,8 +85,8 @@ impl bevy_mikktspace::Geometry<PortableMath> for Faces<'_> {
 }
 
 /// The tangent of each corner of each triangle.
-fn mikktspace(geometry: &Geometry, uv_set: usize) -> Vec<[[f32; 4]; 3]> {
-    let mut faces = Faces { geometry, uv_set, tangents: vec![[[1.0, 0.0, 0.0, 1.0]; 3]; geometry.corners.len()] };
+fn mikktspace(geometry: &Geometry, target: Option<&[[f32; 4]]>, uvs: TangentUvs) -> Vec<[[f32; 4]; 3]> {
+    let mut faces = Faces { geometry, target, uvs, tangents: vec![[[1.0, 0.0, 0.0, 1.0]; 3]; geometry.corners.len()] };
     // It fails only where it has nothing to work on, and the tangents above stand then.
     let _ = bevy_mikktspace::generate_tangents(&mut faces);
     faces.tangents
@@ -87,19 +106,19 @@ static IS_REFERENCE: LazyLock<bool> = LazyLock::new(|| {
         targets: Vec::new(),
         influences: Vec::new(),
     };
-    mikktspace(&geometry, 0)[0][0][3] < 0.0
+    mikktspace(&geometry, None, TangentUvs::FIRST)[0][0][3] < 0.0
 });
 
 impl Geometry {
     /// Fills the layout's tangent row, and splits the vertices whose triangles disagree about it.
-    pub fn generate_tangents(&mut self, uv_set: usize) -> Result<(), Fault> {
+    pub fn generate_tangents(&mut self, uvs: TangentUvs) -> Result<(), Fault> {
         if !*IS_REFERENCE {
             return Err(invalid!(
                 "this program was built with a `corrected-*` feature of bevy_mikktspace, which changes tangents; \
                 turn that off, or give the mesh tangents"
             ));
         }
-        let tangents = mikktspace(self, uv_set);
+        let tangents = mikktspace(self, None, uvs);
 
         let mut welded = HashMap::new();
         let mut originals = Vec::new();
@@ -120,6 +139,22 @@ impl Geometry {
             vertex[self.layout.tangent] = tangent;
         }
         Ok(())
+    }
+
+    /// Gives each morph target the change that it makes to generated tangents, as glTF asks.
+    pub fn generate_target_tangents(&mut self, uvs: TangentUvs) {
+        let Layout { stride, tangent, .. } = self.layout;
+        let mut targets = std::mem::take(&mut self.targets);
+        targets.par_iter_mut().filter(|target| target.as_flattened().iter().any(|&change| change != 0.0)).for_each(
+            |target| {
+                let morphed = mikktspace(self, Some(target), uvs);
+                for (&vertex, morphed) in self.corners.as_flattened().iter().zip(morphed.as_flattened()) {
+                    let row = vertex as usize * stride + tangent;
+                    target[row] = std::array::from_fn(|axis| morphed[axis] - self.vertices[row][axis]);
+                }
+            },
+        );
+        self.targets = targets;
     }
 }
 

@@ -36,14 +36,13 @@ pub fn lobes_of(material: &Material, has_program: bool) -> LobeFlags {
         .iter()
         .any(|&slot| material.textures[slot as usize].is_some());
     let specular = |layers: &LayerFactors| (layers.ior, layers.specular, layers.specular_color);
-    let has_volume = layers.thickness > 0.0 && (layers.transmission > 0.0 || layers.diffuse_transmission > 0.0);
     let needs = [
         (LobeFlags::SPECULAR, has_map || specular(layers) != specular(&plain)),
         (LobeFlags::COAT, layers.clearcoat > 0.0),
         (LobeFlags::SHEEN, layers.sheen_color.iter().any(|&channel| channel > 0.0)),
         (LobeFlags::TRANSMISSION, layers.transmission > 0.0),
-        (LobeFlags::VOLUME, has_volume),
-        (LobeFlags::DISPERSION, has_volume && layers.dispersion > 0.0),
+        (LobeFlags::VOLUME, material.has_volume()),
+        (LobeFlags::DISPERSION, material.has_volume() && layers.dispersion > 0.0),
         (LobeFlags::DIFFUSE_TRANSMISSION, layers.diffuse_transmission > 0.0),
         (LobeFlags::FILM, layers.iridescence > 0.0),
         (LobeFlags::PROGRAM, has_program),

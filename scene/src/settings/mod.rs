@@ -26,9 +26,11 @@ use std::sync::Arc;
 use assets::error::{Fault, SceneError, invalid};
 use assets::id::AssetId;
 use shared_math::effects::ScreenEffect;
+use unicode_normalization::UnicodeNormalization;
 
 use document::Node;
 use reader::Table;
+use tables::DEFAULT_SIZE;
 
 pub use copies::Lod;
 pub use document::{Problem, SourceLine};
@@ -78,7 +80,7 @@ impl Selector {
     pub fn find<'a>(&self, what: &str, names: impl IntoIterator<Item = &'a str>) -> Result<usize, Fault> {
         let names: Vec<_> = names.into_iter().collect();
         let found = match self {
-            Self::Name(name) => names.iter().position(|other| other == name),
+            Self::Name(name) => names.iter().position(|other| other.nfc().eq(name.nfc())),
             Self::Index(index) => (*index < names.len()).then_some(*index),
         };
         found.ok_or_else(|| self.not_among(what, names))
@@ -139,6 +141,14 @@ impl Settings {
                 .map(drop)
         });
         applied.and_then(|()| Self::read(&root, 0, &[])).map_err(|problem| problem.in_file(id))
+    }
+
+    /// Gives the picture this width over its height, unless its size is given.
+    pub(crate) fn take_shape(&mut self, aspect: Option<f64>) {
+        let Some(aspect) = aspect.filter(|_| !self.image.is_size_given) else { return };
+        let longest = f64::from(DEFAULT_SIZE[0]);
+        self.image.size = [aspect, 1.0 / aspect].map(|share| (longest * share.min(1.0)).round().max(1.0) as u32);
+        Arc::make_mut(&mut self.given).insert("image.size".into(), format!("{:?}", self.image.size));
     }
 
     /// The paths of its models, as it spells them.

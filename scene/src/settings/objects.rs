@@ -37,7 +37,8 @@ pub struct ObjectSettings {
     pub lod: Lod,
     pub cull_distance: Option<f64>,
     pub scene: Option<Selector>,
-    pub animation: Option<Selector>,
+    /// `None` leaves the choice to the model.
+    pub animations: Option<Vec<Selector>>,
     pub variant: Option<Selector>,
     pub shadows: bool,
     pub material: MaterialSettings,
@@ -59,7 +60,7 @@ impl ObjectSettings {
             lod: table.optional("lod", Lod::read)?.unwrap_or(Lod::NONE),
             cull_distance: table.number("cull_distance", LENGTH)?,
             scene: table.selector("scene")?,
-            animation: table.selector("animation")?,
+            animations: table.selectors("animation")?,
             variant: table.selector("variant")?,
             shadows: table.flag("shadows")?.unwrap_or(true),
             material: table.table("material", MaterialSettings::read)?,

@@ -216,10 +216,22 @@ impl<'a> Table<'a> {
     }
 
     pub fn selector(&mut self, key: &'static str) -> Read<Selector> {
-        self.custom(key, "a name or an index", |value| match value {
-            Value::Text(name) => Some(Selector::Name(name.clone())),
-            _ => whole(value, &(0.0..=1e9)).map(|index| Selector::Index(index as usize)),
+        self.custom(key, "a name or an index", selector)
+    }
+
+    /// One selector, or a list of them.
+    pub fn selectors(&mut self, key: &'static str) -> Read<Vec<Selector>> {
+        self.custom(key, "a name or an index, or a list of them", |value| match value {
+            Value::List(items) => items.iter().map(|item| selector(&item.value)).collect(),
+            _ => selector(value).map(|only| vec![only]),
         })
+    }
+}
+
+fn selector(value: &Value) -> Option<Selector> {
+    match value {
+        Value::Text(name) => Some(Selector::Name(name.clone())),
+        _ => whole(value, &(0.0..=1e9)).map(|index| Selector::Index(index as usize)),
     }
 }
 

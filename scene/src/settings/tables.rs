@@ -29,6 +29,8 @@ pub enum Exposure {
 pub struct ImageSettings {
     /// Width and height in pixels.
     pub size: [u32; 2],
+    /// If it is not, a model's camera may decide the size.
+    pub(super) is_size_given: bool,
     /// MSAA samples in a pixel.
     pub samples: usize,
     /// See [`Exposure`].
@@ -49,6 +51,8 @@ pub struct ImageSettings {
     pub half_float: bool,
     pub hardware_sampler: bool,
 }
+
+pub const DEFAULT_SIZE: [u32; 2] = [1280, 720];
 
 /// The defaults of the main `[image]` keys, as a scene file would spell them.
 pub const IMAGE_DEFAULTS: [(&str, &str); 4] =
@@ -88,7 +92,8 @@ impl ImageSettings {
             _ => number(value, &(-64.0..=64.0)).map(Exposure::Stops),
         })?;
         Ok(Self {
-            size: size.unwrap_or([1280, 720]),
+            size: size.unwrap_or(DEFAULT_SIZE),
+            is_size_given: size.is_some(),
             samples: table.choice("samples", &[("1", 1), ("4", 4), ("16", 16)])?.unwrap_or(4),
             exposure: exposure.unwrap_or(Exposure::Unset),
             view: view(table)?,

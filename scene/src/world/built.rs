@@ -6,7 +6,7 @@ use assets::error::{Fault, SceneError, invalid};
 use assets::id::AssetId;
 use assets::image::{Depth, Image, MipChain, Usage};
 use assets::limits;
-use assets::model::{Geometry, Layout, Model, TextureSlot, Topology};
+use assets::model::{Geometry, Layout, Model, TangentUvs, TextureSlot, Topology};
 use glam::{Vec2, Vec3, Vec4};
 
 use super::Prefab;
@@ -73,7 +73,7 @@ impl Mesh {
             return Err(invalid!("vertex {} has a NaN or an infinity", row / geometry.layout.stride));
         }
         if with_tangents {
-            geometry.generate_tangents(0)?;
+            geometry.generate_tangents(TangentUvs::FIRST)?;
         }
         Ok(geometry)
     }

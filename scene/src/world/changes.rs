@@ -6,6 +6,7 @@ use super::Scene;
 use super::body::Body;
 use super::contents::Contents;
 use super::loader::{Loaded, Loader};
+use crate::camera::preferred_aspect;
 use crate::library::{Content, Library};
 use crate::settings::Override;
 use assets::error::SceneError;
@@ -24,7 +25,7 @@ impl Scene {
     /// # Ok::<(), SceneError>(())
     /// ```
     pub fn set(&mut self, library: &Library, changes: &[Override]) -> Result<(), SceneError> {
-        let settings = self.settings.changed(changes).map_err(|problem| problem.in_file(&self.id))?;
+        let mut settings = self.settings.changed(changes).map_err(|problem| problem.in_file(&self.id))?;
         let loader = Loader { library, id: &self.id, settings: &settings };
         let touches = |table| Override::any_in(changes, table);
         let is_retimed = settings.image.time != self.settings.image.time;
@@ -35,6 +36,8 @@ impl Scene {
 
         let mut posed = if is_retimed { self.posed(&loader, &content)? } else { None };
         let contents = posed.as_ref().unwrap_or(&self.contents);
+        settings.take_shape(preferred_aspect(&settings.camera, &contents.cameras()));
+        let loader = Loader { library, id: &self.id, settings: &settings };
         loader.check_volumes(contents)?;
         let lights = loader.lights(contents, &mut warnings).map_err(|fault| loader.error(None, fault))?;
         let camera = loader.camera(contents, self.camera.framing.filter(|_| !touches("camera")))?;
@@ -67,7 +70,7 @@ impl Scene {
         let mut posed = None;
         for (index, (object, &handle)) in loader.settings.objects.iter().zip(self.placed.iter()).enumerate() {
             let is_animated =
-                matches!(content[&loader.model_request(object)], Content::Model(model) if !model.animations.is_empty());
+                matches!(content[&loader.model_request(object)], Content::Model(model) if model.animations.count() > 0);
             if let (true, Ok(slot)) = (is_animated, self.contents.slot(handle)) {
                 let contents = posed.get_or_insert_with(|| self.contents.clone());
                 contents

@@ -18,7 +18,7 @@ use super::lights::Lights;
 use super::placing::MaterialOverrides;
 use super::sprites::emitter_warning;
 use super::{Prefab, Scene};
-use crate::camera::{Camera, Choices};
+use crate::camera::{Camera, Choices, preferred_aspect};
 use crate::environment::EnvironmentMap;
 use crate::library::{self, Asset, Library, Request};
 use crate::settings::{
@@ -102,18 +102,20 @@ impl Loader<'_> {
 
     pub fn load(&self, framing: Option<Framing>) -> Result<Scene, SceneError> {
         let effects = self.effects()?;
-        let settings = self.settings;
         let assets = self.assets(true)?;
         let content: Loaded = assets.iter().map(|(request, asset)| (request, &asset.content)).collect();
         let mut warnings: Vec<_> = assets.iter().flat_map(|(_, asset)| asset.warnings.clone()).collect();
         let contents = self.place_all(&content, &mut warnings)?;
-        let text_overlay = self.text_overlay(&content)?;
+        let mut settings = self.settings.clone();
+        settings.take_shape(preferred_aspect(&settings.camera, &contents.cameras()));
+        let shaped = Loader { settings: &settings, ..*self };
+        let text_overlay = shaped.text_overlay(&content)?;
         self.check_volumes(&contents)?;
         let lights = self.lights(&contents, &mut warnings).map_err(|fault| self.error(None, fault))?;
         if contents.instances.count() == 0 && !settings.objects.is_empty() {
             warnings.push(format!("{}: there is nothing to draw", self.id));
         }
-        let camera = self.camera(&contents, framing)?;
+        let camera = shaped.camera(&contents, framing)?;
         let environment = self.environment(&content);
         let own = (!is_model(self.id)).then(|| (self.id.clone(), settings.hash));
         let inputs = assets.iter().flat_map(|(_, asset)| asset.inputs.clone()).chain(own).collect();
@@ -122,7 +124,7 @@ impl Loader<'_> {
             id: self.id.clone(),
             lines: handles.last().copied().filter(|_| !settings.lines.is_empty()),
             placed: handles[..settings.objects.len()].into(),
-            settings: settings.clone(),
+            settings,
             inputs,
             warnings,
             contents,
@@ -140,10 +142,9 @@ impl Loader<'_> {
 
     pub fn camera(&self, contents: &Contents, framing: Option<Framing>) -> Result<Camera, SceneError> {
         let settings = &self.settings.camera;
-        let [width, height] = self.settings.image.size.map(f64::from);
         let in_models = &contents.cameras();
         let bounds = contents.bounds();
-        let choices = Choices { settings, in_models, bounds, aspect: width / height, framing };
+        let choices = Choices { settings, in_models, bounds, size: self.settings.image.size, framing };
         choices.choose().map_err(|fault| self.error(settings.line, fault))
     }
 

@@ -9,6 +9,7 @@ mod loader;
 mod placing;
 mod pose;
 mod retained;
+mod skinning;
 mod sprites;
 
 use std::collections::{BTreeMap, HashMap};

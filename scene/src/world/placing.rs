@@ -1,15 +1,17 @@
 //! Building a [`Body`] from a model: posing it, and placing its meshes, lights and cameras.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::ops::{BitOr, Mul};
 use std::sync::Arc;
 
 use assets::error::Fault;
 use assets::limits;
-use assets::model::{Model, Part, Pose, TextureSlot, TextureUse, Topology};
-use glam::{DAffine3, DVec3};
+use assets::model::{Material, Mesh, Model, Node, NodeState, Part, Pose, TextureSlot, TextureUse, Topology, Tree};
+use glam::DAffine3;
 
 use super::body::{Body, Primitive, Vertices};
 use super::pose::MeshPose;
+use super::skinning::{common_transform, joint_matrices};
 use crate::camera::ModelCamera;
 use crate::settings::{ConfiguredProgram, Content, ObjectSettings, Selector};
 
@@ -42,48 +44,37 @@ impl Body {
             cull_distance: object.cull_distance,
             ..Self::empty(label)
         };
-        let find = |selector: &Option<Selector>, what, names: Vec<&str>| {
-            selector.as_ref().map(|selector| selector.find(what, names)).transpose()
+        let find = |selector: &Selector, what, names: &[String]| selector.find(what, names.iter().map(String::as_str));
+        let scene = object.scene.as_ref().map(|scene| find(scene, "scene", model.scenes.names())).transpose()?;
+        let variant = object.variant.as_ref().map(|variant| find(variant, "variant", &model.variants)).transpose()?;
+        let animations = match &object.animations {
+            Some(chosen) => {
+                chosen.iter().map(|one| find(one, "animation", model.animations.names())).collect::<Result<_, _>>()?
+            }
+            // A time is of no use without an animation, so asking for one picks some.
+            None if time != 0.0 => model.default_animations(),
+            None => Vec::new(),
         };
-        let scene = find(&object.scene, "scene", model.scenes.iter().map(|(name, _)| name.as_str()).collect())?;
-        let variant = find(&object.variant, "variant", model.variants.iter().map(String::as_str).collect())?;
-        let animation = find(
-            &object.animation,
-            "animation",
-            model.animations.iter().map(|animation| animation.name.as_str()).collect(),
-        )?;
-        // A time is of no use without an animation, so asking for one picks the first.
-        let animation = animation.or((time != 0.0 && !model.animations.is_empty()).then_some(0));
-        let pose = &model.pose(animation, time);
-        let transforms = model.transforms(&pose.nodes);
-        let mut placer = Placer {
-            body,
-            object,
-            model,
-            overrides,
-            variant,
-            pose,
-            transforms,
-            shared: Default::default(),
-            materials: Default::default(),
+        let place = || {
+            let tree = &model.tree(scene.unwrap_or(model.default_scene))?;
+            let pose = &model.pose(&animations, time)?;
+            let transforms = &tree.inherit(pose.nodes.iter().map(NodeState::transform).collect(), Mul::mul);
+            let shared = HashMap::new();
+            Placer {
+                body,
+                object,
+                model,
+                overrides,
+                variant,
+                tree,
+                pose,
+                transforms,
+                shared,
+                materials: HashMap::new(),
+            }
+            .place()
         };
-
-        let roots = &model.scenes[scene.unwrap_or(model.default_scene)].1;
-        for node in model.descend(roots, |node| !pose.nodes[node].hidden) {
-            let placed = placer.place_light(node).and_then(|()| placer.place_mesh(node));
-            placed.map_err(|fault| fault.within(format!("node {node}")))?;
-        }
-        // Hiding a node does not hide its camera. Cameras count in the order of the file's list.
-        let cameras =
-            model.descend(roots, |_| true).into_iter().filter_map(|node| Some((model.nodes[node].camera?, node)));
-        for (camera, node) in cameras.collect::<std::collections::BTreeSet<_>>() {
-            placer.body.cameras.push(ModelCamera {
-                names: [model.cameras[camera].0.clone(), model.nodes[node].name.clone()],
-                transform: object.camera_mount * placer.transforms[node],
-                lens: pose.lenses[camera].checked().map_err(|fault| fault.within(format!("camera {camera}")))?,
-            });
-        }
-        Ok(placer.body)
+        place().map_err(|fault| model.blame(fault))
     }
 }
 
@@ -93,12 +84,14 @@ struct Placer<'a> {
     model: &'a Model,
     overrides: &'a MaterialOverrides,
     variant: Option<usize>,
+    tree: &'a Tree,
     pose: &'a Pose<'a>,
-    transforms: Vec<DAffine3>,
+    /// From each node's space to the model's.
+    transforms: &'a [DAffine3],
     /// The primitive of each rigid part.
     shared: HashMap<*const Part, usize>,
-    /// The body's copy of each material, by its index in the model and whether it is drawn unlit.
-    materials: HashMap<(usize, bool), usize>,
+    /// The body's copy of each material, by its index in the model and whether its mesh cannot be lit.
+    materials: HashMap<(Option<usize>, bool), usize>,
 }
 
 /// The transform, in each of an object's copies, of something that is at `transform` in its model.
@@ -108,40 +101,64 @@ fn in_each_copy(object: &ObjectSettings, transform: DAffine3) -> impl Iterator<I
 }
 
 impl Placer<'_> {
-    fn place_light(&mut self, node: usize) -> Result<(), Fault> {
-        let Some(light) = self.model.nodes[node].light else { return Ok(()) };
+    fn place(mut self) -> Result<Body, Fault> {
+        let hidden = self.tree.inherit(self.pose.nodes.iter().map(|node| node.hidden).collect(), BitOr::bitor);
+        for &index in self.tree.nodes().iter().filter(|&&index| !hidden[index]) {
+            let node = self.model.nodes.get(index)?;
+            let placed = self.place_light(index, node).and_then(|()| self.place_mesh(index, node));
+            placed.map_err(|fault| fault.within(format!("node {index}")))?;
+        }
+        self.place_cameras();
+        Ok(self.body)
+    }
+
+    /// Hiding a node does not hide its camera. Cameras count in the order of the file's list.
+    fn place_cameras(&mut self) {
+        let model = self.model;
+        let mounted = self.tree.nodes().iter().filter_map(|&node| Some((model.nodes.get(node).ok()?.camera?, node)));
+        let mounted = BTreeSet::from_iter(mounted);
+        if mounted.is_empty() {
+            return;
+        }
+        // glTF has a camera ignore the scale of its node and of every ancestor.
+        let orientations = self.tree.inherit(self.pose.nodes.iter().map(NodeState::orientation).collect(), Mul::mul);
+        for (camera, node) in mounted {
+            let unscaled = DAffine3::from_rotation_translation(orientations[node], self.transforms[node].translation);
+            let within = |fault: Fault| fault.within(format!("camera {camera}"));
+            let lens = self.pose.lenses.get(camera).and_then(|lens| lens.checked().map_err(within));
+            self.body.cameras.push(ModelCamera {
+                names: [
+                    model.cameras.names().get(camera).cloned().unwrap_or_default(),
+                    model.nodes.names()[node].clone(),
+                ],
+                transform: self.object.camera_mount * unscaled,
+                lens: lens.map_err(|fault| model.blame(fault)),
+            });
+        }
+    }
+
+    fn place_light(&mut self, index: usize, node: &Node) -> Result<(), Fault> {
+        let Some(light) = node.light else { return Ok(()) };
+        let light = *self.pose.lights.get(light)?;
         let most = limits::DIRECTIONAL_LIGHTS + limits::LOCAL_LIGHTS;
-        limits::check(self.body.lights.len() + self.object.copies.count(), most, "lights")?;
-        self.body
-            .lights
-            .extend(in_each_copy(self.object, self.transforms[node]).map(|at| (self.pose.lights[light], at)));
+        limits::check(self.body.lights.len() + self.object.copies.count(), most, "lights of all kinds")?;
+        self.body.lights.extend(in_each_copy(self.object, self.transforms[index]).map(|at| (light, at)));
         Ok(())
     }
 
-    fn place_mesh(&mut self, index: usize) -> Result<(), Fault> {
-        let node = &self.model.nodes[index];
+    fn place_mesh(&mut self, index: usize, node: &Node) -> Result<(), Fault> {
         let Some(mesh) = node.mesh else { return Ok(()) };
-        let skin = node.skin.map(|skin| self.skinned(skin));
-        for part in self.model.meshes[mesh].iter().filter(|part| part.mesh.count > 0) {
-            let skin = skin.as_ref().filter(|_| part.mesh.influence_sets > 0);
-            // The joints alone place a skinned mesh.
-            let transform = skin.map_or(self.transforms[index], |(_, base)| *base);
-            let weights: Vec<_> = self.pose.nodes[index].weights.iter().copied().take(part.mesh.target_count).collect();
-            let mesh_pose = match skin {
-                Some((mesh_pose, _)) => Some(MeshPose { weights, bvhs: Arc::default(), ..mesh_pose.clone() }),
-                None => weights.iter().any(|&weight| weight != 0.0).then(|| MeshPose {
-                    weights,
-                    joints: [].into(),
-                    bvhs: Arc::default(),
-                    skin: None,
-                }),
-            };
+        let variant = self.variant;
+        let parts = self.model.meshes.get(mesh)?.iter().map(|part| part.in_variant(variant));
+        for part in parts.filter(|part| part.mesh.count > 0) {
+            let material = self.material(part)?;
+            let (mesh_pose, transform) = self.mesh_pose(index, node, &part.mesh, &self.body.materials[material])?;
             let instances = node.instances.as_deref().unwrap_or(&[DAffine3::IDENTITY]);
             let copies = instances.len() as u64 * self.object.copies.count() as u64;
             let widened = if part.mesh.topology == Topology::Triangles { 0 } else { 4 * part.mesh.count as u64 };
-            let posed = mesh_pose.as_ref().map_or(0, |_| part.mesh.vertex_count as u64);
+            let posed = mesh_pose.as_ref().map_or(0, |pose| (part.mesh.vertex_count + 3 * pose.joints.len()) as u64);
             self.body.charge(&part.mesh, copies, copies.saturating_mul(widened).saturating_add(posed))?;
-            let primitive = self.primitive(part, mesh_pose)?;
+            let primitive = self.primitive(part, material, mesh_pose)?;
             let placed = instances.iter().flat_map(|instance| in_each_copy(self.object, transform * *instance));
             // Scaling to nothing is how animations hide things.
             self.body.parts.extend(placed.filter(|at| at.matrix3 != glam::DMat3::ZERO).map(|at| (primitive, at)));
@@ -149,47 +166,63 @@ impl Placer<'_> {
         Ok(())
     }
 
-    /// A skin's pose, and a transform that is factored out of all its joint matrices: the first joint's translation and
-    /// mirroring. That keeps posed coordinates small, and their winding unchanged.
-    fn skinned(&self, skin: usize) -> (MeshPose, DAffine3) {
-        let joints =
-            self.model.skins[skin].joints.iter().map(|&(node, inverse_bind)| self.transforms[node] * inverse_bind);
-        let first = joints.clone().next().unwrap_or_default();
-        let mirror = DAffine3::from_scale(DVec3::new(1.0_f64.copysign(first.matrix3.determinant()), 1.0, 1.0));
-        let removed = mirror * DAffine3::from_translation(-first.translation);
-        let joints = joints.map(|joint| removed * joint).collect();
-        (
-            MeshPose { weights: Vec::new(), joints, skin: Some((skin, removed)), bvhs: Arc::default() },
-            DAffine3::from_translation(first.translation) * mirror,
-        )
+    /// How a node's mesh is deformed, if at all, and the transform from the result to the model's space.
+    fn mesh_pose(
+        &self,
+        index: usize,
+        node: &Node,
+        mesh: &Mesh,
+        material: &Material,
+    ) -> Result<(Option<MeshPose>, DAffine3), Fault> {
+        let is_morphed = |weights: &[f32]| weights.iter().any(|&weight| weight != 0.0);
+        let weights = &self.pose.nodes[index].weights;
+        let faults = [(&mesh.morph_fault, is_morphed(weights)), (&mesh.skin_fault, node.skin.is_some())];
+        if let Some(fault) = faults.into_iter().find_map(|(fault, is_used)| fault.as_ref().filter(|_| is_used)) {
+            return Err(fault.clone());
+        }
+        let weights = Vec::from_iter(weights.iter().copied().take(mesh.target_count));
+        let morphed = MeshPose { weights, joints: [].into(), skin: None, bvhs: Arc::default() };
+        let Some(skin) = node.skin.filter(|_| mesh.influence_sets > 0) else {
+            return Ok((Some(morphed).filter(|pose| is_morphed(&pose.weights)), self.transforms[index]));
+        };
+        // The joints alone place a skinned mesh.
+        let joints = joint_matrices(self.model, skin, mesh, self.tree, self.transforms)?;
+        let base = common_transform(&joints, mesh, material);
+        let removed = base.inverse();
+        let joints = joints.iter().map(|&joint| removed * joint).collect();
+        Ok((Some(MeshPose { joints, skin: Some((skin, removed)), ..morphed }), base))
     }
 
-    fn primitive(&mut self, part: &Part, mesh_pose: Option<MeshPose>) -> Result<usize, Fault> {
+    fn primitive(&mut self, part: &Part, material: usize, mesh_pose: Option<MeshPose>) -> Result<usize, Fault> {
         let next = self.body.primitives.len();
         let index = if mesh_pose.is_some() { next } else { *self.shared.entry(part).or_insert(next) };
         if index != next {
             return Ok(index);
         }
-        let material = self.material(part);
         let vertices = mesh_pose.map_or(Vertices::Stored, Vertices::Posed);
         self.body.add_levels(Primitive::new(part.mesh.clone(), material, vertices))
     }
 
-    fn material(&mut self, part: &Part) -> usize {
-        let chosen = part.variants.iter().find(|(variant, _)| Some(*variant) == self.variant);
-        let source = chosen.map_or(part.material, |&(_, material)| material);
-        // glTF says not to light points and lines that have no normals.
-        let unlit = part.mesh.topology != Topology::Triangles && !part.mesh.has_normals;
-        *self.materials.entry((source, unlit)).or_insert_with(|| {
-            let mut material = self.pose.materials[source].clone();
-            self.object.material.apply(&mut material);
-            material.unlit |= unlit;
-            self.overrides
-                .textures
-                .iter()
-                .for_each(|(slot, texture)| material.textures[*slot as usize] = Some(texture.clone().into()));
-            self.body.materials.push(material);
-            self.body.materials.len() - 1
-        })
+    fn material(&mut self, part: &Part) -> Result<usize, Fault> {
+        let lacks_normals = part.mesh.topology != Topology::Triangles && !part.mesh.has_normals;
+        if let Some(&known) = self.materials.get(&(part.material, lacks_normals)) {
+            return Ok(known);
+        }
+        let mut material =
+            part.material.map(|index| self.pose.materials.get(index).cloned()).transpose()?.unwrap_or_default();
+        // KHR_materials_volume: the inside of a volume's boundary is never drawn.
+        material.double_sided &= !material.has_volume();
+        self.object.material.apply(&mut material);
+        for (slot, texture) in &self.overrides.textures {
+            material.textures[*slot as usize] = Some(texture.clone().into());
+        }
+        // An unlit material shows its base colour alone. Points and lines without normals add their emission to it.
+        if material.unlit {
+            material.emissive = [0.0; 3];
+        }
+        material.unlit |= lacks_normals;
+        self.materials.insert((part.material, lacks_normals), self.body.materials.len());
+        self.body.materials.push(material);
+        Ok(self.body.materials.len() - 1)
     }
 }

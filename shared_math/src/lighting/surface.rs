@@ -29,7 +29,7 @@ pub fn light_surface<F: Real, V: Value<F>>(
 ) -> V {
     let is_lit = active & !surface.unlit;
     let is_plain = is_lit & !surface.layered;
-    let unlit = Radiance { emitted: surface.reflectance.base_color, ..Radiance::zeroed() };
+    let unlit = Radiance { emitted: surface.reflectance.base_color + surface.emissive, ..Radiance::zeroed() };
     let plain = when(is_plain, keep(unlit), || {
         let bsdf = surface.plain_bsdf();
         let receiver =

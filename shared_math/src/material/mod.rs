@@ -73,7 +73,7 @@ pub struct Surface<F: Real> {
     pub occlusion: F,
     /// Emitted radiance.
     pub emissive: Vec3<F>,
-    /// Whether it shows its base colour whatever the light.
+    /// Whether it shows its base colour and its emission, whatever the light.
     pub unlit: Mask<F>,
     /// Whether its material has [layers](crate::bsdf).
     pub layered: Mask<F>,
