@@ -23,6 +23,12 @@ impl Library {
     pub fn with_registry(self, registry: Registry) -> Self {
         Self(self.0.with_registry(registry))
     }
+
+    /// Makes it refuse invalid files that it would otherwise repair, with a warning.
+    #[must_use]
+    pub fn strict(self, is_strict: bool) -> Self {
+        Self(self.0.strict(is_strict))
+    }
 }
 
 impl Deref for Library {

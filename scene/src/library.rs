@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use assets::error::SceneError;
+use assets::error::{SceneError, invalid};
 use assets::font::Font;
 use assets::id::AssetId;
 use assets::image::{Image, MipChain, Usage};
@@ -50,6 +50,7 @@ type Cache = LruCache<Request, Arc<Asset>>;
 pub struct Library {
     source: Box<dyn AssetSource>,
     registry: Registry,
+    is_strict: bool,
     on_environment: fn(&EnvironmentMap),
     cache: Mutex<Cache>,
 }
@@ -60,6 +61,7 @@ impl Library {
         Self {
             source: Box::new(source),
             registry: Registry::new(),
+            is_strict: false,
             on_environment: |_| {},
             cache: Mutex::new(Cache::unbounded()),
         }
@@ -69,6 +71,12 @@ impl Library {
     #[must_use]
     pub fn with_registry(self, registry: Registry) -> Self {
         Self { registry, ..self }
+    }
+
+    /// Makes it refuse invalid files that it would otherwise repair, with a warning.
+    #[must_use]
+    pub fn strict(self, is_strict: bool) -> Self {
+        Self { is_strict, ..self }
     }
 
     /// Calls `prepare` on each environment as it is loaded, in parallel with the loading of other assets.
@@ -128,18 +136,19 @@ impl Library {
             Request::Model(id) => {
                 let model = assets::gltf::load(self.source(), id)?;
                 let inputs = model.inputs.clone();
-                let warnings = named(id, &model.warnings);
+                let warnings = self.warnings(id, &model.repairs, &model.warnings)?;
                 (Content::Model(Arc::new(model)), inputs, warnings)
             }
             Request::Texture(id, usage) => {
                 let (image, input) = self.image(id)?;
-                let warnings = named(id, &image.warnings_as_texture(*usage));
+                let warnings = self.warnings(id, &image.repairs, &image.warnings_as_texture(*usage))?;
                 (Content::Texture(Arc::new(MipChain::new(image, *usage))), vec![input], warnings)
             }
             Request::Environment(id) => {
                 let (image, input) = self.image(id)?;
+                let repairs = image.repairs.clone();
                 let map = EnvironmentMap::new(image).map_err(|fault| fault.in_file(id))?;
-                let warnings = named(id, &map.warnings);
+                let warnings = self.warnings(id, &repairs, &map.warnings)?;
                 (Content::Environment(Arc::new(map)), vec![input], warnings)
             }
             Request::Font(id) => {
@@ -168,8 +177,14 @@ impl Library {
         let bytes = source::read(self.source(), id)?;
         Ok((Image::decode_file(id, &bytes)?, (id.clone(), source::hash(&bytes))))
     }
-}
 
-fn named(file: &AssetId, warnings: &[String]) -> Vec<String> {
-    warnings.iter().map(|warning| format!("{file}: {warning}")).collect()
+    /// A file's repairs and other warnings, each with its name.
+    fn warnings(&self, file: &AssetId, repairs: &[String], others: &[String]) -> Result<Vec<String>, SceneError> {
+        if self.is_strict && !repairs.is_empty() {
+            return Err(
+                invalid!("it is invalid, and strict mode allows no repair: {}", repairs.join("; ")).in_file(file)
+            );
+        }
+        Ok(repairs.iter().chain(others).map(|warning| format!("{file}: {warning}")).collect())
+    }
 }

@@ -26,11 +26,15 @@ pub struct Arguments {
     /// Read scenes, assets and goldens only below this folder [default: URIs and links stay in the checkout]
     #[arg(long, global = true, value_name = "DIR")]
     asset_root: Option<PathBuf>,
+    /// Refuse invalid models and images that would otherwise be repaired, with a warning
+    #[arg(long, global = true)]
+    strict: bool,
 }
 
 impl Arguments {
     pub fn library(&self) -> Result<Library, Error> {
-        Ok(Library::new(self.asset_root.as_deref().map(FileSystem::confined_to).transpose()?.unwrap_or_default()))
+        let files = self.asset_root.as_deref().map(FileSystem::confined_to).transpose()?.unwrap_or_default();
+        Ok(Library::new(files).strict(self.strict))
     }
 }
 

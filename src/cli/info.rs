@@ -11,7 +11,7 @@ use shared_math::custom::{ProgramKind, Registry};
 use super::Exit;
 use super::console::Console;
 use crate::suite::{Case, Overrides, Projects};
-use crate::{AssetId, Error, Library, RENDER_REVISION, SimdLevel};
+use crate::{AssetId, Error, Library, Prefab, RENDER_REVISION, SimdLevel};
 
 #[derive(clap::Args)]
 pub struct Info {
@@ -48,7 +48,10 @@ fn machine(registry: &Registry) -> Value {
 }
 
 fn model(library: &Library, path: &Path) -> Result<Value, Error> {
-    let (summary, warnings) = library.summarize(&AssetId::new(path))?;
+    let id = &AssetId::new(path);
+    // A fault in what the model shows by default is an error, as it is for every other command.
+    Prefab::model(library, id, &[])?;
+    let (summary, warnings) = library.summarize(id)?;
     let mut facts = json!(summary);
     facts["not_drawn"] = json!(warnings);
     Ok(facts)
@@ -71,7 +74,8 @@ fn image(library: &Library, path: &Path) -> Result<Value, Error> {
         Depth::Floats => "float",
     };
     let mut facts = json!({
-        "format": image.format, "size": image.size, "depth": depth, "levels": image.levels, "cube": image.cube, "not_drawn": image.warnings,
+        "format": image.format, "size": image.size, "depth": depth, "levels": image.levels, "cube": image.cube,
+        "not_drawn": ([&image.repairs[..], &image.warnings].concat()),
     });
     if let Some(srgb) = image.tagged_srgb {
         facts["tagged"] = if srgb { "sRGB" } else { "linear" }.into();
