@@ -43,7 +43,8 @@ pub(crate) fn encode_png(
 
 pub fn encode_tga([width, height]: [u32; 2], pixels: &[[u8; 4]]) -> io::Result<Vec<u8>> {
     let mut file = Vec::new();
-    let encoder = image::codecs::tga::TgaEncoder::new(&mut file);
+    // The encoder's run-length packets cross rows, which TGA 2.0 forbids and some readers refuse.
+    let encoder = image::codecs::tga::TgaEncoder::new(&mut file).disable_rle();
     encoder
         .write_image(pixels.as_flattened(), width, height, image::ExtendedColorType::Rgba8)
         .map_err(io::Error::other)?;
