@@ -194,10 +194,15 @@ fn cube_maps_light_a_scene() {
     project.write("cube.dds", dds([16, 16], 1, [4, 116, 0, 0, 0, 0, 0], true, bytemuck::cast_slice(&texels)));
     for (face, file) in (0..6).zip(["cube.ktx2", "cube.dds"].into_iter().cycle()) {
         let target = direction(face, 0.5, -0.3);
-        let pixel = project.render_linear(&format!("a.scene.toml --env {file} --set 'camera.target={target:?}'"))[0];
+        // The cube's axes are left-handed, and the scene's are not.
+        let seen = [target[0], target[1], -target[2]];
+        let pixel = project.render_linear(&format!("a.scene.toml --env {file} --set 'camera.target={seen:?}'"))[0];
         // A sixth of a texel of the cube, which is resampled twice.
         assert!((0..3).all(|axis| (pixel[axis] - 1.0 - target[axis]).abs() < 0.02), "{pixel:?} towards {target:?}");
     }
+    // Text on a face reads forwards: what is further right on the face is further right in the picture.
+    let row = project.render_linear("a.scene.toml --env cube.ktx2 --size 2x1 --set camera.target=[0,0,-1]");
+    assert!(row[0][0] < 1.0 && row[1][0] > 1.0, "{row:?}");
 }
 
 fn radiance_and_exr_as_tools_write_them() {

@@ -29,7 +29,8 @@ pub fn unfold(faces: &[[f32; 4]], side: usize) -> (Vec<Word>, [u32; 2]) {
 }
 
 fn sample(faces: &[[f32; 4]], side: usize, direction: Vec3<f32>) -> Vec4<f32> {
-    let (face, Vec2 { x: u, y: v }) = cube_coordinates(direction);
+    // A cube map's axes are left-handed, so without this its faces would be seen mirrored.
+    let (face, Vec2 { x: u, y: v }) = cube_coordinates(vec3(direction.x, direction.y, -direction.z));
     let face = face.get() as usize;
     let [across, down] =
         [[1.0 - v, 1.0 - u], [v, 1.0 - u], [v, u], [v, 1.0 - u], [u, 1.0 - v], [1.0 - u, 1.0 - v]][face];
