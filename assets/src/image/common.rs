@@ -5,7 +5,7 @@ use std::io::Cursor;
 use image::codecs::{hdr::HdrDecoder, png::PngDecoder, tga::TgaDecoder, webp::WebPDecoder};
 use image::{ColorType, DynamicImage, ImageDecoder, ImageResult};
 use zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
-use zune_jpeg::JpegDecoder;
+use zune_jpeg::{JpegDecoder, errors::DecodeErrors};
 
 use super::{Depth, Image};
 use crate::error::{Fault, invalid};
@@ -42,23 +42,37 @@ pub fn radiance(bytes: &[u8]) -> Result<Image, Fault> {
 }
 
 pub fn jpeg(bytes: &[u8]) -> Result<Image, Fault> {
-    let mut decoder = jpeg_headers(bytes)?;
-    let (width, height) = decoder.dimensions().unwrap_or_default();
+    let (width, height) = jpeg_headers(bytes)?.dimensions().unwrap_or_default();
     let mut image = Image::blank("JPEG", [width as u64, height as u64], Depth::Bytes)?;
-    decoder.decode_into(packed_end(&mut image, 3)).map_err(|error| Fault::damaged("JPEG", error))?;
+    let mut decode = |is_strict| jpeg_decoder(bytes, is_strict).decode_into(packed_end(&mut image, 3));
+    // Only the strict mode tells that something is amiss. The lenient one would make up what a cut-off file lacks.
+    match decode(true) {
+        Ok(()) => {}
+        Err(DecodeErrors::ExhaustedData) => return Err(Fault::damaged("JPEG", "it is cut short")),
+        Err(complaint) => {
+            decode(false).map_err(|error| Fault::damaged("JPEG", error))?;
+            image
+                .repairs
+                .push(format!("the JPEG is malformed, and is read leniently: {}", complaint.to_string().trim()));
+        }
+    }
     spread::<u8>(&mut image, u8::MAX);
     Ok(image)
 }
 
 /// A decoder that has read the headers.
 pub fn jpeg_headers(bytes: &[u8]) -> Result<JpegDecoder<ZCursor<&[u8]>>, Fault> {
-    let options = DecoderOptions::default().set_strict_mode(true).set_max_width(usize::MAX).set_max_height(usize::MAX);
-    // This turns its SIMD off, which rounds differently, and which any other crate of a build can have compiled in.
-    let options = options.set_use_unsafe(false);
-    let mut decoder =
-        JpegDecoder::new_with_options(ZCursor::new(bytes), options.jpeg_set_out_colorspace(ColorSpace::RGB));
+    let mut decoder = jpeg_decoder(bytes, false);
     decoder.decode_headers().map_err(|error| Fault::damaged("JPEG", error))?;
     Ok(decoder)
+}
+
+fn jpeg_decoder(bytes: &[u8], is_strict: bool) -> JpegDecoder<ZCursor<&[u8]>> {
+    let options =
+        DecoderOptions::default().set_strict_mode(is_strict).set_max_width(usize::MAX).set_max_height(usize::MAX);
+    // This turns its SIMD off, which rounds differently, and which any other crate of a build can have compiled in.
+    let options = options.set_use_unsafe(false);
+    JpegDecoder::new_with_options(ZCursor::new(bytes), options.jpeg_set_out_colorspace(ColorSpace::RGB))
 }
 
 fn decode(format: &'static str, decoder: ImageResult<impl ImageDecoder>) -> Result<Image, Fault> {

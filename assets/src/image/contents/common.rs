@@ -67,7 +67,9 @@ fn png_color_space(info: &png::Info) -> Tags {
 }
 
 pub fn jpeg(bytes: &[u8]) -> Result<Contents, Fault> {
-    let mut contents = Contents::of(common::jpeg(bytes)?);
+    let image = common::jpeg(bytes)?;
+    let unread = Vec::from_iter((!image.repairs.is_empty()).then_some("the malformed parts of a JPEG"));
+    let mut contents = Contents { unread, ..Contents::of(image) };
     let headers = common::jpeg_headers(bytes)?;
     contents.tags.icc_profile(headers.icc_profile().as_deref());
     contents.tags.exif(headers.exif().map(Vec::as_slice));
