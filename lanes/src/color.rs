@@ -69,6 +69,14 @@ pub fn pq_decode<F: Real>(encoded: F) -> F {
     power(lifted, 1.0 / PQ_EXPONENTS[0]) * (1.0 / PQ_WHITE)
 }
 
+/// Linear light from BT.2020's primaries to Rec. 709's (ITU-R BT.2407). Colours outside that gamut go below 0.
+#[kernel]
+pub fn rec2020_to_rec709<F: Real>(color: Vec3<F>) -> Vec3<F> {
+    const TO_NARROW: [[f32; 3]; 3] =
+        [[1.660_491, -0.587_641, -0.072_85], [-0.124_55, 1.132_9, -0.008_349], [-0.018_151, -0.100_579, 1.118_73]];
+    color.transformed(each(|row| TO_NARROW[row].into()))
+}
+
 /// Quantizes 0..=1 to 16 bits.
 #[kernel]
 pub fn to_short<F: Real>(value: F) -> Int<F> {

@@ -140,9 +140,13 @@ impl Library {
                 (Content::Model(Arc::new(model)), inputs, warnings)
             }
             Request::Texture(id, usage) => {
-                let (image, input) = self.image(id)?;
-                let warnings = self.warnings(id, &image.repairs, &image.warnings_as_texture(*usage))?;
-                (Content::Texture(Arc::new(MipChain::new(image, *usage))), vec![input], warnings)
+                let (mut image, input) = self.image(id)?;
+                if *usage == Usage::Color {
+                    image.apply_code_points();
+                }
+                let usage = image.usage_by_tag(*usage);
+                let warnings = self.warnings(id, &image.repairs, &image.warnings_as_texture(usage))?;
+                (Content::Texture(Arc::new(MipChain::new(image, usage))), vec![input], warnings)
             }
             Request::Environment(id) => {
                 let (image, input) = self.image(id)?;

@@ -80,7 +80,7 @@ fn image(library: &Library, path: &Path) -> Result<Value, Error> {
     if let Some(srgb) = image.tagged_srgb {
         facts["tagged"] = if srgb { "sRGB" } else { "linear" }.into();
     }
-    if image.tagged_pq {
+    if image.is_pq() {
         facts["tagged"] = "PQ".into();
     }
     if let Some(record) = (image.format == "PNG").then(|| golden::Golden::read(path).ok()??.record).flatten() {

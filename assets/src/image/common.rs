@@ -7,15 +7,16 @@ use image::{ColorType, DynamicImage, ImageDecoder, ImageResult};
 use zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 use zune_jpeg::{JpegDecoder, errors::DecodeErrors};
 
+use super::meaning::CodePoints;
 use super::{Depth, Image};
 use crate::error::{Fault, invalid};
 
 pub fn png(bytes: &[u8]) -> Result<Image, Fault> {
-    const PQ_TRANSFER: u8 = 16;
     let image = decode("PNG", PngDecoder::new(Cursor::new(bytes)))?;
-    let code_points = || png::Decoder::new(Cursor::new(bytes)).read_info().ok()?.info().coding_independent_code_points;
-    let tagged_pq = image.depth == Depth::Shorts && code_points().is_some_and(|it| it.transfer_function == PQ_TRANSFER);
-    Ok(Image { tagged_pq, ..image })
+    let header = png::Decoder::new(Cursor::new(bytes)).read_info().ok();
+    let chunk = header.and_then(|header| header.info().coding_independent_code_points);
+    let code_points = chunk.map(|it| CodePoints { primaries: it.color_primaries, transfer: it.transfer_function });
+    Ok(Image { code_points, ..image })
 }
 
 pub fn webp(bytes: &[u8]) -> Result<Image, Fault> {

@@ -1,6 +1,6 @@
 //! DDS files, with either header.
 
-use dds::header::{Header, ParseOptions};
+use dds::header::{AlphaMode, Header, ParseOptions};
 use dds::{Format, PixelInfo};
 
 use super::Image;
@@ -18,7 +18,16 @@ pub struct DdsFile<'a> {
 
 pub fn decode(bytes: &[u8]) -> Result<Image, Fault> {
     let file = DdsFile::parse(bytes)?;
-    file.stack.decode(|surface| file.read(0, surface))
+    let mut image = file.stack.decode(|surface| file.read(0, surface))?;
+    // The decoder has already divided the colours of these two formats.
+    let is_divided =
+        matches!(file.stack.format, Format::BC2_UNORM_PREMULTIPLIED_ALPHA | Format::BC3_UNORM_PREMULTIPLIED_ALPHA);
+    image.is_premultiplied = file.header.alpha_mode() == AlphaMode::Premultiplied && !is_divided;
+    if file.header.alpha_mode() == AlphaMode::Opaque {
+        image.blocks.iter_mut().for_each(|blocks| blocks.is_opaque = true);
+        image.change_texels(|[red, green, blue, _]| [red, green, blue, 1.0]);
+    }
+    Ok(image)
 }
 
 impl<'a> DdsFile<'a> {

@@ -3,8 +3,8 @@
 use std::io::Read;
 
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
-use dds::Format as Texels;
-use ktx2::{Format, Reader, SupercompressionScheme, TransferFunction};
+use dds::{Channels, Format as Texels};
+use ktx2::{ColorModel, Format, Reader, SupercompressionScheme, TransferFunction};
 use lanes::number::Word;
 
 use super::surfaces::{Stack, Surface};
@@ -21,9 +21,7 @@ pub fn decode(bytes: &[u8]) -> Result<Image, Fault> {
     let (stack, mut source) = Source::open(&file)?;
     let mut image = stack.decode(|surface| source.read(0, surface))?;
     arrange(&mut image, &file);
-    if file.is_alpha_premultiplied() == Some(true) {
-        image.warnings.push("its alpha is premultiplied, and is read as straight".into());
-    }
+    image.is_premultiplied = file.is_alpha_premultiplied() == Some(true);
     Ok(image)
 }
 
@@ -44,7 +42,7 @@ pub fn metadata<'a>(file: &'a Ktx2, key: &str) -> &'a [u8] {
     file.key_value_data().find(|(found, _)| *found == key).map_or(&[], |(_, value)| value)
 }
 
-/// Applies the file's swizzle and orientation.
+/// Puts the channels where a GPU would have them, and then applies the file's swizzle and orientation.
 pub fn arrange(image: &mut Image, file: &Ktx2) {
     let format = file.header().format;
     let mut blocks = image.blocks.take();
@@ -52,15 +50,44 @@ pub fn arrange(image: &mut Image, file: &Ktx2) {
         swizzle(image, b"rgb1");
         blocks.iter_mut().for_each(|blocks| blocks.is_opaque = true);
     }
+    if format.and_then(|format| texels(format).ok()).is_some_and(|texels| texels.channels() == Channels::Grayscale) {
+        swizzle(image, b"r001");
+        blocks.iter_mut().for_each(|blocks| blocks.is_grey = false);
+    }
     let channels = metadata(file, "KTXswizzle");
+    let basis_green = basis_green(file);
+    // Some writers give a swizzle for the transcoder's layout, and that alone fetches green from alpha.
+    let fetches_alpha = channels.get(..3).is_some_and(|color| color.contains(&b'a'));
+    if let Some(green) = basis_green {
+        image.second_of_two = Some(1);
+        swizzle(image, &[b'r', green, b'0', if fetches_alpha { green } else { b'1' }]);
+    }
     let directions = metadata(file, "KTXorientation");
     let is_usual = |value: &[u8], usual: &[u8]| value.is_empty() || value.starts_with(usual);
     image.blocks = blocks.filter(|_| is_usual(channels, b"rgba") && is_usual(directions, b"rd"));
     // Basis stores luminance and alpha where this swizzle would fetch them to, so they are already in place.
-    if format.is_some() || !channels.starts_with(b"rrrg") {
+    if format.is_some() || basis_green.is_some() || !channels.starts_with(b"rrrg") {
         swizzle(image, channels);
     }
+    if channels.starts_with(b"rrrg") {
+        image.second_of_two = image.second_of_two.and(Some(3));
+    }
     orient(image, directions);
+}
+
+/// For a Basis image of only red and green, the channel in which the transcoder leaves green.
+fn basis_green(file: &Ktx2) -> Option<u8> {
+    const ETC1S_RRR_GGG: [u8; 2] = [3, 4];
+    const UASTC_RRRG: [u8; 1] = [5];
+    const UASTC_RG: [u8; 1] = [6];
+    let descriptor = file.basic_dfd()?;
+    let channels = Vec::from_iter(descriptor.sample_information.iter().map(|sample| sample.channel_type));
+    match descriptor.color_model? {
+        ColorModel::ETC1S if channels == ETC1S_RRR_GGG => Some(b'a'),
+        ColorModel::UASTC if channels == UASTC_RRRG => Some(b'a'),
+        ColorModel::UASTC if channels == UASTC_RG => Some(b'g'),
+        _ => None,
+    }
 }
 
 /// Where surfaces' texels come from.

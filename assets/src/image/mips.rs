@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use lanes::color::{normal_z, srgb_decode_byte, srgb_encode, to_byte};
+use lanes::color::{srgb_decode_byte, srgb_encode, to_byte};
 use lanes::elementary::smoothstep;
 use lanes::number::{Real, Word};
 use rayon::prelude::*;
@@ -10,13 +10,15 @@ use rayon::prelude::*;
 use super::{Blocks, Depth, Image};
 use crate::Blob;
 
-/// What a material takes an image for, whatever the file says.
+/// What a material takes an image for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Usage {
     /// sRGB, unless it holds floats.
     Color,
     Data,
     Normals,
+    /// A colour from a file that says it is linear.
+    LinearColor,
 }
 
 /// An image with all its levels, as the sampling kernel reads it.
@@ -36,16 +38,19 @@ impl MipChain {
         let stored = image.levels as usize;
         let srgb = usage == Usage::Color;
         let float = image.depth == Depth::Floats;
+        if image.is_premultiplied && matches!(usage, Usage::Color | Usage::LinearColor) {
+            image.straighten_alpha();
+        }
         match image.depth {
             Depth::Shorts => {
-                image.words = image.floats_mut().iter().map(|texel| pack(texel.map(to_byte_value))).collect()
+                image.words = image.floats_mut().iter().map(|texel| pack(texel.map(to_byte_value))).collect();
+                image.depth = Depth::Bytes;
             }
-            Depth::Floats => image.floats_mut().as_flattened_mut().iter_mut().for_each(|value| *value = finite(*value)),
+            Depth::Floats => image.change_texels(|texel| texel.map(finite)),
             Depth::Bytes => {}
         }
-        if usage == Usage::Normals && image.two_channels {
-            image.blocks.iter_mut().for_each(|blocks| blocks.lacks_normal_z = true);
-            image.words.iter_mut().for_each(|word| *word = with_normal_z(*word));
+        if let (Usage::Normals, Some(y_channel)) = (usage, image.second_of_two) {
+            image.add_normal_z(y_channel);
         }
         let levels = layout(image.size);
         let mut words = image.words;
@@ -78,13 +83,6 @@ impl MipChain {
         let words = (0..SIDE * SIDE).map(texel).collect();
         Self::new(Image { words, ..Image::empty("a disc", [SIDE as u32; 2], Depth::Bytes) }, Usage::Color)
     }
-}
-
-/// Completes a unit normal of which only x and y are stored.
-fn with_normal_z(word: Word) -> Word {
-    let [red, green, _, alpha] = word.to_le_bytes();
-    let [x, y] = [red, green].map(|byte| f32::from(byte) / 127.5 - 1.0);
-    pack([red, green, to_byte_value(normal_z(x, y)), alpha])
 }
 
 fn finite(value: f32) -> f32 {

@@ -6,6 +6,7 @@ mod common;
 mod contents;
 mod direct_draw;
 mod khronos;
+mod meaning;
 mod mips;
 mod openexr;
 mod surfaces;
@@ -17,13 +18,14 @@ use crate::id::AssetId;
 use crate::source::{self, AssetSource};
 use crate::{limits, memory};
 use codec::Codec;
+use meaning::CodePoints;
 
 pub use blocks::{Blocks, Compression};
 pub use codec::has_image_extension;
 pub use contents::{Contents, Plane, Tags, Texels};
 pub use mips::{MipChain, Usage};
 
-/// How an image's texels are stored. Each has four channels, with straight alpha.
+/// How an image's texels are stored. Each has four channels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {
     /// One word of four bytes, red first.
@@ -58,10 +60,12 @@ pub struct Image {
     pub cube: bool,
     /// Whether the file says that it is sRGB, in formats where that counts.
     pub tagged_srgb: Option<bool>,
-    /// Whether it is a PNG whose `cICP` chunk says ST 2084.
-    pub tagged_pq: bool,
-    /// Whether the file has only red and green, as compressed normal maps do.
-    pub two_channels: bool,
+    /// Those of a PNG that has them.
+    code_points: Option<CodePoints>,
+    /// Whether its colours are multiplied by its alpha.
+    is_premultiplied: bool,
+    /// If the file has only two channels, as compressed normal maps do: where the second is among the four.
+    second_of_two: Option<usize>,
     /// What the file holds that was left out.
     pub warnings: Vec<String>,
     /// What is invalid in the file, and how it was read.
@@ -104,8 +108,9 @@ impl Image {
             levels: 1,
             cube: false,
             tagged_srgb: None,
-            tagged_pq: false,
-            two_channels: false,
+            code_points: None,
+            is_premultiplied: false,
+            second_of_two: None,
             warnings: Vec::new(),
             repairs: Vec::new(),
             blocks: None,

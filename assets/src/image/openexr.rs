@@ -29,6 +29,8 @@ pub fn decode(bytes: &[u8]) -> Result<Image, Fault> {
         let values = layer.channel_data.list[*source].sample_data.values_as_f32();
         image.floats_mut().iter_mut().zip(values).for_each(|(texel, value)| texel[channel] = value);
     }
+    image.is_premultiplied = sources[3].is_some();
+    image.second_of_two = matches!(sources, [Some(_), Some(_), None, _]).then_some(1);
     if layers.len() > 1 {
         image.warnings.push(format!("only one of its {} parts is used", layers.len()));
     }

@@ -105,9 +105,14 @@ impl Stack {
             tagged_srgb: self.tagged_srgb,
             ..Image::empty(self.container, sizes[levels.start as usize].map(|side| side as u32), depth)
         };
-        image.two_channels = {
+        image.second_of_two = {
             use Format::*;
-            matches!(self.format, BC5_UNORM | BC5_SNORM | R8G8_UNORM | R8G8_SNORM | R16G16_UNORM | R16G16_SNORM)
+            let is_bc5 = matches!(self.format, BC5_UNORM | BC5_SNORM);
+            let is_red_green = matches!(
+                self.format,
+                R8G8_UNORM | R8G8_SNORM | R16G16_UNORM | R16G16_SNORM | R16G16_FLOAT | R32G32_FLOAT
+            );
+            (is_bc5 || is_red_green).then_some(1)
         };
         image.warnings.extend(
             (self.layers > 1).then(|| format!("it is an array of {} layers; only layer 0 is used", self.layers)),

@@ -37,6 +37,7 @@ impl EnvironmentMap {
             limits::IMAGE_BYTES,
             "bytes of light",
         )?;
+        image.apply_code_points();
         let mut warnings = std::mem::take(&mut image.warnings);
         let mut size = image.size;
         let is_cube = image.cube;

@@ -61,7 +61,8 @@ impl Plane {
     /// The image must have one level.
     fn of(name: String, image: Image) -> Self {
         let size = [image.size[0], image.size[1] * if image.cube { 6 } else { 1 }];
-        let texels = if image.tagged_pq { Texels::Pq(image.words) } else { Texels::Rgba(image.depth, image.words) };
+        let is_pq = image.is_pq() && image.depth == Depth::Shorts;
+        let texels = if is_pq { Texels::Pq(image.words) } else { Texels::Rgba(image.depth, image.words) };
         Self { name, size, texels }
     }
 }
