@@ -8,6 +8,7 @@ use ktx2::{ColorModel, Format, Reader, SupercompressionScheme, TransferFunction}
 use lanes::number::Word;
 
 use super::surfaces::{Stack, Surface};
+use super::vulkan_formats::{Repacking, texels};
 use super::{Depth, Image, check_size, mips};
 use crate::error::{Fault, invalid};
 use crate::limits;
@@ -137,7 +138,9 @@ impl<'a> Source<'a> {
                 if layer == 0 && surface.face == 0 {
                     *rest = inflate(file, surface.level)?;
                 }
-                surface.read(rest)
+                let Some(repacking) = file.header().format.and_then(Repacking::of) else { return surface.read(rest) };
+                let texels = repacking.read(rest, surface.size).map_err(|error| surface.damaged(&error))?;
+                surface.read(&mut &texels[..])
             }
             Self::Basis { transcoder, target } => {
                 let texels = transcoder.transcode_image(surface.level, layer, surface.face, *target, DecodeFlags::NONE);
@@ -178,37 +181,6 @@ fn check_basis_limits(file: &Ktx2, stack: &Stack) -> Result<(), Fault> {
 
 fn damaged_basis(error: basisu::Error) -> Fault {
     Fault::damaged("Basis Universal", format!("{error:?}"))
-}
-
-fn texels(format: Format) -> Result<Texels, Fault> {
-    macro_rules! table {
-        ($($($from:ident)|+ => $to:ident,)*) => {
-            match format {
-                $($(Format::$from)|+ => Ok(Texels::$to),)*
-                other => Err(Fault::Unsupported(format!("the KTX2 format {other:?}"))),
-            }
-        };
-    }
-    table! {
-        R8_UNORM | R8_SRGB => R8_UNORM, R8_SNORM => R8_SNORM,
-        R8G8_UNORM | R8G8_SRGB => R8G8_UNORM, R8G8_SNORM => R8G8_SNORM,
-        R8G8B8_UNORM | R8G8B8_SRGB => R8G8B8_UNORM, B8G8R8_UNORM | B8G8R8_SRGB => B8G8R8_UNORM,
-        R8G8B8A8_UNORM | R8G8B8A8_SRGB => R8G8B8A8_UNORM, R8G8B8A8_SNORM => R8G8B8A8_SNORM,
-        B8G8R8A8_UNORM | B8G8R8A8_SRGB => B8G8R8A8_UNORM,
-        R5G6B5_UNORM_PACK16 => B5G6R5_UNORM, A1R5G5B5_UNORM_PACK16 => B5G5R5A1_UNORM, R4G4B4A4_UNORM_PACK16 => A4B4G4R4_UNORM,
-        A2B10G10R10_UNORM_PACK32 => R10G10B10A2_UNORM,
-        R16_UNORM => R16_UNORM, R16G16_UNORM => R16G16_UNORM, R16G16B16A16_UNORM => R16G16B16A16_UNORM,
-        R16_SFLOAT => R16_FLOAT, R16G16_SFLOAT => R16G16_FLOAT, R16G16B16A16_SFLOAT => R16G16B16A16_FLOAT,
-        R32_SFLOAT => R32_FLOAT, R32G32_SFLOAT => R32G32_FLOAT, R32G32B32_SFLOAT => R32G32B32_FLOAT,
-        R32G32B32A32_SFLOAT => R32G32B32A32_FLOAT,
-        B10G11R11_UFLOAT_PACK32 => R11G11B10_FLOAT, E5B9G9R9_UFLOAT_PACK32 => R9G9B9E5_SHAREDEXP,
-        BC1_RGB_UNORM_BLOCK | BC1_RGB_SRGB_BLOCK | BC1_RGBA_UNORM_BLOCK | BC1_RGBA_SRGB_BLOCK => BC1_UNORM,
-        BC2_UNORM_BLOCK | BC2_SRGB_BLOCK => BC2_UNORM, BC3_UNORM_BLOCK | BC3_SRGB_BLOCK => BC3_UNORM,
-        BC4_UNORM_BLOCK => BC4_UNORM, BC4_SNORM_BLOCK => BC4_SNORM, BC5_UNORM_BLOCK => BC5_UNORM, BC5_SNORM_BLOCK => BC5_SNORM,
-        BC6H_UFLOAT_BLOCK => BC6H_UF16, BC6H_SFLOAT_BLOCK => BC6H_SF16, BC7_UNORM_BLOCK | BC7_SRGB_BLOCK => BC7_UNORM,
-        ASTC_4x4_UNORM_BLOCK | ASTC_4x4_SRGB_BLOCK => ASTC_4X4_UNORM, ASTC_6x6_UNORM_BLOCK | ASTC_6x6_SRGB_BLOCK => ASTC_6X6_UNORM,
-        ASTC_8x8_UNORM_BLOCK | ASTC_8x8_SRGB_BLOCK => ASTC_8X8_UNORM,
-    }
 }
 
 /// Rearranges channels by four letters of `rgba01`.

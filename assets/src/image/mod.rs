@@ -10,6 +10,7 @@ mod meaning;
 mod mips;
 mod openexr;
 mod surfaces;
+mod vulkan_formats;
 
 use lanes::number::Word;
 

@@ -1,5 +1,6 @@
 //! What KTX2 and DDS have in common: surfaces in GPU formats, for each mip level or cube face.
 
+use std::fmt::Display;
 use std::io::Read;
 use std::ops::Range;
 
@@ -25,7 +26,7 @@ pub struct Stack {
 pub struct Surface<'a> {
     pub level: u32,
     pub face: u32,
-    size: [usize; 2],
+    pub size: [usize; 2],
     stack: &'a Stack,
     bytes: &'a mut [u8],
     /// Where its blocks are kept, if a GPU can sample them.
@@ -46,6 +47,10 @@ impl Stack {
             format if format.precision() == Precision::U16 => Depth::Shorts,
             _ => Depth::Bytes,
         }
+    }
+
+    fn damaged(&self, level: u32, error: &dyn Display) -> Fault {
+        Fault::damaged(self.container, format!("level {level} is cut short or damaged: {error}"))
     }
 
     fn compression(&self) -> Option<Compression> {
@@ -136,15 +141,17 @@ impl Stack {
 }
 
 impl Surface<'_> {
+    pub fn damaged(&self, error: &dyn Display) -> Fault {
+        self.stack.damaged(self.level, error)
+    }
+
     /// Decodes the next surface of a stream.
     pub fn read(self, stream: &mut dyn Read) -> Result<(), Fault> {
         let precision = if self.stack.depth() == Depth::Bytes { Precision::U8 } else { Precision::F32 };
         let size = dds::Size::new(self.size[0] as u32, self.size[1] as u32);
         let view = ImageViewMut::new(self.bytes, size, ColorFormat::new(Channels::Rgba, precision));
         let view = view.ok_or_else(|| invalid!("level {} has an impossible size", self.level))?;
-        let damaged = |error: &dyn std::fmt::Display| {
-            Fault::damaged(self.stack.container, format!("level {} is cut short or damaged: {error}", self.level))
-        };
+        let damaged = |error: &dyn Display| self.stack.damaged(self.level, error);
         let decode = |stream: &mut dyn Read| {
             dds::decode(stream, view, self.stack.format, &DecodeOptions::default()).map_err(|error| damaged(&error))
         };
