@@ -5,6 +5,7 @@ mod codec;
 mod common;
 mod contents;
 mod direct_draw;
+mod dwa;
 mod khronos;
 mod meaning;
 mod mips;

@@ -5,7 +5,7 @@ use std::io::Cursor;
 use exr::meta::{Headers, MetaData};
 use exr::prelude::{AnyChannels, ReadChannels, ReadLayers, read};
 
-use super::{Depth, Image, check_size};
+use super::{Depth, Image, check_size, dwa};
 use crate::error::{Fault, invalid};
 use crate::limits;
 
@@ -14,7 +14,12 @@ const FORMAT: &str = "OpenEXR";
 pub fn decode(bytes: &[u8]) -> Result<Image, Fault> {
     headers(bytes)?;
     let reader = read().no_deep_data().largest_resolution_level().all_channels().all_layers().all_attributes();
-    let layers = reader.non_parallel().from_buffered(Cursor::new(bytes)).map_err(damaged)?.layer_data;
+    let mut layers = reader.non_parallel().from_buffered(Cursor::new(bytes)).map_err(damaged)?.layer_data;
+    for layer in &mut layers {
+        for channel in &mut layer.channel_data.list {
+            dwa::correct(layer.encoding.compression, &channel.name, &mut channel.sample_data);
+        }
+    }
     let Some((layer, sources)) = layers.iter().find_map(|layer| Some((layer, color_channels(&layer.channel_data)?)))
     else {
         let names: Vec<_> =

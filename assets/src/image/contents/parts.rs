@@ -10,8 +10,8 @@ use exr::prelude::{AnyChannels, FlatSamples, Levels, ReadChannels, ReadLayers, T
 
 use super::{Contents, Plane, Tags, Texels, check_total, numbered, path};
 use crate::error::{Fault, invalid};
-use crate::image::Depth;
 use crate::image::openexr::{color_channels, damaged, headers};
+use crate::image::{Depth, dwa};
 
 type Channels = AnyChannels<Levels<FlatSamples>>;
 
@@ -26,7 +26,12 @@ pub fn openexr(bytes: &[u8]) -> Result<Contents, Fault> {
     let reader = read().no_deep_data().all_resolution_levels().all_channels().all_layers().all_attributes();
     let parts = reader.non_parallel().from_buffered(Cursor::new(bytes)).map_err(damaged)?.layer_data;
     let mut contents = Contents::default();
-    for (index, (header, part)) in headers.iter().zip(parts).enumerate() {
+    for (index, (header, mut part)) in headers.iter().zip(parts).enumerate() {
+        for channel in &mut part.channel_data.list {
+            for samples in channel.sample_data.levels_as_slice_mut() {
+                dwa::correct(header.compression, &channel.name, samples);
+            }
+        }
         let mut tags = attributes(header);
         // The name of a lone part is a comment; among several, it is how they are found.
         if let Some(name) = header.own_attributes.layer_name.as_ref().filter(|_| headers.len() > 1) {
