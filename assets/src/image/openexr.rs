@@ -2,8 +2,10 @@
 
 use std::io::Cursor;
 
-use exr::meta::{Headers, MetaData};
-use exr::prelude::{AnyChannels, ReadChannels, ReadLayers, read};
+use exr::meta::{Headers, MetaData, header::Header};
+use exr::prelude::{AnyChannels, FlatSamples, ReadChannels, ReadLayers, Vec2, read};
+use lanes::color::luminance;
+use lanes::vector::vec3;
 
 use super::{Depth, Image, check_size, dwa};
 use crate::error::{Fault, invalid};
@@ -12,7 +14,7 @@ use crate::limits;
 const FORMAT: &str = "OpenEXR";
 
 pub fn decode(bytes: &[u8]) -> Result<Image, Fault> {
-    headers(bytes)?;
+    let headers = headers(bytes)?;
     let reader = read().no_deep_data().largest_resolution_level().all_channels().all_layers().all_attributes();
     let mut layers = reader.non_parallel().from_buffered(Cursor::new(bytes)).map_err(damaged)?.layer_data;
     for layer in &mut layers {
@@ -34,6 +36,7 @@ pub fn decode(bytes: &[u8]) -> Result<Image, Fault> {
         let values = layer.channel_data.list[*source].sample_data.values_as_f32();
         image.floats_mut().iter_mut().zip(values).for_each(|(texel, value)| texel[channel] = value);
     }
+    add_chroma(&mut image, &layer.channel_data, &headers[0]);
     image.is_premultiplied = sources[3].is_some();
     image.second_of_two = matches!(sources, [Some(_), Some(_), None, _]).then_some(1);
     if layers.len() > 1 {
@@ -42,11 +45,30 @@ pub fn decode(bytes: &[u8]) -> Result<Image, Fault> {
     Ok(image)
 }
 
+/// Colours a grey image by the channels `RY` and `BY`, if it has them. They hold (R - Y) / Y and (B - Y) / Y.
+fn add_chroma(image: &mut Image, channels: &AnyChannels<FlatSamples>, header: &Header) {
+    let find = |name: &str| channels.list.iter().find(|channel| channel.name.eq(name));
+    let (Some(red), Some(blue), None) = (find("RY"), find("BY"), find("G")) else { return };
+    if header.shared_attributes.chromaticities.is_some() {
+        image.warnings.push("its chroma is read with Rec. 709's primaries".into());
+    }
+    let chroma = red.sample_data.values_as_f32().zip(blue.sample_data.values_as_f32());
+    for (texel, (red, blue)) in image.floats_mut().iter_mut().zip(chroma) {
+        let grey = texel[0];
+        let without_green = vec3((red + 1.0) * grey, 0.0, (blue + 1.0) * grey);
+        let green = (grey - luminance(without_green)) / luminance(vec3(0.0, 1.0, 0.0));
+        *texel = [without_green.x, green, without_green.z, texel[3]];
+    }
+}
+
 /// Each part's header, if the parts are within the limits.
 pub fn headers(bytes: &[u8]) -> Result<Headers, Fault> {
     let headers = MetaData::read_from_buffered(bytes, false).map_err(damaged)?.headers;
     let mut total = 0;
     for header in &headers {
+        if header.channels.list.iter().any(|channel| channel.sampling != Vec2(1, 1)) {
+            return Err(Fault::Unsupported(format!("{FORMAT} with subsampled channels, such as luminance/chroma,")));
+        }
         let size = [header.layer_size.0 as u64, header.layer_size.1 as u64];
         check_size(size, Depth::Floats)?;
         total += size[0] * size[1] * header.channels.bytes_per_pixel as u64;
