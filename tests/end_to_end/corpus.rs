@@ -10,6 +10,7 @@ crate::tests! {
     Corpus broken_files_are_refused_with_their_cause,
     Corpus a_swap_of_driver_passes_and_each_regression_fails,
     Corpus flip_agrees_with_the_reference_implementation,
+    Corpus files_from_bug_reports_draw_like_their_plain_twins,
 }
 
 pub fn shared(path: &str) -> PathBuf {
@@ -27,7 +28,8 @@ pub fn entries(folder: &Path) -> Vec<(String, PathBuf)> {
 /// The model or environment in a folder whose name starts so.
 fn input(folder: &Path, prefix: &str) -> PathBuf {
     let is_input = |name: &str| {
-        name.starts_with(prefix) && [".gltf", ".glb", ".hdr", ".exr"].iter().any(|suffix| name.ends_with(suffix))
+        name.starts_with(prefix)
+            && [".gltf", ".glb", ".vrm", ".hdr", ".exr"].iter().any(|suffix| name.ends_with(suffix))
     };
     entries(folder).into_iter().find(|(name, _)| is_input(name)).unwrap().1
 }
@@ -99,5 +101,16 @@ fn flip_agrees_with_the_reference_implementation() {
         let mean = Project::new().expect(1, &format!("diff {a} {b} --json")).json()["flip_mean"].as_f64().unwrap();
         // A regression guard. The expected means are those of the reference implementation.
         assert!((mean - expected).abs() < 0.0005, "{model} by {other}: {mean}");
+    }
+}
+
+fn files_from_bug_reports_draw_like_their_plain_twins() {
+    let project = Project::new();
+    for (name, folder) in entries(&shared("faults")).into_iter().filter(|(_, path)| path.is_dir()) {
+        let flags = std::fs::read_to_string(folder.join("flags.txt")).unwrap_or_default();
+        let [case, plain] = ["case.", "plain."].map(|prefix| {
+            project.render(&format!("--size 128x128 {} {}", flags.trim(), word(&input(&folder, prefix))))
+        });
+        assert_alike(&case, &plain, &name);
     }
 }

@@ -57,7 +57,7 @@ impl Gltf {
     }
 
     pub fn push(&mut self, list: &str, item: Value) -> usize {
-        let list = self.json[list].as_array_mut().unwrap();
+        let list = self.json.as_object_mut().unwrap().entry(list).or_insert(json!([])).as_array_mut().unwrap();
         list.push(item);
         list.len() - 1
     }
@@ -123,6 +123,37 @@ impl Gltf {
         self.json["extensionsRequired"] = json!([extension]);
     }
 
+    /// Adds a linear animation of one property, from time 0 to time 1.
+    pub fn animate<const N: usize>(&mut self, name: &str, pointer: &str, values: [[f32; N]; 2]) {
+        let sampler =
+            json!({ "input": self.accessor(&[[0.0_f32], [1.0]], F32), "output": self.accessor(&values, F32) });
+        let target = json!({ "path": "pointer", "extensions": { "KHR_animation_pointer": { "pointer": pointer } } });
+        let channels = [json!({ "sampler": 0, "target": target })];
+        self.push("animations", json!({ "name": name, "samplers": [sampler], "channels": channels }));
+    }
+
+    /// Adds a node to the scene.
+    pub fn root(&mut self, node: Value) -> usize {
+        let index = self.push("nodes", node);
+        self.json["scenes"][0]["nodes"].as_array_mut().unwrap().push(index.into());
+        index
+    }
+
+    /// Binds every vertex to one joint of a new skin, whose joints are these new roots.
+    pub fn skin(&mut self, joints: &[Value], used: u8) {
+        self.attribute("JOINTS_0", &[[used, 0, 0, 0]; 4], U8);
+        self.attribute("WEIGHTS_0", &[[1.0_f32, 0.0, 0.0, 0.0]; 4], F32);
+        let joints = Vec::from_iter(joints.iter().map(|joint| self.root(joint.clone())));
+        self.json["nodes"][0]["skin"] = self.push("skins", json!({ "joints": joints })).into();
+    }
+
+    /// Gives the material a normal map that leans every normal the same way.
+    pub fn lean_normals(&mut self) {
+        let map = image::RgbaImage::from_pixel(1, 1, [204, 166, 222, 255].into());
+        self.image("n.png", encode(&map, image::ImageFormat::Png));
+        *self.material() = json!({ "normalTexture": { "index": 0 }, "pbrMetallicRoughness": { "metallicFactor": 0 } });
+    }
+
     /// Writes `m.gltf` and its files.
     pub fn write(&self, project: &Project) {
         let mut json = self.json.clone();
@@ -151,9 +182,21 @@ impl Gltf {
     }
 
     pub fn render(&self, flags: &str) -> image::RgbaImage {
+        self.project().render(&format!("m.gltf {VIEW} {flags}"))
+    }
+
+    /// A new folder that holds it.
+    pub fn project(&self) -> Project {
         let project = Project::new();
         self.write(&project);
-        project.render(&format!("m.gltf {VIEW} {flags}"))
+        project
+    }
+
+    /// The quad after a change.
+    pub fn quad_with(change: impl FnOnce(&mut Self)) -> Self {
+        let mut gltf = Self::quad();
+        change(&mut gltf);
+        gltf
     }
 }
 
@@ -162,9 +205,9 @@ pub const VIEW: &str = "--size 96x96 --set camera.position=[0,0,3] --set light.d
 /// Checks that two changes to the quad draw alike.
 #[track_caller]
 pub fn assert_twins(flags: &str, case: impl FnOnce(&mut Gltf), plain: impl FnOnce(&mut Gltf)) {
-    let mut first = Gltf::quad();
-    let mut second = Gltf::quad();
-    case(&mut first);
-    plain(&mut second);
-    crate::project::assert_alike(&first.render(flags), &second.render(""), "the twins");
+    crate::project::assert_alike(&Gltf::quad_with(case).render(flags), &Gltf::quad_with(plain).render(""), "the twins");
 }
+
+pub type Change = fn(&mut Gltf);
+
+pub fn unchanged(_: &mut Gltf) {}

@@ -102,36 +102,28 @@ fn dds_rows_blocks_and_mips() {
 
 /// One level. `header` is the format, width, height, layers, faces and supercompression.
 pub fn ktx2(header: [u32; 6], srgb: bool, orientation: &[u8; 2], level: &[u8]) -> Vec<u8> {
+    let pair = [b"KTXorientation\0", &orientation[..], b"\0"].concat();
+    described_ktx2(header, &[if srgb { 0x2_0101 } else { 0x1_0101 }, 0, 0, 0], &pair, level)
+}
+
+/// `descriptor` is the words of the basic descriptor block from its colour model on, and `pair` a key and its value.
+pub fn described_ktx2(header: [u32; 6], descriptor: &[u32], pair: &[u8], level: &[u8]) -> Vec<u8> {
     let [format, width, height, layers, faces, scheme] = header;
-    let description = [28, 0, 24 << 16 | 2, if srgb { 0x2_0101 } else { 0x1_0101 }, 0, 0, 0];
-    let pairs = [&18_u32.to_le_bytes()[..], b"KTXorientation\0", orientation, &[0; 3]].concat();
+    let block_bytes = 8 + size_of_val(descriptor) as u32;
+    let descriptor = [&[block_bytes + 4, 0, block_bytes << 16 | 2], descriptor].concat();
+    let mut pairs = [&(pair.len() as u32).to_le_bytes(), pair].concat();
+    pairs.resize(pairs.len().next_multiple_of(4), 0);
+    let pairs_at = 108 + block_bytes;
+    let length = level.len() as u32;
+    // A count of 0 asks for mips to be made, which Basis does not allow.
+    let levels = u32::from(format == 0);
     let words = [
-        format,
-        1,
-        width,
-        height,
-        0,
-        layers,
-        faces,
-        0,
-        scheme,
-        104,
-        28,
-        132,
-        24,
-        0,
-        0,
-        0,
-        0,
-        156,
-        0,
-        level.len() as u32,
-        0,
-        0,
-        0,
+        &[format, 1, width, height, 0, layers, faces, levels, scheme][..],
+        &[104, block_bytes + 4, pairs_at, pairs.len() as u32, 0, 0, 0, 0],
+        &[pairs_at + pairs.len() as u32, 0, length, 0, length, 0],
+        &descriptor,
     ];
-    [b"\xABKTX 20\xBB\r\n\x1A\n", bytemuck::cast_slice(&words), bytemuck::cast_slice(&description), &pairs, level]
-        .concat()
+    [b"\xABKTX 20\xBB\r\n\x1A\n", bytemuck::cast_slice(&words.concat()), &pairs, level].concat()
 }
 
 fn ktx2_supercompression_orientation_and_layers() {

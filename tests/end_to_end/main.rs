@@ -16,6 +16,7 @@ mod bad_input;
 mod blending;
 mod comparing;
 mod confinement;
+mod conformance;
 mod contents;
 mod contract;
 mod corpus;
@@ -46,6 +47,7 @@ mod project;
 mod rays;
 mod recall;
 mod refusals;
+mod repairs;
 mod reports;
 mod repository;
 mod retained;
@@ -55,6 +57,8 @@ mod samplers;
 mod screen;
 #[cfg(feature = "gpu")]
 mod shaders;
+mod texels;
+mod unused;
 #[cfg(feature = "gpu")]
 mod uploads;
 mod verdicts;
@@ -155,6 +159,10 @@ fn main() -> std::process::ExitCode {
         memory::TESTS,
         models::TESTS,
         refusals::TESTS,
+        unused::TESTS,
+        repairs::TESTS,
+        conformance::TESTS,
+        texels::TESTS,
         physics::TESTS,
         post::TESTS,
         overlays::TESTS,

@@ -24,8 +24,6 @@ crate::tests! {
     Nothing anisotropic_filtering_keeps_slanted_stripes,
 }
 
-fn unchanged(_: &mut Gltf) {}
-
 fn strips_fans_and_every_index_type() {
     let high_strip = |gltf: &mut Gltf| {
         gltf.attribute("POSITION", &POSITIONS.repeat(60), F32);

@@ -13,12 +13,18 @@ crate::tests! {
 
 const RENDER: &str = "--size 8x8 --backend cpu -o a.png";
 
-type Damage = fn(&mut Gltf);
-
 fn broken_models_are_refused_with_their_cause() {
-    let faults: [(Damage, &str); 15] = [
+    let faults: [(Change, &str); 17] = [
         (|gltf| gltf.json["buffers"] = json!([{ "uri": "gone.bin", "byteLength": 4 }]), "gone.bin: cannot be read"),
-        (|gltf| gltf.json["buffers"] = json!([{ "uri": "m.bin", "byteLength": 9999 }]), "m.bin: it is cut short"),
+        (
+            |gltf| {
+                gltf.json["buffers"] = json!([{ "uri": "m.bin", "byteLength": gltf.bin.len() }]);
+                gltf.bin.truncate(60);
+            },
+            "m.bin: it is cut short",
+        ),
+        (|gltf| gltf.json["nodes"] = json!([{ "children": [1, 2] }, { "children": [2] }, {}]), "more than one parent"),
+        (|gltf| gltf.material()["alphaMode"] = "GLASS".into(), "not an alpha mode"),
         (|gltf| gltf.json["images"][0]["uri"] = "gone.png".into(), "gone.png: cannot be read"),
         (|gltf| gltf.json["images"][0]["uri"] = "https://example.invalid/t.png".into(), "only files and `data:` URIs"),
         (|gltf| gltf.json["images"][0]["uri"] = ".".into(), "not a regular file"),
@@ -27,7 +33,7 @@ fn broken_models_are_refused_with_their_cause() {
             |gltf| gltf.image("t.ktx2", crate::images::ktx2([43, 99_999, 99_999, 0, 1, 0], true, b"rd", &[0])),
             "limit of 16384",
         ),
-        (|gltf| gltf.json["nodes"] = json!([{}, { "children": [2] }, { "children": [1] }]), "cycle"),
+        (|gltf| gltf.json["nodes"] = json!([{ "children": [1] }, { "children": [0] }]), "cycle"),
         (|gltf| gltf.json["nodes"][0]["mesh"] = 7.into(), "mesh 7"),
         (|gltf| gltf.json["nodes"][0]["scale"] = "big".into(), "nodes[0].scale"),
         (|gltf| gltf.indices(&[0_u8, 1, 4], U8), "index 4 is past"),
