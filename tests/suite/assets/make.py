@@ -161,6 +161,41 @@ def still_life():
     )
 
 
+def machine():
+    """Two arms with an animation each, a glowing wire, and a wide camera whose node is mirrored."""
+    model = Model()
+    corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+    arm = {"mode": 5, "material": 0, "attributes": {
+        "POSITION": model.add([[u, 0.3 - 0.6 * v, 0] for u, v in corners]), "NORMAL": model.add([[0, 0, 1]] * 4),
+        "TEXCOORD_0": model.add(corners * [0.5, 0.3]),
+    }}
+    wire = {"mode": 2, "material": 1, "attributes": {"POSITION": model.add([[-2, -1, 0], [2, -1, 0], [2, 1, 0], [-2, 1, 0]])}}
+    turned = {"index": 0, "extensions": {"KHR_texture_transform": {"rotation": 0.6}}}
+    times = model.add([0, 1])
+    model.write(
+        "machine.gltf",
+        extensionsUsed=["KHR_texture_transform"],
+        scenes=[{"nodes": [0, 1, 2, 3]}],
+        nodes=[
+            {"mesh": 0, "translation": [-1.3, 0, 0]}, {"mesh": 0, "translation": [0.5, 0, 0]}, {"mesh": 1},
+            {"camera": 0, "translation": [0, 0, 4], "scale": [1, -1, 1]},
+        ],
+        cameras=[{"type": "perspective", "perspective": {"yfov": 0.53, "aspectRatio": 2, "znear": 0.1}}],
+        meshes=[{"primitives": [arm]}, {"primitives": [wire]}],
+        materials=[
+            {"normalTexture": turned, "pbrMetallicRoughness": {"baseColorFactor": [0.5, 0.3, 0.1, 1], "metallicFactor": 0}},
+            {"emissiveFactor": [0, 0.8, 0.6], "pbrMetallicRoughness": {"baseColorFactor": [0, 0, 0, 1]}},
+        ],
+        images=[{"uri": "tiles_normal.png"}],
+        textures=[{"source": 0}],
+        animations=[
+            {"samplers": [{"input": times, "output": model.add([[0, 0, 0, 1], [0, 0, sine, 0.96]])}],
+             "channels": [{"sampler": 0, "target": {"node": node, "path": "rotation"}}]}
+            for node, sine in enumerate([0.28, -0.28])
+        ],
+    )
+
+
 def lamps():
     """Two small lights, and no mesh."""
     lights = [{"type": "point", "color": color, "intensity": 0.12, "range": 0.9} for color in ([1, 0.4, 0.1], [0.1, 0.5, 1])]
@@ -173,5 +208,5 @@ def lamps():
         json.dump(model, file)
 
 
-for make in textures, sky, stalk, modes, still_life, lamps:
+for make in textures, sky, stalk, modes, still_life, machine, lamps:
     make()
