@@ -170,10 +170,15 @@ fn a_name_in_another_encoding() {
 fn a_sloppy_jpeg_is_read_and_a_short_one_is_not() {
     let clean = jpeg(0xFE, b"");
     let with_image = |bytes: &[u8]| Gltf::quad_with(|gltf| gltf.image("t.jpg", bytes.into()));
-    let sloppy = with_image(&[&clean[..6], &[7; 8], &clean[6..]].concat());
-    assert_eq!(sloppy.render(""), with_image(&clean).render("--strict"));
-    assert_repaired(&sloppy.project(), "images[0]");
-    with_image(&clean[..clean.len() - 3]).project().expect(2, RENDER).says(&["t.jpg", "cut short"]);
+    let with_stray_bytes = [&clean[..6], &[7; 8], &clean[6..]].concat();
+    let without_end_marker = &clean[..clean.len() - 2];
+    for sloppy in [&with_stray_bytes, without_end_marker].map(with_image) {
+        assert_eq!(sloppy.render(""), with_image(&clean).render("--strict"));
+        assert_repaired(&sloppy.project(), "images[0]");
+    }
+    for whole in [&clean, &with_stray_bytes] {
+        with_image(&whole[..whole.len() - 3]).project().expect(2, RENDER).says(&["t.jpg", "JPEG"]);
+    }
 }
 
 fn vrm_files_and_metadata_need_no_warning() {

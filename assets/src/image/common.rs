@@ -5,7 +5,7 @@ use std::io::Cursor;
 use image::codecs::{hdr::HdrDecoder, png::PngDecoder, tga::TgaDecoder, webp::WebPDecoder};
 use image::{ColorType, DynamicImage, ImageDecoder, ImageResult};
 use zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
-use zune_jpeg::{JpegDecoder, errors::DecodeErrors};
+use zune_jpeg::JpegDecoder;
 
 use super::meaning::CodePoints;
 use super::{Depth, Image};
@@ -42,21 +42,25 @@ pub fn radiance(bytes: &[u8]) -> Result<Image, Fault> {
     Ok(image)
 }
 
+/// Only the strict mode tells that something is amiss, so it goes first.
 pub fn jpeg(bytes: &[u8]) -> Result<Image, Fault> {
+    const END_OF_IMAGE: [u8; 2] = [0xFF, 0xD9];
+    decode_jpeg(bytes, true).or_else(|complaint| {
+        // The lenient mode makes up what is missing. Nothing is, if what follows the file makes no difference.
+        let followed_by = |filler: u8| decode_jpeg(&[bytes, &[filler; 64], &END_OF_IMAGE].concat(), false);
+        let image = followed_by(0).map_err(|_| complaint.clone())?;
+        if !followed_by(0xAA).is_ok_and(|other| other.words == image.words) {
+            return Err(Fault::damaged("JPEG", "it is cut short"));
+        }
+        Ok(Image { repairs: vec![format!("it is read leniently, since it {complaint}")], ..image })
+    })
+}
+
+fn decode_jpeg(bytes: &[u8], is_strict: bool) -> Result<Image, Fault> {
     let (width, height) = jpeg_headers(bytes)?.dimensions().unwrap_or_default();
     let mut image = Image::blank("JPEG", [width as u64, height as u64], Depth::Bytes)?;
-    let mut decode = |is_strict| jpeg_decoder(bytes, is_strict).decode_into(packed_end(&mut image, 3));
-    // Only the strict mode tells that something is amiss. The lenient one would make up what a cut-off file lacks.
-    match decode(true) {
-        Ok(()) => {}
-        Err(DecodeErrors::ExhaustedData) => return Err(Fault::damaged("JPEG", "it is cut short")),
-        Err(complaint) => {
-            decode(false).map_err(|error| Fault::damaged("JPEG", error))?;
-            image
-                .repairs
-                .push(format!("the JPEG is malformed, and is read leniently: {}", complaint.to_string().trim()));
-        }
-    }
+    let decoded = jpeg_decoder(bytes, is_strict).decode_into(packed_end(&mut image, 3));
+    decoded.map_err(|error| Fault::damaged("JPEG", error))?;
     spread::<u8>(&mut image, u8::MAX);
     Ok(image)
 }
