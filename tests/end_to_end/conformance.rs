@@ -37,7 +37,7 @@ fn orthographic(xmag: f64, ymag: f64) -> Value {
 
 fn a_camera_ignores_every_scale() {
     let [plain, flipped, flattened, sheared] =
-        [[[1, 1, 1], [1, 1, 1]], [[1, -1, -1], [1, 1, 1]], [[0, 0, 0], [1, 1, 1]], [[1, 1, 1], [5, -1, 1]]].map(
+        [[[1, 1, 1], [1, 1, 1]], [[1, -1, 1], [1, 1, 1]], [[0, 0, 0], [1, 1, 1]], [[1, 1, 1], [5, -1, 1]]].map(
             |[own, parents]| {
                 let mut gltf = with_camera(perspective(1.0));
                 gltf.json["nodes"][1] = json!({ "children": [2], "translation": [0, 0, 3], "scale": parents });
@@ -46,6 +46,15 @@ fn a_camera_ignores_every_scale() {
             },
         );
     [flipped, flattened, sheared].iter().for_each(|scaled| assert_alike(scaled, &plain, "a scaled camera"));
+
+    // Two mirrorings are a half turn, however they are written.
+    let [by_scale, by_rotation] =
+        [("scale", json!([-2, -2, 2])), ("rotation", json!([0, 0, 1, 0]))].map(|(key, value)| {
+            let mut gltf = with_camera(perspective(1.0));
+            gltf.json["nodes"][1][key] = value;
+            gltf.project().render("m.gltf --size 64x64")
+        });
+    assert_alike(&by_scale, &by_rotation, "a half turn");
 }
 
 fn a_picture_takes_its_cameras_shape() {

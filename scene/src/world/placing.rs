@@ -7,7 +7,7 @@ use std::sync::Arc;
 use assets::error::Fault;
 use assets::limits;
 use assets::model::{Material, Mesh, Model, Node, NodeState, Part, Pose, TextureSlot, TextureUse, Topology, Tree};
-use glam::DAffine3;
+use glam::{DAffine3, DMat3, DQuat};
 
 use super::body::{Body, Primitive, Vertices};
 use super::pose::MeshPose;
@@ -100,6 +100,15 @@ fn in_each_copy(object: &ObjectSettings, transform: DAffine3) -> impl Iterator<I
     (0..object.copies.count()).map(move |copy| object.copies.get(copy) * scaled)
 }
 
+/// A camera's transform. If unit axes do not leave a rotation, since it is mirrored, sheared or flat, `orientation` is
+/// taken instead: the product of the nodes' own rotations.
+fn without_scale(transform: DAffine3, orientation: DQuat) -> DAffine3 {
+    let [x, y, z] = [0, 1, 2].map(|axis| transform.matrix3.col(axis).normalize_or_zero());
+    let axes = DMat3::from_cols(x, y, z);
+    let rotation = if axes.determinant() > 0.9999 { axes } else { DMat3::from_quat(orientation) };
+    DAffine3::from_mat3_translation(rotation, transform.translation)
+}
+
 impl Placer<'_> {
     fn place(mut self) -> Result<Body, Fault> {
         let hidden = self.tree.inherit(self.pose.nodes.iter().map(|node| node.hidden).collect(), BitOr::bitor);
@@ -120,10 +129,9 @@ impl Placer<'_> {
         if mounted.is_empty() {
             return;
         }
-        // glTF has a camera ignore the scale of its node and of every ancestor.
         let orientations = self.tree.inherit(self.pose.nodes.iter().map(NodeState::orientation).collect(), Mul::mul);
         for (camera, node) in mounted {
-            let unscaled = DAffine3::from_rotation_translation(orientations[node], self.transforms[node].translation);
+            let unscaled = without_scale(self.transforms[node], orientations[node]);
             let within = |fault: Fault| fault.within(format!("camera {camera}"));
             let lens = self.pose.lenses.get(camera).and_then(|lens| lens.checked().map_err(within));
             self.body.cameras.push(ModelCamera {
@@ -161,7 +169,7 @@ impl Placer<'_> {
             let primitive = self.primitive(part, material, mesh_pose)?;
             let placed = instances.iter().flat_map(|instance| in_each_copy(self.object, transform * *instance));
             // Scaling to nothing is how animations hide things.
-            self.body.parts.extend(placed.filter(|at| at.matrix3 != glam::DMat3::ZERO).map(|at| (primitive, at)));
+            self.body.parts.extend(placed.filter(|at| at.matrix3 != DMat3::ZERO).map(|at| (primitive, at)));
         }
         Ok(())
     }
