@@ -150,7 +150,9 @@ impl Geometry {
                 let morphed = mikktspace(self, Some(target), uvs);
                 for (&vertex, morphed) in self.corners.as_flattened().iter().zip(morphed.as_flattened()) {
                     let row = vertex as usize * stride + tangent;
-                    target[row] = std::array::from_fn(|axis| morphed[axis] - self.vertices[row][axis]);
+                    // Handedness cannot be morphed.
+                    let [x, y, z] = [0, 1, 2].map(|axis| morphed[axis] - self.vertices[row][axis]);
+                    target[row] = [x, y, z, 0.0];
                 }
             },
         );
