@@ -35,6 +35,12 @@ pub const UNBACKED_PER_BYTE: u64 = 16;
 pub const PRIMITIVE_BYTES: u64 = 2 << 30;
 /// Sets of texture coordinates in a mesh.
 pub const UV_SETS: u64 = 16;
+/// Weights that one animation channel sets.
+pub const MORPH_WEIGHTS: u64 = 4096;
+/// Bytes in a URI that names a file.
+pub const URI_BYTES: u64 = 4096;
+/// Characters that are kept of a name in a model.
+pub const NAME_CHARACTERS: usize = 1024;
 /// Joints in a skin, as glTF's 16-bit indices allow.
 pub const JOINTS: u64 = 1 << 16;
 /// Ancestors of a node.

@@ -15,7 +15,27 @@ crate::tests! {
 const FITTED: &str = "m.gltf --size 64x64";
 
 fn a_broken_item_stops_only_the_picture_that_uses_it() {
-    let cases: [(Change, &str, &str); 7] = [
+    let cases: [(Change, &str, &str); 9] = [
+        (
+            |gltf| {
+                gltf.json["extensions"]["KHR_materials_variants"]["variants"] = json!([{ "name": "v" }]);
+                let material = gltf.push("materials", json!({ "normalTexture": { "index": 0, "texCoord": 1 } }));
+                gltf.primitive()["attributes"]["TEXCOORD_1"] = 98.into();
+                gltf.primitive()["extensions"]["KHR_materials_variants"]["mappings"] =
+                    json!([{ "material": material, "variants": [0] }]);
+            },
+            "--set object.variant=v",
+            "accessor 98",
+        ),
+        (
+            |gltf| {
+                gltf.root(json!({ "translation": [null, 0, 0], "children": [2] }));
+                gltf.push("nodes", json!({ "mesh": 0, "extensions": { "KHR_node_visibility": { "visible": false } } }));
+                gltf.animate("show", "/nodes/2/extensions/KHR_node_visibility/visible", [[0.0], [1.0]]);
+            },
+            "--time 1",
+            "node 2: its transform",
+        ),
         (|gltf| gltf.animate("a", "/nodes/0/scale", [[f32::NAN; 3]; 2]), "--time 1", "animation 0"),
         (|gltf| _ = gltf.push("scenes", json!({ "nodes": [9] })), "--set object.scene=1", "node 9"),
         (|gltf| _ = gltf.push("scenes", json!({ "nodes": "all" })), "--set object.scene=1", "scenes[1].nodes"),
@@ -101,7 +121,18 @@ fn unused_vertices_and_joints_change_no_pixel() {
         });
         assert_eq!(padded.project().render(&format!("{FITTED} --strict")), plain);
     }
-    let skins: [Change; 4] = [
+    let skins: [Change; 6] = [
+        |gltf| {
+            gltf.skin(&[json!({}), json!({ "scale": [null, 1, 1] }), json!({})], 0);
+            gltf.json["skins"][0]["joints"][2] = (-1).into();
+            gltf.json["skins"][0]["inverseBindMatrices"] =
+                gltf.accessor(&[glam::Mat4::IDENTITY.to_cols_array()], F32).into();
+        },
+        |gltf| {
+            gltf.skin(&[json!({})], 0);
+            gltf.json["scenes"][0]["nodes"] = json!([0]);
+            gltf.push("nodes", json!({ "children": [99] }));
+        },
         |gltf| gltf.skin(&[json!({ "scale": [-1, 1, 1] }), json!({})], 1),
         |gltf| gltf.skin(&[json!({ "translation": [1e9, 0, 0] }), json!({})], 1),
         |gltf| {

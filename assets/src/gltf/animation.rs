@@ -7,6 +7,7 @@ use super::buffers::Buffers;
 use super::pointer::{Target, resolve};
 use super::{Document, schema};
 use crate::error::{Fault, invalid};
+use crate::limits;
 use crate::model::{Animation, Interpolation, List, Model, Property, Track};
 
 pub fn load(document: &Document, buffers: &Buffers, model: &Model) -> List<Animation> {
@@ -68,8 +69,14 @@ fn track(keys: &mut Keys, sampler: &schema::AnimationSampler, target: Target) ->
     }
     let elements = times.len() * per_key;
     let width = if matches!(property, Property::Weights) { values.len() / elements } else { element_width };
-    if values.len() != width * elements {
+    limits::check(width, limits::MORPH_WEIGHTS, "weights")?;
+    if values.len() < width * elements {
         return Err(invalid!("it has {} values for {} times", values.len() / element_width, times.len()));
+    }
+    if values.len() > width * elements {
+        keys.buffers
+            .notes
+            .repair(format!("accessors[{}].count", sampler.output), "values after the last key are ignored");
     }
     Ok(Track { target, property, interpolation, times, values, width })
 }

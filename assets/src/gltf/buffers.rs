@@ -10,7 +10,7 @@ use super::{Budget, Document, compression, schema};
 use crate::error::{Fault, invalid};
 use crate::id::AssetId;
 use crate::model::List;
-use crate::source;
+use crate::{limits, source};
 
 const BYTES: &str = "bytes of buffers";
 
@@ -118,6 +118,7 @@ pub fn fetch(document: &Document, uri: &str) -> Result<(Vec<u8>, Option<AssetId>
     if scheme.is_some_and(|scheme| scheme.eq_ignore_ascii_case("data")) {
         return Ok((embedded(uri)?, None));
     }
+    limits::check(uri.len(), limits::URI_BYTES, "bytes in a URI")?;
     let path = percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
     // On Windows a path that starts with two slashes is a network share.
     if scheme.is_some() || path.starts_with("//") {

@@ -40,8 +40,8 @@ pub fn load(document: &Document, buffers: &Buffers) -> Result<List<Vec<Part>>, F
 
 /// Whether any morph target may get a weight. Tangents for each target are slow to make, and else not needed.
 fn has_morphing(root: &schema::Root) -> bool {
-    let of_meshes = root.meshes.sound().flat_map(|(_, mesh)| &mesh.weights);
-    let of_nodes = root.nodes.sound().flat_map(|(_, node)| node.weights.iter().flatten());
+    let of_meshes = root.meshes.sound().flat_map(|(_, mesh)| mesh.weights.iter());
+    let of_nodes = root.nodes.sound().flat_map(|(_, node)| node.weights.as_deref().unwrap_or_default());
     let mut channels = root.animations.sound().flat_map(|(_, animation)| &animation.channels);
     of_meshes.chain(of_nodes).any(|&weight| weight != 0.0)
         || channels.any(|channel| ["weights", "pointer"].contains(&channel.target.path.as_str()))
@@ -58,12 +58,8 @@ impl Plan {
     /// `None` for a primitive without positions.
     fn part(&self, meshes: &[Result<Option<Arc<Mesh>>, Fault>]) -> Result<Option<Part>, Fault> {
         let Some(mesh) = meshes[self.job].clone()? else { return Ok(None) };
-        let mut variants = Vec::new();
-        for (indices, plan) in &self.variants {
-            variants
-                .extend(plan.part(meshes)?.iter().flat_map(|part| indices.iter().map(|&index| (index, part.clone()))));
-        }
-        Ok(Some(Part { mesh, material: self.material, variants }))
+        let variant = |(indices, plan): &(Vec<usize>, Self)| Some((indices.clone(), plan.part(meshes).transpose()?));
+        Ok(Some(Part { mesh, material: self.material, variants: self.variants.iter().filter_map(variant).collect() }))
     }
 }
 
@@ -72,9 +68,9 @@ struct Job<'a> {
     primitive: &'a schema::Primitive,
     /// The JSON path of the primitive.
     path: String,
-    /// The texture coordinates that its materials read.
+    /// The texture coordinates that its material reads.
     uv_sets: BTreeSet<usize>,
-    /// `None` if none of its materials needs tangents.
+    /// `None` if its material needs no tangents.
     tangents: Option<TangentUvs>,
 }
 
@@ -98,18 +94,18 @@ struct JobKey<'a> {
 
 impl<'a> Jobs<'a> {
     fn plan(&mut self, document: &Document, primitive: &'a schema::Primitive, [mesh, index]: [usize; 2]) -> Plan {
-        let mappings = &primitive.extensions.variants.mappings;
-        let described = |material: usize| document.materials.get(material).ok();
-        let all = primitive.material.into_iter().chain(mappings.iter().map(|to| to.material)).filter_map(described);
-        let uv_sets = BTreeSet::from_iter(all.clone().flat_map(|it| &it.textures).map(|(_, info)| info.uv_set()));
-        let any_tangents = all.clone().find_map(|material| tangent_uvs(material, primitive));
         let mut plan = |material: Option<usize>| {
-            let own = material.and_then(described).and_then(|material| tangent_uvs(material, primitive));
-            let path = format!("meshes[{mesh}].primitives[{index}]");
-            let job = self.add(Job { primitive, path, uv_sets: uv_sets.clone(), tangents: own.or(any_tangents) });
+            let described = material.and_then(|material| document.materials.get(material).ok());
+            let job = self.add(Job {
+                primitive,
+                path: format!("meshes[{mesh}].primitives[{index}]"),
+                uv_sets: described.iter().flat_map(|it| &it.textures).map(|(_, info)| info.uv_set()).collect(),
+                tangents: described.and_then(|described| tangent_uvs(described, primitive)),
+            });
             Plan { job, material, variants: Vec::new() }
         };
-        let variants = mappings.iter().map(|to| (to.variants.clone(), plan(Some(to.material)))).collect();
+        let mappings = primitive.extensions.variants.mappings.iter();
+        let variants = mappings.map(|to| (to.variants.clone(), plan(Some(to.material)))).collect();
         Plan { variants, ..plan(primitive.material) }
     }
 

@@ -1,12 +1,14 @@
 //! The node hierarchy, and the cameras, lights, skins and instances on it.
 
+use std::iter::repeat;
+
 use glam::{DAffine3, DMat4, DVec3};
 
 use super::buffers::Buffers;
 use super::{Document, schema};
 use crate::error::{Fault, invalid};
 use crate::limits;
-use crate::model::{FieldOfView, Lens, Light, LightKind, List, Model, Node, NodeState, Skin};
+use crate::model::{FieldOfView, Lens, Light, LightKind, List, MISSING, Model, Node, NodeState, Skin};
 use crate::model::{parentless, unit_quaternion};
 
 /// A model without its meshes, materials and animations.
@@ -52,13 +54,16 @@ fn scenes(document: &Document, nodes: &List<Node>) -> List<Vec<usize>> {
 
 fn convert_node(root: &schema::Root, node: &schema::Node) -> Node {
     let mesh = node.mesh.and_then(|mesh| root.meshes.get(mesh).ok());
+    let matrix = node.matrix.map(|columns| affine(&or_nan(columns)));
+    let rotation = node.rotation.map_or([0.0, 0.0, 0.0, 1.0], or_nan);
+    let has_nan_rotation = rotation.iter().any(|number| number.is_nan());
     Node {
         children: node.children.clone(),
         state: NodeState {
-            matrix: node.matrix.as_ref().map(affine).filter(|matrix| *matrix != DAffine3::IDENTITY),
-            translation: node.translation.into(),
-            rotation: unit_quaternion(&node.rotation),
-            scale: node.scale.into(),
+            matrix: matrix.filter(|matrix| *matrix != DAffine3::IDENTITY).or(has_nan_rotation.then_some(DAffine3::NAN)),
+            translation: node.translation.map_or(DVec3::ZERO, |numbers| or_nan(numbers).into()),
+            rotation: unit_quaternion(&rotation),
+            scale: node.scale.map_or(DVec3::ONE, |numbers| or_nan(numbers).into()),
             weights: node.weights.as_ref().or(mesh.map(|mesh| &mesh.weights)).cloned().unwrap_or_default(),
             hidden: !node.extensions.visibility.visible,
         },
@@ -68,6 +73,10 @@ fn convert_node(root: &schema::Root, node: &schema::Node) -> Node {
         light: node.extensions.light.light,
         instances: None,
     }
+}
+
+fn or_nan<const N: usize>(numbers: schema::Numbers<N>) -> [f64; N] {
+    numbers.map(|number| number.unwrap_or(f64::NAN))
 }
 
 fn affine(columns: &[f64; 16]) -> DAffine3 {
@@ -112,15 +121,13 @@ fn light(light: &schema::Light) -> Result<Light, Fault> {
 
 /// Its joints are checked when a mesh uses them.
 fn skin(buffers: &Buffers, skin: &schema::Skin) -> Result<Skin, Fault> {
+    let nodes = skin.joints.iter().map(|joint| joint.as_u64().and_then(|node| node.try_into().ok()).unwrap_or(MISSING));
     let Some(accessor) = skin.inverse_bind_matrices else {
-        return Ok(Skin { joints: skin.joints.iter().map(|&joint| (joint, DAffine3::IDENTITY)).collect() });
+        return Ok(Skin { joints: nodes.zip(repeat(DAffine3::IDENTITY)).collect() });
     };
     let matrices = buffers.accessor::<f32>(accessor, &[16])?;
-    if matrices.count() < skin.joints.len() {
-        return Err(invalid!("it has {} inverse bind matrices for {} joints", matrices.count(), skin.joints.len()));
-    }
     let matrices = matrices.numbers.as_chunks().0.iter().map(|columns| affine(&columns.map(f64::from)));
-    Ok(Skin { joints: skin.joints.iter().copied().zip(matrices).collect() })
+    Ok(Skin { joints: nodes.zip(matrices.chain(repeat(DAffine3::NAN))).collect() })
 }
 
 /// `total` counts those of the whole file.

@@ -1,12 +1,14 @@
 //! The parts of glTF's JSON that are drawn. Every other property is ignored, as the format requires.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::error::{Fault, invalid};
+use crate::limits;
 use crate::model::{List, MISSING};
 
 /// Declares structs whose absent properties take the given default, or that of their type.
@@ -28,6 +30,9 @@ macro_rules! schema {
     (@default) => { Default::default() };
     (@default $default:expr) => { $default };
 }
+
+/// JavaScript writes null for NaN.
+pub type Numbers<const N: usize> = [Option<f64>; N];
 
 pub type Attributes = BTreeMap<String, usize>;
 
@@ -95,7 +100,10 @@ fn list<T: DeserializeOwned>(json: &mut Value, path: &str, noun: &'static str) -
     };
     let named = |(index, item): (usize, Value)| {
         let name = item.get("name").map(|name| name.as_str().map_or_else(|| name.to_string(), Into::into));
-        (name.unwrap_or_default(), parse(item, || format!("{path}[{index}]")))
+        (
+            name.unwrap_or_default().chars().take(limits::NAME_CHARACTERS).collect(),
+            parse(item, || format!("{path}[{index}]")),
+        )
     };
     Ok(List::new(noun, items.into_iter().enumerate().map(named)))
 }
@@ -113,9 +121,9 @@ schema! {
 
     struct Scene { nodes: Vec<usize> }
     struct Node {
-        children: Vec<usize>, matrix: Option<[f64; 16]>,
-        translation: [f64; 3], rotation: [f64; 4] = [0.0, 0.0, 0.0, 1.0], scale: [f64; 3] = [1.0; 3],
-        mesh: Option<usize>, skin: Option<usize>, camera: Option<usize>, weights: Option<Vec<f32>>,
+        children: Vec<usize>, matrix: Option<Numbers<16>>,
+        translation: Option<Numbers<3>>, rotation: Option<Numbers<4>>, scale: Option<Numbers<3>>,
+        mesh: Option<usize>, skin: Option<usize>, camera: Option<usize>, weights: Option<Arc<[f32]>>,
         extensions: NodeExtensions,
     }
     struct NodeExtensions {
@@ -126,12 +134,12 @@ schema! {
     struct NodeLight { light: Option<usize> }
     struct Instancing { attributes: Attributes }
     struct Visibility { visible: bool = true }
-    struct Skin { joints: Vec<usize>, inverse_bind_matrices: Option<usize> }
+    struct Skin { joints: Vec<Value>, inverse_bind_matrices: Option<usize> }
     struct Camera { "type" kind: String, perspective: Option<Perspective>, orthographic: Option<Orthographic> }
     struct Perspective { yfov: f64, aspect_ratio: Option<f64>, znear: Option<f64>, zfar: Option<f64> }
     struct Orthographic { xmag: f64, ymag: f64, znear: f64, zfar: Option<f64> }
 
-    struct Mesh { primitives: Vec<Primitive>, weights: Vec<f32> }
+    struct Mesh { primitives: Vec<Primitive>, weights: Arc<[f32]> }
     struct Primitive {
         attributes: Attributes, indices: Option<usize>, material: Option<usize>, mode: u32 = 4,
         targets: Vec<Attributes>, extensions: PrimitiveExtensions,

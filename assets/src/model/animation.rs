@@ -30,7 +30,8 @@ impl Model {
     pub fn default_animations(&self) -> Vec<usize> {
         let mut moved = HashSet::new();
         let mut plays = |&index: &usize| {
-            let Ok(animation) = self.animations.get(index) else { return true };
+            // What a malformed one moves is not known, so it plays, and fails, only as the first.
+            let Ok(animation) = self.animations.get(index) else { return index == 0 };
             let is_new = animation.targets.iter().all(|target| !moved.contains(target));
             moved.extend(animation.targets.iter().filter(|_| is_new));
             is_new
@@ -104,9 +105,10 @@ impl Track {
             Property::Rotation => pose.nodes[at].take_matrix_apart().rotation = unit_quaternion(&value),
             Property::Weights => pose.nodes[at].weights = value.iter().map(|&weight| weight as f32).collect(),
             Property::Weight(index) => {
-                let weights = &mut pose.nodes[at].weights;
+                let mut weights = Vec::from(&pose.nodes[at].weights[..]);
                 weights.resize(weights.len().max(index + 1), 0.0);
                 weights[index] = value[0] as f32;
+                pose.nodes[at].weights = weights.into();
             }
             Property::Visible => pose.nodes[at].hidden = value[0] == 0.0,
             Property::Material(field) => field(pose.materials.to_mut().get_mut(at)?).copy_from_slice(&value),

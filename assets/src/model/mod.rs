@@ -63,13 +63,14 @@ pub struct Part {
     pub mesh: Arc<Mesh>,
     /// `None` for the default material.
     pub material: Option<usize>,
-    /// What it becomes in some variants. Another material may need other tangents, and so another mesh.
-    pub variants: Vec<(usize, Part)>,
+    /// What it becomes in some variants. Another material may need other attributes, and so another mesh.
+    pub variants: Vec<(Vec<usize>, Result<Part, Fault>)>,
 }
 
 impl Part {
-    pub fn in_variant(&self, variant: Option<usize>) -> &Self {
-        self.variants.iter().find(|(index, _)| Some(*index) == variant).map_or(self, |(_, part)| part)
+    pub fn in_variant(&self, variant: Option<usize>) -> Result<&Self, Fault> {
+        let found = variant.and_then(|variant| self.variants.iter().find(|(indices, _)| indices.contains(&variant)));
+        found.map_or(Ok(self), |(_, part)| part.as_ref().map_err(Fault::clone))
     }
 }
 
@@ -93,7 +94,7 @@ pub struct NodeState {
     pub translation: DVec3,
     pub rotation: DQuat,
     pub scale: DVec3,
-    pub weights: Vec<f32>,
+    pub weights: Arc<[f32]>,
     pub hidden: bool,
 }
 
@@ -104,7 +105,7 @@ impl Default for NodeState {
             translation: DVec3::ZERO,
             rotation: DQuat::IDENTITY,
             scale: DVec3::ONE,
-            weights: Vec::new(),
+            weights: [].into(),
             hidden: false,
         }
     }
@@ -213,7 +214,7 @@ impl Model {
 
     /// Roughly the memory that it holds.
     pub fn bytes(&self) -> usize {
-        let parts = self.parts().flat_map(|part| part.variants.iter().map(|(_, other)| other).chain([part]));
+        let parts = self.parts().flat_map(|part| part.variants.iter().flat_map(|(_, other)| other).chain([part]));
         let meshes = parts.map(|part| (Arc::as_ptr(&part.mesh).addr(), part.mesh.bytes()));
         let images = self.materials.sound().flat_map(|(_, material)| material.textures.iter().flatten());
         let images = images.map(|used| (Arc::as_ptr(&used.image).addr(), used.image.words.len() * 4));

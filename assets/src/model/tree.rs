@@ -12,7 +12,7 @@ pub struct Tree {
     in_scene: usize,
     /// `None` for a node that is not in `order`.
     links: Vec<Option<Link>>,
-    /// Why the nodes outside the scene are left out.
+    /// Why some nodes outside the scene are left out.
     outside: Result<(), Fault>,
 }
 
@@ -31,11 +31,17 @@ impl Model {
         listed.iter().try_for_each(|&root| tree.check(root))?;
         tree.in_scene = tree.order.len();
 
-        let is_outside = Vec::from_iter(tree.links.iter().map(Option::is_none));
-        let roots = Vec::from_iter(parentless(&self.nodes).into_iter().filter(|&root| is_outside[root]));
-        tree.outside = tree.descend(&self.nodes, &roots, |node| is_outside.get(node) != Some(&false));
-        if tree.outside.is_err() {
-            tree.order.drain(tree.in_scene..).for_each(|node| tree.links[node] = None);
+        let mut is_free = Vec::from_iter(tree.links.iter().map(Option::is_none));
+        for root in parentless(&self.nodes) {
+            let start = tree.order.len();
+            let roots = if is_free[root] { &[root][..] } else { &[] };
+            if let Err(fault) = tree.descend(&self.nodes, roots, |node| is_free.get(node) != Some(&false)) {
+                tree.outside = Err(fault);
+                for node in tree.order.drain(start..) {
+                    tree.links[node] = None;
+                    is_free[node] = false;
+                }
+            }
         }
         Ok(tree)
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::{BitOr, Mul};
 use std::sync::Arc;
 
-use assets::error::Fault;
+use assets::error::{Fault, invalid};
 use assets::limits;
 use assets::model::{Material, Mesh, Model, Node, NodeState, Part, Pose, TextureSlot, TextureUse, Topology, Tree};
 use glam::{DAffine3, DMat3, DQuat};
@@ -133,7 +133,8 @@ impl Placer<'_> {
         for (camera, node) in mounted {
             let unscaled = without_scale(self.transforms[node], orientations[node]);
             let within = |fault: Fault| fault.within(format!("camera {camera}"));
-            let lens = self.pose.lenses.get(camera).and_then(|lens| lens.checked().map_err(within));
+            let lens =
+                self.pose.lenses.get(camera).and_then(|lens| self.transform(node).and(lens.checked()).map_err(within));
             self.body.cameras.push(ModelCamera {
                 names: [
                     model.cameras.names().get(camera).cloned().unwrap_or_default(),
@@ -145,20 +146,24 @@ impl Placer<'_> {
         }
     }
 
+    fn transform(&self, node: usize) -> Result<DAffine3, Fault> {
+        let transform = Some(self.transforms[node]).filter(DAffine3::is_finite);
+        transform.ok_or_else(|| invalid!("its transform, or an ancestor's, is NaN or infinite"))
+    }
+
     fn place_light(&mut self, index: usize, node: &Node) -> Result<(), Fault> {
         let Some(light) = node.light else { return Ok(()) };
         let light = *self.pose.lights.get(light)?;
         let most = limits::DIRECTIONAL_LIGHTS + limits::LOCAL_LIGHTS;
         limits::check(self.body.lights.len() + self.object.copies.count(), most, "lights of all kinds")?;
-        self.body.lights.extend(in_each_copy(self.object, self.transforms[index]).map(|at| (light, at)));
+        self.body.lights.extend(in_each_copy(self.object, self.transform(index)?).map(|at| (light, at)));
         Ok(())
     }
 
     fn place_mesh(&mut self, index: usize, node: &Node) -> Result<(), Fault> {
         let Some(mesh) = node.mesh else { return Ok(()) };
-        let variant = self.variant;
-        let parts = self.model.meshes.get(mesh)?.iter().map(|part| part.in_variant(variant));
-        for part in parts.filter(|part| part.mesh.count > 0) {
+        for part in self.model.meshes.get(mesh)?.iter().filter(|part| part.mesh.count > 0) {
+            let part = part.in_variant(self.variant)?;
             let material = self.material(part)?;
             let (mesh_pose, transform) = self.mesh_pose(index, node, &part.mesh, &self.body.materials[material])?;
             let instances = node.instances.as_deref().unwrap_or(&[DAffine3::IDENTITY]);
@@ -191,7 +196,7 @@ impl Placer<'_> {
         let weights = Vec::from_iter(weights.iter().copied().take(mesh.target_count));
         let morphed = MeshPose { weights, joints: [].into(), skin: None, bvhs: Arc::default() };
         let Some(skin) = node.skin.filter(|_| mesh.influence_sets > 0) else {
-            return Ok((Some(morphed).filter(|pose| is_morphed(&pose.weights)), self.transforms[index]));
+            return Ok((Some(morphed).filter(|pose| is_morphed(&pose.weights)), self.transform(index)?));
         };
         // The joints alone place a skinned mesh.
         let joints = joint_matrices(self.model, skin, mesh, self.tree, self.transforms)?;

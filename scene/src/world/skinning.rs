@@ -26,7 +26,10 @@ pub fn joint_matrices(
     let matrix = |&(node, inverse_bind): &(usize, DAffine3)| {
         model.nodes.get(node).and_then(|_| tree.check(node))?;
         let matrix = transforms[node] * inverse_bind;
-        matrix.is_finite().then_some(matrix).ok_or_else(|| invalid!("its matrix is NaN or infinite"))
+        matrix
+            .is_finite()
+            .then_some(matrix)
+            .ok_or_else(|| invalid!("its transform or inverse bind matrix is missing, NaN or infinite"))
     };
     let checked = |(index, joint)| match matrix(joint) {
         Err(_) if mesh.joint_weights.get(index).is_none_or(|&weight| weight == 0.0) => Ok(DAffine3::IDENTITY),
