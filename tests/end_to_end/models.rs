@@ -22,6 +22,7 @@ crate::tests! {
     Nothing meshopt_and_draco,
     Nothing an_unknown_optional_extension_warns_once,
     Nothing anisotropic_filtering_keeps_slanted_stripes,
+    Nothing many_primitives_share_one_long_accessor,
 }
 
 fn strips_fans_and_every_index_type() {
@@ -344,4 +345,20 @@ fn anisotropic_filtering_keeps_slanted_stripes() {
             &pixels[..4]
         );
     }
+}
+
+fn many_primitives_share_one_long_accessor() {
+    const VERTICES: usize = 200_000;
+    let shared = |gltf: &mut Gltf| {
+        gltf.attribute("POSITION", &POSITIONS.repeat(VERTICES / 4), F32);
+        gltf.attribute("NORMAL", &NORMALS.repeat(VERTICES / 4), F32);
+        gltf.attribute("TEXCOORD_0", &UVS.repeat(VERTICES / 4), F32);
+        // Read whole for each, they would come to 38 GB, which is past the limit.
+        let primitives = (0..6000_u32).map(|copy| {
+            gltf.indices(&[0, 1, 2, 2, 1, 3].map(|corner| 4 * copy + corner), U32);
+            gltf.primitive().clone()
+        });
+        gltf.json["meshes"][0]["primitives"] = Vec::from_iter(primitives).into();
+    };
+    assert_twins("", shared, unchanged);
 }

@@ -73,6 +73,7 @@ fn invalid_materials_and_textures() {
         ),
         ("textures[0].source", |gltf| gltf.json["textures"][0] = json!({}), untextured),
         ("textures[0].sampler", |gltf| gltf.json["textures"][0]["sampler"] = (-1).into(), unchanged),
+        ("textures[0].sampler", |gltf| gltf.json["textures"][0]["sampler"] = 0.into(), unchanged),
         (
             "textures[0]: its fallback",
             |gltf| {
@@ -120,6 +121,24 @@ fn invalid_vertices_and_buffers() {
             },
             Gltf::lean_normals,
         ),
+        (
+            "meshes[0].primitives[0].attributes.TANGENT",
+            |gltf| {
+                gltf.lean_normals();
+                gltf.attribute("TANGENT", &[[0.0_f32; 4]; 4], F32);
+            },
+            Gltf::lean_normals,
+        ),
+        (
+            "meshes[0].primitives[0].attributes.WEIGHTS_0",
+            |gltf| {
+                gltf.skin(&[json!({ "scale": [1, 0.1, 1] }), json!({})], 0);
+                gltf.attribute("JOINTS_0", &[[0_u8, 1, 0, 0]; 4], U8);
+                gltf.attribute("WEIGHTS_0", &[[f32::NAN, 1.0, 0.0, 0.0]; 4], F32);
+            },
+            unchanged,
+        ),
+        ("bufferViews[3].byteLength", |gltf| gltf.json["bufferViews"][3]["byteLength"] = 999.into(), unchanged),
         ("accessors[4].componentType", |gltf| gltf.indices(&[0_i32, 1, 2, 2, 1, 3], 5124), unchanged),
         ("accessors[4].componentType", |gltf| gltf.indices(&[0.0_f32, 1.0, 2.0, 2.0, 1.0, 3.0], F32), unchanged),
         (

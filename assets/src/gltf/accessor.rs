@@ -11,15 +11,17 @@ pub const READS: &str = "bytes read from accessors";
 impl Buffers<'_> {
     /// Reads an accessor whose elements have one of these widths.
     pub fn accessor<T: Number>(&self, index: usize, widths: &[usize]) -> Result<Values<T>, Fault> {
-        self.accessor_as(index, self.root.accessors.get(index)?, widths)
+        self.elements(index, self.root.accessors.get(index)?, widths, None)
     }
 
-    /// Like [`accessor`](Self::accessor), by a description that may have been repaired.
-    pub fn accessor_as<T: Number>(
+    /// Like [`accessor`](Self::accessor), by a description that may have been repaired. `wanted` picks some elements,
+    /// in rising order, since many primitives may each use a few of one long accessor.
+    pub fn elements<T: Number>(
         &self,
         index: usize,
         accessor: &schema::Accessor,
         widths: &[usize],
+        wanted: Option<&[u32]>,
     ) -> Result<Values<T>, Fault> {
         if Component::from_code(accessor.component_type).is_ok_and(|component| !T::suits(component)) {
             self.notes.repair(
@@ -27,7 +29,7 @@ impl Buffers<'_> {
                 "glTF does not allow this type here, but its numbers are read",
             );
         }
-        self.read(accessor, widths).map_err(|fault| fault.within(format!("accessor {index}")))
+        self.read(accessor, widths, wanted).map_err(|fault| fault.within(format!("accessor {index}")))
     }
 
     /// Like [`accessor`](Self::accessor), for numbers that place things, where NaN has no meaning.
@@ -39,7 +41,12 @@ impl Buffers<'_> {
         }
     }
 
-    fn read<T: Number>(&self, accessor: &schema::Accessor, widths: &[usize]) -> Result<Values<T>, Fault> {
+    fn read<T: Number>(
+        &self,
+        accessor: &schema::Accessor,
+        widths: &[usize],
+        wanted: Option<&[u32]>,
+    ) -> Result<Values<T>, Fault> {
         let kinds = [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT4", 16)];
         let width = kinds
             .iter()
@@ -56,6 +63,11 @@ impl Buffers<'_> {
             let most = limits::UNBACKED_FREE_ELEMENTS + limits::UNBACKED_PER_BYTE * self.stored_bytes as u64;
             limits::check(accessor.count, most.min(limits::UNBACKED_ELEMENTS), "elements without a buffer view")?;
         }
+        let wanted = wanted.filter(|wanted| wanted.len() < accessor.count);
+        if let (Some(data), Some(wanted), None) = (&data, wanted, &accessor.sparse) {
+            self.reads.spend(size_of::<T>() * wanted.len() * width, READS)?;
+            return Ok(Values { numbers: data.gather(wanted)?, width });
+        }
         self.reads.spend(size_of::<T>() * accessor.count * width, READS)?;
         let mut numbers = match data {
             Some(data) => T::read(&data)?,
@@ -64,7 +76,7 @@ impl Buffers<'_> {
         if let Some(sparse) = &accessor.sparse {
             self.apply_sparse(sparse, shape, &mut numbers).map_err(|fault| fault.within("sparse"))?;
         }
-        Ok(Values { numbers, width })
+        Ok(Values { numbers, width }.keeping(wanted))
     }
 
     fn apply_sparse<T: Number>(&self, sparse: &schema::Sparse, shape: Strided, numbers: &mut [T]) -> Result<(), Fault> {

@@ -14,15 +14,14 @@ impl<T> Values<T> {
         self.numbers.len() / self.width
     }
 
-    /// Keeps only these elements, which are in rising order.
-    pub fn keep(&mut self, elements: &[u32])
+    /// Only the `wanted` elements, if any are given.
+    pub fn keeping(self, wanted: Option<&[u32]>) -> Self
     where
         T: Copy,
     {
-        for (to, &from) in elements.iter().enumerate().filter(|&(to, &from)| to != from as usize) {
-            self.numbers.copy_within(from as usize * self.width..(from as usize + 1) * self.width, to * self.width);
-        }
-        self.numbers.truncate(elements.len() * self.width);
+        let Some(wanted) = wanted else { return self };
+        let element = |&index: &u32| &self.numbers[index as usize * self.width..][..self.width];
+        Self { numbers: wanted.iter().flat_map(element).copied().collect(), width: self.width }
     }
 
     pub fn elements(&self) -> std::slice::ChunksExact<'_, T> {
@@ -92,6 +91,15 @@ pub struct Strided<'a> {
 }
 
 impl Strided<'_> {
+    /// Reads only these elements.
+    pub fn gather<T: Number>(&self, wanted: &[u32]) -> Result<Vec<T>, Fault> {
+        let size = self.width * self.component.bytes();
+        let bytes = Vec::from_iter(
+            wanted.iter().flat_map(|&index| &self.bytes[index as usize * self.stride..][..size]).copied(),
+        );
+        T::read(&Strided { bytes: &bytes, stride: size, count: wanted.len(), ..*self })
+    }
+
     fn convert<T, const N: usize>(&self, convert: impl Fn([u8; N]) -> T) -> Vec<T> {
         let mut numbers = Vec::with_capacity(self.count * self.width);
         if self.stride == self.width * N {

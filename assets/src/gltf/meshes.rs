@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::accessor::READS;
 use super::buffers::Buffers;
 use super::compression::Draco;
 use super::materials::UntexturedMaterial;
@@ -170,9 +171,14 @@ impl Reader<'_> {
         self.budget.spend(bytes + 16 * corners.len() + 64 * vertices.count() * vertices.influence_sets(), BYTES)?;
 
         // Broken morph targets or joints do not stop a mesh that is drawn without them.
-        let targets = vertices.targets(layout, &job.uv_sets);
+        let mut morph_faults = Vec::new();
+        let target = |index| {
+            let changes =
+                vertices.target(index, layout, &job.uv_sets).map_err(|fault| morph_faults.push((index, fault)));
+            changes.unwrap_or_else(|()| vec![[0.0; 4]; vertices.count() * layout.stride])
+        };
+        let targets = (0..primitive.targets.len()).map(target).collect();
         let influences = vertices.influences();
-        let morph_fault = targets.as_ref().err().cloned();
         let skin_fault = influences.as_ref().err().cloned();
         let mut geometry = Geometry {
             topology,
@@ -180,13 +186,14 @@ impl Reader<'_> {
             corners,
             vertices: vertices.rows(layout, &job.uv_sets)?,
             has_normals: vertices.has_normals(),
-            targets: targets.unwrap_or_default(),
+            targets,
             influences: influences.unwrap_or_default(),
         };
-        if let Some(uvs) = job.tangents.filter(|_| !vertices.has_tangents() && topology == Topology::Triangles) {
+        if let Some(uvs) = job.tangents.filter(|_| topology == Topology::Triangles && !geometry.has_tangents()) {
+            vertices.replace_tangents();
             self.generate_tangents(&mut geometry, uvs)?;
         }
-        Ok(Some(Arc::new(Mesh { morph_fault, skin_fault, ..geometry.finish() })))
+        Ok(Some(Arc::new(Mesh { morph_faults, skin_fault, ..geometry.finish() })))
     }
 
     fn generate_tangents(&self, geometry: &mut Geometry, uvs: TangentUvs) -> Result<(), Fault> {
@@ -209,7 +216,10 @@ impl Reader<'_> {
         let indices: Vec<u32> = match (draco, primitive.indices) {
             (Some(draco), _) => draco.indices(),
             (None, Some(accessor)) => self.buffers.accessor(accessor, &[1])?.numbers,
-            (None, None) => (0..vertex_count as u32).collect(),
+            (None, None) => {
+                self.buffers.reads.spend(size_of::<u32>() * vertex_count, READS)?;
+                (0..vertex_count as u32).collect()
+            }
         };
         let line = |pair: &[u32]| [pair[0], pair[1], pair[1]];
         let strip = |(at, run): (usize, &[u32])| [run[0], run[1 + at % 2], run[2 - at % 2]];

@@ -20,7 +20,6 @@ pub struct VertexReader<'a> {
     draco: Option<&'a Draco<'a>>,
     /// The JSON path of the primitive.
     path: &'a str,
-    positions: Values<f32>,
     stored_count: usize,
     /// The stored vertices that any corner refers to, in rising order.
     used: Vec<u32>,
@@ -43,10 +42,9 @@ impl<'a> VertexReader<'a> {
         draco: Option<&'a Draco>,
         path: &'a str,
     ) -> Result<Self, Fault> {
-        let positions = Values { numbers: Vec::new(), width: 3 };
-        let reader = Self { buffers, primitive, draco, path, positions, stored_count: 0, used: Vec::new() };
-        let positions = reader.stored::<f32>(None, "POSITION", &[3])?;
-        Ok(Self { stored_count: positions.count(), positions, ..reader })
+        let mut reader = Self { buffers, primitive, draco, path, stored_count: 0, used: Vec::new() };
+        reader.stored_count = reader.read::<f32>(None, "POSITION", &[3, 4])?.1;
+        Ok(reader)
     }
 
     pub fn stored_count(&self) -> usize {
@@ -59,22 +57,20 @@ impl<'a> VertexReader<'a> {
 
     /// Drops the vertices that no corner refers to, so that they cannot stretch the bounds, and renumbers the corners.
     pub fn keep_used(&mut self, corners: &mut [[u32; 3]]) -> Result<(), Fault> {
-        let count = self.stored_count;
-        let mut renumbered = vec![None; count];
-        for &index in corners.as_flattened() {
-            let place = renumbered.get_mut(index as usize);
-            *place.ok_or_else(|| invalid!("index {index} is past the last of its {count} vertices"))? = Some(0);
+        let indices = corners.as_flattened_mut();
+        let (Some(&first), Some(&last)) = (indices.iter().min(), indices.iter().max()) else { return Ok(()) };
+        if last as usize >= self.stored_count {
+            return Err(invalid!("index {last} is past the last of its {} vertices", self.stored_count));
         }
-        for (stored, place) in renumbered.iter_mut().enumerate().filter(|(_, place)| place.is_some()) {
-            *place = Some(self.used.len() as u32);
-            self.used.push(stored as u32);
+        const UNUSED: u32 = u32::MAX;
+        let mut renumbered = vec![UNUSED; (last - first) as usize + 1];
+        indices.iter().for_each(|&index| renumbered[(index - first) as usize] = 0);
+        for (stored, place) in (first..).zip(&mut renumbered).filter(|(_, place)| **place != UNUSED) {
+            *place = self.used.len() as u32;
+            self.used.push(stored);
         }
-        corners.as_flattened_mut().iter_mut().for_each(|index| *index = renumbered[*index as usize].unwrap_or(0));
-        self.positions.keep(&self.used);
-        match self.positions.numbers.iter().position(|number| !number.is_finite()) {
-            Some(at) => Err(invalid!("the POSITION of vertex {} is NaN or infinite", self.used[at / 3])),
-            None => Ok(()),
-        }
+        indices.iter_mut().for_each(|index| *index = renumbered[(*index - first) as usize]);
+        Ok(())
     }
 
     pub fn has_normals(&self) -> bool {
@@ -82,15 +78,17 @@ impl<'a> VertexReader<'a> {
     }
 
     /// The format says to ignore tangents that come without normals. Those without a handedness are of no use either.
-    pub fn has_tangents(&self) -> bool {
-        let Some(&index) = self.primitive.attributes.get("TANGENT").filter(|_| self.has_normals()) else {
-            return false;
-        };
-        let lacks_handedness = self.buffers.root.accessors.get(index).is_ok_and(|accessor| accessor.kind == "VEC3");
-        if lacks_handedness {
-            self.repair(None, "TANGENT", "it has no handedness, so tangents are generated");
+    fn reads_tangents(&self) -> bool {
+        let index = self.primitive.attributes.get("TANGENT").filter(|_| self.has_normals());
+        index
+            .is_some_and(|&index| !self.buffers.root.accessors.get(index).is_ok_and(|accessor| accessor.kind == "VEC3"))
+    }
+
+    /// Notes that the primitive's own tangents, if it should have been able to use any, give way to generated ones.
+    pub fn replace_tangents(&self) {
+        if self.has_normals() && self.primitive.attributes.contains_key("TANGENT") {
+            self.repair(None, "TANGENT", "they have no direction or no handedness, so tangents are generated");
         }
-        !lacks_handedness
     }
 
     pub fn influence_sets(&self) -> usize {
@@ -100,11 +98,8 @@ impl<'a> VertexReader<'a> {
     /// The vertices. `uv_sets` are the texture coordinates that materials read.
     pub fn rows(&self, layout: Layout, uv_sets: &BTreeSet<usize>) -> Result<Rows, Fault> {
         let mut rows = vec![[0.0; 4]; self.count() * layout.stride];
-        for (vertex, position) in rows.chunks_exact_mut(layout.stride).zip(self.positions.elements()) {
-            vertex[Layout::POSITION_ROW][..3].copy_from_slice(position);
-            if layout.color != 0 {
-                vertex[layout.color][3] = 1.0;
-            }
+        if layout.color != 0 {
+            rows.iter_mut().skip(layout.color).step_by(layout.stride).for_each(|color| color[3] = 1.0);
         }
         for name in uv_sets.iter().map(|set| format!("TEXCOORD_{set}")) {
             if !self.primitive.attributes.contains_key(&name) {
@@ -114,13 +109,10 @@ impl<'a> VertexReader<'a> {
         self.fill(None, layout, uv_sets, rows)
     }
 
-    /// Each morph target's changes to [`rows`](Self::rows).
-    pub fn targets(&self, layout: Layout, uv_sets: &BTreeSet<usize>) -> Result<Vec<Rows>, Fault> {
-        let changes = |target: usize| {
-            let rows = self.fill(Some(target), layout, uv_sets, vec![[0.0; 4]; self.count() * layout.stride]);
-            rows.map_err(|fault| fault.within(format!("morph target {target}")))
-        };
-        (0..self.primitive.targets.len()).map(changes).collect()
+    /// A morph target's changes to [`rows`](Self::rows).
+    pub fn target(&self, index: usize, layout: Layout, uv_sets: &BTreeSet<usize>) -> Result<Rows, Fault> {
+        let rows = self.fill(Some(index), layout, uv_sets, vec![[0.0; 4]; self.count() * layout.stride]);
+        rows.map_err(|fault| fault.within(format!("morph target {index}")))
     }
 
     fn destinations(&self, is_target: bool, layout: Layout, uv_sets: &BTreeSet<usize>) -> Vec<Destination> {
@@ -138,9 +130,9 @@ impl<'a> VertexReader<'a> {
             is_needed: uv_sets.contains(&set),
         });
         let others = [
-            is_target.then(|| in_row("POSITION", Layout::POSITION_ROW, 3, 3)),
+            Some(in_row("POSITION", Layout::POSITION_ROW, 3, 3)),
             self.has_normals().then(|| in_row("NORMAL", Layout::NORMAL_ROW, 3, 3)),
-            (layout.tangent != 0 && self.has_tangents())
+            (layout.tangent != 0 && self.reads_tangents())
                 .then(|| in_row("TANGENT", layout.tangent, tangent_width, tangent_width)),
             (layout.color != 0).then(|| in_row("COLOR_0", layout.color, 3, 4)),
         ];
@@ -158,7 +150,7 @@ impl<'a> VertexReader<'a> {
         let destinations = self.destinations(target.is_some(), layout, uv_sets);
         for destination in destinations.iter().filter(|it| self.attributes(target).contains_key(&it.name)) {
             let Destination { name, places, narrowest, is_needed } = destination;
-            let values = match self.attribute::<f32>(target, name, &Vec::from_iter(*narrowest..=4)) {
+            let values = match self.finite(target, name, &Vec::from_iter(*narrowest..=4)) {
                 Ok(values) => values,
                 Err(fault) if *is_needed => return Err(fault),
                 Err(fault) => {
@@ -169,13 +161,9 @@ impl<'a> VertexReader<'a> {
             if values.width > places.len() {
                 self.repair(target, name, format!("only the first {} components are read", places.len()));
             }
-            // Exporters write NaN for the normals and tangents of degenerate triangles.
-            if values.numbers.iter().any(|number| !number.is_finite()) {
-                self.repair(target, name, "its NaN or infinite numbers are read as 0");
-            }
             for (vertex, element) in rows.chunks_exact_mut(layout.stride).zip(values.elements()) {
                 for (&VertexComponent { row, column }, &number) in places.iter().zip(element) {
-                    vertex[row][column] = if number.is_finite() { number } else { 0.0 };
+                    vertex[row][column] = number;
                 }
             }
         }
@@ -188,7 +176,7 @@ impl<'a> VertexReader<'a> {
         let mut influences = vec![Influences::default(); self.count() * sets];
         for set in 0..sets {
             let joints = self.attribute::<u32>(None, &format!("JOINTS_{set}"), &[4])?.numbers;
-            let weights = self.attribute::<f32>(None, &format!("WEIGHTS_{set}"), &[4])?.numbers;
+            let weights = self.finite(None, &format!("WEIGHTS_{set}"), &[4])?.numbers;
             let pairs = joints.as_chunks().0.iter().copied().zip(weights.as_chunks().0.iter().copied());
             influences.iter_mut().skip(set).step_by(sets).zip(pairs).for_each(|(place, pair)| *place = pair);
         }
@@ -201,32 +189,50 @@ impl<'a> VertexReader<'a> {
         target.map_or(&self.primitive.attributes, |target| &self.primitive.targets[target])
     }
 
-    /// An attribute's element for each used vertex.
-    fn attribute<T: Number>(&self, target: Option<usize>, name: &str, widths: &[usize]) -> Result<Values<T>, Fault> {
-        let mut values = self.stored(target, name, widths)?;
-        let count = values.count();
-        if self.used.last().is_some_and(|&last| last as usize >= count) {
-            return Err(invalid!("{name} has {count} elements for {} vertices", self.stored_count));
+    /// An attribute with 0 for NaN, which exporters write for the normals and tangents of degenerate triangles.
+    fn finite(&self, target: Option<usize>, name: &str, widths: &[usize]) -> Result<Values<f32>, Fault> {
+        let mut values = self.attribute::<f32>(target, name, widths)?;
+        let Some(at) = values.numbers.iter().position(|number| !number.is_finite()) else { return Ok(values) };
+        if name == "POSITION" && target.is_none() {
+            return Err(invalid!("the POSITION of vertex {} is NaN or infinite", self.used[at / values.width]));
         }
-        if count != self.stored_count {
-            self.repair(target, name, "its count is not that of POSITION, but covers the vertices that are used");
-        }
-        values.keep(&self.used);
+        self.repair(target, name, "its NaN or infinite numbers are read as 0");
+        values.numbers.iter_mut().filter(|number| !number.is_finite()).for_each(|number| *number = 0.0);
         Ok(values)
     }
 
-    /// All of an attribute. That of a morph target is never in Draco's data.
-    fn stored<T: Number>(&self, target: Option<usize>, name: &str, widths: &[usize]) -> Result<Values<T>, Fault> {
+    /// An attribute's element for each used vertex.
+    fn attribute<T: Number>(&self, target: Option<usize>, name: &str, widths: &[usize]) -> Result<Values<T>, Fault> {
+        let (values, count) = self.read(target, name, widths)?;
+        if count != self.stored_count {
+            self.repair(target, name, "its count is not that of POSITION, but covers the vertices that are used");
+        }
+        Ok(values)
+    }
+
+    /// Also gives how many elements are stored. A morph target's are never in Draco's data.
+    fn read<T: Number>(
+        &self,
+        target: Option<usize>,
+        name: &str,
+        widths: &[usize],
+    ) -> Result<(Values<T>, usize), Fault> {
         let read = || {
             let &index = self.attributes(target).get(name).ok_or_else(|| invalid!("it is missing"))?;
             let mut accessor = self.buffers.root.accessors.get(index)?.clone();
             let is_integer = matches!(Component::from_code(accessor.component_type)?, Component::U8 | Component::U16);
-            if name == "COLOR_0" && is_integer && !std::mem::replace(&mut accessor.normalized, true) {
+            if name == "COLOR_0" && is_integer && !accessor.normalized {
+                accessor.normalized = true;
                 self.repair(target, name, "its integers are read as normalized");
             }
             let draco = self.draco.filter(|_| target.is_none());
             let decoded = draco.map(|draco| draco.attribute(name, &accessor, widths)).transpose()?.flatten();
-            decoded.map_or_else(|| self.buffers.accessor_as(index, &accessor, widths), Ok)
+            let count = decoded.as_ref().map_or(accessor.count, Values::count);
+            if self.used.last().is_some_and(|&last| last as usize >= count) {
+                return Err(invalid!("it has {count} elements for {} vertices", self.stored_count));
+            }
+            let stored = || self.buffers.elements(index, &accessor, widths, Some(&self.used));
+            Ok((decoded.map_or_else(stored, |values| Ok(values.keeping(Some(&self.used))))?, count))
         };
         read().map_err(|fault: Fault| fault.within(name))
     }

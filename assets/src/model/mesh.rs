@@ -97,8 +97,9 @@ pub struct Mesh {
     pub influences: Blob,
     /// Each joint's weight, summed over the vertices, up to the last joint that has any.
     pub joint_weights: Vec<f32>,
-    /// Why it has no morph targets, or no influences, though its file gives some.
-    pub morph_fault: Option<Fault>,
+    /// The morph targets that could not be read, and so change nothing.
+    pub morph_faults: Vec<(usize, Fault)>,
+    /// Why it has no influences, though its file gives some.
     pub skin_fault: Option<Fault>,
     pub levels: Levels,
 }
@@ -137,7 +138,7 @@ impl Geometry {
             targets: Arc::new(bytemuck::cast_vec(self.targets.concat())),
             influence_sets: self.influences.len() / vertex_count.max(1),
             joint_weights,
-            morph_fault: None,
+            morph_faults: Vec::new(),
             skin_fault: None,
             influences: Arc::new(bytemuck::cast_vec(influence_rows.collect::<Vec<_>>())),
         }

@@ -110,6 +110,11 @@ static IS_REFERENCE: LazyLock<bool> = LazyLock::new(|| {
 });
 
 impl Geometry {
+    /// Whether the layout's tangent row has a direction for any vertex.
+    pub fn has_tangents(&self) -> bool {
+        self.vertices.iter().skip(self.layout.tangent).step_by(self.layout.stride).any(|row| row[..3] != [0.0; 3])
+    }
+
     /// Fills the layout's tangent row, and splits the vertices whose triangles disagree about it.
     pub fn generate_tangents(&mut self, uvs: TangentUvs) -> Result<(), Fault> {
         if !*IS_REFERENCE {

@@ -187,16 +187,16 @@ impl Placer<'_> {
         mesh: &Mesh,
         material: &Material,
     ) -> Result<(Option<MeshPose>, DAffine3), Fault> {
-        let is_morphed = |weights: &[f32]| weights.iter().any(|&weight| weight != 0.0);
-        let weights = &self.pose.nodes[index].weights;
-        let faults = [(&mesh.morph_fault, is_morphed(weights)), (&mesh.skin_fault, node.skin.is_some())];
-        if let Some(fault) = faults.into_iter().find_map(|(fault, is_used)| fault.as_ref().filter(|_| is_used)) {
+        let weights = Vec::from_iter(self.pose.nodes[index].weights.iter().copied().take(mesh.target_count));
+        let is_weighted = |target: usize| weights.get(target).is_some_and(|&weight| weight != 0.0);
+        let morph_fault = mesh.morph_faults.iter().find(|(target, _)| is_weighted(*target)).map(|(_, fault)| fault);
+        if let Some(fault) = morph_fault.or(node.skin.and(mesh.skin_fault.as_ref())) {
             return Err(fault.clone());
         }
-        let weights = Vec::from_iter(weights.iter().copied().take(mesh.target_count));
+        let is_morphed = (0..weights.len()).any(is_weighted);
         let morphed = MeshPose { weights, joints: [].into(), skin: None, bvhs: Arc::default() };
         let Some(skin) = node.skin.filter(|_| mesh.influence_sets > 0) else {
-            return Ok((Some(morphed).filter(|pose| is_morphed(&pose.weights)), self.transform(index)?));
+            return Ok((is_morphed.then_some(morphed), self.transform(index)?));
         };
         // The joints alone place a skinned mesh.
         let joints = joint_matrices(self.model, skin, mesh, self.tree, self.transforms)?;
