@@ -104,6 +104,8 @@ fn what_nothing_refers_to_may_be_anything() {
         gltf.json["buffers"] = json!([null, { "uri": "gone.bin", "byteLength": 4 }]);
         gltf.json["extensions"]["KHR_lights_punctual"]["lights"] = json!([{ "type": "laser" }]);
         gltf.push("meshes", json!({ "primitives": [{ "attributes": { "POSITION": 99 } }] }));
+        let image = gltf.push("images", json!({ "uri": "gone.png" }));
+        gltf.material()["emissiveTexture"]["index"] = gltf.push("textures", json!({ "source": image })).into();
         gltf.push("nodes", json!({ "children": [3] }));
         gltf.push("nodes", json!({ "children": [2, 99] }));
     });

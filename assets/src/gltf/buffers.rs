@@ -67,8 +67,20 @@ impl<'a> Buffers<'a> {
     pub fn view(&self, index: usize) -> Result<(&[u8], usize), Fault> {
         let view = self.root.buffer_views.get(index)?;
         let inflated = self.inflated.get(index)?.as_deref();
-        let bytes = inflated.map_or_else(|| self.slice(view.buffer, view.byte_offset, view.byte_length), Ok);
+        let bytes = inflated.map_or_else(|| self.stored(index, view), Ok);
         Ok((bytes.map_err(|fault| fault.within(format!("buffer view {index}")))?, view.byte_stride))
+    }
+
+    /// A view that runs past the end of a whole buffer ends with it. What reads the view finds whether that is enough.
+    fn stored(&self, index: usize, view: &schema::BufferView) -> Result<&[u8], Fault> {
+        let Data { bytes, cut_short } = self.data.get(view.buffer)?;
+        match bytes.get(view.byte_offset..) {
+            Some(rest) if rest.len() < view.byte_length && cut_short.is_none() => {
+                self.notes.repair(format!("bufferViews[{index}].byteLength"), "the view ends where its buffer does");
+                Ok(rest)
+            }
+            _ => self.slice(view.buffer, view.byte_offset, view.byte_length),
+        }
     }
 
     fn slice(&self, buffer: usize, offset: usize, length: usize) -> Result<&[u8], Fault> {

@@ -84,21 +84,22 @@ fn chunks<'a>(bytes: &'a [u8], notes: &Notes) -> Result<(&'a [u8], Option<Range<
     let mut json = None;
     let mut binary = None;
     let mut at = 12;
-    while at + 8 <= length.min(bytes.len()) {
+    while at + 8 <= bytes.len() && binary.is_none() {
         let range = at + 8..(at + 8).saturating_add(word(at)?);
-        let data = bytes.get(range.clone()).ok_or_else(|| cut_short(range.end))?;
         match &bytes[at + 4..at + 8] {
-            b"JSON" => json = json.or(Some(data)),
-            b"BIN\0" => binary = binary.or(Some(range.clone())),
+            b"JSON" if json.is_none() => json = Some(bytes.get(range.clone()).ok_or_else(|| cut_short(range.end))?),
+            b"BIN\0" if json.is_some() => binary = Some(range.clone()),
             _ => {}
         }
-        at = range.end;
+        at = range.end.min(bytes.len());
     }
-    if length > bytes.len() {
-        if binary.is_none() {
-            return Err(cut_short(length));
-        }
-        notes.repair("the GLB header", format!("its length of {length} is read as the file's {}", bytes.len()));
+    let end = binary.as_ref().map_or(0, |range| range.end);
+    if !(end..=bytes.len()).contains(&length) {
+        notes.repair(
+            "the GLB's lengths",
+            format!("they disagree with the file's {} bytes, which are read", bytes.len()),
+        );
     }
-    Ok((json.ok_or_else(|| invalid!("the GLB has no JSON chunk"))?, binary))
+    let json = json.ok_or_else(|| invalid!("the GLB has no JSON chunk"))?;
+    Ok((json, binary.map(|range| range.start..range.end.min(bytes.len()))))
 }

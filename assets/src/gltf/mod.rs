@@ -24,7 +24,7 @@ use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::error::{Fault, SceneError};
+use crate::error::{Fault, SceneError, invalid};
 use crate::id::AssetId;
 use crate::limits;
 use crate::model::{List, Model};
@@ -111,6 +111,6 @@ fn warn_of_broken_items(model: &Model, notes: &Notes) {
         model.animations.faults().chain(broken_tracks).collect(),
     ];
     for faults in lists.iter().filter(|faults| !faults.is_empty()) {
-        notes.warn(format!("unused, and broken{}: {}", and_others(faults.len()), faults[0]));
+        notes.warn_of_unused(&invalid!("{}{}", faults[0], and_others(faults.len())));
     }
 }

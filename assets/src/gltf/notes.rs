@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard};
 
+use crate::error::Fault;
+
 /// Several threads add to it. It keeps sets, so that their order does not show.
 #[derive(Default)]
 pub struct Notes {
@@ -15,6 +17,11 @@ impl Notes {
     /// Notes something that is not drawn.
     pub fn warn(&self, warning: String) {
         lock(&self.warnings).insert(warning);
+    }
+
+    /// Notes a fault that the picture does not meet.
+    pub fn warn_of_unused(&self, fault: &Fault) {
+        self.warn(format!("unused, and broken: {fault}"));
     }
 
     /// Notes an invalid value that has one sensible reading.

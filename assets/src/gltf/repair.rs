@@ -12,13 +12,14 @@ use crate::model::{CORE_FACTORS, LAYER_FACTORS, Material, TextureSlot};
 type Rule = fn(&Value) -> Option<Value>;
 
 /// Each rule, and the paths that it applies to. `*` stands for every element or member.
-const RULES: [(Rule, &str); 11] = [
+const RULES: [(Rule, &str); 12] = [
     (
         negative_index,
         "scene nodes/*/mesh nodes/*/skin nodes/*/camera nodes/*/extensions/KHR_lights_punctual/light \
         meshes/*/primitives/*/indices meshes/*/primitives/*/material meshes/*/primitives/*/mode \
         meshes/*/primitives/*/attributes/* meshes/*/primitives/*/targets/*/* skins/*/inverseBindMatrices \
-        textures/*/sampler textures/*/source images/*/bufferView accessors/*/bufferView bufferViews/*/byteStride \
+        textures/*/sampler textures/*/source textures/*/extensions/*/source \
+        images/*/bufferView accessors/*/bufferView bufferViews/*/byteStride \
         animations/*/channels/*/target/node",
     ),
     (
@@ -27,6 +28,7 @@ const RULES: [(Rule, &str); 11] = [
         materials/*/alphaMode materials/*/pbrMetallicRoughness materials/*/extensions \
         animations/*/samplers/*/interpolation",
     ),
+    (empty_object, "extensionsUsed extensionsRequired animations cameras images materials samplers skins textures"),
     (upper_case, "materials/*/alphaMode accessors/*/type animations/*/samplers/*/interpolation"),
     (lower_case, "cameras/*/type extensions/KHR_lights_punctual/lights/*/type animations/*/channels/*/target/path"),
     (flag, "materials/*/doubleSided accessors/*/normalized nodes/*/extensions/KHR_node_visibility/visible"),
@@ -51,6 +53,7 @@ pub fn repair(json: &mut Value, notes: &Notes) {
     }
     for (path, width) in factors() {
         let path = format!("materials/*/{path}");
+        apply(quoted_number, &format!("{path}/*"));
         match width {
             1 => apply(quoted_number, &path),
             3 => apply(without_alpha, &path),
@@ -60,6 +63,7 @@ pub fn repair(json: &mut Value, notes: &Notes) {
     let diffuse = format!("{SPECULAR_GLOSSINESS}/diffuseTexture");
     for path in TextureSlot::ALL.iter().map(|&(_, _, path)| path).chain([diffuse.as_str()]) {
         apply(no_texture, &format!("materials/*/{path}"));
+        apply(negative_index, &format!("materials/*/{path}/texCoord"));
     }
 }
 
@@ -142,7 +146,7 @@ fn negative_index(value: &Value) -> Option<Value> {
 }
 
 fn no_texture(info: &Value) -> Option<Value> {
-    info.as_object()?.get("index").map_or(Some(Value::Null), negative_index)
+    empty(info).or_else(|| info.as_object()?.get("index").map_or(Some(Value::Null), negative_index))
 }
 
 fn not_positive(value: &Value) -> Option<Value> {
@@ -151,6 +155,10 @@ fn not_positive(value: &Value) -> Option<Value> {
 
 fn empty(value: &Value) -> Option<Value> {
     (*value == json!("") || *value == json!([])).then_some(Value::Null)
+}
+
+fn empty_object(value: &Value) -> Option<Value> {
+    value.as_object()?.is_empty().then_some(Value::Null)
 }
 
 fn upper_case(value: &Value) -> Option<Value> {

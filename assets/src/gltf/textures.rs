@@ -81,18 +81,34 @@ fn convert(document: &Document, images: &Images, described: &UntexturedMaterial)
             let fallback = candidates.find_map(Result::ok).ok_or_else(|| fault.clone())?;
             document.notes.repair(format!("textures[{}]", info.index), format!("its fallback is drawn: {fault}"));
             Ok::<_, Fault>(fallback)
-        })?;
-        let sampler = match texture.sampler {
-            Some(index) => {
-                sampler(document.root.samplers.get(index)?).map_err(|fault| fault.within(format!("sampler {index}")))?
+        });
+        let image = match image {
+            Err(fault) if !material.samples(*slot) => {
+                document.notes.warn_of_unused(&fault.within(&material.name));
+                continue;
             }
-            None => sampler(&schema::Sampler::default())?,
+            image => image?,
         };
+        let sampler = sampler_of(document, info.index, texture)?;
         let schema::TextureTransform { offset, rotation, scale, .. } = info.extensions.transform;
         let used = TextureUse { image, sampler, uv_set: info.uv_set(), offset, rotation, scale };
         material.textures[*slot as usize] = Some(used.into());
     }
     Ok(material)
+}
+
+fn sampler_of(document: &Document, index: usize, texture: &schema::Texture) -> Result<Sampler, Fault> {
+    let samplers = &document.root.samplers;
+    match texture.sampler {
+        Some(own) if own < samplers.count() => {
+            return sampler(samplers.get(own)?).map_err(|fault| fault.within(format!("sampler {own}")));
+        }
+        Some(_) => {
+            document.notes.repair(format!("textures[{index}].sampler"), "there is none such, so the default is used")
+        }
+        None => {}
+    }
+    sampler(&schema::Sampler::default())
 }
 
 /// glTF names modes by OpenGL's constants.

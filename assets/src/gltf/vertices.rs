@@ -154,7 +154,7 @@ impl<'a> VertexReader<'a> {
                 Ok(values) => values,
                 Err(fault) if *is_needed => return Err(fault),
                 Err(fault) => {
-                    self.buffers.notes.warn(format!("unused, and broken: {}: {fault}", self.path));
+                    self.buffers.notes.warn_of_unused(&fault.within(self.path));
                     continue;
                 }
             };

@@ -72,6 +72,15 @@ impl Material {
         self.layers.transmission > 0.0 && !self.unlit
     }
 
+    /// Whether a texture in this slot could show, as far as its core properties tell.
+    pub fn samples(&self, slot: TextureSlot) -> bool {
+        match slot {
+            TextureSlot::BaseColor => true,
+            TextureSlot::Emissive => !self.unlit && self.emissive != [0.0; 3],
+            _ => !self.unlit,
+        }
+    }
+
     /// Whether it is the boundary of a volume that light can enter.
     pub fn has_volume(&self) -> bool {
         self.layers.thickness > 0.0 && (self.layers.transmission > 0.0 || self.layers.diffuse_transmission > 0.0)
