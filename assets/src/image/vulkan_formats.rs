@@ -10,6 +10,9 @@ use crate::error::Fault;
 
 /// The `dds` crate's name for a format, or for what [`Repacking`] makes of it.
 pub fn texels(format: Format) -> Result<Texels, Fault> {
+    if let Some(repacking) = Repacking::of(format) {
+        return Ok(repacking.result());
+    }
     macro_rules! table {
         ($($($from:ident)|+ => $to:ident,)*) => {
             match format {
@@ -26,9 +29,9 @@ pub fn texels(format: Format) -> Result<Texels, Fault> {
         B8G8R8A8_UNORM | B8G8R8A8_SRGB => B8G8R8A8_UNORM,
         R5G6B5_UNORM_PACK16 => B5G6R5_UNORM, A1R5G5B5_UNORM_PACK16 => B5G5R5A1_UNORM, R4G4B4A4_UNORM_PACK16 => A4B4G4R4_UNORM,
         A2B10G10R10_UNORM_PACK32 => R10G10B10A2_UNORM,
-        R16_UNORM => R16_UNORM, R16G16_UNORM => R16G16_UNORM, R16G16B16_UNORM | R16G16B16A16_UNORM => R16G16B16A16_UNORM,
-        R16_SNORM => R16_SNORM, R16G16_SNORM => R16G16_SNORM, R16G16B16_SNORM | R16G16B16A16_SNORM => R16G16B16A16_SNORM,
-        R16_SFLOAT => R16_FLOAT, R16G16_SFLOAT => R16G16_FLOAT, R16G16B16_SFLOAT | R16G16B16A16_SFLOAT => R16G16B16A16_FLOAT,
+        R16_UNORM => R16_UNORM, R16G16_UNORM => R16G16_UNORM, R16G16B16A16_UNORM => R16G16B16A16_UNORM,
+        R16_SNORM => R16_SNORM, R16G16_SNORM => R16G16_SNORM, R16G16B16A16_SNORM => R16G16B16A16_SNORM,
+        R16_SFLOAT => R16_FLOAT, R16G16_SFLOAT => R16G16_FLOAT, R16G16B16A16_SFLOAT => R16G16B16A16_FLOAT,
         R32_SFLOAT => R32_FLOAT, R32G32_SFLOAT => R32G32_FLOAT, R32G32B32_SFLOAT => R32G32B32_FLOAT,
         R32G32B32A32_SFLOAT => R32G32B32A32_FLOAT,
         B10G11R11_UFLOAT_PACK32 => R11G11B10_FLOAT, E5B9G9R9_UFLOAT_PACK32 => R9G9B9E5_SHAREDEXP,
@@ -50,16 +53,14 @@ pub fn texels(format: Format) -> Result<Texels, Fault> {
         ASTC_10x10_UNORM_BLOCK | ASTC_10x10_SRGB_BLOCK => ASTC_10X10_UNORM,
         ASTC_12x10_UNORM_BLOCK | ASTC_12x10_SRGB_BLOCK => ASTC_12X10_UNORM,
         ASTC_12x12_UNORM_BLOCK | ASTC_12x12_SRGB_BLOCK => ASTC_12X12_UNORM,
-        ETC2_R8G8B8_UNORM_BLOCK | ETC2_R8G8B8_SRGB_BLOCK | ETC2_R8G8B8A1_UNORM_BLOCK | ETC2_R8G8B8A1_SRGB_BLOCK => B8G8R8A8_UNORM,
-        ETC2_R8G8B8A8_UNORM_BLOCK | ETC2_R8G8B8A8_SRGB_BLOCK => B8G8R8A8_UNORM,
     }
 }
 
 /// How a format that the `dds` crate lacks becomes one that it has.
 #[derive(Clone, Copy)]
 pub enum Repacking {
-    /// Three 16-bit channels get this fourth.
-    AddAlpha(u16),
+    /// Three 16-bit channels become this format, with this fourth.
+    AddAlpha(Texels, u16),
     Etc2Rgb,
     Etc2PunchThrough,
     Etc2Rgba,
@@ -69,14 +70,18 @@ impl Repacking {
     pub fn of(format: Format) -> Option<Self> {
         const HALF_FLOAT_ONE: u16 = 0x3C00;
         Some(match format {
-            Format::R16G16B16_UNORM => Self::AddAlpha(u16::MAX),
-            Format::R16G16B16_SNORM => Self::AddAlpha(i16::MAX.cast_unsigned()),
-            Format::R16G16B16_SFLOAT => Self::AddAlpha(HALF_FLOAT_ONE),
+            Format::R16G16B16_UNORM => Self::AddAlpha(Texels::R16G16B16A16_UNORM, u16::MAX),
+            Format::R16G16B16_SNORM => Self::AddAlpha(Texels::R16G16B16A16_SNORM, i16::MAX.cast_unsigned()),
+            Format::R16G16B16_SFLOAT => Self::AddAlpha(Texels::R16G16B16A16_FLOAT, HALF_FLOAT_ONE),
             Format::ETC2_R8G8B8_UNORM_BLOCK | Format::ETC2_R8G8B8_SRGB_BLOCK => Self::Etc2Rgb,
             Format::ETC2_R8G8B8A1_UNORM_BLOCK | Format::ETC2_R8G8B8A1_SRGB_BLOCK => Self::Etc2PunchThrough,
             Format::ETC2_R8G8B8A8_UNORM_BLOCK | Format::ETC2_R8G8B8A8_SRGB_BLOCK => Self::Etc2Rgba,
             _ => return None,
         })
+    }
+
+    fn result(self) -> Texels {
+        if let Self::AddAlpha(texels, _) = self { texels } else { Texels::B8G8R8A8_UNORM }
     }
 
     /// Repacks the next surface of a stream.
@@ -85,14 +90,14 @@ impl Repacking {
         let mut stored = vec![
             0;
             match self {
-                Self::AddAlpha(_) => 6 * width * height,
+                Self::AddAlpha(..) => 6 * width * height,
                 Self::Etc2Rgb | Self::Etc2PunchThrough => 8 * blocks,
                 Self::Etc2Rgba => 16 * blocks,
             }
         ];
         stream.read_exact(&mut stored)?;
         let decode = match self {
-            Self::AddAlpha(alpha) => {
+            Self::AddAlpha(_, alpha) => {
                 let alpha = alpha.to_le_bytes();
                 return Ok(stored.chunks(6).flat_map(|color| color.iter().chain(&alpha)).copied().collect());
             }
