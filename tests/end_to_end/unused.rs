@@ -95,6 +95,9 @@ fn a_broken_item_stops_only_the_picture_that_uses_it() {
     project.run(&format!("render {FITTED} --backend cpu -o a.png")).says(&["unused, and broken: camera 1"]);
     project.write("a.scene.toml", "camera.from_model = 'spare'\nobject = [{ model = 'm.gltf' }]");
     project.expect(2, "render a.scene.toml --backend cpu -o a.png").says(&["m.gltf: camera 1"]);
+    project.replace("m.gltf", "\"yfov\":1", "\"yfov\":0");
+    project.write("a.scene.toml", "object = [{ model = 'm.gltf' }]");
+    project.expect(2, "render a.scene.toml --backend cpu -o a.png").says(&["a.scene.toml: m.gltf: camera 0"]);
 }
 
 fn what_nothing_refers_to_may_be_anything() {

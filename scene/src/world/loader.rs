@@ -145,7 +145,11 @@ impl Loader<'_> {
         let in_models = &contents.cameras();
         let bounds = contents.bounds();
         let choices = Choices { settings, in_models, bounds, size: self.settings.image.size, framing };
-        choices.choose().map_err(|fault| self.error(settings.line, fault))
+        // Without a `[camera]` there is no line, but a scene file must still be named before its model.
+        let in_scene = |fault| Problem(settings.line, fault).in_case(self.id, self.settings.project.as_ref());
+        choices
+            .choose()
+            .map_err(|fault| if is_model(self.id) { self.error(settings.line, fault) } else { in_scene(fault) })
     }
 
     pub fn environment(&self, content: &Loaded) -> Option<Arc<EnvironmentMap>> {
