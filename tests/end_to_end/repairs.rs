@@ -187,7 +187,11 @@ fn a_name_in_another_encoding() {
 }
 
 fn a_sloppy_jpeg_is_read_and_a_short_one_is_not() {
-    let clean = jpeg(0xFE, b"");
+    // Its one DC code is made to stand for 7 bits, which brighten the block beyond the grey that a decoder makes up.
+    let mut clean = jpeg(0xFE, b"");
+    let table = clean.windows(2).position(|marker| marker == [0xFF, 0xC4]).unwrap();
+    clean[table + 21] = 7;
+    clean.splice(clean.len() - 3..clean.len() - 2, [0x7E, 0x7F]);
     let with_image = |bytes: &[u8]| Gltf::quad_with(|gltf| gltf.image("t.jpg", bytes.into()));
     let with_stray_bytes = [&clean[..6], &[7; 8], &clean[6..]].concat();
     let without_end_marker = &clean[..clean.len() - 2];
@@ -196,7 +200,7 @@ fn a_sloppy_jpeg_is_read_and_a_short_one_is_not() {
         assert_repaired(&sloppy.project(), "images[0]");
     }
     for whole in [&clean, &with_stray_bytes] {
-        with_image(&whole[..whole.len() - 3]).project().expect(2, RENDER).says(&["t.jpg", "JPEG"]);
+        with_image(&whole[..whole.len() - 4]).project().expect(2, RENDER).says(&["t.jpg", "JPEG"]);
     }
 }
 

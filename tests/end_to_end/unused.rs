@@ -44,7 +44,7 @@ fn a_broken_item_stops_only_the_picture_that_uses_it() {
                 gltf.json["extensions"]["KHR_materials_variants"]["variants"] = json!([{ "name": "v" }]);
                 let image = gltf.push("images", json!({ "uri": "gone.png" }));
                 let texture = gltf.push("textures", json!({ "source": image }));
-                let material = gltf.push("materials", json!({ "emissiveTexture": { "index": texture } }));
+                let material = gltf.push("materials", json!({ "occlusionTexture": { "index": texture } }));
                 gltf.primitive()["extensions"]["KHR_materials_variants"]["mappings"] =
                     json!([{ "material": material, "variants": [0] }]);
             },
