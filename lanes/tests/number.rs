@@ -120,7 +120,7 @@ fn settle<F: Real>(start: Vec2<F>) -> F {
 
 #[test]
 fn recording_gives_each_function_once_with_real_loops_and_no_dead_code() {
-    let text = wgsl::record(|| _ = settle(Vec2::<Sym>::all(0.0)));
+    let text = wgsl::record(wgsl::Arithmetic::Fast, || _ = settle(Vec2::<Sym>::all(0.0)));
     assert_eq!(text.matches("fn halve(x: f32) -> f32").count(), 1, "{text}");
     assert!(text.contains("fn settle(start: vec2f) -> f32") && text.contains("loop {"), "{text}");
     assert!(!text.contains("sqrt"), "{text}");
@@ -133,7 +133,7 @@ fn an_exact_kernel_may_not_divide() {
     fn divide<F: Real>(x: F) -> F {
         x.inverse()
     }
-    wgsl::record(|| _ = divide(Sym::from(2.0)));
+    wgsl::record(wgsl::Arithmetic::Fast, || _ = divide(Sym::from(2.0)));
 }
 
 #[cfg(feature = "all-levels")]
@@ -154,7 +154,7 @@ fn other_generic_or_reference_arguments_give_another_function() {
         x + *amount
     }
     let x = Sym::from(0.0);
-    let text = wgsl::record(|| {
+    let text = wgsl::record(wgsl::Arithmetic::Fast, || {
         _ = [times::<_, 2>(x), times::<_, 3>(x), times::<_, 2>(x)];
         _ = [5.0, 7.0, 5.0].map(|amount| plus(&amount, x));
     });

@@ -2,7 +2,7 @@
 
 use lanes::color::{pq_encode, srgb_decode, srgb_encode};
 use lanes::prelude::*;
-use lanes::wgsl::{Binding, Sym, record};
+use lanes::wgsl::{Arithmetic, Binding, Sym, record};
 
 use crate::bsdf::albedo::ibl_brdf_multiscatter;
 use crate::bsdf::metallic_roughness::{brdf, ibl_brdf, lobe_axis};
@@ -46,7 +46,7 @@ fn pin(value: f32) -> f32 {
 
 /// The BRDF, the harmonics, the shadow filter, the tone maps, the post effects and the registered code, as WGSL.
 pub fn wgsl(registry: &Registry) -> String {
-    let functions = record(|| {
+    let functions = record(Arithmetic::Fast, || {
         let x = F::from(0.0);
         let v = Vec3::<F>::all(0.0);
         brdf(Value::zeroed(), v, v, v);

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use frame::{FilterKind, JobKind, Pass, PassKind, RasterTarget};
 use lanes::prelude::*;
-use lanes::wgsl::{self, Binding, Device, Sym};
+use lanes::wgsl::{self, Arithmetic, Binding, Device, Sym};
 use shared_math::bindings::{Buffers, Features};
 use shared_math::custom::Program;
 use shared_math::effects::ScreenEffect;
@@ -204,12 +204,12 @@ impl Kernel {
     }
 
     /// The WGSL of the functions that its entry points call.
-    pub fn record(self, features: Features, programs: &[Arc<Program>]) -> String {
+    pub fn record(self, arithmetic: Arithmetic, features: Features, programs: &[Arc<Program>]) -> String {
         let [records, draws, rows, texels, shadow_maps, trace] =
             ["records", "draws", "rows", "texels", "shadow_maps", "output"].map(Binding::named);
         let bindings = &Bindings::new(Buffers { records, draws, rows, texels, shadow_maps, trace }, programs, features);
         let any = Int::from(0);
-        wgsl::record(|| match self {
+        wgsl::record(arithmetic, || match self {
             Self::RasterDepth | Self::RasterIds => {
                 raster::corner_position(any);
                 raster::cover_sample(bindings, any, any);

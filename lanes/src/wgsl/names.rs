@@ -5,9 +5,27 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use super::ir::{Function, Node, Operand, Role, Statement};
 
 /// Identifiers that recorded code relies on, besides WGSL's own keywords.
-const IN_USE: [&str; 16] = [
-    "abs", "array", "bitcast", "bool", "f32", "floor", "i32", "main", "max", "min", "pin", "select", "sqrt", "vec2",
-    "vec3", "vec4",
+const IN_USE: [&str; 20] = [
+    "abs",
+    "array",
+    "bitcast",
+    "bool",
+    "f32",
+    "floor",
+    "fma",
+    "i32",
+    "main",
+    "max",
+    "min",
+    "opaque_negative_zero",
+    "opaque_one",
+    "opaque_zero",
+    "pin",
+    "select",
+    "sqrt",
+    "vec2",
+    "vec3",
+    "vec4",
 ];
 
 /// `wanted`, or with the first suffix that makes it neither reserved nor taken.

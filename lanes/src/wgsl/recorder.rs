@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
-use super::emit;
 use super::ir::{Function, Node, Operand, Role, Statement, Template};
 use super::names::free_name;
+use super::{Arithmetic, emit};
 use crate::number::Shape;
 
 /// A function that has been written.
@@ -38,6 +38,8 @@ pub struct Recorder {
     known: HashMap<Instance, Callee>,
     declared: HashSet<String>,
     blocks: usize,
+    pub arithmetic: Arithmetic,
+    /// Whether a `#[kernel(exact)]` is running.
     pub exact: bool,
 }
 
@@ -49,8 +51,8 @@ pub fn with<R>(action: impl FnOnce(&mut Recorder) -> R) -> R {
     RECORDER.with_borrow_mut(action)
 }
 
-pub fn reset() {
-    RECORDER.set(Recorder::default());
+pub fn reset(arithmetic: Arithmetic) {
+    RECORDER.set(Recorder { arithmetic, ..Recorder::default() });
     with(Recorder::enter_block);
 }
 
@@ -122,7 +124,7 @@ impl Recorder {
 
     pub fn open_function(&mut self, name: &str, summary: &str) {
         let function = Function {
-            name: if self.exact { format!("{name}_exact") } else { name.into() },
+            name: if self.exact && self.arithmetic == Arithmetic::Fast { format!("{name}_exact") } else { name.into() },
             summary: summary.into(),
             labels: vec![""],
             ..Function::default()

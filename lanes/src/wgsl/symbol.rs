@@ -1,14 +1,12 @@
 //! The number type whose operations are recorded instead of carried out.
 
-use std::ops::{Add, Div, Mul, Neg, Sub};
-
 use super::ir::{Operand, Role};
 use super::recorder::{Instance, with};
-use crate::number::{AnyBuffer, Backend, Int, Mask, Memory, RawInt, Real, Shape, Sink, Source, Value, each};
+use crate::number::{AnyBuffer, Backend, Int, Mask, Memory, RawInt, Shape, Sink, Source, Value, each};
 
 /// A number that stands for a WGSL expression. It can only be used inside [`record`](super::record).
 #[derive(Clone, Copy)]
-pub struct Sym(Operand);
+pub struct Sym(pub(super) Operand);
 
 /// The memory of [`Sym`].
 pub struct Device;
@@ -57,15 +55,8 @@ impl Memory for Device {
     }
 }
 
-fn pure(text: &str, operands: &[Operand]) -> Operand {
+pub(super) fn pure(text: &str, operands: &[Operand]) -> Operand {
     with(|recorder| recorder.node(Role::Pure, text, operands))
-}
-
-fn forbid_in_exact(operation: &str) {
-    assert!(
-        !with(|recorder| recorder.exact),
-        "GPUs do not round {operation} correctly, so exact kernels cannot use it"
-    );
 }
 
 /// Constants are folded here because WGSL refuses constant expressions that overflow.
@@ -121,73 +112,6 @@ impl RawInt for Operand {
     }
     fn mask_not(a: Self) -> Self {
         if let Operand::Mask(value) = a { Operand::Mask(!value) } else { pure("!$", &[a]) }
-    }
-}
-
-impl From<f32> for Sym {
-    fn from(value: f32) -> Self {
-        Self(Operand::Real(value))
-    }
-}
-
-impl Neg for Sym {
-    type Output = Self;
-    fn neg(self) -> Self {
-        match self.0 {
-            Operand::Real(value) => Self::from(-value),
-            operand => Self(pure("(-$)", &[operand])),
-        }
-    }
-}
-
-macro_rules! operators {
-    ($($operator:ident $method:ident $sign:literal),*) => {$(
-        impl<Other: Into<Sym>> $operator<Other> for Sym {
-            type Output = Self;
-            fn $method(self, other: Other) -> Self {
-                let other = other.into();
-                if let (Operand::Real(a), Operand::Real(b)) = (self.0, other.0) {
-                    return Self::from($operator::$method(a, b));
-                }
-                if $sign == "/" {
-                    forbid_in_exact("division");
-                }
-                let pin = if with(|recorder| recorder.exact) { "pin" } else { "" };
-                Self(pure(&format!("{pin}($ {} $)", $sign), &[self.0, other.0]))
-            }
-        }
-    )*};
-}
-operators!(Add add "+", Sub sub "-", Mul mul "*", Div div "/");
-
-impl Real for Sym {
-    fn splat(value: Self) -> Self {
-        value
-    }
-    fn abs(self) -> Self {
-        Self(pure("abs($)", &[self.0]))
-    }
-    fn sqrt(self) -> Self {
-        forbid_in_exact("a square root");
-        Self(pure("sqrt($)", &[self.0]))
-    }
-    fn floor(self) -> Self {
-        Self(pure("floor($)", &[self.0]))
-    }
-    fn at_most(self, limit: impl Into<Self>) -> Self {
-        Self(pure("min($, $)", &[self.0, limit.into().0]))
-    }
-    fn at_least(self, limit: impl Into<Self>) -> Self {
-        Self(pure("max($, $)", &[self.0, limit.into().0]))
-    }
-    fn less(self, other: impl Into<Self>) -> Mask<Self> {
-        Mask(pure("($ < $)", &[self.0, other.into().0]))
-    }
-    fn less_eq(self, other: impl Into<Self>) -> Mask<Self> {
-        Mask(pure("($ <= $)", &[self.0, other.into().0]))
-    }
-    fn bits(self) -> Int<Self> {
-        Int(pure("bitcast<i32>($)", &[self.0]))
     }
 }
 
