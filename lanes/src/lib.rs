@@ -7,6 +7,7 @@
 extern crate self as lanes;
 
 pub mod color;
+pub mod conformance;
 pub mod elementary;
 pub mod number;
 pub mod prelude;

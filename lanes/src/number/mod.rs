@@ -36,6 +36,7 @@ pub use memory::{
 };
 pub use packet::{MAX_LANES, Packet, Task, to_columns};
 pub use scalar::Double;
+pub(crate) use scalar::Flushed;
 pub use value::{Shape, Sink, Source, Value, each, parameter};
 
 /// The number type for what is the same in every lane, such as a light or a material.

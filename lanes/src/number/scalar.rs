@@ -1,4 +1,4 @@
-//! One lane: `f32` is the readable reference, and `f64` measures its rounding.
+//! One lane: `f32` is the readable reference, `f64` measures its rounding, and [`Flushed`] models a GPU's subnormals.
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 use std::sync::atomic::AtomicI32;
@@ -80,24 +80,44 @@ impl From<f32> for Double {
     }
 }
 
-impl Neg for Double {
-    type Output = Self;
-    fn neg(self) -> Self {
-        Self(-self.0)
+/// An `f32` as most GPUs have it: every operand or result below 2^-126 becomes a zero of its sign.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub(crate) struct Flushed(f32);
+
+impl From<f32> for Flushed {
+    fn from(value: f32) -> Self {
+        Self::rounding(value.into())
     }
 }
 
-macro_rules! double_operators {
-    ($($operator:ident $method:ident),*) => {$(
-        impl<Other: Into<Double>> $operator<Other> for Double {
+impl Flushed {
+    fn rounding(value: f64) -> Self {
+        Self(if value.abs() < f32::MIN_POSITIVE.into() { 0.0_f64.copysign(value) } else { value } as f32)
+    }
+}
+
+/// Computes in `f64`, which has so many bits that rounding again to `f32` is still correct.
+macro_rules! operators {
+    ($type:ty, $round:expr) => {
+        impl Neg for $type {
+            type Output = Self;
+            fn neg(self) -> Self {
+                Self(-self.0)
+            }
+        }
+        operators!($type, $round, Add add, Sub sub, Mul mul, Div div);
+    };
+    ($type:ty, $round:expr, $($operator:ident $method:ident),*) => {$(
+        impl<Other: Into<$type>> $operator<Other> for $type {
             type Output = Self;
             fn $method(self, other: Other) -> Self {
-                Self($operator::$method(self.0, other.into().0))
+                $round($operator::$method(f64::from(self.0), f64::from(other.into().0)))
             }
         }
     )*};
 }
-double_operators!(Add add, Sub sub, Mul mul, Div div);
+operators!(Double, Double);
+operators!(Flushed, Flushed::rounding);
 
 /// `N` words from `first`. Like a packet's gather, it takes the last `N` for an index out of range.
 #[inline]
@@ -294,3 +314,4 @@ pub(super) fn cell(target: &[AtomicI32], active: bool, index: i32) -> Option<&At
 
 scalar!(f32, f32, std::convert::identity, std::convert::identity::<f32>);
 scalar!(Double, f64, Double, (|value: Double| value.0));
+scalar!(Flushed, f32, Flushed, |value: Flushed| value.0);
