@@ -55,6 +55,8 @@ pub struct Frame {
     pub size: [u32; 2],
     /// The features of the whole frame. Each pass is specialised for its own subset.
     pub features: Features,
+    /// Whether a GPU must round every operation as the CPU does.
+    pub is_exact: bool,
     /// The header, and every record that it refers to.
     pub records: Vec<Row>,
     /// The draws, and the table from triangle ids to them.
@@ -119,6 +121,7 @@ impl Frame {
         Self {
             size: plan.size,
             features: builder.features,
+            is_exact: scene.settings.image.exact_arithmetic,
             records: builder.records,
             draws,
             draw_count: scene.contents.instances.all().len(),

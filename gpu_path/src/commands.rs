@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use frame::{Frame, Pass};
 use lanes::number::{BufferHandle, Row, Value, to_rows};
+use lanes::wgsl::Arithmetic;
 use shared_math::bindings::Features;
 use wgpu::BufferUsages as Usage;
 
@@ -23,7 +24,7 @@ use crate::{GpuError, check_limit};
 const PARAM_SLOTS: usize = 1024;
 const PARAM_ROWS: usize = PARAMS_BYTES as usize / 16;
 /// The size of a workgroup over a list, as `entries/items.wgsl` has it.
-const ITEMS_PER_GROUP: usize = 64;
+pub const ITEMS_PER_GROUP: usize = 64;
 const GROUPS_PER_ROW: usize = 1 << 15;
 
 pub struct Commands<'a> {
@@ -157,9 +158,10 @@ impl<'a> Commands<'a> {
 
         let mut pools = [BindingKind::Pool; 2];
         pools.iter_mut().zip(self.resources.pools()).for_each(|(kind, pool)| *kind = pool.kind());
+        let arithmetic = if self.frame.is_exact { self.gpu.exact_arithmetic() } else { Arithmetic::Fast };
         let program = self.programs.get(
             self.gpu,
-            PipelineKey { kernel, features: self.features, small_records: self.small_records, pools },
+            PipelineKey { kernel, features: self.features, arithmetic, small_records: self.small_records, pools },
             &self.frame.programs,
         );
         let [params, records, draws] = &self.common;
@@ -236,17 +238,13 @@ impl<'a> Commands<'a> {
         self.encoder.copy_buffer_to_buffer(source, range.start as u64, &staging, 0, bytes as u64);
         self.encoder.copy_buffer_to_buffer(&self.status, 0, &staging, bytes as u64, status_bytes as u64);
         self.submit();
-        self.gpu.check()?;
-        staging.map_async(wgpu::MapMode::Read, .., |_| {});
-        self.gpu.wait()?;
-        let mapped = staging.get_mapped_range(..).map_err(|error| GpuError::Device(error.to_string()))?;
-        let status: [i32; STATUS_WORDS] = bytemuck::pod_read_unaligned(&mapped[bytes..][..status_bytes]);
+        let status: [i32; STATUS_WORDS] = self.gpu.read(&staging, |mapped| {
+            receive(&mapped[..bytes]);
+            bytemuck::pod_read_unaligned(&mapped[bytes..][..status_bytes])
+        })?;
         self.needed = std::array::from_fn(|word| {
             self.needed[word].cast_unsigned().max(status[word].cast_unsigned()).cast_signed()
         });
-        receive(&mapped[..bytes]);
-        drop(mapped);
-        staging.unmap();
         self.resumed = Instant::now();
         Ok(())
     }

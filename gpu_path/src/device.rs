@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock};
 
 use frame::Frame;
+use lanes::wgsl::Arithmetic;
 
 use crate::GpuError;
 use crate::adapter::{AdapterChoice, AdapterDescription, describe, enumerate};
@@ -99,6 +100,18 @@ impl Gpu {
         self.origin.as_ref().map_or_else(|| self.device.features(), |own| own.adapter.features()).contains(COMPRESSION)
     }
 
+    /// The cheapest arithmetic that is exact on it. A software driver divides with the CPU's own instructions. Mesa
+    /// regroups chains of `fma`, and only NVIDIA's Vulkan driver is known not to.
+    pub fn exact_arithmetic(&self) -> Arithmetic {
+        match &self.description {
+            AdapterDescription { hardware: false, .. } => Arithmetic::Pinned,
+            AdapterDescription { api, driver, .. } if api == "vulkan" && driver.starts_with("NVIDIA") => {
+                Arithmetic::Fused
+            }
+            _ => Arithmetic::Mended,
+        }
+    }
+
     pub fn largest_binding(&self) -> u64 {
         largest_binding(&self.device.limits())
     }
@@ -112,6 +125,16 @@ impl Gpu {
         let failure = self.failure.lock().ok().and_then(|mut failure| failure.take());
         let loss = self.loss.get().map(|cause| format!("the device was lost: {cause}"));
         loss.or(failure).map_or(Ok(()), |message| Err(GpuError::Device(message)))
+    }
+
+    /// Waits for all submitted work, and hands `receive` the bytes of a buffer that can be mapped.
+    pub fn read<T>(&self, staging: &wgpu::Buffer, receive: impl FnOnce(&[u8]) -> T) -> Result<T, GpuError> {
+        self.check()?;
+        staging.map_async(wgpu::MapMode::Read, .., |_| {});
+        self.wait()?;
+        let result = receive(&staging.get_mapped_range(..).map_err(|error| GpuError::Device(error.to_string()))?);
+        staging.unmap();
+        Ok(result)
     }
 
     /// Waits for all submitted work.

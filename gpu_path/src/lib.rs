@@ -9,6 +9,7 @@ mod bins;
 mod buffer_rows;
 mod capacities;
 mod commands;
+mod conformance;
 mod deep_bins;
 mod device;
 mod filters;
@@ -32,6 +33,9 @@ mod triangles;
 use std::time::Instant;
 
 use frame::{Canvas, Frame, Job, Outputs, Pass, PassKind, Raster, RasterTarget, Samplers};
+
+use lanes::conformance::{Operands, Operation, Tally};
+use lanes::wgsl::Arithmetic;
 
 use crate::buffer_rows::BufferRows;
 use binding::BindingKind;
@@ -131,6 +135,11 @@ impl GpuRenderer {
         self.programs.kernels().map(|kernel| format!("{kernel:?}")).collect()
     }
 
+    /// Tries each operation on all the operands with exact arithmetic, and holds the results against the CPU's.
+    pub fn check(&self, operations: &[Operation], operands: Operands) -> Result<Vec<Tally>, GpuError> {
+        conformance::check(&self.gpu, operations, operands)
+    }
+
     /// Draws a frame and reads it back.
     pub fn render(&mut self, frame: &Frame, wanted: Outputs, canvas: &mut Canvas) -> Result<(), GpuError> {
         let borrowed = self.gpu.is_borrowed().then(|| self.gpu.device.clone());
@@ -211,9 +220,10 @@ fn compute(commands: &mut Commands, job: &Job) -> Result<(), GpuError> {
 pub fn shaders(frame: &Frame) -> Vec<(String, String)> {
     let kernels =
         frame.passes.iter().flat_map(|pass| Kernel::of_pass(pass).into_iter().map(|kernel| (kernel, pass.features)));
+    let arithmetic = if frame.is_exact { Arithmetic::Mended } else { Arithmetic::Fast };
     let variants = kernels.flat_map(|(kernel, features)| {
         [(true, [BindingKind::Storage, BindingKind::Words]), (false, [BindingKind::Pool; 2])]
-            .map(|(small_records, pools)| PipelineKey { kernel, features, small_records, pools })
+            .map(|(small_records, pools)| PipelineKey { kernel, features, arithmetic, small_records, pools })
     });
     let distinct = std::collections::HashSet::<_>::from_iter(variants);
     distinct.into_iter().map(|variant| (format!("{:?}", variant.kernel), variant.source(&frame.programs))).collect()

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use lanes::wgsl::Arithmetic;
 use shared_math::bindings::Features;
 use shared_math::custom;
 
@@ -16,6 +17,7 @@ use crate::textures::{DEPTH_FORMAT, ID_FORMAT};
 pub struct PipelineKey {
     pub kernel: Kernel,
     pub features: Features,
+    pub arithmetic: Arithmetic,
     /// Whether the records are in a uniform buffer, which software drivers read several times faster than storage.
     pub small_records: bool,
     /// The kinds of binding of the pool of rows and the pool of texels.
@@ -40,32 +42,35 @@ impl PipelineKey {
     }
 
     pub fn source(self, custom: &[Arc<custom::Program>]) -> String {
-        let declare = |(index, (name, kind)): (usize, BindingSlot)| {
-            let start = match name {
-                "rows" => "fn #_start(entry: i32) -> i32 { return #_row(entry).x; }",
-                "texels" => "fn #_start(entry: i32) -> i32 { return #_word(entry); }",
-                _ => "",
-            };
-            let name = if matches!(kind, BindingKind::Image | BindingKind::Sampler) {
-                format!("{name}{index}")
-            } else {
-                name.into()
-            };
-            format!("@group(0) @binding({index}) {}\n{start}\n\n", kind.wgsl()).replace('#', &name)
-        };
-        let bindings: String = self.slots().into_iter().enumerate().map(declare).collect();
-        let images = self.slots().into_iter().enumerate().filter(|(_, (_, kind))| *kind == BindingKind::Image);
-        let bindings = bindings + &crate::images::sampling_wgsl(images.map(|(binding, _)| binding));
-        let extensions = if self.kernel == Kernel::RayQueries { "enable wgpu_ray_query;\n" } else { "" };
+        let slots = self.slots();
+        let images = slots.iter().enumerate().filter(|(_, (_, kind))| *kind == BindingKind::Image);
         [
-            extensions,
-            &bindings,
-            include_str!("entries/common.wgsl"),
-            &self.kernel.record(self.features, custom),
+            if self.kernel == Kernel::RayQueries { "enable wgpu_ray_query;\n" } else { "" },
+            &declarations(&slots),
+            &crate::images::sampling_wgsl(images.map(|(binding, _)| binding)),
+            &self.kernel.record(self.arithmetic, self.features, custom),
             self.kernel.entry_points(),
         ]
         .concat()
     }
+}
+
+/// The WGSL that recorded kernels rely on: these bindings with their functions, and `pin`.
+pub fn declarations(slots: &[BindingSlot]) -> String {
+    let declare = |(index, (name, kind)): (usize, BindingSlot)| {
+        let start = match name {
+            "rows" => "fn #_start(entry: i32) -> i32 { return #_row(entry).x; }",
+            "texels" => "fn #_start(entry: i32) -> i32 { return #_word(entry); }",
+            _ => "",
+        };
+        let name = if matches!(kind, BindingKind::Image | BindingKind::Sampler) {
+            format!("{name}{index}")
+        } else {
+            name.into()
+        };
+        format!("@group(0) @binding({index}) {}\n{start}\n\n", kind.wgsl()).replace('#', &name)
+    };
+    String::from_iter(slots.iter().copied().enumerate().map(declare)) + include_str!("entries/common.wgsl")
 }
 
 pub enum Pipeline {
@@ -74,7 +79,8 @@ pub enum Pipeline {
 }
 
 pub struct Program {
-    kernel: Kernel,
+    /// `None` for the conformance test.
+    kernel: Option<Kernel>,
     pub layout: wgpu::BindGroupLayout,
     pub pipeline: Pipeline,
 }
@@ -90,7 +96,7 @@ pub struct Programs {
 impl Programs {
     /// The kernel of each pipeline that has been built.
     pub fn kernels(&self) -> impl Iterator<Item = Kernel> {
-        self.by_source.values().map(|program| program.kernel)
+        self.by_source.values().filter_map(|program| program.kernel)
     }
 
     /// Returns the pipeline for a key, compiling it if needed. `custom` is the users' code that its features refer to.
@@ -98,17 +104,17 @@ impl Programs {
         let find = || {
             self.by_source
                 .entry(variant.source(custom))
-                .or_insert_with_key(|source| Arc::new(compile(gpu, variant, source)))
+                .or_insert_with_key(|source| Arc::new(compile(gpu, Some(variant.kernel), &variant.slots(), source)))
                 .clone()
         };
         self.by_variant.entry(variant).or_insert_with(find).clone()
     }
 }
 
-fn compile(gpu: &Gpu, variant: PipelineKey, source: &str) -> Program {
+pub fn compile(gpu: &Gpu, kernel: Option<Kernel>, slots: &[BindingSlot], source: &str) -> Program {
     let device = &gpu.device;
-    let name = format!("{:?}", variant.kernel);
-    let label = Some(name.as_str());
+    let name = kernel.map(|kernel| format!("{kernel:?}"));
+    let label = name.as_deref();
     let module = &device
         .create_shader_module(wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(source.into()) });
     for message in pollster::block_on(module.get_compilation_info()).messages {
@@ -116,7 +122,7 @@ fn compile(gpu: &Gpu, variant: PipelineKey, source: &str) -> Program {
             gpu.fail(message.message);
         }
     }
-    let draws = matches!(variant.kernel, Kernel::RasterDepth | Kernel::RasterIds);
+    let draws = matches!(kernel, Some(Kernel::RasterDepth | Kernel::RasterIds));
     let visibility = if draws { wgpu::ShaderStages::VERTEX_FRAGMENT } else { wgpu::ShaderStages::COMPUTE };
     let entry = |(binding, (_, kind)): (u32, BindingSlot)| wgpu::BindGroupLayoutEntry {
         binding,
@@ -124,7 +130,7 @@ fn compile(gpu: &Gpu, variant: PipelineKey, source: &str) -> Program {
         ty: kind.binding_type(),
         count: None,
     };
-    let entries: Vec<_> = (0..).zip(variant.slots()).map(entry).collect();
+    let entries: Vec<_> = (0..).zip(slots.iter().copied()).map(entry).collect();
     let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
     let whole = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
         label,
@@ -132,7 +138,7 @@ fn compile(gpu: &Gpu, variant: PipelineKey, source: &str) -> Program {
         immediate_size: 0,
     });
     let pipeline = match draws {
-        true => Pipeline::Render(render_pipeline(device, module, &whole, variant.kernel == Kernel::RasterIds)),
+        true => Pipeline::Render(render_pipeline(device, module, &whole, kernel == Some(Kernel::RasterIds))),
         false => Pipeline::Compute(device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: Some(&whole),
@@ -142,7 +148,7 @@ fn compile(gpu: &Gpu, variant: PipelineKey, source: &str) -> Program {
             cache: None,
         })),
     };
-    Program { kernel: variant.kernel, layout, pipeline }
+    Program { kernel, layout, pipeline }
 }
 
 fn render_pipeline(

@@ -9,6 +9,9 @@ pub struct Adapter {
     pub api: String,
     pub driver: String,
     pub hardware: bool,
+    /// All of those in one text, which as [`Options::adapter`](crate::Options::adapter) chooses it.
+    #[serde(skip)]
+    pub description: String,
 }
 
 /// Why no GPU draws.
@@ -34,6 +37,7 @@ pub use implementation::{Gpu, adapters, has_hardware};
 mod implementation {
     use frame::{Canvas, Frame, Outputs, Samplers};
     use gpu_path::{AdapterChoice, Borrowed, GpuError, GpuRenderer};
+    use lanes::conformance::{Operands, Operation, Tally};
 
     use super::{Adapter, NoGpu};
     use crate::Error;
@@ -88,6 +92,10 @@ mod implementation {
             self.0.samplers()
         }
 
+        pub fn check(&self, operations: &[Operation], operands: Operands) -> Result<Vec<Tally>, Error> {
+            self.0.check(operations, operands).map_err(convert)
+        }
+
         pub fn render(&mut self, frame: &Frame, wanted: Outputs, canvas: &mut Canvas) -> Result<(), Error> {
             self.0.render(frame, wanted, canvas).map_err(convert)
         }
@@ -96,7 +104,13 @@ mod implementation {
     pub fn adapters() -> Vec<Adapter> {
         let listed = gpu_path::adapters().into_iter();
         listed
-            .map(|found| Adapter { name: found.name, api: found.api, driver: found.driver, hardware: found.hardware })
+            .map(|found| Adapter {
+                description: found.to_string(),
+                name: found.name,
+                api: found.api,
+                driver: found.driver,
+                hardware: found.hardware,
+            })
             .collect()
     }
 }
@@ -104,6 +118,7 @@ mod implementation {
 #[cfg(not(feature = "gpu"))]
 mod implementation {
     use frame::{Canvas, Frame, Outputs, Samplers};
+    use lanes::conformance::{Operands, Operation, Tally};
 
     use super::{Adapter, NoGpu};
     use crate::Error;
@@ -132,6 +147,10 @@ mod implementation {
         }
 
         pub fn samplers(&self) -> Samplers {
+            match *self {}
+        }
+
+        pub fn check(&self, _operations: &[Operation], _operands: Operands) -> Result<Vec<Tally>, Error> {
             match *self {}
         }
 

@@ -6,6 +6,7 @@ use cpu_path::CpuRenderer;
 use frame::{Adjustments, Canvas, Frame, Outputs};
 use golden::Tolerance;
 use lanes::color::to_shorts;
+use lanes::conformance::{Operands, Operation, Tally};
 use scene::settings::Exposure;
 use shared_math::tonemap::Display;
 
@@ -138,6 +139,13 @@ impl Renderer {
         let rays = lacks_rays
             .then(|| format!("`ray_reflections.hardware`: {path} has no ray queries, so the shared traversal is used"));
         self.reported.iter().cloned().chain(rays).collect()
+    }
+
+    /// Holds its GPU's exact arithmetic against the CPU's. Fails if it has no GPU.
+    #[doc(hidden)]
+    pub fn check_arithmetic(&self, operations: &[Operation], operands: Operands) -> Result<Vec<Tally>, Error> {
+        let gpu = self.gpu.as_ref().ok_or_else(|| Error::Unavailable("there is no GPU to check".into()))?;
+        gpu.check(operations, operands)
     }
 
     /// How far the GPU path may be from the CPU path in the last picture.

@@ -50,6 +50,7 @@ pub struct ImageSettings {
     pub anisotropy: u32,
     pub half_float: bool,
     pub hardware_sampler: bool,
+    pub exact_arithmetic: bool,
 }
 
 pub const DEFAULT_SIZE: [u32; 2] = [1280, 720];
@@ -106,6 +107,7 @@ impl ImageSettings {
             anisotropy: table.whole("anisotropy", 1.0..=16.0)?.unwrap_or(1),
             half_float: table.choice("hdr_format", &[("f32", false), ("f16", true)])?.unwrap_or(false),
             hardware_sampler: table.choice("sampler", &[("shared", false), ("hardware", true)])?.unwrap_or(false),
+            exact_arithmetic: table.choice("arithmetic", &[("exact", true), ("fast", false)])?.unwrap_or(true),
         })
     }
 }
