@@ -15,6 +15,7 @@
 
 mod alteration;
 mod cli;
+mod conformance;
 mod exposure;
 mod images;
 mod paths;

@@ -10,16 +10,26 @@ use shared_math::custom::{ProgramKind, Registry};
 
 use super::Exit;
 use super::console::Console;
+use crate::conformance::{Conformance, Effort};
 use crate::suite::{Case, Overrides, Projects};
-use crate::{AssetId, Error, Library, Prefab, RENDER_REVISION, SimdLevel};
+use crate::{AssetId, Backend, Error, Library, Options, Prefab, RENDER_REVISION, Renderer, SimdLevel};
 
 #[derive(clap::Args)]
 pub struct Info {
     /// A scene file, a model, an image or a golden [default: describe this machine]
     input: Option<PathBuf>,
+    /// Test that each adapter's exact arithmetic is the CPU's
+    #[arg(long, value_name = "EFFORT", num_args = 0..=1, default_missing_value = "quick", conflicts_with = "input")]
+    check: Option<Effort>,
+    /// Check only the adapter whose name has this in it
+    #[arg(long, value_name = "NAME", requires = "check")]
+    adapter: Option<String>,
 }
 
 pub fn run(command: &Info, library: &Library, console: &Console) -> Result<Exit, Error> {
+    if let Some(effort) = command.check {
+        return check(command.adapter.clone(), effort, console);
+    }
     let facts = match &command.input {
         None => machine(library.registry()),
         Some(path) if is_model(&AssetId::new(path)) => model(library, path)?,
@@ -31,6 +41,26 @@ pub fn run(command: &Info, library: &Library, console: &Console) -> Result<Exit,
     print(console, &facts, 0);
     console.result(&facts);
     Ok(Exit::Success)
+}
+
+fn check(only: Option<String>, effort: Effort, console: &Console) -> Result<Exit, Error> {
+    let mut adapters = Vec::from_iter(gpu::adapters().into_iter().map(|adapter| Some(adapter.description)));
+    // Opening one that is not there gives the reason.
+    if only.is_some() || adapters.is_empty() {
+        adapters = vec![only];
+    }
+    let mut checks = Vec::new();
+    for adapter in adapters {
+        let mut options = Options::from(Backend::Gpu);
+        options.adapter = adapter;
+        let conformance = Conformance::of(&Renderer::new(&options)?, effort)?;
+        console.answer(conformance.summary());
+        conformance.failures().chain(conformance.flushing()).for_each(|line| console.answer(format_args!("  {line}")));
+        checks.push(conformance);
+    }
+    let pass = checks.iter().all(|check| check.pass);
+    console.result(&json!({ "pass": pass, "checks": checks }));
+    Ok(if pass { Exit::Success } else { Exit::Mismatch })
 }
 
 fn machine(registry: &Registry) -> Value {
