@@ -35,6 +35,7 @@ use binning::Bins;
 use picture::Images;
 use results::{Output, PassOutputs, buffers_of};
 use shadow_map::ShadowMap;
+use tile::Tile;
 use workspace::Workspaces;
 
 pub use jobs::run_job;
@@ -88,7 +89,7 @@ impl CpuRenderer {
             };
             let bindings = &Bindings::new(buffers, &frame.programs, pass.features);
             let context = Context { simd: self.simd, frame, bindings, workspaces: &self.workspaces };
-            run(context, pass, &mut self.bins, &mut output, canvas);
+            run(context, pass, &mut self.bins, &mut output, wanted, canvas);
             self.results.put_back(pass, output);
             if !matches!(pass.kind, PassKind::Raster(Raster { target: RasterTarget::Picture(_), .. })) {
                 canvas.record(pass.name, start.elapsed());
@@ -101,7 +102,7 @@ impl CpuRenderer {
     }
 }
 
-fn run(context: Context, pass: &Pass, bins: &mut [Bins; 2], output: &mut Output, canvas: &mut Canvas) {
+fn run(context: Context, pass: &Pass, bins: &mut [Bins; 2], output: &mut Output, wanted: Outputs, canvas: &mut Canvas) {
     let pixels: &mut [[f32; 4]] = bytemuck::cast_slice_mut(&mut output.buffer);
     match &pass.kind {
         PassKind::Jobs(jobs) => {
@@ -117,16 +118,19 @@ fn run(context: Context, pass: &Pass, bins: &mut [Bins; 2], output: &mut Output,
             RasterTarget::Offscreen(_) => {
                 for region in regions {
                     let images = Images { linear: pixels, ..Images::default() };
-                    picture::draw(context, bins, [*draws, DrawFlags::empty()], region, images);
+                    picture::draw(context, bins, [*draws, DrawFlags::empty()], region, &Tile::all(region), images);
                 }
             }
             RasterTarget::Picture(buffer) => {
                 for region in regions {
+                    let is_due = |tile: &Tile| !wanted.only_some_tiles || buffer.is_some() || tile.is_sampled(region);
+                    let (due, skipped): (Vec<_>, Vec<_>) = Tile::all(region).into_iter().partition(is_due);
+                    canvas.skipped.extend(skipped.into_iter().map(Tile::pixels));
                     let mut images = Images::of(canvas);
                     if buffer.is_some() {
                         images = Images { bytes: &mut [], linear: pixels, ..images };
                     }
-                    let times = picture::draw(context, bins, [*draws, DrawFlags::BLENDED], region, images);
+                    let times = picture::draw(context, bins, [*draws, DrawFlags::BLENDED], region, &due, images);
                     times.into_iter().for_each(|(stage, time)| canvas.record(stage, time));
                 }
                 if pass.features.probe {

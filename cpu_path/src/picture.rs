@@ -47,12 +47,13 @@ impl<'a> Images<'a> {
     }
 }
 
-/// Draws the opaque and the blended draws that have these `flags`. Returns how long each stage took.
+/// Draws the opaque and the blended draws that have these `flags`, in some tiles of a region. Returns how long each stage took.
 pub fn draw(
     context: Context,
     [opaque, blended]: &mut [Bins; 2],
     flags: [DrawFlags; 2],
     region: &Region,
+    wanted: &[Tile],
     images: Images,
 ) -> Vec<(&'static str, Duration)> {
     let start = Instant::now();
@@ -74,8 +75,7 @@ pub fn draw(
         ids: Bands::new(images.ids, width),
         nanoseconds: Default::default(),
     };
-    let [columns, rows] = Tile::grid(region);
-    (0..columns * rows).into_par_iter().with_max_len(1).for_each(|index| tiles.draw(Tile::new(region, index)));
+    wanted.par_iter().with_max_len(1).for_each(|&tile| tiles.draw(tile));
     let elapsed = start.elapsed();
     let shares = tiles.nanoseconds.map(|time| time.into_inner() as f64);
     let times = shares.map(|share| elapsed.mul_f64(share / shares.iter().sum::<f64>().max(1.0)));

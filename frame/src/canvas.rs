@@ -1,10 +1,11 @@
 //! What a path draws into.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use lanes::number::Word;
 
-/// What is wanted besides the 8-bit picture.
+/// What is wanted besides the 8-bit picture, or in its place.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Outputs {
     /// The linear light before exposure and tone mapping.
@@ -15,6 +16,8 @@ pub struct Outputs {
     pub ids: bool,
     /// Each draw's culling status.
     pub statuses: bool,
+    /// Lets the CPU path leave out most tiles, where no later pass reads them. [`Canvas::skipped`] lists those.
+    pub only_some_tiles: bool,
 }
 
 impl Outputs {
@@ -58,6 +61,8 @@ pub struct Canvas {
     pub trace: Vec<Word>,
     /// Each draw's [status](shared_math::geometry::cull::status); empty unless wanted.
     pub statuses: Vec<Word>,
+    /// The columns and rows of each rectangle that was not drawn, and so holds nothing of meaning.
+    pub skipped: Vec<[Range<usize>; 2]>,
     /// Whether hardware ray queries were used.
     pub hardware_rays: bool,
     /// What the GPU path sent to its device.
@@ -78,6 +83,7 @@ impl Canvas {
         resize(&mut self.ids, if wanted.ids { pixels } else { 0 });
         self.hardware_rays = false;
         self.statuses.clear();
+        self.skipped.clear();
         self.taps.clear();
         self.stages.clear();
     }
