@@ -7,7 +7,7 @@ use super::console::Console;
 use crate::Error;
 use crate::paths::is_among;
 use crate::report::text::counted;
-use crate::report::{CaseResult, DEFAULT_FOLDER, Output, PAGE, Report, Runs, Status};
+use crate::report::{CaseResult, Check, DEFAULT_FOLDER, Output, PAGE, Report, Runs, Status};
 
 #[derive(clap::Args)]
 pub struct Merge {
@@ -37,8 +37,7 @@ pub fn describe(result: &CaseResult, out: &Path, console: &Console) {
     let heading = format!("{:7} {}", result.status.word(), result.title());
     if result.status == Status::Passed {
         let checked = result.checks.iter().filter(|check| check.status == Status::Passed);
-        return console
-            .say(format_args!("{heading} ({})", Vec::from_iter(checked.map(|check| &check.path[..])).join(", ")));
+        return console.say(format_args!("{heading} ({})", Vec::from_iter(checked.map(Check::label)).join(", ")));
     }
     console.say(heading);
     result.lines(out).iter().for_each(|line| console.say(format_args!("  {line}")));
@@ -59,13 +58,13 @@ pub fn conclude(report: &Report, output: &mut Output, console: &Console) -> Resu
         console.say("  their inputs are unchanged; next: diptych bless --upgrade");
     }
     report.notes().iter().for_each(|line| console.say(line));
-    console.say(report.totals());
     if !report.pass {
         let folder = output.folder.to_string_lossy();
         let folder =
             if folder == DEFAULT_FOLDER { String::new() } else { format!(" {}", crate::suite::shell_word(&folder)) };
         console.say(format_args!("see {}, then run: diptych review{folder}", output.folder.join(PAGE).display()));
     }
+    console.say(report.totals());
     console.result(report);
     Ok(if report.errors > 0 {
         Exit::BadInput

@@ -7,7 +7,7 @@ use super::console::Console;
 use super::flags::{DeviceFlags, SceneFlags};
 use super::report::{conclude, describe};
 use crate::report::{DEFAULT_FOLDER, Report, Status};
-use crate::suite::{Checker, Selection};
+use crate::suite::{Checker, GpuTolerance, Selection};
 use crate::{Backend, Error, Library, RENDER_REVISION};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -29,6 +29,9 @@ pub struct Test {
     /// Which paths are checked
     #[arg(long, default_value = "auto")]
     backend: Paths,
+    /// What the GPU's pictures are held to
+    #[arg(long, value_name = "TOLERANCE", default_value = "parity")]
+    gpu_tolerance: GpuTolerance,
     /// Where the pictures of failures and the reports go
     #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
     out: PathBuf,
@@ -61,7 +64,8 @@ pub fn run(command: &Test, library: &Library, console: &Console) -> Result<Exit,
     let mut output = console.claim(&command.out)?;
     output.clear()?;
     let overrides = &command.scene.overrides();
-    let mut checker = Checker { library, overrides, cpu, checks_cpu, gpu: gpu.as_mut() };
+    let mut checker =
+        Checker { library, overrides, cpu, checks_cpu, gpu: gpu.as_mut(), gpu_tolerance: command.gpu_tolerance };
     let checked = console.progress("testing", suite.cases.iter()).map(|case| checker.check(case));
     let mut results = Vec::new();
     for result in checked.chain(suite.strays.iter().map(|stray| Ok(stray.result()))) {
@@ -87,7 +91,9 @@ impl Test {
         let overrides = self.scene.overrides().for_input("".as_ref());
         let overrides = overrides.iter().map(|change| change.with_paths(&by_name));
         let overrides = Vec::from_iter(overrides.map(|change| [change.key, change.value]));
-        let all = serde_json::json!([RENDER_REVISION, self.backend as u8, overrides, identity]).to_string();
+        let all =
+            serde_json::json!([RENDER_REVISION, self.backend as u8, self.gpu_tolerance as u8, overrides, identity])
+                .to_string();
         format!("{:016x}", xxhash_rust::xxh3::xxh3_64(all.as_bytes()))
     }
 }

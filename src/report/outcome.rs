@@ -38,6 +38,9 @@ pub struct Check {
     pub status: Status,
     /// Why it did not pass.
     pub message: Option<String>,
+    /// For a GPU's picture that was compared: whether it equals the golden, bit for bit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub identical: Option<bool>,
     pub comparison: Option<Comparison>,
     pub metrics: Option<Metrics>,
     /// Paths in the output folder.
@@ -60,6 +63,7 @@ impl Check {
             device,
             status,
             message,
+            identical: None,
             comparison: None,
             metrics: None,
             expected,
@@ -68,6 +72,15 @@ impl Check {
             heat_map,
             unsaved: Vec::new(),
             time: Duration::ZERO,
+        }
+    }
+
+    /// Its path, and for a GPU whether it was identical.
+    pub fn label(&self) -> String {
+        match self.identical {
+            None => self.path.clone(),
+            Some(true) => format!("{} identical", self.path),
+            Some(false) => format!("{} not identical", self.path),
         }
     }
 

@@ -16,6 +16,11 @@ pub struct Report {
     pub failed: usize,
     pub errors: usize,
     pub skipped_checks: usize,
+    /// The GPU's pictures that were compared with a golden, and those of them that equal it.
+    #[serde(default)]
+    pub gpu_checks: usize,
+    #[serde(default)]
+    pub identical_checks: usize,
     pub shard: Option<Shard>,
     /// A hash that is the same for all shards of one run.
     #[serde(default)]
@@ -70,6 +75,8 @@ impl Report {
             passed,
             failed: cases.len() - passed - errors,
             errors,
+            gpu_checks: checks.clone().filter(|check| check.identical.is_some()).count(),
+            identical_checks: checks.clone().filter(|check| check.identical == Some(true)).count(),
             skipped_checks: checks.filter(|check| check.status == Status::Skipped).count(),
             shard: None,
             suite: None,

@@ -46,7 +46,9 @@ impl Report {
             .into_iter()
             .filter(|(count, ..)| *count > 0)
             .map(|(count, noun, verb)| format!("; {}{verb}", counted(count, noun)));
-        [counts].into_iter().chain(shard).chain(besides).collect()
+        let identical = (self.gpu_checks > 0)
+            .then(|| format!("; {} of {} identical", self.identical_checks, counted(self.gpu_checks, "GPU check")));
+        [counts].into_iter().chain(shard).chain(identical).chain(besides).collect()
     }
 
     /// What was found and not tested, and the goldens whose records are behind.
@@ -105,7 +107,10 @@ impl CaseResult {
         for check in &self.checks {
             let skipped = if check.status == Status::Skipped { "skipped, because " } else { "" };
             let measures = String::from_iter(check.metrics.iter().map(|found| format!("; {}", metrics(found))));
-            add(&check.path, Some(format!("{skipped}{}{measures}", check.message.as_deref().unwrap_or("matches"))));
+            let identity =
+                check.identical.map_or("", |is_identical| if is_identical { "identical; " } else { "not identical; " });
+            let message = check.message.as_deref().unwrap_or("matches");
+            add(&check.path, Some(format!("{skipped}{identity}{message}{measures}")));
         }
         add("probe", self.probe.clone().filter(|_| self.probe != self.next));
         add("next", self.next.clone());

@@ -9,7 +9,7 @@ use super::recall::CROPPED;
 use super::verdict::{Inquiry, Rendering, cause};
 use super::{Case, Judge, Loaded, Overrides, Trial, blank, shell_word};
 use crate::report::{CaseResult, Cause, Check, Status};
-use crate::{Backend, Error, Library, Picture, Renderer, Scene};
+use crate::{Backend, Error, Library, Picture, Renderer, Scene, Tolerance};
 
 /// Z-fighting is worth a warning from this share of the picture, and so many pixels. Surfaces that only cross each
 /// other fight in a few.
@@ -24,6 +24,16 @@ pub struct Checker<'a> {
     pub checks_cpu: bool,
     /// `None` if no GPU was asked for. One that fell back to the CPU makes its checks skipped ones.
     pub gpu: Option<&'a mut Renderer>,
+    pub gpu_tolerance: GpuTolerance,
+}
+
+/// What a GPU's picture is held to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum GpuTolerance {
+    /// Within rounding of the golden
+    Parity,
+    /// Identical to the golden
+    Exact,
 }
 
 /// A case, drawn on the CPU.
@@ -144,9 +154,10 @@ impl Checker<'_> {
         let start = Instant::now();
         let picture = gpu.render(scene)?;
         result.warnings.extend(gpu.warnings().iter().map(|warning| format!("{}: {warning}", result.name)));
-        let check =
-            Trial { judge: Judge { tolerance: gpu.tolerance(), ..Judge::GPU }, ..trial }.hold(&picture, None)?;
-        result.checks.push(Check { device: Some(gpu.device()), time: start.elapsed(), ..check });
+        let tolerance = if self.gpu_tolerance == GpuTolerance::Exact { Tolerance::Exact } else { gpu.tolerance() };
+        let check = Trial { judge: Judge { tolerance, ..Judge::GPU }, ..trial }.hold(&picture, None)?;
+        let identical = trial.expected.map(|expected| *expected == picture);
+        result.checks.push(Check { identical, device: Some(gpu.device()), time: start.elapsed(), ..check });
         Ok(Some(picture))
     }
 

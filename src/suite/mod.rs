@@ -23,7 +23,7 @@ use crate::paths::path_from;
 
 pub use bless::{Blessed, Blessing, Decision, Outcome};
 pub use case::Case;
-pub use check::Checker;
+pub use check::{Checker, GpuTolerance};
 pub use finder::CaseFinder;
 pub use projects::{PROJECT_FILE, Projects, project_file_in};
 pub use recall::Loaded;

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use clap::ValueEnum;
 use libtest_mimic::{Arguments, Failed, Trial};
 use renderer::gpu;
 use renderer::threads::thread_pool;
@@ -11,7 +12,7 @@ use renderer::threads::thread_pool;
 use super::journal::{Journal, withdraw_earlier_reports};
 use super::{explanation, file_system};
 use crate::report::{CaseResult, Check, Status, printable, test_name};
-use crate::suite::{Case, Checker, Judge, Overrides, Selection};
+use crate::suite::{Case, Checker, GpuTolerance, Judge, Overrides, Selection};
 use crate::{Backend, Error, Library, Registry, Renderer};
 
 /// The test that fails in place of all the others.
@@ -27,7 +28,8 @@ const FINDING_CASES: &str = "finding_cases";
 /// ```
 ///
 /// Each case gives the tests `cpu::NAME` and `gpu::NAME`. The second is ignored without a hardware GPU;
-/// `DIPTYCH_BACKEND` takes the values of `test --backend`. The reports and the pictures of failures go to
+/// `DIPTYCH_BACKEND` takes the values of `test --backend`, and `DIPTYCH_GPU_TOLERANCE` those of `--gpu-tolerance`.
+/// The reports and the pictures of failures go to
 /// `diptych-out`, or to the folder that `DIPTYCH_OUT` names.
 pub fn harness(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode {
     harness_with(Registry::new(), paths)
@@ -102,6 +104,9 @@ fn trials(registry: Registry, selection: &Selection, journal: &Arc<Mutex<Journal
         "both" => (true, true),
         other => return Err(Error::Usage(format!("DIPTYCH_BACKEND must be auto, cpu, gpu or both, not \"{other}\""))),
     };
+    let gpu_tolerance = std::env::var("DIPTYCH_GPU_TOLERANCE").unwrap_or("parity".into());
+    let gpu_tolerance = GpuTolerance::from_str(&gpu_tolerance, false)
+        .map_err(|_| Error::Usage(format!("DIPTYCH_GPU_TOLERANCE must be parity or exact, not \"{gpu_tolerance}\"")))?;
     let library = Library::new(file_system()?).with_registry(registry);
     let suite = selection.find(library.source())?;
     let bench = Mutex::new(Bench {
@@ -109,6 +114,7 @@ fn trials(registry: Registry, selection: &Selection, journal: &Arc<Mutex<Journal
         cpu: Renderer::new(&Backend::Cpu.into())?,
         gpu: None,
         gpu_backend: if backend == "auto" { Backend::Auto } else { Backend::Gpu },
+        gpu_tolerance,
         skips_gpu: backend == "auto" && !on_gpu,
     });
     let shared = Arc::new((thread_pool(0)?, bench));
@@ -159,6 +165,7 @@ struct Bench {
     gpu: Option<Renderer>,
     /// [`Backend::Auto`] takes only hardware.
     gpu_backend: Backend,
+    gpu_tolerance: GpuTolerance,
     /// Whether the GPU's tests are ignored for want of one, which the report then says.
     skips_gpu: bool,
 }
@@ -175,8 +182,10 @@ impl Bench {
         }
         let gpu = self.gpu.as_mut().filter(|_| is_gpu);
         let overrides = &Overrides::default();
+        let gpu_tolerance = self.gpu_tolerance;
         let mut result =
-            Checker { library: &self.library, overrides, cpu: &mut self.cpu, checks_cpu: !is_gpu, gpu }.check(case)?;
+            Checker { library: &self.library, overrides, cpu: &mut self.cpu, checks_cpu: !is_gpu, gpu, gpu_tolerance }
+                .check(case)?;
         if self.skips_gpu && !is_gpu && result.error.is_none() {
             result.checks.push(Check::new(Judge::GPU.path, Status::Skipped, Some("no hardware GPU was found".into())));
         }
