@@ -44,7 +44,7 @@ pub enum Command {
     Render(render::Render),
     /// Check cases against their goldens
     Test(test::Test),
-    /// Write the goldens that are missing or changed, from the CPU path
+    /// Write the goldens that are missing or changed
     Bless(bless::Bless),
     /// Compare two images, or two folders of them
     Diff(diff::Diff),

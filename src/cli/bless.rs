@@ -11,13 +11,24 @@ use super::flags::{DeviceFlags, SceneFlags};
 use crate::paths::with_slashes;
 use crate::report::text::counted;
 use crate::report::{CaseResult, Report, Status};
-use crate::suite::{Blessed, Blessing, Case, Decision, Outcome, Selection};
+use crate::suite::{Blessed, Blessing, Case, CheckedGpu, Decision, Outcome, Selection};
 use crate::{Backend, Error, Library};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Source {
+    /// The CPU path
+    Cpu,
+    /// An adapter that passes `info --check`; the CPU path checks a sample of each picture's tiles
+    Gpu,
+}
 
 #[derive(clap::Args)]
 pub struct Bless {
     #[command(flatten)]
     selection: Selection,
+    /// Which path draws the goldens
+    #[arg(long, default_value = "cpu", conflicts_with = "from")]
+    backend: Source,
     /// Fit the camera and meter the exposure again, in place of the stored ones
     #[arg(long)]
     reframe: bool,
@@ -91,7 +102,10 @@ pub fn run(command: &Bless, library: &Library, console: &Console) -> Result<Exit
     }
     let overrides = command.scene.overrides();
     let Bless { reframe, reset, upgrade, .. } = *command;
+    let gpu = (command.backend == Source::Gpu).then(|| command.device.renderer(Backend::Gpu)).transpose()?;
+    gpu.iter().for_each(|gpu| console.say(format_args!("GPU: {}", gpu.device())));
     let blessing = &mut Blessing {
+        gpu: gpu.map(CheckedGpu::new).transpose()?,
         reframe,
         reset,
         upgrade,

@@ -1,4 +1,4 @@
-//! Writing one case's golden from the CPU path.
+//! Writing one case's golden.
 
 use std::collections::BTreeSet;
 
@@ -6,14 +6,16 @@ use golden::{FileError, Golden, Record};
 use serde::Serialize;
 
 use super::recall::CROPPED;
-use super::{Case, CaseFinder, Loaded, Overrides, blank};
+use super::{Case, CaseFinder, CheckedGpu, Loaded, Overrides, blank};
 use crate::paths::folder_of;
-use crate::{Error, Library, Picture, RENDER_REVISION, Renderer, exposure};
+use crate::{Error, Library, Picture, RENDER_REVISION, Renderer, Scene, exposure};
 
 pub struct Blessing<'a> {
     pub library: &'a Library,
     pub overrides: &'a Overrides,
     pub cpu: Renderer,
+    /// If given, it draws in place of the CPU.
+    pub gpu: Option<CheckedGpu>,
     pub finder: CaseFinder<'a>,
     /// Fit the camera and meter the exposure again.
     pub reframe: bool,
@@ -33,7 +35,7 @@ pub enum Blessed {
     Unchanged,
     /// It needs more than an upgrade.
     Skipped,
-    /// The picture is blank, or is another run's and not of this checkout.
+    /// The picture is blank, is a GPU's and not the CPU's, or is another run's and not of this checkout.
     Refused,
     /// The case is bad input.
     Error,
@@ -69,16 +71,35 @@ impl<'a> Blessing<'a> {
     /// One that keeps all that the goldens store.
     pub fn new(library: &'a Library, overrides: &'a Overrides, cpu: Renderer) -> Self {
         let finder = CaseFinder::new(library.source());
-        Self { library, overrides, cpu, finder, reframe: false, reset: false, upgrade: false }
+        Self { library, overrides, cpu, gpu: None, finder, reframe: false, reset: false, upgrade: false }
     }
 
     pub fn bless(&mut self, case: &Case) -> Outcome {
         Outcome::of(|warnings| {
             let old = self.replaceable_golden(case, warnings)?;
             let loaded = self.load(case, old.as_ref(), warnings)?;
-            let picture = self.cpu.render(&loaded.scene)?;
-            self.store(case, old.as_ref(), &loaded, &picture, warnings)
+            match self.draw(case, &loaded.scene, warnings)? {
+                (_, Some(objection)) => Ok(Decision::Refused(objection)),
+                (picture, None) => self.store(case, old.as_ref(), &loaded, &picture, warnings),
+            }
         })
+    }
+
+    /// The picture, and any reason to doubt that it is the CPU's.
+    fn draw(
+        &mut self,
+        case: &Case,
+        scene: &Scene,
+        warnings: &mut Vec<String>,
+    ) -> Result<(Picture, Option<String>), Error> {
+        match (&mut self.gpu, CheckedGpu::inexact_key(scene)) {
+            (Some(gpu), None) => return gpu.draw(scene, &mut self.cpu),
+            (Some(_), Some(key)) => {
+                warnings.push(format!("{}: its `{key}` is not exact, so the CPU draws it", case.name))
+            }
+            (None, _) => {}
+        }
+        Ok((self.cpu.render(scene)?, None))
     }
 
     pub(super) fn replaceable_golden(&self, case: &Case, warnings: &mut Vec<String>) -> Result<Option<Golden>, Error> {

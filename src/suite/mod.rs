@@ -15,6 +15,7 @@ mod sensitivity;
 mod strays;
 mod trial;
 mod verdict;
+mod witness;
 
 use std::path::{Path, PathBuf};
 
@@ -30,6 +31,7 @@ pub use recall::Loaded;
 pub use selection::Selection;
 pub use sensitivity::Sensitivity;
 pub use trial::{Judge, Trial};
+pub use witness::CheckedGpu;
 
 /// The overrides of one command line.
 #[derive(Clone, Debug, Default)]

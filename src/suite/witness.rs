@@ -1,0 +1,73 @@
+//! Drawing goldens on a GPU, with the CPU as a witness that they are the pictures it would have drawn.
+
+use frame::{Adjustments, Outputs};
+use scene::settings::EffectSettings;
+
+use crate::conformance::{Conformance, Effort};
+use crate::{Error, Picture, Pixels, Renderer, Scene};
+
+/// A GPU whose arithmetic has passed the conformance test.
+pub struct CheckedGpu(Renderer);
+
+impl CheckedGpu {
+    pub fn new(gpu: Renderer) -> Result<Self, Error> {
+        let conformance = Conformance::of(&gpu, Effort::Quick)?;
+        match conformance.failures().next() {
+            None => Ok(Self(gpu)),
+            Some(failure) => Err(Error::Unavailable(format!(
+                "{} fails `diptych info --check`, so it cannot bless: {failure}",
+                conformance.adapter
+            ))),
+        }
+    }
+
+    /// The key by which a scene lets a GPU draw another picture than the CPU's, if it has one.
+    pub fn inexact_key(scene: &Scene) -> Option<&'static str> {
+        let settings = &scene.settings;
+        let keys = [
+            ("image.arithmetic", !settings.image.exact_arithmetic),
+            ("image.sampler", settings.image.hardware_sampler),
+            (
+                "ray_reflections.hardware",
+                settings
+                    .screen_effects
+                    .iter()
+                    .any(|(_, effect)| matches!(effect, EffectSettings::RayReflections { hardware: true, .. })),
+            ),
+        ];
+        keys.into_iter().find_map(|(key, is_set)| is_set.then_some(key))
+    }
+
+    /// Its picture, and why that must not be a golden if the CPU's sample of tiles differs from it.
+    pub fn draw(&mut self, scene: &Scene, cpu: &mut Renderer) -> Result<(Picture, Option<String>), Error> {
+        let picture = self.0.render(scene)?;
+        cpu.draw(scene, Outputs { only_some_tiles: true, ..Outputs::default() }, Adjustments::default())?;
+        let sample = cpu.take_picture();
+        let width = picture.size()[0] as usize;
+        let mut differs = differing(picture.pixels(), sample.pixels());
+        for [columns, rows] in &cpu.canvas.skipped {
+            rows.clone().for_each(|row| differs[row * width..][columns.clone()].fill(false));
+        }
+        let objection = differs.iter().position(|&differs| differs).map(|index| {
+            format!(
+                "pixel {},{} on {} is not the CPU's; bless without `--backend gpu`",
+                index % width,
+                index / width,
+                self.0.device()
+            )
+        });
+        Ok((picture, objection))
+    }
+}
+
+/// For each pixel, whether it differs.
+fn differing(a: &Pixels, b: &Pixels) -> Vec<bool> {
+    fn each<T: PartialEq>(a: &[T], b: &[T]) -> Vec<bool> {
+        a.iter().zip(b).map(|(a, b)| a != b).collect()
+    }
+    match (a, b) {
+        (Pixels::Bytes(a), Pixels::Bytes(b)) => each(a, b),
+        (Pixels::Pq(a), Pixels::Pq(b)) => each(a, b),
+        _ => unreachable!("a golden is in bytes or in PQ, on either path"),
+    }
+}
