@@ -1,4 +1,4 @@
-//! Same bits on the CPU, parity on the GPU, and tests that can fail.
+//! Same bits on the CPU, the same bytes on the GPU, and tests that can fail.
 
 use std::path::PathBuf;
 
@@ -27,7 +27,7 @@ pub fn scenes() -> Vec<PathBuf> {
 }
 
 fn suite_matches(project: &Project, backend: &str) {
-    let report = project.json(&format!("test {} --backend {backend}", word(&own_suite())));
+    let report = project.json(&format!("test {} --backend {backend} --gpu-tolerance exact", word(&own_suite())));
     assert_eq!(report["passed"], std::fs::read_dir(own_suite().join("goldens")).unwrap().count());
     assert!(report["cases"].as_array().unwrap().iter().all(|case| case["checks"][0]["path"] == backend));
 }
@@ -49,11 +49,13 @@ fn the_suite_matches_with_the_compute_rasterizer() {
     suite_matches(&Project::new().with_variable("DIPTYCH_RASTERIZER", "compute"), "gpu");
 }
 
+/// A PNG must be identical. Floats need only parity, since a GPU may flush subnormals.
 pub fn assert_parity(project: &Project, arguments: &str, extension: &str) {
     for backend in ["cpu", "gpu"] {
         project.run(&format!("render {arguments} --backend {backend} -o {backend}.{extension}"));
     }
-    project.run(&format!("diff cpu.{extension} gpu.{extension} --tolerance parity"));
+    let tolerance = if extension == "png" { "exact" } else { "parity" };
+    project.run(&format!("diff cpu.{extension} gpu.{extension} --tolerance {tolerance}"));
 }
 
 fn linear_light_and_every_view_have_parity() {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::project::{Project, assert_alike, word};
 
 crate::tests! {
-    CorpusAndGpu every_model_has_parity,
+    CorpusAndGpu every_model_is_identical_on_the_gpu,
     Corpus awkward_files_draw_like_their_plain_twins,
     Corpus broken_files_are_refused_with_their_cause,
     Corpus a_swap_of_driver_passes_and_each_regression_fails,
@@ -34,7 +34,7 @@ fn input(folder: &Path, prefix: &str) -> PathBuf {
     entries(folder).into_iter().find(|(name, _)| is_input(name)).unwrap().1
 }
 
-fn every_model_has_parity() {
+fn every_model_is_identical_on_the_gpu() {
     let project = Project::new();
     let sky = shared("corpus/env/qwantani_afternoon_puresky_1k.hdr");
     for (name, folder) in entries(&shared("corpus/gltf")) {
@@ -48,7 +48,7 @@ fn every_model_has_parity() {
         project.write(&format!("{name}.scene.toml"), scene);
     }
     project.run("bless");
-    project.run("test --backend both");
+    project.run("test --backend both --gpu-tolerance exact");
 }
 
 fn awkward_files_draw_like_their_plain_twins() {

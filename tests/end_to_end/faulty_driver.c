@@ -1,7 +1,8 @@
 // A Vulkan driver that passes every call on to lavapipe, but poses as a GPU and fails on request.
 //
 // NAME and TYPE are defined when it is built. These variables apply to the one whose name is in FAULTY:
-//   FAIL_IN     the function that fails: vkCreateDevice, or one of those that lose the device below
+//   FAIL_IN     the function that fails: vkCreateDevice, vkCreateShaderModule, which miscompiles, or one of those
+//               below that lose the device
 //   FAIL_AFTER  how many calls of it succeed first
 
 #include <dlfcn.h>
@@ -57,6 +58,20 @@ static int create_device(void *adapter, void *info, void *allocator, void **crea
     return result;
 }
 
+// The start of VkShaderModuleCreateInfo.
+typedef struct { uint32_t structure; void *next; uint32_t flags; size_t bytes; uint32_t *code; } ShaderInfo;
+
+// A failing call turns each `floor` into `ceil`.
+static int create_shader_module(void *owner, ShaderInfo *info, void *allocator, void **created) {
+    enum { HEADER_WORDS = 5, EXTENDED_INSTRUCTION = 12, FLOOR = 8, CEIL = 9 };
+    uint32_t *code = info->code;
+    int is_faulty = fails("vkCreateShaderModule");
+    for (size_t at = HEADER_WORDS; is_faulty && at < info->bytes / 4; at += code[at] >> 16) {
+        if ((code[at] & 0xFFFF) == EXTENDED_INSTRUCTION && code[at + 4] == FLOOR) code[at + 4] = CEIL;
+    }
+    return ((Call)device_function(device, "vkCreateShaderModule"))(owner, info, allocator, created);
+}
+
 // Lavapipe finishes what it has first, since the caller will now free all that it uses.
 static int call_or_lose(const char *name, void *a, void *b, void *c, void *d) {
     if (!is_lost && fails(name)) {
@@ -74,6 +89,7 @@ LOSING(DEFINE)
 
 static void *get_device_function(void *owner, const char *name) {
     LOSING(OFFER)
+    if (!strcmp(name, "vkCreateShaderModule")) return create_shader_module;
     return device_function(owner, name);
 }
 

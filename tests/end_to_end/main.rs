@@ -25,6 +25,8 @@ mod custom;
 mod embedding;
 #[cfg(feature = "gpu")]
 mod engine;
+#[cfg(feature = "gpu")]
+mod exact;
 mod examples;
 mod extensions;
 mod fixture;
@@ -184,6 +186,8 @@ fn main() -> std::process::ExitCode {
         #[cfg(feature = "viewer")]
         viewer::TESTS,
         embedding::TESTS,
+        #[cfg(feature = "gpu")]
+        exact::TESTS,
         examples::TESTS,
         workflow::TESTS,
         z_fighting::TESTS,
