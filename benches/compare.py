@@ -1,4 +1,4 @@
-"""Prints the tables of docs/performance.md: [peers] [scaling] [threads] [gpu].
+"""Prints the tables of docs/performance.md: [peers] [scaling] [threads] [gpu] [exact].
 
 DIPTYCH is the binary, and DIPTYCH_SHARED the folder with `corpus/` and `peers/`, whose README says how to install the
 peers. VK_ICD_FILENAMES picks the driver that the GPU path runs on. Linux only.
@@ -116,8 +116,19 @@ def gpu():
         print(f"| {name} | {result['device']} | {result['frame_ms']:.2f} ms | {result['stages_ms']} |", flush=True)
 
 
+def exact():
+    """The best of three alternating rounds of FRAMES. Set the driver's variable that turns its shader cache off."""
+    for name, scene in SCENES.items():
+        arguments = ours(scene, "1920x1080", 4, True, "gpu")
+        frames = int(os.environ.get("FRAMES", "40"))
+        rounds = [[bench([*arguments, f"--set=image.arithmetic={kind}"], frames) for kind in ("fast", "exact")] for _ in range(3)]
+        for measure, key in [("Frame", "fastest_ms"), ("First frame", "first_frame_ms")]:
+            fast, slow = (min(results[index][key] for results in rounds) for index in (0, 1))
+            print(f"| {name} | {measure} | fast {fast:.2f} ms | exact {slow:.2f} ms | {slow / fast:.2f}x |", flush=True)
+
+
 if "DIPTYCH_MODELS" not in os.environ:
     subprocess.run([sys.executable, ROOT / "benches/models.py", MODELS], check=True)
 for table in sys.argv[1:] or ["peers"]:
-    {"peers": peers, "scaling": scaling, "threads": threads, "gpu": gpu}[table]()
+    {"peers": peers, "scaling": scaling, "threads": threads, "gpu": gpu, "exact": exact}[table]()
 shutil.rmtree(WORK)
