@@ -35,7 +35,6 @@ use binning::Bins;
 use picture::Images;
 use results::{Output, PassOutputs, buffers_of};
 use shadow_map::ShadowMap;
-use tile::Tile;
 use workspace::Workspaces;
 
 pub use jobs::run_job;
@@ -118,19 +117,16 @@ fn run(context: Context, pass: &Pass, bins: &mut [Bins; 2], output: &mut Output,
             RasterTarget::Offscreen(_) => {
                 for region in regions {
                     let images = Images { linear: pixels, ..Images::default() };
-                    picture::draw(context, bins, [*draws, DrawFlags::empty()], region, &Tile::all(region), images);
+                    picture::draw(context, bins, [*draws, DrawFlags::empty()], region, images);
                 }
             }
             RasterTarget::Picture(buffer) => {
                 for region in regions {
-                    let is_due = |tile: &Tile| !wanted.only_some_tiles || buffer.is_some() || tile.is_sampled(region);
-                    let (due, skipped): (Vec<_>, Vec<_>) = Tile::all(region).into_iter().partition(is_due);
-                    canvas.skipped.extend(skipped.into_iter().map(Tile::pixels));
-                    let mut images = Images::of(canvas);
+                    let mut images = Images::of(canvas, wanted);
                     if buffer.is_some() {
-                        images = Images { bytes: &mut [], linear: pixels, ..images };
+                        images = Images { bytes: &mut [], linear: pixels, skipped: None, ..images };
                     }
-                    let times = picture::draw(context, bins, [*draws, DrawFlags::BLENDED], region, &due, images);
+                    let times = picture::draw(context, bins, [*draws, DrawFlags::BLENDED], region, images);
                     times.into_iter().for_each(|(stage, time)| canvas.record(stage, time));
                 }
                 if pass.features.probe {

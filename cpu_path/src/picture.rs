@@ -1,9 +1,10 @@
 //! The pass that draws the picture.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use frame::{Canvas, Region};
+use frame::{Canvas, Outputs, Region};
 use lanes::number::Word;
 use rayon::prelude::*;
 use shared_math::records::DrawFlags;
@@ -39,21 +40,22 @@ pub struct Images<'a> {
     pub linear: &'a mut [[f32; 4]],
     pub z_fighting: &'a mut [bool],
     pub ids: &'a mut [Word],
+    /// If given, only a sample of the tiles is drawn, and the others are listed here.
+    pub skipped: Option<&'a mut Vec<[Range<usize>; 2]>>,
 }
 
 impl<'a> Images<'a> {
-    pub fn of(Canvas { bytes, linear, z_fighting, ids, .. }: &'a mut Canvas) -> Self {
-        Self { bytes, linear, z_fighting, ids }
+    pub fn of(Canvas { bytes, linear, z_fighting, ids, skipped, .. }: &'a mut Canvas, wanted: Outputs) -> Self {
+        Self { bytes, linear, z_fighting, ids, skipped: wanted.only_some_tiles.then_some(skipped) }
     }
 }
 
-/// Draws the opaque and the blended draws that have these `flags`, in some tiles of a region. Returns how long each stage took.
+/// Draws the opaque and the blended draws that have these `flags`. Returns how long each stage took.
 pub fn draw(
     context: Context,
     [opaque, blended]: &mut [Bins; 2],
     flags: [DrawFlags; 2],
     region: &Region,
-    wanted: &[Tile],
     images: Images,
 ) -> Vec<(&'static str, Duration)> {
     let start = Instant::now();
@@ -75,11 +77,25 @@ pub fn draw(
         ids: Bands::new(images.ids, width),
         nanoseconds: Default::default(),
     };
-    wanted.par_iter().with_max_len(1).for_each(|&tile| tiles.draw(tile));
+    let mut due = Vec::from_iter((0..Tile::grid(region).iter().product()).map(|index| Tile::new(region, index)));
+    if let Some(skipped) = images.skipped {
+        // Sampled apart, so that a small object is not lost among the empty tiles.
+        let (empty, covered): (Vec<_>, Vec<_>) =
+            due.iter().partition(|&&tile| tiles.opaque.is_empty_at(tile) && tiles.blended.is_empty_at(tile));
+        due = [empty, covered].iter().flat_map(|tiles| sample(tiles, skipped)).collect();
+    }
+    due.par_iter().with_max_len(1).for_each(|&tile| tiles.draw(tile));
     let elapsed = start.elapsed();
     let shares = tiles.nanoseconds.map(|time| time.into_inner() as f64);
     let times = shares.map(|share| elapsed.mul_f64(share / shares.iter().sum::<f64>().max(1.0)));
     [geometry].into_iter().chain(STAGES.into_iter().zip(times)).collect()
+}
+
+/// Every seventh tile, but 16 or more if there are that many. Seven divides few pictures' columns, so it picks no stripe.
+fn sample(tiles: &[Tile], skipped: &mut Vec<[Range<usize>; 2]>) -> Vec<Tile> {
+    let period = (tiles.len() / 16).clamp(1, 7);
+    skipped.extend(tiles.chunks(period).flat_map(|run| &run[1..]).map(|tile| tile.pixels()));
+    tiles.iter().step_by(period).copied().collect()
 }
 
 impl Tiles<'_, '_> {

@@ -69,18 +69,6 @@ impl Tile {
         Self { index, origin, size: [0, 1].map(|axis| TILE.min(region.pixels[axis].end as usize - origin[axis])) }
     }
 
-    /// The tiles of a region.
-    pub fn all(region: &Region) -> Vec<Self> {
-        (0..Self::grid(region).iter().product()).map(|index| Self::new(region, index)).collect()
-    }
-
-    /// Whether it is in a sample of one tile in eight, spread along slanted lines. A region of few tiles is taken whole.
-    pub fn is_sampled(self, region: &Region) -> bool {
-        const PERIOD: usize = 8;
-        let [columns, rows] = Self::grid(region);
-        columns * rows < 4 * PERIOD || (self.index % columns + 3 * (self.index / columns)).is_multiple_of(PERIOD)
-    }
-
     /// Its columns and rows of pixels.
     pub fn pixels(self) -> [Range<usize>; 2] {
         [0, 1].map(|axis| self.origin[axis]..self.origin[axis] + self.size[axis])

@@ -78,22 +78,24 @@ impl<'a> Blessing<'a> {
         Outcome::of(|warnings| {
             let old = self.replaceable_golden(case, warnings)?;
             let loaded = self.load(case, old.as_ref(), warnings)?;
-            match self.draw(case, &loaded.scene, warnings)? {
+            let expected = old.as_ref().filter(|old| loaded.is_as_blessed(old.record.as_ref())).map(|old| &old.picture);
+            match self.draw(case, &loaded.scene, expected, warnings)? {
                 (_, Some(objection)) => Ok(Decision::Refused(objection)),
                 (picture, None) => self.store(case, old.as_ref(), &loaded, &picture, warnings),
             }
         })
     }
 
-    /// The picture, and any reason to doubt that it is the CPU's.
+    /// The picture, and any reason to doubt that it is the CPU's. `expected` is a golden of this very scene.
     fn draw(
         &mut self,
         case: &Case,
         scene: &Scene,
+        expected: Option<&Picture>,
         warnings: &mut Vec<String>,
     ) -> Result<(Picture, Option<String>), Error> {
         match (&mut self.gpu, CheckedGpu::inexact_key(scene)) {
-            (Some(gpu), None) => return gpu.draw(scene, &mut self.cpu),
+            (Some(gpu), None) => return gpu.draw(scene, &mut self.cpu, expected),
             (Some(_), Some(key)) => {
                 warnings.push(format!("{}: its `{key}` is not exact, so the CPU draws it", case.name))
             }

@@ -38,10 +38,17 @@ impl CheckedGpu {
         keys.into_iter().find_map(|(key, is_set)| is_set.then_some(key))
     }
 
-    /// Its picture, and why that must not be a golden if the CPU's sample of tiles differs from it.
-    pub fn draw(&mut self, scene: &Scene, cpu: &mut Renderer) -> Result<(Picture, Option<String>), Error> {
+    /// Its picture, and why that must not be a golden if the CPU's sample of tiles differs from it. A picture
+    /// that is not the `expected` one is checked whole.
+    pub fn draw(
+        &mut self,
+        scene: &Scene,
+        cpu: &mut Renderer,
+        expected: Option<&Picture>,
+    ) -> Result<(Picture, Option<String>), Error> {
         let picture = self.0.render(scene)?;
-        cpu.draw(scene, Outputs { only_some_tiles: true, ..Outputs::default() }, Adjustments::default())?;
+        let only_some_tiles = expected.is_none_or(|expected| *expected == picture);
+        cpu.draw(scene, Outputs { only_some_tiles, ..Outputs::default() }, Adjustments::default())?;
         let sample = cpu.take_picture();
         let width = picture.size()[0] as usize;
         let mut differs = differing(picture.pixels(), sample.pixels());

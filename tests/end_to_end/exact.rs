@@ -77,8 +77,8 @@ fn the_check_names_an_operation_that_is_wrong() {
 
 fn a_gpu_blesses_only_what_the_cpu_would() {
     let machine = Machine::new();
-    // It has enough tiles for the CPU to draw only some.
-    machine.0.write("a.scene.toml", BALL.replace("[32, 32]", "[512, 256]"));
+    // A small ball among enough tiles for the CPU to draw only some.
+    machine.0.write("a.scene.toml", BALL.replace("[32, 32]", "[960, 576]\ncamera.position = [0, 0, 20]"));
     machine.expect(3, &miscompiling(0), "bless --backend gpu").says(&["info --check", "floor(a)"]);
     machine.expect(1, &miscompiling(1), "bless --backend gpu").says(&["REFUSED", "is not the CPU's"]);
     assert!(!machine.0.path("goldens/a.png").exists());
