@@ -44,6 +44,13 @@ impl Gpu {
         Err(if failures.is_empty() { choice.refusal(&descriptions) } else { GpuError::CannotOpen(failures.join("; ")) })
     }
 
+    /// Opens the adapter with this index among [`adapters`](crate::adapters).
+    pub fn open_at(index: usize) -> Result<Self, GpuError> {
+        let adapter =
+            enumerate().into_iter().nth(index).ok_or_else(|| GpuError::NoAdapter("the adapter has gone".into()))?;
+        Self::request(Origin { adapter, requirements: DeviceRequirements::default() })
+    }
+
     /// Wraps an application's device, and leaves its error handlers as they are.
     pub fn borrow(choice: &AdapterChoice, device: wgpu::Device, queue: wgpu::Queue) -> Result<Self, GpuError> {
         let gpu = Self::around(device, queue, None);

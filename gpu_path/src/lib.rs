@@ -99,6 +99,11 @@ impl GpuRenderer {
         Gpu::open(choice).map(|(gpu, passed_over)| Self { passed_over, ..Self::on(gpu) })
     }
 
+    /// Opens the adapter with this index among [`adapters`]. Two cards of one model have the same name.
+    pub fn at(index: usize) -> Result<Self, GpuError> {
+        Gpu::open_at(index).map(Self::on)
+    }
+
     /// Draws on an application's device, if its adapter suits.
     pub fn borrowing(choice: &AdapterChoice, lent: &Borrowed) -> Result<Self, GpuError> {
         Gpu::borrow(choice, lent.device.clone(), lent.queue.clone()).map(Self::on)

@@ -9,9 +9,6 @@ pub struct Adapter {
     pub api: String,
     pub driver: String,
     pub hardware: bool,
-    /// All of those in one text, which as [`Options::adapter`](crate::Options::adapter) chooses it.
-    #[serde(skip)]
-    pub description: String,
 }
 
 /// Why no GPU draws.
@@ -62,6 +59,10 @@ mod implementation {
             Self::from_opened(GpuRenderer::new(&AdapterChoice { hardware_only, name }))
         }
 
+        pub fn open_at(index: usize) -> Result<Self, NoGpu> {
+            Self::from_opened(GpuRenderer::at(index))
+        }
+
         pub fn borrow(hardware_only: bool, name: Option<String>, lent: &Borrowed) -> Result<Self, NoGpu> {
             Self::from_opened(GpuRenderer::borrowing(&AdapterChoice { hardware_only, name }, lent))
         }
@@ -104,13 +105,7 @@ mod implementation {
     pub fn adapters() -> Vec<Adapter> {
         let listed = gpu_path::adapters().into_iter();
         listed
-            .map(|found| Adapter {
-                description: found.to_string(),
-                name: found.name,
-                api: found.api,
-                driver: found.driver,
-                hardware: found.hardware,
-            })
+            .map(|found| Adapter { name: found.name, api: found.api, driver: found.driver, hardware: found.hardware })
             .collect()
     }
 }
@@ -132,6 +127,10 @@ mod implementation {
     impl Gpu {
         pub fn open(_hardware_only: bool, _name: Option<String>) -> Result<Self, NoGpu> {
             Err(NoGpu::Absent("this build has no GPU path; it was built without the `gpu` feature".into()))
+        }
+
+        pub fn open_at(_index: usize) -> Result<Self, NoGpu> {
+            Self::open(false, None)
         }
 
         pub fn passed_over(&self) -> Vec<String> {

@@ -76,6 +76,12 @@ impl Renderer {
         Self::opening(options, Gpu::open)
     }
 
+    /// One on the adapter with this index among those that `info` lists.
+    #[doc(hidden)]
+    pub fn on_adapter(index: usize) -> Result<Self, Error> {
+        Self::opening(&Backend::Gpu.into(), |_, _| Gpu::open_at(index))
+    }
+
     /// `open` takes whether only hardware will do, and part of the adapter's name.
     pub(crate) fn opening(
         options: &Options,

@@ -44,16 +44,15 @@ pub fn run(command: &Info, library: &Library, console: &Console) -> Result<Exit,
 }
 
 fn check(only: Option<String>, effort: Effort, console: &Console) -> Result<Exit, Error> {
-    let mut adapters = Vec::from_iter(gpu::adapters().into_iter().map(|adapter| Some(adapter.description)));
-    // Opening one that is not there gives the reason.
-    if only.is_some() || adapters.is_empty() {
-        adapters = vec![only];
-    }
+    let mut options = Options::from(Backend::Gpu);
+    options.adapter = only;
+    let count = gpu::adapters().len();
+    // Where there is none, trying to open one gives the reason.
+    let is_single = options.adapter.is_some() || count == 0;
     let mut checks = Vec::new();
-    for adapter in adapters {
-        let mut options = Options::from(Backend::Gpu);
-        options.adapter = adapter;
-        let conformance = Conformance::of(&Renderer::new(&options)?, effort)?;
+    for index in 0..if is_single { 1 } else { count } {
+        let gpu = if is_single { Renderer::new(&options) } else { Renderer::on_adapter(index) };
+        let conformance = Conformance::of(&gpu?, effort)?;
         console.answer(conformance.summary());
         conformance.failures().chain(conformance.flushing()).for_each(|line| console.answer(format_args!("  {line}")));
         checks.push(conformance);
