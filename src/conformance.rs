@@ -38,10 +38,13 @@ pub struct Finding {
 impl Conformance {
     pub fn of(gpu: &Renderer, effort: Effort) -> Result<Self, Error> {
         let mut tallies = gpu.check_arithmetic(Operation::ALL, Operands::Mixed(2_000_000))?;
-        let long = [(Operation::Root, Operands::EveryFloat), (Operation::Divide, Operands::Mixed(1 << 30))];
-        for (operation, operands) in long.into_iter().filter(|_| effort == Effort::Long) {
-            let more = gpu.check_arithmetic(&[operation], operands)?;
-            tallies[operation as usize] = more.into_iter().fold(tallies[operation as usize], Tally::and);
+        if effort == Effort::Long {
+            for (operation, operands) in
+                [(Operation::Root, Operands::EveryFloat), (Operation::Divide, Operands::Mixed(1 << 30))]
+            {
+                let more = gpu.check_arithmetic(&[operation], operands)?;
+                tallies[operation as usize] = more.into_iter().fold(tallies[operation as usize], Tally::and);
+            }
         }
         let pass = tallies.iter().all(|tally| tally.wrong.count == 0);
         Ok(Self { adapter: gpu.device(), pass, operations: tallies.iter().map(Finding::of).collect() })

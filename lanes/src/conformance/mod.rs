@@ -93,12 +93,11 @@ impl Difference {
         self.found == expected || self.gives_real() && real(self.found).is_nan() && real(expected).is_nan()
     }
 
-    /// Whether it is the result with flushing. A GPU need not flush what it only copies or rounds up to 2^-126.
+    /// Whether it is the result with flushing. A GPU need not flush an operand that it only copies.
     fn is_of_flushing(&self) -> bool {
         let expected = self.expected::<Flushed>();
-        let found = real(self.found);
-        let is_unflushed = found != 0.0 && found.abs() <= f32::MIN_POSITIVE && real(expected) == 0.0;
-        self.is_same_as(expected) || self.gives_real() && is_unflushed
+        let is_copied = self.operands.contains(&self.found) && real(self.found).is_subnormal() && real(expected) == 0.0;
+        self.is_same_as(expected) || self.gives_real() && is_copied
     }
 }
 
@@ -138,5 +137,6 @@ mod tests {
         assert_eq!(judged(Operation::Multiply, [1e-20, 1e-20], 0.0), [1, 0]);
         assert_eq!(judged(Operation::Multiply, [1e-40, 1e30], 0.0), [1, 0]);
         assert_eq!(judged(Operation::Multiply, [1e-40, 1e30], 2e-10), [0, 1]);
+        assert_eq!(judged(Operation::Subtract, [1.0, 1.0], 1e-40), [0, 1]);
     }
 }

@@ -11,58 +11,24 @@ pub enum Operands {
     EveryFloat,
 }
 
-/// Zero, subnormals, the ends of the range, ties of sums and of conversions, neighbours of 1, hard quotients, infinity and NaN.
+#[rustfmt::skip]
 const HARD: [u32; 50] = [
-    0x0000_0000,
-    0x0000_0001,
-    0x0000_0003,
-    0x0040_0000,
-    0x007F_FFFF,
-    0x0080_0000,
-    0x0080_0001,
-    0x00FF_FFFF,
-    0x0100_0000,
-    0x0100_0001,
-    0x1F80_0000,
-    0x2000_0000,
-    0x3300_0000,
-    0x3380_0000,
-    0x3380_0001,
-    0x33C0_0000,
-    0x3880_0000,
-    0x3B00_8081,
-    0x3EAA_AAAB,
-    0x3EFF_FFFF,
-    0x3F00_0000,
-    0x3F7F_FFFF,
-    0x3F80_0000,
-    0x3F80_0001,
-    0x3F80_0800,
-    0x3F80_1000,
-    0x3FC0_0000,
-    0x3FD5_5553,
-    0x3FE6_6662,
-    0x3FED_B6D5,
-    0x3FFF_FFF9,
-    0x3FFF_FFFB,
-    0x3FFF_FFFD,
-    0x3FFF_FFFF,
-    0x4000_0000,
-    0x4020_0000,
-    0x4040_0000,
-    0x477F_E000,
-    0x4AFF_FFFF,
-    0x4B80_0000,
-    0x4E80_0000,
-    0x4F00_0000,
-    0x5F80_0000,
-    0x7E80_0000,
-    0x7F00_0000,
-    0x7F7F_FFFE,
-    0x7F7F_FFFF,
-    0x7F80_0000,
-    0x7FC0_0000,
-    0x7FFF_FFFF,
+    // Zero, subnormals, and the smallest normal numbers.
+    0x0000_0000, 0x0000_0001, 0x0000_0003, 0x0040_0000, 0x007F_FFFF,
+    0x0080_0000, 0x0080_0001, 0x00FF_FFFF, 0x0100_0000, 0x0100_0001,
+    // Numbers whose squares underflow or overflow.
+    0x1F80_0000, 0x2000_0000, 0x5F80_0000,
+    // Ties of a sum with 1, and their neighbours.
+    0x3300_0000, 0x3380_0000, 0x3380_0001, 0x33C0_0000,
+    // Ties and ends of the conversions to half floats, bytes and integers.
+    0x3880_0000, 0x3B00_8081, 0x3F80_0800, 0x3F80_1000, 0x477F_E000, 0x4AFF_FFFF, 0x4B80_0000, 0x4E80_0000, 0x4F00_0000,
+    // A third, and the numbers around 0.5, 1 and 2.
+    0x3EAA_AAAB, 0x3EFF_FFFF, 0x3F00_0000, 0x3F7F_FFFF, 0x3F80_0000, 0x3F80_0001,
+    0x3FC0_0000, 0x4000_0000, 0x4020_0000, 0x4040_0000,
+    // With 1, the dividends and divisors that refining by `fma` could get wrong.
+    0x3FD5_5553, 0x3FE6_6662, 0x3FED_B6D5, 0x3FFF_FFF9, 0x3FFF_FFFB, 0x3FFF_FFFD, 0x3FFF_FFFF,
+    // The largest numbers, infinity and NaN.
+    0x7E80_0000, 0x7F00_0000, 0x7F7F_FFFE, 0x7F7F_FFFF, 0x7F80_0000, 0x7FC0_0000, 0x7FFF_FFFF,
 ];
 
 impl Operands {

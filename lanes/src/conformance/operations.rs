@@ -1,8 +1,13 @@
 //! Every basic operation, conversion and elementary function, as something to compare between machines.
 
-use crate::color::{pq_decode, round_to_half, srgb_decode, srgb_decode_byte, srgb_encode, to_byte, to_short};
-use crate::elementary::{arctangent, binary_log, inverse_root, power, power_of_two, reciprocal, sine_of_turns};
+use crate::color::{
+    pq_decode, pq_encode, round_to_half, srgb_decode, srgb_decode_byte, srgb_encode, to_byte, to_short,
+};
+use crate::elementary::{
+    arctangent, binary_log, cosine_of_turns, divide, inverse_root, power, power_of_two, reciprocal, sine_of_turns,
+};
 use crate::number::{Int, Mask, Real};
+use crate::vector::vec3;
 
 /// What an operation takes or gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,12 +104,14 @@ operations! { |a, b, i, j|
         BinaryLog "log2(a)" binary_log(a);
         Power "pow(a, b)" power(a, b);
         Sine "sin(a turns)" sine_of_turns(a);
+        Cosine "cos(a turns)" cosine_of_turns(a);
         Arctangent "atan2(a, b)" arctangent(a, b);
         Reciprocal "reciprocal(a)" reciprocal(a);
         InverseRoot "inverse_root(a)" inverse_root(a);
         SrgbEncode "srgb_encode(a)" srgb_encode(a);
         SrgbDecode "srgb_decode(a)" srgb_decode(a);
         SrgbDecodeByte "srgb_decode_byte(a)" srgb_decode_byte(a);
+        PqEncode "pq_encode(a, b, a).g" pq_encode(vec3(a, b, a)).y;
         PqDecode "pq_decode(a)" pq_decode(a);
         ToHalf "f16(a)" round_to_half(a);
     }
@@ -126,6 +133,7 @@ operations! { |a, b, i, j|
         Shift "(i >> 7) ^ (j << 9)" (i >> 7) ^ (j << 9);
         Bitwise "(i & 0xFF00FF) | j" (i & 0xFF_00FF) | j;
         ClampInt "clamp(i, -9, j)" i.within(-9, j);
+        DivideInts "(i & 0x7FFFF) / ((j & 0x3FF) + 1)" divide(i & 0x7_FFFF, (j & 0x3FF) + 1).0;
         LessInts "i < j" i.less(j);
     }
 }
