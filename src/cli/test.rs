@@ -49,6 +49,9 @@ pub fn run(command: &Test, library: &Library, console: &Console) -> Result<Exit,
         Paths::Auto => Some(command.device.renderer(Backend::Auto)?.without_fallback()?),
         Paths::Gpu | Paths::Both => Some(command.device.renderer(Backend::Gpu)?),
     };
+    if gpu.is_none() && command.gpu_tolerance == GpuTolerance::Exact {
+        console.say("warning: `--gpu-tolerance` has no effect with `--backend cpu`, which checks no GPU picture");
+    }
     let cpu = &mut command.device.renderer(Backend::Cpu)?;
     let checks_cpu = command.backend != Paths::Gpu;
     if checks_cpu {

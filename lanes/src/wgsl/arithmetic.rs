@@ -20,7 +20,8 @@ pub enum Arithmetic {
     /// As plain WGSL, which a driver may round in its own way. Only a `#[kernel(exact)]` is pinned.
     #[default]
     Fast,
-    /// Exact on any driver: each result goes through `pin`, and each quotient and root is mended in integers.
+    /// Each result goes through `pin`, and each quotient and root is mended in integers. That is exact if the driver
+    /// rounds sums and products to nearest, and its quotient and root are within 3 units in the last place.
     Mended,
     /// Like `Mended`, for a driver whose own quotient and root are correctly rounded, as they are on a CPU.
     Pinned,
