@@ -23,7 +23,7 @@ mod rounding;
 mod symbol;
 mod types;
 
-pub use arithmetic::Arithmetic;
+pub use recorder::Arithmetic;
 pub use symbol::{Binding, Device, Sym};
 
 /// Runs `calls`, and returns the named kernels that it called, as WGSL. The values of their arguments do not matter.

@@ -3,10 +3,26 @@
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
+use super::emit;
 use super::ir::{Function, Node, Operand, Role, Statement, Template};
 use super::names::free_name;
-use super::{Arithmetic, emit};
 use crate::number::Shape;
+
+/// How floating-point operations are recorded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Arithmetic {
+    /// As plain WGSL, which a driver may round in its own way. Only a `#[kernel(exact)]` is pinned.
+    #[default]
+    Fast,
+    /// Each result goes through `pin`, and each quotient and root is mended in integers. That is exact if the driver
+    /// rounds sums and products to nearest, and its quotient and root are within 3 units in the last place.
+    Mended,
+    /// Like `Mended`, for a driver whose own quotient and root are correctly rounded, as they are on a CPU.
+    Pinned,
+    /// Exact on a driver that neither splits nor regroups an `fma`. A sum is `fma(a, 1, b)` and a product
+    /// `fma(a, b, -0)`, with a 1 and a -0 that it cannot see, so hiding them costs no instruction.
+    Fused,
+}
 
 /// A function that has been written.
 #[derive(Clone)]
