@@ -5,7 +5,7 @@ use crate::number::Word;
 /// A list of pairs of operands, each of which is computed from its index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operands {
-    /// Every pair of the [`HARD`] numbers with either sign, and then random pairs, up to this many in all.
+    /// Every pair of some hard numbers with either sign, and then random pairs, up to this many in all.
     Mixed(u64),
     /// Every float, as the first operand.
     EveryFloat,

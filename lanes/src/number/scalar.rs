@@ -1,4 +1,4 @@
-//! One lane: `f32` is the readable reference, `f64` measures its rounding, and [`Flushed`] models a GPU's subnormals.
+//! One lane: `f32` is the readable reference, `f64` measures its rounding, and `Flushed` models a GPU's subnormals.
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 use std::sync::atomic::AtomicI32;
