@@ -223,7 +223,7 @@ fn bad_factors_and_pointers_are_named() {
         ),
         (factor("/extensions/KHR_materials_ior", json!(1.5)), 2, "`ior` is not an object"),
         (factor("/extensions/KHR_materials_clearcoat/clearcoatFactor", json!(5)), 0, "outside 0 to 1, and is clamped"),
-        (with_pointer("/materials/1/emissiveFactor", &[1.0; 3]), 2, "refers to material 1"),
+        (with_pointer("/materials/1/emissiveFactor", &[1.0; 3]), 0, "/materials/1/emissiveFactor\" is not drawn"),
         (with_pointer("/materials/0/emissiveFactor", &[1.0]), 2, "channel 0"),
         (with_pointer("/cameras/0/perspective/yfov", &[4.0]), 2, "camera 0: its `yfov`"),
         (with_pointer("/materials/0/extras/glow", &[1.0]), 0, "/materials/0/extras/glow\" is not drawn"),
