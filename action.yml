@@ -8,6 +8,9 @@ inputs:
   backend:
     description: cpu, gpu, both or auto
     default: cpu
+  gpu-tolerance:
+    description: exact, to demand the same bytes of the GPU
+    default: parity
   shard:
     description: K/N, for a job of a matrix
     default: ""
@@ -52,6 +55,7 @@ runs:
       env:
         PATHS: ${{ inputs.paths }}
         BACKEND: ${{ inputs.backend }}
+        GPU_TOLERANCE: ${{ inputs.gpu-tolerance }}
         SHARD: ${{ inputs.shard }}
         MERGE: ${{ inputs.merge }}
         ARTIFACT: ${{ inputs.artifact }}

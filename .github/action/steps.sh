@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The shell steps of action.yml, in a file so that tests can run them. The action's inputs arrive as PATHS, BACKEND,
-# SHARD, MERGE and ARTIFACT.
+# GPU_TOLERANCE, SHARD, MERGE and ARTIFACT.
 set -euo pipefail
 
 source_folder=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -61,7 +61,7 @@ diptych() {
 }
 
 test_cases() {
-    local path arguments=(--backend "$BACKEND" ${SHARD:+--shard "$SHARD"} --)
+    local path arguments=(--backend "$BACKEND" --gpu-tolerance "$GPU_TOLERANCE" ${SHARD:+--shard "$SHARD"} --)
     while read -r path; do
         [ -z "$path" ] || arguments+=("$path")
     done <<<"$PATHS"
