@@ -230,8 +230,6 @@ fn bad_factors_and_pointers_are_named() {
     ] {
         let project = Project::new();
         gltf.write(&project);
-        project
-            .expect(status, &format!("render m.gltf {VIEW} --time 1 --backend cpu -o a.png"))
-            .says(&["m.gltf", message]);
+        project.expect(status, "render m.gltf --size 64x64 --time 1 --backend cpu -o a.png").says(&["m.gltf", message]);
     }
 }
