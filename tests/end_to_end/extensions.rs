@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::fixture::{F32, Gltf, U8, VIEW, encode};
+use crate::fixture::{F32, Gltf, U8, encode};
 use crate::project::Project;
 
 crate::tests! {
