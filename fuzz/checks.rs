@@ -24,6 +24,7 @@ macro_rules! assets {
 const ASSETS: &[(&str, &[u8])] = assets![
     "lamps.gltf",
     "lattice.png",
+    "machine.gltf",
     "modes.gltf",
     "sky.hdr",
     "stalk.gltf",

@@ -162,7 +162,7 @@ fn refusal(kind: &str, count: u32, mut model: Value) -> String {
 #[test]
 fn a_tiny_model_cannot_have_millions_of_vertices() {
     let mesh = json!({ "primitives": [{ "attributes": { "POSITION": 0 } }] });
-    let refusal = refusal("VEC3", 2_000_000, json!({ "meshes": [mesh] }));
+    let refusal = refusal("VEC3", 2_000_000, json!({ "nodes": [{ "mesh": 0 }], "meshes": [mesh] }));
     assert!(refusal.contains("elements without a buffer view is past the limit"), "{refusal}");
 }
 
