@@ -30,6 +30,8 @@ pub fn parse(bytes: &[u8], notes: &Notes) -> Result<Container, Fault> {
         .map_err(|error| invalid!("neither a GLB nor glTF's JSON in UTF-8: {error}"))?;
     check_version(&json)?;
     tidy(&mut json);
+    // A user's build may turn on `preserve_order`, which must not change the hash.
+    json.sort_all_objects();
     let hash = if is_glb { hash(bytes) } else { hash(json.to_string().as_bytes()) };
     if let Cow::Owned(_) = text {
         notes.repair(mangled_text(&json).unwrap_or("a key".into()), "bytes that are not UTF-8 are read as U+FFFD");
