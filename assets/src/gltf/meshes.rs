@@ -19,8 +19,8 @@ const BYTES: &str = "bytes of meshes";
 
 pub fn load(document: &Document, buffers: &Buffers) -> Result<List<Vec<Part>>, Fault> {
     let mut jobs = Jobs::default();
-    let plans = document.root.meshes.map(|mesh, _| {
-        let primitives = document.root.meshes.get(mesh)?.primitives.iter().enumerate();
+    let plans = document.root.meshes.map(|mesh, described| {
+        let primitives = described.primitives.iter().enumerate();
         Ok(Vec::from_iter(primitives.map(|(index, primitive)| jobs.plan(document, primitive, [mesh, index]))))
     });
     let reader = Reader {

@@ -65,7 +65,7 @@ impl<T> List<T> {
     }
 
     /// Converts each sound item, given its index. One that fails becomes broken.
-    pub fn map<U>(&self, mut convert: impl FnMut(usize, &T) -> Result<U, Fault>) -> List<U> {
+    pub fn map<'a, U>(&'a self, mut convert: impl FnMut(usize, &'a T) -> Result<U, Fault>) -> List<U> {
         let within = |index: usize| format!("{} {index}", self.noun);
         let item = |index| convert(index, self.get(index)?).map_err(|fault| fault.within(within(index)));
         List { noun: self.noun, names: self.names.clone(), items: (0..self.count()).map(item).collect() }
