@@ -73,14 +73,7 @@ impl<'a> Evaluator<'a> {
         let kernels = wgsl::record(gpu.exact_arithmetic(), || run_item(operations, &batch, Int::from(0)));
         let source = [&declarations(&SLOTS), &kernels, include_str!("entries/items.wgsl")].concat();
         let program = compile(gpu, None, &SLOTS, &source);
-        let buffer = |size: usize, usage| {
-            gpu.device.create_buffer(&wgpu::BufferDescriptor {
-                label: None,
-                size: size as u64,
-                usage,
-                mapped_at_creation: false,
-            })
-        };
+        let buffer = |size: usize, usage| gpu.buffer(None, size as u64, usage);
         let result_bytes = size_of::<Word>() * batch * operations.len();
         let params = buffer(PARAMS_BYTES as usize, Usage::UNIFORM);
         let operands = buffer(size_of::<[Word; 2]>() * batch, Usage::STORAGE | Usage::COPY_DST);

@@ -134,6 +134,11 @@ impl Gpu {
         loss.or(failure).map_or(Ok(()), |message| Err(GpuError::Device(message)))
     }
 
+    /// A new buffer of zeros.
+    pub fn buffer(&self, label: Option<&str>, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        self.device.create_buffer(&wgpu::BufferDescriptor { label, size, usage, mapped_at_creation: false })
+    }
+
     /// Waits for all submitted work, and hands `receive` the bytes of a buffer that can be mapped.
     pub fn read<T>(&self, staging: &wgpu::Buffer, receive: impl FnOnce(&[u8]) -> T) -> Result<T, GpuError> {
         self.check()?;

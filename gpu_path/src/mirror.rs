@@ -29,7 +29,7 @@ impl MirroredBuffer {
         let buffer = self.buffer.get_or_insert_with(|| {
             let size =
                 least.max(if least == 0 { (bytes + bytes / 4).min(gpu.largest_binding()).max(256) & !15 } else { 0 });
-            gpu.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
+            gpu.buffer(None, size, usage)
         });
         // A new buffer is zeroed, and so is whatever of this one has not been written.
         self.sent.resize(self.sent.len().max(rows.len()), [0; 4]);

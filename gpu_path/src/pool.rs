@@ -49,12 +49,7 @@ impl Memory {
         let size = (4 * words * capacity) as u64;
         let memory = if size <= gpu.largest_binding() {
             let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::COPY_SRC;
-            Self::Buffer(gpu.device.create_buffer(&wgpu::BufferDescriptor {
-                label: None,
-                size,
-                usage,
-                mapped_at_creation: false,
-            }))
+            Self::Buffer(gpu.buffer(None, size, usage))
         } else {
             let rows = capacity.div_ceil(POOL_WIDTH);
             let format = if words == 1 { wgpu::TextureFormat::R32Sint } else { wgpu::TextureFormat::Rgba32Sint };

@@ -52,12 +52,11 @@ fn build_mesh(gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, mesh: &MeshBvh) -> 
     let indices = Vec::from_iter(mesh.corners.as_chunks().0.iter().flat_map(|&[a, b, c, _]| [a, b, c]));
     let [vertex_buffer, index_buffer] = &[&mesh.vertices, &indices].map(|words| {
         // `create_buffer_init` would panic on a device that is lost or full.
-        let buffer = gpu.device.create_buffer(&wgpu::BufferDescriptor {
-            label: None,
-            size: size_of_val(&words[..]) as u64,
-            usage: wgpu::BufferUsages::BLAS_INPUT | wgpu::BufferUsages::COPY_DST,
-            mapped_at_creation: false,
-        });
+        let buffer = gpu.buffer(
+            None,
+            size_of_val(&words[..]) as u64,
+            wgpu::BufferUsages::BLAS_INPUT | wgpu::BufferUsages::COPY_DST,
+        );
         gpu.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(words));
         buffer
     });

@@ -29,15 +29,7 @@ impl Resources {
     pub fn buffer(&mut self, gpu: &Gpu, name: &'static str, bytes: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
         if self.buffers.get(name).is_none_or(|buffer| buffer.size() < bytes) {
             let size = bytes.max(1).next_multiple_of(256);
-            self.buffers.insert(
-                name,
-                gpu.device.create_buffer(&wgpu::BufferDescriptor {
-                    label: Some(name),
-                    size,
-                    usage,
-                    mapped_at_creation: false,
-                }),
-            );
+            self.buffers.insert(name, gpu.buffer(Some(name), size, usage));
         }
         self.buffers[name].clone()
     }
