@@ -26,7 +26,6 @@ use std::sync::Arc;
 use assets::error::{Fault, SceneError, invalid};
 use assets::id::AssetId;
 use shared_math::effects::ScreenEffect;
-use unicode_normalization::UnicodeNormalization;
 
 use document::Node;
 use reader::Table;
@@ -80,7 +79,7 @@ impl Selector {
     pub fn find<'a>(&self, what: &str, names: impl IntoIterator<Item = &'a str>) -> Result<usize, Fault> {
         let names: Vec<_> = names.into_iter().collect();
         let found = match self {
-            Self::Name(name) => names.iter().position(|other| other.nfc().eq(name.nfc())),
+            Self::Name(name) => names.iter().position(|other| normalized(other) == normalized(name)),
             Self::Index(index) => (*index < names.len()).then_some(*index),
         };
         found.ok_or_else(|| self.not_among(what, names))
