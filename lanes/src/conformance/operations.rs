@@ -131,6 +131,8 @@ operations! { |a, b, i, j|
         SubtractInts "i - j" i - j;
         MultiplyInts "i * j" i * j;
         Shift "(i >> 7) ^ (j << 9)" (i >> 7) ^ (j << 9);
+        ShiftByLane "(i >> j) ^ (j << i)" i.shifted_right(j) ^ j.shifted_left(i);
+        DivideUnsigned "u32(i) / u32(j)" i.unsigned_quotient(j);
         Bitwise "(i & 0xFF00FF) | j" (i & 0xFF_00FF) | j;
         ClampInt "clamp(i, -9, j)" i.within(-9, j);
         DivideInts "(i & 0x7FFFF) / ((j & 0x3FF) + 1)" divide(i & 0x7_FFFF, (j & 0x3FF) + 1).0;

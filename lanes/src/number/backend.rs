@@ -17,6 +17,11 @@ pub trait RawInt: Copy {
     fn max(self, other: Self) -> Self;
     fn shift_left(self, count: u32) -> Self;
     fn shift_right(self, count: u32) -> Self;
+    /// Each count is from 0 to 31, here and in the next.
+    fn shift_left_by(self, counts: Self) -> Self;
+    fn shift_right_by(self, counts: Self) -> Self;
+    /// No divisor is 0.
+    fn unsigned_quotient(self, divisor: Self) -> Self;
     fn less(self, other: Self) -> Self::Mask;
     fn equals(self, other: Self) -> Self::Mask;
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;

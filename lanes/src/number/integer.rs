@@ -79,6 +79,30 @@ impl<F: Real> Int<F> {
         Mask(self.0.equals(other.into().0))
     }
 
+    /// `self < other`, with both read as `u32`.
+    #[inline(always)]
+    pub fn unsigned_less(self, other: impl Into<Self>) -> Mask<F> {
+        (self ^ i32::MIN).less(other.into() ^ i32::MIN)
+    }
+
+    /// The quotient, with both read as `u32`. A divisor of 0 counts as 1. A packet divides one lane at a time.
+    #[inline(always)]
+    pub fn unsigned_quotient(self, divisor: Self) -> Self {
+        Self(self.0.unsigned_quotient(divisor.equals(0).select(Self::from(1), divisor).0))
+    }
+
+    /// Shifts each lane left by its own count, modulo 32.
+    #[inline(always)]
+    pub fn shifted_left(self, counts: Self) -> Self {
+        Self(self.0.shift_left_by((counts & 31).0))
+    }
+
+    /// Shifts each lane right by its own count, modulo 32, and keeps the sign.
+    #[inline(always)]
+    pub fn shifted_right(self, counts: Self) -> Self {
+        Self(self.0.shift_right_by((counts & 31).0))
+    }
+
     /// Whether any of these bits is set.
     #[inline(always)]
     pub fn has(self, bits: i32) -> Mask<F> {

@@ -117,8 +117,16 @@ const LARGEST_RECORD: usize = 1 << 12;
 
 /// Builds a value from `word(0)`, `word(1)` and so on.
 #[inline(always)]
-fn from_words<F: Real, V: Value<F>>(word: impl FnMut(usize) -> Int<F>) -> V {
+pub fn from_words<F: Real, V: Value<F>>(word: impl FnMut(usize) -> Int<F>) -> V {
     V::build(&mut Reader { word, taken: 0 })
+}
+
+/// The inverse of [`from_words`].
+#[crate::kernel]
+pub fn to_words<F: Real, V: Value<F>>(value: V) -> Vec<Int<F>> {
+    let mut words = Vec::with_capacity(V::WORDS);
+    value.visit(&mut Words(|word| words.push(word)));
+    words
 }
 
 /// One word of a buffer that is addressed by row. Lanes that want the same row share a single load.

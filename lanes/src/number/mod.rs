@@ -31,8 +31,8 @@ pub use handle::{BufferHandle, open};
 pub use integer::{Int, Mask};
 pub use level::SimdLevel;
 pub use memory::{
-    AnyBuffer, Buffer, Grid, Host, HostGrid, Local, Memory, Pool, Row, Target, Word, into_rows, read, read_uniform,
-    to_rows, word_in_rows, write,
+    AnyBuffer, Buffer, Grid, Host, HostGrid, Local, Memory, Pool, Row, Target, Word, from_words, into_rows, read,
+    read_uniform, to_rows, to_words, word_in_rows, write,
 };
 pub use packet::{MAX_LANES, Packet, Task, to_columns};
 pub use scalar::Double;
@@ -109,7 +109,13 @@ pub trait Real:
     #[inline(always)]
     fn to_int(self) -> Int<Self> {
         const LIMIT: f32 = (1 << 30) as f32;
-        Int(self.within(-LIMIT, LIMIT).truncate_in_range())
+        self.to_int_within(-LIMIT, LIMIT)
+    }
+
+    /// Rounds toward zero, saturating at bounds that fit in an `i32`; NaN becomes `low`.
+    #[inline(always)]
+    fn to_int_within(self, low: f32, high: f32) -> Int<Self> {
+        Int(self.within(low, high).truncate_in_range())
     }
 
     /// `self * self`.

@@ -41,6 +41,9 @@ impl RawInt for i32 {
         max(b: i32) -> i32 = Ord::max(a, b);
         shift_left(count: u32) -> i32 = a << count;
         shift_right(count: u32) -> i32 = a >> count;
+        shift_left_by(counts: i32) -> i32 = a << counts;
+        shift_right_by(counts: i32) -> i32 = a >> counts;
+        unsigned_quotient(b: i32) -> i32 = (a.cast_unsigned() / b.cast_unsigned()).cast_signed();
         less(b: i32) -> bool = a < b;
         equals(b: i32) -> bool = a == b;
     }

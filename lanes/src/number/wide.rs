@@ -28,6 +28,9 @@ impl<S: Isa> RawInt for WideInt<S> {
         max(b: Self) -> Self = Self(a.0.max(b.0));
         shift_left(count: u32) -> Self = Self(a.0 << count);
         shift_right(count: u32) -> Self = Self(a.0 >> count);
+        shift_left_by(counts: Self) -> Self = Self(a.0 << counts.0);
+        shift_right_by(counts: Self) -> Self = Self(a.0 >> counts.0);
+        unsigned_quotient(b: Self) -> Self = Self(S::i32s::from_fn(S::assumed(), |lane| a.0[lane].unsigned_quotient(b.0[lane])));
         less(b: Self) -> S::mask32s = a.0.simd_lt(b.0);
         equals(b: Self) -> S::mask32s = a.0.simd_eq(b.0);
     }

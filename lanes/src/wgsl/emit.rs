@@ -91,10 +91,9 @@ fn fill(template: &Template, spelling: &HashMap<usize, String>) -> String {
     for (operand, piece) in template.operands.iter().zip(pieces) {
         let _ = match *operand {
             Operand::Node(index) => write!(text, "{}", spelling[&index]),
-            Operand::Real(value) => {
-                assert!(value.is_finite(), "WGSL has no constant for {value}");
-                write!(text, "{value:?}f")
-            }
+            Operand::Real(value) if value.is_finite() => write!(text, "{value:?}f"),
+            // WGSL refuses these in a constant expression.
+            Operand::Real(value) => write!(text, "bitcast<f32>({}i ^ opaque_zero)", value.to_bits().cast_signed()),
             Operand::Int(i32::MIN) => write!(text, "i32({})", i32::MIN),
             Operand::Int(value) => write!(text, "{value}i"),
             Operand::Mask(value) => write!(text, "{value}"),

@@ -20,6 +20,7 @@ mod ir;
 mod names;
 mod recorder;
 mod rounding;
+pub mod statements;
 mod symbol;
 mod types;
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use super::ir::{Function, Node, Operand, Role, Statement};
 
 /// Identifiers that recorded code relies on, besides WGSL's own keywords.
-const IN_USE: [&str; 20] = [
+const IN_USE: [&str; 21] = [
     "abs",
     "array",
     "bitcast",
@@ -23,6 +23,7 @@ const IN_USE: [&str; 20] = [
     "pin",
     "select",
     "sqrt",
+    "u32",
     "vec2",
     "vec3",
     "vec4",

@@ -76,7 +76,9 @@ impl RawInt for Operand {
     type Mask = Operand;
     integer_operations!(
         add "($ + $)" Int, sub "($ - $)" Int, mul "($ * $)" Int, and "($ & $)" Int, or "($ | $)" Int, xor "($ ^ $)" Int,
-        min "min($, $)" Int, max "max($, $)" Int, less "($ < $)" Mask, equals "($ == $)" Mask
+        min "min($, $)" Int, max "max($, $)" Int, less "($ < $)" Mask, equals "($ == $)" Mask,
+        shift_left_by "($ << u32($))" Int, shift_right_by "($ >> u32($))" Int,
+        unsigned_quotient "bitcast<i32>(bitcast<u32>($) / bitcast<u32>($))" Int
     );
 
     fn constant(value: i32) -> Self {
@@ -177,7 +179,7 @@ impl Variables {
     }
 }
 
-fn block(header: &str, operands: &[Operand], body: impl FnOnce()) {
+pub(super) fn block(header: &str, operands: &[Operand], body: impl FnOnce()) {
     with(|recorder| recorder.open(header, operands));
     body();
     with(|recorder| recorder.close());
