@@ -7,13 +7,15 @@ use crate::id::AssetId;
 
 /// A fault, and the file that has it.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{file}{}: {fault}", line.map(|line| format!(":{line}")).unwrap_or_default())]
+#[error("{file}{}: {fault}", String::from_iter([line, column].into_iter().flatten().map(|at| format!(":{at}"))))]
 #[non_exhaustive]
 pub struct SceneError {
     /// The file.
     pub file: AssetId,
-    /// The line, in a scene file.
+    /// The line, in a scene file or a shader.
     pub line: Option<usize>,
+    /// The column, in a shader.
+    pub column: Option<usize>,
     /// What is wrong.
     pub fault: Fault,
 }
@@ -76,7 +78,7 @@ impl Clone for Fault {
 impl Fault {
     #[doc(hidden)]
     pub fn in_file(self, file: &AssetId) -> SceneError {
-        SceneError { file: file.clone(), line: None, fault: self }
+        SceneError { file: file.clone(), line: None, column: None, fault: self }
     }
 
     #[doc(hidden)]

@@ -66,6 +66,16 @@ pub const TEXT_CHARACTERS: u64 = 1 << 15;
 pub const GLYPH_PIXELS: u64 = 1 << 25;
 /// Pixels of the picture under glyphs and their backgrounds, counting each overlap.
 pub const TEXT_PIXELS: u64 = 1 << 29;
+/// `[[pass]]` tables in a scene, and passes in one effect.
+pub const PASSES: u64 = 64;
+/// Colour targets of one pass.
+pub const PASS_TARGETS: u64 = 8;
+/// Vertices of one pass, counted through all its instances.
+pub const PASS_VERTICES: u64 = 1 << 24;
+/// Triangles of one pass, likewise.
+pub const PASS_TRIANGLES: u64 = 1 << 22;
+/// Bytes of the buffers that one pass or material binds, counted again for each object that has values of its own.
+pub const BINDING_BYTES: u64 = 64 << 20;
 
 /// The most bytes that so many stored ones may expand to.
 pub fn expanded(stored_bytes: usize) -> u64 {
