@@ -1,0 +1,217 @@
+//! Joining a shader to what its scene binds.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use assets::error::{Fault, invalid};
+use assets::id::AssetId;
+use assets::limits;
+use assets::source::Input;
+use shader::binding::{Bound, Texels, Texture};
+use shader::{Function, Global, GlobalKind, Linkage, Neighbours, Program, Shader, ShaderError};
+use shared_math::custom::EFFECT_TEXTURES;
+
+use super::block::{Block, Drawn, MOST_LEVELS, Stored, TextureSource};
+use super::pass::ScenePass;
+use crate::library::{Content, Library, Request};
+use crate::settings::{Binding, Given, NamedPart, Owner, Problem, SceneTexture, Settings, ShaderSettings, is_shader};
+use crate::shader_files::ShaderFiles;
+
+/// A shader with its bindings.
+#[derive(Debug)]
+pub struct Linked {
+    pub shader: Arc<Shader>,
+    pub block: Arc<Block>,
+    /// The files that it and its textures were read from.
+    pub inputs: Vec<Input>,
+    pub warnings: Vec<String>,
+    linkage: Linkage,
+    /// By variable, whose values or textures it takes.
+    owners: BTreeMap<usize, Vec<Owner>>,
+    /// The variables that are bound to what the frame draws.
+    drawn: Vec<usize>,
+}
+
+/// What a shader is for, which decides what it may bind.
+#[derive(Clone, Copy)]
+pub(super) enum Purpose<'a> {
+    /// With the passes before it.
+    Pass {
+        earlier: &'a [ScenePass],
+        draws_objects: bool,
+    },
+    Material,
+    Effect,
+}
+
+#[derive(Clone, Copy)]
+pub struct Linker<'a> {
+    pub library: &'a Library,
+    pub id: &'a AssetId,
+    pub settings: &'a Settings,
+}
+
+impl Linker<'_> {
+    /// A shader with nothing bound so far.
+    pub(super) fn open(&self, settings: &ShaderSettings, has_library: bool) -> Result<Linked, Problem> {
+        let request = Request::Shader(ShaderFiles {
+            scene: self.id.clone(),
+            paths: settings.files.clone(),
+            features: settings.features.clone(),
+            packages: settings.packages.clone(),
+            has_library,
+        });
+        let asset = self.library.get(&request).map_err(|error| {
+            // An error with a column says where it is without the scene's help.
+            Problem(settings.line.filter(|_| error.column.is_none()), error.into())
+        })?;
+        let Content::Shader(shader) = &asset.content else { unreachable!("a request for a shader gives one") };
+        Ok(Linked {
+            shader: shader.clone(),
+            block: Arc::default(),
+            inputs: asset.inputs.clone(),
+            warnings: Vec::new(),
+            linkage: Linkage { constants: settings.constants(shader)?, ..Linkage::default() },
+            owners: BTreeMap::new(),
+            drawn: Vec::new(),
+        })
+    }
+
+    /// Binds all that is given. That must include whatever the `functions` use.
+    pub(super) fn link(
+        &self,
+        mut linked: Linked,
+        settings: &ShaderSettings,
+        functions: &[Function],
+        purpose: Purpose,
+    ) -> Result<Linked, Problem> {
+        let shader = linked.shader.clone();
+        let globals = Vec::from_iter(shader.globals());
+        let is_used = |global: &Global| functions.iter().any(|function| shader.uses(function, global));
+        let listed = declarations(&globals, is_used);
+        let mut given = settings.bindings(&globals, &listed)?;
+        let mut block = Block::default();
+        let unbound =
+            Vec::from_iter(globals.iter().filter(|global| given.iter().all(|it| it.global.index != global.index)));
+        for global in unbound.into_iter().filter(|global| is_used(global)) {
+            global.kind.clone()?;
+            let key = settings.key_of(global);
+            if let (Purpose::Effect, Some(drawn)) = (purpose, effect_input(global)) {
+                linked.bind_texture(global, TextureSource::Drawn(drawn), &mut block);
+            } else if let Some(named) = is_shader(self.id).then(|| Given::by_name(global, key.clone())).flatten() {
+                given.push(named);
+            } else {
+                let advice =
+                    if is_shader(self.id) { "; `diptych info` on it prints the scene file that it needs" } else { "" };
+                return Err(Problem(
+                    settings.line,
+                    invalid!("`{key}` must be given; the shader declares {listed}{advice}"),
+                ));
+            }
+        }
+        for Given { global, binding, key, line } in given {
+            self.bind(&mut linked, &global, binding, purpose, &mut block)
+                .map_err(|fault| Problem(line.or(settings.line), fault.within(format_args!("`{key}`"))))?;
+        }
+        Ok(Linked { block: block.into(), ..linked })
+    }
+
+    fn bind(
+        &self,
+        linked: &mut Linked,
+        global: &Global,
+        binding: Binding,
+        purpose: Purpose,
+        block: &mut Block,
+    ) -> Result<(), Fault> {
+        let mut owners = Vec::new();
+        match (binding, &global.kind) {
+            (Binding::Sampler(sampler), _) => _ = linked.linkage.bound.insert(global.index, Bound::Sampler(sampler)),
+            (Binding::Buffer(content), _) => {
+                let row = block.rows.len();
+                let bytes = size_of_val(&content.words[..]);
+                limits::check(block.bytes() + bytes, limits::BINDING_BYTES, "bytes of buffers")?;
+                block.rows.resize(row + content.words.len().div_ceil(4), [0; 4]);
+                block.rows[row..].as_flattened_mut()[..content.words.len()].copy_from_slice(&content.words);
+                owners.extend(content.named.iter().map(|part| part.value.owner()));
+                block
+                    .named
+                    .extend(content.named.into_iter().map(|part| NamedPart { word: part.word + 4 * row, ..part }));
+                linked.linkage.bound.insert(global.index, Bound::Buffer { row: row as u32, bytes: bytes as u32 });
+            }
+            (Binding::Texture(settings), Ok(GlobalKind::Texture(ty))) => {
+                let source = self.texture(settings, *ty, purpose, linked)?;
+                owners.extend(matches!(source, TextureSource::Map(_)).then_some(Owner::Material));
+                linked.bind_texture(global, source, block);
+            }
+            (Binding::Texture(_), _) => unreachable!("only a texture is read as one"),
+        }
+        owners.iter().try_for_each(|&owner| purpose.admit(owner))?;
+        linked.owners.insert(global.index, owners);
+        Ok(())
+    }
+}
+
+impl Purpose<'_> {
+    fn admit(self, owner: Owner) -> Result<(), Fault> {
+        match (self, owner) {
+            (Self::Pass { draws_objects: false, .. } | Self::Effect, Owner::Material) => {
+                Err(invalid!("only a material, or a pass that draws the scene's objects, has a material's values"))
+            }
+            (Self::Material | Self::Effect, Owner::Instance) => Err(invalid!("only a pass has a model matrix")),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn effect_input(global: &Global) -> Option<Drawn> {
+    let inputs = [Drawn::Previous, Drawn::Original, Drawn::Scene(SceneTexture::Normal)];
+    let index = EFFECT_TEXTURES.iter().position(|&name| name == global.name.trim_start_matches("diptych_"))?;
+    global.location.file.eq(crate::shader_files::LIBRARY_FILE).then_some(inputs[index])
+}
+
+/// The user's own variables and those that are used, with their types.
+fn declarations(globals: &[Global], is_used: impl Fn(&Global) -> bool) -> String {
+    let is_own = |global: &Global| global.location.file != crate::shader_files::LIBRARY_FILE;
+    let shown = globals.iter().filter(|global| is_own(global) || (is_used(global) && effect_input(global).is_none()));
+    let spell =
+        |global: &Global| global.kind.as_ref().map_or(global.name.clone(), |kind| format!("{}: {kind}", global.name));
+    shown.map(spell).reduce(|all, next| format!("{all}, {next}")).unwrap_or("no binding".into())
+}
+
+impl Linked {
+    fn bind_texture(&mut self, global: &Global, source: TextureSource, block: &mut Block) {
+        let (texels, levels) = match &source {
+            TextureSource::Stored(Stored { texels, levels, .. }) => (Some(*texels), levels.len()),
+            TextureSource::Map(_) => (None, MOST_LEVELS),
+            TextureSource::Drawn(_) => (Some(Texels::Words), 1),
+        };
+        let row = block.rows.len();
+        self.drawn.extend(matches!(source, TextureSource::Drawn(_)).then_some(global.index));
+        self.linkage
+            .bound
+            .insert(global.index, Bound::Texture(Texture { row: row as u32, texels, has_mips: levels > 1 }));
+        block.rows.resize(row + 1 + levels, [0; 4]);
+        block.textures.push((row, source));
+    }
+
+    pub(super) fn compile(&self, function: &Function, neighbours: Neighbours) -> Result<Arc<Program>, ShaderError> {
+        Program::new(&self.shader, function, &Linkage { neighbours, ..self.linkage.clone() })
+    }
+
+    /// The first variable that a function uses, and that takes anything from this owner.
+    pub(super) fn dependency(&self, function: &Function, owner: Owner) -> Option<Global> {
+        let takes = |global: &Global| self.owners.get(&global.index).is_some_and(|owners| owners.contains(&owner));
+        self.shader.globals().find(|global| takes(global) && self.shader.uses(function, global))
+    }
+
+    /// Compiles a unit test, with its trace. Nothing is drawn for it.
+    pub fn compile_test(&self, test: &Function) -> Result<Arc<Program>, ShaderError> {
+        let is_drawn = |global: &Global| self.drawn.contains(&global.index) && self.shader.uses(test, global);
+        if let Some(global) = self.shader.globals().find(is_drawn) {
+            let message = format!("a test cannot read `{}`, which the frame draws", global.name);
+            return Err(ShaderError { location: test.location.clone(), message });
+        }
+        self.compile(test, Neighbours::None)?.traced()
+    }
+}
