@@ -148,6 +148,13 @@ fn assert_fits(frame: &Frame, pass: &Pass) {
             assert_eq!(rows_of(filter.output.index()), filter.size[0] as usize * filter.size[1] as usize)
         }
         PassKind::Jobs(jobs) => assert!(jobs.iter().all(|job| rows_of(job.output.index()) >= job.rows.end)),
-        PassKind::Present(_) => {}
+        PassKind::Pipeline(pass) => {
+            assert!(
+                pass.outputs
+                    .iter()
+                    .all(|output| rows_of(output.index()) == pass.size[0] as usize * pass.size[1] as usize)
+            )
+        }
+        PassKind::Present(_) | PassKind::Call(_) => {}
     }
 }

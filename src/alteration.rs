@@ -35,6 +35,8 @@ pub enum Alteration {
     SkyHidden,
     /// Every object is hidden, but not its lights and volumes.
     Emptied,
+    /// Passes only clear their targets.
+    PassesIdle,
 }
 
 impl Alteration {
@@ -94,7 +96,9 @@ impl Alteration {
 
     /// Whether it changed anything.
     fn apply_to_setting(self, scene: &mut Scene) -> bool {
-        let Scene { settings, contents, camera, lights: Lights { all: lights, sun, spots }, environment, .. } = scene;
+        let Scene {
+            settings, contents, camera, lights: Lights { all: lights, sun, spots }, environment, passes, ..
+        } = scene;
         let first_sun = sun.or(lights.iter().position(|placed| placed.light.kind == LightKind::Directional));
         match (self, first_sun) {
             (Self::LightsDimmer, _) if !lights.is_empty() => {
@@ -115,6 +119,9 @@ impl Alteration {
             (Self::SkyHidden, _) => return std::mem::take(&mut settings.environment.show_skybox),
             (Self::Emptied, _) if contents.instances.count() > 0 => {
                 contents.instances.iter_mut().for_each(|(_, instance)| instance.hidden = true);
+            }
+            (Self::PassesIdle, _) if !passes.is_empty() => {
+                passes.iter_mut().for_each(|pass| pass.culls = Some([true; 2]))
             }
             _ => return false,
         }

@@ -21,7 +21,8 @@ pub fn clipping_advice(renderer: &mut Renderer, scene: &Scene, picture: &Picture
         Exposure::Stops(stops) => stops,
         Exposure::Auto => return None,
     };
-    let suitable = (image.view.is_none() && mostly_clips(pixels)).then(|| renderer.meter(scene))?;
+    let suitable =
+        (image.view.is_none() && scene.passes.is_empty() && mostly_clips(pixels)).then(|| renderer.meter(scene))?;
     (suitable < stops - 1.0).then(|| {
         format!("most of the picture clips; an exposure of {suitable} would suit it (`--exposure {suitable}`)")
     })
@@ -34,7 +35,7 @@ pub fn for_golden(cpu: &mut Renderer, scene: &Scene) -> Result<Option<f64>, Erro
     if image.exposure == Exposure::Auto {
         return Ok(Some(cpu.meter(scene)));
     }
-    if image.exposure != Exposure::Unset || image.view.is_some() {
+    if image.exposure != Exposure::Unset || image.view.is_some() || !scene.shows_its_picture() {
         return Ok(None);
     }
     let surfaces = Alteration::SkyHidden.applied_to(scene, None);

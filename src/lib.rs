@@ -21,6 +21,7 @@ mod images;
 mod paths;
 mod probe;
 mod report;
+mod shader_trace;
 mod suite;
 mod testing;
 mod walk;

@@ -16,7 +16,7 @@ pub struct PassOutputs {
 /// What one pass writes. It is taken out of the [`PassOutputs`], which the pass reads meanwhile.
 #[derive(Default)]
 pub struct Output {
-    pub buffer: Vec<Word>,
+    pub buffers: Vec<Vec<Word>>,
     pub shadow_map: ShadowMap,
     /// The rows of each job, which may read the very buffer that they go to.
     pub jobs: Vec<Vec<Word>>,
@@ -37,6 +37,16 @@ impl PassOutputs {
 
     pub fn buffer(&self, handle: BufferHandle) -> &[Word] {
         &self.buffers[handle.index()]
+    }
+
+    pub fn replace(&mut self, handle: BufferHandle, words: Vec<Word>) {
+        self.buffers[handle.index()] = words;
+    }
+
+    /// The whole pool of rows.
+    pub fn pool<'a>(&'a self, frame: &'a Frame) -> Vec<&'a [Word]> {
+        let stored = buffers_of(&frame.rows).into_iter().zip(&self.buffers);
+        stored.map(|(stored, computed)| if computed.is_empty() { stored } else { computed }).collect()
     }
 
     /// The pool of rows and the layers of the shadow maps, with only those results that a pass says it reads.
@@ -72,9 +82,11 @@ impl PassOutputs {
         if matches!(pass.kind, PassKind::Jobs(_)) {
             return;
         }
-        for resource in pass.writes() {
+        let writes = pass.writes();
+        output.buffers.resize_with(writes.len().max(1), Vec::new);
+        for (resource, buffer) in writes.into_iter().zip(&mut output.buffers) {
             match resource {
-                Resource::Buffer(handle) => std::mem::swap(&mut self.buffers[handle.index()], &mut output.buffer),
+                Resource::Buffer(handle) => std::mem::swap(&mut self.buffers[handle.index()], buffer),
                 Resource::ShadowMap(layer) => std::mem::swap(&mut self.shadow_maps[layer], &mut output.shadow_map),
                 Resource::Canvas => {}
             }

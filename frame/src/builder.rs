@@ -1,14 +1,14 @@
 //! A frame while it is being built: its records, its pools and its passes so far.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::sync::Arc;
+use std::collections::HashMap;
 
+use assets::Blob;
 use lanes::number::{Row, into_rows, to_rows};
 use lanes::prelude::*;
 use scene::narrow::int;
-use scene::settings::ConfiguredProgram;
-use shared_math::bindings::Features;
-use shared_math::custom::Program;
+use scene::shaders::{Block, Drawn, Occasion, Pools};
+use shader::binding::Texels;
+use shared_math::bindings::{Features, UserCode};
 use shared_math::records::{DrawFlags, RecordRow};
 use shared_math::render_target::RenderTarget;
 
@@ -25,7 +25,9 @@ pub struct FrameBuilder {
     pub texels: Pool,
     pub images: Vec<ImageArray>,
     pub samplers: Option<Samplers>,
-    pub programs: Vec<Arc<Program>>,
+    pub code: UserCode,
+    /// The textures that shaders can bind so far, each with its width, height and layers.
+    pub drawn: HashMap<Drawn, (BufferHandle, [usize; 3])>,
     pub passes: Vec<Pass>,
     /// The features enabled so far. A new pass is specialised for these.
     pub features: Features,
@@ -33,6 +35,23 @@ pub struct FrameBuilder {
     pub vertices: Vec<Resource>,
     /// The shadow maps, clusters and results of effects so far, which every pass that lights anything reads.
     pub lighting: Vec<Resource>,
+}
+
+struct ShaderPools<'a> {
+    rows: &'a mut Pool,
+    texels: &'a mut Pool,
+    drawn: &'a HashMap<Drawn, (BufferHandle, [usize; 3])>,
+}
+
+impl Pools for ShaderPools<'_> {
+    fn store(&mut self, words: &Blob, texels: Texels) -> BufferHandle {
+        if texels == Texels::Words { self.rows.store(words) } else { self.texels.store(words) }
+    }
+
+    /// A unit test's block may name what is not drawn, since the test does not read it.
+    fn drawn(&mut self, texture: Drawn) -> (BufferHandle, [usize; 3]) {
+        self.drawn.get(&texture).copied().unwrap_or((Value::zeroed(), [0; 3]))
+    }
 }
 
 /// Records.
@@ -61,16 +80,21 @@ impl FrameBuilder {
         first
     }
 
-    /// Appends a program's parameters. Returns its index among the frame's programs, and their row.
-    pub fn program(&mut self, configured: &ConfiguredProgram) -> (usize, RecordRow) {
-        let known = self.programs.iter().position(|program| program.id == configured.program.id);
-        let index = known.unwrap_or(self.programs.len());
-        let row = self.next_row();
-        self.programs.extend(known.is_none().then(|| configured.program.clone()));
-        self.features.materials.programs = BuildHasherDefault::<DefaultHasher>::new()
-            .hash_one(Vec::from_iter(self.programs.iter().map(|program| program.id)));
-        self.records.extend(&configured.record);
-        (index, row)
+    /// The records, and the pools that a shader's bindings among them refer to.
+    pub fn records_and_pools(&mut self) -> (&mut Vec<Row>, impl Pools) {
+        (&mut self.records, ShaderPools { rows: &mut self.rows, texels: &mut self.texels, drawn: &self.drawn })
+    }
+
+    /// Appends a shader's bindings or a program's parameters, and returns their row.
+    pub fn block(&mut self, block: &Block, occasion: &Occasion) -> RecordRow {
+        let (records, mut pools) = self.records_and_pools();
+        block.write(occasion, records, &mut pools)
+    }
+
+    /// Lets shaders bind a render target.
+    pub fn offer(&mut self, texture: Drawn, target: RenderTarget<f32>) {
+        let [width, height] = size_of(target).map(|side| side as usize);
+        self.drawn.insert(texture, (target.handle, [width, height, 1]));
     }
 
     /// A new render target.

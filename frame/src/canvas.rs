@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use lanes::number::Word;
+use shader::{Call, Outcome, ShaderError};
 
 /// What is wanted besides the 8-bit picture, or in its place.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -44,6 +45,21 @@ pub struct Uploads {
     pub assets: usize,
 }
 
+/// What drawing has shown of users' shaders.
+#[derive(Clone, Debug, Default)]
+pub struct Findings {
+    /// A loop that used its budget up. The frame ended there, so there is no picture.
+    pub endless_loop: Option<ShaderError>,
+    /// Where the first NaN in a shader's result arose.
+    pub nan: Option<ShaderError>,
+    /// The GPU path sets this in place of those two. Only the CPU path can say what and where the fault is.
+    pub is_suspect: bool,
+    /// The CPU path's calls for the probed pixel, each with the index of its pass.
+    pub calls: Vec<(usize, Call)>,
+    /// What each [call pass](crate::PassKind::Call) gave, in order.
+    pub outcomes: Vec<Outcome>,
+}
+
 /// A picture, top row first. Drawing into the same canvas again reuses its memory.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -65,10 +81,14 @@ pub struct Canvas {
     pub skipped: Vec<[Range<usize>; 2]>,
     /// Whether hardware ray queries were used.
     pub hardware_rays: bool,
+    /// Whether the driver has run users' passes as they were written.
+    pub is_native: bool,
     /// What the GPU path sent to its device.
     pub uploaded: Uploads,
     /// The probed pixel's value in each named render target, in pass order.
     pub taps: Vec<(String, [f32; 4])>,
+    /// See [`Findings`].
+    pub findings: Findings,
     /// How long each stage took.
     pub stages: Vec<(&'static str, Duration)>,
 }
@@ -82,9 +102,11 @@ impl Canvas {
         resize(&mut self.z_fighting, if wanted.z_fighting { pixels } else { 0 });
         resize(&mut self.ids, if wanted.ids { pixels } else { 0 });
         self.hardware_rays = false;
+        self.is_native = false;
         self.statuses.clear();
         self.skipped.clear();
         self.taps.clear();
+        self.findings = Findings::default();
         self.stages.clear();
     }
 

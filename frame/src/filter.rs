@@ -5,6 +5,8 @@ use shared_math::bindings::Bindings;
 use shared_math::effects::ScreenEffect;
 use shared_math::effects::blur::blur;
 use shared_math::fog::{light_froxel, sum_froxels};
+use shared_math::post::present::{display_pixel, light_pixel};
+use shared_math::post::scene_textures::{environment_texel, normal_and_distance, projected_depth};
 use shared_math::post::{bloom, run_effect};
 use shared_math::records::RecordRow;
 
@@ -17,8 +19,8 @@ pub enum FilterKind {
     BloomBlur,
     /// [`bloom::upsample`].
     BloomUpsample,
-    /// A user's effect: the frame's program with this index.
-    Program(usize),
+    /// A user's effect in Rust: its index among the frame's, and that of its pass.
+    Program([usize; 2]),
     /// [`ScreenEffect::run`].
     Effect(ScreenEffect),
     /// [`blur`].
@@ -27,6 +29,16 @@ pub enum FilterKind {
     LightFroxels,
     /// [`sum_froxels`].
     SumFroxels,
+    /// [`display_pixel`].
+    Display,
+    /// [`light_pixel`].
+    Light,
+    /// [`projected_depth`].
+    Depth,
+    /// [`normal_and_distance`].
+    Normal,
+    /// [`environment_texel`].
+    Environment,
 }
 
 impl FilterKind {
@@ -42,6 +54,11 @@ impl FilterKind {
             Self::Blur => out_of_line(|| blur(&bindings.records, row, pixel)),
             Self::LightFroxels => out_of_line(|| light_froxel(&bindings.lighting.lights, pixel)),
             Self::SumFroxels => sum_froxels(&bindings.records, row, pixel),
+            Self::Display => out_of_line(|| display_pixel(bindings, row, pixel)),
+            Self::Light => out_of_line(|| light_pixel(&bindings.records, row, pixel)),
+            Self::Depth => projected_depth(&bindings.records, row, pixel),
+            Self::Normal => normal_and_distance(&bindings.records, pixel),
+            Self::Environment => out_of_line(|| environment_texel(&bindings.lighting.ibl, row, pixel)),
         }
     }
 }

@@ -8,14 +8,20 @@ use shared_math::geometry::cull::cull;
 use shared_math::geometry::deform::{pose_vertex, widen};
 use shared_math::geometry::sprites::{emit, stroke};
 use shared_math::lights::cluster::bin_lights;
+use shared_math::material::displace::displace_vertex;
 use shared_math::mip_pyramid::{downsample_color, downsample_depth};
 use shared_math::records::RecordRow;
+use shared_math::render_pass::groups::bound_group;
+use shared_math::render_pass::setup::set_up;
+use shared_math::render_pass::vertex::shade_vertex;
 
 /// Which kernel a job runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum JobKind {
     /// [`pose_vertex`], for a mesh that is morphed or skinned.
     Pose,
+    /// [`displace_vertex`], by the frame's material code with this index.
+    Displace(usize),
     /// [`widen`], for points and lines, which may have been posed first.
     Widen,
     /// [`emit`].
@@ -30,6 +36,12 @@ pub enum JobKind {
     Cull,
     /// [`bin_lights`].
     BinLights,
+    /// [`shade_vertex`], by the frame's pipeline with this index.
+    ShadeVertex(usize),
+    /// [`set_up`].
+    SetUp,
+    /// [`bound_group`].
+    BoundGroup,
 }
 
 impl JobKind {
@@ -42,15 +54,24 @@ impl JobKind {
         target: Target<'_, F>,
         index: Int<F>,
     ) {
+        let Bindings { records, code, materials, .. } = bindings;
         match self {
-            Self::Pose => pose_vertex(&bindings.records, row, target, index),
-            Self::Widen => widen(&bindings.records, row, target, index),
-            Self::Emit => emit(&bindings.records, row, target, index),
-            Self::Stroke => stroke(&bindings.records, row, target, index),
-            Self::DownsampleColor => downsample_color(&bindings.records, row, target, index),
-            Self::DownsampleDepth => downsample_depth(&bindings.records, row, target, index),
+            Self::Pose => pose_vertex(records, row, target, index),
+            Self::Displace(material) => {
+                displace_vertex(records, materials.driver, &code.materials[material], row, &target, index)
+            }
+            Self::Widen => widen(records, row, target, index),
+            Self::Emit => emit(records, row, target, index),
+            Self::Stroke => stroke(records, row, target, index),
+            Self::DownsampleColor => downsample_color(records, row, target, index),
+            Self::DownsampleDepth => downsample_depth(records, row, target, index),
             Self::Cull => out_of_line(|| cull(&bindings.geometry, row, target, index)),
-            Self::BinLights => out_of_line(|| bin_lights(&bindings.records, row, target, index)),
+            Self::BinLights => out_of_line(|| bin_lights(records, row, target, index)),
+            Self::ShadeVertex(pipeline) => {
+                shade_vertex(records, materials.driver, &code.pipelines[pipeline], row, &target, index)
+            }
+            Self::SetUp => out_of_line(|| set_up(records, row, target, index)),
+            Self::BoundGroup => bound_group(records, row, target, index),
         }
     }
 }

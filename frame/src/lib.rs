@@ -4,6 +4,7 @@
 
 mod builder;
 mod bvh;
+mod calls;
 mod canvas;
 mod filter;
 mod images;
@@ -16,14 +17,13 @@ mod pool;
 pub mod prefilter;
 mod records;
 pub mod tables;
+mod user_code;
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use lanes::number::{BufferHandle, Row, Value, into_rows, read};
 use scene::Scene;
-use shared_math::bindings::Features;
-use shared_math::custom::Program;
+use shared_math::bindings::{Features, UserCode};
 use shared_math::debug_view::DebugView;
 use shared_math::records::{Draw, DrawFlags, Header, ID_BLOCK, Primitive};
 
@@ -34,11 +34,11 @@ use pool::Pool;
 use shared_math::shading::probe::trace_words;
 
 pub use bvh::MeshBvh;
-pub use canvas::{Canvas, Outputs, Uploads};
+pub use canvas::{Canvas, Findings, Outputs, Uploads};
 pub use filter::{Filter, FilterKind};
 pub use images::{ArrayKind, ImageArray, Samplers};
 pub use job::{Job, JobKind};
-pub use pass::{Pass, PassKind, Raster, RasterTarget, Region, Resource};
+pub use pass::{DrawCall, Pass, PassKind, PipelinePass, Raster, RasterTarget, Region, Resource};
 pub use passes::tracing::TracedDraws;
 pub use plan::Adjustments;
 pub use pool::PoolEntry;
@@ -78,7 +78,7 @@ pub struct Frame {
     /// What rays can hit, if the scene asks for hardware ray queries.
     pub traced: Option<TracedDraws>,
     /// The users' code that it runs.
-    pub programs: Vec<Arc<Program>>,
+    pub code: UserCode,
     /// What to do, in order.
     pub passes: Vec<Pass>,
     /// The column and row of the probed pixel.
@@ -132,7 +132,7 @@ impl Frame {
             images: builder.images,
             shadow_map_size: plan.shadow_map_size.max(passes::spots::layer_side(plan)),
             traced,
-            programs: builder.programs,
+            code: builder.code,
             passes: builder.passes,
             probe: adjustments.probe,
         }

@@ -3,20 +3,24 @@
 use lanes::number::Row;
 use lanes::prelude::*;
 use scene::narrow::int;
+use scene::settings::SceneTexture;
 use shared_math::effects::EffectTerm;
+use shared_math::post::present::Composite;
 use shared_math::records::{DrawFlags, Header};
+use shared_math::render_target::RenderTarget;
 
 use crate::builder::FrameBuilder;
 use crate::pass::RasterTarget;
 use crate::passes::effects::{self, Effects};
 use crate::passes::tracing::TracedDraws;
-use crate::passes::{backdrop, cascades, clusters, culling, fog, g_buffer, post, spots};
+use crate::passes::{backdrop, cascades, clusters, culling, fog, g_buffer, post, scene_textures, spots, user_passes};
 use crate::plan::Plan;
 use crate::records::casters::Casters;
 use crate::records::draws::{self, Draws, TriangleCounts};
 use crate::records::{lighting, views};
 
 /// What [`list_passes`] produces besides the builder's contents.
+#[derive(Default)]
 pub struct ListedPasses {
     pub triangles: TriangleCounts,
     pub statuses: Option<BufferHandle>,
@@ -27,34 +31,61 @@ pub struct ListedPasses {
 pub fn list_passes(plan: Plan, draw_rows: &mut Vec<Row>, builder: &mut FrameBuilder) -> ListedPasses {
     let mut header = Header::<f32>::zeroed();
     builder.push(header);
-    let absent = int(0);
 
     // Vertices.
     let casters = Casters::new(plan.scene);
     let Draws { triangles, id_table, jobs } = draws::write(plan, casters.as_ref(), draw_rows, builder);
     header.id_table = int(id_table);
     builder.add_vertex_jobs(jobs.poses);
+    builder.add_vertex_jobs(jobs.displacements);
     builder.add_vertex_jobs(jobs.ribbons);
     builder.add_vertex_jobs(jobs.particles);
     builder.add_vertex_jobs(jobs.strokes);
 
+    // The scene's own picture, unless the user's passes take its place and read nothing of it.
+    let mut listed = ListedPasses { triangles, ..ListedPasses::default() };
+    let has_passes = plan.has_post() && !plan.scene.passes.is_empty();
+    let mut composite = None;
+    if !has_passes || plan.scene.shows_its_picture() {
+        composite = list_picture(plan, casters, draw_rows, &mut header, &mut listed, builder);
+    } else {
+        lighting::write(plan, &[], &mut header, builder);
+        list_shader_inputs(plan, false, &mut header, builder);
+    }
+
+    if has_passes {
+        composite = user_passes::user_passes(plan, draw_rows, builder);
+    }
+    composite.into_iter().for_each(|composite| post::present(plan, composite, builder));
+    builder.replace(0, header);
+    listed
+}
+
+/// Returns what is left to present, unless the picture has gone straight to the canvas.
+fn list_picture(
+    plan: Plan,
+    casters: Option<Casters>,
+    draw_rows: &[Row],
+    header: &mut Header<f32>,
+    listed: &mut ListedPasses,
+    builder: &mut FrameBuilder,
+) -> Option<Composite<f32>> {
+    let absent = int(0);
+
     // Culling.
-    let hi_z = culling::hi_z(plan, triangles, builder);
-    let statuses = culling::cull(plan, hi_z, builder);
-    let regions = &views::picture_regions(plan, statuses, builder);
+    let hi_z = culling::hi_z(plan, listed.triangles, builder);
+    listed.statuses = culling::cull(plan, hi_z, builder);
+    let regions = &views::picture_regions(plan, listed.statuses, builder);
 
     // Lights.
     header.shadows = casters.and_then(|casters| cascades::sun_cascades(plan, &casters, builder)).unwrap_or(absent);
     let spot_shadows = spots::spot_shadows(plan, builder);
-    lighting::write(plan, &spot_shadows, &mut header, builder);
+    lighting::write(plan, &spot_shadows, header, builder);
     header.clusters = clusters::light_clusters(plan, builder).unwrap_or(absent);
 
     // Effects. Occlusion darkens the lit picture that the others read.
     let shown = effects::shown(plan);
-    let g_buffer = (!shown.is_empty()).then(|| g_buffer::g_buffer(plan, builder));
-    header.screen = builder.push(g_buffer::screen(plan, g_buffer));
-    let mut traced = None;
-    if let Some(g_buffer) = g_buffer {
+    if let Some(g_buffer) = list_shader_inputs(plan, !shown.is_empty(), header, builder).filter(|_| !shown.is_empty()) {
         let mut effects = Effects::new(plan, draw_rows, g_buffer, builder);
         let (occlusion, others): (Vec<_>, Vec<_>) =
             shown.into_iter().partition(|(effect, _)| effect.term() == EffectTerm::Occlusion);
@@ -64,26 +95,32 @@ pub fn list_passes(plan: Plan, draw_rows: &mut Vec<Row>, builder: &mut FrameBuil
         }
         others.into_iter().for_each(|(effect, settings)| effects.add(effect, settings, builder));
         header.effect_results = builder.push(effects.results);
-        traced = effects.traced;
+        listed.traced = effects.traced;
     }
     header.fog = fog::fog(plan, builder).unwrap_or(absent);
     header.backdrop = backdrop::backdrop(plan, regions, builder).unwrap_or(absent);
 
     // The picture, and post-processing.
     let settings = plan.scene.post_settings();
-    if post::is_needed(plan, &settings, builder.features.output.display) {
-        let lit = builder.target(plan.size);
-        builder.add_raster("picture", regions, DrawFlags::OPAQUE, RasterTarget::Picture(Some(lit.handle))).probe_name =
-            Some("lit".into());
-        let bloom = post::bloom(plan, settings.bloom, lit, builder);
-        let source = post::user_effects(plan, lit, builder);
-        post::composite(plan, &settings, source, bloom, builder);
-    } else {
-        builder.add_raster("picture", regions, DrawFlags::OPAQUE, RasterTarget::Picture(None));
-    }
+    let lit = post::is_needed(plan, &settings, builder.features.output.display).then(|| builder.target(plan.size));
+    let target = RasterTarget::Picture(lit.map(|lit| lit.handle));
+    builder.add_raster("picture", regions, DrawFlags::OPAQUE, target).probe_name = lit.map(|_| "lit".into());
+    lit.map(|lit| post::finish(plan, &settings, lit, builder))
+}
 
-    builder.replace(0, header);
-    ListedPasses { triangles, statuses, traced }
+/// The G-buffer, if it is asked for or a shader reads it, and the scene's textures for shaders.
+fn list_shader_inputs(
+    plan: Plan,
+    needs_g_buffer: bool,
+    header: &mut Header<f32>,
+    builder: &mut FrameBuilder,
+) -> Option<RenderTarget<f32>> {
+    let is_read = scene_textures::is_bound(plan, &[SceneTexture::Depth, SceneTexture::Normal]);
+    let g_buffer = (needs_g_buffer || is_read).then(|| g_buffer::g_buffer(plan, builder));
+    header.screen = builder.push(g_buffer::screen(plan, g_buffer));
+    g_buffer.into_iter().for_each(|g_buffer| scene_textures::geometry(plan, g_buffer, builder));
+    scene_textures::environment(plan, builder);
+    g_buffer
 }
 
 #[cfg(test)]

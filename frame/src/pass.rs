@@ -35,7 +35,7 @@ pub enum Resource {
     Canvas,
 }
 
-/// What a pass does. All but the first are compute passes.
+/// What a pass does. On the GPU, all but the first are compute passes.
 #[derive(Clone, Debug)]
 pub enum PassKind {
     /// Draws triangles.
@@ -46,6 +46,34 @@ pub enum PassKind {
     Filter(Filter),
     /// Fills the canvas by [`present`](shared_math::post::present::present), which takes this record.
     Present(RecordRow),
+    /// Shades and blends the triangles of a user's pipeline.
+    Pipeline(PipelinePass),
+    /// Runs the frame's call with this index.
+    Call(usize),
+}
+
+/// The fragment stage of a user's pipeline. Earlier passes have shaded its vertices and set its triangles up.
+#[derive(Clone, Debug)]
+pub struct PipelinePass {
+    /// The index of the pipeline among the frame's.
+    pub pipeline: usize,
+    /// Its [`RenderPass`](shared_math::render_pass::RenderPass).
+    pub record: RecordRow,
+    /// The width and height of its targets.
+    pub size: [u32; 2],
+    /// Those targets.
+    pub outputs: Vec<BufferHandle>,
+    /// Where its triangles come from, in order.
+    pub draws: Vec<DrawCall>,
+}
+
+/// Some instances of one mesh, with one block of bindings.
+#[derive(Clone, Copy, Debug)]
+pub struct DrawCall {
+    /// The [`VertexRun`](shared_math::render_pass::vertex::VertexRun) of them all.
+    pub vertices: RecordRow,
+    /// Likewise the [`TriangleRun`](shared_math::render_pass::setup::TriangleRun).
+    pub triangles: RecordRow,
 }
 
 /// A pass that draws triangles.
@@ -107,6 +135,8 @@ impl Pass {
             PassKind::Jobs(jobs) => jobs.iter().map(|job| Resource::Buffer(job.output)).collect(),
             PassKind::Filter(filter) => vec![Resource::Buffer(filter.output)],
             PassKind::Present(_) => vec![Resource::Canvas],
+            PassKind::Pipeline(pass) => pass.outputs.iter().copied().map(Resource::Buffer).collect(),
+            PassKind::Call(_) => Vec::new(),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use assets::bounds::Bounds;
 use scene::settings::Exposure;
+use scene::shaders::{Matrices, Occasion};
 use scene::world::Scene;
 use shared_math::bindings::{Features, OutputFeatures};
 use shared_math::ibl::IblFeatures;
@@ -17,7 +18,7 @@ pub struct Adjustments {
     pub exposure: Option<f64>,
     /// Draws a cheap, small picture with a transparent background, to meter exposure from.
     pub draft: bool,
-    /// Skips screen-space and traced effects, fog, and post-processing.
+    /// Skips screen-space and traced effects, fog, post-processing and users' passes.
     pub without_post: bool,
     /// Outputs linear scene light, whatever display the scene is for.
     pub linear: bool,
@@ -85,6 +86,12 @@ impl<'a> Plan<'a> {
             probe: self.adjustments.probe.is_some(),
             ..Features::default()
         }
+    }
+
+    /// What shaders' named values are taken from.
+    pub fn occasion(self) -> Occasion<'a> {
+        let camera = Matrices::of(&self.scene.camera, self.size);
+        Occasion { time: self.scene.settings.image.time, size: self.size, camera, ..Occasion::default() }
     }
 
     pub fn has_post(self) -> bool {

@@ -30,6 +30,8 @@ pub enum BindingKind {
     Ids,
     DepthTarget,
     IdTarget,
+    /// The flags that users' shaders raise. A texture, since the kernel that shades has no storage buffer to spare.
+    Faults,
     /// The TLAS for ray queries.
     Tlas,
     /// A texture array, and its sampler. Their names end in their binding numbers.
@@ -54,6 +56,11 @@ impl BindingKind {
             Self::DepthTarget | Self::IdTarget => wgpu::BindingType::StorageTexture {
                 access: wgpu::StorageTextureAccess::WriteOnly,
                 format: if self == Self::IdTarget { ID_FORMAT } else { STORED_DEPTH_FORMAT },
+                view_dimension: wgpu::TextureViewDimension::D2Array,
+            },
+            Self::Faults => wgpu::BindingType::StorageTexture {
+                access: wgpu::StorageTextureAccess::ReadWrite,
+                format: ID_FORMAT,
                 view_dimension: wgpu::TextureViewDimension::D2Array,
             },
             Self::Tlas => wgpu::BindingType::AccelerationStructure { vertex_return: false },
@@ -107,6 +114,10 @@ impl BindingKind {
                     2 * COORDINATE_BITS
                 )
             }
+            Self::Faults => "var #: texture_storage_2d_array<r32sint, read_write>;
+                fn #_store(i: i32, value: i32) { textureStore(#, vec2(i, 0), 0, vec4(value)); }
+                fn #_load(i: i32) -> i32 { return textureLoad(#, vec2(i, 0), 0).x; }"
+                .into(),
             Self::Tlas => format!("var #: acceleration_structure;\nconst ID_BLOCK = {ID_BLOCK}u;"),
             Self::Image => "var #: texture_2d_array<f32>;".into(),
             Self::Sampler => "var #: sampler;".into(),

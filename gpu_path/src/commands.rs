@@ -14,6 +14,7 @@ use crate::binding::{BindingKind, PARAMS_BYTES, UNIFORM_BYTES};
 use crate::buffer_rows::BufferRows;
 use crate::capacities::Capacities;
 use crate::device::Gpu;
+use crate::faults::Faults;
 use crate::kernels::{Inputs, Kernel, STATUS_WORDS};
 use crate::pool::Pool;
 use crate::program::{Pipeline, PipelineKey, Program, Programs};
@@ -51,6 +52,8 @@ pub struct Commands<'a> {
     /// The parameters, the records and the draws.
     common: [wgpu::Buffer; 3],
     small_records: bool,
+    /// If the frame runs users' WGSL.
+    faults: Option<Faults>,
 }
 
 /// A kernel that is ready to run.
@@ -109,6 +112,7 @@ impl<'a> Commands<'a> {
             params: Vec::new(),
             common,
             small_records,
+            faults: frame.features.materials.shaders.then(|| Faults::new(gpu)),
         })
     }
 
@@ -159,11 +163,8 @@ impl<'a> Commands<'a> {
         let mut pools = [BindingKind::Pool; 2];
         pools.iter_mut().zip(self.resources.pools()).for_each(|(kind, pool)| *kind = pool.kind());
         let arithmetic = if self.frame.is_exact { self.gpu.exact_arithmetic() } else { Arithmetic::Fast };
-        let program = self.programs.get(
-            self.gpu,
-            PipelineKey { kernel, features: self.features, arithmetic, small_records: self.small_records, pools },
-            &self.frame.programs,
-        );
+        let key = PipelineKey { kernel, features: self.features, arithmetic, small_records: self.small_records, pools };
+        let program = self.programs.get(self.gpu, key, &self.frame.code);
         let [params, records, draws] = &self.common;
         let params = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
             buffer: params,
@@ -175,6 +176,7 @@ impl<'a> Commands<'a> {
             .inputs()
             .of([params, records.as_entire_binding(), draws.as_entire_binding()].into_iter().chain(pools))
             .chain(own.iter().cloned())
+            .chain(self.faults.as_ref().filter(|_| key.has_faults()).map(Faults::binding))
             .chain(self.resources.images.bindings().filter(|_| kernel.inputs() == Inputs::Materials));
         let entries: Vec<_> =
             (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
@@ -236,6 +238,7 @@ impl<'a> Commands<'a> {
             Usage::MAP_READ | Usage::COPY_DST,
         );
         self.encoder.copy_buffer_to_buffer(source, range.start as u64, &staging, 0, bytes as u64);
+        self.faults.iter().for_each(|faults| faults.copy_to_status(&mut self.encoder, &self.status));
         self.encoder.copy_buffer_to_buffer(&self.status, 0, &staging, bytes as u64, status_bytes as u64);
         self.submit();
         let status: [i32; STATUS_WORDS] = self.gpu.read(&staging, |mapped| {

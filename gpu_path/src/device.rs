@@ -58,9 +58,9 @@ impl Gpu {
     }
 
     /// Opens a new device on the same adapter, if the frame needs features or limits that only a new one can have.
-    pub fn reopened_for(&self, frame: &Frame) -> Result<Option<Self>, GpuError> {
+    pub fn reopened_for(&self, frame: &Frame, is_native: bool) -> Result<Option<Self>, GpuError> {
         let Some(Origin { adapter, requirements }) = &self.origin else { return Ok(None) };
-        let raised = requirements.raised_for(frame, adapter);
+        let raised = requirements.raised_for(frame, is_native, adapter);
         (raised != *requirements)
             .then(|| Self::request(Origin { adapter: adapter.clone(), requirements: raised }))
             .transpose()

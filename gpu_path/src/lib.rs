@@ -12,11 +12,13 @@ mod commands;
 mod conformance;
 mod deep_bins;
 mod device;
+mod faults;
 mod filters;
 mod geometry;
 mod images;
 mod kernels;
 mod mirror;
+mod native;
 mod picture;
 mod pool;
 mod pool_layout;
@@ -29,12 +31,14 @@ mod shading;
 mod target;
 mod textures;
 mod triangles;
+mod user_shaders;
 
 use std::time::Instant;
 
 use frame::{Canvas, Frame, Job, Outputs, Pass, PassKind, Raster, RasterTarget, Samplers};
 
 use lanes::conformance::{Operands, Operation, Tally};
+use lanes::number::{BufferHandle, Word};
 use lanes::wgsl::Arithmetic;
 
 use crate::buffer_rows::BufferRows;
@@ -42,7 +46,7 @@ use binding::BindingKind;
 use capacities::Capacities;
 use commands::Commands;
 use device::Gpu;
-use kernels::Kernel;
+use kernels::{Kernel, StatusWord};
 use program::{PipelineKey, Programs};
 use resources::Resources;
 
@@ -156,13 +160,29 @@ impl GpuRenderer {
         result
     }
 
-    /// How many triangles survive clipping is known only on the GPU, so a frame that overflows is drawn again.
-    fn render_until_it_fits(&mut self, frame: &Frame, wanted: Outputs, canvas: &mut Canvas) -> Result<(), GpuError> {
-        if let Some(gpu) = self.gpu.reopened_for(frame)? {
+    /// Hands the frame's `[[pass]]` tables to the driver as they are. `pools` are those of rows and of texels, once the
+    /// CPU path has drawn it. Returns the last pass's first target with its pixels as floats, if there is such a pass.
+    pub fn render_native(
+        &mut self,
+        frame: &Frame,
+        pools: &[Vec<&[Word]>; 2],
+    ) -> Result<Option<(BufferHandle, Vec<Word>)>, GpuError> {
+        self.reopen_for(frame, true)?;
+        device::scoped(&self.gpu.device, || native::draw(&self.gpu, frame, pools))
+    }
+
+    fn reopen_for(&mut self, frame: &Frame, is_native: bool) -> Result<(), GpuError> {
+        if let Some(gpu) = self.gpu.reopened_for(frame, is_native)? {
             self.resources = Resources::default();
             self.programs = Programs::default();
             self.gpu = gpu;
         }
+        Ok(())
+    }
+
+    /// How many triangles survive clipping is known only on the GPU, so a frame that overflows is drawn again.
+    fn render_until_it_fits(&mut self, frame: &Frame, wanted: Outputs, canvas: &mut Canvas) -> Result<(), GpuError> {
+        self.reopen_for(frame, false)?;
         self.capacities.estimate(frame, self.gpu.rasterizes_by_compute)?;
         loop {
             canvas.prepare(frame.size, wanted);
@@ -180,6 +200,12 @@ impl GpuRenderer {
                 })?;
             }
             let needed = commands.needed;
+            let [is_stopped, has_nan] =
+                [StatusWord::ShaderStopped, StatusWord::ShaderNan].map(|word| needed[word as usize] != 0);
+            canvas.findings.is_suspect = is_stopped || has_nan;
+            if is_stopped {
+                return Err(GpuError::CutShort);
+            }
             if !self.capacities.grow_to(needed)? {
                 return Ok(());
             }
@@ -199,6 +225,8 @@ fn record<'a>(
         PassKind::Jobs(jobs) => jobs.iter().try_for_each(|job| compute(commands, job)),
         PassKind::Filter(filter) => filters::filter(commands, filter, canvas),
         PassKind::Present(record) => filters::present(commands, *record, wanted, canvas),
+        PassKind::Pipeline(pass) => user_shaders::pipeline(commands, pass, canvas),
+        PassKind::Call(index) => user_shaders::call(commands, *index, canvas),
         PassKind::Raster(Raster { regions, draws, target }) => regions.iter().try_for_each(|region| match *target {
             RasterTarget::ShadowMap(layer) => {
                 geometry::shadow_map(commands, layer, *draws, region);
@@ -231,5 +259,5 @@ pub fn shaders(frame: &Frame) -> Vec<(String, String)> {
             .map(|(small_records, pools)| PipelineKey { kernel, features, arithmetic, small_records, pools })
     });
     let distinct = std::collections::HashSet::<_>::from_iter(variants);
-    distinct.into_iter().map(|variant| (format!("{:?}", variant.kernel), variant.source(&frame.programs))).collect()
+    distinct.into_iter().map(|variant| (format!("{:?}", variant.kernel), variant.source(&frame.code))).collect()
 }

@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use lanes::wgsl::Arithmetic;
-use shared_math::bindings::Features;
-use shared_math::custom;
+use shared_math::bindings::{Features, UserCode};
 
 use crate::binding::{BindingKind, BindingSlot};
 use crate::device::Gpu;
@@ -25,7 +24,7 @@ pub struct PipelineKey {
 }
 
 impl PipelineKey {
-    /// The bindings that every kernel has, then the kernel's own, and then any images.
+    /// The bindings that every kernel has, then the kernel's own, and then any faults and images.
     fn slots(self) -> Vec<BindingSlot> {
         let records = if self.small_records { BindingKind::Uniform } else { BindingKind::Storage };
         let common = [
@@ -38,10 +37,16 @@ impl PipelineKey {
         let arrays =
             if self.kernel.inputs() == Inputs::Materials { self.features.materials.textures.image_arrays } else { 0 };
         let images = [("image", BindingKind::Image), ("sampler", BindingKind::Sampler)].repeat(arrays);
-        self.kernel.inputs().of(common).chain(self.kernel.slots().iter().copied()).chain(images).collect()
+        let faults = self.has_faults().then_some(("faults", BindingKind::Faults));
+        self.kernel.inputs().of(common).chain(self.kernel.slots().iter().copied()).chain(faults).chain(images).collect()
     }
 
-    pub fn source(self, custom: &[Arc<custom::Program>]) -> String {
+    /// Whether it may run users' WGSL.
+    pub fn has_faults(self) -> bool {
+        self.kernel.inputs() == Inputs::Materials && self.features.materials.shaders
+    }
+
+    pub fn source(self, custom: &UserCode) -> String {
         let slots = self.slots();
         let images = slots.iter().enumerate().filter(|(_, (_, kind))| *kind == BindingKind::Image);
         [
@@ -100,7 +105,7 @@ impl Programs {
     }
 
     /// Returns the pipeline for a key, compiling it if needed. `custom` is the users' code that its features refer to.
-    pub fn get(&mut self, gpu: &Gpu, variant: PipelineKey, custom: &[Arc<custom::Program>]) -> Arc<Program> {
+    pub fn get(&mut self, gpu: &Gpu, variant: PipelineKey, custom: &UserCode) -> Arc<Program> {
         let find = || {
             self.by_source
                 .entry(variant.source(custom))
@@ -126,7 +131,7 @@ pub fn compile(gpu: &Gpu, kernel: Option<Kernel>, slots: &[BindingSlot], source:
     let visibility = if draws { wgpu::ShaderStages::VERTEX_FRAGMENT } else { wgpu::ShaderStages::COMPUTE };
     let entry = |(binding, (_, kind)): (u32, BindingSlot)| wgpu::BindGroupLayoutEntry {
         binding,
-        visibility,
+        visibility: if kind == BindingKind::Faults { visibility - wgpu::ShaderStages::VERTEX } else { visibility },
         ty: kind.binding_type(),
         count: None,
     };

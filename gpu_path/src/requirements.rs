@@ -8,6 +8,10 @@ use crate::pool_layout::pool_bytes;
 pub const RAY_QUERIES: wgpu::Features = wgpu::Features::EXPERIMENTAL_RAY_QUERY;
 pub const COMPRESSION: wgpu::Features = wgpu::Features::TEXTURE_COMPRESSION_BC;
 
+/// What a user's pass may need when it is handed to the driver.
+const NATIVE: wgpu::Features =
+    wgpu::Features::FLOAT32_FILTERABLE.union(wgpu::Features::FLOAT32_BLENDABLE).union(wgpu::Features::PRIMITIVE_INDEX);
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct DeviceRequirements {
     features: wgpu::Features,
@@ -27,8 +31,9 @@ pub fn largest_binding(limits: &wgpu::Limits) -> u64 {
 
 impl DeviceRequirements {
     /// These requirements, raised to what a frame needs as far as the adapter allows.
-    pub fn raised_for(self, frame: &Frame, adapter: &wgpu::Adapter) -> Self {
+    pub fn raised_for(self, frame: &Frame, is_native: bool, adapter: &wgpu::Adapter) -> Self {
         let mut wanted = wgpu::Features::empty();
+        wanted.set(NATIVE, is_native);
         wanted.set(RAY_QUERIES, frame.traced.is_some());
         wanted.set(COMPRESSION, frame.images.iter().any(|array| array.kind.compression.is_some()));
         let records = size_of_val(&frame.records[..]).max(size_of_val(&frame.draws[..]));

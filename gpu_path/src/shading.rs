@@ -46,7 +46,6 @@ impl Shading {
         let pass = PixelPass {
             band: self.bins.band,
             wants_linear: linear.into(),
-            two: int(2),
             longest_search: if may_be_deep(commands) { int(LONGEST_SEARCH) } else { i32::MAX.into() },
             ..PixelPass::zeroed()
         };

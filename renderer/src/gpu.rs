@@ -35,6 +35,7 @@ mod implementation {
     use frame::{Canvas, Frame, Outputs, Samplers};
     use gpu_path::{AdapterChoice, Borrowed, GpuError, GpuRenderer};
     use lanes::conformance::{Operands, Operation, Tally};
+    use lanes::number::{BufferHandle, Word};
 
     use super::{Adapter, NoGpu};
     use crate::Error;
@@ -100,6 +101,15 @@ mod implementation {
         pub fn render(&mut self, frame: &Frame, wanted: Outputs, canvas: &mut Canvas) -> Result<(), Error> {
             self.0.render(frame, wanted, canvas).map_err(convert)
         }
+
+        /// What the driver refuses is a fault of the scene, and no reason to give the device up.
+        pub fn render_native(
+            &mut self,
+            frame: &Frame,
+            pools: &[Vec<&[Word]>; 2],
+        ) -> Result<Option<(BufferHandle, Vec<Word>)>, Error> {
+            self.0.render_native(frame, pools).map_err(|error| Error::Usage(format!("--native: {error}")))
+        }
     }
 
     pub fn adapters() -> Vec<Adapter> {
@@ -114,6 +124,7 @@ mod implementation {
 mod implementation {
     use frame::{Canvas, Frame, Outputs, Samplers};
     use lanes::conformance::{Operands, Operation, Tally};
+    use lanes::number::{BufferHandle, Word};
 
     use super::{Adapter, NoGpu};
     use crate::Error;
@@ -154,6 +165,14 @@ mod implementation {
         }
 
         pub fn render(&mut self, _frame: &Frame, _wanted: Outputs, _canvas: &mut Canvas) -> Result<(), Error> {
+            match *self {}
+        }
+
+        pub fn render_native(
+            &mut self,
+            _frame: &Frame,
+            _pools: &[Vec<&[Word]>; 2],
+        ) -> Result<Option<(BufferHandle, Vec<Word>)>, Error> {
             match *self {}
         }
     }

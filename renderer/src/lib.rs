@@ -20,6 +20,8 @@ mod library;
 #[doc(hidden)]
 pub mod metering;
 mod renderer;
+#[doc(hidden)]
+pub mod shader_tests;
 pub mod shading;
 #[doc(hidden)]
 pub mod threads;

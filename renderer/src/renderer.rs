@@ -7,7 +7,7 @@ use frame::{Adjustments, Canvas, Frame, Outputs};
 use golden::Tolerance;
 use lanes::color::to_shorts;
 use lanes::conformance::{Operands, Operation, Tally};
-use scene::settings::Exposure;
+use scene::settings::{Exposure, in_shader};
 use shared_math::tonemap::Display;
 
 use crate::gpu::{Gpu, NoGpu};
@@ -39,6 +39,8 @@ pub struct Options {
     /// Part of the name of the adapter to use. It must then exist, unless the backend is the CPU. It overrides
     /// `WGPU_ADAPTER_NAME`.
     pub adapter: Option<String>,
+    /// Hands the WGSL of `[[pass]]` tables to the GPU's driver as it is. The picture is then that driver's own.
+    pub native: bool,
 }
 
 impl From<Backend> for Options {
@@ -56,6 +58,8 @@ pub struct Renderer {
     pub(crate) borrowed: Option<gpu_path::Borrowed>,
     /// Whether the CPU path takes over from a GPU that fails.
     falls_back: bool,
+    /// See [`Options::native`].
+    is_native: bool,
     /// Why the CPU path took over, if it did.
     fallback: Option<NoGpu>,
     /// GPU failures since the last picture, and those that the last picture's warnings report.
@@ -87,7 +91,7 @@ impl Renderer {
         options: &Options,
         open: impl FnOnce(bool, Option<String>) -> Result<Gpu, NoGpu>,
     ) -> Result<Self, Error> {
-        let is_optional = options.backend == Backend::Auto && options.adapter.is_none();
+        let is_optional = options.backend == Backend::Auto && options.adapter.is_none() && !options.native;
         let (gpu, fallback) =
             match (options.backend != Backend::Cpu).then(|| open(is_optional, options.adapter.clone())) {
                 None => (None, None),
@@ -104,7 +108,8 @@ impl Renderer {
             gpu,
             #[cfg(feature = "gpu")]
             borrowed: None,
-            falls_back: options.backend == Backend::Auto,
+            falls_back: options.backend == Backend::Auto && !options.native,
+            is_native: options.native,
             fallback,
             frame: Frame::default(),
             canvas: Canvas::default(),
@@ -144,7 +149,12 @@ impl Renderer {
         let lacks_rays = self.frame.traced.is_some() && !self.canvas.hardware_rays;
         let rays = lacks_rays
             .then(|| format!("`ray_reflections.hardware`: {path} has no ray queries, so the shared traversal is used"));
-        self.reported.iter().cloned().chain(rays).collect()
+        let is_idle =
+            self.is_native && self.gpu.is_some() && !self.canvas.is_native && self.frame.features.materials.shaders;
+        let native =
+            is_idle.then(|| "only a `[[pass]]` can be handed to the driver, not a material or an effect".into());
+        let nan = self.canvas.findings.nan.iter().map(ToString::to_string);
+        self.reported.iter().cloned().chain(rays).chain(native).chain(nan).collect()
     }
 
     /// Holds its GPU's exact arithmetic against the CPU's. Fails if it has no GPU.
@@ -158,7 +168,9 @@ impl Renderer {
     #[doc(hidden)]
     pub fn tolerance(&self) -> Tolerance {
         match self.frame.has_effects() {
-            _ if self.canvas.hardware_rays || !self.frame.images.is_empty() => Tolerance::Driver,
+            _ if self.canvas.is_native || self.canvas.hardware_rays || !self.frame.images.is_empty() => {
+                Tolerance::Driver
+            }
             true => Tolerance::Marched,
             false => Tolerance::Parity,
         }
@@ -196,26 +208,77 @@ impl Renderer {
     /// Draws into the canvas.
     #[doc(hidden)]
     pub fn draw(&mut self, scene: &Scene, wanted: Outputs, adjustments: Adjustments) -> Result<(), Error> {
+        self.draw_changed(scene, wanted, adjustments, &|_| {})
+    }
+
+    /// Like [`draw`](Self::draw), with a frame that `change` has seen first.
+    #[doc(hidden)]
+    pub fn draw_changed(
+        &mut self,
+        scene: &Scene,
+        wanted: Outputs,
+        adjustments: Adjustments,
+        change: &dyn Fn(&mut Frame),
+    ) -> Result<(), Error> {
+        scene.check_passes()?;
         let start = Instant::now();
         let exposure = (scene.settings.image.exposure == Exposure::Auto).then(|| self.meter(scene));
-        let adjustments = Adjustments { exposure, samplers: self.gpu.as_ref().map(Gpu::samplers), ..adjustments };
+        let is_native = self.is_native && !scene.passes.is_empty();
+        let samplers = self.gpu.as_ref().filter(|_| !is_native).map(Gpu::samplers);
+        let adjustments = Adjustments { exposure, samplers, ..adjustments };
         self.frame = std::mem::take(&mut self.frame).followed_by(scene, adjustments);
+        change(&mut self.frame);
         let flattening = start.elapsed();
         let wanted =
             Outputs { linear: adjustments.linear || self.frame.features.output.display != Display::Sdr, ..wanted };
         self.check_memory(wanted)?;
-        let frame = &self.frame;
-        match self.gpu.as_mut().map(|gpu| gpu.render(frame, wanted, &mut self.canvas)) {
-            None => on_large_stacks(|| self.cpu.render(frame, wanted, &mut self.canvas)),
-            Some(Err(error)) if self.falls_back => {
+        let drawn = if is_native { self.run_natively(wanted) } else { self.run_frame(wanted) };
+        if self.canvas.findings.is_suspect {
+            self.diagnose(scene, adjustments);
+        }
+        if let Some(error) = self.canvas.findings.endless_loop.take() {
+            return Err(in_shader(error).into());
+        }
+        match drawn {
+            Err(error) if self.falls_back => {
                 self.fall_back(&error);
-                return self.draw(scene, wanted, adjustments);
+                return self.draw_changed(scene, wanted, adjustments, change);
             }
-            Some(drawn) => drawn?,
+            drawn => drawn?,
         }
         self.canvas.stages.insert(0, ("flatten", flattening));
         self.reported = std::mem::take(&mut self.unreported);
         Ok(())
+    }
+
+    pub(crate) fn run_frame(&mut self, wanted: Outputs) -> Result<(), Error> {
+        let Self { gpu, cpu, frame, canvas, .. } = self;
+        let Some(gpu) = gpu else {
+            on_large_stacks(|| cpu.render(frame, wanted, canvas));
+            return Ok(());
+        };
+        gpu.render(frame, wanted, canvas)
+    }
+
+    /// The driver's picture of the passes takes the place of the CPU path's.
+    fn run_natively(&mut self, wanted: Outputs) -> Result<(), Error> {
+        let Self { gpu, cpu, frame, canvas, .. } = self;
+        on_large_stacks(|| cpu.render(frame, wanted, canvas));
+        let Some(gpu) = gpu.as_mut().filter(|_| canvas.findings.endless_loop.is_none()) else { return Ok(()) };
+        if let Some((target, pixels)) = gpu.render_native(frame, &cpu.pools(frame))? {
+            on_large_stacks(|| cpu.present_with(frame, target, pixels, canvas));
+            canvas.is_native = true;
+        }
+        Ok(())
+    }
+
+    /// A GPU says only that a shader has gone wrong. The CPU path, which computes the same, finds out where.
+    fn diagnose(&mut self, scene: &Scene, adjustments: Adjustments) {
+        let frame = Frame::new(scene, Adjustments { samplers: None, ..adjustments });
+        let mut canvas = Canvas::default();
+        on_large_stacks(|| self.cpu.render(&frame, Outputs::default(), &mut canvas));
+        self.canvas.findings.endless_loop = canvas.findings.endless_loop;
+        self.canvas.findings.nan = canvas.findings.nan;
     }
 
     /// Fails unless there is enough memory to draw the frame, copy its picture and encode that.

@@ -32,7 +32,7 @@ pub use ::lanes::elementary::{
 pub use ::lanes::prelude::{
     Int, Mask, Real, Value, Vec2, Vec3, Vec4, each, kernel, repeat, repeat_while, vec2, vec3, vec4, when,
 };
-pub use ::shared_math::bsdf::metallic_roughness::{distribution_ggx, fresnel_schlick, visibility_smith};
-pub use ::shared_math::custom::{Effect, MaterialProgram, SurfacePoint};
+pub use ::shared_math::bsdf::metallic_roughness::{Lobes, distribution_ggx, fresnel_schlick, visibility_smith};
+pub use ::shared_math::custom::{Effect, EffectInputs, MaterialProgram, MeshVertex, SurfacePoint};
 pub use ::shared_math::noise::random;
 pub use ::shared_math::render_target::{Hdr, pixel_centre};

@@ -10,6 +10,8 @@ mod library;
 pub mod narrow;
 pub mod runs;
 pub mod settings;
+mod shader_files;
+pub mod shaders;
 mod slots;
 mod text;
 pub mod world;

@@ -9,9 +9,11 @@ use assets::image::{Image, MipChain, Usage};
 use assets::model::{Model, Shape, Summary};
 use assets::source::{self, AssetSource, Input};
 use lru::LruCache;
+use shader::Shader;
 use shared_math::custom::Registry;
 
 use crate::environment::EnvironmentMap;
+use crate::shader_files::ShaderFiles;
 
 /// Assets that the last scene did not use are dropped, oldest first, once they hold more than this.
 const SPARE_BYTES: usize = 512 << 20;
@@ -24,6 +26,7 @@ pub(crate) enum Request {
     Environment(AssetId),
     Studio,
     Font(AssetId),
+    Shader(ShaderFiles),
     /// What a particle without a texture shows.
     Disc,
 }
@@ -34,6 +37,7 @@ pub(crate) enum Content {
     Texture(Arc<MipChain>),
     Environment(Arc<EnvironmentMap>),
     Font(Font),
+    Shader(Arc<Shader>),
 }
 
 pub(crate) struct Asset {
@@ -160,6 +164,10 @@ impl Library {
                 let input = (id.clone(), source::hash(&bytes));
                 (Content::Font(Font::new(bytes).map_err(|fault| fault.in_file(id))?), vec![input], Vec::new())
             }
+            Request::Shader(files) => {
+                let (shader, inputs) = files.load(self.source(), &self.registry)?;
+                (Content::Shader(shader.into()), inputs, Vec::new())
+            }
             Request::Disc => (Content::Texture(Arc::new(MipChain::soft_disc())), Vec::new(), Vec::new()),
             Request::Shape(shape) => (Content::Model(Arc::new(shape.model())), Vec::new(), Vec::new()),
             Request::Studio => (Content::Environment(Arc::new(EnvironmentMap::studio())), Vec::new(), Vec::new()),
@@ -170,6 +178,8 @@ impl Library {
         let bytes = match &content {
             Content::Model(model) => model.bytes(),
             Content::Font(font) => font.bytes().len(),
+            // Its syntax tree is some tens of times its text.
+            Content::Shader(shader) => 32 * shader.source().text().len(),
             Content::Texture(chain) => 4 * chain.words.len(),
             // Its prefiltered cube is about as large as its map.
             Content::Environment(map) => 2 * size_of_val(&map.map[..]),

@@ -6,8 +6,10 @@
 use std::sync::Arc;
 
 use lanes::number::Memory;
+use shader::binding::Resources;
+use shader::{Call, Driver};
 
-use crate::custom::Program;
+use crate::custom::{MaterialCode, Program};
 use crate::debug_view::DebugView;
 use crate::effects::EffectSet;
 use crate::geometry::Geometry;
@@ -16,6 +18,7 @@ use crate::lighting::{Lighting, LightingFeatures};
 use crate::lights::Lights;
 use crate::material::{MaterialFeatures, Materials};
 use crate::records::Records;
+use crate::render_pass::pipeline::Pipeline;
 use crate::texture::Textures;
 use crate::tonemap::{Display, Tonemap};
 
@@ -69,6 +72,26 @@ pub struct Buffers<'a, M: Memory> {
     pub trace: M::Target<'a>,
 }
 
+impl<'a, M: Memory> Buffers<'a, M> {
+    /// Those that a user's shader may read.
+    pub fn resources(&self) -> Resources<'a, M> {
+        Resources { records: self.records, rows: self.rows, texels: self.texels }
+    }
+}
+
+/// The users' code that a frame runs.
+#[derive(Debug, Default)]
+pub struct UserCode {
+    /// That of materials.
+    pub materials: Vec<MaterialCode>,
+    /// The effects in Rust.
+    pub effects: Vec<Arc<Program>>,
+    /// The pipelines of `[[pass]]` tables, and of effects in WGSL.
+    pub pipelines: Vec<Arc<Pipeline>>,
+    /// The unit tests, or the invocations that a probe traces.
+    pub calls: Vec<Call>,
+}
+
 /// A pass's [`Buffers`] and [`Features`], in the parts that formulas take.
 pub struct Bindings<'a, M: Memory> {
     /// See [`Records`].
@@ -79,6 +102,8 @@ pub struct Bindings<'a, M: Memory> {
     pub materials: Materials<'a, M>,
     /// See [`Lighting`].
     pub lighting: Lighting<'a, M>,
+    /// See [`UserCode`].
+    pub code: &'a UserCode,
     /// Where the probed pixel's [trace](crate::shading::probe) goes.
     pub trace: M::Target<'a>,
     /// See [`Features`].
@@ -86,8 +111,8 @@ pub struct Bindings<'a, M: Memory> {
 }
 
 impl<'a, M: Memory> Bindings<'a, M> {
-    /// `programs` is the users' code that the frame runs.
-    pub fn new(buffers: Buffers<'a, M>, programs: &'a [Arc<Program>], features: Features) -> Self {
+    /// `driver` runs whatever of the `code` is WGSL.
+    pub fn new(buffers: Buffers<'a, M>, code: &'a UserCode, driver: &'a dyn Driver, features: Features) -> Self {
         let records = || Records { buffer: buffers.records, rows: buffers.rows };
         let geometry = || Geometry { records: records(), draws: buffers.draws };
         let textures = Textures { records: records(), texels: buffers.texels, features: features.materials.textures };
@@ -101,10 +126,12 @@ impl<'a, M: Memory> Bindings<'a, M> {
                 records: records(),
                 geometry: geometry(),
                 textures,
-                programs,
+                code: &code.materials,
+                driver,
                 features: features.materials,
             },
             lighting: Lighting { records: records(), lights, ibl, features: features.lighting },
+            code,
             trace: buffers.trace,
             features,
         }

@@ -21,6 +21,7 @@ pub mod mip_pyramid;
 pub mod noise;
 pub mod post;
 pub mod records;
+pub mod render_pass;
 pub mod render_target;
 pub mod shading;
 pub mod texture;

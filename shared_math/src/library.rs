@@ -5,9 +5,9 @@ use lanes::prelude::*;
 use lanes::wgsl::{Arithmetic, Binding, Sym, record};
 
 use crate::bsdf::albedo::ibl_brdf_multiscatter;
-use crate::bsdf::metallic_roughness::{brdf, ibl_brdf, lobe_axis};
+use crate::bsdf::metallic_roughness::{Reflectance, brdf, ibl_brdf, lobe_axis};
 use crate::bsdf::{sheen, thin_film};
-use crate::custom::Registry;
+use crate::custom::{EFFECT_TEXTURES, MeshVertex, Registry, SurfacePoint};
 use crate::ibl::harmonics::diffuse_radiance;
 use crate::ibl::maps::equirect_coordinates;
 use crate::lights::punctual::range_window;
@@ -21,25 +21,55 @@ const HEADER: &str = "\
 // Diptych's formulas, recorded from the code that it draws with. Directions are unit vectors that point away from the
 // surface, and colours are linear.
 //
-// Only the shadow filters and the effects use these two bindings. Move them wherever they suit.
+// Only the shadow filters and the effects use these bindings. Move them wherever they suit.
 
 // Reversed depth: 0 is farthest from the light.
 @group(3) @binding(0) var shadow_maps: texture_2d_array<f32>;
-// Premultiplied light.
+// Premultiplied light: what an effect's last pass gave, and what its first was given.
 @group(3) @binding(1) var hdr_picture: texture_2d<f32>;
+@group(3) @binding(2) var hdr_original: texture_2d<f32>;
+// The normal in the world, and the depth along the view axis. All are 0 for the background.
+@group(3) @binding(3) var hdr_geometry: texture_2d<f32>;
 
 fn shadow_maps_cell(x: i32, y: i32, layer: i32) -> f32 {
     return textureLoad(shadow_maps, vec2(x, y), layer, 0).x;
 }
 
-fn hdr_picture_row(index: i32) -> vec4i {
-    let width = i32(textureDimensions(hdr_picture).x);
-    return bitcast<vec4i>(textureLoad(hdr_picture, vec2(index % width, index / width), 0));
+fn picture_size() -> vec2i {
+    return vec2i(textureDimensions(hdr_picture));
+}
+
+fn nearest_pixel(picture: texture_2d<f32>, pixel: vec2i) -> vec4f {
+    return textureLoad(picture, clamp(pixel, vec2(0), picture_size() - 1), 0);
+}
+
+fn color_at(pixel: vec2i) -> vec4f {
+    return nearest_pixel(hdr_picture, pixel);
+}
+
+fn original_at(pixel: vec2i) -> vec4f {
+    return nearest_pixel(hdr_original, pixel);
+}
+
+fn normal_at(pixel: vec2i) -> vec3f {
+    return nearest_pixel(hdr_geometry, pixel).xyz;
+}
+
+fn depth_at(pixel: vec2i) -> f32 {
+    return nearest_pixel(hdr_geometry, pixel).w;
 }
 
 // Marks a result that Diptych keeps its drivers from fusing.
 fn pin(value: f32) -> f32 {
     return value;
+}
+
+";
+
+/// How recorded effects read the texture `#`.
+const BY_ROW: &str = "\
+fn #_row(index: i32) -> vec4i {
+    return bitcast<vec4i>(nearest_pixel(#, vec2(index % picture_size().x, index / picture_size().x)));
 }
 
 ";
@@ -50,6 +80,8 @@ pub fn wgsl(registry: &Registry) -> String {
         let x = F::from(0.0);
         let v = Vec3::<F>::all(0.0);
         brdf(Value::zeroed(), v, v, v);
+        point_brdf(Value::zeroed(), v);
+        extruded(Value::zeroed(), x);
         lobe_axis(v, v, x);
         ibl_brdf(Value::zeroed(), x, Value::zeroed());
         ibl_brdf_multiscatter(Value::zeroed(), vec2(x, x), Value::zeroed());
@@ -73,7 +105,20 @@ pub fn wgsl(registry: &Registry) -> String {
         bloom::bright_share(x, x);
         registry.programs().iter().for_each(|program| program.export());
     });
-    [HEADER, &functions].concat()
+    [HEADER, &EFFECT_TEXTURES.map(|name| BY_ROW.replace('#', name)).concat(), &functions].concat()
+}
+
+/// The BRDF of a point's base layer, for one light.
+#[kernel(named)]
+fn point_brdf(point: SurfacePoint<F>, to_light: Vec3<F>) -> Vec3<F> {
+    let SurfacePoint { base_color, metallic, roughness, normal, to_eye, .. } = point;
+    brdf(Reflectance { base_color, metallic, roughness }, normal, to_eye, to_light)
+}
+
+/// A vertex that is moved along its normal.
+#[kernel(named)]
+fn extruded(vertex: MeshVertex<F>, offset: F) -> MeshVertex<F> {
+    MeshVertex { position: vertex.position + vertex.normal * offset, ..vertex }
 }
 
 macro_rules! shadow_filters {

@@ -82,7 +82,7 @@ fn between<F: Real>(place: Vec2<F>) -> ([Int<F>; 2], Vec2<F>) {
 }
 
 #[kernel]
-fn floats<F: Real>([red, green, blue, alpha]: [Int<F>; 4]) -> Vec4<F> {
+pub(crate) fn floats<F: Real>([red, green, blue, alpha]: [Int<F>; 4]) -> Vec4<F> {
     vec4(red.as_real_bits(), green.as_real_bits(), blue.as_real_bits(), alpha.as_real_bits())
 }
 

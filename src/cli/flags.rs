@@ -97,7 +97,7 @@ fn parse_override(text: &str) -> Result<Override, &'static str> {
 /// The arguments that name one scene.
 #[derive(Args)]
 pub struct OneScene {
-    /// A scene file, or a .gltf, .glb or .vrm; FILE@VARIANT picks a variant
+    /// A scene file, a .gltf, .glb or .vrm, or a .wgsl; FILE@VARIANT picks a variant
     pub input: PathBuf,
     /// Use the overrides, the camera and the exposure that its golden stores
     #[arg(long)]
@@ -136,6 +136,17 @@ impl DeviceFlags {
     }
 
     pub fn renderer(&self, backend: Backend) -> Result<Renderer, Error> {
+        Renderer::new(&self.options(backend)?)
+    }
+
+    /// One that hands passes to the driver, if that is asked for.
+    pub fn renderer_with(&self, backend: Backend, native: &NativeFlag) -> Result<Renderer, Error> {
+        let mut options = self.options(backend)?;
+        options.native = native.is_set_for(backend == Backend::Cpu)?;
+        Renderer::new(&options)
+    }
+
+    fn options(&self, backend: Backend) -> Result<Options, Error> {
         let unknown = || {
             let names: Vec<_> = SimdLevel::available().iter().map(ToString::to_string).collect();
             Error::Usage(format!("--simd {}: this CPU's levels are auto, {}", self.simd, names.join(", ")))
@@ -144,7 +155,24 @@ impl DeviceFlags {
         let mut options = Options::from(backend);
         options.simd = simd;
         options.adapter = self.adapter.clone();
-        Renderer::new(&options)
+        Ok(options)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Device")]
+pub struct NativeFlag {
+    /// Hand each [[pass]]'s WGSL to the GPU's driver as it is
+    #[arg(long)]
+    pub native: bool,
+}
+
+impl NativeFlag {
+    pub fn is_set_for(&self, is_cpu_alone: bool) -> Result<bool, Error> {
+        if self.native && is_cpu_alone {
+            return Err(Error::Usage("--native needs a GPU, so it cannot go with `--backend cpu`".into()));
+        }
+        Ok(self.native)
     }
 }
 
@@ -168,6 +196,8 @@ pub struct RenderFlags {
     pub scene: OneScene,
     #[command(flatten)]
     pub device: DeviceFlags,
+    #[command(flatten)]
+    pub native: NativeFlag,
 }
 
 impl RenderFlags {
@@ -181,8 +211,10 @@ impl RenderFlags {
 
     /// Loads the scene while the device starts, and says which path will draw.
     pub fn prepare(&self, library: &Library, console: &Console) -> Result<(Scene, Renderer), Error> {
-        let (scene, renderer) =
-            rayon::join(|| self.scene.load(library, console), || self.device.renderer(self.backend()));
+        let (scene, renderer) = rayon::join(
+            || self.scene.load(library, console),
+            || self.device.renderer_with(self.backend(), &self.native),
+        );
         let scene = scene?;
         let renderer = renderer?;
         let because = renderer.fallback_reason().map(|reason| format!(", because {reason}")).unwrap_or_default();

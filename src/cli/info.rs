@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use assets::image::{Depth, Image};
 use renderer::gpu;
-use scene::settings::is_model;
+use scene::settings::{is_model, is_shader};
 use serde_json::{Value, json};
 use shared_math::custom::{ProgramKind, Registry};
 
@@ -16,7 +16,7 @@ use crate::{AssetId, Backend, Error, Library, Options, Prefab, RENDER_REVISION, 
 
 #[derive(clap::Args)]
 pub struct Info {
-    /// A scene file, a model, an image or a golden [default: describe this machine]
+    /// A scene file, a model, a shader, an image or a golden [default: describe this machine]
     input: Option<PathBuf>,
     /// Test that each adapter's exact arithmetic is the CPU's
     #[arg(long, value_name = "EFFORT", num_args = 0..=1, default_missing_value = "quick", conflicts_with = "input")]
@@ -29,6 +29,9 @@ pub struct Info {
 pub fn run(command: &Info, library: &Library, console: &Console) -> Result<Exit, Error> {
     if let Some(effort) = command.check {
         return check(command.adapter.clone(), effort, console);
+    }
+    if let Some(id) = command.input.as_ref().map(AssetId::new).filter(is_shader) {
+        return shader(library, &id, console);
     }
     let facts = match &command.input {
         None => machine(library.registry()),
@@ -60,6 +63,17 @@ fn check(only: Option<String>, effort: Effort, console: &Console) -> Result<Exit
     let pass = checks.iter().all(|check| check.pass);
     console.result(&json!({ "pass": pass, "checks": checks }));
     Ok(if pass { Exit::Success } else { Exit::Mismatch })
+}
+
+/// What it prints is a scene file.
+fn shader(library: &Library, id: &AssetId, console: &Console) -> Result<Exit, Error> {
+    let description = scene::shaders::describe(library, id)?;
+    for (label, names) in [("entry points", &description.entry_points), ("tests", &description.tests)] {
+        console.answer(format_args!("# {label}: {}", if names.is_empty() { "none".into() } else { names.join(", ") }));
+    }
+    description.scene.lines().for_each(|line| console.answer(line));
+    console.result(&description);
+    Ok(Exit::Success)
 }
 
 fn machine(registry: &Registry) -> Value {

@@ -102,7 +102,7 @@ fn run(arguments: &Arguments, registry: Registry, console: &Console) -> Result<E
         Command::Diff(command) => diff::run(command, library.source(), console),
         Command::Bench(command) => bench::run(command, &library, console),
         Command::Info(command) => info::run(command, &library, console),
-        Command::Init(command) => init::run(command, console),
+        Command::Init(command) => init::run(command, &library, console),
         Command::Probe(command) => probe::run(command, &library, console),
         Command::Report(command) => report::run(command, console),
         Command::Review(command) => review::run(command, &library, console),

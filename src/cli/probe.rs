@@ -4,6 +4,7 @@ use super::Exit;
 use super::console::Console;
 use super::flags::{DeviceFlags, OneScene};
 use crate::probe::{Reading, Stage, Trace, first_difference, side_by_side};
+use crate::shader_trace::{TracedCall, traced_calls};
 use crate::{Backend, Error, Library};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -40,6 +41,8 @@ pub fn run(command: &Probe, library: &Library, console: &Console) -> Result<Exit
     let scene = command.scene.load(library, console)?;
     let mut cpu = command.device.renderer(Backend::Cpu)?;
     let on_cpu = Trace::of(&mut cpu, &scene, command.pixel)?;
+    console.warn_all(&cpu.warnings());
+    let calls = std::mem::take(&mut cpu.canvas.findings.calls);
     let mut gpu = match (command.backend != Paths::Cpu).then(|| command.device.renderer(Backend::Gpu)).transpose() {
         Err(reason) if command.backend == Paths::Auto && !command.device.names_adapter() => {
             console.say(format_args!("GPU: skipped, because {reason}"));
@@ -49,15 +52,18 @@ pub fn run(command: &Probe, library: &Library, console: &Console) -> Result<Exit
     };
     let on_gpu = gpu.as_mut().map(|gpu| Trace::of(gpu, &scene, command.pixel)).transpose()?;
     let stages = side_by_side(&on_cpu, on_gpu.as_ref());
+    let calls = traced_calls(&scene, command.pixel, &calls, &mut cpu, gpu.as_mut())?;
     console.say(format_args!("CPU: {}", cpu.device()));
     gpu.iter().for_each(|gpu| console.say(format_args!("GPU: {}", gpu.device())));
 
+    calls.iter().for_each(|call| describe_call(call, gpu.is_some(), console));
     describe(command.pixel, &stages, gpu.is_some(), console);
     console.result(&serde_json::json!({
         "pixel": command.pixel,
         "cpu": cpu.device(),
         "gpu": gpu.map(|gpu| gpu.device()),
         "stages": stages,
+        "shaders": calls,
         "first_difference": first_difference(&stages),
     }));
     Ok(Exit::Success)
@@ -69,6 +75,32 @@ pub fn describe([x, y]: [u32; 2], stages: &[Stage], has_gpu: bool, console: &Con
         Some(stage) => console.answer(format_args!("the first stage that differs is: {stage}")),
         None if has_gpu => console.answer("the paths agree at every stage"),
         None => {}
+    }
+}
+
+/// A GPU's value is shown only where it differs.
+pub fn describe_call(call: &TracedCall, has_gpu: bool, console: &Console) {
+    console.answer(format_args!(
+        "{}{}",
+        call.function,
+        String::from_iter(call.subject.iter().map(|it| format!(", {it}")))
+    ));
+    let places = Vec::from_iter(call.variables.iter().map(|variable| format!("{}:{}", variable.file, variable.line)));
+    let width = places.iter().map(|place| place.chars().count()).max().unwrap_or(0);
+    for (place, variable) in places.iter().zip(&call.variables) {
+        let mark = match &variable.gpu {
+            Some(gpu) if *gpu != variable.cpu => format!("   <- the GPU has {gpu}"),
+            None if has_gpu => "   <- not on the GPU".into(),
+            _ => String::new(),
+        };
+        let indent = 2 * variable.depth;
+        console.answer(format_args!("  {place:width$}  {:indent$}{} = {}{mark}", "", variable.name, variable.cpu));
+    }
+    if call.is_cut {
+        console.answer("  the rest does not fit in a trace");
+    }
+    for (place, what) in [(&call.first_infinity, "infinity"), (&call.first_nan, "NaN")] {
+        place.iter().for_each(|place| console.answer(format_args!("  the first {what} arises at {place}")));
     }
 }
 
@@ -85,6 +117,7 @@ fn table(title: &str, stages: &[Stage], has_gpu: bool, console: &Console) {
     for group in stages.chunk_by(|a, b| a.fragment == b.fragment) {
         console.answer(match group[0].fragment {
             Some(index) => format!("fragment {index}"),
+            None if group.iter().any(|stage| stage.stage.starts_with("pass ")) => "targets".into(),
             None if group.len() == stages.len() => "background".into(),
             None => "resolved".into(),
         });

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Exit;
 use super::console::Console;
-use super::flags::{DeviceFlags, SceneFlags};
+use super::flags::{DeviceFlags, NativeFlag, SceneFlags};
 use super::report::{conclude, describe};
 use crate::report::{DEFAULT_FOLDER, Report, Status};
 use crate::suite::{Checker, GpuTolerance, Selection};
@@ -38,6 +38,8 @@ pub struct Test {
     #[command(flatten)]
     device: DeviceFlags,
     #[command(flatten)]
+    native: NativeFlag,
+    #[command(flatten)]
     scene: SceneFlags,
 }
 
@@ -45,9 +47,9 @@ pub fn run(command: &Test, library: &Library, console: &Console) -> Result<Exit,
     let suite = command.selection.find(library.source())?;
     console.warn_all(&suite.coverage.warnings);
     let mut gpu = match command.backend {
-        Paths::Cpu => None,
-        Paths::Auto => Some(command.device.renderer(Backend::Auto)?.without_fallback()?),
-        Paths::Gpu | Paths::Both => Some(command.device.renderer(Backend::Gpu)?),
+        Paths::Cpu => command.native.is_set_for(true).map(|_| None)?,
+        Paths::Auto => Some(command.device.renderer_with(Backend::Auto, &command.native)?.without_fallback()?),
+        Paths::Gpu | Paths::Both => Some(command.device.renderer_with(Backend::Gpu, &command.native)?),
     };
     if gpu.is_none() && command.gpu_tolerance == GpuTolerance::Exact {
         console.say("warning: `--gpu-tolerance` has no effect with `--backend cpu`, which checks no GPU picture");
@@ -94,9 +96,15 @@ impl Test {
         let overrides = self.scene.overrides().for_input("".as_ref());
         let overrides = overrides.iter().map(|change| change.with_paths(&by_name));
         let overrides = Vec::from_iter(overrides.map(|change| [change.key, change.value]));
-        let all =
-            serde_json::json!([RENDER_REVISION, self.backend as u8, self.gpu_tolerance as u8, overrides, identity])
-                .to_string();
+        let all = serde_json::json!([
+            RENDER_REVISION,
+            self.backend as u8,
+            self.gpu_tolerance as u8,
+            self.native.native,
+            overrides,
+            identity
+        ])
+        .to_string();
         format!("{:016x}", xxhash_rust::xxh3::xxh3_64(all.as_bytes()))
     }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::printable::printable;
-use super::{CaseResult, Check, Report, Status};
+use super::{CaseResult, Check, Report, ShaderTestResult, Status};
 use crate::paths::{from_here, with_slashes};
 
 pub const FILE: &str = "junit.xml";
@@ -31,6 +31,7 @@ pub fn document(report: &Report, folder: &Path) -> io::Result<String> {
         let unchecked = [Check::new(INPUT, case.status, case.error.clone())];
         for check in if case.error.is_some() { &unchecked[..] } else { &case.checks } {
             add(&check.path, test(case, check, &folder));
+            check.shader_tests.iter().for_each(|test| add(&check.path, shader_test(case, test)));
         }
     }
     report.not_run.iter().for_each(|name| add(INPUT, skipped(name, "it was not run")));
@@ -58,6 +59,19 @@ fn test(case: &CaseResult, check: &Check, folder: &Path) -> TestCase {
     test.system_out = attachments.reduce(|all, next| all + &next).map(Into::into);
     test.system_err = lines(case.warnings.iter().map(|warning| format!("warning: {warning}"))).map(Into::into);
     test
+}
+
+fn shader_test(case: &CaseResult, test: &ShaderTestResult) -> TestCase {
+    let name = format!("{}::{}", case.title(), test.name);
+    let message = test.message.as_deref().unwrap_or_default();
+    let mut status = match test.status {
+        Status::Passed => TestCaseStatus::success(),
+        Status::Skipped => return skipped(&name, message),
+        _ => TestCaseStatus::non_success(NonSuccessKind::Failure),
+    };
+    status.set_message(xml_text(&format!("{}: {message}", test.location)));
+    status.set_description(lines(test.variables.iter().cloned()).unwrap_or_default());
+    TestCase::new(xml_text(&name), status)
 }
 
 fn skipped(name: &str, reason: &str) -> TestCase {

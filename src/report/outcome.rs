@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use golden::{Change, ChangeKind, Comparison, Metrics};
-use scene::settings::is_model;
+use scene::settings::is_bare;
 use serde::{Deserialize, Serialize};
 
 use super::printable::test_name;
@@ -29,7 +29,20 @@ pub enum Status {
     Error,
 }
 
-/// One path's picture, held against the golden.
+/// One `fn test_*` of a case's shaders, on one path.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ShaderTestResult {
+    pub name: String,
+    /// Its file and line.
+    pub location: String,
+    pub status: Status,
+    /// Why it did not pass.
+    pub message: Option<String>,
+    /// The values that its variables took, if it failed.
+    pub variables: Vec<String>,
+}
+
+/// One path's picture, held against the golden, and its shaders' unit tests.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Check {
     /// `cpu`, `gpu`, or `image` for a picture from elsewhere.
@@ -43,6 +56,8 @@ pub struct Check {
     pub identical: Option<bool>,
     pub comparison: Option<Comparison>,
     pub metrics: Option<Metrics>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shader_tests: Vec<ShaderTestResult>,
     /// Paths in the output folder.
     pub expected: Option<String>,
     pub actual: Option<String>,
@@ -66,6 +81,7 @@ impl Check {
             identical: None,
             comparison: None,
             metrics: None,
+            shader_tests: Vec::new(),
             expected,
             actual,
             difference,
@@ -75,12 +91,17 @@ impl Check {
         }
     }
 
-    /// Its path, and for a GPU whether it was identical.
+    /// Its path, for a GPU whether it was identical, and how many unit tests have passed.
     pub fn label(&self) -> String {
-        match self.identical {
+        let label = match self.identical {
             None => self.path.clone(),
             Some(true) => format!("{} identical", self.path),
             Some(false) => format!("{} not identical", self.path),
+        };
+        match self.shader_tests.iter().filter(|test| test.status == Status::Passed).count() {
+            0 => label,
+            1 => format!("{label} with 1 test"),
+            count => format!("{label} with {count} tests"),
         }
     }
 
@@ -167,7 +188,7 @@ impl CaseResult {
 
     /// Its input without the variant.
     pub fn file(&self) -> &str {
-        let is_case = |file: &str| file.to_lowercase().ends_with(".toml") || is_model(&crate::AssetId::new(file));
+        let is_case = |file: &str| file.to_lowercase().ends_with(".toml") || is_bare(&crate::AssetId::new(file));
         self.input.rsplit_once('@').map(|(file, _)| file).filter(|file| is_case(file)).unwrap_or(&self.input)
     }
 

@@ -39,7 +39,9 @@ pub struct Report {
 pub struct Coverage {
     /// The models that no case draws.
     pub uncovered_models: Vec<String>,
-    /// Those that a project's patterns leave out.
+    /// The shaders that no case names. One may still be imported.
+    pub uncovered_shaders: Vec<String>,
+    /// The models that a project's patterns leave out.
     pub excluded_models: Vec<String>,
     /// The pictures in `goldens` folders that `bless` did not put there: copies, and goldens of other tests.
     pub unowned_pictures: Vec<String>,
@@ -51,6 +53,7 @@ impl Coverage {
     pub fn include(&mut self, other: &Self) {
         let lists = [
             (&mut self.uncovered_models, &other.uncovered_models),
+            (&mut self.uncovered_shaders, &other.uncovered_shaders),
             (&mut self.excluded_models, &other.excluded_models),
             (&mut self.unowned_pictures, &other.unowned_pictures),
             (&mut self.warnings, &other.warnings),

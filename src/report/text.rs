@@ -48,16 +48,21 @@ impl Report {
             .map(|(count, noun, verb)| format!("; {}{verb}", counted(count, noun)));
         let identical = (self.gpu_checks > 0)
             .then(|| format!("; {} of {} identical", self.identical_checks, counted(self.gpu_checks, "GPU check")));
-        [counts].into_iter().chain(shard).chain(identical).chain(besides).collect()
+        let tests = self.cases.iter().flat_map(|case| &case.checks).flat_map(|check| &check.shader_tests);
+        let ran = tests.clone().filter(|test| test.status != Status::Skipped).count();
+        let passed = tests.filter(|test| test.status == Status::Passed).count();
+        let tests = (ran > 0).then(|| format!("; {passed} of {} passed", counted(ran, "shader test")));
+        [counts].into_iter().chain(shard).chain(tests).chain(identical).chain(besides).collect()
     }
 
     /// What was found and not tested, and the goldens whose records are behind.
     pub fn notes(&self) -> Vec<String> {
-        let Coverage { uncovered_models, excluded_models, unowned_pictures, .. } = &self.coverage;
+        let Coverage { uncovered_models, uncovered_shaders, excluded_models, unowned_pictures, .. } = &self.coverage;
         let is_behind = |case: &&CaseResult| case.status == Status::Passed && !case.changes.is_empty();
         let behind = Vec::from_iter(self.cases.iter().filter(is_behind).map(CaseResult::title));
         let lists = [
             (uncovered_models, "model", "that no case covers"),
+            (uncovered_shaders, "shader", "that no case names"),
             (excluded_models, "model", "that diptych.toml excludes"),
             (unowned_pictures, "picture", "among the goldens that no case checks"),
             (&behind, "case", "whose inputs have changed harmlessly, which `diptych bless` would record"),
@@ -109,8 +114,14 @@ impl CaseResult {
             let measures = String::from_iter(check.metrics.iter().map(|found| format!("; {}", metrics(found))));
             let identity =
                 check.identical.map_or("", |is_identical| if is_identical { "identical; " } else { "not identical; " });
-            let message = check.message.as_deref().unwrap_or("matches");
+            let message =
+                check.message.as_deref().unwrap_or(if check.comparison.is_some() { "matches" } else { "passes" });
             add(&check.path, Some(format!("{skipped}{identity}{message}{measures}")));
+            for test in check.shader_tests.iter().filter(|test| test.status != Status::Skipped) {
+                let message = test.message.as_deref().unwrap_or("passes");
+                add(&format!("{} {}", check.path, test.name), Some(format!("{}: {message}", test.location)));
+                test.variables.iter().for_each(|variable| add("value", Some(variable.clone())));
+            }
         }
         add("probe", self.probe.clone().filter(|_| self.probe != self.next));
         add("next", self.next.clone());

@@ -12,6 +12,13 @@ pub fn refusal(cpu: &mut Renderer, scene: &Scene, picture: &Picture) -> Result<O
 }
 
 fn likely_cause(cpu: &mut Renderer, scene: &Scene, picture: &Picture) -> Result<Option<&'static str>, Error> {
+    if !scene.passes.is_empty() && scene.settings.image.is_lit() {
+        let idle = Alteration::PassesIdle.applied_to(scene, None).map(|idle| cpu.render(&idle)).transpose()?;
+        if idle.is_some_and(|idle| idle == *picture) && only_color(picture).is_some() {
+            return Ok(Some("its passes leave their target as it was cleared"));
+        }
+        return Ok(None);
+    }
     let color = only_color(picture);
     let Some(emptied) = Alteration::Emptied.applied_to(scene, None) else {
         return Ok(color.map(|_| "the scene has nothing to draw"));

@@ -78,6 +78,9 @@ impl<'a> Blessing<'a> {
         Outcome::of(|warnings| {
             let old = self.replaceable_golden(case, warnings)?;
             let loaded = self.load(case, old.as_ref(), warnings)?;
+            if loaded.scene.only_tests.is_some() {
+                return Ok(Decision::Done(Blessed::Unchanged));
+            }
             let expected = old.as_ref().filter(|old| loaded.is_as_blessed(old.record.as_ref())).map(|old| &old.picture);
             match self.draw(case, &loaded.scene, expected, warnings)? {
                 (_, Some(objection)) => Ok(Decision::Refused(objection)),
@@ -101,7 +104,9 @@ impl<'a> Blessing<'a> {
             }
             (None, _) => {}
         }
-        Ok((self.cpu.render(scene)?, None))
+        let picture = self.cpu.render(scene)?;
+        warnings.extend(self.cpu.canvas.findings.nan.iter().map(|nan| format!("{}: {nan}", case.name)));
+        Ok((picture, None))
     }
 
     pub(super) fn replaceable_golden(&self, case: &Case, warnings: &mut Vec<String>) -> Result<Option<Golden>, Error> {

@@ -1,10 +1,10 @@
-//! One scene or model, in one variant, and the names of its files.
+//! One scene, model or shader, in one variant, and the names of its files.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use golden::{FileError, Golden, Record};
-use scene::settings::{Project, SceneFile, is_model, is_path_key, normalized};
+use scene::settings::{Project, SceneFile, is_bare, is_path_key, normalized};
 
 use super::marker::Marker;
 use super::{Projects, portable, shell_word};
@@ -22,7 +22,7 @@ pub struct Case {
     pub variant: Option<String>,
     /// Its path from the root of the run, which also places its files in the output folder.
     pub name: String,
-    /// Whether its project's patterns list it or exclude it, if it is a model.
+    /// Whether its project's patterns list it or exclude it, if it is a model or a shader.
     pub(super) is_listed: Option<bool>,
     project: Option<Arc<Project>>,
     /// Once it has been read. All variants share it, since each would else parse all the others.
@@ -40,8 +40,8 @@ impl Case {
         let input = input.strip_prefix(".").unwrap_or(input).to_owned();
         // A missing file is reported when it is loaded.
         let found = if input.symlink_metadata().is_ok() { projects.above(&input)? } else { None };
-        let is_model = is_model(&AssetId::new(&input));
-        let is_listed = found.filter(|_| is_model).and_then(|found| found.lists(name_of(&input).as_ref()));
+        let is_bare = is_bare(&AssetId::new(&input));
+        let is_listed = found.filter(|_| is_bare).and_then(|found| found.lists(name_of(&input).as_ref()));
         let project = found.map(|found| found.project.clone());
         let case = Self { name: with_slashes(&input), input, variant: None, is_listed, project, file: None };
         Ok(variant.map_or_else(|| case.clone(), |variant| case.in_variant(&normalized(variant))))

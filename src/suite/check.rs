@@ -7,7 +7,7 @@ use golden::{FileError, Record};
 
 use super::recall::CROPPED;
 use super::verdict::{Inquiry, Rendering, cause};
-use super::{Case, Judge, Loaded, Overrides, Trial, blank, shell_word};
+use super::{Case, Judge, Loaded, Overrides, Trial, blank, shader_tests, shell_word};
 use crate::report::{CaseResult, Cause, Check, Status};
 use crate::{Backend, Error, Library, Picture, Renderer, Scene, Tolerance};
 
@@ -66,7 +66,12 @@ impl Checker<'_> {
         let golden = case.read_golden(self.library.source())?;
         let expected = golden.as_ref().map(|golden| &golden.picture);
         let stored = golden.as_ref().and_then(|golden| golden.record.as_ref());
-        let drawn = self.draw(case, stored, result)?;
+        let loaded = case.load(self.library, stored, self.overrides)?;
+        result.warnings = loaded.scene.warnings.clone();
+        if loaded.scene.only_tests.is_some() {
+            return self.run_only_tests(case, &loaded.scene, golden.is_some(), result);
+        }
+        let drawn = self.draw(case, loaded, stored, result)?;
         let Drawn { loaded: Loaded { scene, record }, picture: on_cpu, objection, is_blank } = &drawn;
 
         let trial = Trial {
@@ -81,8 +86,8 @@ impl Checker<'_> {
             result.checks.push(Check { device: Some(self.cpu.device()), time: start.elapsed(), ..check });
         }
         let on_gpu = self.check_gpu(scene, trial, result)?;
-        result.status = result.checks.iter().map(|check| check.status).max().unwrap_or(Status::Skipped);
-        let has_passed = result.status == Status::Passed;
+        let has_passed = result.checks.iter().map(|check| check.status).max() == Some(Status::Passed);
+        let has_failed_tests = self.run_shader_tests(scene, result)?;
         if !has_passed || self.overrides.is_empty() {
             result.changes = stored.map(|stored| stored.changes(record)).unwrap_or_default();
         }
@@ -108,7 +113,7 @@ impl Checker<'_> {
         let verdict = Inquiry { scene, expected, cpu, gpu }.verdict(cause, stored)?;
         result.probe = verdict.worst.map(|pixel| self.probe_command(case, record, pixel));
         match cause {
-            Cause::Upgrade => {
+            Cause::Upgrade if !has_failed_tests => {
                 result.status = Status::Outdated;
                 result.next = Some(case.command("bless --upgrade"));
             }
@@ -119,16 +124,58 @@ impl Checker<'_> {
         Ok(())
     }
 
+    /// Adds the unit tests to each check, and gives the case its status. Returns whether any test has failed.
+    fn run_shader_tests(&mut self, scene: &Scene, result: &mut CaseResult) -> Result<bool, Error> {
+        for check in &mut result.checks {
+            let gpu = self.gpu.as_deref_mut().filter(|_| check.path == Judge::GPU.path);
+            shader_tests::add_to(check, gpu.unwrap_or(self.cpu), scene)?;
+        }
+        result.status = result.checks.iter().map(|check| check.status).max().unwrap_or(Status::Skipped);
+        Ok(result.checks.iter().flat_map(|check| &check.shader_tests).any(|test| test.status == Status::Failed))
+    }
+
+    /// A shader that draws nothing needs no golden, and one that it has would go unchecked.
+    fn run_only_tests(
+        &mut self,
+        case: &Case,
+        scene: &Scene,
+        has_golden: bool,
+        result: &mut CaseResult,
+    ) -> Result<(), Error> {
+        if has_golden {
+            let golden = case.golden();
+            return Err(Error::Usage(format!(
+                "{}: it has no `@fragment` entry point to check {} with",
+                case.name,
+                golden.display()
+            )));
+        }
+        let passed = |path, renderer: &Renderer| Check {
+            device: Some(renderer.device()),
+            ..Check::new(path, Status::Passed, None)
+        };
+        result.checks.extend(self.checks_cpu.then(|| passed(Judge::CPU.path, self.cpu)));
+        result
+            .checks
+            .extend(self.gpu.as_deref().map(|gpu| skipped(gpu).unwrap_or_else(|| passed(Judge::GPU.path, gpu))));
+        self.run_shader_tests(scene, result).map(drop)
+    }
+
     /// Draws what `bless` would, on the CPU.
-    fn draw(&mut self, case: &Case, stored: Option<&Record>, result: &mut CaseResult) -> Result<Drawn, Error> {
-        let mut loaded = case.load(self.library, stored, self.overrides)?;
-        result.warnings = loaded.scene.warnings.clone();
+    fn draw(
+        &mut self,
+        case: &Case,
+        mut loaded: Loaded,
+        stored: Option<&Record>,
+        result: &mut CaseResult,
+    ) -> Result<Drawn, Error> {
         let is_as_blessed = loaded.is_as_blessed(stored);
         if !is_as_blessed {
             loaded.meter(self.cpu)?;
         }
         self.cpu.draw(&loaded.scene, Outputs { z_fighting: true, ..Outputs::default() }, Adjustments::default())?;
         let picture = self.cpu.take_picture();
+        result.warnings.extend(self.cpu.canvas.findings.nan.iter().map(|nan| format!("{}: {nan}", case.name)));
         let z_fighting = &self.cpu.canvas.z_fighting;
         let fighting = z_fighting.iter().filter(|&&is_fighting| is_fighting).count();
         if fighting >= FIGHTING_PIXELS && fighting as f64 >= FIGHTING_SHARE * z_fighting.len() as f64 {
@@ -147,13 +194,15 @@ impl Checker<'_> {
     /// Returns the GPU's picture, if it drew one.
     fn check_gpu(&mut self, scene: &Scene, trial: Trial, result: &mut CaseResult) -> Result<Option<Picture>, Error> {
         let Some(gpu) = self.gpu.as_deref_mut() else { return Ok(None) };
-        if gpu.backend() != Backend::Gpu {
-            result.checks.push(Check::new(Judge::GPU.path, Status::Skipped, gpu.fallback_reason().map(Into::into)));
+        if let Some(check) = skipped(gpu) {
+            result.checks.push(check);
             return Ok(None);
         }
         let start = Instant::now();
         let picture = gpu.render(scene)?;
-        result.warnings.extend(gpu.warnings().iter().map(|warning| format!("{}: {warning}", result.name)));
+        let mut warnings = Vec::from_iter(gpu.warnings().iter().map(|warning| format!("{}: {warning}", result.name)));
+        warnings.retain(|warning| !result.warnings.contains(warning));
+        result.warnings.extend(warnings);
         let tolerance = if self.gpu_tolerance == GpuTolerance::Exact { Tolerance::Exact } else { gpu.tolerance() };
         let check = Trial { judge: Judge { tolerance, ..Judge::GPU }, ..trial }.hold(&picture, None)?;
         let identical = trial.expected.map(|expected| *expected == picture);
@@ -171,4 +220,10 @@ impl Checker<'_> {
         let recalls = record.camera.is_some() || record.exposure.is_some() || !record.overrides.is_empty();
         format!("{} {x},{y}{}{}", case.command("probe"), if recalls { " --as-blessed" } else { "" }, self.flags(case))
     }
+}
+
+/// The check of a GPU that is not there.
+fn skipped(gpu: &Renderer) -> Option<Check> {
+    (gpu.backend() != Backend::Gpu)
+        .then(|| Check::new(Judge::GPU.path, Status::Skipped, gpu.fallback_reason().map(Into::into)))
 }

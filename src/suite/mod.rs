@@ -12,6 +12,7 @@ mod projects;
 mod recall;
 mod selection;
 mod sensitivity;
+mod shader_tests;
 mod strays;
 mod trial;
 mod verdict;

@@ -4,7 +4,7 @@
 //! of those may hide an edit: where the scene has since changed what one stands for, the scene wins.
 
 use golden::Record;
-use scene::settings::{Exposure, SceneFile, Settings, is_model};
+use scene::settings::{Exposure, SceneFile, Settings, is_bare};
 use shared_math::tonemap::Display;
 
 use super::case::portable_record;
@@ -85,7 +85,7 @@ impl Case {
         }
         // A record of revision 1 does not say. But if its file has changed and no setting shows it, this is where.
         let has_changed = stored.inputs.get(&name_of(&self.input)).is_some_and(|hash| *hash != spell_hash(file.hash()));
-        has_changed && !is_model(&self.id()) && !now.is_empty() && stored.settings == *settings.given
+        has_changed && !is_bare(&self.id()) && !now.is_empty() && stored.settings == *settings.given
     }
 
     fn overridden(&self, key: &str, settings: &Settings) -> String {

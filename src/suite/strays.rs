@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use golden::{FileError, Record};
-use scene::settings::is_model;
+use scene::settings::is_bare;
 
 use super::case::{command_on, stem_of};
 use super::marker::Marker;
@@ -65,7 +65,7 @@ impl Origin {
     pub fn of(golden: &Path, record: &Record) -> Option<Self> {
         let name = golden.file_name()?.to_str()?.strip_suffix(".png")?;
         let is_case =
-            |input: &&String| !input.contains('/') && (stem_of(input) != *input || is_model(&AssetId::new(input)));
+            |input: &&String| !input.contains('/') && (stem_of(input) != *input || is_bare(&AssetId::new(input)));
         record.inputs.keys().filter(is_case).find_map(|input| {
             let variant = match name.strip_prefix(stem_of(input))? {
                 "" => None,

@@ -52,6 +52,11 @@ impl Inquiry<'_> {
         if changed.is_empty() {
             return Ok(verdict);
         }
+        if !self.scene.passes.is_empty() {
+            // A pass may put anything anywhere, so no surface is to blame.
+            verdict.kinds = kinds_of_change(self.expected, actual, &changed, Hints { regions: &[], sun: None });
+            return self.with_worst_pixel(verdict, actual, &changed);
+        }
         let surfaces = Surfaces::seen(self.cpu.renderer, self.scene);
         let sun = self.sun_off_and_unshadowed()?;
         let hints = Hints { regions: &surfaces.nearest, sun: sun.as_ref().map(<[_; 2]>::each_ref) };
@@ -59,10 +64,15 @@ impl Inquiry<'_> {
         verdict.kinds = kinds_of_change(self.expected, actual, &changed, hints);
         // The pixel to probe should show the surface that the verdict names first.
         changed.retain(|&index| surfaces.blamed(index).any(|surface| surface == owners[0].0));
-        let worst = worst_pixels(self.expected, actual, &changed);
         verdict.owners = owners.into_iter().map(|(_, owner)| owner).collect();
+        self.with_worst_pixel(verdict, actual, &changed)
+    }
+
+    /// Names one of the pixels that changed most, and for a GPU the first stage that differs there.
+    fn with_worst_pixel(self, mut verdict: Verdict, actual: &Picture, changed: &[usize]) -> Result<Verdict, Error> {
+        let worst = worst_pixels(self.expected, actual, changed);
         verdict.worst = worst.first().copied();
-        if let Some(Rendering { renderer: gpu, .. }) = self.gpu {
+        if let Some(Rendering { renderer: gpu, .. }) = self.gpu.filter(|gpu| !gpu.renderer.canvas.is_native) {
             for pixel in worst {
                 let stages = side_by_side(
                     &Trace::of(self.cpu.renderer, self.scene, pixel)?,

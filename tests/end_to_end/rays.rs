@@ -50,18 +50,16 @@ impl World {
     }
 
     fn bound<T>(&self, work: impl FnOnce(&Bindings<Host>) -> T) -> T {
-        work(&Bindings::new(
-            Buffers {
-                records: self.frame.records.as_flattened(),
-                draws: self.frame.draws.as_flattened(),
-                rows: &Vec::from_iter(self.rows.iter().map(Vec::as_slice)),
-                texels: &[],
-                shadow_maps: HostGrid { layers: &[], stride: 0 },
-                trace: &[],
-            },
-            &[],
-            self.frame.features,
-        ))
+        let buffers = Buffers {
+            records: self.frame.records.as_flattened(),
+            draws: self.frame.draws.as_flattened(),
+            rows: &Vec::from_iter(self.rows.iter().map(Vec::as_slice)),
+            texels: &[],
+            shadow_maps: HostGrid { layers: &[], stride: 0 },
+            trace: &[],
+        };
+        let interpreter = &shader::Interpreter::new(buffers.resources());
+        work(&Bindings::new(buffers, &self.frame.code, interpreter, self.frame.features))
     }
 
     fn record<T: lanes::number::Value<f32>>(&self, row: Int<f32>) -> T {

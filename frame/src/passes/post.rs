@@ -2,8 +2,8 @@
 
 use lanes::prelude::*;
 use scene::narrow::{int, real, vector};
-use scene::settings::{BloomSettings, GradeSettings, PostSettings, VignetteSettings};
-use shared_math::post::EffectPass;
+use scene::settings::{BloomSettings, GradeSettings, PostSettings, SceneTexture, VignetteSettings};
+use scene::shaders::Drawn;
 use shared_math::post::bloom::{BloomBlur, BloomDownsample, BloomUpsample, LEVELS};
 use shared_math::post::grading::{Grade, Vignette};
 use shared_math::post::overlay::Overlay;
@@ -11,6 +11,8 @@ use shared_math::post::present::Composite;
 use shared_math::render_target::RenderTarget;
 use shared_math::tonemap::Display;
 
+use super::scene_textures::is_bound;
+use super::user_effects::user_effects;
 use crate::FilterKind;
 use crate::builder::{FrameBuilder, size_of};
 use crate::pass::{PassKind, Resource};
@@ -22,19 +24,20 @@ pub fn is_needed(plan: Plan, settings: &PostSettings, display: Display) -> bool 
     let changes_light = settings.grade != PostSettings::PLAIN.grade
         || settings.vignette.intensity > 0.0
         || settings.bloom.intensity > 0.0
-        || !scene.effects.is_empty();
+        || !scene.effects.is_empty()
+        || !scene.passes.is_empty();
     let changes_display = scene.settings.image.fade > 0.0 || scene.text_overlay.is_some() || display != Display::Sdr;
     plan.has_post() && (changes_light || changes_display)
 }
 
 /// The sum of a bloom's levels, at the first one's size.
-pub struct Bloom {
+struct Bloom {
     sum: RenderTarget<f32>,
     /// What that is multiplied by.
     strength: f32,
 }
 
-pub fn bloom(plan: Plan, settings: BloomSettings, lit: RenderTarget<f32>, builder: &mut FrameBuilder) -> Option<Bloom> {
+fn bloom(plan: Plan, settings: BloomSettings, lit: RenderTarget<f32>, builder: &mut FrameBuilder) -> Option<Bloom> {
     if settings.intensity <= 0.0 {
         return None;
     }
@@ -71,38 +74,38 @@ pub fn bloom(plan: Plan, settings: BloomSettings, lit: RenderTarget<f32>, builde
     Some(Bloom { sum: source, strength: real(settings.intensity / levels.len() as f64) })
 }
 
-/// Runs the users' effects, ping-ponging between two render targets. Returns the last one written.
-pub fn user_effects(plan: Plan, mut source: RenderTarget<f32>, builder: &mut FrameBuilder) -> RenderTarget<f32> {
-    let mut spare = None;
-    for effect in &plan.scene.effects {
-        let output = spare.unwrap_or_else(|| builder.target(plan.size));
-        let (program, parameters) = builder.program(effect);
-        let pass = builder.add_filter(
-            "effects",
-            FilterKind::Program(program),
-            EffectPass { source, parameters },
-            &[source.handle],
-            output,
-        );
-        pass.probe_name = Some(format!("effect {}", effect.program.name));
-        spare = Some(std::mem::replace(&mut source, output));
+/// Adds all that comes between the lit picture and the last pass, and returns that pass's settings.
+pub fn finish(
+    plan: Plan,
+    settings: &PostSettings,
+    lit: RenderTarget<f32>,
+    builder: &mut FrameBuilder,
+) -> Composite<f32> {
+    let bloom = bloom(plan, settings.bloom, lit, builder);
+    let source = user_effects(plan, false, lit, builder);
+    let mut composite = composite(settings, source, bloom, builder);
+    if is_bound(plan, &[SceneTexture::Hdr]) {
+        let light = flattened(plan, FilterKind::Light, composite, builder);
+        builder.offer(Drawn::Scene(SceneTexture::Hdr), light);
     }
-    source
+    if is_bound(plan, &[SceneTexture::Picture]) || plan.scene.effects.iter().any(|effect| effect.is_after_tonemap) {
+        let shown = flattened(plan, FilterKind::Display, composite, builder);
+        composite.shown = user_effects(plan, true, shown, builder);
+        builder.offer(Drawn::Scene(SceneTexture::Picture), composite.shown);
+    }
+    composite
 }
 
-/// Adds the bloom, grades, vignettes, tone-maps and fades, and lays the text on top.
-pub fn composite(
-    plan: Plan,
+/// What adds the bloom, grades, vignettes and tone-maps.
+fn composite(
     settings: &PostSettings,
     source: RenderTarget<f32>,
     bloom: Option<Bloom>,
     builder: &mut FrameBuilder,
-) {
-    let mut composite = Composite { source, fade: real(plan.scene.settings.image.fade), ..Composite::zeroed() };
-    let mut reads = vec![Resource::Buffer(source.handle)];
+) -> Composite<f32> {
+    let mut composite = Composite { source, ..Composite::zeroed() };
     if let Some(Bloom { sum, strength }) = bloom {
         composite = Composite { bloom: sum, bloom_strength: strength, ..composite };
-        reads.push(Resource::Buffer(sum.handle));
     }
     if settings.grade != PostSettings::PLAIN.grade {
         let GradeSettings { lift, gamma, gain } = settings.grade;
@@ -113,10 +116,31 @@ pub fn composite(
         composite.vignette =
             builder.push(Vignette { intensity: real(intensity), radius: real(radius), smoothness: real(smoothness) });
     }
+    composite
+}
+
+fn inputs(Composite { source, bloom, shown, .. }: Composite<f32>) -> Vec<BufferHandle> {
+    [source, bloom, shown].into_iter().filter(|&target| size_of(target) != [0; 2]).map(|target| target.handle).collect()
+}
+
+/// A composite in a render target, as light or as display values.
+fn flattened(plan: Plan, kind: FilterKind, composite: Composite<f32>, builder: &mut FrameBuilder) -> RenderTarget<f32> {
+    let output = builder.target(plan.size);
+    builder.add_filter("composite", kind, composite, &inputs(composite), output);
+    output
+}
+
+/// Fills the canvas with a composite, faded and with the text on top.
+pub fn present(plan: Plan, mut composite: Composite<f32>, builder: &mut FrameBuilder) {
+    composite.fade = real(plan.scene.settings.image.fade);
     if let Some(text) = &plan.scene.text_overlay {
         let cells = builder.rows.store(&text.cells);
         composite.overlay = Overlay { cells, columns: int(text.columns), atlas: builder.texels.store(&text.atlas) };
     }
     let record = builder.push(composite);
-    builder.add_pass("composite", reads, PassKind::Present(record));
+    builder.add_pass(
+        "composite",
+        inputs(composite).into_iter().map(Resource::Buffer).collect(),
+        PassKind::Present(record),
+    );
 }

@@ -23,7 +23,8 @@ fn traceable(first: &Primitive, drawn: &Primitive) -> Arc<MeshBvh> {
     let mesh_pose = if let Vertices::Posed(mesh_pose) = &first.vertices { Some(mesh_pose) } else { None };
     let known = &mesh_pose.map_or(&first.mesh.levels.bvhs, |mesh_pose| &mesh_pose.bvhs)[drawn.level];
     known.get_or_prepare(|| {
-        let posed = mesh_pose.map(|mesh_pose| Arc::new(mesh_pose.vertices(&first.mesh)));
+        let posed =
+            mesh_pose.map(|mesh_pose| mesh_pose.vertices(&first.mesh).expect("its bounds came from them").into());
         MeshBvh::new(drawn.corners.clone(), posed.unwrap_or(first.mesh.vertices.clone()))
     })
 }

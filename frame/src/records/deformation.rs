@@ -4,7 +4,7 @@ use assets::model::{Mesh, Topology};
 use glam::{DAffine3, DVec3};
 use lanes::prelude::*;
 use scene::narrow::{affine_rows, int, vector};
-use scene::world::MeshPose;
+use scene::world::{Displacement, MeshPose};
 use shared_math::geometry::deform::{Deformation, Ribbon};
 
 use crate::JobKind;
@@ -19,6 +19,16 @@ const POINT_WIDTH: f64 = 3.0;
 pub fn pose(mesh: &Mesh, mesh_pose: &MeshPose, builder: &mut FrameBuilder) -> Job {
     let row = mesh_pose.write_records(mesh, &mut builder.records, |blob| builder.rows.store(blob));
     builder.job(JobKind::Pose, row, mesh.vertex_count, mesh.vertex_count * mesh.layout.stride)
+}
+
+/// The job that moves a mesh's vertices, which lie in `source`, by its material's code.
+pub fn displace(mesh: &Mesh, source: BufferHandle, displacement: &Displacement, builder: &mut FrameBuilder) -> Job {
+    let kind = JobKind::Displace(builder.material_index(&displacement.program.code));
+    let row = {
+        let (records, mut pools) = builder.records_and_pools();
+        displacement.write_records(mesh, source, records, &mut pools)
+    };
+    builder.job(kind, row, mesh.vertex_count, mesh.vertex_count * mesh.layout.stride)
 }
 
 /// The job that widens a mesh's points or lines into quads that face the camera.

@@ -3,13 +3,13 @@
 
 use std::collections::HashMap;
 
-use assets::model::{AlphaMode, Topology};
+use assets::model::{AlphaMode, Mesh, Topology};
 use glam::DAffine3;
 use lanes::number::{Row, into_rows};
 use lanes::prelude::*;
 use rayon::prelude::*;
 use scene::narrow::{affine_rows, int, real, vector};
-use scene::world::{Instance, Primitive, SMALLEST_SHARE, Vertices};
+use scene::world::{Instance, MeshPose, Primitive, SMALLEST_SHARE, Vertices};
 use shared_math::debug_view::DebugView;
 use shared_math::geometry::cull::level_of_detail;
 use shared_math::material::record;
@@ -60,6 +60,7 @@ pub struct Draws {
 #[derive(Default)]
 pub struct VertexJobs {
     pub poses: Vec<Job>,
+    pub displacements: Vec<Job>,
     /// They widen points and lines, which may have been posed.
     pub ribbons: Vec<Job>,
     pub particles: Vec<Job>,
@@ -68,11 +69,10 @@ pub struct VertexJobs {
 
 /// Writes the materials' and primitives' records, and fills `rows` with the draws and the table from triangle ids.
 pub fn write(plan: Plan, casters: Option<&Casters>, rows: &mut Vec<Row>, builder: &mut FrameBuilder) -> Draws {
-    let scene = plan.scene;
     let contents = &plan.scene.contents;
     let first_primitive = builder.slots::<Record>(contents.primitives.all().len());
     let first_material = builder.slots::<record::Material<f32>>(contents.materials.all().len());
-    materials::write_all(contents, first_material, &scene.settings, builder);
+    materials::write_all(plan, first_material, builder);
     let mut writer = Writer {
         plan,
         casters,
@@ -239,7 +239,7 @@ fn primitive_record(
     Record {
         vertices: match &primitive.vertices {
             Vertices::Stored | Vertices::Shared => builder.rows.store(&mesh.vertices),
-            Vertices::Posed(mesh_pose) => queue(&mut jobs.poses, deformation::pose(mesh, mesh_pose, builder)),
+            Vertices::Posed(mesh_pose) => posed(mesh, mesh_pose, jobs, builder),
             Vertices::Particles(emitter) => queue(&mut jobs.particles, sprites::particles(plan, emitter, builder)),
             Vertices::Lines(lines) => queue(&mut jobs.strokes, sprites::strokes(plan, lines, builder)),
         },
@@ -254,6 +254,16 @@ fn primitive_record(
         half_size: if is_bounded { vector(bounds.max - bounds.centre()) } else { Vec3::all(-1.0) },
         ..Record::zeroed()
     }
+}
+
+fn posed(mesh: &Mesh, mesh_pose: &MeshPose, jobs: &mut VertexJobs, builder: &mut FrameBuilder) -> BufferHandle {
+    let source = match mesh_pose.is_morphed_or_skinned() {
+        true => queue(&mut jobs.poses, deformation::pose(mesh, mesh_pose, builder)),
+        false => builder.rows.store(&mesh.vertices),
+    };
+    let displace =
+        |displacement| queue(&mut jobs.displacements, deformation::displace(mesh, source, displacement, builder));
+    mesh_pose.displacement.as_deref().map_or(source, displace)
 }
 
 /// Adds a job to a list, and returns the buffer that it will fill.

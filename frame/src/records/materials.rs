@@ -7,8 +7,8 @@ use assets::image::{MipChain, Usage};
 use assets::model::{Filter, Material, Sampler, TextureSlot, TextureUse, Wrap};
 use lanes::prelude::*;
 use scene::narrow::{int, real, vector};
-use scene::settings::Settings;
-use scene::world::{Body, Contents};
+use scene::shaders::{MaterialProgram, Occasion};
+use scene::world::Body;
 use shared_math::bsdf::LobeFlags;
 use shared_math::material::layers::{LayerMap, LayeredMaterial};
 use shared_math::material::record::{self, FLAT_NORMAL, WHITE};
@@ -17,11 +17,14 @@ use strum::EnumCount;
 
 use super::layers::{LAYER_MAPS, factors, lobes_of};
 use crate::builder::FrameBuilder;
+use crate::plan::Plan;
 
 /// Writes every material into its slot, of which the first is at the row `first`.
-pub fn write_all(contents: &Contents, first: usize, settings: &Settings, builder: &mut FrameBuilder) {
-    let anisotropy = settings.image.anisotropy;
-    let mut writer = Writer { builder, anisotropy, levels: HashMap::new(), textures: HashMap::new() };
+pub fn write_all(plan: Plan, first: usize, builder: &mut FrameBuilder) {
+    let contents = &plan.scene.contents;
+    let anisotropy = plan.scene.settings.image.anisotropy;
+    let mut writer =
+        Writer { builder, anisotropy, occasion: plan.occasion(), levels: HashMap::new(), textures: HashMap::new() };
     for (_, object) in contents.objects.iter() {
         for &slot in &object.materials {
             let record = writer.material(&contents.materials[slot], &object.body);
@@ -33,6 +36,7 @@ pub fn write_all(contents: &Contents, first: usize, settings: &Settings, builder
 struct Writer<'a> {
     builder: &'a mut FrameBuilder,
     anisotropy: u32,
+    occasion: Occasion<'a>,
     levels: HashMap<*const MipChain, Int<f32>>,
     /// Identical texture records share a row, so that a kernel can compare rows and sample only once.
     textures: HashMap<Vec<[i32; 4]>, Int<f32>>,
@@ -42,8 +46,8 @@ impl Writer<'_> {
     fn material(&mut self, material: &Material, body: &Body) -> record::Material<f32> {
         let lobes = lobes_of(material, body.program.is_some());
         let layered = if lobes.is_empty() { int(0) } else { self.layered(material, lobes) };
-        let program = body.program.as_ref().map(|configured| self.builder.program(configured));
-        let (program, parameters) = program.map_or((int(0), int(0)), |(index, row)| (int(index + 1), row));
+        let [program, parameters] =
+            body.program.as_ref().map_or([int(0); 2], |program| self.program(program, material));
         let mut map = |slot| self.map(material, slot);
         record::Material {
             base_color: material.base_color.map(real).into(),
@@ -65,6 +69,12 @@ impl Writer<'_> {
             parameters,
             stroke: body.is_lines().into(),
         }
+    }
+
+    /// The number of a material's code, counted from 1, and the row of its parameters.
+    fn program(&mut self, program: &MaterialProgram, material: &Material) -> [Int<f32>; 2] {
+        let occasion = Occasion { material: Some(material), ..self.occasion };
+        [int(self.builder.material_index(&program.code) + 1), self.builder.block(&program.block, &occasion)]
     }
 
     fn layered(&mut self, material: &Material, lobes: LobeFlags) -> Int<f32> {

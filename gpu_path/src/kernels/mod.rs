@@ -2,21 +2,20 @@
 
 pub mod bin_raster;
 pub mod binning;
+pub mod driver;
 pub mod filters;
 pub mod heaps;
 pub mod hi_z;
+pub mod pipeline;
 pub mod pixels;
 pub mod raster;
 pub mod scan;
 pub mod setup;
 
-use std::sync::Arc;
-
 use frame::{FilterKind, JobKind, Pass, PassKind, RasterTarget};
 use lanes::prelude::*;
 use lanes::wgsl::{self, Arithmetic, Binding, Device, Sym};
-use shared_math::bindings::{Buffers, Features};
-use shared_math::custom::Program;
+use shared_math::bindings::{Buffers, Features, UserCode};
 use shared_math::effects::ScreenEffect;
 
 use crate::binding::{BindingKind, BindingSlot};
@@ -35,6 +34,9 @@ pub enum StatusWord {
     Unculled,
     /// Not zero if the driver ended a loop early.
     CutShort,
+    /// Copies of the [`Faults`](crate::faults::Faults).
+    ShaderStopped,
+    ShaderNan,
 }
 
 /// The size of the status buffer, in whole rows.
@@ -58,13 +60,19 @@ pub enum Kernel {
     RasterIds,
     CountBins,
     FillBins,
-    RasterBins { with_ids: bool },
+    RasterBins {
+        with_ids: bool,
+    },
     HiZ,
     BuildHeaps,
     Pixels,
     Filter(FilterKind),
     RayQueries,
     Present,
+    /// The frame's pipeline with this index.
+    Pipeline(usize),
+    /// Likewise its call.
+    Call(usize),
 }
 
 /// The filter that [`Kernel::RayQueries`] can take the place of.
@@ -112,10 +120,14 @@ impl Kernel {
     /// All that a pass may run, on any adapter.
     pub fn of_pass(pass: &Pass) -> Vec<Self> {
         match &pass.kind {
-            PassKind::Jobs(jobs) => jobs.iter().take(1).map(|job| Self::Job(job.kind)).collect(),
+            PassKind::Jobs(jobs) => {
+                jobs.chunk_by(|a, b| a.kind == b.kind).map(|same| Self::Job(same[0].kind)).collect()
+            }
             PassKind::Filter(filter) if filter.kind == TRACED => vec![Self::Filter(filter.kind), Self::RayQueries],
             PassKind::Filter(filter) => vec![Self::Filter(filter.kind)],
             PassKind::Present(_) => vec![Self::Present],
+            PassKind::Pipeline(pass) => vec![Self::Pipeline(pass.pipeline)],
+            PassKind::Call(index) => vec![Self::Call(*index)],
             PassKind::Raster(raster) => {
                 let own: &[Self] = match raster.target {
                     RasterTarget::ShadowMap(_) => &[],
@@ -139,7 +151,7 @@ impl Kernel {
 
     pub fn slots(self) -> &'static [BindingSlot] {
         match self {
-            Self::Job(_) | Self::Present => &[("output", BindingKind::Target)],
+            Self::Job(_) | Self::Present | Self::Pipeline(_) | Self::Call(_) => &[("output", BindingKind::Target)],
             Self::Filter(_) => &[("shadow_maps", BindingKind::Depths), ("output", BindingKind::Target)],
             Self::CullDraws | Self::UpSweep | Self::DownSweep => &[("counts", BindingKind::Target)],
             Self::CountTriangles => &[("offsets", BindingKind::Words), ("counts", BindingKind::Target)],
@@ -196,7 +208,13 @@ impl Kernel {
             Self::RasterIds => concat!(include_str!("../entries/vertex.wgsl"), include_str!("../entries/ids.wgsl")),
             Self::RayQueries => concat!(include_str!("../entries/rays.wgsl"), include_str!("../entries/pixels.wgsl")),
             Self::CountBins | Self::FillBins => include_str!("../entries/shares.wgsl"),
-            Self::Pixels | Self::BuildHeaps | Self::HiZ | Self::Filter(_) | Self::Present | Self::RasterBins { .. } => {
+            Self::Pixels
+            | Self::BuildHeaps
+            | Self::HiZ
+            | Self::Filter(_)
+            | Self::Present
+            | Self::Pipeline(_)
+            | Self::RasterBins { .. } => {
                 include_str!("../entries/pixels.wgsl")
             }
             _ => include_str!("../entries/items.wgsl"),
@@ -204,10 +222,11 @@ impl Kernel {
     }
 
     /// The WGSL of the functions that its entry points call.
-    pub fn record(self, arithmetic: Arithmetic, features: Features, programs: &[Arc<Program>]) -> String {
+    pub fn record(self, arithmetic: Arithmetic, features: Features, code: &UserCode) -> String {
         let [records, draws, rows, texels, shadow_maps, trace] =
             ["records", "draws", "rows", "texels", "shadow_maps", "output"].map(Binding::named);
-        let bindings = &Bindings::new(Buffers { records, draws, rows, texels, shadow_maps, trace }, programs, features);
+        let buffers = Buffers { records, draws, rows, texels, shadow_maps, trace };
+        let bindings = &Bindings::new(buffers, code, &driver::Recorder, features);
         let any = Int::from(0);
         wgsl::record(arithmetic, || match self {
             Self::RasterDepth | Self::RasterIds => {
@@ -218,6 +237,7 @@ impl Kernel {
             Self::BuildHeaps => heaps::run_pixel(bindings, any, any),
             Self::Pixels => pixels::run_pixel(bindings, any, any),
             Self::Filter(_) | Self::RayQueries | Self::Present => filters::run_pixel(bindings, &self, any, any),
+            Self::Pipeline(index) => pipeline::run_pixel(bindings, &code.pipelines[index], any, any),
             Self::RasterBins { with_ids } => bin_raster::run_pixel(bindings, &with_ids, any, any),
             Self::CountBins | Self::FillBins => binning::run_share(bindings, &(self == Self::FillBins), any, any),
             _ => run_item(&self, bindings, any),
@@ -234,6 +254,7 @@ fn run_item(kernel: &Kernel, bindings: &Bindings, index: Int<F>) {
         Kernel::UpSweep => scan::sum_run(index),
         Kernel::DownSweep => scan::spread_run(index),
         Kernel::Job(kind) => kind.run::<F>(bindings, params(), Binding::named("output"), index),
+        Kernel::Call(call) => driver::run_call(&bindings.code.calls[*call], index),
         _ => unreachable!("{kernel:?} has an entry point of its own"),
     }
 }

@@ -9,6 +9,7 @@ use shared_math::shading::probe::{follow, is_probed, trace_words};
 use shared_math::shading::resolve::{PartialPixel, resolve};
 
 use super::binning::{Band, pixel_at};
+use super::driver::is_cut_short;
 use super::heaps::DeepPixel;
 use super::{Bindings, F, only_if, params, store};
 
@@ -22,8 +23,6 @@ pub const LAYERS_AT_A_TIME: usize = 128;
 pub struct PixelPass<F: Real> {
     pub band: Band<F>,
     pub wants_linear: Mask<F>,
-    /// Always 2. It is a parameter so that the compiler cannot fold the loop in `is_cut_short`.
-    pub two: Int<F>,
     /// A bin with more triangles is deep.
     pub longest_search: Int<F>,
     pub is_deep: Mask<F>,
@@ -81,19 +80,13 @@ pub fn run_pixel(bindings: &Bindings, across: Int<F>, down: Int<F>) {
         } else {
             Int::from(0)
         };
-        only_if(is_cut_short(pass.two), || store("output", start, pass.two));
+        only_if(is_cut_short(), || store("output", start, Int::<F>::from(1)));
         let output = OutputLayout { start: start + 4, pixels: width * height, has_floats: pass.wants_linear };
         output.store(row * width + column, color, display(bindings, color));
         if bindings.features.probe {
             only_if(is_probed::<F>(bindings, pixels.left + column, pixels.top + row), || follow::<F>(bindings));
         }
     });
-}
-
-/// Detects that the invocation has used up Mesa 22's budget of loop steps, after which every loop runs only once. Two
-/// iterations of this one give 4.
-fn is_cut_short(two: Int<F>) -> Mask<F> {
-    !repeat(two, Int::<F>::from(0), |step, sum| sum * two + step + 1).equals(4)
 }
 
 /// Where a band's pixels lie in the output: from the word `start`, the floats of them all if any, and then their bytes.

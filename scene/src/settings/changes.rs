@@ -10,7 +10,7 @@ use assets::error::invalid;
 /// The tables that are changed through handles, not keys.
 const PLACED: [&str; 2] = ["object", "emitter"];
 /// Lists that may be long, and so are read again only if they change.
-const LONG: [&str; 3] = ["light", "line", "text"];
+const LONG: [&str; 4] = ["light", "line", "text", "pass"];
 
 pub fn changeable(root: &Node) -> BTreeMap<String, Arc<Node>> {
     let Value::Table(tables) = &root.value else { return BTreeMap::new() };
@@ -51,6 +51,7 @@ impl Settings {
             lights: if touches("light") { fresh.lights } else { self.lights.clone() },
             lines: if touches("line") { fresh.lines } else { self.lines.clone() },
             texts: if touches("text") { fresh.texts } else { self.texts.clone() },
+            passes: if touches("pass") { fresh.passes } else { self.passes.clone() },
             ..fresh
         })
     }

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use assets::error::{Fault, SceneError, invalid};
 use assets::id::AssetId;
 use assets::limits;
+use shader::ShaderError;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::Override;
 
 /// The tables that a scene can have several of.
-const LISTS: [&str; 6] = ["object", "light", "volume", "emitter", "line", "text"];
+const LISTS: [&str; 7] = ["object", "light", "volume", "emitter", "line", "text", "pass"];
 
 /// Overriding the first key of a pair removes the others from its table, since they would contradict it.
 const ALTERNATIVES: [(&str, &[&str]); 6] = [
@@ -67,6 +68,19 @@ impl Problem {
             _ => fault.in_file(file),
         }
     }
+}
+
+impl From<ShaderError> for Problem {
+    fn from(error: ShaderError) -> Self {
+        Self(None, in_shader(error).into())
+    }
+}
+
+/// A shader's error, as that of its file.
+pub fn in_shader(ShaderError { location, message }: ShaderError) -> SceneError {
+    let mut error = Fault::Invalid(message).in_file(&AssetId::new(location.file)).at_line(location.line);
+    error.column = Some(location.column);
+    error
 }
 
 /// Finds the line of a byte offset.
@@ -240,6 +254,16 @@ impl Node {
             }
             value => drop(into.insert(key.into(), value.to_string().replace('\\', "/"))),
         }
+    }
+}
+
+impl Value {
+    pub fn text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    pub fn items(&self) -> Option<&[Node]> {
+        if let Self::List(items) = self { Some(items) } else { None }
     }
 }
 

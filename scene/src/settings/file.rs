@@ -12,11 +12,23 @@ use super::objects::keep_cameras_in_place;
 use super::variants::Variants;
 use super::{Override, Project, Settings};
 
-/// Whether an input is a model rather than a scene file.
+fn has_extension(id: &AssetId, known: &[&str]) -> bool {
+    id.as_path().extension().is_some_and(|extension| known.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
+
+/// Whether an input is a model.
 pub fn is_model(id: &AssetId) -> bool {
-    id.as_path()
-        .extension()
-        .is_some_and(|extension| ["gltf", "glb", "vrm"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
+    has_extension(id, &["gltf", "glb", "vrm"])
+}
+
+/// Whether an input is a shader.
+pub fn is_shader(id: &AssetId) -> bool {
+    has_extension(id, &["wgsl", "wesl"])
+}
+
+/// Whether an input is given by itself, without a scene file.
+pub fn is_bare(id: &AssetId) -> bool {
+    is_model(id) || is_shader(id)
 }
 
 /// A scene before a variant and overrides are applied.
@@ -31,10 +43,10 @@ pub struct SceneFile {
 }
 
 impl SceneFile {
-    /// Reads a scene file, or makes the scene that a model is drawn in when it is given by itself.
+    /// Reads a scene file, or makes the scene that a model or a shader is drawn in when it is given by itself.
     pub fn open(source: &dyn AssetSource, id: &AssetId, project: Option<&Project>) -> Result<Self, SceneError> {
         let root =
-            if is_model(id) { Ok(Node::empty_table()) } else { Node::parse(text(id, &source::read(source, id)?)?) };
+            if is_bare(id) { Ok(Node::empty_table()) } else { Node::parse(text(id, &source::read(source, id)?)?) };
         root.and_then(|root| Self::new(id, root, project)).map_err(|problem| problem.in_file(id))
     }
 
@@ -55,13 +67,15 @@ impl SceneFile {
         let mut own = root.flattened();
         own.retain(|key, _| !key.starts_with("variant."));
         project.iter().for_each(|project| root.inherit("", &project.defaults));
+        let name = id.as_path().file_name().unwrap_or_default().to_string_lossy();
+        let mut implied = Node::empty_table();
         if is_model(id) {
-            let name = id.as_path().file_name().unwrap_or_default().to_string_lossy();
-            let mut studio = Node::empty_table();
-            studio.apply(&Override::text("object.model", &name))?;
-            studio.apply(&Override::text("environment.preset", "studio"))?;
-            root.inherit("", &studio);
+            implied.apply(&Override::text("object.model", &name))?;
+            implied.apply(&Override::text("environment.preset", "studio"))?;
+        } else if is_shader(id) {
+            implied.apply(&Override::text("pass.shader", &name))?;
         }
+        root.inherit("", &implied);
         Ok(Self {
             id: id.clone(),
             project: project.map(|project| project.file.clone()),

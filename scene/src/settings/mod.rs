@@ -1,5 +1,7 @@
 //! The scene file: its keys, their defaults and their ranges.
 
+mod attributes;
+mod bindings;
 mod changes;
 mod copies;
 mod document;
@@ -10,14 +12,17 @@ mod framing;
 mod objects;
 mod overrides;
 mod parameters;
+mod passes;
 mod placement;
 mod post;
 mod project;
 mod reader;
 #[cfg(test)]
 mod reference;
+mod shaders;
 mod sprites;
 mod tables;
+mod values;
 mod variants;
 
 use std::collections::BTreeMap;
@@ -31,23 +36,28 @@ use document::Node;
 use reader::Table;
 use tables::DEFAULT_SIZE;
 
+pub use attributes::Attributes;
+pub use bindings::{Binding, Given, SceneTexture, Target, TextureSettings};
 pub use copies::Lod;
-pub use document::{Problem, SourceLine};
+pub use document::{Problem, SourceLine, in_shader};
 pub use effects::{EffectSettings, ReflectionSettings};
-pub use file::{SceneFile, is_model};
+pub use file::{SceneFile, is_bare, is_model, is_shader};
 pub use fog::FogSettings;
 pub use framing::Framing;
 pub use objects::{Content, ObjectSettings};
 pub use overrides::{Override, is_path_key};
-pub use parameters::ConfiguredProgram;
+pub use parameters::{ConfiguredProgram, EffectCode, UserEffect};
+pub use passes::{Entry, GeometrySettings, PICTURE, PassSettings};
 pub use post::{BloomSettings, GradeSettings, PostSettings, VignetteSettings, VolumeSettings};
 pub use project::Project;
 pub use reader::Parameters;
+pub use shaders::ShaderSettings;
 pub use sprites::{EmitterSettings, Line, Text};
 pub use tables::{
     CameraSettings, CullingSettings, EnvironmentSettings, EnvironmentSource, LightSettings, ShadowSettings,
 };
 pub use tables::{Exposure, ImageSettings};
+pub use values::{BufferContent, NamedPart, Owner, SceneValue, bits};
 pub use variants::normalized;
 
 /// What a scene is loaded with besides its file. Each field overrides those before it.
@@ -126,6 +136,7 @@ pub struct Settings {
     pub lines: Vec<Line>,
     pub texts: Vec<Text>,
     pub effects: Parameters,
+    pub passes: Arc<[PassSettings]>,
 }
 
 impl Settings {
@@ -150,9 +161,12 @@ impl Settings {
         Arc::make_mut(&mut self.given).insert("image.size".into(), format!("{:?}", self.image.size));
     }
 
-    /// The paths of its models, as it spells them.
-    pub fn models(&self) -> impl Iterator<Item = &str> {
-        self.objects.iter().filter_map(|object| object.content.model())
+    /// The paths of its models and shaders, as it spells them.
+    pub fn models_and_shaders(&self) -> impl Iterator<Item = String> {
+        let materials = self.objects.iter().filter_map(|object| object.material.shader.clone());
+        let passes = self.passes.iter().map(|pass| pass.shader.clone());
+        let shaders = materials.chain(passes).chain(self.effects.shaders()).flat_map(|shader| shader.files);
+        self.objects.iter().filter_map(|object| object.content.model().map(String::from)).chain(shaders)
     }
 
     /// `taken` are the keys already removed from the root, which are still suggested for a misspelt one.
@@ -161,6 +175,7 @@ impl Settings {
         for (key, value) in tables::IMAGE_DEFAULTS {
             given.entry(format!("image.{key}")).or_insert(value.into());
         }
+        given.extend(parameters::shader_order(root).map(|names| ("effect".into(), names)));
         Table::read("", Some(root), |table| {
             table.suggest(taken);
             Ok(Self {
@@ -178,6 +193,7 @@ impl Settings {
                 lines: table.tables("line", Line::read)?,
                 texts: table.tables("text", Text::read)?,
                 effects: table.deferred("effect"),
+                passes: table.tables("pass", PassSettings::read)?.into(),
                 given: given.into(),
                 overridden: Arc::default(),
                 document: changes::changeable(root),

@@ -7,7 +7,7 @@ use super::copies::{Copies, Lod};
 use super::document::{Node, Problem, SourceLine, Value};
 use super::placement::{placement, scale};
 use super::reader::{LENGTH, STRENGTH, Table, UNIT};
-use super::{Parameters, Selector};
+use super::{Parameters, Selector, ShaderSettings};
 
 #[derive(Clone, Debug)]
 pub enum Content {
@@ -112,6 +112,7 @@ pub struct MaterialSettings {
     pub uv_scale: [f64; 2],
     pub program: Option<String>,
     pub parameters: Parameters,
+    pub shader: Option<ShaderSettings>,
 }
 
 impl MaterialSettings {
@@ -143,6 +144,7 @@ impl MaterialSettings {
             uv_scale: table.numbers("uv_scale", -1e6..=1e6)?.unwrap_or([1.0; 2]),
             program: table.text("program")?.filter(|name| name != "standard"),
             parameters: table.deferred("parameters"),
+            shader: ShaderSettings::read(table)?,
             layers,
             textures,
         };
@@ -152,6 +154,9 @@ impl MaterialSettings {
         }
         if table.has("parameters") && !table.has("program") {
             return Err(table.problem("parameters", "are those of a `program`, and none is named"));
+        }
+        if table.has("shader") && table.has("program") {
+            return Err(table.problem("shader", "cannot go with `program`"));
         }
         Ok(settings)
     }

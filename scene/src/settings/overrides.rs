@@ -46,5 +46,5 @@ fn respell_paths(key: &str, value: &mut toml::Value, respell: &impl Fn(&str) -> 
 /// Whether the value of a dotted key names a file.
 pub fn is_path_key(key: &str) -> bool {
     let last = key.rsplit('.').next().unwrap_or(key);
-    ["model", "file", "font", "texture"].contains(&last) || last.ends_with("_texture")
+    ["model", "file", "font", "texture", "shader"].contains(&last) || last.ends_with("_texture")
 }

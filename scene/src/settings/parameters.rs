@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use assets::error::{Fault, invalid};
+use assets::limits;
 use lanes::number::{Row, Shape, Word};
 use shared_math::custom::{Program, ProgramKind, Registry};
 
-use super::document::{Node, Problem, Value};
-use super::reader::{PLACE, Parameters, Read, Table, number};
+use super::document::{Node, Problem, SourceLine, Value};
+use super::reader::{PLACE, Parameters, Read, Table, number, one_or_more};
+use super::shaders::ShaderSettings;
 
 /// A program, with the record of its parameters.
 #[derive(Clone, Debug)]
@@ -16,9 +18,40 @@ pub struct ConfiguredProgram {
     pub record: Vec<Row>,
 }
 
+/// An `[effect.NAME]` table.
+pub struct UserEffect {
+    pub name: String,
+    pub is_after_tonemap: bool,
+    pub code: EffectCode,
+}
+
+pub enum EffectCode {
+    Rust(ConfiguredProgram),
+    /// With the function of each pass.
+    Wgsl(Box<ShaderSettings>, Vec<String>),
+}
+
+/// The effects that have a shader, in the order of the file. A project's come first, and those of overrides last.
+fn with_shaders(effects: Option<&Node>) -> Vec<(&String, &Node)> {
+    let Some(Node { value: Value::Table(tables), .. }) = effects else { return Vec::new() };
+    let mut found = Vec::from_iter(tables.iter().filter(|(_, table)| table.get("shader").is_some()));
+    found.sort_by_key(|(_, table)| match table.get("shader").and_then(|shader| shader.line) {
+        Some(SourceLine::Project(line)) => (0, line),
+        Some(SourceLine::Own(line)) => (1, line),
+        None => (2, 0),
+    });
+    found
+}
+
+/// Their names, if there are several. A golden records those, since no value shows a change of their order.
+pub(super) fn shader_order(root: &Node) -> Option<String> {
+    let names = Vec::from_iter(with_shaders(root.get("effect")).into_iter().map(|(name, _)| name.as_str()));
+    (names.len() > 1).then(|| names.join(", "))
+}
+
 impl Parameters {
-    /// The effects that the `[effect]` table turns on, in the registry's order.
-    pub fn effects(&self, registry: &Registry) -> Result<Vec<ConfiguredProgram>, Problem> {
+    /// The effects that the `[effect]` table turns on: the registry's in its order, and then those with a shader.
+    pub fn effects(&self, registry: &Registry) -> Result<Vec<UserEffect>, Problem> {
         registry.check().map_err(|refusal| Problem(None, invalid!("{refusal}")))?;
         let tables = match &self.node {
             None => return Ok(Vec::new()),
@@ -27,18 +60,37 @@ impl Parameters {
                 return Err(Problem(node.line, invalid!("`effect` must be tables, each headed [effect.NAME]")));
             }
         };
-        for (name, node) in tables {
+        let registered = |name: &str| tables.get(name).filter(|table| table.get("shader").is_none());
+        for (name, node) in tables.iter().filter(|(name, _)| registered(name).is_some()) {
             find(registry, ProgramKind::Effect, name).map_err(|fault| Problem(node.line, fault))?;
         }
-        let read = |program: &Arc<Program>| {
-            let path = format!("{}.{}", self.path, program.name);
-            let effect = Table::read(&path, Some(tables.get(&program.name)?), |table| {
-                let is_enabled = table.flag("enabled")?.unwrap_or(true);
-                Ok(Some(configure(program, table)?).filter(|_| is_enabled))
-            });
-            effect.transpose()
-        };
-        registry.of_kind(ProgramKind::Effect).filter_map(read).collect()
+        let programs = registry.of_kind(ProgramKind::Effect).filter_map(|program| {
+            let node = registered(&program.name)?;
+            Some(self.effect(&program.name, node, |table| configure(program, table).map(EffectCode::Rust)))
+        });
+        let shaders = with_shaders(self.node.as_ref()).into_iter().map(|(name, node)| self.effect(name, node, wgsl));
+        programs.chain(shaders).filter_map(Result::transpose).collect()
+    }
+
+    /// The shaders of those of its effects that can be read.
+    pub(super) fn shaders(&self) -> impl Iterator<Item = ShaderSettings> {
+        with_shaders(self.node.as_ref()).into_iter().filter_map(|(name, node)| {
+            let EffectCode::Wgsl(shader, _) = self.effect(name, node, wgsl).ok()??.code else { return None };
+            Some(*shader)
+        })
+    }
+
+    fn effect(
+        &self,
+        name: &str,
+        node: &Node,
+        code: impl FnOnce(&mut Table) -> Result<EffectCode, Problem>,
+    ) -> Read<UserEffect> {
+        Table::read(&format!("{}.{name}", self.path), Some(node), |table| {
+            let is_enabled = table.flag("enabled")?.unwrap_or(true);
+            let is_after_tonemap = table.flag("after_tonemap")?.unwrap_or(false);
+            Ok(Some(UserEffect { name: name.into(), is_after_tonemap, code: code(table)? }).filter(|_| is_enabled))
+        })
     }
 
     /// The material program of this name, with these parameters.
@@ -48,12 +100,23 @@ impl Parameters {
     }
 }
 
+fn wgsl(table: &mut Table) -> Result<EffectCode, Problem> {
+    let shader = ShaderSettings::read(table)?;
+    let expected = format!("the names of 1 to {} functions", limits::PASSES);
+    let passes = table.custom("passes", &expected, |value| {
+        one_or_more(value, |name| name.text().map(String::from)).filter(|names| names.len() as u64 <= limits::PASSES)
+    })?;
+    Ok(EffectCode::Wgsl(table.required("shader", shader)?.into(), passes.unwrap_or(vec!["effect".into()])))
+}
+
 fn find<'a>(registry: &'a Registry, kind: ProgramKind, name: &str) -> Result<&'a Arc<Program>, Fault> {
     registry.check().map_err(|refusal| invalid!("{refusal}"))?;
     registry.of_kind(kind).find(|program| program.name == name).ok_or_else(|| {
         let what = if kind == ProgramKind::Effect { "effect" } else { "material program" };
         match Vec::from_iter(registry.of_kind(kind).map(|program| program.name.as_str())).join(", ").as_str() {
-            "" => invalid!("there is no {what} \"{name}\"; none is registered, so run the binary that has it"),
+            "" => invalid!(
+                "there is no {what} \"{name}\"; none is registered, so give a `shader`, or run the binary that has it"
+            ),
             names => invalid!("there is no {what} \"{name}\"; those registered are: {names}"),
         }
     })

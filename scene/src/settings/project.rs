@@ -1,4 +1,4 @@
-//! `diptych.toml`: which models are cases, and the defaults of every case below it.
+//! `diptych.toml`: which models and shaders are cases, and the defaults of every case below it.
 
 use std::path::Path;
 
@@ -12,7 +12,7 @@ use super::variants::Variants;
 /// What a `diptych.toml` says.
 #[derive(Clone, Debug)]
 pub struct Project {
-    /// Patterns of paths from its folder.
+    /// Patterns of paths from its folder: those of `models`, and then those of `shaders`.
     pub models: Vec<String>,
     /// Where it was read from.
     pub file: AssetId,
@@ -29,11 +29,16 @@ impl Project {
             if let Some(SourceLine::Own(line)) = node.line {
                 node.line = Some(SourceLine::Project(line));
             }
-            if let Value::Text(path) = &mut node.value
-                && ["file", "font", "texture"].contains(&key.rsplit('.').next().unwrap_or(key))
-                && Path::new(path).is_relative()
-            {
-                path.insert_str(0, way_up);
+            let lead = |node: &mut Node| match &mut node.value {
+                Value::Text(path) if Path::new(path).is_relative() => path.insert_str(0, way_up),
+                _ => {}
+            };
+            match &mut node.value {
+                Value::Table(folders) if key == "packages" => folders.values_mut().for_each(lead),
+                _ if ["file", "font", "texture", "shader"].contains(&key.rsplit('.').next().unwrap_or(key)) => {
+                    lead(node)
+                }
+                _ => {}
             }
         });
         Ok(project)
@@ -41,24 +46,25 @@ impl Project {
 
     fn read(file: &AssetId, text: &str) -> Result<Self, Problem> {
         let mut defaults = Node::parse(text)?;
-        let models = defaults.take("models").map_or(Ok(Vec::new()), patterns)?;
-        if let Some(objects) = defaults.take("object") {
-            return Err(Problem(
-                objects.line,
-                invalid!("`object` belongs in a scene file; list models under `models`"),
-            ));
+        let mut models = Vec::new();
+        for (list, table, example) in [("models", "object", "assets/**/*.glb"), ("shaders", "pass", "shaders/*.wgsl")] {
+            models.extend(defaults.take(list).map_or(Ok(Vec::new()), |node| patterns(node, list, example))?);
+            if let Some(tables) = defaults.take(table) {
+                return Err(Problem(
+                    tables.line,
+                    invalid!("`{table}` belongs in a scene file; list {list} under `{list}`"),
+                ));
+            }
         }
         let mut scene = defaults.clone();
         Variants::take(&mut scene)?;
-        Settings::read(&scene, 0, &["models", "variant"])?;
+        Settings::read(&scene, 0, &["models", "shaders", "variant"])?;
         Ok(Self { models, file: file.clone(), defaults })
     }
 }
 
-fn patterns(node: Node) -> Result<Vec<String>, Problem> {
+fn patterns(node: Node, key: &str, example: &str) -> Result<Vec<String>, Problem> {
     let text = |item: Node| if let Value::Text(text) = item.value { Some(text.replace('\\', "/")) } else { None };
     let patterns = if let Value::List(items) = node.value { items.into_iter().map(text).collect() } else { None };
-    patterns.ok_or_else(|| {
-        Problem(node.line, invalid!("`models` must be a list of patterns, such as [\"assets/**/*.glb\"]"))
-    })
+    patterns.ok_or_else(|| Problem(node.line, invalid!("`{key}` must be a list of patterns, such as [\"{example}\"]")))
 }

@@ -153,7 +153,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// A table whose keys only a registry knows.
+    /// A value that can be read only once a registry or a shader says what it must be.
     pub fn deferred(&mut self, key: &'static str) -> Parameters {
         Parameters { path: format!("{}{key}", self.prefix), node: self.node(key).cloned() }
     }
@@ -163,21 +163,28 @@ impl<'a> Table<'a> {
     }
 
     pub fn text(&mut self, key: &'static str) -> Read<String> {
-        self.custom(
-            key,
-            "text in quotes",
-            |value| if let Value::Text(text) = value { Some(text.clone()) } else { None },
-        )
+        self.custom(key, "text in quotes", |value| value.text().map(String::from))
     }
 
     /// A path, in which a backslash separates folders on every system.
     pub fn path(&mut self, key: &'static str) -> Read<String> {
-        let path = self.text(key)?;
-        if path.as_ref().is_some_and(|path| path.contains(char::is_control)) {
+        self.text(key)?.map(|path| self.checked_path(key, &path)).transpose()
+    }
+
+    /// One [path](Self::path), or a list of them.
+    pub fn paths(&mut self, key: &'static str) -> Read<Vec<String>> {
+        let paths = self.custom(key, "a path in quotes, or a list of them", |value| {
+            one_or_more(value, |path| path.text().map(String::from))
+        })?;
+        paths.map(|paths| paths.iter().map(|path| self.checked_path(key, path)).collect()).transpose()
+    }
+
+    fn checked_path(&self, key: &str, path: &str) -> Result<String, Problem> {
+        if path.contains(char::is_control) {
             let cause = "has a control character: in double quotes a backslash starts an escape; write `/`, or use 'single quotes'";
             return Err(self.problem(key, cause));
         }
-        Ok(path.map(|path| path.replace('\\', "/")))
+        Ok(path.replace('\\', "/"))
     }
 
     pub fn number(&mut self, key: &'static str, range: Range) -> Read<f64> {
@@ -248,6 +255,15 @@ pub fn list<T, const N: usize>(value: &Value, item: impl Fn(&Value) -> Option<T>
     items.iter().map(|node| item(&node.value)).collect::<Option<Vec<_>>>()?.try_into().ok()
 }
 
+/// One value, or a list of them that is not empty.
+pub fn one_or_more<T>(value: &Value, item: impl Fn(&Value) -> Option<T>) -> Option<Vec<T>> {
+    match value.items() {
+        Some([]) => None,
+        Some(items) => items.iter().map(|node| item(&node.value)).collect(),
+        None => Some(vec![item(value)?]),
+    }
+}
+
 fn describe(range: &Range) -> String {
     let spell = |bound: f64| {
         let long = bound != 0.0 && !(1e-3..1e6).contains(&bound.abs());
@@ -256,7 +272,7 @@ fn describe(range: &Range) -> String {
     format!("from {} to {}", spell(*range.start()), spell(*range.end()))
 }
 
-fn mismatch(path: &str, node: &Node, expected: &str) -> Problem {
+pub fn mismatch(path: &str, node: &Node, expected: &str) -> Problem {
     let origin = if node.line.is_none() { ", as an override has it" } else { "" };
     Problem(node.line, invalid!("`{path}` must be {expected}, not {:.80}{origin}", node.value.to_string()))
 }

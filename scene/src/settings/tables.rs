@@ -73,6 +73,11 @@ fn view(table: &mut Table) -> Read<DebugView> {
     view.map(Option::flatten)
 }
 
+pub(super) fn picture_size(table: &mut Table) -> Read<[u32; 2]> {
+    let sides = format!("2 whole numbers from 1 to {}", limits::OUTPUT_SIDE);
+    table.custom("size", &sides, |value| list(value, |side| whole(side, &(1.0..=limits::OUTPUT_SIDE as f64))))
+}
+
 impl ImageSettings {
     /// What the picture is encoded for. A debug view is always SDR.
     pub fn shown_on(&self) -> Display {
@@ -85,9 +90,7 @@ impl ImageSettings {
     }
 
     pub(super) fn read(table: &mut Table) -> Result<Self, Problem> {
-        let sides = format!("2 whole numbers from 1 to {}", limits::OUTPUT_SIDE);
-        let size = table
-            .custom("size", &sides, |value| list(value, |side| whole(side, &(1.0..=limits::OUTPUT_SIDE as f64))))?;
+        let size = picture_size(table)?;
         let exposure = table.custom("exposure", "a number from -64 to 64, or \"auto\"", |value| match value {
             Value::Text(text) if text == "auto" => Some(Exposure::Auto),
             _ => number(value, &(-64.0..=64.0)).map(Exposure::Stops),

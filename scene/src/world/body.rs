@@ -10,7 +10,8 @@ use glam::DAffine3;
 
 use super::pose::MeshPose;
 use crate::camera::ModelCamera;
-use crate::settings::{ConfiguredProgram, EmitterSettings, Line, Lod};
+use crate::settings::{EmitterSettings, Line, Lod};
+use crate::shaders::MaterialProgram;
 
 #[derive(Clone, Debug)]
 pub struct Body {
@@ -23,7 +24,7 @@ pub struct Body {
     pub lod: Lod,
     pub cull_distance: Option<f64>,
     /// The program of all its materials.
-    pub program: Option<ConfiguredProgram>,
+    pub program: Option<MaterialProgram>,
     pub materials: Vec<Material>,
     pub primitives: Vec<Primitive>,
     /// The primitive's index and the local transform of each instance.
@@ -71,13 +72,13 @@ pub struct Primitive {
 }
 
 impl Primitive {
-    pub fn new(mesh: Arc<Mesh>, material: usize, vertices: Vertices) -> Self {
+    pub fn new(mesh: Arc<Mesh>, material: usize, vertices: Vertices) -> Result<Self, Fault> {
         let corners = if mesh.topology == Topology::Triangles { mesh.corners.clone() } else { mesh.ribbon_corners() };
         let bounds = match &vertices {
-            Vertices::Posed(mesh_pose) => mesh_pose.bounds(&mesh),
+            Vertices::Posed(mesh_pose) => mesh_pose.bounds(&mesh)?,
             _ => mesh.bounds,
         };
-        Self { mesh, corners, material, vertices, bounds, level: 0, coarser: Vec::new(), object: 0 }
+        Ok(Self { mesh, corners, material, vertices, bounds, level: 0, coarser: Vec::new(), object: 0 })
     }
 
     pub fn triangle_count(&self) -> usize {

@@ -9,6 +9,7 @@ use super::loader::{Loaded, Loader};
 use crate::camera::preferred_aspect;
 use crate::library::{Content, Library};
 use crate::settings::Override;
+use crate::shaders::{Linker, MaterialProgram};
 use assets::error::SceneError;
 
 impl Scene {
@@ -29,7 +30,9 @@ impl Scene {
         let loader = Loader { library, id: &self.id, settings: &settings };
         let touches = |table| Override::any_in(changes, table);
         let is_retimed = settings.image.time != self.settings.image.time;
-        let effects = loader.effects()?;
+        let (old, new) = (&self.settings.image, &settings.image);
+        let has_new_output = (old.half_float, old.display) != (new.half_float, new.display);
+        let effects = (touches("effect") || has_new_output).then(|| loader.link(Linker::effects)).transpose()?;
         let assets = loader.assets(is_retimed)?;
         let content: Loaded = assets.iter().map(|(request, asset)| (request, &asset.content)).collect();
         let mut warnings = Vec::from_iter(assets.iter().flat_map(|(_, asset)| asset.warnings.clone()));
@@ -41,8 +44,10 @@ impl Scene {
         loader.check_volumes(contents)?;
         let lights = loader.lights(contents, &mut warnings).map_err(|fault| loader.error(None, fault))?;
         let camera = loader.camera(contents, self.camera.framing.filter(|_| !touches("camera")))?;
-        let has_new_text = touches("text") || settings.image.size != self.settings.image.size;
-        let text_overlay = has_new_text.then(|| loader.text_overlay(&content)).transpose()?;
+        let is_resized = settings.image.size != self.settings.image.size;
+        let text_overlay = (touches("text") || is_resized).then(|| loader.text_overlay(&content)).transpose()?;
+        let has_new_passes = touches("pass") || is_resized || has_new_output;
+        let passes = has_new_passes.then(|| loader.link(Linker::passes)).transpose()?;
         if touches("line") {
             let contents = posed.as_mut().unwrap_or(&mut self.contents);
             let mut place = || contents.insert(Body::of_lines(&settings.lines)?.into(), DAffine3::IDENTITY);
@@ -53,7 +58,9 @@ impl Scene {
         }
 
         self.environment = loader.environment(&content);
-        self.effects = effects;
+        let has_new_shaders = effects.is_some() || passes.is_some();
+        effects.into_iter().for_each(|effects| self.effects = effects);
+        passes.into_iter().for_each(|passes| (self.passes, self.only_tests) = passes);
         self.lights = lights;
         self.camera = camera;
         self.settings = settings;
@@ -62,6 +69,9 @@ impl Scene {
         self.camera.fit_far_plane(|| self.contents.bounds());
         warnings.retain(|warning| !self.warnings.contains(warning));
         self.warnings.extend(warnings);
+        if has_new_shaders {
+            self.note_shaders();
+        }
         Ok(())
     }
 
@@ -71,7 +81,10 @@ impl Scene {
         for (index, (object, &handle)) in loader.settings.objects.iter().zip(self.placed.iter()).enumerate() {
             let is_animated =
                 matches!(content[&loader.model_request(object)], Content::Model(model) if model.animations.count() > 0);
-            if let (true, Ok(slot)) = (is_animated, self.contents.slot(handle)) {
+            let Ok(slot) = self.contents.slot(handle) else { continue };
+            if is_animated
+                || self.contents.objects[slot].body.program.as_ref().is_some_and(MaterialProgram::is_animated)
+            {
                 let contents = posed.get_or_insert_with(|| self.contents.clone());
                 contents
                     .replace(slot, loader.body(index, content)?.into())

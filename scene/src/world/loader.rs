@@ -22,9 +22,10 @@ use crate::camera::{Camera, Choices, preferred_aspect};
 use crate::environment::EnvironmentMap;
 use crate::library::{self, Asset, Library, Request};
 use crate::settings::{
-    ConfiguredProgram, Content, EmitterSettings, EnvironmentSource, Framing, ObjectSettings, Problem, Selector,
-    Settings, SourceLine, Text, is_model,
+    Content, EmitterSettings, EnvironmentSource, Framing, ObjectSettings, Problem, Selector, Settings, SourceLine,
+    Text, is_bare, is_model,
 };
+use crate::shaders::Linker;
 use crate::text::{Page, TextOverlay};
 
 pub type Loaded<'a> = HashMap<&'a Request, &'a library::Content>;
@@ -41,7 +42,7 @@ pub struct Loader<'a> {
     pub settings: &'a Settings,
 }
 
-impl Loader<'_> {
+impl<'a> Loader<'a> {
     pub fn error(&self, line: Option<SourceLine>, fault: Fault) -> SceneError {
         match fault {
             // A model that is its own scene need not be named twice.
@@ -101,7 +102,7 @@ impl Loader<'_> {
     }
 
     pub fn load(&self, framing: Option<Framing>) -> Result<Scene, SceneError> {
-        let effects = self.effects()?;
+        let effects = self.link(Linker::effects)?;
         let assets = self.assets(true)?;
         let content: Loaded = assets.iter().map(|(request, asset)| (request, &asset.content)).collect();
         let mut warnings: Vec<_> = assets.iter().flat_map(|(_, asset)| asset.warnings.clone()).collect();
@@ -110,6 +111,7 @@ impl Loader<'_> {
         settings.take_shape(preferred_aspect(&settings.camera, &contents.cameras()));
         let shaped = Loader { settings: &settings, ..*self };
         let text_overlay = shaped.text_overlay(&content)?;
+        let (passes, only_tests) = shaped.link(Linker::passes)?;
         self.check_volumes(&contents)?;
         let lights = self.lights(&contents, &mut warnings).map_err(|fault| self.error(None, fault))?;
         if contents.instances.count() == 0 && !settings.objects.is_empty() {
@@ -117,10 +119,10 @@ impl Loader<'_> {
         }
         let camera = shaped.camera(&contents, framing)?;
         let environment = self.environment(&content);
-        let own = (!is_model(self.id)).then(|| (self.id.clone(), settings.hash));
+        let own = (!is_bare(self.id)).then(|| (self.id.clone(), settings.hash));
         let inputs = assets.iter().flat_map(|(_, asset)| asset.inputs.clone()).chain(own).collect();
         let handles = Vec::from_iter(contents.objects.iter().map(|(slot, _)| contents.handle(slot)));
-        Ok(Scene {
+        let mut scene = Scene {
             id: self.id.clone(),
             lines: handles.last().copied().filter(|_| !settings.lines.is_empty()),
             placed: handles[..settings.objects.len()].into(),
@@ -132,12 +134,17 @@ impl Loader<'_> {
             environment,
             lights,
             effects,
+            passes,
+            only_tests,
             text_overlay,
-        })
+        };
+        scene.note_shaders();
+        Ok(scene)
     }
 
-    pub fn effects(&self) -> Result<Vec<ConfiguredProgram>, SceneError> {
-        self.settings.effects.effects(self.library.registry()).map_err(|Problem(line, fault)| self.error(line, fault))
+    pub fn link<T>(&self, work: impl FnOnce(&Linker<'a>) -> Result<T, Problem>) -> Result<T, SceneError> {
+        let Self { library, id, settings } = *self;
+        work(&Linker { library, id, settings }).map_err(|Problem(line, fault)| self.error(line, fault))
     }
 
     pub fn camera(&self, contents: &Contents, framing: Option<Framing>) -> Result<Camera, SceneError> {
@@ -216,7 +223,8 @@ impl Loader<'_> {
         });
         let program = material.program.as_ref().map(|name| material.parameters.material(self.library.registry(), name));
         let program = program.transpose().map_err(|Problem(line, fault)| self.error(line.or(object.line), fault))?;
-        Ok(MaterialOverrides { textures: textures.collect(), program })
+        let shader = material.shader.as_ref().map(|shader| self.link(|linker| linker.material(shader))).transpose()?;
+        Ok(MaterialOverrides { textures: textures.collect(), program: program.map(Into::into).or(shader) })
     }
 
     pub fn text_overlay(&self, content: &Loaded) -> Result<Option<TextOverlay>, SceneError> {

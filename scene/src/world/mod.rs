@@ -4,11 +4,13 @@ mod body;
 pub mod built;
 mod changes;
 mod contents;
+mod displacement;
 mod lights;
 mod loader;
 mod placing;
 mod pose;
 mod retained;
+mod shaders;
 mod skinning;
 mod sprites;
 
@@ -22,7 +24,8 @@ use glam::{DAffine3, DVec3};
 use crate::camera::{Camera, Viewpoint};
 use crate::environment::EnvironmentMap;
 use crate::library::Library;
-use crate::settings::{ConfiguredProgram, Framing, LoadOptions, Override, PostSettings, SceneFile, Settings};
+use crate::settings::{Framing, LoadOptions, Override, PostSettings, SceneFile, Settings};
+use crate::shaders::{Effect, Linked, ScenePass};
 use crate::text::TextOverlay;
 use loader::Loader;
 
@@ -30,6 +33,7 @@ pub use lights::Lights;
 
 pub use body::{Body, Primitive, Vertices};
 pub use contents::{Contents, Instance, SMALLEST_SHARE};
+pub use displacement::Displacement;
 pub use pose::MeshPose;
 pub use retained::Handle;
 
@@ -69,13 +73,18 @@ pub struct Scene {
     #[doc(hidden)]
     pub lights: Lights,
     #[doc(hidden)]
-    pub effects: Vec<ConfiguredProgram>,
+    pub effects: Vec<Effect>,
+    #[doc(hidden)]
+    pub passes: Vec<ScenePass>,
+    /// The shader, if the scene is a bare one that has unit tests and draws nothing.
+    #[doc(hidden)]
+    pub only_tests: Option<Arc<Linked>>,
     #[doc(hidden)]
     pub text_overlay: Option<TextOverlay>,
 }
 
 impl Scene {
-    /// Loads a scene file, or a `.gltf`, `.glb` or `.vrm` in the default scene.
+    /// Loads a scene file, a `.gltf`, `.glb` or `.vrm` in the default scene, or a `.wgsl` as its only pass.
     pub fn load(library: &Library, id: &AssetId, options: &LoadOptions) -> Result<Self, SceneError> {
         let file = SceneFile::open(library.source(), id, None)?;
         Self::with_settings(

@@ -8,18 +8,21 @@ use assets::error::{Fault, invalid};
 use assets::limits;
 use assets::model::{Material, Mesh, Model, Node, NodeState, Part, Pose, TextureSlot, TextureUse, Topology, Tree};
 use glam::{DAffine3, DMat3, DQuat};
+use shared_math::custom::Hook;
 
 use super::body::{Body, Primitive, Vertices};
+use super::displacement::Displacement;
 use super::pose::MeshPose;
 use super::skinning::{common_transform, joint_matrices};
 use crate::camera::ModelCamera;
-use crate::settings::{ConfiguredProgram, Content, ObjectSettings, Selector};
+use crate::settings::{Content, ObjectSettings, Selector};
+use crate::shaders::MaterialProgram;
 
 /// What an object's `material` table refers to.
 #[derive(Default)]
 pub struct MaterialOverrides {
     pub textures: Vec<(TextureSlot, TextureUse)>,
-    pub program: Option<ConfiguredProgram>,
+    pub program: Option<MaterialProgram>,
 }
 
 impl Body {
@@ -66,6 +69,7 @@ impl Body {
                 model,
                 overrides,
                 variant,
+                time,
                 tree,
                 pose,
                 transforms,
@@ -84,6 +88,7 @@ struct Placer<'a> {
     model: &'a Model,
     overrides: &'a MaterialOverrides,
     variant: Option<usize>,
+    time: f64,
     tree: &'a Tree,
     pose: &'a Pose<'a>,
     /// From each node's space to the model's.
@@ -194,7 +199,7 @@ impl Placer<'_> {
             return Err(fault.clone());
         }
         let is_morphed = (0..weights.len()).any(is_weighted);
-        let morphed = MeshPose { weights, joints: [].into(), skin: None, bvhs: Arc::default() };
+        let morphed = MeshPose { weights, ..MeshPose::default() };
         let Some(skin) = node.skin.filter(|_| mesh.influence_sets > 0) else {
             return Ok((is_morphed.then_some(morphed), self.transform(index)?));
         };
@@ -212,8 +217,24 @@ impl Placer<'_> {
         if index != next {
             return Ok(index);
         }
+        let mesh_pose = self.displaced(&part.mesh, material, mesh_pose.clone().unwrap_or_default())?.or(mesh_pose);
         let vertices = mesh_pose.map_or(Vertices::Stored, Vertices::Posed);
-        self.body.add_levels(Primitive::new(part.mesh.clone(), material, vertices))
+        self.body.add_levels(Primitive::new(part.mesh.clone(), material, vertices)?)
+    }
+
+    /// The pose with the displacement of the material's code, if that moves any vertex.
+    fn displaced(&mut self, mesh: &Mesh, material: usize, plain: MeshPose) -> Result<Option<MeshPose>, Fault> {
+        let Some(program) = self.overrides.program.clone().filter(|program| program.code.may_define(Hook::Displace))
+        else {
+            return Ok(None);
+        };
+        let displacement = Displacement { program, time: self.time, material: self.body.materials[material].clone() };
+        let before = Arc::new(plain.morphed_and_skinned(mesh));
+        if displacement.apply(mesh, before.clone())? == *before {
+            return Ok(None);
+        }
+        self.body.charge(mesh, 0, mesh.vertex_count as u64)?;
+        Ok(Some(MeshPose { displacement: Some(displacement.into()), ..plain }))
     }
 
     fn material(&mut self, part: &Part) -> Result<usize, Fault> {

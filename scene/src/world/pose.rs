@@ -8,6 +8,7 @@ use std::sync::atomic::AtomicI32;
 
 use assets::Blob;
 use assets::bounds::Bounds;
+use assets::error::Fault;
 use assets::model::{Bvhs, Mesh};
 use glam::DAffine3;
 use lanes::number::{Host, MAX_LANES, Packet, Row, SimdLevel, Task, Word, to_rows};
@@ -16,16 +17,22 @@ use rayon::prelude::*;
 use shared_math::geometry::deform::{Deformation, Morph, Pose, pose_vertex};
 use shared_math::records::Records;
 
+use super::displacement::Displacement;
 use crate::narrow::{affine_rows, int};
 
+/// The vertices that one task computes.
+pub(super) const RUN: usize = 64 * MAX_LANES;
+
 /// The weights and joints of one mesh.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct MeshPose {
     pub weights: Vec<f32>,
     /// Empty without a skin.
     pub joints: Arc<[DAffine3]>,
     /// The index of its skin, and the transform from the model's space to that of `joints`.
     pub skin: Option<(usize, DAffine3)>,
+    /// What moves the vertices last.
+    pub displacement: Option<Arc<Displacement>>,
     /// The cached BVHs, which are valid only for these weights and joints.
     pub bvhs: Arc<Bvhs>,
 }
@@ -68,8 +75,20 @@ impl MeshPose {
     }
 
     /// The mesh's vertices in this pose.
-    pub fn vertices(&self, mesh: &Mesh) -> Vec<Word> {
-        const RUN: usize = 64 * MAX_LANES;
+    pub fn vertices(&self, mesh: &Mesh) -> Result<Vec<Word>, Fault> {
+        let posed = self.morphed_and_skinned(mesh);
+        match &self.displacement {
+            Some(displacement) => displacement.apply(mesh, posed.into()),
+            None => Ok(posed),
+        }
+    }
+
+    /// Whether it has any weight or joint.
+    pub fn is_morphed_or_skinned(&self) -> bool {
+        !self.weights.is_empty() || !self.joints.is_empty()
+    }
+
+    pub(super) fn morphed_and_skinned(&self, mesh: &Mesh) -> Vec<Word> {
         let mut records = Vec::new();
         let mut pool = Vec::new();
         let row = self.write_records(mesh, &mut records, |blob| {
@@ -87,8 +106,8 @@ impl MeshPose {
     }
 
     /// The mesh's bounds in this pose.
-    pub fn bounds(&self, mesh: &Mesh) -> Bounds {
-        mesh.bounds_of(&self.vertices(mesh))
+    pub fn bounds(&self, mesh: &Mesh) -> Result<Bounds, Fault> {
+        Ok(mesh.bounds_of(&self.vertices(mesh)?))
     }
 }
 

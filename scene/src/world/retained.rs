@@ -102,7 +102,7 @@ impl Scene {
             }
             mesh_pose.joints = joints.iter().map(|&joint| removed * joint).collect();
             mesh_pose.bvhs = Arc::default();
-            primitive.bounds = mesh_pose.bounds(&primitive.mesh);
+            primitive.bounds = mesh_pose.bounds(&primitive.mesh)?;
             posed.push((own, primitive));
         }
         if posed.is_empty() {

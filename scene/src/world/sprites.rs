@@ -36,7 +36,7 @@ impl Body {
         let mut body = Self::empty(label);
         body.charge(&mesh, 1, mesh.vertex_count as u64)?;
         body.materials.push(Material { alpha_mode: AlphaMode::Blend, unlit: true, double_sided: true, ..material });
-        body.primitives.push(Primitive::new(Arc::new(mesh), 0, vertices));
+        body.primitives.push(Primitive::new(Arc::new(mesh), 0, vertices)?);
         body.parts.push((0, DAffine3::IDENTITY));
         Ok(body)
     }

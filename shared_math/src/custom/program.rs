@@ -9,10 +9,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use lanes::number::{AnyBuffer, Backend, Memory, Packet, Row, Shape, SimdLevel, Task, Word, parameter, to_rows};
 use lanes::prelude::*;
-use lanes::wgsl::{Binding, Sym};
+use lanes::wgsl::{Arithmetic, Binding, Sym, record};
 
-use super::{Effect, MaterialProgram, SurfacePoint};
+use super::{Effect, EffectInputs, MaterialProgram, Method};
 use crate::render_target::Hdr;
+
+/// What exported WGSL calls the members of [`EffectInputs`].
+pub const EFFECT_TEXTURES: [&str; 3] = ["hdr_picture", "hdr_original", "hdr_geometry"];
 
 /// Which trait a [`Program`] was made from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +39,10 @@ pub struct Program {
     pub keys: Vec<(&'static str, Shape)>,
     /// The record of its default parameters.
     pub defaults: Vec<Row>,
+    /// How many passes an effect has.
+    pub passes: usize,
+    /// Whether it reads [`EffectInputs::geometry`].
+    pub reads_geometry: bool,
     entry: fn(Buffers<AnyBuffer>, SimdLevel, &mut dyn Any),
     export: fn(&str),
 }
@@ -45,20 +52,19 @@ pub struct Program {
 struct Buffers<B> {
     /// The frame's records, which hold the program's parameters.
     records: B,
-    /// An effect's source.
-    picture: B,
+    /// An effect's inputs.
+    pictures: [B; 3],
 }
 
 /// The arguments and the results of any of the traits' methods.
 struct Call<F: Real> {
     parameters: Int<Uniform<F>>,
-    method: Method<F>,
+    work: Work<F>,
 }
 
-enum Method<F: Real> {
-    Run { size: [Int<F>; 2], pixel: [Int<F>; 2], color: Vec4<F> },
-    Surface(SurfacePoint<F>),
-    Reflect { point: SurfacePoint<F>, to_light: Vec3<F>, reflected: Vec3<F> },
+enum Work<F: Real> {
+    Effect { pass: usize, size: [Int<F>; 2], pixel: [Int<F>; 2], color: Vec4<F> },
+    Material(Method<F>),
 }
 
 trait Code {
@@ -71,9 +77,9 @@ struct OfMaterial<M>(PhantomData<M>);
 impl<E: Effect> Code for OfEffect<E> {
     #[kernel]
     fn answer<F: Real>(buffers: Buffers<Buffer<'_, F>>, call: &mut Call<F>) {
-        if let Method::Run { size, pixel: [x, y], color } = &mut call.method {
+        if let Work::Effect { pass, size, pixel: [x, y], color } = &mut call.work {
             let parameters = read::<F, _>(buffers.records, Int::splat(call.parameters));
-            *color = E::run::<F>(parameters, &Hdr::over(buffers.picture, *size), *x, *y);
+            *color = E::run_pass::<F>(parameters, *pass, &inputs(buffers.pictures, *size), *x, *y);
         }
     }
 }
@@ -82,13 +88,26 @@ impl<M: MaterialProgram> Code for OfMaterial<M> {
     #[kernel]
     fn answer<F: Real>(buffers: Buffers<Buffer<'_, F>>, call: &mut Call<F>) {
         let parameters = read::<F, _>(buffers.records, Int::splat(call.parameters));
-        match &mut call.method {
+        let Work::Material(method) = &mut call.work else { return };
+        match method {
+            Method::Displace(vertex) => *vertex = M::displace::<F>(parameters, *vertex),
             Method::Surface(point) => *point = M::surface::<F>(parameters, *point),
-            Method::Reflect { point, to_light, reflected } => {
+            Method::Light(point, to_light, reflected) => {
                 *reflected = M::reflect::<F>(parameters, *point, *to_light, *reflected);
             }
-            Method::Run { .. } => {}
+            Method::Environment(point, arriving, reflected) => {
+                *reflected = M::environment::<F>(parameters, *point, *arriving, *reflected);
+            }
         }
+    }
+}
+
+#[kernel]
+fn inputs<F: Real>([picture, original, geometry]: [Buffer<'_, F>; 3], size: [Int<F>; 2]) -> EffectInputs<'_, F> {
+    EffectInputs {
+        picture: Hdr::over(picture, size),
+        original: Hdr::over(original, size),
+        geometry: Hdr::over(geometry, size),
     }
 }
 
@@ -104,10 +123,11 @@ impl<C: Code> Task for OnHost<'_, C> {
 }
 
 fn entry<C: Code>(buffers: Buffers<AnyBuffer>, level: SimdLevel, call: &mut dyn Any) {
-    if let (AnyBuffer::Host(records), AnyBuffer::Host(picture)) = (buffers.records, buffers.picture) {
-        return level.run(OnHost::<C>(Buffers { records, picture }, call, PhantomData));
+    use AnyBuffer::Host;
+    if let Buffers { records: Host(records), pictures: [Host(picture), Host(original), Host(geometry)] } = buffers {
+        return level.run(OnHost::<C>(Buffers { records, pictures: [picture, original, geometry] }, call, PhantomData));
     }
-    let buffers = Buffers { records: binding(buffers.records), picture: binding(buffers.picture) };
+    let buffers = Buffers { records: binding(buffers.records), pictures: buffers.pictures.map(binding) };
     C::answer::<Sym>(buffers, call.downcast_mut().expect("only symbols have a device"));
 }
 
@@ -125,15 +145,22 @@ fn any<V: Value<Sym>>(name: &'static str) -> V {
 }
 
 fn export_effect<E: Effect>(name: &str) {
-    open_export(name, "effect", " The new colour of a pixel of `hdr_picture`, whose width and height are `size`.");
-    let parameters = any("parameters");
-    let size = any("size");
-    let x = any("x");
-    let y = any("y");
-    Sym::close_function(None, || E::run::<Sym>(parameters, &Hdr::over(Binding::named("hdr_picture"), size), x, y));
+    for pass in 0..E::PASSES {
+        let name = if pass == 0 { name.into() } else { format!("{name}_{pass}") };
+        open_export(&name, "effect", " The new colour of a pixel of `hdr_picture`, whose width and height are `size`.");
+        let parameters = any("parameters");
+        let inputs = inputs(EFFECT_TEXTURES.map(Binding::named), any("size"));
+        let x = any("x");
+        let y = any("y");
+        Sym::close_function(None, || E::run_pass::<Sym>(parameters, pass, &inputs, x, y));
+    }
 }
 
 fn export_material<M: MaterialProgram>(name: &str) {
+    open_export(name, "displace", " Where the material program puts a vertex.");
+    let parameters = any("parameters");
+    let vertex = any("vertex");
+    Sym::close_function(None, || M::displace::<Sym>(parameters, vertex));
     open_export(name, "surface", " What the material program makes of a point.");
     let parameters = any("parameters");
     let point = any("point");
@@ -144,11 +171,20 @@ fn export_material<M: MaterialProgram>(name: &str) {
     let to_light = any("to_light");
     let standard = any("standard");
     Sym::close_function(None, || M::reflect::<Sym>(parameters, point, to_light, standard));
+    open_export(name, "environment", " What the material program reflects of the environment.");
+    let parameters = any("parameters");
+    let point = any("point");
+    let arriving = any("arriving");
+    let standard = any("standard");
+    Sym::close_function(None, || M::environment::<Sym>(parameters, point, arriving, standard));
 }
 
 impl Program {
     pub(super) fn effect<E: Effect>(name: &str) -> Result<Self, String> {
-        Self::new::<OfEffect<E>, _>(name, ProgramKind::Effect, E::defaults(), export_effect::<E>)
+        let program = Self::new::<OfEffect<E>, _>(name, ProgramKind::Effect, E::defaults(), export_effect::<E>)?;
+        // The G-buffer is drawn only for an effect that reads it, which its WGSL shows.
+        let reads_geometry = record(Arithmetic::Fast, || program.export()).contains(EFFECT_TEXTURES[2]);
+        Ok(Self { passes: E::PASSES, reads_geometry, ..program })
     }
 
     pub(super) fn material<M: MaterialProgram>(name: &str) -> Result<Self, String> {
@@ -166,7 +202,17 @@ impl Program {
         let id = MADE.fetch_add(1, Ordering::Relaxed);
         let mut defaults = Vec::new();
         to_rows(values, &mut defaults);
-        Ok(Self { name: name.into(), kind, id, keys, defaults, entry: entry::<C>, export })
+        Ok(Self {
+            name: name.into(),
+            kind,
+            id,
+            keys,
+            defaults,
+            passes: 0,
+            reads_geometry: false,
+            entry: entry::<C>,
+            export,
+        })
     }
 
     pub(crate) fn export(&self) {
@@ -174,65 +220,37 @@ impl Program {
     }
 
     #[kernel]
-    fn call<F: Real>(
-        &self,
-        buffers: Buffers<Buffer<'_, F>>,
-        parameters: Int<Uniform<F>>,
-        method: Method<F>,
-    ) -> Method<F> {
-        let mut call = Call { parameters, method };
-        let erased =
-            Buffers { records: F::Memory::erase(&buffers.records), picture: F::Memory::erase(&buffers.picture) };
-        (self.entry)(erased, F::level(), &mut call);
-        call.method
+    fn answer<F: Real>(&self, buffers: Buffers<Buffer<'_, F>>, parameters: Int<Uniform<F>>, work: Work<F>) -> Work<F> {
+        let mut call = Call { parameters, work };
+        let pictures = buffers.pictures.each_ref().map(|picture| F::Memory::erase(picture));
+        (self.entry)(Buffers { records: F::Memory::erase(&buffers.records), pictures }, F::level(), &mut call);
+        call.work
     }
 
-    /// [`Effect::run`], with the parameters at a row.
+    /// [`Effect::run_pass`], with the parameters at a row.
     #[kernel]
     pub fn run<'a, F: Real>(
         &self,
         records: Buffer<'a, F>,
         parameters: Int<Uniform<F>>,
-        picture: &Hdr<'a, F>,
+        pass: usize,
+        inputs: [&Hdr<'a, F>; 3],
         pixel: [Int<F>; 2],
     ) -> Vec4<F> {
-        let buffers = Buffers { records, picture: picture.pixels };
-        match self.call(buffers, parameters, Method::Run { size: picture.size, pixel, color: Vec4::all(0.0) }) {
-            Method::Run { color, .. } => color,
-            _ => unreachable!("a call keeps its method"),
+        let buffers = Buffers { records, pictures: inputs.map(|input| input.pixels) };
+        let work = Work::Effect { pass, size: inputs[0].size, pixel, color: Vec4::all(0.0) };
+        match self.answer(buffers, parameters, work) {
+            Work::Effect { color, .. } => color,
+            Work::Material(_) => unreachable!("a call keeps its method"),
         }
     }
 
-    /// [`MaterialProgram::surface`], likewise.
+    /// A method of [`MaterialProgram`], likewise.
     #[kernel]
-    pub fn surface<F: Real>(
-        &self,
-        records: Buffer<'_, F>,
-        parameters: Int<Uniform<F>>,
-        point: SurfacePoint<F>,
-    ) -> SurfacePoint<F> {
-        match self.call(Buffers { records, picture: records }, parameters, Method::Surface(point)) {
-            Method::Surface(point) => point,
-            _ => unreachable!("a call keeps its method"),
-        }
-    }
-
-    /// [`MaterialProgram::reflect`], likewise.
-    #[kernel]
-    pub fn reflect<F: Real>(
-        &self,
-        records: Buffer<'_, F>,
-        parameters: Int<Uniform<F>>,
-        point: SurfacePoint<F>,
-        [to_light, reflected]: [Vec3<F>; 2],
-    ) -> Vec3<F> {
-        match self.call(
-            Buffers { records, picture: records },
-            parameters,
-            Method::Reflect { point, to_light, reflected },
-        ) {
-            Method::Reflect { reflected, .. } => reflected,
-            _ => unreachable!("a call keeps its method"),
+    pub(super) fn call<F: Real>(&self, records: Buffer<'_, F>, parameters: Int<Uniform<F>>, method: &mut Method<F>) {
+        let buffers = Buffers { records, pictures: [records; 3] };
+        if let Work::Material(answered) = self.answer(buffers, parameters, Work::Material(*method)) {
+            *method = answered;
         }
     }
 }

@@ -9,7 +9,7 @@ use super::raster::{Corner, TriangleExtent, measure_triangle, snap};
 use crate::records::{DrawFlags, View};
 
 /// Each plane adds at most one corner to a convex polygon.
-const MOST_CORNERS: i32 = 3 + CLIP_PLANES as i32;
+pub const MOST_CORNERS: i32 = 3 + CLIP_PLANES as i32;
 
 /// Clips a triangle, triangulates the result as a fan, and folds `visit` over the snapped pieces. `visit` must ignore
 /// those whose extent is not `visible`.
@@ -33,17 +33,17 @@ pub fn fold_pieces<F: Real, V: Value<F>>(
 }
 
 /// A convex polygon in homogeneous coordinates.
-struct Polygon<F: Real> {
+pub(crate) struct Polygon<F: Real> {
     /// Room for two polygons, which take turns as the input and the output of a plane.
     words: Local<F, { 2 * 4 * MOST_CORNERS as usize }>,
     /// How many corners it has.
-    count: Int<F>,
+    pub count: Int<F>,
 }
 
 impl<F: Real> Polygon<F> {
     /// What is left of a triangle inside every clip plane.
     #[kernel(exact)]
-    fn clipped(centre: Vec2<Uniform<F>>, corners: [Vec4<F>; 3]) -> Self {
+    pub fn clipped(centre: Vec2<Uniform<F>>, corners: [Vec4<F>; 3]) -> Self {
         let mut polygon = Self { words: Local::default(), count: Int::from(3) };
         for (slot, &corner) in corners.iter().enumerate() {
             polygon.set(Mask::from(true), Int::from(slot as i32), corner);
@@ -56,7 +56,7 @@ impl<F: Real> Polygon<F> {
 
     /// One of its corners.
     #[kernel]
-    fn corner(&self, index: Int<F>) -> Vec4<F> {
+    pub fn corner(&self, index: Int<F>) -> Vec4<F> {
         self.get(index + (CLIP_PLANES % 2) as i32 * MOST_CORNERS)
     }
 

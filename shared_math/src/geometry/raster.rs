@@ -89,7 +89,7 @@ pub fn snap<F: Real>(centre: Vec2<Uniform<F>>, point: Vec4<F>) -> Corner<F> {
 
 /// a·d − b·c in full as a float, and exactly as an integer that saturates at ±2^30.
 #[kernel(exact)]
-fn wide_cross<F: Real>(a: Int<F>, b: Int<F>, c: Int<F>, d: Int<F>) -> (F, Int<F>) {
+pub(crate) fn wide_cross<F: Real>(a: Int<F>, b: Int<F>, c: Int<F>, d: Int<F>) -> (F, Int<F>) {
     // The wrapped integer is right whenever it fits, and the float, within 2^12, says whether it does.
     let estimate = a.to_real() * d.to_real() - b.to_real() * c.to_real();
     let fits = estimate.abs().less((1 << 30) as f32);

@@ -12,7 +12,12 @@ use crate::ibl::{diffuse_ibl, specular_ibl};
 
 impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
     #[kernel]
-    pub fn ambient(&self, albedos: LobeAlbedos<F>, indirect: impl Fn() -> IndirectLight<F>) -> Lobes<F> {
+    pub fn ambient(
+        &self,
+        active: Mask<F>,
+        albedos: LobeAlbedos<F>,
+        indirect: impl Fn() -> IndirectLight<F>,
+    ) -> Lobes<F> {
         let Bsdf { base, normal, layers, coat_normal, anisotropy_direction } = self.bsdf;
         let ibl = &self.lighting.ibl;
         let to_eye = self.surface.hit.to_eye;
@@ -36,7 +41,7 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
         reflected.specular = self
             .lobes
             .with(LobeFlags::SHEEN, reflected.specular, || reflected.specular + albedos.sheen * front.diffuse);
-        Lobes {
+        let standard = Lobes {
             diffuse: self.lobes.with(LobeFlags::DIFFUSE_TRANSMISSION, reflected.diffuse, || {
                 reflected.diffuse + albedos.back * diffuse_ibl(ibl, -normal, occlusion)
             }),
@@ -44,7 +49,8 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
                 let axis = lobe_axis(coat_normal, to_eye, layers.coat_roughness);
                 reflected.specular + specular_ibl(ibl, axis, layers.coat_roughness, occlusion) * albedos.coat
             }),
-        }
+        };
+        self.programmed_environment(active, front, standard)
     }
 }
 

@@ -41,8 +41,9 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
         let incident = incident_light(light, self.surface.position);
         let strength = incident.falloff * self.bsdf.cosine(self.lobes, incident.to_light);
         let strength = self.shadowed(active, light, incident.to_light, strength);
-        when(active & strength.greater(0.0), sum, || {
-            let added = self.eval(incident.to_light) * Vec3::splat(light.intensity) * strength;
+        let is_lit = active & strength.greater(0.0);
+        when(is_lit, sum, || {
+            let added = self.eval(is_lit, incident.to_light) * Vec3::splat(light.intensity) * strength;
             let is_traced = if self.lighting.lights.features.traced { light.shadowed } else { Mask::from(false) };
             either(
                 is_traced,

@@ -4,24 +4,27 @@ use lanes::prelude::*;
 
 use super::Lighting;
 use crate::bsdf::albedo::EnvironmentBrdf;
+use crate::bsdf::metallic_roughness::Lobes;
 use crate::bsdf::stack::LobeAlbedos;
 use crate::bsdf::{Bsdf, LobeFlags, LobeSet};
-use crate::material::program::programmed_reflection;
+use crate::material::program::Programmed;
 use crate::material::record::Material;
+use crate::material::surface::{material_at_hit, next_hit};
 use crate::material::{Materials, Surface};
 
 /// A surface with its BSDF, in a frame's light.
 pub(super) struct Receiver<'a, 'b, 'c, F: Real, const LAYERED: bool> {
     pub lighting: &'a Lighting<'b, F::Memory>,
     pub materials: &'a Materials<'c, F::Memory>,
-    /// Read only for a layered material, to run its program.
+    /// These are read only for a layered material, to run its own code.
     pub material: Material<Uniform<F>>,
+    pub primitive: Int<Uniform<F>>,
     pub surface: Surface<F>,
     pub bsdf: Bsdf<F>,
     pub lobes: LobeSet<F, LAYERED>,
 }
 
-impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
+impl<'a, 'c, F: Real, const LAYERED: bool> Receiver<'a, '_, 'c, F, LAYERED> {
     #[kernel]
     pub fn albedos(&self) -> LobeAlbedos<F> {
         let dfg_table = self.lighting.records.dfg_table::<F>();
@@ -30,12 +33,30 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
 
     /// [`Bsdf::eval`], passed through the material's program if it has one.
     #[kernel]
-    pub fn eval(&self, to_light: Vec3<F>) -> Vec3<F> {
+    pub fn eval(&self, active: Mask<F>, to_light: Vec3<F>) -> Vec3<F> {
         let standard =
             self.bsdf.eval(self.lobes, self.lighting.records.dfg_table::<F>(), self.surface.hit.to_eye, to_light);
         self.lobes.with(LobeFlags::PROGRAM, standard, || {
-            programmed_reflection(self.materials, self.material, self.surface, to_light, standard)
+            self.programmed(active).light(to_light, standard, |axis| self.next_surface(active, axis))
         })
+    }
+
+    /// Passes what it reflects of the environment through the material's program, if it has one.
+    #[kernel]
+    pub fn programmed_environment(&self, active: Mask<F>, arriving: Lobes<F>, standard: Lobes<F>) -> Lobes<F> {
+        self.lobes.with(LobeFlags::PROGRAM, standard, || {
+            self.programmed(active).environment(arriving, standard, |axis| self.next_surface(active, axis))
+        })
+    }
+
+    #[kernel]
+    fn programmed(&self, active: Mask<F>) -> Programmed<'a, 'c, F> {
+        Programmed { materials: self.materials, material: self.material, active, surface: self.surface }
+    }
+
+    #[kernel]
+    fn next_surface(&self, active: Mask<F>, axis: usize) -> Surface<F> {
+        material_at_hit(self.materials, active, next_hit(self.materials, self.primitive, self.surface.hit, &axis))
     }
 
     /// Whether it is a plain material under Karis' fit. That case follows game engines' formulas exactly, and bypasses

@@ -32,8 +32,8 @@ pub fn light_surface<F: Real, V: Value<F>>(
     let unlit = Radiance { emitted: surface.reflectance.base_color + surface.emissive, ..Radiance::zeroed() };
     let plain = when(is_plain, keep(unlit), || {
         let bsdf = surface.plain_bsdf();
-        let receiver =
-            Receiver { lighting, materials, material: Material::zeroed(), surface, bsdf, lobes: LobeSet::plain() };
+        let (material, primitive) = (Material::zeroed(), Int::from(0));
+        let receiver = Receiver { lighting, materials, material, primitive, surface, bsdf, lobes: LobeSet::plain() };
         keep(receiver.radiance(is_plain, lights, indirect))
     });
     if materials.features.lobes.is_empty() {
@@ -71,11 +71,9 @@ fn light_layered<F: Real>(
 ) -> Radiance<F> {
     let material = material_of::<F>(materials, row);
     let bsdf = bsdf_at(materials, row, surface);
-    Receiver { lighting, materials, material, surface, bsdf, lobes: lobes_of(materials, material) }.radiance(
-        active,
-        lights,
-        || indirect,
-    )
+    let lobes = lobes_of(materials, material);
+    Receiver { lighting, materials, material, primitive: row, surface, bsdf, lobes }
+        .radiance(active, lights, || indirect)
 }
 
 impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
@@ -87,7 +85,7 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
         indirect: impl Fn() -> IndirectLight<F>,
     ) -> Radiance<F> {
         let albedos = self.albedos();
-        let ambient = self.ambient(albedos, indirect);
+        let ambient = self.ambient(active, albedos, indirect);
         let DirectLight { direct, sunlight } = self.direct(active, albedos, lights);
         let emitted = self.bsdf.emitted(self.lobes, self.surface.emissive, self.surface.hit.to_eye);
         let opaque = Radiance { direct, sunlight, ambient, emitted, ..Radiance::zeroed() };

@@ -4,6 +4,7 @@
 //! lanes may lie on different materials, and each runs only its own lobes, so the layers are a second step:
 //! [`bsdf_at`](layers::bsdf_at).
 
+pub mod displace;
 pub mod layers;
 mod point;
 pub mod program;
@@ -12,10 +13,11 @@ pub mod surface;
 
 use lanes::number::Memory;
 use lanes::prelude::*;
+use shader::Driver;
 
 use crate::bsdf::metallic_roughness::Reflectance;
 use crate::bsdf::{Bsdf, LobeFlags};
-use crate::custom::Program;
+use crate::custom::MaterialCode;
 use crate::geometry::Geometry;
 use crate::geometry::hit::Hit;
 use crate::records::Records;
@@ -36,8 +38,10 @@ pub struct MaterialFeatures {
     pub layer_maps: bool,
     /// Whether any has a glossiness map.
     pub glossiness_maps: bool,
-    /// A hash of the ids of the frame's programs.
+    /// A hash of the frame's [`UserCode`](crate::bindings::UserCode).
     pub programs: u64,
+    /// Whether any of that is WGSL.
+    pub shaders: bool,
 }
 
 /// A frame's materials, with the meshes and the textures that they are evaluated on.
@@ -48,8 +52,10 @@ pub struct Materials<'a, M: Memory> {
     pub geometry: Geometry<'a, M>,
     /// See [`Textures`].
     pub textures: Textures<'a, M>,
-    /// The users' code that the frame runs.
-    pub programs: &'a [std::sync::Arc<Program>],
+    /// The code of those that have their own.
+    pub code: &'a [MaterialCode],
+    /// What runs WGSL.
+    pub driver: &'a dyn Driver,
     /// See [`MaterialFeatures`].
     pub features: MaterialFeatures,
 }

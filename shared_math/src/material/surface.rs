@@ -3,11 +3,12 @@
 use lanes::prelude::*;
 
 use super::point::MaterialPoint;
-use super::program::programmed_surface;
+use super::program::Programmed;
 use super::record::Material;
 use super::{Materials, Surface};
 use crate::bsdf::metallic_roughness::Reflectance;
 use crate::geometry::hit::{Hit, Locate, RasterHit, position};
+use crate::geometry::project::to_eye;
 use crate::geometry::sprites::stroke_coverage;
 use crate::records::{DrawFlags, Primitive, View};
 
@@ -18,11 +19,32 @@ const CUTOFF_SLACK: f32 = 1.37e-5;
 #[kernel(named)]
 pub fn material_at<F: Real>(materials: &Materials<'_, F::Memory>, active: Mask<F>, hit: impl Locate<F>) -> Surface<F> {
     let draw = materials.geometry.draw(hit.triangle());
-    for_each_distinct(active, draw.primitive, Surface::zeroed(), |row, _| {
+    for_each_distinct(active, draw.primitive, Surface::zeroed(), |row, active| {
         let point =
             MaterialPoint::new(materials, row, draw, hit.triangle(), |corners| hit.on(&materials.records, corners));
-        programmed_surface(materials, point.material, standard_surface(&point))
+        Programmed { materials, material: point.material, active, surface: standard_surface(&point) }
+            .surface(|axis| standard_surface_at(materials, row, next_hit(materials, row, point.hit, &axis)))
     })
+}
+
+/// The hit under the next pixel along an axis, on the plane of the same triangle of the primitive at `row`.
+#[kernel(stage)]
+pub fn next_hit<F: Real>(
+    materials: &Materials<'_, F::Memory>,
+    row: Int<Uniform<F>>,
+    hit: Hit<F>,
+    axis: &usize,
+) -> Hit<F> {
+    let point = MaterialPoint::new(materials, row, materials.geometry.draw(hit.triangle), hit.triangle, |_| hit);
+    let mut next = hit;
+    next.barycentrics.uv = hit.barycentrics.uv + [hit.barycentrics.per_x, hit.barycentrics.per_y][*axis];
+    let seen_from = |hit: Hit<F>| to_eye(&materials.records, position(point.corners.positions, hit.barycentrics.uv));
+    Hit { to_eye: hit.to_eye + (seen_from(next) - seen_from(hit)), ..next }
+}
+
+#[kernel(stage)]
+fn standard_surface_at<F: Real>(materials: &Materials<'_, F::Memory>, row: Int<Uniform<F>>, hit: Hit<F>) -> Surface<F> {
+    standard_surface(&MaterialPoint::new(materials, row, materials.geometry.draw(hit.triangle), hit.triangle, |_| hit))
 }
 
 /// [`material_at`] out of line: one copy for every caller but the main shading pass.
@@ -84,7 +106,7 @@ pub fn passes_alpha_test<F: Real>(
     let point = MaterialPoint::new(materials, row, materials.geometry.draw(hit.triangle), hit.triangle, |corners| {
         hit.in_view(&materials.records, view.projection, corners)
     });
-    let has_program = if materials.has_programs() { point.material.program.greater(0) } else { Mask::from(false) };
+    let has_program = if materials.code.is_empty() { Mask::from(false) } else { point.material.program.greater(0) };
     let alpha =
         either(has_program, || material_at_hit(materials, true.into(), point.hit).alpha, || point.base_color().w);
     reaches_cutoff(alpha, F::splat(point.material.alpha_cutoff))

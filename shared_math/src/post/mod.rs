@@ -4,6 +4,7 @@ pub mod bloom;
 pub mod grading;
 pub mod overlay;
 pub mod present;
+pub mod scene_textures;
 pub mod volume;
 
 use lanes::prelude::*;
@@ -15,26 +16,23 @@ use crate::shading::display::to_hdr_format;
 /// One run of a user's effect.
 #[derive(Clone, Copy, Value)]
 pub struct EffectPass<F: Real> {
-    /// What it reads.
-    pub source: RenderTarget<F>,
+    /// Its [`EffectInputs`](crate::custom::EffectInputs).
+    pub inputs: [RenderTarget<F>; 3],
     /// The row of its parameters.
     pub parameters: Int<F>,
 }
 
-/// A pixel of the [`EffectPass`] at `row`, whose program has this index among the frame's.
+/// A pixel of the [`EffectPass`] at `row`: one `pass` of the effect with this index among the frame's.
 #[kernel]
 pub fn run_effect<F: Real>(
     bindings: &Bindings<'_, F::Memory>,
-    program: usize,
+    [effect, pass]: [usize; 2],
     row: Int<Uniform<F>>,
     pixel: [Int<F>; 2],
 ) -> Vec4<F> {
-    let pass: EffectPass<Uniform<F>> = bindings.records.get::<F, _>(row);
-    let color = bindings.materials.programs[program].run(
-        bindings.records.buffer,
-        pass.parameters,
-        &Hdr::open(&bindings.records, pass.source),
-        pixel,
-    );
+    let EffectPass { inputs, parameters } = bindings.records.get::<F, _>(row);
+    let open = |index: usize| Hdr::open(&bindings.records, inputs[index]);
+    let inputs = [&open(0), &open(1), &open(2)];
+    let color = bindings.code.effects[effect].run(bindings.records.buffer, parameters, pass, inputs, pixel);
     to_hdr_format(bindings, bounded(color))
 }

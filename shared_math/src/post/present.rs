@@ -29,6 +29,10 @@ pub struct Composite<F: Real> {
     pub vignette: Int<F>,
     /// See [`Overlay`].
     pub overlay: Overlay<F>,
+    /// Display values that take the place of the tone-mapped ones, from a user's pass or effect.
+    pub shown: RenderTarget<F>,
+    /// Whether those are linear, and have yet to be encoded as sRGB.
+    pub is_linear: Mask<F>,
 }
 
 /// A pixel of the [`Composite`] at `row`, as floats and as bytes. For [`Display::Sdr`] the floats are premultiplied
@@ -40,15 +44,7 @@ pub fn present<F: Real>(
     pixel: [Int<F>; 2],
 ) -> (Vec4<F>, Int<F>) {
     let composite: Composite<Uniform<F>> = bindings.records.get::<F, _>(row);
-    let light = final_light(&bindings.records, composite, pixel);
-    let shown = match bindings.features.output.display {
-        Display::Sdr => display_values(bindings, light),
-        _ => bounded((straight(light) * F::splat(bindings.records.header::<F>().exposure)).extend(light.w)),
-    };
-    let shown = (shown.xyz() * F::splat(composite.fade.complement())).extend(shown.w);
-    let shown = when_uniform(composite.overlay.columns.greater(0), shown, || {
-        with_text(&bindings.materials.textures, bindings.features.output.display, composite.overlay, shown, pixel)
-    });
+    let (light, shown) = composed(bindings, composite, pixel);
     let floats = match bindings.features.output.display {
         Display::Sdr => light,
         Display::Extended => (shown.xyz() * shown.w).extend(shown.w),
@@ -56,6 +52,44 @@ pub fn present<F: Real>(
         Display::Pq => pq_encode(shown.xyz()).extend(shown.w),
     };
     (floats, pack_bytes(shown))
+}
+
+/// A pixel of the [`Composite`] at `row`, as display values with straight alpha.
+#[kernel]
+pub fn display_pixel<F: Real>(bindings: &Bindings<'_, F::Memory>, row: Int<Uniform<F>>, pixel: [Int<F>; 2]) -> Vec4<F> {
+    composed(bindings, bindings.records.get::<F, _>(row), pixel).1
+}
+
+/// The same pixel as premultiplied light, before exposure.
+#[kernel]
+pub fn light_pixel<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, pixel: [Int<F>; 2]) -> Vec4<F> {
+    final_light(records, records.get::<F, _>(row), pixel)
+}
+
+/// A pixel's light, and its display values.
+#[kernel]
+fn composed<F: Real>(
+    bindings: &Bindings<'_, F::Memory>,
+    composite: Composite<Uniform<F>>,
+    pixel: [Int<F>; 2],
+) -> (Vec4<F>, Vec4<F>) {
+    let light = final_light(&bindings.records, composite, pixel);
+    let shown = either(
+        composite.shown.size[0].greater(0),
+        || {
+            let given = Hdr::<F>::open(&bindings.records, composite.shown).at(pixel[0], pixel[1]);
+            when_uniform(composite.is_linear, given, || given.xyz().map(|light| srgb_encode(light)).extend(given.w))
+        },
+        || match bindings.features.output.display {
+            Display::Sdr => display_values(bindings, light),
+            _ => bounded((straight(light) * F::splat(bindings.records.header::<F>().exposure)).extend(light.w)),
+        },
+    );
+    let shown = (shown.xyz() * F::splat(composite.fade.complement())).extend(shown.w);
+    let shown = when_uniform(composite.overlay.columns.greater(0), shown, || {
+        with_text(&bindings.materials.textures, bindings.features.output.display, composite.overlay, shown, pixel)
+    });
+    (light, shown)
 }
 
 #[kernel]

@@ -110,7 +110,7 @@ impl<'a> Session<'a> {
     /// Any adapter will do for a comparison that is asked for, a software one too.
     pub fn show(&mut self, layout: Layout) -> Result<(), Error> {
         if layout != Layout::Cpu && self.gpu.is_none() {
-            self.gpu = Some(self.flags.device.renderer(Backend::Gpu)?);
+            self.gpu = Some(self.flags.device.renderer_with(Backend::Gpu, &self.flags.native)?);
         }
         self.layout = layout;
         Ok(())
@@ -156,6 +156,8 @@ impl<'a> Session<'a> {
     fn pose(&mut self, [width, height]: [u32; 2], is_moving: bool) -> Result<[u32; 2], Error> {
         let (coarseness, samples) = if is_moving { (self.coarseness, 1) } else { (1.0, self.samples) };
         let size = [width / self.panels(), height].map(|side| ((f64::from(side) / coarseness) as u32).max(1));
+        // A pass's bindings may spell its size out.
+        let size = if self.scene.passes.is_empty() { size } else { self.scene.size() };
         let mut keys = vec![
             Override::new("image.size", format!("{size:?}")),
             Override::new("image.samples", samples),

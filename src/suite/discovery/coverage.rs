@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use scene::settings::is_shader;
+
 use super::Search;
 use crate::Error;
 use crate::paths::{folder_of, with_slashes};
@@ -12,22 +14,26 @@ use crate::suite::Case;
 impl Search<'_> {
     pub(super) fn coverage(&mut self, pictures: &[PathBuf], name: impl Fn(&Path) -> String) -> Result<Coverage, Error> {
         let untested = self.untested_models();
-        let models = |is_listed| {
-            Vec::from_iter(untested.iter().filter(|case| case.is_listed == is_listed).map(|case| name(&case.input)))
+        let names = |is_listed, are_shaders| {
+            let cases =
+                untested.iter().filter(|case| case.is_listed == is_listed && is_shader(&case.id()) == are_shaders);
+            Vec::from_iter(cases.map(|case| name(&case.input)))
         };
-        let uncovered_models = models(None);
-        let excluded_models = models(Some(false));
+        let uncovered_models = names(None, false);
+        let uncovered_shaders = names(None, true);
+        let excluded_models = names(Some(false), false);
         self.warn_of_idle_patterns(!uncovered_models.is_empty())?;
         let unowned_pictures = pictures.iter().map(|path| name(path)).collect();
         Ok(Coverage {
             uncovered_models,
+            uncovered_shaders,
             excluded_models,
             unowned_pictures,
             warnings: std::mem::take(&mut self.warnings),
         })
     }
 
-    /// The models that are no case, and that no case draws.
+    /// The models and shaders that are no case, and that no case draws.
     fn untested_models(&self) -> Vec<&Case> {
         let mut tested: HashSet<_> = self.cases.keys().map(|(place, _)| place.clone()).collect();
         for case in self.cases.values().filter(|_| !self.other_models.is_empty()) {
@@ -35,7 +41,9 @@ impl Search<'_> {
             else {
                 continue;
             };
-            tested.extend(settings.models().filter_map(|path| folder_of(&case.input).join(path).canonicalize().ok()));
+            tested.extend(
+                settings.models_and_shaders().filter_map(|path| folder_of(&case.input).join(path).canonicalize().ok()),
+            );
         }
         let is_tested =
             |place: &PathBuf| tested.contains(place) || place.canonicalize().is_ok_and(|real| tested.contains(&real));
@@ -57,7 +65,8 @@ impl Search<'_> {
                     && !pattern.starts_with('!')
                     && !self.used_patterns.contains(&(found.project.file.clone(), index))
                 {
-                    self.warnings.push(format!("{}: no model matches \"{pattern}\"", with_slashes(file)));
+                    let what = if is_shader(&crate::AssetId::new(pattern)) { "shader" } else { "model" };
+                    self.warnings.push(format!("{}: no {what} matches \"{pattern}\"", with_slashes(file)));
                 }
             }
         }

@@ -27,7 +27,7 @@ pub struct Search<'a> {
     folders: Vec<PathBuf>,
     /// By place and variant.
     cases: BTreeMap<(PathBuf, String), Case>,
-    /// The models that no pattern lists, by place.
+    /// The models and shaders that no pattern lists, by place.
     other_models: BTreeMap<PathBuf, Case>,
     /// What may be goldens. One that was found beside a single file counts only if it is that file's.
     pictures: BTreeMap<PathBuf, Option<PathBuf>>,
@@ -40,8 +40,8 @@ pub struct Search<'a> {
     warnings: Vec<String>,
 }
 
-fn is_model(path: &Path) -> bool {
-    scene::settings::is_model(&AssetId::new(path))
+fn is_bare(path: &Path) -> bool {
+    scene::settings::is_bare(&AssetId::new(path))
 }
 
 fn has_extension(path: &Path, wanted: &str) -> bool {
@@ -75,8 +75,11 @@ impl<'a> Search<'a> {
         }
         let case = Case::typed(path, &mut self.projects)?;
         real(&case.input)?;
-        if !is_model(&case.input) && !has_extension(&case.input, "toml") {
-            return Err(Error::Usage(format!("{}: a case is a scene file, or a .gltf, .glb or .vrm", path.display())));
+        if !is_bare(&case.input) && !has_extension(&case.input, "toml") {
+            return Err(Error::Usage(format!(
+                "{}: a case is a scene file, a .gltf, .glb or .vrm, or a .wgsl",
+                path.display()
+            )));
         }
         self.folders.push(real(folder_of(&case.input))?);
         if case.variant.is_some() {
@@ -98,7 +101,7 @@ impl<'a> Search<'a> {
                 folder_of(&file).ends_with(GOLDENS) && folder_of(&file) != folder.strip_prefix(".").unwrap_or(folder);
             if is_project_file(&file) {
                 self.project_files.insert(file);
-            } else if is_scene(&file) || is_model(&file) {
+            } else if is_scene(&file) || is_bare(&file) {
                 has_any |= self.add_found(&file)?;
             } else if is_in_goldens && has_extension(&file, "png") {
                 has_any = has_any || self.origin_of(&file).is_some();
@@ -119,7 +122,7 @@ impl<'a> Search<'a> {
         self.warnings
             .extend(listing.dangling.iter().map(|link| format!("{}: it is a link to nothing", with_slashes(link))));
         let cause = format!(
-            "it has no *{SCENE_SUFFIX} file, and no model that {PROJECT_FILE} lists; `diptych init` sets one up"
+            "it has no *{SCENE_SUFFIX} file, and no model or shader that {PROJECT_FILE} lists; `diptych init` sets one up"
         );
         if has_any { Ok(()) } else { Err(Error::Usage(format!("{}: no case was found: {cause}", folder.display()))) }
     }
@@ -127,13 +130,13 @@ impl<'a> Search<'a> {
     /// Adds a scene or a model of a folder, and returns whether it gives any case.
     fn add_found(&mut self, file: &Path) -> Result<bool, Error> {
         let case = Case::typed(file, &mut self.projects)?;
-        if let Some(found) = self.projects.above(file)?.filter(|_| is_model(file)) {
+        if let Some(found) = self.projects.above(file)?.filter(|_| is_bare(file)) {
             let matched = found.matches(name_of(file).as_ref());
             self.used_patterns.extend(matched.into_iter().map(|index| (found.project.file.clone(), index)));
         }
         let mut variants = if case.is_listed == Some(false) { Vec::new() } else { self.variants_of(&case) };
         // What was blessed by name stays a case, so that a bare `test` checks every golden.
-        if is_model(file) && case.is_listed != Some(true) && !case.was_blessed() {
+        if is_bare(file) && case.is_listed != Some(true) && !case.was_blessed() {
             variants.retain(Case::was_blessed);
         }
         if variants.is_empty() {
@@ -162,7 +165,7 @@ impl<'a> Search<'a> {
         };
         let is_case = |path: &Path| match is_listed(path) {
             Some(false) => false,
-            Some(true) if is_model(path) => true,
+            Some(true) if is_bare(path) => true,
             _ => is_scene(path) || is_project_file(path) || path.ends_with(GOLDENS),
         };
         let mut entries = entries_below(link, Hidden::Skipped).flatten().enumerate();
