@@ -12,6 +12,7 @@ use wesl::{
 
 use crate::error::ShaderError;
 use crate::limits;
+use crate::scan::without_comments;
 use crate::source::{File, Origin, Source};
 
 /// Finds the modules that a shader imports.
@@ -25,13 +26,12 @@ pub trait Modules {
 impl Source {
     /// Whether it uses WESL's additions to WGSL.
     pub fn is_wesl(&self) -> bool {
-        let mut code = self.text.lines().filter_map(|line| line.split("//").next());
-        code.any(|line| line.contains("::") || line.contains("@if"))
+        without_comments(&self.text).windows(3).any(|three| three.starts_with(b"::") || three == b"@if")
     }
 
     /// The WGSL that its imports and flags stand for. A flag that is not given is off.
     pub fn resolved(self, features: &BTreeMap<String, bool>, modules: &dyn Modules) -> Result<Self, ShaderError> {
-        limits::check_source(&self)?;
+        self.check(limits::WESL_BYTES)?;
         let root = ModulePath::new(PathOrigin::Absolute, modules.own_path());
         let reader = Reader { root: &root, source: &self, modules, imported: RefCell::default() };
         let flags = features.iter().map(|(name, &is_on)| (name.clone(), is_on.into())).collect();
@@ -60,14 +60,16 @@ impl Resolver for Reader<'_> {
         let mut imported = self.imported.borrow_mut();
         let bytes: usize = imported.iter().map(|(_, file)| file.text.len()).sum();
         let file = match &path.origin {
-            _ if imported.len() >= limits::IMPORTS || bytes > 4 * limits::SOURCE_BYTES => {
-                Err(format!("past the limit of {} files and {} bytes", limits::IMPORTS, 4 * limits::SOURCE_BYTES))
+            _ if imported.len() >= limits::IMPORTS || bytes > 2 * limits::SOURCE_BYTES => {
+                Err(format!("past the limit of {} files and {} bytes", limits::IMPORTS, 2 * limits::SOURCE_BYTES))
             }
             PathOrigin::Absolute => self.modules.read("package", &path.components),
             // The name of a package that another one imports has both.
             PathOrigin::Package(name) => self.modules.read(name.rsplit('/').next().unwrap_or(name), &path.components),
             PathOrigin::Relative(_) => Err("it lies above its package; name the root in `packages.package`".into()),
         };
+        let checked = |file: File| Source::joined([file.clone()]).check(limits::WESL_BYTES).map(|()| file);
+        let file = file.and_then(|file| checked(file).map_err(|error| error.to_string()));
         let file = file.map_err(|cause| ResolveError::ModuleNotFound(path.clone(), cause))?;
         imported.push((path.clone(), file.clone()));
         Ok(file.text.into())

@@ -132,9 +132,7 @@ impl Shader {
                 ShaderStage::Fragment => Stage::Fragment,
                 _ => Stage::Compute,
             };
-            // naga keeps no span of an entry point.
-            let offset = self.source.text.find(&format!("fn {}", entry.name)).unwrap_or(0);
-            (self.source.written_name(&entry.name), stage, offset, index)
+            (self.source.written_name(&entry.name), stage, self.entry_offsets[index], index)
         });
         let others = self.module.functions.iter().map(|(handle, function)| {
             (self.name(&function.name), Stage::Plain, start(self.module.functions.get_span(handle)), handle.index())

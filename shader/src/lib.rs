@@ -20,6 +20,7 @@ mod lower;
 mod module;
 mod program;
 mod replicate;
+mod scan;
 mod source;
 mod trace;
 mod types;

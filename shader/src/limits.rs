@@ -1,10 +1,15 @@
 //! The most that a shader may be and do.
 
-use crate::error::ShaderError;
-use crate::source::Source;
-
 /// Bytes of WGSL, once its files are joined and its imports resolved.
 pub const SOURCE_BYTES: usize = 1 << 20;
+/// Bytes of one WESL module, whose compiler takes quadratic time.
+pub const WESL_BYTES: usize = 1 << 18;
+/// Declarations at the top of one module.
+pub const DECLARATIONS: usize = 4096;
+/// Brackets of any kind inside each other.
+pub const BRACKETS: usize = 100;
+/// Operators, accesses and `else if`s in one chain, with those of the chains that it is a part of.
+pub const CHAIN: usize = 512;
 /// Files that one shader imports.
 pub const IMPORTS: usize = 512;
 /// Scalar operations in one entry point, with every call inlined.
@@ -25,12 +30,3 @@ pub const LOOP_ROUNDS: i32 = 1 << 18;
 pub const TRACED_ROUNDS: i32 = 3;
 /// Words in a trace.
 pub const TRACE_WORDS: usize = 1 << 15;
-
-/// Refuses a text that is too long, before anything parses it.
-pub(crate) fn check_source(source: &Source) -> Result<(), ShaderError> {
-    let bytes = source.text.len();
-    if bytes > SOURCE_BYTES {
-        return Err(source.error(0, format!("{bytes} bytes of WGSL is past the limit of {SOURCE_BYTES}")));
-    }
-    Ok(())
-}

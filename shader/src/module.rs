@@ -1,7 +1,6 @@
 //! A WGSL module that naga has parsed and validated.
 
 use std::any::Any;
-use std::collections::HashMap;
 use std::error::Error;
 use std::sync::{Mutex, Weak};
 
@@ -9,9 +8,7 @@ use naga::valid::{Capabilities, ModuleInfo, ShaderStages, SubgroupOperationSet, 
 use naga::{Span, TypeInner};
 
 use crate::error::ShaderError;
-use crate::interface::Function;
 use crate::limits;
-use crate::lower::Linkage;
 use crate::source::{File, Source};
 use crate::types::{Type, Unsupported};
 
@@ -23,14 +20,16 @@ pub struct Shader {
     pub(crate) info: ModuleInfo,
     /// By naga's handle.
     pub(crate) types: Vec<Result<Type, Unsupported>>,
+    /// Where each entry point is declared, of which naga keeps no span.
+    pub(crate) entry_offsets: Vec<usize>,
     /// Its programs that have been compiled. A thousand objects may share one material.
-    pub(crate) programs: Mutex<HashMap<(Function, Linkage), Weak<dyn Any + Send + Sync>>>,
+    pub(crate) programs: Mutex<Vec<Weak<dyn Any + Send + Sync>>>,
 }
 
 impl Shader {
     /// Parses and validates a module.
     pub fn new(source: Source) -> Result<Self, ShaderError> {
-        limits::check_source(&source)?;
+        source.check(limits::SOURCE_BYTES)?;
         let module = naga::front::wgsl::parse_str(&source.text).map_err(|error| {
             let labels = error.labels().map(|(_, label)| label);
             let span = error.labels().next().map_or(Span::UNDEFINED, |(span, _)| span);
@@ -49,7 +48,8 @@ impl Shader {
         for (_, ty) in module.types.iter() {
             types.push(Type::of(&ty.inner, source.written_name(ty.name.as_deref().unwrap_or_default()), &types));
         }
-        Ok(Self { source, module, info, types, programs: Mutex::default() })
+        let entry_offsets = source.function_offsets(module.entry_points.iter().map(|entry| entry.name.as_str()));
+        Ok(Self { source, module, info, types, entry_offsets, programs: Mutex::default() })
     }
 
     /// Like [`new`](Self::new), for a shader that may use a library. Its own names hide the library's.

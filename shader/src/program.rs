@@ -46,12 +46,13 @@ impl Program {
     /// Compiles a function, unless the same program is still in use.
     pub fn new(shader: &Arc<Shader>, function: &Function, linkage: &Linkage) -> Result<Arc<Self>, ShaderError> {
         let programs = || shader.programs.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (function.clone(), linkage.clone());
-        if let Some(known) = programs().get(&key).and_then(|known| known.upgrade()?.downcast().ok()) {
+        programs().retain(|known| known.strong_count() > 0);
+        let is_same = |known: &Arc<Self>| known.function == *function && known.linkage == *linkage;
+        if let Some(known) = programs().iter().filter_map(|known| known.upgrade()?.downcast().ok()).find(is_same) {
             return Ok(known);
         }
         let program = Arc::new(Self::compile(shader, function, linkage, false)?);
-        programs().insert(key, Arc::downgrade(&program) as Weak<_>);
+        programs().push(Arc::downgrade(&program) as Weak<_>);
         Ok(program)
     }
 

@@ -1,6 +1,7 @@
 //! The text that naga reads, and where each part of it came from.
 
 use crate::error::{Location, ShaderError};
+use crate::scan;
 
 /// A file of WGSL or WESL.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -66,6 +67,28 @@ impl Source {
 
     pub(crate) fn error(&self, offset: usize, message: impl Into<String>) -> ShaderError {
         ShaderError { location: self.locate(offset), message: message.into() }
+    }
+
+    /// Refuses a text of more than so many bytes, or one that nests too deeply for a parser.
+    pub(crate) fn check(&self, limit: usize) -> Result<(), ShaderError> {
+        let bytes = self.text.len();
+        if bytes > limit {
+            return Err(self.error(0, format!("{bytes} bytes of WGSL is past the limit of {limit}")));
+        }
+        scan::too_deep(&self.text).map_or(Ok(()), |(offset, cause)| Err(self.error(offset, cause)))
+    }
+
+    /// Where each name is in `fn name(`.
+    pub(crate) fn function_offsets<'a>(&self, names: impl Iterator<Item = &'a str>) -> Vec<usize> {
+        let code = scan::without_comments(&self.text);
+        let offset = |name: &str| {
+            let is_declared = |&at: &usize| {
+                code[..at].trim_ascii_end().ends_with(b"fn")
+                    && code[at + name.len()..].trim_ascii_start().starts_with(b"(")
+            };
+            self.text.match_indices(name).map(|(at, _)| at).find(is_declared).unwrap_or(0)
+        };
+        names.map(offset).collect()
     }
 
     /// What the user calls a declaration.
