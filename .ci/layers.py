@@ -20,13 +20,14 @@ MAY_USE = {
     "lanes": "",
     "assets": "lanes",
     "golden": "lanes",
-    "shared_math": "lanes",
-    "scene": "lanes assets shared_math",
-    "frame": "lanes assets shared_math scene",
-    "cpu_path": "lanes shared_math frame",
-    "gpu_path": "lanes assets shared_math frame",
-    "renderer": "lanes assets golden shared_math scene frame cpu_path gpu_path",
-    ".": "lanes assets golden shared_math scene frame renderer",
+    "shader": "lanes",
+    "shared_math": "lanes shader",
+    "scene": "lanes assets shader shared_math",
+    "frame": "lanes assets shader shared_math scene",
+    "cpu_path": "lanes shader shared_math frame",
+    "gpu_path": "lanes assets shader shared_math frame",
+    "renderer": "lanes assets golden shader shared_math scene frame cpu_path gpu_path",
+    ".": "lanes assets golden shader shared_math scene frame renderer",
 }
 
 # What an application that depends on `renderer` alone must not have to build.
@@ -36,7 +37,7 @@ COMMAND_LINE_ONLY = {"clap", "clap_complete", "indicatif", "libtest-mimic", "qui
 FORMULAS = [
     "bilinear noise tonemap bsdf",
     "records texture render_target mip_pyramid geometry ibl lights",
-    "custom material",
+    "custom material render_pass",
     "g_buffer fog lighting effects",
     "debug_view bindings shading",
     "post library",

@@ -90,6 +90,35 @@ pub struct Rect<F: Real> {
     pub bottom: Int<F>,
 }
 
+impl<F: Real> Rect<F> {
+    /// One that changes no union.
+    #[kernel]
+    pub fn empty() -> Self {
+        const FAR: i32 = 1 << 30;
+        Self { left: FAR.into(), top: FAR.into(), right: (-FAR).into(), bottom: (-FAR).into() }
+    }
+
+    /// The bounds of both.
+    #[kernel]
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            left: self.left.at_most(other.left),
+            top: self.top.at_most(other.top),
+            right: self.right.at_least(other.right),
+            bottom: self.bottom.at_least(other.bottom),
+        }
+    }
+
+    /// Whether they share a pixel.
+    #[kernel]
+    pub fn overlaps(self, other: Self) -> Mask<F> {
+        self.left.less_eq(other.right)
+            & other.left.less_eq(self.right)
+            & self.top.less_eq(other.bottom)
+            & other.top.less_eq(self.bottom)
+    }
+}
+
 /// One region of a picture or shadow map, as rasterizing needs it.
 #[derive(Clone, Copy, Value)]
 pub struct View<F: Real> {

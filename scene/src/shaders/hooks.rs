@@ -9,7 +9,8 @@ use shared_math::render_pass::pipeline::{Blend, ColorTarget, Format, FragmentSta
 use strum::VariantArray;
 
 use super::block::{Block, Drawn};
-use super::link::{Linked, Linker, Purpose};
+use super::link::{Linker, Purpose};
+use super::linked::Linked;
 use crate::settings::{ConfiguredProgram, EffectCode, Owner, Problem, SceneTexture, ShaderSettings, UserEffect};
 
 /// What each pass of an effect takes and gives.

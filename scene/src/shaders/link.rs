@@ -6,31 +6,16 @@ use std::sync::Arc;
 use assets::error::{Fault, invalid};
 use assets::id::AssetId;
 use assets::limits;
-use assets::source::Input;
-use shader::binding::{Bound, Texels, Texture};
-use shader::{Function, Global, GlobalKind, Linkage, Neighbours, Program, Shader, ShaderError};
+use shader::binding::Bound;
+use shader::{Function, Global, GlobalKind, Linkage};
 use shared_math::custom::EFFECT_TEXTURES;
 
-use super::block::{Block, Drawn, MOST_LEVELS, Stored, TextureSource};
+use super::block::{Block, Drawn, TextureSource};
+use super::linked::Linked;
 use super::pass::ScenePass;
 use crate::library::{Content, Library, Request};
 use crate::settings::{Binding, Given, NamedPart, Owner, Problem, SceneTexture, Settings, ShaderSettings, is_shader};
 use crate::shader_files::ShaderFiles;
-
-/// A shader with its bindings.
-#[derive(Debug)]
-pub struct Linked {
-    pub shader: Arc<Shader>,
-    pub block: Arc<Block>,
-    /// The files that it and its textures were read from.
-    pub inputs: Vec<Input>,
-    pub warnings: Vec<String>,
-    linkage: Linkage,
-    /// By variable, whose values or textures it takes.
-    owners: BTreeMap<usize, Vec<Owner>>,
-    /// The variables that are bound to what the frame draws.
-    drawn: Vec<usize>,
-}
 
 /// What a shader is for, which decides what it may bind.
 #[derive(Clone, Copy)]
@@ -164,10 +149,11 @@ impl Purpose<'_> {
     }
 }
 
+/// What one of the library's textures holds. An effect may have pasted the library in, or have hidden its names.
 fn effect_input(global: &Global) -> Option<Drawn> {
     let inputs = [Drawn::Previous, Drawn::Original, Drawn::Scene(SceneTexture::Normal)];
     let index = EFFECT_TEXTURES.iter().position(|&name| name == global.name.trim_start_matches("diptych_"))?;
-    global.location.file.eq(crate::shader_files::LIBRARY_FILE).then_some(inputs[index])
+    global.kind.as_ref().is_ok_and(|kind| kind.to_string() == "texture_2d<f32>").then_some(inputs[index])
 }
 
 /// The user's own variables and those that are used, with their types.
@@ -177,41 +163,4 @@ fn declarations(globals: &[Global], is_used: impl Fn(&Global) -> bool) -> String
     let spell =
         |global: &Global| global.kind.as_ref().map_or(global.name.clone(), |kind| format!("{}: {kind}", global.name));
     shown.map(spell).reduce(|all, next| format!("{all}, {next}")).unwrap_or("no binding".into())
-}
-
-impl Linked {
-    fn bind_texture(&mut self, global: &Global, source: TextureSource, block: &mut Block) {
-        let (texels, levels) = match &source {
-            TextureSource::Stored(Stored { texels, levels, .. }) => (Some(*texels), levels.len()),
-            TextureSource::Map(_) => (None, MOST_LEVELS),
-            TextureSource::Drawn(_) => (Some(Texels::Words), 1),
-        };
-        let row = block.rows.len();
-        self.drawn.extend(matches!(source, TextureSource::Drawn(_)).then_some(global.index));
-        self.linkage
-            .bound
-            .insert(global.index, Bound::Texture(Texture { row: row as u32, texels, has_mips: levels > 1 }));
-        block.rows.resize(row + 1 + levels, [0; 4]);
-        block.textures.push((row, source));
-    }
-
-    pub(super) fn compile(&self, function: &Function, neighbours: Neighbours) -> Result<Arc<Program>, ShaderError> {
-        Program::new(&self.shader, function, &Linkage { neighbours, ..self.linkage.clone() })
-    }
-
-    /// The first variable that a function uses, and that takes anything from this owner.
-    pub(super) fn dependency(&self, function: &Function, owner: Owner) -> Option<Global> {
-        let takes = |global: &Global| self.owners.get(&global.index).is_some_and(|owners| owners.contains(&owner));
-        self.shader.globals().find(|global| takes(global) && self.shader.uses(function, global))
-    }
-
-    /// Compiles a unit test, with its trace. Nothing is drawn for it.
-    pub fn compile_test(&self, test: &Function) -> Result<Arc<Program>, ShaderError> {
-        let is_drawn = |global: &Global| self.drawn.contains(&global.index) && self.shader.uses(test, global);
-        if let Some(global) = self.shader.globals().find(is_drawn) {
-            let message = format!("a test cannot read `{}`, which the frame draws", global.name);
-            return Err(ShaderError { location: test.location.clone(), message });
-        }
-        self.compile(test, Neighbours::None)?.traced()
-    }
 }

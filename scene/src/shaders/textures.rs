@@ -11,7 +11,8 @@ use shader::binding::{Dimension, Texels};
 use shader::{GlobalKind, Scalar, TextureType, from_unorm8};
 
 use super::block::{Drawn, Stored, TextureSource};
-use super::link::{Linked, Linker, Purpose};
+use super::link::{Linker, Purpose};
+use super::linked::Linked;
 use super::pass::named_pass;
 use crate::library::{Content, Request};
 use crate::settings::{SceneTexture, Target, TextureSettings};

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicI32;
 use assets::Blob;
 use assets::error::Fault;
 use assets::model::{Material, Mesh};
-use lanes::number::{Host, Packet, Row, SimdLevel, Task, Word, to_rows};
+use lanes::number::{Host, MAX_LANES, Packet, Row, SimdLevel, Task, Word, to_rows};
 use lanes::prelude::*;
 use rayon::prelude::*;
 use shader::Interpreter;
@@ -17,10 +17,12 @@ use shared_math::geometry::deform::Deformation;
 use shared_math::material::displace::displace_vertex;
 use shared_math::records::{RecordRow, Records};
 
-use super::pose::RUN;
 use crate::narrow::int;
 use crate::settings::in_shader;
 use crate::shaders::{Drawn, MaterialProgram, Occasion, Pools};
+
+/// The vertices that one task computes.
+pub(super) const RUN: usize = 64 * MAX_LANES;
 
 #[derive(Clone, Debug)]
 pub struct Displacement {

@@ -11,17 +11,14 @@ use assets::bounds::Bounds;
 use assets::error::Fault;
 use assets::model::{Bvhs, Mesh};
 use glam::DAffine3;
-use lanes::number::{Host, MAX_LANES, Packet, Row, SimdLevel, Task, Word, to_rows};
+use lanes::number::{Host, Packet, Row, SimdLevel, Task, Word, to_rows};
 use lanes::prelude::*;
 use rayon::prelude::*;
 use shared_math::geometry::deform::{Deformation, Morph, Pose, pose_vertex};
 use shared_math::records::Records;
 
-use super::displacement::Displacement;
+use super::displacement::{Displacement, RUN};
 use crate::narrow::{affine_rows, int};
-
-/// The vertices that one task computes.
-pub(super) const RUN: usize = 64 * MAX_LANES;
 
 /// The weights and joints of one mesh.
 #[derive(Clone, Debug, Default)]

@@ -11,8 +11,6 @@ use crate::records::{Records, Rect};
 
 /// How many triangles a group has, and how many groups a group of the next level.
 pub const GROUP: i32 = 16;
-/// The left, top, right and bottom of an empty rectangle, which changes no union.
-pub const NOWHERE: [i32; 4] = [1 << 30, 1 << 30, -(1 << 30), -(1 << 30)];
 
 /// A list of records that start with their bounds.
 #[derive(Clone, Copy, Value)]
@@ -25,33 +23,6 @@ pub struct Members<F: Real> {
     pub count: Int<F>,
 }
 
-impl<F: Real> Rect<F> {
-    /// The same rectangle in every lane.
-    #[kernel]
-    pub fn constant([left, top, right, bottom]: [i32; 4]) -> Self {
-        Self { left: left.into(), top: top.into(), right: right.into(), bottom: bottom.into() }
-    }
-
-    /// The bounds of both.
-    #[kernel]
-    pub fn union(self, other: Self) -> Self {
-        Self {
-            left: self.left.at_most(other.left),
-            top: self.top.at_most(other.top),
-            right: self.right.at_least(other.right),
-            bottom: self.bottom.at_least(other.bottom),
-        }
-    }
-
-    #[kernel]
-    fn overlaps(self, other: Self) -> Mask<F> {
-        self.left.less_eq(other.right)
-            & other.left.less_eq(self.right)
-            & self.top.less_eq(other.bottom)
-            & other.top.less_eq(self.bottom)
-    }
-}
-
 /// Writes the bounds of group `index` of the [`Members`] at `row`.
 #[kernel]
 pub fn bound_group<F: Real>(
@@ -62,7 +33,7 @@ pub fn bound_group<F: Real>(
 ) {
     let members: Members<Uniform<F>> = records.get::<F, _>(row);
     let last = Int::splat(members.count) - 1;
-    let bounds = repeat(Int::from(GROUP), Rect::constant(NOWHERE), |place, bounds| {
+    let bounds = repeat(Int::from(GROUP), Rect::empty(), |place, bounds| {
         let member = (index * GROUP + Int::splat(place)).at_most(last);
         bounds.union(read(open::<F>(records.rows, members.source), member * Int::splat(members.stride)))
     });

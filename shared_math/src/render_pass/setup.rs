@@ -5,7 +5,6 @@
 
 use lanes::prelude::*;
 
-use super::groups::NOWHERE;
 use crate::geometry::clip::{MOST_CORNERS, Polygon};
 use crate::geometry::project::clip_distances;
 use crate::geometry::raster::{GUARD_BAND, edges_from, inside, wide_cross};
@@ -99,7 +98,7 @@ pub fn set_up<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, t
         & bounds.left.less_eq(bounds.right)
         & bounds.top.less_eq(bounds.bottom);
     let triangle = PassTriangle {
-        bounds: is_drawn.select(bounds, Rect::constant(NOWHERE)),
+        bounds: is_drawn.select(bounds, Rect::empty()),
         corners: shape.corners,
         is_clockwise,
         is_front,
@@ -174,7 +173,7 @@ impl<F: Real> Outline<'_, F> {
                 is_whole = is_whole & distance.greater_eq(0.0);
             }
         }
-        let mut shape = Shape { is_whole, corners: 0.into(), extent: Rect::constant(NOWHERE) };
+        let mut shape = Shape { is_whole, corners: 0.into(), extent: Rect::empty() };
         for &point in &points {
             shape = self.add(is_whole & is_finite, shape, point);
         }
