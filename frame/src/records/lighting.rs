@@ -4,7 +4,8 @@ use assets::model::LightKind;
 use glam::DVec3;
 use lanes::prelude::*;
 use scene::narrow::{int, real, vector};
-use scene::settings::LightSettings;
+use scene::settings::{LightSettings, SceneTexture};
+use scene::shaders::Drawn;
 use shared_math::bindings::Features;
 use shared_math::bsdf::LobeFlags;
 use shared_math::bsdf::albedo::EnvironmentBrdf;
@@ -84,6 +85,8 @@ fn environment(plan: Plan, builder: &mut FrameBuilder) -> RecordRow {
     let is_lit = settings.image.is_lit();
     let skybox = map.filter(|_| settings.environment.show_skybox && is_lit);
     builder.features.lighting.ibl.map = map.is_some();
+    let is_bound =
+        plan.scene.drawn_textures().any(|drawn| matches!(drawn, Drawn::Cube | Drawn::Scene(SceneTexture::Environment)));
     builder.features.skybox = skybox.is_some();
     let record = Environment {
         background: if is_lit { [red * alpha, green * alpha, blue * alpha, alpha] } else { [0.0, 0.0, 0.0, alpha] }
@@ -93,7 +96,9 @@ fn environment(plan: Plan, builder: &mut FrameBuilder) -> RecordRow {
         intensity: real(settings.environment.intensity),
         rotation: [cosine, sine].map(real).into(),
         cube: map.map_or(BufferHandle::zeroed(), |map| builder.rows.store(&prefilter(map).cube)),
-        map: skybox.map_or(BufferHandle::zeroed(), |map| builder.rows.store(&map.map)),
+        map: map
+            .filter(|_| skybox.is_some() || is_bound)
+            .map_or(BufferHandle::zeroed(), |map| builder.rows.store(&map.map)),
         map_size: map.map_or([1; 2], |map| map.size).map(|side| int(side as usize)),
     };
     let row = builder.push(record);

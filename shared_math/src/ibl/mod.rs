@@ -9,8 +9,9 @@ use lanes::prelude::*;
 
 use crate::bsdf::albedo::EnvironmentBrdf;
 use crate::records::{Environment, Records};
+use crate::render_target::BRIGHTEST;
 use harmonics::{Harmonics, diffuse_radiance};
-use maps::{ROUGHNESS_STEPS, cube_coordinates, sample_cube, sample_cube_level};
+use maps::{ROUGHNESS_STEPS, cube_coordinates, sample_cube, sample_cube_level, sample_equirect};
 
 /// What a frame's environment needs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -72,6 +73,16 @@ fn diffuse_light<F: Real>(ibl: &Ibl<'_, F::Memory>, cube: Buffer<'_, F>, normal:
             diffuse_radiance(each(|index| Vec3::splat(harmonics[index])), normal)
         }
     }
+}
+
+/// The unfiltered radiance of the environment's map along a world direction, which need not be a unit vector.
+#[kernel]
+pub fn sky_radiance<F: Real>(records: &Records<'_, F::Memory>, direction: Vec3<F>) -> Vec3<F> {
+    let environment = records.environment::<F>();
+    let [width, height] = environment.map_size;
+    let texels = open::<F>(records.rows, environment.map);
+    let radiance = sample_equirect(texels, Int::splat(width), Int::splat(height), into_map(environment, direction));
+    radiance.map(|channel| (channel * F::splat(environment.intensity)).within(0.0, BRIGHTEST))
 }
 
 /// Rotates a world direction into the environment map's axes.

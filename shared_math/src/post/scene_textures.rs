@@ -4,7 +4,7 @@ use lanes::prelude::*;
 
 use crate::g_buffer::GBuffer;
 use crate::ibl::maps::equirect_direction;
-use crate::ibl::{Ibl, specular_ibl};
+use crate::ibl::{Ibl, diffuse_ibl, sky_radiance};
 use crate::records::Records;
 use crate::render_target::pixel_centre;
 
@@ -47,7 +47,7 @@ pub struct EnvironmentLayout<F: Real> {
     pub is_cube: Mask<F>,
 }
 
-/// The radiance of the environment at a texel of the [`EnvironmentLayout`] at `row`, as a mirror would reflect it.
+/// The radiance of the environment at a texel of the [`EnvironmentLayout`] at `row`.
 #[kernel]
 pub fn environment_texel<F: Real>(ibl: &Ibl<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
     let layout: EnvironmentLayout<Uniform<F>> = ibl.records.get::<F, _>(row);
@@ -57,7 +57,10 @@ pub fn environment_texel<F: Real>(ibl: &Ibl<'_, F::Memory>, row: Int<Uniform<F>>
         || webgpu_cube_direction(at.y.floor().to_int(), vec2(at.x, at.y - at.y.floor())),
         || equirect_direction(vec2(at.x, at.y * 2.0)),
     );
-    specular_ibl(ibl, direction.normalized(), F::from(0.0), F::from(1.0)).extend(1.0)
+    match ibl.features.map {
+        true => sky_radiance(&ibl.records, direction).extend(1.0),
+        false => diffuse_ibl(ibl, direction, F::from(1.0)).extend(1.0),
+    }
 }
 
 /// The direction of a point on a face of a WebGPU cube. Our own cubes turn their faces differently.

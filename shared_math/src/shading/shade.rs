@@ -11,8 +11,7 @@ use crate::fog::{fog_at, fog_before, fogged};
 use crate::g_buffer::GBuffer;
 use crate::geometry::hit::RasterHit;
 use crate::geometry::raster::SUBPIXELS;
-use crate::ibl::into_map;
-use crate::ibl::maps::sample_equirect;
+use crate::ibl::sky_radiance;
 use crate::lighting::surface::light_surface;
 use crate::material::surface::material_at;
 use crate::render_target::{BRIGHTEST, bounded, pixel_centre};
@@ -80,8 +79,5 @@ fn sky<F: Real>(bindings: &Bindings<'_, F::Memory>, x: Int<F>, y: Int<F>) -> Vec
     let rays = bindings.records.camera::<F>().rays;
     let centre = vec2(x.to_real(), y.to_real()).map(|axis| (axis + 0.5) * SUBPIXELS as f32);
     let ray = vec3(centre.x, centre.y, F::from(1.0)).transformed(each(|row| Vec3::splat(rays[row])));
-    let [width, height] = environment.map_size;
-    let texels = open::<F>(bindings.records.rows, environment.map);
-    let radiance = sample_equirect(texels, Int::splat(width), Int::splat(height), into_map(environment, ray));
-    radiance.map(|channel| (channel * F::splat(environment.intensity)).within(0.0, BRIGHTEST)).extend(1.0)
+    sky_radiance(&bindings.records, ray).extend(1.0)
 }
