@@ -108,7 +108,9 @@ mod implementation {
             frame: &Frame,
             pools: &[Vec<&[Word]>; 2],
         ) -> Result<Option<(BufferHandle, Vec<Word>)>, Error> {
-            self.0.render_native(frame, pools).map_err(|error| Error::Usage(format!("--native: {error}")))
+            self.0.render_native(frame, pools).map_err(|error| {
+                Error::Usage(format!("--native: {}", Vec::from_iter(error.to_string().split_whitespace()).join(" ")))
+            })
         }
     }
 

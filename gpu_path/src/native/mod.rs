@@ -74,7 +74,7 @@ impl Native<'_> {
     }
 
     fn pass(&mut self, pass: &PipelinePass, pipeline: &Pipeline) {
-        let formats = pipeline.targets.iter().map(|target| format_of(target.format));
+        let formats = pipeline.targets.iter().map(format_of);
         let mut attachments = Vec::new();
         for ((index, format), handle) in (0..).zip(formats.chain([crate::textures::DEPTH_FORMAT])).zip(&pass.outputs) {
             let start: Attachment<f32> =
@@ -142,9 +142,9 @@ fn color_attachment(
     start: Attachment<f32>,
     format: wgpu::TextureFormat,
 ) -> wgpu::RenderPassColorAttachment<'_> {
-    let [r, g, b, a] = start.clear.map(|word| match format {
-        wgpu::TextureFormat::Rgba32Uint => word.get().cast_unsigned().into(),
-        wgpu::TextureFormat::Rgba32Sint => word.get().into(),
+    let [r, g, b, a] = start.clear.map(|word| match format.sample_type(None, None) {
+        Some(wgpu::TextureSampleType::Uint) => word.get().cast_unsigned().into(),
+        Some(wgpu::TextureSampleType::Sint) => word.get().into(),
         _ => word.as_real_bits().into(),
     });
     let ops = operations(start, wgpu::Color { r, g, b, a });

@@ -111,7 +111,7 @@ impl Native<'_> {
             .map(|stage| Vec::from_iter(stage.constants.iter().map(|(key, value)| (key.as_str(), *value))));
         let options = |constants| wgpu::PipelineCompilationOptions { constants, ..Default::default() };
         let targets = Vec::from_iter(pipeline.targets.iter().map(|target| {
-            Some(wgpu::ColorTargetState { blend: blend_state(pipeline.blend), ..format_of(target.format).into() })
+            Some(wgpu::ColorTargetState { blend: blend_state(pipeline.blend), ..format_of(target).into() })
         }));
         self.gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,

@@ -6,7 +6,7 @@ use shader::binding::{Dimension, Texels, TextureHeader, TextureLevel};
 use shader::{Scalar, TextureType};
 use shared_math::records::RecordRow;
 use shared_math::render_pass::Attachment;
-use shared_math::render_pass::pipeline::Format;
+use shared_math::render_pass::pipeline::{ColorTarget, Format};
 use wgpu::{TextureDimension, TextureFormat, TextureUsages, TextureViewDimension};
 
 use super::Native;
@@ -16,15 +16,18 @@ use crate::textures::{DEPTH_FORMAT, descriptor};
 /// The handle of some texels, their format, the texture's dimension, and how many levels it has.
 pub type TextureKey = (usize, TextureFormat, TextureDimension, usize);
 
-pub fn format_of(format: Format) -> TextureFormat {
-    match format {
-        Format::Rgba8Unorm => TextureFormat::Rgba8Unorm,
-        Format::Rgba8UnormSrgb => TextureFormat::Rgba8UnormSrgb,
-        Format::Rgba16Float => TextureFormat::Rgba16Float,
-        Format::Rgba32Float | Format::Light { .. } => TextureFormat::Rgba32Float,
-        Format::Rgba32Uint => TextureFormat::Rgba32Uint,
-        Format::Rgba32Sint => TextureFormat::Rgba32Sint,
-    }
+/// WebGPU wants an output for each channel, so a narrow output gets a narrow format.
+pub fn format_of(target: &ColorTarget) -> TextureFormat {
+    use TextureFormat::*;
+    let [one, two, four] = match target.format {
+        Format::Rgba8Unorm => [R8Unorm, Rg8Unorm, Rgba8Unorm],
+        Format::Rgba8UnormSrgb => [Rgba8UnormSrgb; 3],
+        Format::Rgba16Float => [R16Float, Rg16Float, Rgba16Float],
+        Format::Rgba32Float | Format::Light { .. } => [R32Float, Rg32Float, Rgba32Float],
+        Format::Rgba32Uint => [R32Uint, Rg32Uint, Rgba32Uint],
+        Format::Rgba32Sint => [R32Sint, Rg32Sint, Rgba32Sint],
+    };
+    [one, two].get(target.words.len() - 1).copied().unwrap_or(four)
 }
 
 impl Native<'_> {
