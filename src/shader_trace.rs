@@ -16,6 +16,8 @@ pub struct TracedCall {
     pub function: String,
     /// The pixel or the vertex.
     pub subject: Option<String>,
+    /// Whether a GPU has run it too.
+    pub is_on_gpu: bool,
     pub variables: Vec<Variable>,
     /// Whether there were more than a trace has room for.
     pub is_cut: bool,
@@ -70,8 +72,12 @@ pub fn traced_calls(
         let outcomes = calls.iter().zip(&renderer.canvas.findings.outcomes);
         Ok(outcomes.map(|((_, call), outcome)| call.program.read_trace(&outcome.log)).collect())
     };
-    // Hardware samplers move the records that the calls refer to.
-    let on_gpu = gpu.filter(|_| !scene.settings.image.hardware_sampler).map(replay).transpose()?.unwrap_or_default();
+    // Hardware samplers move the records that the calls refer to, and a driver that runs WGSL as it is keeps no trace.
+    let on_gpu = gpu
+        .filter(|gpu| gpu.frame.images.is_empty() && !gpu.canvas.is_native)
+        .map(replay)
+        .transpose()?
+        .unwrap_or_default();
     let on_cpu = replay(cpu)?.into_iter().zip(calls).enumerate();
     Ok(on_cpu.map(|(index, (trace, (_, call)))| side_by_side(call, &trace, on_gpu.get(index))).collect())
 }
@@ -88,6 +94,7 @@ fn side_by_side(call: &Call, cpu: &Trace, gpu: Option<&Trace>) -> TracedCall {
     TracedCall {
         function: call.program.function.name.clone(),
         subject: call.subject(),
+        is_on_gpu: gpu.is_some(),
         variables: cpu.steps.iter().enumerate().map(variable).collect(),
         is_cut: cpu.is_cut,
         first_nan: cpu.first_nan.as_ref().map(file_and_line),

@@ -5,7 +5,7 @@ use super::console::Console;
 use super::flags::{DeviceFlags, OneScene};
 use crate::probe::{Reading, Stage, Trace, first_difference, side_by_side};
 use crate::shader_trace::{TracedCall, traced_calls};
-use crate::{Backend, Error, Library};
+use crate::{Backend, Error, Library, Renderer, Scene};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Paths {
@@ -40,9 +40,6 @@ fn parse_pixel(text: &str) -> Result<[u32; 2], &'static str> {
 pub fn run(command: &Probe, library: &Library, console: &Console) -> Result<Exit, Error> {
     let scene = command.scene.load(library, console)?;
     let mut cpu = command.device.renderer(Backend::Cpu)?;
-    let on_cpu = Trace::of(&mut cpu, &scene, command.pixel)?;
-    console.warn_all(&cpu.warnings());
-    let calls = std::mem::take(&mut cpu.canvas.findings.calls);
     let mut gpu = match (command.backend != Paths::Cpu).then(|| command.device.renderer(Backend::Gpu)).transpose() {
         Err(reason) if command.backend == Paths::Auto && !command.device.names_adapter() => {
             console.say(format_args!("GPU: skipped, because {reason}"));
@@ -50,14 +47,10 @@ pub fn run(command: &Probe, library: &Library, console: &Console) -> Result<Exit
         }
         gpu => gpu?,
     };
-    let on_gpu = gpu.as_mut().map(|gpu| Trace::of(gpu, &scene, command.pixel)).transpose()?;
-    let stages = side_by_side(&on_cpu, on_gpu.as_ref());
-    let calls = traced_calls(&scene, command.pixel, &calls, &mut cpu, gpu.as_mut())?;
     console.say(format_args!("CPU: {}", cpu.device()));
     gpu.iter().for_each(|gpu| console.say(format_args!("GPU: {}", gpu.device())));
 
-    calls.iter().for_each(|call| describe_call(call, gpu.is_some(), console));
-    describe(command.pixel, &stages, gpu.is_some(), console);
+    let (stages, calls) = describe(&scene, command.pixel, &mut cpu, gpu.as_mut(), console)?;
     console.result(&serde_json::json!({
         "pixel": command.pixel,
         "cpu": cpu.device(),
@@ -69,17 +62,34 @@ pub fn run(command: &Probe, library: &Library, console: &Console) -> Result<Exit
     Ok(Exit::Success)
 }
 
-pub fn describe([x, y]: [u32; 2], stages: &[Stage], has_gpu: bool, console: &Console) {
-    table(&format!("pixel {x},{y}"), stages, has_gpu, console);
-    match first_difference(stages) {
+/// Prints what becomes of a pixel: in the users' shaders, and at each stage.
+pub fn describe(
+    scene: &Scene,
+    pixel: [u32; 2],
+    cpu: &mut Renderer,
+    mut gpu: Option<&mut Renderer>,
+    console: &Console,
+) -> Result<(Vec<Stage>, Vec<TracedCall>), Error> {
+    let has_gpu = gpu.is_some();
+    let on_cpu = Trace::of(cpu, scene, pixel)?;
+    console.warn_all(&cpu.warnings());
+    let calls = std::mem::take(&mut cpu.canvas.findings.calls);
+    let on_gpu = gpu.as_deref_mut().map(|gpu| Trace::of(gpu, scene, pixel)).transpose()?;
+    let stages = side_by_side(&on_cpu, on_gpu.as_ref());
+    let calls = traced_calls(scene, pixel, &calls, cpu, gpu)?;
+
+    calls.iter().for_each(|call| describe_call(call, console));
+    table(&format!("pixel {},{}", pixel[0], pixel[1]), &stages, has_gpu, console);
+    match first_difference(&stages) {
         Some(stage) => console.answer(format_args!("the first stage that differs is: {stage}")),
         None if has_gpu => console.answer("the paths agree at every stage"),
         None => {}
     }
+    Ok((stages, calls))
 }
 
 /// A GPU's value is shown only where it differs.
-pub fn describe_call(call: &TracedCall, has_gpu: bool, console: &Console) {
+fn describe_call(call: &TracedCall, console: &Console) {
     console.answer(format_args!(
         "{}{}",
         call.function,
@@ -90,7 +100,7 @@ pub fn describe_call(call: &TracedCall, has_gpu: bool, console: &Console) {
     for (place, variable) in places.iter().zip(&call.variables) {
         let mark = match &variable.gpu {
             Some(gpu) if *gpu != variable.cpu => format!("   <- the GPU has {gpu}"),
-            None if has_gpu => "   <- not on the GPU".into(),
+            None if call.is_on_gpu => "   <- not on the GPU".into(),
             _ => String::new(),
         };
         let indent = 2 * variable.depth;

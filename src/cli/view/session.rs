@@ -8,7 +8,6 @@ use shared_math::debug_view::DebugView;
 use super::orbit::Orbit;
 use crate::cli::console::Console;
 use crate::cli::flags::RenderFlags;
-use crate::probe::{Trace, side_by_side};
 use crate::{Backend, Error, Library, Override, Picture, Pixels, Renderer, Scene};
 
 /// While anything moves, the resolution is lowered until a frame takes about this many seconds.
@@ -44,6 +43,8 @@ pub struct Session<'a> {
     time: Option<f64>,
     /// How many of the window's pixels one of a moving picture's spans.
     coarseness: f64,
+    /// Where the NaN arose that was last warned of.
+    nan: Option<shader::Location>,
     pub status: String,
 }
 
@@ -70,6 +71,7 @@ impl<'a> Session<'a> {
             view: None,
             time: None,
             coarseness: 2.0,
+            nan: None,
             status: String::new(),
             flags,
             libraries,
@@ -182,6 +184,7 @@ impl<'a> Session<'a> {
             self.layout = Layout::Cpu;
             return self.draw(window, is_moving);
         }
+        self.warn_of_nan();
         let seconds = start.elapsed().as_secs_f64();
         if is_moving {
             self.coarseness = (self.coarseness * libm::pow(seconds / FLUID, 0.25)).clamp(1.0, COARSEST);
@@ -202,15 +205,23 @@ impl<'a> Session<'a> {
         Ok(Picture::new([width * panels.len() as u32, height], Pixels::Bytes(lines.copied().collect())))
     }
 
+    /// Once for each line, not for each frame.
+    fn warn_of_nan(&mut self) {
+        let renderer = self.gpu.as_ref().filter(|_| self.layout == Layout::Gpu).unwrap_or(&self.cpu);
+        let nan = renderer.canvas.findings.nan.as_ref();
+        self.console.warn_all(&Vec::from_iter(
+            nan.filter(|nan| Some(&nan.location) != self.nan.as_ref()).map(ToString::to_string),
+        ));
+        self.nan = nan.map(|nan| nan.location.clone());
+    }
+
     /// Prints what becomes of the pixel under a place in the window, on the paths that are shown.
     pub fn probe(&mut self, window: [u32; 2], [x, y]: [u32; 2]) -> Result<(), Error> {
-        let [width, _] = self.pose(window, false)?;
-        let pixel = [x % width, y];
+        let size = self.pose(window, false)?;
+        let panel = [window[0] / self.panels(), window[1]].map(|side| side.max(1));
+        let pixel = [x % panel[0] * size[0] / panel[0], y * size[1] / panel[1]];
         let gpu = self.gpu.as_mut().filter(|_| self.layout != Layout::Cpu);
-        let on_cpu = Trace::of(&mut self.cpu, &self.scene, pixel)?;
-        let on_gpu = gpu.map(|gpu| Trace::of(gpu, &self.scene, pixel)).transpose()?;
-        crate::cli::probe::describe(pixel, &side_by_side(&on_cpu, on_gpu.as_ref()), on_gpu.is_some(), self.console);
-        Ok(())
+        crate::cli::probe::describe(&self.scene, pixel, &mut self.cpu, gpu, self.console).map(drop)
     }
 
     pub fn save_screenshot(&mut self, window: [u32; 2]) -> Result<(), Error> {
