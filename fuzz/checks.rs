@@ -22,10 +22,13 @@ macro_rules! assets {
 
 /// What the suite's scenes refer to.
 const ASSETS: &[(&str, &[u8])] = assets![
+    "engine.wgsl",
+    "ink.wgsl",
     "lamps.gltf",
     "lattice.png",
     "machine.gltf",
     "modes.gltf",
+    "ripple.wgsl",
     "sky.hdr",
     "stalk.gltf",
     "still_life.gltf",
@@ -70,7 +73,8 @@ pub fn scene_file(bytes: &[u8]) -> bool {
     let library = LIBRARY.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
     *TEXT.lock().unwrap() = bytes.into();
     let lines = 1..=bytes.split(|&byte| byte == b'\n').count();
-    draw(&library).inspect_err(|error| assert!(error.line.is_none_or(|line| lines.contains(&line)), "{error}")).is_ok()
+    let is_placed = |error: &SceneError| error.column.is_some() || error.line.is_none_or(|line| lines.contains(&line));
+    draw(&library).inspect_err(|error| assert!(is_placed(error), "{error}")).is_ok()
 }
 
 /// Loads the bytes as a `.glb` or `.gltf`, and flattens a scene of it.
@@ -110,7 +114,9 @@ fn contents(bytes: &[u8], name: &'static str) {
 }
 
 fn assert_names(error: &SceneError, file: &str) {
-    assert!(error.to_string().starts_with(&format!("{file}:")) && !error.fault.to_string().is_empty(), "{error}");
+    // An error with a column is in a shader of the scene.
+    let is_named = error.to_string().starts_with(&format!("{file}:")) || error.column.is_some();
+    assert!(is_named && !error.fault.to_string().is_empty(), "{error}");
 }
 
 fn draw(library: &Library) -> Result<(), SceneError> {

@@ -2,6 +2,7 @@
 
 pub mod checks;
 mod numbers;
+pub mod wgsl;
 
 /// Changes a number half of the time, and otherwise leaves the input to libFuzzer. Returns the new size.
 pub fn mutate_text(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {

@@ -4,6 +4,8 @@
 mod checks;
 #[path = "../../fuzz/numbers.rs"]
 mod numbers;
+#[path = "../../fuzz/wgsl.rs"]
+mod wgsl;
 
 use std::cell::Cell;
 use std::io::Cursor;
@@ -120,6 +122,11 @@ fn edited_scene_files_load_or_are_refused() {
 #[test]
 fn edited_models_load_or_are_refused() {
     fuzz(checks::gltf, &[files("suite/assets", ".gltf"), files("fixtures", ".glb")].concat(), text_edit(), 3000);
+}
+
+#[test]
+fn edited_shaders_run_or_are_refused() {
+    fuzz(wgsl::wgsl, &files("fixtures", ".wgsl"), text_edit(), 600);
 }
 
 #[test]
