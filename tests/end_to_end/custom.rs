@@ -20,6 +20,8 @@ crate::tests! {
     Nothing what_a_registry_refuses_is_an_error_when_it_is_used,
     Nothing the_exported_wgsl_passes_naga,
     Nothing a_mirror_shows_layers_and_programs_as_the_camera_sees_them,
+    Nothing rust_has_the_hooks_that_wgsl_has_on_the_cpu,
+    Gpu rust_has_the_hooks_that_wgsl_has_on_the_gpu,
     Nothing a_program_cuts_holes_in_a_masked_material_on_the_cpu,
     Gpu a_program_cuts_holes_in_a_masked_material_on_the_gpu,
 }
@@ -126,9 +128,69 @@ impl MaterialProgram for Halved {
     }
 }
 
+/// Lifts a plane, which then reflects twice what arrives from the environment.
+struct Lifted;
+
+impl MaterialProgram for Lifted {
+    type Parameters<F: Real> = ();
+
+    fn defaults() {}
+
+    #[kernel]
+    fn displace<F: Real>((): (), mut vertex: MeshVertex<F>) -> MeshVertex<F> {
+        vertex.position.y = vertex.position.y + 0.5;
+        vertex
+    }
+
+    #[kernel]
+    fn environment<F: Real>((): (), _: SurfacePoint<F>, arriving: Lobes<F>, _: Lobes<F>) -> Lobes<F> {
+        arriving
+    }
+}
+
+/// Its first pass gives the depth, and its second puts that beside the original red and the normal's y.
+struct Gathered;
+
+impl Effect for Gathered {
+    type Parameters<F: Real> = ();
+
+    const PASSES: usize = 2;
+
+    fn defaults() {}
+
+    #[kernel]
+    fn run_pass<F: Real>((): (), pass: usize, inputs: &EffectInputs<'_, F>, x: Int<F>, y: Int<F>) -> Vec4<F> {
+        let geometry = inputs.geometry.at(x, y);
+        match pass {
+            0 => Vec4::all(geometry.w),
+            _ => vec4(inputs.original.at(x, y).x, inputs.picture.at(x, y).x, geometry.y, F::from(1.0)),
+        }
+    }
+}
+
+fn assert_rust_has_the_hooks(backend: Backend) {
+    let scene =
+        "image.size = [1, 1]\ncamera = { position = [0, 2, 0], height = 0.1 }\nenvironment.ambient = [0.25, 0, 0]
+        effect.gathered = {}\n[[object]]\nshape = 'plane'\nmaterial.program = 'lifted'";
+    let Pixels::Floats(pixels) = linear(backend, scene).pixels().clone() else { unreachable!() };
+    assert!(
+        pixels[0].iter().zip([0.5, 1.5, 1.0, 1.0]).all(|(found, expected)| (found - expected).abs() < 1e-5),
+        "{pixels:?}"
+    );
+}
+
+fn rust_has_the_hooks_that_wgsl_has_on_the_cpu() {
+    assert_rust_has_the_hooks(Backend::Cpu);
+}
+
+fn rust_has_the_hooks_that_wgsl_has_on_the_gpu() {
+    assert_rust_has_the_hooks(Backend::Gpu);
+}
+
 fn registry() -> Registry {
-    let effects = Registry::new().effect::<Square>("square").effect::<Add>("add");
-    effects.material::<Unchanged>("same").material::<OwnFresnel>("own-fresnel").material::<Halved>("halved")
+    let effects = Registry::new().effect::<Square>("square").effect::<Add>("add").effect::<Gathered>("gathered");
+    let plain = effects.material::<Unchanged>("same").material::<OwnFresnel>("own-fresnel");
+    plain.material::<Halved>("halved").material::<Lifted>("lifted")
 }
 
 fn load(text: &str) -> Result<Scene, SceneError> {

@@ -67,6 +67,7 @@ mod verdicts;
 #[cfg(feature = "viewer")]
 mod viewer;
 mod views;
+mod wgsl;
 mod workflow;
 mod z_fighting;
 
@@ -189,6 +190,13 @@ fn main() -> std::process::ExitCode {
         #[cfg(feature = "gpu")]
         exact::TESTS,
         examples::TESTS,
+        wgsl::bad_input::TESTS,
+        wgsl::cases::TESTS,
+        wgsl::debugger::TESTS,
+        wgsl::hooks::TESTS,
+        wgsl::language::TESTS,
+        wgsl::passes::TESTS,
+        wgsl::random::TESTS,
         workflow::TESTS,
         z_fighting::TESTS,
     ]

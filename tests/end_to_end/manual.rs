@@ -1,10 +1,10 @@
-//! Follows the tutorial and the recipes as a reader would. A code block's info string says what to do with it:
+//! Follows the tutorial, the recipes and the examples of shaders as a reader would. A code block's info string says what to do with it:
 //!
 //! | Info string | Action |
 //! |---|---|
 //! | `console` | Runs each `$ diptych` line with no GPU driver, and checks its output. `# exit status N` expects a failure |
 //! | `console gpu` | The same, with an adapter |
-//! | `toml FILE` | Writes the file |
+//! | `toml FILE`, `wgsl FILE` | Writes the file |
 //! | `diff FILE` | Replaces the `-` lines of the file with the `+` lines |
 //! | `rust...` | None here: `src/lib.rs` makes it a doctest |
 //! | `LANGUAGE not-run` | None: it installs or builds something |
@@ -22,6 +22,7 @@ use crate::project::{BALL, Project};
 crate::tests! {
     Nothing the_tutorial_runs_as_written,
     Nothing the_recipes_run_as_written,
+    Nothing the_examples_of_shaders_run_as_written,
     Gpu the_recipes_for_a_gpu_run_as_written,
     Nothing every_rust_block_is_a_doctest,
     Nothing quoted_output_may_only_omit_what_it_marks,
@@ -126,7 +127,7 @@ fn follow(project: &Project, section: &Section) {
         match Vec::from_iter(block.info.split([' ', ',']))[..] {
             [_, "not-run"] | ["rust", ..] => {}
             ["console"] | ["console", "gpu"] => run_transcript(project, &block.text),
-            ["toml", file] => project.write(file, &block.text),
+            ["toml" | "wgsl", file] => project.write(file, &block.text),
             ["diff", file] => apply_diff(project, file, &block.text),
             _ => panic!("{}: a block of {:?} is neither run nor marked `not-run`", section.heading, block.info),
         }
@@ -178,6 +179,16 @@ fn the_tutorial_runs_as_written() {
         follow(&project, &step);
     }
     assert!(project.path("scenes/goldens/first.png").exists());
+}
+
+fn the_examples_of_shaders_run_as_written() {
+    for page in ["README.md", "docs/custom-shading.md", "docs/passes.md"] {
+        let project = Project::new().without_drivers();
+        let mut steps = sections(page);
+        steps.retain(|step| step.blocks.iter().any(|block| block.info == "console"));
+        assert!(!steps.is_empty(), "{page}");
+        steps.iter().for_each(|step| follow(&project, step));
+    }
 }
 
 fn the_recipes_run_as_written() {

@@ -50,7 +50,7 @@ impl World {
     }
 
     fn bound<T>(&self, work: impl FnOnce(&Bindings<Host>) -> T) -> T {
-        let buffers = Buffers {
+        let buffers = Buffers::<Host> {
             records: self.frame.records.as_flattened(),
             draws: self.frame.draws.as_flattened(),
             rows: &Vec::from_iter(self.rows.iter().map(Vec::as_slice)),

@@ -10,6 +10,7 @@ use image::RgbaImage;
 use crate::project::{Project, assert_alike};
 
 crate::tests! {
+    Xvfb a_saved_shader_is_loaded_again,
     Xvfb with_no_driver_it_orbits_probes_plays_and_reloads,
     #[cfg(feature = "gpu")]
     XvfbAndGpu with_an_adapter_it_shows_both_paths_and_their_difference,
@@ -122,6 +123,26 @@ fn with_no_driver_it_orbits_probes_plays_and_reloads() {
     assert_alike(&viewer.after("key r"), &project.render("a.scene.toml"), "the box");
     viewer.work("key q");
     assert!(viewer.process.0.wait().unwrap().success());
+}
+
+fn a_saved_shader_is_loaded_again() {
+    let (project, _server) = desktop(Project::new().without_drivers());
+    project.write("a.scene.toml", "image.size = [160, 120]\n[[pass]]\nshader = 'a.wgsl'");
+    project.write(
+        "a.wgsl",
+        "@fragment fn main() -> @location(0) vec4f { let red = 0.2; return vec4f(sqrt(red * red), 0, 0, 1); }",
+    );
+    let viewer = Viewer::open(&project, "");
+    assert_eq!(viewer.after("")[(0, 0)].0, [51, 0, 0, 255]);
+    project.replace("a.wgsl", "0.2", "0.2 +");
+    viewer.await_line("a.wgsl:1:");
+    project.replace("a.wgsl", "0.2 +", "0.4");
+    viewer.await_line("loaded a.scene.toml again");
+    assert_eq!(viewer.after("")[(0, 0)].0, [102, 0, 0, 255]);
+    viewer.work("mousemove 80 70 click 1");
+    viewer.await_line("red = 0.4");
+    project.replace("a.wgsl", "red * red", "-red");
+    viewer.await_line("a NaN arises here");
 }
 
 #[cfg(feature = "gpu")]
