@@ -9,9 +9,9 @@ use strum::VariantArray;
 use super::Settings;
 use super::document::Node;
 
-const PAGES: [&str; 5] = ["scene-file", "large-scenes", "effects", "post-processing", "custom-shading"];
+const PAGES: [&str; 6] = ["scene-file", "large-scenes", "effects", "post-processing", "custom-shading", "passes"];
 
-const OTHER_TABLES: &str = "fog = {}\nemitter = [{}]\n\
+const OTHER_TABLES: &str = "fog = {}\nemitter = [{}]\npass = [{ shader = 'a' }]\n\
     object = [{ shape = 'box', lod = {}, instances = [{}] }, { shape = 'box', grid = { count = 1, spacing = 1 } }]\n\
     light = [{}, { kind = 'spot' }, { kind = 'area' }]\ntext = [{ text = 'a' }]\nline = [{ from = [0, 0, 0], to = [1, 0, 0] }]\n\
     volume = [{ vignette = {}, grade = {}, bloom = {} }, { shape = 'box', half_extents = [1, 1, 1] }, { shape = 'sphere', radius = 1 }]";
