@@ -111,7 +111,7 @@ impl Task for DrawStrip<'_, '_, '_> {
             for (y, line) in lines.chunks_mut(width).enumerate() {
                 for (pixels, block) in line.chunks_mut(SIDE).zip(strip.blocks.chunks(pipeline.attachments())) {
                     for (x, pixel) in pixels.iter_mut().enumerate() {
-                        *pixel = block[target].each_ref().map(|channel| channel[y * SIDE + x]);
+                        *pixel = each(|channel| block[target][channel][y * SIDE + x]);
                     }
                 }
             }

@@ -20,6 +20,7 @@ pub struct Sampling {
 }
 
 impl Sampling {
+    #[inline(always)]
     fn is_nearest(self) -> bool {
         !self.sampler.is_linear && self.gather.is_none()
     }
