@@ -31,9 +31,16 @@ impl Source {
 
     /// The WGSL that its imports and flags stand for. A flag that is not given is off.
     pub fn resolved(self, features: &BTreeMap<String, bool>, modules: &dyn Modules) -> Result<Self, ShaderError> {
-        self.check(limits::WESL_BYTES)?;
+        let mut declarations = 0;
+        self.check(limits::WESL_BYTES, &mut declarations)?;
         let root = ModulePath::new(PathOrigin::Absolute, modules.own_path());
-        let reader = Reader { root: &root, source: &self, modules, imported: RefCell::default() };
+        let reader = Reader {
+            root: &root,
+            source: &self,
+            modules,
+            imported: RefCell::default(),
+            declarations: declarations.into(),
+        };
         let flags = features.iter().map(|(name, &is_on)| (name.clone(), is_on.into())).collect();
         let features = Features { flags, ..Features::default() };
         // naga validates, and knows of whatever is appended later.
@@ -50,6 +57,8 @@ struct Reader<'a> {
     source: &'a Source,
     modules: &'a dyn Modules,
     imported: RefCell<Vec<(ModulePath, File)>>,
+    /// In all its modules so far.
+    declarations: RefCell<usize>,
 }
 
 impl Resolver for Reader<'_> {
@@ -68,7 +77,9 @@ impl Resolver for Reader<'_> {
             PathOrigin::Package(name) => self.modules.read(name.rsplit('/').next().unwrap_or(name), &path.components),
             PathOrigin::Relative(_) => Err("it lies above its package; name the root in `packages.package`".into()),
         };
-        let checked = |file: File| Source::joined([file.clone()]).check(limits::WESL_BYTES).map(|()| file);
+        let checked = |file: File| {
+            Source::joined([file.clone()]).check(limits::WESL_BYTES, &mut self.declarations.borrow_mut()).map(|()| file)
+        };
         let file = file.and_then(|file| checked(file).map_err(|error| error.to_string()));
         let file = file.map_err(|cause| ResolveError::ModuleNotFound(path.clone(), cause))?;
         imported.push((path.clone(), file.clone()));

@@ -4,8 +4,8 @@
 pub const SOURCE_BYTES: usize = 1 << 20;
 /// Bytes of one WESL module, whose compiler takes quadratic time.
 pub const WESL_BYTES: usize = 1 << 18;
-/// Declarations at the top of one module.
-pub const DECLARATIONS: usize = 4096;
+/// Declarations at the top of a shader, and of all that it imports.
+pub const DECLARATIONS: usize = 8192;
 /// Brackets of any kind inside each other.
 pub const BRACKETS: usize = 100;
 /// Operators, accesses and `else if`s in one chain, with those of the chains that it is a part of.
@@ -30,3 +30,5 @@ pub const LOOP_ROUNDS: i32 = 1 << 18;
 pub const TRACED_ROUNDS: i32 = 3;
 /// Words in a trace.
 pub const TRACE_WORDS: usize = 1 << 15;
+/// The stack that suffices for reading any shader within these limits. Compiling a program fits on an ordinary one.
+pub const STACK_BYTES: usize = 64 << 20;

@@ -29,7 +29,7 @@ pub struct Shader {
 impl Shader {
     /// Parses and validates a module.
     pub fn new(source: Source) -> Result<Self, ShaderError> {
-        source.check(limits::SOURCE_BYTES)?;
+        source.check(limits::SOURCE_BYTES, &mut 0)?;
         let module = naga::front::wgsl::parse_str(&source.text).map_err(|error| {
             let labels = error.labels().map(|(_, label)| label);
             let span = error.labels().next().map_or(Span::UNDEFINED, |(span, _)| span);

@@ -36,14 +36,13 @@ struct Level {
     templates: usize,
 }
 
-/// The offset at which a text first nests too deeply, and why.
-pub fn too_deep(text: &str) -> Option<(usize, String)> {
+/// The offset at which a text first nests too deeply, and why. It adds its own to the `declarations`, since those that
+/// use each other are a chain too.
+pub fn too_deep(text: &str, declarations: &mut usize) -> Option<(usize, String)> {
     let code = without_comments(text);
     let mut outer = Vec::<Level>::new();
     let mut level = Level::default();
     let mut outer_depth = 0;
-    // Those that use each other are a chain too.
-    let mut declarations = 0;
     for at in 0..code.len() {
         let is_else = |rest: &[u8]| rest.trim_ascii_start().starts_with(b"else");
         match &code[at..] {
@@ -68,8 +67,8 @@ pub fn too_deep(text: &str) -> Option<(usize, String)> {
             [b'+' | b'-' | b'*' | b'/' | b'%' | b'&' | b'|' | b'^' | b'!' | b'~' | b'>' | b'@', ..] => level.chain += 1,
             _ => {}
         }
-        declarations += usize::from(outer.is_empty() && b";}".contains(&code[at]));
-        if declarations > limits::DECLARATIONS {
+        *declarations += usize::from(outer.is_empty() && b";}".contains(&code[at]));
+        if *declarations > limits::DECLARATIONS {
             return Some((at, format!("the declarations are past the limit of {}", limits::DECLARATIONS)));
         }
         if outer.len() > limits::BRACKETS {

@@ -70,12 +70,12 @@ impl Source {
     }
 
     /// Refuses a text of more than so many bytes, or one that nests too deeply for a parser.
-    pub(crate) fn check(&self, limit: usize) -> Result<(), ShaderError> {
+    pub(crate) fn check(&self, limit: usize, declarations: &mut usize) -> Result<(), ShaderError> {
         let bytes = self.text.len();
         if bytes > limit {
             return Err(self.error(0, format!("{bytes} bytes of WGSL is past the limit of {limit}")));
         }
-        scan::too_deep(&self.text).map_or(Ok(()), |(offset, cause)| Err(self.error(offset, cause)))
+        scan::too_deep(&self.text, declarations).map_or(Ok(()), |(offset, cause)| Err(self.error(offset, cause)))
     }
 
     /// Where each name is in `fn name(`.

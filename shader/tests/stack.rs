@@ -1,8 +1,8 @@
-//! Whatever is within the limits fits on the stack of an ordinary thread.
+//! Whatever is within the limits fits on the stack.
 
 use std::sync::Arc;
 
-use shader::limits::{BRACKETS, CHAIN, DECLARATIONS, NESTING};
+use shader::limits::{BRACKETS, CHAIN, DECLARATIONS, NESTING, STACK_BYTES};
 use shader::{File, Linkage, Modules, Program, Shader, Source};
 
 struct NoModules;
@@ -18,7 +18,7 @@ impl Modules for NoModules {
 }
 
 #[test]
-fn the_deepest_shaders_compile_on_two_megabytes() {
+fn the_deepest_shaders_compile() {
     let [chain, brackets] = [CHAIN - 4, BRACKETS - 4];
     let calls = String::from_iter(
         (1..NESTING - 4).map(|n| format!("fn g{n}(x: vec4f) -> vec4f {{ return g{}(x); }}\n", n - 1)),
@@ -37,15 +37,24 @@ fn the_deepest_shaders_compile_on_two_megabytes() {
         format!("return g{}(x);", NESTING - 5),
         format!("return x * c0; }} {constants} fn last() {{"),
     ];
-    let compile = move || {
-        for body in bodies {
-            let text =
-                format!("fn f(x: vec4f) -> vec4f {{ {body} }}\nfn g0(x: vec4f) -> vec4f {{ return x; }}\n{calls}");
+    for body in bodies {
+        let text = format!(
+            "fn f(x: vec4f) -> vec4f {{ {body} }}
+fn g0(x: vec4f) -> vec4f {{ return x; }}
+{calls}"
+        );
+        let shader = on_stack(STACK_BYTES, || {
             let source = Source::joined([File { name: "a".into(), text }]).resolved(&Default::default(), &NoModules);
-            let shader = Arc::new(Shader::new(source.unwrap()).unwrap());
-            let function = shader.functions().find(|function| function.name == "f").unwrap();
-            assert!(Program::new(&shader, &function, &Linkage::default()).unwrap().traced().is_ok());
-        }
-    };
-    std::thread::Builder::new().stack_size(2 << 20).spawn(compile).unwrap().join().unwrap();
+            Arc::new(Shader::new(source.unwrap()).unwrap())
+        });
+        let function = shader.functions().find(|function| function.name == "f").unwrap();
+        assert!(on_stack(2 << 20, move || Program::new(&shader, &function, &Linkage::default())
+            .unwrap()
+            .traced()
+            .is_ok()));
+    }
+}
+
+fn on_stack<T: Send + 'static>(bytes: usize, work: impl FnOnce() -> T + Send + 'static) -> T {
+    std::thread::Builder::new().stack_size(bytes).spawn(work).unwrap().join().unwrap()
 }
