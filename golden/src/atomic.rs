@@ -15,6 +15,10 @@ const SUFFIX: &str = ".tmp";
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let write = || {
+        // Renaming would replace a device such as `/dev/null`.
+        if fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir()) {
+            return Err(io::Error::other("it is not a regular file"));
+        }
         fs::create_dir_all(folder)?;
         sweep(folder);
         let mut file = temporary_in(folder)?;
@@ -73,5 +77,15 @@ mod tests {
         fs::write(&theirs, "").unwrap();
         write_atomically(&folder.path().join("a.png"), b"").unwrap();
         assert_eq!([live.path(), &abandoned, &theirs].map(Path::exists), [true, false, true]);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_special_file_is_not_replaced() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("socket");
+        let _listener = std::os::unix::net::UnixListener::bind(&path).unwrap();
+        assert!(write_atomically(&path, b"").unwrap_err().to_string().contains("not a regular file"));
+        assert!(!path.is_file());
     }
 }
