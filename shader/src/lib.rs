@@ -17,6 +17,7 @@ mod ir;
 mod kernels;
 pub mod limits;
 mod lower;
+mod markers;
 mod module;
 mod program;
 mod replicate;
@@ -24,6 +25,7 @@ mod scan;
 mod source;
 mod trace;
 mod types;
+mod walk;
 mod writer;
 
 pub use call::{Call, Outcome};

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::error::Error;
-use std::sync::{Mutex, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use naga::valid::{Capabilities, ModuleInfo, ShaderStages, SubgroupOperationSet, ValidationFlags, Validator};
 use naga::{Span, TypeInner};
@@ -24,16 +24,24 @@ pub struct Shader {
     pub(crate) entry_offsets: Vec<usize>,
     /// Its programs that have been compiled. A thousand objects may share one material.
     pub(crate) programs: Mutex<Vec<Weak<dyn Any + Send + Sync>>>,
+    /// Itself with [markers](crate::markers), once a trace has needed that.
+    pub(crate) marked: OnceLock<Result<Arc<Self>, ShaderError>>,
 }
 
 impl Shader {
     /// Parses and validates a module.
     pub fn new(source: Source) -> Result<Self, ShaderError> {
         source.check(limits::SOURCE_BYTES, &mut 0)?;
-        let module = naga::front::wgsl::parse_str(&source.text).map_err(|error| {
+        let parsed = Self::parse(&source.text).map_err(|(offset, message)| source.error(offset, message))?;
+        Ok(Self::of(source, parsed))
+    }
+
+    /// An error is an offset in the text, and a message.
+    pub(crate) fn parse(text: &str) -> Result<(naga::Module, ModuleInfo), (usize, String)> {
+        let module = naga::front::wgsl::parse_str(text).map_err(|error| {
             let labels = error.labels().map(|(_, label)| label);
             let span = error.labels().next().map_or(Span::UNDEFINED, |(span, _)| span);
-            source.error(start(span), sentence([error.message()].into_iter().chain(labels).chain(error.notes())))
+            (start(span), sentence([error.message()].into_iter().chain(labels).chain(error.notes())))
         })?;
         let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
         validator.subgroup_stages(ShaderStages::all()).subgroup_operations(SubgroupOperationSet::all());
@@ -42,14 +50,18 @@ impl Shader {
             let causes = Vec::from_iter(causes.map(ToString::to_string));
             // The spans lead from the function inwards.
             let span = error.spans().last().map_or(Span::UNDEFINED, |(span, _)| *span);
-            source.error(start(span), sentence(causes.iter().map(String::as_str)))
+            (start(span), sentence(causes.iter().map(String::as_str)))
         })?;
+        Ok((module, info))
+    }
+
+    pub(crate) fn of(source: Source, (module, info): (naga::Module, ModuleInfo)) -> Self {
         let mut types = Vec::new();
         for (_, ty) in module.types.iter() {
             types.push(Type::of(&ty.inner, source.written_name(ty.name.as_deref().unwrap_or_default()), &types));
         }
         let entry_offsets = source.function_offsets(module.entry_points.iter().map(|entry| entry.name.as_str()));
-        Ok(Self { source, module, info, types, entry_offsets, programs: Mutex::default() })
+        Self { source, module, info, types, entry_offsets, programs: Mutex::default(), marked: OnceLock::new() }
     }
 
     /// Like [`new`](Self::new), for a shader that may use a library. Its own names hide the library's.

@@ -58,9 +58,11 @@ impl Program {
 
     /// The same program, but one that also logs its variables. It must be run in one lane at a time.
     pub fn traced(&self) -> Result<Arc<Self>, ShaderError> {
-        self.traced
-            .get_or_init(|| Self::compile(&self.shader, &self.function, &self.linkage, true).map(Arc::new))
-            .clone()
+        let compile = || {
+            let marked = self.shader.marked.get_or_init(|| self.shader.with_markers().map(Arc::new)).clone()?;
+            Self::compile(&marked, &self.function, &self.linkage, true).map(Arc::new)
+        };
+        self.traced.get_or_init(compile).clone()
     }
 
     fn compile(

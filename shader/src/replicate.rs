@@ -16,6 +16,8 @@ type Pixels = u8;
 const OWN: Pixels = 1;
 /// Testing whether to skip this many cheap statements costs as much as running them.
 const SHORTEST_BRANCH: usize = 6;
+/// A chain of variables in a loop takes one round of the search for each. After so many, all variables count as needed.
+const EXACT_ROUNDS: usize = 32;
 
 fn members(pixels: Pixels) -> impl Iterator<Item = usize> {
     (0..4).filter(move |pixel| pixels >> pixel & 1 == 1)
@@ -32,7 +34,14 @@ pub fn replicate(code: &Code) -> Code {
     needs.find_indexed(&code.body);
     code.outputs.iter().for_each(|&output| needs.require(output, OWN));
     // A loop carries needs from its start to its end, against the direction of the search.
-    while std::mem::take(&mut needs.has_grown) {
+    for round in 0.. {
+        if !std::mem::take(&mut needs.has_grown) {
+            break;
+        }
+        if round >= EXACT_ROUNDS {
+            let any = needs.cells.values().fold(0, |any, pixels| any | pixels);
+            needs.cells.values_mut().for_each(|pixels| *pixels = any);
+        }
         needs.search(&code.body);
     }
     needs.search(&code.prologue);
@@ -109,6 +118,7 @@ impl Needs {
     }
 
     fn search(&mut self, statements: &[Statement]) {
+        let stored = self.stores(statements);
         for statement in statements.iter().rev() {
             let pixels = self.of(statement);
             let operands: &[Value] = match statement {
@@ -137,7 +147,7 @@ impl Needs {
                     continue;
                 }
                 Statement::BreakUnless(mask) => {
-                    self.require(*mask, self.stores(statements));
+                    self.require(*mask, stored);
                     continue;
                 }
             };
@@ -161,6 +171,7 @@ struct Copier<'a> {
 
 impl Copier<'_> {
     fn block(&mut self, statements: &[Statement]) -> Vec<Statement> {
+        let stored = self.needs.stores(statements);
         let mut copied = Vec::new();
         for statement in statements {
             match statement {
@@ -178,7 +189,7 @@ impl Copier<'_> {
                     copied.extend((self.needs.stores(body) != 0).then(|| Statement::Loop(self.block(body))))
                 }
                 Statement::BreakUnless(mask) => {
-                    let mask = self.any(*mask, self.needs.stores(statements), &mut copied);
+                    let mask = self.any(*mask, stored, &mut copied);
                     copied.push(Statement::BreakUnless(mask));
                 }
                 _ => {

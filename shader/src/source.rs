@@ -1,5 +1,7 @@
 //! The text that naga reads, and where each part of it came from.
 
+use std::ops::Range;
+
 use crate::error::{Location, ShaderError};
 use crate::scan;
 
@@ -44,6 +46,21 @@ impl Source {
         self.text.push_str(&file.text);
         self.text.push('\n');
         self.files.push(file);
+    }
+
+    /// Adds a part of the text of a source that has the same files.
+    pub(crate) fn copy_from(&mut self, source: &Self, part: Range<usize>) {
+        let [first, last] =
+            [part.start + 1, part.end].map(|at| source.anchors.partition_point(|&(start, _)| start < at));
+        let inside = source.anchors[first..last.max(first)].iter().copied();
+        let anchors = [(part.start, source.origin(part.start))].into_iter().chain(inside);
+        self.anchors.extend(anchors.map(|(start, origin)| (start - part.start + self.text.len(), origin)));
+        self.text.push_str(&source.text[part]);
+    }
+
+    /// Whether any of its files has this word.
+    pub fn mentions(&self, word: &str) -> bool {
+        self.files.iter().any(|file| file.text.split(is_boundary).any(|own| own == word))
     }
 
     /// The whole WGSL.
@@ -100,7 +117,6 @@ impl Source {
 impl File {
     /// A copy in which a name is spelt differently; `None` if it has no such name.
     pub(crate) fn without_name(&self, name: &str) -> Option<Self> {
-        let is_boundary = |letter: char| !letter.is_alphanumeric() && letter != '_';
         let respell = |piece: &str| match piece.trim_end_matches(is_boundary) == name {
             true => format!("diptych_{piece}"),
             false => piece.into(),
@@ -114,4 +130,8 @@ impl File {
         let line = before.rsplit('\n').next().unwrap_or_default();
         Location { file: self.name.clone(), line: before.matches('\n').count() + 1, column: line.chars().count() + 1 }
     }
+}
+
+fn is_boundary(letter: char) -> bool {
+    !letter.is_alphanumeric() && letter != '_'
 }

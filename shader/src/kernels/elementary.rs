@@ -176,7 +176,7 @@ pub fn area_sine<F: Real>(x: F) -> F {
 
 #[kernel(named)]
 pub fn area_cosine<F: Real>(x: F) -> F {
-    logarithm(x + (x.squared() - 1.0).sqrt())
+    nan_where(x.less(1.0), logarithm(x + (x.squared() - 1.0).sqrt()))
 }
 
 #[kernel(named)]

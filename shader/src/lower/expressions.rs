@@ -21,7 +21,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn define(&mut self, expression: Handle<Expression>, operand: Operand) {
-        self.note_expression(expression, &operand);
+        self.watch(expression, &operand);
         self.frame.operands.insert(expression, operand);
     }
 
@@ -31,7 +31,10 @@ impl<'a> Lowering<'a> {
             return Ok(operand.clone());
         }
         let operand = self.nested(self.arena().get_span(expression), |this| this.evaluate(expression))?;
-        self.define(expression, operand.clone());
+        // A hidden literal is a statement, which its next use may not see.
+        if !matches!(self.arena()[expression], Expression::Literal(_)) {
+            self.define(expression, operand.clone());
+        }
         Ok(operand)
     }
 

@@ -1,6 +1,5 @@
 //! Loops: unrolling the short ones, and holding the others to a budget.
 
-use naga::valid::GlobalUse;
 use naga::{Block, Expression, Handle, Span, Statement as Naga};
 
 use super::builder::Builder;
@@ -9,6 +8,7 @@ use super::{Lowered, Lowering};
 use crate::ir::{Cell, Statement, Value};
 use crate::kernels::operation::Operation::{Both, IntSubtract, Select, SignedLess, SignedMax};
 use crate::limits;
+use crate::walk::{calls_any, walk};
 
 /// A loop is unrolled if it ends within so many rounds and so many of naga's expressions. Its counter is then a
 /// constant, and so often is much that depends on it.
@@ -60,6 +60,7 @@ type Parts<'a> = ([&'a Block; 2], Option<Handle<Expression>>);
 impl Lowering<'_> {
     pub fn repeat(&mut self, blocks: [&Block; 2], break_if: Option<Handle<Expression>>, span: Span) -> Lowered<()> {
         self.check(self.loop_depth() + 1, limits::LOOP_NESTING, "loops inside each other", span)?;
+        self.note_counter(span)?;
         let is_innermost = !blocks.iter().any(|block| has_loop(block, &self.has_loops));
         let lower = |this: &mut Self| match is_innermost && this.unroll((blocks, break_if), span)? {
             true => Ok(()),
@@ -142,14 +143,14 @@ impl Lowering<'_> {
     fn forget_what_changes(&mut self, blocks: [&Block; 2]) {
         let mut pointers = Vec::<Handle<Expression>>::new();
         let mut variables = Vec::new();
-        let mut visit = |statement: &Naga| match statement {
+        let mut visit = |statement: &Naga, _| match statement {
             Naga::Store { pointer, .. } => pointers.push(*pointer),
             Naga::Call { function, arguments, .. } => {
                 pointers.extend(arguments);
-                let is_written = |global: Handle<naga::GlobalVariable>| {
-                    self.shader.info[*function][global].contains(GlobalUse::WRITE)
-                };
-                variables.extend(self.privates.iter().filter(|(global, _)| is_written(**global)).map(|(_, it)| *it));
+                // naga counts a variable whose pointer is passed on as only read, so any use may be a write.
+                let uses = &self.shader.info[*function];
+                variables
+                    .extend(self.privates.iter().filter(|(global, _)| !uses[**global].is_empty()).map(|(_, it)| *it));
             }
             _ => {}
         };
@@ -170,28 +171,7 @@ pub fn functions_with_loops(module: &naga::Module) -> Vec<bool> {
 }
 
 fn has_loop(block: &Block, functions: &[bool]) -> bool {
-    let mut is_found = false;
-    walk(block, &mut |statement| match statement {
-        Naga::Loop { .. } => is_found = true,
-        Naga::Call { function, .. } => is_found |= functions[function.index()],
-        _ => {}
-    });
+    let mut is_found = calls_any(block, functions);
+    walk(block, &mut |statement, _| is_found |= matches!(statement, Naga::Loop { .. }));
     is_found
-}
-
-/// Visits every statement in a block, however deep.
-fn walk(block: &Block, visit: &mut impl FnMut(&Naga)) {
-    let mut pending = vec![block];
-    while let Some(block) = pending.pop() {
-        for statement in block {
-            visit(statement);
-            match statement {
-                Naga::Block(inner) => pending.push(inner),
-                Naga::If { accept, reject, .. } => pending.extend([accept, reject]),
-                Naga::Loop { body, continuing, .. } => pending.extend([body, continuing]),
-                Naga::Switch { cases, .. } => pending.extend(cases.iter().map(|case| &case.body)),
-                _ => {}
-            }
-        }
-    }
 }

@@ -26,6 +26,7 @@ use crate::limits;
 use crate::module::{Shader, start};
 use crate::trace::Site;
 use crate::types::{Scalar, Type};
+use crate::walk::calls_any;
 use builder::Builder;
 use flow::{Scope, ScopeKind};
 use loops::Fuel;
@@ -157,7 +158,8 @@ pub fn lower(shader: &Shader, function: &Function, linkage: &Linkage, is_traced:
         nesting: 0,
         expressions: 0,
         is_discarded: code.cell(Value::FALSE),
-        keeps_helpers: linkage.neighbours != Neighbours::None && has_derivatives(&shader.module),
+        keeps_helpers: linkage.neighbours != Neighbours::None
+            && has_derivatives(&shader.module, shader.body(function).0),
         hides_constants: function.stage == Stage::Plain && shader.word_counts(function)[0] == 0,
         fuel: Fuel::new(&mut code),
         tracer: is_traced.then(|| Tracer::new(&mut code)),
@@ -168,13 +170,17 @@ pub fn lower(shader: &Shader, function: &Function, linkage: &Linkage, is_traced:
     Ok((lowering.code.finish(outputs), lowering.sites))
 }
 
-fn has_derivatives(module: &naga::Module) -> bool {
-    let entries = module.entry_points.iter().map(|entry| &entry.function);
-    let functions = module.functions.iter().map(|(_, function)| function).chain(entries);
-    functions.flat_map(|function| function.expressions.iter()).any(|(_, expression)| {
+/// Whether a function takes one, itself or through a call.
+fn has_derivatives(module: &naga::Module, function: &naga::Function) -> bool {
+    let takes_any = |function: &naga::Function, callees: &[bool]| {
         use {Expression::*, SampleLevel::*};
-        matches!(expression, Derivative { .. } | ImageSample { level: Auto | Bias(_), .. })
-    })
+        let is_one =
+            |(_, it): (_, &Expression)| matches!(it, Derivative { .. } | ImageSample { level: Auto | Bias(_), .. });
+        function.expressions.iter().any(is_one) || calls_any(&function.body, callees)
+    };
+    let mut callees = Vec::new();
+    module.functions.iter().for_each(|(_, callee)| callees.push(takes_any(callee, &callees)));
+    takes_any(function, &callees)
 }
 
 impl<'a> Lowering<'a> {
@@ -237,9 +243,6 @@ impl<'a> Lowering<'a> {
                 None => self.zeros(local.ty, span)?,
             };
             self.frame.locals.push(self.code.declare(&initial.words));
-            if local.init.is_some() {
-                self.note(local.name.as_deref().unwrap_or_default(), span, &initial);
-            }
         }
         let zeros = body.result.as_ref().map(|result| self.zeros(result.ty, span)).transpose()?;
         let variable = self.code.declare(zeros.as_ref().map_or(&[], |zeros| &zeros.words));

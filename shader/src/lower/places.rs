@@ -77,7 +77,11 @@ impl Lowering<'_> {
             _ if variable.space == AddressSpace::WorkGroup => {
                 return Err(self.shader.refusal(span, "workgroup memory"));
             }
-            _ => return Err(self.shader.error(span, format!("`{name}` is not bound"))),
+            _ => {
+                return Err(self
+                    .shader
+                    .error(span, format!("`{name}` is used here, so it must be given under `bind`")));
+            }
         };
         Ok(Operand::Pointer(Place::of(storage, offset, self.shader.type_of(variable.ty, span)?, name)))
     }
@@ -111,7 +115,9 @@ impl Lowering<'_> {
     }
 
     fn narrow(&mut self, place: &Place, index: Value) -> Place {
-        let index = self.apply(UnsignedMin, [index, Value::index(place.count().max(1) - 1)]);
+        let last = place.count().max(1) - 1;
+        // A variable of one word is no array to the interpreter.
+        let index = if last == 0 { Value::ZERO } else { self.apply(UnsignedMin, [index, Value::index(last)]) };
         if let Value::Constant(index) = index {
             let index = index as usize;
             let name =

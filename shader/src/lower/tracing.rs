@@ -3,10 +3,11 @@
 use naga::{Expression, Handle, Span};
 
 use super::builder::Builder;
-use super::{Data, Lowering, Operand};
+use super::{Data, Lowered, Lowering, Operand};
 use crate::ir::{Cell, Statement, Value};
 use crate::kernels::operation::Operation::*;
 use crate::limits::{TRACE_WORDS, TRACED_ROUNDS};
+use crate::module::start;
 use crate::trace::{HEADER_WORDS, SitePart};
 use crate::types::{Scalar, Type};
 
@@ -60,22 +61,37 @@ impl Lowering<'_> {
     pub fn note_arguments(&mut self) {
         let Some((function, _)) = self.frame.function.filter(|_| self.tracer.is_some()) else { return };
         for (expression, kind) in function.expressions.iter() {
-            if let Expression::FunctionArgument(index) = *kind {
-                self.define(expression, self.frame.arguments[index as usize].clone());
+            if let Expression::FunctionArgument(index) = *kind
+                && let Operand::Data(data) = self.frame.arguments[index as usize].clone()
+            {
+                let name = function.arguments[index as usize].name.as_deref().unwrap_or_default();
+                self.note(name, function.expressions.get_span(expression), &data);
             }
         }
     }
 
-    /// Logs an expression if it is a `let` or a parameter, and watches for the first number that is not finite.
-    pub fn note_expression(&mut self, expression: Handle<Expression>, operand: &Operand) {
+    /// Logs the counter of the `for` loop at `span`, if that starts as a constant. It can have no [marker](crate::markers).
+    pub fn note_counter(&mut self, span: Span) -> Lowered<()> {
+        let Some((function, _)) = self.frame.function.filter(|_| self.tracer.is_some()) else { return Ok(()) };
+        for (handle, local) in function.local_variables.iter() {
+            let declaration = function.local_variables.get_span(handle);
+            if let Some(init) =
+                local.init.filter(|_| span.to_range().is_some_and(|it| it.contains(&start(declaration))))
+            {
+                let data = self.data(init)?;
+                self.note(local.name.as_deref().unwrap_or_default(), declaration, &data);
+            }
+        }
+        Ok(())
+    }
+
+    /// Watches for the first number that is not finite.
+    pub fn watch(&mut self, expression: Handle<Expression>, operand: &Operand) {
         let (Some(tracer), Some((function, _)), Operand::Data(data)) = (self.tracer, self.frame.function, operand)
         else {
             return;
         };
         let span = function.expressions.get_span(expression);
-        if let Some(name) = function.named_expressions.get(&expression).filter(|name| *name != "phony") {
-            self.note(name, span, data);
-        }
         use Expression::*;
         let is_new = matches!(
             function.expressions[expression],

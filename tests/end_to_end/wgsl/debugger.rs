@@ -5,6 +5,7 @@ use crate::project::{BALL, Project};
 
 crate::tests! {
     Nothing a_probe_lists_each_value_with_its_line,
+    Nothing a_probe_lists_every_kind_of_declaration_where_it_stands,
     Gpu a_probe_replays_each_call_on_the_gpu,
     Nothing a_nan_is_traced_to_its_line_on_the_cpu,
     Gpu a_nan_is_traced_to_its_line_on_the_gpu,
@@ -39,6 +40,26 @@ fn a_probe_lists_each_value_with_its_line() {
         "steep = inf",
         "the first infinity arises at a.wgsl:7",
     ]);
+}
+
+fn a_probe_lists_every_kind_of_declaration_where_it_stands() {
+    let body = "let x = at.x * 2;
+        let alias_of_x = x;
+        let /* ; */ unused: f32 = 2.5;
+        var<function> zero: f32;
+        let pointer = &zero; let same_pointer = pointer;
+        if x > 100 { var never = 7.0; }
+        for (var i = 0; i < 1; i++) { let two = 2; }
+        let copy = zero;
+        return vec4f(alias_of_x);";
+    let calls = project(PASS, &fragment(body)).json("probe a.scene.toml 1,0 --backend cpu")["shaders"].take();
+    let spell =
+        |step: &serde_json::Value| format!("{} {} {}", step["line"], step["name"], step["cpu"]).replace('"', "");
+    let steps = Vec::from_iter(calls[0]["variables"].as_array().unwrap().iter().map(spell));
+    assert_eq!(
+        steps[1..steps.len() - 1].join(", "),
+        "2 x 3.0, 3 alias_of_x 3.0, 4 unused 2.5, 5 zero 0.0, 8 i 0, 8 round 1, 8 two 2, 8 i 1, 8 round 2, 9 copy 0.0"
+    );
 }
 
 fn a_probe_replays_each_call_on_the_gpu() {

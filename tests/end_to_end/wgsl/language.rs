@@ -12,6 +12,7 @@ crate::tests! {
     Nothing open_results_are_those_of_the_manual,
     Nothing a_discarded_pixel_still_serves_its_neighbours_derivatives,
     Nothing imports_and_features_are_resolved,
+    Nothing variables_hold_what_was_stored_in_them,
     Corpus a_ray_marcher_agrees_with_lavapipe,
 }
 
@@ -170,4 +171,16 @@ fn a_ray_marcher_agrees_with_lavapipe() {
         &image::open(folder.join("lavapipe.png")).unwrap().into_rgba8(),
         "own-raymarch",
     );
+}
+
+fn variables_hold_what_was_stored_in_them() {
+    let helpers = "var<private> seed: f32;\nfn step_on(state: ptr<private, f32>) { *state += 1; }
+        fn next() { step_on(&seed); }\nfn unused(x: f32) -> f32 { return dpdx(x); }";
+    let body = "for (var i = 0; i < 20; i++) { next(); }
+        var single = array(0.25);\nsingle[i32(at.x) / 100] = 0.75;
+        var rounds = 0.0;\nwhile at.x > 1 { rounds += 1; if rounds > 20 { discard; } }
+        return vec4f(seed, single[0], 0.25, 1);";
+    let scene = "image.size = [2, 1]\n[[pass]]\nshader = 'a.wgsl'\nformat = 'rgba32float'";
+    let pixels = project(scene, &(fragment(body) + helpers)).render_linear("a.scene.toml");
+    assert_eq!(pixels, [[20.0, 0.75, 0.25, 1.0], [0.0, 0.0, 0.0, 1.0]]);
 }
