@@ -6,7 +6,7 @@ use assets::Blob;
 use lanes::number::{Row, into_rows, to_rows};
 use lanes::prelude::*;
 use scene::narrow::int;
-use scene::shaders::{Block, Drawn, Occasion, Pools};
+use scene::shaders::{Block, FrameTexture, Pools, SceneValues};
 use shader::binding::Texels;
 use shared_math::bindings::{Features, UserCode};
 use shared_math::records::{DrawFlags, RecordRow};
@@ -27,7 +27,7 @@ pub struct FrameBuilder {
     pub samplers: Option<Samplers>,
     pub code: UserCode,
     /// The textures that shaders can bind so far, each with its width, height and layers.
-    pub drawn: HashMap<Drawn, (BufferHandle, [usize; 3])>,
+    pub drawn: HashMap<FrameTexture, (BufferHandle, [usize; 3])>,
     pub passes: Vec<Pass>,
     /// The features enabled so far. A new pass is specialised for these.
     pub features: Features,
@@ -40,7 +40,7 @@ pub struct FrameBuilder {
 struct ShaderPools<'a> {
     rows: &'a mut Pool,
     texels: &'a mut Pool,
-    drawn: &'a HashMap<Drawn, (BufferHandle, [usize; 3])>,
+    drawn: &'a HashMap<FrameTexture, (BufferHandle, [usize; 3])>,
 }
 
 impl Pools for ShaderPools<'_> {
@@ -49,7 +49,7 @@ impl Pools for ShaderPools<'_> {
     }
 
     /// A unit test's block may name what is not drawn, since the test does not read it.
-    fn drawn(&mut self, texture: Drawn) -> (BufferHandle, [usize; 3]) {
+    fn drawn(&mut self, texture: FrameTexture) -> (BufferHandle, [usize; 3]) {
         self.drawn.get(&texture).copied().unwrap_or((Value::zeroed(), [0; 3]))
     }
 }
@@ -86,13 +86,13 @@ impl FrameBuilder {
     }
 
     /// Appends a shader's bindings or a program's parameters, and returns their row.
-    pub fn block(&mut self, block: &Block, occasion: &Occasion) -> RecordRow {
+    pub fn block(&mut self, block: &Block, scene_values: &SceneValues) -> RecordRow {
         let (records, mut pools) = self.records_and_pools();
-        block.write(occasion, records, &mut pools)
+        block.write(scene_values, records, &mut pools)
     }
 
     /// Lets shaders bind a render target.
-    pub fn offer(&mut self, texture: Drawn, target: RenderTarget<f32>) {
+    pub fn offer(&mut self, texture: FrameTexture, target: RenderTarget<f32>) {
         let [width, height] = size_of(target).map(|side| side as usize);
         self.drawn.insert(texture, (target.handle, [width, height, 1]));
     }

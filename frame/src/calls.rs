@@ -15,13 +15,13 @@ use crate::{Frame, user_code};
 impl Frame {
     /// One that draws nothing, and runs these unit tests of a scene's shaders in order.
     pub fn of_tests(scene: &Scene, tests: &[(Function, &Linked)]) -> Result<Self, ShaderError> {
-        let occasion = Plan::new(scene, Adjustments::default()).occasion();
+        let scene_values = Plan::new(scene, Adjustments::default()).scene_values();
         let mut builder = FrameBuilder::default();
         builder.push(Header::<f32>::zeroed());
         let blocks = Vec::from_iter(
             tests
                 .chunk_by(|a, b| std::ptr::eq(a.1, b.1))
-                .flat_map(|same| std::iter::repeat_n(builder.block(&same[0].1.block, &occasion), same.len())),
+                .flat_map(|same| std::iter::repeat_n(builder.block(&same[0].1.block, &scene_values), same.len())),
         );
         let mut frame = Self {
             size: [1; 2],

@@ -2,7 +2,7 @@
 
 use assets::bounds::Bounds;
 use scene::settings::Exposure;
-use scene::shaders::{Matrices, Occasion};
+use scene::shaders::{Matrices, SceneValues};
 use scene::world::Scene;
 use shared_math::bindings::{Features, OutputFeatures};
 use shared_math::ibl::IblFeatures;
@@ -89,9 +89,9 @@ impl<'a> Plan<'a> {
     }
 
     /// What shaders' named values are taken from.
-    pub fn occasion(self) -> Occasion<'a> {
+    pub fn scene_values(self) -> SceneValues<'a> {
         let camera = Matrices::of(&self.scene.camera, self.size);
-        Occasion { time: self.scene.settings.image.time, size: self.size, camera, ..Occasion::default() }
+        SceneValues { time: self.scene.settings.image.time, size: self.size, camera, ..SceneValues::default() }
     }
 
     pub fn has_post(self) -> bool {

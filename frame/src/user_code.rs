@@ -11,9 +11,9 @@ use crate::builder::FrameBuilder;
 
 /// Makes features stand for one more piece of code.
 pub fn include(features: &mut Features, code: impl Hash, is_wgsl: bool) {
-    let materials = &mut features.materials;
-    materials.programs = BuildHasherDefault::<DefaultHasher>::new().hash_one((materials.programs, code));
-    materials.shaders |= is_wgsl;
+    let known = &mut features.user_code;
+    known.hash = BuildHasherDefault::<DefaultHasher>::new().hash_one((known.hash, code));
+    known.has_wgsl |= is_wgsl;
 }
 
 impl FrameBuilder {

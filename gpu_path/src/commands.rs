@@ -112,7 +112,7 @@ impl<'a> Commands<'a> {
             params: Vec::new(),
             common,
             small_records,
-            faults: frame.features.materials.shaders.then(|| Faults::new(gpu)),
+            faults: frame.features.user_code.has_wgsl.then(|| Faults::new(gpu)),
         })
     }
 

@@ -43,7 +43,7 @@ impl PipelineKey {
 
     /// Whether it may run users' WGSL.
     pub fn has_faults(self) -> bool {
-        self.kernel.inputs() == Inputs::Materials && self.features.materials.shaders
+        self.kernel.inputs() == Inputs::Materials && self.features.user_code.has_wgsl
     }
 
     pub fn source(self, custom: &UserCode) -> String {

@@ -25,6 +25,7 @@ pub mod shader_tests;
 pub mod shading;
 #[doc(hidden)]
 pub mod threads;
+mod user_shaders;
 
 pub use assets::error::{Fault, SceneError};
 pub use assets::file_system::FileSystem;

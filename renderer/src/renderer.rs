@@ -52,14 +52,14 @@ impl From<Backend> for Options {
 /// Draws scenes, and keeps its working memory and pipelines between them.
 pub struct Renderer {
     simd: SimdLevel,
-    cpu: CpuRenderer,
+    pub(crate) cpu: CpuRenderer,
     pub(crate) gpu: Option<Gpu>,
     #[cfg(feature = "gpu")]
     pub(crate) borrowed: Option<gpu_path::Borrowed>,
     /// Whether the CPU path takes over from a GPU that fails.
     falls_back: bool,
     /// See [`Options::native`].
-    is_native: bool,
+    pub(crate) wants_native: bool,
     /// Why the CPU path took over, if it did.
     fallback: Option<NoGpu>,
     /// GPU failures since the last picture, and those that the last picture's warnings report.
@@ -109,7 +109,7 @@ impl Renderer {
             #[cfg(feature = "gpu")]
             borrowed: None,
             falls_back: options.backend == Backend::Auto && !options.native,
-            is_native: options.native,
+            wants_native: options.native,
             fallback,
             frame: Frame::default(),
             canvas: Canvas::default(),
@@ -149,10 +149,7 @@ impl Renderer {
         let lacks_rays = self.frame.traced.is_some() && !self.canvas.hardware_rays;
         let rays = lacks_rays
             .then(|| format!("`ray_reflections.hardware`: {path} has no ray queries, so the shared traversal is used"));
-        let is_idle =
-            self.is_native && self.gpu.is_some() && !self.canvas.is_native && self.frame.features.materials.shaders;
-        let native =
-            is_idle.then(|| "only a `[[pass]]` can be handed to the driver, not a material or an effect".into());
+        let native = self.native_warning().map(String::from);
         let nan = self.canvas.findings.nan.iter().map(ToString::to_string);
         self.reported.iter().cloned().chain(rays).chain(native).chain(nan).collect()
     }
@@ -223,7 +220,7 @@ impl Renderer {
         scene.check_passes()?;
         let start = Instant::now();
         let exposure = (scene.settings.image.exposure == Exposure::Auto).then(|| self.meter(scene));
-        let is_native = self.is_native && !scene.passes.is_empty();
+        let is_native = self.wants_native && !scene.passes.is_empty();
         let samplers = self.gpu.as_ref().filter(|_| !is_native).map(Gpu::samplers);
         let adjustments = Adjustments { exposure, samplers, ..adjustments };
         self.frame = std::mem::take(&mut self.frame).followed_by(scene, adjustments);
@@ -258,27 +255,6 @@ impl Renderer {
             return Ok(());
         };
         gpu.render(frame, wanted, canvas)
-    }
-
-    /// The driver's picture of the passes takes the place of the CPU path's.
-    fn run_natively(&mut self, wanted: Outputs) -> Result<(), Error> {
-        let Self { gpu, cpu, frame, canvas, .. } = self;
-        on_large_stacks(|| cpu.render(frame, wanted, canvas));
-        let Some(gpu) = gpu.as_mut().filter(|_| canvas.findings.endless_loop.is_none()) else { return Ok(()) };
-        if let Some((target, pixels)) = gpu.render_native(frame, &cpu.pools(frame))? {
-            on_large_stacks(|| cpu.present_with(frame, target, pixels, canvas));
-            canvas.is_native = true;
-        }
-        Ok(())
-    }
-
-    /// A GPU says only that a shader has gone wrong. The CPU path, which computes the same, finds out where.
-    fn diagnose(&mut self, scene: &Scene, adjustments: Adjustments) {
-        let frame = Frame::new(scene, Adjustments { samplers: None, ..adjustments });
-        let mut canvas = Canvas::default();
-        on_large_stacks(|| self.cpu.render(&frame, Outputs::default(), &mut canvas));
-        self.canvas.findings.endless_loop = canvas.findings.endless_loop;
-        self.canvas.findings.nan = canvas.findings.nan;
     }
 
     /// Fails unless there is enough memory to draw the frame, copy its picture and encode that.

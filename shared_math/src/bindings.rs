@@ -29,6 +29,8 @@ pub struct Features {
     pub samples: usize,
     /// What the materials have.
     pub materials: MaterialFeatures,
+    /// See [`CodeFeatures`].
+    pub user_code: CodeFeatures,
     /// See [`LightingFeatures`].
     pub lighting: LightingFeatures,
     /// The screen-space and traced effects whose results shading reads.
@@ -43,6 +45,15 @@ pub struct Features {
     pub output: OutputFeatures,
     /// Whether one pixel's intermediate values are recorded.
     pub probe: bool,
+}
+
+/// What stands for the frame's [`UserCode`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct CodeFeatures {
+    /// A hash of all of it.
+    pub hash: u64,
+    /// Whether any is WGSL.
+    pub has_wgsl: bool,
 }
 
 /// How a resolved pixel is stored.

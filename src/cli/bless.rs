@@ -85,6 +85,7 @@ impl Entry {
             Blessed::Updated => format!("updated   {golden}"),
             Blessed::Refreshed => format!("refreshed {golden}: the same pixels, with a record of today's inputs"),
             Blessed::Unchanged => format!("unchanged {golden}"),
+            Blessed::Needless => format!("no golden {golden}: its shader has only unit tests"),
             Blessed::Skipped => format!("skipped   {golden}: more than the render revision has changed"),
             Blessed::Refused => format!("REFUSED   {golden}: {reason}"),
             Blessed::Error => format!("ERROR     {reason}"),
@@ -120,7 +121,7 @@ pub fn run(command: &Bless, library: &Library, console: &Console) -> Result<Exit
     let refreshed = count(&[Blessed::Refreshed]);
     let refused = count(&[Blessed::Refused]);
     let errors = count(&[Blessed::Error]);
-    let left = count(&[Blessed::Unchanged, Blessed::Skipped]);
+    let left = count(&[Blessed::Unchanged, Blessed::Needless, Blessed::Skipped]);
     let extras = [(refreshed, "refreshed"), (refused, "refused"), (pruned.len(), "pruned")]
         .into_iter()
         .filter(|(count, _)| *count > 0);

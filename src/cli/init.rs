@@ -43,9 +43,9 @@ pub fn run(command: &Init, library: &Library, console: &Console) -> Result<Exit,
     let rules = command.folder.join(".gitignore");
     tell(&rules, ignore_output(&rules).map_err(|error| FileError::Write(rules.clone(), error))?);
     cases.iter().for_each(|name| console.say(format_args!("found {name}, which runs by itself")));
-    others
-        .iter()
-        .for_each(|name| console.say(format_args!("found {name}, which needs a scene file: see `diptych info` on it")));
+    others.iter().for_each(|name| {
+        console.say(format_args!("found {name}, which does not run by itself: see `diptych info` on it"))
+    });
     console.say("next: diptych bless, then look at the goldens and commit them; in CI, run diptych test");
     console.result(&serde_json::json!({ "written": written, "kept": kept, "shaders": cases, "other_shaders": others }));
     Ok(Exit::Success)

@@ -12,19 +12,22 @@ pub fn refusal(cpu: &mut Renderer, scene: &Scene, picture: &Picture) -> Result<O
 }
 
 fn likely_cause(cpu: &mut Renderer, scene: &Scene, picture: &Picture) -> Result<Option<&'static str>, Error> {
-    if !scene.passes.is_empty() && scene.settings.image.is_lit() {
-        let idle = Alteration::PassesIdle.applied_to(scene, None).map(|idle| cpu.render(&idle)).transpose()?;
-        if idle.is_some_and(|idle| idle == *picture) && only_color(picture).is_some() {
-            return Ok(Some("its passes leave their target as it was cleared"));
-        }
-        return Ok(None);
-    }
     let color = only_color(picture);
-    let Some(emptied) = Alteration::Emptied.applied_to(scene, None) else {
-        return Ok(color.map(|_| "the scene has nothing to draw"));
+    let is_clipped = matches!(color, Some([0, 0, 0] | [u16::MAX, u16::MAX, u16::MAX]));
+    let has_passes = !scene.passes.is_empty() && scene.settings.image.is_lit();
+    if has_passes && color.is_some() {
+        let idle = Alteration::PassesIdle.applied_to(scene, None).map(|idle| cpu.render(&idle)).transpose()?;
+        if idle.is_some_and(|idle| idle == *picture) {
+            return Ok(Some("its passes leave their target as it was cleared"));
+        } else if is_clipped {
+            return Ok(Some("its passes give nothing but black, or nothing but white"));
+        }
+    }
+    let emptied = Alteration::Emptied.applied_to(scene, None).filter(|_| !has_passes || scene.shows_its_picture());
+    let Some(emptied) = emptied else {
+        return Ok(color.filter(|_| !has_passes).map(|_| "the scene has nothing to draw"));
     };
     let is_background = cpu.render(&emptied)? == *picture;
-    let is_clipped = matches!(color, Some([0, 0, 0] | [u16::MAX, u16::MAX, u16::MAX]));
     if !is_background && !is_clipped {
         return Ok(None);
     }

@@ -33,6 +33,8 @@ pub enum Blessed {
     /// Its pixels still match, and its record now has today's inputs.
     Refreshed,
     Unchanged,
+    /// It is a shader with only unit tests.
+    Needless,
     /// It needs more than an upgrade.
     Skipped,
     /// The picture is blank, is a GPU's and not the CPU's, or is another run's and not of this checkout.
@@ -79,7 +81,7 @@ impl<'a> Blessing<'a> {
             let old = self.replaceable_golden(case, warnings)?;
             let loaded = self.load(case, old.as_ref(), warnings)?;
             if loaded.scene.only_tests.is_some() {
-                return Ok(Decision::Done(Blessed::Unchanged));
+                return old.map_or(Ok(Decision::Done(Blessed::Needless)), |_| Err(case.idle_golden()));
             }
             let expected = old.as_ref().filter(|old| loaded.is_as_blessed(old.record.as_ref())).map(|old| &old.picture);
             match self.draw(case, &loaded.scene, expected, warnings)? {

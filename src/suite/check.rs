@@ -143,12 +143,7 @@ impl Checker<'_> {
         result: &mut CaseResult,
     ) -> Result<(), Error> {
         if has_golden {
-            let golden = case.golden();
-            return Err(Error::Usage(format!(
-                "{}: it has no `@fragment` entry point to check {} with",
-                case.name,
-                golden.display()
-            )));
+            return Err(case.idle_golden());
         }
         let passed = |path, renderer: &Renderer| Check {
             device: Some(renderer.device()),

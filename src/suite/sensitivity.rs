@@ -40,7 +40,10 @@ impl<'a> Sensitivity<'a> {
 
     /// Tries the faults that have not been caught yet. A case that does not pass as it is catches none, and gives false.
     pub fn try_case(&mut self, case: &Case) -> Result<bool, Error> {
-        let Some(golden) = case.read_golden(self.library.source())? else { return Ok(false) };
+        let Some(golden) = case.read_golden(self.library.source())? else {
+            let loaded = case.load(self.library, None, &Overrides::default());
+            return Ok(loaded.is_ok_and(|loaded| loaded.scene.only_tests.is_some()));
+        };
         let loaded = case.load(self.library, golden.record.as_ref(), &Overrides::default())?;
         let is_fitted_anew = loaded.fitted_anew(golden.record.as_ref()).is_some();
         let scene = loaded.scene;

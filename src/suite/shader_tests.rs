@@ -2,6 +2,7 @@
 
 use renderer::shader_tests::ShaderTest;
 
+use super::Case;
 use crate::report::{Check, ShaderTestResult, Status};
 use crate::shader_trace::{file_and_line, lines};
 use crate::{Error, Renderer, Scene};
@@ -37,4 +38,15 @@ fn result(ShaderTest { name, location, failure, trace }: ShaderTest) -> ShaderTe
     variables.drain(..variables.len().saturating_sub(MOST_VARIABLES));
     let status = if failure.is_some() { Status::Failed } else { Status::Passed };
     ShaderTestResult { name, location: file_and_line(&location), status, message: failure, variables }
+}
+
+impl Case {
+    /// The error of a shader that has a golden, but now only unit tests.
+    pub(super) fn idle_golden(&self) -> Error {
+        Error::Usage(format!(
+            "{}: it has no `@fragment` entry point to check {} with; delete that if it is no longer wanted",
+            self.name,
+            self.golden().display()
+        ))
+    }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use lanes::prelude::*;
 use scene::narrow::int;
-use scene::shaders::{Block, Listed, Start};
+use scene::shaders::{Block, Start, VertexLists};
 use shared_math::records::RecordRow;
 use shared_math::render_pass::groups::{GROUP, Members};
 use shared_math::render_pass::pipeline::Pipeline;
@@ -28,7 +28,7 @@ pub struct Batch {
 
 impl Batch {
     /// `block` is the row of its bindings.
-    pub fn of_listed(listed: &Listed, block: RecordRow, builder: &mut FrameBuilder) -> Self {
+    pub fn of_listed(listed: &VertexLists, block: RecordRow, builder: &mut FrameBuilder) -> Self {
         let sources = listed.sources.each_ref().map(|source| builder.rows.store(source));
         let vertices = VertexRun { sources, strides: listed.strides.map(int), block, ..Value::zeroed() };
         let triangles =

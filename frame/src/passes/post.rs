@@ -3,7 +3,7 @@
 use lanes::prelude::*;
 use scene::narrow::{int, real, vector};
 use scene::settings::{BloomSettings, GradeSettings, PostSettings, SceneTexture, VignetteSettings};
-use scene::shaders::Drawn;
+use scene::shaders::FrameTexture;
 use shared_math::post::bloom::{BloomBlur, BloomDownsample, BloomUpsample, LEVELS};
 use shared_math::post::grading::{Grade, Vignette};
 use shared_math::post::overlay::Overlay;
@@ -86,12 +86,12 @@ pub fn finish(
     let mut composite = composite(settings, source, bloom, builder);
     if is_bound(plan, &[SceneTexture::Hdr]) {
         let light = flattened(plan, FilterKind::Light, composite, builder);
-        builder.offer(Drawn::Scene(SceneTexture::Hdr), light);
+        builder.offer(FrameTexture::Scene(SceneTexture::Hdr), light);
     }
     if is_bound(plan, &[SceneTexture::Picture]) || plan.scene.effects.iter().any(|effect| effect.is_after_tonemap) {
         let shown = flattened(plan, FilterKind::Display, composite, builder);
         composite.shown = user_effects(plan, true, shown, builder);
-        builder.offer(Drawn::Scene(SceneTexture::Picture), composite.shown);
+        builder.offer(FrameTexture::Scene(SceneTexture::Picture), composite.shown);
     }
     composite
 }

@@ -3,7 +3,7 @@
 use lanes::prelude::*;
 use scene::narrow::real;
 use scene::settings::SceneTexture;
-use scene::shaders::Drawn;
+use scene::shaders::FrameTexture;
 use shared_math::post::scene_textures::{DepthProjection, EnvironmentLayout};
 use shared_math::render_target::RenderTarget;
 
@@ -17,30 +17,33 @@ const CUBE_SIDE: u32 = 256;
 /// Whether any effect or pass binds one of these.
 pub fn is_bound(plan: Plan, textures: &[SceneTexture]) -> bool {
     plan.has_post()
-        && plan.scene.drawn_textures().any(|drawn| textures.iter().any(|&texture| drawn == Drawn::Scene(texture)))
+        && plan
+            .scene
+            .drawn_textures()
+            .any(|drawn| textures.iter().any(|&texture| drawn == FrameTexture::Scene(texture)))
 }
 
 /// The depths and the normals.
 pub fn geometry(plan: Plan, g_buffer: RenderTarget<f32>, builder: &mut FrameBuilder) {
     // The view looks along -Z.
-    let row = |index| plan.occasion().camera.projection.row(index).to_array().map(real);
+    let row = |index| plan.scene_values().camera.projection.row(index).to_array().map(real);
     let [z, w] = [2, 3].map(row).map(|[_, _, slope, offset]| vec2(-slope, offset));
     for (texture, kind) in [(SceneTexture::Depth, FilterKind::Depth), (SceneTexture::Normal, FilterKind::Normal)] {
         if is_bound(plan, &[texture]) {
             let output = builder.target(plan.size);
             builder.add_filter("textures", kind, DepthProjection { z, w }, &[g_buffer.handle], output);
-            builder.offer(Drawn::Scene(texture), output);
+            builder.offer(FrameTexture::Scene(texture), output);
         }
     }
 }
 
 pub fn environment(plan: Plan, builder: &mut FrameBuilder) {
-    let layouts = [(Drawn::Scene(SceneTexture::Environment), [4, 2, 1]), (Drawn::Cube, [1, 1, 6])];
+    let layouts = [(FrameTexture::Scene(SceneTexture::Environment), [4, 2, 1]), (FrameTexture::Cube, [1, 1, 6])];
     for (texture, [width, height, layers]) in layouts {
         if plan.has_post() && plan.scene.drawn_textures().any(|drawn| drawn == texture) {
             let size = [width * CUBE_SIDE, height * CUBE_SIDE, layers];
             let output = builder.target([size[0], size[1] * layers]);
-            let layout = EnvironmentLayout { width: size[0] as f32, is_cube: (texture == Drawn::Cube).into() };
+            let layout = EnvironmentLayout { width: size[0] as f32, is_cube: (texture == FrameTexture::Cube).into() };
             builder.add_filter("textures", FilterKind::Environment, layout, &[], output);
             builder.drawn.insert(texture, (output.handle, size.map(|side| side as usize)));
         }

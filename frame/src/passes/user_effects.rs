@@ -2,7 +2,7 @@
 
 use lanes::prelude::*;
 use scene::settings::SceneTexture;
-use scene::shaders::{Drawn, Effect, EffectPasses, Listed, Start};
+use scene::shaders::{Effect, EffectPasses, FrameTexture, Start, VertexLists};
 use shared_math::post::EffectPass;
 use shared_math::render_target::RenderTarget;
 
@@ -46,12 +46,13 @@ fn add<'a>(
     [source, original, output]: [RenderTarget<f32>; 3],
     builder: &'a mut FrameBuilder,
 ) -> &'a mut Pass {
-    builder.offer(Drawn::Previous, source);
-    builder.offer(Drawn::Original, original);
-    let parameters = builder.block(&effect.block, &plan.occasion());
+    builder.offer(FrameTexture::Previous, source);
+    builder.offer(FrameTexture::Original, original);
+    let parameters = builder.block(&effect.block, &plan.scene_values());
     match &effect.passes {
         EffectPasses::Rust(program) => {
-            let normals = builder.drawn.get(&Drawn::Scene(SceneTexture::Normal)).filter(|_| program.reads_geometry);
+            let normals =
+                builder.drawn.get(&FrameTexture::Scene(SceneTexture::Normal)).filter(|_| program.reads_geometry);
             let inputs = [source, original, normals.map_or(source, |&(handle, _)| RenderTarget { handle, ..source })];
             let kind = FilterKind::Program([builder.effect_index(program), pass]);
             let reads: [BufferHandle; 3] = inputs.map(|input| input.handle);
@@ -62,9 +63,9 @@ fn add<'a>(
                 name: "effects",
                 pipeline: &pipelines[pass],
                 block: &effect.block,
-                batches: vec![Batch::of_listed(&Listed::cover(), parameters, builder)],
+                batches: vec![Batch::of_listed(&VertexLists::cover(), parameters, builder)],
                 size: plan.size,
-                targets: vec![(output.handle, Start::Over(Drawn::Previous))],
+                targets: vec![(output.handle, Start::Over(FrameTexture::Previous))],
             };
             pipeline::add(&drawing, builder)
         }

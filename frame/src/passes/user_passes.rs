@@ -3,8 +3,8 @@
 use lanes::number::Row;
 use lanes::prelude::*;
 use scene::narrow::int;
-use scene::settings::{Owner, Target};
-use scene::shaders::{Drawn, Geometry, Occasion, ScenePass};
+use scene::settings::Target;
+use scene::shaders::{FrameTexture, Geometry, ScenePass, SceneValues};
 use shared_math::post::present::Composite;
 use shared_math::records::{Draw, DrawFlags, Primitive};
 use shared_math::render_pass::pipeline::Format;
@@ -33,7 +33,7 @@ pub fn user_passes(plan: Plan, draws: &[Row], builder: &mut FrameBuilder) -> Opt
         let first = pass.pipeline.targets.first().filter(|target| !target.format.is_integer());
         pipeline::add(&drawing, builder).probe_name = first.map(|_| name);
         let names = (0..pass.pipeline.targets.len()).map(Target::Color).chain([Target::Depth]);
-        names.zip(&targets).for_each(|(name, &target)| builder.offer(Drawn::Pass(index, name), target));
+        names.zip(&targets).for_each(|(name, &target)| builder.offer(FrameTexture::Pass(index, name), target));
         composite = first.map(|first| Composite {
             source: targets[0],
             shown: targets[0],
@@ -45,7 +45,7 @@ pub fn user_passes(plan: Plan, draws: &[Row], builder: &mut FrameBuilder) -> Opt
 }
 
 fn batches(plan: Plan, pass: &ScenePass, draws: &[Row], builder: &mut FrameBuilder) -> Vec<Batch> {
-    let occasion = Occasion { size: pass.size, ..plan.occasion() };
+    let scene_values = SceneValues { size: pass.size, ..plan.scene_values() };
     let block = &pass.linked.block;
     let facing = |mut batch: Batch, is_mirrored: bool, culls: [bool; 2]| {
         batch.triangles.is_front_clockwise = (pass.is_front_clockwise != is_mirrored).into();
@@ -53,20 +53,22 @@ fn batches(plan: Plan, pass: &ScenePass, draws: &[Row], builder: &mut FrameBuild
         batch
     };
     if let Geometry::Listed(listed) = &pass.geometry {
-        let row = builder.block(block, &occasion);
+        let row = builder.block(block, &scene_values);
         return vec![facing(Batch::of_listed(listed, row, builder), false, [false; 2])];
     }
     let contents = &plan.scene.contents;
-    let is_shared = !block.depends_on(Owner::Instance) && !block.depends_on(Owner::Material);
-    let shared = is_shared.then(|| builder.block(block, &occasion));
+    let shared = (!block.is_per_object()).then(|| builder.block(block, &scene_values));
     let batch = |(slot, instance): (usize, &scene::world::Instance)| {
         let own = &contents.primitives[instance.primitive];
         let draw: Draw<f32> = read::<f32, _>(draws.as_flattened(), int(slot) * Draw::<f32>::ROWS);
         let Primitive { vertices, triangles, tangent, color, .. } =
             read::<f32, _>(builder.records.as_flattened(), draw.primitive);
-        let occasion =
-            Occasion { model: instance.transform, material: Some(&contents.materials[own.material]), ..occasion };
-        let block = shared.unwrap_or_else(|| builder.block(block, &occasion));
+        let scene_values = SceneValues {
+            model: instance.transform,
+            material: Some(&contents.materials[own.material]),
+            ..scene_values
+        };
+        let block = shared.unwrap_or_else(|| builder.block(block, &scene_values));
         let stride = int(own.mesh.layout.stride);
         let batch = Batch {
             vertices: VertexRun {

@@ -5,7 +5,7 @@ use glam::DVec3;
 use lanes::prelude::*;
 use scene::narrow::{int, real, vector};
 use scene::settings::{LightSettings, SceneTexture};
-use scene::shaders::Drawn;
+use scene::shaders::FrameTexture;
 use shared_math::bindings::Features;
 use shared_math::bsdf::LobeFlags;
 use shared_math::bsdf::albedo::EnvironmentBrdf;
@@ -85,8 +85,10 @@ fn environment(plan: Plan, builder: &mut FrameBuilder) -> RecordRow {
     let is_lit = settings.image.is_lit();
     let skybox = map.filter(|_| settings.environment.show_skybox && is_lit);
     builder.features.lighting.ibl.map = map.is_some();
-    let is_bound =
-        plan.scene.drawn_textures().any(|drawn| matches!(drawn, Drawn::Cube | Drawn::Scene(SceneTexture::Environment)));
+    let is_bound = plan
+        .scene
+        .drawn_textures()
+        .any(|drawn| matches!(drawn, FrameTexture::Cube | FrameTexture::Scene(SceneTexture::Environment)));
     builder.features.skybox = skybox.is_some();
     let record = Environment {
         background: if is_lit { [red * alpha, green * alpha, blue * alpha, alpha] } else { [0.0, 0.0, 0.0, alpha] }

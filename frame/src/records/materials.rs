@@ -7,7 +7,7 @@ use assets::image::{MipChain, Usage};
 use assets::model::{Filter, Material, Sampler, TextureSlot, TextureUse, Wrap};
 use lanes::prelude::*;
 use scene::narrow::{int, real, vector};
-use scene::shaders::{MaterialProgram, Occasion};
+use scene::shaders::{MaterialProgram, SceneValues};
 use scene::world::Body;
 use shared_math::bsdf::LobeFlags;
 use shared_math::material::layers::{LayerMap, LayeredMaterial};
@@ -23,8 +23,13 @@ use crate::plan::Plan;
 pub fn write_all(plan: Plan, first: usize, builder: &mut FrameBuilder) {
     let contents = &plan.scene.contents;
     let anisotropy = plan.scene.settings.image.anisotropy;
-    let mut writer =
-        Writer { builder, anisotropy, occasion: plan.occasion(), levels: HashMap::new(), textures: HashMap::new() };
+    let mut writer = Writer {
+        builder,
+        anisotropy,
+        scene_values: plan.scene_values(),
+        levels: HashMap::new(),
+        textures: HashMap::new(),
+    };
     for (_, object) in contents.objects.iter() {
         for &slot in &object.materials {
             let record = writer.material(&contents.materials[slot], &object.body);
@@ -36,7 +41,7 @@ pub fn write_all(plan: Plan, first: usize, builder: &mut FrameBuilder) {
 struct Writer<'a> {
     builder: &'a mut FrameBuilder,
     anisotropy: u32,
-    occasion: Occasion<'a>,
+    scene_values: SceneValues<'a>,
     levels: HashMap<*const MipChain, Int<f32>>,
     /// Identical texture records share a row, so that a kernel can compare rows and sample only once.
     textures: HashMap<Vec<[i32; 4]>, Int<f32>>,
@@ -73,8 +78,8 @@ impl Writer<'_> {
 
     /// The number of a material's code, counted from 1, and the row of its parameters.
     fn program(&mut self, program: &MaterialProgram, material: &Material) -> [Int<f32>; 2] {
-        let occasion = Occasion { material: Some(material), ..self.occasion };
-        [int(self.builder.material_index(&program.code) + 1), self.builder.block(&program.block, &occasion)]
+        let scene_values = SceneValues { material: Some(material), ..self.scene_values };
+        [int(self.builder.material_index(&program.code) + 1), self.builder.block(&program.block, &scene_values)]
     }
 
     fn layered(&mut self, material: &Material, lobes: LobeFlags) -> Int<f32> {

@@ -11,7 +11,7 @@ use shader::{Global, GlobalKind, Scalar, Shader, Type};
 use super::document::{Node, Problem, SourceLine, Value};
 use super::passes::COMPARES;
 use super::reader::{Parameters, Table, mismatch, whole};
-use super::shaders::ShaderSettings;
+use super::shaders::{ShaderSettings, listing};
 use super::values::{self, BufferContent, SceneValue};
 
 /// What a variable is bound to.
@@ -62,7 +62,7 @@ pub enum SceneTexture {
 }
 
 /// One entry of `bind`.
-pub struct Given {
+pub struct BoundGlobal {
     pub global: Global,
     pub binding: Binding,
     pub key: String,
@@ -71,12 +71,12 @@ pub struct Given {
 
 impl ShaderSettings {
     /// Every binding that is given. `listed` are the variables that a message names.
-    pub fn bindings(&self, globals: &[Global], listed: &str) -> Result<Vec<Given>, Problem> {
+    pub fn bindings(&self, globals: &[Global], listed: &str) -> Result<Vec<BoundGlobal>, Problem> {
         let read = |(name, node): (&String, &Node)| {
             let key = format!("{}.{name}", self.bind.path);
             let unknown = || Problem(node.line, invalid!("unknown key `{key}`; the shader declares {listed}"));
             let global = globals.iter().find(|global| global.name == *name).ok_or_else(unknown)?;
-            Given::read(global, key, node)
+            BoundGlobal::read(global, key, node)
         };
         self.bind.entries()?.into_iter().flatten().map(read).collect()
     }
@@ -88,18 +88,24 @@ impl ShaderSettings {
 
     /// The bits of each `override` that is given, by its name.
     pub fn constants(&self, shader: &Shader) -> Result<BTreeMap<String, Word>, Problem> {
-        let read = |(name, node): (&String, &Node)| {
+        let mut words = BTreeMap::new();
+        for (name, node) in self.constants.entries()?.into_iter().flatten() {
             let key = format!("{}.{name}", self.constants.path);
             let Some(constant) = shader.constants().find(|constant| [&constant.name, &constant.key].contains(&name))
             else {
                 let known = shader.constants().map(|constant| format!("{}: {}", constant.name, constant.scalar));
-                let known = known.reduce(|all, next| format!("{all}, {next}")).unwrap_or("none".into());
+                let known = listing(known);
                 return Err(Problem(node.line, invalid!("unknown key `{key}`; the shader's `override`s are {known}")));
             };
             let word = values::word(&node.value, constant.scalar);
-            Ok((constant.name, word.ok_or_else(|| mismatch(&key, node, values::describe(constant.scalar)))?))
-        };
-        self.constants.entries()?.into_iter().flatten().map(read).collect()
+            if words
+                .insert(constant.name, word.ok_or_else(|| mismatch(&key, node, values::describe(constant.scalar)))?)
+                .is_some()
+            {
+                return Err(Problem(node.line, invalid!("`{key}` is given by its `@id` too")));
+            }
+        }
+        Ok(words)
     }
 }
 
@@ -113,7 +119,7 @@ impl Parameters {
     }
 }
 
-impl Given {
+impl BoundGlobal {
     fn read(global: &Global, key: String, node: &Node) -> Result<Self, Problem> {
         let binding = match global.kind.as_ref().map_err(|refusal| Problem::from(refusal.clone()))? {
             GlobalKind::Uniform(ty) | GlobalKind::Storage(ty) => Binding::Buffer(BufferContent::read(&key, node, ty)?),

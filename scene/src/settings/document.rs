@@ -189,11 +189,13 @@ impl Node {
         if let Value::Table(entries) = &mut self.value { entries.remove(name) } else { None }
     }
 
-    /// Calls `visit` with the key and the node of everything below it.
+    /// Calls `visit` with the dotted key and the node of everything below it.
     pub fn visit(&mut self, key: &str, visit: &impl Fn(&str, &mut Self)) {
         visit(key, self);
         match &mut self.value {
-            Value::Table(entries) => entries.iter_mut().for_each(|(name, node)| node.visit(name, visit)),
+            Value::Table(entries) => {
+                entries.iter_mut().for_each(|(name, node)| node.visit(&format!("{key}.{name}"), visit))
+            }
             Value::List(items) => items.iter_mut().for_each(|node| node.visit(key, visit)),
             _ => {}
         }

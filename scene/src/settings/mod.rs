@@ -37,7 +37,7 @@ use reader::Table;
 use tables::DEFAULT_SIZE;
 
 pub use attributes::Attributes;
-pub use bindings::{Binding, Given, SceneTexture, Target, TextureSettings};
+pub use bindings::{Binding, BoundGlobal, SceneTexture, Target, TextureSettings};
 pub use copies::Lod;
 pub use document::{Problem, SourceLine, in_shader};
 pub use effects::{EffectSettings, ReflectionSettings};
@@ -52,6 +52,7 @@ pub use post::{BloomSettings, GradeSettings, PostSettings, VignetteSettings, Vol
 pub use project::Project;
 pub use reader::Parameters;
 pub use shaders::ShaderSettings;
+pub(crate) use shaders::listing;
 pub use sprites::{EmitterSettings, Line, Text};
 pub use tables::{
     CameraSettings, CullingSettings, EnvironmentSettings, EnvironmentSource, LightSettings, ShadowSettings,

@@ -38,13 +38,20 @@ fn respell_paths(key: &str, value: &mut toml::Value, respell: &impl Fn(&str) -> 
     match value {
         toml::Value::String(path) if is_path_key(key) => respell(path).map(|new| *path = new).map_or(0, |()| 1),
         toml::Value::Array(items) => items.iter_mut().map(|item| respell_paths(key, item, respell)).sum(),
-        toml::Value::Table(entries) => entries.iter_mut().map(|(key, item)| respell_paths(key, item, respell)).sum(),
+        toml::Value::Table(entries) => {
+            entries.iter_mut().map(|(name, item)| respell_paths(&format!("{key}.{name}"), item, respell)).sum()
+        }
         _ => 0,
     }
 }
 
 /// Whether the value of a dotted key names a file.
 pub fn is_path_key(key: &str) -> bool {
-    let last = key.rsplit('.').next().unwrap_or(key);
-    ["model", "file", "font", "texture", "shader"].contains(&last) || last.ends_with("_texture")
+    let steps = Vec::from_iter(key.split('.'));
+    // Under `bind` the names are the user's own.
+    match (steps.iter().position(|&step| step == "bind"), &steps[..]) {
+        (Some(bind), _) => matches!(steps[bind..], [_, _, "file"]),
+        (_, [.., "packages", _] | [.., "model" | "file" | "font" | "texture" | "shader"]) => true,
+        _ => key.ends_with("_texture"),
+    }
 }

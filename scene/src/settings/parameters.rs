@@ -31,15 +31,17 @@ pub enum EffectCode {
     Wgsl(Box<ShaderSettings>, Vec<String>),
 }
 
-/// The effects that have a shader, in the order of the file. A project's come first, and those of overrides last.
+/// The effects that have a shader, in the order of the file. A project's come first, and those that overrides add last, by name.
 fn with_shaders(effects: Option<&Node>) -> Vec<(&String, &Node)> {
     let Some(Node { value: Value::Table(tables), .. }) = effects else { return Vec::new() };
     let mut found = Vec::from_iter(tables.iter().filter(|(_, table)| table.get("shader").is_some()));
-    found.sort_by_key(|(_, table)| match table.get("shader").and_then(|shader| shader.line) {
+    let rank = |node: &Node| match node.line {
         Some(SourceLine::Project(line)) => (0, line),
         Some(SourceLine::Own(line)) => (1, line),
         None => (2, 0),
-    });
+    };
+    // Overriding either the table or its shader leaves the other where it was.
+    found.sort_by_key(|(_, table)| table.get("shader").into_iter().chain([*table]).map(rank).min());
     found
 }
 

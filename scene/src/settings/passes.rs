@@ -50,7 +50,7 @@ pub struct PassSettings {
     pub blend: Blend,
     /// `Some(None)` turns the test off.
     pub depth: Option<Option<Compare>>,
-    pub depth_write: bool,
+    pub depth_write: Option<bool>,
     pub depth_clear: Option<f64>,
     /// Whether front faces are left out, and whether back faces are.
     pub culls: Option<[bool; 2]>,
@@ -92,7 +92,7 @@ impl PassSettings {
             over: table.text("over")?,
             blend: table.variant("blend")?.unwrap_or_default(),
             depth: table.choice("depth", &Vec::from_iter(tests.chain([("none", None)])))?,
-            depth_write: table.flag("depth_write")?.unwrap_or(true),
+            depth_write: table.flag("depth_write")?,
             depth_clear: table.number("depth_clear", 0.0..=1.0)?,
             culls: table.choice("cull", &culls)?,
             is_front_clockwise: table.choice("front_face", &[("ccw", false), ("cw", true)])?.unwrap_or(false),

@@ -5,9 +5,9 @@ use std::path::Path;
 use assets::error::{SceneError, invalid};
 use assets::id::AssetId;
 
-use super::Settings;
 use super::document::{Node, Problem, SourceLine, Value};
 use super::variants::Variants;
+use super::{Settings, is_path_key};
 
 /// What a `diptych.toml` says.
 #[derive(Clone, Debug)]
@@ -29,15 +29,8 @@ impl Project {
             if let Some(SourceLine::Own(line)) = node.line {
                 node.line = Some(SourceLine::Project(line));
             }
-            let lead = |node: &mut Node| match &mut node.value {
-                Value::Text(path) if Path::new(path).is_relative() => path.insert_str(0, way_up),
-                _ => {}
-            };
             match &mut node.value {
-                Value::Table(folders) if key == "packages" => folders.values_mut().for_each(lead),
-                _ if ["file", "font", "texture", "shader"].contains(&key.rsplit('.').next().unwrap_or(key)) => {
-                    lead(node)
-                }
+                Value::Text(path) if is_path_key(key) && Path::new(path).is_relative() => path.insert_str(0, way_up),
                 _ => {}
             }
         });

@@ -55,3 +55,8 @@ fn entries<T>(value: &Value, convert: impl Fn(&Value) -> Option<T>) -> Option<BT
     let Value::Table(entries) = value else { return None };
     entries.iter().map(|(name, Node { value, .. })| Some((name.clone(), convert(value)?))).collect()
 }
+
+/// Names for a message, with commas between them.
+pub fn listing(names: impl Iterator<Item = String>) -> String {
+    names.reduce(|all, next| format!("{all}, {next}")).unwrap_or("none".into())
+}

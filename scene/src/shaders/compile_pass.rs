@@ -8,8 +8,8 @@ use shader::binding::Compare;
 use shader::{File, Function, Linkage, Neighbours, Port, Program, Scalar, Shader, ShaderError, Source, Stage};
 use shared_math::render_pass::pipeline::{Blend, ColorTarget, DepthTest, Format, Pipeline};
 
-use super::block::Drawn;
-use super::geometry::{Geometry, Listed};
+use super::block::FrameTexture;
+use super::geometry::{Geometry, VertexLists};
 use super::link::{Linker, Purpose};
 use super::linked::Linked;
 use super::pass::{ScenePass, Start, named_pass, scalar_of};
@@ -21,15 +21,12 @@ impl Linker<'_> {
     pub fn passes(&self) -> Result<(Vec<ScenePass>, Option<Arc<Linked>>), Problem> {
         let all = &self.settings.passes;
         limits::check(all.len(), limits::PASSES, "passes").map_err(|fault| Problem(None, fault))?;
+        if let Some(tests) = self.only_tests()? {
+            return Ok((Vec::new(), Some(tests.into())));
+        }
         let mut passes = Vec::new();
         for (index, settings) in all.iter().enumerate() {
             let opened = self.open(&settings.shader, false)?;
-            let draws = opened.shader.functions().any(|function| function.stage == Stage::Fragment);
-            if is_shader(self.id) && all.len() == 1 && !draws && opened.shader.tests().next().is_some() {
-                let purpose = Purpose::Pass { earlier: &[], draws_objects: false };
-                let tests = Vec::from_iter(opened.shader.tests());
-                return Ok((passes, Some(self.link(opened, &settings.shader, &tests, purpose)?.into())));
-            }
             let compiler = Compiler { linker: self, settings, index, earlier: &passes };
             let pass = compiler.compile(opened)?;
             if index + 1 == all.len() {
@@ -38,6 +35,29 @@ impl Linker<'_> {
             passes.push(pass);
         }
         Ok((passes, None))
+    }
+
+    /// A bare shader that draws nothing. It may be a material's or an effect's, and so need the library.
+    fn only_tests(&self) -> Result<Option<Linked>, Problem> {
+        let ([PassSettings { shader: settings, .. }], true) = (&self.settings.passes[..], is_shader(self.id)) else {
+            return Ok(None);
+        };
+        let plain = self.open(settings, false);
+        let needs_library = plain.is_err();
+        let opened = plain.or_else(|_| self.open(settings, true))?;
+        let tests = Vec::from_iter(opened.shader.tests());
+        if opened.shader.functions().any(|function| function.stage == Stage::Fragment) {
+            Ok(None)
+        } else if !tests.is_empty() {
+            self.link(opened, settings, &tests, Purpose::Pass { earlier: &[], draws_objects: false }).map(Some)
+        } else if needs_library {
+            Err(Problem(
+                None,
+                invalid!("a material or an effect needs a scene file, which `diptych info` on it prints"),
+            ))
+        } else {
+            Ok(None)
+        }
     }
 
     fn check_last(&self, pass: &ScenePass) -> Result<(), Fault> {
@@ -77,7 +97,7 @@ impl Compiler<'_, '_> {
         let fragment_ports = fragment.as_ref().map_or(Ok(Default::default()), |entry| shader.ports(entry))?;
         let (geometry, attributes) = match (&vertex, settings.geometry.first_key) {
             (None, Some(key)) => return Err(problem(invalid!("`{key}` needs a `@vertex` entry point"))),
-            (None, None) => (Geometry::Listed(Listed::cover()), Vec::new()),
+            (None, None) => (Geometry::Listed(VertexLists::cover()), Vec::new()),
             _ => {
                 let attributes = settings.geometry.attributes(&located(&vertex_ports[0]));
                 let attributes =
@@ -94,12 +114,15 @@ impl Compiler<'_, '_> {
         let fragment = fragment.map_or_else(depth_only, |entry| linked.compile(&entry, Neighbours::Quad))?;
         let below = self.below().map_err(problem)?;
         let compare = settings.depth.unwrap_or(draws_objects.then_some(Compare::Less));
+        if compare.is_none() && (settings.depth_write.is_some() || settings.depth_clear.is_some()) {
+            return Err(problem(invalid!("`depth_write` and `depth_clear` need a `depth` test")));
+        }
         let pipeline = Pipeline {
             vertex: vertex.map(|program| vertex_stage(program, &vertex_ports, &attributes)),
             fragment: fragment_stage(fragment, &fragment_ports, &vertex_ports[1])?,
             targets: self.targets(&located(&fragment_ports[1]), below).map_err(problem)?,
             blend: settings.blend,
-            depth: compare.map(|compare| DepthTest { compare, writes: settings.depth_write }),
+            depth: compare.map(|compare| DepthTest { compare, writes: settings.depth_write.unwrap_or(true) }),
         };
         let size =
             settings.size.or(below.map(|index| self.earlier[index].size)).unwrap_or(self.linker.settings.image.size);
@@ -186,7 +209,7 @@ impl Compiler<'_, '_> {
         }
         let over = |target| {
             let own = if target == Target::Depth { SceneTexture::Depth } else { SceneTexture::Picture };
-            Start::Over(below.map_or(Drawn::Scene(own), |index| Drawn::Pass(index, target)))
+            Start::Over(below.map_or(FrameTexture::Scene(own), |index| FrameTexture::Pass(index, target)))
         };
         let mut starts = Vec::new();
         for (index, target) in pipeline.targets.iter().enumerate() {

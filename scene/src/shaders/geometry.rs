@@ -13,14 +13,14 @@ use crate::settings::{Attributes, GeometrySettings};
 /// What a pass draws.
 #[derive(Clone, Debug)]
 pub enum Geometry {
-    Listed(Listed),
+    Listed(VertexLists),
     /// The triangles of every object that is not hidden.
     Objects,
 }
 
 /// The vertices that a scene file gives.
 #[derive(Clone, Debug)]
-pub struct Listed {
+pub struct VertexLists {
     /// The attributes of each vertex, and those of each instance.
     pub sources: [Blob; 2],
     /// How many rows that is for each.
@@ -34,12 +34,12 @@ pub struct Listed {
 /// The index that ends a strip, and starts another.
 const RESTART: u32 = u32::MAX;
 
-impl Listed {
+impl VertexLists {
     /// The triangle that covers a target. Its vertices need no shader.
     pub fn cover() -> Self {
-        static LISTED: LazyLock<Listed> = LazyLock::new(|| {
+        static LISTED: LazyLock<VertexLists> = LazyLock::new(|| {
             let sources = [Arc::new(bytemuck::cast_slice(&COVER).to_vec()), Arc::new(vec![0; 4])];
-            Listed { sources, strides: [2, 0], vertices: 3, instances: 1, triangles: Arc::new(vec![0, 1, 2, 0]) }
+            VertexLists { sources, strides: [2, 0], vertices: 3, instances: 1, triangles: Arc::new(vec![0, 1, 2, 0]) }
         });
         LISTED.clone()
     }
@@ -76,7 +76,7 @@ impl Geometry {
         let strides = columns.each_ref().map(Vec::len);
         let sources = (0..strides[0]).map(Attribute::PerVertex).chain((0..strides[1]).map(Attribute::PerInstance));
         let triangles = triangles.into_flattened().into();
-        let listed = Listed { sources: columns.map(interleaved), strides, vertices, instances, triangles };
+        let listed = VertexLists { sources: columns.map(interleaved), strides, vertices, instances, triangles };
         Ok((Self::Listed(listed), sources.collect()))
     }
 }

@@ -8,7 +8,7 @@ use shared_math::custom::{Hook, MaterialCode, MaterialShader, Program};
 use shared_math::render_pass::pipeline::{Blend, ColorTarget, Format, FragmentStage, FragmentWord, Pipeline};
 use strum::VariantArray;
 
-use super::block::{Block, Drawn};
+use super::block::{Block, FrameTexture};
 use super::link::{Linker, Purpose};
 use super::linked::Linked;
 use crate::settings::{ConfiguredProgram, EffectCode, Owner, Problem, SceneTexture, ShaderSettings, UserEffect};
@@ -54,9 +54,9 @@ impl MaterialProgram {
 
 impl Effect {
     /// The textures that the frame must draw for it.
-    pub fn drawn(&self) -> impl Iterator<Item = Drawn> {
+    pub fn drawn(&self) -> impl Iterator<Item = FrameTexture> {
         let reads_geometry = matches!(&self.passes, EffectPasses::Rust(program) if program.reads_geometry);
-        self.block.drawn().chain(reads_geometry.then_some(Drawn::Scene(SceneTexture::Normal)))
+        self.block.drawn().chain(reads_geometry.then_some(FrameTexture::Scene(SceneTexture::Normal)))
     }
 }
 

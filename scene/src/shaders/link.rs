@@ -7,14 +7,16 @@ use assets::error::{Fault, invalid};
 use assets::id::AssetId;
 use assets::limits;
 use shader::binding::Bound;
-use shader::{Function, Global, GlobalKind, Linkage};
+use shader::{Function, Global, GlobalKind, Linkage, Shader};
 use shared_math::custom::EFFECT_TEXTURES;
 
-use super::block::{Block, Drawn, TextureSource};
+use super::block::{Block, FrameTexture, TextureSource};
 use super::linked::Linked;
 use super::pass::ScenePass;
 use crate::library::{Content, Library, Request};
-use crate::settings::{Binding, Given, NamedPart, Owner, Problem, SceneTexture, Settings, ShaderSettings, is_shader};
+use crate::settings::{
+    Binding, BoundGlobal, NamedPart, Owner, Problem, SceneTexture, Settings, ShaderSettings, is_shader, listing,
+};
 use crate::shader_files::ShaderFiles;
 
 /// What a shader is for, which decides what it may bind.
@@ -55,7 +57,7 @@ impl Linker<'_> {
             shader: shader.clone(),
             block: Arc::default(),
             inputs: asset.inputs.clone(),
-            warnings: Vec::new(),
+            warnings: likely_slips(shader, settings),
             linkage: Linkage { constants: settings.constants(shader)?, ..Linkage::default() },
             owners: BTreeMap::new(),
             drawn: Vec::new(),
@@ -83,7 +85,8 @@ impl Linker<'_> {
             let key = settings.key_of(global);
             if let (Purpose::Effect, Some(drawn)) = (purpose, effect_input(global)) {
                 linked.bind_texture(global, TextureSource::Drawn(drawn), &mut block);
-            } else if let Some(named) = is_shader(self.id).then(|| Given::by_name(global, key.clone())).flatten() {
+            } else if let Some(named) = is_shader(self.id).then(|| BoundGlobal::by_name(global, key.clone())).flatten()
+            {
                 given.push(named);
             } else {
                 let advice =
@@ -94,7 +97,7 @@ impl Linker<'_> {
                 ));
             }
         }
-        for Given { global, binding, key, line } in given {
+        for BoundGlobal { global, binding, key, line } in given {
             self.bind(&mut linked, &global, binding, purpose, &mut block)
                 .map_err(|fault| Problem(line.or(settings.line), fault.within(format_args!("`{key}`"))))?;
         }
@@ -149,9 +152,23 @@ impl Purpose<'_> {
     }
 }
 
+/// What is valid, but does nothing.
+fn likely_slips(shader: &Shader, settings: &ShaderSettings) -> Vec<String> {
+    let flags = settings.features.keys().filter(|flag| !shader.source().mentions(flag));
+    let flags = flags.map(|flag| format!("{}: no file of this shader has the feature `{flag}`", settings.files[0]));
+    let is_near_miss =
+        |signature: String| signature == "()" || (signature.starts_with("() ->") && signature.ends_with("<bool>"));
+    let tests = shader
+        .functions()
+        .filter(|function| function.name.starts_with("test_") && is_near_miss(shader.signature(function)));
+    let tests = tests
+        .map(|Function { name, location, .. }| format!("{location}: `{name}` is not run: a test returns one `bool`"));
+    flags.chain(tests).collect()
+}
+
 /// What one of the library's textures holds. An effect may have pasted the library in, or have hidden its names.
-fn effect_input(global: &Global) -> Option<Drawn> {
-    let inputs = [Drawn::Previous, Drawn::Original, Drawn::Scene(SceneTexture::Normal)];
+fn effect_input(global: &Global) -> Option<FrameTexture> {
+    let inputs = [FrameTexture::Previous, FrameTexture::Original, FrameTexture::Scene(SceneTexture::Normal)];
     let index = EFFECT_TEXTURES.iter().position(|&name| name == global.name.trim_start_matches("diptych_"))?;
     global.kind.as_ref().is_ok_and(|kind| kind.to_string() == "texture_2d<f32>").then_some(inputs[index])
 }
@@ -162,5 +179,5 @@ fn declarations(globals: &[Global], is_used: impl Fn(&Global) -> bool) -> String
     let shown = globals.iter().filter(|global| is_own(global) || (is_used(global) && effect_input(global).is_none()));
     let spell =
         |global: &Global| global.kind.as_ref().map_or(global.name.clone(), |kind| format!("{}: {kind}", global.name));
-    shown.map(spell).reduce(|all, next| format!("{all}, {next}")).unwrap_or("no binding".into())
+    listing(shown.map(spell))
 }

@@ -7,14 +7,16 @@ mod hooks;
 mod link;
 mod linked;
 mod pass;
+mod scene_values;
 mod stages;
 mod template;
 mod textures;
 
-pub use block::{Block, Drawn, Matrices, Occasion, Pools};
-pub use geometry::{Geometry, Listed};
+pub use block::{Block, FrameTexture, Pools};
+pub use geometry::{Geometry, VertexLists};
 pub use hooks::{Effect, EffectPasses, MaterialProgram};
 pub(crate) use link::Linker;
 pub use linked::Linked;
 pub use pass::{ScenePass, Start};
+pub use scene_values::{Matrices, SceneValues};
 pub use template::{Description, describe};

@@ -7,10 +7,10 @@ use lanes::number::Row;
 use shader::Scalar;
 use shared_math::render_pass::pipeline::{Format, Pipeline};
 
-use super::block::Drawn;
+use super::block::FrameTexture;
 use super::geometry::Geometry;
 use super::linked::Linked;
-use crate::settings::Target;
+use crate::settings::{Target, listing};
 
 #[derive(Clone, Debug)]
 pub struct ScenePass {
@@ -31,14 +31,14 @@ pub struct ScenePass {
 #[derive(Clone, Copy, Debug)]
 pub enum Start {
     Clear(Row),
-    Over(Drawn),
+    Over(FrameTexture),
 }
 
 /// The index of the pass that has this name.
 pub(super) fn named_pass(earlier: &[ScenePass], name: &str) -> Result<usize, Fault> {
     earlier.iter().position(|pass| pass.name.as_deref() == Some(name)).ok_or_else(|| {
-        let names = earlier.iter().filter_map(|pass| pass.name.clone()).reduce(|all, next| format!("{all}, {next}"));
-        invalid!("no earlier pass is named \"{name}\"; the choices are: {}", names.unwrap_or("none".into()))
+        let names = listing(earlier.iter().filter_map(|pass| pass.name.clone()));
+        invalid!("no earlier pass is named \"{name}\"; the choices are: {names}")
     })
 }
 
@@ -64,7 +64,7 @@ impl ScenePass {
     }
 
     /// The textures that the frame must draw for it.
-    pub fn drawn(&self) -> impl Iterator<Item = Drawn> {
+    pub fn drawn(&self) -> impl Iterator<Item = FrameTexture> {
         let loaded =
             self.starts.iter().filter_map(|start| if let Start::Over(drawn) = start { Some(*drawn) } else { None });
         self.linked.block.drawn().chain(loaded)

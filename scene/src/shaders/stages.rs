@@ -6,14 +6,13 @@ use assets::error::{Fault, invalid};
 use shader::{Function, Interpolation, Port, Program, Role, Scalar, Shader, ShaderError, Stage};
 use shared_math::render_pass::pipeline::{Attribute, FragmentStage, FragmentWord, VertexStage, VertexWord};
 
-use crate::settings::Entry;
+use crate::settings::{Entry, listing};
 
 /// The entry point that a pass's `vertex` or `fragment` key chooses.
 pub fn entry_point(shader: &Shader, entry: &Entry, stage: Stage) -> Result<Option<Function>, Fault> {
     let key = if stage == Stage::Vertex { "vertex" } else { "fragment" };
     let mut all = Vec::from_iter(shader.functions().filter(|function| function.stage == stage));
-    let names = all.iter().map(|function| function.name.clone()).reduce(|all, next| format!("{all}, {next}"));
-    let names = names.unwrap_or("none".into());
+    let names = listing(all.iter().map(|function| function.name.clone()));
     match entry {
         Entry::Off => Ok(None),
         Entry::Only if all.len() > 1 => Err(invalid!("`{key}` must name one of the shader's entry points: {names}")),
@@ -79,9 +78,8 @@ pub fn fragment_stage(
             .any(|given| (location(given), given.scalar, given.width) == (location(port), port.scalar, port.width))
     };
     if let Some(port) = located(inputs).into_iter().find(|port| !is_given(port)) {
-        let given = located(varyings).into_iter().map(Port::to_string).reduce(|all, next| format!("{all}, {next}"));
-        let message =
-            format!("it takes {port}, but the vertex stage gives {}", given.unwrap_or("no `@location`".into()));
+        let given = listing(located(varyings).into_iter().map(Port::to_string));
+        let message = format!("it takes {port}, but the vertex stage gives {given}");
         return Err(ShaderError { location: program.function.location.clone(), message });
     }
     let source = |port: &Port, component| match port.role {

@@ -88,7 +88,10 @@ impl Writer<'_> {
             _ = writeln!(text, "{mark}constants.{} = {value}", key(&constant.name));
         }
         let own = shader.globals().filter(|global| global.location.file != LIBRARY_FILE);
-        for global in own.filter(|global| functions.iter().any(|function| shader.uses(function, global))) {
+        let tests = Vec::from_iter(shader.tests());
+        let is_used =
+            |global: &_| functions.iter().copied().chain(&tests).any(|function| shader.uses(function, global));
+        for global in own.filter(is_used) {
             let path = format!("bind.{}", key(&global.name));
             let kind = global.kind.map_err(in_shader)?;
             let value = match &kind {

@@ -10,7 +10,7 @@ use lanes::number::{Row, Word};
 use shader::binding::{Dimension, Texels};
 use shader::{GlobalKind, Scalar, TextureType, from_unorm8};
 
-use super::block::{Drawn, Stored, TextureSource};
+use super::block::{FrameTexture, Stored, TextureSource};
 use super::link::{Linker, Purpose};
 use super::linked::Linked;
 use super::pass::named_pass;
@@ -36,18 +36,18 @@ impl Linker<'_> {
                 return stacked(layers.collect::<Result<_, _>>()?, ty, false).map(TextureSource::Stored);
             }
             TextureSettings::Scene(SceneTexture::Environment) if ty.dimension == Dimension::Cube => {
-                (TextureSource::Drawn(Drawn::Cube), Scalar::F32)
+                (TextureSource::Drawn(FrameTexture::Cube), Scalar::F32)
             }
-            TextureSettings::Scene(texture) => (TextureSource::Drawn(Drawn::Scene(texture)), Scalar::F32),
+            TextureSettings::Scene(texture) => (TextureSource::Drawn(FrameTexture::Scene(texture)), Scalar::F32),
             TextureSettings::Map(slot) => (TextureSource::Map(slot), Scalar::F32),
             TextureSettings::Pass { name, target } => {
                 let earlier = if let Purpose::Pass { earlier, .. } = purpose { earlier } else { &[] };
                 let index = named_pass(earlier, &name)?;
                 let target = target.unwrap_or(if ty.is_depth { Target::Depth } else { Target::Color(0) });
-                (TextureSource::Drawn(Drawn::Pass(index, target)), earlier[index].scalar_of(target)?)
+                (TextureSource::Drawn(FrameTexture::Pass(index, target)), earlier[index].scalar_of(target)?)
             }
         };
-        let is_cube = matches!(source, TextureSource::Drawn(Drawn::Cube));
+        let is_cube = matches!(source, TextureSource::Drawn(FrameTexture::Cube));
         if scalar != ty.scalar || (ty.dimension != Dimension::Flat && !is_cube) {
             return Err(invalid!(
                 "that is a 2D texture of `{scalar}`, but the shader declares `{}`",
@@ -58,7 +58,7 @@ impl Linker<'_> {
             (Purpose::Material, TextureSource::Drawn(_)) => {
                 Err(invalid!("a material cannot read what the frame draws"))
             }
-            (Purpose::Effect, TextureSource::Drawn(Drawn::Scene(SceneTexture::Picture | SceneTexture::Hdr))) => {
+            (Purpose::Effect, TextureSource::Drawn(FrameTexture::Scene(SceneTexture::Picture | SceneTexture::Hdr))) => {
                 Err(invalid!("an effect reads the picture with `color_at` and `original_at`"))
             }
             _ => Ok(source),

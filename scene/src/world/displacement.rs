@@ -19,7 +19,7 @@ use shared_math::records::{RecordRow, Records};
 
 use crate::narrow::int;
 use crate::settings::in_shader;
-use crate::shaders::{Drawn, MaterialProgram, Occasion, Pools};
+use crate::shaders::{FrameTexture, MaterialProgram, Pools, SceneValues};
 
 /// The vertices that one task computes.
 pub(super) const RUN: usize = 64 * MAX_LANES;
@@ -42,7 +42,7 @@ impl Pools for Blobs {
         BufferHandle::new(self.0.len() - 1)
     }
 
-    fn drawn(&mut self, _: Drawn) -> (BufferHandle, [usize; 3]) {
+    fn drawn(&mut self, _: FrameTexture) -> (BufferHandle, [usize; 3]) {
         unreachable!("a material cannot bind what is drawn")
     }
 }
@@ -56,8 +56,8 @@ impl Displacement {
         records: &mut Vec<Row>,
         pools: &mut impl Pools,
     ) -> RecordRow {
-        let occasion = Occasion { time: self.time, material: Some(&self.material), ..Occasion::default() };
-        let parameters = self.program.block.write(&occasion, records, pools);
+        let scene_values = SceneValues { time: self.time, material: Some(&self.material), ..SceneValues::default() };
+        let parameters = self.program.block.write(&scene_values, records, pools);
         let row = int(records.len());
         to_rows(Deformation { source, stride: int(mesh.layout.stride), count: int(mesh.vertex_count) }, records);
         to_rows(parameters, records);

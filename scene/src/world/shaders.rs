@@ -10,8 +10,8 @@ use shader::Function;
 
 use super::Scene;
 use super::contents::Instance;
-use crate::settings::{Owner, SceneTexture};
-use crate::shaders::{Drawn, Effect, EffectPasses, Geometry, Linked, ScenePass};
+use crate::settings::SceneTexture;
+use crate::shaders::{Effect, EffectPasses, FrameTexture, Geometry, Linked, ScenePass};
 
 #[doc(hidden)]
 impl Scene {
@@ -36,13 +36,13 @@ impl Scene {
     }
 
     /// The textures that the frame must draw for its effects and passes.
-    pub fn drawn_textures(&self) -> impl Iterator<Item = Drawn> {
+    pub fn drawn_textures(&self) -> impl Iterator<Item = FrameTexture> {
         self.effects.iter().flat_map(Effect::drawn).chain(self.passes.iter().flat_map(ScenePass::drawn))
     }
 
     /// Whether its own lit picture reaches the final one: it has no passes, or those read it.
     pub fn shows_its_picture(&self) -> bool {
-        let is_lit = |drawn| matches!(drawn, Drawn::Scene(SceneTexture::Picture | SceneTexture::Hdr));
+        let is_lit = |drawn| matches!(drawn, FrameTexture::Scene(SceneTexture::Picture | SceneTexture::Hdr));
         self.only_tests.is_none() && (self.passes.is_empty() || self.drawn_textures().any(is_lit))
     }
 
@@ -67,11 +67,7 @@ impl Scene {
     fn check_objects(&self, pass: &ScenePass) -> Result<(), Fault> {
         let primitives = || self.pass_instances().map(|(_, instance)| &self.contents.primitives[instance.primitive]);
         let block = &pass.linked.block;
-        let blocks = if block.depends_on(Owner::Instance) || block.depends_on(Owner::Material) {
-            primitives().count()
-        } else {
-            1
-        };
+        let blocks = if block.is_per_object() { primitives().count() } else { 1 };
         limits::check(
             primitives().map(|it| it.mesh.vertex_count).sum::<usize>(),
             limits::PASS_VERTICES,
@@ -87,11 +83,24 @@ impl Scene {
 
     /// Adds its shaders' files to its inputs, and their warnings to its own.
     pub(super) fn note_shaders(&mut self) {
-        for linked in Vec::from_iter(self.shaders().cloned()) {
-            self.inputs.extend(linked.inputs.iter().cloned());
-            for warning in &linked.warnings {
-                self.warnings.extend((!self.warnings.contains(warning)).then(|| warning.clone()));
-            }
+        let shaders = Vec::from_iter(self.shaders().cloned());
+        self.inputs.extend(shaders.iter().flat_map(|linked| linked.inputs.iter().cloned()));
+        for warning in shaders.iter().flat_map(|linked| linked.warnings.clone()).chain(self.unread_shaders()) {
+            self.warnings.extend((!self.warnings.contains(&warning)).then_some(warning));
         }
+    }
+
+    /// A warning for what its passes leave out of the picture, and so out of every test.
+    fn unread_shaders(&self) -> Vec<String> {
+        let is_read =
+            |index| self.drawn_textures().any(|drawn| matches!(drawn, FrameTexture::Pass(pass, _) if pass == index));
+        let passes = (0..self.passes.len().saturating_sub(1)).filter(|&index| !is_read(index));
+        let mut unread = Vec::from_iter(passes.map(|index| format!("no later pass reads pass {index}")));
+        let has_programs = self.contents.objects.iter().any(|(_, object)| object.body.program.is_some());
+        let draws_objects = self.passes.iter().any(|pass| matches!(pass.geometry, Geometry::Objects));
+        if ((has_programs && !draws_objects) || !self.effects.is_empty()) && !self.shows_its_picture() {
+            unread.push("no pass reads the \"picture\" that its materials and effects draw".into());
+        }
+        unread.into_iter().map(|cause| format!("{}: {cause}, so that goes unchecked", self.id)).collect()
     }
 }

@@ -38,10 +38,6 @@ pub struct MaterialFeatures {
     pub layer_maps: bool,
     /// Whether any has a glossiness map.
     pub glossiness_maps: bool,
-    /// A hash of the frame's [`UserCode`](crate::bindings::UserCode).
-    pub programs: u64,
-    /// Whether any of that is WGSL.
-    pub shaders: bool,
 }
 
 /// A frame's materials, with the meshes and the textures that they are evaluated on.

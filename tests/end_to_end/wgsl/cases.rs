@@ -11,6 +11,10 @@ crate::tests! {
     Nothing unit_tests_are_reported_and_a_failure_shows_its_variables,
     Gpu unit_tests_run_on_the_gpu,
     Nothing a_shader_that_lost_its_entry_point_does_not_pass,
+    Nothing what_would_go_unchecked_is_named,
+    Nothing a_bare_material_runs_its_tests,
+    Nothing overriding_a_shader_keeps_the_order_of_effects,
+    Nothing a_binding_is_no_path_whatever_its_name,
 }
 
 const UNIT_TESTS: &str = "fn double(x: f32) -> f32 { return x + x; }
@@ -18,7 +22,11 @@ fn test_doubles() -> bool { return double(2) == 4; }
 fn test_of_a_ray(x: f32) -> bool { return false; }
 fn test_sums() -> bool {
     let sum = double(1.5);
-    return sum == 3;
+    var halves = 0.0;
+    for (var i = 0; i < 100; i++) { halves += 0.5; }
+    let two = 2.0;
+    if sum > 5 { return two == 2; }
+    return sum == 3 && halves * two == 100;
 }
 ";
 
@@ -80,8 +88,17 @@ fn a_pass_that_draws_nothing_is_not_blessed() {
         &fragment("if at.x > 0 { discard; }\nreturn vec4f(1, 0, 0, 1);"),
     );
     project.expect(1, "bless").says(&["blank", "as it was cleared"]);
-    project.replace("a.wgsl", "> 0", "< 0");
+    project.write("a.wgsl", fragment("return vec4f(9);"));
+    project.expect(1, "bless").says(&["blank", "nothing but white"]);
+    project.write("a.wgsl", fragment("return vec4f(1, 0, 0, 1);"));
     project.run("bless");
+
+    let scene =
+        "image = { size = [8, 8], background = [0.2, 0.3, 0.4] }\ncamera = { position = [0, 0, 5], target = [0, 0, 9] }
+        [[object]]\nshape = 'box'\n[[pass]]\nshader = 'a.wgsl'\nbind.source = 'picture'";
+    let copy =
+        fragment("return textureLoad(source, vec2i(at.xy), 0);") + "@group(0) @binding(0) var source: texture_2d<f32>;";
+    super::project(scene, &copy).expect(1, "bless").says(&["the camera sees none"]);
 }
 
 fn unit_tests_are_reported_and_a_failure_shows_its_variables() {
@@ -132,4 +149,47 @@ fn a_shader_that_lost_its_entry_point_does_not_pass() {
     project.run("test --backend cpu");
     project.write("a.wgsl", UNIT_TESTS);
     project.expect(2, "test --backend cpu").says(&["no `@fragment` entry point to check goldens/a.wgsl.png"]);
+    project.expect(2, "bless").says(&["delete that"]);
+}
+
+fn what_would_go_unchecked_is_named() {
+    let scene = format!(
+        "{BALL}[effect.a]\nshader = 'b.wgsl'\n[[pass]]\nshader = 'a.wgsl'\n[[pass]]\nshader = 'a.wgsl'\nfeatures = ['shadwos']"
+    );
+    let project =
+        project(&scene, &(fragment("return at / 32;") + "fn test_all() -> vec2<bool> { return vec2(true); }"));
+    project.write("b.wgsl", "fn effect(pixel: vec2i) -> vec4f { return vec4f(1); }");
+    project.run("bless").says(&[
+        "`shadwos`",
+        "`test_all` is not run",
+        "no later pass reads pass 0",
+        "no pass reads the \"picture\"",
+    ]);
+    project.expect(2, "render a.scene.toml --set pass.1.depth_clear=1 -o a.png").says(&["need a `depth` test"]);
+}
+
+fn a_bare_material_runs_its_tests() {
+    let hook = "fn surface(point: SurfacePoint) -> SurfacePoint { return point; }\n";
+    let project = project("", hook);
+    project.expect(2, "test a.wgsl --backend cpu").says(&["needs a scene file", "diptych info"]);
+    project.write("a.wgsl", format!("{hook}fn test_fresnel() -> bool {{ return fresnel_schlick(1) == 0; }}"));
+    project.run("bless a.wgsl").says(&["only unit tests"]);
+    project.run("test a.wgsl --backend cpu").says(&["1 of 1 shader test"]);
+}
+
+fn overriding_a_shader_keeps_the_order_of_effects() {
+    let effect = |change: &str| format!("fn effect(pixel: vec2i) -> vec4f {{ return color_at(pixel) {change}; }}");
+    let project =
+        project(&format!("{BALL}[effect.z]\nshader = 'a.wgsl'\n[effect.b]\nshader = 'b.wgsl'"), &effect("* 0.5"));
+    project.write("b.wgsl", effect("+ 0.25"));
+    assert!(project.render("a.scene.toml") == project.render("a.scene.toml --set effect.z.shader=a.wgsl"));
+}
+
+fn a_binding_is_no_path_whatever_its_name() {
+    let effect = "@group(1) @binding(0) var texture: texture_2d<f32>;
+        fn effect(pixel: vec2i) -> vec4f { return textureLoad(texture, pixel, 0); }";
+    let project = project(BALL, effect);
+    project.write("diptych.toml", "[effect.a]\nshader = 'a.wgsl'\nbind.texture = 'normal'");
+    project.write("below/a.scene.toml", BALL);
+    assert!(project.render("a.scene.toml") == project.render("below/a.scene.toml"));
 }
