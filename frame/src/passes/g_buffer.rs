@@ -20,7 +20,8 @@ pub fn g_buffer(plan: Plan, builder: &mut FrameBuilder) -> RenderTarget<f32> {
     let target = builder.target(plan.size);
     let pass = builder.add_raster("g-buffer", &regions, DrawFlags::OPAQUE, RasterTarget::Offscreen(target.handle));
     let materials = MaterialFeatures { blended: false, ..pass.features.materials };
-    pass.features = Features { samples: 1, g_buffer: true, materials, ..Features::default() };
+    pass.features =
+        Features { samples: 1, g_buffer: true, materials, user_code: pass.features.user_code, ..Features::default() };
     builder.lighting.push(Resource::Buffer(target.handle));
     target
 }
