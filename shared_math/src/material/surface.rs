@@ -2,6 +2,7 @@
 
 use lanes::prelude::*;
 
+use super::layers::material_of;
 use super::point::MaterialPoint;
 use super::program::Programmed;
 use super::record::Material;
@@ -22,9 +23,21 @@ pub fn material_at<F: Real>(materials: &Materials<'_, F::Memory>, active: Mask<F
     for_each_distinct(active, draw.primitive, Surface::zeroed(), |row, active| {
         let point =
             MaterialPoint::new(materials, row, draw, hit.triangle(), |corners| hit.on(&materials.records, corners));
-        Programmed { materials, material: point.material, active, surface: standard_surface(&point) }
-            .surface(|axis| standard_surface_at(materials, row, next_hit(materials, row, point.hit, &axis)))
+        let surface = standard_surface(&point);
+        if materials.code.is_empty() { surface } else { programmed_surface(materials, row, active, surface) }
     })
+}
+
+/// Out of line, so that a frame without users' code has none of it in its shading loop.
+#[kernel(stage)]
+fn programmed_surface<F: Real>(
+    materials: &Materials<'_, F::Memory>,
+    row: Int<Uniform<F>>,
+    active: Mask<F>,
+    surface: Surface<F>,
+) -> Surface<F> {
+    Programmed { materials, material: material_of::<F>(materials, row), active, surface }
+        .surface(|axis| standard_surface_at(materials, row, next_hit(materials, row, surface.hit, &axis)))
 }
 
 /// The hit under the next pixel along an axis, on the plane of the same triangle of the primitive at `row`.
