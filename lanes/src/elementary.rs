@@ -129,3 +129,13 @@ pub fn divide<F: Real>(number: Int<F>, divisor: Int<F>) -> (Int<F>, Int<F>) {
     let quotient = ((number.to_real() + 0.5) / divisor.to_real()).to_int();
     (quotient, number - quotient * divisor)
 }
+
+/// The bits in reverse order.
+#[kernel(named)]
+pub fn reversed_bits<F: Real>(bits: Int<F>) -> Int<F> {
+    let mut swapped = bits;
+    for (width, lower) in [(1, 0x5555_5555), (2, 0x3333_3333), (4, 0x0F0F_0F0F), (8, 0x00FF_00FF), (16, 0xFFFF)] {
+        swapped = (swapped >> width & lower) | (swapped & lower) << width;
+    }
+    swapped
+}

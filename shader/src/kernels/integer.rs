@@ -54,15 +54,6 @@ pub fn trailing_zeros<F: Real>(bits: Int<F>) -> Int<F> {
     count_ones((bits - 1) & (bits ^ -1))
 }
 
-#[kernel(named)]
-pub fn reversed<F: Real>(bits: Int<F>) -> Int<F> {
-    let mut swapped = bits;
-    for (width, lower) in [(1, 0x5555_5555), (2, 0x3333_3333), (4, 0x0F0F_0F0F), (8, 0x00FF_00FF), (16, 0xFFFF)] {
-        swapped = (swapped >> width & lower) | (swapped & lower) << width;
-    }
-    swapped
-}
-
 /// How many of `count` bits from `offset` lie in the word.
 #[kernel]
 fn field_width<F: Real>(offset: Int<F>, count: Int<F>) -> Int<F> {

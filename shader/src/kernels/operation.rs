@@ -178,7 +178,7 @@ operations! {
     CountOnes(i: int) -> int = count_ones(i);
     LeadingZeros(i: int) -> int = leading_zeros(i);
     TrailingZeros(i: int) -> int = trailing_zeros(i);
-    Reverse(i: int) -> int = reversed(i);
+    Reverse(i: int) -> int = lanes::elementary::reversed_bits(i);
     FieldMask(offset: int, count: int) -> int = field_mask(offset, count);
     SignedField(i: int, offset: int, count: int) -> int = signed_field(i, offset, count);
 }
