@@ -23,6 +23,8 @@ pub mod post;
 pub mod records;
 pub mod render_pass;
 pub mod render_target;
+pub mod sampling;
 pub mod shading;
+pub mod sobol;
 pub mod texture;
 pub mod tonemap;

@@ -152,7 +152,7 @@ proptest! {
 
 #[test]
 fn the_stored_table_is_up_to_date() {
-    assert!(*TABLE == integrate_table(), "run the example integrate_dfg_table");
+    assert!(TABLE.starts_with(&integrate_table()), "run the example integrate_dfg_table");
 }
 
 #[test]

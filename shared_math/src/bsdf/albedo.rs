@@ -52,11 +52,14 @@ impl<F: Real> SpecularAlbedo<F> {
 /// Image-based Lighting").
 #[kernel(named)]
 pub fn multiscatter_albedo<F: Real>(f0: F, one_bounce: Vec2<F>) -> F {
-    // A base colour may be above 1, and the series of bounces would then diverge. 1/21 is the cosine-weighted mean of
-    // Schlick's term.
-    let mean_fresnel = f0.mix(F::from(1.0), F::from(1.0 / 21.0)).at_most(1.0);
     let missed = (one_bounce.x + one_bounce.y).complement();
-    one_bounce_albedo(f0, one_bounce) / (mean_fresnel * missed).complement()
+    one_bounce_albedo(f0, one_bounce) / (mean_fresnel(f0) * missed).complement()
+}
+
+/// Schlick's reflectance, averaged by the cosine. A base colour may be above 1, and a series of bounces would then diverge.
+#[kernel]
+pub fn mean_fresnel<F: Real>(f0: F) -> F {
+    f0.mix(F::from(1.0), F::from(1.0 / 21.0)).at_most(1.0)
 }
 
 /// Split-sum IBL with multiple scattering. `arriving` is the prefiltered radiance for each lobe, and `one_bounce` is

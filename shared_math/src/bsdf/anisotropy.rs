@@ -24,11 +24,17 @@ pub fn visibility_smith_anisotropic<F: Real>(to_eye: Vec3<F>, to_light: Vec3<F>,
     F::from(0.5) / (to_light.z.abs() * eye.dot(eye).sqrt() + to_eye.z.abs() * light.dot(light).sqrt()).at_least(1e-9)
 }
 
+/// The lobe's widths along and across the grain.
+#[kernel]
+pub fn anisotropic_alphas<F: Real>(roughness: F, anisotropy: F) -> Vec2<F> {
+    let across = roughness.squared();
+    vec2(across.mix(F::from(1.0), anisotropy.squared()), across)
+}
+
 /// The lobe without its Fresnel term.
 #[kernel]
 pub fn specular_anisotropic<F: Real>(roughness: F, anisotropy: F, [to_eye, half, to_light]: [Vec3<F>; 3]) -> F {
-    let across = roughness.at_least(SMOOTHEST).squared();
-    let alphas = vec2(across.mix(F::from(1.0), anisotropy.squared()), across);
+    let alphas = anisotropic_alphas(roughness.at_least(SMOOTHEST), anisotropy);
     let lobe = distribution_ggx_anisotropic(half, alphas) * visibility_smith_anisotropic(to_eye, to_light, alphas);
     half.z.greater(0.0).then_real(lobe)
 }

@@ -1,13 +1,15 @@
 //! Integrates the [DFG table](super::dfg_table) by importance sampling.
 
-use lanes::elementary::{cosine_of_turns, power, sine_of_turns};
+use lanes::elementary::power;
 use lanes::number::Word;
 use lanes::prelude::*;
 
 use super::dfg_table::{CELLS, TABLE_SIDE};
 use super::metallic_roughness::{fresnel_schlick, visibility_smith};
+use super::microfacet::Ggx;
 use super::sheen::{sheen_alpha, visibility_charlie};
 use crate::noise::hammersley;
+use crate::sampling::on_circle;
 
 const SAMPLES: u32 = 1024;
 
@@ -23,23 +25,19 @@ fn integrate_entry(column: i32, row: i32) -> Vec3<f32> {
     let roughness = row as f32 * (1.0 / CELLS);
     let mut sum = Vec3::all(0.0);
     for [height, turns] in (0..SAMPLES).map(|index| hammersley(index, SAMPLES)) {
-        let around = vec2(cosine_of_turns(turns), sine_of_turns(turns));
-        let specular = sample_specular(to_eye, roughness.squared().at_least(1e-6), height, around);
-        sum = sum + vec3(specular.x, specular.y, sample_sheen(to_eye, sheen_alpha(roughness), height, around));
+        let specular = sample_specular(to_eye, roughness.squared().at_least(1e-6), vec2(height, turns));
+        sum =
+            sum + vec3(specular.x, specular.y, sample_sheen(to_eye, sheen_alpha(roughness), height, on_circle(turns)));
     }
     sum * (1.0 / SAMPLES as f32)
 }
 
-/// Dupuy and Benyoub 2023, "Sampling Visible GGX Normals with Spherical Caps".
+/// One sample of the GGX lobe's albedo.
 #[kernel]
-fn sample_specular<F: Real>(to_eye: Vec3<F>, alpha: F, height: F, around: Vec2<F>) -> Vec2<F> {
-    let stretch = vec3(alpha, alpha, F::from(1.0));
-    let stretched = to_eye * stretch;
-    let length = stretched.dot(stretched).sqrt();
-    let eye = stretched * length.inverse();
-    let z = (-eye.z).mix(F::from(1.0), height);
-    let ring = around * z.squared().complement().at_least(0.0).sqrt();
-    let half = ((eye + vec3(ring.x, ring.y, z)) * stretch).normalized();
+fn sample_specular<F: Real>(to_eye: Vec3<F>, alpha: F, random: Vec2<F>) -> Vec2<F> {
+    let ggx = Ggx { alphas: Vec2::all(alpha) };
+    let length = ggx.stretched_length(to_eye);
+    let half = ggx.sample(to_eye, random);
     let n_dot_l = to_eye.reflected(half).z.at_least(0.0);
     let weight = visibility_smith(to_eye.z, n_dot_l, alpha) * n_dot_l * (to_eye.z + length) * 2.0;
     let fresnel = fresnel_schlick(to_eye.dot(half));

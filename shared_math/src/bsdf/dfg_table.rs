@@ -22,9 +22,36 @@ pub struct Albedos<F: Real> {
     pub sheen: F,
 }
 
-/// The table, one row for each entry.
+/// The table, one row for each entry, and then one for the [mean](mean_specular) of each roughness.
 pub fn words() -> Vec<Word> {
-    include_bytes!("dfg_table.bin").as_chunks().0.iter().copied().map(Word::from_le_bytes).collect()
+    let mut words =
+        Vec::from_iter(include_bytes!("dfg_table.bin").as_chunks().0.iter().copied().map(Word::from_le_bytes));
+    let means =
+        Vec::from_iter(words.chunks(4 * TABLE_SIDE as usize).map(|line| [mean(line, 0), mean(line, 1), 0.0, 0.0]));
+    words.extend(means.as_flattened().iter().map(|mean| mean.to_bits().cast_signed()));
+    words
+}
+
+/// The cosine is the square of a column's place, so its weight is 4 place³. Simpson's rule is all but exact for that.
+fn mean(line: &[Word], channel: usize) -> f32 {
+    let entry = |column: usize| f64::from(f32::from_bits(line[4 * column + channel].cast_unsigned()));
+    let cell = |column: usize| {
+        let at = |step: f64| {
+            let place = (column as f64 + step) / f64::from(CELLS);
+            (entry(column) * (1.0 - step) + entry(column + 1) * step) * 4.0 * place * place * place
+        };
+        (at(0.0) + 4.0 * at(0.5) + at(1.0)) / (6.0 * f64::from(CELLS))
+    };
+    (0..CELLS as usize).map(cell).sum::<f64>() as f32
+}
+
+/// The cosine-weighted mean of [`Albedos::specular`] over all directions.
+#[kernel]
+pub fn mean_specular<F: Real>(table: Buffer<'_, F>, roughness: F) -> Vec2<F> {
+    let at = roughness.saturate() * CELLS;
+    let below = at.floor().at_most(CELLS - 1.0);
+    let [low, high]: [Vec2<F>; 2] = each(|step| read(table, below.to_int() + (TABLE_SIDE * TABLE_SIDE + step as i32)));
+    low.mix(high, at - below)
 }
 
 /// Reads the table.

@@ -9,6 +9,8 @@ pub mod clearcoat;
 pub mod dfg_integration;
 pub mod dfg_table;
 pub mod metallic_roughness;
+pub mod microfacet;
+pub mod scattering;
 pub mod sheen;
 pub mod stack;
 pub mod thin_film;

@@ -63,16 +63,22 @@ impl<F: Real> Sheen<F> {
     /// exceeds 1, the sheen is divided by it.
     #[kernel]
     pub fn eval(self, base: Vec3<F>, dfg_table: Buffer<'_, F>, to_eye: Vec3<F>, to_light: Vec3<F>) -> Vec3<F> {
-        let n_dot_l = self.normal.dot(to_light);
-        let cosines = vec2(self.normal.dot(to_eye).abs(), n_dot_l.abs());
+        let cosines = vec2(self.normal.dot(to_eye).abs(), self.normal.dot(to_light).abs());
         let albedos = cosines.map(|cosine| look_up(dfg_table, cosine, self.roughness).sheen);
         let albedo = albedos.x.at_least(albedos.y);
+        let sheen = self.lobe(albedo, to_eye, to_light);
+        base * (self.color.greatest() * albedo.at_most(1.0)).complement() + sheen
+    }
+
+    /// The sheen alone, divided by the model's `albedo` where that exceeds 1.
+    #[kernel]
+    pub fn lobe(self, albedo: F, to_eye: Vec3<F>, to_light: Vec3<F>) -> Vec3<F> {
+        let n_dot_l = self.normal.dot(to_light);
         let alpha = sheen_alpha(self.roughness);
         let off_axis = self.normal.cross((to_eye + to_light).normalized());
-        let lobe =
-            distribution_charlie(off_axis.dot(off_axis), alpha) * visibility_charlie(cosines.x, cosines.y, alpha);
-        let sheen = self.color * n_dot_l.greater(0.0).then_real(lobe / albedo.at_least(1.0));
-        base * (self.color.greatest() * albedo.at_most(1.0)).complement() + sheen
+        let visibility = visibility_charlie(self.normal.dot(to_eye).abs(), n_dot_l.abs(), alpha);
+        let lobe = distribution_charlie(off_axis.dot(off_axis), alpha) * visibility;
+        self.color * n_dot_l.greater(0.0).then_real(lobe / albedo.at_least(1.0))
     }
 
     /// Its directional albedo.

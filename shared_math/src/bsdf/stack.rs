@@ -124,28 +124,28 @@ impl<F: Real> Bsdf<F> {
     }
 
     #[kernel]
-    fn sheen(&self) -> Sheen<F> {
+    pub(super) fn sheen(&self) -> Sheen<F> {
         Sheen { color: self.layers.sheen, roughness: self.layers.sheen_roughness, normal: self.normal }
     }
 }
 
 /// What the specular lobe reflects, if the surface is a dielectric and if it is a metal.
 #[derive(Clone, Copy)]
-struct Reflected<F: Real> {
-    dielectric: Vec3<F>,
-    metal: Vec3<F>,
+pub(super) struct Reflected<F: Real> {
+    pub dielectric: Vec3<F>,
+    pub metal: Vec3<F>,
 }
 
 impl<F: Real> Reflected<F> {
     #[kernel]
-    fn mixed(self, metallic: F) -> Vec3<F> {
+    pub(super) fn mixed(self, metallic: F) -> Vec3<F> {
         self.dielectric.mix(self.metal, metallic)
     }
 
     /// The fraction of light that enters the dielectric. It uses the greatest channel, or the base would be tinted with
     /// the complement of the reflection's colour.
     #[kernel]
-    fn entering(self, metallic: F) -> F {
+    pub(super) fn entering(self, metallic: F) -> F {
         self.dielectric.greatest().complement().at_least(0.0) * metallic.complement()
     }
 }
@@ -183,7 +183,7 @@ impl<F: Real> Bsdf<F> {
     /// The specular reflectance, with any thin film mixed in. `bare` maps an F0 to the result, and `filmed` maps the
     /// film's reflectance at `cosine` to it.
     #[kernel]
-    fn reflected<const LAYERED: bool>(
+    pub(super) fn reflected<const LAYERED: bool>(
         &self,
         lobes: LobeSet<F, LAYERED>,
         cosine: F,
@@ -207,7 +207,7 @@ impl<F: Real> Bsdf<F> {
 
     /// Splits the light that enters the dielectric into diffuse reflection, diffuse transmission and refraction.
     #[kernel]
-    fn interior<const LAYERED: bool>(&self, lobes: LobeSet<F, LAYERED>) -> Interior<F> {
+    pub(super) fn interior<const LAYERED: bool>(&self, lobes: LobeSet<F, LAYERED>) -> Interior<F> {
         let layers = self.layers;
         let color = self.base.base_color;
         let left = lobes.with(LobeFlags::VOLUME, Vec3::all(1.0), || transmittance(layers.absorption, layers.thickness));
@@ -222,8 +222,8 @@ impl<F: Real> Bsdf<F> {
 
 /// Shares of the light that enters a dielectric.
 #[derive(Clone, Copy)]
-struct Interior<F: Real> {
-    front: Vec3<F>,
-    back: Vec3<F>,
-    refracted: Vec3<F>,
+pub(super) struct Interior<F: Real> {
+    pub front: Vec3<F>,
+    pub back: Vec3<F>,
+    pub refracted: Vec3<F>,
 }
