@@ -35,12 +35,12 @@ COMMAND_LINE_ONLY = {"clap", "clap_complete", "indicatif", "libtest-mimic", "qui
 
 # The modules of shared_math, from the bottom. Each uses only those of its own line and of the lines before it.
 FORMULAS = [
-    "bilinear noise tonemap bsdf",
+    "bilinear noise sampling sobol tonemap bsdf",
     "records texture render_target mip_pyramid geometry ibl lights",
     "custom material render_pass",
     "g_buffer fog lighting effects",
     "debug_view bindings shading",
-    "post library",
+    "path_tracing post library",
 ]
 
 # Modules that are one thing in several files.

@@ -161,6 +161,6 @@ fn assert_fits(frame: &Frame, pass: &Pass) {
                     .all(|output| rows_of(output.index()) == pass.size[0] as usize * pass.size[1] as usize)
             )
         }
-        PassKind::Present(_) | PassKind::Call(_) => {}
+        PassKind::Trace(_) | PassKind::Present(_) | PassKind::Call(_) => {}
     }
 }

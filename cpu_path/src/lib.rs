@@ -9,6 +9,7 @@ mod heaps;
 mod hi_z;
 mod jobs;
 mod layers;
+mod path_tracing;
 mod picture;
 mod pipeline;
 mod pipeline_probe;
@@ -153,6 +154,10 @@ fn run(context: Context, pass: &Pass, bins: &mut [Bins; 2], output: &mut Output,
         PassKind::Present(record) => filters::fill_canvas(context, *record, canvas),
         PassKind::Raster(raster) => rasterize(context, raster, bins, output, wanted, canvas),
         PassKind::Pipeline(pass) => pipeline::draw(context, pass, &mut output.buffers),
+        PassKind::Trace(_) => {
+            path_tracing::trace(context, bytemuck::cast_slice_mut(&mut output.buffers[0]));
+            canvas.sums.extend(if wanted.sums { &output.buffers[0][..] } else { &[] });
+        }
         PassKind::Call(index) => {
             canvas.findings.outcomes.push(context.frame.code.calls[*index].run(&context.interpreter.resources))
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use assets::Blob;
 use assets::bounds::Bounds;
 use glam::DVec3;
-use lanes::number::{Row, Value, Word, into_rows};
+use lanes::number::{Row, Value, Word, into_rows, read};
 use shared_math::geometry::bvh::BvhNode;
 
 const BINS: usize = 12;
@@ -33,6 +33,13 @@ impl MeshBvh {
         let position = |row: Word| DVec3::from_slice(&rows[row as usize].map(f64::from));
         let triangles = corners.as_chunks().0.iter().map(|&[a, b, c, _]| Bounds::around([a, b, c].map(position)));
         Self { nodes: Arc::new(build(triangles.zip(0..).collect()).into_flattened()), corners, vertices }
+    }
+
+    /// The box of its root.
+    pub(crate) fn bounds(&self) -> Bounds {
+        let root: BvhNode<f32> = read::<f32, _>(&self.nodes, 1.into());
+        let [min, max] = [root.low, root.high].map(|corner| DVec3::from(corner.to_array().map(f64::from)));
+        Bounds { min, max }
     }
 }
 

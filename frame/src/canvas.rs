@@ -17,6 +17,8 @@ pub struct Outputs {
     pub ids: bool,
     /// Each draw's culling status.
     pub statuses: bool,
+    /// The path tracer's sums.
+    pub sums: bool,
     /// Lets the CPU path leave out most tiles, where no later pass reads them. [`Canvas::skipped`] lists those.
     pub only_some_tiles: bool,
 }
@@ -29,6 +31,8 @@ impl Outputs {
             (self.linear, size_of::<[f32; 4]>()),
             (self.z_fighting, size_of::<bool>()),
             (self.ids, size_of::<Word>()),
+            // Those of the last samples are held too.
+            (self.sums, 2 * size_of::<[f32; 4]>()),
         ];
         buffers.iter().filter(|(is_wanted, _)| *is_wanted).map(|(_, bytes)| bytes).sum()
     }
@@ -77,6 +81,8 @@ pub struct Canvas {
     pub trace: Vec<Word>,
     /// Each draw's [status](shared_math::geometry::cull::status); empty unless wanted.
     pub statuses: Vec<Word>,
+    /// The path tracer's sums, a row for each pixel; empty unless wanted.
+    pub sums: Vec<Word>,
     /// The columns and rows of each rectangle that was not drawn, and so holds nothing of meaning.
     pub skipped: Vec<[Range<usize>; 2]>,
     /// Whether hardware ray queries were used.
@@ -104,6 +110,7 @@ impl Canvas {
         self.hardware_rays = false;
         self.is_native = false;
         self.statuses.clear();
+        self.sums.clear();
         self.skipped.clear();
         self.taps.clear();
         self.findings = Findings::default();

@@ -5,6 +5,8 @@ use shared_math::bindings::Bindings;
 use shared_math::effects::ScreenEffect;
 use shared_math::effects::blur::blur;
 use shared_math::fog::{light_froxel, sum_froxels};
+use shared_math::path_tracing::furnace::furnace_pixel;
+use shared_math::path_tracing::mean_pixel;
 use shared_math::post::present::{display_pixel, light_pixel};
 use shared_math::post::scene_textures::{environment_texel, normal_and_distance, projected_depth};
 use shared_math::post::{bloom, run_effect};
@@ -39,6 +41,10 @@ pub enum FilterKind {
     Normal,
     /// [`environment_texel`].
     Environment,
+    /// [`mean_pixel`].
+    Mean,
+    /// [`furnace_pixel`].
+    Furnace,
 }
 
 impl FilterKind {
@@ -58,6 +64,8 @@ impl FilterKind {
             Self::Light => out_of_line(|| light_pixel(&bindings.records, row, pixel)),
             Self::Depth => projected_depth(&bindings.records, row, pixel),
             Self::Normal => normal_and_distance(&bindings.records, pixel),
+            Self::Mean => mean_pixel(bindings, row, pixel),
+            Self::Furnace => out_of_line(|| furnace_pixel(bindings, row, pixel)),
             Self::Environment => out_of_line(|| environment_texel(&bindings.lighting.ibl, row, pixel)),
         }
     }

@@ -16,6 +16,7 @@ mod plan;
 mod pool;
 pub mod prefilter;
 mod records;
+mod samples;
 pub mod tables;
 mod user_code;
 
@@ -39,11 +40,12 @@ pub use filter::{Filter, FilterKind};
 pub use images::{ArrayKind, ImageArray, Samplers};
 pub use job::{Job, JobKind};
 pub use pass::{DrawCall, Pass, PassKind, PipelinePass, Raster, RasterTarget, Region, Resource};
-pub use passes::tracing::TracedDraws;
 pub use plan::Adjustments;
 pub use pool::PoolEntry;
 pub use records::draws::TriangleCounts;
 pub use records::layers::{layer_readings, lobes_of};
+pub use records::tlas::TracedDraws;
+pub use samples::Sums;
 pub use scene::narrow::int;
 pub use scene::runs::Runs;
 

@@ -12,11 +12,13 @@ use shared_math::render_target::RenderTarget;
 use crate::builder::FrameBuilder;
 use crate::pass::RasterTarget;
 use crate::passes::effects::{self, Effects};
-use crate::passes::tracing::TracedDraws;
-use crate::passes::{backdrop, cascades, clusters, culling, fog, g_buffer, post, scene_textures, spots, user_passes};
+use crate::passes::{
+    backdrop, cascades, clusters, culling, fog, g_buffer, path_tracing, post, scene_textures, spots, user_passes,
+};
 use crate::plan::Plan;
 use crate::records::casters::Casters;
 use crate::records::draws::{self, Draws, TriangleCounts};
+use crate::records::tlas::TracedDraws;
 use crate::records::{lighting, views};
 
 /// What [`list_passes`] produces besides the builder's contents.
@@ -45,13 +47,14 @@ pub fn list_passes(plan: Plan, draw_rows: &mut Vec<Row>, builder: &mut FrameBuil
     // The scene's own picture, unless the user's passes take its place and read nothing of it.
     let mut listed = ListedPasses { triangles, ..ListedPasses::default() };
     let has_passes = plan.has_post() && !plan.scene.passes.is_empty();
-    let mut composite = None;
-    if !has_passes || plan.scene.shows_its_picture() {
-        composite = list_picture(plan, casters, draw_rows, &mut header, &mut listed, builder);
+    let is_shown = !has_passes || plan.scene.shows_its_picture();
+    let mut composite = if is_shown && !plan.is_path_traced() && plan.adjustments.furnace.is_none() {
+        list_picture(plan, casters, draw_rows, &mut header, &mut listed, builder)
     } else {
         lighting::write(plan, &[], &mut header, builder);
         list_shader_inputs(plan, false, &mut header, builder);
-    }
+        is_shown.then(|| list_traced_picture(plan, draw_rows, &mut header, builder))
+    };
 
     if has_passes {
         composite = user_passes::user_passes(plan, draw_rows, builder);
@@ -106,6 +109,26 @@ fn list_picture(
     let target = RasterTarget::Picture(lit.map(|lit| lit.handle));
     builder.add_raster("picture", regions, DrawFlags::OPAQUE, target).probe_name = lit.map(|_| "lit".into());
     lit.map(|lit| post::finish(plan, &settings, lit, builder))
+}
+
+/// The path tracer's picture, and its post-processing.
+fn list_traced_picture(
+    plan: Plan,
+    draw_rows: &[Row],
+    header: &mut Header<f32>,
+    builder: &mut FrameBuilder,
+) -> Composite<f32> {
+    header.fog = fog::fog(plan, builder).unwrap_or(int(0));
+    // Lines and points are widened here for the BVH, which reads the camera through the header.
+    builder.replace(0, *header);
+    let lit = match plan.adjustments.furnace {
+        Some(draw) => path_tracing::furnace(plan, draw, builder),
+        None => path_tracing::trace(plan, draw_rows, header, builder),
+    };
+    match plan.has_post() {
+        true => post::finish(plan, &plan.scene.post_settings(), lit, builder),
+        false => Composite { source: lit, ..Composite::zeroed() },
+    }
 }
 
 /// The G-buffer, if it is asked for or a shader reads it, and the scene's textures for shaders.

@@ -50,6 +50,8 @@ pub enum PassKind {
     Pipeline(PipelinePass),
     /// Runs the frame's call with this index.
     Call(usize),
+    /// Traces paths through each pixel of the picture, and writes the sums to this render target.
+    Trace(BufferHandle),
 }
 
 /// The fragment stage of a user's pipeline. Earlier passes have shaded its vertices and set its triangles up.
@@ -136,6 +138,7 @@ impl Pass {
             PassKind::Filter(filter) => vec![Resource::Buffer(filter.output)],
             PassKind::Present(_) => vec![Resource::Canvas],
             PassKind::Pipeline(pass) => pass.outputs.iter().copied().map(Resource::Buffer).collect(),
+            PassKind::Trace(sums) => vec![Resource::Buffer(*sums)],
             PassKind::Call(_) => Vec::new(),
         }
     }

@@ -28,6 +28,11 @@ pub struct Adjustments {
     pub probe: Option<[u32; 2]>,
     /// What the adapter's hardware samplers support, for a scene that asks for them.
     pub samplers: Option<Samplers>,
+    /// Skips post-processing and users' passes alone. The path tracer then outputs the luminance of each
+    /// [term](shared_math::path_tracing::Term).
+    pub lighting_only: bool,
+    /// Outputs the [furnace test](shared_math::path_tracing::furnace) of the draw with this index, in place of a picture.
+    pub furnace: Option<usize>,
 }
 
 /// The longer side of a draft, in pixels. Its shadow maps are twice that.
@@ -94,7 +99,16 @@ impl<'a> Plan<'a> {
         SceneValues { time: self.scene.settings.image.time, size: self.size, camera, ..SceneValues::default() }
     }
 
-    pub fn has_post(self) -> bool {
+    /// Debug views, drafts and the like show what the rasterizer does.
+    pub fn is_path_traced(self) -> bool {
+        self.scene.settings.image.is_path_traced && self.is_fully_lit()
+    }
+
+    fn is_fully_lit(self) -> bool {
         self.scene.settings.image.is_lit() && !self.adjustments.without_post && !self.adjustments.draft
+    }
+
+    pub fn has_post(self) -> bool {
+        self.is_fully_lit() && !self.adjustments.lighting_only
     }
 }

@@ -19,6 +19,7 @@ mod images;
 mod kernels;
 mod mirror;
 mod native;
+mod path_tracing;
 mod picture;
 mod pool;
 mod pool_layout;
@@ -226,6 +227,7 @@ fn record<'a>(
         PassKind::Filter(filter) => filters::filter(commands, filter, canvas),
         PassKind::Present(record) => filters::present(commands, *record, wanted, canvas),
         PassKind::Pipeline(pass) => user_shaders::pipeline(commands, pass, canvas),
+        PassKind::Trace(sums) => path_tracing::trace(commands, *sums, wanted, canvas),
         PassKind::Call(index) => user_shaders::call(commands, *index, canvas),
         PassKind::Raster(Raster { regions, draws, target }) => regions.iter().try_for_each(|region| match *target {
             RasterTarget::ShadowMap(layer) => {

@@ -11,6 +11,7 @@
 //!
 //! The `diptych` crate has the same names, and adds golden tests and the command line.
 
+mod batches;
 #[cfg(feature = "gpu")]
 mod embedding;
 mod error;

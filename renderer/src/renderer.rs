@@ -49,6 +49,8 @@ impl From<Backend> for Options {
     }
 }
 
+type Progress = std::sync::Arc<dyn Fn(u32, u32) + Send + Sync>;
+
 /// Draws scenes, and keeps its working memory and pipelines between them.
 pub struct Renderer {
     simd: SimdLevel,
@@ -72,6 +74,7 @@ pub struct Renderer {
     pub canvas: Canvas,
     /// The [working memory](Frame::working_bytes) that the path has kept.
     working_bytes: u64,
+    pub(crate) progress: Option<Progress>,
 }
 
 impl Renderer {
@@ -114,6 +117,7 @@ impl Renderer {
             frame: Frame::default(),
             canvas: Canvas::default(),
             working_bytes: 0,
+            progress: None,
         })
     }
 
@@ -229,7 +233,7 @@ impl Renderer {
         let wanted =
             Outputs { linear: adjustments.linear || self.frame.features.output.display != Display::Sdr, ..wanted };
         self.check_memory(wanted)?;
-        let drawn = if is_native { self.run_natively(wanted) } else { self.run_frame(wanted) };
+        let drawn = if is_native { self.run_natively(wanted) } else { self.run_in_batches(wanted) };
         if self.canvas.findings.is_suspect {
             self.diagnose(scene, adjustments);
         }
@@ -264,7 +268,7 @@ impl Renderer {
         let picture_bytes = if wanted.linear { size_of::<[f32; 4]>() } else { size_of::<[u8; 4]>() };
         let output = pixels * (wanted.pixel_bytes() + 2 * picture_bytes) as u64;
         // A hardware GPU has its own memory, and reports when that runs out.
-        let working = if self.gpu.as_ref().is_some_and(Gpu::is_hardware) { 0 } else { self.frame.working_bytes() };
+        let working = if self.is_on_hardware() { 0 } else { self.frame.working_bytes() };
         let held = self.working_bytes + self.canvas.held_bytes() as u64;
         assets::memory::check((working + output).saturating_sub(held), || {
             format!(

@@ -38,6 +38,9 @@ const MARCH_STEPS: i32 = 48;
 const GROWTH: f32 = 7.0;
 const STRETCH: f32 = (1 << GROWTH as u32) as f32 - 1.0;
 
+/// The binary logarithm of the greatest extinction per metre.
+pub const DENSEST: f32 = 40.0;
+
 /// The fog.
 #[derive(Clone, Copy, Value)]
 pub struct Fog<F: Real> {
@@ -74,6 +77,18 @@ fn one_minus_half_power<F: Real>(x: F) -> F {
     )
 }
 
+/// The extinction summed over a distance, from a height relative to the camera, along a unit vector with this `slope` as y.
+#[kernel]
+pub fn optical_depth<F: Real>(fog: Fog<Uniform<F>>, height: F, slope: F, distance: F) -> F {
+    let falloff = F::splat(fog.falloff);
+    let start = F::splat(fog.log_density) - falloff * height;
+    let rise = falloff * slope * distance;
+    // Counted from the denser end, so that nothing overflows.
+    let densest = (start - rise.at_most(0.0)).at_most(DENSEST);
+    let drop = rise.abs().at_least(1e-9);
+    power_of_two(densest) * distance * one_minus_half_power(drop) / (drop * LN_2)
+}
+
 /// A view ray, relative to the camera.
 #[derive(Clone, Copy)]
 struct Ray<F: Real> {
@@ -87,21 +102,14 @@ impl<F: Real> Ray<F> {
     fn at_pixel(records: &Records<'_, F::Memory>, place: Vec2<F>) -> Self {
         let g_buffer = GBuffer::<F>::new(records);
         let fog = records.get::<F, _>(records.header::<F>().fog);
-        let direction = g_buffer.to_world(-g_buffer.to_eye(g_buffer.unproject(place, F::from(1.0))));
-        Self { fog, origin: g_buffer.to_world(g_buffer.unproject(place, F::from(0.0))), direction }
+        let [origin, direction] = g_buffer.view_ray(place);
+        Self { fog, origin, direction }
     }
 
     /// One minus the transmittance over a distance.
     #[kernel]
     fn opacity(&self, distance: F) -> F {
-        let falloff = F::splat(self.fog.falloff);
-        let start = F::splat(self.fog.log_density) - falloff * self.origin.y;
-        let rise = falloff * self.direction.y * distance;
-        // Counted from the denser end, so that nothing overflows.
-        let densest = (start - rise.at_most(0.0)).at_most(40.0);
-        let drop = rise.abs().at_least(1e-9);
-        let depth = power_of_two(densest) * distance * one_minus_half_power(drop) / (drop * LN_2);
-        one_minus_half_power(depth * LOG2_E)
+        one_minus_half_power(optical_depth(self.fog, self.origin.y, self.direction.y, distance) * LOG2_E)
     }
 
     /// The distance at `progress` in 0..=1. Steps grow exponentially.

@@ -95,6 +95,13 @@ impl<'a, F: Real> GBuffer<'a, F> {
         when_uniform(self.perspective, [0.0, 0.0, -1.0].into(), || -point.normalized())
     }
 
+    /// The origin and the unit direction of the ray through a pixel position, in world axes.
+    #[kernel]
+    pub fn view_ray(&self, place: Vec2<F>) -> [Vec3<F>; 2] {
+        let direction = -self.to_eye(self.unproject(place, F::from(1.0)));
+        [self.to_world(self.unproject(place, F::from(0.0))), self.to_world(direction)]
+    }
+
     /// Decodes one pixel. Coordinates are clamped to the edges.
     #[kernel]
     pub fn at(&self, x: Int<F>, y: Int<F>) -> GBufferSample<F> {

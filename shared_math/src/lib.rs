@@ -1,7 +1,7 @@
 //! Every formula of the renderer, written once and generic over the number type.
 //!
 //! The modules form layers: [`bsdf`] and [`tonemap`]; [`records`], [`geometry`], [`ibl`] and [`lights`]; [`material`];
-//! [`lighting`] and [`effects`]; [`shading`]; and [`post`].
+//! [`lighting`] and [`effects`]; [`shading`] and [`path_tracing`]; and [`post`].
 
 mod bilinear;
 pub mod bindings;
@@ -19,6 +19,7 @@ pub mod lights;
 pub mod material;
 pub mod mip_pyramid;
 pub mod noise;
+pub mod path_tracing;
 pub mod post;
 pub mod records;
 pub mod render_pass;

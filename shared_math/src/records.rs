@@ -50,6 +50,8 @@ pub struct Header<F: Real> {
     pub effect_results: Int<F>,
     /// The [`Fog`](crate::fog::Fog).
     pub fog: Int<F>,
+    /// The [`Tracing`](crate::path_tracing::Tracing).
+    pub tracing: Int<F>,
 }
 
 /// Takes positions to homogeneous subpixels `x`, `y` over `w`, and to depth `z` over `w`: 1 at the near plane, and

@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use shared_math::bindings::{Bindings, Buffers};
 use shared_math::effects::ScreenEffect;
 use shared_math::effects::ray_reflections::RayReflections;
-use shared_math::geometry::bvh::{Ray, closest_hit};
+use shared_math::geometry::bvh::{Ray, RayFilter, RayFlags, closest_hit};
 use shared_math::records::{NO_TRIANGLE, Primitive};
 
 use crate::culling::runner;
@@ -96,7 +96,15 @@ impl World {
         let bvh = self.record::<RayReflections<f32>>(record.unwrap()).bvh;
         let [origin, direction] = [origin, direction].map(|vector| vector.as_vec3().to_array().into());
         let ray = Ray::<f32> { origin, direction, span: vec2(0.0, 100.0) };
-        let hit = self.bound(|bindings| closest_hit(&bindings.geometry, bvh, true.into(), ray, true.into()));
+        let hit = self.bound(|bindings| {
+            closest_hit(
+                &bindings.geometry,
+                bvh,
+                true.into(),
+                ray,
+                RayFilter::new(RayFlags::INDIRECT.into(), true.into()),
+            )
+        });
         (hit.id.get(), hit.distance.into())
     }
 }

@@ -4,6 +4,7 @@ use lanes::number::Row;
 use lanes::prelude::*;
 use scene::narrow::{int, real};
 use scene::settings::{EffectSettings, ReflectionSettings};
+use scene::world::Primitive;
 use shared_math::debug_view::DebugView;
 use shared_math::effects::blur::Blur;
 use shared_math::effects::ray_reflections::RayReflections;
@@ -12,16 +13,18 @@ use shared_math::effects::ssao::Ssao;
 use shared_math::effects::ssgi::Ssgi;
 use shared_math::effects::ssr::Ssr;
 use shared_math::effects::{EffectTerm, ScreenEffect};
+use shared_math::geometry::bvh::RayFlags;
 use shared_math::lighting::LightingFeatures;
 use shared_math::lights::LightFeatures;
+use shared_math::records::DrawFlags;
 use shared_math::render_target::RenderTarget;
 use strum::EnumCount;
 
-use super::tracing::{self, TracedDraws};
 use crate::builder::FrameBuilder;
 use crate::filter::FilterKind;
 use crate::pass::Resource;
 use crate::plan::Plan;
+use crate::records::tlas::{self, TracedDraws};
 
 /// One blur, across and then down.
 #[derive(Clone, Copy)]
@@ -105,7 +108,7 @@ impl<'a> Effects<'a> {
                 [1, self.wide_step(200), self.wide_step(90)].map(|step| BlurStep { step, roughness: ALWAYS }).into()
             }
             EffectSettings::RayReflections { reflection, hardware } => {
-                let (bvh, meshes) = tracing::build(self.plan, self.draws, builder);
+                let (bvh, meshes) = tlas::build(self.plan, self.draws, reflected_draws, builder);
                 self.traced = hardware.then_some(meshes);
                 let vertices = builder.vertices.clone();
                 let pass = builder.add_filter(
@@ -160,5 +163,14 @@ fn record(settings: ReflectionSettings) -> Reflection<f32> {
         intensity: real(settings.intensity),
         max_distance: real(settings.max_distance),
         max_roughness: real(settings.max_roughness),
+    }
+}
+
+/// Traced reflections show what is opaque and does not refract.
+fn reflected_draws(primitive: &Primitive, flags: DrawFlags) -> RayFlags {
+    if flags.contains(DrawFlags::BACKDROP) && !tlas::faces_camera(primitive) {
+        RayFlags::INDIRECT
+    } else {
+        RayFlags::empty()
     }
 }

@@ -18,7 +18,8 @@ pub fn fog(plan: Plan, builder: &mut FrameBuilder) -> Option<RecordRow> {
     let is_shown = matches!(builder.features.view, None | Some(DebugView::Hdr | DebugView::Fog));
     let settings = plan.scene.settings.fog.filter(|_| is_shown && !plan.adjustments.without_post)?;
     let falloff = settings.height_falloff * LOG2_E;
-    let froxels = if settings.method == FogMethod::Froxel { froxels(builder) } else { BufferHandle::zeroed() };
+    let has_froxels = settings.method == FogMethod::Froxel && !plan.is_path_traced();
+    let froxels = if has_froxels { froxels(builder) } else { BufferHandle::zeroed() };
     builder.features.lighting.fog = Some(settings.method);
     Some(builder.push(Fog {
         color: vector(settings.color),

@@ -28,7 +28,11 @@ pub fn write(plan: Plan, spot_shadows: &[RecordRow], header: &mut Header<f32>, b
     header.lights = lights(plan, spot_shadows, builder);
     header.light_count = int(plan.scene.lights.all.len());
     let Features { lighting, materials, .. } = builder.features;
-    if lighting.ibl.brdf == EnvironmentBrdf::Multiscatter || materials.lobes.contains(LobeFlags::SHEEN) {
+    if lighting.ibl.brdf == EnvironmentBrdf::Multiscatter
+        || materials.lobes.contains(LobeFlags::SHEEN)
+        || plan.is_path_traced()
+        || plan.adjustments.furnace.is_some()
+    {
         header.dfg_table = builder.rows.store(&DFG_TABLE);
     }
     if lighting.lights.area_lights {
@@ -90,6 +94,7 @@ fn environment(plan: Plan, builder: &mut FrameBuilder) -> RecordRow {
         .drawn_textures()
         .any(|drawn| matches!(drawn, FrameTexture::Cube | FrameTexture::Scene(SceneTexture::Environment)));
     builder.features.skybox = skybox.is_some();
+    let prefiltered = map.filter(|_| is_bound || !plan.is_path_traced()).map(prefilter);
     let record = Environment {
         background: if is_lit { [red * alpha, green * alpha, blue * alpha, alpha] } else { [0.0, 0.0, 0.0, alpha] }
             .map(real)
@@ -97,15 +102,15 @@ fn environment(plan: Plan, builder: &mut FrameBuilder) -> RecordRow {
         ambient: vector(settings.environment.ambient),
         intensity: real(settings.environment.intensity),
         rotation: [cosine, sine].map(real).into(),
-        cube: map.map_or(BufferHandle::zeroed(), |map| builder.rows.store(&prefilter(map).cube)),
+        cube: prefiltered.as_ref().map_or(BufferHandle::zeroed(), |prefiltered| builder.rows.store(&prefiltered.cube)),
         map: map
-            .filter(|_| skybox.is_some() || is_bound)
+            .filter(|_| skybox.is_some() || is_bound || plan.is_path_traced())
             .map_or(BufferHandle::zeroed(), |map| builder.rows.store(&map.map)),
         map_size: map.map_or([1; 2], |map| map.size).map(|side| int(side as usize)),
     };
     let row = builder.push(record);
-    if let Some(map) = map {
-        builder.push(prefilter(map).harmonics);
+    if let Some(prefiltered) = prefiltered {
+        builder.push(prefiltered.harmonics);
     }
     row
 }

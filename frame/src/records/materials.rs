@@ -26,6 +26,7 @@ pub fn write_all(plan: Plan, first: usize, builder: &mut FrameBuilder) {
     let mut writer = Writer {
         builder,
         anisotropy,
+        forced_lobes: plan.adjustments.furnace.map_or(LobeFlags::empty(), |_| LobeFlags::SPECULAR),
         scene_values: plan.scene_values(),
         levels: HashMap::new(),
         textures: HashMap::new(),
@@ -41,6 +42,8 @@ pub fn write_all(plan: Plan, first: usize, builder: &mut FrameBuilder) {
 struct Writer<'a> {
     builder: &'a mut FrameBuilder,
     anisotropy: u32,
+    /// The furnace test has code only for materials with layers.
+    forced_lobes: LobeFlags,
     scene_values: SceneValues<'a>,
     levels: HashMap<*const MipChain, Int<f32>>,
     /// Identical texture records share a row, so that a kernel can compare rows and sample only once.
@@ -49,7 +52,7 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn material(&mut self, material: &Material, body: &Body) -> record::Material<f32> {
-        let lobes = lobes_of(material, body.program.is_some());
+        let lobes = lobes_of(material, body.program.is_some()) | self.forced_lobes;
         let layered = if lobes.is_empty() { int(0) } else { self.layered(material, lobes) };
         let [program, parameters] =
             body.program.as_ref().map_or([int(0); 2], |program| self.program(program, material));

@@ -6,6 +6,7 @@ pub mod driver;
 pub mod filters;
 pub mod heaps;
 pub mod hi_z;
+pub mod path_tracing;
 pub mod pipeline;
 pub mod pixels;
 pub mod raster;
@@ -69,6 +70,7 @@ pub enum Kernel {
     Filter(FilterKind),
     RayQueries,
     Present,
+    Trace,
     /// The frame's pipeline with this index.
     Pipeline(usize),
     /// Likewise its call.
@@ -127,6 +129,7 @@ impl Kernel {
             PassKind::Filter(filter) => vec![Self::Filter(filter.kind)],
             PassKind::Present(_) => vec![Self::Present],
             PassKind::Pipeline(pass) => vec![Self::Pipeline(pass.pipeline)],
+            PassKind::Trace(_) => vec![Self::Trace],
             PassKind::Call(index) => vec![Self::Call(*index)],
             PassKind::Raster(raster) => {
                 let own: &[Self] = match raster.target {
@@ -171,6 +174,7 @@ impl Kernel {
                 ("list", BindingKind::Target),
                 ("status", BindingKind::Target),
             ],
+            Self::Trace => &[("paths", BindingKind::Target), ("output", BindingKind::Target)],
             Self::RayQueries => &[("world", BindingKind::Tlas), ("output", BindingKind::Target)],
             Self::HiZ => &[("depths", BindingKind::Depths), ("output", BindingKind::Target)],
             Self::RasterBins { with_ids } => {
@@ -213,6 +217,7 @@ impl Kernel {
             | Self::HiZ
             | Self::Filter(_)
             | Self::Present
+            | Self::Trace
             | Self::Pipeline(_)
             | Self::RasterBins { .. } => {
                 include_str!("../entries/pixels.wgsl")
@@ -237,6 +242,7 @@ impl Kernel {
             Self::BuildHeaps => heaps::run_pixel(bindings, any, any),
             Self::Pixels => pixels::run_pixel(bindings, any, any),
             Self::Filter(_) | Self::RayQueries | Self::Present => filters::run_pixel(bindings, &self, any, any),
+            Self::Trace => path_tracing::run_pixel(bindings, any, any),
             Self::Pipeline(index) => pipeline::run_pixel(bindings, &code.pipelines[index], any, any),
             Self::RasterBins { with_ids } => bin_raster::run_pixel(bindings, &with_ids, any, any),
             Self::CountBins | Self::FillBins => binning::run_share(bindings, &(self == Self::FillBins), any, any),

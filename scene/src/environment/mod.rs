@@ -25,6 +25,8 @@ pub struct EnvironmentMap {
     pub size: [u32; 2],
     /// Its prefiltered cube and harmonics, once a frame has needed them.
     pub prefiltered: Prepared,
+    /// Likewise the distribution by which the path tracer samples it.
+    pub distribution: Prepared,
     /// What was wrong with the image.
     pub warnings: Vec<String>,
 }
@@ -60,7 +62,13 @@ impl EnvironmentMap {
     }
 
     fn from_radiance(words: Vec<Word>, size: [u32; 2]) -> Self {
-        Self { map: Arc::new(words), size, prefiltered: Prepared::default(), warnings: Vec::new() }
+        Self {
+            map: Arc::new(words),
+            size,
+            prefiltered: Prepared::default(),
+            distribution: Prepared::default(),
+            warnings: Vec::new(),
+        }
     }
 }
 

@@ -13,6 +13,7 @@ mod objects;
 mod overrides;
 mod parameters;
 mod passes;
+mod path;
 mod placement;
 mod post;
 mod project;
@@ -48,6 +49,7 @@ pub use objects::{Content, ObjectSettings};
 pub use overrides::{Override, is_path_key};
 pub use parameters::{ConfiguredProgram, EffectCode, UserEffect};
 pub use passes::{Entry, GeometrySettings, PICTURE, PassSettings};
+pub use path::PathSettings;
 pub use post::{BloomSettings, GradeSettings, PostSettings, VignetteSettings, VolumeSettings};
 pub use project::Project;
 pub use reader::Parameters;
@@ -130,6 +132,7 @@ pub struct Settings {
     pub culling: CullingSettings,
     pub screen_effects: Vec<(ScreenEffect, EffectSettings)>,
     pub fog: Option<FogSettings>,
+    pub path: PathSettings,
     pub objects: Arc<[ObjectSettings]>,
     pub lights: Vec<LightSettings>,
     pub volumes: Vec<VolumeSettings>,
@@ -187,6 +190,7 @@ impl Settings {
                 culling: table.table("culling", CullingSettings::read)?,
                 screen_effects: EffectSettings::read_all(table)?,
                 fog: table.optional("fog", FogSettings::read)?.filter(|fog| fog.density > 0.0),
+                path: table.table("path", PathSettings::read)?,
                 objects: table.tables("object", ObjectSettings::read)?.into(),
                 lights: table.tables("light", LightSettings::read)?,
                 volumes: table.tables("volume", VolumeSettings::read)?,

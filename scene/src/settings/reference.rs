@@ -9,7 +9,8 @@ use strum::VariantArray;
 use super::Settings;
 use super::document::Node;
 
-const PAGES: [&str; 6] = ["scene-file", "large-scenes", "effects", "post-processing", "custom-shading", "passes"];
+const PAGES: [&str; 7] =
+    ["path-tracing", "scene-file", "large-scenes", "effects", "post-processing", "custom-shading", "passes"];
 
 const OTHER_TABLES: &str = "fog = {}\nemitter = [{}]\npass = [{ shader = 'a' }]\n\
     object = [{ shape = 'box', lod = {}, instances = [{}] }, { shape = 'box', grid = { count = 1, spacing = 1 } }]\n\

@@ -51,6 +51,8 @@ pub struct ImageSettings {
     pub half_float: bool,
     pub hardware_sampler: bool,
     pub exact_arithmetic: bool,
+    /// Whether the path tracer draws the lit image, in place of the rasterizer.
+    pub is_path_traced: bool,
 }
 
 pub const DEFAULT_SIZE: [u32; 2] = [1280, 720];
@@ -111,6 +113,7 @@ impl ImageSettings {
             half_float: table.choice("hdr_format", &[("f32", false), ("f16", true)])?.unwrap_or(false),
             hardware_sampler: table.choice("sampler", &[("shared", false), ("hardware", true)])?.unwrap_or(false),
             exact_arithmetic: table.choice("arithmetic", &[("exact", true), ("fast", false)])?.unwrap_or(true),
+            is_path_traced: table.choice("integrator", &[("raster", false), ("path", true)])?.unwrap_or(false),
         })
     }
 }

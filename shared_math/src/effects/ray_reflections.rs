@@ -4,7 +4,7 @@ use lanes::prelude::*;
 
 use super::reflection::{Reflection, reflected_ray};
 use crate::g_buffer::{GBuffer, fade_out};
-use crate::geometry::bvh::{Ray, RayHit, closest_hit};
+use crate::geometry::bvh::{Ray, RayFilter, RayFlags, RayHit, closest_hit};
 use crate::geometry::hit::hit_of_ray;
 use crate::lighting::surface::radiance_of;
 use crate::lighting::{IndirectLight, Lighting};
@@ -72,7 +72,7 @@ pub fn ray_reflections<F: Real>(
                 let surface = material_at_hit(
                     materials,
                     is_met,
-                    hit_of_ray(&materials.geometry, is_met, hit, path.ray.direction, width),
+                    hit_of_ray(&materials.geometry, is_met, hit, path.ray.direction, width).0,
                 );
                 let is_drawn = surface.face_normal.dot(path.ray.direction).less(1e-3);
                 let flags = materials.geometry.draw(hit.id).flags;
@@ -101,7 +101,13 @@ pub fn through_bvh<F: Real>(
 ) -> Vec4<F> {
     let settings: RayReflections<Uniform<F>> = materials.records.get::<F, _>(row);
     ray_reflections(lighting, materials, row, pixel, |lanes, ray, both_sides| {
-        closest_hit(&materials.geometry, settings.bvh, lanes, ray, both_sides)
+        closest_hit(
+            &materials.geometry,
+            settings.bvh,
+            lanes,
+            ray,
+            RayFilter::new(RayFlags::INDIRECT.into(), both_sides),
+        )
     })
 }
 

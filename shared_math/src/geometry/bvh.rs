@@ -11,6 +11,7 @@ use super::Geometry;
 use super::project::{corner_rows, transform_point};
 use super::raster::Sample;
 use crate::records::{Draw, DrawFlags, NO_TRIANGLE, Primitive};
+use crate::sampling::axes_about;
 
 /// A box in a BVH.
 #[derive(Clone, Copy, Value)]
@@ -34,6 +35,44 @@ pub struct BvhInstance<F: Real> {
     pub draw: Int<F>,
     /// The handle of its mesh's BVH.
     pub bvh: BufferHandle<F>,
+    /// See [`RayFlags`].
+    pub flags: Flags<F, RayFlags>,
+}
+
+bitflags::bitflags! {
+    /// What an instance is to rays.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct RayFlags: i32 {
+        /// Rays from the camera hit it.
+        const CAMERA = 1;
+        /// So do rays from surfaces.
+        const INDIRECT = 1 << 1;
+        /// So do shadow rays to punctual lights.
+        const SHADOW = 1 << 2;
+        /// No light passes straight through it.
+        const OPAQUE = 1 << 3;
+    }
+}
+
+/// Which hits count for a ray.
+#[derive(Clone, Copy, Value)]
+pub struct RayFilter<F: Real> {
+    /// It hits the instances that have any of these.
+    pub sees: Flags<F, RayFlags>,
+    /// Whether it hits back faces that are not double-sided.
+    pub both_sides: Mask<F>,
+    /// Exactly at the start of its span it hits triangles with lower ids than this, so it can pass coplanar ones in turn.
+    pub below_id: Int<F>,
+    /// Whether any opaque hit ends the search. Such a hit has a negative distance.
+    pub is_shadow: Mask<F>,
+}
+
+impl<F: Real> RayFilter<F> {
+    /// The filter of a ray that has passed nothing yet.
+    #[kernel]
+    pub fn new(sees: Flags<F, RayFlags>, both_sides: Mask<F>) -> Self {
+        Self { sees, both_sides, below_id: 0.into(), is_shadow: false.into() }
+    }
 }
 
 /// A ray segment, relative to the camera.
@@ -122,7 +161,7 @@ fn traverse<F: Real>(
 }
 
 /// Intersects a ray with a triangle. Also returns whether the ray sees its corners anticlockwise. `axes` come from
-/// [`ray_axes`]. The hit's id is 0, or [`NO_TRIANGLE`] for a miss.
+/// [`axes_about`]. The hit's id is 0, or [`NO_TRIANGLE`] for a miss.
 #[kernel(named, exact)]
 pub fn intersect_triangle<F: Real>(origin: Vec3<F>, axes: [Vec3<F>; 3], corners: [Vec3<F>; 3]) -> (RayHit<F>, Mask<F>) {
     let seen: [Vec3<F>; 3] = each(|corner| (corners[corner] - origin).transformed(axes));
@@ -140,25 +179,17 @@ pub fn intersect_triangle<F: Real>(origin: Vec3<F>, axes: [Vec3<F>; 3], corners:
     (RayHit { id: (!is_inside).then_int(NO_TRIANGLE), distance, weights }, total.less(0.0))
 }
 
-/// A right-handed orthonormal basis whose third axis is `direction`.
-#[kernel]
-pub fn ray_axes<F: Real>(direction: Vec3<F>) -> [Vec3<F>; 3] {
-    let across = direction.any_tangent();
-    [across, direction.cross(across), direction]
-}
-
-/// The closest hit in the TLAS with this handle. Ties go to the greater triangle id. Back faces count if they are
-/// double-sided, or with `both_sides`.
+/// The closest hit in the TLAS with this handle. Ties go to the greater triangle id.
 #[kernel(stage)]
 pub fn closest_hit<F: Real>(
     geometry: &Geometry<'_, F::Memory>,
     bvh: BufferHandle<Uniform<F>>,
     active: Mask<F>,
     ray: Ray<F>,
-    both_sides: Mask<F>,
+    filter: RayFilter<F>,
 ) -> RayHit<F> {
     let draws = open::<F>(geometry.records.rows, bvh);
-    let axes = ray_axes(ray.direction);
+    let axes = axes_about(ray.direction);
     let size = ray.origin.map(|axis| axis.abs());
     let none = RayHit { id: NO_TRIANGLE.into(), distance: ray.span.y, weights: Vec2::all(0.0) };
     let in_world = Slabs::new(ray.origin, ray.direction, size.greatest() * 1e-5);
@@ -173,10 +204,12 @@ pub fn closest_hit<F: Real>(
             let heading = ray.direction.transformed(each(|row| to_mesh[row].xyz()));
             let in_mesh = Slabs::new(transform_point(to_mesh, ray.origin), heading, rounding);
             let flags = Flags::<F, _>::splat(draw.flags);
+            let kind = Flags::<F, _>::splat(instance.flags);
+            let ends_search = filter.is_shadow & kind.has(RayFlags::OPAQUE);
             let vertices = open::<F>(geometry.records.rows, primitive.vertices);
             traverse(
                 open::<F>(geometry.records.rows, instance.bvh),
-                lanes,
+                lanes & kind.has(filter.sees),
                 &in_mesh,
                 ray.span.x,
                 nearest,
@@ -186,10 +219,13 @@ pub fn closest_hit<F: Real>(
                     let (hit, anticlockwise) = intersect_triangle(ray.origin, axes, corners);
                     let is_front = flags.has(DrawFlags::MIRRORED).select(!anticlockwise, anticlockwise);
                     let id = triangle + Int::splat(draw.first_id);
-                    let counts = hit.id.equals(0) & (is_front | both_sides | flags.has(DrawFlags::DOUBLE_SIDED));
+                    let counts = hit.id.equals(0) & (is_front | filter.both_sides | flags.has(DrawFlags::DOUBLE_SIDED));
                     let is_nearer = Sample { depth: -hit.distance, id }
                         .in_front_of(Sample { depth: -nearest.distance, id: nearest.id });
-                    (counts & is_nearer & hit.distance.greater(ray.span.x)).select(RayHit { id, ..hit }, nearest)
+                    let is_ahead = hit.distance.greater(ray.span.x)
+                        | (hit.distance.greater_eq(ray.span.x) & id.less(filter.below_id));
+                    let distance = ends_search.select(F::from(-1.0), hit.distance);
+                    (counts & is_nearer & is_ahead).select(RayHit { id, distance, ..hit }, nearest)
                 },
             )
         })

@@ -179,7 +179,8 @@ pub fn footprint<F: Real>(weights: Footprint<F>, uvs: [Vec2<F>; 3]) -> Footprint
     }
 }
 
-/// The hit of a ray that is `width` wide where it hits a triangle. Textures are filtered over that width.
+/// The hit of a ray that is `width` wide where it hits a triangle. Textures are filtered over that width. Also
+/// returns the greatest coordinate of the triangle, which bounds the rounding of any point on it.
 #[kernel(stage)]
 pub fn hit_of_ray<F: Real>(
     geometry: &Geometry<'_, F::Memory>,
@@ -187,18 +188,20 @@ pub fn hit_of_ray<F: Real>(
     found: RayHit<F>,
     direction: Vec3<F>,
     width: F,
-) -> Hit<F> {
+) -> (Hit<F>, F) {
     let draw = geometry.draw(found.id);
-    for_each_distinct(active, draw.primitive, Hit::zeroed(), |row, _| {
+    for_each_distinct(active, draw.primitive, Value::zeroed(), |row, _| {
         let [a, b, c] = Corners::read(&geometry.records, geometry.records.get::<F, _>(row), draw, found.id).positions;
         let edges = [b - a, c - a];
         let [second, third]: [F; 2] = each(|edge| width / edges[edge].dot(edges[edge]).at_least(1e-30).sqrt());
         let zero = F::from(0.0);
-        Hit {
+        let [x, y, z]: [F; 3] = each(|corner| [a, b, c][corner].map(|axis| axis.abs()).greatest());
+        let hit = Hit {
             triangle: found.id,
             barycentrics: Footprint { uv: found.weights, per_x: vec2(second, zero), per_y: vec2(zero, third) },
             is_clockwise: edges[0].cross(edges[1]).dot(direction).greater(0.0),
             to_eye: -direction,
-        }
+        };
+        (hit, vec3(x, y, z).greatest())
     })
 }

@@ -26,6 +26,24 @@ pub struct Rectangle<F: Real> {
     pub two_sided: Mask<F>,
 }
 
+impl<F: Real> Rectangle<F> {
+    /// The share of its radiance that a point gets, from which its middle is `offset` away: none behind it or out of range.
+    #[kernel]
+    pub fn window(self, light: Light<Uniform<F>>, offset: Vec3<F>) -> F {
+        let [across, along] = self.half_sides;
+        let is_facing = self.two_sided | offset.dot(Vec3::splat(light.backward)).greater(0.0);
+        let to_nearest = offset - nearest_on(across, offset) - nearest_on(along, offset);
+        is_facing.then_real(range_window(to_nearest.dot(to_nearest), F::splat(light.inverse_range_squared)))
+    }
+
+    /// In square metres.
+    #[kernel]
+    pub fn area(self) -> F {
+        let [across, along] = self.half_sides;
+        across.dot(across).sqrt() * along.dot(along).sqrt() * 4.0
+    }
+}
+
 /// The integrals of an area light over each lobe.
 #[derive(Clone, Copy, Value)]
 pub struct LtcIntegrals<F: Real> {
@@ -90,9 +108,7 @@ pub fn integrate_ltc<F: Real>(
     let shape: Rectangle<F> = read(records.buffer, Int::splat(light.details));
     let offset = Vec3::splat(light.position) - position;
     let [across, along] = shape.half_sides;
-    let is_facing = shape.two_sided | offset.dot(Vec3::splat(light.backward)).greater(0.0);
-    let to_nearest = offset - nearest_on(across, offset) - nearest_on(along, offset);
-    let window = is_facing.then_real(range_window(to_nearest.dot(to_nearest), F::splat(light.inverse_range_squared)));
+    let window = shape.window(light, offset);
     when(window.greater(0.0), LtcIntegrals::zeroed(), || {
         let cosine = normal.dot(to_eye);
         let tangent = (to_eye - normal * cosine).normalized_or(normal.any_tangent());

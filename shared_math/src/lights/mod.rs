@@ -25,6 +25,8 @@ pub struct LightFeatures {
     pub clustered: bool,
     /// Whether there is an area light.
     pub area_lights: bool,
+    /// Whether the path tracer samples any emissive mesh.
+    pub mesh_lights: bool,
     /// Whether the pass shades ray hits. Shadow maps and clusters cover only the view, so only directional lights are
     /// evaluated, and the caller traces the sun's shadow.
     pub traced: bool,

@@ -49,11 +49,26 @@ impl<F: Real> Programmed<'_, '_, F> {
     /// Passes `standard`, the BRDF times the cosine, through the code. `next` gives the whole surface at the next pixel.
     #[kernel]
     pub fn light(&self, to_light: Vec3<F>, standard: Vec3<F>, next: impl Fn(usize) -> Surface<F> + Copy) -> Vec3<F> {
-        self.with_code(Hook::Light, standard, |code| {
-            let arguments = |surface| Method::Light(point_of(&self.materials.records, surface), to_light, standard);
-            let Method::Light(.., reflected) = self.call(code, arguments, next) else { return standard };
-            not_negative(reflected)
-        })
+        self.with_code(Hook::Light, standard, |code| not_negative(self.light_by(code, to_light, standard, next)))
+    }
+
+    /// Like [`light`](Self::light), with any negative value or NaN left in.
+    #[kernel]
+    pub fn unclamped_light(&self, to_light: Vec3<F>, standard: Vec3<F>) -> Vec3<F> {
+        self.with_code(Hook::Light, standard, |code| self.light_by(code, to_light, standard, |_| self.surface))
+    }
+
+    #[kernel]
+    fn light_by(
+        &self,
+        code: &MaterialCode,
+        to_light: Vec3<F>,
+        standard: Vec3<F>,
+        next: impl Fn(usize) -> Surface<F>,
+    ) -> Vec3<F> {
+        let arguments = |surface| Method::Light(point_of(&self.materials.records, surface), to_light, standard);
+        let Method::Light(.., reflected) = self.call(code, arguments, next) else { return standard };
+        reflected
     }
 
     /// Likewise `standard`, what it reflects of the light that is `arriving` from the environment.

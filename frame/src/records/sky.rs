@@ -1,0 +1,74 @@
+//! The distribution by which the path tracer samples the environment's map.
+
+use std::f64::consts::PI;
+use std::sync::Arc;
+
+use assets::Blob;
+use lanes::color::luminance;
+use lanes::prelude::*;
+use rayon::prelude::*;
+use scene::environment::EnvironmentMap;
+use scene::narrow::{int, real};
+use shared_math::path_tracing::sky::Sky;
+
+use super::cdf::push_cdf;
+use crate::builder::FrameBuilder;
+use crate::plan::Plan;
+
+/// A larger map has several texels in each cell.
+const MOST_CELLS: [usize; 2] = [1024, 512];
+/// This share of the mean is left to the BSDF's samples, which find it anyway (Karlík et al. 2019, "MIS Compensation").
+const LEFT_TO_BSDF: f64 = 0.5;
+
+struct Distribution {
+    table: Blob,
+    size: [usize; 2],
+    mean_luminance: f64,
+}
+
+pub fn write(plan: Plan, builder: &mut FrameBuilder) -> Sky<f32> {
+    let Some(map) = &plan.scene.environment else { return Sky::zeroed() };
+    let distribution = map.distribution.get_or_prepare(|| Distribution::of(map));
+    Sky {
+        table: builder.rows.store(&distribution.table),
+        size: distribution.size.map(int),
+        importance: real(PI * distribution.mean_luminance * plan.scene.settings.environment.intensity),
+    }
+}
+
+impl Distribution {
+    fn of(map: &EnvironmentMap) -> Self {
+        let size = [0, 1].map(|axis| MOST_CELLS[axis].min(map.size[axis] as usize));
+        let sine = |row: usize| libm::sin(PI * (row as f64 + 0.5) / size[1] as f64);
+        let line = |row| Vec::from_iter((0..size[0]).map(|column| cell_luminance(map, size, [column, row])));
+        let mut lines: Vec<_> = (0..size[1]).into_par_iter().map(line).collect();
+        let sums =
+            |lines: &[Vec<f64>]| Vec::from_iter((0..size[1]).map(|row| lines[row].iter().sum::<f64>() * sine(row)));
+        let solid_angle = size[0] as f64 * (0..size[1]).map(sine).sum::<f64>();
+        let mean_luminance = sums(&lines).iter().sum::<f64>() / solid_angle;
+        lines.iter_mut().flatten().for_each(|cell| *cell = (*cell - LEFT_TO_BSDF * mean_luminance).max(0.0));
+        let mut table = Vec::new();
+        push_cdf(&sums(&lines), &mut table);
+        lines.iter().for_each(|line| push_cdf(line, &mut table));
+        table.resize(table.len().next_multiple_of(4), 0);
+        Self { table: Arc::new(table), size, mean_luminance }
+    }
+}
+
+/// The mean over a cell. Bilinear filtering spreads an eighth of each texel into each of its neighbours.
+fn cell_luminance(map: &EnvironmentMap, cells: [usize; 2], cell: [usize; 2]) -> f64 {
+    let texels: &[[f32; 4]] = bytemuck::cast_slice(&map.map);
+    let size = map.size.map(|side| side as usize);
+    // Each is a texel's index plus one, and its weight.
+    let taps = |axis: usize| {
+        let [start, end] = [0, 1].map(|step| (cell[axis] + step) * size[axis] / cells[axis]);
+        let weight = 1.0 / (end - start) as f64;
+        (start..end).flat_map(move |at| [(at, weight / 8.0), (at + 1, weight * 0.75), (at + 2, weight / 8.0)])
+    };
+    let line = |(y, down): (usize, f64)| {
+        let line = &texels[(y.clamp(1, size[1]) - 1) * size[0]..];
+        let at = |x: usize| f64::from(luminance(Vec4::<f32>::from(line[(x + size[0] - 1) % size[0]]).xyz()));
+        down * taps(0).map(|(x, across)| across * at(x)).sum::<f64>()
+    };
+    taps(1).map(line).sum()
+}

@@ -1,0 +1,122 @@
+//! Building the TLAS that rays search.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicI32;
+
+use assets::Blob;
+use assets::bounds::Bounds;
+use assets::model::Topology;
+use glam::{DAffine3, DMat3};
+use lanes::number::{Host, Row, Word, to_rows};
+use lanes::prelude::*;
+use scene::narrow::{affine_rows, int};
+use scene::world::{Primitive, Vertices};
+use shared_math::geometry::bvh::{BvhInstance, RayFlags};
+use shared_math::geometry::deform::widen;
+use shared_math::geometry::sprites::{emit, stroke};
+use shared_math::records::{self, Draw, DrawFlags, Records};
+
+use crate::builder::FrameBuilder;
+use crate::bvh::{self, MeshBvh};
+use crate::job::JobKind;
+use crate::pass::PassKind;
+use crate::plan::Plan;
+use crate::pool::PoolEntry;
+
+/// The draws that rays can hit, each with its index.
+pub type TracedDraws = Vec<(usize, Arc<MeshBvh>)>;
+
+fn traceable(first: &Primitive, drawn: &Primitive) -> Arc<MeshBvh> {
+    let mesh_pose = if let Vertices::Posed(mesh_pose) = &first.vertices { Some(mesh_pose) } else { None };
+    let known = &mesh_pose.map_or(&first.mesh.levels.bvhs, |mesh_pose| &mesh_pose.bvhs)[drawn.level];
+    known.get_or_prepare(|| {
+        MeshBvh::new(drawn.corners.clone(), posed_vertices(first).unwrap_or(first.mesh.vertices.clone()))
+    })
+}
+
+/// Whether it is made of quads that each frame turns to the camera: particles, lines or points.
+pub fn faces_camera(primitive: &Primitive) -> bool {
+    primitive.is_sprites() || primitive.mesh.topology != Topology::Triangles
+}
+
+/// Runs the job that will fill the buffer `vertices` here, since a BVH is built before any pass runs.
+fn facing_vertices(primitive: &Primitive, vertices: BufferHandle, builder: &FrameBuilder) -> Blob {
+    let jobs =
+        builder.passes.iter().flat_map(|pass| if let PassKind::Jobs(jobs) = &pass.kind { &jobs[..] } else { &[] });
+    let job = jobs.into_iter().find(|job| job.output == vertices).expect("a job computes every such mesh");
+    let posed = posed_vertices(primitive).unwrap_or_default();
+    // The only computed buffer that such a job reads is its posed mesh.
+    let entries = builder.rows.entries.iter();
+    let rows =
+        Vec::from_iter(entries.map(|entry| if let PoolEntry::Stored(blob) = entry { &blob[..] } else { &posed[..] }));
+    let records = &Records::<Host> { buffer: builder.records.as_flattened(), rows: &rows };
+    let target = Vec::from_iter(std::iter::repeat_with(AtomicI32::default).take(4 * job.rows.len()));
+    let kernel = match job.kind {
+        JobKind::Widen => widen::<f32>,
+        JobKind::Emit => emit::<f32>,
+        _ => stroke::<f32>,
+    };
+    (0..job.count).for_each(|index| kernel(records, job.record, &target, int(index)));
+    Arc::new(target.into_iter().map(AtomicI32::into_inner).collect())
+}
+
+fn posed_vertices(primitive: &Primitive) -> Option<Blob> {
+    let Vertices::Posed(mesh_pose) = &primitive.vertices else { return None };
+    Some(mesh_pose.vertices(&primitive.mesh).expect("its bounds came from them").into())
+}
+
+/// Inverts a transform. An axis that is scaled to zero gets an arbitrary tiny scale, since the mesh has no extent along
+/// it in the world.
+fn inverse(transform: DAffine3) -> Option<DAffine3> {
+    let matrix = transform.matrix3;
+    let column = |axis: usize| match matrix.col(axis) {
+        glam::DVec3::ZERO => matrix.col((axis + 1) % 3).cross(matrix.col((axis + 2) % 3)) * 1e-9,
+        column => column,
+    };
+    let matrix3 = DMat3::from_cols(column(0), column(1), column(2));
+    Some(DAffine3 { matrix3, ..transform }.inverse()).filter(DAffine3::is_finite)
+}
+
+/// Builds the TLAS over the draws that are within their cull distance, and to which `flags_of` gives any flag. Returns its
+/// handle and those draws.
+pub fn build(
+    plan: Plan,
+    draws: &[Row],
+    flags_of: impl Fn(&Primitive, DrawFlags) -> RayFlags,
+    builder: &mut FrameBuilder,
+) -> (BufferHandle, TracedDraws) {
+    let contents = &plan.scene.contents;
+    let eye = plan.scene.camera.position;
+    let mut leaves = Vec::new();
+    let mut instances = Vec::new();
+    let mut traced = TracedDraws::new();
+    for (slot, instance) in contents.instances.iter() {
+        let first = &contents.primitives[instance.primitive];
+        let row = int(slot) * Draw::<f32>::ROWS;
+        let draw: Draw<f32> = read::<f32, _>(draws.as_flattened(), row);
+        let record: records::Primitive<f32> = read::<f32, _>(builder.records.as_flattened(), draw.primitive);
+        let is_near = instance.bounds.centre().distance_squared(eye) <= record.farthest_squared.into();
+        let flags = flags_of(first, draw.flags.get());
+        let to_world = match first.vertices {
+            Vertices::Lines(_) => DAffine3::IDENTITY,
+            _ => DAffine3::from_translation(-eye) * instance.transform,
+        };
+        let Some(to_mesh) = inverse(to_world).filter(|_| is_near && !flags.is_empty()) else { continue };
+        let (mesh, bounds) = if faces_camera(first) {
+            let mesh = MeshBvh::new(first.corners.clone(), facing_vertices(first, record.vertices, builder));
+            let bounds = mesh.bounds().transformed(&to_world);
+            (Arc::new(mesh), bounds)
+        } else {
+            let level = (record.level.get() as usize).checked_sub(1);
+            let mesh = traceable(first, level.map_or(first, |level| &contents.primitives[first.coarser[level]]));
+            (mesh, Bounds { min: instance.bounds.min - eye, max: instance.bounds.max - eye })
+        };
+        leaves.push((bounds, instances.len() as Word));
+        let bvh = builder.rows.store(&mesh.nodes);
+        to_rows(BvhInstance { to_mesh: affine_rows(&to_mesh), draw: row, bvh, flags: flags.into() }, &mut instances);
+        traced.push((slot, mesh));
+    }
+    let first_placed = bvh::rows_for(leaves.len()) as Word;
+    leaves.iter_mut().for_each(|(_, row)| *row += first_placed);
+    (builder.rows.store(&Arc::new([bvh::build(leaves), instances].concat().into_flattened())), traced)
+}

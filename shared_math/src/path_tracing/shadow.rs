@@ -1,0 +1,71 @@
+//! Shadow rays, which pass holes, blended surfaces, clear glass and fog.
+
+use lanes::prelude::*;
+
+use super::light_choice::LightSample;
+use super::{FAR, SHORT_BY, Tracer};
+use crate::bsdf::LobeFlags;
+use crate::geometry::bvh::{Ray, RayFilter, RayFlags, RayHit, closest_hit};
+use crate::records::NO_TRIANGLE;
+
+#[derive(Clone, Copy, Value)]
+struct ShadowRay<F: Real> {
+    /// The last hit that it has passed.
+    start: F,
+    passed: Int<F>,
+    transmittance: Vec3<F>,
+    is_over: Mask<F>,
+}
+
+impl<F: Real> Tracer<'_, '_, F> {
+    /// The share of a light sample that arrives. For an emissive mesh it is times that mesh's radiance.
+    #[kernel(stage)]
+    pub(super) fn shadow(&self, active: Mask<F>, origin: Vec3<F>, light: LightSample<F>, random: Vec2<F>) -> Vec3<F> {
+        let features = self.bindings.features;
+        let materials = features.materials;
+        let needs_materials = materials.masked
+            || materials.blended
+            || materials.lobes.contains(LobeFlags::TRANSMISSION)
+            || features.lighting.lights.mesh_lights;
+        let whole = ray_to(origin, light);
+        let sees = light.is_punctual.select(Flags::from(RayFlags::SHADOW), RayFlags::INDIRECT.into());
+        let through_fog = if features.lighting.fog.is_some() { self.fog_transmittance(whole) } else { F::from(1.0) };
+        let first = ShadowRay { transmittance: Vec3::all(through_fog), ..ShadowRay::zeroed() };
+        let last = repeat_while(
+            first,
+            |state| active & !state.is_over,
+            |state, active| {
+                let ray = Ray { span: vec2(state.start, whole.span.y), ..whole };
+                let filter =
+                    RayFilter { sees, both_sides: true.into(), below_id: state.passed, is_shadow: true.into() };
+                let hit = closest_hit(&self.bindings.geometry, self.settings().bvh, active, ray, filter);
+                let has_arrived = hit.id.equals(NO_TRIANGLE);
+                let transmittance = has_arrived.select(state.transmittance, Vec3::all(0.0));
+                let ended = ShadowRay { transmittance, is_over: true.into(), ..state };
+                if !needs_materials {
+                    return ended;
+                }
+                let hit = has_arrived.select(RayHit { distance: light.distance, ..light.target }, hit);
+                let meets = active & hit.id.greater(NO_TRIANGLE) & hit.distance.greater_eq(0.0);
+                when(meets, ended, || {
+                    let [emitted, passing] = self.cross(meets, self.surface_at(meets, ray, hit), random);
+                    let transmittance = state.transmittance * has_arrived.select(emitted, passing);
+                    let is_over = has_arrived | transmittance.greatest().less_eq(0.0);
+                    ShadowRay { start: hit.distance, passed: hit.id, transmittance, is_over }
+                })
+            },
+        );
+        last.transmittance
+    }
+}
+
+/// It aims at the light's own point, since its origin is lifted off the surface.
+#[kernel]
+fn ray_to<F: Real>(origin: Vec3<F>, light: LightSample<F>) -> Ray<F> {
+    let offset = light.position - origin;
+    let (direction, length) = light.distance.less(FAR).select(
+        (offset.normalized_or(light.direction), offset.dot(offset).sqrt() * (1.0 - SHORT_BY)),
+        (light.direction, F::from(FAR)),
+    );
+    Ray { origin, direction, span: vec2(F::from(0.0), length) }
+}
