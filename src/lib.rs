@@ -17,13 +17,16 @@ mod alteration;
 mod cli;
 mod conformance;
 mod exposure;
+mod furnace;
 mod images;
 mod paths;
 mod probe;
 mod report;
 mod shader_trace;
 mod suite;
+mod surfaces;
 mod testing;
+mod truth;
 mod walk;
 
 pub use cli::cli;

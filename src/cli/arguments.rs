@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use super::flags::RenderFlags;
-use super::{bench, bless, diff, info, init, probe, render, report, review, sensitivity, test, wgsl};
+use super::{bench, bless, diff, furnace, info, init, probe, render, report, review, sensitivity, test, truth, wgsl};
 use crate::{Error, FileSystem, Library};
 
 /// Draws glTF on the CPU and on the GPU, and checks the pictures against goldens.
@@ -62,6 +62,10 @@ pub enum Command {
     Review(review::Review),
     /// List the small faults that no case would catch
     Sensitivity(sensitivity::Survey),
+    /// Say where the rasterizer departs from the path tracer
+    Truth(truth::Truth),
+    /// Check that a material makes no light
+    Furnace(furnace::Furnace),
     /// Write the formulas as a WGSL library for another engine
     Wgsl(wgsl::Export),
     /// Look at a scene in a window, on both paths

@@ -103,7 +103,8 @@ pub fn run(command: &Bless, library: &Library, console: &Console) -> Result<Exit
     }
     let overrides = command.scene.overrides();
     let Bless { reframe, reset, upgrade, .. } = *command;
-    let gpu = (command.backend == Source::Gpu).then(|| command.device.renderer(Backend::Gpu)).transpose()?;
+    let mut gpu = (command.backend == Source::Gpu).then(|| command.device.renderer(Backend::Gpu)).transpose()?;
+    gpu.iter_mut().for_each(|gpu| console.follow(gpu));
     gpu.iter().for_each(|gpu| console.say(format_args!("GPU: {}", gpu.device())));
     let blessing = &mut Blessing {
         gpu: gpu.map(CheckedGpu::new).transpose()?,
@@ -112,6 +113,7 @@ pub fn run(command: &Bless, library: &Library, console: &Console) -> Result<Exit
         upgrade,
         ..Blessing::new(library, &overrides, command.device.renderer(Backend::Cpu)?)
     };
+    console.follow(&mut blessing.cpu);
     let (entries, pruned) = match &command.from {
         Some(folder) => (adopt_all(&command.selection, folder, blessing, console)?, Vec::new()),
         None => draw_all(command, blessing, console)?,

@@ -1,16 +1,17 @@
 //! Messages and progress on standard error, and results on standard output.
 
 use std::fmt::Display;
-use std::io::{self, Write, stderr, stdout};
+use std::io::{self, IsTerminal, Write, stderr, stdout};
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use golden::FileError;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde::Serialize;
 
-use crate::Error;
 use crate::report::{Output, printable, printable_json};
+use crate::{Error, Renderer};
 
 pub struct Console {
     json: bool,
@@ -85,6 +86,20 @@ impl Console {
 
     fn say_waiting(&self, folder: &Path) {
         self.say(format_args!("waiting for another run that writes to {}", folder.display()));
+    }
+
+    /// Says now and then how far a renderer's path tracer is, in a log too.
+    pub fn follow(&self, renderer: &mut Renderer) {
+        let bar = self.bar.clone();
+        let pause = Duration::from_secs(if stderr().is_terminal() { 2 } else { 10 });
+        let last_said = Mutex::new(Instant::now());
+        renderer.on_progress(move |done, total| {
+            let mut last_said = last_said.lock().unwrap_or_else(PoisonError::into_inner);
+            if last_said.elapsed() >= pause {
+                *last_said = Instant::now();
+                bar.suspend(|| _ = writeln!(stderr(), "traced {done} of {total} samples"));
+            }
+        });
     }
 
     /// Shows a bar on a terminal while the items are gone through.

@@ -17,9 +17,12 @@ pub struct SceneFlags {
     /// The picture's size in pixels
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     size: Option<String>,
-    /// Visibility samples in a pixel: 1, 4 or 16
+    /// Samples in a pixel: 1, 4 or 16, or any number with `--integrator path`
     #[arg(long, value_name = "N")]
     samples: Option<u32>,
+    /// `raster`, or `path` for the path tracer
+    #[arg(long, value_name = "NAME")]
+    integrator: Option<String>,
     #[arg(long, value_name = "NAME", help = tonemap_help())]
     tonemap: Option<String>,
     /// In stops, or `auto`
@@ -47,9 +50,11 @@ impl SceneFlags {
             Ok(index) => Override::new("camera.from_model", index),
             Err(_) => Override::text("camera.from_model", name),
         };
+        let samples_key = if self.integrator.as_deref() == Some("path") { "path.samples" } else { "image.samples" };
         let flags = [
             self.size.as_ref().map(|size| Override::new("image.size", size)),
-            self.samples.map(|samples| Override::new("image.samples", samples)),
+            self.samples.map(|samples| Override::new(samples_key, samples)),
+            self.integrator.as_ref().map(|name| Override::text("image.integrator", name)),
             self.tonemap.as_ref().map(|name| Override::text("image.tonemap", name)),
             self.exposure.as_ref().map(|stops| Override::new("image.exposure", stops)),
             self.time.map(|time| Override::new("image.time", time)),
@@ -88,7 +93,7 @@ fn parse_exposure(text: &str) -> Result<String, &'static str> {
     }
 }
 
-fn parse_override(text: &str) -> Result<Override, &'static str> {
+pub fn parse_override(text: &str) -> Result<Override, &'static str> {
     text.split_once('=')
         .map(|(key, value)| Override::new(key, value))
         .ok_or("expected KEY=VALUE, such as image.samples=1")
@@ -177,13 +182,23 @@ impl NativeFlag {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum OnePath {
+pub enum OnePath {
     /// A hardware GPU, else the CPU path
     Auto,
     /// The CPU path
     Cpu,
     /// Any adapter, software ones too
     Gpu,
+}
+
+impl From<OnePath> for Backend {
+    fn from(path: OnePath) -> Self {
+        match path {
+            OnePath::Auto => Self::Auto,
+            OnePath::Cpu => Self::Cpu,
+            OnePath::Gpu => Self::Gpu,
+        }
+    }
 }
 
 /// The flags of a command that draws one scene on one path.
@@ -202,11 +217,7 @@ pub struct RenderFlags {
 
 impl RenderFlags {
     pub fn backend(&self) -> Backend {
-        match self.backend {
-            OnePath::Auto => Backend::Auto,
-            OnePath::Cpu => Backend::Cpu,
-            OnePath::Gpu => Backend::Gpu,
-        }
+        self.backend.into()
     }
 
     /// Loads the scene while the device starts, and says which path will draw.

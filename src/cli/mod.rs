@@ -6,6 +6,7 @@ mod bless;
 mod console;
 mod diff;
 mod flags;
+mod furnace;
 mod info;
 mod init;
 mod outline;
@@ -15,6 +16,7 @@ mod report;
 mod review;
 mod sensitivity;
 mod test;
+mod truth;
 #[cfg(feature = "viewer")]
 mod view;
 mod wgsl;
@@ -106,6 +108,8 @@ fn run(arguments: &Arguments, registry: Registry, console: &Console) -> Result<E
         Command::Probe(command) => probe::run(command, &library, console),
         Command::Report(command) => report::run(command, console),
         Command::Review(command) => review::run(command, &library, console),
+        Command::Truth(command) => truth::run(command, &library, console),
+        Command::Furnace(command) => furnace::run(command, &library, console),
         Command::Wgsl(command) => wgsl::run(command, library.registry(), console),
         Command::Sensitivity(command) => sensitivity::run(command, &library, console),
         Command::View(_) => Err(Error::Usage("this build has no viewer; install it with `--features viewer`".into())),

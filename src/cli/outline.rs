@@ -43,7 +43,7 @@ impl Outline {
         }
         outline.output = match command {
             Some("test" | "report") => outline.output.or(Some(DEFAULT_FOLDER.into())),
-            Some("diff") => outline.output,
+            Some("diff" | "truth") => outline.output,
             _ => None,
         };
         outline.output.take_if(|output| command == Some("report") && is_among(output, &operands));

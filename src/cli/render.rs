@@ -23,6 +23,7 @@ pub struct Render {
 pub fn run(command: &Render, library: &Library, console: &Console) -> Result<Exit, Error> {
     let format = Format::of(&command.output)?;
     let (scene, mut renderer) = command.draw.prepare(library, console)?;
+    console.follow(&mut renderer);
     if is_among(&command.output, scene.inputs.keys().map(AssetId::as_path)) {
         return Err(Error::Usage(format!(
             "{}: the scene reads this file, so it is not overwritten",

@@ -32,6 +32,9 @@ pub struct Test {
     /// What the GPU's pictures are held to
     #[arg(long, value_name = "TOLERANCE", default_value = "parity")]
     gpu_tolerance: GpuTolerance,
+    /// Trace each failure, to say whether it is nearer to the truth than its golden
+    #[arg(long)]
+    truth: bool,
     /// Where the pictures of failures and the reports go
     #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
     out: PathBuf,
@@ -55,6 +58,7 @@ pub fn run(command: &Test, library: &Library, console: &Console) -> Result<Exit,
         console.say("warning: `--gpu-tolerance` has no effect with `--backend cpu`, which checks no GPU picture");
     }
     let cpu = &mut command.device.renderer(Backend::Cpu)?;
+    gpu.iter_mut().chain([&mut *cpu]).for_each(|renderer| console.follow(renderer));
     let checks_cpu = command.backend != Paths::Gpu;
     if checks_cpu {
         console.say(format_args!("CPU: {}", cpu.device()));
@@ -69,8 +73,15 @@ pub fn run(command: &Test, library: &Library, console: &Console) -> Result<Exit,
     let mut output = console.claim(&command.out)?;
     output.clear()?;
     let overrides = &command.scene.overrides();
-    let mut checker =
-        Checker { library, overrides, cpu, checks_cpu, gpu: gpu.as_mut(), gpu_tolerance: command.gpu_tolerance };
+    let mut checker = Checker {
+        library,
+        overrides,
+        cpu,
+        checks_cpu,
+        gpu: gpu.as_mut(),
+        gpu_tolerance: command.gpu_tolerance,
+        seeks_truth: command.truth,
+    };
     let checked = console.progress("testing", suite.cases.iter()).map(|case| checker.check(case));
     let mut results = Vec::new();
     for result in checked.chain(suite.strays.iter().map(|stray| Ok(stray.result()))) {

@@ -38,7 +38,10 @@ pub fn page(
         }
     }
     let notes = Vec::from_iter(report.notes().iter().chain(&report.coverage.warnings).map(|note| printable(note)));
-    let data = json!({ "totals": report.totals(), "coverage": notes.join("\n"), "cases": Vec::from_iter(cases.into_iter().map(case)) });
+    let is_of_truth = cases.iter().any(|case| case.departure.is_some());
+    let totals = if is_of_truth { "The rasterizer against the truth".into() } else { report.totals() };
+    let data =
+        json!({ "totals": totals, "coverage": notes.join("\n"), "cases": Vec::from_iter(cases.into_iter().map(case)) });
     Ok(format!(
         "{}<style>\n{}</style>\n<script>\nconst report = {};\n{}{}{}</script>\n{embedded}",
         include_str!("page/page.html"),
@@ -56,7 +59,7 @@ fn case(case: &CaseResult) -> Value {
     let facts =
         Vec::from_iter(case.facts().iter().map(|fact| json!({ "label": fact.label, "text": printable(&fact.text) })));
     let warnings = Vec::from_iter(case.warnings.iter().map(|warning| printable(warning)));
-    json!({ "title": printable(&case.title()), "status": case.status, "facts": facts, "warnings": warnings, "checks": with_pictures, "worst": worst })
+    json!({ "title": printable(&case.title()), "status": case.status, "facts": facts, "warnings": warnings, "checks": with_pictures, "worst": worst, "shows_truth": case.departure.is_some() })
 }
 
 /// JSON that cannot end the script that it stands in.

@@ -98,7 +98,9 @@ impl Runs {
         let folder = &self.0[number].folder;
         case.run = case.run.or(is_repeated.then(|| with_slashes(folder)));
         for check in &mut case.checks {
-            for slot in [&mut check.expected, &mut check.actual, &mut check.difference, &mut check.heat_map] {
+            for slot in
+                [&mut check.expected, &mut check.actual, &mut check.difference, &mut check.heat_map, &mut check.truth]
+            {
                 let Some(file) = slot.take() else { continue };
                 let Some(bytes) = read_picture(folder, &file)? else { continue };
                 output.write(

@@ -12,6 +12,7 @@ mod printable;
 mod run;
 mod shard;
 pub mod text;
+pub mod truth;
 
 pub use merge::Runs;
 pub use outcome::{CPU, CaseResult, Cause, Check, GPU, Owner, ShaderTestResult, Status, Verdict};

@@ -7,6 +7,7 @@ use scene::settings::is_bare;
 use serde::{Deserialize, Serialize};
 
 use super::printable::test_name;
+use super::truth::{Departure, TruthVerdict};
 
 /// What a [`Check`] calls the two paths.
 pub const CPU: &str = "cpu";
@@ -63,6 +64,9 @@ pub struct Check {
     pub actual: Option<String>,
     pub difference: Option<String>,
     pub heat_map: Option<String>,
+    /// The path tracer's picture, for `test --truth`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub truth: Option<String>,
     /// The name and the bytes of each of those, until they are written.
     #[serde(skip)]
     pub unsaved: Vec<(String, Vec<u8>)>,
@@ -72,7 +76,7 @@ pub struct Check {
 
 impl Check {
     pub fn new(path: &str, status: Status, message: Option<String>) -> Self {
-        let [device, expected, actual, difference, heat_map] = Default::default();
+        let [device, expected, actual, difference, heat_map, truth] = Default::default();
         Self {
             path: path.into(),
             device,
@@ -86,6 +90,7 @@ impl Check {
             actual,
             difference,
             heat_map,
+            truth,
             unsaved: Vec::new(),
             time: Duration::ZERO,
         }
@@ -106,7 +111,10 @@ impl Check {
     }
 
     pub fn files(&self) -> impl Iterator<Item = &str> {
-        [&self.expected, &self.actual, &self.difference, &self.heat_map].into_iter().flatten().map(String::as_str)
+        [&self.expected, &self.actual, &self.difference, &self.heat_map, &self.truth]
+            .into_iter()
+            .flatten()
+            .map(String::as_str)
     }
 }
 
@@ -158,6 +166,11 @@ pub struct CaseResult {
     pub error: Option<String>,
     pub checks: Vec<Check>,
     pub verdict: Option<Verdict>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub truth: Option<TruthVerdict>,
+    /// Only `truth` gives it. The expected picture is then the path tracer's, and the actual one the rasterizer's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub departure: Option<Departure>,
     /// What is not as it was when the golden was blessed.
     pub changes: Vec<Change>,
     pub warnings: Vec<String>,
@@ -179,6 +192,8 @@ impl CaseResult {
             error: None,
             checks: Vec::new(),
             verdict: None,
+            truth: None,
+            departure: None,
             changes: Vec::new(),
             warnings: Vec::new(),
             probe: None,

@@ -110,12 +110,18 @@ impl Output {
         Ok(self.ledger.remove(actual)?)
     }
 
+    /// Writes the page alone, for a command that checks nothing.
+    pub fn publish_page(&mut self, report: &Report) -> Result<(), Error> {
+        let page = html::page(report, &self.folder.clone(), |file, bytes| self.write(file, bytes))?;
+        self.write(PAGE, page.as_bytes())
+    }
+
     /// Writes the reports. `report.json` comes last, since a folder that has it counts as a whole run's.
     pub fn publish(&mut self, report: &Report) -> Result<(), Error> {
         let checks = report.cases.iter().flat_map(|case| &case.checks);
         let times = serde_json::to_string(&Vec::from_iter(checks.map(|check| check.time)));
+        self.publish_page(report)?;
         let documents = [
-            (PAGE, Ok(html::page(report, &self.folder.clone(), |file, bytes| self.write(file, bytes))?)),
             (junit::FILE, junit::document(report, &self.folder)),
             (markdown::FILE, Ok(markdown::summary(report))),
             (TIMES, times.map_err(io::Error::from)),

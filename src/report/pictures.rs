@@ -9,7 +9,7 @@ use super::outcome::GPU;
 use crate::Error;
 
 pub(super) const JSON: &str = "report.json";
-const KINDS: [&str; 5] = ["expected", "actual", "rejected", "diff", "flip"];
+const KINDS: [&str; 6] = ["expected", "actual", "rejected", "diff", "flip", "truth"];
 /// Bytes of a file's name that its case may take. With the longest suffix, that is within every system's 255.
 const LONGEST_STEM: usize = 200;
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::truth::{Departure, TruthVerdict};
 use super::{CaseResult, Check, Coverage, Owner, Report, Status};
 
 const CHANGES_SHOWN: usize = 12;
@@ -109,7 +110,10 @@ impl CaseResult {
             add("kind", verdict.kinds.iter().map(ToString::to_string).reduce(|kinds, kind| format!("{kinds}, {kind}")));
             verdict.owners.iter().for_each(|found| add("where", Some(owner(found))));
         }
-        for check in &self.checks {
+        let of_truth =
+            self.truth.iter().flat_map(TruthVerdict::lines).chain(self.departure.iter().flat_map(Departure::lines));
+        of_truth.for_each(|(label, text)| add(label, Some(text)));
+        for check in self.checks.iter().filter(|_| self.departure.is_none()) {
             let skipped = if check.status == Status::Skipped { "skipped, because " } else { "" };
             let measures = String::from_iter(check.metrics.iter().map(|found| format!("; {}", metrics(found))));
             let identity =
@@ -131,7 +135,7 @@ impl CaseResult {
     /// The facts and the pictures in an output folder, a line each.
     pub fn lines(&self, out: &Path) -> Vec<String> {
         let files = |check: &Check| {
-            let named = [("actual", &check.actual), ("difference", &check.difference)];
+            let named = [("actual", &check.actual), ("difference", &check.difference), ("truth", &check.truth)];
             Vec::from_iter(
                 named
                     .iter()

@@ -9,7 +9,7 @@ use super::recall::CROPPED;
 use super::verdict::{Inquiry, Rendering, cause};
 use super::{Case, Judge, Loaded, Overrides, Trial, blank, shader_tests, shell_word};
 use crate::report::{CaseResult, Cause, Check, Status};
-use crate::{Backend, Error, Library, Picture, Renderer, Scene, Tolerance};
+use crate::{Backend, Error, Library, Picture, Renderer, Scene, Tolerance, compare, truth};
 
 /// Z-fighting is worth a warning from this share of the picture, and so many pixels. Surfaces that only cross each
 /// other fight in a few.
@@ -25,6 +25,8 @@ pub struct Checker<'a> {
     /// `None` if no GPU was asked for. One that fell back to the CPU makes its checks skipped ones.
     pub gpu: Option<&'a mut Renderer>,
     pub gpu_tolerance: GpuTolerance,
+    /// Whether a failure is held against the path tracer.
+    pub seeks_truth: bool,
 }
 
 /// What a GPU's picture is held to.
@@ -121,6 +123,37 @@ impl Checker<'_> {
             _ => {}
         }
         result.verdict = Some(verdict);
+        if self.seeks_truth
+            && let Err(error) = self.add_truth(
+                scene,
+                trial,
+                expected,
+                on_gpu.as_ref().filter(|_| cause == Cause::GpuDisagrees).unwrap_or(on_cpu),
+                result,
+            )
+        {
+            result.warnings.push(format!("{}: there is no truth, because {error}", case.name));
+        }
+        Ok(())
+    }
+
+    /// It changes no status.
+    fn add_truth(
+        &mut self,
+        scene: &Scene,
+        trial: Trial,
+        golden: &Picture,
+        actual: &Picture,
+        result: &mut CaseResult,
+    ) -> Result<(), Error> {
+        let Some(check) = result.checks.iter_mut().find(|check| check.expected.is_some()) else { return Ok(()) };
+        truth::check_traceable(scene)?;
+        compare(golden, actual, Tolerance::Exact, &[]).map_err(|cause| Error::Usage(cause.to_string()))?;
+        let gpu = self.gpu.as_deref_mut().filter(|gpu| gpu.is_on_hardware());
+        let (verdict, picture) = truth::judge(gpu.unwrap_or(self.cpu), scene, golden, actual)?;
+        let judge = if check.path == Judge::GPU.path { Judge::GPU } else { Judge::CPU };
+        check.truth = Some(Trial { judge, ..trial }.keep(check, "truth", &picture, None)?);
+        result.truth = Some(verdict);
         Ok(())
     }
 

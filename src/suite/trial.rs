@@ -39,10 +39,15 @@ pub struct Trial<'a> {
 impl Trial<'_> {
     /// `record` is stored in the actual picture, which makes it fit to be accepted as a golden.
     pub fn hold(&self, actual: &Picture, record: Option<&Record>) -> Result<Check, Error> {
-        let mut check = self.judge(actual);
+        let check = self.judge(actual);
         if check.status == Status::Passed {
             return Ok(check);
         }
+        self.gather(check, actual, record)
+    }
+
+    /// Adds the pictures and their measures to a check.
+    pub fn gather(&self, mut check: Check, actual: &Picture, record: Option<&Record>) -> Result<Check, Error> {
         check.actual = Some(self.keep(&mut check, "actual", actual, record)?);
         let Some(expected) = self.expected else { return Ok(check) };
         check.expected = Some(self.keep(&mut check, "expected", expected, None)?);
@@ -73,7 +78,13 @@ impl Trial<'_> {
     }
 
     /// Adds a picture to a check's evidence, and returns its name.
-    fn keep(&self, check: &mut Check, kind: &str, picture: &Picture, record: Option<&Record>) -> Result<String, Error> {
+    pub fn keep(
+        &self,
+        check: &mut Check,
+        kind: &str,
+        picture: &Picture,
+        record: Option<&Record>,
+    ) -> Result<String, Error> {
         let extension = if matches!(picture.pixels(), Pixels::Floats(_)) { "exr" } else { "png" };
         let file = format!("{}.{kind}.{extension}", picture_stem(self.stem, self.judge.path));
         let format = Format::of(file.as_ref())?;

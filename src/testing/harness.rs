@@ -183,9 +183,16 @@ impl Bench {
         let gpu = self.gpu.as_mut().filter(|_| is_gpu);
         let overrides = &Overrides::default();
         let gpu_tolerance = self.gpu_tolerance;
-        let mut result =
-            Checker { library: &self.library, overrides, cpu: &mut self.cpu, checks_cpu: !is_gpu, gpu, gpu_tolerance }
-                .check(case)?;
+        let mut result = Checker {
+            library: &self.library,
+            overrides,
+            cpu: &mut self.cpu,
+            checks_cpu: !is_gpu,
+            gpu,
+            gpu_tolerance,
+            seeks_truth: false,
+        }
+        .check(case)?;
         if self.skips_gpu && !is_gpu && result.error.is_none() {
             result.checks.push(Check::new(Judge::GPU.path, Status::Skipped, Some("no hardware GPU was found".into())));
         }

@@ -11,6 +11,7 @@ use crate::project::{Project, assert_alike};
 
 crate::tests! {
     Xvfb a_saved_shader_is_loaded_again,
+    Xvfb a_traced_picture_refines_until_it_is_the_rendered_one,
     Xvfb with_no_driver_it_orbits_probes_plays_and_reloads,
     #[cfg(feature = "gpu")]
     XvfbAndGpu with_an_adapter_it_shows_both_paths_and_their_difference,
@@ -123,6 +124,14 @@ fn with_no_driver_it_orbits_probes_plays_and_reloads() {
     assert_alike(&viewer.after("key r"), &project.render("a.scene.toml"), "the box");
     viewer.work("key q");
     assert!(viewer.process.0.wait().unwrap().success());
+}
+
+fn a_traced_picture_refines_until_it_is_the_rendered_one() {
+    let (project, _server) = desktop(Project::new().without_drivers());
+    let flags = "--integrator path --samples 9";
+    let viewer = Viewer::open(&project, flags);
+    assert!(viewer.after("search --sync --name 9.of.9.samples") == project.render(&format!("a.scene.toml {flags}")));
+    assert!(viewer.after("key v") == project.render("a.scene.toml --view depth"));
 }
 
 fn a_saved_shader_is_loaded_again() {

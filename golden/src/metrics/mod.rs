@@ -37,6 +37,11 @@ pub struct Measurement {
 }
 
 impl Measurement {
+    /// Each pixel's FLIP error, top row first.
+    pub fn flip_errors(&self) -> &[f32] {
+        &self.flip
+    }
+
     /// Each pixel's FLIP error, from black through violet, red and yellow to white.
     pub fn flip_heat_map(&self) -> Picture {
         heat_map(self.size, &self.flip)

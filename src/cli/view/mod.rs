@@ -2,6 +2,7 @@
 //! no GPU.
 
 mod orbit;
+mod refinement;
 mod session;
 
 use std::rc::Rc;
@@ -129,7 +130,12 @@ impl<'a> Viewer<'a> {
         let size = self.size();
         let is_moving = self.moved.or(self.played).is_some();
         match self.attempt(|session| session.draw(size, is_moving)) {
-            Some(picture) => self.present(&picture).map_err(no_window)?,
+            Some(picture) => {
+                self.present(&picture).map_err(no_window)?;
+                if !is_moving && self.session.is_refining() {
+                    self.redraw();
+                }
+            }
             None => self.played = None,
         }
         Ok(())

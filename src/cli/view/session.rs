@@ -6,6 +6,7 @@ use std::time::{Instant, SystemTime};
 use shared_math::debug_view::DebugView;
 
 use super::orbit::Orbit;
+use super::refinement::Refinement;
 use crate::cli::console::Console;
 use crate::cli::flags::RenderFlags;
 use crate::{Backend, Error, Library, Override, Picture, Pixels, Renderer, Scene};
@@ -45,6 +46,9 @@ pub struct Session<'a> {
     coarseness: f64,
     /// Where the NaN arose that was last warned of.
     nan: Option<shader::Location>,
+    /// The keys and the layout of the last picture, and its samples so far.
+    posed: (Vec<Override>, Layout),
+    refinement: Refinement,
     pub status: String,
 }
 
@@ -72,6 +76,8 @@ impl<'a> Session<'a> {
             time: None,
             coarseness: 2.0,
             nan: None,
+            posed: (Vec::new(), Layout::Cpu),
+            refinement: Refinement::default(),
             status: String::new(),
             flags,
             libraries,
@@ -103,6 +109,7 @@ impl<'a> Session<'a> {
         let library = (self.libraries)()?;
         self.scene = self.flags.scene.load(&library, self.console)?;
         self.library = library;
+        self.refinement = Refinement::default();
         self.samples = self.scene.settings.image.samples;
         self.watched = files_of(&self.scene);
         self.console.say(format_args!("loaded {} again", self.flags.scene.input.display()));
@@ -169,6 +176,9 @@ impl<'a> Session<'a> {
         keys.extend(self.time.map(|time| Override::new("image.time", time)));
         keys.extend(self.orbit.iter().flat_map(Orbit::keys));
         self.scene.set(&self.library, &keys)?;
+        if std::mem::replace(&mut self.posed, (keys, self.layout)) != self.posed {
+            self.refinement = Refinement::default();
+        }
         Ok(size)
     }
 
@@ -176,9 +186,12 @@ impl<'a> Session<'a> {
     pub fn draw(&mut self, window: [u32; 2], is_moving: bool) -> Result<Picture, Error> {
         let start = Instant::now();
         let [width, height] = self.pose(window, is_moving)?;
-        let on_cpu = (self.layout != Layout::Gpu).then(|| self.cpu.render(&self.scene)).transpose()?;
+        self.refinement.advance(&self.scene);
+        let on_cpu = (self.layout != Layout::Gpu)
+            .then(|| self.refinement.draw(&mut self.cpu, &self.scene, false))
+            .transpose()?;
         let gpu = self.gpu.as_mut().filter(|_| self.layout != Layout::Cpu);
-        let on_gpu = gpu.map(|gpu| gpu.render(&self.scene)).transpose()?;
+        let on_gpu = gpu.map(|gpu| self.refinement.draw(gpu, &self.scene, true)).transpose()?;
         if let Some(gpu) = self.gpu.take_if(|gpu| gpu.backend() == Backend::Cpu) {
             self.console.warn_all(&gpu.warnings());
             self.layout = Layout::Cpu;
@@ -186,6 +199,7 @@ impl<'a> Session<'a> {
         }
         self.warn_of_nan();
         let seconds = start.elapsed().as_secs_f64();
+        self.refinement.took(seconds);
         if is_moving {
             self.coarseness = (self.coarseness * libm::pow(seconds / FLUID, 0.25)).clamp(1.0, COARSEST);
         }
@@ -194,6 +208,9 @@ impl<'a> Session<'a> {
         let time = self.scene.settings.image.time;
         let input = self.flags.scene.input.display();
         self.status = format!("{input}: {paths}, {view}, {time:.2} s, {width}x{height}, {:.0} ms", 1e3 * seconds);
+        if self.refinement.is_traced() {
+            self.status += &format!(", {} of {} samples", self.refinement.samples, self.scene.settings.path.samples);
+        }
         let panels = match (on_cpu, on_gpu) {
             (Some(cpu), Some(gpu)) if self.layout == Layout::Difference => {
                 Vec::from_iter(golden::difference_picture(&cpu, &gpu))
@@ -203,6 +220,11 @@ impl<'a> Session<'a> {
         let lines = (0..height as usize)
             .flat_map(|y| panels.iter().flat_map(move |panel| &bytes(panel)[y * width as usize..][..width as usize]));
         Ok(Picture::new([width * panels.len() as u32, height], Pixels::Bytes(lines.copied().collect())))
+    }
+
+    /// Whether drawing again would add samples.
+    pub fn is_refining(&self) -> bool {
+        self.refinement.is_traced() && self.refinement.samples < self.scene.settings.path.samples
     }
 
     /// Once for each line, not for each frame.

@@ -33,7 +33,8 @@ function showCase(index) {
   rows[shown.index]?.removeAttribute("aria-current");
   rows[(shown.index = index)].setAttribute("aria-current", "true");
   rows[index].scrollIntoView({ block: "nearest" });
-  const { title, facts, warnings } = report.cases[index];
+  const { title, facts, warnings, shows_truth } = report.cases[index];
+  [LABELS.expected, LABELS.actual] = shows_truth ? ["truth", "rasterizer"] : ["golden", "actual"];
   const lines = [...facts, ...warnings.map((text) => ({ label: "warning", text }))];
   element("title").textContent = title;
   element("facts").replaceChildren(

@@ -9,6 +9,7 @@ interface PageCheck {
   actual: string | null;
   difference: string | null;
   heat_map: string | null;
+  truth?: string;
   comparison: { worst: Pixel | null } | null;
 }
 
@@ -19,6 +20,8 @@ interface PageCase {
   warnings: string[];
   checks: PageCheck[];
   worst: Pixel | null;
+  /** Whether the expected picture is the path tracer's, and no golden. */
+  shows_truth: boolean;
 }
 
 declare const report: { totals: string; coverage: string; cases: PageCase[] };

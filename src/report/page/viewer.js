@@ -2,8 +2,8 @@
 
 /** @type {<Id extends string>(id: Id) => PageElement<Id>} */
 const element = (id) => /** @type {never} */ (document.getElementById(id));
-const MODES = ["Side by side", "Slider", "Flicker", "Difference", "Heat map"];
-const LABELS = { expected: "golden", actual: "actual", difference: "difference", heat_map: "FLIP" };
+const MODES = ["Side by side", "Slider", "Flicker", "Difference", "Heat map", "Truth"];
+const LABELS = { expected: "golden", actual: "actual", difference: "difference", heat_map: "FLIP", truth: "truth" };
 // From this many screen pixels for each of the picture's, its values are written in it.
 const VALUES_ZOOM = 48;
 
@@ -18,7 +18,10 @@ function panes() {
   ];
   if (!viewer.pictures.expected) return whole(viewer.pictures.actual ? "actual" : "heat_map");
   const flickering = whole(viewer.flicker ? "actual" : "expected");
-  return [pair(0.5, 0.25, 0.75), pair(+element("slider").value, 0.5, 0.5), flickering, whole("difference"), whole("heat_map")][viewer.mode];
+  const thirds = ["expected", "truth", "actual"].map((name, at) => ({ name, from: at / 3, to: (at + 1) / 3, middle: (at + 0.5) / 3 }));
+  const beside = pair(0.5, 0.25, 0.75);
+  const slid = pair(+element("slider").value, 0.5, 0.5);
+  return [beside, slid, flickering, whole("difference"), whole("heat_map"), viewer.pictures.truth ? thirds : beside][viewer.mode];
 }
 
 function extent() {
@@ -63,7 +66,7 @@ function drawPane(pen, pane, width, height) {
   if (picture) {
     pen.imageSmoothingEnabled = size < 1;
     pen.drawImage(picture.bitmap, left, top, picture.width * size, picture.height * size);
-    if (size >= VALUES_ZOOM && ["expected", "actual"].includes(pane.name)) drawValues(pen, picture, [left, top], span, height);
+    if (size >= VALUES_ZOOM && ["expected", "actual", "truth"].includes(pane.name)) drawValues(pen, picture, [left, top], span, height);
     pen.strokeStyle = "#0ff";
     if (viewer.marked && size >= 8) pen.strokeRect(left + viewer.marked[0] * size, top + viewer.marked[1] * size, size, size);
   }
@@ -84,6 +87,7 @@ function draw() {
   pen.scale(devicePixelRatio, devicePixelRatio);
   panes().forEach((pane) => drawPane(pen, pane, width, height));
   element("slider").hidden = MODES[viewer.mode] !== "Slider";
+  element("modes").lastElementChild.toggleAttribute("hidden", !viewer.pictures.truth);
   [...element("modes").children].forEach((button, mode) => button.setAttribute("aria-pressed", String(mode === viewer.mode)));
 }
 
@@ -96,7 +100,7 @@ function view(changes) {
 function readOut([x, y]) {
   const [before, after] = ["expected", "actual"].map((name) => viewer.pictures[name]?.pixel(x, y));
   const change = before && after && after.map((value, at) => (value > before[at] ? "+" : "") + (value - before[at]));
-  const parts = [["golden", before], ["actual", after], ["change", change]].filter(([, values]) => values);
+  const parts = [[LABELS.expected, before], [LABELS.actual, after], ["change", change], ["truth", viewer.pictures.truth?.pixel(x, y)]].filter(([, values]) => values);
   element("readout").textContent = parts.length ? [`${x},${y}`, ...parts.map(([label, values]) => `${label} ${values.join(" ")}`)].join("    ") : "";
 }
 
