@@ -42,6 +42,7 @@ mod memory;
 mod models;
 mod overlays;
 mod ownership;
+mod path_tracing;
 mod physics;
 mod post;
 mod probe;
@@ -166,6 +167,10 @@ fn main() -> std::process::ExitCode {
         repairs::TESTS,
         conformance::TESTS,
         texels::TESTS,
+        path_tracing::bits::TESTS,
+        path_tracing::closed_forms::TESTS,
+        path_tracing::furnace::TESTS,
+        path_tracing::truth::TESTS,
         physics::TESTS,
         post::TESTS,
         overlays::TESTS,
