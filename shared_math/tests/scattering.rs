@@ -92,15 +92,13 @@ fn chi_squared(sample: impl Fn([f32; 3]) -> Option<Vec3<f32>>, density: impl Fn(
         let share = f64::from(density(on_sphere(2.0 * down - 1.0, turns))) * 2.0 * TAU / (BINS * STEPS).pow(2) as f64;
         expected[row / STEPS * BINS + column / STEPS] += share * f64::from(SAMPLES);
     }
-    // The rare bins are pooled with the rays that are lost.
-    let mut bins = Vec::from_iter(expected.into_iter().zip(observed).filter(|(expected, _)| *expected > 20.0));
+    let bins = Vec::from_iter(expected.into_iter().zip(observed).filter(|(expected, _)| *expected > 20.0));
+    let squares = bins.iter().map(|(expected, observed)| (observed - expected) * (observed - expected) / expected);
+    // The rare bins are pooled with the rays that are lost. That count also has the error of the whole integral.
     let sums = bins.iter().fold((0.0, 0.0), |sums, bin| (sums.0 + bin.0, sums.1 + bin.1));
-    bins.push((f64::from(SAMPLES) - sums.0, f64::from(SAMPLES) - sums.1));
-    let statistic: f64 = bins
-        .iter()
-        .map(|(expected, observed)| (observed - expected) * (observed - expected) / expected.max(20.0))
-        .sum();
-    let freedom = (bins.len() - 1) as f64;
+    let of_rest = (sums.1 - sums.0) * (sums.1 - sums.0) / (1.02 * f64::from(SAMPLES) - sums.0);
+    let statistic = squares.sum::<f64>() + of_rest;
+    let freedom = bins.len() as f64;
     (statistic - freedom) / (2.0 * freedom).sqrt()
 }
 

@@ -11,7 +11,7 @@ use super::console::Console;
 use crate::suite::{Case, Overrides, Projects};
 use crate::{Backend, Error, Library, Options, Override, Renderer, Scene, SimdLevel};
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Scene overrides")]
 pub struct SceneFlags {
     /// The picture's size in pixels
@@ -50,7 +50,13 @@ impl SceneFlags {
             Ok(index) => Override::new("camera.from_model", index),
             Err(_) => Override::text("camera.from_model", name),
         };
-        let samples_key = if self.integrator.as_deref() == Some("path") { "path.samples" } else { "image.samples" };
+        let set = self
+            .set
+            .iter()
+            .rfind(|change| change.key == "image.integrator")
+            .map(|change| change.value.trim_matches(['"', '\'']));
+        let samples_key =
+            if set.or(self.integrator.as_deref()) == Some("path") { "path.samples" } else { "image.samples" };
         let flags = [
             self.size.as_ref().map(|size| Override::new("image.size", size)),
             self.samples.map(|samples| Override::new(samples_key, samples)),
@@ -100,7 +106,7 @@ pub fn parse_override(text: &str) -> Result<Override, &'static str> {
 }
 
 /// The arguments that name one scene.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct OneScene {
     /// A scene file, a .gltf, .glb or .vrm, or a .wgsl; FILE@VARIANT picks a variant
     pub input: PathBuf,
@@ -124,7 +130,7 @@ impl OneScene {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Device")]
 pub struct DeviceFlags {
     /// `auto`, `scalar`, or a level that `info` lists
@@ -164,7 +170,7 @@ impl DeviceFlags {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Device")]
 pub struct NativeFlag {
     /// Hand each [[pass]]'s WGSL to the GPU's driver as it is
@@ -202,7 +208,7 @@ impl From<OnePath> for Backend {
 }
 
 /// The flags of a command that draws one scene on one path.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct RenderFlags {
     /// Which path draws
     #[arg(long, default_value = "auto")]
@@ -218,6 +224,13 @@ pub struct RenderFlags {
 impl RenderFlags {
     pub fn backend(&self) -> Backend {
         self.backend.into()
+    }
+
+    /// The same with `--integrator path`.
+    pub fn traced(&self) -> Self {
+        let mut flags = self.clone();
+        flags.scene.flags.integrator = Some("path".into());
+        flags
     }
 
     /// Loads the scene while the device starts, and says which path will draw.

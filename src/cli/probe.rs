@@ -128,6 +128,7 @@ fn table(title: &str, stages: &[Stage], has_gpu: bool, console: &Console) {
         console.answer(match group[0].fragment {
             Some(index) => format!("fragment {index}"),
             None if group.iter().any(|stage| stage.stage.starts_with("pass ")) => "targets".into(),
+            None if group.iter().any(|stage| stage.stage == "traced") => "the mean of its paths".into(),
             None if group.len() == stages.len() => "background".into(),
             None => "resolved".into(),
         });

@@ -23,7 +23,7 @@ pub struct Truth {
 }
 
 pub fn run(command: &Truth, library: &Library, console: &Console) -> Result<Exit, Error> {
-    let (mut scene, mut renderer) = command.draw.prepare(library, console)?;
+    let (mut scene, mut renderer) = command.draw.traced().prepare(library, console)?;
     let input = &command.draw.scene.input;
     truth::check_traceable(&scene).map_err(|error| Error::Usage(format!("{}: {error}", input.display())))?;
     if !scene.settings.given.contains_key("path.samples") {

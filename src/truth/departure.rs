@@ -18,8 +18,8 @@ use crate::{Error, Picture, Renderer, Scene, measure};
 
 /// A smaller block error is that of the split sum and of antialiasing.
 const NEGLIGIBLE: f64 = 0.02;
-/// The terms are only compared over whole materials, for which this share of the samples is enough.
-const TERMS_SAMPLES: u32 = 8;
+/// The terms are only compared over whole materials, so they take that many times fewer samples.
+const TERMS_DIVISOR: u32 = 8;
 
 /// A picture as it is shown, and as linear light.
 struct Rendering {
@@ -83,7 +83,7 @@ impl Terms {
         let mut light = |scene: &Scene| {
             renderer.draw(scene, Outputs::default(), lighting).map(|()| std::mem::take(&mut renderer.canvas.linear))
         };
-        traced_scene.settings.path.samples = traced_scene.settings.path.samples.div_ceil(TERMS_SAMPLES);
+        traced_scene.settings.path.samples = traced_scene.settings.path.samples.div_ceil(TERMS_DIVISOR);
         let traced = light(&traced_scene)?;
         let raster = light(&raster_scene)?;
         raster_scene.settings.image.view = Some(DebugView::Direct);

@@ -41,7 +41,7 @@ pub fn trace(plan: Plan, draws: &[Row], header: &mut Header<f32>, builder: &mut 
     header.tracing = builder.push(tracing);
     builder.add_pass("trace", builder.vertices.clone(), PassKind::Trace(sums.handle));
     let lit = builder.target(plan.size);
-    builder.add_filter("trace", FilterKind::Mean, sums, &[sums.handle], lit).probe_name = Some("lit".into());
+    builder.add_filter("trace", FilterKind::Mean, sums, &[sums.handle], lit).probe_name = Some("traced".into());
     lit
 }
 
@@ -59,12 +59,12 @@ fn ray_flags(plan: Plan, primitive: &Primitive, flags: DrawFlags) -> RayFlags {
     let contents = &plan.scene.contents;
     let material = &contents.materials[primitive.material];
     let is_solid = !tlas::faces_camera(primitive);
-    let is_thin_glass = material.refracts() && !material.has_volume();
     let all = [
         (true, RayFlags::CAMERA),
         (is_solid, RayFlags::INDIRECT),
         (is_solid && contents.objects[primitive.object].body.shadows, RayFlags::SHADOW),
-        (material.alpha_mode == AlphaMode::Opaque && !is_thin_glass, RayFlags::OPAQUE),
+        (material.alpha_mode == AlphaMode::Opaque && !material.refracts(), RayFlags::OPAQUE),
+        (material.has_volume(), RayFlags::VOLUME),
     ];
     let is_shown = flags.intersects(DrawFlags::OPAQUE | DrawFlags::BLENDED) && primitive.triangle_count() > 0;
     all.into_iter().filter_map(|(is_set, flag)| (is_set && is_shown).then_some(flag)).collect()

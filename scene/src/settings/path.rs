@@ -3,8 +3,8 @@
 use super::document::Problem;
 use super::reader::{STRENGTH, Table};
 
-/// A pixel's sum is an `f32`, which more samples would no longer change enough.
-const MOST_SAMPLES: u32 = 1 << 20;
+/// A pixel's sum is an `f32`, whose rounding passes 0.1% with more samples.
+const MOST_SAMPLES: u32 = 1 << 16;
 
 /// Russian roulette ends all but a few paths in glass long before.
 const BOUNCES: u32 = 128;

@@ -32,11 +32,11 @@ impl<F: Real> Ggx<F> {
         ((eye + on_sphere((-eye.z).mix(F::from(1.0), random.x), random.y)) * self.stretch()).normalized()
     }
 
-    /// The facet that mirrors the eye into a direction.
+    /// The facet that mirrors the eye into a direction, which may lie under the surface.
     #[kernel]
     pub fn reflection(self, to_eye: Vec3<F>, to_light: Vec3<F>) -> Facet<F> {
         let half = (to_eye + to_light).normalized();
-        let density = to_light.z.greater(0.0).then_real(self.visible(to_eye, half) * 0.25);
+        let density = half.z.greater(0.0).then_real(self.visible(to_eye, half) * 0.25);
         Facet { cosine: to_eye.dot(half), density, unshadowed: self.unshadowed(to_eye, to_light) }
     }
 

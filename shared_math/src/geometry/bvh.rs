@@ -51,6 +51,8 @@ bitflags::bitflags! {
         const SHADOW = 1 << 2;
         /// No light passes straight through it.
         const OPAQUE = 1 << 3;
+        /// It bounds a volume, so every ray hits its back faces.
+        const VOLUME = 1 << 4;
     }
 }
 
@@ -219,7 +221,11 @@ pub fn closest_hit<F: Real>(
                     let (hit, anticlockwise) = intersect_triangle(ray.origin, axes, corners);
                     let is_front = flags.has(DrawFlags::MIRRORED).select(!anticlockwise, anticlockwise);
                     let id = triangle + Int::splat(draw.first_id);
-                    let counts = hit.id.equals(0) & (is_front | filter.both_sides | flags.has(DrawFlags::DOUBLE_SIDED));
+                    let counts = hit.id.equals(0)
+                        & (is_front
+                            | filter.both_sides
+                            | kind.has(RayFlags::VOLUME)
+                            | flags.has(DrawFlags::DOUBLE_SIDED));
                     let is_nearer = Sample { depth: -hit.distance, id }
                         .in_front_of(Sample { depth: -nearest.distance, id: nearest.id });
                     let is_ahead = hit.distance.greater(ray.span.x)

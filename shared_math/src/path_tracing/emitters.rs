@@ -3,7 +3,7 @@
 use lanes::color::luminance;
 use lanes::prelude::*;
 
-use super::surface::Met;
+use super::surface::SurfaceHit;
 use super::{Path, SHORT_BY, Tracer};
 use crate::geometry::bvh::RayHit;
 use crate::geometry::hit::position;
@@ -172,11 +172,11 @@ impl<F: Real> Tracer<'_, '_, F> {
 
     /// The density with which sampling the lights would have given a path's ray, which has met a surface.
     #[kernel]
-    pub(super) fn mesh_light_density(&self, active: Mask<F>, path: &Path<F>, met: Met<F>) -> F {
+    pub(super) fn mesh_light_density(&self, active: Mask<F>, path: &Path<F>, seen: SurfaceHit<F>) -> F {
         if !self.bindings.features.lighting.lights.mesh_lights {
             return F::from(0.0);
         }
-        let surface = met.surface;
+        let surface = seen.surface;
         when(active & surface.emissive.greatest().greater(0.0), F::from(0.0), || {
             let records = &self.bindings.records;
             let draw = self.bindings.geometry.draw_row(surface.hit.triangle) >> Draw::<F>::ROWS.ilog2();

@@ -8,7 +8,7 @@ use lanes::elementary::divide;
 use lanes::prelude::*;
 
 use super::Tracer;
-use super::surface::Met;
+use super::surface::SurfaceHit;
 use crate::bindings::Bindings;
 use crate::bsdf::metallic_roughness::{Lobes, Reflectance};
 use crate::bsdf::scattering::MIRROR;
@@ -94,13 +94,13 @@ struct Response<F: Real> {
 impl<'a, 'b, F: Real> Probe<'a, 'b, F> {
     #[kernel]
     fn albedos(&self, eye: Vec3<F>) -> Vec4<F> {
-        let met = self.seen_from(eye);
+        let seen = self.seen_from(eye);
         let sum = repeat(SAMPLES.into(), Vec3::all(0.0), |sample, sum| {
-            let Response { value, density, clear } = self.respond(met, Int::splat(sample), true.into(), eye);
+            let Response { value, density, clear } = self.respond(seen, Int::splat(sample), true.into(), eye);
             let weight = density.greater(0.0).then_real(density.at_least(1e-30).inverse());
             sum + value.map(|channel| channel.within(0.0, 1e30)) * weight + clear
         });
-        (sum * F::from(1.0 / SAMPLES as f32)).extend(self.of_environment(met))
+        (sum * F::from(1.0 / SAMPLES as f32)).extend(self.of_environment(seen))
     }
 
     #[kernel]
@@ -109,10 +109,10 @@ impl<'a, 'b, F: Real> Probe<'a, 'b, F> {
         // Three responses for each sample: one way, the other way, and to a direction of the BSDF's own choice.
         let sum = repeat((3 * SAMPLES).into(), Vec4::all(0.0), |step, sum| {
             let (sample, kind) = divide(Int::<F>::splat(step), 3.into());
-            let (met, other) = kind.equals(1).select((views[1], views[0]), (views[0], views[1]));
+            let (seen, other) = kind.equals(1).select((views[1], views[0]), (views[0], views[1]));
             let to_light = other.surface.hit.to_eye;
-            let value = self.respond(met, sample, kind.equals(2), to_light).value;
-            let bsdf = luminance(value).within(0.0, 1e30) / to_light.dot(met.surface.normal).at_least(1e-3);
+            let value = self.respond(seen, sample, kind.equals(2), to_light).value;
+            let bsdf = luminance(value).within(0.0, 1e30) / to_light.dot(seen.surface.normal).at_least(1e-3);
             let is_finite = value.x.abs().less(1e30) & value.y.abs().less(1e30) & value.z.abs().less(1e30);
             let is_negative = is_finite & (-value).greatest().greater(0.0);
             let [forth, back] = each(|way| kind.equals(way as i32).then_real(bsdf));
@@ -123,48 +123,49 @@ impl<'a, 'b, F: Real> Probe<'a, 'b, F> {
 
     /// The response to `to_light`, or where `is_sampled` to a direction that the BSDF samples.
     #[kernel]
-    fn respond(&self, met: Met<F>, sample: Int<F>, is_sampled: Mask<F>, to_light: Vec3<F>) -> Response<F> {
+    fn respond(&self, seen: SurfaceHit<F>, sample: Int<F>, is_sampled: Mask<F>, to_light: Vec3<F>) -> Response<F> {
         out_of_line(|| {
             let [direction, albedo, coin] = each(|purpose| scrambled_sobol(hash(self.seed + purpose as i32), sample));
-            let (bsdf, lobes) = self.tracer.layers_at(self.primitive(), met);
-            let scattering = self.tracer.scattering(bsdf, lobes, met, albedo);
+            let (bsdf, lobes) = self.tracer.layers_at(self.primitive(), seen);
+            let scattering = self.tracer.scattering(bsdf, lobes, seen, albedo);
             let ray = scattering.sample(direction, coin.x);
             let to_light = is_sampled.select(ray.direction, to_light);
             let standard = scattering.eval(to_light, F::from(MIRROR));
-            let value = self.programmed(met).unclamped_light(to_light, standard.value);
+            let programmed = Programmed { active: scattering.is_lit_from(to_light), ..self.programmed(seen) };
+            let value = programmed.active.select(programmed.unclamped_light(to_light, standard.value), standard.value);
             Response { value, density: ray.is_valid.then_real(standard.density), clear: scattering.clear() }
         })
     }
 
     #[kernel]
-    fn of_environment(&self, met: Met<F>) -> F {
+    fn of_environment(&self, seen: SurfaceHit<F>) -> F {
         let bindings = self.tracer.bindings;
-        let (bsdf, lobes) = self.tracer.layers_at(self.primitive(), met);
+        let (bsdf, lobes) = self.tracer.layers_at(self.primitive(), seen);
         let table = bindings.records.dfg_table::<F>();
-        let albedos = bsdf.albedos(lobes, bindings.features.lighting.ibl.brdf, table, met.surface.hit.to_eye);
+        let albedos = bsdf.albedos(lobes, bindings.features.lighting.ibl.brdf, table, seen.surface.hit.to_eye);
         let white = Lobes { diffuse: Vec3::all(1.0), specular: Vec3::all(1.0) };
         let standard = Lobes {
             diffuse: albedos.front + albedos.back,
             specular: albedos.specular + albedos.sheen + Vec3::all(albedos.coat),
         };
-        let Lobes { diffuse, specular } = self.programmed(met).environment(white, standard, |_| met.surface);
+        let Lobes { diffuse, specular } = self.programmed(seen).environment(white, standard, |_| seen.surface);
         (diffuse + specular + albedos.refracted).greatest().at_most(1e30)
     }
 
     #[kernel]
-    fn seen_from(&self, eye: Vec3<F>) -> Met<F> {
+    fn seen_from(&self, eye: Vec3<F>) -> SurfaceHit<F> {
         out_of_line(|| {
             let hit = RayHit { id: Int::splat(self.triangle), distance: F::from(1.0), weights: Vec2::all(1.0 / 3.0) };
             let along = |direction| self.tracer.surface_at(true.into(), Ray { direction, ..Ray::zeroed() }, hit);
             // The first round only finds the triangle's front.
-            let mut met = repeat(2.into(), Met::zeroed(), |_, known: Met<F>| {
+            let mut seen = repeat(2.into(), SurfaceHit::zeroed(), |_, known: SurfaceHit<F>| {
                 let normal = known.front_normal().normalized_or([0.0, 0.0, 1.0].into());
                 along(-from_axes(axes_about(normal), eye))
             });
-            let surface = met.surface;
+            let surface = seen.surface;
             let reflectance = Reflectance { roughness: self.roughness, ..surface.reflectance };
-            met.surface = Surface { normal: surface.face_normal, reflectance, ..surface };
-            met
+            seen.surface = Surface { normal: surface.face_normal, reflectance, ..surface };
+            seen
         })
     }
 
@@ -174,13 +175,13 @@ impl<'a, 'b, F: Real> Probe<'a, 'b, F> {
     }
 
     #[kernel]
-    fn programmed(&self, met: Met<F>) -> Programmed<'a, 'b, F> {
+    fn programmed(&self, seen: SurfaceHit<F>) -> Programmed<'a, 'b, F> {
         let materials = &self.tracer.bindings.materials;
         Programmed {
             materials,
             material: material_of::<F>(materials, self.primitive()),
             active: true.into(),
-            surface: met.surface,
+            surface: seen.surface,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use lanes::prelude::*;
 
-use crate::bsdf::scattering::Scattered;
+use crate::bsdf::scattering::BsdfValue;
 
 /// Where a ray has ended.
 #[derive(Clone, Copy, Value)]
@@ -24,7 +24,7 @@ impl<F: Real> Vertex<F> {
 
 /// A light's direction, and the random numbers for the next ray.
 #[derive(Clone, Copy, Value)]
-pub struct Question<F: Real> {
+pub struct BsdfQuery<F: Real> {
     pub to_light: Vec3<F>,
     pub is_punctual: Mask<F>,
     /// The path's, by which a dispersive surface picks a colour.
@@ -34,46 +34,57 @@ pub struct Question<F: Real> {
     pub albedo: Vec2<F>,
 }
 
+/// What a ray runs through; zeros for air.
+#[derive(Clone, Copy, Value)]
+pub struct Volume<F: Real> {
+    pub absorption: Vec3<F>,
+    /// The share of a light's radiance that is lost on leaving it, as the beam widens: 1 − 1/n². What has come in from
+    /// outside was first made brighter by as much, so this counts only for lights within.
+    pub spread: F,
+}
+
 /// The volume that a surface bounds, if it does.
 #[derive(Clone, Copy, Value)]
 pub struct Boundary<F: Real> {
-    pub absorption: Vec3<F>,
+    pub inside: Volume<F>,
     pub is_entry: Mask<F>,
     pub is_exit: Mask<F>,
 }
 
 impl<F: Real> Boundary<F> {
-    /// The absorption on the side that is seen, for a path that knew of `known`.
+    /// What lies on the side that is seen, for a path that knew of `known`.
     #[kernel]
-    pub fn around(self, known: Vec3<F>) -> Vec3<F> {
-        self.is_exit.select(self.absorption, known)
+    pub fn around(self, known: Volume<F>) -> Volume<F> {
+        self.is_exit.select(self.inside, known)
     }
 
-    /// The absorption on the far side.
+    /// What a ray runs through next.
     #[kernel]
-    pub fn beyond(self, around: Vec3<F>) -> Vec3<F> {
-        self.is_entry.select(self.absorption, self.is_exit.select(Vec3::all(0.0), around))
+    pub fn after(self, around: Volume<F>, is_transmitted: Mask<F>) -> Volume<F> {
+        is_transmitted.select(self.is_entry.select(self.inside, self.is_exit.select(Volume::zeroed(), around)), around)
     }
 }
 
-/// The answer to a [`Question`]. All but `passing` is already scaled by the surface's alpha.
+/// The answer to a [`BsdfQuery`]. All but `passing` is already scaled by the surface's alpha.
 #[derive(Clone, Copy, Value)]
 pub struct Interaction<F: Real> {
     pub emitted: Vec3<F>,
     /// The share of the light from behind that comes straight through.
     pub passing: Vec3<F>,
-    /// Whether all of it does.
-    pub is_hole: Mask<F>,
+    /// The share that does so because the surface is not there: one minus its alpha.
+    pub uncovered: F,
+    /// See [`is_lens`](crate::bsdf::scattering::Scattering::is_lens).
+    pub is_lens: Mask<F>,
     /// The weight of each channel, which is 1 unless dispersion has picked one.
     pub channels: Vec3<F>,
-    pub volume: Boundary<F>,
+    pub boundary: Boundary<F>,
     /// What it does with the light's direction, and whether that lies on the far side.
-    pub of_light: Scattered<F>,
-    pub light_passes: Mask<F>,
+    pub of_light: BsdfValue<F>,
+    pub transmits_light: Mask<F>,
     /// The next ray, likewise.
     pub direction: Vec3<F>,
-    pub of_ray: Scattered<F>,
-    pub ray_passes: Mask<F>,
+    pub of_ray: BsdfValue<F>,
+    pub transmits_ray: Mask<F>,
     pub is_specular: Mask<F>,
 }
 

@@ -5,9 +5,9 @@ use std::f32::consts::{LN_2, LOG2_E};
 use lanes::elementary::{binary_log, power_of_two};
 use lanes::prelude::*;
 
-use super::Tracer;
-use super::interaction::{Interaction, Question};
-use crate::bsdf::scattering::Scattered;
+use super::interaction::{BsdfQuery, Interaction};
+use super::{Path, Tracer};
+use crate::bsdf::scattering::BsdfValue;
 use crate::fog::{DENSEST, Fog, optical_depth, phase};
 use crate::geometry::bvh::Ray;
 use crate::sampling::{axes_about, from_axes, on_sphere};
@@ -56,18 +56,24 @@ impl<F: Real> Tracer<'_, '_, F> {
         })
     }
 
-    /// The fog's `ambient` light acts as emission.
+    /// The fog's `ambient` stands for light that has scattered already, so only the camera sees it.
     #[kernel]
-    pub(super) fn interact_with_fog(&self, heading: Vec3<F>, asked: Question<F>) -> Interaction<F> {
+    pub(super) fn interact_with_fog(&self, path: &Path<F>, query: BsdfQuery<F>) -> Interaction<F> {
+        let heading = path.ray.direction;
         let fog = self.fog();
         let albedo = Vec3::splat(fog.color);
         let g = F::splat(fog.phase_g);
-        let direction = from_axes(axes_about(heading), sample_phase(g, asked.direction)).normalized();
+        let direction = from_axes(axes_about(heading), sample_phase(g, query.direction)).normalized();
         let [of_light, of_ray] = each(|which| {
-            let density = phase(heading.dot([asked.to_light, direction][which]), g);
-            Scattered { value: albedo * density, density }
+            let density = phase(heading.dot([query.to_light, direction][which]), g);
+            BsdfValue { value: albedo * density, density }
         });
-        Interaction { of_light, direction, of_ray, ..Interaction::emitting(albedo * F::splat(fog.ambient)) }
+        Interaction {
+            of_light,
+            direction,
+            of_ray,
+            ..Interaction::emitting(albedo * path.scatterings.equals(0).then_real(F::splat(fog.ambient)))
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use lanes::prelude::*;
 
+use super::interaction::Volume;
 use crate::geometry::bvh::Ray;
 use crate::sampling::mis_weight;
 
@@ -19,8 +20,9 @@ pub struct Path<F: Real> {
     /// The last triangle that the ray has passed.
     pub(super) passed: Int<F>,
     pub(super) throughput: Vec3<F>,
-    /// That of the volume which the ray is in.
-    pub(super) absorption: Vec3<F>,
+    pub(super) volume: Volume<F>,
+    /// Whether it has scattered in any other way than through a lens.
+    pub(super) is_diffused: Mask<F>,
     /// The density of the ray's direction.
     pub(super) density: F,
     /// One over the sum of the lights' importances at its origin.

@@ -1,8 +1,12 @@
 //! Shadow rays, which pass holes, blended surfaces, clear glass and fog.
+//!
+//! No path can find a punctual light through smooth solid glass, so their rays go straight through that too. For a pane in
+//! the sun that is exact; a lens passes the right amount of light, but does not focus it.
 
 use lanes::prelude::*;
 
 use super::light_choice::LightSample;
+use super::surface::Crossing;
 use super::{FAR, SHORT_BY, Tracer};
 use crate::bsdf::LobeFlags;
 use crate::geometry::bvh::{Ray, RayFilter, RayFlags, RayHit, closest_hit};
@@ -48,7 +52,12 @@ impl<F: Real> Tracer<'_, '_, F> {
                 let hit = has_arrived.select(RayHit { distance: light.distance, ..light.target }, hit);
                 let meets = active & hit.id.greater(NO_TRIANGLE) & hit.distance.greater_eq(0.0);
                 when(meets, ended, || {
-                    let [emitted, passing] = self.cross(meets, self.surface_at(meets, ray, hit), random);
+                    let crossing = Crossing {
+                        distance: hit.distance - state.start,
+                        is_punctual: light.is_punctual,
+                        albedo: random,
+                    };
+                    let [emitted, passing] = self.cross(meets, self.surface_at(meets, ray, hit), crossing);
                     let transmittance = state.transmittance * has_arrived.select(emitted, passing);
                     let is_over = has_arrived | transmittance.greatest().less_eq(0.0);
                     ShadowRay { start: hit.distance, passed: hit.id, transmittance, is_over }

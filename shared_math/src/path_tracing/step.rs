@@ -3,9 +3,9 @@
 use lanes::color::luminance;
 use lanes::prelude::*;
 
-use super::interaction::{Interaction, Question, Vertex};
+use super::interaction::{BsdfQuery, Interaction, Vertex};
 use super::light_choice::LightSample;
-use super::surface::Met;
+use super::surface::SurfaceHit;
 use super::{FAR, Path, Term, Tracer};
 use crate::bsdf::transmission::transmittance;
 use crate::g_buffer::GBuffer;
@@ -68,7 +68,12 @@ impl<F: Real> Tracer<'_, '_, F> {
         let escapes = hit.id.equals(NO_TRIANGLE) & distance.greater_eq(path.ray.span.y);
 
         let path = match self.bindings.features.lighting.lights.area_lights {
-            true => self.add(path, self.area_lights_along(&path, distance), Term::Lights, path.scatterings),
+            true => self.add(
+                path,
+                self.area_lights_along(&path, distance) * path.volume.spread.complement(),
+                Term::Lights,
+                path.scatterings,
+            ),
             false => path,
         };
         let path = when(active & escapes, path, || self.escape(path).ended());
@@ -106,16 +111,16 @@ impl<F: Real> Tracer<'_, '_, F> {
     #[kernel]
     fn visit(&self, active: Mask<F>, path: Path<F>, hit: RayHit<F>, sampler: Sampler<F>) -> Path<F> {
         let is_surface = active & !hit.id.equals(NO_TRIANGLE);
-        let met: Met<F> = when(is_surface, Value::zeroed(), || self.surface_at(is_surface, path.ray, hit));
+        let seen: SurfaceHit<F> = when(is_surface, Value::zeroed(), || self.surface_at(is_surface, path.ray, hit));
         let in_fog = Vertex { position: path.ray.origin + path.ray.direction * hit.distance, ..Vertex::zeroed() };
-        let vertex = is_surface.select(met.vertex(), in_fog);
+        let vertex = is_surface.select(seen.vertex(), in_fog);
         let may_scatter = path.scatterings.less_eq(Int::splat(self.settings().bounces));
         let light = self.sample_light(active & may_scatter, vertex, sampler.pair(Use::Light));
 
         let choices = sampler.pair(Use::Choices);
-        let is_layered = is_surface & met.surface.layered;
+        let is_layered = is_surface & seen.surface.layered;
         let albedo = when(is_layered, Vec2::all(0.0), || sampler.pair(Use::Albedo));
-        let asked = Question {
+        let query = BsdfQuery {
             to_light: light.direction,
             is_punctual: light.is_punctual,
             throughput: path.throughput,
@@ -123,16 +128,17 @@ impl<F: Real> Tracer<'_, '_, F> {
             coin: choices.y,
             albedo,
         };
-        let found = self.interact(is_surface, met, asked);
+        let found = self.interact(is_surface, seen, query);
         let found = match self.bindings.features.lighting.fog {
-            Some(_) => when(active & !is_surface, found, || self.interact_with_fog(path.ray.direction, asked)),
+            Some(_) => when(active & !is_surface, found, || self.interact_with_fog(&path, query)),
             None => found,
         };
 
-        let absorption = found.volume.around(path.absorption);
-        let left = transmittance(absorption, hit.distance - path.ray.span.x);
-        let path = Path { throughput: path.throughput * left * found.channels, absorption, ..path };
-        let emitted = found.emitted * path.weight_against(self.mesh_light_density(is_surface, &path, met));
+        let volume = found.boundary.around(path.volume);
+        let left = transmittance(volume.absorption, hit.distance - path.ray.span.x);
+        let path = Path { throughput: path.throughput * left * found.channels, volume, ..path };
+        let weight = path.weight_against(self.mesh_light_density(is_surface, &path, seen));
+        let emitted = found.emitted * (weight * volume.spread.complement());
         let source = if_primary(path, Term::Environment, Term::Bounce);
         let path = self.add_as(path, emitted, source, path.scatterings);
         let path = self.add_light(active & may_scatter, path, vertex, light, &found, albedo);
@@ -140,7 +146,7 @@ impl<F: Real> Tracer<'_, '_, F> {
         let scattered = scattered(path, vertex, light.importance_scale, &found);
         let passed =
             Path { ray: Ray { span: vec2(hit.distance, path.ray.span.y), ..path.ray }, passed: hit.id, ..path };
-        go_on(passed, scattered, &found, may_scatter, choices.x)
+        continue_path(passed, scattered, &found, may_scatter, choices.x)
     }
 
     /// Next-event estimation: adds a light sample, as far as nothing is in its way.
@@ -156,11 +162,20 @@ impl<F: Real> Tracer<'_, '_, F> {
     ) -> Path<F> {
         let weight = light.is_punctual.select(F::from(1.0), mis_weight(light.density, found.of_light.density));
         let unshadowed = found.of_light.value * light.radiance * (weight / light.density.at_least(1e-30));
-        let is_lit = active & light.density.greater(0.0) & (unshadowed * path.throughput).greatest().greater(0.0);
+        // The vertex before the lens has had this light, by a shadow ray that went straight through. The camera sees it
+        // where the path leaves the lens.
+        let is_counted =
+            light.is_punctual & found.is_lens & found.transmits_light & (path.is_diffused | found.boundary.is_entry);
+        let is_lit =
+            active & !is_counted & light.density.greater(0.0) & (unshadowed * path.throughput).greatest().greater(0.0);
         when(is_lit, path, || {
-            let absorption = found.light_passes.select(found.volume.beyond(path.absorption), path.absorption);
-            let left = transmittance(absorption, light.distance.less(FAR).then_real(light.distance));
-            let arriving = self.shadow(is_lit, vertex.origin(found.light_passes), light, albedo);
+            let volume = found.boundary.after(path.volume, found.transmits_light);
+            let within = transmittance(volume.absorption, light.distance) * volume.spread.complement();
+            // Where a punctual light's shadow ray can leave a volume, it measures its own way.
+            let is_enclosed = (found.boundary.is_entry | found.boundary.is_exit) & !found.is_lens;
+            let is_within = light.distance.less(FAR) & (!light.is_punctual | is_enclosed);
+            let left = is_within.select(within, Vec3::all(1.0));
+            let arriving = self.shadow(is_lit, vertex.origin(found.transmits_light), light, albedo);
             self.add_as(path, unshadowed * left * arriving, light.term, path.scatterings + 1)
         })
     }
@@ -199,10 +214,11 @@ fn scattered<F: Real>(path: Path<F>, vertex: Vertex<F>, importance_scale: F, fou
     let own_term = found.is_specular.select(Int::from(Term::Specular as i32), Int::from(Term::Bounce as i32));
     Path {
         scatterings: path.scatterings + 1,
-        ray: Ray { origin: vertex.origin(found.ray_passes), direction: found.direction, span: [0.0, FAR].into() },
+        ray: Ray { origin: vertex.origin(found.transmits_ray), direction: found.direction, span: [0.0, FAR].into() },
         passed: 0.into(),
         throughput: path.throughput * found.of_ray.value * found.of_ray.density.at_least(1e-30).inverse(),
-        absorption: found.ray_passes.select(found.volume.beyond(path.absorption), path.absorption),
+        volume: found.boundary.after(path.volume, found.transmits_ray),
+        is_diffused: path.is_diffused | !(found.is_lens & found.transmits_ray),
         density: found.of_ray.density,
         importance_scale,
         term: path.scatterings.equals(0).select(own_term, path.term),
@@ -212,7 +228,7 @@ fn scattered<F: Real>(path: Path<F>, vertex: Vertex<F>, importance_scale: F, fou
 
 /// Chooses among passing straight on, scattering and ending.
 #[kernel]
-fn go_on<F: Real>(
+fn continue_path<F: Real>(
     passed: Path<F>,
     scattered: Path<F>,
     found: &Interaction<F>,
@@ -221,7 +237,7 @@ fn go_on<F: Real>(
 ) -> Path<F> {
     let passing = found.passing.greatest();
     // Clear glass reflects little, but that is often what shows it.
-    let chance = found.is_hole.select(F::from(1.0), passing.at_most(0.9));
+    let chance = passing.at_most(0.9).at_least(found.uncovered);
     let passes = random.less(chance);
     let (path, chance, start) = passes.select(
         (Path { throughput: passed.throughput * found.passing, ..passed }, chance, F::from(0.0)),

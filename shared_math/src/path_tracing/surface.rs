@@ -3,10 +3,10 @@
 use lanes::prelude::*;
 
 use super::Tracer;
-use super::interaction::{Boundary, Interaction, Question, Vertex};
+use super::interaction::{Boundary, BsdfQuery, Interaction, Vertex, Volume};
 use crate::bsdf::metallic_roughness::SMOOTHEST;
-use crate::bsdf::scattering::{Incidence, MIRROR, Scattered, Scattering};
-use crate::bsdf::transmission::dispersed;
+use crate::bsdf::scattering::{BsdfValue, Incidence, MIRROR, Scattering};
+use crate::bsdf::transmission::{dispersed, transmittance};
 use crate::bsdf::{Bsdf, Layers, LobeFlags, LobeSet};
 use crate::g_buffer::GBuffer;
 use crate::geometry::bvh::{Ray, RayHit};
@@ -25,7 +25,7 @@ const ROUNDING: f32 = 1.0 / (1 << 20) as f32;
 
 /// A surface that a ray has met.
 #[derive(Clone, Copy, Value)]
-pub struct Met<F: Real> {
+pub struct SurfaceHit<F: Real> {
     /// Its normals are those of the side that is seen, and its alpha is its coverage in every alpha mode.
     pub surface: Surface<F>,
     /// Whether that side is the back, and whether the material has none.
@@ -34,7 +34,17 @@ pub struct Met<F: Real> {
     extent: F,
 }
 
-impl<F: Real> Met<F> {
+/// How a shadow ray comes to a surface.
+#[derive(Clone, Copy, Value)]
+pub struct Crossing<F: Real> {
+    /// From the last one.
+    pub distance: F,
+    pub is_punctual: Mask<F>,
+    /// See [`Incidence::random`].
+    pub albedo: Vec2<F>,
+}
+
+impl<F: Real> SurfaceHit<F> {
     /// The triangle's normal on its front.
     #[kernel]
     pub fn front_normal(self) -> Vec3<F> {
@@ -51,7 +61,7 @@ impl<F: Real> Met<F> {
 
 impl<'b, F: Real> Tracer<'_, 'b, F> {
     #[kernel(stage)]
-    pub(super) fn surface_at(&self, active: Mask<F>, ray: Ray<F>, found: RayHit<F>) -> Met<F> {
+    pub(super) fn surface_at(&self, active: Mask<F>, ray: Ray<F>, found: RayHit<F>) -> SurfaceHit<F> {
         let materials = &self.bindings.materials;
         let place = ray.origin + ray.direction * found.distance;
         let width = GBuffer::<F>::new(&materials.records).pixel_at(place.dot(place).sqrt()) * FOOTPRINT;
@@ -67,26 +77,26 @@ impl<'b, F: Real> Tracer<'_, 'b, F> {
             alpha: flags.has(DrawFlags::BLENDED).select(surface.alpha, is_solid.then_real(1.0)),
             ..surface
         };
-        Met { surface, is_behind, is_turned, extent }
+        SurfaceHit { surface, is_behind, is_turned, extent }
     }
 
     /// Emits, passes and scatters.
     #[kernel]
-    pub(super) fn interact(&self, active: Mask<F>, met: Met<F>, asked: Question<F>) -> Interaction<F> {
-        let surface = met.surface;
+    pub(super) fn interact(&self, active: Mask<F>, seen: SurfaceHit<F>, query: BsdfQuery<F>) -> Interaction<F> {
+        let surface = seen.surface;
         let is_lit = active & !surface.unlit & surface.alpha.greater(0.0);
         let plain = when(is_lit & !surface.layered, Interaction::emitting(glow(surface)), || {
-            let scattering = self.scattering(surface.plain_bsdf(), LobeSet::plain(), met, asked.albedo);
-            Interaction { emitted: surface.emissive, ..answer(&scattering, asked) }
+            let scattering = self.scattering(surface.plain_bsdf(), LobeSet::plain(), seen, query.albedo);
+            Interaction { emitted: surface.emissive, ..evaluate(&scattering, query) }
         });
-        let found = self.if_layered(is_lit, met, plain, |row, lanes| self.interact_layered(lanes, row, met, asked));
-        let covered = |scattered: Scattered<F>| Scattered { value: scattered.value * surface.alpha, ..scattered };
-        let [emitted, passing] = with_coverage(met, [found.emitted, found.passing]);
-        let is_hole = surface.alpha.less_eq(0.0);
+        let found = self.if_layered(is_lit, seen, plain, |row, lanes| self.interact_layered(lanes, row, seen, query));
+        let covered = |scattered: BsdfValue<F>| BsdfValue { value: scattered.value * surface.alpha, ..scattered };
+        let [emitted, passing] = with_coverage(seen, [found.emitted, found.passing]);
+        let uncovered = surface.alpha.complement();
         Interaction {
             emitted,
             passing,
-            is_hole,
+            uncovered,
             of_light: covered(found.of_light),
             of_ray: covered(found.of_ray),
             ..found
@@ -95,17 +105,22 @@ impl<'b, F: Real> Tracer<'_, 'b, F> {
 
     /// What a surface emits, and the share of the light from behind that comes straight through.
     #[kernel]
-    pub(super) fn cross(&self, active: Mask<F>, met: Met<F>, random: Vec2<F>) -> [Vec3<F>; 2] {
-        let plain = [glow(met.surface), Vec3::all(0.0)];
-        with_coverage(met, self.if_layered(active, met, plain, |row, _| self.cross_layered(row, met, random)))
+    pub(super) fn cross(&self, active: Mask<F>, seen: SurfaceHit<F>, crossing: Crossing<F>) -> [Vec3<F>; 2] {
+        let plain = [glow(seen.surface), Vec3::all(0.0)];
+        with_coverage(seen, self.if_layered(active, seen, plain, |row, _| self.cross_layered(row, seen, crossing)))
     }
 
     #[kernel(stage)]
-    fn cross_layered(&self, row: Int<Uniform<F>>, met: Met<F>, random: Vec2<F>) -> [Vec3<F>; 2] {
-        let (bsdf, lobes) = self.layers_at(row, met);
-        let clear = || self.scattering(bsdf, lobes, met, random).clear();
-        let emitted = bsdf.emitted(lobes, met.surface.emissive, met.surface.hit.to_eye);
-        [emitted, lobes.with(LobeFlags::TRANSMISSION, Vec3::all(0.0), clear)]
+    fn cross_layered(&self, row: Int<Uniform<F>>, seen: SurfaceHit<F>, crossing: Crossing<F>) -> [Vec3<F>; 2] {
+        let (bsdf, lobes) = self.layers_at(row, seen);
+        let passing = lobes.with(LobeFlags::TRANSMISSION, Vec3::all(0.0), || {
+            // The ray is not bent, so it meets both faces of a lens at the angle that it has in the air.
+            let scattering =
+                self.scattering(bsdf, lobes, SurfaceHit { is_behind: false.into(), ..seen }, crossing.albedo);
+            let left = transmittance(bsdf.layers.absorption, seen.is_behind.then_real(crossing.distance));
+            scattering.clear() + scattering.through_lens() * left * crossing.is_punctual.then_real(1.0)
+        });
+        [bsdf.emitted(lobes, seen.surface.emissive, seen.surface.hit.to_eye), passing]
     }
 
     #[kernel(stage)]
@@ -113,36 +128,43 @@ impl<'b, F: Real> Tracer<'_, 'b, F> {
         &self,
         active: Mask<F>,
         row: Int<Uniform<F>>,
-        met: Met<F>,
-        asked: Question<F>,
+        seen: SurfaceHit<F>,
+        query: BsdfQuery<F>,
     ) -> Interaction<F> {
-        let surface = met.surface;
-        let (bsdf, lobes) = self.layers_at(row, met);
+        let surface = seen.surface;
+        let (bsdf, lobes) = self.layers_at(row, seen);
         let (ior, channels, coin) =
-            lobes.with(LobeFlags::DISPERSION, (bsdf.layers.ior, Vec3::all(1.0), asked.coin), || {
-                one_channel(bsdf.layers, asked)
+            lobes.with(LobeFlags::DISPERSION, (bsdf.layers.ior, Vec3::all(1.0), query.coin), || {
+                one_channel(bsdf.layers, query)
             });
         let scattering =
-            self.scattering(Bsdf { layers: Layers { ior, ..bsdf.layers }, ..bsdf }, lobes, met, asked.albedo);
-        let found = answer(&scattering, Question { coin, ..asked });
+            self.scattering(Bsdf { layers: Layers { ior, ..bsdf.layers }, ..bsdf }, lobes, seen, query.albedo);
+        let found = evaluate(&scattering, BsdfQuery { coin, ..query });
         let [of_light, of_ray] = lobes.with(LobeFlags::PROGRAM, [found.of_light.value, found.of_ray.value], || {
             let materials = &self.bindings.materials;
-            let programmed = Programmed { materials, material: material_of::<F>(materials, row), active, surface };
-            let is_sampled = found.of_ray.density.greater(0.0);
-            let of_ray = programmed.light(found.direction, found.of_ray.value, |_| surface);
-            [programmed.light(asked.to_light, found.of_light.value, |_| surface), of_ray * is_sampled.then_real(1.0)]
+            let material = material_of::<F>(materials, row);
+            let query = [(query.to_light, found.of_light), (found.direction, found.of_ray)];
+            each(|which| {
+                let (direction, standard) = query[which];
+                let active = active & scattering.is_lit_from(direction) & standard.density.greater(0.0);
+                let programmed = Programmed { materials, material, active, surface };
+                when(active, standard.value, || programmed.light(direction, standard.value, |_| surface))
+            })
         });
-        let volume = lobes.with(LobeFlags::VOLUME, Boundary::zeroed(), || Boundary {
-            absorption: bsdf.layers.absorption,
-            is_entry: !met.is_behind,
-            is_exit: met.is_behind,
+        let boundary = lobes.with(LobeFlags::VOLUME, Boundary::zeroed(), || Boundary {
+            inside: Volume {
+                absorption: bsdf.layers.absorption,
+                spread: bsdf.layers.transmission * bsdf.layers.ior.squared().inverse().complement(),
+            },
+            is_entry: !seen.is_behind,
+            is_exit: seen.is_behind,
         });
         Interaction {
             emitted: bsdf.emitted(lobes, surface.emissive, surface.hit.to_eye),
-            of_light: Scattered { value: of_light, ..found.of_light },
-            of_ray: Scattered { value: of_ray, ..found.of_ray },
+            of_light: BsdfValue { value: of_light, ..found.of_light },
+            of_ray: BsdfValue { value: of_ray, ..found.of_ray },
             channels,
-            volume,
+            boundary,
             ..found
         }
     }
@@ -152,22 +174,22 @@ impl<'b, F: Real> Tracer<'_, 'b, F> {
     fn if_layered<V: Value<F>>(
         &self,
         active: Mask<F>,
-        met: Met<F>,
+        seen: SurfaceHit<F>,
         otherwise: V,
         body: impl FnMut(Int<Uniform<F>>, Mask<F>) -> V,
     ) -> V {
         if self.bindings.features.materials.lobes.is_empty() {
             return otherwise;
         }
-        let primitive = self.bindings.geometry.draw(met.surface.hit.triangle).primitive;
-        for_each_distinct(active & met.surface.layered, primitive, otherwise, body)
+        let primitive = self.bindings.geometry.draw(seen.surface.hit.triangle).primitive;
+        for_each_distinct(active & seen.surface.layered, primitive, otherwise, body)
     }
 
     #[kernel]
-    pub(super) fn layers_at(&self, row: Int<Uniform<F>>, met: Met<F>) -> (Bsdf<F>, LobeSet<F, true>) {
+    pub(super) fn layers_at(&self, row: Int<Uniform<F>>, seen: SurfaceHit<F>) -> (Bsdf<F>, LobeSet<F, true>) {
         let materials = &self.bindings.materials;
-        let bsdf = bsdf_at(materials, row, met.surface);
-        let coat_normal = met.is_turned.select(-bsdf.coat_normal, bsdf.coat_normal);
+        let bsdf = bsdf_at(materials, row, seen.surface);
+        let coat_normal = seen.is_turned.select(-bsdf.coat_normal, bsdf.coat_normal);
         (Bsdf { coat_normal, ..bsdf }, lobes_of(materials, material_of::<F>(materials, row)))
     }
 
@@ -176,10 +198,10 @@ impl<'b, F: Real> Tracer<'_, 'b, F> {
         &self,
         bsdf: Bsdf<F>,
         lobes: LobeSet<F, LAYERED>,
-        met: Met<F>,
+        seen: SurfaceHit<F>,
         random: Vec2<F>,
     ) -> Scattering<'b, F, LAYERED> {
-        let incidence = Incidence { to_eye: met.surface.hit.to_eye, is_behind: met.is_behind, random };
+        let incidence = Incidence { to_eye: seen.surface.hit.to_eye, is_behind: seen.is_behind, random };
         Scattering::new(bsdf, lobes, self.bindings.records.dfg_table::<F>(), incidence)
     }
 }
@@ -192,22 +214,26 @@ fn glow<F: Real>(surface: Surface<F>) -> Vec3<F> {
 
 /// Applies a surface's alpha to what it emits and what it passes. A side that its material lacks emits nothing.
 #[kernel]
-fn with_coverage<F: Real>(met: Met<F>, [emitted, clear]: [Vec3<F>; 2]) -> [Vec3<F>; 2] {
-    let alpha = met.surface.alpha;
-    [emitted * (!met.is_turned).then_real(alpha), Vec3::all(1.0).mix(clear, alpha)]
+fn with_coverage<F: Real>(seen: SurfaceHit<F>, [emitted, clear]: [Vec3<F>; 2]) -> [Vec3<F>; 2] {
+    let alpha = seen.surface.alpha;
+    [emitted * (!seen.is_turned).then_real(alpha), Vec3::all(1.0).mix(clear, alpha)]
 }
 
 /// A mirror would show a punctual light in no pixel, so for those it is as rough as the rasterizer makes it.
 #[kernel]
-fn answer<F: Real, const LAYERED: bool>(scattering: &Scattering<'_, F, LAYERED>, asked: Question<F>) -> Interaction<F> {
-    let ray = scattering.sample(asked.direction, asked.coin);
+fn evaluate<F: Real, const LAYERED: bool>(
+    scattering: &Scattering<'_, F, LAYERED>,
+    query: BsdfQuery<F>,
+) -> Interaction<F> {
+    let ray = scattering.sample(query.direction, query.coin);
     Interaction {
         passing: scattering.clear(),
-        of_light: scattering.eval(asked.to_light, asked.is_punctual.select(F::from(SMOOTHEST), F::from(MIRROR))),
-        light_passes: scattering.passes(asked.to_light),
+        is_lens: scattering.is_lens(),
+        of_light: scattering.eval(query.to_light, query.is_punctual.select(F::from(SMOOTHEST), F::from(MIRROR))),
+        transmits_light: scattering.transmits(query.to_light),
         direction: ray.direction,
-        of_ray: ray.is_valid.select(scattering.eval(ray.direction, F::from(MIRROR)), Scattered::zeroed()),
-        ray_passes: scattering.passes(ray.direction),
+        of_ray: ray.is_valid.select(scattering.eval(ray.direction, F::from(MIRROR)), BsdfValue::zeroed()),
+        transmits_ray: scattering.transmits(ray.direction),
         is_specular: ray.is_specular,
         ..Interaction::emitting(Vec3::all(0.0))
     }
@@ -216,17 +242,17 @@ fn answer<F: Real, const LAYERED: bool>(scattering: &Scattering<'_, F, LAYERED>,
 /// Picks red, green or blue by what the path still carries. Returns its index of refraction, the channels' weights, and
 /// the coin for further use.
 #[kernel]
-fn one_channel<F: Real>(layers: Layers<F>, asked: Question<F>) -> (F, Vec3<F>, F) {
-    let carried = asked.throughput;
+fn one_channel<F: Real>(layers: Layers<F>, query: BsdfQuery<F>) -> (F, Vec3<F>, F) {
+    let carried = query.throughput;
     let chances = carried * (carried.x + carried.y + carried.z).at_least(1e-30).inverse();
     let iors = dispersed(layers.ior, layers.dispersion);
-    let is_red = asked.coin.less(chances.x);
-    let is_blue = asked.coin.greater_eq(chances.x + chances.y) & chances.z.greater(0.0);
+    let is_red = query.coin.less(chances.x);
+    let is_blue = query.coin.greater_eq(chances.x + chances.y) & chances.z.greater(0.0);
     let (ior, start, chance) = is_red.select(
         (iors.x, F::from(0.0), chances.x),
         is_blue.select((iors.z, chances.x + chances.y, chances.z), (iors.y, chances.x, chances.y)),
     );
     let weight = chance.at_least(1e-30).inverse();
     let channels = vec3(is_red.then_real(weight), (!is_red & !is_blue).then_real(weight), is_blue.then_real(weight));
-    (ior, channels, rescaled(asked.coin, start, chance))
+    (ior, channels, rescaled(query.coin, start, chance))
 }

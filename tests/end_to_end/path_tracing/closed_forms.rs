@@ -14,6 +14,8 @@ crate::tests! {
     Nothing a_glowing_room_holds_the_series_of_its_bounces,
     Nothing glass_absorbs_by_beers_law_and_bends_by_snells,
     Nothing holes_blends_and_windows_pass_their_share,
+    Nothing a_light_loses_nothing_and_gains_nothing_in_a_glass_bulb,
+    Nothing a_users_brdf_holds_on_the_lit_side_alone,
     Nothing fog_dims_by_its_depth_and_a_white_one_loses_nothing,
     Nothing what_is_unlit_looks_as_it_does_rasterized,
     Nothing the_error_falls_with_the_root_of_the_samples,
@@ -45,6 +47,7 @@ fn a_white_furnace_stays_white() {
         "transmission = 1, roughness = 0, double_sided = true",
         "transmission = 1, roughness = 0, thickness = 1",
         "transmission = 1, roughness = 0.6, thickness = 1",
+        "transmission = 1, roughness = 1, thickness = 1, ior = 2.4",
         "diffuse_transmission = 0.5",
         "base_color = [1, 1, 1, 0.5]",
     ] {
@@ -141,7 +144,37 @@ fn holes_blends_and_windows_pass_their_share() {
         assert_mean(studio, &(lit.clone() + &pane(material)), share, 0.003);
         assert_mean(studio, &(lit.clone() + &pane(material).repeat(2)), share * share, 0.003);
     }
+    let slab = "[[object]]\nshape = 'box'\nposition = [0, 1, 0]\n[object.material]\ntransmission = 1\nroughness = 0\nthickness = 1
+        attenuation_color = [0.5, 0.5, 0.5]\nattenuation_distance = 1";
+    assert_mean(studio, &(lit.clone() + slab), 0.96 * 0.96 * 0.5, 0.003);
     assert_mean(studio, &(lit + &pane("") + "shadows = false"), 1.0, 0.003);
+}
+
+fn a_light_loses_nothing_and_gains_nothing_in_a_glass_bulb() {
+    let studio = &mut Studio::new(Backend::Cpu);
+    let glow = "[[object]]\nshape = 'sphere'\nscale = 0.1\nposition = [0, 1, 0]\nmaterial = { metallic = 1, emissive = [99, 99, 99] }\n";
+    for (light, roughness) in [("[[light]]\nkind = 'point'\nposition = [0, 1, 0]\n", 0.7), (glow, 0.7)] {
+        let scene = format!(
+            "{DARK}path.samples = 4096\n{}{light}",
+            FLOOR.replace("specular = 0", "specular = 0\nmaterial.base_color = [0.01, 0.01, 0.01]")
+        );
+        let bare = mean(&studio.light(&format!("{TRACED}{scene}")), 1);
+        let bulb = format!(
+            "[[object]]\nshape = 'sphere'\nposition = [0, 1, 0]\nmaterial = {{ transmission = 1, thickness = 1, roughness = {roughness} }}"
+        );
+        assert_mean(studio, &(scene + &bulb), bare, 0.1);
+    }
+}
+
+fn a_users_brdf_holds_on_the_lit_side_alone() {
+    let project = Project::new();
+    project.write(
+        "a.wgsl",
+        "fn light(point: SurfacePoint, to_light: vec3f, standard: vec3f) -> vec3f {
+        let cosine = dot(point.normal, to_light); return vec3f(cosine * cosine / 3.14159265); }",
+    );
+    project.write("a.scene.toml", format!("{TRACED}{WHITE}{FLOOR}material.shader = 'a.wgsl'"));
+    assert!((mean(&project.render_linear("a.scene.toml"), 1) - 2.0 / 3.0).abs() < 0.003);
 }
 
 fn fog_dims_by_its_depth_and_a_white_one_loses_nothing() {
@@ -167,7 +200,7 @@ fn what_is_unlit_looks_as_it_does_rasterized() {
         "[[object]]\nmodel = 'stalk.gltf'\nmaterial.unlit = true",
         "[[object]]\nmodel = 'machine.gltf'\nmaterial.unlit = true",
         "[[object]]\nshape = 'box'\ngrid = { count = 3, spacing = 2 }\nmaterial = { unlit = true, base_color = [1, 0.5, 0, 0.5] }",
-        "camera.position = [0, 1, 4]\n[[emitter]]\n[[line]]\nfrom = [-1, 0, 0]\nto = [1, 1, 0]",
+        "camera.position = [0, 1, 4]\n[[emitter]]\nsize = [0.6, 0.6]\n[[line]]\nfrom = [-1, 0, 0]\nto = [1, 1, 0]",
     ] {
         let [raster, traced] = ["", TRACED].map(|keys| studio.light(&format!("{keys}{view}{content}")));
         // Over runs of pixels, since the rasterizer shades each triangle once in a pixel.

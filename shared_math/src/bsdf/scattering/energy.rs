@@ -2,7 +2,7 @@
 
 use lanes::prelude::*;
 
-use super::{MIRROR, Side};
+use super::{LocalBsdf, MIRROR};
 use crate::bsdf::LobeFlags;
 use crate::bsdf::albedo::mean_fresnel;
 use crate::bsdf::dfg_table::{look_up, mean_specular};
@@ -12,6 +12,8 @@ use crate::bsdf::transmission::refracted;
 
 /// Keeps the shape of a broad lobe defined where it carries no light.
 const FLOOR: f32 = 1e-4;
+const SOLID_ESTIMATES: i32 = 8;
+const GOLDEN: f32 = 0.618_034;
 
 /// The albedos of the lobes, for one direction to the eye.
 #[derive(Clone, Copy, Value)]
@@ -40,30 +42,32 @@ pub struct Energy<F: Real> {
 struct FirstBounce<F: Real> {
     /// What they reflect, as a dielectric.
     reflected: Vec3<F>,
-    /// The share of reflections that meets another facet, and how much of that a dielectric reflects in the end.
+    /// The share of reflections that meets another facet, and what a dielectric reflects of those in the end.
     missed: F,
     again: Vec3<F>,
     /// What they refract, past the other facets.
     refracted: F,
 }
 
-impl<F: Real, const LAYERED: bool> Side<'_, F, LAYERED> {
+impl<F: Real, const LAYERED: bool> LocalBsdf<'_, F, LAYERED> {
     #[kernel]
     pub(super) fn energy(&self, random: Vec2<F>) -> Energy<F> {
         let base = self.bsdf.base;
         let layers = self.bsdf.layers;
         let entry = look_up(self.dfg_table, self.eye.z, base.roughness).specular;
         let mean = mean_specular(self.dfg_table, base.roughness);
+        let of_missed = layers.f0.map(|f0| further_bounces(f0, mean)) * layers.specular;
+        let tabled_miss = (missed(entry) + FLOOR).at_least(0.0);
         let tabled = FirstBounce {
             reflected: layers.f0.map(|f0| one_bounce_albedo(f0, entry)) * layers.specular,
-            missed: (missed(entry) + FLOOR).at_least(0.0),
-            again: layers.f0.map(|f0| further_bounces(f0, mean)) * layers.specular,
+            missed: tabled_miss,
+            again: of_missed * tabled_miss,
             refracted: F::from(0.0),
         };
         let untabled = LobeFlags::ANISOTROPY | LobeFlags::FILM | LobeFlags::TRANSMISSION;
-        let first = self.lobes.with(untabled, tabled, || self.estimate(tabled, random));
+        let first = self.lobes.with(untabled, tabled, || self.mean_estimate(of_missed, random));
         let again = Reflected {
-            dielectric: first.again * first.missed,
+            dielectric: first.again,
             metal: base.base_color.map(|f0| further_bounces(f0, mean)) * first.missed,
         };
         let entering = Reflected { dielectric: first.reflected + again.dielectric, ..again }.entering(base.metallic);
@@ -95,9 +99,27 @@ impl<F: Real, const LAYERED: bool> Side<'_, F, LAYERED> {
         Energy { diffuse, multiple, clear, refraction_tint, under_coat, under_sheen, sheen, mean, chances }
     }
 
-    /// An unbiased estimate from one microfacet.
+    /// A solid takes several, since their noise compounds over its many inner bounces.
     #[kernel]
-    fn estimate(&self, tabled: FirstBounce<F>, random: Vec2<F>) -> FirstBounce<F> {
+    fn mean_estimate(&self, of_missed: Vec3<F>, random: Vec2<F>) -> FirstBounce<F> {
+        let count = self.lobes.own.has(LobeFlags::VOLUME).select(Int::from(SOLID_ESTIMATES), Int::from(1));
+        let share = F::splat(count.to_real().inverse());
+        repeat(count, FirstBounce::zeroed(), |index, sum| {
+            let step = F::splat(index.to_real());
+            let turns = random.y + step * GOLDEN;
+            let own = self.estimate(of_missed, vec2((random.x + step) * share, turns - turns.floor()));
+            FirstBounce {
+                reflected: sum.reflected + own.reflected * share,
+                missed: sum.missed + own.missed * share,
+                again: sum.again + own.again * share,
+                refracted: sum.refracted + own.refracted * share,
+            }
+        })
+    }
+
+    /// An unbiased estimate from one microfacet. `of_missed` is what a thin dielectric reflects of the light that it missed.
+    #[kernel]
+    fn estimate(&self, of_missed: Vec3<F>, random: Vec2<F>) -> FirstBounce<F> {
         let ggx = self.ggx(F::from(MIRROR));
         let half = ggx.sample(self.eye, random);
         let fresnel = self.reflectance(self.eye.dot(half)).dielectric;
@@ -108,7 +130,7 @@ impl<F: Real, const LAYERED: bool> Side<'_, F, LAYERED> {
         FirstBounce {
             reflected: fresnel * escaping,
             missed: escaping.complement().at_least(0.0),
-            again: self.is_solid.select(fresnel * fresnel, tabled.again),
+            again: self.is_solid.select(fresnel * fresnel, of_missed) * escaping.complement().at_least(0.0),
             refracted: fresnel.greatest().complement().at_least(0.0) * passing,
         }
     }
@@ -127,12 +149,12 @@ impl<F: Real, const LAYERED: bool> Side<'_, F, LAYERED> {
         })
     }
 
-    /// A user's code may answer light from anywhere, so its broad lobes are always sampled.
+    /// A user's code may have any lobe, so the broad one in front is always sampled.
     #[kernel]
     fn chances(&self, weights: [F; 4]) -> [F; 4] {
-        let [coat, facets, front, back] = self.lobes.with(LobeFlags::PROGRAM, weights, || {
-            [weights[0], weights[1], weights[2].at_least(0.25), weights[3].at_least(0.01)]
-        });
+        let [coat, facets, front, back] = self
+            .lobes
+            .with(LobeFlags::PROGRAM, weights, || [weights[0], weights[1], weights[2].at_least(0.25), weights[3]]);
         let scale = (coat + facets + front + back).at_least(1e-20).inverse();
         [coat * scale, facets * scale, front * scale, back * scale]
     }
@@ -162,7 +184,10 @@ impl<F: Real, const LAYERED: bool> Side<'_, F, LAYERED> {
             ((one_bounce_albedo(f0, entry) + again * missed(entry)) * self.bsdf.layers.specular).complement()
         };
         let [own, means] = [[entering(entry), missed(entry)], [entering(mean), missed(mean)]];
-        each(|lobe| (own[lobe] + FLOOR).at_least(0.0) / (means[lobe] + FLOOR).at_least(0.1 * FLOOR))
+        let shapes: [F; 2] =
+            each(|lobe| (own[lobe] + FLOOR).at_least(0.0) / (means[lobe] + FLOOR).at_least(0.1 * FLOOR));
+        // The table knows nothing of a stretched lobe, which misses far more.
+        self.lobes.with(LobeFlags::ANISOTROPY, shapes, || [shapes[0], F::from(1.0)])
     }
 }
 

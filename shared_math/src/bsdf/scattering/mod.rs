@@ -18,8 +18,8 @@ use super::{Bsdf, Layers, LobeFlags, LobeSet};
 use crate::sampling::axes_about;
 use energy::Energy;
 
-pub use eval::Scattered;
-pub use sample::ScatteredRay;
+pub use eval::BsdfValue;
+pub use sample::BsdfSample;
 
 /// The least roughness for light that has a size. Its lobe is under a pixel wide, and `f32` still resolves it.
 pub const MIRROR: f32 = 0.02;
@@ -32,12 +32,12 @@ const LEAST_BEND: f32 = 0.005;
 
 /// A point of a surface, as seen from one direction.
 pub struct Scattering<'a, F: Real, const LAYERED: bool> {
-    side: Side<'a, F, LAYERED>,
+    local: LocalBsdf<'a, F, LAYERED>,
     energy: Energy<F>,
 }
 
 /// A BSDF in the tangent space of the side that is seen.
-struct Side<'a, F: Real, const LAYERED: bool> {
+struct LocalBsdf<'a, F: Real, const LAYERED: bool> {
     bsdf: Bsdf<F>,
     lobes: LobeSet<F, LAYERED>,
     dfg_table: Buffer<'a, F>,
@@ -69,8 +69,8 @@ impl<'a, F: Real, const LAYERED: bool> Scattering<'a, F, LAYERED> {
     /// The normals of `bsdf` are those of the side that is seen.
     #[kernel]
     pub fn new(bsdf: Bsdf<F>, lobes: LobeSet<F, LAYERED>, dfg_table: Buffer<'a, F>, incidence: Incidence<F>) -> Self {
-        let side = Side::new(bsdf, lobes, dfg_table, incidence);
-        Self { energy: side.energy(incidence.random), side }
+        let local = LocalBsdf::new(bsdf, lobes, dfg_table, incidence);
+        Self { energy: local.energy(incidence.random), local }
     }
 
     /// The share of the light that passes straight through. It is no part of [`eval`](Self::eval).
@@ -81,13 +81,30 @@ impl<'a, F: Real, const LAYERED: bool> Scattering<'a, F, LAYERED> {
 
     /// Whether a direction leaves on the far side.
     #[kernel]
-    pub fn passes(&self, to_light: Vec3<F>) -> Mask<F> {
-        let lobes = LobeFlags::BACKLIT | LobeFlags::PROGRAM;
-        self.side.lobes.with(lobes, false.into(), || self.side.bsdf.normal.dot(to_light).less(0.0))
+    pub fn transmits(&self, to_light: Vec3<F>) -> Mask<F> {
+        self.local.lobes.with(LobeFlags::BACKLIT, false.into(), || self.local.bsdf.normal.dot(to_light).less(0.0))
+    }
+
+    /// Whether light from a direction gets to the base at all.
+    #[kernel]
+    pub fn is_lit_from(&self, to_light: Vec3<F>) -> Mask<F> {
+        self.local.bsdf.normal.dot(to_light).greater(0.0) | self.transmits(to_light)
+    }
+
+    /// Whether it bounds a volume, and refracts too sharply for a path to find a punctual light through it.
+    #[kernel]
+    pub fn is_lens(&self) -> Mask<F> {
+        self.local.is_solid & self.local.bsdf.base.roughness.less_eq(CLEAREST)
+    }
+
+    /// The share of the light that it refracts, if it is such a lens.
+    #[kernel]
+    pub fn through_lens(&self) -> Vec3<F> {
+        self.facet_tints(self.local.eye.z).0[1] * self.is_lens().then_real(self.energy.under_sheen)
     }
 }
 
-impl<'a, F: Real, const LAYERED: bool> Side<'a, F, LAYERED> {
+impl<'a, F: Real, const LAYERED: bool> LocalBsdf<'a, F, LAYERED> {
     #[kernel]
     fn new(bsdf: Bsdf<F>, lobes: LobeSet<F, LAYERED>, dfg_table: Buffer<'a, F>, incidence: Incidence<F>) -> Self {
         let to_eye = incidence.to_eye;
