@@ -158,9 +158,10 @@ def error() -> None:
 
 def cost(draw: Callable[[int], tuple[Pixels, float]]) -> float:
     """The seconds that a relative RMS noise of 5% in a pixel takes. Each renderer is held to its own picture of more samples."""
-    (few, _), (_, setup), (many, seconds) = draw(16), draw(1), draw(128)
+    # The first run fills any cache of compiled code, and the difference of the others leaves loading out.
+    _, (few, start), (many, end) = draw(16), draw(16), draw(128)
     squared_error = np.mean(np.minimum(((few - many) / (many + 0.02)) ** 2, 100)) * 128 / (128 - 16)
-    return float((seconds - setup) / 127 * 16 * squared_error / 0.05**2)
+    return float((end - start) / (128 - 16) * 16 * squared_error / 0.05**2)
 
 
 def speed() -> None:
