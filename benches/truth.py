@@ -14,14 +14,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import OpenEXR
 import trimesh
 
 Json = dict[str, Any]
-Pixels = np.ndarray[Any, np.dtype[np.float64]]
+Pixels: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
 
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = os.environ.get("DIPTYCH", ROOT / "target/release/diptych")
