@@ -25,8 +25,17 @@ struct Declaration<'a> {
 }
 
 impl Shader {
-    /// The same shader, with markers.
+    /// The same shader, with markers. It is parsed again, so on a thread whose stack is known.
     pub(crate) fn with_markers(&self) -> Result<Self, ShaderError> {
+        std::thread::scope(|scope| {
+            let builder = std::thread::Builder::new().stack_size(crate::limits::STACK_BYTES);
+            let thread = builder.spawn_scoped(scope, || self.parse_with_markers());
+            let thread = thread.map_err(|error| self.source.error(0, format!("cannot start a thread: {error}")))?;
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
+    fn parse_with_markers(&self) -> Result<Self, ShaderError> {
         let mut stores = HashSet::new();
         let entries = self.module.entry_points.iter().map(|entry| &entry.function);
         for function in self.module.functions.iter().map(|(_, function)| function).chain(entries) {
