@@ -91,10 +91,17 @@ fn named_function(function: &ItemFn, body: &TokenStream) -> syn::Result<TokenStr
     })
 }
 
-/// Stable Rust allows an attribute on a closure only where the closure is an argument.
+/// Stable Rust allows an attribute on a closure only where the closure is an argument, or ends a block.
 struct InlineClosures;
 
 impl VisitMut for InlineClosures {
+    fn visit_local_init_mut(&mut self, init: &mut syn::LocalInit) {
+        visit_mut::visit_local_init_mut(self, init);
+        if let Expr::Closure(closure) = &*init.expr {
+            *init.expr = Expr::Verbatim(quote!({ #[inline(always)] #closure }));
+        }
+    }
+
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
         visit_mut::visit_expr_mut(self, expression);
         let arguments = match expression {
