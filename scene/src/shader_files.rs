@@ -38,17 +38,12 @@ struct Reader<'a> {
 }
 
 impl ShaderFiles {
-    /// The parsers recurse, so they get a thread whose stack is known.
     pub fn load(&self, source: &dyn AssetSource, registry: &Registry) -> Result<(Shader, Vec<Input>), SceneError> {
-        std::thread::scope(|scope| {
-            let builder = std::thread::Builder::new().stack_size(shader::limits::STACK_BYTES);
-            let thread = builder.spawn_scoped(scope, || self.parse(source, registry));
-            let thread = thread
-                .map_err(|error| Fault::OutOfMemory(format!("cannot start a thread: {error}")).in_file(&self.scene))?;
-            thread.join().unwrap_or_else(|_| {
-                Err(invalid!("the parser gave up on {}", self.paths.join(", ")).in_file(&self.scene))
-            })
-        })
+        let fault = |error| match error {
+            shader::StackError::NoThread(_) => Fault::OutOfMemory(error.to_string()),
+            shader::StackError::Panicked => invalid!("{error} on {}", self.paths.join(", ")),
+        };
+        shader::on_large_stack(|| self.parse(source, registry)).map_err(|error| fault(error).in_file(&self.scene))?
     }
 
     fn parse(&self, source: &dyn AssetSource, registry: &Registry) -> Result<(Shader, Vec<Input>), SceneError> {

@@ -30,5 +30,3 @@ pub const LOOP_ROUNDS: i32 = 1 << 18;
 pub const TRACED_ROUNDS: i32 = 3;
 /// Words in a trace.
 pub const TRACE_WORDS: usize = 1 << 15;
-/// The stack that suffices for reading any shader within these limits. Compiling a program fits on an ordinary one.
-pub const STACK_BYTES: usize = 64 << 20;

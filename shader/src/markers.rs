@@ -11,6 +11,7 @@ use crate::error::ShaderError;
 use crate::module::{Shader, start};
 use crate::scan::without_comments;
 use crate::source::Source;
+use crate::stack::on_large_stack;
 use crate::walk::walk;
 
 /// A pointer or a texture cannot be stored, which only naga can tell. Each one that it finds costs a parse.
@@ -25,14 +26,9 @@ struct Declaration<'a> {
 }
 
 impl Shader {
-    /// The same shader, with markers. It is parsed again, so on a thread whose stack is known.
+    /// The same shader, with markers.
     pub(crate) fn with_markers(&self) -> Result<Self, ShaderError> {
-        std::thread::scope(|scope| {
-            let builder = std::thread::Builder::new().stack_size(crate::limits::STACK_BYTES);
-            let thread = builder.spawn_scoped(scope, || self.parse_with_markers());
-            let thread = thread.map_err(|error| self.source.error(0, format!("cannot start a thread: {error}")))?;
-            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
+        on_large_stack(|| self.parse_with_markers()).map_err(|error| self.source.error(0, error.to_string()))?
     }
 
     fn parse_with_markers(&self) -> Result<Self, ShaderError> {

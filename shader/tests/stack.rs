@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use shader::limits::{BRACKETS, CHAIN, DECLARATIONS, NESTING, STACK_BYTES};
+use shader::limits::{BRACKETS, CHAIN, DECLARATIONS, NESTING};
 use shader::{File, Linkage, Modules, Program, Shader, Source};
 
 struct NoModules;
@@ -43,10 +43,11 @@ fn the_deepest_shaders_compile() {
 fn g0(x: vec4f) -> vec4f {{ return x; }}
 {calls}"
         );
-        let shader = on_stack(STACK_BYTES, || {
+        let shader = shader::on_large_stack(|| {
             let source = Source::joined([File { name: "a".into(), text }]).resolved(&Default::default(), &NoModules);
             Arc::new(Shader::new(source.unwrap()).unwrap())
-        });
+        })
+        .unwrap();
         let function = shader.functions().find(|function| function.name == "f").unwrap();
         assert!(on_stack(2 << 20, move || Program::new(&shader, &function, &Linkage::default())
             .unwrap()
