@@ -30,8 +30,12 @@ impl Renderer {
     ) -> Result<(), Error> {
         let resume = |frame: &mut Frame| frame.resume(sums, samples);
         self.draw_changed(scene, Outputs { sums: true, ..Outputs::default() }, adjustments, &resume)?;
-        *sums = Sums { samples, pixels: std::mem::take(&mut self.canvas.sums).into() };
+        *sums = self.take_sums(samples);
         Ok(())
+    }
+
+    fn take_sums(&mut self, samples: u32) -> Sums {
+        Sums { samples, pixels: std::mem::take(&mut self.canvas.sums).into() }
     }
 
     /// Whether it draws on a GPU that is not emulated.
@@ -59,7 +63,7 @@ impl Renderer {
             if samples == total || earlier.endless_loop.is_some() {
                 return Ok(());
             }
-            sums = Sums { samples, pixels: std::mem::take(&mut self.canvas.sums).into() };
+            sums = self.take_sums(samples);
             batch =
                 (f64::from(batch) * BATCH.div_duration_f64(start.elapsed()).min(32.0)).clamp(1.0, total.into()) as u32;
         }
