@@ -44,6 +44,7 @@ pub trait Backend: Copy + 'static {
     fn from_int(value: Int<Self>) -> Self;
     fn from_raw_bits(bits: Int<Self>) -> Self;
     fn select(mask: Mask<Self>, yes: Self, no: Self) -> Self;
+    fn in_any_lane(mask: Mask<Self>) -> Mask<Self::Uniform>;
 
     fn when<V: Value<Self>>(mask: Mask<Self>, otherwise: V, body: impl FnOnce() -> V) -> V;
     fn either<V: Value<Self>>(condition: Mask<Self::Uniform>, yes: impl FnOnce() -> V, no: impl FnOnce() -> V) -> V;

@@ -20,6 +20,12 @@ pub fn when_uniform<F: Real, V: Value<F>>(condition: Mask<Uniform<F>>, otherwise
     F::either(condition, body, || otherwise)
 }
 
+/// Whether `mask` holds in any lane. What depends on it may change how long a kernel takes, but never a lane's result.
+#[inline(always)]
+pub fn in_any_lane<F: Real>(mask: Mask<F>) -> Mask<Uniform<F>> {
+    F::in_any_lane(mask)
+}
+
 /// Passes `state` through `body(index, state)` for each index in `0..count`.
 #[inline(always)]
 pub fn repeat<F: Real, V: Value<F>>(count: Int<Uniform<F>>, state: V, body: impl FnMut(Int<Uniform<F>>, V) -> V) -> V {

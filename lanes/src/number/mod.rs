@@ -25,7 +25,7 @@ mod wide;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 pub use backend::{Backend, RawInt};
-pub use control::{either, for_each_bit, for_each_distinct, repeat, repeat_while, when, when_uniform};
+pub use control::{either, for_each_bit, for_each_distinct, in_any_lane, repeat, repeat_while, when, when_uniform};
 pub use flags::Flags;
 pub use handle::{BufferHandle, open};
 pub use integer::{Int, Mask};

@@ -192,6 +192,11 @@ macro_rules! one_lane {
         }
 
         #[inline(always)]
+        fn in_any_lane(mask: Mask<Self>) -> Mask<Self::Uniform> {
+            Mask(mask.0)
+        }
+
+        #[inline(always)]
         fn when<V: Value<Self>>(mask: Mask<Self>, otherwise: V, body: impl FnOnce() -> V) -> V {
             if mask.0 { body() } else { otherwise }
         }

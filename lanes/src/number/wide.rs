@@ -189,6 +189,7 @@ impl<S: Isa> Backend for Wide<S> {
         from_int(value: Int<Self>) -> Self = Self(value.0.0.to_float());
         from_raw_bits(bits: Int<Self>) -> Self = Self(bits.0.0.bitcast());
         select(mask: Mask<Self>, yes: Self, no: Self) -> Self = Self(mask.0.select(yes.0, no.0));
+        in_any_lane(mask: Mask<Self>) -> Mask<f32> = Mask(Self::any(mask));
     }
 
     #[inline(always)]

@@ -259,6 +259,10 @@ impl Backend for Sym {
         Self::repeat_while((bits & range, state), |(bits, _)| !bits.equals(0), step).1
     }
 
+    fn in_any_lane(mask: Mask<Self>) -> Mask<Self> {
+        mask
+    }
+
     fn for_each_distinct<V: Value<Self>>(
         active: Mask<Self>,
         key: Int<Self>,
