@@ -93,13 +93,13 @@ impl World {
             }
             _ => None,
         });
-        let bvh = self.record::<RayReflections<f32>>(record.unwrap()).bvh;
+        let tlas = self.record::<RayReflections<f32>>(record.unwrap()).tlas;
         let [origin, direction] = [origin, direction].map(|vector| vector.as_vec3().to_array().into());
         let ray = Ray::<f32> { origin, direction, span: vec2(0.0, 100.0) };
         let hit = self.bound(|bindings| {
             closest_hit(
                 &bindings.geometry,
-                bvh,
+                tlas,
                 true.into(),
                 ray,
                 RayFilter::new(RayFlags::INDIRECT.into(), true.into()),

@@ -108,13 +108,13 @@ impl<'a> Effects<'a> {
                 [1, self.wide_step(200), self.wide_step(90)].map(|step| BlurStep { step, roughness: ALWAYS }).into()
             }
             EffectSettings::RayReflections { reflection, hardware } => {
-                let (bvh, meshes) = tlas::build(self.plan, self.draws, reflected_draws, builder);
+                let (tlas, meshes) = tlas::build(self.plan, self.draws, reflected_draws, builder);
                 self.traced = hardware.then_some(meshes);
                 let vertices = builder.vertices.clone();
                 let pass = builder.add_filter(
                     name,
                     kind,
-                    RayReflections { reflection: record(reflection), bvh },
+                    RayReflections { reflection: record(reflection), tlas },
                     &reads,
                     result,
                 );

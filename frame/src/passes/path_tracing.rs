@@ -23,7 +23,7 @@ use crate::records::{mesh_lights, sky};
 pub fn trace(plan: Plan, draws: &[Row], header: &mut Header<f32>, builder: &mut FrameBuilder) -> RenderTarget<f32> {
     let settings = plan.scene.settings.path;
     let camera = &plan.scene.camera;
-    let (bvh, traced) = tlas::build(plan, draws, |primitive, flags| ray_flags(plan, primitive, flags), builder);
+    let (tlas, traced) = tlas::build(plan, draws, |primitive, flags| ray_flags(plan, primitive, flags), builder);
     let sums = builder.target(plan.size);
     let tracing = Tracing {
         samples: [0, settings.samples as usize].map(int),
@@ -33,7 +33,7 @@ pub fn trace(plan: Plan, draws: &[Row], header: &mut Header<f32>, builder: &mut 
         earlier: RenderTarget { handle: builder.rows.store(&Arc::new(vec![0; 4])), ..sums },
         clamp: settings.clamp.map_or(BRIGHTEST, real),
         depths: vec2(real(camera.near), camera.far.map_or(FAR, real)),
-        bvh,
+        tlas,
         mesh_lights: mesh_lights::write(plan, draws, &traced, builder),
         sky: sky::write(plan, builder),
         splits_terms: plan.adjustments.lighting_only.into(),

@@ -7,11 +7,11 @@ use assets::Blob;
 use assets::bounds::Bounds;
 use assets::model::Topology;
 use glam::{DAffine3, DMat3};
-use lanes::number::{Host, Row, Word, to_rows};
+use lanes::number::{Host, Row, to_rows};
 use lanes::prelude::*;
 use scene::narrow::{affine_rows, int};
 use scene::world::{Primitive, Vertices};
-use shared_math::geometry::bvh::{BvhInstance, RayFlags};
+use shared_math::geometry::bvh::{BvhInstance, RayFlags, Tlas};
 use shared_math::geometry::deform::widen;
 use shared_math::geometry::sprites::{emit, stroke};
 use shared_math::records::{self, Draw, DrawFlags, Records};
@@ -77,14 +77,14 @@ fn inverse(transform: DAffine3) -> Option<DAffine3> {
     Some(DAffine3 { matrix3, ..transform }.inverse()).filter(DAffine3::is_finite)
 }
 
-/// Builds the TLAS over the draws that are within their cull distance, and to which `flags_of` gives any flag. Returns its
-/// handle and those draws.
+/// Builds the TLAS over the draws that are within their cull distance, and to which `flags_of` gives any flag. Also returns
+/// those draws.
 pub fn build(
     plan: Plan,
     draws: &[Row],
     flags_of: impl Fn(&Primitive, DrawFlags) -> RayFlags,
     builder: &mut FrameBuilder,
-) -> (BufferHandle, TracedDraws) {
+) -> (Tlas<f32>, TracedDraws) {
     let contents = &plan.scene.contents;
     let eye = plan.scene.camera.position;
     let mut leaves = Vec::new();
@@ -104,19 +104,20 @@ pub fn build(
         let Some(to_mesh) = inverse(to_world).filter(|_| is_near && !flags.is_empty()) else { continue };
         let (mesh, bounds) = if faces_camera(first) {
             let mesh = MeshBvh::new(first.corners.clone(), facing_vertices(first, record.vertices, builder));
-            let bounds = mesh.bounds().transformed(&to_world);
+            let bounds = mesh.bounds.transformed(&to_world);
             (Arc::new(mesh), bounds)
         } else {
             let level = (record.level.get() as usize).checked_sub(1);
             let mesh = traceable(first, level.map_or(first, |level| &contents.primitives[first.coarser[level]]));
             (mesh, Bounds { min: instance.bounds.min - eye, max: instance.bounds.max - eye })
         };
-        leaves.push((bounds, instances.len() as Word));
+        leaves.push(bounds);
         let bvh = builder.rows.store(&mesh.nodes);
         to_rows(BvhInstance { to_mesh: affine_rows(&to_mesh), draw: row, bvh, flags: flags.into() }, &mut instances);
         traced.push((slot, mesh));
     }
-    let first_placed = bvh::rows_for(leaves.len()) as Word;
-    leaves.iter_mut().for_each(|(_, row)| *row += first_placed);
-    (builder.rows.store(&Arc::new([bvh::build(leaves), instances].concat().into_flattened())), traced)
+    // No buffer may be empty.
+    instances.push([0; 4]);
+    let nodes = builder.rows.store(&bvh::build(leaves));
+    (Tlas { nodes, instances: builder.rows.store(&Arc::new(instances.into_flattened())) }, traced)
 }

@@ -4,7 +4,7 @@ use lanes::prelude::*;
 
 use super::reflection::{Reflection, reflected_ray};
 use crate::g_buffer::{GBuffer, fade_out};
-use crate::geometry::bvh::{Ray, RayFilter, RayFlags, RayHit, closest_hit};
+use crate::geometry::bvh::{Ray, RayFilter, RayFlags, RayHit, Tlas, closest_hit};
 use crate::geometry::hit::hit_of_ray;
 use crate::lighting::surface::radiance_of;
 use crate::lighting::{IndirectLight, Lighting};
@@ -22,8 +22,8 @@ const MOST_PASSED: i32 = 12;
 pub struct RayReflections<F: Real> {
     /// The settings shared with SSR.
     pub reflection: Reflection<F>,
-    /// The [BVH](crate::geometry::bvh) of all that rays can hit.
-    pub bvh: BufferHandle<F>,
+    /// All that rays can hit.
+    pub tlas: Tlas<F>,
 }
 
 /// The state of one path: first the reflection ray, then the shadow ray from its hit towards the sun.
@@ -103,7 +103,7 @@ pub fn through_bvh<F: Real>(
     ray_reflections(lighting, materials, row, pixel, |lanes, ray, both_sides| {
         closest_hit(
             &materials.geometry,
-            settings.bvh,
+            settings.tlas,
             lanes,
             ray,
             RayFilter::new(RayFlags::INDIRECT.into(), both_sides),

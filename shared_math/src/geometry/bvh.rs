@@ -1,32 +1,53 @@
 //! Ray traversal of a two-level BVH: one over the draws (TLAS), and one over each mesh's triangles (BLAS).
 //!
-//! A BVH's first row holds the row where its [`BvhNode`]s end. The nodes follow in depth-first order, each with a skip
-//! link to take on a miss, so traversal needs no stack. Triangles are tested in world space, with the same vertices
-//! that are rasterized. The test is watertight: two triangles compute the same value for a shared edge.
+//! A BVH is a list of [`BvhNode`]s, with the root first. The rays of a packet walk it together: they share one stack, and
+//! visit each node that any of them enters, so no read is a gather. A ray's result depends neither on the others nor on
+//! the order of the visits: it hits only what lies in a box that it enters, and never before it enters.
+//!
+//! Triangles are tested in world space, with the same vertices that are rasterized. The test is watertight: two triangles
+//! compute the same value for a shared edge.
 
 use lanes::elementary::reciprocal;
 use lanes::prelude::*;
 
 use super::Geometry;
-use super::project::{corner_rows, transform_point};
+use super::project::transform_point;
 use super::raster::Sample;
 use crate::records::{Draw, DrawFlags, NO_TRIANGLE, Primitive};
 use crate::sampling::axes_about;
 
+/// The most children that a node has.
+pub const BRANCHES: usize = 4;
+/// The most nodes between the root and a leaf, the root included.
+pub const DEEPEST: usize = 20;
+
+/// The children of a node. Those that it lacks are zeros.
+pub type BvhNode<F> = [BvhChild<F>; BRANCHES];
+
 /// A box in a BVH.
 #[derive(Clone, Copy, Value)]
-pub struct BvhNode<F: Real> {
+pub struct BvhChild<F: Real> {
+    /// The rows from its parent to its own node. For a leaf it is -1 minus the index of a triangle or an instance.
+    pub link: Int<F>,
     /// Its minimum corner.
     pub low: Vec3<F>,
-    /// The skip link: the first row after its subtree.
-    pub skip: Int<F>,
     /// Its maximum corner.
     pub high: Vec3<F>,
-    /// For a leaf, the index of its triangle or the row of its [`BvhInstance`]; else negative.
-    pub item: Int<F>,
+    /// The nth child says which one is the nth farthest, in two bits for each octant of directions. Bit `axis` of an
+    /// octant is set if the direction is negative there.
+    pub order: Int<F>,
 }
 
-/// A draw that rays can hit. These follow the nodes of the top-level BVH.
+/// Where the top-level BVH is.
+#[derive(Clone, Copy, Value)]
+pub struct Tlas<F: Real> {
+    /// Its [`BvhNode`]s.
+    pub nodes: BufferHandle<F>,
+    /// Its [`BvhInstance`]s.
+    pub instances: BufferHandle<F>,
+}
+
+/// A draw that rays can hit.
 #[derive(Clone, Copy, Value)]
 pub struct BvhInstance<F: Real> {
     /// Rows of the matrix from the camera-relative world to the mesh.
@@ -112,10 +133,11 @@ impl<F: Real> Slabs<F> {
         Self { origins: [origin + Vec3::all(rounding), origin - Vec3::all(rounding)], inverse_direction }
     }
 
+    /// Whether the ray crosses a box, and a distance short of it. That is never greater for a box's parent.
     #[kernel]
-    fn crosses(&self, node: BvhNode<F>, span: Vec2<F>) -> Mask<F> {
-        let low = (node.low - self.origins[0]) * self.inverse_direction;
-        let high = (node.high - self.origins[1]) * self.inverse_direction;
+    fn entry(&self, child: BvhChild<Uniform<F>>, span: Vec2<F>) -> (Mask<F>, F) {
+        let low = (Vec3::splat(child.low) - self.origins[0]) * self.inverse_direction;
+        let high = (Vec3::splat(child.high) - self.origins[1]) * self.inverse_direction;
         let mut enter = span.x;
         let mut leave = span.y;
         for axis in 0..3 {
@@ -124,12 +146,84 @@ impl<F: Real> Slabs<F> {
             enter = enter.at_least(low.at_most(high));
             leave = leave.at_most(low.at_least(high));
         }
-        enter.less_eq(leave * 1.0001)
+        let enter = enter * 0.9999;
+        (enter.less_eq(leave), enter)
+    }
+
+    /// The octant of these lanes' directions. It is exact if they agree, as they do in all but the largest nodes.
+    #[kernel]
+    fn octant(&self, lanes: Mask<F>) -> Int<Uniform<F>> {
+        let [x, y, z]: [Int<Uniform<F>>; 3] =
+            each(|axis| in_any_lane(lanes & self.inverse_direction.to_array()[axis].less(0.0)).then_int(1 << axis));
+        x | y | z
     }
 }
 
-/// Calls `visit(item, lanes, nearest)` for each leaf that the ray enters before its closest hit so far. `visit` returns
-/// the new closest hit.
+/// What is yet to be visited: the row of each node, and for each leaf -1 minus the row of its [`BvhChild`].
+struct Stack<U: Real> {
+    entries: Local<U, { (BRANCHES - 1) * DEEPEST + 1 }>,
+    length: Local<U, 1>,
+}
+
+impl<U: Real> Stack<U> {
+    #[kernel]
+    fn with_root() -> Self {
+        let mut stack = Self { entries: Local::default(), length: Local::default() };
+        stack.push_if(true.into(), 0.into());
+        stack
+    }
+
+    /// It has no branch, since none could be predicted.
+    #[kernel]
+    fn push_if(&mut self, is_wanted: Mask<U>, entry: Int<U>) {
+        let length = self.length.get(0.into());
+        self.entries.set(true.into(), length, entry);
+        self.length.set(true.into(), 0.into(), length + is_wanted.then_int(1));
+    }
+
+    /// [`EXHAUSTED`] if it is empty.
+    #[kernel]
+    fn pop(&mut self) -> Int<U> {
+        let last = self.length.get(0.into()) - 1;
+        self.length.set(true.into(), 0.into(), last);
+        last.less(0).select(EXHAUSTED.into(), self.entries.get(last))
+    }
+}
+
+const EXHAUSTED: i32 = i32::MIN;
+
+/// Pushes the children of the node at `row` that any ray enters, the nearest last.
+#[kernel]
+fn open_node<F: Real>(
+    bvh: Buffer<'_, F>,
+    row: Int<Uniform<F>>,
+    crosses: impl Fn(BvhChild<Uniform<F>>) -> Mask<F>,
+    slabs: &Slabs<F>,
+    stack: &mut Stack<Uniform<F>>,
+) {
+    let node: BvhNode<Uniform<F>> = read_uniform::<F, _>(bvh, row);
+    let [a, b, c, d]: [Mask<F>; BRANCHES] = each(|child| crosses(node[child]));
+    let octant = slabs.octant(a | b | c | d);
+    let [a, b, c, d]: [Int<Uniform<F>>; BRANCHES] = each(|child| in_any_lane([a, b, c, d][child]).then_int(1 << child));
+    let entered = a | b | c | d;
+    for BvhChild { order, .. } in node {
+        let child = order.shifted_right(octant << 1) & 3;
+        let own = row + child * BvhChild::<F>::ROWS;
+        let link: Int<Uniform<F>> = read_uniform::<F, _>(bvh, own);
+        stack.push_if(entered.shifted_right(child).has(1) & !link.equals(0), link.less(0).select(own ^ -1, row + link));
+    }
+}
+
+/// A leaf, with the rays that enter it.
+#[derive(Clone, Copy)]
+struct Leaf<F: Real> {
+    index: Int<Uniform<F>>,
+    lanes: Mask<F>,
+    entry: F,
+}
+
+/// Calls `visit(leaf, nearest)` for each leaf that any ray enters before its closest hit so far. `visit` returns the new
+/// closest hit.
 #[kernel]
 fn traverse<F: Real>(
     bvh: Buffer<'_, F>,
@@ -137,26 +231,29 @@ fn traverse<F: Real>(
     slabs: &Slabs<F>,
     start: F,
     nearest: RayHit<F>,
-    mut visit: impl FnMut(Int<F>, Mask<F>, RayHit<F>) -> RayHit<F>,
+    mut visit: impl FnMut(Leaf<F>, RayHit<F>) -> RayHit<F>,
 ) -> RayHit<F> {
-    let end = F::row(bvh, 0.into())[0];
-    let (_, nearest) = repeat_while(
-        (Int::from(1), nearest),
-        |(row, _)| active & row.less(end),
-        |(row, nearest): (Int<F>, RayHit<F>), active| {
-            // Advance every lane to a leaf before visiting any, since leaves cost far more than boxes.
-            let (row, item) = repeat_while(
-                (row, Int::from(-1)),
-                |(row, item)| active & row.less(end) & item.less(0),
-                |(row, _), _| {
-                    let node: BvhNode<F> = read(bvh, row);
-                    slabs
-                        .crosses(node, vec2(start, nearest.distance))
-                        .select((row + BvhNode::<F>::ROWS, node.item), (node.skip, (-1).into()))
+    let mut stack = Stack::with_root();
+    let (nearest, _) = repeat_while(
+        (nearest, active),
+        |(nearest, has_more)| has_more & nearest.distance.greater_eq(0.0),
+        |(nearest, _), active| {
+            let span = vec2(start, nearest.distance);
+            // On a GPU, every thread reaches a leaf before any visits one, since leaves cost more than boxes.
+            let next = repeat_while(
+                stack.pop(),
+                |next| next.greater(-1),
+                |row, _| {
+                    open_node(bvh, row, |child| active & slabs.entry(child, span).0, slabs, &mut stack);
+                    stack.pop()
                 },
             );
-            let lanes = active & item.greater(-1);
-            (row, when(lanes, nearest, || visit(item, lanes, nearest)))
+            when_uniform(!next.equals(EXHAUSTED), (nearest, false.into()), || {
+                let child: BvhChild<Uniform<F>> = read_uniform::<F, _>(bvh, next ^ -1);
+                let (crosses, entry) = slabs.entry(child, span);
+                let leaf = Leaf { index: child.link ^ -1, lanes: active & crosses, entry };
+                (when(leaf.lanes, nearest, || visit(leaf, nearest)), true.into())
+            })
         },
     );
     nearest
@@ -181,59 +278,58 @@ pub fn intersect_triangle<F: Real>(origin: Vec3<F>, axes: [Vec3<F>; 3], corners:
     (RayHit { id: (!is_inside).then_int(NO_TRIANGLE), distance, weights }, total.less(0.0))
 }
 
-/// The closest hit in the TLAS with this handle. Ties go to the greater triangle id.
+/// The closest hit in a TLAS. Ties go to the greater triangle id.
 #[kernel(stage)]
 pub fn closest_hit<F: Real>(
     geometry: &Geometry<'_, F::Memory>,
-    bvh: BufferHandle<Uniform<F>>,
+    tlas: Tlas<Uniform<F>>,
     active: Mask<F>,
     ray: Ray<F>,
     filter: RayFilter<F>,
 ) -> RayHit<F> {
-    let draws = open::<F>(geometry.records.rows, bvh);
+    let rows = geometry.records.rows;
     let axes = axes_about(ray.direction);
     let size = ray.origin.map(|axis| axis.abs());
     let none = RayHit { id: NO_TRIANGLE.into(), distance: ray.span.y, weights: Vec2::all(0.0) };
     let in_world = Slabs::new(ray.origin, ray.direction, size.greatest() * 1e-5);
-    traverse(draws, active, &in_world, ray.span.x, none, |item, lanes, nearest| {
-        for_each_distinct(lanes, item, nearest, |row, lanes| {
-            let instance: BvhInstance<Uniform<F>> = read_uniform::<F, _>(draws, row);
-            let draw: Draw<Uniform<F>> = read_uniform::<F, _>(geometry.draws, instance.draw);
-            let primitive: Primitive<Uniform<F>> = geometry.records.get::<F, _>(draw.primitive);
-            let to_mesh: [Vec4<F>; 3] = each(|row| Vec4::splat(instance.to_mesh[row]));
-            let to_world: [Vec4<F>; 3] = each(|row| Vec4::splat(draw.transform[row]));
-            let rounding = transform_point(each(|row| to_mesh[row].map(|entry| entry.abs())), size).greatest() * 1e-5;
-            let heading = ray.direction.transformed(each(|row| to_mesh[row].xyz()));
-            let in_mesh = Slabs::new(transform_point(to_mesh, ray.origin), heading, rounding);
-            let flags = Flags::<F, _>::splat(draw.flags);
-            let kind = Flags::<F, _>::splat(instance.flags);
-            let ends_search = filter.is_shadow & kind.has(RayFlags::OPAQUE);
-            let vertices = open::<F>(geometry.records.rows, primitive.vertices);
-            traverse(
-                open::<F>(geometry.records.rows, instance.bvh),
-                lanes & kind.has(filter.sees),
-                &in_mesh,
-                ray.span.x,
-                nearest,
-                |triangle, _, nearest| {
-                    let rows = corner_rows(&geometry.records, primitive, triangle);
-                    let corners = each(|corner| transform_point(to_world, read(vertices, rows[corner])));
-                    let (hit, anticlockwise) = intersect_triangle(ray.origin, axes, corners);
-                    let is_front = flags.has(DrawFlags::MIRRORED).select(!anticlockwise, anticlockwise);
-                    let id = triangle + Int::splat(draw.first_id);
-                    let counts = hit.id.equals(0)
-                        & (is_front
-                            | filter.both_sides
-                            | kind.has(RayFlags::VOLUME)
-                            | flags.has(DrawFlags::DOUBLE_SIDED));
-                    let is_nearer = Sample { depth: -hit.distance, id }
-                        .in_front_of(Sample { depth: -nearest.distance, id: nearest.id });
-                    let is_ahead = hit.distance.greater(ray.span.x)
-                        | (hit.distance.greater_eq(ray.span.x) & id.less(filter.below_id));
-                    let distance = ends_search.select(F::from(-1.0), hit.distance);
-                    (counts & is_nearer & is_ahead).select(RayHit { id, distance, ..hit }, nearest)
-                },
-            )
-        })
+    traverse(open::<F>(rows, tlas.nodes), active, &in_world, ray.span.x, none, |outer, nearest| {
+        let instance: BvhInstance<Uniform<F>> =
+            read_uniform::<F, _>(open::<F>(rows, tlas.instances), outer.index * BvhInstance::<F>::ROWS);
+        let draw: Draw<Uniform<F>> = read_uniform::<F, _>(geometry.draws, instance.draw);
+        let primitive: Primitive<Uniform<F>> = geometry.records.get::<F, _>(draw.primitive);
+        let to_mesh: [Vec4<F>; 3] = each(|row| Vec4::splat(instance.to_mesh[row]));
+        let rounding = transform_point(each(|row| to_mesh[row].map(|entry| entry.abs())), size).greatest() * 1e-5;
+        let heading = ray.direction.transformed(each(|row| to_mesh[row].xyz()));
+        let in_mesh = Slabs::new(transform_point(to_mesh, ray.origin), heading, rounding);
+        let flags = Flags::<F, _>::splat(draw.flags);
+        let kind = Flags::<F, _>::splat(instance.flags);
+        let ends_search = filter.is_shadow & kind.has(RayFlags::OPAQUE);
+        let triangles = open::<F>(rows, primitive.triangles);
+        let vertices = open::<F>(rows, primitive.vertices);
+        traverse(
+            open::<F>(rows, instance.bvh),
+            outer.lanes & kind.has(filter.sees),
+            &in_mesh,
+            ray.span.x,
+            nearest,
+            |leaf, nearest| {
+                let first_rows: [Int<Uniform<F>>; 3] = read_uniform::<F, _>(triangles, leaf.index);
+                let corners = each(|corner| {
+                    Vec3::splat(transform_point(draw.transform, read_uniform::<F, _>(vertices, first_rows[corner])))
+                });
+                let (hit, anticlockwise) = intersect_triangle(ray.origin, axes, corners);
+                let hit = RayHit { distance: hit.distance.at_least(leaf.entry).at_least(outer.entry), ..hit };
+                let is_front = flags.has(DrawFlags::MIRRORED).select(!anticlockwise, anticlockwise);
+                let id = Int::splat(leaf.index + draw.first_id);
+                let counts = hit.id.equals(0)
+                    & (is_front | filter.both_sides | kind.has(RayFlags::VOLUME) | flags.has(DrawFlags::DOUBLE_SIDED));
+                let is_nearer = Sample { depth: -hit.distance, id }
+                    .in_front_of(Sample { depth: -nearest.distance, id: nearest.id });
+                let is_ahead =
+                    hit.distance.greater(ray.span.x) | (hit.distance.greater_eq(ray.span.x) & id.less(filter.below_id));
+                let distance = ends_search.select(F::from(-1.0), hit.distance);
+                (counts & is_nearer & is_ahead).select(RayHit { id, distance, ..hit }, nearest)
+            },
+        )
     })
 }

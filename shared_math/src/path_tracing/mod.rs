@@ -17,6 +17,7 @@ mod surface;
 use lanes::prelude::*;
 
 use crate::bindings::Bindings;
+use crate::geometry::bvh::Tlas;
 use crate::render_target::{Hdr, RenderTarget, bounded};
 use crate::shading::display::to_hdr_format;
 
@@ -42,8 +43,8 @@ pub struct Tracing<F: Real> {
     pub clamp: F,
     /// The depths of the near and the far plane.
     pub depths: Vec2<F>,
-    /// The [BVH](crate::geometry::bvh) of the scene.
-    pub bvh: BufferHandle<F>,
+    /// All that rays can hit.
+    pub tlas: Tlas<F>,
     /// See [`MeshLights`](emitters::MeshLights).
     pub mesh_lights: emitters::MeshLights<F>,
     /// See [`Sky`](sky::Sky).

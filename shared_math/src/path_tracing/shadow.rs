@@ -42,7 +42,7 @@ impl<F: Real> Tracer<'_, '_, F> {
                 let ray = Ray { span: vec2(state.start, whole.span.y), ..whole };
                 let filter =
                     RayFilter { sees, both_sides: true.into(), below_id: state.passed, is_shadow: true.into() };
-                let hit = closest_hit(&self.bindings.geometry, self.settings().bvh, active, ray, filter);
+                let hit = closest_hit(&self.bindings.geometry, self.settings().tlas, active, ray, filter);
                 let has_arrived = hit.id.equals(NO_TRIANGLE);
                 let transmittance = has_arrived.select(state.transmittance, Vec3::all(0.0));
                 let ended = ShadowRay { transmittance, is_over: true.into(), ..state };

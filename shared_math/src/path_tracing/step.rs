@@ -58,7 +58,7 @@ impl<F: Real> Tracer<'_, '_, F> {
         let is_primary = path.scatterings.equals(0);
         let sees = is_primary.select(Flags::from(RayFlags::CAMERA), RayFlags::INDIRECT.into());
         let filter = RayFilter { below_id: path.passed, ..RayFilter::<F>::new(sees, !is_primary) };
-        let hit = closest_hit(&self.bindings.geometry, self.settings().bvh, active, path.ray, filter);
+        let hit = closest_hit(&self.bindings.geometry, self.settings().tlas, active, path.ray, filter);
         let distance = match self.bindings.features.lighting.fog {
             Some(_) => self.collision(path.ray, hit.distance, sampler.pair(Use::Fog).x),
             None => hit.distance,
