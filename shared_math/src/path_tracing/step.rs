@@ -48,9 +48,21 @@ impl<F: Real> Sampler<F> {
 impl<F: Real> Tracer<'_, '_, F> {
     /// Takes a pixel's path to its next vertex. Where it ends, the next step starts the next sample.
     #[kernel]
-    pub fn step(&self, active: Mask<F>, [x, y]: [Int<F>; 2], path: Path<F>) -> Path<F> {
+    pub fn step(&self, active: Mask<F>, pixel: [Int<F>; 2], path: Path<F>) -> Path<F> {
+        let (path, hit) = self.extend(active, pixel, path);
+        self.shade(active, pixel, path, hit)
+    }
+
+    #[kernel]
+    fn sampler(&self, [x, y]: [Int<F>; 2], path: &Path<F>) -> Sampler<F> {
         let of_pixel = hash(hash(Int::splat(hash(self.settings().seed)) + x) + y);
-        let sampler = Sampler::<F> { seed: hash(of_pixel + path.steps), sample: path.sample };
+        Sampler { seed: hash(of_pixel + path.steps), sample: path.sample }
+    }
+
+    /// The first half of a [step](Self::step): finds where the ray ends, on a surface or in fog.
+    #[kernel]
+    pub fn extend(&self, active: Mask<F>, [x, y]: [Int<F>; 2], path: Path<F>) -> (Path<F>, RayHit<F>) {
+        let sampler = self.sampler([x, y], &path);
         let path = when(active & path.steps.equals(0), path, || {
             self.leave_camera(path, vec2(x.to_real(), y.to_real()) + sampler.pair(Use::Camera))
         });
@@ -63,14 +75,18 @@ impl<F: Real> Tracer<'_, '_, F> {
             Some(_) => self.collision(path.ray, hit.distance, sampler.pair(Use::Fog).x),
             None => hit.distance,
         };
-        let hit: RayHit<F> =
-            distance.less(hit.distance).select(RayHit { id: NO_TRIANGLE.into(), distance, ..hit }, hit);
-        let escapes = hit.id.equals(NO_TRIANGLE) & distance.greater_eq(path.ray.span.y);
+        (path, distance.less(hit.distance).select(RayHit { id: NO_TRIANGLE.into(), distance, ..hit }, hit))
+    }
 
+    /// The second half: adds the light that the ray finds, and chooses the next one.
+    #[kernel]
+    pub fn shade(&self, active: Mask<F>, pixel: [Int<F>; 2], path: Path<F>, hit: RayHit<F>) -> Path<F> {
+        let sampler = self.sampler(pixel, &path);
+        let escapes = hit.id.equals(NO_TRIANGLE) & hit.distance.greater_eq(path.ray.span.y);
         let path = match self.bindings.features.lighting.lights.area_lights {
             true => self.add(
                 path,
-                self.area_lights_along(&path, distance) * path.volume.spread.complement(),
+                self.area_lights_along(&path, hit.distance) * path.volume.spread.complement(),
                 Term::Lights,
                 path.scatterings,
             ),
