@@ -5,6 +5,7 @@ use lanes::prelude::*;
 
 use super::surface::SurfaceHit;
 use super::{Path, SHORT_BY, Tracer};
+use crate::bsdf::transmission::transmittance;
 use crate::geometry::bvh::RayHit;
 use crate::geometry::hit::position;
 use crate::lights::ltc::Rectangle;
@@ -143,7 +144,10 @@ impl<F: Real> Tracer<'_, '_, F> {
                 let reach = distance * (1.0 - SHORT_BY);
                 let is_ahead = reach.greater(ray.span.x) & reach.less_eq(end) & path.scatterings.greater(0);
                 let density = point.density_from(ray.origin) * (light.importance * path.importance_scale);
-                sum + light.radiance * (is_crossing & across & along & is_ahead).then_real(path.weight_against(density))
+                when(is_crossing & across & along & is_ahead, sum, || {
+                    let left = transmittance(path.volume.absorption, distance - ray.span.x);
+                    sum + light.radiance * left * path.weight_against(density)
+                })
             })
         })
     }

@@ -3,6 +3,7 @@
 use lanes::prelude::*;
 
 use crate::bsdf::scattering::BsdfValue;
+use crate::bsdf::{Layers, LobeFlags, LobeSet};
 
 /// Where a ray has ended.
 #[derive(Clone, Copy, Value)]
@@ -31,7 +32,7 @@ pub struct BsdfQuery<F: Real> {
     pub throughput: Vec3<F>,
     pub direction: Vec2<F>,
     pub coin: F,
-    pub albedo: Vec2<F>,
+    pub for_albedo: Vec2<F>,
 }
 
 /// What a ray runs through; zeros for air.
@@ -39,7 +40,8 @@ pub struct BsdfQuery<F: Real> {
 pub struct Volume<F: Real> {
     pub absorption: Vec3<F>,
     /// The share of a light's radiance that is lost on leaving it, as the beam widens: 1 − 1/n². What has come in from
-    /// outside was first made brighter by as much, so this counts only for lights within.
+    /// outside was first made brighter by as much, so this counts only for lights within, and for punctual ones, whose
+    /// shadow rays come in unbent.
     pub spread: F,
 }
 
@@ -52,6 +54,15 @@ pub struct Boundary<F: Real> {
 }
 
 impl<F: Real> Boundary<F> {
+    /// `is_behind` says whether the surface is seen from within.
+    #[kernel]
+    pub fn of(layers: Layers<F>, lobes: LobeSet<F, true>, is_behind: Mask<F>) -> Self {
+        lobes.with(LobeFlags::VOLUME, Self::zeroed(), || {
+            let spread = layers.transmission * layers.ior.squared().inverse().complement();
+            Self { inside: Volume { absorption: layers.absorption, spread }, is_entry: !is_behind, is_exit: is_behind }
+        })
+    }
+
     /// What lies on the side that is seen, for a path that knew of `known`.
     #[kernel]
     pub fn around(self, known: Volume<F>) -> Volume<F> {

@@ -5,10 +5,12 @@
 
 use lanes::prelude::*;
 
+use super::interaction::Volume;
 use super::light_choice::LightSample;
-use super::surface::Crossing;
+use super::surface::{Crossed, Crossing};
 use super::{FAR, SHORT_BY, Tracer};
 use crate::bsdf::LobeFlags;
+use crate::bsdf::transmission::transmittance;
 use crate::geometry::bvh::{Ray, RayFilter, RayFlags, RayHit, closest_hit};
 use crate::records::NO_TRIANGLE;
 
@@ -18,13 +20,22 @@ struct ShadowRay<F: Real> {
     start: F,
     passed: Int<F>,
     transmittance: Vec3<F>,
+    volume: Volume<F>,
     is_over: Mask<F>,
 }
 
 impl<F: Real> Tracer<'_, '_, F> {
-    /// The share of a light sample that arrives. For an emissive mesh it is times that mesh's radiance.
+    /// The share of a light sample that arrives at a point in `volume`. For an emissive mesh it is times that mesh's
+    /// radiance.
     #[kernel(stage)]
-    pub(super) fn shadow(&self, active: Mask<F>, origin: Vec3<F>, light: LightSample<F>, random: Vec2<F>) -> Vec3<F> {
+    pub(super) fn shadow(
+        &self,
+        active: Mask<F>,
+        origin: Vec3<F>,
+        volume: Volume<F>,
+        light: LightSample<F>,
+        random: Vec2<F>,
+    ) -> Vec3<F> {
         let features = self.bindings.features;
         let materials = features.materials;
         let needs_materials = materials.masked
@@ -34,7 +45,7 @@ impl<F: Real> Tracer<'_, '_, F> {
         let whole = ray_to(origin, light);
         let sees = light.is_punctual.select(Flags::from(RayFlags::SHADOW), RayFlags::INDIRECT.into());
         let through_fog = if features.lighting.fog.is_some() { self.fog_transmittance(whole) } else { F::from(1.0) };
-        let first = ShadowRay { transmittance: Vec3::all(through_fog), ..ShadowRay::zeroed() };
+        let first = ShadowRay { transmittance: Vec3::all(through_fog), volume, ..ShadowRay::zeroed() };
         let last = repeat_while(
             first,
             |state| active & !state.is_over,
@@ -44,23 +55,37 @@ impl<F: Real> Tracer<'_, '_, F> {
                     RayFilter { sees, both_sides: true.into(), below_id: state.passed, is_shadow: true.into() };
                 let hit = closest_hit(&self.bindings.geometry, self.settings().tlas, active, ray, filter);
                 let has_arrived = hit.id.equals(NO_TRIANGLE);
-                let transmittance = has_arrived.select(state.transmittance, Vec3::all(0.0));
-                let ended = ShadowRay { transmittance, is_over: true.into(), ..state };
+                // A volume that a ray leaves without crossing a face is not closed, and nothing says where it ends.
+                let rest = light.distance.less(FAR).then_real(light.distance - state.start);
+                let left = match materials.lobes.contains(LobeFlags::VOLUME) {
+                    true => state.transmittance * transmittance(state.volume.absorption, rest),
+                    false => state.transmittance,
+                };
+                let ended = ShadowRay {
+                    transmittance: has_arrived.select(left, Vec3::all(0.0)),
+                    is_over: true.into(),
+                    ..state
+                };
                 if !needs_materials {
                     return ended;
                 }
                 let hit = has_arrived.select(RayHit { distance: light.distance, ..light.target }, hit);
                 let meets = active & hit.id.greater(NO_TRIANGLE) & hit.distance.greater_eq(0.0);
                 when(meets, ended, || {
-                    let crossing = Crossing {
-                        distance: hit.distance - state.start,
-                        is_punctual: light.is_punctual,
-                        albedo: random,
-                    };
-                    let [emitted, passing] = self.cross(meets, self.surface_at(meets, ray, hit), crossing);
-                    let transmittance = state.transmittance * has_arrived.select(emitted, passing);
-                    let is_over = has_arrived | transmittance.greatest().less_eq(0.0);
-                    ShadowRay { start: hit.distance, passed: hit.id, transmittance, is_over }
+                    let crossing = Crossing { is_punctual: light.is_punctual, random };
+                    let Crossed { emitted, passing, boundary } =
+                        self.cross(meets, self.surface_at(meets, ray, hit), crossing);
+                    let around = boundary.around(state.volume);
+                    let left = state.transmittance
+                        * transmittance(around.absorption, hit.distance - state.start)
+                        * has_arrived.select(emitted, passing);
+                    ShadowRay {
+                        start: hit.distance,
+                        passed: hit.id,
+                        transmittance: left,
+                        volume: boundary.after(around, true.into()),
+                        is_over: has_arrived | left.greatest().less_eq(0.0),
+                    }
                 })
             },
         );

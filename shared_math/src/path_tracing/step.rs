@@ -135,14 +135,14 @@ impl<F: Real> Tracer<'_, '_, F> {
 
         let choices = sampler.pair(Use::Choices);
         let is_layered = is_surface & seen.surface.layered;
-        let albedo = when(is_layered, Vec2::all(0.0), || sampler.pair(Use::Albedo));
+        let for_albedo = when(is_layered, Vec2::all(0.0), || sampler.pair(Use::Albedo));
         let query = BsdfQuery {
             to_light: light.direction,
             is_punctual: light.is_punctual,
             throughput: path.throughput,
             direction: sampler.pair(Use::Direction),
             coin: choices.y,
-            albedo,
+            for_albedo,
         };
         let found = self.interact(is_surface, seen, query);
         let found = match self.bindings.features.lighting.fog {
@@ -157,7 +157,7 @@ impl<F: Real> Tracer<'_, '_, F> {
         let emitted = found.emitted * (weight * volume.spread.complement());
         let source = if_primary(path, Term::Environment, Term::Bounce);
         let path = self.add_as(path, emitted, source, path.scatterings);
-        let path = self.add_light(active & may_scatter, path, vertex, light, &found, albedo);
+        let path = self.add_light(active & may_scatter, path, vertex, light, &found, for_albedo);
 
         let scattered = scattered(path, vertex, light.importance_scale, &found);
         let passed =
@@ -174,7 +174,7 @@ impl<F: Real> Tracer<'_, '_, F> {
         vertex: Vertex<F>,
         light: LightSample<F>,
         found: &Interaction<F>,
-        albedo: Vec2<F>,
+        for_albedo: Vec2<F>,
     ) -> Path<F> {
         let weight = light.is_punctual.select(F::from(1.0), mis_weight(light.density, found.of_light.density));
         let unshadowed = found.of_light.value * light.radiance * (weight / light.density.at_least(1e-30));
@@ -186,13 +186,9 @@ impl<F: Real> Tracer<'_, '_, F> {
             active & !is_counted & light.density.greater(0.0) & (unshadowed * path.throughput).greatest().greater(0.0);
         when(is_lit, path, || {
             let volume = found.boundary.after(path.volume, found.transmits_light);
-            let within = transmittance(volume.absorption, light.distance) * volume.spread.complement();
-            // Where a punctual light's shadow ray can leave a volume, it measures its own way.
-            let is_enclosed = (found.boundary.is_entry | found.boundary.is_exit) & !found.is_lens;
-            let is_within = light.distance.less(FAR) & (!light.is_punctual | is_enclosed);
-            let left = is_within.select(within, Vec3::all(1.0));
-            let arriving = self.shadow(is_lit, vertex.origin(found.transmits_light), light, albedo);
-            self.add_as(path, unshadowed * left * arriving, light.term, path.scatterings + 1)
+            let left = (light.is_punctual | light.distance.less(FAR)).then_real(volume.spread).complement();
+            let arriving = self.shadow(is_lit, vertex.origin(found.transmits_light), volume, light, for_albedo);
+            self.add_as(path, unshadowed * arriving * left, light.term, path.scatterings + 1)
         })
     }
 

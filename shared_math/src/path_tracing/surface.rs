@@ -3,10 +3,10 @@
 use lanes::prelude::*;
 
 use super::Tracer;
-use super::interaction::{Boundary, BsdfQuery, Interaction, Vertex, Volume};
+use super::interaction::{Boundary, BsdfQuery, Interaction, Vertex};
 use crate::bsdf::metallic_roughness::SMOOTHEST;
 use crate::bsdf::scattering::{BsdfValue, Incidence, MIRROR, Scattering};
-use crate::bsdf::transmission::{dispersed, transmittance};
+use crate::bsdf::transmission::dispersed;
 use crate::bsdf::{Bsdf, Layers, LobeFlags, LobeSet};
 use crate::g_buffer::GBuffer;
 use crate::geometry::bvh::{Ray, RayHit};
@@ -37,11 +37,18 @@ pub struct SurfaceHit<F: Real> {
 /// How a shadow ray comes to a surface.
 #[derive(Clone, Copy, Value)]
 pub struct Crossing<F: Real> {
-    /// From the last one.
-    pub distance: F,
     pub is_punctual: Mask<F>,
     /// See [`Incidence::random`].
-    pub albedo: Vec2<F>,
+    pub random: Vec2<F>,
+}
+
+/// What a shadow ray finds there.
+#[derive(Clone, Copy, Value)]
+pub struct Crossed<F: Real> {
+    pub emitted: Vec3<F>,
+    /// The share of the light from behind that comes straight through.
+    pub passing: Vec3<F>,
+    pub boundary: Boundary<F>,
 }
 
 impl<F: Real> SurfaceHit<F> {
@@ -86,7 +93,7 @@ impl<'b, F: Real> Tracer<'_, 'b, F> {
         let surface = seen.surface;
         let is_lit = active & !surface.unlit & surface.alpha.greater(0.0);
         let plain = when(is_lit & !surface.layered, Interaction::emitting(glow(surface)), || {
-            let scattering = self.scattering(surface.plain_bsdf(), LobeSet::plain(), seen, query.albedo);
+            let scattering = self.scattering(surface.plain_bsdf(), LobeSet::plain(), seen, query.for_albedo);
             Interaction { emitted: surface.emissive, ..evaluate(&scattering, query) }
         });
         let found = self.if_layered(is_lit, seen, plain, |row, lanes| self.interact_layered(lanes, row, seen, query));
@@ -103,24 +110,25 @@ impl<'b, F: Real> Tracer<'_, 'b, F> {
         }
     }
 
-    /// What a surface emits, and the share of the light from behind that comes straight through.
     #[kernel]
-    pub(super) fn cross(&self, active: Mask<F>, seen: SurfaceHit<F>, crossing: Crossing<F>) -> [Vec3<F>; 2] {
-        let plain = [glow(seen.surface), Vec3::all(0.0)];
-        with_coverage(seen, self.if_layered(active, seen, plain, |row, _| self.cross_layered(row, seen, crossing)))
+    pub(super) fn cross(&self, active: Mask<F>, seen: SurfaceHit<F>, crossing: Crossing<F>) -> Crossed<F> {
+        let plain = Crossed { emitted: glow(seen.surface), ..Crossed::zeroed() };
+        let found = self.if_layered(active, seen, plain, |row, _| self.cross_layered(row, seen, crossing));
+        let [emitted, passing] = with_coverage(seen, [found.emitted, found.passing]);
+        Crossed { emitted, passing, ..found }
     }
 
     #[kernel(stage)]
-    fn cross_layered(&self, row: Int<Uniform<F>>, seen: SurfaceHit<F>, crossing: Crossing<F>) -> [Vec3<F>; 2] {
+    fn cross_layered(&self, row: Int<Uniform<F>>, seen: SurfaceHit<F>, crossing: Crossing<F>) -> Crossed<F> {
         let (bsdf, lobes) = self.layers_at(row, seen);
         let passing = lobes.with(LobeFlags::TRANSMISSION, Vec3::all(0.0), || {
             // The ray is not bent, so it meets both faces of a lens at the angle that it has in the air.
             let scattering =
-                self.scattering(bsdf, lobes, SurfaceHit { is_behind: false.into(), ..seen }, crossing.albedo);
-            let left = transmittance(bsdf.layers.absorption, seen.is_behind.then_real(crossing.distance));
-            scattering.clear() + scattering.through_lens() * left * crossing.is_punctual.then_real(1.0)
+                self.scattering(bsdf, lobes, SurfaceHit { is_behind: false.into(), ..seen }, crossing.random);
+            scattering.clear() + scattering.through_lens() * crossing.is_punctual.then_real(1.0)
         });
-        [bsdf.emitted(lobes, seen.surface.emissive, seen.surface.hit.to_eye), passing]
+        let emitted = bsdf.emitted(lobes, seen.surface.emissive, seen.surface.hit.to_eye);
+        Crossed { emitted, passing, boundary: Boundary::of(bsdf.layers, lobes, seen.is_behind) }
     }
 
     #[kernel(stage)]
@@ -138,7 +146,7 @@ impl<'b, F: Real> Tracer<'_, 'b, F> {
                 one_channel(bsdf.layers, query)
             });
         let scattering =
-            self.scattering(Bsdf { layers: Layers { ior, ..bsdf.layers }, ..bsdf }, lobes, seen, query.albedo);
+            self.scattering(Bsdf { layers: Layers { ior, ..bsdf.layers }, ..bsdf }, lobes, seen, query.for_albedo);
         let found = evaluate(&scattering, BsdfQuery { coin, ..query });
         let [of_light, of_ray] = lobes.with(LobeFlags::PROGRAM, [found.of_light.value, found.of_ray.value], || {
             let materials = &self.bindings.materials;
@@ -151,20 +159,12 @@ impl<'b, F: Real> Tracer<'_, 'b, F> {
                 when(active, standard.value, || programmed.light(direction, standard.value, |_| surface))
             })
         });
-        let boundary = lobes.with(LobeFlags::VOLUME, Boundary::zeroed(), || Boundary {
-            inside: Volume {
-                absorption: bsdf.layers.absorption,
-                spread: bsdf.layers.transmission * bsdf.layers.ior.squared().inverse().complement(),
-            },
-            is_entry: !seen.is_behind,
-            is_exit: seen.is_behind,
-        });
         Interaction {
             emitted: bsdf.emitted(lobes, surface.emissive, surface.hit.to_eye),
             of_light: BsdfValue { value: of_light, ..found.of_light },
             of_ray: BsdfValue { value: of_ray, ..found.of_ray },
             channels,
-            boundary,
+            boundary: Boundary::of(bsdf.layers, lobes, seen.is_behind),
             ..found
         }
     }

@@ -15,6 +15,7 @@ crate::tests! {
     Nothing glass_absorbs_by_beers_law_and_bends_by_snells,
     Nothing holes_blends_and_windows_pass_their_share,
     Nothing a_light_loses_nothing_and_gains_nothing_in_a_glass_bulb,
+    Nothing what_lies_in_glass_is_seen_and_lit_through_it,
     Nothing a_users_brdf_holds_on_the_lit_side_alone,
     Nothing fog_dims_by_its_depth_and_a_white_one_loses_nothing,
     Nothing what_is_unlit_looks_as_it_does_rasterized,
@@ -109,6 +110,9 @@ fn a_glowing_room_holds_the_series_of_its_bounces() {
     {
         assert_mean(studio, &format!("{keys}\n{room}"), expected, 0.003);
     }
+    // A quarter of this light has bounced over a hundred times.
+    let bright = room.replace("0.5, 0.5, 0.5", "0.99, 0.99, 0.99").replace("= 256", "= 16");
+    assert_mean(studio, &bright, 100.0, 0.03);
 }
 
 fn glass_absorbs_by_beers_law_and_bends_by_snells() {
@@ -148,6 +152,29 @@ fn holes_blends_and_windows_pass_their_share() {
         attenuation_color = [0.5, 0.5, 0.5]\nattenuation_distance = 1";
     assert_mean(studio, &(lit.clone() + slab), 0.96 * 0.96 * 0.5, 0.003);
     assert_mean(studio, &(lit + &pane("") + "shadows = false"), 1.0, 0.003);
+}
+
+fn what_lies_in_glass_is_seen_and_lit_through_it() {
+    let studio = &mut Studio::new(Backend::Cpu);
+    let slab = |at: f64, more: &str| {
+        format!(
+            "[[object]]\nshape = 'box'\nscale = [50, 0.04, 50]\nposition = [0, {at}, 0]
+            material = {{ transmission = 1, thickness = 1, roughness = 0, {more} }}\n"
+        )
+    };
+    let halving = "attenuation_color = [0.5, 0.5, 0.5], attenuation_distance = 0.02";
+    let floor = format!("{DARK}path = {{ samples = 256, bounces = 1 }}\n{FLOOR}");
+    // Radiance falls by the square of the index as it leaves. A highlight would hide that.
+    let sunk = format!("{floor}{}[[light]]\nintensity = {PI}", slab(0.0, &format!("specular = 0, {halving}")));
+    assert_mean(studio, &sunk, 0.25 / 2.25, 0.01);
+    let panel = format!(
+        "{floor}{}[[light]]\nkind = 'area'\nposition = [0, 0.01, 0]\ndirection = [0, 1, 0]",
+        slab(0.01, halving)
+    );
+    assert_mean(studio, &panel, 0.96 * 0.5 / 2.25, 0.01);
+    let bulb =
+        format!("{floor}{}[[light]]\nkind = 'point'\nposition = [0, 1, 0]\nintensity = {PI}", slab(1.0, halving));
+    assert_mean(studio, &bulb.replace("bounces = 1", "bounces = 0"), 0.96 * 0.5, 0.01);
 }
 
 fn a_light_loses_nothing_and_gains_nothing_in_a_glass_bulb() {
