@@ -35,6 +35,11 @@ impl Bounds {
         self.min.distance(self.max) * 0.5
     }
 
+    /// The greatest magnitude of any coordinate in it.
+    pub fn extent(self) -> f64 {
+        self.min.abs().max(self.max.abs()).max_element()
+    }
+
     pub fn corners(self) -> [DVec3; 8] {
         std::array::from_fn(|corner| {
             DVec3::select([0, 1, 2].map(|axis| corner >> axis & 1 == 1).into(), self.max, self.min)

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use assets::Blob;
 use assets::bounds::Bounds;
-use glam::{DVec3, Vec3A};
+use glam::{DAffine3, DVec3, Vec3A};
 use lanes::number::{Row, Value, Word, into_rows};
 use rayon::prelude::*;
-use shared_math::geometry::bvh::{BRANCHES, BvhChild, BvhNode, DEEPEST};
+use shared_math::geometry::bvh::{BRANCHES, BvhChild, BvhNode, DEEPEST, ROUNDING};
 
 const BINS: usize = 12;
 const NODE_ROWS: usize = <BvhNode<f32> as Value<f32>>::ROWS as usize;
@@ -28,9 +28,10 @@ pub struct MeshBvh {
 }
 
 impl MeshBvh {
-    pub(crate) fn new(corners: Blob, vertices: Blob) -> Self {
+    /// Its boxes are in the space that `transform` leads to.
+    pub(crate) fn new(corners: Blob, vertices: Blob, transform: DAffine3) -> Self {
         let rows: &[[f32; 4]] = bytemuck::cast_slice(&vertices);
-        let position = |row: Word| DVec3::from_slice(&rows[row as usize].map(f64::from));
+        let position = |row: Word| transform.transform_point3(DVec3::from_slice(&rows[row as usize].map(f64::from)));
         let triangles = corners.as_chunks().0.iter().map(|&[a, b, c, _]| Bounds::around([a, b, c].map(position)));
         Self {
             bounds: triangles.clone().fold(Bounds::EMPTY, Bounds::union),
@@ -61,7 +62,7 @@ impl Aabb {
 
     /// It is padded by more than any rounding error.
     fn around(bounds: Bounds) -> Self {
-        let rounding = 1e-5 * bounds.min.abs().max(bounds.max.abs()).max_element();
+        let rounding = f64::from(ROUNDING) * bounds.extent();
         Self { low: (bounds.min - rounding).as_vec3a(), high: (bounds.max + rounding).as_vec3a() }
     }
 

@@ -119,7 +119,8 @@ fn meet(origin: DVec3, direction: DVec3, [a, b, c]: [DVec3; 3]) -> (f64, f64) {
 }
 
 fn a_ray_meets_what_brute_force_finds() {
-    const THINGS: [&str; 4] = [
+    const THINGS: [&str; 5] = [
+        "shape = 'box'\nscale = [1, 0, 2]\ninstances = [{ rotation = [30, 0, 20] }]",
         "shape = 'box'\nscale = [2, -0.3, 1]",
         "shape = 'sphere'\ninstances = [{ scale = 0.5 }, { position = [1, 0, 1], rotation = [0, 40, 9] }]",
         "shape = 'plane'\ngrid = { count = [3, 2], spacing = 1.5 }",

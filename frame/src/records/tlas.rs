@@ -6,10 +6,10 @@ use std::sync::atomic::AtomicI32;
 use assets::Blob;
 use assets::bounds::Bounds;
 use assets::model::Topology;
-use glam::{DAffine3, DMat3};
+use glam::{DAffine3, DVec3};
 use lanes::number::{Host, Row, to_rows};
 use lanes::prelude::*;
-use scene::narrow::{affine_rows, int};
+use scene::narrow::{affine_rows, int, real};
 use scene::world::{Primitive, Vertices};
 use shared_math::geometry::bvh::{BvhInstance, RayFlags, Tlas};
 use shared_math::geometry::deform::widen;
@@ -29,9 +29,11 @@ pub type TracedDraws = Vec<(usize, Arc<MeshBvh>)>;
 fn traceable(first: &Primitive, drawn: &Primitive) -> Arc<MeshBvh> {
     let mesh_pose = if let Vertices::Posed(mesh_pose) = &first.vertices { Some(mesh_pose) } else { None };
     let known = &mesh_pose.map_or(&first.mesh.levels.bvhs, |mesh_pose| &mesh_pose.bvhs)[drawn.level];
-    known.get_or_prepare(|| {
-        MeshBvh::new(drawn.corners.clone(), posed_vertices(first).unwrap_or(first.mesh.vertices.clone()))
-    })
+    known.get_or_prepare(|| MeshBvh::new(drawn.corners.clone(), vertices_of(first), DAffine3::IDENTITY))
+}
+
+fn vertices_of(primitive: &Primitive) -> Blob {
+    posed_vertices(primitive).unwrap_or(primitive.mesh.vertices.clone())
 }
 
 /// Whether it is made of quads that each frame turns to the camera: particles, lines or points.
@@ -65,16 +67,12 @@ fn posed_vertices(primitive: &Primitive) -> Option<Blob> {
     Some(mesh_pose.vertices(&primitive.mesh).expect("its bounds came from them").into())
 }
 
-/// Inverts a transform. An axis that is scaled to zero gets an arbitrary tiny scale, since the mesh has no extent along
-/// it in the world.
+/// The inverse of a transform, unless it flattens a mesh too much for rays to be taken into its space.
 fn inverse(transform: DAffine3) -> Option<DAffine3> {
-    let matrix = transform.matrix3;
-    let column = |axis: usize| match matrix.col(axis) {
-        glam::DVec3::ZERO => matrix.col((axis + 1) % 3).cross(matrix.col((axis + 2) % 3)) * 1e-9,
-        column => column,
-    };
-    let matrix3 = DMat3::from_cols(column(0), column(1), column(2));
-    Some(DAffine3 { matrix3, ..transform }.inverse()).filter(DAffine3::is_finite)
+    let lengths = DVec3::from([0, 1, 2].map(|axis| transform.matrix3.col(axis).length()));
+    let is_solid = transform.matrix3.determinant().abs() > 1e-3 * lengths.element_product()
+        && lengths.min_element() > 1e-9 * lengths.max_element();
+    is_solid.then(|| transform.inverse())
 }
 
 /// Builds the TLAS over the draws that are within their cull distance, and to which `flags_of` gives any flag. Also returns
@@ -101,19 +99,32 @@ pub fn build(
             Vertices::Lines(_) => DAffine3::IDENTITY,
             _ => DAffine3::from_translation(-eye) * instance.transform,
         };
-        let Some(to_mesh) = inverse(to_world).filter(|_| is_near && !flags.is_empty()) else { continue };
-        let (mesh, bounds) = if faces_camera(first) {
-            let mesh = MeshBvh::new(first.corners.clone(), facing_vertices(first, record.vertices, builder));
-            let bounds = mesh.bounds.transformed(&to_world);
-            (Arc::new(mesh), bounds)
-        } else {
-            let level = (record.level.get() as usize).checked_sub(1);
-            let mesh = traceable(first, level.map_or(first, |level| &contents.primitives[first.coarser[level]]));
-            (mesh, Bounds { min: instance.bounds.min - eye, max: instance.bounds.max - eye })
+        if !is_near || flags.is_empty() {
+            continue;
+        }
+        let level = (record.level.get() as usize).checked_sub(1);
+        let drawn = level.map_or(first, |level| &contents.primitives[first.coarser[level]]);
+        let (mesh, to_mesh, bounds) = match inverse(to_world).filter(|_| !faces_camera(first)) {
+            Some(to_mesh) => {
+                let bounds = Bounds { min: instance.bounds.min - eye, max: instance.bounds.max - eye };
+                (traceable(first, drawn), to_mesh, bounds)
+            }
+            None => {
+                let facing = faces_camera(first).then(|| facing_vertices(first, record.vertices, builder));
+                let mesh = MeshBvh::new(drawn.corners.clone(), facing.unwrap_or_else(|| vertices_of(first)), to_world);
+                let bounds = mesh.bounds;
+                (Arc::new(mesh), DAffine3::IDENTITY, bounds)
+            }
         };
         leaves.push(bounds);
-        let bvh = builder.rows.store(&mesh.nodes);
-        to_rows(BvhInstance { to_mesh: affine_rows(&to_mesh), draw: row, bvh, flags: flags.into() }, &mut instances);
+        let record = BvhInstance {
+            to_mesh: affine_rows(&to_mesh),
+            draw: row,
+            bvh: builder.rows.store(&mesh.nodes),
+            flags: flags.into(),
+            extent: real(bounds.extent()),
+        };
+        to_rows(record, &mut instances);
         traced.push((slot, mesh));
     }
     // No buffer may be empty.

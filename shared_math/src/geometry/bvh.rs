@@ -2,7 +2,8 @@
 //!
 //! A BVH is a list of [`BvhNode`]s, with the root first. The rays of a packet walk it together: they share one stack, and
 //! visit each node that any of them enters, so no read is a gather. A ray's result depends neither on the others nor on
-//! the order of the visits: it hits only what lies in a box that it enters, and never before it enters.
+//! the order of the visits: it hits only what lies in a box that it enters, and never before it enters. Only a shadow ray
+//! that is blocked may find either the blocker or something nearer.
 //!
 //! Triangles are tested in world space, with the same vertices that are rasterized. The test is watertight: two triangles
 //! compute the same value for a shared edge.
@@ -20,6 +21,9 @@ use crate::sampling::axes_about;
 pub const BRANCHES: usize = 4;
 /// The most nodes between the root and a leaf, the root included.
 pub const DEEPEST: usize = 20;
+
+/// More than the relative error of any coordinate.
+pub const ROUNDING: f32 = 1e-5;
 
 /// The children of a node. Those that it lacks are zeros.
 pub type BvhNode<F> = [BvhChild<F>; BRANCHES];
@@ -50,7 +54,7 @@ pub struct Tlas<F: Real> {
 /// A draw that rays can hit.
 #[derive(Clone, Copy, Value)]
 pub struct BvhInstance<F: Real> {
-    /// Rows of the matrix from the camera-relative world to the mesh.
+    /// Rows of the matrix from the camera-relative world to the space of its BVH.
     pub to_mesh: [Vec4<F>; 3],
     /// The row of its [`Draw`].
     pub draw: Int<F>,
@@ -58,6 +62,8 @@ pub struct BvhInstance<F: Real> {
     pub bvh: BufferHandle<F>,
     /// See [`RayFlags`].
     pub flags: Flags<F, RayFlags>,
+    /// Its greatest coordinate in the world, which bounds the rounding of its vertices.
+    pub extent: F,
 }
 
 bitflags::bitflags! {
@@ -128,9 +134,9 @@ struct Slabs<F: Real> {
 
 impl<F: Real> Slabs<F> {
     #[kernel]
-    fn new(origin: Vec3<F>, direction: Vec3<F>, rounding: F) -> Self {
+    fn new(origin: Vec3<F>, direction: Vec3<F>, rounding: Vec3<F>) -> Self {
         let inverse_direction = direction.map(|axis| axis.abs().less(1e-20).select(F::from(1e-20), axis).inverse());
-        Self { origins: [origin + Vec3::all(rounding), origin - Vec3::all(rounding)], inverse_direction }
+        Self { origins: [origin + rounding, origin - rounding], inverse_direction }
     }
 
     /// Whether the ray crosses a box, and a distance short of it. That is never greater for a box's parent.
@@ -289,16 +295,17 @@ pub fn closest_hit<F: Real>(
 ) -> RayHit<F> {
     let rows = geometry.records.rows;
     let axes = axes_about(ray.direction);
-    let size = ray.origin.map(|axis| axis.abs());
+    let size = ray.origin.map(|axis| axis.abs()).greatest();
     let none = RayHit { id: NO_TRIANGLE.into(), distance: ray.span.y, weights: Vec2::all(0.0) };
-    let in_world = Slabs::new(ray.origin, ray.direction, size.greatest() * 1e-5);
+    let in_world = Slabs::new(ray.origin, ray.direction, Vec3::all(size * ROUNDING));
     traverse(open::<F>(rows, tlas.nodes), active, &in_world, ray.span.x, none, |outer, nearest| {
         let instance: BvhInstance<Uniform<F>> =
             read_uniform::<F, _>(open::<F>(rows, tlas.instances), outer.index * BvhInstance::<F>::ROWS);
         let draw: Draw<Uniform<F>> = read_uniform::<F, _>(geometry.draws, instance.draw);
         let primitive: Primitive<Uniform<F>> = geometry.records.get::<F, _>(draw.primitive);
         let to_mesh: [Vec4<F>; 3] = each(|row| Vec4::splat(instance.to_mesh[row]));
-        let rounding = transform_point(each(|row| to_mesh[row].map(|entry| entry.abs())), size).greatest() * 1e-5;
+        let stretch = Vec3::all(ROUNDING).transformed(each(|row| instance.to_mesh[row].xyz().map(|entry| entry.abs())));
+        let rounding = Vec3::splat(stretch) * (size + F::splat(instance.extent));
         let heading = ray.direction.transformed(each(|row| to_mesh[row].xyz()));
         let in_mesh = Slabs::new(transform_point(to_mesh, ray.origin), heading, rounding);
         let flags = Flags::<F, _>::splat(draw.flags);
