@@ -41,7 +41,7 @@ impl Furnace {
         match self.input.as_deref() {
             Some(input) if !is_shader(&AssetId::new(input)) => {
                 let case = Case::typed(input, &mut Projects::new(library.source()))?;
-                Ok(case.load_as_given(library, None, &Overrides { values, environment: None })?.scene)
+                Ok(case.load_as_given(library, None, &Overrides { values, ..Overrides::default() })?.scene)
             }
             shader => {
                 let shader = shader.map(|path| Override::text("object.0.material.shader", &with_slashes(path)));
@@ -77,7 +77,7 @@ pub fn run(command: &Furnace, library: &Library, console: &Console) -> Result<Ex
     materials.iter().flat_map(table).for_each(|line| console.answer(line));
     console.warn_all(&warnings);
     console.say(format_args!("see {}", output.display()));
-    let pass = !materials.iter().any(|measured| measured.makes_light);
+    let pass = !materials.iter().any(|measured| measured.makes_light || measured.is_all_nan());
     console.result(&serde_json::json!({ "pass": pass, "materials": materials, "plot": with_slashes(&output), "warnings": warnings }));
     Ok(if pass { Exit::Success } else { Exit::Mismatch })
 }
@@ -114,6 +114,10 @@ fn table(measured: &Measured) -> Vec<String> {
             worst.angle
         ),
     }));
-    lines.push(format!("  it makes {}", if measured.makes_light { "light" } else { "no light" }));
+    lines.push(match (measured.makes_light, measured.is_all_nan()) {
+        (true, _) => "  it makes light".into(),
+        (_, true) => "  it gives only NaN, so nothing was measured".into(),
+        _ => "  it makes no light".into(),
+    });
     lines
 }

@@ -12,6 +12,8 @@ pub use plot::plot;
 
 /// An albedo up to this is 1, within the precision of the tables that the built-in lobes use.
 const MOST_ALBEDO: f64 = 1.005;
+/// No estimate is negative, so for an albedo of 1 fewer than one in this many can be so high (Markov's inequality).
+const NO_NOISE_EXPLAINS: f64 = 1e4;
 
 /// The error of reciprocity is a share of the BSDF, or of this where that is less: a thirtieth of a white matte one.
 const FAINT: f64 = 0.01;
@@ -45,7 +47,7 @@ pub struct Measured {
 
 impl Reading {
     pub fn makes_light(&self) -> bool {
-        (self.albedo - 3.0 * self.noise).max(self.environment) > MOST_ALBEDO
+        self.albedo > NO_NOISE_EXPLAINS || (self.albedo - 3.0 * self.noise).max(self.environment) > MOST_ALBEDO
     }
 
     /// From the [`PARTS`] pixels of both lines.
@@ -54,7 +56,7 @@ impl Reading {
             |value: &dyn Fn(usize) -> f32| (0..PARTS).map(|part| f64::from(value(part))).sum::<f64>() / PARTS as f64;
         let means = [0, 1, 2].map(|channel| mean_of(&|part| albedos[part][channel]));
         let channel = (0..3).max_by(|&a, &b| means[a].total_cmp(&means[b])).unwrap_or_default();
-        let gap = |part: usize| albedos[part][channel] - means[channel] as f32;
+        let gap = |part: usize| (albedos[part][channel] - means[channel] as f32).clamp(-1e18, 1e18);
         let both_ways = mean_of(&|part| faults[part][0] + faults[part][1]);
         Self {
             roughness,
@@ -106,6 +108,11 @@ pub fn measure(renderer: &mut Renderer, scene: &Scene, slot: usize) -> Result<Me
 }
 
 impl Measured {
+    /// Whether it gives nothing but NaN, and so has no albedo to judge.
+    pub fn is_all_nan(&self) -> bool {
+        self.readings.iter().all(|reading| reading.albedo == 0.0 && reading.nan > 0.0)
+    }
+
     pub fn by_roughness(&self) -> impl Iterator<Item = &[Reading]> {
         self.readings.chunks(ANGLES)
     }

@@ -98,7 +98,7 @@ impl<'a, 'b, F: Real> Probe<'a, 'b, F> {
         let sum = repeat(SAMPLES.into(), Vec3::all(0.0), |sample, sum| {
             let Response { value, density, clear } = self.respond(seen, Int::splat(sample), true.into(), eye);
             let weight = density.greater(0.0).then_real(density.at_least(1e-30).inverse());
-            sum + value.map(|channel| channel.within(0.0, 1e30)) * weight + clear
+            sum + value.map(|channel| (channel * weight).within(0.0, 1e30)) + clear
         });
         (sum * F::from(1.0 / SAMPLES as f32)).extend(self.of_environment(seen))
     }

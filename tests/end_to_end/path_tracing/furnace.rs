@@ -50,6 +50,8 @@ fn each_fault_of_a_users_material_is_found() {
     assert!(range(&negative, "negative")[1] > 0.1 && range(&negative, "nan")[1] == 0.0);
     let nan = measure(0, &light("standard * sqrt(cosine - 0.5)"));
     assert!(range(&nan, "nan")[1] > 0.1 && nan["warnings"][0].as_str().unwrap().contains("a.wgsl:3"));
+    measure(1, &light("standard / select(1.0, point.roughness * 0, cosine < 0.02)"));
+    measure(1, &light("standard * sqrt(point.roughness - 5)"));
     let bright = "fn environment(point: SurfacePoint, arriving: Lobes, standard: Lobes) -> Lobes { return arriving; }";
     assert_eq!(range(&measure(1, bright), "environment"), [2.0; 2]);
 }
