@@ -17,7 +17,7 @@ pub struct SceneFlags {
     /// The picture's size in pixels
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     size: Option<String>,
-    /// Samples in a pixel: 1, 4 or 16, or any number with `--integrator path`
+    /// Samples in a pixel: 1, 4 or 16, or any number for the path tracer
     #[arg(long, value_name = "N")]
     samples: Option<u32>,
     /// `raster`, or `path` for the path tracer
@@ -50,16 +50,8 @@ impl SceneFlags {
             Ok(index) => Override::new("camera.from_model", index),
             Err(_) => Override::text("camera.from_model", name),
         };
-        let set = self
-            .set
-            .iter()
-            .rfind(|change| change.key == "image.integrator")
-            .map(|change| change.value.trim_matches(['"', '\'']));
-        let samples_key =
-            if set.or(self.integrator.as_deref()) == Some("path") { "path.samples" } else { "image.samples" };
         let flags = [
             self.size.as_ref().map(|size| Override::new("image.size", size)),
-            self.samples.map(|samples| Override::new(samples_key, samples)),
             self.integrator.as_ref().map(|name| Override::text("image.integrator", name)),
             self.tonemap.as_ref().map(|name| Override::text("image.tonemap", name)),
             self.exposure.as_ref().map(|stops| Override::new("image.exposure", stops)),
@@ -70,6 +62,7 @@ impl SceneFlags {
         Overrides {
             values: flags.into_iter().flatten().chain(self.set.iter().cloned()).collect(),
             environment: self.env.clone(),
+            samples: self.samples,
         }
     }
 }

@@ -113,6 +113,7 @@ impl Test {
             self.gpu_tolerance as u8,
             self.native.native,
             overrides,
+            self.scene.overrides().samples,
             identity
         ])
         .to_string();

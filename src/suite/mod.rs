@@ -40,11 +40,13 @@ pub struct Overrides {
     pub values: Vec<Override>,
     /// An environment file, as a path from the working folder.
     pub environment: Option<PathBuf>,
+    /// `image.samples`, or `path.samples` for a scene that is path traced.
+    pub samples: Option<u32>,
 }
 
 impl Overrides {
     pub fn is_empty(&self) -> bool {
-        self.values.is_empty() && self.environment.is_none()
+        self.values.is_empty() && self.environment.is_none() && self.samples.is_none()
     }
 
     /// As the scene file at `input` would spell them, so that a golden can store them without an absolute path.

@@ -42,7 +42,12 @@ impl Case {
         let nothing = Record::default();
         let stored = stored.unwrap_or(&nothing);
         let file = self.open(library.source())?;
-        let (settings, overrides) = self.settings(&file, stored, overrides.for_input(&self.input))?;
+        let mut fresh = overrides.for_input(&self.input);
+        if let Some(samples) = overrides.samples {
+            let is_traced = self.settings(&file, stored, fresh.clone())?.0.image.is_path_traced;
+            fresh.insert(0, Override::new(if is_traced { "path.samples" } else { "image.samples" }, samples));
+        }
+        let (settings, overrides) = self.settings(&file, stored, fresh)?;
 
         let has_lost_target = stored.settings.contains_key(TARGET) && !settings.given.contains_key(TARGET);
         let framing = stored.camera.filter(|_| !has_lost_target).map(|[position, target]| Framing { position, target });

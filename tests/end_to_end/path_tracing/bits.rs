@@ -43,6 +43,8 @@ fn a_seed_changes_the_noise_and_bad_settings_are_named() {
     project.write("a.scene.toml", "image.size = [8, 8]\nenvironment.preset = 'studio'\n[[object]]\nshape = 'box'");
     let draw = |flags: &str| project.render_linear(&format!("a.scene.toml --integrator path {flags}"));
     assert_eq!(draw("--samples 3"), draw("--set path.samples=3 --set path.seed=0"));
+    project.write("b.scene.toml", format!("{}{}", super::TRACED, project.text("a.scene.toml")));
+    assert_eq!(draw("--samples 3"), project.render_linear("b.scene.toml --samples 3"));
     assert_ne!(draw("--samples 3"), draw("--samples 3 --set path.seed=4294967295"));
     for (flags, phrase) in
         [("--integrator pt", "raster"), ("--set path.samples=0", "path.samples"), ("--set path.bounce=1", "bounces")]
