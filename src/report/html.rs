@@ -59,7 +59,9 @@ fn case(case: &CaseResult) -> Value {
     let facts =
         Vec::from_iter(case.facts().iter().map(|fact| json!({ "label": fact.label, "text": printable(&fact.text) })));
     let warnings = Vec::from_iter(case.warnings.iter().map(|warning| printable(warning)));
-    json!({ "title": printable(&case.title()), "status": case.status, "facts": facts, "warnings": warnings, "checks": with_pictures, "worst": worst, "shows_truth": case.departure.is_some() })
+    // `truth` judges nothing.
+    let status = if case.departure.is_some() { json!("measured") } else { json!(case.status) };
+    json!({ "title": printable(&case.title()), "status": status, "facts": facts, "warnings": warnings, "checks": with_pictures, "worst": worst, "shows_truth": case.departure.is_some() })
 }
 
 /// JSON that cannot end the script that it stands in.

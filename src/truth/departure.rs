@@ -164,6 +164,7 @@ fn remedy(scene: &Scene, term: MissingTerm) -> String {
         MissingTerm::BounceLight => ScreenEffect::Ssgi,
         MissingTerm::Reflection => ScreenEffect::RayReflections,
         MissingTerm::Refraction => return "only `--integrator path` bends light at both faces of glass".into(),
+        MissingTerm::Shadow if !scene.settings.shadows.enabled => return "try `--set shadows.enabled=true`".into(),
         MissingTerm::Shadow if scene.lights.all.len() > scene.lights.spots.len() + scene.lights.sun.iter().len() => {
             return "try `shadows = true` on its lights".into();
         }
