@@ -158,8 +158,8 @@ def error() -> None:
 
 def cost(draw: Callable[[int], tuple[Pixels, float]]) -> float:
     """The seconds that a relative RMS noise of 5% in a pixel takes. Each renderer is held to its own picture of more samples."""
-    # The first run fills any cache of compiled code, and the difference of the others leaves loading out.
-    _, (few, start), (many, end) = draw(16), draw(16), draw(128)
+    # The quickest of several runs has any compiled code cached, and the difference leaves loading out.
+    (few, start), (many, end) = (min((draw(samples) for _ in range(runs)), key=lambda run: run[1]) for samples, runs in ((16, 3), (128, 2)))
     squared_error = np.mean(np.minimum(((few - many) / (many + 0.02)) ** 2, 100)) * 128 / (128 - 16)
     return float((end - start) / (128 - 16) * 16 * squared_error / 0.05**2)
 
