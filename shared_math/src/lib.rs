@@ -1,7 +1,7 @@
 //! Every formula of the renderer, written once and generic over the number type.
 //!
 //! The modules form layers: [`bsdf`] and [`tonemap`]; [`records`], [`geometry`], [`ibl`] and [`lights`]; [`material`];
-//! [`lighting`] and [`effects`]; [`shading`] and [`path_tracing`]; and [`post`].
+//! [`shadowing`], [`lighting`] and [`effects`]; [`shading`] and [`path_tracing`]; and [`post`].
 
 mod bilinear;
 pub mod bindings;
@@ -26,6 +26,7 @@ pub mod render_pass;
 pub mod render_target;
 pub mod sampling;
 pub mod shading;
+pub mod shadowing;
 pub mod sobol;
 pub mod texture;
 pub mod tonemap;

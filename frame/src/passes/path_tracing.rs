@@ -7,8 +7,8 @@ use lanes::number::Row;
 use lanes::prelude::*;
 use scene::narrow::{int, real};
 use scene::world::Primitive;
-use shared_math::geometry::bvh::RayFlags;
-use shared_math::path_tracing::{FAR, Tracing};
+use shared_math::geometry::bvh::{FAR, RayFlags};
+use shared_math::path_tracing::Tracing;
 use shared_math::records::{DrawFlags, Header};
 use shared_math::render_target::{BRIGHTEST, RenderTarget};
 

@@ -15,6 +15,7 @@ pub mod sheen;
 pub mod stack;
 pub mod thin_film;
 pub mod transmission;
+pub mod volume;
 
 use lanes::prelude::*;
 

@@ -22,6 +22,8 @@ pub const BRANCHES: usize = 4;
 /// The most nodes between the root and a leaf, the root included.
 pub const DEEPEST: usize = 20;
 
+/// Farther than anything, and its square is finite.
+pub const FAR: f32 = 1e18;
 /// More than the relative error of any coordinate.
 pub const ROUNDING: f32 = 1e-5;
 

@@ -179,8 +179,15 @@ pub fn footprint<F: Real>(weights: Footprint<F>, uvs: [Vec2<F>; 3]) -> Footprint
     }
 }
 
+/// How far off a triangle a ray must start. Its points, and a ray's distance to it, are off by less.
+#[kernel]
+pub fn clearance<F: Real>(corners: [Vec3<F>; 3]) -> F {
+    let [a, b, c]: [F; 3] = each(|corner| corners[corner].map(|axis| axis.abs()).greatest());
+    vec3(a, b, c).greatest() * (1.0 / (1 << 20) as f32)
+}
+
 /// The hit of a ray that is `width` wide where it hits a triangle. Textures are filtered over that width. Also
-/// returns the greatest coordinate of the triangle, which bounds the rounding of any point on it.
+/// returns the triangle's [`clearance`].
 #[kernel(stage)]
 pub fn hit_of_ray<F: Real>(
     geometry: &Geometry<'_, F::Memory>,
@@ -195,13 +202,12 @@ pub fn hit_of_ray<F: Real>(
         let edges = [b - a, c - a];
         let [second, third]: [F; 2] = each(|edge| width / edges[edge].dot(edges[edge]).at_least(1e-30).sqrt());
         let zero = F::from(0.0);
-        let [x, y, z]: [F; 3] = each(|corner| [a, b, c][corner].map(|axis| axis.abs()).greatest());
         let hit = Hit {
             triangle: found.id,
             barycentrics: Footprint { uv: found.weights, per_x: vec2(second, zero), per_y: vec2(zero, third) },
             is_clockwise: edges[0].cross(edges[1]).dot(direction).greater(0.0),
             to_eye: -direction,
         };
-        (hit, vec3(x, y, z).greatest())
+        (hit, clearance([a, b, c]))
     })
 }

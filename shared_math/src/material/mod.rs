@@ -8,6 +8,7 @@ pub mod displace;
 pub mod layers;
 mod point;
 pub mod program;
+pub mod ray;
 pub mod record;
 pub mod surface;
 

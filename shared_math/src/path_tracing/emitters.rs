@@ -3,15 +3,16 @@
 use lanes::color::luminance;
 use lanes::prelude::*;
 
-use super::surface::SurfaceHit;
-use super::{Path, SHORT_BY, Tracer};
+use super::{Path, Tracer};
 use crate::bsdf::transmission::transmittance;
 use crate::geometry::bvh::RayHit;
 use crate::geometry::hit::position;
 use crate::lights::ltc::Rectangle;
 use crate::lights::punctual::Light;
+use crate::material::ray::SurfaceHit;
 use crate::records::Draw;
 use crate::sampling::{Cdf, in_triangle};
+use crate::shadowing::ray::SHORT_BY;
 
 /// The emissive meshes, in groups that each count as one light.
 #[derive(Clone, Copy, Value)]

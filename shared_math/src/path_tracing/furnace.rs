@@ -8,7 +8,6 @@ use lanes::elementary::divide;
 use lanes::prelude::*;
 
 use super::Tracer;
-use super::surface::SurfaceHit;
 use crate::bindings::Bindings;
 use crate::bsdf::metallic_roughness::{Lobes, Reflectance};
 use crate::bsdf::scattering::MIRROR;
@@ -16,6 +15,7 @@ use crate::geometry::bvh::{Ray, RayHit};
 use crate::material::Surface;
 use crate::material::layers::material_of;
 use crate::material::program::Programmed;
+use crate::material::ray::SurfaceHit;
 use crate::noise::hash;
 use crate::sampling::{axes_about, cosine_weighted, from_axes, on_circle};
 use crate::sobol::scrambled_sobol;
@@ -126,7 +126,7 @@ impl<'a, 'b, F: Real> Probe<'a, 'b, F> {
     fn respond(&self, seen: SurfaceHit<F>, sample: Int<F>, is_sampled: Mask<F>, to_light: Vec3<F>) -> Response<F> {
         out_of_line(|| {
             let [direction, albedo, coin] = each(|purpose| scrambled_sobol(hash(self.seed + purpose as i32), sample));
-            let (bsdf, lobes) = self.tracer.layers_at(self.primitive(), seen);
+            let (bsdf, lobes) = seen.layers(&self.tracer.bindings.materials, self.primitive());
             let scattering = self.tracer.scattering(bsdf, lobes, seen, albedo);
             let ray = scattering.sample(direction, coin.x);
             let to_light = is_sampled.select(ray.direction, to_light);
@@ -140,7 +140,7 @@ impl<'a, 'b, F: Real> Probe<'a, 'b, F> {
     #[kernel]
     fn of_environment(&self, seen: SurfaceHit<F>) -> F {
         let bindings = self.tracer.bindings;
-        let (bsdf, lobes) = self.tracer.layers_at(self.primitive(), seen);
+        let (bsdf, lobes) = seen.layers(&self.tracer.bindings.materials, self.primitive());
         let table = bindings.records.dfg_table::<F>();
         let albedos = bsdf.albedos(lobes, bindings.features.lighting.ibl.brdf, table, seen.surface.hit.to_eye);
         let white = Lobes { diffuse: Vec3::all(1.0), specular: Vec3::all(1.0) };

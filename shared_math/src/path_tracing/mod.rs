@@ -17,16 +17,11 @@ mod surface;
 use lanes::prelude::*;
 
 use crate::bindings::Bindings;
-use crate::geometry::bvh::Tlas;
+use crate::geometry::bvh::{FAR, Tlas};
 use crate::render_target::{Hdr, RenderTarget, bounded};
 use crate::shading::display::to_hdr_format;
 
 pub use path::Path;
-
-/// Farther than anything, and its square is finite.
-pub const FAR: f32 = 1e18;
-/// A light counts as nearer by this share, so that neither its own mesh nor a ceiling in its plane hides it.
-const SHORT_BY: f32 = 1e-4;
 
 /// The settings of a pass of the path tracer, and where its tables are.
 #[derive(Clone, Copy, Value)]

@@ -2,7 +2,7 @@
 
 use lanes::prelude::*;
 
-use super::interaction::Volume;
+use crate::bsdf::volume::Volume;
 use crate::geometry::bvh::Ray;
 use crate::sampling::mis_weight;
 

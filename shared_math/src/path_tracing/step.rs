@@ -5,11 +5,11 @@ use lanes::prelude::*;
 
 use super::interaction::{BsdfQuery, Interaction, Vertex};
 use super::light_choice::LightSample;
-use super::surface::SurfaceHit;
 use super::{FAR, Path, Term, Tracer};
 use crate::bsdf::transmission::transmittance;
 use crate::g_buffer::GBuffer;
 use crate::geometry::bvh::{Ray, RayFilter, RayFlags, RayHit, closest_hit};
+use crate::material::ray::SurfaceHit;
 use crate::noise::hash;
 use crate::records::NO_TRIANGLE;
 use crate::render_target::BRIGHTEST;
@@ -129,7 +129,7 @@ impl<F: Real> Tracer<'_, '_, F> {
         let is_surface = active & !hit.id.equals(NO_TRIANGLE);
         let seen: SurfaceHit<F> = when(is_surface, Value::zeroed(), || self.surface_at(is_surface, path.ray, hit));
         let in_fog = Vertex { position: path.ray.origin + path.ray.direction * hit.distance, ..Vertex::zeroed() };
-        let vertex = is_surface.select(seen.vertex(), in_fog);
+        let vertex = is_surface.select(Vertex::on(seen), in_fog);
         let may_scatter = path.scatterings.less_eq(Int::splat(self.settings().bounces));
         let light = self.sample_light(active & may_scatter, vertex, sampler.pair(Use::Light));
 

@@ -1,0 +1,3 @@
+//! How much of a light reaches a point.
+
+pub mod ray;
