@@ -97,7 +97,13 @@ impl Alteration {
     /// Whether it changed anything.
     fn apply_to_setting(self, scene: &mut Scene) -> bool {
         let Scene {
-            settings, contents, camera, lights: Lights { all: lights, sun, spots }, environment, passes, ..
+            settings,
+            contents,
+            camera,
+            lights: Lights { all: lights, sun, spots, traced },
+            environment,
+            passes,
+            ..
         } = scene;
         let first_sun = sun.or(lights.iter().position(|placed| placed.light.kind == LightKind::Directional));
         match (self, first_sun) {
@@ -106,7 +112,9 @@ impl Alteration {
             }
             (Self::EnvironmentDimmer, _) => settings.environment.intensity *= 0.99,
             (Self::EnvironmentTurned, _) if environment.is_some() => settings.environment.rotation += 2.0,
-            (Self::ShadowsOff, _) => return sun.take().is_some() | !std::mem::take(spots).is_empty(),
+            (Self::ShadowsOff, _) => {
+                return sun.take().iter().chain(&std::mem::take(spots)).chain(&std::mem::take(traced)).count() > 0;
+            }
             (Self::SamplesFewer, _) if settings.image.samples > 1 => settings.image.samples = 1,
             (Self::CameraMoved, _) if contents.instances.count() > 0 => {
                 let half_height = camera.half_height(contents.bounds().centre().distance(camera.position));

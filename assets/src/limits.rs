@@ -58,8 +58,8 @@ pub const LOCAL_LIGHTS: u64 = 4096;
 
 /// Area lights in a scene.
 pub const AREA_LIGHTS: u64 = 64;
-/// Spots that cast shadows. Later ones only give light.
-pub const SHADOWING_SPOTS: usize = 16;
+/// Point, spot and area lights that cast shadows.
+pub const SHADOWING_LIGHTS: u64 = 64;
 /// Characters in all of a scene's texts.
 pub const TEXT_CHARACTERS: u64 = 1 << 15;
 /// Pixels in all of a scene's distinct glyphs.

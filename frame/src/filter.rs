@@ -58,7 +58,7 @@ impl FilterKind {
             Self::Program(program) => run_effect(bindings, program, row, pixel),
             Self::Effect(effect) => effect.run(&bindings.lighting, &bindings.materials, row, pixel),
             Self::Blur => out_of_line(|| blur(&bindings.records, row, pixel)),
-            Self::LightFroxels => out_of_line(|| light_froxel(&bindings.lighting.lights, pixel)),
+            Self::LightFroxels => out_of_line(|| light_froxel(&bindings.shadowing(), pixel)),
             Self::SumFroxels => sum_froxels(&bindings.records, row, pixel),
             Self::Display => out_of_line(|| display_pixel(bindings, row, pixel)),
             Self::Light => out_of_line(|| light_pixel(&bindings.records, row, pixel)),

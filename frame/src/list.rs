@@ -19,7 +19,7 @@ use crate::plan::Plan;
 use crate::records::casters::Casters;
 use crate::records::draws::{self, Draws, TriangleCounts};
 use crate::records::tlas::TracedDraws;
-use crate::records::{lighting, views};
+use crate::records::{lighting, shadow_rays, views};
 
 /// What [`list_passes`] produces besides the builder's contents.
 #[derive(Default)]
@@ -83,6 +83,7 @@ fn list_picture(
     // Lights.
     header.shadows = casters.and_then(|casters| cascades::sun_cascades(plan, &casters, builder)).unwrap_or(absent);
     let spot_shadows = spots::spot_shadows(plan, builder);
+    header.shadow_rays = shadow_rays::write(plan, draw_rows, builder).unwrap_or(absent);
     lighting::write(plan, &spot_shadows, header, builder);
     header.clusters = clusters::light_clusters(plan, builder).unwrap_or(absent);
 

@@ -19,6 +19,7 @@ use crate::lights::Lights;
 use crate::material::{MaterialFeatures, Materials};
 use crate::records::Records;
 use crate::render_pass::pipeline::Pipeline;
+use crate::shadowing::Shadowing;
 use crate::texture::Textures;
 use crate::tonemap::{Display, Tonemap};
 
@@ -122,6 +123,12 @@ pub struct Bindings<'a, M: Memory> {
 }
 
 impl<'a, M: Memory> Bindings<'a, M> {
+    /// See [`Shadowing`].
+    #[inline(always)]
+    pub fn shadowing(&self) -> Shadowing<'_, 'a, 'a, M> {
+        Shadowing { lights: &self.lighting.lights, materials: &self.materials }
+    }
+
     /// `driver` runs whatever of the `code` is WGSL.
     pub fn new(buffers: Buffers<'a, M>, code: &'a UserCode, driver: &'a dyn Driver, features: Features) -> Self {
         let records = || Records { buffer: buffers.records, rows: buffers.rows };

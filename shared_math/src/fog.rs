@@ -11,13 +11,12 @@ use lanes::prelude::*;
 use strum::{IntoStaticStr, VariantArray};
 
 use crate::g_buffer::GBuffer;
-use crate::lights::Lights;
 use crate::lights::cluster::for_each_light;
 use crate::lights::punctual::incident_light;
-use crate::lights::shadow::light_visibility;
 use crate::noise::dither;
 use crate::records::Records;
 use crate::render_target::{Hdr, RenderTarget, pixel_centre};
+use crate::shadowing::Shadowing;
 
 /// How the scattered light is integrated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantArray)]
@@ -126,7 +125,7 @@ impl<F: Real> Ray<F> {
     /// Integrates in-scattered light over a `span` of progress. Returns the weighted sum, with the total weight in w.
     /// Each step's weight is the opacity that it adds.
     #[kernel]
-    fn integrate(&self, lights: &Lights<'_, F::Memory>, span: Vec2<F>, steps: i32, jitter: F) -> Vec4<F> {
+    fn integrate(&self, shadowing: &Shadowing<'_, '_, '_, F::Memory>, span: Vec2<F>, steps: i32, jitter: F) -> Vec4<F> {
         let start = self.distance_at(span.x);
         let (sum, ..) =
             repeat(steps.into(), (Vec4::all(0.0), start, self.opacity(start)), |step, (sum, near, before)| {
@@ -134,7 +133,7 @@ impl<F: Real> Ray<F> {
                 let after = self.opacity(far);
                 let position = self.origin + self.direction * near.mix(far, jitter);
                 (
-                    sum + self.scattered(lights, position, far - near).extend(1.0) * (after - before).at_least(0.0),
+                    sum + self.scattered(shadowing, position, far - near).extend(1.0) * (after - before).at_least(0.0),
                     far,
                     after,
                 )
@@ -144,7 +143,8 @@ impl<F: Real> Ray<F> {
 
     /// The light that is scattered towards the eye at a point, which samples a step of this length.
     #[kernel]
-    fn scattered(&self, lights: &Lights<'_, F::Memory>, position: Vec3<F>, length: F) -> Vec3<F> {
+    fn scattered(&self, shadowing: &Shadowing<'_, '_, '_, F::Memory>, position: Vec3<F>, length: F) -> Vec3<F> {
+        let lights = shadowing.lights;
         for_each_light(lights, true.into(), position, lights.all::<F>(), Vec3::all(0.0), |index, active, sum| {
             let light = lights.get::<F>(index);
             when_uniform(!light.area, sum, || {
@@ -154,13 +154,11 @@ impl<F: Real> Ray<F> {
                     let offset = Vec3::splat(light.position) - position;
                     incident.falloff * offset.dot(offset) / offset.dot(offset).at_least(length.squared() * 2.25 + 1e-12)
                 });
-                when(active & strength.greater(0.0), sum, || {
-                    let has_map = if lights.features.pcf == 0 { Mask::from(false) } else { light.shadowed };
-                    let seen = when_uniform(has_map, F::from(1.0), || {
-                        light_visibility(lights, light, position, incident.to_light)
-                    });
+                let is_lit = active & strength.greater(0.0);
+                when(is_lit, sum, || {
+                    let seen = shadowing.in_air(is_lit, light, position, incident.to_light);
                     let turned = phase(self.direction.dot(incident.to_light), F::splat(self.fog.phase_g));
-                    sum + Vec3::splat(light.intensity) * (strength * seen * turned)
+                    sum + Vec3::splat(light.intensity) * (seen * strength * turned)
                 })
             })
         })
@@ -181,14 +179,14 @@ fn froxel_scale<F: Real>(records: &Records<'_, F::Memory>) -> Vec2<F> {
 
 /// The weighted in-scattered light of one froxel, with the weight in w.
 #[kernel]
-pub fn light_froxel<F: Real>(lights: &Lights<'_, F::Memory>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
+pub fn light_froxel<F: Real>(shadowing: &Shadowing<'_, '_, '_, F::Memory>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
     let (slice, line) = divide(y, FROXELS[1].into());
     let ray = Ray::at_pixel(
-        &lights.records,
-        pixel_centre(x, line) * froxel_scale::<F>(&lights.records).map(|axis| axis.inverse()),
+        &shadowing.lights.records,
+        pixel_centre(x, line) * froxel_scale::<F>(&shadowing.lights.records).map(|axis| axis.inverse()),
     );
     let span = vec2(slice.to_real(), slice.to_real() + 1.0) * F::from(1.0 / FROXELS[2] as f32);
-    ray.integrate(lights, span, SAMPLES_IN_FROXEL, F::from(0.5))
+    ray.integrate(shadowing, span, SAMPLES_IN_FROXEL, F::from(0.5))
 }
 
 /// Prefix-sums the froxels along depth. The record at `row` is the handle of [`light_froxel`]'s output.
@@ -201,17 +199,22 @@ pub fn sum_froxels<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F
 
 /// The fog between the camera and a view depth, at the pixel position `place`: premultiplied light, and opacity.
 #[kernel(stage)]
-pub fn fog_before<F: Real>(lights: &Lights<'_, F::Memory>, method: &FogMethod, place: Vec2<F>, depth: F) -> Vec4<F> {
-    let ray = Ray::at_pixel(&lights.records, place);
-    let along = ray.direction.dot(Vec3::splat(lights.records.camera::<F>().forward));
+pub fn fog_before<F: Real>(
+    shadowing: &Shadowing<'_, '_, '_, F::Memory>,
+    method: &FogMethod,
+    place: Vec2<F>,
+    depth: F,
+) -> Vec4<F> {
+    let ray = Ray::at_pixel(&shadowing.lights.records, place);
+    let along = ray.direction.dot(Vec3::splat(shadowing.lights.records.camera::<F>().forward));
     let distance = (depth / along).within(0.0, F::splat(ray.fog.distance));
     let progress = ray.progress_at(distance);
     let sum = if *method == FogMethod::March {
         let jitter = (dither(place.x.floor().to_int(), place.y.floor().to_int()).to_real() + 0.5) * (1.0 / 16.0);
-        ray.integrate(lights, vec2(F::from(0.0), progress), MARCH_STEPS, jitter)
+        ray.integrate(shadowing, vec2(F::from(0.0), progress), MARCH_STEPS, jitter)
     } else {
-        let froxels = Hdr::<F>::open(&lights.records, froxel_target(ray.fog.froxels));
-        let cell = place * froxel_scale(&lights.records);
+        let froxels = Hdr::<F>::open(&shadowing.lights.records, froxel_target(ray.fog.froxels));
+        let cell = place * froxel_scale(&shadowing.lights.records);
         let line = cell.y.within(0.5, FROXELS[1] as f32 - 0.5);
         let slice = (progress * FROXELS[2] as f32 - 1.0).within(0.0, LAST_SLICE);
         let nearer = slice.floor().at_most(LAST_SLICE - 1.0);
@@ -224,10 +227,10 @@ pub fn fog_before<F: Real>(lights: &Lights<'_, F::Memory>, method: &FogMethod, p
 
 /// Like [`fog_before`], for a camera-relative point.
 #[kernel]
-pub fn fog_at<F: Real>(lights: &Lights<'_, F::Memory>, method: FogMethod, position: Vec3<F>) -> Vec4<F> {
-    let g_buffer = GBuffer::<F>::new(&lights.records);
+pub fn fog_at<F: Real>(shadowing: &Shadowing<'_, '_, '_, F::Memory>, method: FogMethod, position: Vec3<F>) -> Vec4<F> {
+    let g_buffer = GBuffer::<F>::new(&shadowing.lights.records);
     let point = g_buffer.to_view(position);
-    fog_before(lights, &method, g_buffer.project(point) + Vec2::all(NUDGE), point.z)
+    fog_before(shadowing, &method, g_buffer.project(point) + Vec2::all(NUDGE), point.z)
 }
 
 /// Composites fog over a premultiplied colour.

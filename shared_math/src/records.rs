@@ -52,6 +52,10 @@ pub struct Header<F: Real> {
     pub fog: Int<F>,
     /// The [`Tracing`](crate::path_tracing::Tracing).
     pub tracing: Int<F>,
+    /// The [`ShadowRays`](crate::shadowing::ShadowRays).
+    pub shadow_rays: Int<F>,
+    /// The index of the brightest directional light that casts shadows, or -1.
+    pub sun: Int<F>,
 }
 
 /// Takes positions to homogeneous subpixels `x`, `y` over `w`, and to depth `z` over `w`: 1 at the near plane, and

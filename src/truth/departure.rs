@@ -165,8 +165,8 @@ fn remedy(scene: &Scene, term: MissingTerm) -> String {
         MissingTerm::Reflection => ScreenEffect::RayReflections,
         MissingTerm::Refraction => return "only `--integrator path` bends light at both faces of glass".into(),
         MissingTerm::Shadow if !scene.settings.shadows.enabled => return "try `--set shadows.enabled=true`".into(),
-        MissingTerm::Shadow if scene.lights.all.len() > scene.lights.spots.len() + scene.lights.sun.iter().len() => {
-            return "try `shadows = true` on its lights".into();
+        MissingTerm::Shadow if !(0..scene.lights.all.len()).all(|light| scene.lights.casts_shadows(light)) => {
+            return "try `shadows = true` on its lights, or `shadows.model_lights = true`".into();
         }
         MissingTerm::Shadow => return "try a greater `shadows.map_size`".into(),
     };

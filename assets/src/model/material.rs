@@ -86,10 +86,8 @@ impl Material {
         self.layers.thickness > 0.0 && (self.layers.transmission > 0.0 || self.layers.diffuse_transmission > 0.0)
     }
 
-    /// Whether it stops most of the sun. A shadow map has no place for anything in between.
-    pub fn casts_shadow(&self) -> bool {
-        let is_uniform = self.textures[TextureSlot::Transmission as usize].is_none();
-        let is_clear = self.refracts() && is_uniform && self.layers.transmission * (1.0 - self.metallic) > 0.5;
-        self.alpha_mode != AlphaMode::Blend && !is_clear
+    /// Whether some light may pass where it has no hole. A shadow map has no place for that.
+    pub fn is_translucent(&self) -> bool {
+        self.alpha_mode == AlphaMode::Blend || self.refracts()
     }
 }

@@ -13,7 +13,9 @@ use crate::plan::Plan;
 fn light_opaque(name: &'static str, regions: &[Region], output: BufferHandle, builder: &mut FrameBuilder) {
     let features =
         &mut builder.add_raster(name, regions, DrawFlags::BACKDROP, RasterTarget::Offscreen(output)).features;
-    features.materials.lobes.remove(LobeFlags::TRANSMISSION | LobeFlags::DISPERSION);
+    if !features.lighting.lights.rays.translucent {
+        features.materials.lobes.remove(LobeFlags::TRANSMISSION | LobeFlags::DISPERSION);
+    }
     features.materials.blended = false;
     features.probe = false;
     features.view = None;

@@ -37,7 +37,8 @@ fn froxels(builder: &mut FrameBuilder) -> BufferHandle {
     let size = [FROXELS[0], FROXELS[1] * FROXELS[2]].map(i32::cast_unsigned);
     let lit = builder.target(size);
     let summed = builder.target(size);
-    builder.add_filter("fog", FilterKind::LightFroxels, (), &[], lit).reads = builder.lighting.clone();
+    builder.add_filter("fog", FilterKind::LightFroxels, (), &[], lit).reads =
+        [&builder.lighting[..], &builder.vertices].concat();
     builder.add_filter("fog", FilterKind::SumFroxels, lit.handle, &[lit.handle], summed);
     builder.lighting.push(Resource::Buffer(summed.handle));
     summed.handle

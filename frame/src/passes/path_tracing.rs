@@ -62,7 +62,7 @@ fn ray_flags(plan: Plan, primitive: &Primitive, flags: DrawFlags) -> RayFlags {
     let all = [
         (true, RayFlags::CAMERA),
         (is_solid, RayFlags::INDIRECT),
-        (is_solid && contents.objects[primitive.object].body.shadows, RayFlags::SHADOW),
+        (contents.casts_shadow(primitive), RayFlags::SHADOW),
         (material.alpha_mode == AlphaMode::Opaque && !material.refracts(), RayFlags::OPAQUE),
         (material.has_volume(), RayFlags::VOLUME),
     ];

@@ -16,8 +16,6 @@ use crate::records::views;
 const PER_LINE: u32 = 4;
 /// Squares start at multiples of this, so that no tile of the CPU path straddles two.
 const ALIGNMENT: u32 = 64;
-/// A perspective map cannot reach 90 degrees from its axis. Beyond this nothing is shadowed.
-const WIDEST_DEGREES: f64 = 80.0;
 
 fn square_side(plan: Plan) -> u32 {
     (plan.shadow_map_size / 4).clamp(256, 1024)
@@ -54,7 +52,7 @@ fn aim(plan: Plan, spot: &LightSettings, origin: [u32; 2], side: u32) -> (SpotSh
     let across = spot.direction.cross(DVec3::Y).try_normalize().unwrap_or(DVec3::X);
     let axes = [across, spot.direction.cross(across), spot.direction];
     let half = f64::from(side) / 2.0;
-    let scale = (half - f64::from(MARGIN)) / libm::tan(spot.light.cone[1].min(WIDEST_DEGREES.to_radians()));
+    let scale = (half - f64::from(MARGIN)) / libm::tan(spot.light.cone[1]);
     let farthest = spot.position.distance(plan.bounds.centre()) + plan.bounds.radius();
     let near = (1e-4 * farthest).clamp(1e-9, 0.01);
     let centre = origin.map(|at| f64::from(at) + half);

@@ -30,7 +30,7 @@ impl<'a> Casters<'a> {
     /// A box around the casters and everything that they can shadow.
     pub fn caster_bounds(&self) -> Bounds {
         let casts = |instance: &Instance| {
-            self.scene.contents.casts_shadow(&self.scene.contents.primitives[instance.primitive])
+            self.scene.contents.is_in_shadow_maps(&self.scene.contents.primitives[instance.primitive])
                 && !self.is_floor(instance)
         };
         let casters = self.scene.contents.bounds_of(casts);

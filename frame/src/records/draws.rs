@@ -217,7 +217,10 @@ fn flags(plan: Plan, primitive: &Primitive) -> DrawFlags {
         (true, DrawFlags::MIRRORED),
         (material.double_sided || is_ribbon, DrawFlags::DOUBLE_SIDED),
         (material.alpha_mode == AlphaMode::Mask, DrawFlags::MASKED),
-        (plan.scene.contents.casts_shadow(primitive) && !is_counted, DrawFlags::SHADOWS_SUN | DrawFlags::SHADOWS_SPOTS),
+        (
+            plan.scene.contents.is_in_shadow_maps(primitive) && !is_counted,
+            DrawFlags::SHADOWS_SUN | DrawFlags::SHADOWS_SPOTS,
+        ),
         (true, if is_blended || is_counted { DrawFlags::BLENDED } else { DrawFlags::OPAQUE }),
         (!is_blended && !material.refracts(), DrawFlags::BACKDROP),
         (material.alpha_mode == AlphaMode::Opaque && !material.refracts() && !is_ribbon, DrawFlags::OCCLUDER),

@@ -10,7 +10,7 @@ use shared_math::bindings::Features;
 use shared_math::bsdf::LobeFlags;
 use shared_math::bsdf::albedo::EnvironmentBrdf;
 use shared_math::lights::ltc::Rectangle;
-use shared_math::lights::punctual::Light;
+use shared_math::lights::punctual::{Light, ShadowFlags};
 use shared_math::records::{Environment, Header, RecordRow};
 
 use super::views;
@@ -27,6 +27,7 @@ pub fn write(plan: Plan, spot_shadows: &[RecordRow], header: &mut Header<f32>, b
     header.environment = environment(plan, builder);
     header.lights = lights(plan, spot_shadows, builder);
     header.light_count = int(plan.scene.lights.all.len());
+    header.sun = plan.scene.lights.sun.map_or(Int::from(-1), int);
     let Features { lighting, materials, .. } = builder.features;
     if lighting.ibl.brdf == EnvironmentBrdf::Multiscatter
         || materials.lobes.contains(LobeFlags::SHEEN)
@@ -48,6 +49,9 @@ fn lights(plan: Plan, spot_shadows: &[RecordRow], builder: &mut FrameBuilder) ->
         |settings: &LightSettings| (settings.light.kind == LightKind::Area).then(|| builder.push(rectangle(settings)));
     let shapes = Vec::from_iter(lights.all.iter().map(shape));
     builder.features.lighting.lights.area_lights = shapes.iter().any(Option::is_some);
+    let features = builder.features.lighting.lights;
+    let has_unmapped = features.rays.translucent
+        && scene.contents.primitives.iter().any(|(_, primitive)| scene.contents.casts_unmapped_shadow(primitive));
     let first = builder.next_row();
     for (index, (settings, shape)) in lights.all.iter().zip(shapes).enumerate() {
         let shadow = lights.spots.iter().zip(spot_shadows).find(|(spot, _)| **spot == index).map(|(_, row)| *row);
@@ -56,12 +60,14 @@ fn lights(plan: Plan, spot_shadows: &[RecordRow], builder: &mut FrameBuilder) ->
         // KHR_lights_punctual's floor of 0.001 would dim the middle of a beam under 2.6 degrees.
         let sharpness = 1.0 / (inner - outer).max((1.0 - outer).min(0.001)).max(1e-7);
         let cone = if settings.light.kind == LightKind::Spot { [sharpness, -outer * sharpness] } else { [0.0, 1.0] };
+        let mut shadows = ShadowFlags::empty();
+        shadows.set(ShadowFlags::MAP, shadow.is_some() || (features.cascades && lights.sun == Some(index)));
+        shadows.set(ShadowFlags::RAYS, lights.traced.contains(&index) || (has_unmapped && lights.casts_shadows(index)));
         builder.push(Light {
             intensity: vector(settings.light.color.map(|channel| channel * settings.light.intensity)),
             directional: (settings.light.kind == LightKind::Directional).into(),
             backward: vector(-settings.direction),
-            shadowed: (shadow.is_some() || (builder.features.lighting.lights.cascades && lights.sun == Some(index)))
-                .into(),
+            shadows: shadows.into(),
             position: vector(settings.position - scene.camera.position),
             inverse_range_squared: if range > 0.0 { real(1.0 / (range * range)) } else { 0.0 },
             cone: cone.map(real).into(),

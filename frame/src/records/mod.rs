@@ -8,6 +8,7 @@ pub mod layers;
 pub mod lighting;
 pub mod materials;
 pub mod mesh_lights;
+pub mod shadow_rays;
 pub mod sky;
 pub mod sprites;
 pub mod tlas;

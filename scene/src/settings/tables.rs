@@ -200,6 +200,10 @@ pub struct ShadowSettings {
     pub distance: Option<f64>,
     pub split_lambda: f64,
     pub pcf: usize,
+    /// To an area light, from each fragment.
+    pub rays: u32,
+    /// The `shadows` of the models' own lights.
+    pub model_lights: Option<bool>,
 }
 
 impl ShadowSettings {
@@ -210,6 +214,8 @@ impl ShadowSettings {
             distance: table.number("distance", LENGTH)?,
             split_lambda: table.number("split_lambda", UNIT)?.unwrap_or(0.5),
             pcf: table.choice("pcf", &[("3", 3), ("5", 5)])?.unwrap_or(3),
+            rays: table.whole("rays", 1.0..=1024.0)?.unwrap_or(64),
+            model_lights: table.flag("model_lights")?,
         })
     }
 }
@@ -240,7 +246,7 @@ pub struct LightSettings {
     pub light: Light,
     pub position: DVec3,
     pub direction: DVec3,
-    /// `None` leaves it to the kind: the first directional light casts shadows.
+    /// `None` leaves it to the kind: directional lights cast shadows.
     pub shadows: Option<bool>,
 }
 

@@ -78,9 +78,19 @@ impl Contents {
 
     /// Whether a primitive is drawn into shadow maps.
     pub fn casts_shadow(&self, primitive: &Primitive) -> bool {
-        let is_solid =
-            self.materials[primitive.material].casts_shadow() && primitive.mesh.topology == Topology::Triangles;
-        is_solid && self.objects[primitive.object].body.shadows
+        primitive.mesh.topology == Topology::Triangles
+            && !primitive.is_sprites()
+            && self.objects[primitive.object].body.shadows
+    }
+
+    /// Whether it casts one that a shadow map can hold.
+    pub fn is_in_shadow_maps(&self, primitive: &Primitive) -> bool {
+        self.casts_shadow(primitive) && !self.materials[primitive.material].is_translucent()
+    }
+
+    /// Whether it casts one that only rays can find.
+    pub fn casts_unmapped_shadow(&self, primitive: &Primitive) -> bool {
+        self.casts_shadow(primitive) && self.materials[primitive.material].is_translucent()
     }
 
     /// The cameras of the objects' models.

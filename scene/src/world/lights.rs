@@ -1,6 +1,7 @@
 //! A scene's lights, its own and its models', and which of them cast shadows.
 
 use glam::DVec3;
+use lanes::color::luminance;
 use strum::VariantArray;
 
 use super::contents::Contents;
@@ -8,6 +9,11 @@ use crate::settings::{LightSettings, Settings};
 use assets::error::Fault;
 use assets::limits;
 use assets::model::LightKind;
+
+/// The squares of the spots' atlas. Later spots trace rays.
+const MAPPED_SPOTS: usize = 16;
+/// So do wider ones, in whose maps the middle would get few texels.
+const WIDEST_MAPPED_DEGREES: f64 = 60.0;
 
 #[derive(Clone, Debug, Default)]
 pub struct Lights {
@@ -17,6 +23,8 @@ pub struct Lights {
     pub sun: Option<usize>,
     /// The indices of the spots that have a shadow map.
     pub spots: Vec<usize>,
+    /// Those of the other lights that cast shadows, which rays alone find.
+    pub traced: Vec<usize>,
 }
 
 impl Lights {
@@ -24,8 +32,7 @@ impl Lights {
     /// one cannot fail.
     pub fn gather(settings: &Settings, contents: &Contents) -> Result<Self, Fault> {
         let mut all = settings.lights.clone();
-        let mut counts = [0; LightKind::VARIANTS.len()];
-        all.iter().for_each(|own| counts[own.light.kind as usize] += 1);
+        let mut hidden = Vec::new();
         // The order of summing lights affects the last bit, so it must not depend on which slots happened to be free.
         let objects = contents.objects.iter().map(|(_, object)| object);
         let mut carriers = Vec::from_iter(objects.filter(|object| !object.body.lights.is_empty()));
@@ -35,39 +42,40 @@ impl Lights {
                 let transform = object.transform * local;
                 let position = transform.translation;
                 let direction = (-transform.matrix3.z_axis).normalize_or(DVec3::NEG_Z);
-                all.extend((!object.hidden).then_some(LightSettings { light, position, direction, shadows: None }));
-                counts[light.kind as usize] += 1;
+                let own = LightSettings { light, position, direction, shadows: settings.shadows.model_lights };
+                if object.hidden { &mut hidden } else { &mut all }.push(own);
             }
         }
-        let [directional, points, spots, areas]: [u64; 4] = counts;
+        let is_directional = |own: &LightSettings| own.light.kind == LightKind::Directional;
+        let casts = |own: &LightSettings| settings.shadows.enabled && own.shadows.unwrap_or(is_directional(own));
+        let count = |is_counted: &dyn Fn(&LightSettings) -> bool| {
+            all.iter().chain(&hidden).filter(|own| is_counted(own)).count()
+        };
+        let [directional, points, spots, areas] =
+            std::array::from_fn(|kind| count(&|own| own.light.kind == LightKind::VARIANTS[kind]));
         limits::check(directional, limits::DIRECTIONAL_LIGHTS, "directional lights")?;
         limits::check(points + spots, limits::LOCAL_LIGHTS, "point and spot lights")?;
         limits::check(areas, limits::AREA_LIGHTS, "area lights")?;
+        let shadowing = count(&|own| casts(own) && !is_directional(own));
+        limits::check(shadowing, limits::SHADOWING_LIGHTS, "point, spot and area lights with shadows")?;
 
-        let with = |kind, shadows| {
-            let lights = all.iter().enumerate().filter(|_| settings.shadows.enabled);
-            lights.filter(move |(_, own)| own.light.kind == kind && own.shadows == shadows).map(|(index, _)| index)
+        let casting = || (0..all.len()).filter(|&index| casts(&all[index]));
+        let brightness = |index: usize| {
+            let light = all[index].light;
+            f64::from(luminance(crate::narrow::vector(light.color))) * light.intensity
         };
-        let sun = with(LightKind::Directional, Some(true)).chain(with(LightKind::Directional, None)).next();
-        let spots = with(LightKind::Spot, Some(true)).take(limits::SHADOWING_SPOTS).collect();
-        Ok(Self { all, sun, spots })
+        let suns = casting().filter(|&index| is_directional(&all[index]));
+        let sun = suns.rev().max_by(|&a, &b| brightness(a).total_cmp(&brightness(b)));
+        let fits_a_map = |&index: &usize| {
+            all[index].light.kind == LightKind::Spot && all[index].light.cone[1] <= WIDEST_MAPPED_DEGREES.to_radians()
+        };
+        let spots = Vec::from_iter(casting().filter(fits_a_map).take(MAPPED_SPOTS));
+        let traced = casting().filter(|index| sun != Some(*index) && !spots.contains(index)).collect();
+        Ok(Self { all, sun, spots, traced })
     }
 
-    /// A warning for each light that asks for shadows and gets none.
-    pub fn warnings(&self, settings: &Settings) -> impl Iterator<Item = String> {
-        let is_denied = |&(index, own): &(usize, &LightSettings)| {
-            settings.shadows.enabled
-                && own.shadows == Some(true)
-                && self.sun != Some(index)
-                && !self.spots.contains(&index)
-        };
-        self.all.iter().enumerate().filter(is_denied).map(|(index, own)| {
-            let reason = match own.light.kind {
-                LightKind::Directional => "only one directional light can".into(),
-                LightKind::Spot => format!("only {} spots can", limits::SHADOWING_SPOTS),
-                _ => "only directional lights and spots can".into(),
-            };
-            format!("light {index} casts no shadows; {reason}")
-        })
+    /// Whether the light with this index casts shadows.
+    pub fn casts_shadows(&self, index: usize) -> bool {
+        self.sun == Some(index) || self.spots.contains(&index) || self.traced.contains(&index)
     }
 }

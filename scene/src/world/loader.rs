@@ -113,7 +113,7 @@ impl<'a> Loader<'a> {
         let text_overlay = shaped.text_overlay(&content)?;
         let (passes, only_tests) = shaped.link(Linker::passes)?;
         self.check_volumes(&contents)?;
-        let lights = self.lights(&contents, &mut warnings).map_err(|fault| self.error(None, fault))?;
+        let lights = self.lights(&contents).map_err(|fault| self.error(None, fault))?;
         if contents.instances.count() == 0 && !settings.objects.is_empty() {
             warnings.push(format!("{}: there is nothing to draw", self.id));
         }
@@ -257,7 +257,7 @@ impl<'a> Loader<'a> {
         Ok(())
     }
 
-    pub fn lights(&self, contents: &Contents, warnings: &mut Vec<String>) -> Result<Lights, Fault> {
+    pub fn lights(&self, contents: &Contents) -> Result<Lights, Fault> {
         let lights = Lights::gather(self.settings, contents)?;
         if let Some(DebugView::Light(index)) = self.settings.image.view
             && let count = lights.all.len()
@@ -265,7 +265,6 @@ impl<'a> Loader<'a> {
         {
             return Err(invalid!("`image.view` is light-{index}, but the scene has {count} lights, counted from 0"));
         }
-        warnings.extend(lights.warnings(self.settings).map(|warning| format!("{}: {warning}", self.id)));
         Ok(lights)
     }
 }

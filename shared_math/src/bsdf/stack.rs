@@ -107,6 +107,24 @@ impl<F: Real> Bsdf<F> {
         }
     }
 
+    /// The share of a light that a shadow ray takes straight through one face, as if that were smooth.
+    #[kernel]
+    pub fn passing<const LAYERED: bool>(&self, lobes: LobeSet<F, LAYERED>, to_light: Vec3<F>) -> Vec3<F> {
+        lobes.with(LobeFlags::TRANSMISSION, Vec3::all(0.0), || {
+            let cosine = self.normal.dot(to_light).abs().at_most(1.0);
+            let fresnel = fresnel_schlick(cosine);
+            let reflected = self.reflected(lobes, cosine, |f0| f0.mix(Vec3::all(1.0), fresnel), |film| film);
+            self.emitted(lobes, self.face_tint(lobes) * reflected.entering(self.base.metallic), to_light)
+        })
+    }
+
+    /// What one face leaves of the light that it refracts. Light crosses a volume's boundary twice, and is tinted once.
+    #[kernel]
+    pub(super) fn face_tint<const LAYERED: bool>(&self, lobes: LobeSet<F, LAYERED>) -> Vec3<F> {
+        let color = self.base.base_color;
+        lobes.with(LobeFlags::VOLUME, color, || color.map(|channel| channel.sqrt())) * self.layers.transmission
+    }
+
     /// The emission, attenuated by the clear coat.
     #[kernel]
     pub fn emitted<const LAYERED: bool>(

@@ -82,6 +82,8 @@ bitflags::bitflags! {
         const OPAQUE = 1 << 3;
         /// It bounds a volume, so every ray hits its back faces.
         const VOLUME = 1 << 4;
+        /// It casts a shadow, but is in no shadow map.
+        const UNMAPPED = 1 << 5;
     }
 }
 

@@ -9,9 +9,9 @@ use crate::bsdf::stack::LobeAlbedos;
 use crate::lights::LightRange;
 use crate::lights::cluster::for_each_light;
 use crate::lights::ltc::integrate_ltc;
-use crate::lights::punctual::{Light, incident_light};
-use crate::lights::shadow::light_visibility;
+use crate::lights::punctual::{Light, ShadowFlags, incident_light};
 use crate::material::Surface;
+use crate::shadowing::ShadowPoint;
 
 /// See [`Radiance`](super::Radiance).
 #[derive(Clone, Copy, Value)]
@@ -29,7 +29,7 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
             let is_area = if lights.features.area_lights { light.area } else { Mask::from(false) };
             let is_punctual = if lights.features.traced { light.directional } else { !is_area };
             let sum = when_uniform(is_area, sum, || DirectLight {
-                direct: sum.direct + self.area_light(light, albedos),
+                direct: sum.direct + self.area_light(active, light, albedos),
                 ..sum
             });
             when_uniform(is_punctual, sum, || self.add_punctual_light(active, light, sum))
@@ -40,11 +40,15 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
     fn add_punctual_light(&self, active: Mask<F>, light: Light<Uniform<F>>, sum: DirectLight<F>) -> DirectLight<F> {
         let incident = incident_light(light, self.surface.position);
         let strength = incident.falloff * self.bsdf.cosine(self.lobes, incident.to_light);
-        let strength = self.shadowed(active, light, incident.to_light, strength);
-        let is_lit = active & strength.greater(0.0);
+        let arriving = self.shadowed(active & strength.greater(0.0), light, incident.to_light);
+        let is_lit = active & strength.greater(0.0) & arriving.greatest().greater(0.0);
         when(is_lit, sum, || {
-            let added = self.eval(is_lit, incident.to_light) * Vec3::splat(light.intensity) * strength;
-            let is_traced = if self.lighting.lights.features.traced { light.shadowed } else { Mask::from(false) };
+            let added = self.eval(is_lit, incident.to_light) * Vec3::splat(light.intensity) * (arriving * strength);
+            let is_traced = if self.lighting.lights.features.traced {
+                light.shadows.has(ShadowFlags::MAP)
+            } else {
+                Mask::from(false)
+            };
             either(
                 is_traced,
                 || DirectLight { sunlight: added, ..sum },
@@ -53,28 +57,33 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
         })
     }
 
-    /// Attenuates a light's `strength` by its shadow map.
+    /// The share of a punctual light that its shadows leave.
     #[kernel]
-    fn shadowed(&self, active: Mask<F>, light: Light<Uniform<F>>, to_light: Vec3<F>, strength: F) -> F {
-        if self.lighting.lights.features.pcf == 0 {
-            return strength;
+    fn shadowed(&self, active: Mask<F>, light: Light<Uniform<F>>, to_light: Vec3<F>) -> Vec3<F> {
+        if !self.shadowing().has_punctual() {
+            return Vec3::all(1.0);
         }
-        let Surface { position, face_normal, .. } = self.surface;
-        when_uniform(light.shadowed, strength, || {
-            when(active & strength.greater(0.0), strength, || {
-                // For light from behind, sample the shadow where it enters the volume, on the side facing it.
-                let [entry, facing] = self.lobes.with(LobeFlags::BACKLIT, [position, face_normal], || {
-                    let depth = self.bsdf.normal.dot(to_light).less_eq(0.0).then_real(self.bsdf.layers.thickness);
-                    [position + to_light * depth, face_normal.dot(to_light).less(0.0).select(-face_normal, face_normal)]
-                });
-                strength * light_visibility(&self.lighting.lights, light, entry, facing)
+        when_uniform(light.shadows.has(ShadowFlags::all()), Vec3::all(1.0), || {
+            when(active, Vec3::all(1.0), || {
+                let point = self.shadow_point(self.bsdf.normal.dot(to_light).less_eq(0.0));
+                self.shadowing().at_surface(active, light, point, to_light)
             })
         })
     }
 
+    /// Light from behind is shadowed where it enters the volume.
+    #[kernel]
+    fn shadow_point(&self, is_behind: Mask<F>) -> ShadowPoint<F> {
+        let Surface { hit, position, face_normal, .. } = self.surface;
+        let (side, depth) = self.lobes.with(LobeFlags::BACKLIT, (face_normal, F::from(0.0)), || {
+            is_behind.select((-face_normal, self.bsdf.layers.thickness), (face_normal, F::from(0.0)))
+        });
+        ShadowPoint { hit, position, side, depth }
+    }
+
     /// Shades an area light with LTC. As in IBL, each lobe's integral is scaled by its albedo.
     #[kernel]
-    fn area_light(&self, light: Light<Uniform<F>>, albedos: LobeAlbedos<F>) -> Vec3<F> {
+    fn area_light(&self, active: Mask<F>, light: Light<Uniform<F>>, albedos: LobeAlbedos<F>) -> Vec3<F> {
         let bsdf = &self.bsdf;
         let own = self.lobes.own;
         // One iteration each for the front, the coat and the back. A loop, since drivers inline every call.
@@ -99,7 +108,16 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
                 ),
                 false => (diffuse * taken.diffuse, specular),
             };
-            sum + diffuse + specular * taken.specular
+            let specular = specular * taken.specular;
+            if !self.lighting.lights.features.rays.area {
+                return sum + diffuse + specular;
+            }
+            let is_traced = Flags::<F, _>::splat(light.shadows).has(ShadowFlags::RAYS);
+            let is_traced = active & is_traced & (diffuse + specular).greatest().greater(0.0);
+            let [for_diffuse, for_specular] = when(is_traced, [Vec3::all(1.0); 2], || {
+                self.shadowing().of_area(is_traced, light, self.shadow_point(!is_front & !is_coat), normal, roughness)
+            });
+            sum + diffuse * for_diffuse + specular * for_specular
         });
         sum * Vec3::splat(light.intensity)
     }

@@ -11,6 +11,7 @@ use crate::material::program::Programmed;
 use crate::material::record::Material;
 use crate::material::surface::{material_at_hit, next_hit};
 use crate::material::{Materials, Surface};
+use crate::shadowing::Shadowing;
 
 /// A surface with its BSDF, in a frame's light.
 pub(super) struct Receiver<'a, 'b, 'c, F: Real, const LAYERED: bool> {
@@ -24,7 +25,12 @@ pub(super) struct Receiver<'a, 'b, 'c, F: Real, const LAYERED: bool> {
     pub lobes: LobeSet<F, LAYERED>,
 }
 
-impl<'a, 'c, F: Real, const LAYERED: bool> Receiver<'a, '_, 'c, F, LAYERED> {
+impl<'a, 'b, 'c, F: Real, const LAYERED: bool> Receiver<'a, 'b, 'c, F, LAYERED> {
+    #[kernel]
+    pub fn shadowing(&self) -> Shadowing<'a, 'b, 'c, F::Memory> {
+        Shadowing { lights: &self.lighting.lights, materials: self.materials }
+    }
+
     #[kernel]
     pub fn albedos(&self) -> LobeAlbedos<F> {
         let dfg_table = self.lighting.records.dfg_table::<F>();

@@ -106,7 +106,7 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
         let seen = seen_through(&self.lighting.records, self.lobes, &self.bsdf, position, self.surface.hit.to_eye);
         let Some(method) = self.lighting.features.fog else { return seen };
         // The backdrop already has the fog in front of this point, which is about to be added again.
-        let fog = fog_at(&self.lighting.lights, method, position);
+        let fog = fog_at(&self.shadowing(), method, position);
         (seen - fog).map(|channel| channel.at_least(0.0)) * fog.w.complement().at_least(1e-3).inverse()
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod cascade;
 pub mod cluster;
+mod contact;
 pub mod ltc;
 pub mod punctual;
 pub mod shadow;
@@ -21,6 +22,8 @@ pub struct LightFeatures {
     pub cascades: bool,
     /// Whether any spot light has a shadow map.
     pub spot_shadows: bool,
+    /// See [`RayFeatures`].
+    pub rays: RayFeatures,
     /// Whether lights are binned into [clusters](cluster).
     pub clustered: bool,
     /// Whether there is an area light.
@@ -30,6 +33,17 @@ pub struct LightFeatures {
     /// Whether the pass shades ray hits. Shadow maps and clusters cover only the view, so only directional lights are
     /// evaluated, and the caller traces the sun's shadow.
     pub traced: bool,
+}
+
+/// What a frame's shadow rays need.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct RayFeatures {
+    /// Whether any punctual light has them.
+    pub punctual: bool,
+    /// Whether any area light has.
+    pub area: bool,
+    /// Whether light can pass through any of their casters.
+    pub translucent: bool,
 }
 
 /// A frame's lights.

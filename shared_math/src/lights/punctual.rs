@@ -11,8 +11,8 @@ pub struct Light<F: Real> {
     pub directional: Mask<F>,
     /// The unit vector opposite to the direction in which it shines.
     pub backward: Vec3<F>,
-    /// Whether it has a shadow map: the cascades if it is directional.
-    pub shadowed: Mask<F>,
+    /// See [`ShadowFlags`].
+    pub shadows: Flags<F, ShadowFlags>,
     /// Relative to the camera.
     pub position: Vec3<F>,
     /// 1 / range², or 0 for no limit.
@@ -23,6 +23,17 @@ pub struct Light<F: Real> {
     pub area: Mask<F>,
     /// The row of its [`Rectangle`](crate::lights::ltc::Rectangle), or of its [`SpotShadow`](crate::lights::shadow::SpotShadow).
     pub details: Int<F>,
+}
+
+bitflags::bitflags! {
+    /// How a light's shadows are found.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct ShadowFlags: i32 {
+        /// It has a shadow map: the cascades if it is directional.
+        const MAP = 1;
+        /// Rays find the casters that no map of its own holds.
+        const RAYS = 1 << 1;
+    }
 }
 
 /// A light as one point sees it.

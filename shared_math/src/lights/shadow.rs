@@ -5,6 +5,7 @@ use lanes::prelude::*;
 
 use super::Lights;
 use super::cascade::DEPTH_MARGIN;
+use super::contact::is_behind_wall;
 use super::punctual::Light;
 use crate::records::Records;
 
@@ -144,10 +145,13 @@ pub fn spot_visibility<F: Real>(
 
 #[kernel]
 fn filtered<F: Real>(lights: &Lights<'_, F::Memory>, layer: Int<Uniform<F>>, at: Vec3<F>, slope: Vec2<F>) -> F {
-    match lights.features.pcf {
+    let blocked = match lights.features.pcf {
         5 => blocked_share::<F, 6>(lights.shadow_maps, layer, at, slope),
         _ => blocked_share::<F, 4>(lights.shadow_maps, layer, at, slope),
-    }
+    };
+    when(blocked.greater(0.3) & blocked.less(0.999), blocked, || {
+        is_behind_wall(lights, layer, at, slope).select(F::from(1.0), blocked)
+    })
 }
 
 #[kernel]
@@ -198,7 +202,7 @@ fn box_weights<F: Real, const TEXELS: usize>(fraction: F) -> [F; TEXELS] {
 
 /// The visibility at a point of a light that has a shadow map.
 #[kernel]
-pub fn light_visibility<F: Real>(
+pub fn map_visibility<F: Real>(
     lights: &Lights<'_, F::Memory>,
     light: Light<Uniform<F>>,
     position: Vec3<F>,

@@ -14,6 +14,7 @@ use crate::noise::hash;
 use crate::records::NO_TRIANGLE;
 use crate::render_target::BRIGHTEST;
 use crate::sampling::{mis_weight, rescaled};
+use crate::shadowing::origin::terminator_lift;
 use crate::sobol::scrambled_sobol;
 
 /// Russian roulette begins once a path has scattered so often.
@@ -157,7 +158,13 @@ impl<F: Real> Tracer<'_, '_, F> {
         let emitted = found.emitted * (weight * volume.spread.complement());
         let source = if_primary(path, Term::Environment, Term::Bounce);
         let path = self.add_as(path, emitted, source, path.scatterings);
-        let path = self.add_light(active & may_scatter, path, vertex, light, &found, for_albedo);
+        // A ray can find any other light by chance, so both ways to it must start at one point.
+        let is_smoothed =
+            is_surface & light.is_punctual & !found.transmits_light & found.of_light.value.greatest().greater(0.0);
+        let directions = [seen.surface.face_normal, light.direction];
+        let lift = terminator_lift(&self.bindings.geometry, is_smoothed, seen.surface.hit, directions);
+        let smoothed = Vertex { position: vertex.position + lift, ..vertex };
+        let path = self.add_light(active & may_scatter, path, smoothed, light, &found, for_albedo);
 
         let scattered = scattered(path, vertex, light.importance_scale, &found);
         let passed =

@@ -1,6 +1,6 @@
 //! Showing an intermediate value in place of the lit surface.
 
-use lanes::color::unpack_bytes;
+use lanes::color::{luminance, unpack_bytes};
 use lanes::prelude::*;
 
 use crate::bindings::Bindings;
@@ -8,14 +8,15 @@ use crate::debug_view::DebugView;
 use crate::effects::gather::{gather, indirect_at, shown};
 use crate::fog::fog_at;
 use crate::geometry::Geometry;
+use crate::lighting::Radiance;
 use crate::lighting::surface::radiance_of;
-use crate::lighting::{Lighting, Radiance};
+use crate::lights::LightRange;
 use crate::lights::cluster::for_each_light;
-use crate::lights::shadow::{cascade_number, sun_visibility};
-use crate::lights::{LightRange, Lights};
+use crate::lights::shadow::cascade_number;
 use crate::material::Surface;
 use crate::material::surface::mip_level_at;
 use crate::records::Primitive;
+use crate::shadowing::ShadowPoint;
 
 /// What a debug view shows of a surface.
 #[kernel(stage)]
@@ -48,7 +49,7 @@ pub fn show_debug_view<F: Real>(
         DebugView::Effect(effect) => {
             shown(effect, gather(&bindings.records, &bindings.features.effects, surface)).xyz()
         }
-        DebugView::Fog => fog_over(&bindings.lighting, surface).xyz(),
+        DebugView::Fog => fog_over(bindings, surface).xyz(),
         DebugView::Lod => Vec3::all((primitive_of(&bindings.geometry, id).level + 1).to_real()),
         DebugView::Normal => surface.normal.map(|axis| axis * 0.5 + 0.5),
         DebugView::Uv => vec3(surface.uv.x, surface.uv.y, F::from(0.0)).map(|axis| axis - axis.floor()),
@@ -57,7 +58,7 @@ pub fn show_debug_view<F: Real>(
         DebugView::Metallic => Vec3::all(surface.reflectance.metallic),
         DebugView::Occlusion => Vec3::all(surface.occlusion),
         DebugView::Emissive => surface.emissive,
-        DebugView::Shadow => Vec3::all(sun_share(&bindings.lighting.lights, surface)),
+        DebugView::Shadow => Vec3::all(sun_share(bindings, active, surface)),
         DebugView::Object => label_color(primitive_of(&bindings.geometry, id).object),
         DebugView::Material => label_color(primitive_of(&bindings.geometry, id).material_index),
         DebugView::Triangle => label_color(id),
@@ -83,17 +84,29 @@ pub fn terms_at<F: Real>(
     radiance_of(&bindings.lighting, &bindings.materials, active, surface, lights, indirect)
 }
 
-/// The sun's visibility at a surface; 1 without shadows.
-#[kernel]
-pub fn sun_share<F: Real>(lights: &Lights<'_, F::Memory>, surface: Surface<F>) -> F {
-    if lights.features.cascades { sun_visibility(lights, surface.position, surface.face_normal) } else { 1.0.into() }
+/// The share of the sun's luminance that reaches a surface; 1 without shadows.
+#[kernel(stage)]
+pub fn sun_share<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, surface: Surface<F>) -> F {
+    let shadowing = bindings.shadowing();
+    let index = bindings.records.header::<F>().sun;
+    if !shadowing.has_punctual() {
+        return F::from(1.0);
+    }
+    when_uniform(index.greater(-1), F::from(1.0), || {
+        let light = shadowing.lights.get::<F>(index);
+        let Surface { hit, position, face_normal: side, .. } = surface;
+        let point = ShadowPoint { hit, position, side, depth: F::from(0.0) };
+        let share = shadowing.at_surface(active, light, point, Vec3::splat(light.backward));
+        // Grey stays exact.
+        share.y + luminance(share - Vec3::all(share.y))
+    })
 }
 
 /// The fog in front of a surface; nothing without any.
 #[kernel]
-pub fn fog_over<F: Real>(lighting: &Lighting<'_, F::Memory>, surface: Surface<F>) -> Vec4<F> {
-    match lighting.features.fog {
-        Some(method) => fog_at(&lighting.lights, method, surface.position),
+pub fn fog_over<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>) -> Vec4<F> {
+    match bindings.features.lighting.fog {
+        Some(method) => fog_at(&bindings.shadowing(), method, surface.position),
         None => Vec4::all(0.0),
     }
 }

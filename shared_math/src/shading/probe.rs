@@ -121,9 +121,9 @@ pub fn follow<F: Real<Uniform = F>>(bindings: &Bindings<'_, F::Memory>) {
                 bsdf_at(&bindings.materials, bindings.geometry.draw::<F>(id).primitive, surface)
             });
             let mip = mip_level_at(&bindings.materials, all, surface.hit);
-            let shadow = sun_share(&bindings.lighting.lights, surface);
+            let shadow = sun_share(bindings, all, surface);
             let gathered = gather(&bindings.records, &bindings.features.effects, surface);
-            let fog = fog_over(&bindings.lighting, surface);
+            let fog = fog_over(bindings, surface);
             write(bindings.trace, all, steps * 4, ShadingTrace { surface, mip, shadow, layered, gathered, fog, terms });
         });
     });

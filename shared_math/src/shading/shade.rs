@@ -37,7 +37,7 @@ pub fn shade<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, hit: 
                 |radiance| radiance.total(),
             );
             match bindings.features.lighting.fog {
-                Some(method) => fogged(bounded(lit), fog_at(&bindings.lighting.lights, method, surface.position)),
+                Some(method) => fogged(bounded(lit), fog_at(&bindings.shadowing(), method, surface.position)),
                 None => lit,
             }
         }
@@ -64,7 +64,7 @@ pub fn background<F: Real>(bindings: &Bindings<'_, F::Memory>, x: Int<F>, y: Int
     let behind = sky(bindings, x, y);
     match bindings.features.lighting.fog {
         Some(method) => {
-            fogged(behind, fog_before(&bindings.lighting.lights, &method, pixel_centre(x, y), F::from(BRIGHTEST)))
+            fogged(behind, fog_before(&bindings.shadowing(), &method, pixel_centre(x, y), F::from(BRIGHTEST)))
         }
         None => behind,
     }

@@ -1,3 +1,195 @@
 //! How much of a light reaches a point.
+//!
+//! The sun and the spots have [shadow maps](crate::lights::shadow) of what is opaque. Rays find everything else: all the
+//! casters of other lights, and for every light the surfaces that it can pass through.
 
+pub mod origin;
 pub mod ray;
+
+use lanes::number::Memory;
+use lanes::prelude::*;
+
+use crate::bsdf::metallic_roughness::specular_ggx;
+use crate::bsdf::volume::Boundary;
+use crate::geometry::bvh::{RayFlags, Tlas};
+use crate::geometry::hit::Hit;
+use crate::lights::Lights;
+use crate::lights::ltc::Rectangle;
+use crate::lights::punctual::{Light, ShadowFlags};
+use crate::lights::shadow::map_visibility;
+use crate::material::Materials;
+use crate::material::ray::SurfaceHit;
+use crate::noise::golden_fraction;
+use origin::{patch_at, terminator_lift};
+use ray::{Crossed, ShadowRay};
+
+/// The rays from one fragment to a punctual light.
+const PUNCTUAL_RAYS: i32 = 4;
+
+/// The settings of a frame's shadow rays.
+#[derive(Clone, Copy, Value)]
+pub struct ShadowRays<F: Real> {
+    /// Their casters.
+    pub tlas: Tlas<F>,
+    /// How many go from one fragment to an area light.
+    pub area_rays: Int<F>,
+}
+
+/// A point of a surface, as one side of it takes light.
+#[derive(Clone, Copy, Value)]
+pub struct ShadowPoint<F: Real> {
+    /// Where it is on its triangle.
+    pub hit: Hit<F>,
+    /// Relative to the camera.
+    pub position: Vec3<F>,
+    /// The triangle's normal on that side.
+    pub side: Vec3<F>,
+    /// How far towards the light it leaves its own volume.
+    pub depth: F,
+}
+
+/// A frame's lights, with what can stand in their way.
+pub struct Shadowing<'a, 'b, 'c, M: Memory> {
+    /// See [`Lights`].
+    pub lights: &'a Lights<'b, M>,
+    /// See [`Materials`].
+    pub materials: &'a Materials<'c, M>,
+}
+
+impl<M: Memory> Shadowing<'_, '_, '_, M> {
+    /// Whether any punctual light has shadows.
+    pub fn has_punctual(&self) -> bool {
+        self.lights.features.pcf > 0 || self.lights.features.rays.punctual
+    }
+
+    /// The share of a punctual light that reaches a surface.
+    #[kernel]
+    pub fn at_surface<F: Real<Memory = M>>(
+        &self,
+        active: Mask<F>,
+        light: Light<Uniform<F>>,
+        point: ShadowPoint<F>,
+        to_light: Vec3<F>,
+    ) -> Vec3<F> {
+        let geometry = &self.materials.geometry;
+        let mapped = self.if_mapped(light, || {
+            let lift = terminator_lift(geometry, active, point.hit, [point.side, to_light]);
+            map_visibility(self.lights, light, point.position + to_light * point.depth + lift, point.side)
+        });
+        self.if_traced(active, light, mapped, |active| {
+            let patch = patch_at(geometry, active, point.hit, point.side);
+            let sum = repeat(PUNCTUAL_RAYS.into(), Vec3::all(0.0), |index, sum| {
+                let origin = patch.origin(index, [point.side, to_light]) + to_light * point.depth;
+                sum + self.cast(active, light, origin, Vec3::splat(light.position))
+            });
+            sum * F::from(1.0 / PUNCTUAL_RAYS as f32)
+        })
+    }
+
+    /// The share of a punctual light that reaches a point in the air.
+    #[kernel]
+    pub fn in_air<F: Real<Memory = M>>(
+        &self,
+        active: Mask<F>,
+        light: Light<Uniform<F>>,
+        position: Vec3<F>,
+        to_light: Vec3<F>,
+    ) -> Vec3<F> {
+        let mapped = self.if_mapped(light, || map_visibility(self.lights, light, position, to_light));
+        self.if_traced(active, light, mapped, |active| self.cast(active, light, position, Vec3::splat(light.position)))
+    }
+
+    /// The shares of an area light that reach a diffuse and a specular lobe. Heitz et al. 2018, "Combining Analytic Direct
+    /// Illumination and Stochastic Shadows": each is a mean of the rays' visibility, weighted by its integrand. Every
+    /// pixel aims at the same points of the light, so there is no noise.
+    #[kernel(stage)]
+    pub fn of_area<F: Real<Memory = M>>(
+        &self,
+        active: Mask<F>,
+        light: Light<Uniform<F>>,
+        point: ShadowPoint<F>,
+        normal: Vec3<F>,
+        roughness: F,
+    ) -> [Vec3<F>; 2] {
+        let count = self.settings::<F>().area_rays;
+        let Rectangle { half_sides: [across, along], .. }: Rectangle<Uniform<F>> =
+            self.lights.records.get::<F, _>(light.details);
+        let patch = patch_at(&self.materials.geometry, active, point.hit, point.side);
+        let to_eye = point.hit.to_eye;
+        let sums = repeat(count, [Vec4::all(0.0); 2], |index, sums| {
+            let place = vec2((index.to_real() + 0.5) / count.to_real(), golden_fraction(index));
+            let target = Vec3::splat(light.position + across * (place.x * 2.0 - 1.0) + along * (place.y * 2.0 - 1.0));
+            let offset = target - point.position;
+            let to_light = offset.normalized_or(normal);
+            let cosines = normal.dot(to_light) * to_light.dot(Vec3::splat(light.backward)).abs();
+            let is_lit = active & cosines.greater(0.0);
+            when(is_lit, sums, || {
+                let origin = patch.origin(index, [point.side, to_light]) + to_light * point.depth;
+                let diffuse = self.cast(is_lit, light, origin, target).extend(1.0)
+                    * (cosines / offset.dot(offset).at_least(1e-12));
+                let directions = [to_eye, (to_eye + to_light).normalized(), to_light];
+                [sums[0] + diffuse, sums[1] + diffuse * specular_ggx(roughness, normal, directions)]
+            })
+        });
+        // Where no ray is above the horizon, only a sliver of the light can be.
+        each(|lobe| sums[lobe].xyz().map(|channel| channel / sums[lobe].w.at_least(1e-30)))
+    }
+
+    #[kernel]
+    fn settings<F: Real<Memory = M>>(&self) -> ShadowRays<Uniform<F>> {
+        self.lights.records.get::<F, _>(self.lights.records.header::<F>().shadow_rays)
+    }
+
+    #[kernel]
+    fn if_mapped<F: Real<Memory = M>>(&self, light: Light<Uniform<F>>, look_up: impl FnOnce() -> F) -> F {
+        if self.lights.features.pcf == 0 {
+            return F::from(1.0);
+        }
+        when_uniform(light.shadows.has(ShadowFlags::MAP), F::from(1.0), look_up)
+    }
+
+    /// Multiplies what a map has left by `trace(lanes)`.
+    #[kernel]
+    fn if_traced<F: Real<Memory = M>>(
+        &self,
+        active: Mask<F>,
+        light: Light<Uniform<F>>,
+        mapped: F,
+        trace: impl FnOnce(Mask<F>) -> Vec3<F>,
+    ) -> Vec3<F> {
+        let otherwise = Vec3::all(mapped);
+        if !self.lights.features.rays.punctual {
+            return otherwise;
+        }
+        let is_traced = active & mapped.greater(0.0) & Flags::<F, _>::splat(light.shadows).has(ShadowFlags::RAYS);
+        when(is_traced, otherwise, || trace(is_traced) * mapped)
+    }
+
+    /// The share of a light that one ray brings from `target`, or from the direction of a directional light.
+    #[kernel(stage)]
+    fn cast<F: Real<Memory = M>>(
+        &self,
+        active: Mask<F>,
+        light: Light<Uniform<F>>,
+        origin: Vec3<F>,
+        target: Vec3<F>,
+    ) -> Vec3<F> {
+        let materials = self.materials;
+        let has_map = Flags::<F, _>::splat(light.shadows).has(ShadowFlags::MAP);
+        let sees = has_map.select(Flags::from(RayFlags::UNMAPPED), RayFlags::SHADOW.into());
+        let is_distant = Int::<F>::splat(light.directional.then_int(1)).equals(1);
+        let cross = |meets, seen: SurfaceHit<F>| {
+            seen.if_layered(materials, meets, Crossed::zeroed(), |row, _| {
+                let (bsdf, lobes) = seen.layers(materials, row);
+                let boundary = Boundary::of(bsdf.layers, lobes, seen.is_behind);
+                Crossed { passing: bsdf.passing(lobes, seen.surface.hit.to_eye), boundary, ..Crossed::zeroed() }
+            })
+        };
+        ShadowRay::new(origin, [target, Vec3::splat(light.backward)], is_distant, sees).follow(
+            materials,
+            self.settings::<F>().tlas,
+            active,
+            self.lights.features.rays.translucent.then_some(cross),
+        )
+    }
+}

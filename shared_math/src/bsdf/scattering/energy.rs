@@ -74,10 +74,7 @@ impl<F: Real, const LAYERED: bool> LocalBsdf<'_, F, LAYERED> {
 
         let (under_coat, under_sheen, sheen) = self.upper_layers();
         let interior = self.bsdf.interior(self.lobes);
-        // Light crosses a volume's boundary twice, and is tinted once in all.
-        let tint = self.lobes.with(LobeFlags::VOLUME, interior.refracted, || {
-            interior.refracted.map(|channel| (channel * layers.transmission).sqrt())
-        });
+        let tint = self.bsdf.face_tint(self.lobes);
         let refraction_tint = self.is_clear.select(Vec3::all(0.0), tint);
         let shadowed = (entering - first.refracted * base.metallic.complement()).at_least(0.0);
         let diffuse = [interior.front * entering, interior.back * entering];
