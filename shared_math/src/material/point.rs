@@ -84,6 +84,14 @@ impl<'a, 'b, F: Real> MaterialPoint<'a, 'b, F> {
         when_uniform(self.primitive.color.greater(0), color, || color * self.attribute(self.primitive.color))
     }
 
+    /// The alpha for a cutoff. It comes from the first mip level, since in a mean of texels thin strands would vanish.
+    #[kernel]
+    pub fn unfiltered_alpha(&self) -> F {
+        let exact = |footprint: Footprint<F>| Footprint { uv: footprint.uv, ..Footprint::zeroed() };
+        let hit = Hit { barycentrics: exact(self.hit.barycentrics), ..self.hit };
+        Self { hit, uv: exact(self.uv), ..*self }.base_color().w
+    }
+
     /// The vertex normal, in the mesh's space and of any length.
     #[kernel]
     pub fn mesh_normal(&self) -> Vec3<F> {

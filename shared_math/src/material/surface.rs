@@ -82,6 +82,9 @@ fn standard_surface<F: Real>(point: &MaterialPoint<'_, '_, F>) -> Surface<F> {
         });
     }
     let mut alpha = base_color.w.saturate();
+    if point.materials.features.masked {
+        alpha = when(point.draw.flags.has(DrawFlags::MASKED), alpha, || point.unfiltered_alpha().saturate());
+    }
     if point.materials.features.blended {
         alpha = when_uniform(material.stroke, alpha, || alpha * stroke_coverage(point.uv.uv, point.mesh_normal()));
     }
@@ -121,7 +124,7 @@ pub fn passes_alpha_test<F: Real>(
     });
     let has_program = if materials.code.is_empty() { Mask::from(false) } else { point.material.program.greater(0) };
     let alpha =
-        either(has_program, || material_at_hit(materials, true.into(), point.hit).alpha, || point.base_color().w);
+        either(has_program, || material_at_hit(materials, true.into(), point.hit).alpha, || point.unfiltered_alpha());
     reaches_cutoff(alpha, F::splat(point.material.alpha_cutoff))
 }
 
