@@ -35,3 +35,11 @@ pub fn refraction_roughness<F: Real>(roughness: F, ior: F) -> F {
 pub fn blur_level<F: Real>(roughness: F, longer_side: F) -> F {
     binary_log((power_of_two(roughness * 10.0) - 1.0) * longer_side * (1.0 / 1024.0) + 1.0)
 }
+
+/// What glass adds to a pixel where it passes this much of a transparent background: light, and transparency in w. One
+/// alpha cannot filter, so it passes what all channels do, and the rest is drawn as if the background were `white`.
+#[kernel]
+pub fn over_nothing<F: Real>(passed: Vec3<F>, white: F) -> Vec4<F> {
+    let least = -(-passed).greatest();
+    ((passed - Vec3::all(least)) * white).extend(least)
+}

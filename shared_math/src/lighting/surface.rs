@@ -8,6 +8,7 @@ use super::backdrop::seen_through;
 use super::direct::DirectLight;
 use super::receiver::Receiver;
 use super::{IndirectLight, Lighting, Radiance};
+use crate::bsdf::transmission::over_nothing;
 use crate::bsdf::{LobeFlags, LobeSet};
 use crate::fog::fog_at;
 use crate::lights::LightRange;
@@ -94,8 +95,9 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
         }
         self.lobes.with(LobeFlags::TRANSMISSION, opaque, || {
             let behind = self.behind();
-            let clearness = albedos.refracted.dot(Vec3::all(1.0 / 3.0)) * behind.w.complement();
-            Radiance { refracted: albedos.refracted * behind.xyz(), clearness, ..opaque }
+            let white = F::splat(self.lighting.records.header::<F>().exposure.inverse());
+            let clear = over_nothing(albedos.refracted * behind.w.complement(), white);
+            Radiance { refracted: albedos.refracted * behind.xyz() + clear.xyz(), clearness: clear.w, ..opaque }
         })
     }
 

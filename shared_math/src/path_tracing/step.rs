@@ -6,7 +6,7 @@ use lanes::prelude::*;
 use super::interaction::{BsdfQuery, Interaction, Vertex};
 use super::light_choice::LightSample;
 use super::{FAR, Path, Term, Tracer};
-use crate::bsdf::transmission::transmittance;
+use crate::bsdf::transmission::{over_nothing, transmittance};
 use crate::g_buffer::GBuffer;
 use crate::geometry::bvh::{Ray, RayFilter, RayFlags, RayHit, closest_hit};
 use crate::material::ray::SurfaceHit;
@@ -119,9 +119,12 @@ impl<F: Real> Tracer<'_, '_, F> {
             false => is_primary.select(Vec4::splat(self.bindings.records.environment::<F>().background), lit),
         };
         let path = self.add(path, seen.xyz(), Term::Environment, path.scatterings);
-        let shown = (path.throughput.x + path.throughput.y + path.throughput.z) / F::from(3.0) * seen.w.complement();
-        let alpha = when_uniform(!self.settings().splits_terms, path.sum.w, || path.sum.w - shown);
-        Path { sum: Vec4 { w: alpha, ..path.sum }, ..path }
+        let white = F::splat(self.bindings.records.header::<F>().exposure.inverse());
+        let clear = over_nothing(path.throughput * seen.w.complement(), white);
+        Path {
+            sum: when_uniform(!self.settings().splits_terms, path.sum, || path.sum + clear.xyz().extend(-clear.w)),
+            ..path
+        }
     }
 
     /// Adds the light that leaves the end of a ray, on a surface or in fog, and sends the path on.
