@@ -56,16 +56,16 @@ fn bloom(plan: Plan, settings: BloomSettings, lit: RenderTarget<f32>, builder: &
         levels.push(output);
         source = output;
     }
+    // That of a tent filter with this radius, but never so narrow that the levels' texels show.
+    let deviation = real((settings.radius * settings.radius / 2.0).max(0.35 + 0.15 * settings.radius).sqrt());
     for (index, &level) in levels.iter().enumerate().rev().skip(1) {
-        let lower = builder.target(size_of(source));
+        let lower = [[1, 0], [0, 1]].into_iter().fold(source, |source, step| {
+            let output = builder.target(size_of(source));
+            let blur = BloomBlur { source, deviation, step: step.map(int) };
+            builder.add_filter("bloom", FilterKind::BloomBlur, blur, &[source.handle], output);
+            output
+        });
         let sum = builder.target(size_of(level));
-        builder.add_filter(
-            "bloom",
-            FilterKind::BloomBlur,
-            BloomBlur { source, radius: real(settings.radius) },
-            &[source.handle],
-            lower,
-        );
         let upsample = BloomUpsample { source: level, lower };
         let pass = builder.add_filter("bloom", FilterKind::BloomUpsample, upsample, &[level.handle, lower.handle], sum);
         pass.probe_name = (index == 0).then(|| "bloom".into());

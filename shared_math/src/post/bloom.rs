@@ -1,9 +1,13 @@
 //! Jimenez 2014, "Next Generation Post Processing in Call of Duty: Advanced Warfare": a mip chain that is downsampled
-//! with 13 taps, then upsampled and summed with a tent filter.
+//! with 13 taps, then upsampled and summed. A Gaussian takes the place of its tent filter, whose
+//! taps show when they are spread.
 //!
 //! Each level's grid is centred on the previous one's, at exactly twice its pitch. So even at odd sizes no light is
 //! lost between levels, and a mirrored image has a mirrored bloom.
 
+use std::f32::consts::LOG2_E;
+
+use lanes::elementary::power_of_two;
 use lanes::prelude::*;
 
 use crate::records::Records;
@@ -26,8 +30,10 @@ pub struct BloomDownsample<F: Real> {
 pub struct BloomBlur<F: Real> {
     /// The level that is blurred.
     pub source: RenderTarget<F>,
-    /// The tent's radius in texels.
-    pub radius: F,
+    /// The Gaussian's standard deviation, in texels.
+    pub deviation: F,
+    /// From one tap to the next.
+    pub step: [Int<F>; 2],
 }
 
 /// What [`upsample`] takes.
@@ -86,25 +92,20 @@ fn bright_part<F: Real>(color: Vec3<F>, threshold: Uniform<F>, weight: Uniform<F
         * when_uniform(threshold.greater(0.0), weight, || bright_share(color.greatest(), F::splat(threshold)) * weight)
 }
 
-/// A texel of the tent-filtered source. Filtering before upsampling is quicker, and gives the same result.
+/// A texel of the source, blurred along one axis. Blurring before upsampling is quicker, and gives the same result.
 #[kernel]
 pub fn blur<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
-    let step: BloomBlur<Uniform<F>> = records.get::<F, _>(row);
-    let source = Hdr::<F>::open(records, step.source);
-    repeat(3.into(), Vec4::all(0.0), |line, sum| {
-        repeat(3.into(), sum, |column, sum| {
-            let offset = vec2((column - 1).to_real(), (line - 1).to_real());
-            let weights = offset.map(|axis| axis.abs() * -0.25 + 0.5);
-            let shift = offset * step.radius;
-            let is_whole = step.radius.less_eq(step.radius.floor());
-            let tap = either(
-                is_whole,
-                || source.run::<1>(x + Int::splat(shift.x.to_int()), y + Int::splat(shift.y.to_int()))[0],
-                || source.sample(pixel_centre(x, y) + Vec2::splat(shift)),
-            );
-            sum + tap * F::splat(weights.x * weights.y)
-        })
-    })
+    let BloomBlur { source, deviation, step }: BloomBlur<Uniform<F>> = records.get::<F, _>(row);
+    let source = Hdr::<F>::open(records, source);
+    // Beyond this a tap is far below the glow of the next level.
+    let reach = (deviation * 4.0).to_int();
+    let (sum, total) = repeat(reach * 2 + 1, (Vec4::all(0.0), F::from(0.0)), |tap, (sum, total)| {
+        let offset = tap - reach;
+        let weight = F::splat(power_of_two((offset.to_real() / deviation).squared() * (-0.5 * LOG2_E)));
+        let [texel] = source.run(x + Int::splat(offset * step[0]), y + Int::splat(offset * step[1]));
+        (sum + texel * weight, total + weight)
+    });
+    sum * total.inverse()
 }
 
 /// Bilinearly upsamples `lower` at one pixel of the next finer level, which has this `size`.
