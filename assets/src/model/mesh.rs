@@ -72,11 +72,19 @@ pub const MOST_LEVELS: usize = 8;
 /// The BVH of each level that has been traced.
 pub type Bvhs = [Prepared; MOST_LEVELS];
 
+/// One level of detail.
+#[derive(Clone, Debug)]
+pub struct Level {
+    /// The rows of its triangles.
+    pub corners: Blob,
+    /// How far it may lie from the mesh, in the mesh's units.
+    pub error: f64,
+}
+
 /// What is worked out about a mesh when it is first needed.
 #[derive(Debug, Default)]
 pub struct Levels {
-    pub(super) corners: [OnceLock<Blob>; MOST_LEVELS - 1],
-    pub(super) radius: OnceLock<f64>,
+    pub(super) coarser: [OnceLock<Level>; MOST_LEVELS - 1],
     pub bvhs: Bvhs,
 }
 

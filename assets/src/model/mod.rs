@@ -28,7 +28,7 @@ pub use layers::{Field, LAYER_EXTENSIONS, LAYER_FACTORS, LayerFactors, TextureSl
 pub use lens::{FieldOfView, Lens};
 pub use list::{List, MISSING};
 pub use material::{AlphaMode, CORE_FACTORS, Material};
-pub use mesh::{Bvhs, Geometry, Layout, MOST_LEVELS, Mesh, Topology, VertexComponent};
+pub use mesh::{Bvhs, Geometry, Layout, Level, MOST_LEVELS, Mesh, Topology, VertexComponent};
 pub use sampler::{Filter, Sampler, TextureUse, Wrap, uv_axes};
 pub use shapes::Shape;
 pub use tangents::TangentUvs;

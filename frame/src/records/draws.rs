@@ -11,11 +11,11 @@ use rayon::prelude::*;
 use scene::narrow::{affine_rows, int, real, vector};
 use scene::world::{Instance, MeshPose, Primitive, SMALLEST_SHARE, Vertices};
 use shared_math::debug_view::DebugView;
-use shared_math::geometry::cull::level_of_detail;
 use shared_math::material::record;
 use shared_math::records::{self, Draw, DrawFlags, RecordRow};
 
 use super::casters::Casters;
+use super::lod::chosen_level;
 use super::{deformation, materials, sprites};
 use crate::builder::FrameBuilder;
 use crate::job::Job;
@@ -155,18 +155,7 @@ impl Writer<'_> {
         let primitives = &self.plan.scene.contents.primitives;
         let first = &primitives[instance.primitive];
         let distance = instance.bounds.centre().distance(scene.camera.position);
-        let chosen =
-            match first.coarser.is_empty() || self.plan.is_path_traced() || self.plan.adjustments.furnace.is_some() {
-                true => instance.primitive,
-                false => {
-                    let stretch = (0..3).map(|axis| instance.transform.matrix3.col(axis).length()).fold(0.0, f64::max);
-                    let distances =
-                        scene.contents.objects[first.object].body.lod.distances(first.mesh.radius() * stretch);
-                    level_of_detail(distances, distance)
-                        .checked_sub(1)
-                        .map_or(instance.primitive, |level| first.coarser[level])
-                }
-            };
+        let chosen = chosen_level(self.plan, instance);
         let count = primitives[chosen].triangle_count();
         let mut flags = self.flags[instance.primitive];
         // An occluder is large on screen, and has few triangles for its size.

@@ -6,6 +6,7 @@ pub mod deformation;
 pub mod draws;
 pub mod layers;
 pub mod lighting;
+mod lod;
 pub mod materials;
 pub mod mesh_lights;
 pub mod shadow_rays;

@@ -77,12 +77,14 @@ fn grid(table: &mut Table) -> Result<Copies, Problem> {
 #[derive(Clone, Debug)]
 pub struct Lod {
     pub levels: usize,
-    /// Where each level but the first begins.
-    distances: Option<Vec<f64>>,
+    /// Where each level but the first begins. Without them, `error` decides.
+    pub distances: Option<Vec<f64>>,
+    /// The most pixels by which a level may be off.
+    pub error: f64,
 }
 
 impl Lod {
-    pub const NONE: Self = Self { levels: 1, distances: None };
+    pub const NONE: Self = Self { levels: 1, distances: None, error: 0.0 };
 
     pub(super) fn read(table: &mut Table) -> Result<Self, Problem> {
         let expected = format!("up to {} rising distances", MOST_LEVELS - 1);
@@ -97,12 +99,10 @@ impl Lod {
         if implied.is_some() && implied != levels {
             return Err(table.problem("distances", "must have one for each level but the first"));
         }
-        Ok(Self { levels: levels.unwrap_or(4), distances })
-    }
-
-    /// The distance at which each LOD after the first begins, for a mesh of this radius.
-    pub fn distances(&self, radius: f64) -> impl Iterator<Item = f64> {
-        let default = move |index: usize| 12.0 * radius * f64::from(1 << index);
-        (0..self.levels - 1).map(move |index| self.distances.as_ref().map_or(default(index), |given| given[index]))
+        let error = table.number("error", 0.0..=1e4)?;
+        if error.is_some() && distances.is_some() {
+            return Err(table.problem("error", "means nothing beside `distances`"));
+        }
+        Ok(Self { levels: levels.unwrap_or(4), distances, error: error.unwrap_or(1.0) })
     }
 }

@@ -66,6 +66,8 @@ pub struct Primitive {
     pub vertices: Vertices,
     pub bounds: Bounds,
     pub level: usize,
+    /// How far this level may lie from the first, in the mesh's units.
+    pub error: f64,
     /// The primitives of the coarser LODs.
     pub coarser: Vec<usize>,
     pub object: usize,
@@ -78,7 +80,7 @@ impl Primitive {
             Vertices::Posed(mesh_pose) => mesh_pose.bounds(&mesh)?,
             _ => mesh.bounds,
         };
-        Ok(Self { mesh, corners, material, vertices, bounds, level: 0, coarser: Vec::new(), object: 0 })
+        Ok(Self { mesh, corners, material, vertices, bounds, level: 0, error: 0.0, coarser: Vec::new(), object: 0 })
     }
 
     pub fn triangle_count(&self) -> usize {
@@ -140,8 +142,8 @@ impl Body {
         let index = self.primitives.len();
         self.primitives.push(Primitive { coarser: (index + 1..index + levels).collect(), ..first.clone() });
         for level in 1..levels {
-            let corners = first.mesh.corners_at(level)?;
-            self.primitives.push(Primitive { corners, level, vertices: Vertices::Shared, ..first.clone() });
+            let assets::model::Level { corners, error } = first.mesh.level(level)?;
+            self.primitives.push(Primitive { corners, level, error, vertices: Vertices::Shared, ..first.clone() });
         }
         Ok(index)
     }

@@ -175,8 +175,3 @@ pub fn triangles_drawn<F: Real>(
         (!(hull.is_too_far | hull.is_outside(view))).then_int(draw.triangle_count)
     })
 }
-
-/// The LOD at a distance: the last whose threshold is not greater. `distances` are the thresholds from LOD 1 on.
-pub fn level_of_detail(distances: impl Iterator<Item = f64>, distance: f64) -> usize {
-    distances.take_while(|&own| own <= distance).count()
-}
