@@ -4,7 +4,7 @@ use lanes::prelude::*;
 use shared_math::bindings::Bindings;
 use shared_math::effects::ScreenEffect;
 use shared_math::effects::blur::blur;
-use shared_math::fog::{light_froxel, sum_froxels};
+use shared_math::fog::froxel::{light_froxel, sum_froxels};
 use shared_math::path_tracing::furnace::furnace_pixel;
 use shared_math::path_tracing::mean_pixel;
 use shared_math::post::present::{display_pixel, light_pixel};

@@ -5,7 +5,8 @@ use std::f64::consts::LOG2_E;
 use lanes::prelude::*;
 use scene::narrow::{real, vector};
 use shared_math::debug_view::DebugView;
-use shared_math::fog::{FROXELS, Fog, FogMethod};
+use shared_math::fog::froxel::FROXELS;
+use shared_math::fog::{Fog, FogMethod};
 use shared_math::records::RecordRow;
 
 use crate::builder::FrameBuilder;

@@ -3,19 +3,19 @@
 //! Both methods compute transmittance in closed form. They integrate only the mean in-scattered light along a ray,
 //! weighted by how much of it reaches the eye. That mean is smooth even where the transmittance is not.
 
+pub mod froxel;
+mod march;
+
 use std::f32::consts::{FRAC_1_PI, LN_2, LOG2_E};
 
 use lanes::color::NUDGE;
-use lanes::elementary::{binary_log, divide, power_of_two};
+use lanes::elementary::{arctangent, binary_log, power_of_two};
 use lanes::prelude::*;
 use strum::{IntoStaticStr, VariantArray};
 
 use crate::g_buffer::GBuffer;
-use crate::lights::cluster::for_each_light;
-use crate::lights::punctual::incident_light;
-use crate::noise::dither;
+use crate::lights::punctual::{Light, incident_light};
 use crate::records::Records;
-use crate::render_target::{Hdr, RenderTarget, pixel_centre};
 use crate::shadowing::Shadowing;
 
 /// How the scattered light is integrated.
@@ -28,11 +28,6 @@ pub enum FogMethod {
     March,
 }
 
-/// Froxels across, down and in depth. Their render target stacks the depth slices vertically.
-pub const FROXELS: [i32; 3] = [80, 45, 64];
-const LAST_SLICE: f32 = (FROXELS[2] - 1) as f32;
-const SAMPLES_IN_FROXEL: i32 = 4;
-const MARCH_STEPS: i32 = 48;
 /// The last step is 2 to this power times as long as the first.
 const GROWTH: f32 = 7.0;
 const STRETCH: f32 = (1 << GROWTH as u32) as f32 - 1.0;
@@ -122,79 +117,53 @@ impl<F: Real> Ray<F> {
         binary_log(distance * F::splat(self.fog.distance.inverse() * STRETCH) + 1.0) * (1.0 / GROWTH)
     }
 
-    /// Integrates in-scattered light over a `span` of progress. Returns the weighted sum, with the total weight in w.
-    /// Each step's weight is the opacity that it adds.
     #[kernel]
-    fn integrate(&self, shadowing: &Shadowing<'_, '_, '_, F::Memory>, span: Vec2<F>, steps: i32, jitter: F) -> Vec4<F> {
-        let start = self.distance_at(span.x);
-        let (sum, ..) =
-            repeat(steps.into(), (Vec4::all(0.0), start, self.opacity(start)), |step, (sum, near, before)| {
-                let far = self.distance_at(span.x.mix(span.y, F::splat((step + 1).to_real() * (1.0 / steps as f32))));
-                let after = self.opacity(far);
-                let position = self.origin + self.direction * near.mix(far, jitter);
-                (
-                    sum + self.scattered(shadowing, position, far - near).extend(1.0) * (after - before).at_least(0.0),
-                    far,
-                    after,
-                )
-            });
-        sum
+    fn at(&self, distance: F) -> Vec3<F> {
+        self.origin + self.direction * distance
     }
 
-    /// The light that is scattered towards the eye at a point, which samples a step of this length.
+    /// The distance at which it passes a light, and the square of the gap there.
     #[kernel]
-    fn scattered(&self, shadowing: &Shadowing<'_, '_, '_, F::Memory>, position: Vec3<F>, length: F) -> Vec3<F> {
-        let lights = shadowing.lights;
-        for_each_light(lights, true.into(), position, lights.all::<F>(), Vec3::all(0.0), |index, active, sum| {
-            let light = lights.get::<F>(index);
-            when_uniform(!light.area, sum, || {
-                let incident = incident_light(light, position);
-                // Clamp the inverse square within 1.5 steps of a light: steps cannot resolve it, and would give noise.
-                let strength = when_uniform(!light.directional, incident.falloff, || {
-                    let offset = Vec3::splat(light.position) - position;
-                    incident.falloff * offset.dot(offset) / offset.dot(offset).at_least(length.squared() * 2.25 + 1e-12)
-                });
-                let is_lit = active & strength.greater(0.0);
-                when(is_lit, sum, || {
-                    let seen = shadowing.in_air(is_lit, light, position, incident.to_light);
-                    let turned = phase(self.direction.dot(incident.to_light), F::splat(self.fog.phase_g));
-                    sum + Vec3::splat(light.intensity) * (seen * strength * turned)
-                })
-            })
-        })
+    fn closest_to(&self, light: Light<Uniform<F>>) -> (F, F) {
+        let offset = Vec3::splat(light.position) - self.origin;
+        let across = offset.cross(self.direction);
+        (offset.dot(self.direction), across.dot(across))
+    }
+
+    /// The mean, over a step, of the phase function times the inverse square of the distance to a light. The second has a
+    /// closed form. The light counts as `least_gap` from the ray, or more.
+    #[kernel]
+    fn spread(&self, light: Light<Uniform<F>>, step: Vec2<F>, least_gap: F) -> F {
+        let parallel = (self.direction.dot(Vec3::splat(light.backward)), F::from(1.0));
+        let (cosine, falloff) = when_uniform(!light.directional, parallel, || {
+            let (closest, gap_squared) = self.closest_to(light);
+            let gap_squared = gap_squared.at_least(least_gap.squared()).at_least(1e-12);
+            let ends = Vec2::all(closest) - step;
+            let length = (step.y - step.x).at_least(1e-12) * gap_squared.sqrt();
+            let [near, far]: [F; 2] = each(|end| (ends.to_array()[end].squared() + gap_squared).sqrt());
+            // The direction that halves the angle which the step takes up.
+            let middle = vec2(ends.x * far + ends.y * near, gap_squared.sqrt() * (near + far));
+            (middle.x / middle.dot(middle).sqrt(), arctangent(length, ends.x * ends.y + gap_squared) / length)
+        });
+        phase(cosine, F::splat(self.fog.phase_g)) * falloff
     }
 }
 
-#[kernel]
-fn froxel_target<F: Real>(handle: BufferHandle<F>) -> RenderTarget<F> {
-    RenderTarget { handle, size: [FROXELS[0].into(), (FROXELS[1] * FROXELS[2]).into()] }
-}
-
-/// The scale from pixels to froxel columns and rows.
-#[kernel]
-fn froxel_scale<F: Real>(records: &Records<'_, F::Memory>) -> Vec2<F> {
-    let centre = GBuffer::<F>::new(records).screen.centre;
-    Vec2::splat(vec2(centre.x.inverse() * (FROXELS[0] as f32 / 2.0), centre.y.inverse() * (FROXELS[1] as f32 / 2.0)))
-}
-
-/// The weighted in-scattered light of one froxel, with the weight in w.
-#[kernel]
-pub fn light_froxel<F: Real>(shadowing: &Shadowing<'_, '_, '_, F::Memory>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
-    let (slice, line) = divide(y, FROXELS[1].into());
-    let ray = Ray::at_pixel(
-        &shadowing.lights.records,
-        pixel_centre(x, line) * froxel_scale::<F>(&shadowing.lights.records).map(|axis| axis.inverse()),
-    );
-    let span = vec2(slice.to_real(), slice.to_real() + 1.0) * F::from(1.0 / FROXELS[2] as f32);
-    ray.integrate(shadowing, span, SAMPLES_IN_FROXEL, F::from(0.5))
-}
-
-/// Prefix-sums the froxels along depth. The record at `row` is the handle of [`light_froxel`]'s output.
-#[kernel]
-pub fn sum_froxels<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
-    let source = Hdr::<F>::open(records, froxel_target(records.get::<F, BufferHandle<Uniform<F>>>(row)));
-    let start = (y, Vec4::all(0.0));
-    repeat_while(start, |(line, _)| line.greater(-1), |(line, sum), _| (line - FROXELS[1], sum + source.at(x, line))).1
+/// The share of a light that its cone, its range and its shadows leave at a point.
+#[kernel(stage)]
+fn arriving<F: Real>(
+    shadowing: &Shadowing<'_, '_, '_, F::Memory>,
+    active: Mask<F>,
+    light: Light<Uniform<F>>,
+    position: Vec3<F>,
+) -> Vec3<F> {
+    let incident = incident_light(light, position);
+    let share = when_uniform(!light.directional, incident.falloff, || {
+        let offset = Vec3::splat(light.position) - position;
+        incident.falloff * offset.dot(offset).at_least(1e-12)
+    });
+    let is_lit = active & share.greater(0.0);
+    when(is_lit, Vec3::all(0.0), || shadowing.in_air(is_lit, light, position, incident.to_light) * share)
 }
 
 /// The fog between the camera and a view depth, at the pixel position `place`: premultiplied light, and opacity.
@@ -208,18 +177,9 @@ pub fn fog_before<F: Real>(
     let ray = Ray::at_pixel(&shadowing.lights.records, place);
     let along = ray.direction.dot(Vec3::splat(shadowing.lights.records.camera::<F>().forward));
     let distance = (depth / along).within(0.0, F::splat(ray.fog.distance));
-    let progress = ray.progress_at(distance);
-    let sum = if *method == FogMethod::March {
-        let jitter = (dither(place.x.floor().to_int(), place.y.floor().to_int()).to_real() + 0.5) * (1.0 / 16.0);
-        ray.integrate(shadowing, vec2(F::from(0.0), progress), MARCH_STEPS, jitter)
-    } else {
-        let froxels = Hdr::<F>::open(&shadowing.lights.records, froxel_target(ray.fog.froxels));
-        let cell = place * froxel_scale(&shadowing.lights.records);
-        let line = cell.y.within(0.5, FROXELS[1] as f32 - 0.5);
-        let slice = (progress * FROXELS[2] as f32 - 1.0).within(0.0, LAST_SLICE);
-        let nearer = slice.floor().at_most(LAST_SLICE - 1.0);
-        let [near, far] = each(|step| froxels.sample(vec2(cell.x, line + (nearer + step as f32) * FROXELS[1] as f32)));
-        near.mix(far, slice - nearer)
+    let sum = match method {
+        FogMethod::March => march::march(shadowing, &ray, distance),
+        FogMethod::Froxel => froxel::look_up(&shadowing.lights.records, &ray, place, distance),
     };
     let light = sum.xyz() * sum.w.at_least(1e-30).inverse() + Vec3::all(F::splat(ray.fog.ambient));
     (light * Vec3::splat(ray.fog.color)).extend(1.0) * ray.opacity(distance)
