@@ -32,7 +32,6 @@ use lanes::number::{BufferHandle, Host, Word};
 use rayon::prelude::*;
 use shader::{Call, Interpreter, ShaderError};
 use shared_math::bindings::{Bindings, Buffers};
-use shared_math::records::DrawFlags;
 use shared_math::shading::probe::follow;
 
 use binning::Bins;
@@ -150,7 +149,10 @@ fn run(context: Context, pass: &Pass, bins: &mut [Bins; 2], output: &mut Output,
         PassKind::Jobs(jobs) => {
             output.jobs = jobs.par_iter().map(|job| run_job(job, context.simd, context.bindings)).collect()
         }
-        PassKind::Filter(filter) => filters::filter(context, filter, bytemuck::cast_slice_mut(&mut output.buffers[0])),
+        PassKind::Filter(filter) => {
+            let pixels = filter.size[0] as usize * filter.size[1] as usize;
+            filters::filter(context, filter, &mut bytemuck::cast_slice_mut(&mut output.buffers[0])[..pixels]);
+        }
         PassKind::Present(record) => filters::fill_canvas(context, *record, canvas),
         PassKind::Raster(raster) => rasterize(context, raster, bins, output, wanted, canvas),
         PassKind::Pipeline(pass) => pipeline::draw(context, pass, &mut output.buffers),
@@ -172,7 +174,7 @@ fn rasterize(
     wanted: Outputs,
     canvas: &mut Canvas,
 ) {
-    let Raster { regions, draws, target } = raster;
+    let Raster { regions, draws, target, .. } = raster;
     let pixels: &mut [[f32; 4]] = bytemuck::cast_slice_mut(&mut output.buffers[0]);
     match target {
         RasterTarget::ShadowMap(_) => output.shadow_map.draw(context, &mut bins[0], *draws, regions),
@@ -182,7 +184,7 @@ fn rasterize(
         RasterTarget::Offscreen(_) => {
             for region in regions {
                 let images = Images { linear: pixels, ..Images::default() };
-                picture::draw(context, bins, [*draws, DrawFlags::empty()], region, images);
+                picture::draw(context, bins, raster, region, images);
             }
         }
         RasterTarget::Picture(buffer) => {
@@ -191,7 +193,7 @@ fn rasterize(
                 if buffer.is_some() {
                     images = Images { bytes: &mut [], linear: pixels, skipped: None, ..images };
                 }
-                let times = picture::draw(context, bins, [*draws, DrawFlags::BLENDED], region, images);
+                let times = picture::draw(context, bins, raster, region, images);
                 times.into_iter().for_each(|(stage, time)| canvas.record(stage, time));
             }
         }

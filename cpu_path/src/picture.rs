@@ -4,10 +4,9 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use frame::{Canvas, Outputs, Region};
+use frame::{Canvas, Outputs, Raster, Region};
 use lanes::number::Word;
 use rayon::prelude::*;
-use shared_math::records::DrawFlags;
 
 use crate::Context;
 use crate::binning::Bins;
@@ -23,6 +22,7 @@ const STAGES: [&str; 3] = ["raster", "shade", "output"];
 struct Tiles<'a, 'b> {
     context: Context<'a, 'b>,
     region: &'a Region,
+    panes: usize,
     opaque: &'a Bins,
     blended: &'a Bins,
     attachments: Attachments,
@@ -50,17 +50,17 @@ impl<'a> Images<'a> {
     }
 }
 
-/// Draws the opaque and the blended draws that have these `flags`. Returns how long each stage took.
+/// Draws one region of a pass. Returns how long each stage took.
 pub fn draw(
     context: Context,
     [opaque, blended]: &mut [Bins; 2],
-    flags: [DrawFlags; 2],
+    raster: &Raster,
     region: &Region,
     images: Images,
 ) -> Vec<(&'static str, Duration)> {
     let start = Instant::now();
-    opaque.fill(context, region, flags[0]);
-    blended.fill(context, region, flags[1]);
+    opaque.fill(context, region, raster.draws);
+    blended.fill(context, region, context.bindings.features.layers());
     let geometry = ("geometry", start.elapsed());
 
     let start = Instant::now();
@@ -68,6 +68,7 @@ pub fn draw(
     let tiles = Tiles {
         context,
         region,
+        panes: raster.panes,
         opaque,
         blended,
         attachments: if images.z_fighting.is_empty() { Attachments::Ids } else { Attachments::IdsAndRunnersUp },
@@ -115,7 +116,14 @@ impl Tiles<'_, '_> {
             && features.lighting.fog.is_none()
             && workspace.layers.is_empty()
             && self.opaque.is_empty_at(tile);
-        context.simd.run(Shade { context, tile, uniform, wants_bytes: !self.bytes.is_empty(), workspace });
+        context.simd.run(Shade {
+            context,
+            tile,
+            panes: self.panes,
+            uniform,
+            wants_bytes: !self.bytes.is_empty(),
+            workspace,
+        });
         let shaded = Instant::now();
         self.output(tile, uniform, workspace);
         for (total, time) in self.nanoseconds.iter().zip([rasterized - start, shaded - rasterized, shaded.elapsed()]) {

@@ -23,6 +23,8 @@ use crate::workspace::Workspace;
 pub struct Shade<'a, 'b> {
     pub context: Context<'a, 'b>,
     pub tile: Tile,
+    /// See [`Raster::panes`](frame::Raster::panes).
+    pub panes: usize,
     /// Shades only the first block, for a tile that is the same all over.
     pub uniform: bool,
     pub wants_bytes: bool,
@@ -78,10 +80,15 @@ impl Shade<'_, '_> {
         let x = across + left;
         let y = down + top;
         let ids: [Int<F>; N] = each(|sample| visibility.ids[block * N + sample].ints(first));
-        if let Some(bin) = layers.bin::<F>(self.tile, block) {
+        let bin = layers.bin::<F>(self.tile, block);
+        if bin.is_some() || bindings.features.peels {
             return out_of_line(|| {
                 let pixel = Pixel { x, y, depths: each(|sample| visibility.depths[block * N + sample].reals(first)) };
-                resolve(bindings, &blend(bindings, &bin, &pixel, heaps), &ids, x, y)
+                let mut front = PartialPixel::behind_panes(Int::from(self.panes as i32));
+                if let Some(bin) = &bin {
+                    front = blend(bindings, bin, &pixel, front, heaps);
+                }
+                resolve(bindings, &front, &ids, x, y)
             });
         }
 
@@ -154,6 +161,7 @@ fn blend<F: Packet, const N: usize>(
     bindings: &Bindings<'_, Host>,
     bin: &Bin<'_, F>,
     pixel: &Pixel<F, N>,
+    front: PartialPixel<F, N>,
     heaps: &mut Heaps,
 ) -> PartialPixel<F, N> {
     if bindings.features.view == Some(DebugView::Overdraw) {
@@ -163,7 +171,7 @@ fn blend<F: Packet, const N: usize>(
     if !is_searched {
         out_of_line(|| heaps.fill(bin, pixel));
     }
-    composite(bindings, bin, pixel, PartialPixel::clear(), 0.into()..Int::splat(bin.count), |last| {
+    composite(bindings, bin, pixel, front, 0.into()..Int::splat(bin.count), |last| {
         if is_searched { bin.nearest_behind(last, pixel) } else { heaps.pop() }
     })
 }

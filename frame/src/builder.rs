@@ -127,7 +127,7 @@ impl FrameBuilder {
         let mut reads = self.vertices.clone();
         reads.extend(regions.first().and_then(|region| region.statuses).map(Resource::Buffer));
         reads.extend(self.lighting.iter().filter(|_| target.is_shaded()));
-        self.add_pass(name, reads, PassKind::Raster(Raster { regions: regions.to_vec(), draws, target }))
+        self.add_pass(name, reads, PassKind::Raster(Raster { regions: regions.to_vec(), draws, target, panes: 0 }))
     }
 
     /// Adds a pass that fills `output`, by a kernel that takes `record`.

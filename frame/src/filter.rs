@@ -11,6 +11,7 @@ use shared_math::post::present::{display_pixel, light_pixel};
 use shared_math::post::scene_textures::{environment_texel, normal_and_distance, projected_depth};
 use shared_math::post::{bloom, run_effect};
 use shared_math::records::RecordRow;
+use shared_math::render_target::copy_pixel;
 
 /// Which kernel a filter runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,6 +42,8 @@ pub enum FilterKind {
     Normal,
     /// [`environment_texel`].
     Environment,
+    /// [`copy_pixel`].
+    Copy,
     /// [`mean_pixel`].
     Mean,
     /// [`furnace_pixel`].
@@ -64,6 +67,7 @@ impl FilterKind {
             Self::Light => out_of_line(|| light_pixel(&bindings.records, row, pixel)),
             Self::Depth => projected_depth(&bindings.records, row, pixel),
             Self::Normal => normal_and_distance(&bindings.records, pixel),
+            Self::Copy => copy_pixel(&bindings.records, row, pixel),
             Self::Mean => mean_pixel(bindings, row, pixel),
             Self::Furnace => out_of_line(|| furnace_pixel(bindings, row, pixel)),
             Self::Environment => out_of_line(|| environment_texel(&bindings.lighting.ibl, row, pixel)),

@@ -182,7 +182,7 @@ impl Frame {
 
     /// The most triangles that a pass over the draws with this flag may draw.
     pub fn most_triangles(&self, flag: DrawFlags) -> usize {
-        if flag == DrawFlags::BLENDED { self.triangles.blended } else { self.triangles.solid }
+        if flag.contains(DrawFlags::BLENDED) { self.triangles.layered } else { self.triangles.solid }
     }
 
     /// The record of the draw with this index.

@@ -102,7 +102,9 @@ fn list_picture(
         listed.traced = effects.traced;
     }
     header.fog = fog::fog(plan, builder).unwrap_or(absent);
-    header.backdrop = backdrop::backdrop(plan, regions, builder).unwrap_or(absent);
+    if !backdrop::backdrop(plan, regions, header, builder) {
+        listed.triangles.layered = listed.triangles.blended;
+    }
 
     // The picture, and post-processing.
     let settings = plan.scene.post_settings();

@@ -87,6 +87,8 @@ pub struct Raster {
     pub draws: DrawFlags,
     /// What it writes.
     pub target: RasterTarget,
+    /// If it [peels](Features::peels), the panes of glass behind which it starts.
+    pub panes: usize,
 }
 
 /// What a raster pass writes.

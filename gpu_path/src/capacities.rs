@@ -56,7 +56,7 @@ impl Capacities {
     /// Makes room for every triangle and a few clipped pieces, which nearly always suffices.
     pub fn estimate(&mut self, frame: &Frame, by_compute: bool) -> Result<(), GpuError> {
         let [opaque, blended] = [DrawFlags::OPAQUE, DrawFlags::BLENDED].map(|flag| self.unculled(frame, flag));
-        check_limit(frame.triangles.blended as u64, MOST_BLENDED_IDS as u64, "blended triangles")?;
+        check_limit(frame.triangles.layered as u64, MOST_BLENDED_IDS as u64, "blended triangles")?;
         self.by_compute = by_compute && (1..=self.chunk).contains(&opaque);
         let binned = blended.max(if self.by_compute { opaque } else { 0 });
         let entries = if binned == 0 { 0 } else { (2 * binned + (1 << 16)).min(BINDING_BYTES / 4) };

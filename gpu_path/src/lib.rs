@@ -229,15 +229,19 @@ fn record<'a>(
         PassKind::Pipeline(pass) => user_shaders::pipeline(commands, pass, canvas),
         PassKind::Trace(sums) => path_tracing::trace(commands, *sums, wanted, canvas),
         PassKind::Call(index) => user_shaders::call(commands, *index, canvas),
-        PassKind::Raster(Raster { regions, draws, target }) => regions.iter().try_for_each(|region| match *target {
-            RasterTarget::ShadowMap(layer) => {
-                geometry::shadow_map(commands, layer, *draws, region);
-                Ok(())
-            }
-            RasterTarget::HiZ(output) => picture::hi_z(commands, region, *draws, output),
-            RasterTarget::Offscreen(output) => picture::draw(commands, region, *draws, Some(output), wanted, canvas),
-            RasterTarget::Picture(output) => picture::draw(commands, region, *draws, output, wanted, canvas),
-        }),
+        PassKind::Raster(Raster { regions, draws, target, .. }) => {
+            regions.iter().try_for_each(|region| match *target {
+                RasterTarget::ShadowMap(layer) => {
+                    geometry::shadow_map(commands, layer, *draws, region);
+                    Ok(())
+                }
+                RasterTarget::HiZ(output) => picture::hi_z(commands, region, *draws, output),
+                RasterTarget::Offscreen(output) => {
+                    picture::draw(commands, region, *draws, Some(output), wanted, canvas)
+                }
+                RasterTarget::Picture(output) => picture::draw(commands, region, *draws, output, wanted, canvas),
+            })
+        }
     }
 }
 

@@ -1,9 +1,8 @@
 //! The dispatches that shade a band's visibility buffer.
 
-use frame::{Canvas, Region, int};
+use frame::{Canvas, Pass, PassKind, Region, int};
 use lanes::prelude::*;
 use shared_math::debug_view::DebugView;
-use shared_math::records::DrawFlags;
 
 use crate::GpuError;
 use crate::bins::{BinnedTriangles, Bins};
@@ -28,7 +27,7 @@ impl Shading {
     pub fn new(commands: &mut Commands, region: &Region, targets: &RasterTargets, ids: &wgpu::Texture) -> Self {
         let bins = Bins::over(commands, region, &targets.pixels);
         let layers = match commands.features.materials.blended {
-            true => bins.fill(commands, region, DrawFlags::BLENDED, StatusWord::BlendedTriangles),
+            true => bins.fill(commands, region, commands.features.layers(), StatusWord::BlendedTriangles),
             false => BinnedTriangles::unused(commands),
         };
         let [shadow_maps, depths, ids] = [&commands.shadow_maps, targets.depths, ids].map(all_layers);
@@ -43,9 +42,12 @@ impl Shading {
         let trace_bytes = if commands.features.probe { 4 * commands.frame.trace_words() as u64 } else { 0 };
         let output = commands.buffer("output", trace_bytes + 16 + self.pixels * if linear { 20 } else { 4 });
         commands.encoder.clear_buffer(&output, 0, Some(trace_bytes + 16));
+        let panes =
+            if let Some(Pass { kind: PassKind::Raster(raster), .. }) = commands.pass { raster.panes } else { 0 };
         let pass = PixelPass {
             band: self.bins.band,
             wants_linear: linear.into(),
+            panes: int(panes),
             longest_search: if may_be_deep(commands) { int(LONGEST_SEARCH) } else { i32::MAX.into() },
             ..PixelPass::zeroed()
         };
@@ -102,5 +104,5 @@ fn may_be_deep(commands: &Commands) -> bool {
     let features = commands.features;
     features.materials.blended
         && features.view != Some(DebugView::Overdraw)
-        && commands.frame.triangles.blended > LONGEST_SEARCH
+        && commands.frame.triangles.layered > LONGEST_SEARCH
 }

@@ -17,7 +17,7 @@ use crate::ibl::Ibl;
 use crate::lighting::{Lighting, LightingFeatures};
 use crate::lights::Lights;
 use crate::material::{MaterialFeatures, Materials};
-use crate::records::Records;
+use crate::records::{DrawFlags, Records};
 use crate::render_pass::pipeline::Pipeline;
 use crate::shadowing::Shadowing;
 use crate::texture::Textures;
@@ -40,12 +40,25 @@ pub struct Features {
     pub skybox: bool,
     /// Whether shading writes the [G-buffer](crate::g_buffer) in place of light.
     pub g_buffer: bool,
+    /// Whether the pass draws what lies behind some panes of glass: see [`blend`](crate::shading::blend).
+    pub peels: bool,
     /// The debug view that replaces the lit image, if any.
     pub view: Option<DebugView>,
     /// How pixels are stored.
     pub output: OutputFeatures,
     /// Whether one pixel's intermediate values are recorded.
     pub probe: bool,
+}
+
+impl Features {
+    /// The draws that are composited as layers have any of these flags.
+    pub fn layers(&self) -> DrawFlags {
+        match (self.peels, self.materials.blended) {
+            (true, _) => DrawFlags::BLENDED | DrawFlags::REFRACTS,
+            (_, true) => DrawFlags::BLENDED,
+            _ => DrawFlags::empty(),
+        }
+    }
 }
 
 /// What stands for the frame's [`UserCode`].

@@ -38,6 +38,10 @@ pub struct Header<F: Real> {
     pub dfg_table: BufferHandle<F>,
     /// The backdrop's [`Texture`](crate::texture::Texture), if there is one.
     pub backdrop: Int<F>,
+    /// The picture without glass and blended surfaces, if those are [peeled](crate::shading::blend).
+    pub opaque: BufferHandle<F>,
+    /// The picture's width and height.
+    pub size: [Int<F>; 2],
     /// The row of the draw buffer where the table from triangle ids to draws starts.
     pub id_table: Int<F>,
     /// The [`Clusters`](crate::lights::cluster::Clusters).
@@ -209,6 +213,8 @@ bitflags::bitflags! {
         const OCCLUDER = 1 << 8;
         /// It is a surface that shows, so z-fighting with it is worth a warning. Particles and lines are not.
         const MAY_Z_FIGHT = 1 << 9;
+        /// It is glass.
+        const REFRACTS = 1 << 10;
     }
 }
 

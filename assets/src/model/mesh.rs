@@ -86,6 +86,7 @@ pub struct Level {
 pub struct Levels {
     pub(super) coarser: [OnceLock<Level>; MOST_LEVELS - 1],
     pub bvhs: Bvhs,
+    pub is_convex: Prepared,
 }
 
 #[derive(Debug)]

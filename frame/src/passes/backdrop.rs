@@ -1,13 +1,17 @@
-//! Lit pictures of what is opaque and does not refract: for effects to read, and for refracting surfaces to show.
+//! Lit pictures of what lies behind: for effects to read, and for glass to show.
 
 use lanes::prelude::*;
+use shared_math::bindings::Features;
 use shared_math::bsdf::LobeFlags;
-use shared_math::records::{DrawFlags, RecordRow};
+use shared_math::records::{DrawFlags, Header};
+use shared_math::render_target::RenderTarget;
 
+use super::panes;
 use super::pyramid::Pyramid;
 use crate::builder::FrameBuilder;
+use crate::filter::FilterKind;
 use crate::job::JobKind;
-use crate::pass::{RasterTarget, Region, Resource};
+use crate::pass::{PassKind, RasterTarget, Region, Resource};
 use crate::plan::Plan;
 
 fn light_opaque(name: &'static str, regions: &[Region], output: BufferHandle, builder: &mut FrameBuilder) {
@@ -28,15 +32,38 @@ pub fn lit_picture(plan: Plan, regions: &[Region], builder: &mut FrameBuilder) -
     output
 }
 
-/// The blurred pyramid that refraction reads, if anything refracts. Returns the row of its texture.
-pub fn backdrop(plan: Plan, regions: &[Region], builder: &mut FrameBuilder) -> Option<RecordRow> {
+/// The blurred pyramid that refraction reads, if anything refracts. Returns whether any glass was peeled.
+pub fn backdrop(plan: Plan, regions: &[Region], header: &mut Header<f32>, builder: &mut FrameBuilder) -> bool {
     if !builder.features.materials.lobes.contains(LobeFlags::TRANSMISSION) || !plan.scene.settings.image.is_lit() {
-        return None;
+        return false;
     }
     let pyramid = Pyramid::new(plan.size, builder);
-    light_opaque("backdrop", regions, pyramid.buffer, builder);
-    pyramid.downsample("backdrop", JobKind::DownsampleColor, builder);
+    let peels = panes::peels(plan);
+    let opaque = if peels == 0 { pyramid.first_level() } else { builder.target(plan.size) };
+    light_opaque("backdrop", regions, opaque.handle, builder);
+    header.backdrop = pyramid.texture;
+    header.opaque = opaque.handle;
     builder.features.lighting.backdrop = true;
     builder.lighting.push(Resource::Buffer(pyramid.buffer));
-    Some(pyramid.texture)
+    let refill = |source: RenderTarget<f32>, builder: &mut FrameBuilder| {
+        if peels > 0 {
+            builder.add_filter("backdrop", FilterKind::Copy, source, &[source.handle], pyramid.first_level());
+        }
+        pyramid.downsample("backdrop", JobKind::DownsampleColor, builder);
+    };
+    refill(opaque, builder);
+
+    // From the back: each pass's glass shows what the one before it drew.
+    let peeled = (peels > 0).then(|| builder.target(plan.size));
+    for (panes, peeled) in (1..=peels).rev().zip(peeled.into_iter().cycle()) {
+        let pass = builder.add_raster("backdrop", regions, DrawFlags::BACKDROP, RasterTarget::Offscreen(peeled.handle));
+        pass.reads.push(Resource::Buffer(opaque.handle));
+        pass.features = Features { peels: true, probe: false, view: None, ..pass.features };
+        pass.features.materials.blended = true;
+        if let PassKind::Raster(raster) = &mut pass.kind {
+            raster.panes = panes;
+        }
+        refill(peeled, builder);
+    }
+    peels > 0
 }

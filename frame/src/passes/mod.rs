@@ -7,6 +7,7 @@ pub mod culling;
 pub mod effects;
 pub mod fog;
 pub mod g_buffer;
+mod panes;
 pub mod path_tracing;
 pub mod pipeline;
 pub mod post;

@@ -4,6 +4,7 @@ use lanes::prelude::*;
 use scene::narrow::int;
 use shared_math::mip_pyramid::{DOWNSAMPLE_TEXELS, Downsample};
 use shared_math::records::RecordRow;
+use shared_math::render_target::RenderTarget;
 use shared_math::texture::{MipLevel, Texture, TextureFlags};
 
 use crate::builder::FrameBuilder;
@@ -41,6 +42,10 @@ impl Pyramid {
             ..Texture::zeroed()
         });
         Self { texture, buffer, levels }
+    }
+
+    pub fn first_level(&self) -> RenderTarget<f32> {
+        RenderTarget { handle: self.buffer, size: self.levels[0].1.map(int) }
     }
 
     /// Adds a pass for each level but the first, which computes it from the one before.

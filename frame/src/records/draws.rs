@@ -31,6 +31,8 @@ pub struct TriangleCounts {
     pub solid: usize,
     /// Blended triangles.
     pub blended: usize,
+    /// Triangles that are composited as layers: those, and the glass's if that is peeled.
+    pub layered: usize,
     /// Triangles of occluders.
     pub(crate) occluding: usize,
     /// Draws that are not occluders.
@@ -42,6 +44,7 @@ impl TriangleCounts {
         Self {
             solid: self.solid + other.solid,
             blended: self.blended + other.blended,
+            layered: self.layered + other.layered,
             occluding: self.occluding + other.occluding,
             small_draws: self.small_draws + other.small_draws,
         }
@@ -176,6 +179,7 @@ impl Writer<'_> {
         *counts = counts.plus(TriangleCounts {
             solid: triangles_with(DrawFlags::OPAQUE | DrawFlags::OCCLUDER),
             blended: triangles_with(DrawFlags::BLENDED),
+            layered: triangles_with(DrawFlags::BLENDED | DrawFlags::REFRACTS),
             occluding: triangles_with(DrawFlags::OCCLUDER),
             small_draws: usize::from(!flags.contains(DrawFlags::OCCLUDER)),
         });
@@ -212,6 +216,7 @@ fn flags(plan: Plan, primitive: &Primitive) -> DrawFlags {
         ),
         (true, if is_blended || is_counted { DrawFlags::BLENDED } else { DrawFlags::OPAQUE }),
         (!is_blended && !material.refracts(), DrawFlags::BACKDROP),
+        (material.refracts(), DrawFlags::REFRACTS),
         (material.alpha_mode == AlphaMode::Opaque && !material.refracts() && !is_ribbon, DrawFlags::OCCLUDER),
         (!primitive.is_sprites() && material.base_color[3] > 0.0, DrawFlags::MAY_Z_FIGHT),
     ];

@@ -23,6 +23,7 @@ use crate::tables::{DFG_TABLE, LTC_TABLE};
 pub fn write(plan: Plan, spot_shadows: &[RecordRow], header: &mut Header<f32>, builder: &mut FrameBuilder) {
     header.camera = builder.push(views::camera_record(plan));
     header.exposure = plan.exposure as f32;
+    header.size = plan.size.map(|side| int(side as usize));
     header.probe = plan.adjustments.probe.unwrap_or_default().map(|at| int(at as usize));
     header.environment = environment(plan, builder);
     header.lights = lights(plan, spot_shadows, builder);

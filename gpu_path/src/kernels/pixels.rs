@@ -23,6 +23,8 @@ pub const LAYERS_AT_A_TIME: usize = 128;
 pub struct PixelPass<F: Real> {
     pub band: Band<F>,
     pub wants_linear: Mask<F>,
+    /// See [`Raster::panes`](frame::Raster::panes).
+    pub panes: Int<F>,
     /// A bin with more triangles is deep.
     pub longest_search: Int<F>,
     pub is_deep: Mask<F>,
@@ -120,7 +122,7 @@ fn blend<const N: usize>(bindings: &Bindings, pass: PixelPass<F>, work: PixelWor
         return overdraw(&bin, &pixel);
     }
     let heap = work.deep.heap(Binding::named("list"));
-    let front = when(pass.first_rank.greater(0), PartialPixel::clear(), || heap.saved());
+    let front = when(pass.first_rank.greater(0), PartialPixel::behind_panes(pass.panes), || heap.saved());
     let ranks = pass.first_rank..pass.is_deep.select(pass.first_rank + LAYERS_AT_A_TIME as i32, bin.count);
     let next = |last| either::<F, _>(pass.is_deep, || heap.pop(), || bin.nearest_behind(last, &pixel));
     let composited = composite(bindings, &bin, &pixel, front, ranks, next);

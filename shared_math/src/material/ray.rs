@@ -3,7 +3,7 @@
 use lanes::prelude::*;
 
 use super::layers::{bsdf_at, lobes_of, material_of};
-use super::surface::{is_masked_out, material_at_hit};
+use super::surface::{coverage_of, material_at_hit};
 use super::{Materials, Surface};
 use crate::bsdf::{Bsdf, LobeSet};
 use crate::geometry::bvh::RayHit;
@@ -37,11 +37,10 @@ pub fn surface_at<F: Real>(
     let flags = materials.geometry.draw(found.id).flags;
     let is_behind = flags.has(DrawFlags::MIRRORED).select(!hit.is_clockwise, hit.is_clockwise);
     let is_turned = is_behind & !flags.has(DrawFlags::DOUBLE_SIDED);
-    let is_solid = if materials.features.masked { !is_masked_out(materials, surface) } else { true.into() };
     let surface = Surface {
         face_normal: is_turned.select(-surface.face_normal, surface.face_normal),
         normal: is_turned.select(-surface.normal, surface.normal),
-        alpha: flags.has(DrawFlags::BLENDED).select(surface.alpha, is_solid.then_real(1.0)),
+        alpha: coverage_of(materials, surface),
         ..surface
     };
     SurfaceHit { surface, is_behind, is_turned, clearance }

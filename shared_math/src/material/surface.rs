@@ -137,6 +137,18 @@ pub fn is_masked_out<F: Real>(materials: &Materials<'_, F::Memory>, surface: Sur
     draw.flags.has(DrawFlags::MASKED) & !reaches_cutoff(surface.alpha, material.alpha_cutoff)
 }
 
+/// The share of a ray that a surface stops, in any alpha mode.
+#[kernel]
+pub fn coverage_of<F: Real>(materials: &Materials<'_, F::Memory>, surface: Surface<F>) -> F {
+    let is_solid = if materials.features.masked { !is_masked_out(materials, surface) } else { true.into() };
+    materials
+        .geometry
+        .draw(surface.hit.triangle)
+        .flags
+        .has(DrawFlags::BLENDED)
+        .select(surface.alpha, is_solid.then_real(1.0))
+}
+
 #[kernel]
 fn reaches_cutoff<F: Real>(alpha: F, cutoff: F) -> Mask<F> {
     alpha.greater_eq(cutoff - CUTOFF_SLACK)

@@ -3,6 +3,9 @@
 //! Triangles may intersect, so they are sorted per pixel. In a short bin a pixel [searches](Bin::nearest_behind) for
 //! each next layer, which needs no memory. That is quadratic in the bin's length, so in a long bin both paths use a
 //! per-pixel heap. Both ways give the same order, and so the same bits.
+//!
+//! What glass shows is drawn by depth peeling. There glass is a layer too, and each sample skips its layers up to a given
+//! number of panes. It counts those that are left in its transmittance, as the excess over 1.
 
 use std::ops::Range;
 
@@ -15,6 +18,7 @@ use super::shade::shade;
 use crate::bindings::Bindings;
 use crate::geometry::bin::{Bin, Layer, Pixel};
 use crate::geometry::hit::RasterHit;
+use crate::records::DrawFlags;
 
 /// Compositing stops once transmittance is below a float's precision, which bounds the cost of dense smoke.
 const HIDDEN: f32 = 1.0 / (1 << 24) as f32;
@@ -55,16 +59,31 @@ fn behind<F: Real, const N: usize>(
     fragment: Fragment<F>,
     rank: Int<F>,
 ) -> PartialPixel<F, N> {
+    let mut open = fragment.samples;
+    let mut is_pane = Mask::from(false);
+    let mut is_shaded = active;
+    if bindings.features.peels {
+        for (sample, transmittance) in front.transmittance.iter().enumerate() {
+            open = open & (transmittance.greater(1.0).then_int(1 << sample) ^ -1);
+        }
+        let flags = bindings.geometry.draw(fragment.id).flags;
+        is_pane = flags.has(DrawFlags::REFRACTS);
+        // A hole is no pane.
+        is_shaded = active & (!open.equals(0) | flags.has(DrawFlags::MASKED));
+    }
     let at = centroid::<F, N>(fragment.x, fragment.y, fragment.samples);
-    let (shaded, coverage) = shade(bindings, active, RasterHit { triangle: fragment.id, subpixel: at });
-    let weight = front.weight(fragment.samples) * coverage;
+    let (shaded, coverage) = when(is_shaded, (Vec4::all(0.0), F::from(1.0)), || {
+        shade(bindings, is_shaded, RasterHit { triangle: fragment.id, subpixel: at })
+    });
+    let weight = front.weight(open) * coverage;
     if bindings.features.probe {
         note(bindings, active & rank.less(LAYER_SLOTS), rank, fragment, at, weight);
     }
     PartialPixel {
         color: front.color + shaded * weight,
         transmittance: each(|sample| {
-            front.transmittance[sample] * fragment.samples.has(1 << sample).then_real(coverage).complement()
+            let left = front.transmittance[sample] * open.has(1 << sample).then_real(coverage).complement();
+            left - (is_pane & (fragment.samples ^ open).has(1 << sample)).then_real(coverage)
         }),
     }
 }

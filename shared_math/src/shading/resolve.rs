@@ -8,7 +8,8 @@ use super::probe::{LAYER_SLOTS, note};
 use super::shade::{background, shade};
 use crate::bindings::Bindings;
 use crate::geometry::hit::RasterHit;
-use crate::records::NO_TRIANGLE;
+use crate::records::{Header, NO_TRIANGLE};
+use crate::render_target::{Hdr, RenderTarget};
 
 /// A pixel part-way through compositing, from front to back.
 #[derive(Clone, Copy, Value)]
@@ -24,6 +25,12 @@ impl<F: Real, const N: usize> PartialPixel<F, N> {
     #[kernel]
     pub fn clear() -> Self {
         Self { color: Vec4::all(0.0), transmittance: [F::from(1.0); N] }
+    }
+
+    /// A pixel that will skip its layers up to so many panes of glass.
+    #[kernel]
+    pub fn behind_panes(panes: Int<F>) -> Self {
+        Self { transmittance: [(panes + 1).to_real(); N], ..Self::clear() }
     }
 
     /// The share of the pixel that shows through the samples whose bits are set.
@@ -97,6 +104,13 @@ pub fn resolve<F: Real, const N: usize>(
     x: Int<F>,
     y: Int<F>,
 ) -> Vec4<F> {
+    if bindings.features.peels {
+        let Header { opaque: handle, size, .. } = bindings.records.header::<F>();
+        let ended =
+            PartialPixel::<F, N> { transmittance: each(|sample| front.transmittance[sample].at_most(1.0)), ..*front };
+        let opaque = Hdr::<F>::open(&bindings.records, RenderTarget { handle, size }).at(x, y);
+        return front.color + opaque * ended.weight(Int::from(-1));
+    }
     let start = add_background(bindings, front, ids, x, y);
     let (color, _) = repeat_while(
         start,

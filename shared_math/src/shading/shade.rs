@@ -13,7 +13,8 @@ use crate::geometry::hit::RasterHit;
 use crate::geometry::raster::SUBPIXELS;
 use crate::ibl::sky_radiance;
 use crate::lighting::surface::light_surface;
-use crate::material::surface::material_at;
+use crate::material::Surface;
+use crate::material::surface::{coverage_of, material_at};
 use crate::render_target::{BRIGHTEST, bounded, pixel_centre};
 
 /// Shades one fragment. Returns its premultiplied colour, and its coverage if it is blended.
@@ -43,12 +44,16 @@ pub fn shade<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, hit: 
         }
         Some(channel) => show_debug_view(bindings, &channel, active, surface).extend(1.0),
     };
-    (bounded(color), coverage(bindings, surface.alpha))
+    (bounded(color), coverage(bindings, surface))
 }
 
 /// A fragment's blend weight. Depths, normals and ids cannot be blended, so their views show the nearest visible layer.
 #[kernel]
-fn coverage<F: Real>(bindings: &Bindings<'_, F::Memory>, alpha: F) -> F {
+fn coverage<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>) -> F {
+    let alpha = match bindings.features.peels {
+        true => coverage_of(&bindings.materials, surface),
+        false => surface.alpha,
+    };
     match bindings.features.view {
         Some(channel) if !channel.is_radiance() => alpha.greater(FAINTEST_ALPHA).then_real(1.0),
         _ => alpha,
