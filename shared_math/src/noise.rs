@@ -10,10 +10,18 @@ pub fn hash<F: Real>(number: Int<F>) -> Int<F> {
     twice ^ (twice >> 16 & 0xFFFF)
 }
 
-/// The 4x4 Bayer matrix, 0..16. Any 4x4 window of pixels has each value once.
+/// The 8x8 Bayer matrix, 0..64. Any 8x8 window of pixels has each value once, and a smaller one has them evenly spread.
 #[kernel]
 pub fn dither<F: Real>(x: Int<F>, y: Int<F>) -> Int<F> {
-    ((x ^ y) & 1) << 3 | (y & 1) << 2 | ((x ^ y) & 2) | (y & 2) >> 1
+    let [fine, middle, coarse]: [Int<F>; 3] = each(|bit| ((x ^ y) >> bit as u32 & 1) << 1 | y >> bit as u32 & 1);
+    fine << 4 | middle << 2 | coarse
+}
+
+/// An offset from a pixel's centre. Any four in a row are the samples of 4x MSAA.
+#[kernel]
+pub fn rotated_grid<F: Real>(index: Int<F>) -> Vec2<F> {
+    vec2((index & 3).to_real(), (Int::from(2) - ((index & 1) << 1) + (index >> 1 & 1)).to_real())
+        .map(|step| step * 0.25 - 0.375)
 }
 
 /// The golden-ratio sequence in 0..1, which spreads any run of indices evenly.

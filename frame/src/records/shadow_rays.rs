@@ -44,5 +44,6 @@ pub fn write(plan: Plan, draws: &[Row], builder: &mut FrameBuilder) -> Option<Re
         all.into_iter().filter_map(|(is_set, flag)| (is_set && is_shown).then_some(flag)).collect()
     };
     let (tlas, _) = tlas::build(plan, draws, flags_of, builder);
-    Some(builder.push(ShadowRays { tlas, area_rays: int(plan.scene.settings.shadows.rays as usize) }))
+    let area_rays = int(plan.scene.settings.shadows.rays as usize);
+    Some(builder.push(ShadowRays { tlas, area_rays, is_antialiased: (plan.samples > 1).into() }))
 }

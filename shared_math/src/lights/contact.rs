@@ -7,9 +7,6 @@ use lanes::prelude::*;
 
 use super::Lights;
 
-/// In texels: more than the bias and the snapping move a wall's foot.
-const UNCERTAINTY: f32 = 0.25;
-
 /// Sums over the texels that block a point, with their offsets from it and their heights above its plane.
 #[derive(Clone, Copy, Value)]
 struct Moments<F: Real> {
@@ -74,5 +71,5 @@ pub fn is_behind_wall<F: Real>(
     let steepness = rise.x.abs() + rise.y.abs();
     let is_flat = (zz - rise.dot(vec2(xz, yz))).less(steepness.squared() * sums.count * 0.01);
     let height = mean.z - rise.dot(vec2(mean.x, mean.y));
-    determinant.greater(0.1) & is_flat & sums.lowest.less(steepness * 1.1) & height.greater(steepness * -UNCERTAINTY)
+    determinant.greater(0.1) & is_flat & sums.lowest.less(steepness * 1.1) & height.greater(0.0)
 }

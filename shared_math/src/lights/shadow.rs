@@ -65,9 +65,8 @@ pub fn sun_visibility<F: Real>(lights: &Lights<'_, F::Memory>, position: Vec3<F>
         let inside = inside & at.z.greater(depth_per_texel * (DEPTH_MARGIN - 8.0));
         when(weight.greater(0.0) & inside, blocked, || {
             let bias = (slope.x.abs() + slope.y.abs() + 1.0) * depth_per_texel * SNAP_ALLOWANCE;
-            let at = vec3(at.x, at.y, at.z + bias);
             let slope = slope * depth_per_texel;
-            let share = filtered(lights, index, at, slope);
+            let share = filtered(lights, index, at, slope, bias);
             blocked + weight * share
         })
     });
@@ -138,19 +137,27 @@ pub fn spot_visibility<F: Real>(
             let depth = near * nearness;
             let bias = (slope.x.abs() + slope.y.abs() + depth * F::splat(map.scale.inverse())) * SNAP_ALLOWANCE;
             let at = across + Vec2::splat(map.centre);
-            filtered(lights, map.layer, vec3(at.x, at.y, depth + bias), slope).complement().saturate()
+            filtered(lights, map.layer, vec3(at.x, at.y, depth), slope, bias).complement().saturate()
         },
     )
 }
 
 #[kernel]
-fn filtered<F: Real>(lights: &Lights<'_, F::Memory>, layer: Int<Uniform<F>>, at: Vec3<F>, slope: Vec2<F>) -> F {
+fn filtered<F: Real>(
+    lights: &Lights<'_, F::Memory>,
+    layer: Int<Uniform<F>>,
+    at: Vec3<F>,
+    slope: Vec2<F>,
+    bias: F,
+) -> F {
+    let nearer = Vec3 { z: at.z + bias, ..at };
     let blocked = match lights.features.pcf {
-        5 => blocked_share::<F, 6>(lights.shadow_maps, layer, at, slope),
-        _ => blocked_share::<F, 4>(lights.shadow_maps, layer, at, slope),
+        5 => blocked_share::<F, 6>(lights.shadow_maps, layer, nearer, slope),
+        _ => blocked_share::<F, 4>(lights.shadow_maps, layer, nearer, slope),
     };
-    when(blocked.greater(0.3) & blocked.less(0.999), blocked, || {
-        is_behind_wall(lights, layer, at, slope).select(F::from(1.0), blocked)
+    // Less than this is not blocked at a wall's foot. There a doubt counts for the shadow.
+    when(blocked.greater(0.2) & blocked.less(0.9999), blocked, || {
+        is_behind_wall(lights, layer, Vec3 { z: at.z - bias * 3.0, ..at }, slope).select(F::from(1.0), blocked)
     })
 }
 

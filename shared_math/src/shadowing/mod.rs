@@ -11,6 +11,7 @@ use lanes::prelude::*;
 
 use crate::bsdf::metallic_roughness::specular_ggx;
 use crate::bsdf::volume::Boundary;
+use crate::g_buffer::GBuffer;
 use crate::geometry::bvh::{RayFlags, Tlas};
 use crate::geometry::hit::Hit;
 use crate::lights::Lights;
@@ -19,12 +20,9 @@ use crate::lights::punctual::{Light, ShadowFlags};
 use crate::lights::shadow::map_visibility;
 use crate::material::Materials;
 use crate::material::ray::SurfaceHit;
-use crate::noise::golden_fraction;
+use crate::noise::{golden_fraction, rotated_grid};
 use origin::{patch_at, terminator_lift};
 use ray::{Crossed, ShadowRay};
-
-/// The rays from one fragment to a punctual light.
-const PUNCTUAL_RAYS: i32 = 4;
 
 /// The settings of a frame's shadow rays.
 #[derive(Clone, Copy, Value)]
@@ -33,6 +31,8 @@ pub struct ShadowRays<F: Real> {
     pub tlas: Tlas<F>,
     /// How many go from one fragment to an area light.
     pub area_rays: Int<F>,
+    /// Whether the picture has several samples in a pixel.
+    pub is_antialiased: Mask<F>,
 }
 
 /// A point of a surface, as one side of it takes light.
@@ -78,11 +78,16 @@ impl<M: Memory> Shadowing<'_, '_, '_, M> {
         });
         self.if_traced(active, light, mapped, |active| {
             let patch = patch_at(geometry, active, point.hit, point.side);
-            let sum = repeat(PUNCTUAL_RAYS.into(), Vec3::all(0.0), |index, sum| {
-                let origin = patch.origin(index, [point.side, to_light]) + to_light * point.depth;
-                sum + self.cast(active, light, origin, Vec3::splat(light.position))
+            let is_spread = self.fills_pixel(point.position);
+            let sum = repeat(4.into(), Vec3::all(0.0), |index, sum| {
+                let active = active & (is_spread | Int::<F>::splat(index).equals(0));
+                when(active, sum, || {
+                    let offset = Vec2::splat(rotated_grid(index)) * is_spread.then_real(1.0);
+                    let origin = patch.origin(offset, [point.side, to_light]) + to_light * point.depth;
+                    sum + self.cast(active, light, origin, Vec3::splat(light.position))
+                })
             });
-            sum * F::from(1.0 / PUNCTUAL_RAYS as f32)
+            sum * is_spread.select(F::from(0.25), F::from(1.0))
         })
     }
 
@@ -116,6 +121,7 @@ impl<M: Memory> Shadowing<'_, '_, '_, M> {
             self.lights.records.get::<F, _>(light.details);
         let patch = patch_at(&self.materials.geometry, active, point.hit, point.side);
         let to_eye = point.hit.to_eye;
+        let spread = self.fills_pixel(point.position).then_real(1.0);
         let sums = repeat(count, [Vec4::all(0.0); 2], |index, sums| {
             let place = vec2((index.to_real() + 0.5) / count.to_real(), golden_fraction(index));
             let target = Vec3::splat(light.position + across * (place.x * 2.0 - 1.0) + along * (place.y * 2.0 - 1.0));
@@ -124,7 +130,8 @@ impl<M: Memory> Shadowing<'_, '_, '_, M> {
             let cosines = normal.dot(to_light) * to_light.dot(Vec3::splat(light.backward)).abs();
             let is_lit = active & cosines.greater(0.0);
             when(is_lit, sums, || {
-                let origin = patch.origin(index, [point.side, to_light]) + to_light * point.depth;
+                let origin = patch.origin(Vec2::splat(rotated_grid(index)) * spread, [point.side, to_light])
+                    + to_light * point.depth;
                 let diffuse = self.cast(is_lit, light, origin, target).extend(1.0)
                     * (cosines / offset.dot(offset).at_least(1e-12));
                 let directions = [to_eye, (to_eye + to_light).normalized(), to_light];
@@ -133,6 +140,17 @@ impl<M: Memory> Shadowing<'_, '_, '_, M> {
         });
         // Where no ray is above the horizon, only a sliver of the light can be.
         each(|lobe| sums[lobe].xyz().map(|channel| channel / sums[lobe].w.at_least(1e-30)))
+    }
+
+    /// Whether a fragment has all of several samples, since it is shaded at their centre. Its rays then start at those, which
+    /// antialiases its shadows. From any other fragment they could start beyond a wall.
+    #[kernel]
+    fn fills_pixel<F: Real<Memory = M>>(&self, position: Vec3<F>) -> Mask<F> {
+        when_uniform(self.settings::<F>().is_antialiased, false.into(), || {
+            let screen = GBuffer::<F>::new(&self.lights.records);
+            let off_centre = screen.project(screen.to_view(position)).map(|axis| (axis - axis.floor() - 0.5).abs());
+            off_centre.x.at_least(off_centre.y).less(0.02)
+        })
     }
 
     #[kernel]

@@ -4,7 +4,7 @@ use lanes::prelude::*;
 
 use crate::geometry::Geometry;
 use crate::geometry::hit::{Corners, Hit, clearance, position};
-use crate::texture::Footprint;
+use crate::geometry::raster::SUBPIXELS;
 
 /// A triangle at this cosine to a light, or more, keeps its shadow where it is.
 const CLEAR_OF_TERMINATOR: f32 = 0.2;
@@ -12,8 +12,10 @@ const CLEAR_OF_TERMINATOR: f32 = 0.2;
 /// The part of a triangle that one pixel sees.
 #[derive(Clone, Copy, Value)]
 pub struct Patch<F: Real> {
-    corners: [Vec3<F>; 3],
-    barycentrics: Footprint<F>,
+    centre: Vec3<F>,
+    /// The steps to the right and downwards.
+    per_pixel: [Vec3<F>; 2],
+    clearance: F,
     /// From the triangle up to the curved surface that its vertex normals stand for.
     bulge: Vec3<F>,
 }
@@ -31,9 +33,19 @@ pub fn patch_at<F: Real>(geometry: &Geometry<'_, F::Memory>, active: Mask<F>, hi
             let normal = normal.dot(side).less(0.0).select(-normal, normal);
             normal * (corners.positions[corner] - point).dot(normal).at_least(0.0)
         });
+        let [a, b, c] = corners.positions;
+        let per_pixel: [Vec3<F>; 2] = each(|axis| {
+            let step = [hit.barycentrics.per_x, hit.barycentrics.per_y][axis];
+            (b - a) * step.x + (c - a) * step.y
+        });
+        // Snapping shows a little of a floor beyond a wall's foot. A step towards the eye crosses no wall the other way.
+        let longest = per_pixel[0].dot(per_pixel[0]).at_least(per_pixel[1].dot(per_pixel[1])).sqrt();
+        let centre =
+            point + hit.to_eye * (longest * hit.to_eye.dot(side).greater(0.0).then_real(1.0 / SUBPIXELS as f32));
         Patch {
-            corners: corners.positions,
-            barycentrics: hit.barycentrics,
+            centre,
+            per_pixel,
+            clearance: clearance(corners.positions),
             bulge: position(steps, hit.barycentrics.uv),
         }
     })
@@ -59,17 +71,13 @@ pub fn terminator_lift<F: Real>(
 }
 
 impl<F: Real> Patch<F> {
-    /// The origin of ray `index`. Each four make a rotated grid over the pixel, which antialiases the shadow. They stay on
-    /// the triangle, so that none starts beyond a wall.
+    /// The origin of a ray that starts so many pixels from the hit.
     #[kernel]
-    pub fn origin(self, index: Int<Uniform<F>>, [side, to_light]: [Vec3<F>; 2]) -> Vec3<F> {
-        let across = (index & 3).to_real() * 0.25 - 0.375;
-        let down = (((index & 1) << 1) + 1 - (index >> 1 & 1)).to_real() * 0.25 - 0.375;
-        let Footprint { uv, per_x, per_y } = self.barycentrics;
-        let step = per_x * F::splat(across) + per_y * F::splat(down);
-        let is_inside = (uv + step).x.at_most((uv + step).y).greater(0.0) & (uv + step).dot(Vec2::all(1.0)).less(1.0);
-        position(self.corners, is_inside.select(uv + step, uv))
-            + side * clearance(self.corners)
+    pub fn origin(self, offset: Vec2<F>, [side, to_light]: [Vec3<F>; 2]) -> Vec3<F> {
+        self.centre
+            + self.per_pixel[0] * offset.x
+            + self.per_pixel[1] * offset.y
+            + side * self.clearance
             + self.bulge * terminator_weight(side, to_light)
     }
 }
