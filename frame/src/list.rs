@@ -95,7 +95,8 @@ fn list_picture(
             shown.into_iter().partition(|(effect, _)| effect.term() == EffectTerm::Occlusion);
         occlusion.into_iter().for_each(|(effect, settings)| effects.add(effect, settings, builder));
         if others.iter().any(|(effect, _)| effect.reads_lit_picture()) {
-            effects.lit = backdrop::lit_picture(plan, regions, builder);
+            effects.lit = backdrop::lit_picture(plan, builder);
+            effects.backs = g_buffer::backs(plan, builder);
         }
         others.into_iter().for_each(|(effect, settings)| effects.add(effect, settings, builder));
         header.effect_results = builder.push(effects.results);
@@ -196,14 +197,14 @@ mod tests {
     fn passes_come_in_the_order_of_the_manual() {
         assert_eq!(
             names(&frame_of(&EVERYTHING)),
-            "deform culling shadows clusters g-buffer ssao opaque ssgi ray_reflections ssr fog backdrop picture bloom composite"
+            "deform culling shadows clusters g-buffer ssao opaque g-buffer ssgi ray_reflections ssr fog backdrop picture bloom composite"
         );
     }
 
     #[test]
     fn a_view_gets_only_the_effects_that_it_depends_on() {
         let frame = frame_of(&[&EVERYTHING[..], &[("image.view", "ssr")]].concat());
-        assert_eq!(names(&frame), "deform culling shadows clusters g-buffer ssao opaque ssr picture");
+        assert_eq!(names(&frame), "deform culling shadows clusters g-buffer ssao opaque g-buffer ssr picture");
     }
 
     #[test]

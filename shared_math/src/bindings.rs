@@ -12,6 +12,7 @@ use shader::{Call, Driver};
 use crate::custom::{MaterialCode, Program};
 use crate::debug_view::DebugView;
 use crate::effects::EffectSet;
+use crate::g_buffer::Finish;
 use crate::geometry::Geometry;
 use crate::ibl::Ibl;
 use crate::lighting::{Lighting, LightingFeatures};
@@ -38,8 +39,8 @@ pub struct Features {
     pub effects: EffectSet,
     /// Whether the environment map is also the background.
     pub skybox: bool,
-    /// Whether shading writes the [G-buffer](crate::g_buffer) in place of light.
-    pub g_buffer: bool,
+    /// Which [G-buffer](crate::g_buffer) shading writes in place of light, if any.
+    pub g_buffer: Option<Finish>,
     /// Whether the pass draws what lies behind some panes of glass: see [`blend`](crate::shading::blend).
     pub peels: bool,
     /// The debug view that replaces the lit image, if any.

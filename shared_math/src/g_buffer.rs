@@ -21,6 +21,15 @@ pub struct Screen<F: Real> {
     pub g_buffer: RenderTarget<F>,
 }
 
+/// Whose normal and roughness a G-buffer holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Finish {
+    /// The base's.
+    Base,
+    /// The clear coat's. A surface without one is left out.
+    Coat,
+}
+
 /// One decoded pixel of the G-buffer, in view space.
 #[derive(Clone, Copy, Value)]
 pub struct GBufferSample<F: Real> {
@@ -49,6 +58,12 @@ impl<'a, F: Real> GBuffer<'a, F> {
     pub fn new(records: &Records<'a, F::Memory>) -> Self {
         let screen: Screen<Uniform<F>> = records.get::<F, _>(records.header::<F>().screen);
         Self { screen, perspective: records.camera::<F>().perspective, geometry: Hdr::open(records, screen.g_buffer) }
+    }
+
+    /// Another G-buffer of the same view.
+    #[kernel]
+    pub fn other(&self, records: &Records<'a, F::Memory>, handle: BufferHandle<Uniform<F>>) -> Self {
+        Self { geometry: self.target(records, handle), ..*self }
     }
 
     /// Another render target of the picture's size.
@@ -102,6 +117,14 @@ impl<'a, F: Real> GBuffer<'a, F> {
         [self.to_world(self.unproject(place, F::from(0.0))), self.to_world(direction)]
     }
 
+    /// The point of a sample's plane at a position within its pixel.
+    #[kernel]
+    pub fn on_plane(&self, sample: GBufferSample<F>, place: Vec2<F>) -> Vec3<F> {
+        let beside = self.unproject(place, sample.position.z);
+        let to_eye = self.to_eye(beside);
+        beside + to_eye * (sample.normal.dot(sample.position - beside) / sample.normal.dot(to_eye).at_least(0.05))
+    }
+
     /// Decodes one pixel. Coordinates are clamped to the edges.
     #[kernel]
     pub fn at(&self, x: Int<F>, y: Int<F>) -> GBufferSample<F> {
@@ -114,11 +137,12 @@ impl<'a, F: Real> GBuffer<'a, F> {
         GBufferSample { position: self.unproject(centre, texel.x), normal, roughness: texel.w }
     }
 
-    /// Encodes a surface as a G-buffer pixel. The normal is projected stereographically from +Z, which faces away from
-    /// the camera.
+    /// Encodes a surface as a G-buffer pixel. The normal is that of the side that is seen, projected stereographically from
+    /// +Z, which faces away from the camera.
     #[kernel]
     pub fn encode(&self, surface: Surface<F>) -> Vec4<F> {
-        let normal = self.to_view(surface.normal);
+        let is_turned = surface.face_normal.dot(surface.hit.to_eye).less(-1e-3);
+        let normal = self.to_view(is_turned.select(-surface.normal, surface.normal));
         let flat = vec2(normal.x, normal.y) * normal.z.complement().at_least(0.05).inverse();
         let depth = self.to_view(surface.position).z.at_least(1e-20);
         vec4(depth, flat.x + NORMAL_OFFSET, flat.y + NORMAL_OFFSET, surface.reflectance.roughness)

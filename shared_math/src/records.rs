@@ -144,6 +144,8 @@ pub struct View<F: Real> {
     pub far_depth: F,
     /// Whether this is a shadow map, which sees both sides of every caster.
     pub shadow: Mask<F>,
+    /// Whether it sees only the triangles that face away.
+    pub is_inverted: Mask<F>,
     /// Whether it draws only the draws that `statuses` marks visible.
     pub is_culled: Mask<F>,
     /// Each draw's [status](crate::geometry::cull::status).

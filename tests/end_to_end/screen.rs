@@ -4,6 +4,7 @@ use std::f64::consts::{SQRT_2, TAU};
 
 use diptych::Backend;
 
+use crate::path_tracing::block_error;
 use crate::project::{BALL, Project, Studio, own_suite, word};
 use crate::views::{is_of_effect, names_where};
 
@@ -13,6 +14,9 @@ crate::tests! {
     Nothing a_mirror_shows_the_mirrored_scene,
     Nothing only_traced_reflections_show_what_is_off_screen,
     Nothing a_red_wall_tints_the_floor_by_its_form_factor,
+    Nothing each_effect_brings_its_scene_nearer_to_the_truth,
+    Nothing a_mirror_has_no_seam_at_the_foot_of_a_box,
+    Nothing no_effect_leaves_a_pattern,
     Nothing an_effect_that_is_off_or_finds_nothing_changes_no_bit,
     Nothing a_probe_reads_what_each_view_shows,
     Nothing adding_an_empty_table_counts_as_a_change_of_the_scene,
@@ -84,7 +88,7 @@ fn a_red_wall_tints_the_floor_by_its_form_factor() {
 }
 
 /// A level camera, over whose lower half a mirror shows what hangs in its upper half.
-const LEVEL: &str = "image = { size = [160, 160], samples = 1, background = [0.2, 0.2, 0.2, 1] }\n\
+const LEVEL: &str = "image = { size = [160, 160], samples = 16, background = [0.2, 0.2, 0.2, 1] }\n\
     camera = { position = [0, 0.5, 5], target = [0, 0.5, 0], fov = 70 }\nenvironment.ambient = [0.2, 0.2, 0.2]\n";
 const MIRROR: &str =
     "[[object]]\nshape = 'plane'\nscale = 900\nshadows = false\nmaterial = { metallic = 1, roughness = 0 }\n";
@@ -101,23 +105,24 @@ fn cards(up: f64) -> String {
     [(-1.0, 0.3, "[1, 0.5, 0]"), (1.1, -1.0, "[0, 0.3, 1]")].map(card).concat()
 }
 
-/// Of the lower half's pixels where either picture has more than the environment, how many there are, and the share
-/// in which they differ by over 2%.
-fn mismatch(found: &[[f32; 4]], expected: &[[f32; 4]]) -> (usize, f64) {
-    let differ = |a: &[f32; 4], b: &[f32; 4]| a.iter().zip(b).any(|(a, b)| (a - b).abs() > 0.02 * b.max(0.2));
+/// Of the lower half's pixels where either picture has more than the environment, how many there are, and their summed
+/// error as a share of their light.
+fn mismatch(found: &[[f32; 4]], expected: &[[f32; 4]]) -> (usize, f32) {
+    let gap = |a: &[f32; 4], b: &[f32; 4]| (0..3).map(|channel| (a[channel] - b[channel]).abs()).sum::<f32>();
     let pairs = found.iter().zip(expected).skip(82 * 160);
-    let shown = Vec::from_iter(pairs.filter(|(a, b)| [a, b].iter().any(|pixel| differ(pixel, &[0.2, 0.2, 0.2, 1.0]))));
-    (shown.len(), shown.iter().filter(|(a, b)| differ(a, b)).count() as f64 / shown.len() as f64)
+    let shown = Vec::from_iter(pairs.filter(|(a, b)| [a, b].iter().any(|pixel| gap(pixel, &[0.2; 4]) > 0.01)));
+    let light: f32 = shown.iter().map(|(_, expected)| gap(expected, &[0.0; 4])).sum();
+    (shown.len(), shown.iter().map(|(a, b)| gap(a, b)).sum::<f32>() / light)
 }
 
 fn a_mirror_shows_the_mirrored_scene() {
     let mut studio = Studio::new(Backend::Cpu);
     let expected = studio.light(&format!("{LEVEL}{}", cards(-1.0)));
     // Regression guards. What differs lies along the outlines.
-    for (table, bound) in [("ssr", 0.04), ("ray_reflections", 0.02)] {
+    for (table, bound) in [("ssr", 0.045), ("ray_reflections", 0.02)] {
         let (count, share) =
             mismatch(&studio.light(&format!("{LEVEL}{table}.intensity = 1\n{MIRROR}{}", cards(1.0))), &expected);
-        println!("{table}: {:.1}% of {count} pixels differ", 100.0 * share);
+        println!("{table}: off by {:.1}% in {count} pixels", 100.0 * share);
         assert!(count > 1000 && share < bound);
     }
 }
@@ -139,9 +144,85 @@ fn only_traced_reflections_show_what_is_off_screen() {
     let [plain, on_screen, traced] = ["", "ssr.intensity = 1\n", "ray_reflections.intensity = 1\n"]
         .map(|table| studio.light(&format!("{stage}{table}{MIRROR}{}", things(1.0))));
     let (count, share) = mismatch(&traced, &expected);
-    println!("off screen: {:.1}% of {count} pixels differ", 100.0 * share);
+    println!("off screen: off by {:.1}% in {count} pixels", 100.0 * share);
     // A regression guard. What differs lies along the outline.
     assert!(count > 2000 && share < 0.01 && on_screen == plain);
+}
+
+/// A red box and a ball on a floor, which has this material.
+fn still_life(floor: &str, things: &str) -> String {
+    format!(
+        "image.size = [160, 96]\ncamera = {{ position = [0.4, 0.9, 3.6], target = [0, 0.2, 0] }}
+        [[object]]\nshape = 'plane'\nscale = 12\nmaterial = {{ {floor} }}
+        [[object]]\nshape = 'box'\nposition = [-0.7, 0.5, 0]\nmaterial = {{ base_color = [0.8, 0.1, 0.1], {things} }}
+        [[object]]\nshape = 'sphere'\nposition = [0.7, 0.5, 0.2]\nmaterial = {{ base_color = [0.1, 0.3, 0.9], {things} }}\n"
+    )
+}
+
+const SKY: &str = "environment.ambient = [1, 1, 1]\n";
+const NIGHT: &str = "environment.ambient = [0, 0, 0]\n";
+const MATTE: &str = "base_color = [0.5, 0.5, 0.5], specular = 0";
+const CHROME: &str = "metallic = 1, roughness = 0";
+const UNLIT: &str = "unlit = true";
+
+fn each_effect_brings_its_scene_nearer_to_the_truth() {
+    let studio = &mut Studio::new(Backend::Cpu);
+    let dark = "base_color = [0.1, 0.1, 0.1], specular = 0";
+    let rough = "metallic = 1, roughness = 0.3";
+    let coated = "base_color = [0, 0, 0], specular = 0, roughness = 1, clearcoat = 1";
+    let lamp = "light = [{ kind = 'point', position = [0, 1.5, 1], intensity = 9, shadows = true }]\n";
+    let fog = "fog = { method = 'march', density = 0.05, ambient = 0, height_falloff = 0, max_distance = 20 }";
+    for (name, effect, light, floor, things) in [
+        ("ssao", "ssao.radius = 1", SKY.into(), dark, "specular = 0"),
+        ("ssgi", "ssgi.intensity = 1", NIGHT.into(), MATTE, UNLIT),
+        ("ssr in a mirror", "ssr.intensity = 1", NIGHT.into(), CHROME, UNLIT),
+        ("ssr in rough metal", "ssr.intensity = 1", NIGHT.into(), rough, UNLIT),
+        ("ssr in a clear coat", "ssr.intensity = 1", NIGHT.into(), coated, UNLIT),
+        ("rays in a mirror", "ray_reflections.intensity = 1", NIGHT.into(), CHROME, UNLIT),
+        ("rays in rough metal", "ray_reflections.intensity = 1", NIGHT.into(), rough, UNLIT),
+        ("rays in a clear coat", "ray_reflections.intensity = 1", NIGHT.into(), coated, UNLIT),
+        ("fog", fog, format!("{NIGHT}{lamp}"), dark, "specular = 0"),
+    ] {
+        let scene = light + &still_life(floor, things);
+        let truth = studio.light(&format!("image.integrator = 'path'\npath.samples = 64\n{effect}\n{scene}"));
+        let [without, with] =
+            ["", effect].map(|keys| block_error(&studio.light(&format!("{keys}\n{scene}")), &truth, 160));
+        println!("{name}: from {:.1}% to {:.1}%", 100.0 * without, 100.0 * with);
+        assert!(with < 0.75 * without, "{name}");
+    }
+}
+
+fn a_mirror_has_no_seam_at_the_foot_of_a_box() {
+    let studio = &mut Studio::new(Backend::Cpu);
+    for effect in ["ssr", "ray_reflections"] {
+        let pixels = studio.light(&format!("{effect}.intensity = 1\n{SKY}{}", still_life(CHROME, UNLIT)));
+        let within = (45..70).flat_map(|y| (44..66).map(move |x| y * 160 + x));
+        let palest = within.map(|at| pixels[at][1]).fold(0.0, f32::max);
+        assert!(palest < 0.101, "{effect}: {palest}");
+    }
+}
+
+fn no_effect_leaves_a_pattern() {
+    let studio = &mut Studio::new(Backend::Cpu);
+    for (effect, light, floor) in [
+        ("ssao = { radius = 1, intensity = 2 }", SKY, MATTE),
+        ("ssgi.intensity = 1", NIGHT, MATTE),
+        ("ssr.intensity = 1", NIGHT, "metallic = 1, roughness = 0.3"),
+        ("ray_reflections.intensity = 1", NIGHT, "metallic = 1, roughness = 0.3"),
+    ] {
+        let pixels =
+            studio.light(&format!("{effect}\n{light}{}", still_life(floor, UNLIT).replace("160, 96", "640, 360")));
+        // On the floor in front the light is smooth, so its fourth differences are small.
+        let ripple = |at: usize, step: usize| {
+            let taps = [1.0, -4.0, 6.0, -4.0, 1.0].into_iter().zip(0..);
+            taps.map(|(weight, tap)| weight * pixels[at + tap * step - 2 * step][0] / 16.0).sum::<f32>().abs()
+        };
+        let floor = (230..340).flat_map(|y| (20..620).map(move |x| y * 640 + x));
+        let worst = floor.map(|at| ripple(at, 1).max(ripple(at, 640))).fold(0.0, f32::max);
+        println!("{effect}: ripples of up to {worst:.5}");
+        // A regression guard.
+        assert!(worst < 5e-4, "{effect}");
+    }
 }
 
 fn an_effect_that_is_off_or_finds_nothing_changes_no_bit() {

@@ -13,8 +13,14 @@ use crate::filter::FilterKind;
 use crate::job::JobKind;
 use crate::pass::{PassKind, RasterTarget, Region, Resource};
 use crate::plan::Plan;
+use crate::records::views;
 
-fn light_opaque(name: &'static str, regions: &[Region], output: BufferHandle, builder: &mut FrameBuilder) {
+fn light_opaque<'a>(
+    name: &'static str,
+    regions: &[Region],
+    output: BufferHandle,
+    builder: &'a mut FrameBuilder,
+) -> &'a mut Features {
     let features =
         &mut builder.add_raster(name, regions, DrawFlags::BACKDROP, RasterTarget::Offscreen(output)).features;
     if !features.lighting.lights.rays.translucent {
@@ -23,12 +29,14 @@ fn light_opaque(name: &'static str, regions: &[Region], output: BufferHandle, bu
     features.materials.blended = false;
     features.probe = false;
     features.view = None;
+    features
 }
 
-/// The picture that screen-space effects take their light from.
-pub fn lit_picture(plan: Plan, regions: &[Region], builder: &mut FrameBuilder) -> BufferHandle {
+/// The picture that screen-space effects take their light from. It has the G-buffer's samples, so that no colour strays
+/// across an edge.
+pub fn lit_picture(plan: Plan, builder: &mut FrameBuilder) -> BufferHandle {
     let output = builder.target(plan.size).handle;
-    light_opaque("opaque", regions, output, builder);
+    light_opaque("opaque", &views::g_buffer_regions(plan, false, builder), output, builder).samples = 1;
     output
 }
 

@@ -5,6 +5,8 @@ use lanes::prelude::*;
 use scene::narrow::{int, real};
 use scene::settings::{EffectSettings, ReflectionSettings};
 use scene::world::Primitive;
+use shared_math::bindings::Features;
+use shared_math::bsdf::LobeFlags;
 use shared_math::debug_view::DebugView;
 use shared_math::effects::blur::Blur;
 use shared_math::effects::ray_reflections::RayReflections;
@@ -12,14 +14,15 @@ use shared_math::effects::reflection::{MIRROR, Reflection};
 use shared_math::effects::ssao::Ssao;
 use shared_math::effects::ssgi::Ssgi;
 use shared_math::effects::ssr::Ssr;
-use shared_math::effects::{EffectTerm, ScreenEffect};
-use shared_math::geometry::bvh::RayFlags;
+use shared_math::effects::{EffectTerm, RESULTS, ScreenEffect};
+use shared_math::g_buffer::Finish;
+use shared_math::geometry::bvh::{RayFlags, Tlas};
 use shared_math::lighting::LightingFeatures;
 use shared_math::lights::LightFeatures;
 use shared_math::records::DrawFlags;
 use shared_math::render_target::RenderTarget;
-use strum::EnumCount;
 
+use super::g_buffer;
 use crate::builder::FrameBuilder;
 use crate::filter::FilterKind;
 use crate::pass::Resource;
@@ -33,6 +36,7 @@ struct BlurStep {
     step: usize,
     /// Surfaces up to the first roughness stay sharp, and from the second they are blurred in full.
     roughness: [f32; 2],
+    softens_outlines: bool,
 }
 
 /// A range of roughness that takes in every surface.
@@ -56,113 +60,148 @@ pub struct Effects<'a> {
     plan: Plan<'a>,
     draws: &'a [Row],
     g_buffer: BufferHandle,
+    /// The G-buffer of clear coats, and the TLAS of traced reflections, once they are needed.
+    coats: Option<BufferHandle>,
+    tlas: Option<Tlas<f32>>,
     /// The render target between a blur's two directions.
     spare: RenderTarget<f32>,
-    /// The lit picture, once it has been drawn.
+    /// The lit picture and the G-buffer of back faces, once they have been drawn.
     pub lit: BufferHandle,
-    pub results: [BufferHandle; ScreenEffect::COUNT],
+    pub backs: BufferHandle,
+    pub results: [BufferHandle; RESULTS.len()],
     /// What rays can hit, if the scene asks for hardware ray queries.
     pub traced: Option<TracedDraws>,
 }
 
 impl<'a> Effects<'a> {
     pub fn new(plan: Plan<'a>, draws: &'a [Row], g_buffer: RenderTarget<f32>, builder: &mut FrameBuilder) -> Self {
-        let spare = builder.target(plan.size);
         Self {
             plan,
             draws,
             g_buffer: g_buffer.handle,
-            spare,
+            coats: None,
+            tlas: None,
+            spare: builder.target(plan.size),
             lit: Value::zeroed(),
+            backs: Value::zeroed(),
             results: Value::zeroed(),
             traced: None,
         }
     }
 
-    /// Adds an effect's passes. Whatever is shaded after them gathers its result.
+    /// Adds an effect's passes. Whatever is shaded after them gathers its results.
     pub fn add(&mut self, effect: ScreenEffect, settings: EffectSettings, builder: &mut FrameBuilder) {
-        let lit = self.lit;
-        let result = builder.target(self.plan.size);
-        let reads = Vec::from_iter([self.g_buffer].into_iter().chain(effect.reads_lit_picture().then_some(lit)));
+        let has_coats = builder.features.materials.lobes.contains(LobeFlags::COAT);
+        for (index, &(_, finish)) in RESULTS.iter().enumerate().filter(|(_, result)| result.0 == effect) {
+            let guide = match finish {
+                Finish::Base => self.g_buffer,
+                Finish::Coat if has_coats => *self.coats.get_or_insert_with(|| g_buffer::coats(self.plan, builder)),
+                Finish::Coat => continue,
+            };
+            let result = builder.target(self.plan.size);
+            self.draw(effect, settings, guide, result, builder);
+            self.blurs(effect).into_iter().for_each(|blur| self.blur(result, guide, blur, builder));
+            self.results[index] = result.handle;
+            builder.features.effects[index] = true;
+            builder.features.lighting.indirect = true;
+            builder.lighting.push(Resource::Buffer(result.handle));
+        }
+    }
+
+    fn draw(
+        &mut self,
+        effect: ScreenEffect,
+        settings: EffectSettings,
+        reflectors: BufferHandle,
+        result: RenderTarget<f32>,
+        builder: &mut FrameBuilder,
+    ) {
+        let Self { lit, backs, .. } = *self;
+        let reads = &[self.g_buffer, reflectors, lit, backs][..if effect.reads_lit_picture() { 4 } else { 2 }];
         let name = effect.name();
         let kind = FilterKind::Effect(effect);
-        let blurs = match settings {
+        let record = |settings: ReflectionSettings| Reflection {
+            intensity: real(settings.intensity),
+            max_distance: real(settings.max_distance),
+            max_roughness: real(settings.max_roughness),
+            reflectors,
+        };
+        match settings {
             EffectSettings::Ssao { intensity, radius } => {
                 builder.add_filter(
                     name,
                     kind,
                     Ssao { intensity: real(intensity), radius: real(radius) },
-                    &reads,
+                    reads,
                     result,
                 );
-                vec![BlurStep { step: 1, roughness: ALWAYS }]
             }
             EffectSettings::Ssgi { intensity, max_distance, rays } => {
-                let record = Ssgi {
-                    intensity: real(intensity),
-                    max_distance: real(max_distance),
-                    rays: int(rays as usize),
-                    lit,
-                };
-                builder.add_filter(name, kind, record, &reads, result);
-                [1, self.wide_step(200), self.wide_step(90)].map(|step| BlurStep { step, roughness: ALWAYS }).into()
+                let [intensity, max_distance] = [intensity, max_distance].map(real);
+                let ssgi = Ssgi { intensity, max_distance, rays: int(rays as usize), lit, backs };
+                builder.add_filter(name, kind, ssgi, reads, result);
             }
             EffectSettings::RayReflections { reflection, hardware } => {
-                let (tlas, meshes) = tlas::build(self.plan, self.draws, reflected_draws, builder);
-                self.traced = hardware.then_some(meshes);
+                let tlas = *self.tlas.get_or_insert_with(|| {
+                    let (tlas, meshes) = tlas::build(self.plan, self.draws, reflected_draws, builder);
+                    self.traced = hardware.then_some(meshes);
+                    tlas
+                });
                 let vertices = builder.vertices.clone();
                 let pass = builder.add_filter(
                     name,
                     kind,
                     RayReflections { reflection: record(reflection), tlas },
-                    &reads,
+                    reads,
                     result,
                 );
                 pass.reads.extend(vertices);
                 let lights = LightFeatures { traced: true, ..LightFeatures::default() };
                 pass.features.lighting =
                     LightingFeatures { lights, ibl: pass.features.lighting.ibl, ..Default::default() };
-                self.glossy_blurs()
+                pass.features.effects = Default::default();
             }
             EffectSettings::Ssr(reflection) => {
-                builder.add_filter(name, kind, Ssr { reflection: record(reflection), lit }, &reads, result);
-                self.glossy_blurs()
+                builder
+                    .add_filter(name, kind, Ssr { reflection: record(reflection), lit, backs }, reads, result)
+                    .features
+                    .effects = Default::default();
             }
-        };
-        blurs.into_iter().for_each(|blur| self.blur(result, blur, builder));
-        self.results[effect as usize] = result.handle;
-        builder.features.effects[effect as usize] = true;
-        builder.features.lighting.indirect = true;
-        builder.lighting.push(Resource::Buffer(result.handle));
+        }
     }
 
-    /// Successively wider blurs for reflections. The rougher a surface is, the more of them apply.
-    fn glossy_blurs(&self) -> Vec<BlurStep> {
-        vec![
-            BlurStep { step: 1, roughness: [MIRROR, 2.0 * MIRROR] },
-            BlurStep { step: self.wide_step(240), roughness: [0.15, 0.3] },
-            BlurStep { step: self.wide_step(90), roughness: [0.3, 0.45] },
-        ]
+    /// A blur as wide as an effect's noise takes that out only where the picture is even. Further ones take out the rest,
+    /// and the steps between its directions.
+    fn blurs(&self, effect: ScreenEffect) -> Vec<BlurStep> {
+        let always = |step| BlurStep { step, roughness: ALWAYS, softens_outlines: false };
+        match effect {
+            ScreenEffect::Ssao => [1, 2, self.wide_step(240)].map(always).into(),
+            ScreenEffect::Ssgi => [1, 2, self.wide_step(130)].map(always).into(),
+            ScreenEffect::RayReflections | ScreenEffect::Ssr => vec![
+                BlurStep { step: 1, roughness: [MIRROR, 2.0 * MIRROR], softens_outlines: effect == ScreenEffect::Ssr },
+                BlurStep { roughness: [MIRROR, 3.0 * MIRROR], ..always(2) },
+                BlurStep { roughness: [0.2, 0.4], ..always(self.wide_step(240)) },
+            ],
+        }
     }
 
-    /// A tap spacing of the image's height over `parts`. It is odd, so that the taps still cover the 4x4 noise pattern.
+    /// A tap spacing of the image's height over `parts`. It is odd, so that the taps still cover the noise's pattern.
     fn wide_step(&self, parts: u32) -> usize {
         (self.plan.size[1] / parts) as usize | 1
     }
 
-    fn blur(&self, target: RenderTarget<f32>, BlurStep { step, roughness }: BlurStep, builder: &mut FrameBuilder) {
-        for (source, output, step) in [(target, self.spare, [step, 0]), (self.spare, target, [0, step])] {
-            let blur = Blur { source: source.handle, step: step.map(int), roughness: roughness.into() };
-            builder.add_filter("blur", FilterKind::Blur, blur, &[self.g_buffer, source.handle], output);
+    fn blur(&self, target: RenderTarget<f32>, guide: BufferHandle, blur: BlurStep, builder: &mut FrameBuilder) {
+        for (source, output, step) in [(target, self.spare, [blur.step, 0]), (self.spare, target, [0, blur.step])] {
+            let record = Blur {
+                source: source.handle,
+                guide,
+                step: step.map(int),
+                roughness: blur.roughness.into(),
+                softens_outlines: blur.softens_outlines.into(),
+            };
+            builder.add_filter("blur", FilterKind::Blur, record, &[guide, source.handle], output).features =
+                Features::default();
         }
-    }
-}
-
-fn record(settings: ReflectionSettings) -> Reflection<f32> {
-    Reflection {
-        intensity: real(settings.intensity),
-        max_distance: real(settings.max_distance),
-        max_roughness: real(settings.max_roughness),
     }
 }
 

@@ -1,9 +1,9 @@
-//! The pass that draws the G-buffer.
+//! The passes that draw G-buffers.
 
 use lanes::prelude::*;
 use scene::narrow::{real, vector};
 use shared_math::bindings::Features;
-use shared_math::g_buffer::Screen;
+use shared_math::g_buffer::{Finish, Screen};
 use shared_math::material::MaterialFeatures;
 use shared_math::records::DrawFlags;
 use shared_math::render_target::RenderTarget;
@@ -15,14 +15,28 @@ use crate::records::views;
 
 /// Draws the depth, normal and roughness of what is opaque, with one sample in each pixel.
 pub fn g_buffer(plan: Plan, builder: &mut FrameBuilder) -> RenderTarget<f32> {
-    // No occlusion culling: it is conservative only for the main image's own sample positions.
-    let regions = views::picture_regions(Plan { samples: 1, ..plan }, None, builder);
+    let target = draw(plan, Finish::Base, false, builder);
+    builder.lighting.push(Resource::Buffer(target.handle));
+    target
+}
+
+/// The same for clear coats.
+pub fn coats(plan: Plan, builder: &mut FrameBuilder) -> BufferHandle {
+    draw(plan, Finish::Coat, false, builder).handle
+}
+
+/// The same for the nearest faces that face away.
+pub fn backs(plan: Plan, builder: &mut FrameBuilder) -> BufferHandle {
+    draw(plan, Finish::Base, true, builder).handle
+}
+
+fn draw(plan: Plan, finish: Finish, is_inverted: bool, builder: &mut FrameBuilder) -> RenderTarget<f32> {
+    let regions = views::g_buffer_regions(plan, is_inverted, builder);
     let target = builder.target(plan.size);
     let pass = builder.add_raster("g-buffer", &regions, DrawFlags::OPAQUE, RasterTarget::Offscreen(target.handle));
-    let materials = MaterialFeatures { blended: false, ..pass.features.materials };
-    pass.features =
-        Features { samples: 1, g_buffer: true, materials, user_code: pass.features.user_code, ..Features::default() };
-    builder.lighting.push(Resource::Buffer(target.handle));
+    let Features { materials, user_code, .. } = pass.features;
+    let materials = MaterialFeatures { blended: false, ..materials };
+    pass.features = Features { samples: 1, g_buffer: Some(finish), materials, user_code, ..Features::default() };
     target
 }
 

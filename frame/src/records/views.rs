@@ -91,6 +91,13 @@ pub fn picture_regions(plan: Plan, statuses: Option<BufferHandle>, builder: &mut
     regions(view, plan.size.map(|side| 0..side), plan.samples, builder)
 }
 
+/// The regions of a G-buffer, of the faces that are seen or of those that face away.
+pub fn g_buffer_regions(plan: Plan, is_inverted: bool, builder: &mut FrameBuilder) -> Vec<Region> {
+    // No occlusion culling: it is conservative only for the main image's own sample positions.
+    let view = View { is_inverted: is_inverted.into(), ..whole_picture(plan) };
+    regions(view, plan.size.map(|side| 0..side), 1, builder)
+}
+
 /// The regions of a square of a shadow map, whose first texel is `origin`.
 pub fn shadow_regions(
     projection: Projection<f32>,

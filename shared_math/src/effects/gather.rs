@@ -2,9 +2,8 @@
 
 use lanes::color::NUDGE;
 use lanes::prelude::*;
-use strum::{EnumCount, VariantArray};
 
-use super::{EffectSet, EffectTerm, ScreenEffect};
+use super::{EffectSet, EffectTerm, RESULTS, ScreenEffect};
 use crate::g_buffer::{GBuffer, GBufferSample};
 use crate::lighting::IndirectLight;
 use crate::material::Surface;
@@ -13,8 +12,8 @@ use crate::records::Records;
 /// How much more a later neighbour must weigh to replace an earlier one, so that rounding decides no tie.
 const BETTER_BY: f32 = 0.13;
 
-/// Each [`ScreenEffect`]'s result at a point. 0 means no effect, so AO is stored here as one minus the visibility.
-pub type Gathered<F> = [Vec4<F>; ScreenEffect::COUNT];
+/// The [`RESULTS`] at a point. 0 means no effect, so AO is stored here as one minus the visibility.
+pub type Gathered<F> = [Vec4<F>; RESULTS.len()];
 
 /// Reads each effect's result at a surface.
 #[kernel]
@@ -59,14 +58,13 @@ fn gather_at<F: Real>(
         })
     });
     let trust = (bilateral_weight * 4.0).at_most(1.0);
-    let results: [BufferHandle<Uniform<F>>; ScreenEffect::COUNT] =
-        records.get::<F, _>(records.header::<F>().effect_results);
+    let results: [BufferHandle<Uniform<F>>; RESULTS.len()] = records.get::<F, _>(records.header::<F>().effect_results);
     each(|index| {
         if !effects[index] {
             return Vec4::all(0.0);
         }
         let result = g_buffer.target(records, results[index]).at(x, y);
-        match ScreenEffect::VARIANTS[index].term() {
+        match RESULTS[index].0.term() {
             EffectTerm::Occlusion => Vec4::all(result.x.complement() * trust),
             EffectTerm::Bounce | EffectTerm::Reflection => result * trust,
         }
@@ -82,15 +80,15 @@ pub fn indirect_at<F: Real>(
 ) -> IndirectLight<F> {
     let gathered = gather(records, effects, surface);
     let mut sum = IndirectLight::<F>::zeroed();
-    for index in 0..ScreenEffect::COUNT {
+    for index in 0..RESULTS.len() {
         let result = gathered[index];
-        match ScreenEffect::VARIANTS[index].term() {
+        match RESULTS[index].0.term() {
             _ if !effects[index] => {}
             EffectTerm::Occlusion => sum.occluded = sum.occluded * result.x.complement() + result.x,
             EffectTerm::Bounce => sum.bounce = sum.bounce + result.xyz(),
             EffectTerm::Reflection => {
-                let [under, over] = sum.reflections;
-                sum.reflections = [under * over.w.complement() + over, result];
+                let under = &mut sum.reflections[RESULTS[index].1 as usize];
+                *under = *under * result.w.complement() + result;
             }
         }
     }

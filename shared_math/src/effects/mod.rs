@@ -1,7 +1,7 @@
 //! Screen-space and traced effects: passes that work from the [G-buffer](crate::g_buffer) before the picture is shaded.
 //!
 //! Each writes a render target, from which shading [gathers](gather) a pixel on the fragment's own surface. Their noise
-//! repeats every four pixels, so a [blur] of that width removes it.
+//! repeats every eight pixels, so a [blur] of that width removes it.
 
 pub mod blur;
 pub mod gather;
@@ -15,6 +15,7 @@ pub mod ssr;
 use lanes::prelude::*;
 use strum::{EnumCount, IntoStaticStr, VariantArray};
 
+use crate::g_buffer::Finish;
 use crate::lighting::Lighting;
 use crate::material::Materials;
 
@@ -81,5 +82,15 @@ impl ScreenEffect {
     }
 }
 
-/// For each [`ScreenEffect`], whether it has run.
-pub type EffectSet = [bool; ScreenEffect::COUNT];
+/// What shading can gather: each effect's result for the base, in their order, and the reflections of a clear coat.
+pub const RESULTS: [(ScreenEffect, Finish); ScreenEffect::COUNT + 2] = [
+    (ScreenEffect::Ssao, Finish::Base),
+    (ScreenEffect::Ssgi, Finish::Base),
+    (ScreenEffect::RayReflections, Finish::Base),
+    (ScreenEffect::Ssr, Finish::Base),
+    (ScreenEffect::RayReflections, Finish::Coat),
+    (ScreenEffect::Ssr, Finish::Coat),
+];
+
+/// For each of the [`RESULTS`], whether it has been drawn.
+pub type EffectSet = [bool; RESULTS.len()];

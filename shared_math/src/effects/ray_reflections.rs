@@ -2,7 +2,7 @@
 
 use lanes::prelude::*;
 
-use super::reflection::{Reflection, reflected_ray};
+use super::reflection::{RAYS, ReflectedRay, Reflection, reflect};
 use crate::g_buffer::{GBuffer, fade_out};
 use crate::geometry::bvh::{Ray, RayFilter, RayFlags, RayHit, Tlas, closest_hit};
 use crate::geometry::hit::hit_of_ray;
@@ -51,15 +51,27 @@ pub fn ray_reflections<F: Real>(
 ) -> Vec4<F> {
     let records = &materials.records;
     let settings: RayReflections<Uniform<F>> = records.get::<F, _>(row);
-    let g_buffer = GBuffer::<F>::new(records);
-    let own = g_buffer.at(pixel[0], pixel[1]);
-    let max_distance = F::splat(settings.reflection.max_distance);
-    let (direction, weight) = reflected_ray(&g_buffer, settings.reflection, own, pixel);
+    reflect(records, settings.reflection, pixel, RAYS, |active, ray| {
+        trace(lighting, materials, active, ray, F::splat(settings.reflection.max_distance), |lanes, ray, both_sides| {
+            cast(lanes, ray, both_sides)
+        })
+    })
+}
+
+#[kernel]
+fn trace<F: Real>(
+    lighting: &Lighting<'_, F::Memory>,
+    materials: &Materials<'_, F::Memory>,
+    active: Mask<F>,
+    ReflectedRay { from: own, direction, .. }: ReflectedRay<F>,
+    max_distance: F,
+    cast: impl Fn(Mask<F>, Ray<F>, Mask<F>) -> RayHit<F>,
+) -> Vec4<F> {
+    let g_buffer = GBuffer::<F>::new(&materials.records);
     let width = g_buffer.pixel_at(own.position.z);
     let origin = g_buffer.to_world(own.position + own.normal * (width * 0.25));
-    let direction = g_buffer.to_world(direction);
-    let ray = Ray { origin, direction, span: vec2(F::from(0.0), max_distance) };
-    let start = Path { ray, is_over: weight.less_eq(0.0), ..Path::zeroed() };
+    let ray = Ray { origin, direction: g_buffer.to_world(direction), span: vec2(F::from(0.0), max_distance) };
+    let start = Path { ray, is_over: !active, ..Path::zeroed() };
     let path = repeat_while(
         start,
         |path| !path.is_over & path.passed.less(MOST_PASSED),
@@ -83,7 +95,7 @@ pub fn ray_reflections<F: Real>(
                 let ended = counts.select(Path { is_over: true.into(), ..path }, beyond);
                 let is_seen = is_met & counts & !path.is_to_sun;
                 when(is_seen, ended, || {
-                    lit(lighting, materials, is_seen, surface, width, weight * fade_out(hit.distance, max_distance))
+                    lit(lighting, materials, is_seen, surface, width, fade_out(hit.distance, max_distance))
                 })
             })
         },

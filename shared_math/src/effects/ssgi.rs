@@ -8,7 +8,7 @@ use crate::g_buffer::{GBuffer, around, fade_out};
 use crate::noise::{dither, golden_fraction};
 use crate::records::Records;
 
-const MARCH: MarchSettings = MarchSettings { steps: 10, halvings: 1, thickness: 0.05 };
+const STEPS: i32 = 8;
 /// The width of the cone that a ray represents, as a fraction of its length.
 const CONE: f32 = 0.1;
 
@@ -23,6 +23,8 @@ pub struct Ssgi<F: Real> {
     pub rays: Int<F>,
     /// The lit picture of the opaque surfaces.
     pub lit: BufferHandle<F>,
+    /// The G-buffer of the faces that face away.
+    pub backs: BufferHandle<F>,
 }
 
 /// The mean radiance along a pixel's cosine-weighted rays, for the [`Ssgi`] at `row`.
@@ -31,6 +33,7 @@ pub fn ssgi<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x,
     let settings: Ssgi<Uniform<F>> = records.get::<F, _>(row);
     let g_buffer = GBuffer::<F>::new(records);
     let own = g_buffer.at(x, y);
+    let backs = g_buffer.other(records, settings.backs);
     let lit = g_buffer.target(records, settings.lit);
     let order = dither(x, y);
     let active = own.position.z.greater(0.0);
@@ -39,15 +42,15 @@ pub fn ssgi<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x,
     let exposure = F::splat(records.header::<F>().exposure);
     when(active, Vec4::all(0.0), || {
         let sum = repeat(settings.rays, Vec3::all(0.0), |ray, sum| {
-            let index = Int::splat(ray * 16) + order;
-            let spread = (index.to_real() + 0.5) * share * (1.0 / 16.0);
+            let index = Int::splat(ray * 64) + order;
+            let spread = (index.to_real() + 0.5) * share * (1.0 / 64.0);
             let turns = golden_fraction(index);
             let across = spread.sqrt();
             let local =
                 vec3(across * cosine_of_turns(turns), across * sine_of_turns(turns), spread.complement().sqrt());
             let jitter = golden_fraction(index * 7 + 3);
-            let hit =
-                march(&g_buffer, active, [own.position, around(own.normal, local)], [max_distance, jitter], MARCH);
+            let steps = MarchSettings { steps: STEPS.into(), jitter, max_distance, cone: F::from(0.25 * CONE) };
+            let hit = march([&g_buffer, &backs], active, [own.position, around(own.normal, local)], steps);
             when(hit.found, sum, || {
                 let spread = hit.distance * CONE / g_buffer.pixel_at(own.position.z);
                 let [before, color, after] = each(|tap| {

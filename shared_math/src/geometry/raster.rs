@@ -135,7 +135,11 @@ pub fn measure_triangle<F: Real>(
     let [a, b, c] = corners;
     let (area, _) = wide_cross(b.x - a.x, b.y - a.y, c.x - a.x, c.y - a.y);
     let frontness = when_uniform(!flags.has(DrawFlags::MIRRORED), area, || -area);
-    let frontness = when_uniform(view.shadow | flags.has(DrawFlags::DOUBLE_SIDED), frontness, || area.abs());
+    let frontness = either(
+        view.is_inverted,
+        || -frontness,
+        || when_uniform(view.shadow | flags.has(DrawFlags::DOUBLE_SIDED), frontness, || area.abs()),
+    );
     let pixels = pixel_bounds(view, [[a.x, a.y], [b.x, b.y], [c.x, c.y]]);
     let visible = frontness.greater(0.0) & pixels.left.less_eq(pixels.right) & pixels.top.less_eq(pixels.bottom);
     TriangleExtent { visible, area, pixels }

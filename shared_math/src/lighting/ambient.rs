@@ -8,6 +8,7 @@ use crate::bsdf::anisotropy::bent_normal;
 use crate::bsdf::metallic_roughness::{Lobes, ibl_brdf, lobe_axis};
 use crate::bsdf::stack::LobeAlbedos;
 use crate::bsdf::{Bsdf, LobeFlags};
+use crate::g_buffer::Finish;
 use crate::ibl::{diffuse_ibl, specular_ibl};
 
 impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
@@ -29,8 +30,12 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
             diffuse: diffuse_ibl(ibl, normal, occlusion),
             specular: specular_ibl(ibl, lobe_axis(bent, to_eye, base.roughness), base.roughness, occlusion),
         };
-        if self.lighting.features.indirect {
-            front = with_indirect_light(front, indirect(), base.roughness, occlusion);
+        let indirect = if self.lighting.features.indirect { Some(indirect()) } else { None };
+        if let Some(indirect) = indirect {
+            front = Lobes {
+                diffuse: front.diffuse * indirect.occluded.complement() + indirect.bounce * occlusion,
+                specular: indirect.specular(Finish::Base, front.specular, base.roughness, occlusion),
+            };
         }
         if self.is_plain_karis() {
             return ibl_brdf(base, normal.dot(to_eye).abs().at_most(1.0), front);
@@ -47,25 +52,24 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
             }),
             specular: self.lobes.with(LobeFlags::COAT, reflected.specular, || {
                 let axis = lobe_axis(coat_normal, to_eye, layers.coat_roughness);
-                reflected.specular + specular_ibl(ibl, axis, layers.coat_roughness, occlusion) * albedos.coat
+                let mut arriving = specular_ibl(ibl, axis, layers.coat_roughness, occlusion);
+                if let Some(indirect) = indirect {
+                    arriving = indirect.specular(Finish::Coat, arriving, layers.coat_roughness, occlusion);
+                }
+                reflected.specular + arriving * albedos.coat
             }),
         };
         self.programmed_environment(active, front, standard)
     }
 }
 
-/// Applies the effects' AO, bounce light and reflections to the IBL radiance. `occlusion` is the material's own AO.
-#[kernel]
-fn with_indirect_light<F: Real>(
-    environment: Lobes<F>,
-    indirect: IndirectLight<F>,
-    roughness: F,
-    occlusion: F,
-) -> Lobes<F> {
-    // Specular occlusion: a narrow lobe is less affected by AO than a wide one.
-    let mut specular = environment.specular * (indirect.occluded * (roughness * 2.0).saturate()).complement();
-    for reflection in &indirect.reflections {
-        specular = specular * reflection.w.complement() + reflection.xyz() * occlusion;
+impl<F: Real> IndirectLight<F> {
+    /// Applies AO and reflections to the IBL of a specular lobe. `occlusion` is the material's own AO.
+    #[kernel]
+    fn specular(self, finish: Finish, environment: Vec3<F>, roughness: F, occlusion: F) -> Vec3<F> {
+        // A narrow lobe is less affected by AO than a wide one.
+        let open = (self.occluded * (roughness * 2.0).saturate()).complement();
+        let reflection = self.reflections[finish as usize];
+        environment * open * reflection.w.complement() + reflection.xyz() * occlusion
     }
-    Lobes { diffuse: environment.diffuse * indirect.occluded.complement() + indirect.bounce * occlusion, specular }
 }

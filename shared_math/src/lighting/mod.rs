@@ -75,7 +75,7 @@ pub struct IndirectLight<F: Real> {
     pub occluded: F,
     /// The diffuse light that arrives from other surfaces.
     pub bounce: Vec3<F>,
-    /// Reflections of other surfaces, the second over the first. Each is premultiplied by w: the weight with which it
-    /// replaces what lies under it, down to the specular IBL.
+    /// Reflections of other surfaces, in the base and in the clear coat. Each is premultiplied by w: the weight with
+    /// which it replaces the specular IBL.
     pub reflections: [Vec4<F>; 2],
 }

@@ -5,24 +5,29 @@ use lanes::prelude::*;
 use super::debug_views::show_debug_view;
 use super::display::FAINTEST_ALPHA;
 use crate::bindings::Bindings;
+use crate::bsdf::Bsdf;
+use crate::bsdf::metallic_roughness::Reflectance;
 use crate::debug_view::DebugView;
 use crate::effects::gather::indirect_at;
 use crate::fog::{fog_at, fog_before, fogged};
-use crate::g_buffer::GBuffer;
+use crate::g_buffer::{Finish, GBuffer};
 use crate::geometry::hit::RasterHit;
 use crate::geometry::raster::SUBPIXELS;
 use crate::ibl::sky_radiance;
 use crate::lighting::surface::light_surface;
-use crate::material::Surface;
+use crate::material::layers::bsdf_at;
 use crate::material::surface::{coverage_of, material_at};
+use crate::material::{Materials, Surface};
 use crate::render_target::{BRIGHTEST, bounded, pixel_centre};
 
 /// Shades one fragment. Returns its premultiplied colour, and its coverage if it is blended.
 #[kernel(stage)]
 pub fn shade<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, hit: RasterHit<F>) -> (Vec4<F>, F) {
     let surface = material_at(&bindings.materials, active, hit);
-    if bindings.features.g_buffer {
-        return (GBuffer::<F>::new(&bindings.records).encode(surface), surface.alpha);
+    match bindings.features.g_buffer {
+        Some(Finish::Base) => return (GBuffer::<F>::new(&bindings.records).encode(surface), surface.alpha),
+        Some(Finish::Coat) => return (encode_coat(&bindings.materials, active, surface), surface.alpha),
+        None => {}
     }
     let color = match bindings.features.view {
         None | Some(DebugView::Hdr) => {
@@ -47,6 +52,16 @@ pub fn shade<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, hit: 
     (bounded(color), coverage(bindings, surface))
 }
 
+#[kernel(stage)]
+fn encode_coat<F: Real>(materials: &Materials<'_, F::Memory>, active: Mask<F>, surface: Surface<F>) -> Vec4<F> {
+    let primitive = materials.geometry.draw(surface.hit.triangle).primitive;
+    for_each_distinct(active & surface.layered, primitive, Vec4::all(0.0), |row, _| {
+        let Bsdf { layers, coat_normal: normal, base, .. } = bsdf_at(materials, row, surface);
+        let coat = Surface { normal, reflectance: Reflectance { roughness: layers.coat_roughness, ..base }, ..surface };
+        GBuffer::<F>::new(&materials.records).encode(coat) * layers.coat.greater(0.0).then_real(1.0)
+    })
+}
+
 /// A fragment's blend weight. Depths, normals and ids cannot be blended, so their views show the nearest visible layer.
 #[kernel]
 fn coverage<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>) -> F {
@@ -63,7 +78,7 @@ fn coverage<F: Real>(bindings: &Bindings<'_, F::Memory>, surface: Surface<F>) ->
 /// The premultiplied colour behind everything, in the pixel (`x`, `y`).
 #[kernel(stage)]
 pub fn background<F: Real>(bindings: &Bindings<'_, F::Memory>, x: Int<F>, y: Int<F>) -> Vec4<F> {
-    if bindings.features.g_buffer {
+    if bindings.features.g_buffer.is_some() {
         return Vec4::all(0.0);
     }
     let behind = sky(bindings, x, y);

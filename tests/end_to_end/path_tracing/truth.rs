@@ -26,16 +26,8 @@ fn the_block_error_is_that_of_the_two_pictures() {
     let result = project.json("truth a.scene.toml --backend cpu --out out");
     let [raster, truth] =
         ["raster", "path"].map(|name| project.render_linear(&format!("a.scene.toml --integrator {name}")));
-    let block = |pixels: &[[f32; 4]], at: usize| {
-        (0..64).map(|it| pixels[(at / 6 * 8 + it / 8) * 48 + at % 6 * 8 + it % 8][1]).sum::<f32>() / 64.0
-    };
-    let expected =
-        (0..24).map(|at| (block(&raster, at) - block(&truth, at)).abs() / (block(&truth, at) + 0.02)).sum::<f32>()
-            / 24.0;
-    assert!(
-        (result["block_error"].as_f64().unwrap() / f64::from(expected) - 1.0).abs() < 1e-3,
-        "{result} for {expected}"
-    );
+    let expected = super::block_error(&raster, &truth, 48);
+    assert!((result["block_error"].as_f64().unwrap() / expected - 1.0).abs() < 1e-3, "{result} for {expected}");
     let pictures = project.expect(1, "diff out/a.scene.toml.expected.png out/a.scene.toml.actual.png --json").json();
     assert!((result["flip_mean"].as_f64().unwrap() - pictures["flip_mean"].as_f64().unwrap()).abs() < 1e-6);
     assert!((1e-5..0.01).contains(&result["noise"]["block_error"].as_f64().unwrap()));
