@@ -16,7 +16,6 @@ crate::tests! {
     Nothing a_skinned_mesh_and_a_caster_outside_the_view_still_count,
     Nothing bench_counts_each_status,
     Nothing instances_draw_like_objects_and_share_their_mesh,
-    Nothing levels_halve_the_triangles_and_are_chosen_by_distance,
     Nothing overdraw_counts_the_triangles_over_a_pixel,
     Nothing bad_copies_name_their_key,
 }
@@ -149,25 +148,6 @@ fn instances_draw_like_objects_and_share_their_mesh() {
     assert_eq!(stored(100_000), stored(1));
 }
 
-fn levels_halve_the_triangles_and_are_chosen_by_distance() {
-    let studio = Studio::new(Backend::Cpu);
-    let triangles = |lod: &str, distances: &[f64]| {
-        let instances = Vec::from_iter(distances.iter().map(|z| format!("{{ position = [0, 0, -{z}] }}"))).join(", ");
-        let scene = studio.load(&format!(
-            "camera = {{ position = [0, 0, 0], target = [0, 0, -1] }}\n[[object]]\nshape = 'sphere'\nscale = 2\nlod = {lod}\n\
-             instances = [{instances}]"
-        ));
-        Vec::from_iter(Frame::new(&scene, Default::default()).draw_infos().map(|draw| draw.ids.len()))
-    };
-    // The sphere's radius is 1, so the levels begin at 12, 24 and 48.
-    let found = triangles("{ levels = 4 }", &[11.9, 12.1, 23.9, 24.1, 48.1, 999.0]);
-    for (found, level) in found.into_iter().zip([0, 1, 1, 2, 3, 3]) {
-        assert!(found.abs_diff(9216 >> level) <= 4, "{found} triangles at level {level}");
-    }
-    let given = triangles("{ distances = [5] }", &[4.99, 5.0]);
-    assert!(given[0] == 9216 && given[1] <= 4608);
-}
-
 fn overdraw_counts_the_triangles_over_a_pixel() {
     let text = "image = { size = [160, 160], view = 'overdraw' }\ncamera.position = [0, 9, 0]\n\
         [[object]]\nshape = 'plane'\nscale = 4\ngrid = { count = [1, 5, 1], spacing = 0.5 }\n[[object]]\nshape = 'plane'\nposition = [0, -3, 0]\nscale = 0.5";
@@ -185,6 +165,7 @@ fn bad_copies_name_their_key() {
         ("instances = [{ positon = [0, 0, 0] }]", "`object.0.instances.0.position`"),
         ("lod = { levels = 4, distances = [1, 2] }", "one for each level but the first"),
         ("lod.levels = 9", "from 1 to 8"),
+        ("lod = { error = 2, distances = [1] }", "means nothing beside `distances`"),
     ] {
         Project::with_scene(&format!("[[object]]\nshape = 'sphere'\n{keys}"))
             .expect(2, "bless")

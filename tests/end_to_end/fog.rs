@@ -11,6 +11,7 @@ crate::tests! {
     Nothing lights_scatter_as_a_sum_along_the_ray_says,
     Nothing a_blended_surface_is_fogged_at_its_own_depth,
     Nothing a_shadow_cuts_a_shaft,
+    Nothing a_lamps_glow_is_its_integral_in_every_pixel,
     Nothing froxels_and_marching_agree,
 }
 
@@ -101,8 +102,27 @@ fn a_blended_surface_is_fogged_at_its_own_depth() {
 fn a_shadow_cuts_a_shaft() {
     let roof = "light = [{}]\n[[object]]\nshape = 'box'\nposition = [0, 3, -4]\nscale = [9, 0.1, 4]\n";
     for method in METHODS {
-        let found = seen(0.0, &even_fog(method), &format!("{roof}{}", wall(10.0, "[0, 0, 0]")));
-        assert_within(0.02, found, scattered(|along| if (2.0..6.0).contains(&along) { 0.0 } else { phase(0.0) }));
+        for (material, left) in [("", 0.0), ("material.base_color = [1, 1, 1, 0.5]\n", 0.25)] {
+            let found = seen(0.0, &even_fog(method), &format!("{roof}{material}{}", wall(10.0, "[0, 0, 0]")));
+            let expected = scattered(|along| phase(0.0) * if (2.0..6.0).contains(&along) { left } else { 1.0 });
+            assert_within(0.02, found, expected);
+        }
+    }
+}
+
+fn a_lamps_glow_is_its_integral_in_every_pixel() {
+    let pixels = Studio::new(Backend::Cpu).light(&format!(
+        "image = {{ size = [64, 1], samples = 1 }}\ncamera = {{ position = [0, 0, 0], target = [0, 0, -1], height = 0.03125 }}
+        fog = {{ {} }}\nlight = [{{ kind = 'point', position = [0, 0, -4] }}]\n{}",
+        even_fog("march"),
+        wall(10.0, "[0, 0, 0]")
+    ));
+    for (pixel, x) in pixels.iter().zip(0..) {
+        let gap = (f64::from(x) - 31.5) / 32.0;
+        let lamp = |along: f64| {
+            phase((4.0 - along) / libm::hypot(4.0 - along, gap)) / libm::pow(libm::hypot(4.0 - along, gap), 2.0)
+        };
+        assert_within(0.01, pixel[0].into(), scattered(lamp));
     }
 }
 

@@ -9,7 +9,7 @@ use crate::project::{Project, Studio};
 crate::tests! {
     Nothing area_lights_match_numeric_integration,
     Nothing a_spot_casts_its_shadow_where_geometry_says,
-    Nothing the_seventeenth_spot_gives_light_and_a_warning,
+    Nothing area_lights_past_the_limit_are_refused,
 }
 
 /// A light's middle, the way that it faces, and its size. The third passes through the horizon.
@@ -94,11 +94,7 @@ fn a_spot_casts_its_shadow_where_geometry_says() {
     }
 }
 
-fn the_seventeenth_spot_gives_light_and_a_warning() {
-    let with = |count: usize| Project::with_scene(&format!("{UNDER_A_SQUARE}{}", spot("shadows = true").repeat(count)));
-    let middle = |project: &Project| project.render_linear("a.scene.toml")[80 * 160 + 80][0];
-    assert!(middle(&with(16)) < 1e-5 && middle(&with(17)) > 0.01);
-    with(17).run("bless").says(&["light 16 casts no shadows; only 16 spots can"]);
+fn area_lights_past_the_limit_are_refused() {
     Project::with_scene(&"[[light]]\nkind = 'area'\n".repeat(65))
         .expect(2, "bless")
         .says(&["65 area lights is past the limit of 64"]);

@@ -22,6 +22,7 @@ mod contract;
 mod corpus;
 mod culling;
 mod custom;
+mod detail;
 mod embedding;
 #[cfg(feature = "gpu")]
 mod engine;
@@ -31,6 +32,7 @@ mod examples;
 mod extensions;
 mod fixture;
 mod fog;
+mod glass;
 mod ibl;
 mod image_files;
 mod images;
@@ -60,6 +62,7 @@ mod samplers;
 mod screen;
 #[cfg(feature = "gpu")]
 mod shaders;
+mod shadows;
 mod texels;
 mod unused;
 #[cfg(feature = "gpu")]
@@ -177,6 +180,9 @@ fn main() -> std::process::ExitCode {
         custom::TESTS,
         culling::TESTS,
         lights::TESTS,
+        shadows::TESTS,
+        glass::TESTS,
+        detail::TESTS,
         retained::TESTS,
         screen::TESTS,
         fog::TESTS,

@@ -9,6 +9,7 @@ crate::tests! {
     Nothing a_camera_that_crosses_a_boundary_changes_continuously,
     Nothing bloom_keeps_energy_and_symmetry_at_any_size,
     Nothing bloom_has_a_soft_knee,
+    Nothing bloom_is_round_at_every_radius,
     Nothing hdr_displays_and_the_fade_follow_their_formulas,
     Nothing bad_volumes_name_their_line,
 }
@@ -125,6 +126,27 @@ fn bloom_keeps_energy_and_symmetry_at_any_size() {
             .render_linear(&format!("a.scene.toml --size {size}"))
             .iter()
             .for_each(|it| assert_near(it[0], 3.0, 1e-5));
+    }
+}
+
+fn bloom_is_round_at_every_radius() {
+    let project = Project::with_scene(
+        "image.size = [257, 257]\ncamera = { position = [0, 0, 5], height = 64 }\n[[volume]]\nbloom.intensity = 1
+        [[object]]\nshape = 'sphere'\nmaterial.emissive = [400, 400, 400]",
+    );
+    for radius in [0.0, 0.5, 1.0, 2.5, 4.0] {
+        let pixels = project.render_linear(&format!("a.scene.toml --set volume.bloom.radius={radius}"));
+        let at = |[x, y]: [usize; 2]| pixels[(128 + y) * 257 + 128 + x][0];
+        // Each pair of points is equally far from the lamp, to within 1%.
+        for (straight, slanted) in [(7, 5), (10, 7), (17, 12), (24, 17), (41, 29), (58, 41), (99, 70)] {
+            let ratio = at([slanted; 2]) / at([straight, 0]);
+            // A regression guard.
+            assert!((ratio - 1.0).abs() < 0.1, "{ratio} at {straight} pixels, with a radius of {radius}");
+        }
+        assert!(
+            (128..256).all(|x| pixels[128 * 257 + x + 1][0] <= pixels[128 * 257 + x][0] + 1e-6),
+            "rings at {radius}"
+        );
     }
 }
 

@@ -151,21 +151,18 @@ fn shards_of_different_runs_are_not_merged() {
 }
 
 fn junit_has_what_jenkins_and_gitlab_read() {
-    let scene = format!(
-        "{}[[variant]]\nname = 'v'",
-        crate::project::BALL.replace("{ intensity = 2 }", "{}, { kind = 'point', shadows = true }")
-    );
+    let scene = format!("{}[[emitter]]\n[[variant]]\nname = 'v'", crate::project::BALL);
     let project = Project::with_scene(&scene);
     project.run("bless");
     project.expect(1, "test --backend cpu --exposure 1 --filter @v").says(&["1 warning"]);
-    assert!(project.text("diptych-out/summary.md").contains("light 1 casts no shadows"));
+    assert!(project.text("diptych-out/summary.md").contains("it starts at time 0"));
     let xml = project.text("diptych-out/junit.xml");
     let document = roxmltree::Document::parse(&xml).unwrap();
     let node = |name: &str| document.descendants().find(|node| node.has_tag_name(name)).unwrap();
     assert_eq!(node("testcase").attribute("file"), Some("a.scene.toml"));
     assert!(node("testcase").attribute("time").unwrap().parse::<f64>().is_ok());
     assert!(node("system-out").text().unwrap().starts_with("[[ATTACHMENT|diptych-out/a@v.diff.png]]"));
-    assert!(node("system-err").text().unwrap().contains("light 1 casts no shadows"));
+    assert!(node("system-err").text().unwrap().contains("it starts at time 0"));
 
     project.run("test --backend cpu --shard 3/3");
     assert!(["<testcase", "<skipped"].iter().all(|tag| project.text("diptych-out/junit.xml").contains(tag)));

@@ -1,0 +1,147 @@
+//! The rasterizer's shadows, against the path tracer's direct light and against closed forms.
+
+use diptych::Backend;
+
+use crate::path_tracing::block_error;
+use crate::project::{Project, Studio};
+
+crate::tests! {
+    Nothing every_kind_of_light_casts_the_tracers_shadow,
+    Nothing glass_and_blended_surfaces_dim_and_tint_every_kind,
+    Nothing a_coarse_ball_has_the_terminator_of_its_normals,
+    Nothing no_light_leaks_under_a_thin_wall,
+    Nothing a_scene_turns_on_the_shadows_of_a_models_lights,
+    Nothing shadows_past_the_limit_are_refused,
+}
+
+const STAGE: &str = "image.size = [96, 72]\ncamera = { position = [0, 2.2, 3.4], target = [0, 0.2, 0] }
+    environment.ambient = [0, 0, 0]\n[[object]]\nshape = 'plane'\nscale = 12\nmaterial.specular = 0\n";
+const BOX: &str = "[[object]]\nshape = 'box'\nposition = [0, 0.5, 0]\n";
+const LIGHTS: [(&str, &str); 6] = [
+    ("a sun", "{ direction = [1, -1, 0], intensity = 3 }"),
+    (
+        "three suns",
+        "{ direction = [0, -1, 1], intensity = 0.01 }, { direction = [1, -1, 0] }, { direction = [-1, -1, 0] }",
+    ),
+    ("a point", "{ kind = 'point', position = [-1.5, 2, 0], intensity = 9, shadows = true }"),
+    (
+        "a spot",
+        "{ kind = 'spot', position = [-2, 3, 0], direction = [1, -1, 0], intensity = 20, outer_angle = 55, shadows = true }",
+    ),
+    (
+        "a wide spot",
+        "{ kind = 'spot', position = [-1.5, 2, 0], direction = [-0.7, -1, 0], intensity = 40, inner_angle = 89, outer_angle = 90, shadows = true }",
+    ),
+    (
+        "an area",
+        "{ kind = 'area', position = [-1.6, 1.8, 0], direction = [1, -1, 0], size = [1, 1], intensity = 12, shadows = true }",
+    ),
+];
+
+/// Checks that the picture is within 3% of the tracer's direct light, and that its shadows are most of what makes it so.
+#[track_caller]
+fn assert_direct_light(studio: &mut Studio, name: &str, scene: &str) {
+    let truth = studio.light(&format!("path = {{ bounces = 0, samples = 32 }}\nimage.integrator = 'path'\n{scene}"));
+    let [with, without] =
+        ["", "shadows.enabled = false\n"].map(|keys| block_error(&studio.light(&format!("{keys}{scene}")), &truth, 96));
+    println!("{name}: {:.1}%, and {:.1}% without shadows", 100.0 * with, 100.0 * without);
+    assert!(with < 0.03 && without > 2.0 * with, "{name}: {with}, and {without} without shadows");
+}
+
+fn every_kind_of_light_casts_the_tracers_shadow() {
+    let studio = &mut Studio::new(Backend::Cpu);
+    for (name, lights) in LIGHTS {
+        assert_direct_light(studio, name, &format!("light = [{lights}]\n{STAGE}{BOX}"));
+    }
+}
+
+fn glass_and_blended_surfaces_dim_and_tint_every_kind() {
+    let studio = &mut Studio::new(Backend::Cpu);
+    // The camera is under the pane, and looks at the floor beneath it.
+    let view =
+        "image.size = [8, 8]\ncamera = { position = [0, 0.2, 0], height = 0.01 }\nenvironment.ambient = [0, 0, 0]
+        [[object]]\nshape = 'plane'\nmaterial.specular = 0\n[[object]]\nposition = [0, 1, 0]\n";
+    let solid = "thickness = 1, attenuation_color = [1, 0.25, 1], attenuation_distance = 0.2";
+    for (shape, material, expected) in [
+        ("plane", "base_color = [1, 0, 0, 0.25]".into(), [0.75; 3]),
+        ("plane", "base_color = [1, 1, 1, 1], alpha_mode = 'blend'".into(), [0.0; 3]),
+        ("plane", "base_color = [1, 0.5, 0], transmission = 0.5".into(), [0.48, 0.24, 0.0]),
+        ("box", format!("base_color = [0.5, 1, 1], transmission = 1, {solid}"), [0.4608, 0.4608, 0.9216]),
+    ] {
+        for kind in ["", "kind = 'point'", "kind = 'spot'", "kind = 'area'\nsize = [0.01, 0.01]"] {
+            let place = if kind.is_empty() { "" } else { "position = [0, 3, 0]" };
+            let pane = format!("shape = '{shape}'\nscale = [1, 0.1, 1]\nmaterial = {{ {material} }}");
+            let [lit, shadowed] = [false, true]
+                .map(|on| studio.light(&format!("{view}{pane}\n[[light]]\n{kind}\n{place}\nshadows = {on}"))[27]);
+            let is_right = (0..3).all(|channel| (shadowed[channel] / lit[channel] - expected[channel]).abs() < 1e-3);
+            assert!(is_right, "{shadowed:?} of {lit:?} under {material}, with {kind}");
+        }
+    }
+    let ball = "[[object]]\nshape = 'sphere'\nposition = [0, 0.5, 0]\nmaterial = { base_color = [0.1, 0.8, 0.2, 0.6] }";
+    assert_direct_light(studio, "a blended ball", &format!("light = [{}]\n{STAGE}{ball}", LIGHTS[0].1));
+}
+
+fn a_coarse_ball_has_the_terminator_of_its_normals() {
+    let studio = &mut Studio::new(Backend::Cpu);
+    let ball = "image.size = [96, 96]\ncamera = { position = [0, 0, 3], fov = 22 }\nenvironment.ambient = [0, 0, 0]
+        [[object]]\nshape = 'sphere'\nlod.distances = [0, 0, 0, 0, 0, 0]\nmaterial.specular = 0\n[[light]]\nintensity = 3\n";
+    for light in ["direction = [1, -0.55, -0.15]", "kind = 'point'\nposition = [-1.5, 0.8, 0.3]"] {
+        let [smooth, shadowed] = [false, true].map(|on| studio.light(&format!("{ball}{light}\nshadows = {on}")));
+        // A convex ball has no shadow on its lit side.
+        let worst = smooth.iter().zip(&shadowed).map(|(a, b)| a[1] - b[1]).fold(0.0, f32::max);
+        assert!(worst < 0.02, "{worst} is lost with {light}");
+    }
+}
+
+fn no_light_leaks_under_a_thin_wall() {
+    let studio = &mut Studio::new(Backend::Cpu);
+    let room = "image.size = [160, 120]\ncamera = { position = [0.6, 0.5, 1], target = [0, 0.1, 0] }\nenvironment.ambient = [0, 0, 0]
+        [[object]]\nshape = 'plane'\nscale = 12\n[[object]]\nshape = 'plane'\nposition = [0, 2, 0]\nrotation = [90, 20, 0]\nscale = [10, 1, 4]\n";
+    for light in [
+        "direction = [0.2, -1, 1]",
+        "direction = [0.5, -0.3, 1]",
+        "kind = 'spot'\nposition = [0, 3, -2]\ndirection = [0, -3, 2]\nouter_angle = 50",
+        "kind = 'point'\nposition = [0, 1, -1]",
+    ] {
+        for pcf in [3, 5] {
+            let pixels = studio.light(&format!("shadows.pcf = {pcf}\n{room}[[light]]\n{light}\nshadows = true"));
+            let brightest = pixels.iter().map(|pixel| pixel[1]).fold(0.0, f32::max);
+            assert!(brightest < 1e-4, "{brightest} leaks from {light}, with a PCF of {pcf}");
+        }
+    }
+}
+
+fn a_scene_turns_on_the_shadows_of_a_models_lights() {
+    let project = Project::with_scene(&format!("{STAGE}{BOX}[[object]]\nmodel = 'lamp.gltf'"));
+    let lamp = serde_json::json!({
+        "asset": { "version": "2.0" },
+        "extensionsUsed": ["KHR_lights_punctual"],
+        "extensions": { "KHR_lights_punctual": { "lights": [{ "type": "point", "intensity": 9 }] } },
+        "nodes": [{ "translation": [-1.5, 2, 0], "extensions": { "KHR_lights_punctual": { "light": 0 } } }],
+        "scenes": [{ "nodes": [0] }],
+    });
+    project.write("lamp.gltf", lamp.to_string());
+    project.write("b.scene.toml", format!("light = [{}]\n{STAGE}{BOX}", LIGHTS[2].1));
+    assert!(
+        project.render_linear("a.scene.toml --set shadows.model_lights=true") == project.render_linear("b.scene.toml")
+    );
+    assert!(project.render_linear("a.scene.toml") == project.render_linear("b.scene.toml --set light.0.shadows=false"));
+}
+
+fn shadows_past_the_limit_are_refused() {
+    let spots = |count: usize| {
+        let spot = "[[light]]\nkind = 'spot'\nposition = [0, 4, 0]\nshadows = true\n";
+        let view =
+            "image.size = [4, 4]\ncamera = { position = [0, 0.2, 0], height = 0.1 }\nenvironment.ambient = [0, 0, 0]";
+        Project::with_scene(&format!(
+            "{view}\n[[object]]\nshape = 'plane'\n[[object]]\nshape = 'plane'\nposition = [0, 2, 0]\n{}",
+            spot.repeat(count)
+        ))
+    };
+    assert!(spots(64).render_linear("a.scene.toml").iter().all(|pixel| pixel[0] < 1e-5));
+    spots(65).expect(2, "render a.scene.toml -o a.png").says(&[
+        "a.scene.toml",
+        "65 point, spot and area lights with shadows",
+        "64",
+    ]);
+}
