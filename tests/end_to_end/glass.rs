@@ -51,6 +51,8 @@ fn one_mesh_shows_its_own_further_panes() {
     let cube =
         format!("[[object]]\nshape = 'box'\nmaterial = {{ {CLEAR}, base_color = [0.5, 1, 1], double_sided = true }}");
     assert_all(&Studio::new(Backend::Cpu).light(&format!("{VIEW}{WHITE}{cube}")), [0.25, 1.0, 1.0, 1.0]);
+    let solid = cube.replace("double_sided", "thickness = 1, double_sided");
+    assert_all(&Studio::new(Backend::Cpu).light(&format!("{VIEW}{WHITE}{solid}")), [0.5, 1.0, 1.0, 1.0]);
 }
 
 fn glass_with_nothing_behind_it_is_not_peeled() {

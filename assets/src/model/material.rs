@@ -86,6 +86,11 @@ impl Material {
         self.layers.thickness > 0.0 && (self.layers.transmission > 0.0 || self.layers.diffuse_transmission > 0.0)
     }
 
+    /// Whether its back faces are drawn. Those of solid glass never are, as in KHR_materials_volume.
+    pub fn has_two_sides(&self) -> bool {
+        self.double_sided && !(self.refracts() && self.has_volume())
+    }
+
     /// Whether some light may pass where it has no hole. A shadow map has no place for that.
     pub fn is_translucent(&self) -> bool {
         self.alpha_mode == AlphaMode::Blend || self.refracts()

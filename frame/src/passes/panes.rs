@@ -21,7 +21,7 @@ pub fn peels(plan: Plan) -> usize {
     for (_, instance) in contents.instances.iter().filter(|(_, instance)| !instance.hidden) {
         let primitive = &contents.primitives[instance.primitive];
         let material = &contents.materials[primitive.material];
-        let panes = if material.refracts() { most_panes(primitive, material.double_sided) } else { 0 };
+        let panes = if material.refracts() { most_panes(primitive, material.has_two_sides()) } else { 0 };
         if panes > 0 || material.alpha_mode == AlphaMode::Blend {
             let [columns, rows] = if primitive.is_sprites() { EVERY_CELL } else { cells_under(plan, instance.bounds) };
             for (count, has_blended) in cells[rows].iter_mut().flat_map(|row| &mut row[columns.clone()]) {

@@ -208,7 +208,7 @@ fn flags(plan: Plan, primitive: &Primitive) -> DrawFlags {
     let is_counted = mode == Some(DebugView::Overdraw);
     let flags = [
         (true, DrawFlags::MIRRORED),
-        (material.double_sided || is_ribbon, DrawFlags::DOUBLE_SIDED),
+        (material.has_two_sides() || is_ribbon, DrawFlags::DOUBLE_SIDED),
         (material.alpha_mode == AlphaMode::Mask, DrawFlags::MASKED),
         (
             plan.scene.contents.is_in_shadow_maps(primitive) && !is_counted,
