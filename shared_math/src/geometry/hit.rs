@@ -21,6 +21,8 @@ pub struct Hit<F: Real> {
     pub is_clockwise: Mask<F>,
     /// The unit vector to the camera, or back along the ray.
     pub to_eye: Vec3<F>,
+    /// Whether it lies at the centre of a pixel, as a fragment does that has all its samples.
+    pub is_centred: Mask<F>,
 }
 
 /// A [`Hit`] as the rasterizer knows it. Finding the rest needs the triangle's corners, which its material reads anyway.
@@ -75,11 +77,14 @@ impl<F: Real> RasterHit<F> {
     ) -> Hit<F> {
         let (barycentrics, is_clockwise) =
             barycentrics(each(|corner| project(projection, corners[corner])), self.subpixel);
+        let half = SUBPIXELS as f32 / 2.0;
+        let off_centre = self.subpixel.map(|axis| axis - (axis * (0.5 / half)).floor() * (2.0 * half) - half);
         Hit {
             triangle: self.triangle,
             barycentrics,
             is_clockwise,
             to_eye: to_eye(records, position(corners, barycentrics.uv)),
+            is_centred: off_centre.dot(off_centre).less(0.01),
         }
     }
 }
@@ -207,6 +212,7 @@ pub fn hit_of_ray<F: Real>(
             barycentrics: Footprint { uv: found.weights, per_x: vec2(second, zero), per_y: vec2(zero, third) },
             is_clockwise: edges[0].cross(edges[1]).dot(direction).greater(0.0),
             to_eye: -direction,
+            is_centred: false.into(),
         };
         (hit, clearance([a, b, c]))
     })

@@ -33,7 +33,7 @@ impl<F: Real> Tracer<'_, '_, F> {
             || materials.features.lobes.contains(LobeFlags::TRANSMISSION)
             || features.lighting.lights.mesh_lights;
         let sees = light.is_punctual.select(Flags::from(RayFlags::SHADOW), RayFlags::INDIRECT.into());
-        let aimed = ShadowRay::new(origin, [light.position, light.direction], light.distance.greater_eq(FAR), sees);
+        let aimed = ShadowRay::new(origin, light.position, light.direction, light.distance.greater_eq(FAR), sees);
         let cross = |meets, seen: SurfaceHit<F>| {
             let plain = Crossed { emitted: glow(seen.surface), ..Crossed::zeroed() };
             seen.if_layered(materials, meets, plain, |row, _| self.cross_layered(row, seen, light.is_punctual, random))

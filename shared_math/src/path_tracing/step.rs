@@ -9,6 +9,7 @@ use super::{FAR, Path, Term, Tracer};
 use crate::bsdf::transmission::{over_nothing, transmittance};
 use crate::g_buffer::GBuffer;
 use crate::geometry::bvh::{Ray, RayFilter, RayFlags, RayHit, closest_hit};
+use crate::material::Surface;
 use crate::material::ray::SurfaceHit;
 use crate::noise::hash;
 use crate::records::NO_TRIANGLE;
@@ -164,8 +165,8 @@ impl<F: Real> Tracer<'_, '_, F> {
         // A ray can find any other light by chance, so both ways to it must start at one point.
         let is_smoothed =
             is_surface & light.is_punctual & !found.transmits_light & found.of_light.value.greatest().greater(0.0);
-        let directions = [seen.surface.face_normal, light.direction];
-        let lift = terminator_lift(&self.bindings.geometry, is_smoothed, seen.surface.hit, directions);
+        let Surface { hit: on_triangle, face_normal, .. } = seen.surface;
+        let lift = terminator_lift(&self.bindings.geometry, is_smoothed, on_triangle, face_normal, light.direction);
         let smoothed = Vertex { position: vertex.position + lift, ..vertex };
         let path = self.add_light(active & may_scatter, path, smoothed, light, &found, for_albedo);
 

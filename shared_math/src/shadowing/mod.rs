@@ -11,7 +11,6 @@ use lanes::prelude::*;
 
 use crate::bsdf::metallic_roughness::specular_ggx;
 use crate::bsdf::volume::Boundary;
-use crate::g_buffer::GBuffer;
 use crate::geometry::bvh::{RayFlags, Tlas};
 use crate::geometry::hit::Hit;
 use crate::lights::Lights;
@@ -73,17 +72,17 @@ impl<M: Memory> Shadowing<'_, '_, '_, M> {
     ) -> Vec3<F> {
         let geometry = &self.materials.geometry;
         let mapped = self.if_mapped(light, || {
-            let lift = terminator_lift(geometry, active, point.hit, [point.side, to_light]);
+            let lift = terminator_lift(geometry, active, point.hit, point.side, to_light);
             map_visibility(self.lights, light, point.position + to_light * point.depth + lift, point.side)
         });
         self.if_traced(active, light, mapped, |active| {
             let patch = patch_at(geometry, active, point.hit, point.side);
-            let is_spread = self.fills_pixel(point.position);
+            let is_spread = self.fills_pixel(point.hit);
             let sum = repeat(4.into(), Vec3::all(0.0), |index, sum| {
                 let active = active & (is_spread | Int::<F>::splat(index).equals(0));
                 when(active, sum, || {
                     let offset = Vec2::splat(rotated_grid(index)) * is_spread.then_real(1.0);
-                    let origin = patch.origin(offset, [point.side, to_light]) + to_light * point.depth;
+                    let origin = patch.origin(offset, point.side, to_light) + to_light * point.depth;
                     sum + self.cast(active, light, origin, Vec3::splat(light.position))
                 })
             });
@@ -121,7 +120,7 @@ impl<M: Memory> Shadowing<'_, '_, '_, M> {
             self.lights.records.get::<F, _>(light.details);
         let patch = patch_at(&self.materials.geometry, active, point.hit, point.side);
         let to_eye = point.hit.to_eye;
-        let spread = self.fills_pixel(point.position).then_real(1.0);
+        let spread = self.fills_pixel(point.hit).then_real(1.0);
         let sums = repeat(count, [Vec4::all(0.0); 2], |index, sums| {
             let place = vec2((index.to_real() + 0.5) / count.to_real(), golden_fraction(index));
             let target = Vec3::splat(light.position + across * (place.x * 2.0 - 1.0) + along * (place.y * 2.0 - 1.0));
@@ -130,7 +129,7 @@ impl<M: Memory> Shadowing<'_, '_, '_, M> {
             let cosines = normal.dot(to_light) * to_light.dot(Vec3::splat(light.backward)).abs();
             let is_lit = active & cosines.greater(0.0);
             when(is_lit, sums, || {
-                let origin = patch.origin(Vec2::splat(rotated_grid(index)) * spread, [point.side, to_light])
+                let origin = patch.origin(Vec2::splat(rotated_grid(index)) * spread, point.side, to_light)
                     + to_light * point.depth;
                 let diffuse = self.cast(is_lit, light, origin, target).extend(1.0)
                     * (cosines / offset.dot(offset).at_least(1e-12));
@@ -142,15 +141,11 @@ impl<M: Memory> Shadowing<'_, '_, '_, M> {
         each(|lobe| sums[lobe].xyz().map(|channel| channel / sums[lobe].w.at_least(1e-30)))
     }
 
-    /// Whether a fragment has all of several samples, since it is shaded at their centre. Its rays then start at those, which
-    /// antialiases its shadows. From any other fragment they could start beyond a wall.
+    /// Whether a fragment has all of several samples. Its rays then start at those, which antialiases its shadows. From any
+    /// other fragment they could start beyond a wall.
     #[kernel]
-    fn fills_pixel<F: Real<Memory = M>>(&self, position: Vec3<F>) -> Mask<F> {
-        when_uniform(self.settings::<F>().is_antialiased, false.into(), || {
-            let screen = GBuffer::<F>::new(&self.lights.records);
-            let off_centre = screen.project(screen.to_view(position)).map(|axis| (axis - axis.floor() - 0.5).abs());
-            off_centre.x.at_least(off_centre.y).less(0.02)
-        })
+    fn fills_pixel<F: Real<Memory = M>>(&self, hit: Hit<F>) -> Mask<F> {
+        when_uniform(self.settings::<F>().is_antialiased, false.into(), || hit.is_centred)
     }
 
     #[kernel]
@@ -203,7 +198,7 @@ impl<M: Memory> Shadowing<'_, '_, '_, M> {
                 Crossed { passing: bsdf.passing(lobes, seen.surface.hit.to_eye), boundary, ..Crossed::zeroed() }
             })
         };
-        ShadowRay::new(origin, [target, Vec3::splat(light.backward)], is_distant, sees).follow(
+        ShadowRay::new(origin, target, Vec3::splat(light.backward), is_distant, sees).follow(
             materials,
             self.settings::<F>().tlas,
             active,

@@ -63,7 +63,8 @@ pub fn terminator_lift<F: Real>(
     geometry: &Geometry<'_, F::Memory>,
     active: Mask<F>,
     hit: Hit<F>,
-    [side, to_light]: [Vec3<F>; 2],
+    side: Vec3<F>,
+    to_light: Vec3<F>,
 ) -> Vec3<F> {
     let weight = terminator_weight(side, to_light);
     let is_lifted = active & weight.greater(0.0);
@@ -73,7 +74,7 @@ pub fn terminator_lift<F: Real>(
 impl<F: Real> Patch<F> {
     /// The origin of a ray that starts so many pixels from the hit.
     #[kernel]
-    pub fn origin(self, offset: Vec2<F>, [side, to_light]: [Vec3<F>; 2]) -> Vec3<F> {
+    pub fn origin(self, offset: Vec2<F>, side: Vec3<F>, to_light: Vec3<F>) -> Vec3<F> {
         self.centre
             + self.per_pixel[0] * offset.x
             + self.per_pixel[1] * offset.y

@@ -52,7 +52,8 @@ impl<F: Real> ShadowRay<F> {
     #[kernel]
     pub fn new(
         origin: Vec3<F>,
-        [position, direction]: [Vec3<F>; 2],
+        position: Vec3<F>,
+        direction: Vec3<F>,
         is_distant: Mask<F>,
         sees: Flags<F, RayFlags>,
     ) -> Self {
