@@ -53,6 +53,15 @@ fn every_kind_of_light_casts_the_tracers_shadow() {
     for (name, lights) in LIGHTS {
         assert_direct_light(studio, name, &format!("light = [{lights}]\n{STAGE}{BOX}"));
     }
+    let panel = |keys: &str| format!("light = [{{ kind = 'area', shadows = true, {keys} }}]\n");
+    let glossy = STAGE.replace("material.specular = 0", "material = { metallic = 1, roughness = 0.1 }");
+    let behind = panel("position = [0, 1.2, -2], direction = [0, 0, 1], size = [4, 2]");
+    assert_direct_light(studio, "an area in a glossy floor", &format!("{behind}{glossy}{BOX}"));
+    assert_direct_light(
+        studio,
+        "a ceiling",
+        &format!("{}{STAGE}{BOX}", panel("position = [0, 1.2, 0], size = [9, 9]")),
+    );
 }
 
 fn glass_and_blended_surfaces_dim_and_tint_every_kind() {

@@ -3,23 +3,22 @@
 //! The sun and the spots have [shadow maps](crate::lights::shadow) of what is opaque. Rays find everything else: all the
 //! casters of other lights, and for every light the surfaces that it can pass through.
 
+mod area;
 pub mod origin;
 pub mod ray;
 
 use lanes::number::Memory;
 use lanes::prelude::*;
 
-use crate::bsdf::metallic_roughness::specular_ggx;
 use crate::bsdf::volume::Boundary;
 use crate::geometry::bvh::{RayFlags, Tlas};
 use crate::geometry::hit::Hit;
 use crate::lights::Lights;
-use crate::lights::ltc::Rectangle;
 use crate::lights::punctual::{Light, ShadowFlags};
 use crate::lights::shadow::map_visibility;
 use crate::material::Materials;
 use crate::material::ray::SurfaceHit;
-use crate::noise::{golden_fraction, rotated_grid};
+use crate::noise::rotated_grid;
 use origin::{patch_at, terminator_lift};
 use ray::{Crossed, ShadowRay};
 
@@ -28,7 +27,7 @@ use ray::{Crossed, ShadowRay};
 pub struct ShadowRays<F: Real> {
     /// Their casters.
     pub tlas: Tlas<F>,
-    /// How many go from one fragment to an area light.
+    /// How many points of an area light a fragment aims at.
     pub area_rays: Int<F>,
     /// Whether the picture has several samples in a pixel.
     pub is_antialiased: Mask<F>,
@@ -101,44 +100,6 @@ impl<M: Memory> Shadowing<'_, '_, '_, M> {
     ) -> Vec3<F> {
         let mapped = self.if_mapped(light, || map_visibility(self.lights, light, position, to_light));
         self.if_traced(active, light, mapped, |active| self.cast(active, light, position, Vec3::splat(light.position)))
-    }
-
-    /// The shares of an area light that reach a diffuse and a specular lobe. Heitz et al. 2018, "Combining Analytic Direct
-    /// Illumination and Stochastic Shadows": each is a mean of the rays' visibility, weighted by its integrand. Every
-    /// pixel aims at the same points of the light, so there is no noise.
-    #[kernel(stage)]
-    pub fn of_area<F: Real<Memory = M>>(
-        &self,
-        active: Mask<F>,
-        light: Light<Uniform<F>>,
-        point: ShadowPoint<F>,
-        normal: Vec3<F>,
-        roughness: F,
-    ) -> [Vec3<F>; 2] {
-        let count = self.settings::<F>().area_rays;
-        let Rectangle { half_sides: [across, along], .. }: Rectangle<Uniform<F>> =
-            self.lights.records.get::<F, _>(light.details);
-        let patch = patch_at(&self.materials.geometry, active, point.hit, point.side);
-        let to_eye = point.hit.to_eye;
-        let spread = self.fills_pixel(point.hit).then_real(1.0);
-        let sums = repeat(count, [Vec4::all(0.0); 2], |index, sums| {
-            let place = vec2((index.to_real() + 0.5) / count.to_real(), golden_fraction(index));
-            let target = Vec3::splat(light.position + across * (place.x * 2.0 - 1.0) + along * (place.y * 2.0 - 1.0));
-            let offset = target - point.position;
-            let to_light = offset.normalized_or(normal);
-            let cosines = normal.dot(to_light) * to_light.dot(Vec3::splat(light.backward)).abs();
-            let is_lit = active & cosines.greater(0.0);
-            when(is_lit, sums, || {
-                let origin = patch.origin(Vec2::splat(rotated_grid(index)) * spread, point.side, to_light)
-                    + to_light * point.depth;
-                let diffuse = self.cast(is_lit, light, origin, target).extend(1.0)
-                    * (cosines / offset.dot(offset).at_least(1e-12));
-                let directions = [to_eye, (to_eye + to_light).normalized(), to_light];
-                [sums[0] + diffuse, sums[1] + diffuse * specular_ggx(roughness, normal, directions)]
-            })
-        });
-        // Where no ray is above the horizon, only a sliver of the light can be.
-        each(|lobe| sums[lobe].xyz().map(|channel| channel / sums[lobe].w.at_least(1e-30)))
     }
 
     /// Whether a fragment has all of several samples. Its rays then start at those, which antialiases its shadows. From any
