@@ -9,7 +9,7 @@ use lanes::prelude::*;
 use shared_math::bindings::Bindings;
 use shared_math::debug_view::DebugView;
 use shared_math::geometry::bin::{Bin, Pixel};
-use shared_math::shading::blend::{composite, overdraw};
+use shared_math::shading::blend::{behind_panes, composite, overdraw};
 use shared_math::shading::display::{display, to_hdr_format};
 use shared_math::shading::fragment::Fragment;
 use shared_math::shading::resolve::{PartialPixel, add_background, first_id, opaque_share, resolve, samples_with};
@@ -84,9 +84,9 @@ impl Shade<'_, '_> {
         if bin.is_some() || bindings.features.peels {
             return out_of_line(|| {
                 let pixel = Pixel { x, y, depths: each(|sample| visibility.depths[block * N + sample].reals(first)) };
-                let mut front = PartialPixel::behind_panes(Int::from(self.panes as i32));
+                let mut front = PartialPixel::clear();
                 if let Some(bin) = &bin {
-                    front = blend(bindings, bin, &pixel, front, heaps);
+                    front = blend(bindings, bin, &pixel, self.panes, heaps);
                 }
                 resolve(bindings, &front, &ids, x, y)
             });
@@ -161,7 +161,7 @@ fn blend<F: Packet, const N: usize>(
     bindings: &Bindings<'_, Host>,
     bin: &Bin<'_, F>,
     pixel: &Pixel<F, N>,
-    front: PartialPixel<F, N>,
+    panes: usize,
     heaps: &mut Heaps,
 ) -> PartialPixel<F, N> {
     if bindings.features.view == Some(DebugView::Overdraw) {
@@ -171,6 +171,7 @@ fn blend<F: Packet, const N: usize>(
     if !is_searched {
         out_of_line(|| heaps.fill(bin, pixel));
     }
+    let front = behind_panes(bindings, bin, pixel, Int::from(panes as i32));
     composite(bindings, bin, pixel, front, 0.into()..Int::splat(bin.count), |last| {
         if is_searched { bin.nearest_behind(last, pixel) } else { heaps.pop() }
     })

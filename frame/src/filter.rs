@@ -5,13 +5,13 @@ use shared_math::bindings::Bindings;
 use shared_math::effects::ScreenEffect;
 use shared_math::effects::blur::blur;
 use shared_math::fog::froxel::{light_froxel, sum_froxels};
+use shared_math::lighting::backdrop::copy_pixel;
 use shared_math::path_tracing::furnace::furnace_pixel;
 use shared_math::path_tracing::mean_pixel;
 use shared_math::post::present::{display_pixel, light_pixel};
 use shared_math::post::scene_textures::{environment_texel, normal_and_distance, projected_depth};
 use shared_math::post::{bloom, run_effect};
 use shared_math::records::RecordRow;
-use shared_math::render_target::copy_pixel;
 
 /// Which kernel a filter runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -40,6 +40,8 @@ pub struct Header<F: Real> {
     pub backdrop: Int<F>,
     /// The picture without glass and blended surfaces, if those are [peeled](crate::shading::blend).
     pub opaque: BufferHandle<F>,
+    /// The last peeled picture.
+    pub peeled: BufferHandle<F>,
     /// The picture's width and height.
     pub size: [Int<F>; 2],
     /// The row of the draw buffer where the table from triangle ids to draws starts.

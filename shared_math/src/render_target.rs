@@ -100,9 +100,3 @@ pub const BRIGHTEST: f32 = 1e30;
 pub fn bounded<F: Real>(color: Vec4<F>) -> Vec4<F> {
     color.xyz().map(|channel| channel.within(0.0, BRIGHTEST)).extend(color.w.saturate())
 }
-
-/// A pixel of the render target whose record is at `row`.
-#[kernel]
-pub fn copy_pixel<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x, y]: [Int<F>; 2]) -> Vec4<F> {
-    Hdr::<F>::open(records, records.get::<F, _>(row)).run::<1>(x, y)[0]
-}

@@ -8,6 +8,7 @@ use crate::project::Studio;
 crate::tests! {
     Nothing panes_and_blended_surfaces_show_through_each_other_in_order,
     Nothing one_mesh_shows_its_own_further_panes,
+    Nothing the_edge_of_a_clear_pane_leaves_no_seam,
     Nothing glass_with_nothing_behind_it_is_not_peeled,
     Nothing tinted_glass_over_nothing_keeps_its_tint,
 }
@@ -53,6 +54,18 @@ fn one_mesh_shows_its_own_further_panes() {
     assert_all(&Studio::new(Backend::Cpu).light(&format!("{VIEW}{WHITE}{cube}")), [0.25, 1.0, 1.0, 1.0]);
     let solid = cube.replace("double_sided", "thickness = 1, double_sided");
     assert_all(&Studio::new(Backend::Cpu).light(&format!("{VIEW}{WHITE}{solid}")), [0.5, 1.0, 1.0, 1.0]);
+}
+
+fn the_edge_of_a_clear_pane_leaves_no_seam() {
+    let studio = &mut Studio::new(Backend::Cpu);
+    let pane =
+        format!("[[object]]\nshape = 'box'\nposition = [0.5, 0, 2]\nrotation = [0, 0, 12]\nmaterial = {{ {CLEAR} }}\n");
+    for behind in [format!("{CLEAR}, base_color = [0.2, 1, 1]"), "unlit = true, base_color = [0, 1, 1, 0.8]".into()] {
+        let pixels = studio.light(&format!("{VIEW}{WHITE}{pane}{}", card(0, &behind)));
+        let worst = pixels.iter().map(|pixel| (pixel[0] - 0.2).abs()).fold(0.0, f32::max);
+        // A regression guard: a fragment's own side of the edge is only guessed.
+        assert!(worst < 0.06, "{worst} with {behind}");
+    }
 }
 
 fn glass_with_nothing_behind_it_is_not_peeled() {

@@ -73,5 +73,10 @@ pub fn backdrop(plan: Plan, regions: &[Region], header: &mut Header<f32>, builde
         }
         refill(peeled, builder);
     }
+    if let Some(peeled) = peeled {
+        header.peeled = peeled.handle;
+        builder.features.lighting.pane_outlines = true;
+        builder.lighting.push(Resource::Buffer(peeled.handle));
+    }
     peels > 0
 }

@@ -3,7 +3,7 @@
 use lanes::prelude::*;
 use lanes::wgsl::Binding;
 use shared_math::debug_view::DebugView;
-use shared_math::shading::blend::{composite, overdraw};
+use shared_math::shading::blend::{behind_panes, composite, overdraw};
 use shared_math::shading::display::{display, to_hdr_format};
 use shared_math::shading::probe::{follow, is_probed, trace_words};
 use shared_math::shading::resolve::{PartialPixel, resolve};
@@ -122,7 +122,11 @@ fn blend<const N: usize>(bindings: &Bindings, pass: PixelPass<F>, work: PixelWor
         return overdraw(&bin, &pixel);
     }
     let heap = work.deep.heap(Binding::named("list"));
-    let front = when(pass.first_rank.greater(0), PartialPixel::behind_panes(pass.panes), || heap.saved());
+    let front = either::<F, _>(
+        pass.first_rank.greater(0),
+        || heap.saved(),
+        || behind_panes(bindings, &bin, &pixel, pass.panes),
+    );
     let ranks = pass.first_rank..pass.is_deep.select(pass.first_rank + LAYERS_AT_A_TIME as i32, bin.count);
     let next = |last| either::<F, _>(pass.is_deep, || heap.pop(), || bin.nearest_behind(last, &pixel));
     let composited = composite(bindings, &bin, &pixel, front, ranks, next);

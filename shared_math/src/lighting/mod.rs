@@ -26,6 +26,8 @@ pub struct LightingFeatures {
     pub fog: Option<FogMethod>,
     /// Whether there is a [backdrop] for refraction to read.
     pub backdrop: bool,
+    /// Whether the picture from which that was copied marks the [outlines](backdrop::OUTLINE) of panes.
+    pub pane_outlines: bool,
     /// Whether any effect gives [`IndirectLight`].
     pub indirect: bool,
 }

@@ -105,7 +105,7 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
     #[kernel]
     fn behind(&self) -> Vec4<F> {
         let position = self.surface.position;
-        let seen = seen_through(&self.lighting.records, self.lobes, &self.bsdf, position, self.surface.hit.to_eye);
+        let seen = seen_through(self.lighting, self.lobes, &self.bsdf, position, self.surface.hit.to_eye);
         let Some(method) = self.lighting.features.fog else { return seen };
         // The backdrop already has the fog in front of this point, which is about to be added again.
         let fog = fog_at(&self.shadowing(), method, position);

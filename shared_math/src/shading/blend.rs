@@ -18,6 +18,7 @@ use super::shade::shade;
 use crate::bindings::Bindings;
 use crate::geometry::bin::{Bin, Layer, Pixel};
 use crate::geometry::hit::RasterHit;
+use crate::lighting::backdrop::OUTLINE;
 use crate::records::DrawFlags;
 
 /// Compositing stops once transmittance is below a float's precision, which bounds the cost of dense smoke.
@@ -48,6 +49,34 @@ pub fn composite<F: Real, const N: usize>(
         },
     );
     composited
+}
+
+/// A pixel that will skip its layers up to so many panes, or to its last. Its alpha starts at [`OUTLINE`] if its samples have
+/// different numbers of them.
+#[kernel]
+pub fn behind_panes<F: Real, const N: usize>(
+    bindings: &Bindings<'_, F::Memory>,
+    bin: &Bin<'_, F>,
+    pixel: &Pixel<F, N>,
+    panes: Int<Uniform<F>>,
+) -> PartialPixel<F, N> {
+    let clear = PartialPixel::<F, N>::clear();
+    if !bindings.features.peels {
+        return clear;
+    }
+    let counts = repeat(bin.count, [F::from(0.0); N], |index, counts| {
+        let draw = bindings.geometry.draw::<Uniform<F>>(bin.id_at(index));
+        when_uniform(draw.flags.has(DrawFlags::REFRACTS), counts, || {
+            let samples = bin.layer(index, pixel).samples;
+            each(|sample| counts[sample] + samples.has(1 << sample).then_real(1.0))
+        })
+    });
+    let mut is_outline = Mask::from(false);
+    for &count in &counts {
+        is_outline = is_outline | (count - counts[0]).abs().greater(0.0);
+    }
+    let transmittance = each(|sample| counts[sample].at_most(F::splat(panes.to_real())) + 1.0);
+    PartialPixel { color: clear.color.xyz().extend(is_outline.then_real(OUTLINE)), transmittance }
 }
 
 /// Shades one blended fragment, and puts it behind `front`.

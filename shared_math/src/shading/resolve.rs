@@ -27,12 +27,6 @@ impl<F: Real, const N: usize> PartialPixel<F, N> {
         Self { color: Vec4::all(0.0), transmittance: [F::from(1.0); N] }
     }
 
-    /// A pixel that will skip its layers up to so many panes of glass.
-    #[kernel]
-    pub fn behind_panes(panes: Int<F>) -> Self {
-        Self { transmittance: [(panes + 1).to_real(); N], ..Self::clear() }
-    }
-
     /// The share of the pixel that shows through the samples whose bits are set.
     #[kernel]
     pub fn weight(&self, samples: Int<F>) -> F {
