@@ -1,20 +1,20 @@
 //! Lighting the fog along each fragment's own ray.
 //!
 //! Each light gets its own steps, which shorten near it, and a step that the edge of a shadow or a cone crosses is
-//! subdivided. So no dither is needed, and none shows.
+//! subdivided. So no dither is needed. Shafts that are thinner than half a step can still alias.
 
 use lanes::prelude::*;
 
 use super::{GROWTH, Ray, STRETCH, arriving};
-use crate::lights::punctual::Light;
+use crate::lights::punctual::{Light, ShadowFlags};
 use crate::shadowing::Shadowing;
 
 /// The fewest steps along a whole ray.
 const STEPS: f32 = 48.0;
 /// The widest and the narrowest angle, in radians, that a step is held to as its light sees it.
 const ANGLES: [f32; 2] = [0.25, 0.01];
-/// Where the light changes by more than this from one end of a step to the other, it is sampled at so many points.
-const EDGE: f32 = 0.1;
+/// Where the light changes by more than this over half a step, it is sampled at so many points.
+const EDGE: f32 = 0.05;
 const POINTS_AT_EDGE: i32 = 8;
 
 /// The state at the end of a step.
@@ -81,8 +81,13 @@ fn march_light<F: Real>(
             let length = length.at_least(longest * (1.0 / 64.0)).at_least(span.y * 1e-5);
             let step = vec2(near.distance, (near.distance + length).at_most(span.y));
             let arriving = sample(active, step.y);
-            let is_edge = active & (arriving - near.arriving).map(|change| change.abs()).greatest().greater(EDGE);
-            let mean = when(is_edge, (near.arriving + arriving) * F::from(0.5), || {
+            let straight = (near.arriving + arriving) * F::from(0.5);
+            let middle = when_uniform(light.shadows.has(ShadowFlags::all()), straight, || {
+                sample(active, (step.x + step.y) * 0.5)
+            });
+            let changes = |end: Vec3<F>| (middle - end).map(|change| change.abs()).greatest().greater(EDGE);
+            let is_edge = active & (changes(near.arriving) | changes(arriving));
+            let mean = when(is_edge, (straight + middle) * F::from(0.5), || {
                 let share = 1.0 / POINTS_AT_EDGE as f32;
                 repeat(POINTS_AT_EDGE.into(), Vec3::all(0.0), |point, mean| {
                     let along = F::splat((point.to_real() + 0.5) * share);
