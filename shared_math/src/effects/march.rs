@@ -1,7 +1,7 @@
 //! Screen-space ray marching, against one G-buffer of the faces that are seen and one of those that face away.
 //!
 //! Each pixel on the way stands for a plane. Where the ray crosses that within a step, Newton's method finds the surface.
-//! So an edge does not depend on where the steps fall.
+//! So a hit is exact wherever the steps fall, unless they leap over a thin part altogether.
 
 use lanes::prelude::*;
 
@@ -72,6 +72,16 @@ impl<F: Real> Plane<F> {
     }
 }
 
+/// The state of Newton's method.
+#[derive(Clone, Copy, Value)]
+struct Search<F: Real> {
+    hit: MarchHit<F>,
+    known: Plane<F>,
+    /// How far from there it looks towards its next guess. That halves each time that it lands off the surface.
+    reach: F,
+    round: Int<F>,
+}
+
 impl<F: Real> ViewRay<F> {
     /// `side` is 1 for the faces that are seen, and -1 for the others.
     #[kernel]
@@ -91,11 +101,10 @@ impl<F: Real> ViewRay<F> {
         let slack = g_buffer.pixel_at(plane.depth) * NEAR_ENOUGH;
         let is_crossed =
             plane.faces_ray() & plane.height_at(span.x).greater(-slack) & plane.height_at(span.y).less(0.0);
-        // `reach` halves each time that a guess lands off the surface.
-        let (hit, ..) = repeat_while(
-            (MarchHit::zeroed(), plane, F::from(1.0), Int::from(0)),
-            |(hit, _, _, round)| active & is_crossed & !hit.found & round.less(REFINEMENTS),
-            |(_, known, reach, round), _| {
+        let Search { hit, .. } = repeat_while(
+            Search { known: plane, reach: F::from(1.0), ..Search::zeroed() },
+            |search| active & is_crossed & !search.hit.found & search.round.less(REFINEMENTS),
+            |Search { known, reach, round, .. }, _| {
                 let distance = (known.height / known.descent).within(0.0, self.settings.max_distance);
                 let point = self.origin + self.direction * distance;
                 let place = g_buffer.project(point);
@@ -115,7 +124,12 @@ impl<F: Real> ViewRay<F> {
                 let place = is_on_next.select(next.place, known.place);
                 let is_better = next.faces_ray() & (next.depth - known.depth).abs().less(known.depth * 0.25);
                 let (known, reach) = is_better.select((next, F::from(1.0)), (known, reach * 0.5));
-                (MarchHit { found: is_on_next | (is_at_foot & !is_better), place, distance }, known, reach, round + 1)
+                Search {
+                    hit: MarchHit { found: is_on_next | (is_at_foot & !is_better), place, distance },
+                    known,
+                    reach,
+                    round: round + 1,
+                }
             },
         );
         hit

@@ -7,6 +7,11 @@ use lanes::prelude::*;
 
 use super::Lights;
 
+/// Texels in one line give 0, and any three others 1/3 or more.
+const LEAST_DETERMINANT: f32 = 0.1;
+/// The RMS distance from their plane, in texels across the map, up to which texels show one wall.
+const FLAT_WITHIN: f32 = 0.1;
+
 /// Sums over the texels that block a point, with their offsets from it and their heights above its plane.
 #[derive(Clone, Copy, Value)]
 struct Moments<F: Real> {
@@ -67,9 +72,10 @@ pub fn is_behind_wall<F: Real>(
     let Vec3 { x: xy, y: xz, z: yz } =
         sums.products - vec3(mean.x, mean.x, mean.y) * vec3(sums.first.y, sums.first.z, sums.first.z);
     let determinant = xx * yy - xy * xy;
-    let rise = vec2(xz * yy - yz * xy, yz * xx - xz * xy) * determinant.at_least(0.1).inverse();
+    let rise = vec2(xz * yy - yz * xy, yz * xx - xz * xy) * determinant.at_least(LEAST_DETERMINANT).inverse();
     let steepness = rise.x.abs() + rise.y.abs();
-    let is_flat = (zz - rise.dot(vec2(xz, yz))).less(steepness.squared() * sums.count * 0.01);
+    let is_flat = (zz - rise.dot(vec2(xz, yz))).less((steepness * FLAT_WITHIN).squared() * sums.count);
+    let meets_receiver = sums.lowest.less(steepness * (1.0 + FLAT_WITHIN));
     let height = mean.z - rise.dot(vec2(mean.x, mean.y));
-    determinant.greater(0.1) & is_flat & sums.lowest.less(steepness * 1.1) & height.greater(0.0)
+    determinant.greater(LEAST_DETERMINANT) & is_flat & meets_receiver & height.greater(0.0)
 }
