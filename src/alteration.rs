@@ -100,7 +100,7 @@ impl Alteration {
             settings,
             contents,
             camera,
-            lights: Lights { all: lights, sun, spots, traced },
+            lights: Lights { all: lights, sun, spots, traced, .. },
             environment,
             passes,
             ..

@@ -126,7 +126,7 @@ fn fragment(scene: &Scene, frame: &Frame, trace: &[i32], slot: i32) -> Option<Ve
     let rgba = |value: Vec4<f32>| Some(Reading::Real(value.to_array().into()));
     let effects = ScreenEffect::VARIANTS.iter().map(|&effect| {
         let channels = match effect.term() {
-            EffectTerm::Occlusion => 1,
+            EffectTerm::Occlusion | EffectTerm::Shadows => 1,
             EffectTerm::Bounce => 3,
             EffectTerm::Reflection => 4,
         };

@@ -4,7 +4,6 @@ use lanes::number::Row;
 use lanes::prelude::*;
 use scene::narrow::int;
 use scene::settings::SceneTexture;
-use shared_math::effects::EffectTerm;
 use shared_math::post::present::Composite;
 use shared_math::records::{DrawFlags, Header};
 use shared_math::render_target::RenderTarget;
@@ -91,8 +90,7 @@ fn list_picture(
     let shown = effects::shown(plan);
     if let Some(g_buffer) = list_shader_inputs(plan, !shown.is_empty(), header, builder).filter(|_| !shown.is_empty()) {
         let mut effects = Effects::new(plan, draw_rows, g_buffer, builder);
-        let (occlusion, others): (Vec<_>, Vec<_>) =
-            shown.into_iter().partition(|(effect, _)| effect.term() == EffectTerm::Occlusion);
+        let (occlusion, others): (Vec<_>, Vec<_>) = shown.into_iter().partition(|(effect, _)| effect.term().occludes());
         occlusion.into_iter().for_each(|(effect, settings)| effects.add(effect, settings, builder));
         if others.iter().any(|(effect, _)| effect.reads_lit_picture()) {
             effects.lit = backdrop::lit_picture(plan, builder);

@@ -159,7 +159,14 @@ impl Inquiry<'_> {
 }
 
 fn remedy(scene: &Scene, term: MissingTerm) -> String {
+    let is_of_environment = matches!(term, MissingTerm::Occlusion | MissingTerm::BounceLight | MissingTerm::Reflection);
+    if is_of_environment && scene.settings.environment.shadows {
+        return "`environment.shadows` is on, and only `--integrator path` has the rest".into();
+    }
     let effect = match term {
+        MissingTerm::Occlusion if !scene.settings.screen_effects.iter().any(|(own, _)| *own == ScreenEffect::Ssao) => {
+            return "try `--set environment.shadows=true`, or the quicker `--set ssao.enabled=true`".into();
+        }
         MissingTerm::Occlusion => ScreenEffect::Ssao,
         MissingTerm::BounceLight => ScreenEffect::Ssgi,
         MissingTerm::Reflection => ScreenEffect::RayReflections,

@@ -245,7 +245,7 @@ fn an_effect_that_is_off_or_finds_nothing_changes_no_bit() {
 
 fn a_probe_reads_what_each_view_shows() {
     let project = Project::new();
-    let room = format!("{} --samples 1", word(&own_suite().join("room.scene.toml")));
+    let room = format!("{} --samples 1 --set environment.shadows=true", word(&own_suite().join("room.scene.toml")));
     for view in names_where(is_of_effect) {
         let pixels = project.render_linear(&format!("{room} --view {view}"));
         let is_affected = |index: &usize| (0.02..0.9).contains(&pixels[*index][0]);
@@ -269,7 +269,9 @@ fn each_view_has_parity() {
     let room = word(&own_suite().join("room.scene.toml"));
     for view in names_where(is_of_effect) {
         for backend in ["cpu", "gpu"] {
-            project.run(&format!("render {room} --view {view} --backend {backend} -o {backend}.png"));
+            project.run(&format!(
+                "render {room} --view {view} --set environment.shadows=true --backend {backend} -o {backend}.png"
+            ));
         }
         project.run("diff cpu.png gpu.png --tolerance marched");
     }

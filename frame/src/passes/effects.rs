@@ -14,7 +14,7 @@ use shared_math::effects::reflection::{MIRROR, Reflection};
 use shared_math::effects::ssao::Ssao;
 use shared_math::effects::ssgi::Ssgi;
 use shared_math::effects::ssr::Ssr;
-use shared_math::effects::{EffectTerm, RESULTS, ScreenEffect};
+use shared_math::effects::{RESULTS, ScreenEffect};
 use shared_math::g_buffer::Finish;
 use shared_math::geometry::bvh::{RayFlags, Tlas};
 use shared_math::lighting::LightingFeatures;
@@ -27,6 +27,7 @@ use crate::builder::FrameBuilder;
 use crate::filter::FilterKind;
 use crate::pass::Resource;
 use crate::plan::Plan;
+use crate::records::sky;
 use crate::records::tlas::{self, TracedDraws};
 
 /// One blur, across and then down.
@@ -46,9 +47,7 @@ const ALWAYS: [f32; 2] = [-2.0, -1.0];
 pub fn shown(plan: Plan) -> Vec<(ScreenEffect, EffectSettings)> {
     let is_shown = |effect: ScreenEffect| match plan.scene.settings.image.view {
         None | Some(DebugView::Hdr | DebugView::AmbientDiffuse | DebugView::AmbientSpecular) => true,
-        Some(DebugView::Effect(viewed)) => {
-            effect == viewed || (viewed.reads_lit_picture() && effect.term() == EffectTerm::Occlusion)
-        }
+        Some(DebugView::Effect(viewed)) => effect == viewed || (viewed.reads_lit_picture() && effect.term().occludes()),
         Some(_) => false,
     };
     let has_any = !plan.adjustments.without_post && !plan.bounds.is_empty();
@@ -141,25 +140,14 @@ impl<'a> Effects<'a> {
                 let ssgi = Ssgi { intensity, max_distance, rays: int(rays as usize), lit, backs };
                 builder.add_filter(name, kind, ssgi, reads, result);
             }
-            EffectSettings::RayReflections { reflection, hardware } => {
-                let tlas = *self.tlas.get_or_insert_with(|| {
-                    let (tlas, meshes) = tlas::build(self.plan, self.draws, reflected_draws, builder);
-                    self.traced = hardware.then_some(meshes);
-                    tlas
-                });
-                let vertices = builder.vertices.clone();
-                let pass = builder.add_filter(
-                    name,
-                    kind,
-                    RayReflections { reflection: record(reflection), tlas },
-                    reads,
-                    result,
-                );
-                pass.reads.extend(vertices);
-                let lights = LightFeatures { traced: true, ..LightFeatures::default() };
-                pass.features.lighting =
-                    LightingFeatures { lights, ibl: pass.features.lighting.ibl, ..Default::default() };
-                pass.features.effects = Default::default();
+            EffectSettings::EnvironmentShadows => {
+                let shadows = sky::shadows(self.plan, self.tlas(builder), builder);
+                add_traced(effect, shadows, reads, result, builder);
+                builder.features.lighting.environment_shadows = true;
+            }
+            EffectSettings::RayReflections { reflection, .. } => {
+                let reflections = RayReflections { reflection: record(reflection), tlas: self.tlas(builder) };
+                add_traced(effect, reflections, reads, result, builder);
             }
             EffectSettings::Ssr(reflection) => {
                 builder
@@ -170,11 +158,23 @@ impl<'a> Effects<'a> {
         }
     }
 
+    fn tlas(&mut self, builder: &mut FrameBuilder) -> Tlas<f32> {
+        *self.tlas.get_or_insert_with(|| {
+            let (tlas, meshes) = tlas::build(self.plan, self.draws, reflected_draws, builder);
+            let mut effects = self.plan.scene.settings.screen_effects.iter();
+            let is_on_hardware =
+                effects.any(|(_, own)| matches!(own, EffectSettings::RayReflections { hardware: true, .. }));
+            self.traced = is_on_hardware.then_some(meshes);
+            tlas
+        })
+    }
+
     /// A blur as wide as an effect's noise takes that out only where the picture is even. Further ones take out the rest,
     /// and the steps between its directions.
     fn blurs(&self, effect: ScreenEffect) -> Vec<BlurStep> {
         let always = |step| BlurStep { step, roughness: ALWAYS, softens_outlines: false };
         match effect {
+            ScreenEffect::EnvironmentShadows => [1, 2].map(always).into(),
             ScreenEffect::Ssao => [1, 2, self.wide_step(240)].map(always).into(),
             ScreenEffect::Ssgi => [1, 2, self.wide_step(130)].map(always).into(),
             ScreenEffect::RayReflections | ScreenEffect::Ssr => vec![
@@ -205,7 +205,24 @@ impl<'a> Effects<'a> {
     }
 }
 
-/// Traced reflections show what is opaque and does not refract.
+/// Adds a pass whose rays shade what they hit.
+fn add_traced(
+    effect: ScreenEffect,
+    record: impl Value<f32>,
+    reads: &[BufferHandle],
+    result: RenderTarget<f32>,
+    builder: &mut FrameBuilder,
+) {
+    let vertices = builder.vertices.clone();
+    let pass = builder.add_filter(effect.name(), FilterKind::Effect(effect), record, reads, result);
+    pass.reads.extend(vertices);
+    let lights = LightFeatures { traced: true, ..LightFeatures::default() };
+    let LightingFeatures { ibl, .. } = pass.features.lighting;
+    pass.features.lighting = LightingFeatures { lights, ibl, ..Default::default() };
+    pass.features.effects = Default::default();
+}
+
+/// Rays see what is opaque and does not refract.
 fn reflected_draws(primitive: &Primitive, flags: DrawFlags) -> RayFlags {
     if flags.contains(DrawFlags::BACKDROP) && !tlas::faces_camera(primitive) {
         RayFlags::INDIRECT

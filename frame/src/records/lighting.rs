@@ -3,6 +3,7 @@
 use assets::model::LightKind;
 use glam::DVec3;
 use lanes::prelude::*;
+use scene::environment::EnvironmentMap;
 use scene::narrow::{int, real, vector};
 use scene::settings::{LightSettings, SceneTexture};
 use scene::shaders::FrameTexture;
@@ -27,7 +28,9 @@ pub fn write(plan: Plan, spot_shadows: &[RecordRow], header: &mut Header<f32>, b
     header.probe = plan.adjustments.probe.unwrap_or_default().map(|at| int(at as usize));
     header.environment = environment(plan, builder);
     header.lights = lights(plan, spot_shadows, builder);
-    header.light_count = int(plan.scene.lights.all.len());
+    // The path tracer finds the environment's sun in its map.
+    let lights = &plan.scene.lights;
+    header.light_count = int(lights.all.len() - usize::from(lights.has_sky_sun && plan.is_path_traced()));
     header.sun = plan.scene.lights.sun.map_or(Int::from(-1), int);
     let Features { lighting, materials, .. } = builder.features;
     if lighting.ibl.brdf == EnvironmentBrdf::Multiscatter
@@ -101,7 +104,7 @@ fn environment(plan: Plan, builder: &mut FrameBuilder) -> RecordRow {
         .drawn_textures()
         .any(|drawn| matches!(drawn, FrameTexture::Cube | FrameTexture::Scene(SceneTexture::Environment)));
     builder.features.skybox = skybox.is_some();
-    let prefiltered = map.filter(|_| is_bound || !plan.is_path_traced()).map(prefilter);
+    let prefiltered = map.filter(|_| is_bound || !plan.is_path_traced()).map(|map| with_sky(plan, map, prefilter));
     let record = Environment {
         background: if is_lit { [red * alpha, green * alpha, blue * alpha, alpha] } else { [0.0, 0.0, 0.0, alpha] }
             .map(real)
@@ -120,4 +123,10 @@ fn environment(plan: Plan, builder: &mut FrameBuilder) -> RecordRow {
         builder.push(prefiltered.harmonics);
     }
     row
+}
+
+/// Calls `read` with the map without the sun that has become a light, if one has.
+pub fn with_sky<T>(plan: Plan, map: &EnvironmentMap, read: impl FnOnce(&EnvironmentMap) -> T) -> T {
+    let sun = plan.scene.lights.has_sky_sun.then(|| map.sun());
+    read(sun.as_deref().and_then(Option::as_ref).map_or(map, |sun| &sun.sky))
 }

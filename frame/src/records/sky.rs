@@ -1,17 +1,24 @@
-//! The distribution by which the path tracer samples the environment's map.
+//! Sampling the environment's map by its brightness: the path tracer's distribution, and the directions of its shadows.
 
 use std::f64::consts::PI;
 use std::sync::Arc;
 
 use assets::Blob;
+use glam::DVec3;
 use lanes::color::luminance;
 use lanes::prelude::*;
 use rayon::prelude::*;
 use scene::environment::EnvironmentMap;
-use scene::narrow::{int, real};
+use scene::narrow::{int, real, vector};
+use shared_math::effects::environment_shadows::{DIRECTIONS, EnvironmentShadows};
+use shared_math::geometry::bvh::Tlas;
+use shared_math::ibl::maps::equirect_direction;
+use shared_math::noise::golden_fraction;
 use shared_math::path_tracing::sky::Sky;
+use shared_math::sampling::Cdf;
 
 use super::cdf::push_cdf;
+use super::lighting::with_sky;
 use crate::builder::FrameBuilder;
 use crate::plan::Plan;
 
@@ -28,7 +35,7 @@ struct Distribution {
 
 pub fn write(plan: Plan, builder: &mut FrameBuilder) -> Sky<f32> {
     let Some(map) = &plan.scene.environment else { return Sky::zeroed() };
-    let distribution = map.distribution.get_or_prepare(|| Distribution::of(map));
+    let distribution = map.distribution.get_or_prepare(|| Distribution::of(map, LEFT_TO_BSDF));
     Sky {
         table: builder.rows.store(&distribution.table),
         size: distribution.size.map(int),
@@ -36,8 +43,37 @@ pub fn write(plan: Plan, builder: &mut FrameBuilder) -> Sky<f32> {
     }
 }
 
+/// Appends the [`directions`](EnvironmentShadows::directions) of the environment's shadows.
+pub fn shadows(plan: Plan, tlas: Tlas<f32>, builder: &mut FrameBuilder) -> EnvironmentShadows<f32> {
+    let settings = &plan.scene.settings.environment;
+    let mut record = EnvironmentShadows { tlas, directions: builder.next_row(), per_luminance: 0.0 };
+    let Some(map) = &plan.scene.environment else { return record };
+    let prepared = with_sky(plan, map, |sky| {
+        sky.directions.get_or_prepare(|| {
+            let distribution = Distribution::of(sky, 0.0);
+            (Vec::from_iter((0..DIRECTIONS).map(|index| distribution.direction(index))), distribution.mean_luminance)
+        })
+    });
+    let (directions, mean_luminance) = &*prepared;
+    directions.iter().for_each(|&direction| _ = builder.push(vector(settings.to_world(direction))));
+    let power = 4.0 * PI * mean_luminance * settings.intensity;
+    record.per_luminance = if power > 1e-30 { real(1.0 / power) } else { 0.0 };
+    record
+}
+
 impl Distribution {
-    fn of(map: &EnvironmentMap) -> Self {
+    /// One of [`DIRECTIONS`] that are spread evenly over it.
+    fn direction(&self, index: i32) -> DVec3 {
+        let [columns, rows] = self.size.map(int);
+        let of_rows = Cdf::<f32> { buffer: &self.table[..], first: int(0), count: rows };
+        let (row, _, down) = of_rows.sample((index as f32 + 0.5) / DIRECTIONS as f32);
+        let of_columns = Cdf { first: rows + 1 + row * (columns + 1), count: columns, ..of_rows };
+        let (column, _, across) = of_columns.sample(golden_fraction(Int::from(index)));
+        let uv = vec2((column.to_real() + across) / columns.to_real(), (row.to_real() + down) / rows.to_real());
+        equirect_direction(uv).to_array().map(f64::from).into()
+    }
+
+    fn of(map: &EnvironmentMap, left_out: f64) -> Self {
         let size = [0, 1].map(|axis| MOST_CELLS[axis].min(map.size[axis] as usize));
         let sine = |row: usize| libm::sin(PI * (row as f64 + 0.5) / size[1] as f64);
         let line = |row| Vec::from_iter((0..size[0]).map(|column| cell_luminance(map, size, [column, row])));
@@ -46,7 +82,7 @@ impl Distribution {
             |lines: &[Vec<f64>]| Vec::from_iter((0..size[1]).map(|row| lines[row].iter().sum::<f64>() * sine(row)));
         let solid_angle = size[0] as f64 * (0..size[1]).map(sine).sum::<f64>();
         let mean_luminance = sums(&lines).iter().sum::<f64>() / solid_angle;
-        lines.iter_mut().flatten().for_each(|cell| *cell = (*cell - LEFT_TO_BSDF * mean_luminance).max(0.0));
+        lines.iter_mut().flatten().for_each(|cell| *cell = (*cell - left_out * mean_luminance).max(0.0));
         let mut table = Vec::new();
         push_cdf(&sums(&lines), &mut table);
         lines.iter().for_each(|line| push_cdf(line, &mut table));

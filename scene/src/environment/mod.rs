@@ -1,6 +1,7 @@
 //! An environment as an equirectangular map of linear light.
 
 mod studio;
+mod sun;
 mod unfold;
 
 use std::sync::Arc;
@@ -11,6 +12,8 @@ use assets::prepared::Prepared;
 use assets::{Blob, limits};
 use lanes::color::{srgb_decode_byte, unpack_bytes};
 use lanes::number::{Int, Word};
+
+pub use sun::Sun;
 
 /// Keeps sums over the whole map finite.
 const BRIGHTEST: f32 = 1e20;
@@ -27,6 +30,9 @@ pub struct EnvironmentMap {
     pub prefiltered: Prepared,
     /// Likewise the distribution by which the path tracer samples it.
     pub distribution: Prepared,
+    /// Likewise the directions in which its shadows are traced.
+    pub directions: Prepared,
+    sun: Prepared,
     /// What was wrong with the image.
     pub warnings: Vec<String>,
 }
@@ -67,6 +73,8 @@ impl EnvironmentMap {
             size,
             prefiltered: Prepared::default(),
             distribution: Prepared::default(),
+            directions: Prepared::default(),
+            sun: Prepared::default(),
             warnings: Vec::new(),
         }
     }

@@ -1,6 +1,7 @@
 //! The tables of the screen-space and traced effects.
 
 use shared_math::effects::ScreenEffect;
+use shared_math::lighting::TRACED_ROUGHNESS;
 use strum::VariantArray;
 
 use super::document::Problem;
@@ -9,6 +10,7 @@ use super::reader::{LENGTH, Table, UNIT};
 /// The keys of one [`ScreenEffect`].
 #[derive(Clone, Copy, Debug)]
 pub enum EffectSettings {
+    EnvironmentShadows,
     Ssao { intensity: f64, radius: f64 },
     Ssgi { intensity: f64, max_distance: f64, rays: u32 },
     RayReflections { reflection: ReflectionSettings, hardware: bool },
@@ -24,17 +26,35 @@ pub struct ReflectionSettings {
 
 impl EffectSettings {
     /// Each effect that a scene has, in order, but for those that are disabled or have no intensity.
-    pub(super) fn read_all(scene: &mut Table) -> Result<Vec<(ScreenEffect, Self)>, Problem> {
+    pub(super) fn read_all(
+        scene: &mut Table,
+        has_environment_shadows: bool,
+    ) -> Result<Vec<(ScreenEffect, Self)>, Problem> {
         let mut effects = Vec::new();
         for &effect in ScreenEffect::VARIANTS {
-            let settings = scene.optional(effect.name(), |table| Self::read(effect, table))?;
+            let has_table = effect != ScreenEffect::EnvironmentShadows;
+            let given =
+                if has_table { scene.optional(effect.name(), |table| Self::read(effect, table))? } else { None };
+            let settings = given.or(Self::of_environment_shadows(effect).filter(|_| has_environment_shadows));
             effects.extend(settings.filter(|settings| settings.intensity() > 0.0).map(|settings| (effect, settings)));
         }
         Ok(effects)
     }
 
+    /// What `environment.shadows` turns on. Its specular part is traced reflections.
+    fn of_environment_shadows(effect: ScreenEffect) -> Option<Self> {
+        let reflection =
+            ReflectionSettings { intensity: 1.0, max_distance: *LENGTH.end(), max_roughness: TRACED_ROUGHNESS.into() };
+        match effect {
+            ScreenEffect::EnvironmentShadows => Some(Self::EnvironmentShadows),
+            ScreenEffect::RayReflections => Some(Self::RayReflections { reflection, hardware: false }),
+            _ => None,
+        }
+    }
+
     fn read(effect: ScreenEffect, table: &mut Table) -> Result<Self, Problem> {
         Ok(match effect {
+            ScreenEffect::EnvironmentShadows => Self::EnvironmentShadows,
             ScreenEffect::Ssao => Self::Ssao {
                 intensity: table.number("intensity", 0.0..=4.0)?.unwrap_or(1.0),
                 radius: table.number("radius", LENGTH)?.unwrap_or(0.5),
@@ -54,6 +74,7 @@ impl EffectSettings {
 
     fn intensity(self) -> f64 {
         match self {
+            Self::EnvironmentShadows => 1.0,
             Self::Ssao { intensity, .. } | Self::Ssgi { intensity, .. } => intensity,
             Self::RayReflections { reflection, .. } | Self::Ssr(reflection) => reflection.intensity,
         }

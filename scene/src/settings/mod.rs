@@ -182,13 +182,18 @@ impl Settings {
         given.extend(parameters::shader_order(root).map(|names| ("effect".into(), names)));
         Table::read("", Some(root), |table| {
             table.suggest(taken);
+            let image = table.table("image", ImageSettings::read)?;
+            let camera = table.table("camera", CameraSettings::read)?;
+            let mut environment = table.table("environment", EnvironmentSettings::read)?;
+            let shadows = table.table("shadows", ShadowSettings::read)?;
+            environment.shadows &= shadows.enabled;
             Ok(Self {
-                image: table.table("image", ImageSettings::read)?,
-                camera: table.table("camera", CameraSettings::read)?,
-                environment: table.table("environment", EnvironmentSettings::read)?,
-                shadows: table.table("shadows", ShadowSettings::read)?,
+                image,
+                camera,
+                shadows,
                 culling: table.table("culling", CullingSettings::read)?,
-                screen_effects: EffectSettings::read_all(table)?,
+                screen_effects: EffectSettings::read_all(table, environment.shadows)?,
+                environment,
                 fog: table.optional("fog", FogSettings::read)?.filter(|fog| fog.density > 0.0),
                 path: table.table("path", PathSettings::read)?,
                 objects: table.tables("object", ObjectSettings::read)?.into(),

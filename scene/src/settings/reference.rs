@@ -35,7 +35,12 @@ fn quoted(text: &str) -> BTreeSet<String> {
 
 #[test]
 fn the_manual_has_every_key_and_no_other() {
-    let effects = String::from_iter(ScreenEffect::VARIANTS.iter().map(|effect| format!("{} = {{}}\n", effect.name())));
+    let effects = String::from_iter(
+        ScreenEffect::VARIANTS
+            .iter()
+            .filter(|&&effect| effect != ScreenEffect::EnvironmentShadows)
+            .map(|effect| format!("{} = {{}}\n", effect.name())),
+    );
     let read = Node::parse(&(effects + OTHER_TABLES)).and_then(|root| Settings::read(&root, 0, &[]));
     read.unwrap_or_else(|problem| panic!("{}", problem.1));
     let page = |name| std::fs::read_to_string(format!("{}/../docs/{name}.md", env!("CARGO_MANIFEST_DIR"))).unwrap();

@@ -171,9 +171,16 @@ pub struct EnvironmentSettings {
     pub show_skybox: bool,
     pub ambient: [f64; 3],
     pub brdf: EnvironmentBrdf,
+    pub shadows: bool,
 }
 
 impl EnvironmentSettings {
+    /// Turns a direction from the map's axes to the world's.
+    pub fn to_world(&self, direction: DVec3) -> DVec3 {
+        let (sine, cosine) = libm::sincos(self.rotation.to_radians());
+        DVec3::new(direction.x * cosine + direction.z * sine, direction.y, direction.z * cosine - direction.x * sine)
+    }
+
     pub(super) fn read(table: &mut Table) -> Result<Self, Problem> {
         let source = match (table.path("file")?, table.choice("preset", &[("studio", ())])?) {
             (Some(_), Some(())) => return Err(table.problem("preset", "cannot go with `file`")),
@@ -188,6 +195,7 @@ impl EnvironmentSettings {
             show_skybox: table.flag("show_skybox")?.unwrap_or(matches!(source, EnvironmentSource::File(_))),
             ambient: table.numbers("ambient", STRENGTH)?.unwrap_or([0.15, 0.15, 0.18]),
             brdf: table.variant("brdf")?.unwrap_or_default(),
+            shadows: table.flag("shadows")?.unwrap_or(false),
             source,
         })
     }

@@ -42,7 +42,7 @@ impl Scene {
         settings.take_shape(preferred_aspect(&settings.camera, &contents.cameras()));
         let loader = Loader { library, id: &self.id, settings: &settings };
         loader.check_volumes(contents)?;
-        let lights = loader.lights(contents).map_err(|fault| loader.error(None, fault))?;
+        let lights = loader.lights(contents, &content).map_err(|fault| loader.error(None, fault))?;
         let camera = loader.camera(contents, self.camera.framing.filter(|_| !touches("camera")))?;
         let is_resized = settings.image.size != self.settings.image.size;
         let text_overlay = (touches("text") || is_resized).then(|| loader.text_overlay(&content)).transpose()?;

@@ -5,10 +5,11 @@ use lanes::color::luminance;
 use strum::VariantArray;
 
 use super::contents::Contents;
-use crate::settings::{LightSettings, Settings};
+use crate::environment::EnvironmentMap;
+use crate::settings::{EnvironmentSettings, LightSettings, Settings};
 use assets::error::Fault;
 use assets::limits;
-use assets::model::LightKind;
+use assets::model::{Light, LightKind};
 
 /// The squares of the spots' atlas. Later spots trace rays.
 const MAPPED_SPOTS: usize = 16;
@@ -17,7 +18,7 @@ const WIDEST_MAPPED_DEGREES: f64 = 60.0;
 
 #[derive(Clone, Debug, Default)]
 pub struct Lights {
-    /// The scene's own, and then those of each shown object, oldest first.
+    /// The scene's own, then those of each shown object, oldest first, and last any sun of the environment.
     pub all: Vec<LightSettings>,
     /// The index of the light that has the cascades.
     pub sun: Option<usize>,
@@ -25,12 +26,18 @@ pub struct Lights {
     pub spots: Vec<usize>,
     /// Those of the other lights that cast shadows, which rays alone find.
     pub traced: Vec<usize>,
+    /// Whether the last one is the environment's sun, which its map is then lit without.
+    pub has_sky_sun: bool,
 }
 
 impl Lights {
     /// Collects the lights, and picks those that cast shadows. Hidden objects count against the limits, so that showing
     /// one cannot fail.
-    pub fn gather(settings: &Settings, contents: &Contents) -> Result<Self, Fault> {
+    pub fn gather(
+        settings: &Settings,
+        contents: &Contents,
+        environment: Option<&EnvironmentMap>,
+    ) -> Result<Self, Fault> {
         let mut all = settings.lights.clone();
         let mut hidden = Vec::new();
         // The order of summing lights affects the last bit, so it must not depend on which slots happened to be free.
@@ -59,6 +66,10 @@ impl Lights {
         let shadowing = count(&|own| casts(own) && !is_directional(own));
         limits::check(shadowing, limits::SHADOWING_LIGHTS, "point, spot and area lights with shadows")?;
 
+        let of_sky =
+            environment.filter(|_| settings.environment.shadows).and_then(|map| sky_sun(map, &settings.environment));
+        let has_sky_sun = of_sky.is_some();
+        all.extend(of_sky);
         let casting = || (0..all.len()).filter(|&index| casts(&all[index]));
         let brightness = |index: usize| {
             let light = all[index].light;
@@ -71,11 +82,19 @@ impl Lights {
         };
         let spots = Vec::from_iter(casting().filter(fits_a_map).take(MAPPED_SPOTS));
         let traced = casting().filter(|index| sun != Some(*index) && !spots.contains(index)).collect();
-        Ok(Self { all, sun, spots, traced })
+        Ok(Self { all, sun, spots, traced, has_sky_sun })
     }
 
     /// Whether the light with this index casts shadows.
     pub fn casts_shadows(&self, index: usize) -> bool {
         self.sun == Some(index) || self.spots.contains(&index) || self.traced.contains(&index)
     }
+}
+
+fn sky_sun(map: &EnvironmentMap, settings: &EnvironmentSettings) -> Option<LightSettings> {
+    let sun = map.sun();
+    let sun = sun.as_ref().as_ref()?;
+    let color = sun.irradiance.to_array();
+    let light = Light { kind: LightKind::Directional, color, intensity: settings.intensity, ..Light::PLAIN };
+    Some(LightSettings { light, position: DVec3::ZERO, direction: -settings.to_world(sun.direction), shadows: None })
 }

@@ -113,7 +113,7 @@ impl<'a> Loader<'a> {
         let text_overlay = shaped.text_overlay(&content)?;
         let (passes, only_tests) = shaped.link(Linker::passes)?;
         self.check_volumes(&contents)?;
-        let lights = self.lights(&contents).map_err(|fault| self.error(None, fault))?;
+        let lights = self.lights(&contents, &content).map_err(|fault| self.error(None, fault))?;
         if contents.instances.count() == 0 && !settings.objects.is_empty() {
             warnings.push(format!("{}: there is nothing to draw", self.id));
         }
@@ -257,8 +257,8 @@ impl<'a> Loader<'a> {
         Ok(())
     }
 
-    pub fn lights(&self, contents: &Contents) -> Result<Lights, Fault> {
-        let lights = Lights::gather(self.settings, contents)?;
+    pub fn lights(&self, contents: &Contents, content: &Loaded) -> Result<Lights, Fault> {
+        let lights = Lights::gather(self.settings, contents, self.environment(content).as_deref())?;
         if let Some(DebugView::Light(index)) = self.settings.image.view
             && let count = lights.all.len()
             && usize::from(index) >= count

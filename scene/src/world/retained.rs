@@ -137,7 +137,7 @@ impl Scene {
 
     pub(super) fn follow_change(&mut self, of_lights: bool) -> Result<(), Fault> {
         if of_lights {
-            self.lights = Lights::gather(&self.settings, &self.contents)?;
+            self.lights = Lights::gather(&self.settings, &self.contents, self.environment.as_deref())?;
         }
         self.camera.fit_far_plane(|| self.contents.bounds());
         Ok(())

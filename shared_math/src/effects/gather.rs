@@ -66,7 +66,7 @@ fn gather_at<F: Real>(
         let result = g_buffer.target(records, results[index]).at(x, y);
         match RESULTS[index].0.term() {
             EffectTerm::Occlusion => Vec4::all(result.x.complement() * trust),
-            EffectTerm::Bounce | EffectTerm::Reflection => result * trust,
+            EffectTerm::Shadows | EffectTerm::Bounce | EffectTerm::Reflection => result * trust,
         }
     })
 }
@@ -85,6 +85,7 @@ pub fn indirect_at<F: Real>(
         match RESULTS[index].0.term() {
             _ if !effects[index] => {}
             EffectTerm::Occlusion => sum.occluded = sum.occluded * result.x.complement() + result.x,
+            EffectTerm::Shadows => sum.shadows = Vec4 { w: result.w.saturate(), ..result },
             EffectTerm::Bounce => sum.bounce = sum.bounce + result.xyz(),
             EffectTerm::Reflection => {
                 let under = &mut sum.reflections[RESULTS[index].1 as usize];
@@ -99,5 +100,5 @@ pub fn indirect_at<F: Real>(
 #[kernel]
 pub fn shown<F: Real>(effect: ScreenEffect, gathered: Gathered<F>) -> Vec4<F> {
     let result = gathered[effect as usize];
-    if effect.term() == EffectTerm::Occlusion { Vec4::all(result.x.complement()) } else { result }
+    if effect.term().occludes() { Vec4::all(result.w.saturate().complement()) } else { result }
 }

@@ -4,6 +4,7 @@
 //! repeats every eight pixels, so a [blur] of that width removes it.
 
 pub mod blur;
+pub mod environment_shadows;
 pub mod gather;
 pub mod march;
 pub mod ray_reflections;
@@ -11,6 +12,7 @@ pub mod reflection;
 pub mod ssao;
 pub mod ssgi;
 pub mod ssr;
+mod traced_ray;
 
 use lanes::prelude::*;
 use strum::{EnumCount, IntoStaticStr, VariantArray};
@@ -23,6 +25,8 @@ use crate::material::Materials;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumCount, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum ScreenEffect {
+    /// See [`environment_shadows`]. It has no table: `environment.shadows` turns it on.
+    EnvironmentShadows,
     /// See [`ssao`].
     Ssao,
     /// See [`ssgi`].
@@ -38,10 +42,19 @@ pub enum ScreenEffect {
 pub enum EffectTerm {
     /// Ambient occlusion: x is the unoccluded fraction of the environment.
     Occlusion,
+    /// Diffuse light, and in w the occluded fraction of the environment.
+    Shadows,
     /// Diffuse light.
     Bounce,
     /// Reflected light, premultiplied by w: the weight with which it replaces the specular IBL.
     Reflection,
+}
+
+impl EffectTerm {
+    /// Whether it darkens the environment's light. Its debug view shows what is left of that.
+    pub fn occludes(self) -> bool {
+        matches!(self, Self::Occlusion | Self::Shadows)
+    }
 }
 
 impl ScreenEffect {
@@ -53,6 +66,7 @@ impl ScreenEffect {
     /// What its result is.
     pub fn term(self) -> EffectTerm {
         match self {
+            Self::EnvironmentShadows => EffectTerm::Shadows,
             Self::Ssao => EffectTerm::Occlusion,
             Self::Ssgi => EffectTerm::Bounce,
             Self::RayReflections | Self::Ssr => EffectTerm::Reflection,
@@ -74,6 +88,9 @@ impl ScreenEffect {
         pixel: [Int<F>; 2],
     ) -> Vec4<F> {
         match self {
+            Self::EnvironmentShadows => {
+                out_of_line(|| environment_shadows::environment_shadows(lighting, materials, row, pixel))
+            }
             Self::Ssao => out_of_line(|| ssao::ssao(&materials.records, row, pixel)),
             Self::Ssgi => out_of_line(|| ssgi::ssgi(&materials.records, row, pixel)),
             Self::RayReflections => out_of_line(|| ray_reflections::through_bvh(lighting, materials, row, pixel)),
@@ -84,6 +101,7 @@ impl ScreenEffect {
 
 /// What shading can gather: each effect's result for the base, in their order, and the reflections of a clear coat.
 pub const RESULTS: [(ScreenEffect, Finish); ScreenEffect::COUNT + 2] = [
+    (ScreenEffect::EnvironmentShadows, Finish::Base),
     (ScreenEffect::Ssao, Finish::Base),
     (ScreenEffect::Ssgi, Finish::Base),
     (ScreenEffect::RayReflections, Finish::Base),

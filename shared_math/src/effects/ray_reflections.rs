@@ -1,21 +1,12 @@
-//! Ray-traced reflections. Hits are shaded like any surface, with IBL and the directional lights.
+//! Ray-traced reflections.
 
 use lanes::prelude::*;
 
-use super::reflection::{RAYS, ReflectedRay, Reflection, reflect};
-use crate::g_buffer::{GBuffer, fade_out};
+use super::reflection::{RAYS, Reflection, reflect};
+use super::traced_ray::{TracedRay, trace};
 use crate::geometry::bvh::{Ray, RayFilter, RayFlags, RayHit, Tlas, closest_hit};
-use crate::geometry::hit::hit_of_ray;
-use crate::lighting::surface::radiance_of;
-use crate::lighting::{IndirectLight, Lighting};
-use crate::lights::shadow::Shadows;
-use crate::material::surface::{is_masked_out, material_at_hit};
-use crate::material::{Materials, Surface};
-use crate::records::{DrawFlags, NO_TRIANGLE};
-use crate::render_target::bounded;
-
-/// The most hits that a ray skips, such as the holes of a masked surface, before it counts as a miss.
-const MOST_PASSED: i32 = 12;
+use crate::lighting::Lighting;
+use crate::material::Materials;
 
 /// The settings of traced reflections.
 #[derive(Clone, Copy, Value)]
@@ -24,19 +15,6 @@ pub struct RayReflections<F: Real> {
     pub reflection: Reflection<F>,
     /// All that rays can hit.
     pub tlas: Tlas<F>,
-}
-
-/// The state of one path: first the reflection ray, then the shadow ray from its hit towards the sun.
-#[derive(Clone, Copy, Value)]
-struct Path<F: Real> {
-    ray: Ray<F>,
-    passed: Int<F>,
-    is_over: Mask<F>,
-    is_to_sun: Mask<F>,
-    /// The radiance so far, premultiplied by the weight in w.
-    color: Vec4<F>,
-    /// What the sun adds if nothing is in its way.
-    sunlight: Vec3<F>,
 }
 
 /// The reflection in one pixel, for the [`RayReflections`] at `row`. `cast(lanes, ray, both_sides)` returns the closest
@@ -52,55 +30,10 @@ pub fn ray_reflections<F: Real>(
     let records = &materials.records;
     let settings: RayReflections<Uniform<F>> = records.get::<F, _>(row);
     reflect(records, settings.reflection, pixel, RAYS, |active, ray| {
-        trace(lighting, materials, active, ray, F::splat(settings.reflection.max_distance), |lanes, ray, both_sides| {
-            cast(lanes, ray, both_sides)
-        })
+        let max_distance = F::splat(settings.reflection.max_distance);
+        let ray = TracedRay { from: ray.from, direction: ray.direction, max_distance, is_stopped_by_backs: false };
+        trace(lighting, materials, active, ray, |lanes, ray, both_sides| cast(lanes, ray, both_sides))
     })
-}
-
-#[kernel]
-fn trace<F: Real>(
-    lighting: &Lighting<'_, F::Memory>,
-    materials: &Materials<'_, F::Memory>,
-    active: Mask<F>,
-    ReflectedRay { from: own, direction, .. }: ReflectedRay<F>,
-    max_distance: F,
-    cast: impl Fn(Mask<F>, Ray<F>, Mask<F>) -> RayHit<F>,
-) -> Vec4<F> {
-    let g_buffer = GBuffer::<F>::new(&materials.records);
-    let width = g_buffer.pixel_at(own.position.z);
-    let origin = g_buffer.to_world(own.position + own.normal * (width * 0.25));
-    let ray = Ray { origin, direction: g_buffer.to_world(direction), span: vec2(F::from(0.0), max_distance) };
-    let start = Path { ray, is_over: !active, ..Path::zeroed() };
-    let path = repeat_while(
-        start,
-        |path| !path.is_over & path.passed.less(MOST_PASSED),
-        |path, active| {
-            let hit = cast(active, path.ray, path.is_to_sun);
-            let missed = Path { is_over: true.into(), color: path.color + path.sunlight.extend(0.0), ..path };
-            let is_met = active & !hit.id.equals(NO_TRIANGLE);
-            when(is_met, missed, || {
-                let width = g_buffer.pixel_at(own.position.z + hit.distance);
-                let surface = material_at_hit(
-                    materials,
-                    is_met,
-                    hit_of_ray(&materials.geometry, is_met, hit, path.ray.direction, width).0,
-                );
-                let is_drawn = surface.face_normal.dot(path.ray.direction).less(1e-3);
-                let flags = materials.geometry.draw(hit.id).flags;
-                let counts = !is_masked_out(materials, surface)
-                    & path.is_to_sun.select(flags.has(DrawFlags::SHADOWS_SUN), is_drawn);
-                let span = vec2(hit.distance * 1.000_01 + 1e-12, path.ray.span.y);
-                let beyond = Path { ray: Ray { span, ..path.ray }, passed: path.passed + 1, ..path };
-                let ended = counts.select(Path { is_over: true.into(), ..path }, beyond);
-                let is_seen = is_met & counts & !path.is_to_sun;
-                when(is_seen, ended, || {
-                    lit(lighting, materials, is_seen, surface, width, fade_out(hit.distance, max_distance))
-                })
-            })
-        },
-    );
-    bounded(path.color)
 }
 
 /// [`ray_reflections`] by the shared traversal of the BVH.
@@ -121,31 +54,4 @@ pub fn through_bvh<F: Real>(
             RayFilter::new(RayFlags::INDIRECT.into(), both_sides),
         )
     })
-}
-
-/// Shades a reflection ray's hit, and returns the path with its shadow ray towards the sun.
-#[kernel]
-fn lit<F: Real>(
-    lighting: &Lighting<'_, F::Memory>,
-    materials: &Materials<'_, F::Memory>,
-    active: Mask<F>,
-    surface: Surface<F>,
-    width: F,
-    weight: F,
-) -> Path<F> {
-    let lights = lighting.lights.all::<F>();
-    let radiance = radiance_of(lighting, materials, active, surface, lights, IndirectLight::zeroed());
-    let color = radiance.total().xyz();
-    let sunlight = radiance.sunlight;
-    let shadows: Shadows<Uniform<F>> = materials.records.get::<F, _>(materials.records.header::<F>().shadows);
-    let to_sun = Vec3::splat(shadows.axes[2]);
-    let origin = surface.position + surface.face_normal * (width * 0.5);
-    Path {
-        ray: Ray { origin, direction: to_sun, span: [0.0, 1e30].into() },
-        passed: 0.into(),
-        is_over: sunlight.greatest().less_eq(0.0),
-        is_to_sun: true.into(),
-        color: color.extend(1.0) * weight,
-        sunlight: sunlight * weight,
-    }
 }

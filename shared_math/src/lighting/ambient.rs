@@ -2,13 +2,13 @@
 
 use lanes::prelude::*;
 
-use super::IndirectLight;
 use super::receiver::Receiver;
+use super::{IndirectLight, TRACED_ROUGHNESS};
 use crate::bsdf::anisotropy::bent_normal;
 use crate::bsdf::metallic_roughness::{Lobes, ibl_brdf, lobe_axis};
 use crate::bsdf::stack::LobeAlbedos;
 use crate::bsdf::{Bsdf, LobeFlags};
-use crate::g_buffer::Finish;
+use crate::g_buffer::{Finish, fade_out};
 use crate::ibl::{diffuse_ibl, specular_ibl};
 
 impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
@@ -22,7 +22,7 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
         let Bsdf { base, normal, layers, coat_normal, anisotropy_direction } = self.bsdf;
         let ibl = &self.lighting.ibl;
         let to_eye = self.surface.hit.to_eye;
-        let occlusion = self.surface.occlusion;
+        let occlusion = if self.lighting.features.environment_shadows { F::from(1.0) } else { self.surface.occlusion };
         let bent = self.lobes.with(LobeFlags::ANISOTROPY, normal, || {
             bent_normal(normal, anisotropy_direction, to_eye, base.roughness, layers.anisotropy)
         });
@@ -33,7 +33,8 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
         let indirect = if self.lighting.features.indirect { Some(indirect()) } else { None };
         if let Some(indirect) = indirect {
             front = Lobes {
-                diffuse: front.diffuse * indirect.occluded.complement() + indirect.bounce * occlusion,
+                diffuse: indirect.shadowed(front.diffuse, F::from(1.0)) * indirect.occluded.complement()
+                    + indirect.bounce * occlusion,
                 specular: indirect.specular(Finish::Base, front.specular, base.roughness, occlusion),
             };
         }
@@ -64,12 +65,19 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
 }
 
 impl<F: Real> IndirectLight<F> {
+    /// Applies a share of the environment's traced shadows.
+    #[kernel]
+    fn shadowed(self, environment: Vec3<F>, share: F) -> Vec3<F> {
+        environment * (self.shadows.w * share).complement() + self.shadows.xyz() * share
+    }
+
     /// Applies AO and reflections to the IBL of a specular lobe. `occlusion` is the material's own AO.
     #[kernel]
     fn specular(self, finish: Finish, environment: Vec3<F>, roughness: F, occlusion: F) -> Vec3<F> {
         // A narrow lobe is less affected by AO than a wide one.
         let open = (self.occluded * (roughness * 2.0).saturate()).complement();
         let reflection = self.reflections[finish as usize];
-        environment * open * reflection.w.complement() + reflection.xyz() * occlusion
+        let broad = fade_out(roughness, F::from(TRACED_ROUGHNESS)).complement();
+        self.shadowed(environment, broad) * open * reflection.w.complement() + reflection.xyz() * occlusion
     }
 }

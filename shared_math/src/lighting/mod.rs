@@ -15,6 +15,9 @@ use crate::ibl::{Ibl, IblFeatures};
 use crate::lights::{LightFeatures, Lights};
 use crate::records::Records;
 
+/// With the environment's shadows, reflections are traced up to this roughness. A broader lobe is shadowed as the diffuse one.
+pub const TRACED_ROUGHNESS: f32 = 0.6;
+
 /// What lights a frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct LightingFeatures {
@@ -28,6 +31,8 @@ pub struct LightingFeatures {
     pub backdrop: bool,
     /// Whether the picture from which that was copied marks the [outlines](backdrop::OUTLINE) of panes.
     pub pane_outlines: bool,
+    /// Whether the environment's visibility is traced, which takes the place of occlusion maps.
+    pub environment_shadows: bool,
     /// Whether any effect gives [`IndirectLight`].
     pub indirect: bool,
 }
@@ -75,6 +80,8 @@ impl<F: Real> Radiance<F> {
 pub struct IndirectLight<F: Real> {
     /// The share of the environment that is occluded.
     pub occluded: F,
+    /// The same by rays, in w, with the diffuse light of what they hit.
+    pub shadows: Vec4<F>,
     /// The diffuse light that arrives from other surfaces.
     pub bounce: Vec3<F>,
     /// Reflections of other surfaces, in the base and in the clear coat. Each is premultiplied by w: the weight with

@@ -6,7 +6,6 @@ use lanes::prelude::*;
 
 use crate::bindings::Bindings;
 use crate::debug_view::DebugView;
-use crate::effects::EffectTerm;
 use crate::tonemap::{Tonemap, tonemap};
 
 /// Below this the alpha byte is 0, and the colour is of no use to anyone.
@@ -39,7 +38,7 @@ pub fn display_values<F: Real>(bindings: &Bindings<'_, F::Memory>, color: Vec4<F
         None
         | Some(DebugView::Light(_) | DebugView::Direct | DebugView::AmbientDiffuse | DebugView::AmbientSpecular)
         | Some(DebugView::Fog) => tonemap(bindings.features.output.tonemap, exposed),
-        Some(DebugView::Effect(effect)) if effect.term() != EffectTerm::Occlusion => {
+        Some(DebugView::Effect(effect)) if !effect.term().occludes() => {
             tonemap(bindings.features.output.tonemap, exposed)
         }
         Some(DebugView::BaseColor | DebugView::Emissive) => tonemap(Tonemap::Linear, straight),
