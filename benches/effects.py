@@ -1,4 +1,4 @@
-"""Prints the tables of effects and of samplers in docs/performance.md: [effects] [post] [samplers].
+"""Prints the tables of effects and of samplers in docs/performance.md: [effects] [shadows] [post] [samplers].
 
 DIPTYCH is the binary, and VK_ICD_FILENAMES picks the driver that the GPU path runs on.
 """
@@ -35,6 +35,25 @@ def effects():
         print(f"| {name} | {with_cpu - cpu:.0f} ms | {with_gpu - gpu:.1f} ms | {(with_cpu - cpu) / (with_gpu - gpu):.2f} |")
 
 
+def shadows() -> None:
+    lamp = "position=[0,3,0],intensity=5,shadows=true"
+    cases = {
+        "A second directional light": ["light.1={direction=[1,-1,0]}"],
+        "A point light": [f"light.1={{kind='point',{lamp}}}"],
+        "An area light": [f"light.1={{kind='area',size=[1,1],{lamp}}}"],
+        "A blended ball": ["object.4.material.base_color=[1,1,1,0.5]"],
+        "`environment.shadows`": ["environment.shadows=true"],
+    }
+    off = [f"{effect}.enabled=false" for effect in EFFECTS]
+    glass = [f"object.{index}.material={{transmission=1,double_sided=%s}}" for index in (4, 5)]
+    settings = [off, *(off + keys for keys in cases.values()), *(off + ["shadows.enabled=false", *(key % two for key in glass)] for two in ("false", "true"))]
+    plain, *times, one_pane, more = fastest(ROOT / "tests/suite/room.scene.toml", "cpu", settings, "--size=1280x720", "--frames=2")
+    print(f"| None: the whole frame | {plain:.0f} ms |")
+    for name, time in zip(cases, times):
+        print(f"| {name} | {time - plain:.0f} ms |")
+    print(f"| The back faces of two glass objects | {more - one_pane:.0f} ms |")
+
+
 def post():
     volume = "volume.0={vignette={intensity=0.5},grade={gamma=[1.1,1,0.9]},bloom={intensity=0.3,threshold=0.2}}"
     plain, graded = fastest(FULL_FRAME, "cpu", [[], [volume]], "--frames=5", rounds=5)
@@ -55,4 +74,4 @@ def samplers():
 
 
 for part in sys.argv[1:] or ["effects", "post"]:
-    {"effects": effects, "post": post, "brdf": brdf, "samplers": samplers}[part]()
+    {"effects": effects, "shadows": shadows, "post": post, "brdf": brdf, "samplers": samplers}[part]()

@@ -1,4 +1,4 @@
-"""Holds the path tracer against Cycles and Mitsuba, and prints the tables of docs/path-tracing.md: [error] [speed].
+"""Holds the path tracer against Cycles and Mitsuba, and prints the tables of docs/path-tracing.md: [error] [speed] [shadows].
 
 DIPTYCH is the binary, and DIPTYCH_SHARED the folder with `corpus/` and `peers/`. BPY is a Python that has `bpy`. Needs
 numpy, OpenEXR, mitsuba, scipy and trimesh. The converged pictures are kept in target/bench-truth.
@@ -156,6 +156,22 @@ def error() -> None:
         print(f"| {name} | {traced:.1%} | {raster:.0%} |", flush=True)
 
 
+def frame_ms(*flags: str) -> float:
+    """Of the last scene, at 640x480."""
+    command = [str(BINARY), "bench", str(WORK / "case.scene.toml"), "--size=640x480", "--backend=cpu", "--frames=3", "--json", *flags]
+    return float(json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["fastest_ms"])
+
+
+def shadows() -> None:
+    flags = ("--integrator=raster", "--set=environment.shadows=true")
+    for name, case in cases().items():
+        if case.floor is not None and "lass" not in name:
+            theirs = converged(name, case)
+            own = block_error(ours(case, 1, SIZE, *flags)[0], theirs)
+            samples = next(count for count in range(1, CONVERGED) if block_error(ours(case, count)[0], theirs) <= own)
+            print(f"| {name} | {own:.1%} | {samples} | {frame_ms(*flags) / frame_ms():.2f} |", flush=True)
+
+
 def cost(draw: Callable[[int], tuple[Pixels, float]]) -> float:
     """The seconds that a relative RMS noise of 5% in a pixel takes. Each renderer is held to its own picture of more samples."""
     # The quickest of several runs has any compiled code cached, and the difference leaves loading out.
@@ -174,5 +190,5 @@ def speed() -> None:
 
 
 WORK.mkdir(parents=True, exist_ok=True)
-for part in sys.argv[1:] or ["error", "speed"]:
-    {"error": error, "speed": speed}[part]()
+for part in sys.argv[1:] or ["error", "speed", "shadows"]:
+    {"error": error, "speed": speed, "shadows": shadows}[part]()
