@@ -160,7 +160,10 @@ fn shadows_past_the_limit_are_refused() {
 
 /// A project whose `sky.exr` is blue, with a sun of one texel.
 fn in_the_sun(objects: &str) -> Project {
-    let stage = STAGE.replace("environment.ambient = [0, 0, 0]", "environment = { file = 'sky.exr', rotation = 70, intensity = 0.5 }");
+    let stage = STAGE.replace(
+        "environment.ambient = [0, 0, 0]",
+        "environment = { file = 'sky.exr', rotation = 70, intensity = 0.5 }",
+    );
     let project = Project::with_scene(&(stage + objects));
     let mut texels = vec![[0.2, 0.3, 0.6, 1.0]; 256 * 128];
     texels[35 * 256 + 40] = [9000.0, 8000.0, 6000.0, 1.0];
@@ -175,7 +178,8 @@ fn the_environment_casts_the_tracers_shadows() {
         let draw = |flags: &str| project.render_linear(&format!("a.scene.toml {environment} {flags}"));
         let truth = draw("--integrator path --samples 64 --set environment.shadows=true");
         assert!(truth == draw("--integrator path --samples 64"), "the tracer has no use for it");
-        let [with, without] = [true, false].map(|on| block_error(&draw(&format!("--set environment.shadows={on}")), &truth, 96));
+        let [with, without] =
+            [true, false].map(|on| block_error(&draw(&format!("--set environment.shadows={on}")), &truth, 96));
         println!("the environment {environment}: {:.1}%, and {:.1}% without shadows", 100.0 * with, 100.0 * without);
         assert!(with < 0.03 && without > 2.0 * with);
     }
@@ -183,14 +187,18 @@ fn the_environment_casts_the_tracers_shadows() {
 
 fn a_sun_gives_the_same_light_as_a_light_or_in_its_map() {
     let project = in_the_sun("");
-    let [with, without] = [true, false].map(|on| project.render_linear(&format!("a.scene.toml --set environment.shadows={on}")));
+    let [with, without] =
+        [true, false].map(|on| project.render_linear(&format!("a.scene.toml --set environment.shadows={on}")));
     // The prefiltered map's own error.
     assert!(block_error(&with, &without, 96) < 0.01);
-    project.run("probe a.scene.toml 48,60 --backend cpu --set environment.shadows=true").prints(&["light 0 (directional)"]);
+    project
+        .run("probe a.scene.toml 48,60 --backend cpu --set environment.shadows=true")
+        .prints(&["light 0 (directional)"]);
 }
 
 fn a_closed_room_gets_nothing_of_the_environment() {
-    let project = in_the_sun("[[object]]\nshape = 'box'\nscale = 10");
-    let pixels = project.render_linear("a.scene.toml --set environment.shadows=true --set environment.show_skybox=false");
+    let project = in_the_sun("[[object]]\nshape = 'box'\nscale = 20");
+    let pixels =
+        project.render_linear("a.scene.toml --set environment.shadows=true --set environment.show_skybox=false");
     assert!(pixels.iter().all(|pixel| pixel[..3] == [0.0; 3]));
 }

@@ -107,14 +107,15 @@ impl<F: Real> Bsdf<F> {
         }
     }
 
-    /// The share of a light that a shadow ray takes straight through one face, as if that were smooth.
+    /// The share of a light that a shadow ray takes straight through one face, as if that were smooth. A thin film is
+    /// left out, since a GPU shader would hold a copy of it for each shadow ray.
     #[kernel]
     pub fn passing<const LAYERED: bool>(&self, lobes: LobeSet<F, LAYERED>, to_light: Vec3<F>) -> Vec3<F> {
         lobes.with(LobeFlags::TRANSMISSION, Vec3::all(0.0), || {
-            let cosine = self.normal.dot(to_light).abs().at_most(1.0);
-            let fresnel = fresnel_schlick(cosine);
-            let reflected = self.reflected(lobes, cosine, |f0| f0.mix(Vec3::all(1.0), fresnel), |film| film);
-            self.emitted(lobes, self.face_tint(lobes) * reflected.entering(self.base.metallic), to_light)
+            let Layers { f0, specular, .. } = self.layers;
+            let fresnel = fresnel_schlick(self.normal.dot(to_light).abs().at_most(1.0));
+            let entering = (f0.greatest().mix(F::from(1.0), fresnel) * specular).complement().at_least(0.0);
+            self.emitted(lobes, self.face_tint(lobes) * (entering * self.base.metallic.complement()), to_light)
         })
     }
 

@@ -40,10 +40,15 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
     fn add_punctual_light(&self, active: Mask<F>, light: Light<Uniform<F>>, sum: DirectLight<F>) -> DirectLight<F> {
         let incident = incident_light(light, self.surface.position);
         let strength = incident.falloff * self.bsdf.cosine(self.lobes, incident.to_light);
-        let arriving = self.shadowed(active & strength.greater(0.0), light, incident.to_light);
-        let is_lit = active & strength.greater(0.0) & arriving.greatest().greater(0.0);
+        let shadowing = self.shadowing();
+        let point = || self.shadow_point(self.bsdf.normal.dot(incident.to_light).less_eq(0.0));
+        let strength = strength * shadowing.by_map(active & strength.greater(0.0), light, point, incident.to_light);
+        let is_lit = active & strength.greater(0.0);
         when(is_lit, sum, || {
-            let added = self.eval(is_lit, incident.to_light) * Vec3::splat(light.intensity) * (arriving * strength);
+            let mut added = self.eval(is_lit, incident.to_light) * Vec3::splat(light.intensity) * strength;
+            if shadowing.lights.features.rays.punctual {
+                added = added * shadowing.by_rays(is_lit, light, point(), incident.to_light);
+            }
             let is_traced = if self.lighting.lights.features.traced {
                 light.shadows.has(ShadowFlags::MAP)
             } else {
@@ -54,20 +59,6 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
                 || DirectLight { sunlight: added, ..sum },
                 || DirectLight { direct: sum.direct + added, ..sum },
             )
-        })
-    }
-
-    /// The share of a punctual light that its shadows leave.
-    #[kernel]
-    fn shadowed(&self, active: Mask<F>, light: Light<Uniform<F>>, to_light: Vec3<F>) -> Vec3<F> {
-        if !self.shadowing().has_punctual() {
-            return Vec3::all(1.0);
-        }
-        when_uniform(light.shadows.has(ShadowFlags::all()), Vec3::all(1.0), || {
-            when(active, Vec3::all(1.0), || {
-                let point = self.shadow_point(self.bsdf.normal.dot(to_light).less_eq(0.0));
-                self.shadowing().at_surface(active, light, point, to_light)
-            })
         })
     }
 

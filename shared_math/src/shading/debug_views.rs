@@ -89,14 +89,13 @@ pub fn terms_at<F: Real>(
 pub fn sun_share<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, surface: Surface<F>) -> F {
     let shadowing = bindings.shadowing();
     let index = bindings.records.header::<F>().sun;
-    if !shadowing.has_punctual() {
-        return F::from(1.0);
-    }
     when_uniform(index.greater(-1), F::from(1.0), || {
         let light = shadowing.lights.get::<F>(index);
         let Surface { hit, position, face_normal: side, .. } = surface;
         let point = ShadowPoint { hit, position, side, depth: F::from(0.0) };
-        let share = shadowing.at_surface(active, light, point, Vec3::splat(light.backward));
+        let to_light = Vec3::splat(light.backward);
+        let share =
+            shadowing.by_rays(active, light, point, to_light) * shadowing.by_map(active, light, || point, to_light);
         // Grey stays exact.
         share.y + luminance(share - Vec3::all(share.y))
     })

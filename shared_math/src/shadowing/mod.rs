@@ -55,27 +55,35 @@ pub struct Shadowing<'a, 'b, 'c, M: Memory> {
 }
 
 impl<M: Memory> Shadowing<'_, '_, '_, M> {
-    /// Whether any punctual light has shadows.
-    pub fn has_punctual(&self) -> bool {
-        self.lights.features.pcf > 0 || self.lights.features.rays.punctual
+    /// The share of a punctual light that its map lets reach a surface.
+    #[kernel]
+    pub fn by_map<F: Real<Memory = M>>(
+        &self,
+        active: Mask<F>,
+        light: Light<Uniform<F>>,
+        point: impl FnOnce() -> ShadowPoint<F>,
+        to_light: Vec3<F>,
+    ) -> F {
+        self.if_mapped(light, || {
+            when(active, F::from(1.0), || {
+                let ShadowPoint { hit, position, side, depth } = point();
+                let lift = terminator_lift(&self.materials.geometry, active, hit, side, to_light);
+                map_visibility(self.lights, light, position + to_light * depth + lift, side)
+            })
+        })
     }
 
-    /// The share of a punctual light that reaches a surface.
-    #[kernel]
-    pub fn at_surface<F: Real<Memory = M>>(
+    /// The share of that which its rays let through.
+    #[kernel(stage)]
+    pub fn by_rays<F: Real<Memory = M>>(
         &self,
         active: Mask<F>,
         light: Light<Uniform<F>>,
         point: ShadowPoint<F>,
         to_light: Vec3<F>,
     ) -> Vec3<F> {
-        let geometry = &self.materials.geometry;
-        let mapped = self.if_mapped(light, || {
-            let lift = terminator_lift(geometry, active, point.hit, point.side, to_light);
-            map_visibility(self.lights, light, point.position + to_light * point.depth + lift, point.side)
-        });
-        self.if_traced(active, light, mapped, |active| {
-            let patch = patch_at(geometry, active, point.hit, point.side);
+        self.if_traced(active, light, |active| {
+            let patch = patch_at(&self.materials.geometry, active, point.hit, point.side);
             let is_spread = self.fills_pixel(point.hit);
             let sum = repeat(4.into(), Vec3::all(0.0), |index, sum| {
                 let active = active & (is_spread | Int::<F>::splat(index).equals(0));
@@ -99,7 +107,8 @@ impl<M: Memory> Shadowing<'_, '_, '_, M> {
         to_light: Vec3<F>,
     ) -> Vec3<F> {
         let mapped = self.if_mapped(light, || map_visibility(self.lights, light, position, to_light));
-        self.if_traced(active, light, mapped, |active| self.cast(active, light, position, Vec3::splat(light.position)))
+        let active = active & mapped.greater(0.0);
+        self.if_traced(active, light, |active| self.cast(active, light, position, Vec3::splat(light.position))) * mapped
     }
 
     /// Whether a fragment has all of several samples. Its rays then start at those, which antialiases its shadows. From any
@@ -122,21 +131,18 @@ impl<M: Memory> Shadowing<'_, '_, '_, M> {
         when_uniform(light.shadows.has(ShadowFlags::MAP), F::from(1.0), look_up)
     }
 
-    /// Multiplies what a map has left by `trace(lanes)`.
     #[kernel]
     fn if_traced<F: Real<Memory = M>>(
         &self,
         active: Mask<F>,
         light: Light<Uniform<F>>,
-        mapped: F,
         trace: impl FnOnce(Mask<F>) -> Vec3<F>,
     ) -> Vec3<F> {
-        let otherwise = Vec3::all(mapped);
         if !self.lights.features.rays.punctual {
-            return otherwise;
+            return Vec3::all(1.0);
         }
-        let is_traced = active & mapped.greater(0.0) & Flags::<F, _>::splat(light.shadows).has(ShadowFlags::RAYS);
-        when(is_traced, otherwise, || trace(is_traced) * mapped)
+        let is_traced = active & Flags::<F, _>::splat(light.shadows).has(ShadowFlags::RAYS);
+        when(is_traced, Vec3::all(1.0), || trace(is_traced))
     }
 
     /// The share of a light that one ray brings from `target`, or from the direction of a directional light.
