@@ -171,7 +171,7 @@ fn blend<F: Packet, const N: usize>(
     if !is_searched {
         out_of_line(|| heaps.fill(bin, pixel));
     }
-    let front = behind_panes(bindings, bin, pixel, Int::from(panes as i32));
+    let front = behind_panes(bindings, bin, Int::from(panes as i32), bin.count, |index| bin.layer(index, pixel));
     composite(bindings, bin, pixel, front, 0.into()..Int::splat(bin.count), |last| {
         if is_searched { bin.nearest_behind(last, pixel) } else { heaps.pop() }
     })

@@ -111,7 +111,7 @@ impl Heap {
         repeat_while(slot, |slot| slot.less(self.slots), sink);
     }
 
-    fn layer(self, slot: Int<F>) -> Layer<F> {
+    pub fn layer(self, slot: Int<F>) -> Layer<F> {
         let [depth, order, samples] = each(|word| self.load(slot * LAYER_WORDS + word as i32));
         Layer { depth: depth.as_real_bits(), order, samples }
     }

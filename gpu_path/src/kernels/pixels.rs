@@ -122,11 +122,10 @@ fn blend<const N: usize>(bindings: &Bindings, pass: PixelPass<F>, work: PixelWor
         return overdraw(&bin, &pixel);
     }
     let heap = work.deep.heap(Binding::named("list"));
-    let front = either::<F, _>(
-        pass.first_rank.greater(0),
-        || heap.saved(),
-        || behind_panes(bindings, &bin, &pixel, pass.panes),
-    );
+    let count = pass.is_deep.select(work.deep.bin.count, bin.count);
+    let layer = |index| either::<F, _>(pass.is_deep, || heap.layer(index), || bin.layer(index, &pixel));
+    let start = || behind_panes(bindings, &bin, pass.panes, count, layer);
+    let front = either::<F, _>(pass.first_rank.greater(0), || heap.saved(), start);
     let ranks = pass.first_rank..pass.is_deep.select(pass.first_rank + LAYERS_AT_A_TIME as i32, bin.count);
     let next = |last| either::<F, _>(pass.is_deep, || heap.pop(), || bin.nearest_behind(last, &pixel));
     let composited = composite(bindings, &bin, &pixel, front, ranks, next);

@@ -81,13 +81,6 @@ impl<F: Real> Bin<'_, F> {
         })
     }
 
-    /// The id of the triangle of the entry with this index.
-    #[kernel]
-    pub fn id_at(&self, index: Int<Uniform<F>>) -> Int<Uniform<F>> {
-        let order = <Uniform<F>>::word(self.list, self.first + index);
-        read_uniform::<F, Triangle<Uniform<F>>>(self.triangles, order * Triangle::<F>::ROWS).id
-    }
-
     /// The id of a layer's triangle.
     #[kernel]
     pub fn id_of(&self, layer: Layer<F>) -> Int<F> {

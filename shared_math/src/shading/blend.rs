@@ -52,23 +52,24 @@ pub fn composite<F: Real, const N: usize>(
 }
 
 /// A pixel that will skip its layers up to so many panes, or to its last. Its alpha starts at [`OUTLINE`] if its samples have
-/// different numbers of them.
+/// different numbers of them. `layer(index)` gives each of its `count` layers, in any order.
 #[kernel]
 pub fn behind_panes<F: Real, const N: usize>(
     bindings: &Bindings<'_, F::Memory>,
     bin: &Bin<'_, F>,
-    pixel: &Pixel<F, N>,
     panes: Int<Uniform<F>>,
+    count: Int<Uniform<F>>,
+    layer: impl Fn(Int<Uniform<F>>) -> Layer<F>,
 ) -> PartialPixel<F, N> {
     let clear = PartialPixel::<F, N>::clear();
     if !bindings.features.peels {
         return clear;
     }
-    let counts = repeat(bin.count, [F::from(0.0); N], |index, counts| {
-        let draw = bindings.geometry.draw::<Uniform<F>>(bin.id_at(index));
-        when_uniform(draw.flags.has(DrawFlags::REFRACTS), counts, || {
-            let samples = bin.layer(index, pixel).samples;
-            each(|sample| counts[sample] + samples.has(1 << sample).then_real(1.0))
+    let counts = repeat(count, [F::from(0.0); N], |index, counts| {
+        let layer = layer(index);
+        when(layer.shows(), counts, || {
+            let is_pane = bindings.geometry.draw(bin.id_of(layer)).flags.has(DrawFlags::REFRACTS);
+            each(|sample| counts[sample] + (is_pane & layer.samples.has(1 << sample)).then_real(1.0))
         })
     });
     let mut is_outline = Mask::from(false);
@@ -112,7 +113,7 @@ fn behind<F: Real, const N: usize>(
         color: front.color + shaded * weight,
         transmittance: each(|sample| {
             let left = front.transmittance[sample] * open.has(1 << sample).then_real(coverage).complement();
-            left - (is_pane & (fragment.samples ^ open).has(1 << sample)).then_real(coverage)
+            left - (is_pane & coverage.greater(0.0) & (fragment.samples ^ open).has(1 << sample)).then_real(1.0)
         }),
     }
 }
