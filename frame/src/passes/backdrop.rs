@@ -60,10 +60,13 @@ pub fn backdrop(plan: Plan, regions: &[Region], header: &mut Header<f32>, builde
         pyramid.downsample("backdrop", JobKind::DownsampleColor, builder);
     };
     refill(opaque, builder);
+    if peels == 0 {
+        return false;
+    }
 
     // From the back: each pass's glass shows what the one before it drew.
-    let peeled = (peels > 0).then(|| builder.target(plan.size));
-    for (panes, peeled) in (1..=peels).rev().zip(peeled.into_iter().cycle()) {
+    let peeled = builder.target(plan.size);
+    for panes in (1..=peels).rev() {
         let pass = builder.add_raster("backdrop", regions, DrawFlags::BACKDROP, RasterTarget::Offscreen(peeled.handle));
         pass.reads.push(Resource::Buffer(opaque.handle));
         pass.features = Features { peels: true, probe: false, view: None, ..pass.features };
@@ -73,10 +76,8 @@ pub fn backdrop(plan: Plan, regions: &[Region], header: &mut Header<f32>, builde
         }
         refill(peeled, builder);
     }
-    if let Some(peeled) = peeled {
-        header.peeled = peeled.handle;
-        builder.features.lighting.pane_outlines = true;
-        builder.lighting.push(Resource::Buffer(peeled.handle));
-    }
-    peels > 0
+    header.peeled = peeled.handle;
+    builder.features.lighting.pane_outlines = true;
+    builder.lighting.push(Resource::Buffer(peeled.handle));
+    true
 }
