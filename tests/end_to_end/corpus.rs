@@ -39,9 +39,11 @@ fn every_model_is_identical_on_the_gpu() {
     let sky = shared("corpus/env/qwantani_afternoon_puresky_1k.hdr");
     for (name, folder) in entries(&shared("corpus/gltf")) {
         let model = input(&folder, "");
+        // lavapipe takes minutes to compile the shadows of each kind of textured glass. The suite has those of one.
+        let shadows = !String::from_utf8_lossy(&std::fs::read(&model).unwrap()).contains("KHR_materials_transmission");
         let scene = format!(
             "image = {{ size = [320, 240], exposure = -1.5 }}\nenvironment.file = {:?}\nobject = [{{ model = {:?} }}]
-            light = [{{ direction = [-0.5, -0.8, -0.6], intensity = 3, shadows = true }}]",
+            light = [{{ direction = [-0.5, -0.8, -0.6], intensity = 3, shadows = {shadows} }}]",
             sky.to_str().unwrap(),
             model.to_str().unwrap()
         );
