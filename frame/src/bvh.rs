@@ -219,7 +219,7 @@ mod tests {
     #[test]
     fn no_input_makes_a_tree_too_deep_for_the_stack() {
         let at = |x: f64| Bounds { min: DVec3::splat(x), max: DVec3::splat(1.1 * x) };
-        let doubling = (0..20_000).map(|index| at(2.0_f64.powi(index % 120 - 60)));
+        let doubling = (0..20_000).map(|index| at((1_u128 << (index % 120)) as f64 / (1_u64 << 60) as f64));
         for boxes in [Vec::from_iter(doubling), vec![at(1.0); 1000], vec![at(1e37); 9], vec![at(1.0)], Vec::new()] {
             let mut found = Vec::new();
             assert!(walk(&build(boxes.clone()), 0, &mut found) <= DEEPEST);

@@ -32,7 +32,7 @@ pub fn ray_reflections<F: Real>(
     reflect(records, settings.reflection, pixel, RAYS, |active, ray| {
         let max_distance = F::splat(settings.reflection.max_distance);
         let ray = TracedRay { from: ray.from, direction: ray.direction, max_distance, is_stopped_by_backs: false };
-        trace(lighting, materials, active, ray, |lanes, ray, both_sides| cast(lanes, ray, both_sides))
+        trace(lighting, materials, active, ray, &cast)
     })
 }
 
