@@ -16,7 +16,7 @@ pub struct MarchSettings<F: Real> {
     pub jitter: F,
     /// How far the ray goes.
     pub max_distance: F,
-    /// How far a hit may be from a surface, as a share of its distance, besides [`NEAR_ENOUGH`].
+    /// How far a hit may be from a surface, as a share of its distance, besides `NEAR_ENOUGH`.
     pub cone: F,
 }
 
