@@ -10,7 +10,7 @@ use assets::id::AssetId;
 use assets::image::{Contents, Depth, Image, Texels};
 use assets::limits;
 use assets::source::AssetSource;
-use frame::{Adjustments, Frame, Pass, PassKind, PoolEntry, Raster, RasterTarget, Resource};
+use frame::{Adjustments, FilterKind, Frame, Pass, PassKind, PoolEntry, Raster, RasterTarget, Resource};
 use scene::settings::LoadOptions;
 use scene::{Library, Scene};
 
@@ -149,6 +149,12 @@ fn assert_fits(frame: &Frame, pass: &Pass) {
         PassKind::Raster(Raster { regions, .. }) => {
             let pixels: usize = regions.iter().map(|region| region.pixels[0].len() * region.pixels[1].len()).sum();
             assert_eq!(pixels, frame.size[0] as usize * frame.size[1] as usize);
+        }
+        // A copy fills the first level of a mip pyramid.
+        PassKind::Filter(filter) if filter.kind == FilterKind::Copy => {
+            let halved = |size: &[usize; 2]| (*size != [1; 2]).then(|| size.map(|side| side.div_ceil(2)));
+            let levels = std::iter::successors(Some(filter.size.map(|side| side as usize)), halved);
+            assert_eq!(rows_of(filter.output.index()), levels.map(|[width, height]| width * height).sum::<usize>())
         }
         PassKind::Filter(filter) => {
             assert_eq!(rows_of(filter.output.index()), filter.size[0] as usize * filter.size[1] as usize)
