@@ -76,7 +76,7 @@ impl Contents {
         self.bounds_of(|_| true)
     }
 
-    /// Whether a primitive is drawn into shadow maps.
+    /// Whether a primitive casts a shadow, by a map or by rays.
     pub fn casts_shadow(&self, primitive: &Primitive) -> bool {
         primitive.mesh.topology == Topology::Triangles
             && !primitive.is_sprites()
