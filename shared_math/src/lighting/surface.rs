@@ -37,11 +37,7 @@ pub fn light_surface<F: Real, V: Value<F>>(
         let receiver = Receiver { lighting, materials, material, primitive, surface, bsdf, lobes: LobeSet::plain() };
         keep(receiver.radiance(is_plain, lights, indirect))
     });
-    if materials.features.lobes.is_empty() {
-        return plain;
-    }
-    let primitive = materials.geometry.draw(surface.hit.triangle).primitive;
-    for_each_distinct(is_lit & surface.layered, primitive, plain, |row, lanes| {
+    surface.if_layered(materials, is_lit, plain, |row, lanes| {
         keep(light_layered(lighting, materials, lanes, row, surface, lights, indirect()))
     })
 }

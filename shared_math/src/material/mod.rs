@@ -90,4 +90,20 @@ impl<F: Real> Surface<F> {
     pub fn plain_bsdf(self) -> Bsdf<F> {
         Bsdf { base: self.reflectance, normal: self.normal, ..Bsdf::zeroed() }
     }
+
+    /// Calls `body(primitive, lanes)` for each primitive with layers.
+    #[kernel]
+    pub fn if_layered<V: Value<F>>(
+        self,
+        materials: &Materials<'_, F::Memory>,
+        active: Mask<F>,
+        otherwise: V,
+        body: impl FnMut(Int<Uniform<F>>, Mask<F>) -> V,
+    ) -> V {
+        if materials.features.lobes.is_empty() {
+            return otherwise;
+        }
+        let primitive = materials.geometry.draw(self.hit.triangle).primitive;
+        for_each_distinct(active & self.layered, primitive, otherwise, body)
+    }
 }

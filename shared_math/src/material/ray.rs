@@ -53,22 +53,6 @@ impl<F: Real> SurfaceHit<F> {
         self.is_behind.select(-self.surface.face_normal, self.surface.face_normal)
     }
 
-    /// Calls `body(primitive, lanes)` for each primitive with layers.
-    #[kernel]
-    pub fn if_layered<V: Value<F>>(
-        self,
-        materials: &Materials<'_, F::Memory>,
-        active: Mask<F>,
-        otherwise: V,
-        body: impl FnMut(Int<Uniform<F>>, Mask<F>) -> V,
-    ) -> V {
-        if materials.features.lobes.is_empty() {
-            return otherwise;
-        }
-        let primitive = materials.geometry.draw(self.surface.hit.triangle).primitive;
-        for_each_distinct(active & self.surface.layered, primitive, otherwise, body)
-    }
-
     /// Its BSDF, if it lies on the layered primitive at `row`.
     #[kernel]
     pub fn layers(self, materials: &Materials<'_, F::Memory>, row: Int<Uniform<F>>) -> (Bsdf<F>, LobeSet<F, true>) {

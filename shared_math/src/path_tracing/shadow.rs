@@ -36,7 +36,8 @@ impl<F: Real> Tracer<'_, '_, F> {
         let aimed = ShadowRay::new(origin, light.position, light.direction, light.distance.greater_eq(FAR), sees);
         let cross = |meets, seen: SurfaceHit<F>| {
             let plain = Crossed { emitted: glow(seen.surface), ..Crossed::zeroed() };
-            seen.if_layered(materials, meets, plain, |row, _| self.cross_layered(row, seen, light.is_punctual, random))
+            seen.surface
+                .if_layered(materials, meets, plain, |row, _| self.cross_layered(row, seen, light.is_punctual, random))
         };
         let ray = ShadowRay { volume, target: light.target, ..aimed };
         let left = ray.follow(materials, self.settings().tlas, active, needs_materials.then_some(cross));

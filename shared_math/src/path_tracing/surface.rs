@@ -46,7 +46,7 @@ impl<'b, F: Real> Tracer<'_, 'b, F> {
             let scattering = self.scattering(surface.plain_bsdf(), LobeSet::plain(), seen, query.for_albedo);
             Interaction { emitted: surface.emissive, ..evaluate(&scattering, query) }
         });
-        let found = seen.if_layered(&self.bindings.materials, is_lit, plain, |row, lanes| {
+        let found = seen.surface.if_layered(&self.bindings.materials, is_lit, plain, |row, lanes| {
             self.interact_layered(lanes, row, seen, query)
         });
         let covered = |scattered: BsdfValue<F>| BsdfValue { value: scattered.value * surface.alpha, ..scattered };

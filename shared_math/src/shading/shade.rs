@@ -54,8 +54,7 @@ pub fn shade<F: Real>(bindings: &Bindings<'_, F::Memory>, active: Mask<F>, hit: 
 
 #[kernel(stage)]
 fn encode_coat<F: Real>(materials: &Materials<'_, F::Memory>, active: Mask<F>, surface: Surface<F>) -> Vec4<F> {
-    let primitive = materials.geometry.draw(surface.hit.triangle).primitive;
-    for_each_distinct(active & surface.layered, primitive, Vec4::all(0.0), |row, _| {
+    surface.if_layered(materials, active, Vec4::all(0.0), |row, _| {
         let Bsdf { layers, coat_normal: normal, base, .. } = bsdf_at(materials, row, surface);
         let coat = Surface { normal, reflectance: Reflectance { roughness: layers.coat_roughness, ..base }, ..surface };
         GBuffer::<F>::new(&materials.records).encode(coat) * layers.coat.greater(0.0).then_real(1.0)

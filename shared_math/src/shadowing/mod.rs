@@ -159,7 +159,7 @@ impl<M: Memory> Shadowing<'_, '_, '_, M> {
         let sees = has_map.select(Flags::from(RayFlags::UNMAPPED), RayFlags::SHADOW.into());
         let is_distant = Int::<F>::splat(light.directional.then_int(1)).equals(1);
         let cross = |meets, seen: SurfaceHit<F>| {
-            seen.if_layered(materials, meets, Crossed::zeroed(), |row, _| {
+            seen.surface.if_layered(materials, meets, Crossed::zeroed(), |row, _| {
                 let (bsdf, lobes) = seen.layers(materials, row);
                 let boundary = Boundary::of(bsdf.layers, lobes, seen.is_behind);
                 Crossed { passing: bsdf.passing(lobes, seen.surface.hit.to_eye), boundary, ..Crossed::zeroed() }
