@@ -10,11 +10,20 @@ pub fn hash<F: Real>(number: Int<F>) -> Int<F> {
     twice ^ (twice >> 16 & 0xFFFF)
 }
 
-/// The 8x8 Bayer matrix, 0..64. Any 8x8 window of pixels has each value once, and a smaller one has them evenly spread.
+/// How many values [`dither`] has.
+pub const DITHER_LEVELS: i32 = 64;
+
+/// The 8x8 Bayer matrix. Any 8x8 window of pixels has each value once, and a smaller one has them evenly spread.
 #[kernel]
 pub fn dither<F: Real>(x: Int<F>, y: Int<F>) -> Int<F> {
     let [fine, middle, coarse]: [Int<F>; 3] = each(|bit| ((x ^ y) >> bit as u32 & 1) << 1 | y >> bit as u32 & 1);
     fine << 4 | middle << 2 | coarse
+}
+
+/// The index of a pixel's `ray` among all the rays of its 8x8 block. `order` is the pixel's [`dither`].
+#[kernel]
+pub fn index_in_block<F: Real>(ray: Int<Uniform<F>>, order: Int<F>) -> Int<F> {
+    Int::splat(ray * DITHER_LEVELS) + order
 }
 
 /// An offset from a pixel's centre. Any four in a row are the samples of 4x MSAA.

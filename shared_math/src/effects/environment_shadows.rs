@@ -8,19 +8,19 @@ use std::f32::consts::FRAC_1_PI;
 use lanes::color::luminance;
 use lanes::prelude::*;
 
-use super::traced_ray::{TracedRay, trace};
+use super::traced_ray::{TracedRay, cast_in_bvh, trace};
 use crate::g_buffer::{GBuffer, around};
-use crate::geometry::bvh::{FAR, RayFilter, RayFlags, Tlas, closest_hit};
+use crate::geometry::bvh::{FAR, Tlas};
 use crate::ibl::{diffuse_ibl, specular_ibl};
 use crate::lighting::Lighting;
 use crate::material::Materials;
-use crate::noise::{dither, golden_fraction};
+use crate::noise::{DITHER_LEVELS, dither, golden_fraction, index_in_block};
 use crate::sampling::cosine_weighted;
 
 /// The rays of one pixel.
 const RAYS: i32 = 4;
 /// How many directions of each kind an 8x8 block of pixels has.
-pub const DIRECTIONS: i32 = 64 * RAYS / 2;
+pub const DIRECTIONS: i32 = DITHER_LEVELS * RAYS / 2;
 
 /// The settings of the environment's shadows.
 #[derive(Clone, Copy, Value)]
@@ -50,12 +50,12 @@ pub fn environment_shadows<F: Real>(
     let of_cosine = F::splat(has_map.then_real(0.5).complement());
     when(is_surface, Vec4::all(0.0), || {
         let (sum, open) = repeat(RAYS.into(), (Vec4::all(0.0), F::from(0.0)), |ray, (sum, open)| {
-            let index = Int::splat(either(has_map, || ray >> 1, || ray) * 64) + dither(x, y);
+            let index = index_in_block(either(has_map, || ray >> 1, || ray), dither(x, y));
             let direction = either(
                 has_map & ray.has(1),
                 || g_buffer.to_view(read(records.buffer, Int::splat(settings.directions) + index)),
                 || {
-                    let height = (index.to_real() + 0.5) / (of_cosine * (64 * RAYS) as f32);
+                    let height = (index.to_real() + 0.5) / (of_cosine * (DITHER_LEVELS * RAYS) as f32);
                     around(own.normal, cosine_weighted(vec2(height, golden_fraction(index))))
                 },
             );
@@ -68,8 +68,7 @@ pub fn environment_shadows<F: Real>(
                 let weight = lobe / (density * RAYS as f32).at_least(1e-20);
                 let ray = TracedRay { from: own, direction, max_distance: F::from(FAR), is_stopped_by_backs: true };
                 let hit = trace(lighting, materials, active, ray, |lanes, ray, both_sides| {
-                    let filter = RayFilter::new(RayFlags::INDIRECT.into(), both_sides);
-                    closest_hit(&materials.geometry, settings.tlas, lanes, ray, filter)
+                    cast_in_bvh(materials, settings.tlas, lanes, ray, both_sides)
                 });
                 (sum + hit.xyz().extend(hit.w * sky) * weight, open + hit.w.complement())
             })

@@ -3,8 +3,8 @@
 use lanes::prelude::*;
 
 use super::reflection::{RAYS, Reflection, reflect};
-use super::traced_ray::{TracedRay, trace};
-use crate::geometry::bvh::{Ray, RayFilter, RayFlags, RayHit, Tlas, closest_hit};
+use super::traced_ray::{TracedRay, cast_in_bvh, trace};
+use crate::geometry::bvh::{Ray, RayHit, Tlas};
 use crate::lighting::Lighting;
 use crate::material::Materials;
 
@@ -46,12 +46,6 @@ pub fn through_bvh<F: Real>(
 ) -> Vec4<F> {
     let settings: RayReflections<Uniform<F>> = materials.records.get::<F, _>(row);
     ray_reflections(lighting, materials, row, pixel, |lanes, ray, both_sides| {
-        closest_hit(
-            &materials.geometry,
-            settings.tlas,
-            lanes,
-            ray,
-            RayFilter::new(RayFlags::INDIRECT.into(), both_sides),
-        )
+        cast_in_bvh(materials, settings.tlas, lanes, ray, both_sides)
     })
 }

@@ -4,7 +4,7 @@ use lanes::prelude::*;
 
 use crate::bsdf::microfacet::Ggx;
 use crate::g_buffer::{GBuffer, GBufferSample, fade_out};
-use crate::noise::{dither, golden_fraction, rotated_grid};
+use crate::noise::{DITHER_LEVELS, dither, golden_fraction, index_in_block, rotated_grid};
 use crate::records::Records;
 use crate::render_target::pixel_centre;
 use crate::sampling::{axes_about, from_axes};
@@ -70,10 +70,11 @@ pub fn reflect<F: Real>(
             let offset = offset * (is_even & !is_alone).then_real(1.0);
             let position = g_buffer.on_plane(own, pixel_centre(x, y) + offset);
             let to_eye = g_buffer.to_eye(position);
-            let index = Int::splat(ray * 64) + dither(x, y);
+            let index = index_in_block(ray, dither(x, y));
             let facet = when(is_rough, own.normal, || {
                 let eye = to_eye.transformed(axes);
-                let random = vec2((index.to_real() + 0.5) * (1.0 / (64 * RAYS) as f32), golden_fraction(index));
+                let random =
+                    vec2((index.to_real() + 0.5) * (1.0 / (DITHER_LEVELS * RAYS) as f32), golden_fraction(index));
                 from_axes(axes, ggx.sample(Vec3 { z: eye.z.at_least(1e-3), ..eye }, random))
             });
             let direction = to_eye.reflected(facet);

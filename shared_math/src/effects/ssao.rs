@@ -4,7 +4,7 @@ use lanes::elementary::{arctangent, cosine_of_turns, power, sine_of_turns};
 use lanes::prelude::*;
 
 use crate::g_buffer::GBuffer;
-use crate::noise::{dither, golden_fraction};
+use crate::noise::{DITHER_LEVELS, dither, golden_fraction, index_in_block};
 use crate::records::Records;
 use crate::render_target::pixel_centre;
 
@@ -45,7 +45,8 @@ pub fn ssao<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x,
         let search =
             HorizonSearch { g_buffer: &g_buffer, position, normal, to_eye, radius, pixels, centre: pixel_centre(x, y) };
         let sums = repeat(SLICES.into(), Vec2::all(0.0), |slice, sums| {
-            let turns = ((Int::splat(slice * 64) + order).to_real() + SLICE_PHASE) * (0.5 / (64 * SLICES) as f32);
+            let turns =
+                (index_in_block(slice, order).to_real() + SLICE_PHASE) * (0.5 / (DITHER_LEVELS * SLICES) as f32);
             let heading = vec2(cosine_of_turns(turns), sine_of_turns(turns));
             sums + search.slice(heading, golden_fraction(order * SLICES + Int::splat(slice)))
         });

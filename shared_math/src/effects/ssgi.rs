@@ -1,12 +1,12 @@
 //! One bounce of diffuse light, gathered from the lit picture.
 
-use lanes::elementary::{cosine_of_turns, sine_of_turns};
 use lanes::prelude::*;
 
 use super::march::{MarchSettings, march};
 use crate::g_buffer::{GBuffer, around, fade_out};
-use crate::noise::{dither, golden_fraction};
+use crate::noise::{DITHER_LEVELS, dither, golden_fraction, index_in_block};
 use crate::records::Records;
+use crate::sampling::cosine_weighted;
 
 const STEPS: i32 = 8;
 /// The width of the cone that a ray represents, as a fraction of its length.
@@ -42,12 +42,9 @@ pub fn ssgi<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x,
     let exposure = F::splat(records.header::<F>().exposure);
     when(active, Vec4::all(0.0), || {
         let sum = repeat(settings.rays, Vec3::all(0.0), |ray, sum| {
-            let index = Int::splat(ray * 64) + order;
-            let spread = (index.to_real() + 0.5) * share * (1.0 / 64.0);
-            let turns = golden_fraction(index);
-            let across = spread.sqrt();
-            let local =
-                vec3(across * cosine_of_turns(turns), across * sine_of_turns(turns), spread.complement().sqrt());
+            let index = index_in_block(ray, order);
+            let spread = (index.to_real() + 0.5) * share * (1.0 / DITHER_LEVELS as f32);
+            let local = cosine_weighted(vec2(spread, golden_fraction(index)));
             let jitter = golden_fraction(index * 7 + 3);
             let steps = MarchSettings { steps: STEPS.into(), jitter, max_distance, cone: F::from(0.25 * CONE) };
             let hit = march([&g_buffer, &backs], active, [own.position, around(own.normal, local)], steps);

@@ -3,7 +3,7 @@
 use lanes::prelude::*;
 
 use crate::g_buffer::{GBuffer, GBufferSample, fade_out};
-use crate::geometry::bvh::{Ray, RayHit};
+use crate::geometry::bvh::{FAR, Ray, RayFilter, RayFlags, RayHit, Tlas, closest_hit};
 use crate::geometry::hit::hit_of_ray;
 use crate::lighting::surface::radiance_of;
 use crate::lighting::{IndirectLight, Lighting};
@@ -40,6 +40,18 @@ struct Path<F: Real> {
     color: Vec4<F>,
     /// What the sun adds if nothing is in its way.
     sunlight: Vec3<F>,
+}
+
+/// The `cast` of [`trace`] that walks our own BVH.
+#[kernel]
+pub fn cast_in_bvh<F: Real>(
+    materials: &Materials<'_, F::Memory>,
+    tlas: Tlas<Uniform<F>>,
+    active: Mask<F>,
+    ray: Ray<F>,
+    both_sides: Mask<F>,
+) -> RayHit<F> {
+    closest_hit(&materials.geometry, tlas, active, ray, RayFilter::new(RayFlags::INDIRECT.into(), both_sides))
 }
 
 /// The radiance of a ray's hit, premultiplied by w: 0 for a miss. `cast(lanes, ray, both_sides)` returns the closest hit, and
@@ -109,7 +121,7 @@ fn lit<F: Real>(
     let to_sun = Vec3::splat(shadows.axes[2]);
     let origin = surface.position + surface.face_normal * (width * 0.5);
     Path {
-        ray: Ray { origin, direction: to_sun, span: [0.0, 1e30].into() },
+        ray: Ray { origin, direction: to_sun, span: [0.0, FAR].into() },
         passed: 0.into(),
         is_over: sunlight.greatest().less_eq(0.0),
         is_to_sun: true.into(),
