@@ -116,7 +116,11 @@ impl<'a> Effects<'a> {
         builder: &mut FrameBuilder,
     ) {
         let Self { lit, backs, .. } = *self;
-        let reads = &[self.g_buffer, reflectors, lit, backs][..if effect.reads_lit_picture() { 4 } else { 2 }];
+        let mut reads = vec![self.g_buffer, reflectors];
+        if effect.reads_lit_picture() {
+            reads.extend([lit, backs]);
+        }
+        let reads = &reads;
         let name = effect.name();
         let kind = FilterKind::Effect(effect);
         let record = |settings: ReflectionSettings| Reflection {

@@ -32,9 +32,7 @@ impl EffectSettings {
     ) -> Result<Vec<(ScreenEffect, Self)>, Problem> {
         let mut effects = Vec::new();
         for &effect in ScreenEffect::VARIANTS {
-            let has_table = effect != ScreenEffect::EnvironmentShadows;
-            let given =
-                if has_table { scene.optional(effect.name(), |table| Self::read(effect, table))? } else { None };
+            let given = Self::read(effect, scene)?;
             let settings = given.or(Self::of_environment_shadows(effect).filter(|_| has_environment_shadows));
             effects.extend(settings.filter(|settings| settings.intensity() > 0.0).map(|settings| (effect, settings)));
         }
@@ -52,24 +50,29 @@ impl EffectSettings {
         }
     }
 
-    fn read(effect: ScreenEffect, table: &mut Table) -> Result<Self, Problem> {
-        Ok(match effect {
-            ScreenEffect::EnvironmentShadows => Self::EnvironmentShadows,
-            ScreenEffect::Ssao => Self::Ssao {
-                intensity: table.number("intensity", 0.0..=4.0)?.unwrap_or(1.0),
-                radius: table.number("radius", LENGTH)?.unwrap_or(0.5),
-            },
-            ScreenEffect::Ssgi => Self::Ssgi {
-                intensity: table.number("intensity", 0.0..=4.0)?.unwrap_or(0.5),
-                max_distance: table.number("max_distance", LENGTH)?.unwrap_or(8.0),
-                rays: table.whole("rays", 1.0..=64.0)?.unwrap_or(8),
-            },
-            ScreenEffect::RayReflections => Self::RayReflections {
-                reflection: ReflectionSettings::read(table)?,
-                hardware: table.flag("hardware")?.unwrap_or(false),
-            },
-            ScreenEffect::Ssr => Self::Ssr(ReflectionSettings::read(table)?),
-        })
+    fn read(effect: ScreenEffect, scene: &mut Table) -> Result<Option<Self>, Problem> {
+        let name = effect.name();
+        match effect {
+            ScreenEffect::EnvironmentShadows => Ok(None),
+            ScreenEffect::Ssao => scene.optional(name, |table| {
+                Ok(Self::Ssao {
+                    intensity: table.number("intensity", 0.0..=4.0)?.unwrap_or(1.0),
+                    radius: table.number("radius", LENGTH)?.unwrap_or(0.5),
+                })
+            }),
+            ScreenEffect::Ssgi => scene.optional(name, |table| {
+                Ok(Self::Ssgi {
+                    intensity: table.number("intensity", 0.0..=4.0)?.unwrap_or(0.5),
+                    max_distance: table.number("max_distance", LENGTH)?.unwrap_or(8.0),
+                    rays: table.whole("rays", 1.0..=64.0)?.unwrap_or(8),
+                })
+            }),
+            ScreenEffect::RayReflections => scene.optional(name, |table| {
+                let reflection = ReflectionSettings::read(table)?;
+                Ok(Self::RayReflections { reflection, hardware: table.flag("hardware")?.unwrap_or(false) })
+            }),
+            ScreenEffect::Ssr => scene.optional(name, |table| ReflectionSettings::read(table).map(Self::Ssr)),
+        }
     }
 
     fn intensity(self) -> f64 {
