@@ -9,8 +9,10 @@ use shared_math::bindings::Features;
 use shared_math::bsdf::LobeFlags;
 use shared_math::debug_view::DebugView;
 use shared_math::effects::blur::Blur;
+use shared_math::effects::environment_shadows::EnvironmentShadows;
 use shared_math::effects::ray_reflections::RayReflections;
 use shared_math::effects::reflection::{MIRROR, Reflection};
+use shared_math::effects::sky_rays::SkyRays;
 use shared_math::effects::ssao::Ssao;
 use shared_math::effects::ssgi::Ssgi;
 use shared_math::effects::ssr::Ssr;
@@ -47,7 +49,11 @@ const ALWAYS: [f32; 2] = [-2.0, -1.0];
 pub fn shown(plan: Plan) -> Vec<(ScreenEffect, EffectSettings)> {
     let is_shown = |effect: ScreenEffect| match plan.scene.settings.image.view {
         None | Some(DebugView::Hdr | DebugView::AmbientDiffuse | DebugView::AmbientSpecular) => true,
-        Some(DebugView::Effect(viewed)) => effect == viewed || (viewed.reads_lit_picture() && effect.term().occludes()),
+        Some(DebugView::Effect(viewed)) => {
+            effect == viewed
+                || (viewed.reads_lit_picture() && effect.term().occludes())
+                || (viewed, effect) == (ScreenEffect::RayReflections, ScreenEffect::EnvironmentShadows)
+        }
         Some(_) => false,
     };
     let has_any = !plan.adjustments.without_post && !plan.bounds.is_empty();
@@ -62,6 +68,8 @@ pub struct Effects<'a> {
     /// The G-buffer of clear coats, and the TLAS of traced reflections, once they are needed.
     coats: Option<BufferHandle>,
     tlas: Option<Tlas<f32>>,
+    /// Set by the environment's shadows, for the reflections that follow.
+    sky: SkyRays<f32>,
     /// The render target between a blur's two directions.
     spare: RenderTarget<f32>,
     /// The lit picture and the G-buffer of back faces, once they have been drawn.
@@ -80,6 +88,7 @@ impl<'a> Effects<'a> {
             g_buffer: g_buffer.handle,
             coats: None,
             tlas: None,
+            sky: Value::zeroed(),
             spare: builder.target(plan.size),
             lit: Value::zeroed(),
             backs: Value::zeroed(),
@@ -145,12 +154,14 @@ impl<'a> Effects<'a> {
                 builder.add_filter(name, kind, ssgi, reads, result);
             }
             EffectSettings::EnvironmentShadows => {
-                let shadows = sky::shadows(self.plan, self.tlas(builder), builder);
+                self.sky = sky::rays(self.plan, builder);
+                let shadows = EnvironmentShadows { tlas: self.tlas(builder), sky: self.sky };
                 add_traced(effect, shadows, reads, result, builder);
                 builder.features.lighting.environment_shadows = true;
             }
             EffectSettings::RayReflections { reflection, .. } => {
-                let reflections = RayReflections { reflection: record(reflection), tlas: self.tlas(builder) };
+                let reflections =
+                    RayReflections { reflection: record(reflection), tlas: self.tlas(builder), sky: self.sky };
                 add_traced(effect, reflections, reads, result, builder);
             }
             EffectSettings::Ssr(reflection) => {
@@ -221,8 +232,8 @@ fn add_traced(
     let pass = builder.add_filter(effect.name(), FilterKind::Effect(effect), record, reads, result);
     pass.reads.extend(vertices);
     let lights = LightFeatures { traced: true, ..LightFeatures::default() };
-    let LightingFeatures { ibl, .. } = pass.features.lighting;
-    pass.features.lighting = LightingFeatures { lights, ibl, ..Default::default() };
+    let LightingFeatures { ibl, environment_shadows, .. } = pass.features.lighting;
+    pass.features.lighting = LightingFeatures { lights, ibl, environment_shadows, ..Default::default() };
     pass.features.effects = Default::default();
 }
 

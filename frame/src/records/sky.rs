@@ -10,8 +10,7 @@ use lanes::prelude::*;
 use rayon::prelude::*;
 use scene::environment::EnvironmentMap;
 use scene::narrow::{int, real, vector};
-use shared_math::effects::environment_shadows::{DIRECTIONS, EnvironmentShadows};
-use shared_math::geometry::bvh::Tlas;
+use shared_math::effects::sky_rays::{DIRECTIONS, SkyRays};
 use shared_math::ibl::maps::equirect_direction;
 use shared_math::noise::golden_fraction;
 use shared_math::path_tracing::sky::Sky;
@@ -43,10 +42,10 @@ pub fn write(plan: Plan, builder: &mut FrameBuilder) -> Sky<f32> {
     }
 }
 
-/// Appends the [`directions`](EnvironmentShadows::directions) of the environment's shadows.
-pub fn shadows(plan: Plan, tlas: Tlas<f32>, builder: &mut FrameBuilder) -> EnvironmentShadows<f32> {
+/// Appends the [`directions`](SkyRays::directions) of the environment's shadows.
+pub fn rays(plan: Plan, builder: &mut FrameBuilder) -> SkyRays<f32> {
     let settings = &plan.scene.settings.environment;
-    let mut record = EnvironmentShadows { tlas, directions: builder.next_row(), per_luminance: 0.0 };
+    let mut record = SkyRays { directions: builder.next_row(), per_luminance: 0.0 };
     let Some(map) = &plan.scene.environment else { return record };
     let prepared = with_sky(plan, map, |sky| {
         sky.directions.get_or_prepare(|| {

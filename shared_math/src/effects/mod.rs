@@ -9,6 +9,7 @@ pub mod gather;
 pub mod march;
 pub mod ray_reflections;
 pub mod reflection;
+pub mod sky_rays;
 pub mod ssao;
 pub mod ssgi;
 pub mod ssr;

@@ -2,7 +2,8 @@
 
 use lanes::prelude::*;
 
-use super::reflection::{RAYS, Reflection, reflect};
+use super::reflection::{Reflection, reflect};
+use super::sky_rays::{RAYS, SkyRays};
 use super::traced_ray::{TracedRay, cast_in_bvh, trace};
 use crate::geometry::bvh::{Ray, RayHit, Tlas};
 use crate::lighting::Lighting;
@@ -15,6 +16,8 @@ pub struct RayReflections<F: Real> {
     pub reflection: Reflection<F>,
     /// All that rays can hit.
     pub tlas: Tlas<F>,
+    /// Read only if they are the specular part of the environment's shadows.
+    pub sky: SkyRays<F>,
 }
 
 /// The reflection in one pixel, for the [`RayReflections`] at `row`. `cast(lanes, ray, both_sides)` returns the closest
@@ -29,11 +32,26 @@ pub fn ray_reflections<F: Real>(
 ) -> Vec4<F> {
     let records = &materials.records;
     let settings: RayReflections<Uniform<F>> = records.get::<F, _>(row);
-    reflect(records, settings.reflection, pixel, RAYS, |active, ray| {
-        let max_distance = F::splat(settings.reflection.max_distance);
-        let ray = TracedRay { from: ray.from, direction: ray.direction, max_distance, is_stopped_by_backs: false };
-        trace(lighting, materials, active, ray, &cast)
-    })
+    let is_shadowing = lighting.features.environment_shadows;
+    reflect(
+        records,
+        settings.reflection,
+        pixel,
+        RAYS,
+        is_shadowing.then_some((&lighting.ibl, settings.sky)),
+        |active, ray| {
+            let max_distance = F::splat(settings.reflection.max_distance);
+            let least_roughness = if is_shadowing { ray.from.roughness } else { F::from(0.0) };
+            let ray = TracedRay {
+                from: ray.from,
+                direction: ray.direction,
+                max_distance,
+                is_stopped_by_backs: is_shadowing,
+                least_roughness,
+            };
+            trace(lighting, materials, active, ray, &cast)
+        },
+    )
 }
 
 /// [`ray_reflections`] by the shared traversal of the BVH.

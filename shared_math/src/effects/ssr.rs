@@ -3,7 +3,8 @@
 use lanes::prelude::*;
 
 use super::march::{MarchSettings, march};
-use super::reflection::{RAYS, Reflection, reflect};
+use super::reflection::{Reflection, reflect};
+use super::sky_rays::RAYS;
 use crate::g_buffer::{GBuffer, fade_out};
 use crate::noise::golden_fraction;
 use crate::records::Records;
@@ -31,7 +32,7 @@ pub fn ssr<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, pixe
     let g_buffer = GBuffer::<F>::new(records);
     let backs = g_buffer.other(records, settings.backs);
     let max_distance = F::splat(settings.reflection.max_distance);
-    reflect(records, settings.reflection, pixel, 1, |active, ray| {
+    reflect(records, settings.reflection, pixel, 1, None, |active, ray| {
         let (steps, jitter) = ray
             .is_alone
             .select((Int::from(STEPS), F::from(1.0)), (Int::from(STEPS / RAYS), golden_fraction(ray.index * 7 + 3)));

@@ -1,5 +1,7 @@
 //! The light along a ray from a pixel of the G-buffer. Its hit is shaded like any surface, with IBL and the directional lights.
 
+use std::f32::consts::PI;
+
 use lanes::prelude::*;
 
 use crate::g_buffer::{GBuffer, GBufferSample, fade_out};
@@ -27,6 +29,8 @@ pub struct TracedRay<F: Real> {
     pub max_distance: F,
     /// Whether a face that is not drawn from its side is black, and not missing.
     pub is_stopped_by_backs: bool,
+    /// What it hits is at least this rough. A ray that stands for a wide cone would else make a blotch of a highlight.
+    pub least_roughness: F,
 }
 
 /// The state of one path: first the ray itself, then the shadow ray from its hit towards the sun.
@@ -61,7 +65,7 @@ pub fn trace<F: Real>(
     lighting: &Lighting<'_, F::Memory>,
     materials: &Materials<'_, F::Memory>,
     active: Mask<F>,
-    TracedRay { from: own, direction, max_distance, is_stopped_by_backs }: TracedRay<F>,
+    TracedRay { from: own, direction, max_distance, is_stopped_by_backs, least_roughness }: TracedRay<F>,
     cast: impl Fn(Mask<F>, Ray<F>, Mask<F>) -> RayHit<F>,
 ) -> Vec4<F> {
     let g_buffer = GBuffer::<F>::new(&materials.records);
@@ -95,7 +99,15 @@ pub fn trace<F: Real>(
                 let ended = counts.select(Path { is_over: true.into(), color: dark, ..path }, beyond);
                 let is_seen = is_met & counts & is_drawn & !path.is_to_sun;
                 when(is_seen, ended, || {
-                    lit(lighting, materials, is_seen, surface, width, fade_out(hit.distance, max_distance))
+                    lit(
+                        lighting,
+                        materials,
+                        is_seen,
+                        surface,
+                        least_roughness,
+                        width,
+                        fade_out(hit.distance, max_distance),
+                    )
                 })
             })
         },
@@ -109,14 +121,19 @@ fn lit<F: Real>(
     lighting: &Lighting<'_, F::Memory>,
     materials: &Materials<'_, F::Memory>,
     active: Mask<F>,
-    surface: Surface<F>,
+    mut surface: Surface<F>,
+    least_roughness: F,
     width: F,
     weight: F,
 ) -> Path<F> {
+    surface.reflectance.roughness = surface.reflectance.roughness.at_least(least_roughness);
     let lights = lighting.lights.all::<F>();
     let radiance = radiance_of(lighting, materials, active, surface, lights, IndirectLight::zeroed());
     let color = radiance.total().xyz();
-    let sunlight = radiance.sunlight;
+    // A clear coat stays smooth, so its highlight is held to that of so rough a mirror.
+    let sun = lighting.lights.get::<F>(materials.records.header::<F>().sun.at_least(0));
+    let peak = F::splat(sun.intensity.greatest()) / (least_roughness.squared().squared() * PI).at_least(1e-12);
+    let sunlight = radiance.sunlight.map(|channel| channel.at_most(peak));
     let shadows: Shadows<Uniform<F>> = materials.records.get::<F, _>(materials.records.header::<F>().shadows);
     let to_sun = Vec3::splat(shadows.axes[2]);
     let origin = surface.position + surface.face_normal * (width * 0.5);

@@ -22,7 +22,9 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
         let Bsdf { base, normal, layers, coat_normal, anisotropy_direction } = self.bsdf;
         let ibl = &self.lighting.ibl;
         let to_eye = self.surface.hit.to_eye;
-        let occlusion = if self.lighting.features.environment_shadows { F::from(1.0) } else { self.surface.occlusion };
+        // What a ray hits has no rays of its own, and so keeps its occlusion map.
+        let is_traced = self.lighting.features.environment_shadows && self.lighting.features.indirect;
+        let occlusion = if is_traced { F::from(1.0) } else { self.surface.occlusion };
         let bent = self.lobes.with(LobeFlags::ANISOTROPY, normal, || {
             bent_normal(normal, anisotropy_direction, to_eye, base.roughness, layers.anisotropy)
         });
@@ -33,7 +35,7 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
         let indirect = if self.lighting.features.indirect { Some(indirect()) } else { None };
         if let Some(indirect) = indirect {
             front = Lobes {
-                diffuse: indirect.shadowed(front.diffuse, F::from(1.0)) * indirect.occluded.complement()
+                diffuse: indirect.shadowed(front.diffuse, F::from(1.0), F::from(0.0)) * indirect.occluded.complement()
                     + indirect.bounce * occlusion,
                 specular: indirect.specular(Finish::Base, front.specular, base.roughness, occlusion),
             };
@@ -49,7 +51,7 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
             .with(LobeFlags::SHEEN, reflected.specular, || reflected.specular + albedos.sheen * front.diffuse);
         let standard = Lobes {
             diffuse: self.lobes.with(LobeFlags::DIFFUSE_TRANSMISSION, reflected.diffuse, || {
-                reflected.diffuse + albedos.back * diffuse_ibl(ibl, -normal, occlusion)
+                reflected.diffuse + albedos.back * diffuse_ibl(ibl, -normal, self.surface.occlusion)
             }),
             specular: self.lobes.with(LobeFlags::COAT, reflected.specular, || {
                 let axis = lobe_axis(coat_normal, to_eye, layers.coat_roughness);
@@ -65,10 +67,11 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
 }
 
 impl<F: Real> IndirectLight<F> {
-    /// Applies a share of the environment's traced shadows.
+    /// Applies a share of the environment's traced shadows. `hidden` is what other rays have found in the way.
     #[kernel]
-    fn shadowed(self, environment: Vec3<F>, share: F) -> Vec3<F> {
-        environment * (self.shadows.w * share).complement() + self.shadows.xyz() * share
+    fn shadowed(self, environment: Vec3<F>, share: F, hidden: F) -> Vec3<F> {
+        let left = environment * (self.shadows.w * share + hidden).complement().at_least(0.0);
+        (left + self.shadows.xyz() * share).map(|channel| channel.at_least(0.0))
     }
 
     /// Applies AO and reflections to the IBL of a specular lobe. `occlusion` is the material's own AO.
@@ -78,6 +81,6 @@ impl<F: Real> IndirectLight<F> {
         let open = (self.occluded * (roughness * 2.0).saturate()).complement();
         let reflection = self.reflections[finish as usize];
         let broad = fade_out(roughness, F::from(TRACED_ROUGHNESS)).complement();
-        self.shadowed(environment, broad) * open * reflection.w.complement() + reflection.xyz() * occlusion
+        self.shadowed(environment * open, broad, reflection.w) + reflection.xyz() * occlusion
     }
 }
