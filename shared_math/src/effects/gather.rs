@@ -19,20 +19,21 @@ pub type Gathered<F> = [Vec4<F>; RESULTS.len()];
 #[kernel]
 pub fn gather<F: Real>(records: &Records<'_, F::Memory>, effects: &EffectSet, surface: Surface<F>) -> Gathered<F> {
     if effects.contains(&true) {
-        gather_at(records, effects, surface.position, surface.normal)
+        gather_at(records, effects, surface.position, surface.normal, surface.occlusion)
     } else {
         Value::zeroed()
     }
 }
 
 /// The results at a camera-relative point. At a silhouette the point's own pixel may hold another surface, so the best
-/// matching neighbour is used. A blended surface matches no pixel, and gets zeros.
+/// matching neighbour is used. A blended surface matches no pixel, and gets zeros, with its own `occlusion` for shadows.
 #[kernel(stage)]
 fn gather_at<F: Real>(
     records: &Records<'_, F::Memory>,
     effects: &EffectSet,
     position: Vec3<F>,
     normal: Vec3<F>,
+    occlusion: F,
 ) -> Gathered<F> {
     let g_buffer = GBuffer::<F>::new(records);
     let own = GBufferSample {
@@ -66,7 +67,8 @@ fn gather_at<F: Real>(
         let result = g_buffer.target(records, results[index]).at(x, y);
         match RESULTS[index].0.term() {
             EffectTerm::Occlusion => Vec4::all(result.x.complement() * trust),
-            EffectTerm::Shadows | EffectTerm::Bounce | EffectTerm::Reflection => result * trust,
+            EffectTerm::Shadows => Vec3::all(0.0).extend(occlusion.complement() * trust.complement()) + result * trust,
+            EffectTerm::Bounce | EffectTerm::Reflection => result * trust,
         }
     })
 }
