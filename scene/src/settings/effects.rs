@@ -32,7 +32,7 @@ impl EffectSettings {
     ) -> Result<Vec<(ScreenEffect, Self)>, Problem> {
         let mut effects = Vec::new();
         for &effect in ScreenEffect::VARIANTS {
-            let given = Self::read(effect, scene)?;
+            let given = Self::read(effect, scene, has_environment_shadows)?;
             let settings = given.or(Self::of_environment_shadows(effect).filter(|_| has_environment_shadows));
             effects.extend(settings.filter(|settings| settings.intensity() > 0.0).map(|settings| (effect, settings)));
         }
@@ -41,8 +41,7 @@ impl EffectSettings {
 
     /// What `environment.shadows` turns on. Its specular part is traced reflections.
     fn of_environment_shadows(effect: ScreenEffect) -> Option<Self> {
-        let reflection =
-            ReflectionSettings { intensity: 1.0, max_distance: *LENGTH.end(), max_roughness: TRACED_ROUGHNESS.into() };
+        let reflection = ReflectionSettings::OF_SHADOWS;
         match effect {
             ScreenEffect::EnvironmentShadows => Some(Self::EnvironmentShadows),
             ScreenEffect::RayReflections => Some(Self::RayReflections { reflection, hardware: false }),
@@ -50,7 +49,7 @@ impl EffectSettings {
         }
     }
 
-    fn read(effect: ScreenEffect, scene: &mut Table) -> Result<Option<Self>, Problem> {
+    fn read(effect: ScreenEffect, scene: &mut Table, has_environment_shadows: bool) -> Result<Option<Self>, Problem> {
         let name = effect.name();
         match effect {
             ScreenEffect::EnvironmentShadows => Ok(None),
@@ -68,10 +67,12 @@ impl EffectSettings {
                 })
             }),
             ScreenEffect::RayReflections => scene.optional(name, |table| {
-                let reflection = ReflectionSettings::read(table)?;
+                let reflection =
+                    if has_environment_shadows { ReflectionSettings::OF_SHADOWS } else { ReflectionSettings::DEFAULT }
+                        .read(table)?;
                 Ok(Self::RayReflections { reflection, hardware: table.flag("hardware")?.unwrap_or(false) })
             }),
-            ScreenEffect::Ssr => scene.optional(name, |table| ReflectionSettings::read(table).map(Self::Ssr)),
+            ScreenEffect::Ssr => scene.optional(name, |table| ReflectionSettings::DEFAULT.read(table).map(Self::Ssr)),
         }
     }
 
@@ -85,11 +86,17 @@ impl EffectSettings {
 }
 
 impl ReflectionSettings {
-    fn read(table: &mut Table) -> Result<Self, Problem> {
+    const DEFAULT: Self = Self { intensity: 0.7, max_distance: 40.0, max_roughness: 0.6 };
+    /// The defaults of traced reflections that are a part of the environment's shadows.
+    const OF_SHADOWS: Self =
+        Self { intensity: 1.0, max_distance: *LENGTH.end(), max_roughness: TRACED_ROUGHNESS as f64 };
+
+    /// Reads a table, with these as its defaults.
+    fn read(self, table: &mut Table) -> Result<Self, Problem> {
         Ok(Self {
-            intensity: table.number("intensity", UNIT)?.unwrap_or(0.7),
-            max_distance: table.number("max_distance", LENGTH)?.unwrap_or(40.0),
-            max_roughness: table.number("max_roughness", UNIT)?.unwrap_or(0.6),
+            intensity: table.number("intensity", UNIT)?.unwrap_or(self.intensity),
+            max_distance: table.number("max_distance", LENGTH)?.unwrap_or(self.max_distance),
+            max_roughness: table.number("max_roughness", UNIT)?.unwrap_or(self.max_roughness),
         })
     }
 }
