@@ -10,7 +10,7 @@ use shared_math::ibl::maps::equirect_direction;
 
 use super::EnvironmentMap;
 
-/// The angle around the brightest texel within which a sun lies, with its glare.
+/// The angle around the brightest spot within which a sun lies, with its glare.
 const RADIUS_DEGREES: f64 = 3.0;
 /// It has at least this share of all the light, and the ring around it at most this share of its own.
 const LEAST_SHARE: f64 = 0.1;
@@ -48,13 +48,17 @@ impl EnvironmentMap {
         let peak = (0..texels.len()).max_by(|&a, &b| brightness(a).total_cmp(&brightness(b)))?;
         let total: f64 = (0..texels.len()).map(power).sum();
 
-        let rows = (2.0 * RADIUS_DEGREES / 180.0 * height as f64) as usize + 1;
+        let rows = (4.0 * RADIUS_DEGREES / 180.0 * height as f64) as usize + 1;
         let band = (peak / width).saturating_sub(rows) * width..(peak / width + rows + 1).min(height) * width;
-        let within = |radii: f64| {
+        let around = |centre: DVec3, radii: f64| {
             let least = libm::cos((radii * RADIUS_DEGREES).to_radians());
-            let centre = direction(peak);
             Vec::from_iter(band.clone().filter(|&index| direction(index).dot(centre) >= least))
         };
+        // The brightest texel of a clipped sun may lie on its rim.
+        let pulls =
+            around(direction(peak), 2.0).into_iter().map(|index| direction(index) * power(index) * brightness(index));
+        let centre = pulls.sum::<DVec3>().try_normalize()?;
+        let within = |radii: f64| around(centre, radii);
         let disc = within(1.0);
         let [of_disc, with_ring] = [&disc, &within(2.0)].map(|texels| texels.iter().copied().map(power).sum::<f64>());
         let is_resolved = height as f64 >= 180.0 / RADIUS_DEGREES;
