@@ -86,23 +86,24 @@ fn list_picture(
     lighting::write(plan, &spot_shadows, header, builder);
     header.clusters = clusters::light_clusters(plan, builder).unwrap_or(absent);
 
-    // Effects. Occlusion darkens the lit picture that the others read.
-    let shown = effects::shown(plan);
-    if let Some(g_buffer) = list_shader_inputs(plan, !shown.is_empty(), header, builder).filter(|_| !shown.is_empty()) {
-        let mut effects = Effects::new(plan, draw_rows, g_buffer, builder);
-        let (occlusion, others): (Vec<_>, Vec<_>) = shown.into_iter().partition(|(effect, _)| effect.term().occludes());
-        occlusion.into_iter().for_each(|(effect, settings)| effects.add(effect, settings, builder));
-        if others.iter().any(|(effect, _)| effect.reads_lit_picture()) {
-            effects.lit = backdrop::lit_picture(plan, builder);
-            effects.backs = g_buffer::backs(plan, builder);
-        }
-        others.into_iter().for_each(|(effect, settings)| effects.add(effect, settings, builder));
-        header.effect_results = builder.push(effects.results);
-        listed.traced = effects.traced;
-    }
+    // Effects, and what glass shows. That lies behind the picture's surfaces, so it needs effects of its own.
+    let has_effects = !effects::shown(plan).is_empty();
+    let g_buffer = list_shader_inputs(plan, has_effects, header, builder).filter(|_| has_effects);
+    let mut effects = g_buffer.map(|g_buffer| Effects::new(plan, draw_rows, g_buffer, builder));
+    let has_glass = backdrop::is_needed(plan, builder);
+    effects
+        .iter_mut()
+        .for_each(|effects| effects.add_all(if has_glass { DrawFlags::BACKDROP } else { DrawFlags::OPAQUE }, builder));
     header.fog = fog::fog(plan, builder).unwrap_or(absent);
     if !backdrop::backdrop(plan, regions, header, builder) {
         listed.triangles.layered = listed.triangles.blended;
+    }
+    if let Some(mut effects) = effects {
+        if has_glass {
+            effects.add_all(DrawFlags::OPAQUE, builder);
+        }
+        header.effect_results = builder.push(effects.results);
+        listed.traced = effects.traced;
     }
 
     // The picture, and post-processing.
@@ -133,7 +134,7 @@ fn list_traced_picture(
     }
 }
 
-/// The G-buffer, if it is asked for or a shader reads it, and the scene's textures for shaders.
+/// The G-buffer's render target, if it is asked for or a shader reads it, and the scene's textures for shaders.
 fn list_shader_inputs(
     plan: Plan,
     needs_g_buffer: bool,
@@ -141,9 +142,12 @@ fn list_shader_inputs(
     builder: &mut FrameBuilder,
 ) -> Option<RenderTarget<f32>> {
     let is_read = scene_textures::is_bound(plan, &[SceneTexture::Depth, SceneTexture::Normal]);
-    let g_buffer = (needs_g_buffer || is_read).then(|| g_buffer::g_buffer(plan, builder));
+    let g_buffer = (needs_g_buffer || is_read).then(|| builder.target(plan.size));
     header.screen = builder.push(g_buffer::screen(plan, g_buffer));
-    g_buffer.into_iter().for_each(|g_buffer| scene_textures::geometry(plan, g_buffer, builder));
+    if let Some(g_buffer) = g_buffer.filter(|_| is_read) {
+        g_buffer::g_buffer(plan, DrawFlags::OPAQUE, g_buffer, builder);
+        scene_textures::geometry(plan, g_buffer, builder);
+    }
     scene_textures::environment(plan, builder);
     g_buffer
 }
@@ -195,7 +199,8 @@ mod tests {
     fn passes_come_in_the_order_of_the_manual() {
         assert_eq!(
             names(&frame_of(&EVERYTHING)),
-            "deform culling shadows clusters g-buffer ssao opaque g-buffer ssgi ray_reflections ssr fog backdrop picture bloom composite"
+            "deform culling shadows clusters g-buffer ssao opaque g-buffer ssgi ray_reflections ssr fog backdrop \
+             g-buffer ssao opaque g-buffer ssgi ray_reflections ssr picture bloom composite"
         );
     }
 

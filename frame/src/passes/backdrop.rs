@@ -40,9 +40,14 @@ pub fn lit_picture(plan: Plan, builder: &mut FrameBuilder) -> BufferHandle {
     output
 }
 
+/// Whether anything is seen through glass.
+pub fn is_needed(plan: Plan, builder: &FrameBuilder) -> bool {
+    builder.features.materials.lobes.contains(LobeFlags::TRANSMISSION) && plan.scene.settings.image.is_lit()
+}
+
 /// The blurred pyramid that refraction reads, if anything refracts. Returns whether any glass was peeled.
 pub fn backdrop(plan: Plan, regions: &[Region], header: &mut Header<f32>, builder: &mut FrameBuilder) -> bool {
-    if !builder.features.materials.lobes.contains(LobeFlags::TRANSMISSION) || !plan.scene.settings.image.is_lit() {
+    if !is_needed(plan, builder) {
         return false;
     }
     let pyramid = Pyramid::new(plan.size, builder);

@@ -24,7 +24,7 @@ use shared_math::lights::LightFeatures;
 use shared_math::records::DrawFlags;
 use shared_math::render_target::RenderTarget;
 
-use super::g_buffer;
+use super::{backdrop, g_buffer};
 use crate::builder::FrameBuilder;
 use crate::filter::FilterKind;
 use crate::pass::Resource;
@@ -64,7 +64,9 @@ pub fn shown(plan: Plan) -> Vec<(ScreenEffect, EffectSettings)> {
 pub struct Effects<'a> {
     plan: Plan<'a>,
     draws: &'a [Row],
-    g_buffer: BufferHandle,
+    /// The features of the frame before any effect.
+    plain: Features,
+    g_buffer: RenderTarget<f32>,
     /// The G-buffer of clear coats, and the TLAS of traced reflections, once they are needed.
     coats: Option<BufferHandle>,
     tlas: Option<Tlas<f32>>,
@@ -73,8 +75,8 @@ pub struct Effects<'a> {
     /// The render target between a blur's two directions.
     spare: RenderTarget<f32>,
     /// The lit picture and the G-buffer of back faces, once they have been drawn.
-    pub lit: BufferHandle,
-    pub backs: BufferHandle,
+    lit: BufferHandle,
+    backs: BufferHandle,
     pub results: [BufferHandle; RESULTS.len()],
     /// What rays can hit, if the scene asks for hardware ray queries.
     pub traced: Option<TracedDraws>,
@@ -85,7 +87,8 @@ impl<'a> Effects<'a> {
         Self {
             plan,
             draws,
-            g_buffer: g_buffer.handle,
+            plain: builder.features,
+            g_buffer,
             coats: None,
             tlas: None,
             sky: Value::zeroed(),
@@ -97,16 +100,47 @@ impl<'a> Effects<'a> {
         }
     }
 
-    /// Adds an effect's passes. Whatever is shaded after them gathers its results.
-    pub fn add(&mut self, effect: ScreenEffect, settings: EffectSettings, builder: &mut FrameBuilder) {
+    /// Adds every effect's passes, for the draws with this flag. Whatever is shaded after them gathers their results, until
+    /// another call fills the same render targets again.
+    pub fn add_all(&mut self, draws: DrawFlags, builder: &mut FrameBuilder) {
+        let LightingFeatures { fog, backdrop, pane_outlines, .. } = builder.features.lighting;
+        let is_first = !builder.features.lighting.indirect;
+        builder.features = self.plain;
+        self.coats = None;
+        g_buffer::g_buffer(self.plan, draws, self.g_buffer, builder);
+        // Occlusion darkens the lit picture that the others read.
+        let (occlusion, others): (Vec<_>, Vec<_>) =
+            shown(self.plan).into_iter().partition(|(effect, _)| effect.term().occludes());
+        occlusion.into_iter().for_each(|effect| self.add(effect, draws, is_first, builder));
+        if others.iter().any(|(effect, _)| effect.reads_lit_picture()) {
+            self.lit = backdrop::lit_picture(self.plan, builder);
+            self.backs = g_buffer::backs(self.plan, draws, builder);
+        }
+        others.into_iter().for_each(|effect| self.add(effect, draws, is_first, builder));
+        builder.features.lighting = LightingFeatures { fog, backdrop, pane_outlines, ..builder.features.lighting };
+    }
+
+    fn add(
+        &mut self,
+        (effect, settings): (ScreenEffect, EffectSettings),
+        draws: DrawFlags,
+        is_first: bool,
+        builder: &mut FrameBuilder,
+    ) {
         let has_coats = builder.features.materials.lobes.contains(LobeFlags::COAT);
         for (index, &(_, finish)) in RESULTS.iter().enumerate().filter(|(_, result)| result.0 == effect) {
             let guide = match finish {
-                Finish::Base => self.g_buffer,
-                Finish::Coat if has_coats => *self.coats.get_or_insert_with(|| g_buffer::coats(self.plan, builder)),
+                Finish::Base => self.g_buffer.handle,
+                Finish::Coat if has_coats => {
+                    *self.coats.get_or_insert_with(|| g_buffer::coats(self.plan, draws, builder))
+                }
                 Finish::Coat => continue,
             };
-            let result = builder.target(self.plan.size);
+            let result = if is_first {
+                builder.target(self.plan.size)
+            } else {
+                RenderTarget { handle: self.results[index], ..self.g_buffer }
+            };
             self.draw(effect, settings, guide, result, builder);
             self.blurs(effect).into_iter().for_each(|blur| self.blur(result, guide, blur, builder));
             self.results[index] = result.handle;
@@ -125,7 +159,7 @@ impl<'a> Effects<'a> {
         builder: &mut FrameBuilder,
     ) {
         let Self { lit, backs, .. } = *self;
-        let mut reads = vec![self.g_buffer, reflectors];
+        let mut reads = vec![self.g_buffer.handle, reflectors];
         if effect.reads_lit_picture() {
             reads.extend([lit, backs]);
         }

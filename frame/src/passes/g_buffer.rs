@@ -13,31 +13,36 @@ use crate::pass::{RasterTarget, Resource};
 use crate::plan::Plan;
 use crate::records::views;
 
-/// Draws the depth, normal and roughness of what is opaque, with one sample in each pixel.
-pub fn g_buffer(plan: Plan, builder: &mut FrameBuilder) -> RenderTarget<f32> {
-    let target = draw(plan, Finish::Base, false, builder);
+/// Draws the depth, normal and roughness of the draws with this flag, with one sample in each pixel.
+pub fn g_buffer(plan: Plan, draws: DrawFlags, target: RenderTarget<f32>, builder: &mut FrameBuilder) {
+    draw(plan, draws, Finish::Base, false, target, builder);
     builder.lighting.push(Resource::Buffer(target.handle));
-    target
 }
 
 /// The same for clear coats.
-pub fn coats(plan: Plan, builder: &mut FrameBuilder) -> BufferHandle {
-    draw(plan, Finish::Coat, false, builder).handle
+pub fn coats(plan: Plan, draws: DrawFlags, builder: &mut FrameBuilder) -> BufferHandle {
+    draw(plan, draws, Finish::Coat, false, builder.target(plan.size), builder)
 }
 
 /// The same for the nearest faces that face away.
-pub fn backs(plan: Plan, builder: &mut FrameBuilder) -> BufferHandle {
-    draw(plan, Finish::Base, true, builder).handle
+pub fn backs(plan: Plan, draws: DrawFlags, builder: &mut FrameBuilder) -> BufferHandle {
+    draw(plan, draws, Finish::Base, true, builder.target(plan.size), builder)
 }
 
-fn draw(plan: Plan, finish: Finish, is_inverted: bool, builder: &mut FrameBuilder) -> RenderTarget<f32> {
+fn draw(
+    plan: Plan,
+    draws: DrawFlags,
+    finish: Finish,
+    is_inverted: bool,
+    target: RenderTarget<f32>,
+    builder: &mut FrameBuilder,
+) -> BufferHandle {
     let regions = views::g_buffer_regions(plan, is_inverted, builder);
-    let target = builder.target(plan.size);
-    let pass = builder.add_raster("g-buffer", &regions, DrawFlags::OPAQUE, RasterTarget::Offscreen(target.handle));
+    let pass = builder.add_raster("g-buffer", &regions, draws, RasterTarget::Offscreen(target.handle));
     let Features { materials, user_code, .. } = pass.features;
     let materials = MaterialFeatures { blended: false, ..materials };
     pass.features = Features { samples: 1, g_buffer: Some(finish), materials, user_code, ..Features::default() };
-    target
+    target.handle
 }
 
 /// The record that converts between pixels and view space. Fog needs it even without a G-buffer.
