@@ -44,6 +44,8 @@ pub struct Plan<'a> {
     pub scene: &'a Scene,
     /// The bounds of everything that is not hidden.
     pub bounds: Bounds,
+    /// The depth of the camera's far plane, if it has one.
+    pub far: Option<f64>,
     pub size: [u32; 2],
     pub samples: usize,
     pub shadow_map_size: u32,
@@ -56,9 +58,11 @@ impl<'a> Plan<'a> {
     pub fn new(scene: &'a Scene, adjustments: Adjustments) -> Self {
         let image = &scene.settings.image;
         let own_stops = if let Exposure::Stops(stops) = image.exposure { stops } else { 0.0 };
+        let bounds = scene.contents.bounds();
         let plan = Self {
             scene,
-            bounds: scene.contents.bounds(),
+            bounds,
+            far: scene.camera.far_plane(|| bounds),
             size: image.size,
             samples: image.samples,
             shadow_map_size: scene.settings.shadows.map_size,
@@ -95,7 +99,7 @@ impl<'a> Plan<'a> {
 
     /// What shaders' named values are taken from.
     pub fn scene_values(self) -> SceneValues<'a> {
-        let camera = Matrices::of(&self.scene.camera, self.size);
+        let camera = Matrices::of(&self.scene.camera, self.size, self.far);
         SceneValues { time: self.scene.settings.image.time, size: self.size, camera, ..SceneValues::default() }
     }
 

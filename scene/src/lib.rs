@@ -16,6 +16,7 @@ mod slots;
 mod text;
 pub mod world;
 
+pub use camera::CameraMatrices;
 pub use library::Library;
 pub use settings::Framing;
 pub use world::{Handle, Prefab, Scene, built};

@@ -13,8 +13,12 @@ use crate::render_target::{Hdr, RenderTarget, pixel_centre};
 pub struct Screen<F: Real> {
     /// The camera's unit vectors to the right, downwards and forwards: the axes of view space.
     pub axes: [Vec3<F>; 3],
-    /// The width of a pixel, at a depth of 1 in perspective.
+    /// The height of a pixel, at a depth of 1 in perspective.
     pub pixel: F,
+    /// A pixel's width over its height.
+    pub pixel_aspect: F,
+    /// Where the view axis meets the picture.
+    pub principal_point: Vec2<F>,
     /// The middle of the picture.
     pub centre: Vec2<F>,
     /// The G-buffer.
@@ -85,7 +89,7 @@ impl<'a, F: Real> GBuffer<'a, F> {
         right * vector.x + down * vector.y + forward * vector.z
     }
 
-    /// The width of a pixel at a depth.
+    /// The height of a pixel at a depth.
     #[kernel]
     pub fn pixel_at(&self, depth: F) -> F {
         when_uniform(self.perspective, F::from(1.0), || depth) * F::splat(self.screen.pixel)
@@ -94,14 +98,15 @@ impl<'a, F: Real> GBuffer<'a, F> {
     /// Unprojects a pixel position and a depth to view space.
     #[kernel]
     pub fn unproject(&self, place: Vec2<F>, depth: F) -> Vec3<F> {
-        let across = (place - Vec2::splat(self.screen.centre)) * self.pixel_at(depth);
-        vec3(across.x, across.y, depth)
+        let across = (place - Vec2::splat(self.screen.principal_point)) * self.pixel_at(depth);
+        vec3(across.x * F::splat(self.screen.pixel_aspect), across.y, depth)
     }
 
     /// Projects a view-space point in front of the camera to a pixel position.
     #[kernel]
     pub fn project(&self, point: Vec3<F>) -> Vec2<F> {
-        vec2(point.x, point.y) * self.pixel_at(point.z).at_least(1e-30).inverse() + Vec2::splat(self.screen.centre)
+        let across = vec2(point.x * F::splat(self.screen.pixel_aspect.inverse()), point.y);
+        across * self.pixel_at(point.z).at_least(1e-30).inverse() + Vec2::splat(self.screen.principal_point)
     }
 
     /// The unit vector from a point to the eye.

@@ -36,12 +36,11 @@ fn slices(plan: Plan, caster_bounds: Bounds) -> Vec<CascadeSlice> {
     // A given distance keeps the splits, and so the texels, the same wherever the camera goes.
     let (near, far) =
         settings.distance.map_or((nearest.max(camera.near), farthest), |distance| (camera.near, distance));
-    let far = far.min(camera.far.unwrap_or(far));
+    let far = far.min(plan.far.unwrap_or(far));
     if far < near || nearest > far {
         return Vec::new();
     }
-    let aspect = f64::from(plan.size[0]) / f64::from(plan.size[1]);
-    let end_at = |depth: f64| vec2(Double(depth), Double(camera.half_height(depth) * (1.0 + aspect * aspect).sqrt()));
+    let end_at = |depth: f64| vec2(Double(depth), Double(camera.reach(depth, plan.size)));
     let mut slices = Vec::new();
     let mut fade_in = BEFORE_EVERYTHING;
     let mut start = near;

@@ -51,14 +51,14 @@ pub fn light_clusters(plan: Plan, builder: &mut FrameBuilder) -> Option<RecordRo
     let depths = spheres.iter().flatten().map(|(centre, radius)| (centre.z - radius, centre.z + radius));
     let (nearest, farthest) = depths.fold((f64::MAX, 1e-6_f64), |all, own| (all.0.min(own.0), all.1.max(own.1)));
     let start = libm::log2(nearest.clamp(farthest / DEPTH_RATIO, farthest / 2.0));
-    let height = 2.0 * camera.half_height(1.0);
+    let [width, height] = (2.0 * camera.half_size(1.0, plan.size)).to_array();
     let words = spheres.len().div_ceil(32);
-    let width = height * f64::from(plan.size[0]) / f64::from(plan.size[1]);
     let count = words * CLUSTERS as usize;
     let output = builder.rows.reserve(count / 4);
     let row = builder.push(Clusters {
         axes: axes.map(vector),
         tile: vec2(real(width / f64::from(GRID[0])), real(height / f64::from(GRID[1]))),
+        principal_point: camera.principal_point([GRID[0] as u32, GRID[1] as u32]).to_array().map(real).into(),
         masks: output,
         slices: vec2(real(start), real((libm::log2(farthest) - start) / f64::from(GRID[2]))),
         words: int(words),

@@ -48,9 +48,12 @@ fn draw(
 /// The record that converts between pixels and view space. Fog needs it even without a G-buffer.
 pub fn screen(plan: Plan, g_buffer: Option<RenderTarget<f32>>) -> Screen<f32> {
     let camera = &plan.scene.camera;
+    let pixel = camera.pixel_size(plan.size);
     Screen {
         axes: [camera.right, -camera.up, camera.forward].map(vector),
-        pixel: real(2.0 * camera.half_height(1.0) / f64::from(plan.size[1])),
+        pixel: real(pixel.y),
+        pixel_aspect: real(pixel.x / pixel.y),
+        principal_point: camera.principal_point(plan.size).to_array().map(real).into(),
         centre: plan.size.map(|side| side as f32 / 2.0).into(),
         g_buffer: g_buffer.unwrap_or(RenderTarget::zeroed()),
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use assets::bounds::Bounds;
 use assets::model::{AlphaMode, Mesh};
-use glam::{DVec2, Vec3};
+use glam::Vec3;
 use scene::world::{Primitive, Vertices};
 
 use crate::plan::Plan;
@@ -44,12 +44,8 @@ fn cells_under(plan: Plan, bounds: Bounds) -> [Range<usize>; 2] {
         (nearest, _) if nearest < camera.near => return EVERY_CELL,
         _ => {}
     }
-    let aspect = DVec2::new(f64::from(plan.size[0]) / f64::from(plan.size[1]), 1.0);
-    let on_screen = Bounds::around(bounds.corners().map(|corner| {
-        let offset = corner - camera.position;
-        let across = DVec2::new(offset.dot(camera.right), offset.dot(camera.up));
-        ((across / aspect / camera.half_height(offset.dot(camera.forward)) + 1.0) * (CELLS as f64 / 2.0)).extend(0.0)
-    }));
+    let in_cells = |corner| ((camera.project(corner, plan.size) + 1.0) * (CELLS as f64 / 2.0)).extend(0.0);
+    let on_screen = Bounds::around(bounds.corners().map(in_cells));
     [0, 1].map(|axis| (on_screen.min[axis] as usize).min(CELLS)..(on_screen.max[axis].ceil() as usize).min(CELLS))
 }
 

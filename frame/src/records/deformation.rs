@@ -36,15 +36,13 @@ pub fn displace(mesh: &Mesh, source: BufferHandle, displacement: &Displacement, 
 pub fn widen(plan: Plan, mesh: &Mesh, source: BufferHandle, transform: &DAffine3, builder: &mut FrameBuilder) -> Job {
     let camera = &plan.scene.camera;
     let points = mesh.topology == Topology::Points;
-    let half_width = camera.half_height(1.0) / f64::from(plan.size[1]) * if points { POINT_WIDTH } else { LINE_WIDTH };
-    let into_mesh = |direction: DVec3| {
-        vector(transform.matrix3.try_inverse().map_or(DVec3::ZERO, |inverse| inverse * direction * half_width))
-    };
+    let half_size = camera.pixel_size(plan.size) / 2.0 * if points { POINT_WIDTH } else { LINE_WIDTH };
+    let into_mesh = |step: DVec3| vector(transform.matrix3.try_inverse().map_or(DVec3::ZERO, |inverse| inverse * step));
     let ribbon = Ribbon {
         transform: affine_rows(transform),
-        right: into_mesh(camera.right),
+        right: into_mesh(camera.right * half_size.x),
         ends: builder.rows.store(&mesh.corners),
-        up: into_mesh(camera.up),
+        up: into_mesh(camera.up * half_size.y),
         points: points.into(),
     };
     let job = Deformation { source, stride: int(mesh.layout.stride), count: int(mesh.count) };

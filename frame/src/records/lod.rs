@@ -33,8 +33,8 @@ fn pixel_in_mesh(plan: Plan, instance: &Instance) -> f64 {
     let by_pose = (primitive.bounds.radius() / primitive.mesh.bounds.radius()).max(1.0);
     let stretch = (0..3).map(|axis| instance.transform.matrix3.col(axis).length()).fold(0.0, f64::max) * by_pose;
     let depth = camera.depths(instance.bounds).0.max(camera.near);
-    let [width, height] = plan.size.map(f64::from);
     // Perspective stretches what lies in the picture's corners.
-    let to_corner = (camera.half_height(1.0) - camera.half_height(0.0)) * libm::hypot(width / height, 1.0);
-    2.0 * camera.half_height(depth) / height / libm::hypot(to_corner, 1.0) / stretch
+    let to_corner = camera.reach(1.0, plan.size) - camera.reach(0.0, plan.size);
+    let pixel = camera.pixel_size(plan.size).min_element() * if camera.is_perspective() { depth } else { 1.0 };
+    pixel / libm::hypot(to_corner, 1.0) / stretch
 }

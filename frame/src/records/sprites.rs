@@ -38,9 +38,10 @@ pub fn particles(plan: Plan, settings: &EmitterSettings, builder: &mut FrameBuil
 /// The job that widens lines into quads, whose vertices are relative to the camera.
 pub fn strokes(plan: Plan, lines: &[Line], builder: &mut FrameBuilder) -> Job {
     let camera = &plan.scene.camera;
+    let pixel = camera.pixel_size(plan.size);
     let row = builder.push(Strokes {
-        facing: [camera.right, camera.up].map(vector),
-        pixel: real(2.0 * camera.half_height(1.0) / f64::from(plan.size[1])),
+        facing: [camera.right * (pixel.x / pixel.y), camera.up].map(vector),
+        pixel: real(pixel.y),
         count: int(lines.len()),
     });
     for line in lines {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use assets::model::FieldOfView;
-use glam::{DVec3, DVec4};
+use glam::{DVec2, DVec3, DVec4};
 use lanes::prelude::*;
 use scene::narrow::{int, real, vector};
 use shared_math::geometry::raster::{SUBPIXELS, VIEWPORT, sample_offsets};
@@ -21,22 +21,23 @@ pub fn projection(rows: [DVec4; 4]) -> Projection<f32> {
     Projection { x, y, z, w }
 }
 
-/// The image's centre in subpixels, and the subpixels per metre at a clip w of 1.
-fn centre_and_scale(plan: Plan) -> ([f64; 2], f64) {
-    let centre = plan.size.map(|side| f64::from(side) * f64::from(SUBPIXELS) / 2.0);
-    (centre, centre[1] / plan.scene.camera.half_height(1.0))
+/// The principal point in subpixels, and the subpixels per metre across and down at a clip w of 1.
+fn centre_and_scale(plan: Plan) -> [DVec2; 2] {
+    let camera = &plan.scene.camera;
+    [camera.principal_point(plan.size), camera.pixel_size(plan.size).recip()]
+        .map(|pixels| pixels * f64::from(SUBPIXELS))
 }
 
 fn camera_projection(plan: Plan) -> Projection<f32> {
     let camera = &plan.scene.camera;
-    let (centre, scale) = centre_and_scale(plan);
-    let (z, w) = match (camera.field_of_view, camera.far) {
+    let [centre, scale] = centre_and_scale(plan);
+    let (z, w) = match (camera.field_of_view, plan.far) {
         (FieldOfView::Height(_), Some(far)) => ((-camera.forward).extend(far) / (far - camera.near), DVec4::W),
         _ => (DVec4::W * camera.near, camera.forward.extend(0.0)),
     };
     projection([
-        (camera.right * scale).extend(0.0) + w * centre[0],
-        (camera.up * -scale).extend(0.0) + w * centre[1],
+        (camera.right * scale.x).extend(0.0) + w * centre[0],
+        (camera.up * -scale.y).extend(0.0) + w * centre[1],
         z,
         w,
     ])
@@ -44,12 +45,12 @@ fn camera_projection(plan: Plan) -> Projection<f32> {
 
 pub fn camera_record(plan: Plan) -> Camera<f32> {
     let camera = &plan.scene.camera;
-    let (centre, scale) = centre_and_scale(plan);
-    let perspective = matches!(camera.field_of_view, FieldOfView::Angle(_));
-    let [per_x, per_y] = if perspective { [camera.right / scale, -camera.up / scale] } else { [DVec3::ZERO; 2] };
+    let [centre, scale] = centre_and_scale(plan);
+    let perspective = camera.is_perspective();
+    let [per_x, per_y] = if perspective { [camera.right / scale.x, -camera.up / scale.y] } else { [DVec3::ZERO; 2] };
     let corner = camera.forward - per_x * centre[0] - per_y * centre[1];
     let bounds = plan.bounds;
-    let farthest = if bounds.is_empty() { 1.0 } else { camera.depths(bounds).1.min(camera.far.unwrap_or(f64::MAX)) };
+    let farthest = if bounds.is_empty() { 1.0 } else { camera.depths(bounds).1.min(plan.far.unwrap_or(f64::MAX)) };
     Camera {
         projection: camera_projection(plan),
         forward: vector(camera.forward),
@@ -69,7 +70,7 @@ fn rect([columns, rows]: &[Range<u32>; 2]) -> Rect<f32> {
 /// The camera's view, which may be too large to rasterize at once.
 pub fn whole_picture(plan: Plan) -> View<f32> {
     let camera = &plan.scene.camera;
-    let far_depth = match (camera.field_of_view, camera.far) {
+    let far_depth = match (camera.field_of_view, plan.far) {
         (FieldOfView::Angle(_), Some(far)) => real(camera.near / far),
         _ => 0.0,
     };

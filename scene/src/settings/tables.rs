@@ -127,6 +127,7 @@ pub struct CameraSettings {
     pub up: Option<DVec3>,
     pub fov: Option<f64>,
     pub height: Option<f64>,
+    pub intrinsics: Option<[f64; 4]>,
     pub near: Option<f64>,
     pub far: Option<f64>,
 }
@@ -141,12 +142,24 @@ impl CameraSettings {
             up: direction(table, "up")?,
             fov: table.number("fov", 0.001..=179.0)?,
             height: table.number("height", LENGTH)?,
+            intrinsics: table.custom(
+                "intrinsics",
+                "[fx, fy, cx, cy] in pixels, with fx and fy from 1 to 1e9",
+                |value| {
+                    list(value, |item| number(item, &(-1e9..=1e9))).filter(|&[fx, fy, _, _]| fx >= 1.0 && fy >= 1.0)
+                },
+            )?,
             near: table.number("near", LENGTH)?,
             far: table.number("far", LENGTH)?,
         };
         table.refuse_unknown()?;
         if camera.fov.is_some() && camera.height.is_some() {
             return Err(table.problem("height", "makes the view orthographic, so it cannot go with `fov`"));
+        }
+        if camera.intrinsics.is_some() && camera.fov.or(camera.height).is_some() {
+            return Err(
+                table.problem("intrinsics", "decide the field of view, so they cannot go with `fov` or `height`")
+            );
         }
         if camera.from_model.is_some() && camera.position.or(camera.target).or(camera.up).is_some() {
             return Err(table.problem("from_model", "cannot go with `position`, `target` or `up`"));

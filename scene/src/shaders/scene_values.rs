@@ -1,9 +1,9 @@
 //! The values that a shader can bind by name.
 
-use assets::model::{FieldOfView, Material};
-use glam::{DAffine3, DMat4, DVec4};
+use assets::model::Material;
+use glam::{DAffine3, DMat4};
 
-use crate::camera::Camera;
+use crate::camera::{Camera, DepthOrder};
 use crate::settings::SceneValue;
 
 /// A camera as WebGPU has it: looking along -Z, with depths from 0 at the near plane to 1 at the far one.
@@ -25,17 +25,9 @@ pub struct SceneValues<'a> {
 }
 
 impl Matrices {
-    /// `size` is the picture's.
-    pub fn of(camera: &Camera, size: [u32; 2]) -> Self {
-        let scale = camera.half_height(1.0).recip();
-        let near = camera.near;
-        let (z, w) = match (camera.field_of_view, camera.far) {
-            (FieldOfView::Height(_), Some(far)) => (DVec4::new(0.0, 0.0, 1.0, near) / (near - far), DVec4::W),
-            (_, far) => (DVec4::new(0.0, 0.0, 1.0, near) * far.map_or(-1.0, |far| far / (near - far)), -DVec4::Z),
-        };
-        let x = DVec4::X * scale * f64::from(size[1]) / f64::from(size[0]);
-        let placement = DAffine3::from_cols(camera.right, camera.up, -camera.forward, camera.position);
-        Self { inverse_view: placement.into(), projection: DMat4::from_cols(x, DVec4::Y * scale, z, w).transpose() }
+    /// `size` is the picture's, and `far` the camera's [far plane](Camera::far_plane).
+    pub fn of(camera: &Camera, size: [u32; 2], far: Option<f64>) -> Self {
+        Self { inverse_view: camera.placement().into(), projection: camera.projection(size, far, DepthOrder::Standard) }
     }
 }
 

@@ -43,7 +43,10 @@ impl Scene {
         let loader = Loader { library, id: &self.id, settings: &settings };
         loader.check_volumes(contents)?;
         let lights = loader.lights(contents, &content).map_err(|fault| loader.error(None, fault))?;
-        let camera = loader.camera(contents, self.camera.framing.filter(|_| !touches("camera")))?;
+        let camera = match self.camera.depth_order.is_some() && !touches("camera") {
+            true => self.camera.clone(),
+            false => loader.camera(contents, self.camera.framing.filter(|_| !touches("camera")))?,
+        };
         let is_resized = settings.image.size != self.settings.image.size;
         let text_overlay = (touches("text") || is_resized).then(|| loader.text_overlay(&content)).transpose()?;
         let has_new_passes = touches("pass") || is_resized || has_new_output;
@@ -66,7 +69,6 @@ impl Scene {
         self.settings = settings;
         posed.into_iter().for_each(|contents| self.contents = contents);
         text_overlay.into_iter().for_each(|text_overlay| self.text_overlay = text_overlay);
-        self.camera.fit_far_plane(|| self.contents.bounds());
         warnings.retain(|warning| !self.warnings.contains(warning));
         self.warnings.extend(warnings);
         if has_new_shaders {

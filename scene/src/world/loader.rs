@@ -150,7 +150,7 @@ impl<'a> Loader<'a> {
     pub fn camera(&self, contents: &Contents, framing: Option<Framing>) -> Result<Camera, SceneError> {
         let settings = &self.settings.camera;
         let in_models = &contents.cameras();
-        let bounds = contents.bounds();
+        let bounds = &|| contents.bounds();
         let choices = Choices { settings, in_models, bounds, size: self.settings.image.size, framing };
         // Without a `[camera]` there is no line, but a scene file must still be named before its model.
         let in_scene = |fault| Problem(settings.line, fault).in_case(self.id, self.settings.project.as_ref());

@@ -13,15 +13,16 @@ mod retained;
 mod shaders;
 mod skinning;
 mod sprites;
+mod view;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use assets::error::SceneError;
 use assets::id::AssetId;
-use glam::{DAffine3, DVec3};
+use glam::DAffine3;
 
-use crate::camera::{Camera, Viewpoint};
+use crate::camera::Camera;
 use crate::environment::EnvironmentMap;
 use crate::library::Library;
 use crate::settings::{Framing, LoadOptions, Override, PostSettings, SceneFile, Settings};
@@ -115,35 +116,6 @@ impl Scene {
     /// The picture's width and height.
     pub fn size(&self) -> [u32; 2] {
         self.settings.image.size
-    }
-
-    /// The camera, as keys that would put it there.
-    #[doc(hidden)]
-    pub fn viewpoint(&self) -> Viewpoint {
-        let camera = &self.camera;
-        let given = self.settings.camera.position.map(|_| self.settings.camera.target.unwrap_or_default());
-        let middle = Some(self.contents.bounds()).filter(|bounds| !bounds.is_empty()).map(|bounds| bounds.centre());
-        let subject = camera.framing.map(|framing| framing.target.into()).or(given).or(middle).unwrap_or_default();
-        let distance = Some((subject - camera.position).dot(camera.forward)).filter(|&it| it > 0.0).unwrap_or(1.0);
-        Viewpoint {
-            position: camera.position,
-            target: camera.position + camera.forward * distance,
-            field_of_view: camera.field_of_view,
-        }
-    }
-
-    /// Where the camera was put, if it was fitted to the scene.
-    pub fn framing(&self) -> Option<Framing> {
-        self.camera.framing
-    }
-
-    /// Whether its camera was fitted to other contents or another shape of picture, and now leaves something out.
-    #[doc(hidden)]
-    pub fn is_cropped(&self) -> bool {
-        let [width, height] = self.size().map(f64::from);
-        let bounds = self.contents.bounds();
-        let is_seen = |corner: &DVec3| self.camera.sees(*corner, width / height);
-        self.camera.framing.is_some() && !bounds.is_empty() && !bounds.corners().iter().all(is_seen)
     }
 
     /// The names of the object and the material in these slots, for messages.

@@ -139,7 +139,6 @@ impl Scene {
         if of_lights {
             self.lights = Lights::gather(&self.settings, &self.contents, self.environment.as_deref())?;
         }
-        self.camera.fit_far_plane(|| self.contents.bounds());
         Ok(())
     }
 }

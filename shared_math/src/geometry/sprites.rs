@@ -84,9 +84,9 @@ pub fn emit<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, tar
 /// The header of a list of lines to widen. `count` [`Stroke`]s follow it.
 #[derive(Clone, Copy, Value)]
 pub struct Strokes<F: Real> {
-    /// The camera's unit vectors to the right and upwards.
+    /// A pixel's sides to the right and upwards, over its height.
     pub facing: [Vec3<F>; 2],
-    /// The width of a pixel where w is 1.
+    /// The height of a pixel where w is 1.
     pub pixel: F,
     /// How many there are.
     pub count: Int<F>,

@@ -25,6 +25,8 @@ pub struct Clusters<F: Real> {
     pub axes: [Vec3<F>; 3],
     /// The width and height of a tile, at a depth of 1 in perspective.
     pub tile: Vec2<F>,
+    /// Where the view axis meets the tiles.
+    pub principal_point: Vec2<F>,
     /// The handle of the masks.
     pub masks: BufferHandle<F>,
     /// The binary logarithm of the depth where the slices start, and its step from one to the next.
@@ -40,8 +42,8 @@ pub fn cluster_of<F: Real>(records: &Records<'_, F::Memory>, position: Vec3<F>) 
     let local = position.transformed(each(|axis| Vec3::splat(grid.axes[axis])));
     let scale = when_uniform(records.camera::<F>().perspective, F::from(1.0), || local.z.at_least(1e-30).inverse());
     let cells = [
-        local.x * scale * F::splat(grid.tile.x.inverse()) + GRID[0] as f32 / 2.0,
-        local.y * scale * F::splat(grid.tile.y.inverse()) + GRID[1] as f32 / 2.0,
+        local.x * scale * F::splat(grid.tile.x.inverse()) + F::splat(grid.principal_point.x),
+        local.y * scale * F::splat(grid.tile.y.inverse()) + F::splat(grid.principal_point.y),
         (binary_log(local.z) - F::splat(grid.slices.x)) * F::splat(grid.slices.y.inverse()),
     ];
     let [x, y, z] = each(|axis| (cells[axis] + NUDGE).floor().to_int());
@@ -86,7 +88,8 @@ fn bounding_planes<F: Real>(
         let plane = if axis == 2 {
             vec4(zero, zero, F::from(1.0), -power_of_two(edge * F::splat(grid.slices.y) + F::splat(grid.slices.x)))
         } else {
-            let offset = (edge - GRID[axis] as f32 / 2.0) * F::splat(grid.tile.to_array()[axis]);
+            let offset =
+                (edge - F::splat(grid.principal_point.to_array()[axis])) * F::splat(grid.tile.to_array()[axis]);
             let (across, depth, constant) = when_uniform(perspective, (F::from(1.0), zero, -offset), || {
                 let length = inverse_root(offset.squared() + 1.0);
                 (length, -offset * length, zero)

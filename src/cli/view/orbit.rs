@@ -49,8 +49,8 @@ impl Orbit {
         }
     }
 
-    pub fn keys(&self) -> [Override; 4] {
-        let Viewpoint { position, target, field_of_view } = self.0;
+    pub fn keys(&self) -> Vec<Override> {
+        let Viewpoint { position, target, field_of_view, has_intrinsics } = self.0;
         let lens = match field_of_view {
             FieldOfView::Angle(angle) => Override::new("camera.fov", angle.to_degrees() as f32),
             FieldOfView::Height(height) => Override::new("camera.height", height as f32),
@@ -58,6 +58,6 @@ impl Orbit {
         let up = if self.axes()[1].y.abs() < 1e-6 { self.axes()[1] } else { DVec3::Y };
         let [position, target, up] = [("position", position), ("target", target), ("up", up)]
             .map(|(key, vector)| Override::new(&format!("camera.{key}"), vector.as_vec3()));
-        [position, target, up, lens]
+        [position, target, up].into_iter().chain((!has_intrinsics).then_some(lens)).collect()
     }
 }

@@ -5,23 +5,13 @@ use assets::error::{Fault, invalid};
 use assets::model::{FieldOfView, Lens};
 use glam::{DAffine3, DVec3};
 
+use super::{Camera, Film};
 use crate::settings::{CameraSettings, Framing, Selector, normalized};
 
 const DEFAULT_FOV_DEGREES: f64 = 45.0;
 /// From the front, a little to the right and above, so that neither walls nor floors are seen edge on.
 const FRAMING_DIRECTION: DVec3 = DVec3::new(0.3, 0.25, 1.0);
 const FRAMING_MARGIN: f64 = 1.08;
-
-/// A camera as the keys of `[camera]` give it.
-#[derive(Clone, Copy, Debug)]
-pub struct Viewpoint {
-    /// Where it stands.
-    pub position: DVec3,
-    /// What it looks at.
-    pub target: DVec3,
-    /// How much it sees.
-    pub field_of_view: FieldOfView,
-}
 
 /// A camera on a node of a model.
 #[derive(Clone, Debug)]
@@ -33,26 +23,12 @@ pub struct ModelCamera {
     pub lens: Result<Lens, Fault>,
 }
 
-#[derive(Clone, Debug)]
-pub struct Camera {
-    pub position: DVec3,
-    pub right: DVec3,
-    pub up: DVec3,
-    pub forward: DVec3,
-    pub field_of_view: FieldOfView,
-    pub near: f64,
-    pub far: Option<f64>,
-    /// Whether `far` is fitted to the scene's bounds, as it is for an orthographic camera unless it is given.
-    fits_far: bool,
-    /// Set if it was fitted to the scene.
-    pub framing: Option<Framing>,
-}
-
 /// What a camera is chosen from.
 pub struct Choices<'a> {
     pub settings: &'a CameraSettings,
     pub in_models: &'a [ModelCamera],
-    pub bounds: Bounds,
+    /// Those of the scene, which take a while to find.
+    pub bounds: &'a dyn Fn() -> Bounds,
     /// The picture's width and height.
     pub size: [u32; 2],
     /// An earlier fit, to use in place of a new one if it looks at the same target.
@@ -62,8 +38,8 @@ pub struct Choices<'a> {
 impl Choices<'_> {
     pub fn choose(&self) -> Result<Camera, Fault> {
         let settings = self.settings;
-        let own_field =
-            settings.height.map(FieldOfView::Height).or(settings.fov.map(|fov| FieldOfView::Angle(fov.to_radians())));
+        let angle = settings.fov.map(|fov| FieldOfView::Angle(fov.to_radians()));
+        let own_field = settings.height.map(FieldOfView::Height).or(angle).or(self.pinhole().map(|(_, field)| field));
         let with_settings = |lens: Lens| Lens {
             field_of_view: own_field.unwrap_or(lens.field_of_view),
             aspect: lens.aspect.filter(|_| own_field.is_none()),
@@ -99,8 +75,16 @@ impl Choices<'_> {
         Ok(Camera { framing, ..camera })
     }
 
+    fn pinhole(&self) -> Option<(Film, FieldOfView)> {
+        self.settings.intrinsics.map(|intrinsics| Film::of_intrinsics(intrinsics, self.size))
+    }
+
+    fn film(&self) -> Film {
+        self.pinhole().map(|(film, _)| film).unwrap_or_default()
+    }
+
     fn aspect(&self) -> f64 {
-        f64::from(self.size[0]) / f64::from(self.size[1])
+        self.film().aspect(self.size)
     }
 
     /// Widens a lens until all that it asks to see is in the picture, to within half a pixel at each side.
@@ -126,18 +110,15 @@ impl Choices<'_> {
         let right = right.normalize();
         let up = right.cross(forward);
         let field_of_view = lens.field_of_view;
-        let fits_far = far.is_none();
-        let mut camera = Camera { position, right, up, forward, field_of_view, near, far, fits_far, framing: None };
-        camera.fit_far_plane(|| self.bounds);
-        Ok(camera)
+        let film = self.film();
+        Ok(Camera { position, right, up, forward, field_of_view, film, near, far, framing: None, depth_order: None })
     }
 
     fn fit(&self, field_of_view: FieldOfView) -> Framing {
-        let bounds = if self.bounds.is_empty() || self.bounds.radius() == 0.0 {
-            Bounds { min: -DVec3::ONE, max: DVec3::ONE }
-        } else {
-            self.bounds
-        };
+        let bounds = Some((self.bounds)()).filter(|bounds| !bounds.is_empty() && bounds.radius() > 0.0);
+        let bounds = bounds.unwrap_or(Bounds { min: -DVec3::ONE, max: DVec3::ONE });
+        // Off its axis, the picture has less room on one side of the target.
+        let room = (1.0 - self.film().shift.abs().max_element()).max(0.1);
         let target = self.settings.target.unwrap_or(bounds.centre());
         let back = FRAMING_DIRECTION.normalize();
         let right = self.settings.up.unwrap_or(DVec3::Y).cross(back).normalize_or(DVec3::X);
@@ -146,7 +127,7 @@ impl Choices<'_> {
             let extent =
                 offset.dot(back.cross(right)).abs().max(offset.dot(right).abs() / self.aspect()) * FRAMING_MARGIN;
             let clearance = if let FieldOfView::Angle(angle) = field_of_view {
-                extent / libm::tan(angle / 2.0)
+                extent / room / libm::tan(angle / 2.0)
             } else {
                 bounds.radius()
             };
@@ -173,37 +154,5 @@ fn model_camera<'a>(settings: &CameraSettings, in_models: &'a [ModelCamera]) -> 
 /// The width over the height that the chosen camera asks of the picture, if it is a model's.
 pub fn preferred_aspect(settings: &CameraSettings, in_models: &[ModelCamera]) -> Option<f64> {
     let lens = model_camera(settings, in_models).ok()??.lens.as_ref().ok()?;
-    lens.aspect.filter(|_| settings.fov.or(settings.height).is_none())
-}
-
-impl Camera {
-    pub fn fit_far_plane(&mut self, bounds: impl FnOnce() -> Bounds) {
-        if let (FieldOfView::Height(height), true) = (self.field_of_view, self.fits_far) {
-            let farthest =
-                Some(bounds()).filter(|bounds| !bounds.is_empty()).map_or(0.0, |bounds| self.depths(bounds).1);
-            self.far = Some(farthest.max(self.near) * 1.01 + height * 0.01);
-        }
-    }
-
-    /// Half the height of the view at a depth.
-    pub fn half_height(&self, depth: f64) -> f64 {
-        match self.field_of_view {
-            FieldOfView::Angle(angle) => libm::tan(angle / 2.0) * depth,
-            FieldOfView::Height(height) => height / 2.0,
-        }
-    }
-
-    /// Whether a point is inside the frustum's side planes, at this aspect ratio.
-    pub fn sees(&self, point: DVec3, aspect: f64) -> bool {
-        let offset = point - self.position;
-        let half_height = self.half_height(offset.dot(self.forward));
-        offset.dot(self.up).abs() <= half_height && offset.dot(self.right).abs() <= half_height * aspect
-    }
-
-    /// The least and greatest view depth of a box.
-    pub fn depths(&self, bounds: Bounds) -> (f64, f64) {
-        let (near, far) = bounds.along(self.forward);
-        let own = self.position.dot(self.forward);
-        (near - own, far - own)
-    }
+    lens.aspect.filter(|_| settings.fov.or(settings.height).is_none() && settings.intrinsics.is_none())
 }
