@@ -9,6 +9,7 @@ pub mod environment;
 mod library;
 pub mod narrow;
 pub mod runs;
+mod serials;
 pub mod settings;
 mod shader_files;
 pub mod shaders;

@@ -1,6 +1,7 @@
-//! From a scene's `f64` to the numbers that kernels take.
+//! Between a scene's `f64` and the numbers of kernels and applications.
 
-use glam::{DAffine3, DVec3};
+use assets::error::{Fault, invalid};
+use glam::{DAffine3, DVec3, Mat4};
 use lanes::prelude::*;
 
 /// A count or an index, which the limits keep within an `i32`.
@@ -21,4 +22,12 @@ pub fn vector(value: impl Into<DVec3>) -> Vec3<f32> {
 /// The rows of an affine matrix.
 pub fn affine_rows(transform: &DAffine3) -> [Vec4<f32>; 3] {
     [0, 1, 2].map(|row| vector(transform.matrix3.row(row)).extend(real(transform.translation[row])))
+}
+
+/// An application's matrix, widened.
+pub(crate) fn affine(matrix: Mat4) -> Result<DAffine3, Fault> {
+    let is_affine = matrix.is_finite() && matrix.row(3).abs_diff_eq(glam::Vec4::W, 1e-5);
+    is_affine
+        .then(|| DAffine3::from_mat4(matrix.as_dmat4()))
+        .ok_or_else(|| invalid!("a transform must be finite and affine"))
 }

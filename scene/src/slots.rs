@@ -25,11 +25,16 @@ impl<T> Slots<T> {
         index
     }
 
-    /// Like [`insert`](Self::insert), into a hole that was just made.
-    pub fn refill(&mut self, index: usize, item: T) -> usize {
-        self.vacant.retain(|&Reverse(hole)| hole != index);
-        self.items[index] = Some(item);
-        index
+    /// Puts items in place of those at `indices`, and adds or removes any that there are more or fewer of.
+    pub fn assign(&mut self, indices: &mut Vec<usize>, items: impl ExactSizeIterator<Item = T>) {
+        indices.drain(items.len().min(indices.len())..).for_each(|index| drop(self.remove(index)));
+        indices.reserve_exact(items.len() - indices.len());
+        for (place, item) in items.enumerate() {
+            match indices.get(place) {
+                Some(&index) => self[index] = item,
+                None => indices.push(self.insert(item)),
+            }
+        }
     }
 
     pub fn remove(&mut self, index: usize) -> T {

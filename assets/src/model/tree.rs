@@ -1,6 +1,8 @@
 //! The hierarchy of one scene. A file's nodes may be tangled in any way outside the scene that is drawn.
 
-use super::{List, Model, Node};
+use glam::DAffine3;
+
+use super::{List, Model, Node, NodeState, Pose};
 use crate::error::{Fault, invalid};
 use crate::limits;
 
@@ -100,6 +102,11 @@ impl Tree {
             Some(_) => Ok(()),
             None => self.outside.clone().and(Err(invalid!("the ancestors of node {node} form a cycle"))),
         }
+    }
+
+    /// From each node's space to the model's.
+    pub fn transforms(&self, pose: &Pose) -> Vec<DAffine3> {
+        self.inherit(pose.nodes.iter().map(NodeState::transform).collect(), std::ops::Mul::mul)
     }
 
     /// Passes a value down the hierarchy. Each node's becomes `combine` of its parent's and its own.

@@ -98,6 +98,14 @@ impl Selector {
         found.ok_or_else(|| self.not_among(what, names))
     }
 
+    /// Like [`find`](Self::find), and at once for an index.
+    pub fn find_in(&self, what: &str, names: &[String]) -> Result<usize, Fault> {
+        match self {
+            Self::Index(index) if *index < names.len() => Ok(*index),
+            _ => self.find(what, names.iter().map(String::as_str)),
+        }
+    }
+
     /// The error for a selector that matches none of these names.
     pub fn not_among<'a>(&self, what: &str, names: impl IntoIterator<Item = &'a str>) -> Fault {
         let wanted = match self {

@@ -8,6 +8,7 @@ use assets::model::{Light, Material, Mesh, Topology};
 use assets::{Blob, limits};
 use glam::DAffine3;
 
+use super::blueprint::Blueprint;
 use super::pose::MeshPose;
 use crate::camera::ModelCamera;
 use crate::settings::{EmitterSettings, Line, Lod};
@@ -15,6 +16,8 @@ use crate::shaders::MaterialProgram;
 
 #[derive(Clone, Debug)]
 pub struct Body {
+    /// What it was built from; `None` for particles and lines.
+    pub(super) blueprint: Option<Blueprint>,
     /// For messages.
     pub label: String,
     pub name: Option<String>,
@@ -26,12 +29,45 @@ pub struct Body {
     /// The program of all its materials.
     pub program: Option<MaterialProgram>,
     pub materials: Vec<Material>,
+    /// Which of the model's each of those is.
+    pub(super) material_sources: Vec<MaterialSource>,
     pub primitives: Vec<Primitive>,
-    /// The primitive's index and the local transform of each instance.
-    pub parts: Vec<(usize, DAffine3)>,
+    pub parts: Vec<Part>,
     pub lights: Vec<(Light, DAffine3)>,
     pub cameras: Vec<ModelCamera>,
     pub cost: Cost,
+}
+
+/// One instance of a primitive, in its body.
+#[derive(Clone, Copy, Debug)]
+pub struct Part {
+    pub primitive: usize,
+    pub transform: DAffine3,
+    /// Its node in the model.
+    pub node: u32,
+    /// Which of that node's instances it is, counted through the object's copies.
+    pub copy: u32,
+}
+
+impl Part {
+    /// The only part of a body.
+    pub const ONLY: Self = Self { primitive: 0, transform: DAffine3::IDENTITY, node: 0, copy: 0 };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct MaterialSource {
+    /// Among the model's materials. The default one comes after those.
+    pub index: usize,
+    /// Whether it is for points or lines that cannot be lit.
+    pub lacks_normals: bool,
+}
+
+impl MaterialSource {
+    /// An unlit material shows its base colour alone. Points and lines without normals add their emission to it.
+    pub fn fit(self, material: Material) -> Material {
+        let emissive = if material.unlit { [0.0; 3] } else { material.emissive };
+        Material { emissive, unlit: material.unlit || self.lacks_normals, ..material }
+    }
 }
 
 /// What counts against the limits.
@@ -44,6 +80,14 @@ pub struct Cost {
 }
 
 impl Cost {
+    pub fn minus(self, part: Self) -> Self {
+        Self {
+            triangles: self.triangles - part.triangles,
+            parts: self.parts - part.parts,
+            deformed_bytes: self.deformed_bytes - part.deformed_bytes,
+        }
+    }
+
     /// The sum, if it is within the limits.
     pub fn plus(self, other: Self) -> Result<Self, Fault> {
         let sum = Self {
@@ -106,6 +150,7 @@ pub enum Vertices {
 impl Body {
     pub fn empty(label: String) -> Self {
         Self {
+            blueprint: None,
             label,
             name: None,
             model: None,
@@ -114,6 +159,7 @@ impl Body {
             cull_distance: None,
             program: None,
             materials: Vec::new(),
+            material_sources: Vec::new(),
             primitives: Vec::new(),
             parts: Vec::new(),
             lights: Vec::new(),
@@ -125,6 +171,11 @@ impl Body {
     /// Whether it is the body that holds the `[[line]]`s.
     pub fn is_lines(&self) -> bool {
         self.primitives.first().is_some_and(|primitive| matches!(primitive.vertices, Vertices::Lines(_)))
+    }
+
+    /// Whether it changes with the scene's time.
+    pub fn follows_time(&self) -> bool {
+        self.blueprint.as_ref().is_some_and(Blueprint::follows_time)
     }
 
     /// Adds `copies` of a mesh and their computed `vertices` to the cost. Fails if that exceeds a limit.

@@ -167,6 +167,6 @@ impl Prefab {
             textures.iter().filter_map(|(slot, texture)| Some((*slot, texture.as_ref()?.levels(slot.usage()))));
         let geometry = mesh.geometry(!mesh.uvs.is_empty()).map_err(|fault| fault.in_file(id))?;
         Loader { library, id, settings }
-            .prefab(Some(BuiltModel { model: &Model::of_geometry("mesh", geometry), images: images.collect() }))
+            .prefab(Some(BuiltModel { model: Model::of_geometry("mesh", geometry).into(), images: images.collect() }))
     }
 }

@@ -1,9 +1,9 @@
 //! Everything that is placed in a scene. Each item keeps its slot and its triangle ids until it is removed, so that
 //! adding and removing others changes none of its records.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use assets::bounds::Bounds;
 use assets::error::{Fault, invalid};
@@ -14,9 +14,10 @@ use lanes::number::Word;
 use rayon::prelude::*;
 use shared_math::records::ID_BLOCK;
 
-use super::body::{Body, Cost, Primitive};
+use super::body::{Body, Cost, Part, Primitive};
 use crate::camera::ModelCamera;
 use crate::runs::Runs;
+use crate::serials::serial;
 use crate::slots::Slots;
 
 /// Squares of distances must fit in an `f32` with room to spare.
@@ -27,6 +28,8 @@ pub const SMALLEST_SHARE: usize = 2048;
 #[derive(Clone, Debug)]
 pub struct Object {
     pub body: Arc<Body>,
+    /// Its body before any edit.
+    pub(super) spawned: Arc<Body>,
     /// Unique within this process.
     pub serial: u64,
     pub transform: DAffine3,
@@ -44,6 +47,8 @@ pub struct Object {
 #[derive(Clone, Debug)]
 pub struct Instance {
     pub primitive: usize,
+    /// Its index among its body's parts.
+    pub part: u32,
     pub first_id: Word,
     pub hidden: bool,
     pub transform: DAffine3,
@@ -59,6 +64,8 @@ pub struct Contents {
     /// For each block of triangle ids, the slot of its instance.
     pub id_table: Vec<Word>,
     blocks: Runs,
+    /// By serial, the slots of the objects that have lights or cameras, or follow the time.
+    active: BTreeMap<u64, usize>,
     pub cost: Cost,
 }
 
@@ -93,94 +100,99 @@ impl Contents {
         self.casts_shadow(primitive) && self.materials[primitive.material].is_translucent()
     }
 
-    /// The cameras of the objects' models.
-    pub fn cameras(&self) -> Vec<ModelCamera> {
+    /// The objects that have lights or cameras, or follow the time, with their slots. The oldest is first, whichever slots
+    /// happened to be free.
+    pub(super) fn active(&self) -> impl Iterator<Item = (usize, &Object)> {
+        self.active.values().map(|&slot| (slot, &self.objects[slot]))
+    }
+
+    /// The cameras in the models of the objects up to this serial.
+    pub fn cameras(&self, last: u64) -> Vec<ModelCamera> {
         let placed = |object: &Object| {
             let cameras = object.body.cameras.iter();
             Vec::from_iter(
                 cameras.map(|own| ModelCamera { transform: object.transform * own.transform, ..own.clone() }),
             )
         };
-        self.objects.iter().flat_map(|(_, object)| placed(object)).collect()
+        self.active.range(..=last).flat_map(|(_, &slot)| placed(&self.objects[slot])).collect()
     }
 
     /// Returns the object's slot. A refusal changes nothing.
     pub fn insert(&mut self, body: Arc<Body>, transform: DAffine3) -> Result<usize, Fault> {
-        self.insert_into(None, body, transform)
-    }
-
-    /// Gives an object another body. A refusal leaves its slot vacant.
-    pub fn replace(&mut self, slot: usize, body: Arc<Body>) -> Result<(), Fault> {
-        let Object { serial, transform, hidden, .. } = self.objects[slot];
-        self.remove(slot);
-        self.insert_into(Some(slot), body, transform)?;
-        self.objects[slot].serial = serial;
-        self.set_hidden(slot, hidden);
-        Ok(())
-    }
-
-    fn insert_into(&mut self, hole: Option<usize>, body: Arc<Body>, transform: DAffine3) -> Result<usize, Fault> {
-        static SERIALS: AtomicU64 = AtomicU64::new(0);
-        let cost = self.cost.plus(body.cost)?;
-        let placed = place(&body, |primitive| body.primitives[primitive].bounds, &transform)?;
-        let blocks_of = |primitive: usize| body.primitives[primitive].triangle_count().div_ceil(ID_BLOCK as usize);
-        let blocks = self.blocks.take(body.parts.iter().map(|&(primitive, _)| blocks_of(primitive)).sum());
-        let ids = blocks.end as u64 * ID_BLOCK as u64;
-        limits::check(ids, Word::MAX as u64, "triangle ids").inspect_err(|_| self.blocks.give_back(blocks.clone()))?;
-        self.cost = cost;
-        self.id_table.resize(self.blocks.end(), 0);
-
-        let object = Object {
-            body: body.clone(),
-            serial: SERIALS.fetch_add(1, Ordering::Relaxed),
+        static EMPTY: LazyLock<Arc<Body>> = LazyLock::new(|| Body::empty(String::new()).into());
+        let slot = self.objects.insert(Object {
+            body: EMPTY.clone(),
+            spawned: body.clone(),
+            serial: serial(),
             transform,
             offset: DAffine3::IDENTITY,
             hidden: false,
-            materials: body.materials.iter().map(|material| self.materials.insert(material.clone())).collect(),
-            primitives: body.primitives.iter().map(|primitive| self.primitives.insert(primitive.clone())).collect(),
-            instances: Vec::with_capacity(body.parts.len()),
-            blocks: blocks.clone(),
-        };
-        let slot = match hole {
-            Some(hole) => self.objects.refill(hole, object),
-            None => self.objects.insert(object),
-        };
+            materials: Vec::new(),
+            primitives: Vec::new(),
+            instances: Vec::new(),
+            blocks: 0..0,
+        });
+        self.replace(slot, body).inspect_err(|_| self.remove(slot)).map(|_| slot)
+    }
+
+    /// Gives an object another body, in the slots that it has, and returns the last one. A refusal changes nothing.
+    pub fn replace(&mut self, slot: usize, body: Arc<Body>) -> Result<Arc<Body>, Fault> {
         let object = &mut self.objects[slot];
-        let mut next_block = blocks.start;
+        let cost = self.cost.minus(object.body.cost).plus(body.cost)?;
+        let placed = place(&body, &object.transform)?;
+        let blocks_of = |part: &Part| body.primitives[part.primitive].triangle_count().div_ceil(ID_BLOCK as usize);
+        let block_count = body.parts.iter().map(blocks_of).sum();
+        if block_count != object.blocks.len() {
+            let blocks = self.blocks.take(block_count);
+            limits::check(blocks.end as u64 * ID_BLOCK as u64, Word::MAX as u64, "triangle ids")
+                .inspect_err(|_| self.blocks.give_back(blocks.clone()))?;
+            self.blocks.give_back(std::mem::replace(&mut object.blocks, blocks));
+            self.id_table.resize(self.blocks.end(), 0);
+        }
+        self.cost = cost;
+
+        self.materials.assign(&mut object.materials, body.materials.iter().cloned());
+        self.primitives.assign(&mut object.primitives, body.primitives.iter().cloned());
         for &own in &object.primitives {
             let primitive = &mut self.primitives[own];
             primitive.object = slot;
             primitive.material = object.materials[primitive.material];
             primitive.coarser.iter_mut().for_each(|level| *level = object.primitives[*level]);
         }
-        for (&(primitive, _), (transform, bounds)) in body.parts.iter().zip(placed) {
+        let mut next_block = object.blocks.start;
+        let instances = body.parts.iter().zip(placed).enumerate().map(|(index, (part, (transform, bounds)))| {
             let first_id = next_block as Word * ID_BLOCK;
-            let own = object.primitives[primitive];
-            let instance =
-                self.instances.insert(Instance { primitive: own, first_id, hidden: false, transform, bounds });
-            self.id_table[next_block..][..blocks_of(primitive)].fill(instance as Word);
-            next_block += blocks_of(primitive);
-            object.instances.push(instance);
+            next_block += blocks_of(part);
+            let primitive = object.primitives[part.primitive];
+            Instance { primitive, part: index as u32, first_id, hidden: object.hidden, transform, bounds }
+        });
+        self.instances.assign(&mut object.instances, instances);
+        for (part, &own) in body.parts.iter().zip(&object.instances) {
+            self.id_table[(self.instances[own].first_id / ID_BLOCK) as usize..][..blocks_of(part)].fill(own as Word);
         }
-        Ok(slot)
+
+        match !body.lights.is_empty() || !body.cameras.is_empty() || body.follows_time() {
+            true => self.active.insert(object.serial, slot),
+            false => self.active.remove(&object.serial),
+        };
+        Ok(std::mem::replace(&mut object.body, body))
     }
 
     pub fn remove(&mut self, slot: usize) {
-        let Object { body, materials, primitives, instances, blocks, .. } = self.objects.remove(slot);
-        materials.into_iter().for_each(|own| drop(self.materials.remove(own)));
-        primitives.into_iter().for_each(|own| drop(self.primitives.remove(own)));
-        instances.into_iter().for_each(|own| _ = self.instances.remove(own));
+        let Object { body, serial, mut materials, mut primitives, mut instances, blocks, .. } =
+            self.objects.remove(slot);
+        self.materials.assign(&mut materials, std::iter::empty());
+        self.primitives.assign(&mut primitives, std::iter::empty());
+        self.instances.assign(&mut instances, std::iter::empty());
         self.blocks.give_back(blocks);
-        self.cost.triangles -= body.cost.triangles;
-        self.cost.parts -= body.cost.parts;
-        self.cost.deformed_bytes -= body.cost.deformed_bytes;
+        self.active.remove(&serial);
+        self.cost = self.cost.minus(body.cost);
     }
 
-    /// Moves an object, or updates its bounds after its primitives' have changed. An error changes nothing.
+    /// An error changes nothing.
     pub fn move_to(&mut self, slot: usize, transform: DAffine3) -> Result<(), Fault> {
         let object = &mut self.objects[slot];
-        let placed = place(&object.body, |primitive| self.primitives[object.primitives[primitive]].bounds, &transform)?;
-        for (&own, (transform, bounds)) in object.instances.iter().zip(placed) {
+        for (&own, (transform, bounds)) in object.instances.iter().zip(place(&object.body, &transform)?) {
             self.instances[own].transform = transform;
             self.instances[own].bounds = bounds;
         }
@@ -195,14 +207,10 @@ impl Contents {
 }
 
 /// The transform and the bounds of each part of a body in the world.
-fn place(
-    body: &Body,
-    bounds_of: impl Fn(usize) -> Bounds,
-    transform: &DAffine3,
-) -> Result<Vec<(DAffine3, Bounds)>, Fault> {
-    let part = |&(primitive, local): &(usize, DAffine3)| {
-        let transform = *transform * local;
-        let bounds = bounds_of(primitive).transformed(&transform);
+fn place(body: &Body, transform: &DAffine3) -> Result<Vec<(DAffine3, Bounds)>, Fault> {
+    let part = |part: &Part| {
+        let transform = *transform * part.transform;
+        let bounds = body.primitives[part.primitive].bounds.transformed(&transform);
         let is_near = [bounds.min, bounds.max].iter().all(|corner| corner.abs().cmple([FARTHEST; 3].into()).all());
         is_near.then_some((transform, bounds))
     };

@@ -40,11 +40,8 @@ impl Lights {
     ) -> Result<Self, Fault> {
         let mut all = settings.lights.clone();
         let mut hidden = Vec::new();
-        // The order of summing lights affects the last bit, so it must not depend on which slots happened to be free.
-        let objects = contents.objects.iter().map(|(_, object)| object);
-        let mut carriers = Vec::from_iter(objects.filter(|object| !object.body.lights.is_empty()));
-        carriers.sort_by_key(|object| object.serial);
-        for object in carriers {
+        // The order of summing lights affects the last bit.
+        for (_, object) in contents.active() {
             for &(light, local) in &object.body.lights {
                 let transform = object.transform * local;
                 let position = transform.translation;

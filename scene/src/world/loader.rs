@@ -12,15 +12,16 @@ use glam::DAffine3;
 use rayon::prelude::*;
 use shared_math::debug_view::DebugView;
 
+use super::blueprint::{Blueprint, MaterialOverrides};
 use super::body::Body;
 use super::contents::Contents;
 use super::lights::Lights;
-use super::placing::MaterialOverrides;
 use super::sprites::emitter_warning;
 use super::{Prefab, Scene};
-use crate::camera::{Camera, Choices, preferred_aspect};
+use crate::camera::{Camera, Choices, ModelCamera, preferred_aspect};
 use crate::environment::EnvironmentMap;
 use crate::library::{self, Asset, Library, Request};
+use crate::serials::serial;
 use crate::settings::{
     Content, EmitterSettings, EnvironmentSource, Framing, ObjectSettings, Problem, Selector, Settings, SourceLine,
     Text, is_bare, is_model,
@@ -31,8 +32,8 @@ use crate::text::{Page, TextOverlay};
 pub type Loaded<'a> = HashMap<&'a Request, &'a library::Content>;
 
 /// A model that was built in code, with its textures.
-pub struct BuiltModel<'a> {
-    pub model: &'a Model,
+pub struct BuiltModel {
+    pub model: Arc<Model>,
     pub images: Vec<(TextureSlot, Arc<MipChain>)>,
 }
 
@@ -55,7 +56,7 @@ impl<'a> Loader<'a> {
         self.library.source().resolve(self.id, reference).named_in(self.id)
     }
 
-    pub fn model_request(&self, object: &ObjectSettings) -> Request {
+    fn model_request(&self, object: &ObjectSettings) -> Request {
         match &object.content {
             Content::Model(path) => Request::Model(self.resolve(path)),
             Content::Shape(shape) => Request::Shape(*shape),
@@ -107,8 +108,10 @@ impl<'a> Loader<'a> {
         let content: Loaded = assets.iter().map(|(request, asset)| (request, &asset.content)).collect();
         let mut warnings: Vec<_> = assets.iter().flat_map(|(_, asset)| asset.warnings.clone()).collect();
         let contents = self.place_all(&content, &mut warnings)?;
+        let loaded = serial();
+        let cameras = &contents.cameras(loaded);
         let mut settings = self.settings.clone();
-        settings.take_shape(preferred_aspect(&settings.camera, &contents.cameras()));
+        settings.take_shape(preferred_aspect(&settings.camera, cameras));
         let shaped = Loader { settings: &settings, ..*self };
         let text_overlay = shaped.text_overlay(&content)?;
         let (passes, only_tests) = shaped.link(Linker::passes)?;
@@ -117,15 +120,14 @@ impl<'a> Loader<'a> {
         if contents.instances.count() == 0 && !settings.objects.is_empty() {
             warnings.push(format!("{}: there is nothing to draw", self.id));
         }
-        let camera = shaped.camera(&contents, framing)?;
+        let camera = shaped.camera(&contents, cameras, framing)?;
         let environment = self.environment(&content);
         let own = (!is_bare(self.id)).then(|| (self.id.clone(), settings.hash));
         let inputs = assets.iter().flat_map(|(_, asset)| asset.inputs.clone()).chain(own).collect();
-        let handles = Vec::from_iter(contents.objects.iter().map(|(slot, _)| contents.handle(slot)));
         let mut scene = Scene {
             id: self.id.clone(),
-            lines: handles.last().copied().filter(|_| !settings.lines.is_empty()),
-            placed: handles[..settings.objects.len()].into(),
+            lines: (!settings.lines.is_empty()).then(|| contents.handle(contents.objects.count() - 1)),
+            loaded,
             settings,
             inputs,
             warnings,
@@ -147,9 +149,13 @@ impl<'a> Loader<'a> {
         work(&Linker { library, id, settings }).map_err(|Problem(line, fault)| self.error(line, fault))
     }
 
-    pub fn camera(&self, contents: &Contents, framing: Option<Framing>) -> Result<Camera, SceneError> {
+    pub fn camera(
+        &self,
+        contents: &Contents,
+        in_models: &[ModelCamera],
+        framing: Option<Framing>,
+    ) -> Result<Camera, SceneError> {
         let settings = &self.settings.camera;
-        let in_models = &contents.cameras();
         let bounds = &|| contents.bounds();
         let choices = Choices { settings, in_models, bounds, size: self.settings.image.size, framing };
         // Without a `[camera]` there is no line, but a scene file must still be named before its model.
@@ -173,7 +179,8 @@ impl<'a> Loader<'a> {
             body.and_then(|body| contents.insert(body.into(), transform)).map_err(|fault| self.error(line, fault))
         };
         for (index, object) in settings.objects.iter().enumerate() {
-            place(Ok(self.body(index, content)?), object.transform, object.line)?;
+            let blueprint = self.blueprint(index, content)?;
+            place(Body::of(blueprint.label(), blueprint), object.transform, object.line)?;
         }
         for (index, emitter) in settings.emitters.iter().enumerate() {
             let body = Body::of_emitter(index, emitter, texture(content, &self.particle_request(emitter)));
@@ -192,27 +199,27 @@ impl<'a> Loader<'a> {
         let assets = self.assets(true)?;
         let object = &self.settings.objects[0];
         let content = assets.iter().map(|(request, asset)| (request, &asset.content)).collect();
-        let body = match built {
-            None => self.body(0, &content)?,
-            Some(BuiltModel { model, images }) => {
-                let mut overrides = self.overrides(object, &content)?;
-                let tiled = |(slot, image)| (slot, TextureUse::tiled(image, object.material.uv_scale));
-                overrides.textures.extend(images.into_iter().map(tiled));
-                let body = Body::of(0, object, model, &overrides, 0.0).map_err(|fault| self.error(None, fault))?;
-                Body { label: object.name.clone().unwrap_or_else(|| self.id.to_string()), ..body }
-            }
-        };
+        let mut blueprint = self.blueprint(0, &content)?;
+        blueprint.has_own_time = self.settings.given.contains_key("image.time");
+        let mut label = blueprint.label();
+        if let Some(BuiltModel { model, images }) = built {
+            let tiled = |(slot, image)| (slot, TextureUse::tiled(image, object.material.uv_scale));
+            blueprint.overrides.textures.extend(images.into_iter().map(tiled));
+            blueprint.model = model;
+            label = object.name.clone().unwrap_or_else(|| self.id.to_string());
+        }
+        let body = Body::of(label, blueprint).map_err(|fault| self.error(None, fault))?;
         let warnings = assets.iter().flat_map(|(_, asset)| asset.warnings.clone()).collect();
         Ok(Prefab { body: body.into(), offset: object.transform, warnings })
     }
 
-    pub fn body(&self, index: usize, content: &Loaded) -> Result<Body, SceneError> {
+    fn blueprint(&self, index: usize, content: &Loaded) -> Result<Blueprint, SceneError> {
         let object = &self.settings.objects[index];
         let library::Content::Model(model) = content[&self.model_request(object)] else {
             unreachable!("a request for a model gives one")
         };
-        Body::of(index, object, model, &self.overrides(object, content)?, self.settings.image.time)
-            .map_err(|fault| self.error(object.line, fault))
+        let overrides = self.overrides(object, content)?;
+        Ok(Blueprint::new(self.settings.objects.clone(), index, model.clone(), overrides, self.settings.image.time))
     }
 
     fn overrides(&self, object: &ObjectSettings, content: &Loaded) -> Result<MaterialOverrides, SceneError> {
@@ -242,6 +249,9 @@ impl<'a> Loader<'a> {
 
     /// Checks that each volume's `object` names exactly one object.
     pub fn check_volumes(&self, contents: &Contents) -> Result<(), SceneError> {
+        if self.settings.volumes.iter().all(|volume| volume.object.is_none()) {
+            return Ok(());
+        }
         let names = || contents.objects.iter().filter_map(|(_, object)| object.body.name.as_deref());
         let mut counts = HashMap::<_, usize>::new();
         names().for_each(|name| *counts.entry(name).or_default() += 1);

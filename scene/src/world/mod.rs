@@ -1,5 +1,6 @@
 //! A scene with its assets loaded and everything placed in the world.
 
+mod blueprint;
 mod body;
 pub mod built;
 mod changes;
@@ -62,8 +63,9 @@ pub struct Scene {
     pub warnings: Vec<String>,
     /// The base for its relative paths.
     id: AssetId,
-    /// The objects that its file lists, and the one that holds its lines.
-    placed: Arc<[Handle]>,
+    /// The objects that its file lists have lower serials than this, and those that were spawned have higher ones.
+    loaded: u64,
+    /// The object that holds its lines.
     lines: Option<Handle>,
     #[doc(hidden)]
     pub contents: Contents,

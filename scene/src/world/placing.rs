@@ -6,97 +6,75 @@ use std::sync::Arc;
 
 use assets::error::{Fault, invalid};
 use assets::limits;
-use assets::model::{Material, Mesh, Model, Node, NodeState, Part, Pose, TextureSlot, TextureUse, Topology, Tree};
+use assets::model::{Material, Mesh, Model, Node, NodeState, Part, Pose, Topology, Tree};
 use glam::{DAffine3, DMat3, DQuat};
 use shared_math::custom::Hook;
 
-use super::body::{Body, Primitive, Vertices};
+use super::blueprint::Blueprint;
+use super::body::{self, Body, MaterialSource, Primitive, Vertices};
 use super::displacement::Displacement;
 use super::pose::MeshPose;
 use super::skinning::{common_transform, joint_matrices};
 use crate::camera::ModelCamera;
-use crate::settings::{Content, ObjectSettings, Selector};
-use crate::shaders::MaterialProgram;
-
-/// What an object's `material` table refers to.
-#[derive(Default)]
-pub struct MaterialOverrides {
-    pub textures: Vec<(TextureSlot, TextureUse)>,
-    pub program: Option<MaterialProgram>,
-}
+use crate::settings::{ObjectSettings, Problem};
 
 impl Body {
-    /// `index` is the object's among the scene file's.
-    pub fn of(
-        index: usize,
-        object: &ObjectSettings,
-        model: &Model,
-        overrides: &MaterialOverrides,
-        time: f64,
-    ) -> Result<Self, Fault> {
-        let label = match (&object.name, &object.content) {
-            (Some(name), _) | (None, Content::Model(name)) => name.clone(),
-            (None, Content::Shape(shape)) => format!("{} {index}", format!("{shape:?}").to_lowercase()),
-        };
+    pub(super) fn of(label: String, blueprint: Blueprint) -> Result<Self, Fault> {
+        let object = blueprint.object();
+        let model = &*blueprint.model;
         let body = Self {
             name: object.name.clone(),
             model: object.content.model().map(Into::into),
-            program: overrides.program.clone(),
+            program: blueprint.overrides.program.clone(),
             shadows: object.shadows,
             lod: object.lod.clone(),
             cull_distance: object.cull_distance,
             ..Self::empty(label)
         };
-        let find = |selector: &Selector, what, names: &[String]| selector.find(what, names.iter().map(String::as_str));
-        let scene = object.scene.as_ref().map(|scene| find(scene, "scene", model.scenes.names())).transpose()?;
-        let variant = object.variant.as_ref().map(|variant| find(variant, "variant", &model.variants)).transpose()?;
-        let animations = match &object.animations {
-            Some(chosen) => {
-                chosen.iter().map(|one| find(one, "animation", model.animations.names())).collect::<Result<_, _>>()?
-            }
-            // A time is of no use without an animation, so asking for one picks some.
-            None if time != 0.0 => model.default_animations(),
-            None => Vec::new(),
+        let variant = object.variant.as_ref().map(|variant| variant.find_in("variant", &model.variants)).transpose()?;
+        let tree = &blueprint.tree()?;
+        let pose = &blueprint.pose()?;
+        let placer = Placer {
+            body,
+            blueprint: &blueprint,
+            object,
+            model,
+            variant,
+            tree,
+            pose,
+            transforms: &tree.transforms(pose),
+            shared: HashMap::new(),
+            materials: HashMap::new(),
         };
-        let place = || {
-            let tree = &model.tree(scene.unwrap_or(model.default_scene))?;
-            let pose = &model.pose(&animations, time)?;
-            let transforms = &tree.inherit(pose.nodes.iter().map(NodeState::transform).collect(), Mul::mul);
-            let shared = HashMap::new();
-            Placer {
-                body,
-                object,
-                model,
-                overrides,
-                variant,
-                time,
-                tree,
-                pose,
-                transforms,
-                shared,
-                materials: HashMap::new(),
-            }
-            .place()
-        };
-        place().map_err(|fault| model.blame(fault))
+        let body = placer.place().map_err(|fault| model.blame(fault))?;
+        Ok(Self { blueprint: Some(blueprint), ..body })
+    }
+
+    /// A body as it is at the scene's time.
+    pub(super) fn at(body: &Arc<Self>, time: f64) -> Result<Arc<Self>, Problem> {
+        let blueprint = body.blueprint.as_ref().filter(|blueprint| blueprint.follows_time() && blueprint.time != time);
+        let Some(mut blueprint) = blueprint.cloned() else { return Ok(body.clone()) };
+        blueprint.time = time;
+        blueprint.joints.clear();
+        let line = blueprint.object().line;
+        Self::of(body.label.clone(), blueprint).map(Arc::new).map_err(|fault| Problem(line, fault))
     }
 }
 
 struct Placer<'a> {
     body: Body,
+    blueprint: &'a Blueprint,
     object: &'a ObjectSettings,
     model: &'a Model,
-    overrides: &'a MaterialOverrides,
     variant: Option<usize>,
-    time: f64,
     tree: &'a Tree,
     pose: &'a Pose<'a>,
     /// From each node's space to the model's.
     transforms: &'a [DAffine3],
     /// The primitive of each rigid part.
     shared: HashMap<*const Part, usize>,
-    /// The body's copy of each material, by its index in the model and whether its mesh cannot be lit.
-    materials: HashMap<(Option<usize>, bool), usize>,
+    /// The body's copy of each material.
+    materials: HashMap<MaterialSource, usize>,
 }
 
 /// The transform, in each of an object's copies, of something that is at `transform` in its model.
@@ -178,8 +156,10 @@ impl Placer<'_> {
             self.body.charge(&part.mesh, copies, copies.saturating_mul(widened).saturating_add(posed))?;
             let primitive = self.primitive(part, material, mesh_pose)?;
             let placed = instances.iter().flat_map(|instance| in_each_copy(self.object, transform * *instance));
+            let parts =
+                placed.zip(0..).map(|(transform, copy)| body::Part { primitive, transform, node: index as u32, copy });
             // Scaling to nothing is how animations hide things.
-            self.body.parts.extend(placed.filter(|at| at.matrix3 != DMat3::ZERO).map(|at| (primitive, at)));
+            self.body.parts.extend(parts.filter(|part| part.transform.matrix3 != DMat3::ZERO));
         }
         Ok(())
     }
@@ -204,11 +184,14 @@ impl Placer<'_> {
             return Ok((is_morphed.then_some(morphed), self.transform(index)?));
         };
         // The joints alone place a skinned mesh.
-        let joints = joint_matrices(self.model, skin, mesh, self.tree, self.transforms)?;
+        let joints = match self.blueprint.joints.get(&skin) {
+            Some(given) => given.to_vec(),
+            None => joint_matrices(self.model, skin, mesh, self.tree, self.transforms)?,
+        };
         let base = common_transform(&joints, mesh, material);
         let removed = base.inverse();
         let joints = joints.iter().map(|&joint| removed * joint).collect();
-        Ok((Some(MeshPose { joints, skin: Some((skin, removed)), ..morphed }), base))
+        Ok((Some(MeshPose { joints, skin: Some(skin), ..morphed }), base))
     }
 
     fn primitive(&mut self, part: &Part, material: usize, mesh_pose: Option<MeshPose>) -> Result<usize, Fault> {
@@ -224,11 +207,11 @@ impl Placer<'_> {
 
     /// The pose with the displacement of the material's code, if that moves any vertex.
     fn displaced(&mut self, mesh: &Mesh, material: usize, plain: MeshPose) -> Result<Option<MeshPose>, Fault> {
-        let Some(program) = self.overrides.program.clone().filter(|program| program.code.may_define(Hook::Displace))
-        else {
+        let Some(program) = self.body.program.clone().filter(|program| program.code.may_define(Hook::Displace)) else {
             return Ok(None);
         };
-        let displacement = Displacement { program, time: self.time, material: self.body.materials[material].clone() };
+        let displacement =
+            Displacement { program, time: self.blueprint.time, material: self.body.materials[material].clone() };
         let before = Arc::new(plain.morphed_and_skinned(mesh));
         if displacement.apply(mesh, before.clone())? == *before {
             return Ok(None);
@@ -239,24 +222,17 @@ impl Placer<'_> {
 
     fn material(&mut self, part: &Part) -> Result<usize, Fault> {
         let lacks_normals = part.mesh.topology != Topology::Triangles && !part.mesh.has_normals;
-        if let Some(&known) = self.materials.get(&(part.material, lacks_normals)) {
+        let material = || self.blueprint.material(part.material, &self.pose.materials);
+        let index = part.material.unwrap_or(self.model.materials.count());
+        let source = MaterialSource { index, lacks_normals };
+        // An index just past the model's materials is a fault, and not the default material.
+        part.material.map(|index| self.pose.materials.get(index)).transpose()?;
+        if let Some(&known) = self.materials.get(&source) {
             return Ok(known);
         }
-        let mut material =
-            part.material.map(|index| self.pose.materials.get(index).cloned()).transpose()?.unwrap_or_default();
-        // KHR_materials_volume: the inside of a volume's boundary is never drawn.
-        material.double_sided &= !material.has_volume();
-        self.object.material.apply(&mut material);
-        for (slot, texture) in &self.overrides.textures {
-            material.textures[*slot as usize] = Some(texture.clone().into());
-        }
-        // An unlit material shows its base colour alone. Points and lines without normals add their emission to it.
-        if material.unlit {
-            material.emissive = [0.0; 3];
-        }
-        material.unlit |= lacks_normals;
-        self.materials.insert((part.material, lacks_normals), self.body.materials.len());
-        self.body.materials.push(material);
+        self.body.materials.push(source.fit(material()?));
+        self.materials.insert(source, self.body.material_sources.len());
+        self.body.material_sources.push(source);
         Ok(self.body.materials.len() - 1)
     }
 }

@@ -26,8 +26,8 @@ pub struct MeshPose {
     pub weights: Vec<f32>,
     /// Empty without a skin.
     pub joints: Arc<[DAffine3]>,
-    /// The index of its skin, and the transform from the model's space to that of `joints`.
-    pub skin: Option<(usize, DAffine3)>,
+    /// The index of its skin.
+    pub skin: Option<usize>,
     /// What moves the vertices last.
     pub displacement: Option<Arc<Displacement>>,
     /// The cached BVHs, which are valid only for these weights and joints.

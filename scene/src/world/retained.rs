@@ -6,16 +6,18 @@ use assets::error::{Fault, SceneError, invalid};
 use assets::id::AssetId;
 use glam::{DAffine3, Mat4};
 
+use super::blueprint::Blueprint;
 use super::body::{Body, Vertices};
 use super::contents::Contents;
 use super::lights::Lights;
 use super::loader::Loader;
 use super::{Prefab, Scene};
 use crate::library::Library;
-use crate::settings::{Override, Settings};
+use crate::narrow::affine;
+use crate::settings::{Override, Problem, Settings};
 
 impl Prefab {
-    /// A glTF model. `keys` are those of an `[[object]]`, such as `lod.levels`, and `time` for its animation.
+    /// A glTF model. `keys` are those of an `[[object]]`, such as `lod.levels`, and `time` to keep its animation from following the scene's.
     pub fn model(library: &Library, id: &AssetId, keys: &[Override]) -> Result<Self, SceneError> {
         let name = id.as_path().file_name().unwrap_or_default().to_string_lossy();
         Self::load(library, id, Override::text("model", &name), keys)
@@ -43,13 +45,6 @@ pub struct Handle {
     serial: u64,
 }
 
-pub(super) fn affine(matrix: Mat4) -> Result<DAffine3, Fault> {
-    let is_affine = matrix.is_finite() && matrix.row(3).abs_diff_eq(glam::Vec4::W, 1e-5);
-    is_affine
-        .then(|| DAffine3::from_mat4(matrix.as_dmat4()))
-        .ok_or_else(|| invalid!("a transform must be finite and affine"))
-}
-
 /// A change that is refused leaves the scene as it was.
 impl Scene {
     /// The first object that has this `name`.
@@ -68,7 +63,7 @@ impl Scene {
     /// Adds another object like this one as it was spawned. They share their meshes and textures.
     pub fn spawn_clone(&mut self, handle: Handle, transform: Mat4) -> Result<Handle, Fault> {
         let object = &self.contents.objects[self.contents.slot(handle)?];
-        self.insert(object.body.clone(), object.offset, transform)
+        self.insert(object.spawned.clone(), object.offset, transform)
     }
 
     /// Moves an object, with its lights and its volumes. For one from a scene file, this takes the place of its
@@ -89,34 +84,20 @@ impl Scene {
     /// Poses the meshes that have the model's skin with this index. Each matrix is a joint's transform in the model's
     /// space, times its inverse bind matrix.
     pub fn set_joints(&mut self, handle: Handle, skin: usize, joints: &[Mat4]) -> Result<(), Fault> {
-        let slot = self.contents.slot(handle)?;
-        let joints = joints.iter().map(|&joint| affine(joint)).collect::<Result<Vec<_>, _>>()?;
-        let object = &self.contents.objects[slot];
-        let mut posed = Vec::new();
-        for &own in &object.primitives {
-            let mut primitive = self.contents.primitives[own].clone();
-            let Vertices::Posed(mesh_pose) = &mut primitive.vertices else { continue };
-            let Some((_, removed)) = mesh_pose.skin.filter(|&(index, _)| index == skin) else { continue };
-            if joints.len() != mesh_pose.joints.len() {
-                return Err(invalid!("skin {skin} has {} joints, not {}", mesh_pose.joints.len(), joints.len()));
-            }
-            mesh_pose.joints = joints.iter().map(|&joint| removed * joint).collect();
-            mesh_pose.bvhs = Arc::default();
-            primitive.bounds = mesh_pose.bounds(&primitive.mesh)?;
-            posed.push((own, primitive));
+        let joints = joints.iter().map(|&joint| affine(joint)).collect::<Result<Arc<[_]>, _>>()?;
+        let body = &self.contents.objects[self.contents.slot(handle)?].body;
+        let count = body.primitives.iter().find_map(|primitive| match &primitive.vertices {
+            Vertices::Posed(pose) if pose.skin == Some(skin) => Some(pose.joints.len()),
+            _ => None,
+        });
+        let count = count.ok_or_else(|| invalid!("no mesh of {} has skin {skin}", body.label))?;
+        if joints.len() != count {
+            return Err(invalid!("skin {skin} has {count} joints, not {}", joints.len()));
         }
-        if posed.is_empty() {
-            return Err(invalid!("no mesh of {} has skin {skin}", object.body.label));
-        }
-        let transform = object.transform;
-        let mut swap = |scene: &mut Self| {
-            posed
-                .iter_mut()
-                .for_each(|(own, primitive)| std::mem::swap(&mut scene.contents.primitives[*own], primitive));
-        };
-        swap(self);
-        self.contents.move_to(slot, transform).inspect_err(|_| swap(self))?;
-        self.follow_change(false)
+        let mut blueprint = self.blueprint(handle)?.clone();
+        blueprint.joints.insert(skin, joints);
+        blueprint.has_own_time |= handle.serial > self.loaded;
+        self.rebuild(handle, blueprint)
     }
 
     /// Removes an object. Its slots go to those that are spawned next.
@@ -127,15 +108,30 @@ impl Scene {
         self.follow_change(has_lights)
     }
 
-    fn insert(&mut self, body: Arc<Body>, offset: DAffine3, transform: Mat4) -> Result<Handle, Fault> {
-        let has_lights = !body.lights.is_empty();
-        let slot = self.contents.insert(body, affine(transform)? * offset)?;
+    fn insert(&mut self, spawned: Arc<Body>, offset: DAffine3, transform: Mat4) -> Result<Handle, Fault> {
+        let body = Body::at(&spawned, self.settings.image.time).map_err(|Problem(_, fault)| fault)?;
+        let slot = self.contents.insert(body.clone(), affine(transform)? * offset)?;
         self.contents.objects[slot].offset = offset;
-        self.follow_change(has_lights).inspect_err(|_| self.contents.remove(slot))?;
+        self.follow_change(!body.lights.is_empty()).inspect_err(|_| self.contents.remove(slot))?;
         Ok(self.contents.handle(slot))
     }
 
-    pub(super) fn follow_change(&mut self, of_lights: bool) -> Result<(), Fault> {
+    /// What an object is built from.
+    pub(super) fn blueprint(&self, handle: Handle) -> Result<&Blueprint, Fault> {
+        let body = &self.contents.objects[self.contents.slot(handle)?].body;
+        body.blueprint.as_ref().ok_or_else(|| invalid!("{} has no model", body.label))
+    }
+
+    /// Builds an object anew, in its place.
+    pub(super) fn rebuild(&mut self, handle: Handle, blueprint: Blueprint) -> Result<(), Fault> {
+        let slot = self.contents.slot(handle)?;
+        let body = Body::of(self.contents.objects[slot].body.label.clone(), blueprint)?;
+        let has_lights = !body.lights.is_empty();
+        let old = self.contents.replace(slot, body.into())?;
+        self.follow_change(has_lights || !old.lights.is_empty()).inspect_err(|_| drop(self.contents.replace(slot, old)))
+    }
+
+    fn follow_change(&mut self, of_lights: bool) -> Result<(), Fault> {
         if of_lights {
             self.lights = Lights::gather(&self.settings, &self.contents, self.environment.as_deref())?;
         }

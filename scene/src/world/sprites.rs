@@ -7,12 +7,12 @@ use assets::bounds::Bounds;
 use assets::error::Fault;
 use assets::image::MipChain;
 use assets::model::{AlphaMode, Material, Mesh, Sampler, TextureSlot, TextureUse, Wrap};
-use glam::{DAffine3, DVec3};
+use glam::DVec3;
 use lanes::number::Double;
 use lanes::vector::Vec3;
 use shared_math::geometry::sprites::ballistic;
 
-use super::body::{Body, Primitive, Vertices};
+use super::body::{Body, Part, Primitive, Vertices};
 use crate::settings::{EmitterSettings, Line};
 
 impl Body {
@@ -37,7 +37,7 @@ impl Body {
         body.charge(&mesh, 1, mesh.vertex_count as u64)?;
         body.materials.push(Material { alpha_mode: AlphaMode::Blend, unlit: true, double_sided: true, ..material });
         body.primitives.push(Primitive::new(Arc::new(mesh), 0, vertices)?);
-        body.parts.push((0, DAffine3::IDENTITY));
+        body.parts.push(Part::ONLY);
         Ok(body)
     }
 }
