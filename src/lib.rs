@@ -34,9 +34,9 @@ pub use golden::{Comparison, Incomparable, Measurement, Metrics, Tolerance, comp
 #[cfg(feature = "gpu")]
 pub use renderer::wgpu;
 pub use renderer::{
-    AssetId, AssetSource, Backend, CameraMatrices, Error, Fault, FileError, FileSystem, Framing, Handle, Library,
-    LoadOptions, Material, Mesh, Options, Override, Picture, Pixels, Prefab, RENDER_REVISION, Registry, RegistryError,
-    Renderer, Scene, SceneError, SimdLevel, Texture, glam, shading,
+    AssetId, AssetSource, Backend, CameraMatrices, Clip, Error, Fault, FileError, FileSystem, Framing, Handle, Library,
+    LoadOptions, Material, Mesh, Node, Options, Override, Picture, Pixels, Pose, Prefab, RENDER_REVISION, Registry,
+    RegistryError, Renderer, Scene, SceneError, Selector, SimdLevel, Texture, glam, shading,
 };
 pub use testing::{assert_golden, harness, harness_with};
 

@@ -40,7 +40,7 @@ pub use library::Library;
 pub use renderer::{Backend, Options, Renderer};
 pub use scene::built::{Material, Mesh, Texture};
 pub use scene::settings::{LoadOptions, Override};
-pub use scene::{CameraMatrices, Framing, Handle, Prefab, Scene};
+pub use scene::{CameraMatrices, Clip, Framing, Handle, Node, Pose, Prefab, Scene, Selector};
 pub use shared_math::custom::{Registry, RegistryError};
 #[cfg(feature = "gpu")]
 pub use wgpu;

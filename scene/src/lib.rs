@@ -19,5 +19,5 @@ pub mod world;
 
 pub use camera::CameraMatrices;
 pub use library::Library;
-pub use settings::Framing;
-pub use world::{Handle, Prefab, Scene, built};
+pub use settings::{Framing, Selector};
+pub use world::{Clip, Handle, Node, Pose, Prefab, Scene, built};

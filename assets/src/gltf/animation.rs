@@ -22,9 +22,9 @@ pub fn load(document: &Document, buffers: &Buffers, model: &Model) -> List<Anima
                 continue;
             };
             let is_one_weight = matches!(target.property, Property::Weight(_));
-            targets.insert(if is_one_weight { format!("/nodes/{}/weights", target.index) } else { pointer });
+            targets.insert(if is_one_weight { format!("/nodes/{}/weights", target.index) } else { pointer.clone() });
             let sampler = animation.samplers.get(channel.sampler).ok_or_else(|| invalid!("its sampler is missing"));
-            let track = sampler.and_then(|sampler| track(&mut keys, sampler, target));
+            let track = sampler.and_then(|sampler| track(&mut keys, sampler, pointer, target));
             tracks.push(track.map_err(|fault| fault.within(format!("animation {index}: channel {place}"))));
         }
         Ok(Animation { targets, tracks: tracks.into_iter().collect() })
@@ -54,7 +54,7 @@ impl Keys<'_> {
     }
 }
 
-fn track(keys: &mut Keys, sampler: &schema::AnimationSampler, target: Target) -> Result<Track, Fault> {
+fn track(keys: &mut Keys, sampler: &schema::AnimationSampler, pointer: String, target: Target) -> Result<Track, Fault> {
     let Target { index: target, property, width: element_width } = target;
     let (interpolation, per_key) = match sampler.interpolation.as_str() {
         "STEP" => (Interpolation::Step, 1),
@@ -78,5 +78,5 @@ fn track(keys: &mut Keys, sampler: &schema::AnimationSampler, target: Target) ->
             .notes
             .repair(format!("accessors[{}].count", sampler.output), "values after the last key are ignored");
     }
-    Ok(Track { target, property, interpolation, times, values, width })
+    Ok(Track { pointer, target, property, interpolation, times, values, width })
 }

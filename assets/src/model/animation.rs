@@ -1,9 +1,9 @@
 //! Keyframe animation as glTF's Appendix C defines it. Before the first key and after the last, the nearest holds.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use glam::{DQuat, DVec3};
+use glam::DQuat;
 
 use super::lens::Lens;
 use super::{Field, LAYER_FACTORS, Light, List, Material, Model, NodeState, TextureSlot, TextureUse};
@@ -14,6 +14,23 @@ pub struct Animation {
     /// The JSON pointers of what it moves. They are known even if its keys are broken.
     pub targets: BTreeSet<String>,
     pub tracks: Result<Vec<Track>, Fault>,
+}
+
+impl Animation {
+    /// The time of its last key, in seconds.
+    pub fn length(&self) -> Result<f64, Fault> {
+        let tracks = self.tracks.as_ref().map_err(Fault::clone)?;
+        Ok(tracks.iter().filter_map(|track| track.times.last()).fold(0.0, |length, &last| length.max(last.into())))
+    }
+}
+
+/// An animation at one moment, as a part of a blend.
+#[derive(Clone, Copy, Debug)]
+pub struct Playing {
+    pub animation: usize,
+    pub time: f64,
+    /// Above 0.
+    pub weight: f64,
 }
 
 /// A model's state at one moment.
@@ -41,18 +58,46 @@ impl Model {
 
     /// The state at a time in these animations. Where two move the same thing, the later one decides.
     pub fn pose(&self, animations: &[usize], time: f64) -> Result<Pose<'_>, Fault> {
+        let mut pose = self.rest_pose();
+        for &animation in animations {
+            self.tracks(animation)?.iter().for_each(|track| _ = track.apply(time, 1.0, &mut pose));
+        }
+        Ok(pose)
+    }
+
+    /// Each property is the weighted mean of the animations that move it. Its rest value makes up a total weight below 1.
+    pub fn blended_pose(&self, blend: &[Playing]) -> Result<Pose<'_>, Fault> {
+        let mut tracks = Vec::new();
+        for playing in blend {
+            tracks.extend(self.tracks(playing.animation)?.iter().map(|track| (track, playing)));
+        }
+        // By property, the weight of what has been mixed so far.
+        let mut mixed = HashMap::new();
+        for (track, playing) in &tracks {
+            let rest = mixed.entry(&track.pointer).or_insert(1.0_f64);
+            *rest = (*rest - playing.weight).max(0.0);
+        }
+        let mut pose = self.rest_pose();
+        for (track, playing) in tracks {
+            let total = mixed.entry(&track.pointer).or_default();
+            *total += playing.weight;
+            track.apply(playing.time, playing.weight / *total, &mut pose);
+        }
+        Ok(pose)
+    }
+
+    fn rest_pose(&self) -> Pose<'_> {
         let state = |index| self.nodes.get(index).map(|node| node.state.clone()).unwrap_or_default();
-        let mut pose = Pose {
+        Pose {
             nodes: (0..self.nodes.count()).map(state).collect(),
             materials: Cow::Borrowed(&self.materials),
             lights: self.lights.clone(),
             lenses: self.cameras.clone(),
-        };
-        for &animation in animations {
-            let tracks = self.animations.get(animation)?.tracks.as_ref().map_err(Fault::clone)?;
-            tracks.iter().for_each(|track| _ = track.apply(time, &mut pose));
         }
-        Ok(pose)
+    }
+
+    fn tracks(&self, animation: usize) -> Result<&[Track], Fault> {
+        self.animations.get(animation)?.tracks.as_deref().map_err(Fault::clone)
     }
 }
 
@@ -83,6 +128,8 @@ pub enum Interpolation {
 
 #[derive(Debug)]
 pub struct Track {
+    /// The JSON pointer of what it moves.
+    pub pointer: String,
     /// The index of its node, material, light or camera.
     pub target: usize,
     pub property: Property,
@@ -95,30 +142,44 @@ pub struct Track {
 }
 
 impl Track {
+    /// Moves its property this share of the way to its value at a time. What has no values between switches halfway.
     /// `None` if its target is broken or absent.
-    fn apply(&self, time: f64, pose: &mut Pose) -> Option<()> {
+    fn apply(&self, time: f64, share: f64, pose: &mut Pose) -> Option<()> {
         let value = self.sample(time);
         let at = self.target;
+        let mixed = |old: f64, new: f64| if share < 1.0 { old + (new - old) * share } else { new };
+        let mix = |field: &mut [f64]| field.iter_mut().zip(&value).for_each(|(old, &new)| *old = mixed(*old, new));
         match self.property {
-            Property::Translation => pose.nodes[at].take_matrix_apart().translation = DVec3::from_slice(&value),
-            Property::Scale => pose.nodes[at].take_matrix_apart().scale = DVec3::from_slice(&value),
-            Property::Rotation => pose.nodes[at].take_matrix_apart().rotation = unit_quaternion(&value),
-            Property::Weights => pose.nodes[at].weights = value.iter().map(|&weight| weight as f32).collect(),
-            Property::Weight(index) => {
-                let mut weights = Vec::from(&pose.nodes[at].weights[..]);
-                weights.resize(weights.len().max(index + 1), 0.0);
-                weights[index] = value[0] as f32;
-                pose.nodes[at].weights = weights.into();
+            Property::Translation => mix(pose.nodes[at].take_matrix_apart().translation.as_mut()),
+            Property::Scale => mix(pose.nodes[at].take_matrix_apart().scale.as_mut()),
+            Property::Rotation => {
+                let rotation = &mut pose.nodes[at].take_matrix_apart().rotation;
+                let new = unit_quaternion(&value);
+                let [of_old, of_new] = slerp_weights(rotation.dot(new), share);
+                *rotation =
+                    if share < 1.0 { unit_quaternion(&(*rotation * of_old + new * of_new).to_array()) } else { new };
             }
-            Property::Visible => pose.nodes[at].hidden = value[0] == 0.0,
-            Property::Material(field) => field(pose.materials.to_mut().get_mut(at)?).copy_from_slice(&value),
+            Property::Weights | Property::Weight(_) => {
+                let first = if let Property::Weight(index) = self.property { index } else { 0 };
+                let mut weights = Vec::from_iter(pose.nodes[at].weights.iter().map(|&weight| f64::from(weight)));
+                let is_whole = matches!(self.property, Property::Weights);
+                weights.resize(if is_whole { value.len() } else { weights.len().max(first + 1) }, 0.0);
+                mix(&mut weights[first..]);
+                pose.nodes[at].weights = weights.iter().map(|&weight| weight as f32).collect();
+            }
+            Property::Material(field) => mix(field(pose.materials.to_mut().get_mut(at)?)),
             Property::Layer(factor) => {
-                LAYER_FACTORS[factor].set(&mut pose.materials.to_mut().get_mut(at)?.layers, &value);
+                let layers = &mut pose.materials.to_mut().get_mut(at)?.layers;
+                let mut values = LAYER_FACTORS[factor].get(layers);
+                mix(&mut values);
+                LAYER_FACTORS[factor].set(layers, &values);
             }
             Property::Texture(slot, field) => {
-                field(pose.materials.to_mut().get_mut(at)?.textures[slot as usize].as_mut()?).copy_from_slice(&value);
+                mix(field(pose.materials.to_mut().get_mut(at)?.textures[slot as usize].as_mut()?));
             }
-            Property::Light(field) => field(pose.lights.get_mut(at)?).copy_from_slice(&value),
+            Property::Light(field) => mix(field(pose.lights.get_mut(at)?)),
+            Property::Visible | Property::Lens(_) if share < 0.5 => {}
+            Property::Visible => pose.nodes[at].hidden = value[0] == 0.0,
             Property::Lens(set) => set(pose.lenses.get_mut(at)?, value[0]),
         }
         Some(())
@@ -144,8 +205,8 @@ impl Track {
             }
             (_, Property::Rotation) => {
                 let cosine: f64 = (0..4).map(|axis| self.number(from, axis) * self.number(to, axis)).sum();
-                let angle = libm::acos(cosine.abs().min(1.0)).max(1e-9);
-                self.combine(&[(libm::sin(angle * (1.0 - t)), from), (libm::sin(angle * t).copysign(cosine), to)])
+                let [of_from, of_to] = slerp_weights(cosine, t);
+                self.combine(&[(of_from, from), (of_to, to)])
             }
             _ => self.combine(&[(1.0 - t, from), (t, to)]),
         }
@@ -165,6 +226,12 @@ impl Track {
             .map(|axis| terms.iter().map(|&(weight, element)| weight * self.number(element, axis)).sum())
             .collect()
     }
+}
+
+/// Shoemake 1985: the weights of two quaternions with this dot product, the short way round. The sum must be normalised.
+fn slerp_weights(cosine: f64, t: f64) -> [f64; 2] {
+    let angle = libm::acos(cosine.abs().min(1.0)).max(1e-9);
+    [libm::sin(angle * (1.0 - t)), libm::sin(angle * t).copysign(cosine)]
 }
 
 /// Normalises four numbers; all zeros is no rotation.

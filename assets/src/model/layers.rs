@@ -90,6 +90,11 @@ impl Factor {
         values.iter().all(|value| self.range.contains(value))
     }
 
+    /// Its numbers.
+    pub fn get(&self, layers: &mut LayerFactors) -> Vec<f64> {
+        (self.field)(layers).to_vec()
+    }
+
     /// How many numbers it has.
     pub fn width(&self) -> usize {
         (self.field)(&mut LayerFactors::default()).len()

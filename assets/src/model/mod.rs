@@ -23,7 +23,7 @@ use crate::error::Fault;
 use crate::id::AssetId;
 use crate::source::Input;
 
-pub use animation::{Animation, Interpolation, Pose, Property, Track, unit_quaternion};
+pub use animation::{Animation, Interpolation, Playing, Pose, Property, Track, unit_quaternion};
 pub use layers::{Field, LAYER_EXTENSIONS, LAYER_FACTORS, LayerFactors, TextureSlot};
 pub use lens::{FieldOfView, Lens};
 pub use list::{List, MISSING};
@@ -219,6 +219,12 @@ impl Model {
         let images = self.materials.sound().flat_map(|(_, material)| material.textures.iter().flatten());
         let images = images.map(|used| (Arc::as_ptr(&used.image).addr(), used.image.words.len() * 4));
         meshes.chain(images).collect::<HashMap<_, _>>().into_values().sum()
+    }
+
+    /// How many morph targets the mesh of a node has.
+    pub fn morph_target_count(&self, node: usize) -> usize {
+        let parts = self.nodes.get(node).ok().and_then(|node| self.meshes.get(node.mesh?).ok());
+        parts.into_iter().flatten().map(|part| part.mesh.target_count).max().unwrap_or(0)
     }
 
     fn parts(&self) -> impl Iterator<Item = &Part> {

@@ -96,6 +96,10 @@ impl Tree {
         &self.order[..self.in_scene]
     }
 
+    pub fn parent(&self, node: usize) -> Option<usize> {
+        self.links[node]?.parent
+    }
+
     /// Fails for a node, in the scene or outside it, that has no certain place.
     pub fn check(&self, node: usize) -> Result<(), Fault> {
         match self.links[node] {
@@ -112,7 +116,7 @@ impl Tree {
     /// Passes a value down the hierarchy. Each node's becomes `combine` of its parent's and its own.
     pub fn inherit<T: Copy>(&self, mut values: Vec<T>, combine: impl Fn(T, T) -> T) -> Vec<T> {
         for &node in &self.order {
-            if let Some(parent) = self.links[node].and_then(|link| link.parent) {
+            if let Some(parent) = self.parent(node) {
                 values[node] = combine(values[parent], values[node]);
             }
         }

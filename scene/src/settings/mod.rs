@@ -20,6 +20,7 @@ mod project;
 mod reader;
 #[cfg(test)]
 mod reference;
+mod selector;
 mod shaders;
 mod sprites;
 mod tables;
@@ -29,7 +30,7 @@ mod variants;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use assets::error::{Fault, SceneError, invalid};
+use assets::error::SceneError;
 use assets::id::AssetId;
 use shared_math::effects::ScreenEffect;
 
@@ -53,6 +54,7 @@ pub use path::PathSettings;
 pub use post::{BloomSettings, GradeSettings, PostSettings, VignetteSettings, VolumeSettings};
 pub use project::Project;
 pub use reader::Parameters;
+pub use selector::Selector;
 pub use shaders::ShaderSettings;
 pub(crate) use shaders::listing;
 pub use sprites::{EmitterSettings, Line, Text};
@@ -78,44 +80,6 @@ pub struct LoadOptions {
 impl From<Vec<Override>> for LoadOptions {
     fn from(overrides: Vec<Override>) -> Self {
         Self { overrides, ..Self::default() }
-    }
-}
-
-/// Picks one of a model's cameras, animations, variants or scenes.
-#[derive(Clone, Debug)]
-pub enum Selector {
-    Name(String),
-    Index(usize),
-}
-
-impl Selector {
-    pub fn find<'a>(&self, what: &str, names: impl IntoIterator<Item = &'a str>) -> Result<usize, Fault> {
-        let names: Vec<_> = names.into_iter().collect();
-        let found = match self {
-            Self::Name(name) => names.iter().position(|other| normalized(other) == normalized(name)),
-            Self::Index(index) => (*index < names.len()).then_some(*index),
-        };
-        found.ok_or_else(|| self.not_among(what, names))
-    }
-
-    /// Like [`find`](Self::find), and at once for an index.
-    pub fn find_in(&self, what: &str, names: &[String]) -> Result<usize, Fault> {
-        match self {
-            Self::Index(index) if *index < names.len() => Ok(*index),
-            _ => self.find(what, names.iter().map(String::as_str)),
-        }
-    }
-
-    /// The error for a selector that matches none of these names.
-    pub fn not_among<'a>(&self, what: &str, names: impl IntoIterator<Item = &'a str>) -> Fault {
-        let wanted = match self {
-            Self::Name(name) => format!("\"{name}\""),
-            Self::Index(index) => index.to_string(),
-        };
-        let listed =
-            Vec::from_iter(names.into_iter().enumerate().take(32).map(|(index, name)| format!("{index} \"{name}\"")));
-        let choices = if listed.is_empty() { "none".into() } else { listed.join(", ") };
-        invalid!("there is no {what} {wanted}; the choices are: {choices}")
     }
 }
 

@@ -27,6 +27,8 @@ pub struct Blueprint {
     pub time: f64,
     /// Whether the scene's time leaves it alone.
     pub has_own_time: bool,
+    /// It takes the place of the animations that play at `time`.
+    pub own_pose: Option<Arc<super::Pose>>,
     /// By skin, the matrices that take the place of its joints'.
     pub joints: BTreeMap<usize, Arc<[DAffine3]>>,
 }
@@ -39,7 +41,7 @@ impl Blueprint {
         overrides: MaterialOverrides,
         time: f64,
     ) -> Self {
-        Self { objects, index, model, overrides, time, has_own_time: false, joints: BTreeMap::new() }
+        Self { objects, index, model, overrides, time, has_own_time: false, own_pose: None, joints: BTreeMap::new() }
     }
 
     pub fn object(&self) -> &ObjectSettings {
@@ -56,7 +58,7 @@ impl Blueprint {
 
     pub fn follows_time(&self) -> bool {
         let has_animated_code = self.overrides.program.as_ref().is_some_and(MaterialProgram::is_animated);
-        !self.has_own_time && (self.model.animations.count() > 0 || has_animated_code)
+        !self.has_own_time && ((self.model.animations.count() > 0 && self.own_pose.is_none()) || has_animated_code)
     }
 
     /// The hierarchy of the model's scene that it shows.
@@ -69,6 +71,9 @@ impl Blueprint {
     /// The state of the model's nodes, materials, lights and cameras.
     pub fn pose(&self) -> Result<Pose<'_>, Fault> {
         let model = &self.model;
+        if let Some(own) = &self.own_pose {
+            return own.of(model).map_err(|fault| model.blame(fault));
+        }
         let find = |one: &Selector| one.find_in("animation", model.animations.names());
         let animations = match &self.object().animations {
             Some(chosen) => chosen.iter().map(find).collect::<Result<_, _>>()?,

@@ -9,7 +9,7 @@ use assets::{Blob, limits};
 use glam::DAffine3;
 
 use super::blueprint::Blueprint;
-use super::pose::MeshPose;
+use super::mesh_pose::MeshPose;
 use crate::camera::ModelCamera;
 use crate::settings::{EmitterSettings, Line, Lod};
 use crate::shaders::MaterialProgram;

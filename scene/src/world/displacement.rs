@@ -1,6 +1,6 @@
 //! A material's own code that moves a mesh's vertices.
 //!
-//! As with [poses](super::pose), the scene runs the same kernel as both paths, to learn the mesh's bounds.
+//! As with [poses](super::mesh_pose), the scene runs the same kernel as both paths, to learn the mesh's bounds.
 
 use std::sync::atomic::AtomicI32;
 

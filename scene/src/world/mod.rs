@@ -8,9 +8,11 @@ mod contents;
 mod displacement;
 mod lights;
 mod loader;
+mod mesh_pose;
 mod placing;
 mod pose;
 mod retained;
+mod rig;
 mod shaders;
 mod skinning;
 mod sprites;
@@ -36,8 +38,10 @@ pub use lights::Lights;
 pub use body::{Body, Primitive, Vertices};
 pub use contents::{Contents, Instance, SMALLEST_SHARE};
 pub use displacement::Displacement;
-pub use pose::MeshPose;
+pub use mesh_pose::MeshPose;
+pub use pose::Pose;
 pub use retained::Handle;
+pub use rig::{Clip, Node};
 
 /// An object that is loaded, posed and ready to be spawned, any number of times.
 ///

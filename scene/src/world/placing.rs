@@ -13,7 +13,7 @@ use shared_math::custom::Hook;
 use super::blueprint::Blueprint;
 use super::body::{self, Body, MaterialSource, Primitive, Vertices};
 use super::displacement::Displacement;
-use super::pose::MeshPose;
+use super::mesh_pose::MeshPose;
 use super::skinning::{common_transform, joint_matrices};
 use crate::camera::ModelCamera;
 use crate::settings::{ObjectSettings, Problem};

@@ -1,127 +1,88 @@
-//! How a mesh is morphed and skinned.
-//!
-//! Cameras and cascades are fitted to the posed vertices, so the scene runs the same kernel as both paths.
+//! The pose that an application gives one object.
 
-use std::ops::Range;
-use std::sync::Arc;
-use std::sync::atomic::AtomicI32;
+use assets::error::{Fault, invalid};
+use assets::model::{self, Model, Playing};
+use glam::Mat4;
 
-use assets::Blob;
-use assets::bounds::Bounds;
-use assets::error::Fault;
-use assets::model::{Bvhs, Mesh};
-use glam::DAffine3;
-use lanes::number::{Host, Packet, Row, SimdLevel, Task, Word, to_rows};
-use lanes::prelude::*;
-use rayon::prelude::*;
-use shared_math::geometry::deform::{Deformation, Morph, Pose, pose_vertex};
-use shared_math::records::Records;
+use crate::narrow::affine;
+use crate::settings::Selector;
 
-use super::displacement::{Displacement, RUN};
-use crate::narrow::{affine_rows, int};
-
-/// The weights and joints of one mesh.
+/// A blend of a model's animation clips, and then any nodes that are moved by hand. The default is its rest pose.
+///
+/// Each property is the weighted mean of the clips that move it, and its rest value makes up a total weight below 1.
+/// So a walk and a run mix, while a wave of the arm leaves the legs alone.
 #[derive(Clone, Debug, Default)]
-pub struct MeshPose {
-    pub weights: Vec<f32>,
-    /// Empty without a skin.
-    pub joints: Arc<[DAffine3]>,
-    /// The index of its skin.
-    pub skin: Option<usize>,
-    /// What moves the vertices last.
-    pub displacement: Option<Arc<Displacement>>,
-    /// The cached BVHs, which are valid only for these weights and joints.
-    pub bvhs: Arc<Bvhs>,
+pub struct Pose {
+    clips: Vec<ClipMoment>,
+    transforms: Vec<(Selector, Mat4)>,
+    morphs: Vec<(Selector, Vec<f32>)>,
 }
 
-impl MeshPose {
-    /// Appends the records that [`pose_vertex`] takes, and returns the row of the first. `store` puts words in the pool.
-    pub fn write_records(
-        &self,
-        mesh: &Mesh,
-        records: &mut Vec<Row>,
-        mut store: impl FnMut(&Blob) -> BufferHandle,
-    ) -> Int<f32> {
-        let morphs = int(records.len());
-        for (target, &weight) in self.weights.iter().enumerate().filter(|(_, weight)| **weight != 0.0) {
-            to_rows(Morph { first: int(target * mesh.vertex_count * mesh.layout.stride), weight }, records);
+#[derive(Clone, Debug)]
+struct ClipMoment {
+    clip: Selector,
+    seconds: f64,
+    weight: f64,
+    loops: bool,
+}
+
+impl Pose {
+    /// Adds a clip at a time. Before its first key and after its last, it holds still.
+    #[must_use]
+    pub fn clip(mut self, clip: impl Into<Selector>, seconds: f64, weight: f64) -> Self {
+        self.clips.push(ClipMoment { clip: clip.into(), seconds, weight, loops: false });
+        self
+    }
+
+    /// Adds a clip that starts again whenever it ends.
+    #[must_use]
+    pub fn looped(mut self, clip: impl Into<Selector>, seconds: f64, weight: f64) -> Self {
+        self.clips.push(ClipMoment { clip: clip.into(), seconds, weight, loops: true });
+        self
+    }
+
+    /// Gives a node this transform to its parent's space. Its children, and any skin that it is a joint of, follow.
+    #[must_use]
+    pub fn node(mut self, node: impl Into<Selector>, transform: Mat4) -> Self {
+        self.transforms.push((node.into(), transform));
+        self
+    }
+
+    /// Gives the mesh of a node a weight for each of its morph targets.
+    #[must_use]
+    pub fn morph(mut self, node: impl Into<Selector>, weights: &[f32]) -> Self {
+        self.morphs.push((node.into(), weights.into()));
+        self
+    }
+
+    pub(super) fn of<'a>(&self, model: &'a Model) -> Result<model::Pose<'a>, Fault> {
+        let mut blend = self.clips.iter().map(|moment| moment.in_model(model)).collect::<Result<Vec<_>, _>>()?;
+        blend.retain(|playing| playing.weight > 0.0);
+        let mut pose = model.blended_pose(&blend)?;
+        for (node, transform) in &self.transforms {
+            pose.nodes[node.find_in("node", model.nodes.names())?].matrix = Some(affine(*transform)?);
         }
-        let joints = int(records.len());
-        self.joints.iter().for_each(|joint| to_rows(affine_rows(joint), records));
-        let pose = Pose {
-            targets: store(&mesh.targets),
-            morphs,
-            morph_count: joints - morphs,
-            tangent: int(mesh.layout.tangent),
-            color: int(mesh.layout.color),
-            influences: store(&mesh.influences),
-            sets: int(if self.joints.is_empty() { 0 } else { mesh.influence_sets }),
-            joints,
-        };
-        let row = int(records.len());
-        to_rows(
-            Deformation {
-                source: store(&mesh.vertices),
-                stride: int(mesh.layout.stride),
-                count: int(mesh.vertex_count),
-            },
-            records,
-        );
-        to_rows(pose, records);
-        row
-    }
-
-    /// The mesh's vertices in this pose.
-    pub fn vertices(&self, mesh: &Mesh) -> Result<Vec<Word>, Fault> {
-        let posed = self.morphed_and_skinned(mesh);
-        match &self.displacement {
-            Some(displacement) => displacement.apply(mesh, posed.into()),
-            None => Ok(posed),
+        for (node, weights) in &self.morphs {
+            let node = node.find_in("node", model.nodes.names())?;
+            let count = model.morph_target_count(node);
+            if weights.len() != count || !weights.iter().all(|weight| weight.is_finite()) {
+                return Err(invalid!("node {node} needs {count} finite morph weights, not {weights:?}"));
+            }
+            pose.nodes[node].weights = weights[..].into();
         }
-    }
-
-    /// Whether it has any weight or joint.
-    pub fn is_morphed_or_skinned(&self) -> bool {
-        !self.weights.is_empty() || !self.joints.is_empty()
-    }
-
-    pub(super) fn morphed_and_skinned(&self, mesh: &Mesh) -> Vec<Word> {
-        let mut records = Vec::new();
-        let mut pool = Vec::new();
-        let row = self.write_records(mesh, &mut records, |blob| {
-            pool.push(blob.clone());
-            BufferHandle::new(pool.len() - 1)
-        });
-        let pool = Vec::from_iter(pool.iter().map(|blob| &blob[..]));
-        let records = &Records { buffer: records.as_flattened(), rows: &pool[..] };
-        let target = Vec::from_iter(mesh.vertices.iter().map(|_| AtomicI32::default()));
-        (0..mesh.vertex_count).into_par_iter().step_by(RUN).for_each(|first| {
-            let vertices = first..mesh.vertex_count.min(first + RUN);
-            SimdLevel::best().run(PoseVertices { records, row, target: &target, vertices });
-        });
-        target.into_iter().map(AtomicI32::into_inner).collect()
-    }
-
-    /// The mesh's bounds in this pose.
-    pub fn bounds(&self, mesh: &Mesh) -> Result<Bounds, Fault> {
-        Ok(mesh.bounds_of(&self.vertices(mesh)?))
+        Ok(pose)
     }
 }
 
-struct PoseVertices<'a, 'b> {
-    records: &'a Records<'b, Host>,
-    row: Int<f32>,
-    target: &'a [AtomicI32],
-    vertices: Range<usize>,
-}
-
-impl Task for PoseVertices<'_, '_> {
-    type Output = ();
-
-    #[kernel]
-    fn run<F: Packet>(self) {
-        for first in self.vertices.step_by(F::LANES) {
-            pose_vertex::<F>(self.records, self.row, self.target, F::lane_indices() + first as i32);
+impl ClipMoment {
+    fn in_model(&self, model: &Model) -> Result<Playing, Fault> {
+        let Self { seconds, weight, .. } = *self;
+        if !(seconds.is_finite() && weight.is_finite() && weight >= 0.0) {
+            return Err(invalid!("a clip needs a finite time and a weight from 0 up, not {seconds} and {weight}"));
         }
+        let animation = self.clip.find_in("animation", model.animations.names())?;
+        let length = model.animations.get(animation)?.length()?;
+        let time = if self.loops && length > 0.0 { seconds.rem_euclid(length) } else { seconds };
+        Ok(Playing { animation, time, weight })
     }
 }
