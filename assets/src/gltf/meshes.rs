@@ -130,8 +130,7 @@ impl<'a> Jobs<'a> {
 
 /// The coordinates of a material's first map that lies in tangent space; `None` if it needs no tangents.
 fn tangent_uvs(described: &UntexturedMaterial, primitive: &schema::Primitive) -> Option<TangentUvs> {
-    const TANGENTIAL: [TextureSlot; 3] = [TextureSlot::Normal, TextureSlot::ClearcoatNormal, TextureSlot::Anisotropy];
-    let Some((_, info)) = described.textures.iter().find(|(slot, _)| TANGENTIAL.contains(slot)) else {
+    let Some((_, info)) = described.textures.iter().find(|(slot, _)| TextureSlot::TANGENTIAL.contains(slot)) else {
         let can_have_tangents = ["TANGENT", "TEXCOORD_0"].iter().any(|&name| primitive.attributes.contains_key(name));
         return (described.is_anisotropic && can_have_tangents).then_some(TangentUvs::FIRST);
     };

@@ -115,6 +115,8 @@ macro_rules! slots {
         impl TextureSlot {
             /// Each, with its key in a scene file and its path in a glTF material.
             pub const ALL: [(Self, &str, &str); Self::COUNT] = [$((Self::$slot, $key, $path)),*];
+            /// Those whose maps lie in tangent space.
+            pub const TANGENTIAL: [Self; 3] = [Self::Normal, Self::ClearcoatNormal, Self::Anisotropy];
             pub const COUNT: usize = [$($key),*].len();
 
             pub fn usage(self) -> Usage {

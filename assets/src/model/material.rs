@@ -81,6 +81,12 @@ impl Material {
         }
     }
 
+    /// Whether it reads a mesh's tangents.
+    pub fn needs_tangents(&self) -> bool {
+        self.layers.anisotropy != 0.0
+            || TextureSlot::TANGENTIAL.iter().any(|&slot| self.textures[slot as usize].is_some())
+    }
+
     /// Whether it is the boundary of a volume that light can enter.
     pub fn has_volume(&self) -> bool {
         self.layers.thickness > 0.0 && (self.layers.transmission > 0.0 || self.layers.diffuse_transmission > 0.0)

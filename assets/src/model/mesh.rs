@@ -87,6 +87,7 @@ pub struct Levels {
     pub(super) coarser: [OnceLock<Level>; MOST_LEVELS - 1],
     pub bvhs: Bvhs,
     pub is_convex: Prepared,
+    pub(super) with_tangents: OnceLock<Arc<Mesh>>,
 }
 
 #[derive(Debug)]

@@ -1,14 +1,14 @@
 //! MikkTSpace tangents for meshes that have none.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use bevy_mikktspace::{Ops, TangentSpace};
 use lanes::vector::Vec3;
 use rayon::prelude::*;
 
-use super::{Geometry, Layout, Topology, VertexComponent};
-use crate::error::{Fault, invalid};
+use super::{Geometry, Layout, Mesh, Topology, VertexComponent};
+use crate::error::{Fault, guarded, invalid};
 
 /// The platform's `acos` would make tangents differ between machines.
 struct PortableMath;
@@ -162,6 +162,53 @@ impl Geometry {
             },
         );
         self.targets = targets;
+    }
+}
+
+impl Mesh {
+    /// The same mesh with tangents, which are made when they are first asked for. One that cannot have any stays as it is.
+    pub fn with_tangents(self: &Arc<Self>) -> Result<Arc<Self>, Fault> {
+        if let Some(known) = self.levels.with_tangents.get() {
+            return Ok(known.clone());
+        }
+        if self.layout.tangent != 0 || self.topology != Topology::Triangles || !self.has_uvs() {
+            return Ok(self.clone());
+        }
+        let mut geometry = self.with_tangent_row();
+        guarded("a mesh to make tangents for", || {
+            geometry.generate_tangents(TangentUvs::FIRST)?;
+            geometry.generate_target_tangents(TangentUvs::FIRST);
+            Ok(())
+        })?;
+        let mesh =
+            Self { morph_faults: self.morph_faults.clone(), skin_fault: self.skin_fault.clone(), ..geometry.finish() };
+        Ok(self.levels.with_tangents.get_or_init(|| mesh.into()).clone())
+    }
+
+    fn has_uvs(&self) -> bool {
+        let mut vertices = bytemuck::cast_slice::<_, [f32; 4]>(&self.vertices).chunks(self.layout.stride);
+        vertices.any(|vertex| self.layout.uv(0).iter().any(|place| vertex[place.row][place.column] != 0.0))
+    }
+
+    /// Takes it apart again, with room in each vertex for a tangent.
+    fn with_tangent_row(&self) -> Geometry {
+        let Layout { stride, color, more_uvs, .. } = self.layout;
+        let layout = Layout::new(true, color != 0, 1 + stride - more_uvs);
+        let widened = |rows: &[[f32; 4]]| {
+            let halves = rows.chunks(stride).map(|vertex| vertex.split_at(layout.tangent));
+            Vec::from_iter(halves.flat_map(|(before, after)| [before, &[[0.0; 4]], after]).flatten().copied())
+        };
+        let corners = self.corners.as_chunks().0.iter();
+        let influences = bytemuck::cast_slice::<_, [[u32; 4]; 2]>(&self.influences).iter();
+        Geometry {
+            topology: self.topology,
+            layout,
+            corners: corners.map(|&[a, b, c, _]| [a, b, c].map(|row| row as u32 / stride as u32)).collect(),
+            vertices: widened(bytemuck::cast_slice(&self.vertices)),
+            has_normals: self.has_normals,
+            targets: bytemuck::cast_slice(&self.targets).chunks(self.vertex_count * stride).map(widened).collect(),
+            influences: influences.map(|&[joints, weights]| (joints, weights.map(f32::from_bits))).collect(),
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use assets::error::{Fault, SceneError, invalid};
 use assets::id::AssetId;
 use assets::image::{Depth, Image, MipChain, Usage};
 use assets::limits;
-use assets::model::{Geometry, Layout, Model, TangentUvs, TextureSlot, Topology};
+use assets::model::{Geometry, Layout, Model, TextureSlot, Topology};
 use glam::{Vec2, Vec3, Vec4};
 
 use super::Prefab;
@@ -52,19 +52,22 @@ impl Mesh {
         }
     }
 
-    fn geometry(&self, with_tangents: bool) -> Result<Geometry, Fault> {
+    /// It has no tangents, which are slow to make, until a material needs them.
+    pub(super) fn model(&self, name: &str) -> Result<Model, Fault> {
         self.check()?;
-        let vertex = |(index, position): (usize, &Vec3)| {
+        let layout = Layout::new(false, !self.colors.is_empty(), 1);
+        let mut vertices = Vec::with_capacity(self.positions.len() * layout.stride);
+        for (index, position) in self.positions.iter().enumerate() {
             let uv = self.uvs.get(index).unwrap_or(&Vec2::ZERO);
             let normal = self.normals.get(index).unwrap_or(&Vec3::ZERO);
-            let optional = with_tangents.then_some(Vec4::ZERO).into_iter().chain(self.colors.get(index).copied());
-            [position.extend(uv.x), normal.extend(uv.y)].into_iter().chain(optional).map(<[f32; 4]>::from)
-        };
-        let mut geometry = Geometry {
+            vertices.extend([position.extend(uv.x), normal.extend(uv.y)].map(<[f32; 4]>::from));
+            vertices.extend(self.colors.get(index).map(Vec4::to_array));
+        }
+        let geometry = Geometry {
             topology: Topology::Triangles,
-            layout: Layout::new(with_tangents, !self.colors.is_empty(), 1),
+            layout,
             corners: self.triangles.clone(),
-            vertices: self.positions.iter().enumerate().flat_map(vertex).collect(),
+            vertices,
             has_normals: !self.normals.is_empty(),
             targets: Vec::new(),
             influences: Vec::new(),
@@ -72,10 +75,7 @@ impl Mesh {
         if let Some(row) = geometry.vertices.iter().position(|row| !Vec4::from(*row).is_finite()) {
             return Err(invalid!("vertex {} has a NaN or an infinity", row / geometry.layout.stride));
         }
-        if with_tangents {
-            geometry.generate_tangents(TangentUvs::FIRST)?;
-        }
-        Ok(geometry)
+        Ok(Model::of_geometry(name, geometry))
     }
 }
 
@@ -165,8 +165,7 @@ impl Prefab {
         ];
         let images =
             textures.iter().filter_map(|(slot, texture)| Some((*slot, texture.as_ref()?.levels(slot.usage()))));
-        let geometry = mesh.geometry(!mesh.uvs.is_empty()).map_err(|fault| fault.in_file(id))?;
-        Loader { library, id, settings }
-            .prefab(Some(BuiltModel { model: Model::of_geometry("mesh", geometry).into(), images: images.collect() }))
+        let model = mesh.model("mesh").map_err(|fault| fault.in_file(id))?.into();
+        Loader { library, id, settings }.prefab(Some(BuiltModel { model, images: images.collect() }))
     }
 }

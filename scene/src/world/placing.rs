@@ -200,9 +200,11 @@ impl Placer<'_> {
         if index != next {
             return Ok(index);
         }
-        let mesh_pose = self.displaced(&part.mesh, material, mesh_pose.clone().unwrap_or_default())?.or(mesh_pose);
+        let mesh =
+            if self.body.materials[material].needs_tangents() { part.mesh.with_tangents()? } else { part.mesh.clone() };
+        let mesh_pose = self.displaced(&mesh, material, mesh_pose.clone().unwrap_or_default())?.or(mesh_pose);
         let vertices = mesh_pose.map_or(Vertices::Stored, Vertices::Posed);
-        self.body.add_levels(Primitive::new(part.mesh.clone(), material, vertices)?)
+        self.body.add_levels(Primitive::new(mesh, material, vertices)?)
     }
 
     /// The pose with the displacement of the material's code, if that moves any vertex.
