@@ -38,9 +38,8 @@ pub use golden::{FileError, Picture, Pixels};
 pub use lanes::number::SimdLevel;
 pub use library::Library;
 pub use renderer::{Backend, Options, Renderer};
-pub use scene::built::{Material, Mesh, Texture};
 pub use scene::settings::{LoadOptions, Override};
-pub use scene::{CameraMatrices, Clip, Framing, Handle, Node, Pose, Prefab, Scene, Selector};
+pub use scene::{CameraMatrices, Clip, Framing, Handle, Material, Mesh, Node, Pose, Prefab, Scene, Selector, Texture};
 pub use shared_math::custom::{Registry, RegistryError};
 #[cfg(feature = "gpu")]
 pub use wgpu;

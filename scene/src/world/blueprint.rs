@@ -29,6 +29,8 @@ pub struct Blueprint {
     pub has_own_time: bool,
     /// It takes the place of the animations that play at `time`.
     pub own_pose: Option<Arc<super::Pose>>,
+    /// Those that have been edited, by their [index](super::body::MaterialSource::index).
+    pub materials: BTreeMap<usize, Material>,
     /// By skin, the matrices that take the place of its joints'.
     pub joints: BTreeMap<usize, Arc<[DAffine3]>>,
 }
@@ -41,7 +43,17 @@ impl Blueprint {
         overrides: MaterialOverrides,
         time: f64,
     ) -> Self {
-        Self { objects, index, model, overrides, time, has_own_time: false, own_pose: None, joints: BTreeMap::new() }
+        Self {
+            objects,
+            index,
+            model,
+            overrides,
+            time,
+            has_own_time: false,
+            own_pose: None,
+            materials: BTreeMap::new(),
+            joints: BTreeMap::new(),
+        }
     }
 
     pub fn object(&self) -> &ObjectSettings {
@@ -86,6 +98,12 @@ impl Blueprint {
 
     /// One of the model's `materials` as the object has it. `None` is the default one.
     pub fn material(&self, index: Option<usize>, materials: &List<Material>) -> Result<Material, Fault> {
+        let edited = self.materials.get(&index.unwrap_or(materials.count()));
+        edited.map_or_else(|| self.unedited_material(index, materials), |edited| Ok(edited.clone()))
+    }
+
+    /// Likewise, under the object's keys alone.
+    pub fn unedited_material(&self, index: Option<usize>, materials: &List<Material>) -> Result<Material, Fault> {
         let mut material = index.map(|index| materials.get(index).cloned()).transpose()?.unwrap_or_default();
         // KHR_materials_volume: the inside of a volume's boundary is never drawn.
         material.double_sided &= !material.has_volume();

@@ -1,16 +1,13 @@
-//! Meshes, textures and materials that are built in code.
-
-use std::sync::{Arc, OnceLock};
+//! Meshes that are built in code.
 
 use assets::error::{Fault, SceneError, invalid};
 use assets::id::AssetId;
-use assets::image::{Depth, Image, MipChain, Usage};
 use assets::limits;
-use assets::model::{Geometry, Layout, Model, TextureSlot, Topology};
+use assets::model::{Geometry, Layout, Model, Topology};
 use glam::{Vec2, Vec3, Vec4};
 
-use super::Prefab;
 use super::loader::{BuiltModel, Loader};
+use super::{Material, Prefab};
 use crate::library::Library;
 use crate::settings::{Override, Settings};
 
@@ -79,70 +76,6 @@ impl Mesh {
     }
 }
 
-/// An 8-bit image that repeats. Its slot in a material decides whether it is sRGB. Clones share their memory.
-#[derive(Clone, Debug)]
-pub struct Texture(Arc<(Image, [OnceLock<Arc<MipChain>>; 3])>);
-
-impl Texture {
-    /// From red, green, blue and alpha for each texel, top row first.
-    pub fn new(size: [u32; 2], texels: &[[u8; 4]]) -> Result<Self, Fault> {
-        let mut image = Image::blank("a texture", size.map(u64::from), Depth::Bytes)?;
-        if texels.len() != image.words.len() {
-            return Err(invalid!("a texture of {}x{} cannot have {} texels", size[0], size[1], texels.len()));
-        }
-        bytemuck::cast_slice_mut(&mut image.words).copy_from_slice(texels);
-        Ok(Self(Arc::new((image, Default::default()))))
-    }
-
-    /// The mip chain for a usage. No lock is held while it is built, since that may run other tasks that wait for it.
-    fn levels(&self, usage: Usage) -> Arc<MipChain> {
-        let image = &self.0.0;
-        let known = &self.0.1[usage as usize];
-        let levels = known.get().cloned().unwrap_or_else(|| MipChain::new(image.clone(), usage).into());
-        known.get_or_init(|| levels).clone()
-    }
-}
-
-/// glTF's metallic-roughness material. The default is white, with metallic 0 and roughness 0.5.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Material {
-    /// Linear. An alpha below 1 makes it blended.
-    pub base_color: Vec4,
-    /// In 0..=1.
-    pub metallic: f32,
-    /// In 0..=1.
-    pub roughness: f32,
-    /// Radiance.
-    pub emissive: Vec3,
-    /// It multiplies the base colour.
-    pub base_color_texture: Option<Texture>,
-    /// Its green multiplies the roughness, and its blue `metallic`.
-    pub metallic_roughness_texture: Option<Texture>,
-    /// In tangent space.
-    pub normal_texture: Option<Texture>,
-    /// Its red is the share of the environment's light that arrives.
-    pub occlusion_texture: Option<Texture>,
-    /// It multiplies `emissive`.
-    pub emissive_texture: Option<Texture>,
-}
-
-impl Default for Material {
-    fn default() -> Self {
-        Self {
-            base_color: Vec4::ONE,
-            metallic: 0.0,
-            roughness: 0.5,
-            emissive: Vec3::ZERO,
-            base_color_texture: None,
-            metallic_roughness_texture: None,
-            normal_texture: None,
-            occlusion_texture: None,
-            emissive_texture: None,
-        }
-    }
-}
-
 impl Prefab {
     /// A mesh that was built in code. `keys` are as for a [shape](Self::shape), such as `material.clearcoat`.
     pub fn mesh(library: &Library, mesh: &Mesh, material: &Material, keys: &[Override]) -> Result<Self, SceneError> {
@@ -156,16 +89,9 @@ impl Prefab {
         ];
         let id = &AssetId::new("mesh");
         let settings = &Settings::of_object(id, own.iter().chain(keys))?;
-        let textures = [
-            (TextureSlot::BaseColor, &material.base_color_texture),
-            (TextureSlot::MetallicRoughness, &material.metallic_roughness_texture),
-            (TextureSlot::Normal, &material.normal_texture),
-            (TextureSlot::Occlusion, &material.occlusion_texture),
-            (TextureSlot::Emissive, &material.emissive_texture),
-        ];
-        let images =
-            textures.iter().filter_map(|(slot, texture)| Some((*slot, texture.as_ref()?.levels(slot.usage()))));
-        let model = mesh.model("mesh").map_err(|fault| fault.in_file(id))?.into();
+        let images = material.images().map_err(|fault| fault.in_file(id))?;
+        let images = images.into_iter().filter_map(|(slot, image)| Some((slot, image?)));
+        let model = mesh.model(&material.name).map_err(|fault| fault.in_file(id))?.into();
         Loader { library, id, settings }.prefab(Some(BuiltModel { model, images: images.collect() }))
     }
 }

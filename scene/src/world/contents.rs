@@ -200,6 +200,17 @@ impl Contents {
         Ok(())
     }
 
+    /// Replaces the material that has this index in an object's model.
+    pub(super) fn set_material(&mut self, slot: usize, index: usize, material: Material) {
+        let object = &mut self.objects[slot];
+        let body = Arc::make_mut(&mut object.body);
+        for (own, source) in body.material_sources.iter().enumerate().filter(|(_, source)| source.index == index) {
+            body.materials[own] = source.fit(material.clone());
+            self.materials[object.materials[own]] = body.materials[own].clone();
+        }
+        body.blueprint.as_mut().and_then(|blueprint| blueprint.materials.insert(index, material));
+    }
+
     pub fn set_hidden(&mut self, slot: usize, hidden: bool) {
         self.objects[slot].hidden = hidden;
         self.objects[slot].instances.iter().for_each(|&own| self.instances[own].hidden = hidden);

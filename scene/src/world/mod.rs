@@ -2,12 +2,14 @@
 
 mod blueprint;
 mod body;
-pub mod built;
+mod built;
 mod changes;
 mod contents;
 mod displacement;
+mod edits;
 mod lights;
 mod loader;
+mod material;
 mod mesh_pose;
 mod placing;
 mod pose;
@@ -36,8 +38,10 @@ use loader::Loader;
 pub use lights::Lights;
 
 pub use body::{Body, Primitive, Vertices};
+pub use built::Mesh;
 pub use contents::{Contents, Instance, SMALLEST_SHARE};
 pub use displacement::Displacement;
+pub use material::{Material, Texture};
 pub use mesh_pose::MeshPose;
 pub use pose::Pose;
 pub use retained::Handle;
