@@ -35,8 +35,8 @@ pub use golden::{Comparison, Incomparable, Measurement, Metrics, Tolerance, comp
 pub use renderer::wgpu;
 pub use renderer::{
     AssetId, AssetSource, Backend, CameraMatrices, Clip, Error, Fault, FileError, FileSystem, Framing, Handle, Library,
-    LoadOptions, Material, Mesh, Node, Options, Override, Picture, Pixels, Pose, Prefab, RENDER_REVISION, Registry,
-    RegistryError, Renderer, Scene, SceneError, Selector, SimdLevel, Texture, glam, shading,
+    Light, LightHandle, LightKind, LoadOptions, Material, Mesh, Node, Options, Override, Picture, Pixels, Pose, Prefab,
+    RENDER_REVISION, Registry, RegistryError, Renderer, Scene, SceneError, Selector, SimdLevel, Texture, glam, shading,
 };
 pub use testing::{assert_golden, harness, harness_with};
 

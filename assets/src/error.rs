@@ -46,8 +46,8 @@ pub enum Fault {
     /// It needs more memory than is free.
     #[error("{0}")]
     OutOfMemory(String),
-    /// A handle is that of a retired object, or of another scene's.
-    #[error("the object has been retired, or is another scene's")]
+    /// A handle is that of a retired object or light, or of another scene's.
+    #[error("the object or light has been retired, or is another scene's")]
     Retired,
     /// One of its parts has a fault.
     #[error("{0}: {1}")]

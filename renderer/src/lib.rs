@@ -39,7 +39,10 @@ pub use lanes::number::SimdLevel;
 pub use library::Library;
 pub use renderer::{Backend, Options, Renderer};
 pub use scene::settings::{LoadOptions, Override};
-pub use scene::{CameraMatrices, Clip, Framing, Handle, Material, Mesh, Node, Pose, Prefab, Scene, Selector, Texture};
+pub use scene::{
+    CameraMatrices, Clip, Framing, Handle, Light, LightHandle, LightKind, Material, Mesh, Node, Pose, Prefab, Scene,
+    Selector, Texture,
+};
 pub use shared_math::custom::{Registry, RegistryError};
 #[cfg(feature = "gpu")]
 pub use wgpu;

@@ -20,4 +20,4 @@ pub mod world;
 pub use camera::CameraMatrices;
 pub use library::Library;
 pub use settings::{Framing, Selector};
-pub use world::{Clip, Handle, Material, Mesh, Node, Pose, Prefab, Scene, Texture};
+pub use world::{Clip, Handle, Light, LightHandle, LightKind, Material, Mesh, Node, Pose, Prefab, Scene, Texture};

@@ -154,7 +154,7 @@ pub enum LightKind {
     Area,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Light {
     pub kind: LightKind,
     pub color: [f64; 3],

@@ -54,7 +54,7 @@ pub use path::PathSettings;
 pub use post::{BloomSettings, GradeSettings, PostSettings, VignetteSettings, VolumeSettings};
 pub use project::Project;
 pub use reader::Parameters;
-pub(crate) use reader::{STRENGTH, UNIT};
+pub(crate) use reader::{LENGTH, PLACE, STRENGTH, UNIT};
 pub use selector::Selector;
 pub use shaders::ShaderSettings;
 pub(crate) use shaders::listing;

@@ -262,7 +262,7 @@ impl CullingSettings {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct LightSettings {
     pub light: Light,
     pub position: DVec3,

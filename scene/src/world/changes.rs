@@ -72,7 +72,8 @@ impl Scene {
         settings.take_shape(preferred_aspect(&settings.camera, cameras));
         let loader = Loader { library, id: &self.id, settings: &settings };
         loader.check_volumes(contents)?;
-        let lights = loader.lights(contents, &content).map_err(|fault| loader.error(None, fault))?;
+        let own_lights = self.own_lights.relisted(&self.settings.lights, &settings.lights);
+        let lights = loader.lights(&own_lights, contents, &content).map_err(|fault| loader.error(None, fault))?;
         let camera = match self.camera.depth_order.is_some() && !touches("camera") {
             true => self.camera.clone(),
             false => loader.camera(contents, cameras, self.camera.framing.filter(|_| !touches("camera")))?,
@@ -94,6 +95,7 @@ impl Scene {
         let has_new_shaders = effects.is_some() || passes.is_some();
         effects.into_iter().for_each(|effects| self.effects = effects);
         passes.into_iter().for_each(|passes| (self.passes, self.only_tests) = passes);
+        self.own_lights = own_lights;
         self.lights = lights;
         self.camera = camera;
         self.settings = settings;

@@ -34,11 +34,12 @@ impl Lights {
     /// Collects the lights, and picks those that cast shadows. Hidden objects count against the limits, so that showing
     /// one cannot fail.
     pub fn gather(
+        own: &[LightSettings],
         settings: &Settings,
         contents: &Contents,
         environment: Option<&EnvironmentMap>,
     ) -> Result<Self, Fault> {
-        let mut all = settings.lights.clone();
+        let mut all = own.to_vec();
         let mut hidden = Vec::new();
         // The order of summing lights affects the last bit.
         for (_, object) in contents.active() {

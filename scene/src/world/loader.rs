@@ -16,6 +16,7 @@ use super::blueprint::{Blueprint, MaterialOverrides};
 use super::body::Body;
 use super::contents::Contents;
 use super::lights::Lights;
+use super::own_lights::OwnLights;
 use super::sprites::emitter_warning;
 use super::{Prefab, Scene};
 use crate::camera::{Camera, Choices, ModelCamera, preferred_aspect};
@@ -116,7 +117,8 @@ impl<'a> Loader<'a> {
         let text_overlay = shaped.text_overlay(&content)?;
         let (passes, only_tests) = shaped.link(Linker::passes)?;
         self.check_volumes(&contents)?;
-        let lights = self.lights(&contents, &content).map_err(|fault| self.error(None, fault))?;
+        let own_lights = OwnLights::new(&settings.lights);
+        let lights = self.lights(&own_lights, &contents, &content).map_err(|fault| self.error(None, fault))?;
         if contents.instances.count() == 0 && !settings.objects.is_empty() {
             warnings.push(format!("{}: there is nothing to draw", self.id));
         }
@@ -128,6 +130,7 @@ impl<'a> Loader<'a> {
             id: self.id.clone(),
             lines: (!settings.lines.is_empty()).then(|| contents.handle(contents.objects.count() - 1)),
             loaded,
+            own_lights,
             settings,
             inputs,
             warnings,
@@ -267,8 +270,8 @@ impl<'a> Loader<'a> {
         Ok(())
     }
 
-    pub fn lights(&self, contents: &Contents, content: &Loaded) -> Result<Lights, Fault> {
-        let lights = Lights::gather(self.settings, contents, self.environment(content).as_deref())?;
+    pub fn lights(&self, own: &OwnLights, contents: &Contents, content: &Loaded) -> Result<Lights, Fault> {
+        let lights = Lights::gather(&own.lights, self.settings, contents, self.environment(content).as_deref())?;
         if let Some(DebugView::Light(index)) = self.settings.image.view
             && let count = lights.all.len()
             && usize::from(index) >= count

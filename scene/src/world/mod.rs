@@ -7,10 +7,12 @@ mod changes;
 mod contents;
 mod displacement;
 mod edits;
+mod light;
 mod lights;
 mod loader;
 mod material;
 mod mesh_pose;
+mod own_lights;
 mod placing;
 mod pose;
 mod retained;
@@ -34,8 +36,11 @@ use crate::settings::{Framing, LoadOptions, Override, PostSettings, SceneFile, S
 use crate::shaders::{Effect, Linked, ScenePass};
 use crate::text::TextOverlay;
 use loader::Loader;
+use own_lights::OwnLights;
 
+pub use light::{Light, LightKind};
 pub use lights::Lights;
+pub use own_lights::LightHandle;
 
 pub use body::{Body, Primitive, Vertices};
 pub use built::Mesh;
@@ -75,6 +80,7 @@ pub struct Scene {
     loaded: u64,
     /// The object that holds its lines.
     lines: Option<Handle>,
+    own_lights: OwnLights,
     #[doc(hidden)]
     pub contents: Contents,
     #[doc(hidden)]

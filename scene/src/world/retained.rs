@@ -9,7 +9,6 @@ use glam::{DAffine3, Mat4};
 use super::blueprint::Blueprint;
 use super::body::{Body, Vertices};
 use super::contents::Contents;
-use super::lights::Lights;
 use super::loader::Loader;
 use super::{Prefab, Scene};
 use crate::library::Library;
@@ -132,10 +131,7 @@ impl Scene {
     }
 
     fn follow_change(&mut self, of_lights: bool) -> Result<(), Fault> {
-        if of_lights {
-            self.lights = Lights::gather(&self.settings, &self.contents, self.environment.as_deref())?;
-        }
-        Ok(())
+        if of_lights { self.gather_lights() } else { Ok(()) }
     }
 }
 
