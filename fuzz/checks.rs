@@ -146,7 +146,7 @@ fn assert_fits(frame: &Frame, pass: &Pass) {
         PassKind::Raster(Raster { regions, target: RasterTarget::ShadowMap(_), .. }) => {
             assert!(regions.iter().flat_map(|region| &region.pixels).all(|span| span.end <= frame.shadow_map_size));
         }
-        PassKind::Raster(Raster { regions, .. }) => {
+        PassKind::Raster(Raster { regions, .. }) | PassKind::Aovs(frame::AovPass { regions, .. }) => {
             let pixels: usize = regions.iter().map(|region| region.pixels[0].len() * region.pixels[1].len()).sum();
             assert_eq!(pixels, frame.size[0] as usize * frame.size[1] as usize);
         }

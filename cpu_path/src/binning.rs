@@ -34,6 +34,8 @@ pub struct Bins {
     in_use: usize,
     /// The inclusive prefix sum of the draws' triangle counts, after culling.
     ends: Vec<Word>,
+    /// The view and the flag that it was filled for in this frame.
+    pub holds: Option<(Word, DrawFlags)>,
 }
 
 /// Aligned so that threads which fill neighbouring batches share no cache line.
@@ -53,6 +55,7 @@ impl Bins {
     pub fn fill(&mut self, context: Context, region: &Region, flag: DrawFlags) {
         let view = context.bindings.records.get::<f32, _>(region.view);
         let total = self.cull(context, view, flag);
+        self.holds = Some((region.view.get(), flag));
         self.in_use = total.div_ceil(SMALLEST_BATCH).min(BATCHES_PER_THREAD * rayon::current_num_threads());
         self.batches.resize_with(self.batches.len().max(self.in_use), Batch::default);
         let length = total.div_ceil(self.in_use.max(1)) as i32;
@@ -62,6 +65,13 @@ impl Bins {
             let triangles = index as i32 * length..(index as i32 + 1) * length;
             context.simd.run(TriangleSetup { context, view, ends, triangles, batch });
         });
+    }
+
+    /// Like [`fill`](Self::fill), unless it has those triangles already.
+    pub fn reuse_or_fill(&mut self, context: Context, region: &Region, flag: DrawFlags) {
+        if self.holds != Some((region.view.get(), flag)) {
+            self.fill(context, region, flag);
+        }
     }
 
     /// Returns how many triangles are left.

@@ -22,7 +22,7 @@ pub fn draw(context: Context, bins: &mut Bins, occluders: DrawFlags, region: &Re
     (0..columns * rows).into_par_iter().map(|index| Tile::new(region, index)).for_each(|tile| {
         let workspace = &mut *context.workspaces.for_this_thread();
         // Ids are not needed, but only the loops that write them are specialised for MSAA.
-        workspace.rasterize(context, region, bins, tile, Attachments::Ids);
+        workspace.rasterize(context, region, std::slice::from_ref(bins), tile, Attachments::Ids);
         let farthest = farthest(&workspace.visibility.depths, samples, tile);
         let [left, top] = tile.origin.map(|at| at / HI_Z_CELL);
         let [across, down] = tile.size.map(|side| side.div_ceil(HI_Z_CELL));

@@ -3,6 +3,7 @@
 //! Triangles are set up in SIMD packets and binned into tiles. One thread then owns a tile from its clear to its
 //! output, so that it stays in cache. Work runs on the current rayon pool.
 
+mod aovs;
 mod binning;
 mod filters;
 mod heaps;
@@ -76,7 +77,8 @@ impl CpuRenderer {
         canvas.prepare(frame.size, wanted);
         self.workspaces.fit_to_pool();
         self.results.make_room(frame);
-        self.run_passes(frame, 0, wanted, canvas);
+        self.bins.iter_mut().for_each(|bins| bins.holds = None);
+        self.run_passes(frame, &frame.passes, wanted, canvas);
         if let Some(handle) = frame.statuses.filter(|_| wanted.statuses) {
             canvas.statuses.extend(&self.results.buffer(handle)[..frame.draw_count]);
         }
@@ -90,14 +92,19 @@ impl CpuRenderer {
     /// Gives one render target of the frame that it has just drawn other pixels, and fills the canvas again.
     pub fn present_with(&mut self, frame: &Frame, target: BufferHandle, words: Vec<Word>, canvas: &mut Canvas) {
         self.results.replace(target, words);
-        self.run_passes(frame, frame.passes.len() - 1, Outputs::default(), canvas);
+        self.run_passes(frame, &frame.passes[frame.passes.len() - 1..], Outputs::default(), canvas);
     }
 
-    fn run_passes(&mut self, frame: &Frame, first: usize, wanted: Outputs, canvas: &mut Canvas) {
+    /// Runs one more pass of the frame that it has just drawn.
+    pub fn follow_with(&mut self, frame: &Frame, pass: &Pass, canvas: &mut Canvas) {
+        self.run_passes(frame, std::slice::from_ref(pass), Outputs::default(), canvas);
+    }
+
+    fn run_passes(&mut self, frame: &Frame, passes: &[Pass], wanted: Outputs, canvas: &mut Canvas) {
         let trace = Vec::from_iter((0..frame.trace_words()).map(|_| AtomicI32::new(0)));
         let texels = buffers_of(&frame.texels);
         let mut vertex_nan = None;
-        for (index, pass) in frame.passes.iter().enumerate().skip(first) {
+        for (index, pass) in passes.iter().enumerate() {
             let start = Instant::now();
             let mut output = self.results.take(pass);
             {
@@ -155,6 +162,7 @@ fn run(context: Context, pass: &Pass, bins: &mut [Bins; 2], output: &mut Output,
         }
         PassKind::Present(record) => filters::fill_canvas(context, *record, canvas),
         PassKind::Raster(raster) => rasterize(context, raster, bins, output, wanted, canvas),
+        PassKind::Aovs(pass) => aovs::draw(context, pass, bins, canvas),
         PassKind::Pipeline(pass) => pipeline::draw(context, pass, &mut output.buffers),
         PassKind::Trace(_) => {
             path_tracing::trace(context, bytemuck::cast_slice_mut(&mut output.buffers[0]));

@@ -106,7 +106,7 @@ impl Tiles<'_, '_> {
         let view_row = self.region.view;
         let workspace = &mut *context.workspaces.for_this_thread();
         let start = Instant::now();
-        workspace.rasterize(context, self.region, self.opaque, tile, self.attachments);
+        workspace.rasterize(context, self.region, std::slice::from_ref(self.opaque), tile, self.attachments);
         workspace.layers.gather(context.bindings.records.get::<f32, _>(view_row), self.blended, tile);
         if self.attachments == Attachments::IdsAndRunnersUp {
             workspace.z_fighting.find(context.bindings, &workspace.visibility, &workspace.layers, tile);

@@ -18,7 +18,7 @@ pub struct Rasterize<'a, 'b> {
     pub context: Context<'a, 'b>,
     pub view_row: RecordRow,
     pub tile: Tile,
-    pub bins: &'a Bins,
+    pub bins: &'a [Bins],
     pub samples: usize,
     pub attachments: Attachments,
     pub small_triangles: &'a mut SmallTriangles,
@@ -69,7 +69,8 @@ impl Rasterize<'_, '_> {
 
     #[kernel]
     fn draw_all<F: Packet>(&mut self, view: View<f32>, attachments: Attachments, samples: usize) {
-        for (records, indices) in self.bins.of_tile(self.tile) {
+        let tile = self.tile;
+        for (records, indices) in self.bins.iter().flat_map(|bins| bins.of_tile(tile)) {
             for indices in indices.chunks(F::LANES) {
                 let small_triangles = if indices.len() > F::LANES / 4 {
                     self.draw_small_triangles::<F>(&view, records, indices)

@@ -55,7 +55,7 @@ impl ShadowMap {
                         .swap(has_casters, Ordering::Relaxed);
                     if has_casters {
                         let workspace = &mut *context.workspaces.for_this_thread();
-                        workspace.rasterize(context, region, bins, tile, Attachments::DepthOnly);
+                        workspace.rasterize(context, region, std::slice::from_ref(bins), tile, Attachments::DepthOnly);
                         bands.write(tile, |block, row| workspace.visibility.depths[block].row(row));
                     } else if was_dirty {
                         // An earlier frame's region may have covered more of the tile.

@@ -27,11 +27,20 @@ pub struct Workspace {
     /// Each block's red, green, blue and alpha.
     pub color: Vec<[Block; 4]>,
     pub bytes: Vec<Block>,
+    /// Each block's depth, id and normal.
+    pub aovs: Vec<[Block; 5]>,
 }
 
 impl Workspace {
     /// Finds what each sample of a tile sees.
-    pub fn rasterize(&mut self, context: Context, region: &Region, bins: &Bins, tile: Tile, attachments: Attachments) {
+    pub fn rasterize(
+        &mut self,
+        context: Context,
+        region: &Region,
+        bins: &[Bins],
+        tile: Tile,
+        attachments: Attachments,
+    ) {
         let samples = if attachments == Attachments::DepthOnly { 1 } else { context.bindings.features.samples };
         let Self { small_triangles, visibility, .. } = self;
         context.simd.run(Rasterize {

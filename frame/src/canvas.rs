@@ -15,6 +15,8 @@ pub struct Outputs {
     pub z_fighting: bool,
     /// Which triangles are seen. Only the CPU path gives that.
     pub ids: bool,
+    /// The [`Aovs`], of a frame that has that pass.
+    pub aovs: bool,
     /// Each draw's culling status.
     pub statuses: bool,
     /// The path tracer's sums.
@@ -31,11 +33,29 @@ impl Outputs {
             (self.linear, size_of::<[f32; 4]>()),
             (self.z_fighting, size_of::<bool>()),
             (self.ids, size_of::<Word>()),
+            (self.aovs, Aovs::PIXEL_BYTES),
             // Those of the last samples are held too.
             (self.sums, 2 * size_of::<[f32; 4]>()),
         ];
         buffers.iter().filter(|(is_wanted, _)| *is_wanted).map(|(_, bytes)| bytes).sum()
     }
+}
+
+/// Arbitrary output variables: data about the nearest surface at each pixel's centre, top row first. They are never
+/// averaged or blended, and are all 0 where nothing is.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Aovs {
+    /// Metres along the view axis.
+    pub depths: Vec<f32>,
+    /// Unit normals in the world, under any normal map.
+    pub normals: Vec<[f32; 3]>,
+    /// What `Scene::identify` takes.
+    pub ids: Vec<u32>,
+}
+
+impl Aovs {
+    const PIXEL_BYTES: usize = size_of::<f32>() + size_of::<[f32; 3]>() + size_of::<u32>();
 }
 
 /// Bytes uploaded to the GPU.
@@ -77,6 +97,10 @@ pub struct Canvas {
     pub z_fighting: Vec<bool>,
     /// The opaque triangle that each pixel's first sample sees; empty unless wanted.
     pub ids: Vec<Word>,
+    /// Empty unless wanted.
+    pub aovs: Aovs,
+    /// The depth, the id and the normal of the last pixel that was picked.
+    pub picked: (f32, u32, [f32; 3]),
     /// The [trace](shared_math::shading::probe) of the frame's probed pixel, if it has one.
     pub trace: Vec<Word>,
     /// Each draw's [status](shared_math::geometry::cull::status); empty unless wanted.
@@ -107,6 +131,11 @@ impl Canvas {
         resize(&mut self.linear, if wanted.linear { pixels } else { 0 });
         resize(&mut self.z_fighting, if wanted.z_fighting { pixels } else { 0 });
         resize(&mut self.ids, if wanted.ids { pixels } else { 0 });
+        let Aovs { depths, normals, ids } = &mut self.aovs;
+        let with_aovs = if wanted.aovs { pixels } else { 0 };
+        resize(depths, with_aovs);
+        resize(normals, with_aovs);
+        resize(ids, with_aovs);
         self.hardware_rays = false;
         self.is_native = false;
         self.statuses.clear();
@@ -123,6 +152,7 @@ impl Canvas {
             + size_of_val(&self.linear[..])
             + self.z_fighting.len()
             + size_of_val(&self.ids[..])
+            + self.aovs.ids.len() * Aovs::PIXEL_BYTES
     }
 
     /// Adds time to a stage.

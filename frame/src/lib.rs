@@ -35,12 +35,12 @@ use pool::Pool;
 use shared_math::shading::probe::trace_words;
 
 pub use bvh::MeshBvh;
-pub use canvas::{Canvas, Findings, Outputs, Uploads};
+pub use canvas::{Aovs, Canvas, Findings, Outputs, Uploads};
 pub use filter::{Filter, FilterKind};
 pub use images::{ArrayKind, ImageArray, Samplers};
 pub use job::{Job, JobKind};
-pub use pass::{DrawCall, Pass, PassKind, PipelinePass, Raster, RasterTarget, Region, Resource};
-pub use plan::Adjustments;
+pub use pass::{AovPass, DrawCall, Pass, PassKind, PipelinePass, Raster, RasterTarget, Region, Resource};
+pub use plan::{Adjustments, AovDepth};
 pub use pool::PoolEntry;
 pub use records::draws::TriangleCounts;
 pub use records::layers::{layer_readings, lobes_of};
@@ -85,6 +85,8 @@ pub struct Frame {
     pub passes: Vec<Pass>,
     /// The column and row of the probed pixel.
     pub probe: Option<[u32; 2]>,
+    /// A pass for the AOVs, which can follow the others.
+    pick: Option<Pass>,
 }
 
 /// A draw's triangles, object and material.
@@ -119,7 +121,7 @@ impl Frame {
             features: plan.features(),
             ..FrameBuilder::default()
         };
-        let ListedPasses { triangles, statuses, traced } = list_passes(plan, &mut draws, &mut builder);
+        let ListedPasses { triangles, statuses, traced, pick, .. } = list_passes(plan, &mut draws, &mut builder);
         Self {
             size: plan.size,
             features: builder.features,
@@ -137,6 +139,7 @@ impl Frame {
             code: builder.code,
             passes: builder.passes,
             probe: adjustments.probe,
+            pick,
         }
     }
 
@@ -182,7 +185,11 @@ impl Frame {
 
     /// The most triangles that a pass over the draws with this flag may draw.
     pub fn most_triangles(&self, flag: DrawFlags) -> usize {
-        if flag.contains(DrawFlags::BLENDED) { self.triangles.layered } else { self.triangles.solid }
+        match flag {
+            AovPass::DRAWS => self.triangles.solid + self.triangles.blended,
+            _ if flag.contains(DrawFlags::BLENDED) => self.triangles.layered,
+            _ => self.triangles.solid,
+        }
     }
 
     /// The record of the draw with this index.
@@ -214,6 +221,27 @@ impl Frame {
         let lights_others = |target| matches!(target, RasterTarget::ShadowMap(_) | RasterTarget::Offscreen(_));
         self.passes.retain(|pass| !matches!(&pass.kind, PassKind::Raster(raster) if lights_others(raster.target)));
         self.passes.iter_mut().for_each(|pass| pass.features.view = Some(DebugView::Depth));
+    }
+
+    /// The pass that picks a pixel, once the frame has been drawn.
+    pub fn pick_pass(&self, pixel: [u32; 2]) -> Option<Pass> {
+        let mut pass = self.pick.clone()?;
+        if let PassKind::Aovs(own) = &mut pass.kind {
+            own.pixel = Some(pixel);
+        }
+        Some(pass)
+    }
+
+    /// Leaves only the passes whose results [picking](Self::pick_pass) reads.
+    pub fn keep_only_for_picking(&mut self) {
+        let mut needed = Vec::from_iter(self.pick.iter().flat_map(|pass| pass.reads.clone()));
+        self.passes.reverse();
+        self.passes.retain(|pass| {
+            let is_needed = pass.writes().iter().any(|written| needed.contains(written));
+            needed.extend(pass.reads.iter().filter(|_| is_needed));
+            is_needed
+        });
+        self.passes.reverse();
     }
 
     /// Flags blended draws as opaque too, so that their ids reach the visibility buffer.

@@ -9,10 +9,10 @@ use shared_math::records::{DrawFlags, Header};
 use shared_math::render_target::RenderTarget;
 
 use crate::builder::FrameBuilder;
-use crate::pass::RasterTarget;
+use crate::pass::{Pass, RasterTarget, Region};
 use crate::passes::effects::{self, Effects};
 use crate::passes::{
-    backdrop, cascades, clusters, culling, fog, g_buffer, path_tracing, post, scene_textures, spots, user_passes,
+    aovs, backdrop, cascades, clusters, culling, fog, g_buffer, path_tracing, post, scene_textures, spots, user_passes,
 };
 use crate::plan::Plan;
 use crate::records::casters::Casters;
@@ -26,6 +26,9 @@ pub struct ListedPasses {
     pub triangles: TriangleCounts,
     pub statuses: Option<BufferHandle>,
     pub traced: Option<TracedDraws>,
+    /// The regions of the picture, if they suit the AOVs too.
+    regions: Option<Vec<Region>>,
+    pub pick: Option<Pass>,
 }
 
 /// Adds every record and pass of a frame. A step that the scene has no use for adds nothing.
@@ -55,6 +58,9 @@ pub fn list_passes(plan: Plan, draw_rows: &mut Vec<Row>, builder: &mut FrameBuil
         is_shown.then(|| list_traced_picture(plan, draw_rows, &mut header, builder))
     };
 
+    let regions = listed.regions.take().unwrap_or_else(|| views::g_buffer_regions(plan, false, builder));
+    listed.pick = Some(aovs::aovs(plan, regions, builder));
+
     if has_passes {
         composite = user_passes::user_passes(plan, draw_rows, builder);
     }
@@ -76,8 +82,11 @@ fn list_picture(
 
     // Culling.
     let hi_z = culling::hi_z(plan, listed.triangles, builder);
+    // What occluders hide from every sample may still show at a pixel's centre.
+    let suits_aovs = hi_z.is_none() || plan.samples == 1 || plan.adjustments.aovs.is_none();
     listed.statuses = culling::cull(plan, hi_z, builder);
     let regions = &views::picture_regions(plan, listed.statuses, builder);
+    listed.regions = suits_aovs.then(|| regions.clone());
 
     // Lights.
     header.shadows = casters.and_then(|casters| cascades::sun_cascades(plan, &casters, builder)).unwrap_or(absent);

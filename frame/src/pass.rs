@@ -35,7 +35,7 @@ pub enum Resource {
     Canvas,
 }
 
-/// What a pass does. On the GPU, all but the first are compute passes.
+/// What a pass does. On the GPU, all but the first and the last are compute passes.
 #[derive(Clone, Debug)]
 pub enum PassKind {
     /// Draws triangles.
@@ -52,6 +52,31 @@ pub enum PassKind {
     Call(usize),
     /// Traces paths through each pixel of the picture, and writes the sums to this render target.
     Trace(BufferHandle),
+    /// Rasterizes each pixel's centre, and gives the canvas its [AOVs](shared_math::shading::aov).
+    Aovs(AovPass),
+}
+
+/// A pass that takes blended surfaces for opaque ones, wherever they show.
+#[derive(Clone, Debug)]
+pub struct AovPass {
+    /// They are the picture's if they can be, so that the CPU path need not set the triangles up again.
+    pub regions: Vec<Region>,
+    /// Its [`DepthProjection`](shared_math::records::DepthProjection).
+    pub projection: RecordRow,
+    /// If given, only this pixel is drawn, into [`Canvas::picked`](crate::Canvas::picked).
+    pub pixel: Option<[u32; 2]>,
+}
+
+impl AovPass {
+    /// It takes the draws that have either of these flags.
+    pub const DRAWS: DrawFlags = DrawFlags::OPAQUE.union(DrawFlags::BLENDED);
+
+    /// Its regions, or the one that has its pixel.
+    pub fn due_regions(&self) -> impl Iterator<Item = &Region> {
+        let has =
+            |region: &Region, pixel: [u32; 2]| region.pixels.iter().zip(pixel).all(|(span, at)| span.contains(&at));
+        self.regions.iter().filter(move |region| self.pixel.is_none_or(|pixel| has(region, pixel)))
+    }
 }
 
 /// The fragment stage of a user's pipeline. Earlier passes have shaded its vertices and set its triangles up.
@@ -138,7 +163,7 @@ impl Pass {
             PassKind::Raster(raster) => vec![raster.target.resource()],
             PassKind::Jobs(jobs) => jobs.iter().map(|job| Resource::Buffer(job.output)).collect(),
             PassKind::Filter(filter) => vec![Resource::Buffer(filter.output)],
-            PassKind::Present(_) => vec![Resource::Canvas],
+            PassKind::Present(_) | PassKind::Aovs(_) => vec![Resource::Canvas],
             PassKind::Pipeline(pass) => pass.outputs.iter().copied().map(Resource::Buffer).collect(),
             PassKind::Trace(sums) => vec![Resource::Buffer(*sums)],
             PassKind::Call(_) => Vec::new(),

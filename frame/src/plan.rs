@@ -33,6 +33,17 @@ pub struct Adjustments {
     pub lighting_only: bool,
     /// Outputs the [furnace test](shared_math::path_tracing::furnace) of the draw with this index, in place of a picture.
     pub furnace: Option<usize>,
+    /// Adds the [AOVs](shared_math::shading::aov), with this kind of depth.
+    pub aovs: Option<AovDepth>,
+}
+
+/// What the depth among the AOVs is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AovDepth {
+    /// The distance along the view axis; 0 where nothing is.
+    Metric,
+    /// What the camera's projection matrix makes of that; -1 where nothing is.
+    Projected,
 }
 
 /// The longer side of a draft, in pixels. Its shadow maps are twice that.

@@ -222,6 +222,11 @@ impl<'a> Commands<'a> {
         self.gpu.queue.submit([encoder.finish()]);
     }
 
+    /// Runs whatever has been recorded since the last read-back, and updates `needed`.
+    pub fn finish(&mut self) -> Result<(), GpuError> {
+        if self.params.is_empty() { Ok(()) } else { self.read_back(&self.status.clone(), 0..0, |_| {}) }
+    }
+
     /// Runs everything so far, and hands `receive` some bytes of a buffer. Also updates `needed`.
     pub fn read_back(
         &mut self,

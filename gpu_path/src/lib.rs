@@ -4,6 +4,7 @@
 //! shading are all shared code. Nothing here needs more than WebGPU's default limits.
 
 mod adapter;
+mod aovs;
 mod binding;
 mod bins;
 mod buffer_rows;
@@ -152,8 +153,24 @@ impl GpuRenderer {
 
     /// Draws a frame and reads it back.
     pub fn render(&mut self, frame: &Frame, wanted: Outputs, canvas: &mut Canvas) -> Result<(), GpuError> {
+        self.run(frame, &frame.passes, Some(Outputs { z_fighting: false, ids: false, ..wanted }), canvas)
+    }
+
+    /// Runs one more pass of the frame that it has just drawn.
+    pub fn follow_with(&mut self, frame: &Frame, pass: &Pass, canvas: &mut Canvas) -> Result<(), GpuError> {
+        self.run(frame, std::slice::from_ref(pass), None, canvas)
+    }
+
+    /// Without `wanted`, the canvas keeps its picture.
+    fn run(
+        &mut self,
+        frame: &Frame,
+        passes: &[Pass],
+        wanted: Option<Outputs>,
+        canvas: &mut Canvas,
+    ) -> Result<(), GpuError> {
         let borrowed = self.gpu.is_borrowed().then(|| self.gpu.device.clone());
-        let mut draw = || self.render_until_it_fits(frame, Outputs { z_fighting: false, ids: false, ..wanted }, canvas);
+        let mut draw = || self.run_until_it_fits(frame, passes, wanted, canvas);
         let result = if let Some(device) = &borrowed { device::scoped(device, draw) } else { draw() };
         if result.is_err() {
             (self.resources, self.capacities) = Default::default();
@@ -182,24 +199,32 @@ impl GpuRenderer {
     }
 
     /// How many triangles survive clipping is known only on the GPU, so a frame that overflows is drawn again.
-    fn render_until_it_fits(&mut self, frame: &Frame, wanted: Outputs, canvas: &mut Canvas) -> Result<(), GpuError> {
+    fn run_until_it_fits(
+        &mut self,
+        frame: &Frame,
+        passes: &[Pass],
+        wanted: Option<Outputs>,
+        canvas: &mut Canvas,
+    ) -> Result<(), GpuError> {
         self.reopen_for(frame, false)?;
         self.capacities.estimate(frame, self.gpu.rasterizes_by_compute)?;
         loop {
-            canvas.prepare(frame.size, wanted);
+            wanted.into_iter().for_each(|wanted| canvas.prepare(frame.size, wanted));
+            let wanted = wanted.unwrap_or_default();
             let start = Instant::now();
             let mut commands =
                 Commands::begin(&self.gpu, &mut self.programs, &mut self.resources, frame, self.capacities)?;
             canvas.record("upload", start.elapsed());
             canvas.uploaded = commands.uploaded;
             commands.destination = self.destination.clone();
-            frame.passes.iter().try_for_each(|pass| record(&mut commands, pass, wanted, canvas))?;
+            passes.iter().try_for_each(|pass| record(&mut commands, pass, wanted, canvas))?;
             if wanted.statuses && frame.statuses.is_some() {
                 let statuses = commands.buffer("statuses", 0);
                 commands.read_back(&statuses, 0..4 * frame.draw_count, |words| {
                     canvas.statuses = bytemuck::pod_collect_to_vec(words)
                 })?;
             }
+            commands.finish()?;
             let needed = commands.needed;
             let [is_stopped, has_nan] =
                 [StatusWord::ShaderStopped, StatusWord::ShaderNan].map(|word| needed[word as usize] != 0);
@@ -228,6 +253,7 @@ fn record<'a>(
         PassKind::Present(record) => filters::present(commands, *record, wanted, canvas),
         PassKind::Pipeline(pass) => user_shaders::pipeline(commands, pass, canvas),
         PassKind::Trace(sums) => path_tracing::trace(commands, *sums, wanted, canvas),
+        PassKind::Aovs(pass) => aovs::draw(commands, pass, canvas),
         PassKind::Call(index) => user_shaders::call(commands, *index, canvas),
         PassKind::Raster(Raster { regions, draws, target, .. }) => {
             regions.iter().try_for_each(|region| match *target {

@@ -21,6 +21,7 @@ use crate::textures::{ID_FORMAT, all_layers};
 /// A band's linear light must fit in one binding, and its samples take eight bytes each.
 pub const BAND_PIXELS: usize = 6 << 20;
 const BAND_SAMPLES: usize = 1 << 25;
+const TARGET_NAMES: [&str; 2] = ["depths", "ids"];
 
 /// Draws and shades the draws with this flag, into the render target `target` or else into the canvas.
 pub fn draw(
@@ -34,7 +35,7 @@ pub fn draw(
     let frame = commands.frame;
     let is_traced = commands.features.probe;
     let trace_rows = if is_traced { frame.trace_words() / 4 } else { 0 };
-    for_bands(commands, region, flag, |commands, targets, ids| {
+    for_bands(commands, region, flag, TARGET_NAMES, |commands, targets, ids| {
         let shading = Shading::new(commands, region, targets, ids);
         let output = &shading.run(commands, wanted.linear || target.is_some(), canvas)?;
         let band = BufferRows::of(output).skip(trace_rows + 1);
@@ -114,7 +115,7 @@ pub fn tap(
 /// Rasterizes the occluders, and writes the first level of the Hi-Z pyramid at `handle`.
 pub fn hi_z(commands: &mut Commands, region: &Region, flag: DrawFlags, handle: BufferHandle) -> Result<(), GpuError> {
     const CELL: u32 = HI_Z_CELL as u32;
-    for_bands(commands, region, flag, |commands, targets, _| {
+    for_bands(commands, region, flag, TARGET_NAMES, |commands, targets, _| {
         let cells = targets.pixels.each_ref().map(|span| span.start / CELL..span.end.div_ceil(CELL));
         let output = commands.buffer("output", 16 * (cells[0].len() * cells[1].len()) as u64);
         let depths = all_layers(targets.depths);
@@ -126,11 +127,13 @@ pub fn hi_z(commands: &mut Commands, region: &Region, flag: DrawFlags, handle: B
     })
 }
 
-/// Rasterizes each band's draws that have this flag, and hands `take` the targets and their ids.
-fn for_bands(
+/// Rasterizes each band's draws that have this flag, and hands `take` the targets and their ids. Targets are kept
+/// by their names.
+pub fn for_bands(
     commands: &mut Commands,
     region: &Region,
     flag: DrawFlags,
+    [depths, ids]: [&'static str; 2],
     mut take: impl FnMut(&mut Commands, &RasterTargets, &wgpu::Texture) -> Result<(), GpuError>,
 ) -> Result<(), GpuError> {
     let [columns, rows] = &region.pixels;
@@ -138,8 +141,8 @@ fn for_bands(
     let height =
         (BAND_PIXELS.min(BAND_SAMPLES / samples) / columns.len() / HI_Z_CELL * HI_Z_CELL).min(rows.len()) as u32;
     let size = [columns.len() as u32, height, samples as u32];
-    let depths = &commands.target("depths", size, commands.capacities.depth_format());
-    let ids = &commands.target("ids", size, ID_FORMAT);
+    let depths = &commands.target(depths, size, commands.capacities.depth_format());
+    let ids = &commands.target(ids, size, ID_FORMAT);
     for top in rows.clone().step_by(height as usize) {
         let origin = [columns.start, top];
         let pixels = [columns.clone(), top..rows.end.min(top + height)];
@@ -151,7 +154,12 @@ fn for_bands(
     Ok(())
 }
 
-fn copy_band<T: bytemuck::Pod + Send>(band: &[u8], picture: &mut [T], width: usize, [columns, rows]: &[Range<u32>; 2]) {
+pub fn copy_band<T: bytemuck::Pod + Send>(
+    band: &[u8],
+    picture: &mut [T],
+    width: usize,
+    [columns, rows]: &[Range<u32>; 2],
+) {
     let targets = picture.par_chunks_mut(width).skip(rows.start as usize);
     targets.zip(band.par_chunks(columns.len() * size_of::<T>())).with_min_len(64).for_each(|(target, source)| {
         bytemuck::cast_slice_mut(&mut target[columns.start as usize..columns.end as usize]).copy_from_slice(source);

@@ -32,7 +32,7 @@ pub use implementation::{Gpu, adapters, has_hardware};
 
 #[cfg(feature = "gpu")]
 mod implementation {
-    use frame::{Canvas, Frame, Outputs, Samplers};
+    use frame::{Canvas, Frame, Outputs, Pass, Samplers};
     use gpu_path::{AdapterChoice, Borrowed, GpuError, GpuRenderer};
     use lanes::conformance::{Operands, Operation, Tally};
     use lanes::number::{BufferHandle, Word};
@@ -102,6 +102,10 @@ mod implementation {
             self.0.render(frame, wanted, canvas).map_err(convert)
         }
 
+        pub fn follow_with(&mut self, frame: &Frame, pass: &Pass, canvas: &mut Canvas) -> Result<(), Error> {
+            self.0.follow_with(frame, pass, canvas).map_err(convert)
+        }
+
         /// What the driver refuses is a fault of the scene, and no reason to give the device up.
         pub fn render_native(
             &mut self,
@@ -124,7 +128,7 @@ mod implementation {
 
 #[cfg(not(feature = "gpu"))]
 mod implementation {
-    use frame::{Canvas, Frame, Outputs, Samplers};
+    use frame::{Canvas, Frame, Outputs, Pass, Samplers};
     use lanes::conformance::{Operands, Operation, Tally};
     use lanes::number::{BufferHandle, Word};
 
@@ -167,6 +171,10 @@ mod implementation {
         }
 
         pub fn render(&mut self, _frame: &Frame, _wanted: Outputs, _canvas: &mut Canvas) -> Result<(), Error> {
+            match *self {}
+        }
+
+        pub fn follow_with(&mut self, _frame: &Frame, _pass: &Pass, _canvas: &mut Canvas) -> Result<(), Error> {
             match *self {}
         }
 

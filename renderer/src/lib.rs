@@ -11,6 +11,7 @@
 //!
 //! The `diptych` crate has the same names, and adds golden tests and the command line.
 
+mod aovs;
 mod batches;
 #[cfg(feature = "gpu")]
 mod embedding;
@@ -28,11 +29,13 @@ pub mod shading;
 pub mod threads;
 mod user_shaders;
 
+pub use aovs::Pick;
 pub use assets::error::{Fault, SceneError};
 pub use assets::file_system::FileSystem;
 pub use assets::id::AssetId;
 pub use assets::source::AssetSource;
 pub use error::Error;
+pub use frame::Aovs;
 pub use glam;
 pub use golden::{FileError, Picture, Pixels};
 pub use lanes::number::SimdLevel;
@@ -40,8 +43,8 @@ pub use library::Library;
 pub use renderer::{Backend, Options, Renderer};
 pub use scene::settings::{LoadOptions, Override};
 pub use scene::{
-    CameraMatrices, Clip, Framing, Handle, Light, LightHandle, LightKind, Material, Mesh, Node, Pose, Prefab, Scene,
-    Selector, Texture,
+    CameraMatrices, Clip, Framing, Handle, Identity, Light, LightHandle, LightKind, Material, Mesh, Node, Pose, Prefab,
+    Scene, Selector, Texture,
 };
 pub use shared_math::custom::{Registry, RegistryError};
 #[cfg(feature = "gpu")]

@@ -72,6 +72,8 @@ pub struct Renderer {
     pub frame: Frame,
     #[doc(hidden)]
     pub canvas: Canvas,
+    /// The revision of that frame's scene, while the path still holds what its passes wrote.
+    pub(crate) drawn: Option<u64>,
     /// The [working memory](Frame::working_bytes) that the path has kept.
     working_bytes: u64,
     pub(crate) progress: Option<Progress>,
@@ -116,6 +118,7 @@ impl Renderer {
             fallback,
             frame: Frame::default(),
             canvas: Canvas::default(),
+            drawn: None,
             working_bytes: 0,
             progress: None,
         })
@@ -222,16 +225,22 @@ impl Renderer {
         change: &dyn Fn(&mut Frame),
     ) -> Result<(), Error> {
         scene.check_passes()?;
+        self.drawn = None;
         let start = Instant::now();
-        let exposure = (scene.settings.image.exposure == Exposure::Auto).then(|| self.meter(scene));
-        let is_native = self.wants_native && !scene.passes.is_empty();
+        let exposure = adjustments
+            .exposure
+            .or_else(|| (scene.settings.image.exposure == Exposure::Auto).then(|| self.meter(scene)));
+        let is_native = self.wants_native && !scene.passes.is_empty() && !adjustments.without_post;
         let samplers = self.gpu.as_ref().filter(|_| !is_native).map(Gpu::samplers);
         let adjustments = Adjustments { exposure, samplers, ..adjustments };
         self.frame = std::mem::take(&mut self.frame).followed_by(scene, adjustments);
         change(&mut self.frame);
         let flattening = start.elapsed();
-        let wanted =
-            Outputs { linear: adjustments.linear || self.frame.features.output.display != Display::Sdr, ..wanted };
+        let wanted = Outputs {
+            linear: adjustments.linear || self.frame.features.output.display != Display::Sdr,
+            aovs: adjustments.aovs.is_some(),
+            ..wanted
+        };
         self.check_memory(wanted)?;
         let drawn = if is_native { self.run_natively(wanted) } else { self.run_in_batches(wanted) };
         if self.canvas.findings.is_suspect {
@@ -248,6 +257,7 @@ impl Renderer {
             drawn => drawn?,
         }
         self.canvas.stages.insert(0, ("flatten", flattening));
+        self.drawn = (!is_native && !adjustments.draft).then_some(scene.contents.revision);
         self.reported = std::mem::take(&mut self.unreported);
         Ok(())
     }
@@ -306,6 +316,7 @@ impl Renderer {
     pub fn triangles_seen(&mut self, scene: &Scene) -> (Frame, [Vec<i32>; 2]) {
         let mut frame = Frame::new(scene, Adjustments { without_post: true, ..Adjustments::default() });
         frame.keep_only_visibility();
+        self.drawn = None;
         let mut ids = |frame: &Frame| {
             let mut canvas = Canvas::default();
             self.cpu.render(frame, Outputs { ids: true, ..Outputs::default() }, &mut canvas);
@@ -322,6 +333,7 @@ impl Renderer {
     pub fn meter(&mut self, scene: &Scene) -> f64 {
         let frame = Frame::new(scene, Adjustments { draft: true, ..Adjustments::default() });
         let mut draft = Canvas::default();
+        self.drawn = None;
         on_large_stacks(|| self.cpu.render(&frame, Outputs { linear: true, ..Outputs::default() }, &mut draft));
         suitable_stops(&draft.linear)
     }

@@ -20,4 +20,6 @@ pub mod world;
 pub use camera::CameraMatrices;
 pub use library::Library;
 pub use settings::{Framing, Selector};
-pub use world::{Clip, Handle, Light, LightHandle, LightKind, Material, Mesh, Node, Pose, Prefab, Scene, Texture};
+pub use world::{
+    Clip, Handle, Identity, Light, LightHandle, LightKind, Material, Mesh, Node, Pose, Prefab, Scene, Texture,
+};

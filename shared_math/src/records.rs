@@ -92,6 +92,26 @@ pub struct Camera<F: Real> {
     pub position: Vec3<F>,
 }
 
+/// A projection's clip z and w, each as a slope and an offset over the distance along the view axis.
+#[derive(Clone, Copy, Value)]
+pub struct DepthProjection<F: Real> {
+    /// For z.
+    pub z: Vec2<F>,
+    /// For w.
+    pub w: Vec2<F>,
+    /// The depth where nothing is.
+    pub background: F,
+}
+
+impl<U: Real> DepthProjection<U> {
+    /// The depth at a distance along the view axis.
+    #[kernel]
+    pub fn depth_at<F: Real<Uniform = U>>(&self, distance: F) -> F {
+        let point = vec2(distance, F::from(1.0));
+        Vec2::splat(self.z).dot(point) / Vec2::splat(self.w).dot(point)
+    }
+}
+
 /// A rectangle of pixels, both ends included.
 #[derive(Clone, Copy, Value)]
 #[allow(missing_docs, reason = "the sides explain themselves")]

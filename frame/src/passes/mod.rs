@@ -1,5 +1,6 @@
 //! Each step of a frame. [`list`](crate::list) calls them in order.
 
+pub mod aovs;
 pub mod backdrop;
 pub mod cascades;
 pub mod clusters;

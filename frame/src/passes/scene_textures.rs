@@ -1,12 +1,11 @@
 //! The passes that make the scene's own data into textures for users' shaders. Each is added only if one binds it.
 
-use lanes::prelude::*;
-use scene::narrow::real;
 use scene::settings::SceneTexture;
 use scene::shaders::FrameTexture;
-use shared_math::post::scene_textures::{DepthProjection, EnvironmentLayout};
+use shared_math::post::scene_textures::EnvironmentLayout;
 use shared_math::render_target::RenderTarget;
 
+use super::aovs::depth_projection;
 use crate::builder::FrameBuilder;
 use crate::filter::FilterKind;
 use crate::plan::Plan;
@@ -25,13 +24,11 @@ pub fn is_bound(plan: Plan, textures: &[SceneTexture]) -> bool {
 
 /// The depths and the normals.
 pub fn geometry(plan: Plan, g_buffer: RenderTarget<f32>, builder: &mut FrameBuilder) {
-    // The view looks along -Z.
-    let row = |index| plan.scene_values().camera.projection.row(index).to_array().map(real);
-    let [z, w] = [2, 3].map(row).map(|[_, _, slope, offset]| vec2(-slope, offset));
+    let projection = depth_projection(plan.scene_values().camera.projection, 1.0);
     for (texture, kind) in [(SceneTexture::Depth, FilterKind::Depth), (SceneTexture::Normal, FilterKind::Normal)] {
         if is_bound(plan, &[texture]) {
             let output = builder.target(plan.size);
-            builder.add_filter("textures", kind, DepthProjection { z, w }, &[g_buffer.handle], output);
+            builder.add_filter("textures", kind, projection, &[g_buffer.handle], output);
             builder.offer(FrameTexture::Scene(texture), output);
         }
     }

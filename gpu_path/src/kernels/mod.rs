@@ -1,5 +1,6 @@
 //! The GPU's passes: each finds its work from its index and parameters, and calls the shared kernels.
 
+pub mod aovs;
 pub mod bin_raster;
 pub mod binning;
 pub mod driver;
@@ -67,6 +68,7 @@ pub enum Kernel {
     HiZ,
     BuildHeaps,
     Pixels,
+    Aovs,
     Filter(FilterKind),
     RayQueries,
     Present,
@@ -130,6 +132,7 @@ impl Kernel {
             PassKind::Present(_) => vec![Self::Present],
             PassKind::Pipeline(pass) => vec![Self::Pipeline(pass.pipeline)],
             PassKind::Trace(_) => vec![Self::Trace],
+            PassKind::Aovs(_) => [&Self::GEOMETRY[..], &[Self::Aovs]].concat(),
             PassKind::Call(index) => vec![Self::Call(*index)],
             PassKind::Raster(raster) => {
                 let own: &[Self] = match raster.target {
@@ -176,6 +179,7 @@ impl Kernel {
             ],
             Self::Trace => &[("paths", BindingKind::Target), ("output", BindingKind::Target)],
             Self::RayQueries => &[("world", BindingKind::Tlas), ("output", BindingKind::Target)],
+            Self::Aovs => &[("ids", BindingKind::Ids), ("output", BindingKind::Target)],
             Self::HiZ => &[("depths", BindingKind::Depths), ("output", BindingKind::Target)],
             Self::RasterBins { with_ids } => {
                 const ALL: [BindingSlot; 5] = [
@@ -213,6 +217,7 @@ impl Kernel {
             Self::RayQueries => concat!(include_str!("../entries/rays.wgsl"), include_str!("../entries/pixels.wgsl")),
             Self::CountBins | Self::FillBins => include_str!("../entries/shares.wgsl"),
             Self::Pixels
+            | Self::Aovs
             | Self::BuildHeaps
             | Self::HiZ
             | Self::Filter(_)
@@ -238,6 +243,7 @@ impl Kernel {
                 raster::corner_position(any);
                 raster::cover_sample(bindings, any, any);
             }
+            Self::Aovs => aovs::run_pixel(bindings, any, any),
             Self::HiZ => hi_z::run_pixel(bindings, any, any),
             Self::BuildHeaps => heaps::run_pixel(bindings, any, any),
             Self::Pixels => pixels::run_pixel(bindings, any, any),

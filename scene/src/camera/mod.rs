@@ -122,6 +122,13 @@ impl Camera {
         across / self.half_size(offset.dot(self.forward), size) + self.film.shift
     }
 
+    /// The point at a depth that is seen at a place in the picture, in pixels from its top left corner.
+    pub fn unproject(&self, place: DVec2, depth: f64, size: [u32; 2]) -> DVec3 {
+        let scale = if self.is_perspective() { depth } else { 1.0 };
+        let across = (place - self.principal_point(size)) * self.pixel_size(size) * scale;
+        self.position + self.right * across.x - self.up * across.y + self.forward * depth
+    }
+
     /// Whether a point is inside the frustum's side planes.
     pub fn sees(&self, point: DVec3, size: [u32; 2]) -> bool {
         self.half_height((point - self.position).dot(self.forward)) > 0.0

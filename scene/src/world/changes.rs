@@ -9,7 +9,8 @@ use super::Scene;
 use super::body::Body;
 use super::loader::{Loaded, Loader};
 use crate::camera::preferred_aspect;
-use crate::library::{Content, Library};
+use crate::library::Library;
+use crate::serials::serial;
 use crate::settings::{Override, Problem, Settings};
 use crate::shaders::Linker;
 
@@ -98,6 +99,7 @@ impl Scene {
         self.own_lights = own_lights;
         self.lights = lights;
         self.camera = camera;
+        self.contents.revision = serial();
         self.settings = settings;
         text_overlay.into_iter().for_each(|text_overlay| self.text_overlay = text_overlay);
         warnings.retain(|warning| !self.warnings.contains(warning));

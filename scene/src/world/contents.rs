@@ -67,6 +67,8 @@ pub struct Contents {
     /// By serial, the slots of the objects that have lights or cameras, or follow the time.
     active: BTreeMap<u64, usize>,
     pub cost: Cost,
+    /// A new serial after each change of the scene that can show under a pixel.
+    pub revision: u64,
 }
 
 impl Contents {
@@ -150,6 +152,7 @@ impl Contents {
             self.id_table.resize(self.blocks.end(), 0);
         }
         self.cost = cost;
+        self.revision = serial();
 
         self.materials.assign(&mut object.materials, body.materials.iter().cloned());
         self.primitives.assign(&mut object.primitives, body.primitives.iter().cloned());
@@ -179,13 +182,14 @@ impl Contents {
     }
 
     pub fn remove(&mut self, slot: usize) {
-        let Object { body, serial, mut materials, mut primitives, mut instances, blocks, .. } =
+        let Object { body, serial: own, mut materials, mut primitives, mut instances, blocks, .. } =
             self.objects.remove(slot);
         self.materials.assign(&mut materials, std::iter::empty());
         self.primitives.assign(&mut primitives, std::iter::empty());
         self.instances.assign(&mut instances, std::iter::empty());
         self.blocks.give_back(blocks);
-        self.active.remove(&serial);
+        self.active.remove(&own);
+        self.revision = serial();
         self.cost = self.cost.minus(body.cost);
     }
 
@@ -197,12 +201,14 @@ impl Contents {
             self.instances[own].bounds = bounds;
         }
         object.transform = transform;
+        self.revision = serial();
         Ok(())
     }
 
     /// Replaces the material that has this index in an object's model.
     pub(super) fn set_material(&mut self, slot: usize, index: usize, material: Material) {
         let object = &mut self.objects[slot];
+        self.revision = serial();
         let body = Arc::make_mut(&mut object.body);
         for (own, source) in body.material_sources.iter().enumerate().filter(|(_, source)| source.index == index) {
             body.materials[own] = source.fit(material.clone());
@@ -212,6 +218,7 @@ impl Contents {
     }
 
     pub fn set_hidden(&mut self, slot: usize, hidden: bool) {
+        self.revision = serial();
         self.objects[slot].hidden = hidden;
         self.objects[slot].instances.iter().for_each(|&own| self.instances[own].hidden = hidden);
     }

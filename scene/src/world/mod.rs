@@ -7,6 +7,7 @@ mod changes;
 mod contents;
 mod displacement;
 mod edits;
+mod identity;
 mod light;
 mod lights;
 mod loader;
@@ -38,6 +39,7 @@ use crate::text::TextOverlay;
 use loader::Loader;
 use own_lights::OwnLights;
 
+pub use identity::Identity;
 pub use light::{Light, LightKind};
 pub use lights::Lights;
 pub use own_lights::LightHandle;

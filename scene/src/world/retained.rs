@@ -44,6 +44,14 @@ pub struct Handle {
     serial: u64,
 }
 
+impl Handle {
+    /// For an object of the scene file, its place in that file's list.
+    #[doc(hidden)]
+    pub fn index(self) -> usize {
+        self.slot
+    }
+}
+
 /// A change that is refused leaves the scene as it was.
 impl Scene {
     /// The first object that has this `name`.

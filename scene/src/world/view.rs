@@ -5,6 +5,7 @@ use glam::{DVec3, Vec3};
 
 use super::Scene;
 use crate::camera::{Camera, CameraMatrices, Viewpoint};
+use crate::serials::serial;
 use crate::settings::Framing;
 
 impl Scene {
@@ -21,6 +22,7 @@ impl Scene {
     /// Draws through this camera, until [`set`](Self::set) is given a key of `[camera]`.
     pub fn set_camera(&mut self, camera: CameraMatrices) -> Result<(), Fault> {
         self.camera = Camera::of_matrices(camera)?;
+        self.contents.revision = serial();
         Ok(())
     }
 

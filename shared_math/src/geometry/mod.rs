@@ -27,16 +27,16 @@ pub struct Geometry<'a, M: Memory> {
 }
 
 impl<M: Memory> Geometry<'_, M> {
-    /// The row of the draw that a triangle id belongs to.
+    /// The index of the draw that a triangle id belongs to.
     #[kernel]
-    pub fn draw_row<F: Real<Memory = M>>(&self, id: Int<F>) -> Int<F> {
+    pub fn draw_index<F: Real<Memory = M>>(&self, id: Int<F>) -> Int<F> {
         let table = Int::splat(self.records.header::<F>().id_table * 4);
-        word_in_rows(self.draws, (id >> ID_BLOCK.ilog2()) + table) * Draw::<F>::ROWS
+        word_in_rows(self.draws, (id >> ID_BLOCK.ilog2()) + table)
     }
 
     /// The draw that a triangle id belongs to.
     #[kernel]
     pub fn draw<F: Real<Memory = M>>(&self, id: Int<F>) -> Draw<F> {
-        read(self.draws, self.draw_row(id))
+        read(self.draws, self.draw_index(id) * Draw::<F>::ROWS)
     }
 }

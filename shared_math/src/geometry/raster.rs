@@ -59,7 +59,7 @@ pub struct Triangle<F: Real> {
     pub others: [[Int<F>; 2]; 2],
     /// The id of the mesh triangle that it is, or is a piece of.
     pub id: Int<F>,
-    /// Whether its samples must pass the alpha test.
+    /// Whether its samples must pass the alpha test to enter a visibility buffer.
     pub masked: Mask<F>,
 }
 
@@ -160,7 +160,7 @@ pub fn set_up_triangle<F: Real>(
     let to_b = vec3((b.x - a.x).to_real(), (b.y - a.y).to_real(), b.depth - a.depth);
     let to_c = vec3((c.x - a.x).to_real(), (c.y - a.y).to_real(), c.depth - a.depth);
     let slope = vec2(to_b.z * to_c.y - to_c.z * to_b.y, to_c.z * to_b.x - to_b.z * to_c.x) * reciprocal(area.abs());
-    let masked = Flags::<F, _>::splat(flags).has(DrawFlags::MASKED);
+    let masked = Flags::<F, _>::splat(flags).has(DrawFlags::MASKED | DrawFlags::BLENDED);
     Triangle {
         plane: DepthPlane { anchor: a, slope, nearest: b.depth.at_least(c.depth).at_most(1.0) },
         others: [[b.x, b.y], [c.x, c.y]],
@@ -266,8 +266,8 @@ pub fn passes_depth_test<F: Real>(
 /// free range of ids that is long enough.
 #[kernel(stage)]
 fn is_drawn_later<F: Real>(geometry: &Geometry<'_, F::Memory>, id: Int<F>, other: Int<F>) -> Mask<F> {
-    let draw = geometry.draw_row(id);
-    let other_draw = geometry.draw_row(other.at_least(0));
+    let draw = geometry.draw_index(id);
+    let other_draw = geometry.draw_index(other.at_least(0));
     other.equals(NO_TRIANGLE) | draw.equals(other_draw).select(id.greater(other), draw.greater(other_draw))
 }
 

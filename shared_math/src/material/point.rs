@@ -5,6 +5,7 @@ use lanes::prelude::*;
 use super::Materials;
 use super::record::Material;
 use crate::geometry::hit::{Corners, Hit, attribute, footprint, interpolate};
+use crate::geometry::sprites::stroke_coverage;
 use crate::records::{Draw, DrawFlags, Primitive, Records};
 use crate::texture::{Footprint, Texture, sample, taps};
 
@@ -90,6 +91,27 @@ impl<'a, 'b, F: Real> MaterialPoint<'a, 'b, F> {
         let exact = |footprint: Footprint<F>| Footprint { uv: footprint.uv, ..Footprint::zeroed() };
         let hit = Hit { barycentrics: exact(self.hit.barycentrics), ..self.hit };
         Self { hit, uv: exact(self.uv), ..*self }.base_color().w
+    }
+
+    /// An alpha, times the share of the pixel that is covered if it lies on a line.
+    #[kernel]
+    pub fn within_stroke(&self, alpha: F) -> F {
+        if !self.materials.features.blended {
+            return alpha;
+        }
+        when_uniform(self.material.stroke, alpha, || alpha * stroke_coverage(self.uv.uv, self.mesh_normal()))
+    }
+
+    /// Whether its material has a user's code.
+    #[kernel]
+    pub fn has_program(&self) -> Mask<Uniform<F>> {
+        if self.materials.code.is_empty() { Mask::from(false) } else { self.material.program.greater(0) }
+    }
+
+    /// The [`normals`](Self::normals) under the material's own normal map.
+    #[kernel]
+    pub fn base_normals(&self) -> (Vec3<F>, Vec3<F>) {
+        self.normals(self.material.normal_map, self.material.normal_scale, || self.sample(self.material.normal_map))
     }
 
     /// The vertex normal, in the mesh's space and of any length.

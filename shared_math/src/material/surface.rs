@@ -10,9 +10,10 @@ use super::{Materials, Surface};
 use crate::bsdf::metallic_roughness::Reflectance;
 use crate::geometry::hit::{Hit, Locate, RasterHit, position};
 use crate::geometry::project::to_eye;
-use crate::geometry::sprites::stroke_coverage;
 use crate::records::{DrawFlags, Primitive, View};
 
+/// Below this the alpha byte is 0, and the colour is of no use to anyone.
+pub const FAINTEST_ALPHA: f32 = 1e-3;
 /// Lowers the cutoff by far less than an 8-bit step, so that an alpha equal to it passes on both paths.
 const CUTOFF_SLACK: f32 = 1.37e-5;
 
@@ -25,6 +26,26 @@ pub fn material_at<F: Real>(materials: &Materials<'_, F::Memory>, active: Mask<F
             MaterialPoint::new(materials, row, draw, hit.triangle(), |corners| hit.on(&materials.records, corners));
         let surface = standard_surface(&point);
         if materials.code.is_empty() { surface } else { programmed_surface(materials, row, active, surface) }
+    })
+}
+
+/// The [`Surface::position`] and [`Surface::normal`] at a hit. Without a program, only the normal map is evaluated.
+#[kernel]
+pub fn position_and_normal<F: Real>(
+    materials: &Materials<'_, F::Memory>,
+    active: Mask<F>,
+    hit: RasterHit<F>,
+) -> [Vec3<F>; 2] {
+    let draw = materials.geometry.draw(hit.triangle);
+    for_each_distinct(active, draw.primitive, Value::zeroed(), |row, active| {
+        let point =
+            MaterialPoint::new(materials, row, draw, hit.triangle, |corners| hit.on(&materials.records, corners));
+        let normal = either(
+            point.has_program(),
+            || material_at_hit(materials, active, point.hit).normal,
+            || point.base_normals().1,
+        );
+        [position(point.corners.positions, point.hit.barycentrics.uv), normal]
     })
 }
 
@@ -69,8 +90,7 @@ pub fn material_at_hit<F: Real>(materials: &Materials<'_, F::Memory>, active: Ma
 #[kernel]
 fn standard_surface<F: Real>(point: &MaterialPoint<'_, '_, F>) -> Surface<F> {
     let material = point.material;
-    let (face_normal, normal) =
-        point.normals(material.normal_map, material.normal_scale, || point.sample(material.normal_map));
+    let (face_normal, normal) = point.base_normals();
     let base_color = point.base_color();
     let metallic_roughness = point.sample(material.metallic_roughness_map);
     let is_packed_together = material.occlusion_map.equals(material.metallic_roughness_map);
@@ -85,9 +105,6 @@ fn standard_surface<F: Real>(point: &MaterialPoint<'_, '_, F>) -> Surface<F> {
     if point.materials.features.masked {
         alpha = when(point.draw.flags.has(DrawFlags::MASKED), alpha, || point.unfiltered_alpha().saturate());
     }
-    if point.materials.features.blended {
-        alpha = when_uniform(material.stroke, alpha, || alpha * stroke_coverage(point.uv.uv, point.mesh_normal()));
-    }
     Surface {
         hit: point.hit,
         position: position(point.corners.positions, point.hit.barycentrics.uv),
@@ -98,7 +115,7 @@ fn standard_surface<F: Real>(point: &MaterialPoint<'_, '_, F>) -> Surface<F> {
             metallic: (F::splat(material.metallic) * metallic_roughness.z).saturate(),
             roughness: roughness.saturate(),
         },
-        alpha,
+        alpha: point.within_stroke(alpha),
         occlusion: F::from(1.0).mix(occlusion, F::splat(material.occlusion_strength)),
         emissive: Vec3::splat(material.emissive) * point.sample(material.emissive_map).xyz(),
         unlit: Int::<F>::splat(material.unlit.then_int(1)).equals(1),
@@ -107,8 +124,8 @@ fn standard_surface<F: Real>(point: &MaterialPoint<'_, '_, F>) -> Surface<F> {
     }
 }
 
-/// Alpha-tests a triangle of a masked draw at a subpixel of the [`View`] at `view_row`. Without a program, only the
-/// base colour is evaluated.
+/// Alpha-tests a triangle at a subpixel of the [`View`] at `view_row`. A blended one passes wherever it shows at all.
+/// Without a program, only the base colour is evaluated.
 #[kernel(stage)]
 pub fn passes_alpha_test<F: Real>(
     materials: &Materials<'_, F::Memory>,
@@ -122,10 +139,14 @@ pub fn passes_alpha_test<F: Real>(
     let point = MaterialPoint::new(materials, row, materials.geometry.draw(hit.triangle), hit.triangle, |corners| {
         hit.in_view(&materials.records, view.projection, corners)
     });
-    let has_program = if materials.code.is_empty() { Mask::from(false) } else { point.material.program.greater(0) };
-    let alpha =
-        either(has_program, || material_at_hit(materials, true.into(), point.hit).alpha, || point.unfiltered_alpha());
-    reaches_cutoff(alpha, F::splat(point.material.alpha_cutoff))
+    let alpha = either(
+        point.has_program(),
+        || material_at_hit(materials, true.into(), point.hit).alpha,
+        || point.within_stroke(point.unfiltered_alpha()),
+    );
+    let cutoff =
+        point.draw.flags.has(DrawFlags::MASKED).select(F::splat(point.material.alpha_cutoff), F::from(FAINTEST_ALPHA));
+    reaches_cutoff(alpha, cutoff)
 }
 
 /// Whether a surface is a hole in a masked material.

@@ -5,19 +5,10 @@ use lanes::prelude::*;
 use crate::g_buffer::GBuffer;
 use crate::ibl::maps::equirect_direction;
 use crate::ibl::{Ibl, diffuse_ibl, sky_radiance};
-use crate::records::Records;
+use crate::records::{DepthProjection, Records};
 use crate::render_target::pixel_centre;
 
-/// A projection's clip z and w, each as a slope and an offset over the distance along the view axis.
-#[derive(Clone, Copy, Value)]
-pub struct DepthProjection<F: Real> {
-    /// For z.
-    pub z: Vec2<F>,
-    /// For w.
-    pub w: Vec2<F>,
-}
-
-/// A pixel's depth under the [`DepthProjection`] at `row`; 1 for the background.
+/// A pixel's depth under the [`DepthProjection`] at `row`.
 #[kernel]
 pub fn projected_depth<F: Real>(
     records: &Records<'_, F::Memory>,
@@ -25,9 +16,9 @@ pub fn projected_depth<F: Real>(
     [x, y]: [Int<F>; 2],
 ) -> Vec4<F> {
     let projection: DepthProjection<Uniform<F>> = records.get::<F, _>(row);
-    let distance = vec2(GBuffer::<F>::new(records).at(x, y).position.z, F::from(1.0));
-    let depth = Vec2::splat(projection.z).dot(distance) / Vec2::splat(projection.w).dot(distance);
-    vec4(distance.x.greater(0.0).select(depth.saturate(), F::from(1.0)), F::from(0.0), F::from(0.0), F::from(1.0))
+    let distance = GBuffer::<F>::new(records).at(x, y).position.z;
+    let depth = distance.greater(0.0).select(projection.depth_at(distance).saturate(), F::splat(projection.background));
+    vec4(depth, F::from(0.0), F::from(0.0), F::from(1.0))
 }
 
 /// A pixel's normal in the world, and its distance along the view axis. Both are 0 for the background.

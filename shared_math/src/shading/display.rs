@@ -6,10 +6,8 @@ use lanes::prelude::*;
 
 use crate::bindings::Bindings;
 use crate::debug_view::DebugView;
+use crate::material::surface::FAINTEST_ALPHA;
 use crate::tonemap::{Tonemap, tonemap};
-
-/// Below this the alpha byte is 0, and the colour is of no use to anyone.
-pub const FAINTEST_ALPHA: f32 = 1e-3;
 
 /// Rounds a premultiplied colour to the HDR buffer's precision.
 #[kernel(named)]

@@ -1,5 +1,6 @@
 //! Shading the visibility buffer: blending, MSAA resolve and output encoding.
 
+pub mod aov;
 pub mod blend;
 pub mod debug_views;
 pub mod display;

@@ -3,7 +3,6 @@
 use lanes::prelude::*;
 
 use super::debug_views::show_debug_view;
-use super::display::FAINTEST_ALPHA;
 use crate::bindings::Bindings;
 use crate::bsdf::Bsdf;
 use crate::bsdf::metallic_roughness::Reflectance;
@@ -16,7 +15,7 @@ use crate::geometry::raster::SUBPIXELS;
 use crate::ibl::sky_radiance;
 use crate::lighting::surface::light_surface;
 use crate::material::layers::bsdf_at;
-use crate::material::surface::{coverage_of, material_at};
+use crate::material::surface::{FAINTEST_ALPHA, coverage_of, material_at};
 use crate::material::{Materials, Surface};
 use crate::render_target::{BRIGHTEST, bounded, pixel_centre};
 
