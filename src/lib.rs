@@ -34,10 +34,10 @@ pub use golden::{Comparison, Incomparable, Measurement, Metrics, Tolerance, comp
 #[cfg(feature = "gpu")]
 pub use renderer::wgpu;
 pub use renderer::{
-    Aovs, AssetId, AssetSource, Backend, CameraMatrices, Clip, Error, Fault, FileError, FileSystem, Framing, Handle,
-    Identity, Library, Light, LightHandle, LightKind, LoadOptions, Material, Mesh, Node, Options, Override, Pick,
-    Picture, Pixels, Pose, Prefab, RENDER_REVISION, Registry, RegistryError, Renderer, Scene, SceneError, Selector,
-    SimdLevel, Texture, glam, shading,
+    Aovs, AssetId, AssetSource, Backend, CameraMatrices, Clip, Error, Fault, FileError, FileSystem, Format, Framing,
+    Handle, Identity, Library, Light, LightHandle, LightKind, LoadOptions, Material, Mesh, Node, Options, Override,
+    Pick, Picture, Pixels, Pose, Prefab, RENDER_REVISION, Registry, RegistryError, Renderer, Scene, SceneError,
+    Selector, SimdLevel, Texture, glam, shading,
 };
 pub use testing::{assert_golden, harness, harness_with};
 

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::io::{self, Cursor};
 
-use exr::prelude::{Encoding, Image, SpecificChannels, WritableImage};
+pub use exr::prelude::FlatSamples as ExrSamples;
+use exr::prelude::{AnyChannel, AnyChannels, Encoding, Image, SpecificChannels, WritableImage};
 use image::ImageEncoder;
 use png::text_metadata::ITXtChunk;
 
@@ -51,14 +52,30 @@ pub fn encode_tga([width, height]: [u32; 2], pixels: &[[u8; 4]]) -> io::Result<V
     Ok(file)
 }
 
-/// The encoding keeps its blocks in order, so the bytes do not depend on the threads that compress them.
+/// It keeps its blocks in order, so the bytes do not depend on the threads that compress them.
+const EXR_ENCODING: Encoding = Encoding::SMALL_LOSSLESS;
+
 pub fn encode_exr(size: [u32; 2], pixels: &[[f32; 4]]) -> io::Result<Vec<u8>> {
     let [width, height] = size.map(|side| side as usize);
     let channels = SpecificChannels::rgba(|at: exr::math::Vec2<usize>| {
         <(f32, f32, f32, f32)>::from(pixels[at.y() * width + at.x()])
     });
+    written(|file| Image::from_encoded_channels((width, height), EXR_ENCODING, channels).write().to_buffered(file))
+}
+
+/// An OpenEXR file with these channels, each of which has a name and a value for every pixel.
+pub fn encode_exr_channels<'a>(
+    size: [u32; 2],
+    channels: impl IntoIterator<Item = (&'a str, ExrSamples)>,
+) -> io::Result<Vec<u8>> {
+    let [width, height] = size.map(|side| side as usize);
+    let channels =
+        AnyChannels::sort(channels.into_iter().map(|(name, values)| AnyChannel::new(name, values)).collect());
+    written(|file| Image::from_encoded_channels((width, height), EXR_ENCODING, channels).write().to_buffered(file))
+}
+
+fn written(write: impl FnOnce(&mut Cursor<Vec<u8>>) -> exr::error::UnitResult) -> io::Result<Vec<u8>> {
     let mut file = Cursor::new(Vec::new());
-    let image = Image::from_encoded_channels((width, height), Encoding::SMALL_LOSSLESS, channels);
-    image.write().to_buffered(&mut file).map_err(io::Error::other)?;
+    write(&mut file).map_err(io::Error::other)?;
     Ok(file.into_inner())
 }

@@ -48,8 +48,7 @@ impl Picture {
         write_unless_golden(path, &bytes)
     }
 
-    /// The bytes of its file.
-    #[doc(hidden)]
+    /// The bytes of its file. Floats go in EXR, 16 bits in PNG, and bytes in PNG or TGA.
     pub fn encode(&self, format: Format) -> io::Result<Vec<u8>> {
         match (format, self.pixels()) {
             (Format::Png, _) => encode_png(self, png::Compression::Fast, None),

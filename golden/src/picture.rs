@@ -64,6 +64,11 @@ impl Picture {
     pub fn pixels(&self) -> &Pixels {
         &self.pixels
     }
+
+    /// Its red, green, blue and straight alpha, if those are bytes.
+    pub fn rgba8(&self) -> Option<&[[u8; 4]]> {
+        if let Pixels::Bytes(bytes) = &self.pixels { Some(bytes) } else { None }
+    }
 }
 
 /// The pixels of an expected and an actual picture of one size, in a form that they share.

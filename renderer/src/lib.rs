@@ -37,7 +37,7 @@ pub use assets::source::AssetSource;
 pub use error::Error;
 pub use frame::Aovs;
 pub use glam;
-pub use golden::{FileError, Picture, Pixels};
+pub use golden::{FileError, Format, Picture, Pixels};
 pub use lanes::number::SimdLevel;
 pub use library::Library;
 pub use renderer::{Backend, Options, Renderer};

@@ -206,7 +206,13 @@ impl Renderer {
     /// Draws a scene as premultiplied linear light, before exposure and tone mapping.
     pub fn render_linear(&mut self, scene: &Scene) -> Result<Picture, Error> {
         self.draw(scene, Outputs::default(), Adjustments { linear: true, ..Adjustments::default() })?;
-        Ok(Picture::new(scene.settings.image.size, Pixels::Floats(std::mem::take(&mut self.canvas.linear))))
+        Ok(self.take_linear_picture())
+    }
+
+    /// Takes the last frame's linear light out of the canvas.
+    #[doc(hidden)]
+    pub fn take_linear_picture(&mut self) -> Picture {
+        Picture::new(self.frame.size, Pixels::Floats(std::mem::take(&mut self.canvas.linear)))
     }
 
     /// Draws into the canvas.

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod aovs;
 mod arguments;
 mod bench;
 mod bless;
