@@ -130,8 +130,8 @@ impl Gpu {
 
     pub fn check(&self) -> Result<(), GpuError> {
         let failure = self.failure.lock().ok().and_then(|mut failure| failure.take());
-        let loss = self.loss.get().map(|cause| format!("the device was lost: {cause}"));
-        loss.or(failure).map_or(Ok(()), |message| Err(GpuError::Device(message)))
+        let loss = self.loss.get().map(|cause| GpuError::Lost(Some(cause.clone())));
+        loss.or(failure.map(GpuError::Device)).map_or(Ok(()), Err)
     }
 
     /// A new buffer of zeros.
@@ -155,7 +155,7 @@ impl Gpu {
         // wgpu's `poll` panics if it is the call that finds the device lost, and nothing else waits.
         let polled = assets::error::catch_panic(|| self.device.poll(wgpu::PollType::wait_indefinitely()));
         self.check()?;
-        let polled = polled.ok_or_else(|| GpuError::Device("the device was lost".into()))?;
+        let polled = polled.ok_or(GpuError::Lost(None))?;
         polled.map(drop).map_err(|error| GpuError::Device(error.to_string()))
     }
 }
@@ -165,8 +165,19 @@ pub fn scoped<T>(device: &wgpu::Device, work: impl FnOnce() -> Result<T, GpuErro
     use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
     let scopes = [Validation, Internal, OutOfMemory].map(|filter| device.push_error_scope(filter));
     let result = work();
+    let is_lost = is_lost(device);
     let errors = Vec::from_iter(scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())));
+    if is_lost && !matches!(result, Err(GpuError::Lost(_))) {
+        return Err(GpuError::Lost(None));
+    }
     errors.first().map_or(result, |error| Err(GpuError::Device(error.to_string())))
+}
+
+/// wgpu tells only the device's owner of its loss. To anyone else, all that is made on it is silently invalid.
+fn is_lost(device: &wgpu::Device) -> bool {
+    let usage = wgpu::BufferUsages::MAP_WRITE;
+    let probe = wgpu::BufferDescriptor { label: None, size: 4, usage, mapped_at_creation: true };
+    device.create_buffer(&probe).get_mapped_range_mut(..).is_err()
 }
 
 /// Data-centre GPUs give graphics only a few of their cores, and rasterize several times faster in a compute pass.

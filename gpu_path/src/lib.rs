@@ -78,9 +78,12 @@ pub enum GpuError {
     /// The driver ended a shader's loop early, because a pixel took too many steps.
     #[error("the driver cut a loop short in a crowded pixel, as Mesa 22 does after 65,535 steps; use a newer one")]
     CutShort,
-    /// The device ran out of memory, was lost or refused a command.
+    /// The device ran out of memory, or refused a command.
     #[error("the GPU failed: {0}")]
     Device(String),
+    /// The device is gone for good.
+    #[error("the GPU failed: the device was lost{}", String::from_iter(.0.iter().map(|cause| format!(": {cause}"))))]
+    Lost(Option<String>),
 }
 
 fn check_limit(amount: u64, limit: u64, what: &'static str) -> Result<(), GpuError> {

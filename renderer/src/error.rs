@@ -22,4 +22,7 @@ pub enum Error {
     /// The backend that was asked for is not there, or has failed.
     #[error("{0}")]
     Unavailable(String),
+    /// The GPU's device is gone for good, with all its textures.
+    #[error("{0}")]
+    DeviceLost(String),
 }

@@ -43,10 +43,10 @@ mod implementation {
     pub struct Gpu(pub Box<GpuRenderer>);
 
     pub fn convert(error: GpuError) -> Error {
-        if matches!(error, GpuError::PastLimit { .. } | GpuError::CutShort) {
-            Error::Usage(error.to_string())
-        } else {
-            Error::Unavailable(error.to_string())
+        match error {
+            GpuError::PastLimit { .. } | GpuError::CutShort => Error::Usage(error.to_string()),
+            GpuError::Lost(_) => Error::DeviceLost(error.to_string()),
+            _ => Error::Unavailable(error.to_string()),
         }
     }
 

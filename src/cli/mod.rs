@@ -60,7 +60,7 @@ pub fn cli(registry: Registry) -> ExitCode {
     let exit = result.unwrap_or_else(|error| {
         console.say(format_args!("error: {error}"));
         console.result(&serde_json::json!({ "pass": false, "error": error.to_string() }));
-        if matches!(error, Error::Unavailable(_)) { Exit::Unavailable } else { Exit::BadInput }
+        if matches!(error, Error::Unavailable(_) | Error::DeviceLost(_)) { Exit::Unavailable } else { Exit::BadInput }
     });
     let lost = console.finish().inspect_err(|error| console.say(format_args!("error: {error}")));
     ExitCode::from(if lost.is_err() { exit.max(Exit::BadInput) } else { exit } as u8)

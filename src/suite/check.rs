@@ -52,7 +52,7 @@ impl Checker<'_> {
     pub fn check(&mut self, case: &Case) -> Result<CaseResult, Error> {
         let mut result = case.result();
         match self.run(case, &mut result) {
-            Err(error @ Error::Unavailable(_)) => return Err(error),
+            Err(error @ (Error::Unavailable(_) | Error::DeviceLost(_))) => return Err(error),
             Err(error) => {
                 result.next = matches!(error, Error::File(FileError::Corrupt(..))).then(|| case.command("bless"));
                 result.status = Status::Error;

@@ -224,8 +224,10 @@ fn a_lost_device_falls_back_under_auto_and_is_an_error_under_gpu() {
     }
     engine.device.destroy();
     for _ in 0..2 {
-        assert!(matches!(strict.render(&scene), Err(Error::Unavailable(_))));
-        assert!(matches!(strict.render_to_texture(&scene, &target), Err(Error::Unavailable(_))));
+        assert!(matches!(strict.render(&scene), Err(Error::DeviceLost(_))));
+        for renderer in [&mut strict, &mut engine.renderer(Backend::Cpu), &mut engine.renderer(Backend::Auto)] {
+            assert!(matches!(renderer.render_to_texture(&scene, &target), Err(Error::DeviceLost(_))));
+        }
     }
     assert!(auto.render(&scene).unwrap() == expected && auto.backend() == Backend::Cpu);
     assert!(auto.warnings()[0].contains("the CPU path draws from now on, because the GPU failed"));
