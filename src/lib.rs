@@ -31,14 +31,14 @@ mod walk;
 
 pub use cli::cli;
 pub use golden::{Comparison, Incomparable, Measurement, Metrics, Tolerance, compare, measure};
-#[cfg(feature = "gpu")]
-pub use renderer::wgpu;
 pub use renderer::{
     Aovs, AssetId, AssetSource, Backend, CameraMatrices, Clip, Error, Fault, FileError, FileSystem, Format, Framing,
     Handle, Identity, Library, Light, LightHandle, LightKind, LoadOptions, Material, Mesh, Node, Options, Override,
     Pick, Picture, Pixels, Pose, Prefab, RENDER_REVISION, Registry, RegistryError, Renderer, Scene, SceneError,
     Selector, SimdLevel, Texture, glam, shading,
 };
+#[cfg(feature = "gpu")]
+pub use renderer::{Submission, Viewport, wgpu};
 pub use testing::{assert_golden, harness, harness_with};
 
 // The manual's Rust blocks are doctests.

@@ -113,6 +113,8 @@ pub struct Canvas {
     pub hardware_rays: bool,
     /// Whether the driver has run users' passes as they were written.
     pub is_native: bool,
+    /// Whether the GPU path has returned without waiting for its device.
+    pub is_in_flight: bool,
     /// What the GPU path sent to its device.
     pub uploaded: Uploads,
     /// The probed pixel's value in each named render target, in pass order.
@@ -138,6 +140,7 @@ impl Canvas {
         resize(ids, with_aovs);
         self.hardware_rays = false;
         self.is_native = false;
+        self.is_in_flight = false;
         self.statuses.clear();
         self.sums.clear();
         self.skipped.clear();

@@ -5,6 +5,7 @@ use std::time::Instant;
 use frame::{AovPass, Aovs, Canvas, Region, int};
 
 use crate::GpuError;
+use crate::buffer_rows::BufferRows;
 use crate::commands::Commands;
 use crate::kernels::Kernel;
 use crate::kernels::aovs::AovBand;
@@ -47,6 +48,10 @@ fn draw_region(
             commands.bind(Kernel::Aovs, band, &[wgpu::BindingResource::TextureView(&ids), output.as_entire_binding()]);
         commands.run(&bound, size.map(|side| side.div_ceil(BIN as usize)));
 
+        if let Some(depths) = commands.destination.as_ref().and_then(|staging| staging.depth.as_ref()) {
+            crate::target::copy_band(&mut commands.encoder, BufferRows::of(&output), pixels, depths);
+            return Ok(());
+        }
         let start = Instant::now();
         let width = commands.frame.size[0] as usize;
         commands.read_back(&output, 0..PIXEL_BYTES * count, |band| {

@@ -2,9 +2,11 @@
 
 use frame::Frame;
 use lanes::number::Value;
+use shared_math::geometry::clip::MOST_CORNERS;
 use shared_math::geometry::raster::Triangle;
 use shared_math::records::DrawFlags;
 
+use crate::kernels::binning::BIN;
 use crate::kernels::{STATUS_WORDS, StatusWord};
 use crate::textures::{DEPTH_FORMAT, STORED_DEPTH_FORMAT};
 use crate::{GpuError, check_limit};
@@ -18,6 +20,9 @@ pub const MOST_TRIANGLES: usize = BINDING_BYTES / TRIANGLE_BYTES;
 
 /// Blended triangles are set up in one chunk, with a word for each id and a little more for the prefix sum.
 pub const MOST_BLENDED_IDS: usize = BINDING_BYTES / 5;
+
+/// The most triangles in a bin that is searched. To find any longer bin, the host must wait for their lengths.
+pub const LONGEST_SEARCH: usize = 96;
 
 /// Buffer capacities for the counts that only the GPU knows.
 #[derive(Clone, Copy)]
@@ -63,6 +68,31 @@ impl Capacities {
         let wanted = [(opaque.min(self.chunk) + 256).min(MOST_TRIANGLES), (blended + 256).min(MOST_TRIANGLES), entries];
         self.room.iter_mut().zip(wanted).for_each(|(room, wanted)| *room = wanted.max(*room));
         Ok(())
+    }
+
+    /// Room for the worst that a frame could need, if that fits, and if nothing else has to be read back to know that it
+    /// was drawn right.
+    pub fn sufficient(frame: &Frame, is_hardware: bool) -> Option<Self> {
+        const PIECES: usize = MOST_CORNERS as usize - 2;
+        let rays = frame.features.lighting.lights.rays;
+        let has_long_loops = frame.has_effects() || rays.punctual || rays.area;
+        let may_fault = frame.features.user_code.has_wgsl || (has_long_loops && !is_hardware);
+        let opaque = frame.most_triangles(frame::AovPass::DRAWS);
+        let layered = frame.triangles.layered;
+        let bins: usize = frame.size.iter().map(|&side| side.div_ceil(BIN as u32) as usize).product();
+        let entries = layered * PIECES * bins;
+        if may_fault || frame.sample_plan().is_some() || layered > LONGEST_SEARCH || entries > BINDING_BYTES / 4 {
+            return None;
+        }
+        let chunk = MOST_TRIANGLES / PIECES;
+        let mut room = [0; STATUS_WORDS];
+        room[..4].copy_from_slice(&[
+            opaque.clamp(1, chunk) * PIECES,
+            layered.max(1) * PIECES,
+            entries,
+            opaque.max(layered),
+        ]);
+        Some(Self { chunk, by_compute: false, room })
     }
 
     /// Grows the capacities to what the GPU reported. Returns whether the frame must be drawn again.

@@ -19,6 +19,7 @@ use crate::kernels::{Inputs, Kernel, STATUS_WORDS};
 use crate::pool::Pool;
 use crate::program::{Pipeline, PipelineKey, Program, Programs};
 use crate::resources::Resources;
+use crate::textures::Staging;
 use crate::{GpuError, check_limit};
 
 /// Dispatches whose parameters fit in one submission.
@@ -40,8 +41,8 @@ pub struct Commands<'a> {
     pub encoder: wgpu::CommandEncoder,
     pub status: wgpu::Buffer,
     pub shadow_maps: wgpu::Texture,
-    /// A texture that receives the image in place of the canvas.
-    pub destination: Option<wgpu::Texture>,
+    /// What receives the image in place of the canvas.
+    pub destination: Option<Staging>,
     /// The greatest value of each word of `status` that has been read back.
     pub needed: [i32; STATUS_WORDS],
     /// When recording began, or went on after a read-back.
@@ -215,7 +216,7 @@ impl<'a> Commands<'a> {
         pass.dispatch_workgroups(columns as u32, rows as u32, 1);
     }
 
-    fn submit(&mut self) {
+    pub fn submit(&mut self) {
         self.gpu.queue.write_buffer(&self.common[0], 0, bytemuck::cast_slice(&self.params));
         self.params.clear();
         let encoder = std::mem::replace(&mut self.encoder, self.gpu.device.create_command_encoder(&Default::default()));

@@ -4,15 +4,13 @@ use frame::int;
 use lanes::number::{Row, Word, to_rows};
 
 use crate::bins::{BinnedTriangles, Bins};
-use crate::capacities::BINDING_BYTES;
+use crate::capacities::{BINDING_BYTES, LONGEST_SEARCH};
 use crate::commands::Commands;
 use crate::kernels::Kernel;
 use crate::kernels::binning::BIN;
 use crate::kernels::heaps::{DeepBin, HeapPass, SLOTS_AT_A_TIME, heap_words, most_triangles};
 use crate::{GpuError, check_limit};
 
-/// The most triangles in a bin that is searched.
-pub const LONGEST_SEARCH: usize = 96;
 const HEAP_WORDS: usize = BINDING_BYTES / 4;
 
 /// A run of the deep bins whose heaps fit in one buffer together.

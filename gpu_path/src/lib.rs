@@ -20,6 +20,7 @@ mod images;
 mod kernels;
 mod mirror;
 mod native;
+mod over;
 mod path_tracing;
 mod picture;
 mod pool;
@@ -53,7 +54,9 @@ use program::{PipelineKey, Programs};
 use resources::Resources;
 
 pub use adapter::{AdapterChoice, AdapterDescription, adapters};
+pub use over::{Conventions, Viewport};
 pub use target::{Borrowed, holds_linear_light};
+pub use textures::Staging;
 
 /// Why the GPU path could not draw.
 #[derive(Debug, thiserror::Error)]
@@ -98,8 +101,8 @@ pub struct GpuRenderer {
     capacities: Capacities,
     /// Why each adapter that it would have preferred could not be opened.
     pub passed_over: Vec<String>,
-    /// A [staging](Borrowed::staging) texture that takes the pictures in place of the canvas.
-    pub destination: Option<wgpu::Texture>,
+    /// What takes the pictures in place of the canvas. It is not waited for if no buffer can overflow.
+    pub destination: Option<Staging>,
 }
 
 impl GpuRenderer {
@@ -211,12 +214,19 @@ impl GpuRenderer {
     ) -> Result<(), GpuError> {
         self.reopen_for(frame, false)?;
         self.capacities.estimate(frame, self.gpu.rasterizes_by_compute)?;
+        let sufficient =
+            self.destination.as_ref().and_then(|_| Capacities::sufficient(frame, self.gpu.description.hardware));
         loop {
             wanted.into_iter().for_each(|wanted| canvas.prepare(frame.size, wanted));
             let wanted = wanted.unwrap_or_default();
             let start = Instant::now();
-            let mut commands =
-                Commands::begin(&self.gpu, &mut self.programs, &mut self.resources, frame, self.capacities)?;
+            let mut commands = Commands::begin(
+                &self.gpu,
+                &mut self.programs,
+                &mut self.resources,
+                frame,
+                sufficient.unwrap_or(self.capacities),
+            )?;
             canvas.record("upload", start.elapsed());
             canvas.uploaded = commands.uploaded;
             commands.destination = self.destination.clone();
@@ -226,6 +236,11 @@ impl GpuRenderer {
                 commands.read_back(&statuses, 0..4 * frame.draw_count, |words| {
                     canvas.statuses = bytemuck::pod_collect_to_vec(words)
                 })?;
+            }
+            canvas.is_in_flight = sufficient.is_some();
+            if canvas.is_in_flight {
+                commands.submit();
+                return self.gpu.check();
             }
             commands.finish()?;
             let needed = commands.needed;

@@ -67,9 +67,10 @@ pub fn read_band(
     let submitted = Instant::now();
     let start = output.first_byte();
     let linear_bytes = if wanted.linear { 16 * count } else { 0 };
-    if let Some(texture) = &commands.destination {
-        crate::target::copy_band(&mut commands.encoder, output, pixels, texture);
-        return commands.read_back(output.buffer, 0..0, |_| canvas.record("execute", submitted.elapsed()));
+    if let Some(staging) = &commands.destination {
+        crate::target::copy_band(&mut commands.encoder, output, pixels, &staging.color);
+        commands.resumed = submitted;
+        return Ok(());
     }
     commands.read_back(output.buffer, start..start + linear_bytes + 4 * count, |band| {
         canvas.record("execute", submitted.elapsed());

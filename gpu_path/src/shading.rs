@@ -6,8 +6,9 @@ use shared_math::debug_view::DebugView;
 
 use crate::GpuError;
 use crate::bins::{BinnedTriangles, Bins};
+use crate::capacities::LONGEST_SEARCH;
 use crate::commands::Commands;
-use crate::deep_bins::{DeepBins, LONGEST_SEARCH};
+use crate::deep_bins::DeepBins;
 use crate::geometry::RasterTargets;
 use crate::kernels::pixels::{LAYERS_AT_A_TIME, PixelPass};
 use crate::kernels::{Kernel, StatusWord};

@@ -9,6 +9,8 @@ use wgpu::{TextureFormat, TextureUsages};
 use crate::GpuError;
 use crate::buffer_rows::BufferRows;
 use crate::device::scoped;
+use crate::over::{Compositor, Conventions, Viewport};
+use crate::textures::{Staging, descriptor, first_level};
 
 /// A borrowed device. A picture goes into a texture of our own, and is drawn from there in the target's format.
 pub struct Borrowed {
@@ -16,7 +18,7 @@ pub struct Borrowed {
     pub device: wgpu::Device,
     /// That device's queue.
     pub queue: wgpu::Queue,
-    staging: Option<wgpu::Texture>,
+    compositor: Compositor,
     blitter: Option<(TextureFormat, TextureBlitter)>,
 }
 
@@ -31,47 +33,74 @@ pub fn holds_linear_light(format: TextureFormat) -> bool {
 impl Borrowed {
     /// Clones the handles of a device and its queue.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
-        Self { device: device.clone(), queue: queue.clone(), staging: None, blitter: None }
+        Self { device: device.clone(), queue: queue.clone(), compositor: Compositor::default(), blitter: None }
     }
 
-    /// The staging texture for a target, of floats or bytes. If the target [holds linear light](holds_linear_light),
-    /// bytes are staged as sRGB, so they reach an sRGB target unchanged.
-    pub fn staging(&mut self, target: &wgpu::Texture, floats: bool) -> Result<wgpu::Texture, GpuError> {
-        let format = match (floats, holds_linear_light(target.format())) {
+    /// Textures to stage a picture of this size in, as floats or bytes. If the target [holds linear
+    /// light](holds_linear_light), bytes are staged as sRGB, so they reach an sRGB target unchanged.
+    ///
+    /// They are new each time, since the application may record several pictures before it submits any.
+    pub fn staging(
+        &self,
+        [width, height]: [u32; 2],
+        target: TextureFormat,
+        floats: bool,
+        has_depth: bool,
+    ) -> Result<Staging, GpuError> {
+        let format = match (floats, holds_linear_light(target)) {
             (true, _) => TextureFormat::Rgba32Float,
             (_, true) => TextureFormat::Rgba8UnormSrgb,
             _ => TextureFormat::Rgba8Unorm,
         };
-        let descriptor =
-            crate::textures::descriptor([target.width(), target.height(), 1], format, TextureUsages::COPY_DST);
-        let kept = self.staging.take().filter(|own| own.format() == format && own.size() == descriptor.size);
-        let texture = scoped(&self.device, || Ok(kept.unwrap_or_else(|| self.device.create_texture(&descriptor))))?;
-        Ok(self.staging.insert(texture).clone())
+        let texture =
+            |format| self.device.create_texture(&descriptor([width, height, 1], format, TextureUsages::COPY_DST));
+        scoped(&self.device, || {
+            Ok(Staging { color: texture(format), depth: has_depth.then(|| texture(TextureFormat::R32Float)) })
+        })
     }
 
-    /// Draws `staging` over the whole target, after filling it from a canvas if the CPU path drew.
-    pub fn show(
-        &mut self,
-        staging: &wgpu::Texture,
-        canvas: Option<&Canvas>,
-        target: &wgpu::Texture,
-    ) -> Result<(), GpuError> {
+    /// Stages what the CPU path has drawn.
+    pub fn upload(&self, Canvas { bytes, linear, aovs, .. }: &Canvas, staging: &Staging) -> Result<(), GpuError> {
+        let write = |texture: &wgpu::Texture, data: &[u8]| {
+            let bytes_per_row = Some((data.len() / texture.height() as usize) as u32);
+            let layout = wgpu::TexelCopyBufferLayout { bytes_per_row, ..Default::default() };
+            self.queue.write_texture(texture.as_image_copy(), data, layout, texture.size());
+        };
+        scoped(&self.device, || {
+            write(
+                &staging.color,
+                if linear.is_empty() { bytemuck::cast_slice(bytes) } else { bytemuck::cast_slice(linear) },
+            );
+            staging.depth.iter().for_each(|depth| write(depth, bytemuck::cast_slice(&aovs.depths)));
+            Ok(())
+        })
+    }
+
+    /// Replaces the whole target with a staged picture.
+    pub fn show(&mut self, staging: &Staging, target: &wgpu::Texture) -> Result<(), GpuError> {
         let Self { device, queue, blitter, .. } = self;
         scoped(device, || {
-            if let Some(Canvas { bytes, linear, .. }) = canvas {
-                let data: &[u8] =
-                    if linear.is_empty() { bytemuck::cast_slice(bytes) } else { bytemuck::cast_slice(linear) };
-                let bytes_per_row = Some((data.len() / staging.height() as usize) as u32);
-                let layout = wgpu::TexelCopyBufferLayout { bytes_per_row, ..Default::default() };
-                queue.write_texture(staging.as_image_copy(), data, layout, staging.size());
-            }
             blitter.take_if(|(format, _)| *format != target.format());
             let (_, blitter) =
                 blitter.get_or_insert_with(|| (target.format(), TextureBlitter::new(device, target.format())));
-            let first_level = wgpu::TextureViewDescriptor { mip_level_count: Some(1), ..Default::default() };
             let mut encoder = device.create_command_encoder(&Default::default());
-            blitter.copy(device, &mut encoder, &staging.create_view(&first_level), &target.create_view(&first_level));
+            blitter.copy(device, &mut encoder, &first_level(&staging.color), &first_level(target));
             queue.submit([encoder.finish()]);
+            Ok(())
+        })
+    }
+
+    /// Records the pass that draws a staged picture over a viewport.
+    pub fn record_over(
+        &mut self,
+        staging: &Staging,
+        viewport: &Viewport,
+        conventions: Conventions,
+        encoder: &mut wgpu::CommandEncoder,
+    ) -> Result<(), GpuError> {
+        let Self { device, compositor, .. } = self;
+        scoped(device, || {
+            compositor.record(device, staging, viewport, conventions, encoder);
             Ok(())
         })
     }

@@ -25,6 +25,18 @@ pub fn descriptor(
     }
 }
 
+/// Textures of our own that take a picture on its way to an application's.
+#[derive(Clone)]
+pub struct Staging {
+    pub(crate) color: wgpu::Texture,
+    /// For the depths among the AOVs.
+    pub(crate) depth: Option<wgpu::Texture>,
+}
+
+pub fn first_level(texture: &wgpu::Texture) -> wgpu::TextureView {
+    texture.create_view(&wgpu::TextureViewDescriptor { mip_level_count: Some(1), ..Default::default() })
+}
+
 pub fn all_layers(texture: &wgpu::Texture) -> wgpu::TextureView {
     texture.create_view(&wgpu::TextureViewDescriptor {
         dimension: Some(wgpu::TextureViewDimension::D2Array),

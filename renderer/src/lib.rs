@@ -34,10 +34,14 @@ pub use assets::error::{Fault, SceneError};
 pub use assets::file_system::FileSystem;
 pub use assets::id::AssetId;
 pub use assets::source::AssetSource;
+#[cfg(feature = "gpu")]
+pub use embedding::Submission;
 pub use error::Error;
 pub use frame::Aovs;
 pub use glam;
 pub use golden::{FileError, Format, Picture, Pixels};
+#[cfg(feature = "gpu")]
+pub use gpu_path::Viewport;
 pub use lanes::number::SimdLevel;
 pub use library::Library;
 pub use renderer::{Backend, Options, Renderer};

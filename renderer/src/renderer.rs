@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use cpu_path::CpuRenderer;
-use frame::{Adjustments, Canvas, Frame, Outputs};
+use frame::{Adjustments, AovDepth, Canvas, Frame, Outputs};
 use golden::Tolerance;
 use lanes::color::to_shorts;
 use lanes::conformance::{Operands, Operation, Tally};
@@ -178,6 +178,13 @@ impl Renderer {
             true => Tolerance::Marched,
             false => Tolerance::Parity,
         }
+    }
+
+    /// Builds the pipelines and uploads the assets that this scene needs, for AOVs and picking too, so that its first frame
+    /// does not have to. It does so by drawing the scene once, with one sample if that is path traced.
+    pub fn prepare(&mut self, scene: &Scene) -> Result<(), Error> {
+        let adjustments = Adjustments { aovs: Some(AovDepth::Metric), ..Adjustments::default() };
+        self.draw_changed(scene, Outputs::default(), adjustments, &|frame| frame.resume(&Default::default(), 1))
     }
 
     /// Draws a scene for its `image.display`: as bytes with straight alpha, as premultiplied floats if that is
