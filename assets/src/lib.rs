@@ -16,6 +16,7 @@ pub mod memory;
 pub mod model;
 pub mod prepared;
 pub mod source;
+pub mod threads;
 
 /// Words that are prepared once and shared by every frame that uses them.
 pub type Blob = std::sync::Arc<Vec<lanes::number::Word>>;

@@ -44,9 +44,6 @@ use workspace::Workspaces;
 pub use jobs::run_job;
 pub use lanes::number::SimdLevel;
 
-/// The stack that a thread needs. Unoptimised kernels keep every intermediate in one huge frame.
-pub const STACK_BYTES: usize = 64 << 20;
-
 /// The software rasterizer. It keeps its working memory from one frame to the next.
 pub struct CpuRenderer {
     simd: SimdLevel,

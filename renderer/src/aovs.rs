@@ -1,10 +1,10 @@
 //! Data besides colour: the AOVs of a whole picture, and what lies under one pixel.
 
+use assets::threads::on_pool;
 use frame::{Adjustments, AovDepth, Aovs, Frame, Outputs};
 use glam::{DVec2, Vec3};
 use scene::Identity;
 
-use crate::threads::on_large_stacks;
 use crate::{Error, Picture, Renderer, Scene};
 
 /// The surface at a pixel's centre.
@@ -44,7 +44,7 @@ impl Renderer {
         let revision = drawn.take();
         match gpu {
             Some(gpu) => gpu.follow_with(frame, pass, canvas)?,
-            None => on_large_stacks(|| cpu.follow_with(frame, pass, canvas)),
+            None => on_pool(|| cpu.follow_with(frame, pass, canvas)),
         }
         *drawn = revision;
         let (depth, id, normal) = canvas.picked;

@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use assets::threads::on_pool;
 use cpu_path::CpuRenderer;
 use frame::{Adjustments, AovDepth, Canvas, Frame, Outputs};
 use golden::Tolerance;
@@ -12,7 +13,6 @@ use shared_math::tonemap::Display;
 
 use crate::gpu::{Gpu, NoGpu};
 use crate::metering::suitable_stops;
-use crate::threads::on_large_stacks;
 use crate::{Error, Picture, Pixels, Scene, SimdLevel};
 
 /// Which path draws.
@@ -246,7 +246,8 @@ impl Renderer {
         let is_native = self.wants_native && !scene.passes.is_empty() && !adjustments.without_post;
         let samplers = self.gpu.as_ref().filter(|_| !is_native).map(Gpu::samplers);
         let adjustments = Adjustments { exposure, samplers, ..adjustments };
-        self.frame = std::mem::take(&mut self.frame).followed_by(scene, adjustments);
+        let last = std::mem::take(&mut self.frame);
+        self.frame = on_pool(|| last.followed_by(scene, adjustments));
         change(&mut self.frame);
         let flattening = start.elapsed();
         let wanted = Outputs {
@@ -278,7 +279,7 @@ impl Renderer {
     pub(crate) fn run_frame(&mut self, wanted: Outputs) -> Result<(), Error> {
         let Self { gpu, cpu, frame, canvas, .. } = self;
         let Some(gpu) = gpu else {
-            on_large_stacks(|| cpu.render(frame, wanted, canvas));
+            on_pool(|| cpu.render(frame, wanted, canvas));
             return Ok(());
         };
         gpu.render(frame, wanted, canvas)
@@ -344,10 +345,10 @@ impl Renderer {
     /// The exposure that suits a scene. The CPU path meters for both paths, so that they get the same number.
     #[doc(hidden)]
     pub fn meter(&mut self, scene: &Scene) -> f64 {
-        let frame = Frame::new(scene, Adjustments { draft: true, ..Adjustments::default() });
+        let frame = on_pool(|| Frame::new(scene, Adjustments { draft: true, ..Adjustments::default() }));
         let mut draft = Canvas::default();
         self.drawn = None;
-        on_large_stacks(|| self.cpu.render(&frame, Outputs { linear: true, ..Outputs::default() }, &mut draft));
+        on_pool(|| self.cpu.render(&frame, Outputs { linear: true, ..Outputs::default() }, &mut draft));
         suitable_stops(&draft.linear)
     }
 }

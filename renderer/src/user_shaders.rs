@@ -1,18 +1,18 @@
 //! What users' shaders need besides a frame: handing them to the driver, and finding their faults.
 
+use assets::threads::on_pool;
 use frame::{Adjustments, Canvas, Frame, Outputs, PassKind};
 
-use crate::threads::on_large_stacks;
 use crate::{Error, Renderer, Scene};
 
 impl Renderer {
     /// The driver's picture of the passes takes the place of the CPU path's.
     pub(crate) fn run_natively(&mut self, wanted: Outputs) -> Result<(), Error> {
         let Self { gpu, cpu, frame, canvas, .. } = self;
-        on_large_stacks(|| cpu.render(frame, wanted, canvas));
+        on_pool(|| cpu.render(frame, wanted, canvas));
         let Some(gpu) = gpu.as_mut().filter(|_| canvas.findings.endless_loop.is_none()) else { return Ok(()) };
         if let Some((target, pixels)) = gpu.render_native(frame, &cpu.pools(frame))? {
-            on_large_stacks(|| cpu.present_with(frame, target, pixels, canvas));
+            on_pool(|| cpu.present_with(frame, target, pixels, canvas));
             canvas.is_native = true;
         }
         Ok(())
@@ -22,7 +22,7 @@ impl Renderer {
     pub(crate) fn diagnose(&mut self, scene: &Scene, adjustments: Adjustments) {
         let frame = Frame::new(scene, Adjustments { samplers: None, ..adjustments });
         let mut canvas = Canvas::default();
-        on_large_stacks(|| self.cpu.render(&frame, Outputs::default(), &mut canvas));
+        on_pool(|| self.cpu.render(&frame, Outputs::default(), &mut canvas));
         self.canvas.findings.endless_loop = canvas.findings.endless_loop;
         self.canvas.findings.nan = canvas.findings.nan;
     }

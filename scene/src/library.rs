@@ -125,6 +125,10 @@ impl Library {
         }
     }
 
+    pub(crate) fn holds(&self, request: &Request) -> bool {
+        self.cache().contains(request)
+    }
+
     /// The lock is not held while loading, which runs on the thread pool and so may run another scene's work.
     pub(crate) fn get(&self, request: &Request) -> Result<Arc<Asset>, SceneError> {
         if let Some(asset) = self.cache().get(request) {

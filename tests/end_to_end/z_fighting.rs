@@ -30,7 +30,7 @@ const BLENDED: [f64; 4] = [1.0, 1.0, 1.0, 0.5];
 
 fn canvas(objects: &str) -> Canvas {
     let frame = Frame::new(&Studio::new(Backend::Cpu).load(&format!("{VIEW}{objects}")), Default::default());
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(cpu_path::STACK_BYTES).build().unwrap();
+    let pool = assets::threads::builder(0).build().unwrap();
     let mut canvas = Canvas::default();
     let wanted = Outputs { z_fighting: true, ..Outputs::default() };
     pool.install(|| cpu_path::CpuRenderer::new(SimdLevel::best()).render(&frame, wanted, &mut canvas));

@@ -8,6 +8,7 @@ use assets::font::Font;
 use assets::id::AssetId;
 use assets::image::{MipChain, Usage};
 use assets::model::{Model, TextureSlot, TextureUse};
+use assets::threads::on_pool;
 use glam::DAffine3;
 use rayon::prelude::*;
 use shared_math::debug_view::DebugView;
@@ -100,7 +101,10 @@ impl<'a> Loader<'a> {
             Ok(asset) => Ok((request, asset)),
             Err(error) => Err(self.error(line, error.into())),
         };
-        wanted.into_par_iter().with_max_len(1).map(get).collect::<Vec<_>>().into_iter().collect()
+        if wanted.iter().all(|(request, _)| self.library.holds(request)) {
+            return wanted.into_iter().map(get).collect();
+        }
+        on_pool(|| wanted.into_par_iter().with_max_len(1).map(get).collect::<Vec<_>>()).into_iter().collect()
     }
 
     pub fn load(&self, framing: Option<Framing>) -> Result<Scene, SceneError> {
@@ -199,6 +203,10 @@ impl<'a> Loader<'a> {
 
     /// Loads the first object as a prefab. If `built` is given, it replaces that object's model and textures.
     pub fn prefab(&self, built: Option<BuiltModel>) -> Result<Prefab, SceneError> {
+        on_pool(|| self.load_prefab(built))
+    }
+
+    fn load_prefab(&self, built: Option<BuiltModel>) -> Result<Prefab, SceneError> {
         let assets = self.assets(true)?;
         let object = &self.settings.objects[0];
         let content = assets.iter().map(|(request, asset)| (request, &asset.content)).collect();

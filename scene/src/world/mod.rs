@@ -28,6 +28,7 @@ use std::sync::Arc;
 
 use assets::error::SceneError;
 use assets::id::AssetId;
+use assets::threads::on_pool;
 use glam::DAffine3;
 
 use crate::camera::Camera;
@@ -122,7 +123,7 @@ impl Scene {
         settings: &Settings,
         framing: Option<Framing>,
     ) -> Result<Self, SceneError> {
-        Loader { library, id, settings }.load(framing)
+        on_pool(|| Loader { library, id, settings }.load(framing))
     }
 
     /// A scene that has no file, but only these keys. Their paths start from the source's root.

@@ -1,0 +1,29 @@
+//! Thread pools. Callers that are in none each borrow one, so that a slow one never keeps another waiting for a thread.
+
+use std::sync::{Mutex, PoisonError};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+/// The stack that a thread needs. Unoptimised kernels keep every intermediate in one huge frame.
+const STACK_BYTES: usize = 64 << 20;
+
+/// The makings of a pool whose stacks suffice in any build; 0 threads is one for each core.
+pub fn builder(threads: usize) -> ThreadPoolBuilder {
+    ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES)
+}
+
+/// Runs on the caller's pool if it is in one, and else on an [idle one](on_idle_pool).
+pub fn on_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    if rayon::current_thread_index().is_some() { work() } else { on_idle_pool(work) }
+}
+
+/// Runs on a pool that nobody else is using.
+pub fn on_idle_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    static IDLE: Mutex<Vec<ThreadPool>> = Mutex::new(Vec::new());
+    let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
+    let kept = idle().pop();
+    let Some(pool) = kept.or_else(|| builder(0).build().ok()) else { return work() };
+    let result = pool.install(work);
+    idle().push(pool);
+    result
+}
