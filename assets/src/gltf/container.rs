@@ -21,6 +21,12 @@ pub struct Container {
 
 const GLB_MAGIC: &[u8] = b"glTF";
 
+/// Whether a file starts as a GLB or as glTF's JSON does.
+pub fn is_gltf(bytes: &[u8]) -> bool {
+    bytes.starts_with(GLB_MAGIC)
+        || bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start().starts_with(b"{")
+}
+
 pub fn parse(bytes: &[u8], notes: &Notes) -> Result<Container, Fault> {
     let is_glb = bytes.starts_with(GLB_MAGIC);
     let (text, binary) = if is_glb { chunks(bytes, notes)? } else { (bytes, None) };

@@ -31,6 +31,8 @@ use crate::model::{List, Model};
 use crate::source::{self, AssetSource, Input};
 use notes::{Notes, and_others};
 
+pub use container::is_gltf;
+
 /// A file that is being read, from several threads.
 struct Document<'a> {
     source: &'a dyn AssetSource,

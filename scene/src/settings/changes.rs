@@ -46,6 +46,7 @@ impl Settings {
             given: self.given.clone(),
             overridden: self.overridden.clone(),
             project: self.project.clone(),
+            is_of_model: self.is_of_model,
             objects: self.objects.clone(),
             emitters: self.emitters.clone(),
             lights: if touches("light") { fresh.lights } else { self.lights.clone() },

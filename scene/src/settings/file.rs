@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use assets::error::{SceneError, invalid};
+use assets::gltf::is_gltf;
 use assets::id::AssetId;
 use assets::source::{self, AssetSource};
 
@@ -16,7 +17,7 @@ fn has_extension(id: &AssetId, known: &[&str]) -> bool {
     id.as_path().extension().is_some_and(|extension| known.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
-/// Whether an input is a model.
+/// Whether an input is named as a model.
 pub fn is_model(id: &AssetId) -> bool {
     has_extension(id, &["gltf", "glb", "vrm"])
 }
@@ -35,6 +36,7 @@ pub fn is_bare(id: &AssetId) -> bool {
 #[derive(Debug)]
 pub struct SceneFile {
     id: AssetId,
+    is_model: bool,
     project: Option<AssetId>,
     root: Node,
     variants: Variants,
@@ -45,15 +47,17 @@ pub struct SceneFile {
 impl SceneFile {
     /// Reads a scene file, or makes the scene that a model or a shader is drawn in when it is given by itself.
     pub fn open(source: &dyn AssetSource, id: &AssetId, project: Option<&Project>) -> Result<Self, SceneError> {
-        let root =
-            if is_bare(id) { Ok(Node::empty_table()) } else { Node::parse(text(id, &source::read(source, id)?)?) };
-        root.and_then(|root| Self::new(id, root, project)).map_err(|problem| problem.in_file(id))
+        let bytes = if is_bare(id) { Vec::new() } else { source::read(source, id)? };
+        let is_model = is_model(id) || is_gltf(&bytes);
+        let root = if is_model { Ok(Node::empty_table()) } else { Node::parse(text(id, &bytes)?) };
+        root.and_then(|root| Self::new(id, is_model, root, project)).map_err(|problem| problem.in_file(id))
     }
 
     /// One with nothing in it.
     pub(crate) fn empty(id: &AssetId) -> Self {
         Self {
             id: id.clone(),
+            is_model: false,
             project: None,
             root: Node::empty_table(),
             variants: Variants::default(),
@@ -62,14 +66,14 @@ impl SceneFile {
         }
     }
 
-    fn new(id: &AssetId, mut root: Node, project: Option<&Project>) -> Result<Self, Problem> {
+    fn new(id: &AssetId, is_model: bool, mut root: Node, project: Option<&Project>) -> Result<Self, Problem> {
         // Variants are left out of `hash`, so that editing one does not change the others.
         let mut own = root.flattened();
         own.retain(|key, _| !key.starts_with("variant."));
         project.iter().for_each(|project| root.inherit("", &project.defaults));
         let name = id.as_path().file_name().unwrap_or_default().to_string_lossy();
         let mut implied = Node::empty_table();
-        if is_model(id) {
+        if is_model {
             implied.apply(&Override::text("object.model", &name))?;
             implied.apply(&Override::text("environment.preset", "studio"))?;
         } else if is_shader(id) {
@@ -78,6 +82,7 @@ impl SceneFile {
         root.inherit("", &implied);
         Ok(Self {
             id: id.clone(),
+            is_model,
             project: project.map(|project| project.file.clone()),
             whole_hash: source::hash(serde_json::json!(root.flattened()).to_string().as_bytes()),
             variants: Variants::take(&mut root)?,
@@ -122,6 +127,11 @@ impl SceneFile {
         if variant.is_some() {
             keep_cameras_in_place(Arc::make_mut(&mut settings.objects), &self.root);
         }
-        Ok(Settings { project: self.project.clone(), overridden: overridden.into(), ..settings })
+        Ok(Settings {
+            project: self.project.clone(),
+            overridden: overridden.into(),
+            is_of_model: self.is_model,
+            ..settings
+        })
     }
 }

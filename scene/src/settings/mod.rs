@@ -99,6 +99,8 @@ pub struct Settings {
     pub(crate) hash: u128,
     /// The `diptych.toml` that it inherits from.
     pub(crate) project: Option<AssetId>,
+    /// Whether it was made for a model that is given by itself.
+    pub(crate) is_of_model: bool,
     pub camera: CameraSettings,
     pub environment: EnvironmentSettings,
     pub shadows: ShadowSettings,
@@ -127,7 +129,8 @@ impl Settings {
             root.apply(&Override::new(&format!("{}.{key}", if key == "time" { "image" } else { "object" }), value))
                 .map(drop)
         });
-        applied.and_then(|()| Self::read(&root, 0, &[])).map_err(|problem| problem.in_file(id))
+        let settings = applied.and_then(|()| Self::read(&root, 0, &[])).map_err(|problem| problem.in_file(id))?;
+        Ok(Self { is_of_model: true, ..settings })
     }
 
     /// Gives the picture this width over its height, unless its size is given.
@@ -182,6 +185,7 @@ impl Settings {
                 document: changes::changeable(root),
                 hash,
                 project: None,
+                is_of_model: false,
             })
         })
     }

@@ -26,7 +26,7 @@ use crate::library::{self, Asset, Library, Request};
 use crate::serials::serial;
 use crate::settings::{
     Content, EmitterSettings, EnvironmentSource, Framing, ObjectSettings, Problem, Selector, Settings, SourceLine,
-    Text, is_bare, is_model,
+    Text, is_bare,
 };
 use crate::shaders::Linker;
 use crate::text::{Page, TextOverlay};
@@ -60,6 +60,12 @@ impl<'a> Loader<'a> {
 
     fn model_request(&self, object: &ObjectSettings) -> Request {
         match &object.content {
+            // Only the source knows what its ids mean, so it may not take this one for a reference to itself.
+            Content::Model(name)
+                if self.settings.is_of_model && self.id.as_path().file_name() == Some(name.as_ref()) =>
+            {
+                Request::Model(self.id.clone().named_in(self.id))
+            }
             Content::Model(path) => Request::Model(self.resolve(path)),
             Content::Shape(shape) => Request::Shape(*shape),
         }
@@ -128,7 +134,7 @@ impl<'a> Loader<'a> {
         }
         let camera = shaped.camera(&contents, cameras, framing)?;
         let environment = self.environment(&content);
-        let own = (!is_bare(self.id)).then(|| (self.id.clone(), settings.hash));
+        let own = (!is_bare(self.id) && !settings.is_of_model).then(|| (self.id.clone(), settings.hash));
         let inputs = assets.iter().flat_map(|(_, asset)| asset.inputs.clone()).chain(own).collect();
         let mut scene = Scene {
             id: self.id.clone(),
@@ -169,7 +175,7 @@ impl<'a> Loader<'a> {
         let in_scene = |fault| Problem(settings.line, fault).in_case(self.id, self.settings.project.as_ref());
         choices
             .choose()
-            .map_err(|fault| if is_model(self.id) { self.error(settings.line, fault) } else { in_scene(fault) })
+            .map_err(|fault| if self.settings.is_of_model { self.error(settings.line, fault) } else { in_scene(fault) })
     }
 
     pub fn environment(&self, content: &Loaded) -> Option<Arc<EnvironmentMap>> {

@@ -104,7 +104,7 @@ pub struct Scene {
 }
 
 impl Scene {
-    /// Loads a scene file, a `.gltf`, `.glb` or `.vrm` in the default scene, or a `.wgsl` as its only pass.
+    /// Loads a scene file, a glTF model in the default scene, or a `.wgsl` as its only pass. A model needs no extension.
     pub fn load(library: &Library, id: &AssetId, options: &LoadOptions) -> Result<Self, SceneError> {
         let file = SceneFile::open(library.source(), id, None)?;
         Self::with_settings(
