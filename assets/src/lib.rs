@@ -17,6 +17,7 @@ pub mod model;
 pub mod prepared;
 pub mod source;
 pub mod threads;
+pub mod uploads;
 
 /// Words that are prepared once and shared by every frame that uses them.
 pub type Blob = std::sync::Arc<Vec<lanes::number::Word>>;

@@ -1,12 +1,14 @@
 //! The library of assets, joined to what frames prepare from them.
 
 use std::ops::Deref;
+use std::path::PathBuf;
 
 use assets::source::AssetSource;
 use frame::prefilter::prefilter;
 use shared_math::custom::Registry;
 
-/// Reads assets from a source, and shares them between scenes. It does not notice when a file changes.
+/// Reads assets from a source, and shares them between scenes. It does not notice when a file changes, until it is
+/// told to [`forget`](scene::Library::forget) it.
 ///
 /// Environments are prefiltered as they are loaded, so that no frame has to wait for that. Pass a reference to it
 /// wherever a scene or a prefab asks for a library.
@@ -16,6 +18,15 @@ impl Library {
     /// An empty library.
     pub fn new(source: impl AssetSource + 'static) -> Self {
         Self(scene::Library::new(source).preparing_environments(|environment| drop(prefilter(environment))))
+    }
+
+    /// A library for one job, with these files in front of this one's assets. What is loaded from them is its own, and goes
+    /// when it does; the studio, the shapes and all other assets are shared.
+    ///
+    /// The files may be anyone's: what they refer to must be among them.
+    #[must_use]
+    pub fn with_files(&self, files: impl IntoIterator<Item = (impl Into<PathBuf>, Vec<u8>)>) -> Self {
+        Self(self.0.with_files(files.into_iter().map(|(name, bytes)| (name.into(), bytes))))
     }
 
     /// Lets its scenes use these effects and material programs.

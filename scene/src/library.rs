@@ -1,13 +1,16 @@
 //! Loading assets once, and keeping them for the scenes that follow.
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use assets::error::{SceneError, invalid};
+use assets::error::{Fault, SceneError, invalid};
 use assets::font::Font;
 use assets::id::AssetId;
 use assets::image::{Image, MipChain, Usage};
 use assets::model::{Model, Shape, Summary};
 use assets::source::{self, AssetSource, Input};
+use assets::threads::on_idle_pool;
+use assets::uploads::Uploads;
 use lru::LruCache;
 use shader::Shader;
 use shared_math::custom::Registry;
@@ -51,24 +54,46 @@ pub(crate) struct Asset {
 type Cache = LruCache<Request, Arc<Asset>>;
 
 /// Reads assets from a source, and shares them between scenes. It does not notice when a file changes.
+#[derive(Clone)]
 pub struct Library {
-    source: Box<dyn AssetSource>,
+    source: Arc<dyn AssetSource>,
     registry: Registry,
     is_strict: bool,
     on_environment: fn(&EnvironmentMap),
-    cache: Mutex<Cache>,
+    cache: Arc<Mutex<Cache>>,
+    /// If it has files of its own, those, and the library that has all else.
+    shared: Option<(Arc<Uploads>, Arc<Library>)>,
 }
 
 impl Library {
     /// An empty library.
     pub fn new(source: impl AssetSource + 'static) -> Self {
         Self {
-            source: Box::new(source),
+            source: Arc::new(source),
             registry: Registry::new(),
             is_strict: false,
             on_environment: |_| {},
-            cache: Mutex::new(Cache::unbounded()),
+            cache: Mutex::new(Cache::unbounded()).into(),
+            shared: None,
         }
+    }
+
+    /// One that also has these files, by name. What is loaded from them is its own, and goes when it does.
+    #[must_use]
+    pub fn with_files(&self, files: impl IntoIterator<Item = (PathBuf, Vec<u8>)>) -> Self {
+        let uploads = Arc::new(Uploads::new(files, self.source.clone()));
+        let cache = Mutex::new(Cache::unbounded()).into();
+        Self { source: uploads.clone(), cache, shared: Some((uploads, self.clone().into())), ..self.clone() }
+    }
+
+    /// Drops all that it has loaded from this asset, so that the next scene or prefab reads it again.
+    pub fn forget(&self, id: &AssetId) {
+        let mut cache = self.cache();
+        let stale = cache.iter().filter(|(_, asset)| asset.inputs.iter().any(|(input, _)| input == id));
+        for request in Vec::from_iter(stale.map(|(request, _)| request.clone())) {
+            cache.pop(&request);
+        }
+        self.shared.iter().for_each(|(_, shared)| shared.forget(id));
     }
 
     /// Lets its scenes use these effects and material programs.
@@ -115,6 +140,7 @@ impl Library {
 
     /// Marks a new scene's assets as recently used, and evicts others past the budget. `requests` has no duplicates.
     pub(crate) fn begin_scene(&self, requests: &[Request]) {
+        self.shared.iter().for_each(|(_, shared)| shared.begin_scene(requests));
         let mut cache = self.cache();
         let needed = requests.iter().filter(|request| cache.get(request).is_some()).count();
         let mut spare_bytes: usize = cache.iter().skip(needed).map(|(_, asset)| asset.bytes).sum();
@@ -134,9 +160,33 @@ impl Library {
         if let Some(asset) = self.cache().get(request) {
             return Ok(asset.clone());
         }
-        let asset = Arc::new(self.load(request)?);
+        let asset = match self.lender_of(request)? {
+            Some(shared) if shared.holds(request) => shared.get(request)?,
+            // Outside any job, whose budget is for its own files.
+            Some(shared) => on_idle_pool(|| shared.get(request))?,
+            None => Arc::new(self.load(request)?),
+        };
         self.cache().put(request.clone(), asset.clone());
         Ok(asset)
+    }
+
+    /// The library that it shares an asset with, if that is none of its own files.
+    fn lender_of(&self, request: &Request) -> Result<Option<&Self>, SceneError> {
+        let Some((uploads, shared)) = &self.shared else { return Ok(None) };
+        match request {
+            Request::Model(id) | Request::Texture(id, _) | Request::Environment(id) | Request::Font(id) => {
+                match uploads.get(id) {
+                    Some(_) => Ok(None),
+                    None => uploads
+                        .check_reference(id)
+                        .map(|()| Some(&**shared))
+                        .map_err(|error| Fault::from(error).in_file(id)),
+                }
+            }
+            // It may import any file.
+            Request::Shader(_) => Ok(None),
+            Request::Shape(_) | Request::Studio | Request::Disc => Ok(Some(shared)),
+        }
     }
 
     fn load(&self, request: &Request) -> Result<Asset, SceneError> {
