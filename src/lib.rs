@@ -32,10 +32,10 @@ mod walk;
 pub use cli::cli;
 pub use golden::{Comparison, Incomparable, Measurement, Metrics, Tolerance, compare, measure};
 pub use renderer::{
-    Aovs, AssetId, AssetSource, Backend, CameraMatrices, Clip, Error, Fault, FileError, FileSystem, Format, Framing,
-    Handle, Identity, Library, Light, LightHandle, LightKind, LoadOptions, Material, Mesh, Node, Options, Override,
-    Pick, Picture, Pixels, Pose, Prefab, RENDER_REVISION, Registry, RegistryError, Renderer, Scene, SceneError,
-    Selector, SimdLevel, Texture, glam, shading,
+    Aovs, AssetId, AssetSource, Backend, Budget, CameraMatrices, Clip, Error, Fault, FileError, FileSystem, Format,
+    Framing, Handle, Identity, Job, Library, Light, LightHandle, LightKind, LoadOptions, Material, Mesh, Node, Options,
+    Override, Pick, Picture, Pixels, Pose, Prefab, RENDER_REVISION, Registry, RegistryError, Renderer, Scene,
+    SceneError, Selector, SimdLevel, Stop, Texture, glam, shading,
 };
 #[cfg(feature = "gpu")]
 pub use renderer::{Submission, Viewport, wgpu};

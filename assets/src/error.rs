@@ -127,7 +127,8 @@ pub fn catch_panic<T>(call: impl FnOnce() -> T) -> Option<T> {
     let outer = GUARDED.replace(true);
     let result = catch_unwind(AssertUnwindSafe(call));
     GUARDED.set(outer);
-    result.ok()
+    // That was no panic, if the job was stopped.
+    result.inspect_err(|_| crate::job::checkpoint()).ok()
 }
 
 /// Keeps the process's panic hook from hearing of the decoders' panics that become faults.

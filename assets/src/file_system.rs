@@ -67,6 +67,7 @@ impl AssetSource for FileSystem {
             return Err(io::Error::other("it is not a regular file"));
         }
         limits::check(metadata.len(), limits::FILE_BYTES, "bytes").map_err(io::Error::other)?;
+        crate::job::charge(metadata.len());
         fs::read(id.as_path())
     }
 }

@@ -11,6 +11,7 @@ pub mod font;
 pub mod gltf;
 pub mod id;
 pub mod image;
+pub mod job;
 pub mod limits;
 pub mod memory;
 pub mod model;

@@ -9,8 +9,9 @@ const NEGLIGIBLE: u64 = 32 << 20;
 /// For what no estimate counts: bins of triangles, tiles, and the allocator's own.
 const HEADROOM: u64 = 64 << 20;
 
-/// Fails unless the process can have so many more bytes. `what` says what needs them.
+/// Fails unless the process can have so many more bytes, and charges them to any job. `what` says what needs them.
 pub fn check(bytes: u64, what: impl FnOnce() -> String) -> Result<(), Fault> {
+    crate::job::charge(bytes);
     if bytes < NEGLIGIBLE {
         return Ok(());
     }

@@ -40,6 +40,7 @@ impl Tiles<'_, '_> {
         let normals = Bands::new(normals, width);
         let ids = Bands::new(ids, width);
         (0..Tile::grid(self.region).iter().product()).into_par_iter().with_max_len(4).for_each(|index| {
+            frame::checkpoint();
             let tile = Tile::new(self.region, index);
             if self.bins.iter().all(|bins| bins.is_empty_at(tile)) {
                 depths.write(tile, |_, _| [self.projection.background; BLOCK]);

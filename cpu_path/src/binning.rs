@@ -48,6 +48,10 @@ struct Batch {
     /// The region's first pixel, and its columns of tiles.
     origin: [i32; 2],
     columns: i32,
+    /// How many indices the triangles that span several tiles have there.
+    spread: usize,
+    /// The bytes that jobs have been charged for it.
+    charged: usize,
 }
 
 impl Bins {
@@ -105,10 +109,19 @@ impl Batch {
     fn clear(&mut self, region: &Region) {
         let [columns, rows] = Tile::grid(region);
         self.triangles.clear();
+        self.spread = 0;
         self.tiles.resize_with(self.tiles.len().max(columns * rows), Vec::new);
         self.tiles[..columns * rows].iter_mut().for_each(Vec::clear);
         self.origin = region.pixels.each_ref().map(|span| span.start as i32);
         self.columns = columns as i32;
+    }
+
+    /// Charges any job for what its lists can hold before they next grow.
+    #[inline(never)]
+    fn charge(&mut self) {
+        let bytes = 2 * (size_of::<Word>() * ((WORDS + 1) * self.triangles.len() + self.spread));
+        frame::charge(bytes.saturating_sub(self.charged));
+        self.charged = self.charged.max(bytes);
     }
 
     /// The first and last column and row of tiles under some pixels.
@@ -132,6 +145,10 @@ impl Batch {
     #[inline(never)]
     fn add_to_several(&mut self, index: Word, columns: Range<i32>, rows: Range<i32>) {
         let corners = read::<f32, Triangle<f32>>(&self.triangles[index as usize], 0.into()).corners();
+        self.spread += columns.len() * rows.len();
+        if columns.len() * rows.len() > 16 {
+            self.charge();
+        }
         let is_strip = columns.len() == 1 || rows.len() == 1;
         for row in rows {
             for column in columns.clone() {
@@ -195,6 +212,7 @@ impl Task for TriangleSetup<'_, '_> {
     #[kernel]
     fn run<F: Packet>(mut self) {
         let mut next = self.triangles.start;
+        let mut packets = 0_u8;
         for index in self.ends.partition_point(|&end| end <= next)..self.ends.len() {
             let end = self.ends[index].min(self.triangles.end);
             if next < end {
@@ -202,6 +220,10 @@ impl Task for TriangleSetup<'_, '_> {
                 let to_id = (draw.first_id + draw.triangle_count).get() - self.ends[index];
                 for first in (next..end).step_by(F::LANES) {
                     self.packet::<F>(&draw, first + to_id, end + to_id);
+                    packets = packets.wrapping_add(1);
+                    if packets == 0 {
+                        self.batch.charge();
+                    }
                 }
                 next = end;
             } else if next == self.triangles.end {

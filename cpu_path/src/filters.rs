@@ -31,6 +31,7 @@ impl Task for FilterLine<'_, '_> {
     #[kernel]
     fn run<F: Packet>(self) {
         for (packet, pixels) in self.pixels.chunks_mut(F::LANES).enumerate() {
+            frame::checkpoint();
             let pixel = [columns::<F>(packet, pixels.len()), self.y.into()];
             F::store_rows(
                 self.filter.kind.run::<F>(self.context.bindings, self.filter.record, pixel).to_array(),
@@ -70,6 +71,7 @@ impl Task for PresentLine<'_, '_, '_> {
 
     #[kernel]
     fn run<F: Packet>(self) {
+        frame::checkpoint();
         for (packet, bytes) in self.bytes.chunks_mut(F::LANES).enumerate() {
             let pixel = [columns::<F>(packet, bytes.len()), self.y.into()];
             let (floats, words) = present::<F>(self.context.bindings, self.record, pixel);

@@ -16,6 +16,7 @@ pub fn run_job(job: &Job, simd: SimdLevel, bindings: &Bindings<Host>) -> Vec<Wor
     const RUN: usize = 64 * MAX_LANES;
     let target: Vec<_> = std::iter::repeat_with(AtomicI32::default).take(4 * job.rows.len()).collect();
     (0..job.count.div_ceil(RUN)).into_par_iter().for_each(|run| {
+        frame::checkpoint();
         simd.run(Run { bindings, job, target: &target, items: run * RUN..job.count.min((run + 1) * RUN) });
     });
     target.into_iter().map(AtomicI32::into_inner).collect()

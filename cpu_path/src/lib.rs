@@ -98,6 +98,13 @@ impl CpuRenderer {
     }
 
     fn run_passes(&mut self, frame: &Frame, passes: &[Pass], wanted: Outputs, canvas: &mut Canvas) {
+        // A job that is stopped leaves buffers half filled, and then they go with it.
+        let mut own = std::mem::replace(self, Self::new(self.simd));
+        own.run_each(frame, passes, wanted, canvas);
+        *self = own;
+    }
+
+    fn run_each(&mut self, frame: &Frame, passes: &[Pass], wanted: Outputs, canvas: &mut Canvas) {
         let trace = Vec::from_iter((0..frame.trace_words()).map(|_| AtomicI32::new(0)));
         let texels = buffers_of(&frame.texels);
         let mut vertex_nan = None;

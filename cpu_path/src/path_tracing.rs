@@ -48,6 +48,7 @@ impl Task for Tile<'_, '_> {
         // An endless loop in a user's shader has lost the frame, and would be met at every step.
         while !wavefront.queue.is_empty() && self.context.interpreter.endless_loop().is_none() {
             for packet in std::mem::take(&mut wavefront.queue).chunks(F::LANES) {
+                frame::checkpoint();
                 let active = F::lane_indices().less(packet.len() as i32);
                 let index = F::load_ints(&each::<_, MAX_LANES>(|lane| packet.get(lane).unwrap_or(&packet[0]).pixel()));
                 let x = (index & (self.side as i32 - 1)) + self.corner[0] as i32;

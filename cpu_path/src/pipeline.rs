@@ -104,6 +104,7 @@ impl Task for DrawStrip<'_, '_, '_> {
         strip.clear(pass.record);
         let machine = &mut *context.interpreter.machine(&pipeline.fragment.program, F::level(), Width::Batch);
         for &row in &self.triangles {
+            frame::checkpoint();
             strip.rasterize(row, machine);
         }
         strip.shade(machine);

@@ -72,6 +72,7 @@ impl Rasterize<'_, '_> {
         let tile = self.tile;
         for (records, indices) in self.bins.iter().flat_map(|bins| bins.of_tile(tile)) {
             for indices in indices.chunks(F::LANES) {
+                frame::checkpoint();
                 let small_triangles = if indices.len() > F::LANES / 4 {
                     self.draw_small_triangles::<F>(&view, records, indices)
                 } else {

@@ -60,12 +60,14 @@ impl Shade<'_, '_> {
     fn resolve_all<F: Packet, const N: usize>(&mut self) {
         self.workspace.queue.length = 0;
         for block in self.tile.block_rows().flatten() {
+            frame::checkpoint();
             for first in (0..BLOCK_PIXELS).step_by(F::LANES) {
                 let color = self.packet::<F, N>(block, first);
                 store(&mut self.workspace.color[block], first, color);
             }
         }
         for start in (0..self.workspace.queue.length).step_by(F::LANES) {
+            frame::checkpoint();
             self.shade_queued::<F, N>(start);
         }
     }

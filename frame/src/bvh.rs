@@ -5,12 +5,15 @@ use std::sync::Arc;
 
 use assets::Blob;
 use assets::bounds::Bounds;
+use assets::job::{charge, checkpoint};
 use glam::{DAffine3, DVec3, Vec3A};
 use lanes::number::{Row, Value, Word, into_rows};
 use rayon::prelude::*;
 use shared_math::geometry::bvh::{BRANCHES, BvhChild, BvhNode, DEEPEST, ROUNDING};
 
 const BINS: usize = 12;
+/// About what building takes for each box.
+const ITEM_BYTES: usize = 256;
 const NODE_ROWS: usize = <BvhNode<f32> as Value<f32>>::ROWS as usize;
 /// Smaller subtrees are not worth a parallel task.
 const SMALLEST_TASK: usize = 16_384;
@@ -44,7 +47,13 @@ impl MeshBvh {
 
 /// A BVH with one of these boxes in each leaf.
 pub fn build(boxes: impl IntoIterator<Item = Bounds>) -> Blob {
-    let mut items = Vec::from_iter(boxes.into_iter().map(Aabb::around).zip(0..));
+    let item = |(index, bounds): (usize, Bounds)| {
+        if index % SMALLEST_TASK == 0 {
+            charge(ITEM_BYTES * index.clamp(64, SMALLEST_TASK));
+        }
+        (Aabb::around(bounds), index as Word)
+    };
+    let mut items = Vec::from_iter(boxes.into_iter().enumerate().map(item));
     let mut rows = Vec::new();
     append_node(Group::of(&mut items), DEEPEST, &mut rows);
     Arc::new(rows.into_flattened())
@@ -160,6 +169,7 @@ fn far_to_near(groups: &[Group]) -> [Word; BRANCHES] {
 
 /// Partitions the items at the cheapest SAH split along any axis, and returns the size of the first side.
 fn partition(items: &mut [(Aabb, Word)]) -> Option<usize> {
+    checkpoint();
     let points = items.iter().map(|item| Aabb { low: item.0.centre(), high: item.0.centre() });
     let centres = points.fold(Aabb::EMPTY, Aabb::union);
     let scale = BINS as f32 / (centres.high - centres.low);

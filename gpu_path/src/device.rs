@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
+use assets::job;
 use frame::Frame;
 use lanes::wgsl::Arithmetic;
 
@@ -131,7 +132,7 @@ impl Gpu {
     pub fn check(&self) -> Result<(), GpuError> {
         let failure = self.failure.lock().ok().and_then(|mut failure| failure.take());
         let loss = self.loss.get().map(|cause| GpuError::Lost(Some(cause.clone())));
-        loss.or(failure.map(GpuError::Device)).map_or(Ok(()), Err)
+        loss.or(failure.map(GpuError::Device)).or(job::must_stop().then_some(GpuError::Stopped)).map_or(Ok(()), Err)
     }
 
     /// A new buffer of zeros.
@@ -151,12 +152,17 @@ impl Gpu {
 
     /// Waits for all submitted work.
     pub fn wait(&self) -> Result<(), GpuError> {
-        self.check()?;
-        // wgpu's `poll` panics if it is the call that finds the device lost, and nothing else waits.
-        let polled = assets::error::catch_panic(|| self.device.poll(wgpu::PollType::wait_indefinitely()));
-        self.check()?;
-        let polled = polled.ok_or(GpuError::Lost(None))?;
-        polled.map(drop).map_err(|error| GpuError::Device(error.to_string()))
+        loop {
+            self.check()?;
+            let wait = wgpu::PollType::Wait { submission_index: None, timeout: Some(job::PATIENCE) };
+            // wgpu's `poll` panics if it is the call that finds the device lost, and nothing else waits.
+            let polled = assets::error::catch_panic(|| self.device.poll(wait));
+            self.check()?;
+            match polled.ok_or(GpuError::Lost(None))? {
+                Err(wgpu::PollError::Timeout) => {}
+                polled => return polled.map(drop).map_err(|error| GpuError::Device(error.to_string())),
+            }
+        }
     }
 }
 

@@ -87,6 +87,9 @@ pub enum GpuError {
     /// The device is gone for good.
     #[error("the GPU failed: the device was lost{}", String::from_iter(.0.iter().map(|cause| format!(": {cause}"))))]
     Lost(Option<String>),
+    /// The job that it draws for must stop.
+    #[error("it was stopped")]
+    Stopped,
 }
 
 fn check_limit(amount: u64, limit: u64, what: &'static str) -> Result<(), GpuError> {
@@ -263,6 +266,7 @@ fn record<'a>(
     wanted: Outputs,
     canvas: &mut Canvas,
 ) -> Result<(), GpuError> {
+    commands.gpu.check()?;
     commands.pass = Some(pass);
     commands.features = pass.features;
     match &pass.kind {

@@ -1,6 +1,7 @@
 //! The one error type of the public API.
 
 use assets::error::{Fault, SceneError};
+use assets::job::Stop;
 use golden::FileError;
 
 /// Anything that can go wrong.
@@ -25,4 +26,7 @@ pub enum Error {
     /// The GPU's device is gone for good, with all its textures.
     #[error("{0}")]
     DeviceLost(String),
+    /// A [`Job`](crate::Job) was cancelled, or ran out of its budget.
+    #[error(transparent)]
+    Stopped(#[from] Stop),
 }

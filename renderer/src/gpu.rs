@@ -43,6 +43,9 @@ mod implementation {
     pub struct Gpu(pub Box<GpuRenderer>);
 
     pub fn convert(error: GpuError) -> Error {
+        if matches!(error, GpuError::Stopped) {
+            assets::job::checkpoint();
+        }
         match error {
             GpuError::PastLimit { .. } | GpuError::CutShort => Error::Usage(error.to_string()),
             GpuError::Lost(_) => Error::DeviceLost(error.to_string()),

@@ -33,6 +33,7 @@ pub use aovs::Pick;
 pub use assets::error::{Fault, SceneError};
 pub use assets::file_system::FileSystem;
 pub use assets::id::AssetId;
+pub use assets::job::{Budget, Job, Stop};
 pub use assets::source::AssetSource;
 #[cfg(feature = "gpu")]
 pub use embedding::Submission;

@@ -255,7 +255,9 @@ impl Renderer {
             aovs: adjustments.aovs.is_some(),
             ..wanted
         };
-        self.check_memory(wanted)?;
+        let working_bytes = self.check_memory(wanted)?;
+        // If the frame is stopped, the path keeps none.
+        self.working_bytes = 0;
         let drawn = if is_native { self.run_natively(wanted) } else { self.run_in_batches(wanted) };
         if self.canvas.findings.is_suspect {
             self.diagnose(scene, adjustments);
@@ -270,6 +272,7 @@ impl Renderer {
             }
             drawn => drawn?,
         }
+        self.working_bytes = working_bytes;
         self.canvas.stages.insert(0, ("flatten", flattening));
         self.drawn = (!is_native && !adjustments.draft).then_some(scene.contents.revision);
         self.reported = std::mem::take(&mut self.unreported);
@@ -285,8 +288,8 @@ impl Renderer {
         gpu.render(frame, wanted, canvas)
     }
 
-    /// Fails unless there is enough memory to draw the frame, copy its picture and encode that.
-    fn check_memory(&mut self, wanted: Outputs) -> Result<(), Error> {
+    /// Fails unless there is enough memory to draw the frame, copy its picture and encode that. Returns its working memory.
+    fn check_memory(&self, wanted: Outputs) -> Result<u64, Error> {
         let [width, height] = self.frame.size;
         let pixels = u64::from(width) * u64::from(height);
         let picture_bytes = if wanted.linear { size_of::<[f32; 4]>() } else { size_of::<[u8; 4]>() };
@@ -301,13 +304,11 @@ impl Renderer {
             )
         })
         .map_err(|fault| Error::Usage(fault.to_string()))?;
-        self.working_bytes = working;
-        Ok(())
+        Ok(working)
     }
 
     fn fall_back(&mut self, error: &Error) {
         self.gpu = None;
-        self.working_bytes = 0;
         self.fallback = Some(NoGpu::Failed(error.to_string()));
         self.unreported.push(format!("the CPU path draws from now on, because {error}"));
     }

@@ -1,17 +1,20 @@
 //! Compressed geometry: meshopt buffer views and Draco primitives.
 
-use draco_core::{DecodeLimits, DecoderBuffer, Mesh, MeshDecoder};
+use draco_core::{DecodeLimits, DecoderBuffer, ErrorKind, Mesh, MeshDecoder};
 use meshoptimizer_rs::{Limits, Workspace, codec};
 
 use super::elements::{Component, Number, Values};
 use super::schema;
 use crate::error::{Fault, guarded, invalid};
-use crate::limits;
+use crate::{job, limits};
 
 /// meshopt's formats cannot shrink data by as much as this, so a view that claims more is refused unallocated.
 const MESHOPT_RATIO: usize = 2048;
 /// Draco's entropy coding can shrink a regular mesh further; a million elements are allowed besides.
 const DRACO_ELEMENTS_PER_BYTE: u64 = 1024;
+
+/// About what its decoder needs for a face or a point.
+const DRACO_ELEMENT_BYTES: u64 = 96;
 
 pub fn meshopt(view: &schema::Meshopt, source: &[u8]) -> Result<Vec<u8>, Fault> {
     const FORMAT: &str = "meshopt";
@@ -19,6 +22,7 @@ pub fn meshopt(view: &schema::Meshopt, source: &[u8]) -> Result<Vec<u8>, Fault> 
     let stride = view.byte_stride;
     let most = limits::FILE_BYTES.min((source.len() * MESHOPT_RATIO) as u64);
     limits::check(count.saturating_mul(stride), most, "bytes from this much meshopt data")?;
+    job::charge(count * stride);
     // The crate's one call for a whole view knows only the EXT extension's version of the format.
     let decode = match view.mode.as_str() {
         "ATTRIBUTES" => codec::decode_vertex_buffer,
@@ -51,13 +55,19 @@ pub struct Draco<'a> {
 impl<'a> Draco<'a> {
     pub fn decode(extension: &'a schema::Draco, source: &[u8]) -> Result<Self, Fault> {
         let most = (source.len() as u64 * DRACO_ELEMENTS_PER_BYTE + (1 << 20)).min(limits::ACCESSOR_ELEMENTS);
+        let most_bytes = (256 * most).min(limits::PRIMITIVE_BYTES);
+        // Only the decoder learns how large the mesh is, so it is held to what the job has left.
+        let left = job::memory_left();
         let limits = DecodeLimits::default()
-            .with_max_points(most)
-            .with_max_faces(most)
-            .with_max_decoded_bytes((256 * most).min(limits::PRIMITIVE_BYTES));
+            .with_max_points(most.min(left / DRACO_ELEMENT_BYTES))
+            .with_max_faces(most.min(left / DRACO_ELEMENT_BYTES))
+            .with_max_decoded_bytes(most_bytes.min(left));
         guarded("Draco", || {
             let mut mesh = Mesh::new();
             let decoded = MeshDecoder::new().decode(&mut DecoderBuffer::new(source).with_limits(limits), &mut mesh);
+            let is_past_budget =
+                left < most_bytes && decoded.as_ref().is_err_and(|error| error.kind() == ErrorKind::LimitExceeded);
+            job::charge(if is_past_budget { left + 1 } else { DRACO_ELEMENT_BYTES * mesh.faces().len() as u64 });
             decoded.map(|()| Self { mesh, ids: &extension.attributes }).map_err(|error| Fault::damaged("Draco", error))
         })
     }

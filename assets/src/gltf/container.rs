@@ -9,6 +9,7 @@ use super::notes::Notes;
 use super::repair::{mangled_text, repair};
 use super::schema::Root;
 use crate::error::{Fault, invalid};
+use crate::job;
 use crate::source::hash;
 
 pub struct Container {
@@ -30,6 +31,7 @@ pub fn is_gltf(bytes: &[u8]) -> bool {
 pub fn parse(bytes: &[u8], notes: &Notes) -> Result<Container, Fault> {
     let is_glb = bytes.starts_with(GLB_MAGIC);
     let (text, binary) = if is_glb { chunks(bytes, notes)? } else { (bytes, None) };
+    job::charge(text.iter().map(|&byte| parsed_bytes(byte)).sum::<u64>());
     let text = String::from_utf8_lossy(text);
     // Some writers pad the chunk with zeros, and the format lets readers skip a byte order mark.
     let mut json: Value = serde_json::from_str(text.trim_start_matches('\u{feff}').trim_end_matches('\0'))
@@ -44,6 +46,15 @@ pub fn parse(bytes: &[u8], notes: &Notes) -> Result<Container, Fault> {
     }
     repair(&mut json, notes);
     Ok(Container { root: Root::take(json)?, binary, hash })
+}
+
+/// About the memory that a byte of JSON takes once it is parsed: as text, as the end of a value, or as the start of a map.
+fn parsed_bytes(byte: u8) -> u64 {
+    match byte {
+        b'{' => 1024,
+        b',' | b'[' => 96,
+        _ => 4,
+    }
 }
 
 fn check_version(json: &Value) -> Result<(), Fault> {

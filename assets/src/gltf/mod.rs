@@ -62,7 +62,13 @@ impl Budget {
         Self { limit: limits::expanded(stored_bytes).min(limits::MODEL_BYTES), ..Self::default() }
     }
 
+    /// Counts bytes that are about to be allocated.
     fn spend(&self, bytes: usize, what: &str) -> Result<(), Fault> {
+        self.count(bytes, what).map(|()| crate::job::charge(bytes))
+    }
+
+    /// Counts bytes that the job has been charged for.
+    fn count(&self, bytes: usize, what: &str) -> Result<(), Fault> {
         limits::check(self.spent.fetch_add(bytes as u64, Ordering::Relaxed) + bytes as u64, self.limit, what)
     }
 

@@ -140,6 +140,7 @@ fn instances(
     let count = buffers.root.accessors.get(any)?.count;
     limits::check(total.saturating_add(count), limits::DRAWS, "instances")?;
     *total += count;
+    crate::job::charge(2 * count * size_of::<DAffine3>());
     let read = |name: &str, default: &[f64]| match attributes.get(name) {
         None => Ok(default.repeat(count)),
         Some(&accessor) => match buffers.finite(accessor, &[default.len()])? {

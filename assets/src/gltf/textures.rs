@@ -52,7 +52,7 @@ fn mip_chain(
     budget.check(BYTES)?;
     let image = decode(document, buffers, document.root.images.get(index)?);
     let image = image.map_err(|fault| fault.within(format!("image {index}")))?;
-    budget.spend(4 * image.words.len(), BYTES)?;
+    budget.count(4 * image.words.len(), BYTES)?;
     for warning in image.warnings_as_texture(usage) {
         document.notes.warn(format!("image {index}: {warning}"));
     }

@@ -57,6 +57,7 @@ impl MipChain {
         let per_texel = if float { 4 } else { 1 };
         words.resize(levels.last().map_or(0, |(first, _)| first + 1) * per_texel, 0);
         for pair in levels.windows(2).skip(stored - 1) {
+            crate::job::checkpoint();
             let (source_first, source_size) = pair[0];
             let (first, size) = pair[1];
             let (above, below) = words.split_at_mut(first * per_texel);

@@ -76,6 +76,7 @@ pub fn headers(bytes: &[u8]) -> Result<Headers, Fault> {
     limits::check(total, limits::IMAGE_BYTES, "bytes of channels")?;
     // The reader fills every channel before it looks at the data.
     limits::check(total, limits::expanded(bytes.len()), "bytes of channels from a file this small")?;
+    crate::job::charge(total);
     Ok(headers)
 }
 

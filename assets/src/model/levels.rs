@@ -28,6 +28,7 @@ impl Mesh {
     }
 
     fn halved(&self, finer: &Level) -> Result<Level, Fault> {
+        crate::job::charge(256 * finer.corners.len() / 4);
         let stride = self.layout.stride;
         let rows = bytemuck::cast_slice::<_, [f32; 4]>(&self.vertices).iter().step_by(stride);
         let positions = Vec::from_iter(rows.map(|&[x, y, z, _]| [x, y, z]));

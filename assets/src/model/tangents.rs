@@ -9,6 +9,10 @@ use rayon::prelude::*;
 
 use super::{Geometry, Layout, Mesh, Topology, VertexComponent};
 use crate::error::{Fault, guarded, invalid};
+use crate::job;
+
+/// About what MikkTSpace needs for a triangle.
+const TRIANGLE_BYTES: usize = 400;
 
 /// The platform's `acos` would make tangents differ between machines.
 struct PortableMath;
@@ -64,6 +68,7 @@ impl bevy_mikktspace::Geometry<PortableMath> for Faces<'_> {
         3
     }
     fn position(&self, face: usize, corner: usize) -> [f32; 3] {
+        job::checkpoint();
         self.vector(face, corner, Layout::POSITION_ROW).to_array()
     }
     fn normal(&self, face: usize, corner: usize) -> [f32; 3] {
@@ -86,6 +91,7 @@ impl bevy_mikktspace::Geometry<PortableMath> for Faces<'_> {
 
 /// The tangent of each corner of each triangle.
 fn mikktspace(geometry: &Geometry, target: Option<&[[f32; 4]]>, uvs: TangentUvs) -> Vec<[[f32; 4]; 3]> {
+    job::charge(TRIANGLE_BYTES * geometry.corners.len());
     let mut faces = Faces { geometry, target, uvs, tangents: vec![[[1.0, 0.0, 0.0, 1.0]; 3]; geometry.corners.len()] };
     // It fails only where it has nothing to work on, and the tangents above stand then.
     let _ = bevy_mikktspace::generate_tangents(&mut faces);

@@ -92,6 +92,7 @@ pub fn write(plan: Plan, casters: Option<&Casters>, rows: &mut Vec<Row>, builder
     rows[table_row..].as_flattened_mut()[..contents.id_table.len()].copy_from_slice(&contents.id_table);
     let shares = rows.par_chunks_mut(SMALLEST_SHARE * DRAW_ROWS).zip(slots.par_chunks(SMALLEST_SHARE)).enumerate();
     let counts = shares.map(|(share, (rows, slots))| {
+        assets::job::checkpoint();
         let mut counts = TriangleCounts::default();
         for (slot, (rows, instance)) in (share * SMALLEST_SHARE..).zip(rows.chunks_mut(DRAW_ROWS).zip(slots)) {
             into_rows(

@@ -49,6 +49,8 @@ impl SceneFile {
     pub fn open(source: &dyn AssetSource, id: &AssetId, project: Option<&Project>) -> Result<Self, SceneError> {
         let bytes = if is_bare(id) { Vec::new() } else { source::read(source, id)? };
         let is_model = is_model(id) || is_gltf(&bytes);
+        // About what a byte of TOML takes once it is parsed.
+        assets::job::charge(if is_model { 0 } else { 128 * bytes.len() });
         let root = if is_model { Ok(Node::empty_table()) } else { Node::parse(text(id, &bytes)?) };
         root.and_then(|root| Self::new(id, is_model, root, project)).map_err(|problem| problem.in_file(id))
     }

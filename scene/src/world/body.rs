@@ -5,7 +5,7 @@ use std::sync::Arc;
 use assets::bounds::Bounds;
 use assets::error::Fault;
 use assets::model::{Light, Material, Mesh, Topology};
-use assets::{Blob, limits};
+use assets::{Blob, job, limits};
 use glam::DAffine3;
 
 use super::blueprint::Blueprint;
@@ -13,6 +13,9 @@ use super::mesh_pose::MeshPose;
 use crate::camera::ModelCamera;
 use crate::settings::{EmitterSettings, Line, Lod};
 use crate::shaders::MaterialProgram;
+
+/// About what a part takes in its body, in a scene and in a frame, besides its triangles' ids.
+const PART_BYTES: u64 = 640;
 
 #[derive(Clone, Debug)]
 pub struct Body {
@@ -184,6 +187,7 @@ impl Body {
         let deformed_bytes = vertices.saturating_mul(16 * mesh.layout.stride as u64);
         self.cost =
             self.cost.plus(Cost { triangles: copies.saturating_mul(each as u64), parts: copies, deformed_bytes })?;
+        job::charge(copies * (PART_BYTES + each as u64 / 32) + deformed_bytes);
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use assets::error::{Fault, SceneError, invalid};
 use assets::font::Font;
 use assets::id::AssetId;
 use assets::image::{MipChain, Usage};
+use assets::job::abandonable;
 use assets::model::{Model, TextureSlot, TextureUse};
 use assets::threads::on_pool;
 use glam::DAffine3;
@@ -209,7 +210,8 @@ impl<'a> Loader<'a> {
 
     /// Loads the first object as a prefab. If `built` is given, it replaces that object's model and textures.
     pub fn prefab(&self, built: Option<BuiltModel>) -> Result<Prefab, SceneError> {
-        on_pool(|| self.load_prefab(built))
+        let (library, id, settings) = (self.library.clone(), self.id.clone(), self.settings.clone());
+        abandonable(move || Loader { library: &library, id: &id, settings: &settings }.load_prefab(built))
     }
 
     fn load_prefab(&self, built: Option<BuiltModel>) -> Result<Prefab, SceneError> {

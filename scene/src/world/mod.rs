@@ -28,7 +28,7 @@ use std::sync::Arc;
 
 use assets::error::SceneError;
 use assets::id::AssetId;
-use assets::threads::on_pool;
+use assets::job::abandonable;
 use glam::DAffine3;
 
 use crate::camera::Camera;
@@ -106,13 +106,12 @@ pub struct Scene {
 impl Scene {
     /// Loads a scene file, a glTF model in the default scene, or a `.wgsl` as its only pass. A model needs no extension.
     pub fn load(library: &Library, id: &AssetId, options: &LoadOptions) -> Result<Self, SceneError> {
-        let file = SceneFile::open(library.source(), id, None)?;
-        Self::with_settings(
-            library,
-            id,
-            &file.settings(options.variant.as_deref(), &options.overrides)?,
-            options.framing,
-        )
+        let (library, id, options) = (library.clone(), id.clone(), options.clone());
+        abandonable(move || {
+            let file = SceneFile::open(library.source(), &id, None)?;
+            let settings = &file.settings(options.variant.as_deref(), &options.overrides)?;
+            Loader { library: &library, id: &id, settings }.load(options.framing)
+        })
     }
 
     /// Loads the assets of a scene whose file has been read.
@@ -123,7 +122,8 @@ impl Scene {
         settings: &Settings,
         framing: Option<Framing>,
     ) -> Result<Self, SceneError> {
-        on_pool(|| Loader { library, id, settings }.load(framing))
+        let (library, id, settings) = (library.clone(), id.clone(), settings.clone());
+        abandonable(move || Loader { library: &library, id: &id, settings: &settings }.load(framing))
     }
 
     /// A scene that has no file, but only these keys. Their paths start from the source's root.
