@@ -14,6 +14,7 @@
 //! use that pool. For tests there are [`assert_golden`] and [`harness`].
 
 mod alteration;
+mod budget;
 mod cli;
 mod conformance;
 mod exposure;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::budget::BudgetFlags;
 use super::flags::RenderFlags;
 use super::{bench, bless, diff, furnace, info, init, probe, render, report, review, sensitivity, test, truth, wgsl};
 use crate::{Error, FileSystem, Library};
@@ -29,6 +30,8 @@ pub struct Arguments {
     /// Refuse invalid models and images that would otherwise be repaired, with a warning
     #[arg(long, global = true)]
     strict: bool,
+    #[command(flatten)]
+    pub budget: BudgetFlags,
 }
 
 impl Arguments {
@@ -75,6 +78,16 @@ pub enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
+}
+
+impl Command {
+    /// What a message about the whole of it names.
+    pub fn subject(&self) -> String {
+        match self {
+            Self::Render(render) => render.draw.scene.input.display().to_string(),
+            _ => "the command".into(),
+        }
+    }
 }
 
 #[derive(Args)]

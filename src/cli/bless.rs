@@ -12,7 +12,7 @@ use crate::paths::with_slashes;
 use crate::report::text::counted;
 use crate::report::{CaseResult, Report, Status};
 use crate::suite::{Blessed, Blessing, Case, CheckedGpu, Decision, Outcome, Selection};
-use crate::{Backend, Error, Library};
+use crate::{Backend, Budget, Error, Library};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Source {
@@ -94,7 +94,7 @@ impl Entry {
     }
 }
 
-pub fn run(command: &Bless, library: &Library, console: &Console) -> Result<Exit, Error> {
+pub fn run(command: &Bless, budget: Option<Budget>, library: &Library, console: &Console) -> Result<Exit, Error> {
     if let Some(file) = command.selection.paths.iter().find(|path| command.prune && !path.is_dir()) {
         return Err(Error::Usage(format!(
             "{}: --prune needs whole folders, to know which goldens no case owns",
@@ -111,6 +111,7 @@ pub fn run(command: &Bless, library: &Library, console: &Console) -> Result<Exit
         reframe,
         reset,
         upgrade,
+        budget,
         ..Blessing::new(library, &overrides, command.device.renderer(Backend::Cpu)?)
     };
     console.follow(&mut blessing.cpu);

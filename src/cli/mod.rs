@@ -4,6 +4,7 @@ mod aovs;
 mod arguments;
 mod bench;
 mod bless;
+mod budget;
 mod console;
 mod diff;
 mod flags;
@@ -27,6 +28,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 use renderer::threads::thread_pool;
 
+use crate::budget::within;
 use crate::{Error, Registry};
 use arguments::{Arguments, Command};
 use console::Console;
@@ -84,13 +86,16 @@ fn run_on_pool(arguments: &Arguments, registry: Registry, console: &Console) -> 
     assets::error::hush_decoder_panics();
     // Threads that ended while the process does would race it through a driver's clean-up.
     let pool = std::mem::ManuallyDrop::new(thread_pool(arguments.threads.map_or(0, usize::from))?);
+    let budget = arguments.budget.budget();
     match &arguments.command {
+        Command::View(_) if budget.is_some() => Err(Error::Usage("`view` takes no --timeout or --max-memory".into())),
         // A window's events come to the main thread.
         #[cfg(feature = "viewer")]
         Command::View(command) => {
             view::run(&command.draw, &|| Ok(arguments.library()?.with_registry(registry.clone())), &pool, console)
         }
-        _ => pool.install(|| run(arguments, registry, console)),
+        Command::Test(_) | Command::Bless(_) => pool.install(|| run(arguments, registry, console)),
+        command => pool.install(|| within(budget, command.subject(), || run(arguments, registry, console))),
     }
 }
 
@@ -100,8 +105,8 @@ fn run(arguments: &Arguments, registry: Registry, console: &Console) -> Result<E
     let library = std::mem::ManuallyDrop::new(arguments.library()?.with_registry(registry));
     match &arguments.command {
         Command::Render(command) => render::run(command, &library, console),
-        Command::Test(command) => test::run(command, &library, console),
-        Command::Bless(command) => bless::run(command, &library, console),
+        Command::Test(command) => test::run(command, arguments.budget.budget(), &library, console),
+        Command::Bless(command) => bless::run(command, arguments.budget.budget(), &library, console),
         Command::Diff(command) => diff::run(command, library.source(), console),
         Command::Bench(command) => bench::run(command, &library, console),
         Command::Info(command) => info::run(command, &library, console),

@@ -23,7 +23,7 @@ pub struct Render {
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     aov: Vec<Aov>,
     #[command(flatten)]
-    draw: RenderFlags,
+    pub draw: RenderFlags,
 }
 
 pub fn run(command: &Render, library: &Library, console: &Console) -> Result<Exit, Error> {

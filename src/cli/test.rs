@@ -8,7 +8,7 @@ use super::flags::{DeviceFlags, NativeFlag, SceneFlags};
 use super::report::{conclude, describe};
 use crate::report::{DEFAULT_FOLDER, Report, Status};
 use crate::suite::{Checker, GpuTolerance, Selection};
-use crate::{Backend, Error, Library, RENDER_REVISION};
+use crate::{Backend, Budget, Error, Library, RENDER_REVISION};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 enum Paths {
@@ -46,7 +46,7 @@ pub struct Test {
     scene: SceneFlags,
 }
 
-pub fn run(command: &Test, library: &Library, console: &Console) -> Result<Exit, Error> {
+pub fn run(command: &Test, budget: Option<Budget>, library: &Library, console: &Console) -> Result<Exit, Error> {
     let suite = command.selection.find(library.source())?;
     console.warn_all(&suite.coverage.warnings);
     let mut gpu = match command.backend {
@@ -81,6 +81,7 @@ pub fn run(command: &Test, library: &Library, console: &Console) -> Result<Exit,
         gpu: gpu.as_mut(),
         gpu_tolerance: command.gpu_tolerance,
         seeks_truth: command.truth,
+        budget,
     };
     let checked = console.progress("testing", suite.cases.iter()).map(|case| checker.check(case));
     let mut results = Vec::new();

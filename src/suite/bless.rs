@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::recall::CROPPED;
 use super::{Case, CaseFinder, CheckedGpu, Loaded, Overrides, blank};
+use crate::budget::within;
 use crate::paths::folder_of;
-use crate::{Error, Library, Picture, RENDER_REVISION, Renderer, Scene, exposure};
+use crate::{Budget, Error, Library, Picture, RENDER_REVISION, Renderer, Scene, exposure};
 
 pub struct Blessing<'a> {
     pub library: &'a Library,
@@ -23,6 +24,8 @@ pub struct Blessing<'a> {
     pub reset: bool,
     /// Change the pixels only of goldens of an older revision whose inputs are unchanged.
     pub upgrade: bool,
+    /// That of each case.
+    pub budget: Option<Budget>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -73,22 +76,24 @@ impl<'a> Blessing<'a> {
     /// One that keeps all that the goldens store.
     pub fn new(library: &'a Library, overrides: &'a Overrides, cpu: Renderer) -> Self {
         let finder = CaseFinder::new(library.source());
-        Self { library, overrides, cpu, gpu: None, finder, reframe: false, reset: false, upgrade: false }
+        Self { library, overrides, cpu, gpu: None, finder, reframe: false, reset: false, upgrade: false, budget: None }
     }
 
     pub fn bless(&mut self, case: &Case) -> Outcome {
-        Outcome::of(|warnings| {
-            let old = self.replaceable_golden(case, warnings)?;
-            let loaded = self.load(case, old.as_ref(), warnings)?;
-            if loaded.scene.only_tests.is_some() {
-                return old.map_or(Ok(Decision::Done(Blessed::Needless)), |_| Err(case.idle_golden()));
-            }
-            let expected = old.as_ref().filter(|old| loaded.is_as_blessed(old.record.as_ref())).map(|old| &old.picture);
-            match self.draw(case, &loaded.scene, expected, warnings)? {
-                (_, Some(objection)) => Ok(Decision::Refused(objection)),
-                (picture, None) => self.store(case, old.as_ref(), &loaded, &picture, warnings),
-            }
-        })
+        Outcome::of(|warnings| within(self.budget, &case.name, || self.decide(case, warnings)))
+    }
+
+    fn decide(&mut self, case: &Case, warnings: &mut Vec<String>) -> Result<Decision, Error> {
+        let old = self.replaceable_golden(case, warnings)?;
+        let loaded = self.load(case, old.as_ref(), warnings)?;
+        if loaded.scene.only_tests.is_some() {
+            return old.map_or(Ok(Decision::Done(Blessed::Needless)), |_| Err(case.idle_golden()));
+        }
+        let expected = old.as_ref().filter(|old| loaded.is_as_blessed(old.record.as_ref())).map(|old| &old.picture);
+        match self.draw(case, &loaded.scene, expected, warnings)? {
+            (_, Some(objection)) => Ok(Decision::Refused(objection)),
+            (picture, None) => self.store(case, old.as_ref(), &loaded, &picture, warnings),
+        }
     }
 
     /// The picture, and any reason to doubt that it is the CPU's. `expected` is a golden of this very scene.

@@ -8,8 +8,9 @@ use golden::{FileError, Record};
 use super::recall::CROPPED;
 use super::verdict::{Inquiry, Rendering, cause};
 use super::{Case, Judge, Loaded, Overrides, Trial, blank, shader_tests, shell_word};
+use crate::budget::within;
 use crate::report::{CaseResult, Cause, Check, Status};
-use crate::{Backend, Error, Library, Picture, Renderer, Scene, Tolerance, compare, truth};
+use crate::{Backend, Budget, Error, Library, Picture, Renderer, Scene, Tolerance, compare, truth};
 
 /// Z-fighting is worth a warning from this share of the picture, and so many pixels. Surfaces that only cross each
 /// other fight in a few.
@@ -27,6 +28,8 @@ pub struct Checker<'a> {
     pub gpu_tolerance: GpuTolerance,
     /// Whether a failure is held against the path tracer.
     pub seeks_truth: bool,
+    /// That of each case.
+    pub budget: Option<Budget>,
 }
 
 /// What a GPU's picture is held to.
@@ -51,7 +54,7 @@ impl Checker<'_> {
     /// Fails only if the GPU does; a bad case is a result like any other.
     pub fn check(&mut self, case: &Case) -> Result<CaseResult, Error> {
         let mut result = case.result();
-        match self.run(case, &mut result) {
+        match within(self.budget, &case.name, || self.run(case, &mut result)) {
             Err(error @ (Error::Unavailable(_) | Error::DeviceLost(_))) => return Err(error),
             Err(error) => {
                 result.next = matches!(error, Error::File(FileError::Corrupt(..))).then(|| case.command("bless"));

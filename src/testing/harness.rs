@@ -191,6 +191,7 @@ impl Bench {
             gpu,
             gpu_tolerance,
             seeks_truth: false,
+            budget: None,
         }
         .check(case)?;
         if self.skips_gpu && !is_gpu && result.error.is_none() {
