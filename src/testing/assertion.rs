@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::{explanation, file_system, output_folder};
+use super::{BLESS_ADVICE, explanation, file_system, is_blessing, output_folder};
 use crate::paths::{from_here, with_slashes};
 use crate::report::{CaseResult, Output, Status, printable};
 use crate::suite::{Judge, Trial};
@@ -50,12 +50,12 @@ fn check(actual: &Picture, golden: &Path, tolerance: Tolerance) -> Result<Option
     if check.status == Status::Passed {
         return Ok(None);
     }
-    if std::env::var_os("DIPTYCH_BLESS").is_some_and(|value| value == "1") {
+    if is_blessing() {
         return Ok(actual.save(golden).map(|()| None)?);
     }
     let saved = Output::claim(&output_folder(), || {}).and_then(|mut output| output.save_pictures([&mut check]));
     let error = saved.err().map(|error| error.to_string());
-    let next = Some("look at it, and run the test with DIPTYCH_BLESS=1 to accept it".into());
+    let next = Some(BLESS_ADVICE.into());
     Ok(Some(CaseResult { checks: vec![check], error, next, ..CaseResult::new("", "", "") }))
 }
 

@@ -10,9 +10,9 @@ use renderer::gpu;
 use renderer::threads::thread_pool;
 
 use super::journal::{Journal, withdraw_earlier_reports};
-use super::{explanation, file_system};
+use super::{BLESS_ADVICE, explanation, file_system, is_blessing};
 use crate::report::{CaseResult, Check, Status, printable, test_name};
-use crate::suite::{Case, Checker, GpuTolerance, Judge, Overrides, Selection};
+use crate::suite::{Blessing, Case, Checker, GpuTolerance, Judge, Overrides, Selection};
 use crate::{Backend, Error, Library, Registry, Renderer};
 
 /// The test that fails in place of all the others.
@@ -29,8 +29,8 @@ const FINDING_CASES: &str = "finding_cases";
 ///
 /// Each case gives the tests `cpu::NAME` and `gpu::NAME`. The second is ignored without a hardware GPU;
 /// `DIPTYCH_BACKEND` takes the values of `test --backend`, and `DIPTYCH_GPU_TOLERANCE` those of `--gpu-tolerance`.
-/// The reports and the pictures of failures go to
-/// `diptych-out`, or to the folder that `DIPTYCH_OUT` names.
+/// With `DIPTYCH_BLESS=1`, each test first writes its golden as `diptych bless` would. The reports and the pictures of
+/// failures go to `diptych-out`, or to the folder that `DIPTYCH_OUT` names.
 pub fn harness(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode {
     harness_with(Registry::new(), paths)
 }
@@ -155,7 +155,19 @@ fn trials(registry: Registry, selection: &Selection, journal: &Arc<Mutex<Journal
 
 fn verdict(result: &CaseResult) -> Result<(), Failed> {
     result.warnings.iter().for_each(|warning| eprintln!("warning: {}", printable(warning)));
-    if result.status == Status::Passed { Ok(()) } else { Err(explanation(result).into()) }
+    if result.status == Status::Passed {
+        return Ok(());
+    }
+    // The reports keep their commands, but a dev-dependency brings no binary to run them with.
+    let next = result.next.as_deref().and_then(|command| match command.split(' ').collect::<Vec<_>>()[..] {
+        [_, "bless", "--prune", ..] => Some(format!("restore its case, or delete {}", result.golden)),
+        [_, "bless", "--reframe", ..] => {
+            Some(format!("delete {}, and run the test with DIPTYCH_BLESS=1", result.golden))
+        }
+        [_, "bless", ..] => Some(BLESS_ADVICE.into()),
+        _ => None,
+    });
+    Err(explanation(&CaseResult { next, probe: None, ..result.clone() }).into())
 }
 
 /// What the tests of one process share.
@@ -182,6 +194,10 @@ impl Bench {
         }
         let gpu = self.gpu.as_mut().filter(|_| is_gpu);
         let overrides = &Overrides::default();
+        if is_blessing() {
+            let outcome = Blessing::new(&self.library, overrides, Renderer::new(&Backend::Cpu.into())?).bless(case);
+            outcome.error.map_or(Ok(()), |reason| Err(Error::Usage(reason)))?;
+        }
         let gpu_tolerance = self.gpu_tolerance;
         let mut result = Checker {
             library: &self.library,

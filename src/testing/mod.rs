@@ -12,8 +12,15 @@ use crate::{Error, FileSystem};
 pub use assertion::assert_golden;
 pub use harness::{harness, harness_with};
 
+const BLESS_ADVICE: &str = "look at it, and run the test with DIPTYCH_BLESS=1 to accept it";
+
 fn output_folder() -> PathBuf {
     std::env::var_os("DIPTYCH_OUT").unwrap_or(DEFAULT_FOLDER.into()).into()
+}
+
+/// Whether goldens that are missing or would fail are to be written.
+fn is_blessing() -> bool {
+    std::env::var_os("DIPTYCH_BLESS").is_some_and(|value| value == "1")
 }
 
 fn file_system() -> Result<FileSystem, Error> {
