@@ -41,7 +41,12 @@ pub fn harness_with(registry: Registry, paths: impl IntoIterator<Item = impl AsR
         Selection { paths: paths.into_iter().map(|path| path.as_ref().into()).collect(), ..Selection::default() };
     let mut arguments = Arguments::from_args();
     let journal = Arc::<Mutex<Journal>>::default();
-    let trials = trials(registry, &selection, &journal).and_then(|trials| check_request(&arguments, trials));
+    // nextest starts a process for each test, and looking for a GPU would load every driver in each.
+    let is_one_cpu_test = arguments.exact
+        && !arguments.list
+        && arguments.filter.as_ref().is_some_and(|name| name.starts_with(&test_name(Judge::CPU.path, "")));
+    let trials =
+        trials(registry, &selection, !is_one_cpu_test, &journal).and_then(|trials| check_request(&arguments, trials));
     let trials = trials.unwrap_or_else(|error| {
         // No filter may hide this: the test that it asks for could be among those that were not found.
         arguments = Arguments {
@@ -95,10 +100,15 @@ fn check_request(arguments: &Arguments, trials: Vec<Trial>) -> Result<Vec<Trial>
     Err(Error::Usage(format!("the test {name} {cause}")))
 }
 
-fn trials(registry: Registry, selection: &Selection, journal: &Arc<Mutex<Journal>>) -> Result<Vec<Trial>, Error> {
+fn trials(
+    registry: Registry,
+    selection: &Selection,
+    seeks_gpu: bool,
+    journal: &Arc<Mutex<Journal>>,
+) -> Result<Vec<Trial>, Error> {
     let backend = std::env::var("DIPTYCH_BACKEND").unwrap_or("auto".into());
     let (on_cpu, on_gpu) = match backend.as_str() {
-        "auto" => (true, gpu::has_hardware()),
+        "auto" => (true, seeks_gpu && gpu::has_hardware()),
         "cpu" => (true, false),
         "gpu" => (false, true),
         "both" => (true, true),
@@ -115,7 +125,7 @@ fn trials(registry: Registry, selection: &Selection, journal: &Arc<Mutex<Journal
         gpu: None,
         gpu_backend: if backend == "auto" { Backend::Auto } else { Backend::Gpu },
         gpu_tolerance,
-        skips_gpu: backend == "auto" && !on_gpu,
+        skips_gpu: backend == "auto" && seeks_gpu && !on_gpu,
     });
     let shared = Arc::new((thread_pool(0)?, bench));
 
