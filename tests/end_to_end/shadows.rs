@@ -15,6 +15,10 @@ crate::tests! {
     Nothing the_environment_casts_the_tracers_shadows,
     Nothing a_sun_gives_the_same_light_as_a_light_or_in_its_map,
     Nothing a_closed_room_gets_nothing_of_the_environment,
+    Nothing a_small_light_of_the_sky_casts_its_shadow_in_colour_on_metal_and_behind_glass,
+    Nothing a_highlight_leaves_no_blotch_on_the_floor,
+    Nothing an_even_disc_is_a_sun,
+    Nothing a_blended_surface_keeps_its_occlusion_map,
 }
 
 const STAGE: &str = "image.size = [96, 72]\ncamera = { position = [0, 2.2, 3.4], target = [0, 0.2, 0] }
@@ -197,8 +201,82 @@ fn a_sun_gives_the_same_light_as_a_light_or_in_its_map() {
 }
 
 fn a_closed_room_gets_nothing_of_the_environment() {
-    let project = in_the_sun("[[object]]\nshape = 'box'\nscale = 20");
-    let pixels =
-        project.render_linear("a.scene.toml --set environment.shadows=true --set environment.show_skybox=false");
-    assert!(pixels.iter().all(|pixel| pixel[..3] == [0.0; 3]));
+    for (roughness, table) in [(0.0, ""), (0.3, "--set ray_reflections={}"), (0.52, ""), (0.9, "")] {
+        let ball = format!(
+            "[[object]]\nshape = 'sphere'\nposition = [0, 0.5, 0]\nmaterial = {{ metallic = 1, roughness = {roughness} }}"
+        );
+        let project = in_the_sun(&format!("[[object]]\nshape = 'box'\nscale = 20\n{ball}"));
+        // What a ray hits gets the whole sky, so the floor must not reflect that.
+        let flags = "--set environment.shadows=true --set environment.show_skybox=false --set object.0.material.base_color=[0,0,0]";
+        let pixels = project.render_linear(&format!("a.scene.toml {flags} {table}"));
+        let mean = pixels.iter().map(|pixel| pixel[2]).sum::<f32>() / pixels.len() as f32;
+        assert!(mean < 1e-4, "{mean} at a roughness of {roughness}");
+    }
+}
+
+/// Gives a project a dim blue sky, with an orange disc of this radius in texels behind the box and to the left.
+fn with_disc(project: &Project, radius: f32) {
+    let texel = |at: usize| {
+        let distance = libm::hypotf((at % 256) as f32 - 110.0, (at / 256) as f32 - 40.0);
+        if distance < radius {
+            [1.0, 0.7, 0.4, 0.0].map(|channel| channel * 2000.0 / (radius * radius))
+        } else {
+            [0.02, 0.04, 0.1, 1.0]
+        }
+    };
+    Picture::new([256, 128], Pixels::Floats((0..256 * 128).map(texel).collect()))
+        .save(&project.path("sky.exr"))
+        .unwrap();
+}
+
+fn a_small_light_of_the_sky_casts_its_shadow_in_colour_on_metal_and_behind_glass() {
+    let pane = "[[object]]\nshape = 'plane'\nscale = 1.6\nposition = [0, 1.8, 2.6]\nrotation = [60, 0, 0]\nmaterial = { transmission = 1, roughness = 0, ior = 1 }";
+    // The bounds are regression guards. The metal's error is that of the prefiltered map, whose lobe is round.
+    for (name, objects, floor, bound) in [
+        ("matte", "", "{specular=0}", 0.03),
+        ("metal", "", "{metallic=1,roughness=0.4}", 0.6),
+        ("glass", pane, "{specular=0}", 0.03),
+    ] {
+        let project = in_the_sun(&format!("{BOX}material.base_color = [0, 0, 0]\n{objects}"));
+        with_disc(&project, 6.0);
+        let draw =
+            |flags: &str| project.render_linear(&format!("a.scene.toml --set object.0.material={floor} {flags}"));
+        let truth = draw("--integrator path --samples 128");
+        let [with, without] =
+            [true, false].map(|on| block_error(&draw(&format!("--set environment.shadows={on}")), &truth, 96));
+        println!("{name}: {:.1}%, and {:.1}% without shadows", 100.0 * with, 100.0 * without);
+        assert!(with < bound && without > 5.0 * with);
+    }
+}
+
+fn a_highlight_leaves_no_blotch_on_the_floor() {
+    for material in
+        ["metallic = 1, roughness = 0.08", "base_color = [0.5, 0, 0], clearcoat = 1, clearcoat_roughness = 0.08"]
+    {
+        let project =
+            in_the_sun(&format!("[[object]]\nshape = 'sphere'\nposition = [0, 0.5, 0]\nmaterial = {{ {material} }}"));
+        let pixels = project.render_linear("a.scene.toml --set environment.shadows=true --size 192x144");
+        let floor = &pixels[192 * 90..];
+        let [far, brightest] = [floor[floor.len() - 1][0], floor.iter().map(|pixel| pixel[0]).fold(0.0, f32::max)];
+        assert!(brightest < 1.15 * far, "{brightest} beside {far}");
+    }
+}
+
+fn an_even_disc_is_a_sun() {
+    let project = in_the_sun("");
+    with_disc(&project, 2.1);
+    project
+        .run("probe a.scene.toml 48,60 --backend cpu --set environment.shadows=true")
+        .prints(&["light 0 (directional)"]);
+}
+
+fn a_blended_surface_keeps_its_occlusion_map() {
+    let mut studio = Studio::new(Backend::Cpu);
+    let [with, without] = [true, false].map(|on| {
+        studio.light(&format!(
+            "image.size = [32, 32]\nenvironment = {{ ambient = [1, 1, 1], shadows = {on} }}
+            object = [{{ shape = 'plane', material = {{ alpha_mode = 'blend', roughness = 1, occlusion_texture = 'tiles_orm.png' }} }}]"
+        ))
+    });
+    assert!(block_error(&with, &without, 32) < 1e-5);
 }
