@@ -14,6 +14,7 @@ mod adapters;
 mod approval;
 mod bad_input;
 mod blending;
+mod cameras;
 mod comparing;
 mod confinement;
 mod conformance;
@@ -141,6 +142,7 @@ fn main() -> std::process::ExitCode {
         #[cfg(feature = "gpu")]
         adapters::TESTS,
         approval::TESTS,
+        cameras::TESTS,
         bad_input::TESTS,
         blending::TESTS,
         probe::TESTS,
