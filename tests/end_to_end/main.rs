@@ -47,6 +47,7 @@ mod overlays;
 mod ownership;
 mod path_tracing;
 mod physics;
+mod poses;
 mod post;
 mod probe;
 mod project;
@@ -143,6 +144,7 @@ fn main() -> std::process::ExitCode {
         adapters::TESTS,
         approval::TESTS,
         cameras::TESTS,
+        poses::TESTS,
         bad_input::TESTS,
         blending::TESTS,
         probe::TESTS,
