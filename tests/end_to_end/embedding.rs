@@ -102,7 +102,12 @@ fn assets_come_by_guid_and_are_read_once() {
     assert_eq!(reads.load(Ordering::Relaxed), 2);
 }
 
-fn square() -> Mesh {
+pub fn texture(name: &str) -> Option<Texture> {
+    let image = image::open(own_suite().join("assets").join(name)).unwrap().into_rgba8();
+    Some(Texture::new(image.dimensions().into(), image.as_chunks().0).unwrap())
+}
+
+pub fn square() -> Mesh {
     let uvs = [vec2(0.0, 0.0), vec2(1.0, 0.0), vec2(0.0, 1.0), vec2(1.0, 1.0)];
     let mut mesh = Mesh::new(uvs.map(|uv| vec3(uv.x - 0.5, 0.0, uv.y - 0.5)).into(), vec![[0, 2, 1], [1, 2, 3]]);
     mesh.uvs = uvs.into();
@@ -111,10 +116,6 @@ fn square() -> Mesh {
 }
 
 fn a_mesh_built_in_code_draws_like_the_same_shape() {
-    let texture = |name: &str| {
-        let image = image::open(own_suite().join("assets").join(name)).unwrap().into_rgba8();
-        Some(Texture::new(image.dimensions().into(), image.as_chunks().0).unwrap())
-    };
     let mut material = Material::default();
     material.base_color = vec4(0.5, 1.0, 0.25, 1.0);
     material.roughness = 0.25;

@@ -24,6 +24,7 @@ mod corpus;
 mod culling;
 mod custom;
 mod detail;
+mod edits;
 mod embedding;
 #[cfg(feature = "gpu")]
 mod engine;
@@ -144,6 +145,7 @@ fn main() -> std::process::ExitCode {
         adapters::TESTS,
         approval::TESTS,
         cameras::TESTS,
+        edits::TESTS,
         poses::TESTS,
         bad_input::TESTS,
         blending::TESTS,
