@@ -11,6 +11,7 @@ mod accounting;
 mod action;
 #[cfg(feature = "gpu")]
 mod adapters;
+mod aovs;
 mod approval;
 mod bad_input;
 mod blending;
@@ -143,6 +144,7 @@ fn main() -> std::process::ExitCode {
         action::TESTS,
         #[cfg(feature = "gpu")]
         adapters::TESTS,
+        aovs::TESTS,
         approval::TESTS,
         cameras::TESTS,
         edits::TESTS,
