@@ -92,6 +92,12 @@ impl Renderer {
         Ok((staging, display))
     }
 
+    /// How many pipelines the GPU path has built.
+    #[doc(hidden)]
+    pub fn pipelines(&self) -> usize {
+        self.gpu.as_ref().map_or(0, |gpu| gpu.0.pipelines().len())
+    }
+
     fn lent(&mut self) -> Result<&mut Borrowed, Error> {
         let absent = || Error::Usage("drawing into a texture needs a renderer from `Renderer::with_device`".into());
         self.borrowed.as_mut().ok_or_else(absent)

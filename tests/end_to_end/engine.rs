@@ -18,20 +18,20 @@ crate::tests! {
     Gpu a_lost_device_falls_back_under_auto_and_is_an_error_under_gpu,
 }
 
-struct Engine {
-    device: wgpu::Device,
-    queue: wgpu::Queue,
+pub struct Engine {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
 }
 
 impl Engine {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
         let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
         let (device, queue) = pollster::block_on(adapter.request_device(&Default::default())).unwrap();
         Self { device, queue }
     }
 
-    fn target(&self, [width, height]: [u32; 2], format: wgpu::TextureFormat) -> wgpu::Texture {
+    pub fn target(&self, [width, height]: [u32; 2], format: wgpu::TextureFormat) -> wgpu::Texture {
         self.device.create_texture(&wgpu::TextureDescriptor {
             label: None,
             size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
@@ -46,13 +46,13 @@ impl Engine {
     }
 
     /// Naming the adapter makes `Auto` take a software one too.
-    fn renderer(&self, backend: Backend) -> Renderer {
+    pub fn renderer(&self, backend: Backend) -> Renderer {
         let mut options = Options::from(backend);
         options.adapter = Some(self.device.adapter_info().name);
         Renderer::with_device(&options, &self.device, &self.queue).unwrap()
     }
 
-    fn read(&self, texture: &wgpu::Texture) -> Vec<u8> {
+    pub fn read(&self, texture: &wgpu::Texture) -> Vec<u8> {
         let used = texture.width() * texture.format().block_copy_size(None).unwrap();
         let line = used.next_multiple_of(256);
         let buffer = &self.device.create_buffer(&wgpu::BufferDescriptor {

@@ -74,6 +74,8 @@ mod uploads;
 mod verdicts;
 #[cfg(feature = "viewer")]
 mod viewer;
+#[cfg(feature = "gpu")]
+mod viewports;
 mod views;
 mod wgsl;
 mod workflow;
@@ -160,6 +162,8 @@ fn main() -> std::process::ExitCode {
         repository::TESTS,
         rust_tests::TESTS,
         verdicts::TESTS,
+        #[cfg(feature = "gpu")]
+        viewports::TESTS,
         views::TESTS,
         comparing::TESTS,
         contents::TESTS,
