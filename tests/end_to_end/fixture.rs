@@ -173,11 +173,11 @@ impl Gltf {
     pub fn glb(&self) -> Vec<u8> {
         let mut json = self.json.clone();
         json["buffers"] = json!([{ "byteLength": self.bin.len() }]);
-        let text = format!("{:1$}", json.to_string(), json.to_string().len().next_multiple_of(4));
+        let mut text = json.to_string().into_bytes();
+        text.resize(text.len().next_multiple_of(4), b' ');
         let chunk = |kind: &[u8], data: &[u8]| [&(data.len() as u32).to_le_bytes(), kind, data].concat();
         let body =
-            [chunk(b"JSON", text.as_bytes()), chunk(b"BIN\0", &self.bin), chunk(b"XTRA", &vec![7; self.bin.len()])]
-                .concat();
+            [chunk(b"JSON", &text), chunk(b"BIN\0", &self.bin), chunk(b"XTRA", &vec![7; self.bin.len()])].concat();
         [b"glTF", &2_u32.to_le_bytes(), &(12 + body.len() as u32).to_le_bytes(), &body[..]].concat()
     }
 

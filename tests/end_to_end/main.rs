@@ -39,6 +39,7 @@ mod glass;
 mod ibl;
 mod image_files;
 mod images;
+mod jobs;
 mod lights;
 mod manual;
 mod materials;
@@ -150,6 +151,7 @@ fn main() -> std::process::ExitCode {
         approval::TESTS,
         cameras::TESTS,
         edits::TESTS,
+        jobs::TESTS,
         poses::TESTS,
         bad_input::TESTS,
         blending::TESTS,
