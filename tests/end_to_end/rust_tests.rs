@@ -2,13 +2,17 @@
 
 use std::process::ExitCode;
 
-use diptych::{Picture, Tolerance};
+use diptych::{Picture, Pixels, Tolerance};
 
 use crate::project::{Project, Run};
 
 crate::tests! {
     Nothing the_assertion_fails_without_a_golden_and_blesses_only_when_told,
+    Nothing the_failures_of_a_png_and_an_exr_keep_their_own_pictures,
     Nothing the_harness_makes_each_case_a_test,
+    Nothing the_harness_blesses_when_told_and_advises_no_binary,
+    #[cfg(target_os = "linux")]
+    Nothing one_cpu_test_loads_no_driver,
     Nothing the_harness_s_partitions_leave_reports_that_merge,
     Nothing the_harness_fails_when_it_cannot_run_the_test_that_is_asked_for,
 }
@@ -16,11 +20,18 @@ crate::tests! {
 const ROLE: &str = "DIPTYCH_TEST_ROLE";
 const PANIC: i32 = 101;
 
-/// Runs the harness, or asserts a picture with the red that the role names.
+/// Runs the harness, or asserts a picture with the red that the role names: of floats for 0.
 pub fn play_role() -> Option<ExitCode> {
     let Ok(red) = std::env::var(ROLE).ok()?.parse() else { return Some(diptych::harness(["."])) };
     let picture = Picture::from_rgba8([40, 40], &[red, 100, 100, 255].repeat(1600));
-    diptych::assert_golden(&picture, "goldens/menu.png", Tolerance::Driver);
+    match red {
+        0 => diptych::assert_golden(
+            &Picture::new([1, 1], Pixels::Floats(vec![[0.5; 4]])),
+            "goldens/menu.exr",
+            Tolerance::Exact,
+        ),
+        _ => diptych::assert_golden(&picture, "goldens/menu.png", Tolerance::Driver),
+    }
     Some(ExitCode::SUCCESS)
 }
 
@@ -38,6 +49,43 @@ fn the_assertion_fails_without_a_golden_and_blesses_only_when_told() {
     play(&project, 0, &[(ROLE, "101")], "");
     play(&project, PANIC, &[(ROLE, "104")], "").says(&["has shifted", "menu.diff.png"]);
     assert!(project.path("diptych-out/goldens/menu.actual.png").exists());
+}
+
+fn the_failures_of_a_png_and_an_exr_keep_their_own_pictures() {
+    let project = Project::new();
+    for red in ["100", "0", "100"] {
+        play(&project, PANIC, &[(ROLE, red)], "");
+    }
+    assert!(
+        ["menu.actual.png", "menu.exr.actual.exr"]
+            .iter()
+            .all(|name| project.path("diptych-out/goldens").join(name).exists())
+    );
+}
+
+fn the_harness_blesses_when_told_and_advises_no_binary() {
+    let project = Project::with_balls(2);
+    let variables = [(ROLE, "harness"), ("DIPTYCH_BACKEND", "cpu"), ("DIPTYCH_BLESS", "1")];
+    for filter in ["", "1.scene"] {
+        let failed = play(&project, PANIC, &variables[..2], "");
+        assert!(!failed.prints(&["DIPTYCH_BLESS=1"]).stdout.contains("diptych "), "{}", failed.stdout);
+        play(&project, 0, &variables, filter);
+        project.run("test --backend cpu");
+        project.write("1.scene.toml", project.text("1.scene.toml").replace("intensity = ", "intensity = 1"));
+    }
+    project.write("0.scene.toml", "image.size = [8, 8]");
+    play(&project, PANIC, &variables, "").prints(&["allow_blank"]);
+}
+
+#[cfg(target_os = "linux")]
+fn one_cpu_test_loads_no_driver() {
+    let project = Project::with_balls(1);
+    project.run("bless");
+    let variables = [(ROLE, "harness"), ("LD_DEBUG", "libs")];
+    assert!(
+        !play(&project, 0, &variables, "--exact cpu::0.scene.toml").prints(&["1 passed"]).stderr.contains("libvulkan")
+    );
+    assert_eq!(play(&project, 0, &variables, "--list").stderr.contains("libvulkan"), cfg!(feature = "gpu"));
 }
 
 fn the_harness_makes_each_case_a_test() {
