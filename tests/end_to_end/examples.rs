@@ -8,6 +8,9 @@ crate::tests! {
     Nothing the_examples_run_with_no_driver,
     #[cfg(feature = "gpu")]
     Gpu the_viewport_example_draws_into_its_textures,
+    #[cfg(feature = "gpu")]
+    Gpu the_viewer_example_picks_its_model,
+    Nothing the_dataset_and_the_thumbnail_examples_do_their_jobs,
     Nothing completions_know_the_commands_and_flags,
 }
 
@@ -43,6 +46,23 @@ fn the_examples_run_with_no_driver() {
 #[cfg(feature = "gpu")]
 fn the_viewport_example_draws_into_its_textures() {
     run(&Project::new(), "viewport", "").prints(&["drew 320x200", "drew 500x300"]);
+}
+
+#[cfg(feature = "gpu")]
+fn the_viewer_example_picks_its_model() {
+    let project = Project::new();
+    project.copy_asset("stalk.gltf");
+    run(&project, "viewer", "stalk.gltf").prints(&["frame 9: the pointer is on stalk"]);
+}
+
+fn the_dataset_and_the_thumbnail_examples_do_their_jobs() {
+    let project = Project::new().without_drivers();
+    // The box's front is 3.5 m away, and spans -1.4 to -0.4 m.
+    run(&project, "dataset", "").prints(&["0: box from [50, 72] to [140, 155], 3.50 m away", "2: sphere"]);
+    project.copy_asset("stalk.gltf");
+    project.write("bad.glb", "glTF");
+    run(&project, "thumbnails", "bad.glb stalk.gltf").prints(&["bad.glb: refused", "stalk.gltf: done"]);
+    assert_eq!(image::open(project.path("thumbnail-1.png")).unwrap().width(), 128);
 }
 
 fn completions_know_the_commands_and_flags() {
