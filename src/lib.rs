@@ -10,8 +10,8 @@
 //! # Ok::<(), diptych::Error>(())
 //! ```
 //!
-//! Between frames, [`Scene::set`] changes keys and [`Scene::spawn`] adds objects. Inside a rayon pool, loading and drawing
-//! use that pool. For tests there are [`assert_golden`] and [`harness`].
+//! Between frames, a [`Scene`] is edited by handle, and [`Scene::set`] changes its keys. Inside a rayon pool, loading and
+//! drawing use that pool, and a [`Job`] holds them to a budget. For tests there are [`assert_golden`] and [`harness`].
 
 mod alteration;
 mod budget;
@@ -58,3 +58,7 @@ struct LargeScenes;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/custom-shading.md")]
 struct CustomShading;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/services.md")]
+struct Services;

@@ -32,7 +32,7 @@ pub fn trace(plan: Plan, draws: &[Row], header: &mut Header<f32>, builder: &mut 
         // A frame that is resumed puts them here.
         earlier: RenderTarget { handle: builder.rows.store(&Arc::new(vec![0; 4])), ..sums },
         clamp: settings.clamp.map_or(BRIGHTEST, real),
-        depths: vec2(real(camera.near), camera.far.map_or(FAR, real)),
+        depths: vec2(real(camera.near), plan.far.map_or(FAR, real)),
         tlas,
         mesh_lights: mesh_lights::write(plan, draws, &traced, builder),
         sky: sky::write(plan, builder),

@@ -10,7 +10,6 @@ use crate::geometry::hit::position;
 use crate::lights::ltc::Rectangle;
 use crate::lights::punctual::Light;
 use crate::material::ray::SurfaceHit;
-use crate::records::Draw;
 use crate::sampling::{Cdf, in_triangle};
 use crate::shadowing::ray::SHORT_BY;
 
@@ -184,7 +183,7 @@ impl<F: Real> Tracer<'_, '_, F> {
         let surface = seen.surface;
         when(active & surface.emissive.greatest().greater(0.0), F::from(0.0), || {
             let records = &self.bindings.records;
-            let draw = self.bindings.geometry.draw_row(surface.hit.triangle) >> Draw::<F>::ROWS.ilog2();
+            let draw = self.bindings.geometry.draw_index(surface.hit.triangle);
             let DrawEmission { group, density } =
                 read(open::<F>(records.rows, self.settings().mesh_lights.table), draw);
             let group: MeshGroup<F> = read(records.buffer, group);
