@@ -55,7 +55,7 @@ pub use post::{BloomSettings, GradeSettings, PostSettings, VignetteSettings, Vol
 pub use project::Project;
 pub use reader::Parameters;
 pub(crate) use reader::{LENGTH, PLACE, STRENGTH, UNIT};
-pub use selector::Selector;
+pub use selector::{Selector, normalized};
 pub use shaders::ShaderSettings;
 pub(crate) use shaders::listing;
 pub use sprites::{EmitterSettings, Line, Text};
@@ -64,7 +64,6 @@ pub use tables::{
 };
 pub use tables::{Exposure, ImageSettings};
 pub use values::{BufferContent, NamedPart, Owner, SceneValue, bits};
-pub use variants::normalized;
 
 /// What a scene is loaded with besides its file. Each field overrides those before it.
 #[derive(Clone, Debug, Default)]

@@ -1,8 +1,7 @@
 //! Choosing an item of a model by its name or its index.
 
 use assets::error::{Fault, invalid};
-
-use super::normalized;
+use unicode_normalization::UnicodeNormalization;
 
 /// Picks one of a model's animations, nodes, materials or the like. A `&str` or a `usize` converts into it.
 #[derive(Clone, Debug)]
@@ -55,4 +54,9 @@ impl Selector {
         let choices = if listed.is_empty() { "none".into() } else { listed.join(", ") };
         invalid!("there is no {what} {wanted}; the choices are: {choices}")
     }
+}
+
+/// A name in Unicode's composed form, so that `é` names one file however it was typed.
+pub fn normalized(name: &str) -> String {
+    name.nfc().collect()
 }

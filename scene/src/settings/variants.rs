@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use super::Selector;
+use super::selector::{Selector, normalized};
 use super::document::{Node, Problem, Value};
 use assets::error::invalid;
 
@@ -62,11 +61,6 @@ impl Variants {
             _ => root.merge(&key, node),
         })
     }
-}
-
-/// A name in Unicode's composed form, so that `é` names one file however it was typed.
-pub fn normalized(name: &str) -> String {
-    name.nfc().collect()
 }
 
 /// Takes and checks a variant's name, which must be valid in a file name on every system.
