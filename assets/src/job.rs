@@ -150,6 +150,18 @@ pub fn charge(bytes: impl TryInto<u64>) {
     checkpoint();
 }
 
+/// The most that a reused buffer has held. Jobs are charged only for what it grows past that.
+#[derive(Default)]
+pub struct HighWater(usize);
+
+impl HighWater {
+    /// [`charge`]s for lists that hold so many bytes now, and that double when they are full.
+    pub fn reach(&mut self, bytes: usize) {
+        charge(2 * bytes.saturating_sub(self.0));
+        self.0 = self.0.max(bytes);
+    }
+}
+
 /// The bytes that this thread's job may still allocate.
 pub fn memory_left() -> u64 {
     let left = |Job(state): &Job| Some(state.budget.memory?.saturating_sub(state.spent.load(Ordering::Relaxed)));

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use frame::Region;
+use frame::{HighWater, Region};
 use lanes::number::{MAX_LANES, Packet, Task, Word, to_columns};
 use lanes::prelude::*;
 use rayon::prelude::*;
@@ -50,8 +50,7 @@ struct Batch {
     columns: i32,
     /// How many indices the triangles that span several tiles have there.
     spread: usize,
-    /// The bytes that jobs have been charged for it.
-    charged: usize,
+    charged: HighWater,
 }
 
 impl Bins {
@@ -119,9 +118,7 @@ impl Batch {
     /// Charges any job for what its lists can hold before they next grow.
     #[inline(never)]
     fn charge(&mut self) {
-        let bytes = 2 * (size_of::<Word>() * ((WORDS + 1) * self.triangles.len() + self.spread));
-        frame::charge(bytes.saturating_sub(self.charged));
-        self.charged = self.charged.max(bytes);
+        self.charged.reach(size_of::<Word>() * ((WORDS + 1) * self.triangles.len() + self.spread));
     }
 
     /// The first and last column and row of tiles under some pixels.

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
+use frame::HighWater;
 use lanes::number::{MAX_LANES, Packet, Word, to_columns};
 use lanes::prelude::*;
 use shared_math::geometry::bin::{Bin, Layer, Pixel};
@@ -37,13 +38,17 @@ impl Eq for HeapEntry {}
 
 /// One for each lane. They keep their memory from packet to packet.
 #[derive(Default)]
-pub struct Heaps([BinaryHeap<HeapEntry>; MAX_LANES]);
+pub struct Heaps {
+    heaps: [BinaryHeap<HeapEntry>; MAX_LANES],
+    charged: HighWater,
+}
 
 impl Heaps {
     /// Gives each lane the layers that its pixel sees.
     #[kernel]
     pub fn fill<F: Packet, const N: usize>(&mut self, bin: &Bin<'_, F>, pixel: &Pixel<F, N>) {
-        let mut lists = self.0.each_mut().map(|heap| std::mem::take(heap).into_vec());
+        self.charged.reach(F::LANES * size_of::<HeapEntry>() * bin.count.get() as usize);
+        let mut lists = self.heaps.each_mut().map(|heap| std::mem::take(heap).into_vec());
         lists.iter_mut().for_each(Vec::clear);
         for index in 0..bin.count.get() {
             let layer = bin.layer(index.into(), pixel);
@@ -56,7 +61,7 @@ impl Heaps {
                 lists[lane].push(HeapEntry(Layer { depth, order: orders[lane].into(), samples: samples[lane].into() }));
             }
         }
-        self.0 = lists.map(BinaryHeap::from);
+        self.heaps = lists.map(BinaryHeap::from);
     }
 
     /// Takes each lane's nearest layer; [`Layer::end`] once it has none.
@@ -72,8 +77,9 @@ impl Heaps {
 
     #[inline(never)]
     fn pop_columns(&mut self, lanes: usize) -> [[Word; MAX_LANES]; 3] {
+        frame::checkpoint();
         let mut columns = [[0; MAX_LANES]; 3];
-        for (lane, heap) in self.0[..lanes].iter_mut().enumerate() {
+        for (lane, heap) in self.heaps[..lanes].iter_mut().enumerate() {
             let layer = heap.pop().map_or(Layer::end(), |queued| queued.0);
             for (column, word) in columns.iter_mut().zip([layer.depth.bits(), layer.order, layer.samples]) {
                 column[lane] = word.get();

@@ -1,5 +1,6 @@
 //! A tile's blended triangles, sorted into finer bins for the compositing kernel.
 
+use frame::HighWater;
 use lanes::number::{Packet, Word};
 use lanes::prelude::*;
 use shared_math::geometry::bin::Bin;
@@ -14,6 +15,7 @@ use crate::tile::{BLOCK, BLOCKS, TILE, Tile};
 pub struct Layers {
     triangles: Vec<Record>,
     lists: Vec<Vec<Word>>,
+    charged: HighWater,
 }
 
 impl Layers {
@@ -41,6 +43,10 @@ impl Layers {
                 }
             }
             self.triangles.push(*record);
+            if self.triangles.len().is_multiple_of(1024) {
+                let listed: usize = self.lists.iter().map(|list| size_of_val(&list[..])).sum();
+                self.charged.reach(size_of_val(&self.triangles[..]) + listed);
+            }
         }
     }
 

@@ -34,7 +34,7 @@ use plan::Plan;
 use pool::Pool;
 use shared_math::shading::probe::trace_words;
 
-pub use assets::job::{charge, checkpoint};
+pub use assets::job::{HighWater, charge, checkpoint};
 pub use bvh::MeshBvh;
 pub use canvas::{Aovs, Canvas, Findings, Outputs, Uploads};
 pub use filter::{Filter, FilterKind};

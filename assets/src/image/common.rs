@@ -12,8 +12,13 @@ use super::{Depth, Image};
 use crate::error::{Fault, invalid};
 
 pub fn png(bytes: &[u8]) -> Result<Image, Fault> {
-    let image = decode("PNG", PngDecoder::new(Cursor::new(bytes)))?;
-    let header = png::Decoder::new(Cursor::new(bytes)).read_info().ok();
+    // For a few rows and the other chunks. A colour profile that inflates past it is skipped.
+    let besides_texels = 4 * bytes.len() + (4 << 20);
+    let mut limits = image::Limits::no_limits();
+    limits.max_alloc = Some(besides_texels as u64);
+    let image = decode("PNG", PngDecoder::with_limits(Cursor::new(bytes), limits))?;
+    let limits = png::Limits { bytes: besides_texels };
+    let header = png::Decoder::new_with_limits(Cursor::new(bytes), limits).read_info().ok();
     let chunk = header.and_then(|header| header.info().coding_independent_code_points);
     let code_points = chunk.map(|it| CodePoints { primaries: it.color_primaries, transfer: it.transfer_function });
     Ok(Image { code_points, ..image })

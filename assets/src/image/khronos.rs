@@ -11,7 +11,7 @@ use super::surfaces::{Stack, Surface};
 use super::vulkan_formats::{Repacking, texels};
 use super::{Depth, Image, check_size, mips};
 use crate::error::{Fault, invalid};
-use crate::limits;
+use crate::{job, limits};
 
 const CONTAINER: &str = "KTX2";
 
@@ -172,6 +172,7 @@ fn check_basis_limits(file: &Ktx2, stack: &Stack) -> Result<(), Fault> {
             largest.min(limits::IMAGE_BYTES),
             "bytes in a level of this size",
         )?;
+        job::charge(2 * level.uncompressed_byte_length);
     }
     limits::check(surfaces, limits::IMAGE_LAYERS, "layers and faces")?;
     // A few hundred bytes of ETC1S that claim a huge size would otherwise be transcoded to a gigabyte.

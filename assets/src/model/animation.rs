@@ -164,6 +164,7 @@ impl Track {
                 let mut weights = Vec::from_iter(pose.nodes[at].weights.iter().map(|&weight| f64::from(weight)));
                 let is_whole = matches!(self.property, Property::Weights);
                 weights.resize(if is_whole { value.len() } else { weights.len().max(first + 1) }, 0.0);
+                crate::job::charge(size_of::<f32>() * weights.len());
                 mix(&mut weights[first..]);
                 pose.nodes[at].weights = weights.iter().map(|&weight| weight as f32).collect();
             }

@@ -152,7 +152,8 @@ impl Placer<'_> {
             let instances = node.instances.as_deref().unwrap_or(&[DAffine3::IDENTITY]);
             let copies = instances.len() as u64 * self.object.copies.count() as u64;
             let widened = if part.mesh.topology == Topology::Triangles { 0 } else { 4 * part.mesh.count as u64 };
-            let posed = mesh_pose.as_ref().map_or(0, |pose| (part.mesh.vertex_count + 3 * pose.joints.len()) as u64);
+            let rows = |pose: &MeshPose| part.mesh.vertex_count + 3 * pose.joints.len() + pose.weights.len();
+            let posed = mesh_pose.as_ref().map_or(0, rows) as u64;
             self.body.charge(&part.mesh, copies, copies.saturating_mul(widened).saturating_add(posed))?;
             let primitive = self.primitive(part, material, mesh_pose)?;
             let placed = instances.iter().flat_map(|instance| in_each_copy(self.object, transform * *instance));
