@@ -79,30 +79,49 @@ struct Job<'a> {
 #[derive(Default)]
 struct Jobs<'a> {
     all: Vec<Job<'a>>,
-    by_content: HashMap<JobKey<'a>, usize>,
+    /// A number for each distinct one, so that its targets are hashed once and not for every variant.
+    sources: HashMap<VertexSource<'a>, usize>,
+    by_content: HashMap<JobKey, usize>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
-struct JobKey<'a> {
+struct VertexSource<'a> {
     attributes: &'a schema::Attributes,
     indices: Option<usize>,
     mode: u32,
     targets: &'a [schema::Attributes],
     draco: Option<(usize, &'a schema::Attributes)>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct JobKey {
+    source: usize,
     uv_sets: BTreeSet<usize>,
     tangents: Option<(usize, [u32; 4])>,
 }
 
 impl<'a> Jobs<'a> {
     fn plan(&mut self, document: &Document, primitive: &'a schema::Primitive, [mesh, index]: [usize; 2]) -> Plan {
+        let source = VertexSource {
+            attributes: &primitive.attributes,
+            indices: primitive.indices,
+            mode: primitive.mode,
+            targets: &primitive.targets,
+            draco: primitive.extensions.draco.as_ref().map(|draco| (draco.buffer_view, &draco.attributes)),
+        };
+        let next = self.sources.len();
+        let source = *self.sources.entry(source).or_insert(next);
         let mut plan = |material: Option<usize>| {
             let described = material.and_then(|material| document.materials.get(material).ok());
-            let job = self.add(Job {
-                primitive,
-                path: format!("meshes[{mesh}].primitives[{index}]"),
-                uv_sets: described.iter().flat_map(|it| &it.textures).map(|(_, info)| info.uv_set()).collect(),
-                tangents: described.and_then(|described| tangent_uvs(described, primitive)),
-            });
+            let job = self.add(
+                source,
+                Job {
+                    primitive,
+                    path: format!("meshes[{mesh}].primitives[{index}]"),
+                    uv_sets: described.iter().flat_map(|it| &it.textures).map(|(_, info)| info.uv_set()).collect(),
+                    tangents: described.and_then(|described| tangent_uvs(described, primitive)),
+                },
+            );
             Plan { job, material, variants: Vec::new() }
         };
         let mappings = primitive.extensions.variants.mappings.iter();
@@ -110,14 +129,9 @@ impl<'a> Jobs<'a> {
         Plan { variants, ..plan(primitive.material) }
     }
 
-    fn add(&mut self, job: Job<'a>) -> usize {
-        let primitive = job.primitive;
+    fn add(&mut self, source: usize, job: Job<'a>) -> usize {
         let key = JobKey {
-            attributes: &primitive.attributes,
-            indices: primitive.indices,
-            mode: primitive.mode,
-            targets: &primitive.targets,
-            draco: primitive.extensions.draco.as_ref().map(|draco| (draco.buffer_view, &draco.attributes)),
+            source,
             uv_sets: job.uv_sets.clone(),
             tangents: job.tangents.map(|uvs| (uvs.set, bytemuck::cast(uvs.axes))),
         };
