@@ -70,6 +70,15 @@ fn edits_of_lights_outlast_keys_that_leave_them_alone() {
     scene.set(&studio.library, &[Override::new("light.2.intensity", 9)]).unwrap();
     let found = Vec::from_iter(scene.lights().map(|(handle, light)| (handle, light.intensity)));
     assert_eq!(found, [(lights[0].0, 7.0), (lights[2].0, 9.0), (added, 2.0)]);
+    assert!(scene.set(&studio.library, &[Override::new("light.1.intensity", 4)]).is_err());
+
+    // A key applies on top of an edit, even where it says what the file said.
+    let mut spot = Light::new(LightKind::Spot { inner_angle: 0.25, outer_angle: std::f32::consts::FRAC_PI_2 });
+    (spot.position, spot.range, spot.intensity) = (Vec3::splat(5.0), Some(20.0), 8.0);
+    scene.set_light(lights[2].0, &spot).unwrap();
+    scene.set(&studio.library, &[Override::new("light.2.intensity", 9)]).unwrap();
+    spot.intensity = 9.0;
+    assert_eq!(scene.lights().nth(1), Some((lights[2].0, spot)));
     assert!(studio.load("light = [{}]").retire_light(lights[0].0).is_err());
 }
 

@@ -18,6 +18,7 @@ crate::tests! {
     Nothing what_would_take_too_much_memory_is_stopped,
     Nothing a_job_is_stopped_while_it_draws_and_the_renderer_goes_on,
     Gpu so_is_one_on_the_gpu,
+    Nothing a_change_that_is_stopped_leaves_the_scene_as_it_was,
     Nothing a_stuck_load_is_left_behind_and_holds_up_nobody,
     Nothing jobs_on_many_threads_draw_what_each_draws_alone,
     Nothing the_command_line_has_budgets,
@@ -115,10 +116,19 @@ fn large_texture() -> Gltf {
 fn what_would_take_too_much_memory_is_stopped() {
     let Studio { library, mut renderer, .. } = Studio::new(Backend::Cpu);
     let many_values = Gltf::quad_with(|gltf| gltf.json["extras"] = json!(vec![0; 1 << 20]));
-    let cases: [(Gltf, &[(&str, &str)]); 6] = [
+    let many_weights = Gltf::quad_with(|gltf| {
+        gltf.primitive()["targets"] = json!(vec![json!({}); 2000]);
+        gltf.json["meshes"][0]["weights"] = json!(vec![1; 2000]);
+        (0..1000).for_each(|_| _ = gltf.root(json!({ "mesh": 0 })));
+    });
+    let many_layers = [("image.size", "[64, 64]"), ("object.grid", "{ count = [1, 1, 30000], spacing = 1e-6 }")];
+    let blended = Gltf::quad_with(|gltf| gltf.material()["alphaMode"] = "BLEND".into());
+    let cases: [(Gltf, &[(&str, &str)]); _] = [
         (quad(1.0), &[]),
         (large_texture(), &[]),
         (many_values, &[]),
+        (many_weights, &[]),
+        (blended, &many_layers),
         (quad(1.0), &[("object.grid", "{ count = 1000000, spacing = 1 }")]),
         (quad(1.0), &[("image.size", "[4000, 4000]")]),
         (
@@ -168,6 +178,19 @@ fn a_job_is_stopped_while_it_draws_and_the_renderer_goes_on() {
 
 fn so_is_one_on_the_gpu() {
     stop_while_drawing(Backend::Gpu);
+}
+
+fn a_change_that_is_stopped_leaves_the_scene_as_it_was() {
+    let Studio { library, mut renderer, .. } = Studio::new(Backend::Cpu);
+    let library = library.with_files(large_texture().files);
+    let mut scene = Scene::load(&library, &AssetId::new("stalk.gltf"), &Default::default()).unwrap();
+    let before = renderer.render(&scene).unwrap();
+    let keys = [Override::new("image.time", 1), Override::new("environment", "{ file = 'large.png' }")];
+    let stopped = Job::new(Budget { memory: Some(4 << 20), time: None }).run(|| Ok(scene.set(&library, &keys)?));
+    assert!(matches!(stopped, Err(Error::Stopped(_))), "{stopped:?}");
+    assert!(renderer.render(&scene).unwrap() == before);
+    scene.set(&library, &keys[..1]).unwrap();
+    assert!(renderer.render(&scene).unwrap() != before);
 }
 
 /// Each read waits twice at a barrier, with every thread of its pool.

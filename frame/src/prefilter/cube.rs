@@ -129,10 +129,10 @@ fn hammersley_lobe(alpha: f32, count: u32) -> impl Iterator<Item = LobeSample<f3
 fn fill(samples: &mut [[f32; 4]], cells: usize, filter: &Filter) {
     let simd = SimdLevel::best();
     const RUN: usize = 256;
-    samples
-        .par_chunks_mut(RUN)
-        .enumerate()
-        .for_each(|(run, samples)| simd.run(Fill { filter, cells, first: run * RUN, samples }));
+    samples.par_chunks_mut(RUN).enumerate().for_each(|(run, samples)| {
+        assets::job::checkpoint();
+        simd.run(Fill { filter, cells, first: run * RUN, samples });
+    });
 }
 
 /// A run of a level's samples.

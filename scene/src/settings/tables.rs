@@ -293,15 +293,39 @@ impl LightSettings {
         };
         table.refuse_unknown()?;
         let name = kind.name();
-        let meaningless: &[_] = match kind {
+        match Self::meaningless(kind).iter().find(|key| table.has(key)) {
+            Some(key) => Err(table.problem(key, &format!("means nothing to a light whose `kind` is \"{name}\""))),
+            None => Ok(settings),
+        }
+    }
+
+    fn meaningless(kind: LightKind) -> &'static [&'static str] {
+        match kind {
             LightKind::Directional => &["position", "range", "inner_angle", "outer_angle", "size", "two_sided"],
             LightKind::Point => &["direction", "inner_angle", "outer_angle", "size", "two_sided"],
             LightKind::Spot => &["size", "two_sided"],
             LightKind::Area => &["inner_angle", "outer_angle"],
-        };
-        match meaningless.iter().find(|key| table.has(key)) {
-            Some(key) => Err(table.problem(key, &format!("means nothing to a light whose `kind` is \"{name}\""))),
-            None => Ok(settings),
         }
+    }
+
+    /// The inline table that reads as this light.
+    pub(crate) fn table(&self) -> toml::Value {
+        let Self { light, position, direction, shadows } = *self;
+        let [inner, outer] = light.cone.map(|angle| angle.to_degrees().min(90.0));
+        let keys: [(&str, Option<toml::Value>); _] = [
+            ("kind", Some(light.kind.name().into())),
+            ("color", Some(light.color.to_vec().into())),
+            ("intensity", Some(light.intensity.into())),
+            ("range", (light.range > 0.0).then(|| light.range.into())),
+            ("inner_angle", Some(inner.into())),
+            ("outer_angle", Some(outer.max(0.01).into())),
+            ("size", Some(light.size.to_vec().into())),
+            ("two_sided", Some(light.two_sided.into())),
+            ("position", Some(position.to_array().to_vec().into())),
+            ("direction", Some(direction.to_array().to_vec().into())),
+            ("shadows", shadows.map(Into::into)),
+        ];
+        let meant = keys.into_iter().filter(|(key, _)| !Self::meaningless(light.kind).contains(key));
+        toml::Value::Table(meant.filter_map(|(key, value)| Some((key.into(), value?))).collect())
     }
 }

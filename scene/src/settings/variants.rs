@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use unicode_normalization::char::is_combining_mark;
 
-use super::selector::{Selector, normalized};
 use super::document::{Node, Problem, Value};
+use super::selector::{Selector, normalized};
 use assets::error::invalid;
 
 /// Keys of `[image]` that a variant may give bare, as the command line's flags do.

@@ -1,5 +1,6 @@
 //! Changing a scene's camera, lights, lines, text and settings between frames.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 use assets::error::{Fault, SceneError};
@@ -28,10 +29,18 @@ impl Scene {
     /// # Ok::<(), SceneError>(())
     /// ```
     pub fn set(&mut self, library: &Library, changes: &[Override]) -> Result<(), SceneError> {
-        let settings = self.settings.changed(changes).map_err(|problem| problem.in_file(&self.id))?;
+        let edited =
+            if Override::any_in(changes, "light") { self.own_lights.edits(&self.settings.lights) } else { Vec::new() };
+        let settings =
+            self.settings.changed(&[&edited, changes].concat()).map_err(|problem| problem.in_file(&self.id))?;
         let mut bodies = self.bodies_at(settings.image.time).map_err(|problem| problem.in_file(&self.id))?;
         self.swap_bodies(&mut bodies).map_err(|fault| fault.in_file(&self.id))?;
-        self.take_settings(library, settings, changes).inspect_err(|_| _ = self.swap_bodies(&mut bodies))
+        // A job that is stopped unwinds.
+        let taken = catch_unwind(AssertUnwindSafe(|| self.take_settings(library, settings, changes)));
+        if !matches!(taken, Ok(Ok(()))) {
+            _ = self.swap_bodies(&mut bodies);
+        }
+        taken.unwrap_or_else(|stop| resume_unwind(stop))
     }
 
     /// The slot and the new body of each object that moves on to this time.
@@ -73,13 +82,17 @@ impl Scene {
         settings.take_shape(preferred_aspect(&settings.camera, cameras));
         let loader = Loader { library, id: &self.id, settings: &settings };
         loader.check_volumes(contents)?;
-        let own_lights = self.own_lights.relisted(&self.settings.lights, &settings.lights);
+        let relisted = touches("light").then(|| self.own_lights.relisted(&self.settings.lights, &settings.lights));
+        let own_lights =
+            relisted.unwrap_or_else(|| Ok(self.own_lights.clone())).map_err(|fault| loader.error(None, fault))?;
         let lights = loader.lights(&own_lights, contents, &content).map_err(|fault| loader.error(None, fault))?;
-        let camera = match self.camera.depth_order.is_some() && !touches("camera") {
-            true => self.camera.clone(),
-            false => loader.camera(contents, cameras, self.camera.framing.filter(|_| !touches("camera")))?,
-        };
         let is_resized = settings.image.size != self.settings.image.size;
+        let is_retimed = settings.image.time != self.settings.image.time;
+        let is_of_matrices = self.camera.depth_order.is_some();
+        let camera = match touches("camera") || (!is_of_matrices && (is_resized || is_retimed)) {
+            true => loader.camera(contents, cameras, self.camera.framing.filter(|_| !touches("camera")))?,
+            false => self.camera.clone(),
+        };
         let text_overlay = (touches("text") || is_resized).then(|| loader.text_overlay(&content)).transpose()?;
         let has_new_passes = touches("pass") || is_resized || has_new_output;
         let passes = has_new_passes.then(|| loader.link(Linker::passes)).transpose()?;

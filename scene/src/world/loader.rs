@@ -9,7 +9,6 @@ use assets::id::AssetId;
 use assets::image::{MipChain, Usage};
 use assets::job::abandonable;
 use assets::model::{Model, TextureSlot, TextureUse};
-use assets::threads::on_pool;
 use glam::DAffine3;
 use rayon::prelude::*;
 use shared_math::debug_view::DebugView;
@@ -104,14 +103,17 @@ impl<'a> Loader<'a> {
         if with_objects {
             self.library.begin_scene(&Vec::from_iter(seen));
         }
-        let get = |(request, line)| match self.library.get(&request) {
+        let loaded: Vec<_> = if wanted.iter().all(|(request, _)| self.library.holds(request)) {
+            wanted.iter().map(|(request, _)| self.library.get(request)).collect()
+        } else {
+            let (library, wanted) = (self.library.clone(), wanted.clone());
+            abandonable(move || wanted.par_iter().with_max_len(1).map(|(request, _)| library.get(request)).collect())
+        };
+        let blamed = wanted.into_iter().zip(loaded).map(|((request, line), asset)| match asset {
             Ok(asset) => Ok((request, asset)),
             Err(error) => Err(self.error(line, error.into())),
-        };
-        if wanted.iter().all(|(request, _)| self.library.holds(request)) {
-            return wanted.into_iter().map(get).collect();
-        }
-        on_pool(|| wanted.into_par_iter().with_max_len(1).map(get).collect::<Vec<_>>()).into_iter().collect()
+        });
+        blamed.collect()
     }
 
     pub fn load(&self, framing: Option<Framing>) -> Result<Scene, SceneError> {

@@ -53,7 +53,7 @@ impl Texture {
 pub struct Material {
     /// What reports and [`Scene::set_material`](super::Scene::set_material) call it. An edit keeps the name that it had.
     pub name: String,
-    /// Linear. An alpha below 1 makes it blended.
+    /// Linear. An alpha below 1 makes it blended. One that was loaded or built so stays blended in an edit.
     pub base_color: Vec4,
     /// In 0..=1.
     pub metallic: f32,

@@ -1,12 +1,12 @@
 //! The lights that belong to no model, and changing them by handle.
 
-use assets::error::Fault;
+use assets::error::{Fault, invalid};
 use assets::model::LightKind;
 
 use super::lights::Lights;
 use super::{Light, Scene};
 use crate::serials::{serial, serials};
-use crate::settings::LightSettings;
+use crate::settings::{LightSettings, Override};
 
 /// One light of one scene. Once that light is retired, every use of it is an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -29,13 +29,31 @@ impl OwnLights {
         Self { lights: listed.into(), handles: (first..).take(listed.len()).map(LightHandle).collect(), first }
     }
 
-    /// Follows the file's list from `old` to `new`. A light whose keys are the same keeps its edits, or stays retired.
-    pub fn relisted(&self, old: &[LightSettings], new: &[LightSettings]) -> Self {
+    fn listed(&self, index: usize) -> LightHandle {
+        LightHandle(self.first + index as u64)
+    }
+
+    /// The keys that bring the file's list up to date with the edits by handle, so that other keys apply on top of those.
+    pub fn edits(&self, listed: &[LightSettings]) -> Vec<Override> {
+        let edit = |(index, light): (usize, &LightSettings)| {
+            let edited = &self.lights[self.index(self.listed(index)).ok()?];
+            (edited != light).then(|| Override::new(&format!("light.{index}"), edited.table()))
+        };
+        listed.iter().enumerate().filter_map(edit).collect()
+    }
+
+    /// Follows the file's list from `old` to `new`, which has the [`edits`](Self::edits).
+    pub fn relisted(&self, old: &[LightSettings], new: &[LightSettings]) -> Result<Self, Fault> {
         let mut changed = self.clone();
-        for index in (0..old.len().max(new.len())).filter(|&index| old.get(index) != new.get(index)) {
-            changed.put(LightHandle(self.first + index as u64), new.get(index).cloned());
+        for index in 0..old.len().max(new.len()) {
+            let is_retired = index < old.len() && self.index(self.listed(index)).is_err();
+            if !is_retired {
+                changed.put(self.listed(index), new.get(index).cloned());
+            } else if new.get(index).is_some_and(|light| *light != old[index]) {
+                return Err(invalid!("light {index} has been retired, so its keys cannot be set"));
+            }
         }
-        changed
+        Ok(changed)
     }
 
     fn index(&self, handle: LightHandle) -> Result<usize, Fault> {

@@ -33,11 +33,12 @@ pub struct Node {
 }
 
 impl Scene {
-    /// Poses an object, which from then on ignores `image.time`. With `None`, it follows that again.
+    /// Poses an object, which from then on ignores `image.time`. With `None`, it is as if it had never been posed.
     pub fn set_pose(&mut self, handle: Handle, pose: Option<Pose>) -> Result<(), Fault> {
         let mut blueprint = self.blueprint(handle)?.clone();
-        blueprint.time = self.settings.image.time;
-        blueprint.has_own_time = false;
+        if !blueprint.has_own_time {
+            blueprint.time = self.settings.image.time;
+        }
         blueprint.joints.clear();
         blueprint.own_pose = pose.map(Into::into);
         self.rebuild(handle, blueprint)
