@@ -1,4 +1,5 @@
-//! A soak of 10,000 uploads on 8 threads, and how soon jobs stop: `cargo bench --bench service -- [MODEL...]`. Linux only.
+//! A soak of 10,000 uploads on 8 threads, and how soon jobs stop: `cargo bench --bench service -- [MODEL...]`.
+//! The models must refer to no other file. Linux only.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -127,7 +128,7 @@ fn stopping(shared: &Library, upload: &[u8]) -> Result<(), Error> {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut models = Vec::from_iter(std::env::args().skip(1).filter(|word| !word.starts_with('-')));
     if models.is_empty() {
-        models = ["stalk", "machine", "modes"]
+        models = ["stalk", "lamps", "modes"]
             .map(|name| format!("{}/tests/suite/assets/{name}.gltf", env!("CARGO_MANIFEST_DIR")))
             .into();
     }

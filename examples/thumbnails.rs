@@ -9,10 +9,11 @@ use diptych::{AssetId, Backend, Budget, Error, FileSystem, Format, Job, Library,
 const BUDGET: Budget = Budget { time: Some(Duration::from_secs(20)), memory: Some(256 << 20) };
 
 fn thumbnail(shared: &Library, renderer: &mut Renderer, upload: Vec<u8>) -> Result<Picture, Error> {
-    let library = shared.with_files([("upload", upload)]);
+    // Under this name it must be a model, binary or not. Without an extension it could be a scene file too.
+    let library = shared.with_files([("upload.glb", upload)]);
     let keys = vec![Override::new("image.size", "[128, 128]"), Override::new("image.background", "[0, 0, 0, 0]")];
     // A clone of the job could cancel it when its client hangs up.
-    Job::new(BUDGET).run(|| renderer.render(&Scene::load(&library, &AssetId::new("upload"), &keys.into())?))
+    Job::new(BUDGET).run(|| renderer.render(&Scene::load(&library, &AssetId::new("upload.glb"), &keys.into())?))
 }
 
 fn serve(shared: &Library, index: usize, path: &str) -> Result<(), Box<dyn std::error::Error>> {
