@@ -13,7 +13,7 @@ const INTRINSICS: [f32; 4] = [290.0, 292.0, 166.5, 114.0];
 /// By id, the least column, row and depth of its pixels, and the greatest.
 fn extents(aovs: &Aovs) -> BTreeMap<u32, [diptych::glam::Vec3; 2]> {
     let mut extents = BTreeMap::new();
-    for (at, (&id, &depth)) in (0..).zip(aovs.ids.iter().zip(&aovs.depths)) {
+    for (at, (&id, &depth)) in (0..).zip(aovs.ids().iter().zip(aovs.depths())) {
         let point = vec3((at % SIZE[0]) as f32, (at / SIZE[0]) as f32, depth);
         let [low, high] = extents.entry(id).or_insert([point; 2]);
         *low = point.min(*low);

@@ -4,8 +4,8 @@ use frame::{AovPass, Aovs, Canvas, Region};
 use lanes::number::{Packet, Task, Word};
 use lanes::prelude::*;
 use rayon::prelude::*;
-use shared_math::records::{DepthProjection, DrawFlags};
-use shared_math::shading::aov::{Aov, aov_at};
+use shared_math::records::DrawFlags;
+use shared_math::shading::aov::{Aov, AovDepths, aov_at};
 
 use crate::Context;
 use crate::binning::Bins;
@@ -17,8 +17,8 @@ pub fn draw(context: Context, pass: &AovPass, bins: &mut [Bins; 2], canvas: &mut
     for region in pass.due_regions() {
         bins[0].reuse_or_fill(context, region, DrawFlags::OPAQUE);
         bins[1].reuse_or_fill(context, region, DrawFlags::BLENDED);
-        let projection = context.bindings.records.get::<f32, _>(pass.projection);
-        let tiles = Tiles { context, region, bins, projection };
+        let depths = context.bindings.records.get::<f32, _>(pass.depths);
+        let tiles = Tiles { context, region, bins, depths };
         match pass.pixel {
             Some(pixel) => canvas.picked = tiles.pick(pixel.map(|at| at as usize)),
             None => tiles.fill(&mut canvas.aovs),
@@ -30,7 +30,7 @@ struct Tiles<'a, 'b> {
     context: Context<'a, 'b>,
     region: &'a Region,
     bins: &'a [Bins; 2],
-    projection: DepthProjection<f32>,
+    depths: AovDepths<f32>,
 }
 
 impl Tiles<'_, '_> {
@@ -42,8 +42,13 @@ impl Tiles<'_, '_> {
         (0..Tile::grid(self.region).iter().product()).into_par_iter().with_max_len(4).for_each(|index| {
             frame::checkpoint();
             let tile = Tile::new(self.region, index);
-            if self.bins.iter().all(|bins| bins.is_empty_at(tile)) {
-                depths.write(tile, |_, _| [self.projection.background; BLOCK]);
+            if self.depths.overlay.columns.get() == 0 && self.bins.iter().all(|bins| bins.is_empty_at(tile)) {
+                // Reading the ids takes a fraction of the time that writing all three would.
+                let background = self.depths.projection.background;
+                if background == 0.0 && ids.all_rows(tile, |row| row.iter().fold(0, |any, id| any | id) == 0) {
+                    return;
+                }
+                depths.write(tile, |_, _| [background; BLOCK]);
                 normals.write(tile, |_, _| [[0.0; 3]; BLOCK]);
                 return ids.write(tile, |_, _| [0; BLOCK]);
             }
@@ -69,7 +74,7 @@ impl Tiles<'_, '_> {
     fn draw<'w>(&self, tile: Tile, workspace: &'w mut Workspace) -> &'w [[Block; 5]] {
         workspace.rasterize(self.context, self.region, self.bins, tile, Attachments::Ids);
         workspace.aovs.resize(BLOCKS * BLOCKS, Default::default());
-        self.context.simd.run(Resolve { context: self.context, projection: self.projection, tile, workspace });
+        self.context.simd.run(Resolve { context: self.context, depths: self.depths, tile, workspace });
         &workspace.aovs
     }
 }
@@ -82,7 +87,7 @@ fn to_real(word: Word) -> f32 {
 /// Turns a tile's visibility buffer into the workspace's `aovs`.
 struct Resolve<'a, 'b> {
     context: Context<'a, 'b>,
-    projection: DepthProjection<f32>,
+    depths: AovDepths<f32>,
     tile: Tile,
     workspace: &'a mut Workspace,
 }
@@ -93,13 +98,19 @@ impl Task for Resolve<'_, '_> {
     #[kernel]
     fn run<F: Packet>(self) {
         let Workspace { visibility, aovs, .. } = self.workspace;
+        let samples = self.context.bindings.features.samples;
         for block in self.tile.block_rows().flatten() {
             let [left, top] = self.tile.block_origin(block);
             for first in (0..BLOCK_PIXELS).step_by(F::LANES) {
                 let [across, down] = packet_offsets::<F>(first);
-                let triangle = visibility.ids[block].ints::<F>(first);
-                let Aov { depth, id, normal } =
-                    aov_at(&self.context.bindings.materials, self.projection, triangle, [across + left, down + top]);
+                let triangle_of = |sample: usize| visibility.ids[block * samples + sample].ints::<F>(first);
+                let Aov { depth, id, normal } = aov_at(
+                    &self.context.bindings.materials,
+                    self.depths,
+                    samples,
+                    triangle_of,
+                    [across + left, down + top],
+                );
                 let words = [depth.bits(), id, normal.x.bits(), normal.y.bits(), normal.z.bits()];
                 for (target, &word) in aovs[block].iter_mut().zip(&words) {
                     target.set(first, word);

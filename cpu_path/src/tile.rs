@@ -100,6 +100,12 @@ impl<'a, T: Copy> Bands<'a, T> {
         self.bands.is_empty()
     }
 
+    /// Whether each of a tile's rows passes a test.
+    pub fn all_rows(&self, tile: Tile, test: impl Fn(&[T]) -> bool) -> bool {
+        let band = lock(&self.bands[tile.origin[1] / TILE]);
+        band.chunks(self.stride).take(tile.size[1]).all(|row| test(&row[tile.origin[0]..][..tile.size[0]]))
+    }
+
     /// Copies a tile in, unless the image is empty. `quad(block, row)` gives one row of a block.
     #[inline(always)]
     pub fn write(&self, tile: Tile, quad: impl Fn(usize, usize) -> [T; BLOCK]) {

@@ -41,10 +41,8 @@ impl Outputs {
     }
 }
 
-/// Arbitrary output variables: data about the nearest surface at each pixel's centre, top row first. They are never
-/// averaged or blended, and are all 0 where nothing is.
+/// The output of an [`AovPass`](crate::AovPass). Metric ones are all 0 wherever the id is, which the next frame relies on.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Aovs {
     /// Metres along the view axis.
     pub depths: Vec<f32>,

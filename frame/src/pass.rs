@@ -61,8 +61,8 @@ pub enum PassKind {
 pub struct AovPass {
     /// They are the picture's if they can be, so that the CPU path need not set the triangles up again.
     pub regions: Vec<Region>,
-    /// Its [`DepthProjection`](shared_math::records::DepthProjection).
-    pub projection: RecordRow,
+    /// Its [`AovDepths`](shared_math::shading::aov::AovDepths).
+    pub depths: RecordRow,
     /// If given, only this pixel is drawn, into [`Canvas::picked`](crate::Canvas::picked).
     pub pixel: Option<[u32; 2]>,
 }

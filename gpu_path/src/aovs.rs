@@ -38,11 +38,8 @@ fn draw_region(
         let size = pixels.each_ref().map(|span| span.len());
         let count = size[0] * size[1];
         let output = commands.buffer("output", (PIXEL_BYTES * count) as u64);
-        let band = AovBand {
-            origin: targets.origin.map(|at| int(at as usize)),
-            size: size.map(int),
-            projection: pass.projection,
-        };
+        let band =
+            AovBand { origin: targets.origin.map(|at| int(at as usize)), size: size.map(int), depths: pass.depths };
         let ids = all_layers(ids);
         let bound =
             commands.bind(Kernel::Aovs, band, &[wgpu::BindingResource::TextureView(&ids), output.as_entire_binding()]);

@@ -1,11 +1,33 @@
 //! Data besides colour: the AOVs of a whole picture, and what lies under one pixel.
 
 use assets::threads::on_pool;
-use frame::{Adjustments, AovDepth, Aovs, Frame, Outputs};
+use frame::{Adjustments, AovDepth, Frame, Outputs};
 use glam::{DVec2, Vec3};
 use scene::Identity;
 
 use crate::{Error, Picture, Renderer, Scene};
+
+/// Arbitrary output variables: data about the nearest surface at each pixel's centre, top row first. They are never averaged or
+/// blended, and are all 0 where nothing is.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Aovs(frame::Aovs);
+
+impl Aovs {
+    /// Metres along the view axis.
+    pub fn depths(&self) -> &[f32] {
+        &self.0.depths
+    }
+
+    /// Unit normals in the world, under any normal map.
+    pub fn normals(&self) -> &[[f32; 3]] {
+        &self.0.normals
+    }
+
+    /// What [`identify`](scene::Scene::identify) takes.
+    pub fn ids(&self) -> &[u32] {
+        &self.0.ids
+    }
+}
 
 /// The surface at a pixel's centre.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,9 +44,9 @@ pub struct Pick {
 impl Renderer {
     /// Like [`render`](Self::render), and fills `aovs` from the same frame. Pass the same ones again to reuse their memory.
     pub fn render_aovs(&mut self, scene: &Scene, aovs: &mut Aovs) -> Result<Picture, Error> {
-        self.canvas.aovs = std::mem::take(aovs);
+        self.canvas.aovs = std::mem::take(&mut aovs.0);
         self.draw(scene, Outputs::default(), Adjustments { aovs: Some(AovDepth::Metric), ..Adjustments::default() })?;
-        *aovs = std::mem::take(&mut self.canvas.aovs);
+        aovs.0 = std::mem::take(&mut self.canvas.aovs);
         Ok(self.take_picture())
     }
 
@@ -48,7 +70,8 @@ impl Renderer {
         }
         *drawn = revision;
         let (depth, id, normal) = canvas.picked;
-        let position = scene.camera.unproject(DVec2::from(pixel.map(f64::from)) + 0.5, depth.into(), size).as_vec3();
+        let distance = f64::from(depth) + scene.camera.setback;
+        let position = scene.camera.unproject(DVec2::from(pixel.map(f64::from)) + 0.5, distance, size).as_vec3();
         Ok(scene.identify(id).map(|identity| Pick { identity, position, normal: normal.into() }))
     }
 }

@@ -29,7 +29,7 @@ pub mod shading;
 pub mod threads;
 mod user_shaders;
 
-pub use aovs::Pick;
+pub use aovs::{Aovs, Pick};
 pub use assets::error::{Fault, SceneError};
 pub use assets::file_system::FileSystem;
 pub use assets::id::AssetId;
@@ -38,7 +38,6 @@ pub use assets::source::AssetSource;
 #[cfg(feature = "gpu")]
 pub use embedding::Submission;
 pub use error::Error;
-pub use frame::Aovs;
 pub use glam;
 pub use golden::{FileError, Format, Picture, Pixels};
 #[cfg(feature = "gpu")]

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use frame::Aovs;
 use golden::{ExrSamples, encode_exr_channels};
 
-use crate::{Aovs, Scene};
+use crate::Scene;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Aov {

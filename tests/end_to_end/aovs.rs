@@ -7,6 +7,8 @@ use exr::prelude::{FlatSamples, read_first_flat_layer_from_file};
 use crate::project::{Project, Studio};
 
 crate::tests! {
+    Nothing reused_aovs_keep_nothing_of_the_last_frame,
+    Nothing an_orthographic_depth_counts_from_the_eye_even_with_a_near_plane_behind_it,
     Nothing each_pixel_has_the_data_of_the_ray_through_its_centre,
     Nothing data_depend_on_no_setting_of_the_picture_and_leave_that_alone,
     Nothing normals_are_those_of_the_normal_view,
@@ -50,7 +52,8 @@ fn aovs_of(studio: &mut Studio, scene: &Scene) -> Aovs {
 fn each_pixel_has_the_data_of_the_ray_through_its_centre() {
     let mut studio = Studio::new(Backend::Cpu);
     let scene = studio.load(&boxes(""));
-    let Aovs { depths, normals, ids, .. } = aovs_of(&mut studio, &scene);
+    let aovs = aovs_of(&mut studio, &scene);
+    let (depths, normals, ids) = (aovs.depths(), aovs.normals(), aovs.ids());
     let mut checked = [0; 3];
     for at in 0..depths.len() {
         let [x, y] = [at % 80, at / 80].map(|pixel| pixel as f32 + 0.5);
@@ -96,16 +99,17 @@ const STILL_LIFE: &str =
 fn normals_are_those_of_the_normal_view() {
     let mut studio = Studio::new(Backend::Cpu);
     let scene = studio.load(&format!("{STILL_LIFE}image.view = 'normal'"));
-    let Aovs { normals, ids, .. } = aovs_of(&mut studio, &scene);
-    for ((shown, normal), _) in studio.light_of(&scene).iter().zip(normals).zip(ids).filter(|(_, id)| *id != 0) {
-        assert!((Vec3::from_slice(shown) * 2.0 - 1.0).abs_diff_eq(normal.into(), 1e-5), "{shown:?} {normal:?}");
+    let aovs = aovs_of(&mut studio, &scene);
+    let (normals, ids) = (aovs.normals(), aovs.ids());
+    for ((shown, normal), _) in studio.light_of(&scene).iter().zip(normals).zip(ids).filter(|(_, id)| **id != 0) {
+        assert!((Vec3::from_slice(shown) * 2.0 - 1.0).abs_diff_eq((*normal).into(), 1e-5), "{shown:?} {normal:?}");
     }
 }
 
 fn holes_have_no_data_and_ids_name_nodes_and_materials() {
     let mut studio = Studio::new(Backend::Cpu);
     let scene = studio.load(STILL_LIFE);
-    let mut ids = aovs_of(&mut studio, &scene).ids;
+    let mut ids = aovs_of(&mut studio, &scene).ids().to_vec();
     ids.sort_unstable();
     ids.dedup();
     let found = Vec::from_iter(ids.into_iter().filter_map(|id| scene.identify(id)));
@@ -120,7 +124,7 @@ fn holes_have_no_data_and_ids_name_nodes_and_materials() {
             "image.size = [64, 64]\ncamera = {{ position = [0, 1, 0], height = 1 }}
             object = [{{ shape = 'plane', material = {{ base_color_texture = 'lattice.png', alpha_mode = '{mode}' }} }}]"
         ));
-        aovs_of(&mut studio, &scene).ids.iter().filter(|&&id| id != 0).count()
+        aovs_of(&mut studio, &scene).ids().iter().filter(|&&id| id != 0).count()
     });
     assert!(0 < masked && masked <= blended && blended < opaque && opaque == 64 * 64, "{masked} {blended} {opaque}");
 }
@@ -145,12 +149,10 @@ fn check_picks(backend: Backend) -> Aovs {
         assert!(picks.iter().flatten().any(|pick| pick.identity.object_name == "stalk"));
         for ([x, y], pick) in pixels.into_iter().zip(picks) {
             let at = (y * SIZE[0] + x) as usize;
-            assert_eq!(pick.clone().map(|pick| pick.identity), scene.identify(aovs.ids[at]));
+            assert_eq!(pick.clone().map(|pick| pick.identity), scene.identify(aovs.ids()[at]));
             let ray = vec3((x as f32 + 0.5 - 37.0) / 60.0, (33.0 - y as f32 - 0.5) / 50.0, -1.0);
-            assert!(
-                pick.is_none_or(|pick| pick.normal == aovs.normals[at].into()
-                    && pick.position.abs_diff_eq(ray * aovs.depths[at], 1e-5))
-            );
+            assert!(pick.is_none_or(|pick| pick.normal == aovs.normals()[at].into()
+                && pick.position.abs_diff_eq(ray * aovs.depths()[at], 1e-5)));
         }
     }
     assert!(studio.renderer.pick(&scene, SIZE).unwrap_err().to_string().contains("outside the 80x70 picture"));
@@ -187,9 +189,9 @@ fn render_writes_them_beside_the_picture() {
         let channels = read_first_flat_layer_from_file(project.path(file)).unwrap().layer_data.channel_data.list;
         channels.into_iter().find(|channel| channel.name.eq(name)).unwrap().sample_data
     };
-    assert!(channel("a.depth.exr", "Z") == FlatSamples::F32(aovs.depths));
-    assert!(channel("a.normal.exr", "G") == FlatSamples::F32(aovs.normals.iter().map(|normal| normal[1]).collect()));
-    assert!(channel("a.id.exr", "id") == FlatSamples::U32(aovs.ids));
+    assert!(channel("a.depth.exr", "Z") == FlatSamples::F32(aovs.depths().to_vec()));
+    assert!(channel("a.normal.exr", "G") == FlatSamples::F32(aovs.normals().iter().map(|normal| normal[1]).collect()));
+    assert!(channel("a.id.exr", "id") == FlatSamples::U32(aovs.ids().to_vec()));
     let table: Vec<serde_json::Value> = serde_json::from_slice(&project.read("a.id.json")).unwrap();
     let rows = Vec::from_iter(table.iter().map(|row| ["id", "object", "copy"].map(|key| row[key].as_u64().unwrap())));
     assert_eq!((rows, &table[1]["object_name"]), (vec![[1, 0, 0], [2, 0, 1], [3, 1, 0]], &"pair".into()));
@@ -198,4 +200,24 @@ fn render_writes_them_beside_the_picture() {
     project
         .expect(2, "render a.scene.toml -o a.png --aov normal --env a.normal.exr")
         .says(&["the scene reads this file"]);
+}
+
+fn reused_aovs_keep_nothing_of_the_last_frame() {
+    let mut studio = Studio::new(Backend::Cpu);
+    let mut reused = Aovs::default();
+    for x in [-2, 2, 0] {
+        let ball = format!("object = [{{ shape = 'sphere', position = [{x}, 0, 0] }}]");
+        let scene = studio.load(&format!("image.size = [256, 70]\ncamera.position = [0, 0, 3]\n{ball}"));
+        studio.renderer.render_aovs(&scene, &mut reused).unwrap();
+        assert!(reused == aovs_of(&mut studio, &scene) && reused.ids().contains(&1));
+    }
+}
+
+fn an_orthographic_depth_counts_from_the_eye_even_with_a_near_plane_behind_it() {
+    let mut studio = Studio::new(Backend::Cpu);
+    let mut scene = studio.load("image.size = [8, 8]\nobject = [{ shape = 'box' }]");
+    let projection = Mat4::from_translation(Vec3::Z / 2.0) * Mat4::from_scale(vec3(1.0, 1.0, -0.005));
+    scene.set_camera(diptych::CameraMatrices { view: Mat4::from_translation(Vec3::Z * -3.0), projection }).unwrap();
+    assert!((aovs_of(&mut studio, &scene).depths()[36] - 2.5).abs() < 1e-4);
+    assert!((studio.renderer.pick(&scene, [4, 4]).unwrap().unwrap().position.z - 0.5).abs() < 1e-4);
 }

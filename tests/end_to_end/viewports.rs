@@ -11,6 +11,7 @@ use crate::project::{BALL, Studio};
 crate::tests! {
     Gpu both_paths_test_and_write_the_engine_s_depths_in_either_order,
     Gpu pictures_that_are_recorded_together_each_blend_over_their_own_rectangle,
+    Gpu text_and_what_is_thinner_than_a_pixel_show_in_front_of_a_wall,
     Gpu a_frame_that_may_overflow_is_waited_for,
     Gpu a_viewport_that_cannot_be_drawn_into_is_refused,
     Gpu a_prepared_scene_builds_no_more_pipelines,
@@ -70,7 +71,9 @@ fn both_paths_test_and_write_the_engine_s_depths_in_either_order() {
             // Along its middle line, the engine's wall hides the card's right half.
             for x in (0..19).chain(21..64) {
                 let at = 21 * 64 + x;
-                let distance = 2.0 / (1.0 - (x as f32 + 0.5 - 36.0) / 32.0);
+                // Two triangles meet in one pixel, which has the depth of its first sample.
+                let within = if x == 35 { 6.0 / 16.0 } else { 0.5 };
+                let distance = 2.0 / (1.0 - (x as f32 + within - 36.0) / 32.0);
                 let (expected, distance) = if (20..36).contains(&x) { ([255; 4], distance) } else { (BLUE, 2.0) };
                 assert!(
                     colors[4 * at..][..4] == expected && (depths[at] - depth_at(distance)).abs() < 1e-5,
@@ -103,6 +106,27 @@ fn pictures_that_are_recorded_together_each_blend_over_their_own_rectangle() {
         [[153, 0, 102, 255], [0, 255, 0, 255], BLUE, BLUE]
     );
     assert!(on_cpu == on_gpu);
+}
+
+fn text_and_what_is_thinner_than_a_pixel_show_in_front_of_a_wall() {
+    let engine = Engine::new();
+    let stage = "image = { size = [32, 32], background = [0, 0, 0, 0] }\ncamera = { position = [0, 0, 2], near = 1 }";
+    let wire = "object = [{ shape = 'box', scale = [0.015, 1, 0.015] }]";
+    for (keys, shows_before_a_near_wall) in [(wire, false), ("text = [{ text = 'H' }]", true)] {
+        let scene = Studio::new(Backend::Cpu).load(&format!("{stage}\n{keys}"));
+        for backend in [Backend::Cpu, Backend::Gpu] {
+            let mut renderer = engine.renderer(backend);
+            let [alone, far, near] = [None, Some(0.9), Some(0.1)].map(|wall| {
+                let (mut encoder, [color, depth]) = begin(&engine, wall.unwrap_or(1.0));
+                let viewport = Viewport { color: &color, depth: wall.and(Some(&depth)), origin: [0, 0] };
+                renderer.render_over(&scene, &viewport, &mut encoder).unwrap();
+                engine.queue.submit([encoder.finish()]);
+                engine.read(&color).chunks(4).filter(|&pixel| pixel != BLUE).count()
+            });
+            assert!(alone > 10 && far == alone, "{far} of {alone}: {keys}");
+            assert_eq!(near, if shows_before_a_near_wall { alone } else { 0 });
+        }
+    }
 }
 
 fn a_frame_that_may_overflow_is_waited_for() {

@@ -1,22 +1,27 @@
-//! The pass that finds what each pixel's centre sees.
+//! The pass that finds which surface each pixel sees.
 
 use lanes::prelude::*;
+use scene::camera::DepthOrder;
 use scene::narrow::real;
 use shared_math::bindings::Features;
 use shared_math::material::MaterialFeatures;
-use shared_math::records::DepthProjection;
+use shared_math::records::{DepthProjection, RecordRow};
+use shared_math::shading::aov::AovDepths;
 
+use super::post;
 use crate::builder::FrameBuilder;
 use crate::pass::{AovPass, Pass, PassKind, Region, Resource};
 use crate::plan::{AovDepth, Plan};
 
 /// Returns the pass, and adds it if it is wanted. Any frame has one, for picking.
 pub fn aovs(plan: Plan, regions: Vec<Region>, builder: &mut FrameBuilder) -> Pass {
-    let metric = builder.push(DepthProjection { z: vec2(1.0, 0.0), w: vec2(0.0, 1.0), background: 0.0 });
+    let from_eye = vec2(1.0, real(-plan.scene.camera.setback));
+    let projection = DepthProjection { z: from_eye, w: vec2(0.0, 1.0), background: 0.0 };
+    let metric = builder.push(AovDepths { projection, ..AovDepths::zeroed() });
     let Features { materials, user_code, .. } = builder.features;
     let materials = MaterialFeatures { masked: materials.masked || materials.blended, ..materials };
     let statuses = regions.first().and_then(|region| region.statuses).map(Resource::Buffer);
-    let own = AovPass { regions, projection: metric, pixel: None };
+    let own = AovPass { regions, depths: metric, pixel: None };
     let pass = Pass {
         name: "aovs",
         probe_name: None,
@@ -24,16 +29,25 @@ pub fn aovs(plan: Plan, regions: Vec<Region>, builder: &mut FrameBuilder) -> Pas
         reads: builder.vertices.iter().copied().chain(statuses).collect(),
         kind: PassKind::Aovs(own.clone()),
     };
-    if let Some(depth) = plan.adjustments.aovs {
-        let projection = if depth == AovDepth::Metric { metric } else { builder.push(of_camera(plan)) };
-        builder.passes.push(Pass { kind: PassKind::Aovs(AovPass { projection, ..own }), ..pass.clone() });
+    match plan.adjustments.aovs {
+        Some(AovDepth::Metric) => builder.passes.push(pass.clone()),
+        // Whatever shows in a pixel needs a depth there, even if it misses the centre.
+        Some(AovDepth::Projected) => {
+            let kind = PassKind::Aovs(AovPass { depths: of_camera(plan, builder), ..own });
+            let features = Features { samples: plan.samples, ..pass.features };
+            builder.passes.push(Pass { kind, features, ..pass.clone() });
+        }
+        None => {}
     }
     pass
 }
 
-fn of_camera(plan: Plan) -> DepthProjection<f32> {
+fn of_camera(plan: Plan, builder: &mut FrameBuilder) -> RecordRow {
     let camera = &plan.scene.camera;
-    depth_projection(camera.projection(plan.size, plan.far, camera.depth_order.unwrap_or_default()), -1.0)
+    let order = camera.depth_order.unwrap_or_default();
+    let projection = depth_projection(camera.projection(plan.size, plan.far, order), -1.0);
+    let overlay = post::overlay(plan, builder);
+    builder.push(AovDepths { projection, overlay, nearest: f32::from(order == DepthOrder::Reversed) })
 }
 
 /// The depths of a projection matrix, which looks along -Z.

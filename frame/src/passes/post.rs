@@ -133,14 +133,20 @@ fn flattened(plan: Plan, kind: FilterKind, composite: Composite<f32>, builder: &
 /// Fills the canvas with a composite, faded and with the text on top.
 pub fn present(plan: Plan, mut composite: Composite<f32>, builder: &mut FrameBuilder) {
     composite.fade = real(plan.scene.settings.image.fade);
-    if let Some(text) = &plan.scene.text_overlay {
-        let cells = builder.rows.store(&text.cells);
-        composite.overlay = Overlay { cells, columns: int(text.columns), atlas: builder.texels.store(&text.atlas) };
-    }
+    composite.overlay = overlay(plan, builder);
     let record = builder.push(composite);
     builder.add_pass(
         "composite",
         inputs(composite).into_iter().map(Resource::Buffer).collect(),
         PassKind::Present(record),
     );
+}
+
+/// The scene's text, if it has any.
+pub fn overlay(plan: Plan, builder: &mut FrameBuilder) -> Overlay<f32> {
+    plan.scene.text_overlay.as_ref().map_or(Overlay::zeroed(), |text| Overlay {
+        cells: builder.rows.store(&text.cells),
+        columns: int(text.columns),
+        atlas: builder.texels.store(&text.atlas),
+    })
 }

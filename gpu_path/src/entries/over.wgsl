@@ -6,7 +6,7 @@ struct Placement {
 
 @group(0) @binding(0) var<uniform> placement: Placement;
 @group(0) @binding(1) var colors: texture_2d<f32>;
-// Negative where a pixel's centre sees nothing.
+// Negative where a pixel sees nothing.
 @group(0) @binding(2) var depths: texture_2d<f32>;
 
 @vertex
@@ -36,11 +36,6 @@ struct Fragment {
 fn with_depth(@builtin(position) position: vec4f) -> Fragment {
     let at = vec2i(position.xy) - placement.origin;
     let color = color_at(at);
-    var depth = textureLoad(depths, at, 0).x;
-    // The antialiased rim of a surface lies at the depth of the pixel beside it.
-    for (var tap = 0; tap < 9 && depth < 0.0 && color.a < 1.0; tap++) {
-        let beside = clamp(at + vec2i(tap % 3, tap / 3) - 1, vec2i(), vec2i(textureDimensions(depths)) - 1);
-        depth = textureLoad(depths, beside, 0).x;
-    }
+    let depth = textureLoad(depths, at, 0).x;
     return Fragment(color, select(depth, placement.far, depth < 0.0));
 }

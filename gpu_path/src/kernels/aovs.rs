@@ -11,18 +11,24 @@ pub struct AovBand<F: Real> {
     /// Its first pixel, and its width and height.
     pub origin: [Int<F>; 2],
     pub size: [Int<F>; 2],
-    /// The row of the depth's projection.
-    pub projection: Int<F>,
+    /// The row of its [`AovDepths`](shared_math::shading::aov::AovDepths).
+    pub depths: Int<F>,
 }
 
 #[kernel(named)]
 pub fn run_pixel(bindings: &Bindings, column: Int<F>, row: Int<F>) {
-    let AovBand { origin: [left, top], size: [width, height], projection } = params();
+    let AovBand { origin: [left, top], size: [width, height], depths } = params();
     only_if(column.less(width) & row.less(height), || {
         // Ids are stored one higher, so that the target can be cleared to zero.
-        let triangle = Binding::named("ids").int_cell(column, row, Int::from(0)) - 1;
-        let projection = bindings.records.get::<F, _>(projection);
-        let aov = aov_at::<F>(&bindings.materials, projection, triangle, [left + column, top + row]);
+        let triangle_of = |sample| Binding::named("ids").int_cell(column, row, Int::from(sample as i32)) - 1;
+        let depths = bindings.records.get::<F, _>(depths);
+        let aov = aov_at::<F>(
+            &bindings.materials,
+            depths,
+            bindings.features.samples,
+            triangle_of,
+            [left + column, top + row],
+        );
         let index = row * width + column;
         store("output", index, aov.depth);
         store("output", width * height + index, aov.id);

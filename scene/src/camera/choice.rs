@@ -111,7 +111,19 @@ impl Choices<'_> {
         let up = right.cross(forward);
         let field_of_view = lens.field_of_view;
         let film = self.film();
-        Ok(Camera { position, right, up, forward, field_of_view, film, near, far, framing: None, depth_order: None })
+        Ok(Camera {
+            position,
+            right,
+            up,
+            forward,
+            field_of_view,
+            film,
+            near,
+            far,
+            framing: None,
+            depth_order: None,
+            setback: 0.0,
+        })
     }
 
     fn fit(&self, field_of_view: FieldOfView) -> Framing {

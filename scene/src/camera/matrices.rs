@@ -18,6 +18,9 @@ pub struct CameraMatrices {
 impl CameraMatrices {
     /// A pinhole camera with the intrinsics `[fx, fy, cx, cy]`, in pixels from the top left corner of a picture of this
     /// size. It sees all that is beyond `near`.
+    ///
+    /// OpenCV counts from the first pixel's centre, so add 0.5 to its `cx` and `cy`. It looks along +Z with +Y down, so its
+    /// extrinsics `e` give the view `Mat4::from_scale(vec3(1.0, -1.0, -1.0)) * e`.
     pub fn pinhole(view: Mat4, intrinsics: [f32; 4], size: [u32; 2], near: f32) -> Self {
         let (film, field_of_view) = Film::of_intrinsics(intrinsics.map(f64::from), size);
         let camera = Camera { film, field_of_view, near: near.into(), ..Camera::AT_ORIGIN };
@@ -37,6 +40,7 @@ impl Camera {
         far: None,
         framing: None,
         depth_order: None,
+        setback: 0.0,
     };
 
     /// From its own space to the world.
@@ -74,6 +78,7 @@ impl Camera {
             right,
             up: right.cross(forward),
             forward,
+            setback: -behind,
             near: lens.near - behind,
             far: lens.far.map(|far| far - behind),
             ..lens

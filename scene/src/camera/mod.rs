@@ -40,6 +40,8 @@ pub struct Camera {
     pub framing: Option<Framing>,
     /// Set if it was given as matrices.
     pub depth_order: Option<DepthOrder>,
+    /// How far it stands behind the eye of its view matrix, to see what an orthographic one has behind it.
+    pub setback: f64,
 }
 
 /// How the picture lies in the view. By default it is centred, with square pixels.
