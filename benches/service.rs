@@ -84,13 +84,19 @@ fn stopping(shared: &Library, upload: &[u8]) -> Result<(), Error> {
     let large = ("image.size", "[4000, 4000]");
     let slow: [(&str, Keys); 6] = [
         ("Path tracing", &[("image.integrator", "path"), ("path.samples", "65536")]),
-        ("Two million copies", &[("object.grid", "{ count = 2000000, spacing = 1 }"), ("object.model", "upload.glb")]),
-        ("A BVH", &[("object.grid", "{ count = 200000, spacing = 1 }"), ("environment.shadows", "true"), large]),
+        (
+            "Half a million copies",
+            &[("object.grid", "{ count = 500000, spacing = 1 }"), ("object.model", "upload.glb")],
+        ),
+        ("A BVH", &[("object.grid", "{ count = 20000, spacing = 0.1 }"), ("environment.shadows", "true"), large]),
         ("An area light's shadow", &[("light", AREA), ("shadows.rays", "1024"), large]),
         ("Effects", &[("ssgi.rays", "64"), ("fog.method", "march"), ("light", "[{}]"), large]),
         (
             "Blended layers",
-            &[("object.grid", "{ count = 20000, spacing = 1e-4 }"), ("object.material.base_color", "[1, 1, 1, 1e-3]")],
+            &[
+                ("object.grid", "{ count = [1, 1, 20000], spacing = 1e-6 }"),
+                ("object.material.base_color", "[1, 1, 1, 1e-4]"),
+            ],
         ),
     ];
     let renderer = &mut Renderer::new(&Backend::Cpu.into())?;
@@ -98,12 +104,15 @@ fn stopping(shared: &Library, upload: &[u8]) -> Result<(), Error> {
         let lateness = [10, 50, 100, 200, 400, 800, 1600, 3200].map(Duration::from_millis).map(|time| {
             let start = Instant::now();
             let result = serve(shared, renderer, &Job::new(Budget { time: Some(time), memory: None }), upload, keys);
-            matches!(result, Err(Error::Stopped(_))).then(|| start.elapsed() - time)
+            match result {
+                Err(Error::Stopped(_)) => Some(start.elapsed() - time),
+                result => result.map(|_| None).unwrap_or_else(|error| panic!("{name}: {error}")),
+            }
         });
         println!(
             "{name}: stopped {} times, at most {:?} late",
             lateness.iter().flatten().count(),
-            lateness.iter().max()
+            lateness.iter().flatten().max()
         );
     }
     let hog = Job::new(Budget::default());
