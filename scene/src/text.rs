@@ -7,7 +7,7 @@ use assets::error::{Fault, guarded, invalid};
 use assets::font::{Bitmap, Font, Typesetter};
 use assets::{Blob, limits};
 use lanes::number::{Row, Value, Word, to_rows};
-use shared_math::post::overlay::{CELL, Quad};
+use shared_math::overlay::{CELL, Quad};
 use shared_math::records::Rect;
 
 use crate::settings::Text;
@@ -17,7 +17,7 @@ const PHASES: f64 = 4.0;
 /// How far a background extends to the left and the right of the text, as a fraction of the font size.
 const PADDING: f64 = 0.2;
 
-/// The buffers of a [`shared_math::post::overlay::Overlay`].
+/// The buffers of a [`shared_math::overlay::Overlay`].
 #[derive(Clone, Debug)]
 pub struct TextOverlay {
     pub cells: Blob,

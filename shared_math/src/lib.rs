@@ -19,6 +19,7 @@ pub mod lights;
 pub mod material;
 pub mod mip_pyramid;
 pub mod noise;
+pub mod overlay;
 pub mod path_tracing;
 pub mod post;
 pub mod records;

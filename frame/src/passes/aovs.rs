@@ -8,10 +8,10 @@ use shared_math::material::MaterialFeatures;
 use shared_math::records::{DepthProjection, RecordRow};
 use shared_math::shading::aov::AovDepths;
 
-use super::post;
 use crate::builder::FrameBuilder;
 use crate::pass::{AovPass, Pass, PassKind, Region, Resource};
 use crate::plan::{AovDepth, Plan};
+use crate::records::overlay::overlay;
 
 /// Returns the pass, and adds it if it is wanted. Any frame has one, for picking.
 pub fn aovs(plan: Plan, regions: Vec<Region>, builder: &mut FrameBuilder) -> Pass {
@@ -46,7 +46,7 @@ fn of_camera(plan: Plan, builder: &mut FrameBuilder) -> RecordRow {
     let camera = &plan.scene.camera;
     let order = camera.depth_order.unwrap_or_default();
     let projection = depth_projection(camera.projection(plan.size, plan.far, order), -1.0);
-    let overlay = post::overlay(plan, builder);
+    let overlay = overlay(plan, builder);
     builder.push(AovDepths { projection, overlay, nearest: f32::from(order == DepthOrder::Reversed) })
 }
 

@@ -6,7 +6,6 @@ use scene::settings::{BloomSettings, GradeSettings, PostSettings, SceneTexture, 
 use scene::shaders::FrameTexture;
 use shared_math::post::bloom::{BloomBlur, BloomDownsample, BloomUpsample, LEVELS};
 use shared_math::post::grading::{Grade, Vignette};
-use shared_math::post::overlay::Overlay;
 use shared_math::post::present::Composite;
 use shared_math::render_target::RenderTarget;
 use shared_math::tonemap::Display;
@@ -17,6 +16,7 @@ use crate::FilterKind;
 use crate::builder::{FrameBuilder, size_of};
 use crate::pass::{PassKind, Resource};
 use crate::plan::Plan;
+use crate::records::overlay::overlay;
 
 /// Whether any post-processing is needed.
 pub fn is_needed(plan: Plan, settings: &PostSettings, display: Display) -> bool {
@@ -26,7 +26,9 @@ pub fn is_needed(plan: Plan, settings: &PostSettings, display: Display) -> bool 
         || settings.bloom.intensity > 0.0
         || !scene.effects.is_empty()
         || !scene.passes.is_empty();
-    let changes_display = scene.settings.image.fade > 0.0 || scene.text_overlay.is_some() || display != Display::Sdr;
+    let image = &scene.settings.image;
+    let changes_display =
+        image.fade > 0.0 || image.matte.is_some() || scene.text_overlay.is_some() || display != Display::Sdr;
     plan.has_post() && (changes_light || changes_display)
 }
 
@@ -140,13 +142,4 @@ pub fn present(plan: Plan, mut composite: Composite<f32>, builder: &mut FrameBui
         inputs(composite).into_iter().map(Resource::Buffer).collect(),
         PassKind::Present(record),
     );
-}
-
-/// The scene's text, if it has any.
-pub fn overlay(plan: Plan, builder: &mut FrameBuilder) -> Overlay<f32> {
-    plan.scene.text_overlay.as_ref().map_or(Overlay::zeroed(), |text| Overlay {
-        cells: builder.rows.store(&text.cells),
-        columns: int(text.columns),
-        atlas: builder.texels.store(&text.atlas),
-    })
 }

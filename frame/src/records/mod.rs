@@ -9,6 +9,7 @@ pub mod lighting;
 mod lod;
 pub mod materials;
 pub mod mesh_lights;
+pub mod overlay;
 pub mod shadow_rays;
 pub mod sky;
 pub mod sprites;

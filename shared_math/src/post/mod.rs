@@ -2,7 +2,6 @@
 
 pub mod bloom;
 pub mod grading;
-pub mod overlay;
 pub mod present;
 pub mod scene_textures;
 pub mod volume;

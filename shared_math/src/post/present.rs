@@ -1,12 +1,12 @@
-//! The composite: it adds bloom, grades, vignettes, tone-maps, fades, and lays the text on top.
+//! The composite: it adds bloom, grades, vignettes, tone-maps, fills the background, fades, and lays the text on top.
 
 use lanes::color::{pack_bytes, pq_encode, srgb_encode};
 use lanes::prelude::*;
 
 use super::bloom::upsampled;
 use super::grading::{Grade, Vignette, grade, vignette};
-use super::overlay::{Overlay, with_text};
 use crate::bindings::Bindings;
+use crate::overlay::{Overlay, with_text};
 use crate::records::Records;
 use crate::render_target::{Hdr, RenderTarget, bounded, pixel_centre};
 use crate::shading::display::{display_values, straight};

@@ -6,7 +6,7 @@ use crate::geometry::hit::RasterHit;
 use crate::geometry::raster::{SUBPIXELS, sample_offsets};
 use crate::material::Materials;
 use crate::material::surface::position_and_normal;
-use crate::post::overlay::{Overlay, with_text};
+use crate::overlay::{Overlay, with_text};
 use crate::records::{DepthProjection, NO_TRIANGLE};
 use crate::tonemap::Display;
 
