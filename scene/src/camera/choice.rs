@@ -1,17 +1,13 @@
 //! Choosing the view: the scene's own, one of a model's, or one that frames everything.
 
-use assets::bounds::Bounds;
 use assets::error::{Fault, invalid};
 use assets::model::{FieldOfView, Lens};
 use glam::{DAffine3, DVec3};
 
-use super::{Camera, Film};
+use super::{Camera, Film, Subject, fit};
 use crate::settings::{CameraSettings, Framing, Selector, normalized};
 
 const DEFAULT_FOV_DEGREES: f64 = 45.0;
-/// From the front, a little to the right and above, so that neither walls nor floors are seen edge on.
-const FRAMING_DIRECTION: DVec3 = DVec3::new(0.3, 0.25, 1.0);
-const FRAMING_MARGIN: f64 = 1.08;
 
 /// A camera on a node of a model.
 #[derive(Clone, Debug)]
@@ -24,18 +20,17 @@ pub struct ModelCamera {
 }
 
 /// What a camera is chosen from.
-pub struct Choices<'a> {
+pub struct Choices<'a, S> {
     pub settings: &'a CameraSettings,
     pub in_models: &'a [ModelCamera],
-    /// Those of the scene, which take a while to find.
-    pub bounds: &'a dyn Fn() -> Bounds,
+    pub subject: &'a S,
     /// The picture's width and height.
     pub size: [u32; 2],
     /// An earlier fit, to use in place of a new one if it looks at the same target.
     pub framing: Option<Framing>,
 }
 
-impl Choices<'_> {
+impl<S: Subject> Choices<'_, S> {
     pub fn choose(&self) -> Result<Camera, Fault> {
         let settings = self.settings;
         let angle = settings.fov.map(|fov| FieldOfView::Angle(fov.to_radians()));
@@ -61,7 +56,12 @@ impl Choices<'_> {
         });
         let earlier =
             self.framing.filter(|framing| settings.target.is_none_or(|target| target == framing.target.into()));
-        let framing = settings.position.is_none().then(|| earlier.unwrap_or_else(|| self.fit(lens.field_of_view)));
+        let fit = || {
+            let forward = fit::forward(settings);
+            let turned = self.aim(DVec3::ZERO, forward, self.up(forward), lens, 1.0)?;
+            Ok::<_, Fault>(turned.fit(self.subject, settings, self.size))
+        };
+        let framing = settings.position.is_none().then(|| earlier.map_or_else(fit, Ok)).transpose()?;
         let (position, target) = match framing {
             Some(framing) => (framing.position.into(), framing.target.into()),
             None => (settings.position.unwrap_or_default(), settings.target.unwrap_or_default()),
@@ -69,10 +69,14 @@ impl Choices<'_> {
         let forward = (target - position)
             .try_normalize()
             .ok_or_else(|| invalid!("`camera.target` is where `camera.position` is"))?;
-        // Looking straight up or down is common, and there +Y cannot be up. Looking down, -Z is up, as on a map.
-        let default_up = if forward.cross(DVec3::Y).length() < 1e-9 { DVec3::Z * forward.y } else { DVec3::Y };
-        let camera = self.aim(position, forward, settings.up.unwrap_or(default_up), lens, position.distance(target))?;
+        let camera = self.aim(position, forward, self.up(forward), lens, position.distance(target))?;
         Ok(Camera { framing, ..camera })
+    }
+
+    /// Looking straight up or down is common, and there +Y cannot be up. Looking down, -Z is up, as on a map.
+    fn up(&self, forward: DVec3) -> DVec3 {
+        let is_vertical = forward.cross(DVec3::Y).length() < 1e-9;
+        self.settings.up.unwrap_or(if is_vertical { DVec3::Z * forward.y } else { DVec3::Y })
     }
 
     fn pinhole(&self) -> Option<(Film, FieldOfView)> {
@@ -125,35 +129,11 @@ impl Choices<'_> {
             setback: 0.0,
         })
     }
-
-    fn fit(&self, field_of_view: FieldOfView) -> Framing {
-        let bounds = Some((self.bounds)()).filter(|bounds| !bounds.is_empty() && bounds.radius() > 0.0);
-        let bounds = bounds.unwrap_or(Bounds { min: -DVec3::ONE, max: DVec3::ONE });
-        // Off its axis, the picture has less room on one side of the target.
-        let room = (1.0 - self.film().shift.abs().max_element()).max(0.1);
-        let target = self.settings.target.unwrap_or(bounds.centre());
-        let back = FRAMING_DIRECTION.normalize();
-        let right = self.settings.up.unwrap_or(DVec3::Y).cross(back).normalize_or(DVec3::X);
-        let needed = |corner: DVec3| {
-            let offset = corner - target;
-            let extent =
-                offset.dot(back.cross(right)).abs().max(offset.dot(right).abs() / self.aspect()) * FRAMING_MARGIN;
-            let clearance = if let FieldOfView::Angle(angle) = field_of_view {
-                extent / room / libm::tan(angle / 2.0)
-            } else {
-                bounds.radius()
-            };
-            offset.dot(back) + clearance.max(0.05 * bounds.radius())
-        };
-        let distance = bounds.corners().into_iter().map(needed).fold(0.05 * bounds.radius(), f64::max);
-        Framing { position: (target + back * distance).into(), target: target.into() }
-    }
 }
 
 fn model_camera<'a>(settings: &CameraSettings, in_models: &'a [ModelCamera]) -> Result<Option<&'a ModelCamera>, Fault> {
     let Some(selector) = &settings.from_model else {
-        let placed = settings.position.or(settings.target).or(settings.up).is_some();
-        return Ok(in_models.first().filter(|_| !placed));
+        return Ok(in_models.first().filter(|_| !settings.is_placed()));
     };
     let by_node = |camera: &ModelCamera| {
         camera.names[0].is_empty()

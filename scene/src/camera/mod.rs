@@ -1,6 +1,7 @@
 //! The view: where the camera stands, and how it projects.
 
 mod choice;
+mod fit;
 mod matrices;
 
 use assets::bounds::Bounds;
@@ -10,6 +11,7 @@ use glam::{DVec2, DVec3};
 use crate::settings::Framing;
 
 pub use choice::{Choices, ModelCamera, preferred_aspect};
+pub use fit::{DEFAULT_AZIMUTH, Subject};
 pub use matrices::CameraMatrices;
 
 /// A camera as the keys of `[camera]` give it.
@@ -129,12 +131,6 @@ impl Camera {
         let scale = if self.is_perspective() { depth } else { 1.0 };
         let across = (place - self.principal_point(size)) * self.pixel_size(size) * scale;
         self.position + self.right * across.x - self.up * across.y + self.forward * depth
-    }
-
-    /// Whether a point is inside the frustum's side planes.
-    pub fn sees(&self, point: DVec3, size: [u32; 2]) -> bool {
-        self.half_height((point - self.position).dot(self.forward)) > 0.0
-            && self.project(point, size).abs().max_element() <= 1.0
     }
 
     /// The least and greatest view depth of a box.

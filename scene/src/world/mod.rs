@@ -21,6 +21,7 @@ mod rig;
 mod shaders;
 mod skinning;
 mod sprites;
+mod support;
 mod view;
 
 use std::collections::{BTreeMap, HashMap};

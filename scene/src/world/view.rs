@@ -1,7 +1,7 @@
 //! A scene's camera, and the bounds of what it can see.
 
 use assets::error::Fault;
-use glam::{DVec3, Vec3};
+use glam::Vec3;
 
 use super::Scene;
 use crate::camera::{Camera, CameraMatrices, Viewpoint};
@@ -56,8 +56,6 @@ impl Scene {
     /// Whether its camera was fitted to other contents or another shape of picture, and now leaves something out.
     #[doc(hidden)]
     pub fn is_cropped(&self) -> bool {
-        let bounds = self.contents.bounds();
-        let is_seen = |corner: &DVec3| self.camera.sees(*corner, self.size());
-        self.camera.framing.is_some() && !bounds.is_empty() && !bounds.corners().iter().all(is_seen)
+        self.camera.framing.is_some() && !self.camera.holds(&self.contents, self.size())
     }
 }
