@@ -1,5 +1,6 @@
 //! The post-processing passes.
 
+use lanes::color::srgb_decode;
 use lanes::prelude::*;
 use scene::narrow::{int, real, vector};
 use scene::settings::{BloomSettings, GradeSettings, PostSettings, SceneTexture, VignetteSettings};
@@ -136,6 +137,11 @@ fn flattened(plan: Plan, kind: FilterKind, composite: Composite<f32>, builder: &
 pub fn present(plan: Plan, mut composite: Composite<f32>, builder: &mut FrameBuilder) {
     composite.fade = real(plan.scene.settings.image.fade);
     composite.overlay = overlay(plan, builder);
+    if let Some(levels) = plan.scene.settings.image.matte {
+        let encoded = Vec3::from(levels.map(|level| f32::from(level) / 255.0));
+        let is_linear = builder.features.output.display != Display::Sdr;
+        composite.matte = if is_linear { encoded.map(srgb_decode) } else { encoded }.extend(1.0);
+    }
     let record = builder.push(composite);
     builder.add_pass(
         "composite",

@@ -17,6 +17,8 @@ use crate::tonemap::Display;
 pub struct Composite<F: Real> {
     /// The lit picture, after any effects.
     pub source: RenderTarget<F>,
+    /// The display values that show through it, if w is 1.
+    pub matte: Vec4<F>,
     /// The fade to black, from 0 to 1.
     pub fade: F,
     /// The first level of the bloom.
@@ -85,6 +87,9 @@ fn composed<F: Real>(
             _ => bounded((straight(light) * F::splat(bindings.records.header::<F>().exposure)).extend(light.w)),
         },
     );
+    let shown = when_uniform(composite.matte.w.greater(0.0), shown, || {
+        (Vec3::splat(composite.matte.xyz()) * shown.w.complement() + shown.xyz() * shown.w).extend(1.0)
+    });
     let shown = (shown.xyz() * F::splat(composite.fade.complement())).extend(shown.w);
     let shown = when_uniform(composite.overlay.columns.greater(0), shown, || {
         with_text(&bindings.materials.textures, bindings.features.output.display, composite.overlay, shown, pixel)
