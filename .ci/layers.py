@@ -38,7 +38,7 @@ FORMULAS = [
     "bilinear noise sampling sobol tonemap bsdf",
     "records texture render_target mip_pyramid geometry ibl lights",
     "custom material render_pass",
-    "g_buffer shadowing fog lighting effects",
+    "g_buffer overlay shadowing floor fog lighting effects",
     "debug_view bindings shading",
     "path_tracing post library",
 ]

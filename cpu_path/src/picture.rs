@@ -113,6 +113,7 @@ impl Tiles<'_, '_> {
         }
         let rasterized = Instant::now();
         let uniform = !features.skybox
+            && !features.floor
             && features.lighting.fog.is_none()
             && workspace.layers.is_empty()
             && self.opaque.is_empty_at(tile);

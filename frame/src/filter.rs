@@ -4,6 +4,7 @@ use lanes::prelude::*;
 use shared_math::bindings::Bindings;
 use shared_math::effects::ScreenEffect;
 use shared_math::effects::blur::blur;
+use shared_math::floor::{blur_floor, trace_floor};
 use shared_math::fog::froxel::{light_froxel, sum_froxels};
 use shared_math::lighting::backdrop::copy_pixel;
 use shared_math::path_tracing::furnace::furnace_pixel;
@@ -32,6 +33,10 @@ pub enum FilterKind {
     LightFroxels,
     /// [`sum_froxels`].
     SumFroxels,
+    /// [`trace_floor`].
+    TraceFloor,
+    /// [`blur_floor`].
+    BlurFloor,
     /// [`display_pixel`].
     Display,
     /// [`light_pixel`].
@@ -63,6 +68,8 @@ impl FilterKind {
             Self::Blur => out_of_line(|| blur(&bindings.records, row, pixel)),
             Self::LightFroxels => out_of_line(|| light_froxel(&bindings.shadowing(), pixel)),
             Self::SumFroxels => sum_froxels(&bindings.records, row, pixel),
+            Self::TraceFloor => out_of_line(|| trace_floor(&bindings.shadowing(), row, pixel)),
+            Self::BlurFloor => out_of_line(|| blur_floor(&bindings.records, row, pixel)),
             Self::Display => out_of_line(|| display_pixel(bindings, row, pixel)),
             Self::Light => out_of_line(|| light_pixel(&bindings.records, row, pixel)),
             Self::Depth => projected_depth(&bindings.records, row, pixel),

@@ -12,7 +12,8 @@ use crate::builder::FrameBuilder;
 use crate::pass::{Pass, RasterTarget, Region};
 use crate::passes::effects::{self, Effects};
 use crate::passes::{
-    aovs, backdrop, cascades, clusters, culling, fog, g_buffer, path_tracing, post, scene_textures, spots, user_passes,
+    aovs, backdrop, cascades, clusters, culling, floor, fog, g_buffer, path_tracing, post, scene_textures, spots,
+    user_passes,
 };
 use crate::plan::Plan;
 use crate::records::casters::Casters;
@@ -94,6 +95,7 @@ fn list_picture(
     header.shadow_rays = shadow_rays::write(plan, draw_rows, builder).unwrap_or(absent);
     lighting::write(plan, &spot_shadows, header, builder);
     header.clusters = clusters::light_clusters(plan, builder).unwrap_or(absent);
+    floor::floor(plan, draw_rows, header, builder);
 
     // Effects, and what glass shows. That lies behind the picture's surfaces, so it needs effects of its own.
     let has_effects = !effects::shown(plan).is_empty();
@@ -133,6 +135,7 @@ fn list_traced_picture(
     header.fog = fog::fog(plan, builder).unwrap_or(int(0));
     // Lines and points are widened here for the BVH, which reads the camera through the header.
     builder.replace(0, *header);
+    floor::floor(plan, draw_rows, header, builder);
     let lit = match plan.adjustments.furnace {
         Some(draw) => path_tracing::furnace(plan, draw, builder),
         None => path_tracing::trace(plan, draw_rows, header, builder),
@@ -170,7 +173,8 @@ mod tests {
     use crate::{Adjustments, Frame, Resource};
 
     const BALL: [(&str, &str); 2] = [("image.size", "[16, 16]"), ("object.0.shape", "sphere")];
-    const EVERYTHING: [(&str, &str); 11] = [
+    const EVERYTHING: [(&str, &str); 12] = [
+        ("floor", "{}"),
         ("object.1", "{ shape = 'box', material.transmission = 1 }"),
         ("line", "[{ from = [0, 0, 0], to = [1, 1, 1] }]"),
         ("light", "[{ direction = [1, -2, 0] }, { kind = 'spot', position = [0, 5, 0], shadows = true }]"),
@@ -208,7 +212,7 @@ mod tests {
     fn passes_come_in_the_order_of_the_manual() {
         assert_eq!(
             names(&frame_of(&EVERYTHING)),
-            "deform culling shadows clusters g-buffer ssao opaque g-buffer ssgi ray_reflections ssr fog backdrop \
+            "deform culling shadows clusters floor g-buffer ssao opaque g-buffer ssgi ray_reflections ssr fog backdrop \
              g-buffer ssao opaque g-buffer ssgi ray_reflections ssr picture bloom composite"
         );
     }

@@ -39,6 +39,8 @@ pub struct Features {
     pub effects: EffectSet,
     /// Whether the environment map is also the background.
     pub skybox: bool,
+    /// Whether a [floor](crate::floor) darkens the background.
+    pub floor: bool,
     /// Which [G-buffer](crate::g_buffer) shading writes in place of light, if any.
     pub g_buffer: Option<Finish>,
     /// Whether the pass draws what lies behind some panes of glass: see [`blend`](crate::shading::blend).

@@ -9,6 +9,7 @@ pub mod bsdf;
 pub mod custom;
 pub mod debug_view;
 pub mod effects;
+pub mod floor;
 pub mod fog;
 pub mod g_buffer;
 pub mod geometry;

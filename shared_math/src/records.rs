@@ -62,6 +62,8 @@ pub struct Header<F: Real> {
     pub shadow_rays: Int<F>,
     /// The index of the brightest directional light that casts shadows, or -1.
     pub sun: Int<F>,
+    /// The sums of the [floor](crate::floor)'s light.
+    pub floor: BufferHandle<F>,
 }
 
 /// Takes positions to homogeneous subpixels `x`, `y` over `w`, and to depth `z` over `w`: 1 at the near plane, and

@@ -6,6 +6,7 @@ pub mod cascades;
 pub mod clusters;
 pub mod culling;
 pub mod effects;
+pub mod floor;
 pub mod fog;
 pub mod g_buffer;
 mod panes;

@@ -39,7 +39,7 @@ pub fn trace(plan: Plan, draws: &[Row], header: &mut Header<f32>, builder: &mut 
         splits_terms: plan.adjustments.lighting_only.into(),
     };
     header.tracing = builder.push(tracing);
-    builder.add_pass("trace", builder.vertices.clone(), PassKind::Trace(sums.handle));
+    builder.add_pass("trace", [&builder.vertices[..], &builder.lighting].concat(), PassKind::Trace(sums.handle));
     let lit = builder.target(plan.size);
     builder.add_filter("trace", FilterKind::Mean, sums, &[sums.handle], lit).probe_name = Some("traced".into());
     lit

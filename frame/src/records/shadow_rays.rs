@@ -4,7 +4,7 @@ use assets::model::{AlphaMode, LightKind};
 use lanes::number::Row;
 use scene::narrow::int;
 use scene::world::Primitive;
-use shared_math::geometry::bvh::RayFlags;
+use shared_math::geometry::bvh::{RayFlags, Tlas};
 use shared_math::lights::RayFeatures;
 use shared_math::records::{DrawFlags, RecordRow};
 use shared_math::shadowing::ShadowRays;
@@ -23,16 +23,31 @@ pub fn write(plan: Plan, draws: &[Row], builder: &mut FrameBuilder) -> Option<Re
         true => has_maps && is_unmapped(primitive),
         false => contents.casts_shadow(primitive),
     };
-    let casters = || contents.primitives.iter().map(|(_, primitive)| primitive).filter(|primitive| is_met(primitive));
-    casters().next()?;
+    let (tlas, translucent) = casters(plan, draws, is_met, builder)?;
+    let is_area = |index: &usize| lights.all[*index].light.kind == LightKind::Area;
+    let has_unmapped = contents.primitives.iter().any(|(_, primitive)| is_unmapped(primitive));
+    builder.features.lighting.lights.rays = RayFeatures {
+        punctual: !lights.traced.iter().all(is_area) || has_maps && has_unmapped,
+        area: lights.traced.iter().any(is_area),
+        translucent,
+    };
+    let area_rays = int(plan.scene.settings.shadows.rays as usize);
+    Some(builder.push(ShadowRays { tlas, area_rays, is_antialiased: (plan.samples > 1).into() }))
+}
+
+/// The TLAS of the primitives that rays can meet, if there are any, and whether light can pass through any of those.
+pub fn casters(
+    plan: Plan,
+    draws: &[Row],
+    is_met: impl Fn(&Primitive) -> bool,
+    builder: &mut FrameBuilder,
+) -> Option<(Tlas<f32>, bool)> {
+    let contents = &plan.scene.contents;
+    let met = || contents.primitives.iter().map(|(_, primitive)| primitive).filter(|primitive| is_met(primitive));
+    met().next()?;
+    let is_unmapped = |primitive: &Primitive| contents.casts_unmapped_shadow(primitive);
     let is_opaque = |primitive: &Primitive| {
         !is_unmapped(primitive) && contents.materials[primitive.material].alpha_mode == AlphaMode::Opaque
-    };
-    let is_area = |index: &usize| lights.all[*index].light.kind == LightKind::Area;
-    builder.features.lighting.lights.rays = RayFeatures {
-        punctual: !lights.traced.iter().all(is_area) || has_maps && casters().any(is_unmapped),
-        area: lights.traced.iter().any(is_area),
-        translucent: !casters().all(is_opaque),
     };
     let flags_of = |primitive: &Primitive, flags: DrawFlags| {
         let is_shown = flags.intersects(DrawFlags::OPAQUE | DrawFlags::BLENDED) && is_met(primitive);
@@ -43,7 +58,5 @@ pub fn write(plan: Plan, draws: &[Row], builder: &mut FrameBuilder) -> Option<Re
         ];
         all.into_iter().filter_map(|(is_set, flag)| (is_set && is_shown).then_some(flag)).collect()
     };
-    let (tlas, _) = tlas::build(plan, draws, flags_of, builder);
-    let area_rays = int(plan.scene.settings.shadows.rays as usize);
-    Some(builder.push(ShadowRays { tlas, area_rays, is_antialiased: (plan.samples > 1).into() }))
+    Some((tlas::build(plan, draws, flags_of, builder).0, !met().all(is_opaque)))
 }

@@ -11,10 +11,11 @@ use rayon::prelude::*;
 use scene::environment::EnvironmentMap;
 use scene::narrow::{int, real, vector};
 use shared_math::effects::sky_rays::{DIRECTIONS, SkyRays};
+use shared_math::floor;
 use shared_math::ibl::maps::equirect_direction;
 use shared_math::noise::golden_fraction;
 use shared_math::path_tracing::sky::Sky;
-use shared_math::sampling::Cdf;
+use shared_math::sampling::{Cdf, cosine_weighted};
 
 use super::cdf::push_cdf;
 use super::lighting::with_sky;
@@ -34,7 +35,7 @@ struct Distribution {
 
 pub fn write(plan: Plan, builder: &mut FrameBuilder) -> Sky<f32> {
     let Some(map) = &plan.scene.environment else { return Sky::zeroed() };
-    let distribution = map.distribution.get_or_prepare(|| Distribution::of(map, LEFT_TO_BSDF));
+    let distribution = map.distribution.get_or_prepare(|| Distribution::of(map, LEFT_TO_BSDF, |_| 1.0));
     Sky {
         table: builder.rows.store(&distribution.table),
         size: distribution.size.map(int),
@@ -49,8 +50,11 @@ pub fn rays(plan: Plan, builder: &mut FrameBuilder) -> SkyRays<f32> {
     let Some(map) = &plan.scene.environment else { return record };
     let prepared = with_sky(plan, map, |sky| {
         sky.directions.get_or_prepare(|| {
-            let distribution = Distribution::of(sky, 0.0);
-            (Vec::from_iter((0..DIRECTIONS).map(|index| distribution.direction(index))), distribution.mean_luminance)
+            let distribution = Distribution::of(sky, 0.0, |_| 1.0);
+            (
+                Vec::from_iter((0..DIRECTIONS).map(|index| distribution.direction(index, DIRECTIONS))),
+                distribution.mean_luminance,
+            )
         })
     });
     let (directions, mean_luminance) = &*prepared;
@@ -60,25 +64,53 @@ pub fn rays(plan: Plan, builder: &mut FrameBuilder) -> SkyRays<f32> {
     record
 }
 
+/// The luminance of the environment's irradiance on a floor, and directions that each bring the same share of it.
+pub fn irradiance_from_above(plan: Plan) -> (f64, Vec<DVec3>) {
+    let settings = &plan.scene.settings.environment;
+    let Some(map) = &plan.scene.environment else {
+        let direction = |index: i32| {
+            let height = (index as f32 + 0.5) / floor::DIRECTIONS as f32;
+            let Vec3 { x, y, z } = cosine_weighted(vec2(height, golden_fraction(Int::from(index))));
+            DVec3::new(x.into(), z.into(), y.into())
+        };
+        let irradiance = PI * f64::from(luminance(vector(settings.ambient))) * settings.intensity;
+        return (irradiance, (0..floor::DIRECTIONS).map(direction).collect());
+    };
+    let prepare = |sky: &EnvironmentMap| {
+        sky.from_above.get_or_prepare(|| {
+            let distribution = Distribution::of(sky, 0.0, |polar_angle| libm::cos(polar_angle).max(0.0));
+            let directions = (0..floor::DIRECTIONS).map(|index| distribution.direction(index, floor::DIRECTIONS));
+            (4.0 * PI * distribution.mean_luminance, Vec::from_iter(directions))
+        })
+    };
+    let (irradiance, directions) = &*if plan.is_path_traced() { prepare(map) } else { with_sky(plan, map, prepare) };
+    (irradiance * settings.intensity, directions.iter().map(|&direction| settings.to_world(direction)).collect())
+}
+
 impl Distribution {
-    /// One of [`DIRECTIONS`] that are spread evenly over it.
-    fn direction(&self, index: i32) -> DVec3 {
+    /// One of `count` that are spread evenly over it.
+    fn direction(&self, index: i32, count: i32) -> DVec3 {
         let [columns, rows] = self.size.map(int);
         let of_rows = Cdf::<f32> { buffer: &self.table[..], first: int(0), count: rows };
-        let (row, _, down) = of_rows.sample((index as f32 + 0.5) / DIRECTIONS as f32);
+        let (row, _, down) = of_rows.sample((index as f32 + 0.5) / count as f32);
         let of_columns = Cdf { first: rows + 1 + row * (columns + 1), count: columns, ..of_rows };
         let (column, _, across) = of_columns.sample(golden_fraction(Int::from(index)));
         let uv = vec2((column.to_real() + across) / columns.to_real(), (row.to_real() + down) / rows.to_real());
         equirect_direction(uv).to_array().map(f64::from).into()
     }
 
-    fn of(map: &EnvironmentMap, left_out: f64) -> Self {
+    /// `weight` multiplies the map, by the angle from straight up.
+    fn of(map: &EnvironmentMap, left_out: f64, weight: fn(f64) -> f64) -> Self {
         let size = [0, 1].map(|axis| MOST_CELLS[axis].min(map.size[axis] as usize));
-        let sine = |row: usize| libm::sin(PI * (row as f64 + 0.5) / size[1] as f64);
+        let polar_angle = |row: usize| PI * (row as f64 + 0.5) / size[1] as f64;
+        let sine = |row: usize| libm::sin(polar_angle(row));
         let line = |row| Vec::from_iter((0..size[0]).map(|column| cell_luminance(map, size, [column, row])));
         let mut lines: Vec<_> = (0..size[1]).into_par_iter().map(line).collect();
-        let sums =
-            |lines: &[Vec<f64>]| Vec::from_iter((0..size[1]).map(|row| lines[row].iter().sum::<f64>() * sine(row)));
+        let sums = |lines: &[Vec<f64>]| {
+            Vec::from_iter(
+                (0..size[1]).map(|row| lines[row].iter().sum::<f64>() * sine(row) * weight(polar_angle(row))),
+            )
+        };
         let solid_angle = size[0] as f64 * (0..size[1]).map(sine).sum::<f64>();
         let mean_luminance = sums(&lines).iter().sum::<f64>() / solid_angle;
         lines.iter_mut().flatten().for_each(|cell| *cell = (*cell - left_out * mean_luminance).max(0.0));

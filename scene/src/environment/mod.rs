@@ -32,6 +32,8 @@ pub struct EnvironmentMap {
     pub distribution: Prepared,
     /// Likewise the directions in which its shadows are traced.
     pub directions: Prepared,
+    /// Likewise those that light a floor.
+    pub from_above: Prepared,
     sun: Prepared,
     /// What was wrong with the image.
     pub warnings: Vec<String>,
@@ -74,6 +76,7 @@ impl EnvironmentMap {
             prefiltered: Prepared::default(),
             distribution: Prepared::default(),
             directions: Prepared::default(),
+            from_above: Prepared::default(),
             sun: Prepared::default(),
             warnings: Vec::new(),
         }

@@ -96,6 +96,8 @@ impl Scene {
         let text_overlay = (touches("text") || is_resized).then(|| loader.text_overlay(&content)).transpose()?;
         let has_new_passes = touches("pass") || is_resized || has_new_output;
         let passes = has_new_passes.then(|| loader.link(Linker::passes)).transpose()?;
+        let floor =
+            if touches("floor") { settings.floor.map(|floor| contents.floor_height(floor)) } else { self.floor };
         if touches("line") {
             let contents = &mut self.contents;
             let mut place = || contents.insert(Body::of_lines(&settings.lines)?.into(), DAffine3::IDENTITY);
@@ -112,6 +114,7 @@ impl Scene {
         self.own_lights = own_lights;
         self.lights = lights;
         self.camera = camera;
+        self.floor = floor;
         self.contents.revision = serial();
         self.settings = settings;
         text_overlay.into_iter().for_each(|text_overlay| self.text_overlay = text_overlay);

@@ -93,6 +93,9 @@ pub struct Scene {
     pub environment: Option<Arc<EnvironmentMap>>,
     #[doc(hidden)]
     pub lights: Lights,
+    /// The height of its `[floor]`, if it has one.
+    #[doc(hidden)]
+    pub floor: Option<f64>,
     #[doc(hidden)]
     pub effects: Vec<Effect>,
     #[doc(hidden)]

@@ -7,6 +7,7 @@ use super::interaction::{BsdfQuery, Interaction, Vertex};
 use super::light_choice::LightSample;
 use super::{FAR, Path, Term, Tracer};
 use crate::bsdf::transmission::{over_nothing, transmittance};
+use crate::floor::under_floor;
 use crate::g_buffer::GBuffer;
 use crate::geometry::bvh::{Ray, RayFilter, RayFlags, RayHit, closest_hit};
 use crate::material::Surface;
@@ -94,7 +95,7 @@ impl<F: Real> Tracer<'_, '_, F> {
             ),
             false => path,
         };
-        let path = when(active & escapes, path, || self.escape(path).ended());
+        let path = when(active & escapes, path, || self.escape(pixel, path).ended());
         when(active & !escapes, path, || self.visit(active & !escapes, path, hit, sampler))
     }
 
@@ -112,12 +113,17 @@ impl<F: Real> Tracer<'_, '_, F> {
 
     /// Adds what a ray sees that hits nothing.
     #[kernel]
-    fn escape(&self, path: Path<F>) -> Path<F> {
+    fn escape(&self, pixel: [Int<F>; 2], path: Path<F>) -> Path<F> {
         let is_primary = path.scatterings.equals(0);
         let lit = self.environment_along(&path).extend(1.0);
         let seen = match self.bindings.features.skybox {
             true => lit,
             false => is_primary.select(Vec4::splat(self.bindings.records.environment::<F>().background), lit),
+        };
+        let seen = if self.bindings.features.floor {
+            is_primary.select(under_floor(&self.bindings.records, seen, pixel), seen)
+        } else {
+            seen
         };
         let path = self.add(path, seen.xyz(), Term::Environment, path.scatterings);
         let white = F::splat(self.bindings.records.header::<F>().exposure.inverse());

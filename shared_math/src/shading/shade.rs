@@ -8,6 +8,7 @@ use crate::bsdf::Bsdf;
 use crate::bsdf::metallic_roughness::Reflectance;
 use crate::debug_view::DebugView;
 use crate::effects::gather::indirect_at;
+use crate::floor::under_floor;
 use crate::fog::{fog_at, fog_before, fogged};
 use crate::g_buffer::{Finish, GBuffer};
 use crate::geometry::hit::RasterHit;
@@ -79,7 +80,8 @@ pub fn background<F: Real>(bindings: &Bindings<'_, F::Memory>, x: Int<F>, y: Int
     if bindings.features.g_buffer.is_some() {
         return Vec4::all(0.0);
     }
-    let behind = sky(bindings, x, y);
+    let sky = sky(bindings, x, y);
+    let behind = if bindings.features.floor { under_floor(&bindings.records, sky, [x, y]) } else { sky };
     match bindings.features.lighting.fog {
         Some(method) => {
             fogged(behind, fog_before(&bindings.shadowing(), &method, pixel_centre(x, y), F::from(BRIGHTEST)))

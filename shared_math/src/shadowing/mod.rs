@@ -154,10 +154,17 @@ impl<M: Memory> Shadowing<'_, '_, '_, M> {
         origin: Vec3<F>,
         target: Vec3<F>,
     ) -> Vec3<F> {
-        let materials = self.materials;
         let has_map = Flags::<F, _>::splat(light.shadows).has(ShadowFlags::MAP);
         let sees = has_map.select(Flags::from(RayFlags::UNMAPPED), RayFlags::SHADOW.into());
         let is_distant = Int::<F>::splat(light.directional.then_int(1)).equals(1);
+        let ray = ShadowRay::new(origin, target, Vec3::splat(light.backward), is_distant, sees);
+        self.along(active, self.settings::<F>().tlas, ray)
+    }
+
+    /// The share of the light that comes along a ray, through these casters.
+    #[kernel]
+    pub fn along<F: Real<Memory = M>>(&self, active: Mask<F>, tlas: Tlas<Uniform<F>>, ray: ShadowRay<F>) -> Vec3<F> {
+        let materials = self.materials;
         let cross = |meets, seen: SurfaceHit<F>| {
             seen.surface.if_layered(materials, meets, Crossed::zeroed(), |row, _| {
                 let (bsdf, lobes) = seen.layers(materials, row);
@@ -165,11 +172,6 @@ impl<M: Memory> Shadowing<'_, '_, '_, M> {
                 Crossed { passing: bsdf.passing(lobes, seen.surface.hit.to_eye), boundary, ..Crossed::zeroed() }
             })
         };
-        ShadowRay::new(origin, target, Vec3::splat(light.backward), is_distant, sees).follow(
-            materials,
-            self.settings::<F>().tlas,
-            active,
-            self.lights.features.rays.translucent.then_some(cross),
-        )
+        ray.follow(materials, tlas, active, self.lights.features.rays.translucent.then_some(cross))
     }
 }
