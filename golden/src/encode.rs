@@ -1,4 +1,4 @@
-//! Pictures as the bytes of PNG, TGA and OpenEXR files.
+//! Pictures as the bytes of PNG, JPEG, WebP, TGA and OpenEXR files.
 
 use std::borrow::Cow;
 use std::io::{self, Cursor};
@@ -10,7 +10,7 @@ use png::text_metadata::ITXtChunk;
 
 use crate::picture::{Picture, Pixels};
 
-pub const WRONG_DEPTH: &str = "floats go in .exr files, 16 bits in .png files, and bytes in .png or .tga files";
+pub const WRONG_DEPTH: &str = "floats go in .exr files, 16 bits in .png files, and bytes in any but .exr files";
 
 /// The code points of ITU-T H.273 for BT.2020's primaries, ST 2084, RGB and the full range.
 pub(crate) const PQ_CODE_POINTS: [u8; 4] = [9, 16, 0, 1];
@@ -50,6 +50,56 @@ pub fn encode_tga([width, height]: [u32; 2], pixels: &[[u8; 4]]) -> io::Result<V
         .write_image(pixels.as_flattened(), width, height, image::ExtendedColorType::Rgba8)
         .map_err(io::Error::other)?;
     Ok(file)
+}
+
+/// It is lossless.
+pub fn encode_webp([width, height]: [u32; 2], pixels: &[[u8; 4]]) -> io::Result<Vec<u8>> {
+    let mut file = Vec::new();
+    let encoder = image::codecs::webp::WebPEncoder::new_lossless(&mut file);
+    encoder
+        .write_image(pixels.as_flattened(), width, height, image::ExtendedColorType::Rgba8)
+        .map_err(io::Error::other)?;
+    Ok(file)
+}
+
+/// From this quality up, the encoder keeps colour at full resolution.
+const JPEG_QUALITY: u8 = 90;
+
+pub fn encode_jpeg(size: [u32; 2], pixels: &[[u8; 4]]) -> io::Result<Vec<u8>> {
+    if pixels.iter().any(|pixel| pixel[3] != u8::MAX) {
+        return Err(io::Error::other("the picture is not opaque, and a JPEG has no alpha; give it a background"));
+    }
+    let [width, height] =
+        size.map(|side| u16::try_from(side).map_err(|_| io::Error::other("it is too large for a JPEG")));
+    let mut file = Vec::new();
+    let encoder = jpeg_encoder::Encoder::new(&mut file, JPEG_QUALITY);
+    encoder.encode(pixels.as_flattened(), width?, height?, jpeg_encoder::ColorType::Rgba).map_err(io::Error::other)?;
+    Ok(file)
+}
+
+/// An animated PNG that loops, written frame by frame.
+pub struct AnimatedPng<W: io::Write>(png::Writer<W>);
+
+impl<W: io::Write> AnimatedPng<W> {
+    /// One of `frames` 8-bit pictures, which take `seconds` in all.
+    pub fn new(file: W, [width, height]: [u32; 2], frames: u32, seconds: f64) -> io::Result<Self> {
+        let mut encoder = png::Encoder::new(file, width, height);
+        encoder.set_color(png::ColorType::Rgba);
+        encoder.set_animated(frames, 0)?;
+        encoder.set_frame_delay((1000.0 * seconds / f64::from(frames)).round().max(1.0) as u16, 1000)?;
+        Ok(Self(encoder.write_header()?))
+    }
+
+    /// Writes the next frame.
+    pub fn add(&mut self, frame: &Picture) -> io::Result<()> {
+        let pixels = frame.rgba8().ok_or_else(|| io::Error::other("an animated PNG takes only 8-bit pictures"))?;
+        Ok(self.0.write_image_data(pixels.as_flattened())?)
+    }
+
+    /// Ends the file.
+    pub fn finish(self) -> io::Result<()> {
+        Ok(self.0.finish()?)
+    }
 }
 
 /// It keeps its blocks in order, so the bytes do not depend on the threads that compress them.

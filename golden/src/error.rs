@@ -14,7 +14,7 @@ pub enum FileError {
     #[error("{}: cannot be written: {}", .0.display(), .1)]
     Write(PathBuf, io::Error),
     /// The name does not say which format to write.
-    #[error("{}: the name must end in .png, .tga or .exr", .0.display())]
+    #[error("{}: the name must end in .png, .jpg, .webp, .tga or .exr", .0.display())]
     UnknownFormat(PathBuf),
     /// A golden is not a whole PNG with a readable record.
     #[error("{}: the golden is corrupt: {}", .0.display(), .1)]

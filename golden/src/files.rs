@@ -6,7 +6,7 @@ use std::path::Path;
 use image::ImageFormat;
 
 use crate::atomic::write_atomically;
-use crate::encode::{WRONG_DEPTH, encode_exr, encode_png, encode_tga};
+use crate::encode::{WRONG_DEPTH, encode_exr, encode_jpeg, encode_png, encode_tga, encode_webp};
 use crate::error::FileError;
 use crate::picture::{Picture, Pixels};
 use crate::stored::is_golden;
@@ -21,6 +21,10 @@ pub enum Format {
     Tga,
     /// 32-bit float OpenEXR.
     Exr,
+    /// JPEG of quality 90, for a picture that is opaque.
+    Jpeg,
+    /// Lossless WebP.
+    Webp,
 }
 
 impl Format {
@@ -30,6 +34,8 @@ impl Format {
             Ok(ImageFormat::Png) => Ok(Self::Png),
             Ok(ImageFormat::Tga) => Ok(Self::Tga),
             Ok(ImageFormat::OpenExr) => Ok(Self::Exr),
+            Ok(ImageFormat::Jpeg) => Ok(Self::Jpeg),
+            Ok(ImageFormat::WebP) => Ok(Self::Webp),
             _ => Err(FileError::UnknownFormat(path.into())),
         }
     }
@@ -41,18 +47,20 @@ pub fn write_unless_golden(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
 }
 
 impl Picture {
-    /// Writes the picture in the format of the file's name: bytes as PNG or TGA, floats as EXR. It refuses to replace
+    /// Writes the picture in the format of the file's name. It refuses to replace
     /// one of Diptych's own goldens, whose record would be lost.
     pub fn save(&self, path: &Path) -> Result<(), FileError> {
         let bytes = self.encode(Format::of(path)?).map_err(|error| FileError::Write(path.into(), error))?;
         write_unless_golden(path, &bytes)
     }
 
-    /// The bytes of its file. Floats go in EXR, 16 bits in PNG, and bytes in PNG or TGA.
+    /// The bytes of its file. Floats go in EXR, 16 bits in PNG, and bytes in any format but EXR.
     pub fn encode(&self, format: Format) -> io::Result<Vec<u8>> {
         match (format, self.pixels()) {
             (Format::Png, _) => encode_png(self, png::Compression::Fast, None),
             (Format::Tga, Pixels::Bytes(bytes)) => encode_tga(self.size(), bytes),
+            (Format::Jpeg, Pixels::Bytes(bytes)) => encode_jpeg(self.size(), bytes),
+            (Format::Webp, Pixels::Bytes(bytes)) => encode_webp(self.size(), bytes),
             (Format::Exr, Pixels::Floats(floats)) => encode_exr(self.size(), floats),
             _ => Err(io::Error::other(WRONG_DEPTH)),
         }

@@ -22,7 +22,7 @@ pub use atomic::{sweep, write_atomically};
 pub use compare::compare;
 pub use comparison::{Comparison, Incomparable, Tolerance};
 pub use difference::difference_picture;
-pub use encode::{ExrSamples, encode_exr_channels};
+pub use encode::{AnimatedPng, ExrSamples, encode_exr_channels};
 pub use error::FileError;
 pub use explain::{BACKGROUND, ChangeKind, Hints, changed_pixels, kinds_of_change};
 pub use files::{Format, write_unless_golden};
