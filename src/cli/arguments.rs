@@ -80,16 +80,6 @@ pub enum Command {
     },
 }
 
-impl Command {
-    /// What a message about the whole of it names.
-    pub fn subject(&self) -> String {
-        match self {
-            Self::Render(render) => render.draw.scene.input.display().to_string(),
-            _ => "the command".into(),
-        }
-    }
-}
-
 #[derive(Args)]
 #[command(after_help = format!("Keys: {VIEWER_KEYS}"))]
 pub struct View {

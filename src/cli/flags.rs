@@ -1,6 +1,6 @@
 //! The flags that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use shared_math::debug_view::DebugView;
@@ -37,6 +37,21 @@ pub struct SceneFlags {
     /// One of the model's cameras
     #[arg(long, value_name = "NAME_OR_INDEX")]
     camera: Option<String>,
+    /// Where a fitted camera stands: degrees from the front towards the right
+    #[arg(long, value_name = "DEGREES", allow_negative_numbers = true)]
+    azimuth: Option<f64>,
+    /// Likewise, above the horizon
+    #[arg(long, value_name = "DEGREES", allow_negative_numbers = true)]
+    elevation: Option<f64>,
+    /// The share of the picture that it leaves free at each side
+    #[arg(long, value_name = "SHARE")]
+    margin: Option<f64>,
+    /// A colour such as '#ffffff', which comes out exactly, or `transparent`; it hides the skybox
+    #[arg(long, value_name = "COLOR")]
+    background: Option<String>,
+    /// Add a floor that shows nothing but the shadows on it
+    #[arg(long)]
+    floor: bool,
     #[arg(long, value_name = "VIEW", help = view_help())]
     view: Option<String>,
     /// Override any scene key, as in `environment.show_skybox=false`; repeats
@@ -50,6 +65,10 @@ impl SceneFlags {
             Ok(index) => Override::new("camera.from_model", index),
             Err(_) => Override::text("camera.from_model", name),
         };
+        let background = |color| match color {
+            "transparent" => Override::new("image.background", "[0, 0, 0, 0]"),
+            _ => Override::text("image.background", color),
+        };
         let flags = [
             self.size.as_ref().map(|size| Override::new("image.size", size)),
             self.integrator.as_ref().map(|name| Override::text("image.integrator", name)),
@@ -58,6 +77,12 @@ impl SceneFlags {
             self.time.map(|time| Override::new("image.time", time)),
             self.view.as_ref().map(|name| Override::text("image.view", name)),
             self.camera.as_ref().map(camera),
+            self.azimuth.map(|degrees| Override::new("camera.azimuth", degrees)),
+            self.elevation.map(|degrees| Override::new("camera.elevation", degrees)),
+            self.margin.map(|share| Override::new("camera.margin", share)),
+            self.background.as_deref().map(background),
+            self.background.as_ref().map(|_| Override::new("environment.show_skybox", false)),
+            self.floor.then(|| Override::new("floor.enabled", true)),
         ];
         Overrides {
             values: flags.into_iter().flatten().chain(self.set.iter().cloned()).collect(),
@@ -113,7 +138,24 @@ pub struct OneScene {
 impl OneScene {
     /// Loads it, and prints its warnings.
     pub fn load(&self, library: &Library, console: &Console) -> Result<Scene, Error> {
-        let case = Case::typed(&self.input, &mut Projects::new(library.source()))?;
+        self.load_other(&self.input, &mut Projects::new(library.source()), library, console)
+    }
+
+    /// Likewise another input, with the same flags.
+    pub fn load_other(
+        &self,
+        input: &Path,
+        projects: &mut Projects,
+        library: &Library,
+        console: &Console,
+    ) -> Result<Scene, Error> {
+        let case = Case::typed(input, projects)?;
+        if case.is_sheet() {
+            return Err(Error::Usage(format!(
+                "{}: a contact sheet is no one scene; only `test` and `bless` draw it",
+                input.display()
+            )));
+        }
         let absent = || Error::Usage(format!("--as-blessed: there is no golden at {}", case.golden().display()));
         let golden = self.as_blessed.then(|| case.read_golden(library.source())?.ok_or_else(absent)).transpose()?;
         let stored = golden.and_then(|golden| golden.record);
@@ -233,15 +275,19 @@ impl RenderFlags {
             || self.device.renderer_with(self.backend(), &self.native),
         );
         let scene = scene?;
-        let renderer = renderer?;
-        let because = renderer.fallback_reason().map(|reason| format!(", because {reason}")).unwrap_or_default();
-        console.say(format_args!(
-            "drawing on the {}: {}{because}",
-            path_name(&renderer).to_uppercase(),
-            renderer.device()
-        ));
-        Ok((scene, renderer))
+        Ok((scene, announced(renderer?, console)))
     }
+
+    /// Says which path will draw.
+    pub fn renderer(&self, console: &Console) -> Result<Renderer, Error> {
+        Ok(announced(self.device.renderer_with(self.backend(), &self.native)?, console))
+    }
+}
+
+fn announced(renderer: Renderer, console: &Console) -> Renderer {
+    let because = renderer.fallback_reason().map(|reason| format!(", because {reason}")).unwrap_or_default();
+    console.say(format_args!("drawing on the {}: {}{because}", path_name(&renderer).to_uppercase(), renderer.device()));
+    renderer
 }
 
 pub fn path_name(renderer: &Renderer) -> &'static str {

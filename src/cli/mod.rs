@@ -1,6 +1,5 @@
 //! The command line.
 
-mod aovs;
 mod arguments;
 mod bench;
 mod bless;
@@ -94,8 +93,10 @@ fn run_on_pool(arguments: &Arguments, registry: Registry, console: &Console) -> 
         Command::View(command) => {
             view::run(&command.draw, &|| Ok(arguments.library()?.with_registry(registry.clone())), &pool, console)
         }
-        Command::Test(_) | Command::Bless(_) => pool.install(|| run(arguments, registry, console)),
-        command => pool.install(|| within(budget, command.subject(), || run(arguments, registry, console))),
+        Command::Render(_) | Command::Test(_) | Command::Bless(_) | Command::Diff(_) => {
+            pool.install(|| run(arguments, registry, console))
+        }
+        _ => pool.install(|| within(budget, "the command", || run(arguments, registry, console))),
     }
 }
 
@@ -104,7 +105,7 @@ fn run(arguments: &Arguments, registry: Registry, console: &Console) -> Result<E
     // Freeing hundreds of megabytes just before the process ends would only add to its time.
     let library = std::mem::ManuallyDrop::new(arguments.library()?.with_registry(registry));
     match &arguments.command {
-        Command::Render(command) => render::run(command, &library, console),
+        Command::Render(command) => render::run(command, arguments.budget.budget(), &library, console),
         Command::Test(command) => test::run(command, arguments.budget.budget(), &library, console),
         Command::Bless(command) => bless::run(command, arguments.budget.budget(), &library, console),
         Command::Diff(command) => diff::run(command, library.source(), console),

@@ -68,6 +68,9 @@ mod screen;
 #[cfg(feature = "gpu")]
 mod shaders;
 mod shadows;
+mod sheets;
+mod shoe;
+mod showing;
 mod texels;
 mod unused;
 #[cfg(feature = "gpu")]
@@ -150,6 +153,12 @@ fn main() -> std::process::ExitCode {
         aovs::TESTS,
         approval::TESTS,
         cameras::TESTS,
+        versions::TESTS,
+        showing::TESTS,
+        sheets::TESTS,
+        screenshots::TESTS,
+        housekeeping::TESTS,
+        budgets::TESTS,
         edits::TESTS,
         jobs::TESTS,
         poses::TESTS,

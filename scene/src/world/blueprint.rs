@@ -86,14 +86,16 @@ impl Blueprint {
         if let Some(own) = &self.own_pose {
             return own.of(model).map_err(|fault| model.blame(fault));
         }
-        let find = |one: &Selector| one.find_in("animation", model.animations.names());
-        let animations = match &self.object().animations {
-            Some(chosen) => chosen.iter().map(find).collect::<Result<_, _>>()?,
-            // A time is of no use without an animation, so asking for one picks some.
-            None if self.time != 0.0 => model.default_animations(),
-            None => Vec::new(),
-        };
+        // A time is of no use without an animation, so only asking for one picks some.
+        let is_at_rest = self.time == 0.0 && self.object().animations.is_none();
+        let animations = if is_at_rest { Vec::new() } else { self.animations()? };
         model.pose(&animations, self.time).map_err(|fault| model.blame(fault))
+    }
+
+    /// The animations that a time plays.
+    pub fn animations(&self) -> Result<Vec<usize>, Fault> {
+        let Some(chosen) = &self.object().animations else { return Ok(self.model.default_animations()) };
+        chosen.iter().map(|one: &Selector| one.find_in("animation", self.model.animations.names())).collect()
     }
 
     /// One of the model's `materials` as the object has it. `None` is the default one.

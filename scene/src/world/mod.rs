@@ -136,6 +136,12 @@ impl Scene {
         Self::with_settings(library, id, &SceneFile::empty(id).settings(None, keys)?, None)
     }
 
+    /// Its file.
+    #[doc(hidden)]
+    pub fn id(&self) -> &AssetId {
+        &self.id
+    }
+
     /// The picture's width and height.
     pub fn size(&self) -> [u32; 2] {
         self.settings.image.size

@@ -60,6 +60,18 @@ impl Scene {
             .map_err(|fault| model.blame(fault))
     }
 
+    /// The length of the longest animation that `image.time` plays; 0 if there is none.
+    #[doc(hidden)]
+    pub fn animation_length(&self) -> Result<f64, Fault> {
+        let mut longest: f64 = 0.0;
+        for blueprint in self.contents.objects.iter().filter_map(|(_, object)| object.body.blueprint.as_ref()) {
+            for index in blueprint.animations()? {
+                longest = longest.max(blueprint.model.animations.get(index)?.length()?);
+            }
+        }
+        Ok(longest)
+    }
+
     /// The nodes of an object's model, in the file's order.
     pub fn nodes(&self, handle: Handle) -> Result<Vec<Node>, Fault> {
         let blueprint = self.blueprint(handle)?;

@@ -1,0 +1,137 @@
+//! `diptych render`.
+
+mod aovs;
+mod motion;
+mod names;
+mod writer;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use golden::Format;
+use serde_json::{Value, json};
+
+use super::Exit;
+use super::console::Console;
+use super::flags::{RenderFlags, path_name};
+use crate::budget::within;
+use crate::paths::with_slashes;
+use crate::report::text::counted;
+use crate::suite::Projects;
+use crate::{AssetId, Budget, Error, Library, Renderer, Scene};
+use aovs::{Aov, AovFile};
+use motion::MotionFlags;
+use names::{Task, takes_many, tasks};
+use writer::Writer;
+
+#[derive(clap::Args)]
+pub struct Render {
+    /// The .png, .jpg, .webp, .tga or .exr to write; for several inputs a folder, or a name with {name} in it
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// Also write these data of each pixel's centre, as OUT.depth.exr and so on
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    aov: Vec<Aov>,
+    #[command(flatten)]
+    motion: MotionFlags,
+    #[command(flatten)]
+    draw: RenderFlags,
+    /// More inputs. Any may be a folder of models and scene files
+    #[arg(value_name = "MORE", help_heading = None)]
+    more: Vec<PathBuf>,
+}
+
+pub fn run(command: &Render, budget: Option<Budget>, library: &Library, console: &Console) -> Result<Exit, Error> {
+    let first = &command.draw.scene.input;
+    if takes_many(&command.output) {
+        let inputs = Vec::from_iter([first].into_iter().chain(&command.more));
+        return command.render_many(&tasks(library.source(), &inputs, &command.output)?, budget, library, console);
+    }
+    if first.is_dir() || !command.more.is_empty() {
+        let advice = "for several inputs, end it with / or put {name} in it";
+        return Err(Error::Usage(format!("{}: it is one file; {advice}", command.output.display())));
+    }
+    Format::of(&command.output)?;
+    let result = within(budget, first.display(), || {
+        let (mut scene, mut renderer) = command.draw.prepare(library, console)?;
+        console.follow(&mut renderer);
+        command.write(&mut scene, &command.output, library, &mut renderer, console)
+    })?;
+    console.result(&result);
+    Ok(Exit::Success)
+}
+
+impl Render {
+    fn write(
+        &self,
+        scene: &mut Scene,
+        output: &Path,
+        library: &Library,
+        renderer: &mut Renderer,
+        console: &Console,
+    ) -> Result<Value, Error> {
+        let written =
+            Writer { library, renderer, aovs: &AovFile::all(&self.aov), motion: &self.motion }.write(scene, output)?;
+        console.warn_all(&written.advice);
+        let spelt = |paths: &[PathBuf]| Vec::from_iter(paths.iter().map(|path| path.to_string_lossy().into_owned()));
+        Ok(json!({
+            "output": output.to_string_lossy(),
+            "pictures": spelt(&written.pictures),
+            "aovs": spelt(&written.aovs),
+            "frames": written.frames,
+            "size": scene.size(),
+            "backend": path_name(renderer),
+            "device": renderer.device(),
+            "warnings": ([&scene.warnings[..], &written.advice].concat()),
+        }))
+    }
+
+    /// An input that fails does not stop the others.
+    fn render_many(
+        &self,
+        tasks: &[Task],
+        budget: Option<Budget>,
+        library: &Library,
+        console: &Console,
+    ) -> Result<Exit, Error> {
+        Format::of(&tasks[0].output)?;
+        let renderer = &mut self.draw.renderer(console)?;
+        console.follow(renderer);
+        let projects = &mut Projects::new(library.source());
+        let mut owners = HashMap::new();
+        let mut files = Vec::new();
+        for Task { input, output } in console.progress("rendering", tasks.iter()) {
+            // Names that differ only by letter case are one file on Windows and macOS.
+            let owner = *owners.entry(with_slashes(output).to_lowercase()).or_insert(input);
+            let result = within(budget, input.display(), || {
+                if owner != input {
+                    let [input, output, owner] = [input, output, owner].map(|path| path.display());
+                    return Err(Error::Usage(format!("{input}: it is not drawn, since {output} is that of {owner}")));
+                }
+                self.write(
+                    &mut self.draw.scene.load_other(input, projects, library, console)?,
+                    output,
+                    library,
+                    renderer,
+                    console,
+                )
+            });
+            library.forget(&AssetId::new(input));
+            let mut result = result.inspect(|_| console.say(format_args!("wrote {}", output.display()))).or_else(
+                |error| match error {
+                    Error::Unavailable(_) | Error::DeviceLost(_) => Err(error),
+                    _ => {
+                        console.say(format_args!("error: {error}"));
+                        Ok(json!({ "error": error.to_string() }))
+                    }
+                },
+            )?;
+            result["input"] = with_slashes(input).into();
+            files.push(result);
+        }
+        let errors = files.iter().filter(|file| file.get("error").is_some()).count();
+        console.say(format_args!("{} drawn, {}", counted(files.len() - errors, "input"), counted(errors, "error")));
+        console.result(&json!({ "pass": errors == 0, "errors": errors, "files": files }));
+        Ok(if errors == 0 { Exit::Success } else { Exit::BadInput })
+    }
+}
