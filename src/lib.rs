@@ -20,6 +20,7 @@ mod conformance;
 mod exposure;
 mod furnace;
 mod images;
+mod manifest;
 mod paths;
 mod probe;
 mod report;

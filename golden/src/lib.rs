@@ -28,5 +28,5 @@ pub use explain::{BACKGROUND, ChangeKind, Hints, changed_pixels, kinds_of_change
 pub use files::{Format, write_unless_golden};
 pub use metrics::{Measurement, Metrics, measure};
 pub use picture::{Picture, Pixels};
-pub use record::{Change, Record};
+pub use record::{Change, Manifest, Record, ShotRecord};
 pub use stored::{FORMAT_VERSION, Golden};

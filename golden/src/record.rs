@@ -29,6 +29,28 @@ pub struct Record {
     pub exposure: Option<f64>,
     /// A hash of each input, by its path from the case's folder.
     pub inputs: BTreeMap<String, String>,
+    /// What its models hold.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub manifest: Manifest,
+    /// The tiles of a contact sheet, row by row.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shots: Vec<ShotRecord>,
+}
+
+/// For each thing in a scene's models, such as a material, its properties in words.
+pub type Manifest = BTreeMap<String, BTreeMap<String, String>>;
+
+/// One picture of several of a scene.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ShotRecord {
+    /// What it shows.
+    pub name: String,
+    /// The moment of its animation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time: Option<f64>,
+    /// The position and target of its camera, if that was fitted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub camera: Option<[[f64; 3]; 2]>,
 }
 
 /// A setting or an input that is not as it was.

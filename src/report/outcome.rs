@@ -173,6 +173,12 @@ pub struct CaseResult {
     pub departure: Option<Departure>,
     /// What is not as it was when the golden was blessed.
     pub changes: Vec<Change>,
+    /// The same of what its models hold, in words.
+    #[serde(default)]
+    pub file_changes: Vec<String>,
+    /// The path that it had, if it has been moved or renamed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_from: Option<String>,
     pub warnings: Vec<String>,
     /// The command that traces the worst pixel.
     pub probe: Option<String>,
@@ -195,6 +201,8 @@ impl CaseResult {
             truth: None,
             departure: None,
             changes: Vec::new(),
+            file_changes: Vec::new(),
+            moved_from: None,
             warnings: Vec::new(),
             probe: None,
             next: None,

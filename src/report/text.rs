@@ -100,11 +100,12 @@ impl CaseResult {
             |label: &str, text: Option<String>| facts.extend(text.map(|text| Fact { label: label.into(), text }));
         add("error", self.error.clone());
         add("verdict", self.verdict.as_ref().map(|verdict| verdict.summary.clone()));
-        self.changes
-            .iter()
-            .take(CHANGES_SHOWN)
-            .for_each(|change| add("input", Some(format!("{} {}", change.name, change.detail))));
-        add("input", self.changes.len().checked_sub(CHANGES_SHOWN + 1).map(|more| format!("and {} more", more + 1)));
+        add("moved from", self.moved_from.clone());
+        let inputs = Vec::from_iter(self.changes.iter().map(|change| format!("{} {}", change.name, change.detail)));
+        for (label, lines) in [("file", &self.file_changes), ("input", &inputs)] {
+            lines.iter().take(CHANGES_SHOWN).for_each(|line| add(label, Some(line.clone())));
+            add(label, lines.len().checked_sub(CHANGES_SHOWN + 1).map(|more| format!("and {} more", more + 1)));
+        }
         if let Some(verdict) = &self.verdict {
             add("first stage that differs", verdict.stage.clone());
             add("kind", verdict.kinds.iter().map(ToString::to_string).reduce(|kinds, kind| format!("{kinds}, {kind}")));

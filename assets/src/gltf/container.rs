@@ -18,6 +18,8 @@ pub struct Container {
     pub binary: Option<Range<usize>>,
     /// For text, of what it says and not of how it is spaced.
     pub hash: u128,
+    /// The bytes that were hashed.
+    pub length: usize,
 }
 
 const GLB_MAGIC: &[u8] = b"glTF";
@@ -40,12 +42,14 @@ pub fn parse(bytes: &[u8], notes: &Notes) -> Result<Container, Fault> {
     tidy(&mut json);
     // A user's build may turn on `preserve_order`, which must not change the hash.
     json.sort_all_objects();
-    let hash = if is_glb { hash(bytes) } else { hash(json.to_string().as_bytes()) };
+    let content = if is_glb { Cow::from(bytes) } else { json.to_string().into_bytes().into() };
+    let (hash, length) = (hash(&content), content.len());
+    drop(content);
     if let Cow::Owned(_) = text {
         notes.repair(mangled_text(&json).unwrap_or("a key".into()), "bytes that are not UTF-8 are read as U+FFFD");
     }
     repair(&mut json, notes);
-    Ok(Container { root: Root::take(json)?, binary, hash })
+    Ok(Container { root: Root::take(json)?, binary, hash, length })
 }
 
 /// About the memory that a byte of JSON takes once it is parsed: as text, as the end of a value, or as the start of a map.

@@ -20,7 +20,7 @@ mod schema;
 mod textures;
 mod vertices;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -40,8 +40,8 @@ struct Document<'a> {
     root: &'a schema::Root,
     materials: &'a List<materials::UntexturedMaterial>,
     notes: &'a Notes,
-    /// A set, so that the order of threads does not show.
-    inputs: Mutex<BTreeSet<Input>>,
+    /// With the length of each. They are sorted, so that the order of threads does not show.
+    inputs: Mutex<BTreeMap<Input, usize>>,
 }
 
 /// Counts the memory that a file expands to.
@@ -87,7 +87,7 @@ fn read(source: &dyn AssetSource, id: &AssetId, bytes: &[u8]) -> Result<Model, F
     let container = container::parse(bytes, notes)?;
     let root = &container.root;
     extensions::check(root, notes)?;
-    let inputs = Mutex::new(BTreeSet::from([(id.clone(), container.hash)]));
+    let inputs = Mutex::new(BTreeMap::from([((id.clone(), container.hash), container.length)]));
     let document = Document { source, id, root, materials: &materials::describe_all(root, notes), notes, inputs };
     let buffers = buffers::Buffers::load(&document, container.binary.map(|range| &bytes[range]))?;
     let (materials, meshes) = rayon::join(|| textures::load(&document, &buffers), || meshes::load(&document, &buffers));
@@ -96,13 +96,21 @@ fn read(source: &dyn AssetSource, id: &AssetId, bytes: &[u8]) -> Result<Model, F
         meshes: meshes?,
         materials: materials?,
         variants: root.variants.names().into(),
+        extensions: root.extensions_used.clone(),
         ..nodes::load(&document, &buffers)
     };
     model.animations = animation::load(&document, &buffers, &model);
     buffers.reads.check(accessor::READS)?;
     warn_of_broken_items(&model, notes);
-    let inputs = document.inputs.into_inner().unwrap_or_default().into_iter().collect();
-    Ok(Model { inputs, warnings: notes.warnings(), repairs: notes.repairs(), ..model })
+    let inputs = document.inputs.into_inner().unwrap_or_default();
+    let stored_bytes = inputs.values().sum();
+    Ok(Model {
+        inputs: inputs.into_keys().collect(),
+        stored_bytes,
+        warnings: notes.warnings(),
+        repairs: notes.repairs(),
+        ..model
+    })
 }
 
 /// Only a picture that does not use them lives to show these warnings.

@@ -24,6 +24,8 @@ pub enum Usage {
 /// An image with all its levels, as the sampling kernel reads it.
 #[derive(Debug)]
 pub struct MipChain {
+    /// That of its file.
+    pub format: &'static str,
     pub words: Blob,
     pub float: bool,
     pub srgb: bool,
@@ -71,7 +73,7 @@ impl MipChain {
                 reduce_bytes(source, source_size, target, size, if srgb { &SRGB } else { &LINEAR });
             }
         }
-        Self { words: Arc::new(words), float, srgb: srgb && !float, levels, blocks: image.blocks }
+        Self { format: image.format, words: Arc::new(words), float, srgb: srgb && !float, levels, blocks: image.blocks }
     }
 
     /// White, with an alpha that falls smoothly from the middle to the edges.

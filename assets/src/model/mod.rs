@@ -12,7 +12,7 @@ mod shapes;
 mod tangents;
 mod tree;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use glam::{DAffine3, DQuat, DVec3};
@@ -50,6 +50,9 @@ pub struct Model {
     pub skins: List<Skin>,
     pub animations: List<Animation>,
     pub variants: Vec<String>,
+    pub extensions: Vec<String>,
+    /// Those of all its files, less the white space of a `.gltf`.
+    pub stored_bytes: usize,
     pub inputs: Vec<Input>,
     /// What is not drawn.
     pub warnings: Vec<String>,
@@ -214,8 +217,7 @@ impl Model {
 
     /// Roughly the memory that it holds.
     pub fn bytes(&self) -> usize {
-        let parts = self.parts().flat_map(|part| part.variants.iter().flat_map(|(_, other)| other).chain([part]));
-        let meshes = parts.map(|part| (Arc::as_ptr(&part.mesh).addr(), part.mesh.bytes()));
+        let meshes = self.parts_in_all_variants().map(|part| (Arc::as_ptr(&part.mesh).addr(), part.mesh.bytes()));
         let images = self.materials.sound().flat_map(|(_, material)| material.textures.iter().flatten());
         let images = images.map(|used| (Arc::as_ptr(&used.image).addr(), used.image.words.len() * 4));
         meshes.chain(images).collect::<HashMap<_, _>>().into_values().sum()
@@ -225,6 +227,15 @@ impl Model {
     pub fn morph_target_count(&self, node: usize) -> usize {
         let parts = self.nodes.get(node).ok().and_then(|node| self.meshes.get(node.mesh?).ok());
         parts.into_iter().flatten().map(|part| part.mesh.target_count).max().unwrap_or(0)
+    }
+
+    /// Each material that any primitive has, in any variant.
+    pub fn used_materials(&self) -> BTreeSet<usize> {
+        self.parts_in_all_variants().filter_map(|part| part.material).collect()
+    }
+
+    fn parts_in_all_variants(&self) -> impl Iterator<Item = &Part> {
+        self.parts().flat_map(|part| part.variants.iter().flat_map(|(_, other)| other).chain([part]))
     }
 
     fn parts(&self) -> impl Iterator<Item = &Part> {

@@ -24,12 +24,13 @@ mod sprites;
 mod support;
 mod view;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use assets::error::SceneError;
 use assets::id::AssetId;
 use assets::job::abandonable;
+use assets::model::Model;
 use glam::DAffine3;
 
 use crate::camera::Camera;
@@ -182,6 +183,16 @@ impl Scene {
     #[doc(hidden)]
     pub fn model_of(&self, object: usize) -> Option<&str> {
         self.contents.objects[object].body.model.as_deref()
+    }
+
+    /// The first object that has each model: its slot, the model's path as the scene spells it, and the model.
+    #[doc(hidden)]
+    pub fn models(&self) -> Vec<(usize, &str, &Model)> {
+        let mut seen = HashSet::new();
+        let all = self.contents.objects.iter().filter_map(|(slot, object)| {
+            Some((slot, object.body.model.as_deref()?, &*object.body.blueprint.as_ref()?.model))
+        });
+        all.filter(|(_, path, _)| seen.insert(*path)).collect()
     }
 
     /// The kind of each light, in the order that `--view` and traces count them.
