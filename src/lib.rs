@@ -14,6 +14,7 @@
 //! drawing use that pool, and a [`Job`] holds them to a budget. For tests there are [`assert_golden`] and [`harness`].
 
 mod alteration;
+mod bound;
 mod budget;
 mod cli;
 mod conformance;
@@ -32,7 +33,9 @@ mod truth;
 mod walk;
 
 pub use cli::cli;
-pub use golden::{Comparison, Incomparable, Measurement, Metrics, Tolerance, compare, measure};
+pub use golden::{
+    Allowance, Comparison, Incomparable, Measurement, Metrics, Spending, Tolerance, compare, compare_within, measure,
+};
 pub use renderer::{
     Aovs, AssetId, AssetSource, Backend, Budget, CameraMatrices, Clip, Error, Fault, FileError, FileSystem, Format,
     Framing, Handle, Identity, Job, Library, Light, LightHandle, LightKind, LoadOptions, Material, Mesh, Node, Options,

@@ -1,5 +1,6 @@
 //! Comparing, storing and explaining pictures. It takes any image, and knows neither path.
 
+mod allowance;
 mod atomic;
 mod channel;
 mod compare;
@@ -18,9 +19,10 @@ mod stored;
 mod structure;
 mod window;
 
+pub use allowance::compare_within;
 pub use atomic::{sweep, write_atomically};
 pub use compare::compare;
-pub use comparison::{Comparison, Incomparable, Tolerance};
+pub use comparison::{Allowance, Comparison, Incomparable, Spending, Tolerance};
 pub use difference::difference_picture;
 pub use encode::{AnimatedPng, ExrSamples, encode_exr_channels};
 pub use error::FileError;

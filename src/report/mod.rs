@@ -15,7 +15,7 @@ pub mod text;
 pub mod truth;
 
 pub use merge::Runs;
-pub use outcome::{CPU, CaseResult, Cause, Check, GPU, Owner, ShaderTestResult, Status, Verdict};
+pub use outcome::{CPU, CaseResult, Cause, Check, GPU, Owner, SCREENSHOT, ShaderTestResult, Status, Verdict, spending};
 pub use output::{DEFAULT_FOLDER, Output, PAGE};
 pub use pictures::{inside, is_evidence, picture_stem, rejected_name};
 pub use printable::{printable, printable_json, test_name};

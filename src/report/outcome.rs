@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use golden::{Change, ChangeKind, Comparison, Metrics};
+use golden::{Change, ChangeKind, Comparison, Metrics, Spending};
 use scene::settings::is_bare;
 use serde::{Deserialize, Serialize};
 
@@ -96,10 +96,21 @@ impl Check {
         }
     }
 
-    /// Its path, for a GPU whether it was identical, and how many unit tests have passed.
+    /// The path whose Rust test it answers. A screenshot stands in for the CPU's picture.
+    fn test_path(&self) -> &str {
+        if self.path == SCREENSHOT { CPU } else { &self.path }
+    }
+
+    /// For one that passes with pixels that are not the golden's, by how much.
+    pub fn leeway(&self) -> Option<String> {
+        let found = self.comparison.as_ref().filter(|found| found.pass && found.differing > 0 && self.path != GPU)?;
+        Some(found.budget.map_or_else(|| format!("within its tolerance: {} pixels differ", found.differing), spending))
+    }
+
+    /// Its path, how near it is to the golden, and how many unit tests have passed.
     pub fn label(&self) -> String {
         let label = match self.identical {
-            None => self.path.clone(),
+            None => self.leeway().map_or_else(|| self.path.clone(), |leeway| format!("{} {leeway}", self.path)),
             Some(true) => format!("{} identical", self.path),
             Some(false) => format!("{} not identical", self.path),
         };
@@ -116,6 +127,12 @@ impl Check {
             .flatten()
             .map(String::as_str)
     }
+}
+
+/// How much of a budget a pass has used.
+pub fn spending(spending: Spending) -> String {
+    let parts = spending.parts().map(|(name, measure, limit)| format!("{name} {measure:.4} of {limit}"));
+    format!("within the budget, using {:.0}% of it: {}", (100.0 * spending.share()).ceil(), parts.join(", "))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -59,7 +59,11 @@ impl Report {
     /// What was found and not tested, and the goldens whose records are behind.
     pub fn notes(&self) -> Vec<String> {
         let Coverage { uncovered_models, uncovered_shaders, excluded_models, unowned_pictures, .. } = &self.coverage;
-        let is_behind = |case: &&CaseResult| case.status == Status::Passed && !case.changes.is_empty();
+        let is_behind = |case: &&CaseResult| {
+            case.status == Status::Passed
+                && !case.changes.is_empty()
+                && case.checks.iter().all(|check| check.leeway().is_none())
+        };
         let behind = Vec::from_iter(self.cases.iter().filter(is_behind).map(CaseResult::title));
         let lists = [
             (uncovered_models, "model", "that no case covers"),
@@ -119,8 +123,8 @@ impl CaseResult {
             let measures = String::from_iter(check.metrics.iter().map(|found| format!("; {}", metrics(found))));
             let identity =
                 check.identical.map_or("", |is_identical| if is_identical { "identical; " } else { "not identical; " });
-            let message =
-                check.message.as_deref().unwrap_or(if check.comparison.is_some() { "matches" } else { "passes" });
+            let plain = || if check.comparison.is_some() { "matches" } else { "passes" }.into();
+            let message = check.message.clone().or_else(|| check.leeway()).unwrap_or_else(plain);
             add(&check.path, Some(format!("{skipped}{identity}{message}{measures}")));
             for test in check.shader_tests.iter().filter(|test| test.status != Status::Skipped) {
                 let message = test.message.as_deref().unwrap_or("passes");

@@ -15,6 +15,7 @@ mod aovs;
 mod approval;
 mod bad_input;
 mod blending;
+mod budgets;
 mod cameras;
 mod comparing;
 mod confinement;

@@ -1,4 +1,4 @@
-//! How large a difference is: PSNR, SSIM and FLIP. None of them decides a test, and only PSNR sees alpha.
+//! How large a difference is: PSNR, SSIM and FLIP. Only PSNR sees alpha.
 
 mod flip;
 mod ssim;
@@ -76,6 +76,11 @@ pub fn measure(expected: &Picture, actual: &Picture) -> Result<Measurement, Inco
         flip_max: flip.iter().copied().fold(0.0, f32::max).into(),
     };
     Ok(Measurement { metrics, size, flip, dissimilarity })
+}
+
+/// Each pixel's LDR-FLIP error, without the other metrics.
+pub(crate) fn flip_errors(expected: &Picture, actual: &Picture) -> Result<Vec<f32>, Incomparable> {
+    Ok(flip::errors(&Pair::of(expected, actual)?, expected.size()[0] as usize, false))
 }
 
 /// Leaves out a border where the picture has room for one.
