@@ -20,9 +20,17 @@ pub fn real(path: &Path) -> Result<PathBuf, Error> {
     path.canonicalize().map_err(|error| FileError::Read(path.into(), error).into())
 }
 
-/// Where a file lies, wherever the links to its folder lead. It may itself be a link, or be missing.
+/// Like [`real`], for a path whose last parts need not exist.
+pub fn real_so_far(path: &Path) -> Result<PathBuf, Error> {
+    match path.file_name() {
+        Some(name) if !path.exists() => Ok(real_so_far(folder_of(path))?.join(name)),
+        _ => real(path),
+    }
+}
+
+/// Where a file lies, wherever the links to its folder lead. It may itself be a link, and it and its folder may be missing.
 pub fn place_of(file: &Path) -> Result<PathBuf, Error> {
-    Ok(real(folder_of(file))?.join(file.file_name().unwrap_or_default()))
+    Ok(real_so_far(folder_of(file))?.join(file.file_name().unwrap_or_default()))
 }
 
 /// The path to `file` from the folder of `input`, with `/` between its parts.
@@ -30,7 +38,7 @@ pub fn path_from(input: &Path, file: &Path) -> String {
     // Folders are resolved because `..` leads out of where a link points, not of where it lies.
     let real_folder = |path: &Path| {
         let folder = std::path::absolute(path).ok()?.parent()?.to_owned();
-        Some(folder.canonicalize().unwrap_or(folder))
+        Some(real_so_far(&folder).unwrap_or(folder))
     };
     let relative = || Some(pathdiff::diff_paths(real_folder(file)?, real_folder(input)?)?.join(file.file_name()?));
     with_slashes(&relative().unwrap_or(file.into()))

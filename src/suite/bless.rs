@@ -96,6 +96,16 @@ impl<'a> Blessing<'a> {
         }
     }
 
+    /// Whether a picture that is not the golden would pass. To bless each such one would let small changes add up unseen.
+    fn tolerates(&mut self, case: &Case, old: &Golden, loaded: &Loaded, picture: &Picture) -> Result<bool, Error> {
+        let source = self.library.source();
+        let criterion = &case.criterion(source)?;
+        if old.picture == *picture || loaded.fitted_anew(old.record.as_ref()).is_some() {
+            return Ok(false);
+        }
+        Ok(loaded.compare(old, picture, criterion, source, &mut self.cpu)?.is_ok_and(|found| found.pass))
+    }
+
     /// The picture, and any reason to doubt that it is the CPU's. `expected` is a golden of this very scene.
     fn draw(
         &mut self,

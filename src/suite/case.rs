@@ -3,12 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use assets::image::has_image_extension;
 use golden::{FileError, Golden, Record};
-use scene::settings::{Project, SceneFile, is_bare, is_path_key, normalized};
+use scene::settings::{Project, SceneFile, is_bare, is_model, is_path_key, normalized};
 
+use super::criterion::Criterion;
+use super::keys::{CoverageKeys, Rule};
 use super::marker::Marker;
-use super::{Projects, portable, shell_word};
-use crate::paths::{GOLDENS, name_of, with_slashes};
+use super::{PROJECT_FILE, Projects, portable, shell_word};
+use crate::paths::{GOLDENS, name_of, path_from, with_slashes};
 use crate::report::CaseResult;
 use crate::{AssetId, AssetSource, Error, Override};
 
@@ -27,6 +30,13 @@ pub struct Case {
     project: Option<Arc<Project>>,
     /// Once it has been read. All variants share it, since each would else parse all the others.
     pub(super) file: Option<Arc<SceneFile>>,
+    /// That of its project, if it is a model.
+    pub(super) coverage: Option<CoverageKeys>,
+    /// What its project's rules say. A scene file may [say more](Self::criterion).
+    pub(super) criterion: Criterion,
+    /// Its golden, if it is a screenshot.
+    pub(super) screenshot: Option<PathBuf>,
+    pub(super) former: Option<Former>,
 }
 
 impl Case {
@@ -38,12 +48,23 @@ impl Case {
             .filter(|(file, _)| !typed.exists() && Path::new(file).is_file());
         let (input, variant) = split.map_or((typed, None), |(file, variant)| (Path::new(file), Some(variant)));
         let input = input.strip_prefix(".").unwrap_or(input).to_owned();
-        // A missing file is reported when it is loaded.
-        let found = if input.symlink_metadata().is_ok() { projects.above(&input)? } else { None };
-        let is_bare = is_bare(&AssetId::new(&input));
-        let is_listed = found.filter(|_| is_bare).and_then(|found| found.lists(name_of(&input).as_ref()));
-        let project = found.map(|found| found.project.clone());
-        let case = Self { name: with_slashes(&input), input, variant: None, is_listed, project, file: None };
+        // A missing file is reported when it is loaded, but a screenshot is a case even then.
+        let may_be_case = input.symlink_metadata().is_ok() || has_image_extension(&input);
+        let found = if may_be_case { projects.above(&input)? } else { None };
+        let id = &AssetId::new(&input);
+        let name = &PathBuf::from(name_of(&input));
+        let case = Self {
+            name: with_slashes(&input),
+            variant: None,
+            is_listed: found.filter(|_| is_bare(id)).and_then(|found| found.lists(name)),
+            project: found.map(|found| found.project.clone()),
+            file: None,
+            coverage: found.and_then(|found| found.coverage).filter(|keys| keys.is_enabled() && is_model(id)),
+            criterion: found.map(|found| found.criterion(name)).unwrap_or_default(),
+            screenshot: found.and_then(|found| found.screenshots.iter().rev().find_map(|it| it.golden_of(name))),
+            former: None,
+            input,
+        };
         Ok(variant.map_or_else(|| case.clone(), |variant| case.in_variant(&normalized(variant))))
     }
 
@@ -65,6 +86,45 @@ impl Case {
         self.variant.as_deref().filter(|name| !name.is_empty())
     }
 
+    /// The `[[variant]]` table that applies to it.
+    pub(super) fn scene_variant(&self) -> Option<&str> {
+        self.variant_name().filter(|_| self.sheet().is_none())
+    }
+
+    /// What it shows, if it is a contact sheet.
+    pub(super) fn sheet(&self) -> Option<CoverageKeys> {
+        self.coverage.filter(|_| self.variant_name() == Some(SHEET))
+    }
+
+    pub fn is_sheet(&self) -> bool {
+        self.sheet().is_some()
+    }
+
+    pub fn is_screenshot(&self) -> bool {
+        self.screenshot.is_some()
+    }
+
+    /// How its picture is held to its golden.
+    pub(super) fn criterion(&self, source: &dyn AssetSource) -> Result<Criterion, Error> {
+        let mut criterion = self.criterion.clone();
+        let id = &self.id();
+        if self.open(source)?.has_rules {
+            for rule in Rule::all_in(id, &assets::source::read(source, id)?)? {
+                if rule.cases.is_some() {
+                    return Err(Error::Usage(format!("{id}: `compare.cases` belongs in {PROJECT_FILE}")));
+                }
+                rule.apply(&mut criterion);
+            }
+        }
+        Ok(criterion)
+    }
+
+    /// The same case of another file, such as an earlier version. A model is drawn as it would be without a project.
+    pub(super) fn as_version(&self, input: &Path) -> Self {
+        let project = self.project.clone().filter(|_| !is_model(&self.id()));
+        Self { input: input.into(), project, file: None, coverage: None, ..self.clone() }
+    }
+
     pub(super) fn variant_suffix(&self) -> String {
         self.variant_name().map(|name| format!("@{name}")).unwrap_or_default()
     }
@@ -74,9 +134,8 @@ impl Case {
     }
 
     pub(super) fn open(&self, source: &dyn AssetSource) -> Result<Arc<SceneFile>, Error> {
-        match &self.file {
-            Some(file) => Ok(file.clone()),
-            None => Ok(SceneFile::open(source, &self.id(), self.project.as_deref())?.into()),
+        if let Some(file) = &self.file {
+            return Ok(file.clone());
         }
     }
 
@@ -135,7 +194,7 @@ impl Case {
     }
 }
 
-pub(super) fn is_scene(path: &Path) -> bool {
+pub fn is_scene(path: &Path) -> bool {
     path.to_string_lossy().to_ascii_lowercase().ends_with(SCENE_SUFFIX)
 }
 
@@ -147,7 +206,7 @@ pub(super) fn command_on(subcommand: &str, path: &str) -> String {
 }
 
 /// What the goldens of the scene file or model of this name start with.
-pub(super) fn stem_of(name: &str) -> &str {
+pub fn stem_of(name: &str) -> &str {
     let suffix = [SCENE_SUFFIX, ".toml"].into_iter().find(|suffix| name.to_ascii_lowercase().ends_with(suffix));
     &name[..name.len() - suffix.map_or(0, str::len)]
 }

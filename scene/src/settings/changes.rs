@@ -45,7 +45,7 @@ impl Settings {
         Ok(Self {
             given: self.given.clone(),
             overridden: self.overridden.clone(),
-            project: self.project.clone(),
+            projects: self.projects.clone(),
             is_of_model: self.is_of_model,
             objects: self.objects.clone(),
             emitters: self.emitters.clone(),

@@ -15,11 +15,16 @@ use super::Override;
 const LISTS: [&str; 7] = ["object", "light", "volume", "emitter", "line", "text", "pass"];
 
 /// Overriding the first key of a pair removes the others from its table, since they would contradict it.
-const ALTERNATIVES: [(&str, &[&str]); 6] = [
+const ALTERNATIVES: [(&str, &[&str]); 8] = [
     ("environment.file", &["preset"]),
     ("environment.preset", &["file"]),
-    ("camera.from_model", &["position", "target", "up", "fov", "height", "near", "far"]),
-    ("camera.position", &["from_model"]),
+    (
+        "camera.from_model",
+        &["position", "target", "up", "azimuth", "elevation", "margin", "fov", "height", "near", "far"],
+    ),
+    ("camera.position", &["from_model", "azimuth", "elevation", "margin"]),
+    ("camera.azimuth", &["from_model", "position"]),
+    ("camera.elevation", &["from_model", "position"]),
     ("camera.fov", &["height"]),
     ("camera.height", &["fov"]),
 ];
@@ -45,8 +50,8 @@ pub struct Node {
 pub enum SourceLine {
     /// In the file that is being read.
     Own(usize),
-    /// In the `diptych.toml` that it inherits from.
-    Project(usize),
+    /// In a `diptych.toml` that it inherits from: the index of that among its project's files, and the line.
+    Project(usize, usize),
 }
 
 /// A fault, and the line that has it.
@@ -54,16 +59,16 @@ pub struct Problem(pub Option<SourceLine>, pub Fault);
 
 impl Problem {
     pub fn in_file(self, file: &AssetId) -> SceneError {
-        self.in_case(file, None)
+        self.in_case(file, &[])
     }
 
-    /// Converts it to an error in whichever file has the line: the scene's or the project's.
-    pub fn in_case(self, file: &AssetId, project: Option<&AssetId>) -> SceneError {
+    /// Converts it to an error in whichever file has the line: the scene's or a project's.
+    pub fn in_case(self, file: &AssetId, projects: &[AssetId]) -> SceneError {
         let Self(line, fault) = self;
-        match (line, project) {
-            (Some(SourceLine::Own(line)), _) => fault.in_file(file).at_line(line),
-            (Some(SourceLine::Project(line)), Some(project)) => {
-                fault.within(format_args!("as applied to {file}")).in_file(project).at_line(line)
+        match line {
+            Some(SourceLine::Own(line)) => fault.in_file(file).at_line(line),
+            Some(SourceLine::Project(index, line)) if index < projects.len() => {
+                fault.within(format_args!("as applied to {file}")).in_file(&projects[index]).at_line(line)
             }
             _ => fault.in_file(file),
         }

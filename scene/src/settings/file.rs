@@ -37,7 +37,9 @@ pub fn is_bare(id: &AssetId) -> bool {
 pub struct SceneFile {
     id: AssetId,
     is_model: bool,
-    project: Option<AssetId>,
+    /// Whether it has a `[compare]` table, which is not read here.
+    pub has_rules: bool,
+    projects: Arc<[AssetId]>,
     root: Node,
     variants: Variants,
     hash: u128,
@@ -60,7 +62,8 @@ impl SceneFile {
         Self {
             id: id.clone(),
             is_model: false,
-            project: None,
+            has_rules: false,
+            projects: Arc::default(),
             root: Node::empty_table(),
             variants: Variants::default(),
             hash: 0,
@@ -69,6 +72,8 @@ impl SceneFile {
     }
 
     fn new(id: &AssetId, is_model: bool, mut root: Node, project: Option<&Project>) -> Result<Self, Problem> {
+        // How it is compared is no part of what is drawn.
+        let has_rules = root.take("compare").is_some();
         // Variants are left out of `hash`, so that editing one does not change the others.
         let mut own = root.flattened();
         own.retain(|key, _| !key.starts_with("variant."));
@@ -85,7 +90,8 @@ impl SceneFile {
         Ok(Self {
             id: id.clone(),
             is_model,
-            project: project.map(|project| project.file.clone()),
+            has_rules,
+            projects: project.map(|project| project.files.clone()).unwrap_or_default(),
             whole_hash: source::hash(serde_json::json!(root.flattened()).to_string().as_bytes()),
             variants: Variants::take(&mut root)?,
             root,
@@ -110,7 +116,7 @@ impl SceneFile {
 
     /// Its settings in a variant, with overrides applied in order.
     pub fn settings(&self, variant: Option<&str>, overrides: &[Override]) -> Result<Settings, SceneError> {
-        self.read(variant, overrides).map_err(|problem| problem.in_case(&self.id, self.project.as_ref()))
+        self.read(variant, overrides).map_err(|problem| problem.in_case(&self.id, &self.projects))
     }
 
     fn read(&self, variant: Option<&str>, overrides: &[Override]) -> Result<Settings, Problem> {
@@ -125,12 +131,12 @@ impl SceneFile {
             let fault = invalid!("`variant` cannot be overridden; choose one as in FILE@NAME, or set `object.variant`");
             return Err(Problem(nested.line, fault));
         }
-        let mut settings = Settings::read(&root, self.hash, &["variant"])?;
+        let mut settings = Settings::read(&root, self.hash, &["variant", "compare"])?;
         if variant.is_some() {
             keep_cameras_in_place(Arc::make_mut(&mut settings.objects), &self.root);
         }
         Ok(Settings {
-            project: self.project.clone(),
+            projects: self.projects.clone(),
             overridden: overridden.into(),
             is_of_model: self.is_model,
             ..settings

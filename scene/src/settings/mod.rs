@@ -2,11 +2,13 @@
 
 mod attributes;
 mod bindings;
+mod camera;
 mod changes;
 mod copies;
 mod document;
 mod effects;
 mod file;
+mod floor;
 mod fog;
 mod framing;
 mod objects;
@@ -40,10 +42,12 @@ use tables::DEFAULT_SIZE;
 
 pub use attributes::Attributes;
 pub use bindings::{Binding, BoundGlobal, SceneTexture, Target, TextureSettings};
+pub use camera::CameraSettings;
 pub use copies::Lod;
 pub use document::{Problem, SourceLine, in_shader};
 pub use effects::{EffectSettings, ReflectionSettings};
 pub use file::{SceneFile, is_bare, is_model, is_shader};
+pub use floor::FloorSettings;
 pub use fog::FogSettings;
 pub use framing::Framing;
 pub use objects::{Content, ObjectSettings};
@@ -59,9 +63,7 @@ pub use selector::{Selector, normalized};
 pub use shaders::ShaderSettings;
 pub(crate) use shaders::listing;
 pub use sprites::{EmitterSettings, Line, Text};
-pub use tables::{
-    CameraSettings, CullingSettings, EnvironmentSettings, EnvironmentSource, LightSettings, ShadowSettings,
-};
+pub use tables::{CullingSettings, EnvironmentSettings, EnvironmentSource, LightSettings, ShadowSettings};
 pub use tables::{Exposure, ImageSettings};
 pub use values::{BufferContent, NamedPart, Owner, SceneValue, bits};
 
@@ -96,16 +98,17 @@ pub struct Settings {
     document: BTreeMap<String, Arc<Node>>,
     /// A hash of the file's own values. Formatting does not affect it.
     pub(crate) hash: u128,
-    /// The `diptych.toml` that it inherits from.
-    pub(crate) project: Option<AssetId>,
+    /// Each `diptych.toml` that it inherits from.
+    pub(crate) projects: Arc<[AssetId]>,
     /// Whether it was made for a model that is given by itself.
-    pub(crate) is_of_model: bool,
+    pub is_of_model: bool,
     pub camera: CameraSettings,
     pub environment: EnvironmentSettings,
     pub shadows: ShadowSettings,
     pub culling: CullingSettings,
     pub screen_effects: Vec<(ScreenEffect, EffectSettings)>,
     pub fog: Option<FogSettings>,
+    pub floor: Option<FloorSettings>,
     pub path: PathSettings,
     pub objects: Arc<[ObjectSettings]>,
     pub lights: Vec<LightSettings>,
@@ -170,6 +173,7 @@ impl Settings {
                 screen_effects: EffectSettings::read_all(table, environment.shadows)?,
                 environment,
                 fog: table.optional("fog", FogSettings::read)?.filter(|fog| fog.density > 0.0),
+                floor: table.optional("floor", FloorSettings::read)?,
                 path: table.table("path", PathSettings::read)?,
                 objects: table.tables("object", ObjectSettings::read)?.into(),
                 lights: table.tables("light", LightSettings::read)?,
@@ -183,7 +187,7 @@ impl Settings {
                 overridden: Arc::default(),
                 document: changes::changeable(root),
                 hash,
-                project: None,
+                projects: Arc::default(),
                 is_of_model: false,
             })
         })

@@ -36,9 +36,9 @@ fn with_shaders(effects: Option<&Node>) -> Vec<(&String, &Node)> {
     let Some(Node { value: Value::Table(tables), .. }) = effects else { return Vec::new() };
     let mut found = Vec::from_iter(tables.iter().filter(|(_, table)| table.get("shader").is_some()));
     let rank = |node: &Node| match node.line {
-        Some(SourceLine::Project(line)) => (0, line),
-        Some(SourceLine::Own(line)) => (1, line),
-        None => (2, 0),
+        Some(SourceLine::Project(file, line)) => (0, file, line),
+        Some(SourceLine::Own(line)) => (1, 0, line),
+        None => (2, 0, 0),
     };
     // Overriding either the table or its shader leaves the other where it was.
     found.sort_by_key(|(_, table)| table.get("shader").into_iter().chain([*table]).map(rank).min());

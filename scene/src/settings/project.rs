@@ -1,6 +1,7 @@
 //! `diptych.toml`: which models and shaders are cases, and the defaults of every case below it.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use assets::error::{SceneError, invalid};
 use assets::id::AssetId;
@@ -9,13 +10,16 @@ use super::document::{Node, Problem, SourceLine, Value};
 use super::variants::Variants;
 use super::{Settings, is_path_key};
 
+/// The keys that are about a suite, and that are not read here.
+const OF_SUITE: [&str; 4] = ["extends", "coverage", "compare", "screenshots"];
+
 /// What a `diptych.toml` says.
 #[derive(Clone, Debug)]
 pub struct Project {
     /// Patterns of paths from its folder: those of `models`, and then those of `shaders`.
     pub models: Vec<String>,
-    /// Where it was read from.
-    pub file: AssetId,
+    /// Where it was read from, after the files that it extends.
+    pub files: Arc<[AssetId]>,
     pub(super) defaults: Node,
 }
 
@@ -27,7 +31,7 @@ impl Project {
             Self::read(file, super::document::text(file, bytes)?).map_err(|problem| problem.in_file(file))?;
         project.defaults.visit("", &|key, node| {
             if let Some(SourceLine::Own(line)) = node.line {
-                node.line = Some(SourceLine::Project(line));
+                node.line = Some(SourceLine::Project(0, line));
             }
             match &mut node.value {
                 Value::Text(path) if is_path_key(key) && Path::new(path).is_relative() => path.insert_str(0, way_up),
@@ -37,8 +41,22 @@ impl Project {
         Ok(project)
     }
 
+    /// With the defaults of another, where it has none of its own.
+    #[must_use]
+    pub fn extending(&self, above: &Self) -> Self {
+        let mut defaults = self.defaults.clone();
+        defaults.visit("", &|_, node| {
+            if let Some(SourceLine::Project(file, _)) = &mut node.line {
+                *file += above.files.len();
+            }
+        });
+        defaults.inherit("", &above.defaults);
+        Self { models: self.models.clone(), files: [&above.files[..], &self.files].concat().into(), defaults }
+    }
+
     fn read(file: &AssetId, text: &str) -> Result<Self, Problem> {
         let mut defaults = Node::parse(text)?;
+        OF_SUITE.iter().for_each(|key| _ = defaults.take(key));
         let mut models = Vec::new();
         for (list, table, example) in [("models", "object", "assets/**/*.glb"), ("shaders", "pass", "shaders/*.wgsl")] {
             models.extend(defaults.take(list).map_or(Ok(Vec::new()), |node| patterns(node, list, example))?);
@@ -51,8 +69,8 @@ impl Project {
         }
         let mut scene = defaults.clone();
         Variants::take(&mut scene)?;
-        Settings::read(&scene, 0, &["models", "shaders", "variant"])?;
-        Ok(Self { models, file: file.clone(), defaults })
+        Settings::read(&scene, 0, &[&OF_SUITE[..], &["models", "shaders", "variant"]].concat())?;
+        Ok(Self { models, files: [file.clone()].into(), defaults })
     }
 }
 

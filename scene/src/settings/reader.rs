@@ -88,7 +88,7 @@ impl<'a> Table<'a> {
     /// The line to blame for these keys: the project's if one of them is inherited, and else this table's.
     pub fn line_for(&self, keys: &[&str]) -> Option<SourceLine> {
         let mut lines = keys.iter().filter_map(|key| self.entries.get(*key)?.line);
-        lines.find(|line| matches!(line, SourceLine::Project(_))).or(self.line)
+        lines.find(|line| matches!(line, SourceLine::Project(..))).or(self.line)
     }
 
     pub fn has(&self, key: &str) -> bool {
@@ -104,6 +104,10 @@ impl<'a> Table<'a> {
     fn node(&mut self, key: &'static str) -> Option<&'a Node> {
         self.known.push(key);
         self.entries.get(key)
+    }
+
+    pub fn is_text(&self, key: &str) -> bool {
+        self.entries.get(key).is_some_and(|node| node.value.text().is_some())
     }
 
     /// Reads a value that `convert` accepts. Otherwise the error says that it "must be" `expected`.

@@ -12,7 +12,7 @@ use super::document::Node;
 const PAGES: [&str; 7] =
     ["path-tracing", "scene-file", "large-scenes", "effects", "post-processing", "custom-shading", "passes"];
 
-const OTHER_TABLES: &str = "fog = {}\nemitter = [{}]\npass = [{ shader = 'a' }]\n\
+const OTHER_TABLES: &str = "fog = {}\nfloor = {}\nemitter = [{}]\npass = [{ shader = 'a' }]\n\
     object = [{ shape = 'box', lod = {}, instances = [{}] }, { shape = 'box', grid = { count = 1, spacing = 1 } }]\n\
     light = [{}, { kind = 'spot' }, { kind = 'area' }]\ntext = [{ text = 'a' }]\nline = [{ from = [0, 0, 0], to = [1, 0, 0] }]\n\
     volume = [{ vignette = {}, grade = {}, bloom = {} }, { shape = 'box', half_extents = [1, 1, 1] }, { shape = 'sphere', radius = 1 }]";

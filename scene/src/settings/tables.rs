@@ -7,7 +7,6 @@ use shared_math::bsdf::albedo::EnvironmentBrdf;
 use shared_math::debug_view::DebugView;
 use shared_math::tonemap::{Display, Tonemap};
 
-use super::Selector;
 use super::document::{Problem, SourceLine, Value};
 use super::placement::{direction, point};
 use super::reader::{ANGLE, LENGTH, PLACE, Read, STRENGTH, Table, UNIT, list, number, whole};
@@ -45,6 +44,8 @@ pub struct ImageSettings {
     pub allow_blank: bool,
     pub fade: f64,
     pub background: [f64; 4],
+    /// A colour in sRGB levels that shows through the finished picture, whose own background is then transparent.
+    pub matte: Option<[u8; 3]>,
     /// The animation time.
     pub time: f64,
     pub anisotropy: u32,
@@ -75,6 +76,18 @@ fn view(table: &mut Table) -> Read<DebugView> {
     view.map(Option::flatten)
 }
 
+const HEX: &str = "a colour such as \"#f5f5f0\", or 3 or 4 numbers";
+
+/// `#rrggbb` or `#rgb`, as in CSS.
+fn hex_color(value: &Value) -> Option<[u8; 3]> {
+    let digits = value.text()?.strip_prefix('#')?.chars().map(|digit| Some(digit.to_digit(16)? as u8));
+    match digits.collect::<Option<Vec<_>>>()?[..] {
+        [red, green, blue] => Some([red, green, blue].map(|digit| digit * 17)),
+        ref six if six.len() == 6 => Some([0, 2, 4].map(|at| six[at] * 16 + six[at + 1])),
+        _ => None,
+    }
+}
+
 pub(super) fn picture_size(table: &mut Table) -> Read<[u32; 2]> {
     let sides = format!("2 whole numbers from 1 to {}", limits::OUTPUT_SIDE);
     table.custom("size", &sides, |value| list(value, |side| whole(side, &(1.0..=limits::OUTPUT_SIDE as f64))))
@@ -97,6 +110,9 @@ impl ImageSettings {
             Value::Text(text) if text == "auto" => Some(Exposure::Auto),
             _ => number(value, &(-64.0..=64.0)).map(Exposure::Stops),
         })?;
+        let matte =
+            table.is_text("background").then(|| table.custom("background", HEX, hex_color)).transpose()?.flatten();
+        let background = if matte.is_some() { Some([0.0; 4]) } else { table.color("background", STRENGTH)? };
         Ok(Self {
             size: size.unwrap_or(DEFAULT_SIZE),
             is_size_given: size.is_some(),
@@ -107,7 +123,8 @@ impl ImageSettings {
             display: table.choice("display", &DISPLAYS)?.unwrap_or_default(),
             allow_blank: table.flag("allow_blank")?.unwrap_or(false),
             fade: table.number("fade", UNIT)?.unwrap_or(0.0),
-            background: table.color("background", STRENGTH)?.unwrap_or([0.0, 0.0, 0.0, 1.0]),
+            background: background.unwrap_or([0.0, 0.0, 0.0, 1.0]),
+            matte,
             time: table.number("time", PLACE)?.unwrap_or(0.0),
             anisotropy: table.whole("anisotropy", 1.0..=16.0)?.unwrap_or(1),
             half_float: table.choice("hdr_format", &[("f32", false), ("f16", true)])?.unwrap_or(false),
@@ -115,56 +132,6 @@ impl ImageSettings {
             exact_arithmetic: table.choice("arithmetic", &[("exact", true), ("fast", false)])?.unwrap_or(true),
             is_path_traced: table.choice("integrator", &[("raster", false), ("path", true)])?.unwrap_or(false),
         })
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct CameraSettings {
-    pub line: Option<SourceLine>,
-    pub from_model: Option<Selector>,
-    pub position: Option<DVec3>,
-    pub target: Option<DVec3>,
-    pub up: Option<DVec3>,
-    pub fov: Option<f64>,
-    pub height: Option<f64>,
-    pub intrinsics: Option<[f64; 4]>,
-    pub near: Option<f64>,
-    pub far: Option<f64>,
-}
-
-impl CameraSettings {
-    pub(super) fn read(table: &mut Table) -> Result<Self, Problem> {
-        let camera = Self {
-            line: table.line_for(&["from_model"]),
-            from_model: table.selector("from_model")?,
-            position: point(table, "position")?,
-            target: point(table, "target")?,
-            up: direction(table, "up")?,
-            fov: table.number("fov", 0.001..=179.0)?,
-            height: table.number("height", LENGTH)?,
-            intrinsics: table.custom(
-                "intrinsics",
-                "[fx, fy, cx, cy] in pixels, with fx and fy from 1 to 1e9",
-                |value| {
-                    list(value, |item| number(item, &(-1e9..=1e9))).filter(|&[fx, fy, _, _]| fx >= 1.0 && fy >= 1.0)
-                },
-            )?,
-            near: table.number("near", LENGTH)?,
-            far: table.number("far", LENGTH)?,
-        };
-        table.refuse_unknown()?;
-        if camera.fov.is_some() && camera.height.is_some() {
-            return Err(table.problem("height", "makes the view orthographic, so it cannot go with `fov`"));
-        }
-        if camera.intrinsics.is_some() && camera.fov.or(camera.height).is_some() {
-            return Err(
-                table.problem("intrinsics", "decide the field of view, so they cannot go with `fov` or `height`")
-            );
-        }
-        if camera.from_model.is_some() && camera.position.or(camera.target).or(camera.up).is_some() {
-            return Err(table.problem("from_model", "cannot go with `position`, `target` or `up`"));
-        }
-        Ok(camera)
     }
 }
 

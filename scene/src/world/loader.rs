@@ -50,7 +50,7 @@ impl<'a> Loader<'a> {
         match fault {
             // A model that is its own scene need not be named twice.
             Fault::Referenced(inner) if line.is_none() => *inner,
-            fault => Problem(line, fault).in_case(self.id, self.settings.project.as_ref()),
+            fault => Problem(line, fault).in_case(self.id, &self.settings.projects),
         }
     }
 
@@ -142,6 +142,7 @@ impl<'a> Loader<'a> {
         let mut scene = Scene {
             id: self.id.clone(),
             lines: (!settings.lines.is_empty()).then(|| contents.handle(contents.objects.count() - 1)),
+            floor: settings.floor.map(|floor| contents.floor_height(floor)),
             loaded,
             own_lights,
             settings,
@@ -172,10 +173,9 @@ impl<'a> Loader<'a> {
         framing: Option<Framing>,
     ) -> Result<Camera, SceneError> {
         let settings = &self.settings.camera;
-        let bounds = &|| contents.bounds();
-        let choices = Choices { settings, in_models, bounds, size: self.settings.image.size, framing };
+        let choices = Choices { settings, in_models, subject: contents, size: self.settings.image.size, framing };
         // Without a `[camera]` there is no line, but a scene file must still be named before its model.
-        let in_scene = |fault| Problem(settings.line, fault).in_case(self.id, self.settings.project.as_ref());
+        let in_scene = |fault| Problem(settings.line, fault).in_case(self.id, &self.settings.projects);
         choices
             .choose()
             .map_err(|fault| if self.settings.is_of_model { self.error(settings.line, fault) } else { in_scene(fault) })

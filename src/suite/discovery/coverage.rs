@@ -36,8 +36,8 @@ impl Search<'_> {
     /// The models and shaders that are no case, and that no case draws.
     fn untested_models(&self) -> Vec<&Case> {
         let mut tested: HashSet<_> = self.cases.keys().map(|(place, _)| place.clone()).collect();
-        for case in self.cases.values().filter(|_| !self.other_models.is_empty()) {
-            let Some(Ok(settings)) = case.open(self.source).ok().map(|file| file.settings(case.variant_name(), &[]))
+        for case in self.cases.values().filter(|case| !self.other_models.is_empty() && !case.is_screenshot()) {
+            let Some(Ok(settings)) = case.open(self.source).ok().map(|file| file.settings(case.scene_variant(), &[]))
             else {
                 continue;
             };
@@ -54,16 +54,14 @@ impl Search<'_> {
     fn warn_of_idle_patterns(&mut self, has_uncovered_models: bool) -> Result<(), Error> {
         let mut seen = HashSet::new();
         for file in &self.project_files {
-            let Some(found) = self.projects.above(file)?.filter(|found| seen.insert(found.project.file.clone())) else {
+            let Some(found) = self.projects.above(file)?.filter(|found| seen.insert(found.file.clone())) else {
                 continue;
             };
             for (index, pattern) in found.project.models.iter().enumerate() {
                 // Such a pattern matches nothing only where there is nothing to match.
                 let takes_all =
                     ["**/*.glb", "**/*.gltf", "**/*.vrm"].contains(&pattern.as_str()) && !has_uncovered_models;
-                if !takes_all
-                    && !pattern.starts_with('!')
-                    && !self.used_patterns.contains(&(found.project.file.clone(), index))
+                if !takes_all && !pattern.starts_with('!') && !self.used_patterns.contains(&(found.file.clone(), index))
                 {
                     let what = if is_shader(&crate::AssetId::new(pattern)) { "shader" } else { "model" };
                     self.warnings.push(format!("{}: no {what} matches \"{pattern}\"", with_slashes(file)));
