@@ -26,6 +26,7 @@ mod paths;
 mod probe;
 mod report;
 mod shader_trace;
+mod shots;
 mod suite;
 mod surfaces;
 mod testing;

@@ -42,6 +42,7 @@ impl Outline {
             }
         }
         outline.output = match command {
+            Some("test") if flags.iter().any(|word| word == "--list") => None,
             Some("test" | "report") => outline.output.or(Some(DEFAULT_FOLDER.into())),
             Some("diff" | "truth") => outline.output,
             _ => None,
@@ -65,6 +66,7 @@ mod tests {
             ("test --nonsense --out x --json", true, Some("x")),
             ("--json --asset-root diff test --out=x", true, Some("x")),
             ("test -- --json", false, Some(DEFAULT_FOLDER)),
+            ("test --list", false, None),
             ("report a -o x", false, Some("x")),
             ("report . -o.", false, None),
             ("diff a b -o x.png", false, None),

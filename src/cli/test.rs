@@ -6,8 +6,8 @@ use super::Exit;
 use super::console::Console;
 use super::flags::{DeviceFlags, NativeFlag, SceneFlags};
 use super::report::{conclude, describe};
-use crate::report::{DEFAULT_FOLDER, Report, Status};
-use crate::suite::{Checker, GpuTolerance, Selection};
+use crate::report::{CaseResult, DEFAULT_FOLDER, Report, Status};
+use crate::suite::{Case, Checker, GpuTolerance, Selection};
 use crate::{Backend, Budget, Error, Library, RENDER_REVISION};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -26,6 +26,9 @@ enum Paths {
 pub struct Test {
     #[command(flatten)]
     selection: Selection,
+    /// Only print the cases, and the tiles of each contact sheet
+    #[arg(long)]
+    list: bool,
     /// Which paths are checked
     #[arg(long, default_value = "auto")]
     backend: Paths,
@@ -49,6 +52,9 @@ pub struct Test {
 pub fn run(command: &Test, budget: Option<Budget>, library: &Library, console: &Console) -> Result<Exit, Error> {
     let suite = command.selection.find(library.source())?;
     console.warn_all(&suite.coverage.warnings);
+    if command.list {
+        return Ok(list(&suite.cases, library, console));
+    }
     let mut gpu = match command.backend {
         Paths::Cpu => command.native.is_set_for(true).map(|_| None)?,
         Paths::Auto => Some(command.device.renderer_with(Backend::Auto, &command.native)?.without_fallback()?),
@@ -99,6 +105,24 @@ pub fn run(command: &Test, budget: Option<Budget>, library: &Library, console: &
     let report =
         Report { shard: command.selection.shard, suite: suite_hash, coverage: suite.coverage, ..Report::new(results) };
     conclude(&report, &mut output, console)
+}
+
+fn list(cases: &[Case], library: &Library, console: &Console) -> Exit {
+    let mut exit = Exit::Success;
+    let mut listed = Vec::new();
+    for case in cases {
+        console.answer(&case.name);
+        let tiles = case.tiles(library).unwrap_or_else(|error| {
+            console.say(format_args!("error: {error}"));
+            exit = Exit::BadInput;
+            Vec::new()
+        });
+        tiles.iter().for_each(|tile| console.answer(format_args!("  {tile}")));
+        let CaseResult { name, input, golden, .. } = case.result();
+        listed.push(serde_json::json!({ "name": name, "input": input, "golden": golden, "tiles": tiles }));
+    }
+    console.result(&serde_json::json!({ "cases": listed }));
+    exit
 }
 
 impl Test {

@@ -44,7 +44,9 @@ impl Blessing<'_> {
                     change.name, change.detail
                 ));
             }
-            if drawn.camera != here.record.camera || drawn.exposure != here.record.exposure {
+            if (drawn.camera, drawn.exposure, &drawn.shots)
+                != (here.record.camera, here.record.exposure, &here.record.shots)
+            {
                 return refused(
                     "this checkout's golden stores another camera or exposure than the one that was drawn".into(),
                 );

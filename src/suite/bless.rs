@@ -6,7 +6,7 @@ use golden::{FileError, Golden, Record};
 use serde::Serialize;
 
 use super::recall::CROPPED;
-use super::{Case, CaseFinder, CheckedGpu, Loaded, Overrides, blank};
+use super::{Case, CaseFinder, CheckedGpu, Loaded, Overrides};
 use crate::budget::within;
 use crate::paths::folder_of;
 use crate::{Budget, Error, Library, Picture, RENDER_REVISION, Renderer, Scene, exposure};
@@ -90,9 +90,19 @@ impl<'a> Blessing<'a> {
             return old.map_or(Ok(Decision::Done(Blessed::Needless)), |_| Err(case.idle_golden()));
         }
         let expected = old.as_ref().filter(|old| loaded.is_as_blessed(old.record.as_ref())).map(|old| &old.picture);
-        match self.draw(case, &loaded.scene, expected, warnings)? {
-            (_, Some(objection)) => Ok(Decision::Refused(objection)),
-            (picture, None) => self.store(case, old.as_ref(), &loaded, &picture, warnings),
+        let mut doubt = None;
+        let picture = loaded.picture(|scene| {
+            let (picture, objection) = self.draw(case, scene, expected.filter(|_| !case.is_sheet()), warnings)?;
+            doubt = doubt.take().or(objection);
+            Ok(picture)
+        })?;
+        warnings.dedup();
+        match (doubt, &old) {
+            (Some(objection), _) => Ok(Decision::Refused(objection)),
+            (None, Some(old)) if !is_forced && self.tolerates(case, old, &loaded, &picture)? => case
+                .move_golden(old, &loaded.record)
+                .map(|is_moved| Decision::Done(if is_moved { Blessed::Moved } else { Blessed::Tolerated })),
+            (None, _) => self.store(case, old.as_ref(), &loaded, &picture, warnings),
         }
     }
 
@@ -144,6 +154,7 @@ impl<'a> Blessing<'a> {
     ) -> Result<Loaded, Error> {
         let mut kept = old.and_then(|old| old.record.clone()).unwrap_or_default();
         kept.camera.take_if(|_| self.reframe);
+        kept.shots.retain(|_| !self.reframe);
         kept.exposure.take_if(|_| self.reframe);
         kept.overrides.retain(|_| !self.reset);
         let mut loaded = case.load(self.library, Some(&kept), self.overrides)?;
@@ -177,7 +188,7 @@ impl<'a> Blessing<'a> {
             return Ok(Decision::Done(Blessed::Skipped));
         }
         if (is_new || !loaded.is_as_blessed(stored))
-            && let Some(reason) = blank::refusal(&mut self.cpu, &loaded.scene, picture)?
+            && let Some(reason) = loaded.refusal(&mut self.cpu, picture)?
         {
             return Ok(Decision::Refused(reason));
         }
@@ -204,7 +215,9 @@ impl<'a> Blessing<'a> {
 /// What writing a picture and its record would do to a golden.
 fn change(old: Option<&Golden>, picture: &Picture, record: &Record) -> Blessed {
     let Some(old) = old else { return Blessed::Created };
-    let recalled = |record: &Record| (record.camera, record.exposure, BTreeSet::from_iter(record.overrides.clone()));
+    let recalled = |record: &Record| {
+        (record.camera, record.exposure, BTreeSet::from_iter(record.overrides.clone()), record.shots.clone())
+    };
     match &old.record {
         _ if old.picture != *picture => Blessed::Updated,
         Some(stored) if stored == record => Blessed::Unchanged,

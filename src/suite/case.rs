@@ -16,6 +16,15 @@ use crate::report::CaseResult;
 use crate::{AssetId, AssetSource, Error, Override};
 
 pub const SCENE_SUFFIX: &str = ".scene.toml";
+/// The variant that is a model's contact sheet.
+const SHEET: &str = "coverage";
+
+/// The input and the golden that a case had before it was moved or renamed.
+#[derive(Clone, Debug)]
+pub struct Former {
+    pub input: PathBuf,
+    pub golden: PathBuf,
+}
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -77,7 +86,8 @@ impl Case {
     pub(super) fn all_variants(&self, source: &dyn AssetSource) -> Option<Vec<Self>> {
         let file = self.open(source).ok()?;
         let case = Self { file: Some(file.clone()), ..self.clone() };
-        let variants = Vec::from_iter(file.variant_names().map(|name| case.in_variant(name)));
+        let names = file.variant_names().chain(self.coverage.map(|_| SHEET));
+        let variants = Vec::from_iter(names.map(|name| case.in_variant(name)));
         let own = if variants.is_empty() { case } else { case.in_variant("") };
         Some([own].into_iter().chain(variants).collect())
     }
@@ -137,6 +147,14 @@ impl Case {
         if let Some(file) = &self.file {
             return Ok(file.clone());
         }
+        let file = SceneFile::open(source, &self.id(), self.project.as_deref())?;
+        if self.coverage.is_some() && file.variant_names().any(|name| name.eq_ignore_ascii_case(SHEET)) {
+            return Err(Error::Usage(format!(
+                "{}: `[coverage]` needs the name \"{SHEET}\", so rename that variant",
+                self.id()
+            )));
+        }
+        Ok(file.into())
     }
 
     /// The name of its golden and its output files, without their extension.

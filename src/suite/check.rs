@@ -3,14 +3,18 @@
 use std::time::Instant;
 
 use frame::{Adjustments, Outputs};
-use golden::{FileError, Record};
+use golden::{FileError, Golden, Record};
 
 use super::recall::CROPPED;
 use super::verdict::{Inquiry, Rendering, cause};
-use super::{Case, Judge, Loaded, Overrides, Trial, blank, shader_tests, shell_word};
+use super::{Case, Judge, Loaded, Overrides, Trial, shader_tests, shell_word};
 use crate::budget::within;
-use crate::report::{CaseResult, Cause, Check, Status};
-use crate::{Backend, Budget, Error, Library, Picture, Renderer, Scene, Tolerance, compare, truth};
+use crate::paths::with_slashes;
+use crate::report::{CaseResult, Cause, Check, Status, Verdict};
+use crate::{
+    Backend, Budget, Comparison, Error, Library, Override, Picture, Renderer, Scene, Tolerance, compare, manifest,
+    truth,
+};
 
 /// Z-fighting is worth a warning from this share of the picture, and so many pixels. Surfaces that only cross each
 /// other fight in a few.
@@ -67,9 +71,12 @@ impl Checker<'_> {
     }
 
     fn run(&mut self, case: &Case, result: &mut CaseResult) -> Result<(), Error> {
+        let source = self.library.source();
+        if case.is_screenshot() {
+            return case.check_screenshot(source, result);
+        }
         let start = Instant::now();
-        let golden = case.read_golden(self.library.source())?;
-        let expected = golden.as_ref().map(|golden| &golden.picture);
+        let golden = case.read_golden(source)?;
         let stored = golden.as_ref().and_then(|golden| golden.record.as_ref());
         let loaded = case.load(self.library, stored, self.overrides)?;
         result.warnings = loaded.scene.warnings.clone();
@@ -77,8 +84,13 @@ impl Checker<'_> {
             return self.run_only_tests(case, &loaded.scene, golden.is_some(), result);
         }
         let drawn = self.draw(case, loaded, stored, result)?;
-        let Drawn { loaded: Loaded { scene, record }, picture: on_cpu, objection, is_blank } = &drawn;
+        let Drawn { loaded, picture: on_cpu, objection, is_blank } = &drawn;
+        let criterion = &case.criterion(source)?;
+        let found =
+            golden.as_ref().map(|golden| loaded.compare(golden, on_cpu, criterion, source, self.cpu)).transpose()?;
+        let cpu_matches = matches!(found, Some(Ok(Comparison { pass: true, .. })));
 
+        let expected = golden.as_ref().map(|golden| &golden.picture);
         let trial = Trial {
             judge: Judge::CPU,
             stem: &case.output_stem(),
@@ -87,36 +99,43 @@ impl Checker<'_> {
             objection: objection.as_deref(),
         };
         if self.checks_cpu {
-            let check = trial.hold(on_cpu, Some(record))?;
+            let check = trial.hold_found(found, on_cpu, Some(&loaded.record))?;
             result.checks.push(Check { device: Some(self.cpu.device()), time: start.elapsed(), ..check });
         }
-        let on_gpu = self.check_gpu(scene, trial, result)?;
+        // What a budget allows the model, it does not allow the GPU.
+        let trial = Trial { expected: if cpu_matches { Some(on_cpu) } else { expected }, ..trial };
+        let on_gpu = self.check_gpu(loaded, trial, result)?;
         let has_passed = result.checks.iter().map(|check| check.status).max() == Some(Status::Passed);
-        let has_failed_tests = self.run_shader_tests(scene, result)?;
-        if !has_passed || self.overrides.is_empty() {
-            result.changes = stored.map(|stored| stored.changes(record)).unwrap_or_default();
+        let has_failed_tests = self.run_shader_tests(&loaded.scene, result)?;
+        result.moved_from = case.former.as_ref().map(|former| with_slashes(&former.input));
+        if let Some(stored) = stored.filter(|_| !has_passed || self.overrides.is_empty()) {
+            result.changes = stored.changes(&loaded.record);
+            result.file_changes = manifest::changes(&stored.manifest, &loaded.record.manifest);
         }
         if has_passed {
             return Ok(());
         }
+        if case.former.is_some() && cpu_matches {
+            result.changes.clear();
+            result.next = Some(case.move_command());
+            return Ok(());
+        }
 
-        let is_cropped = drawn.loaded.is_cropped(stored);
+        let is_cropped = loaded.is_cropped(stored);
         result.warnings.extend(is_cropped.then(|| format!("{}: {CROPPED}", case.name)));
-        result.warnings.extend(
-            objection
-                .iter()
-                .filter(|_| *is_blank && expected != Some(on_cpu))
-                .map(|blank| format!("{}: {blank}", case.name)),
-        );
-        result.next =
-            (!is_blank).then(|| case.command(if is_cropped { "bless --reframe" } else { "bless" }) + &self.flags(case));
-        let Some(expected) = expected.filter(|&expected| !is_blank || expected != on_cpu) else { return Ok(()) };
-        let cause = cause(expected == on_cpu && objection.is_none(), stored, &result.changes);
-        let gpu = self.gpu.as_deref_mut().zip(on_gpu.as_ref()).filter(|_| cause == Cause::GpuDisagrees);
-        let gpu = gpu.map(|(renderer, picture)| Rendering { renderer, picture });
-        let cpu = Rendering { renderer: self.cpu, picture: on_cpu };
-        let verdict = Inquiry { scene, expected, cpu, gpu }.verdict(cause, stored)?;
-        result.probe = verdict.worst.map(|pixel| self.probe_command(case, record, pixel));
+        let blankness = objection.iter().filter(|_| *is_blank && expected != Some(on_cpu));
+        result.warnings.extend(blankness.map(|blank| format!("{}: {blank}", case.name)));
+        let bless = match case.former {
+            Some(_) => case.move_command(),
+            None => case.command(if is_cropped { "bless --reframe" } else { "bless" }),
+        };
+        result.next = (!is_blank).then(|| bless + &self.flags(case));
+        let Some(golden) = golden.as_ref().filter(|golden| !is_blank || golden.picture != *on_cpu) else {
+            return Ok(());
+        };
+        let cause = cause(cpu_matches && objection.is_none(), stored, &result.changes);
+        let on_gpu = on_gpu.as_ref().filter(|_| cause == Cause::GpuDisagrees);
+        self.explain(case, &drawn, golden, on_gpu, cause, result)?;
         match cause {
             Cause::Upgrade if !has_failed_tests => {
                 result.status = Status::Outdated;
@@ -125,31 +144,72 @@ impl Checker<'_> {
             Cause::GpuDisagrees => result.next = result.probe.clone(),
             _ => {}
         }
-        result.verdict = Some(verdict);
         if self.seeks_truth
-            && let Err(error) = self.add_truth(
-                scene,
-                trial,
-                expected,
-                on_gpu.as_ref().filter(|_| cause == Cause::GpuDisagrees).unwrap_or(on_cpu),
-                result,
-            )
+            && let Err(error) = self.add_truth(loaded, trial, &golden.picture, on_gpu.unwrap_or(on_cpu), result)
         {
             result.warnings.push(format!("{}: there is no truth, because {error}", case.name));
         }
         Ok(())
     }
 
+    /// Gives a failure its verdict and its probe: for a sheet, those of the tile that has changed most. `on_gpu` is given
+    /// only if it alone disagrees.
+    fn explain(
+        &mut self,
+        case: &Case,
+        Drawn { loaded, picture: on_cpu, .. }: &Drawn,
+        golden: &Golden,
+        on_gpu: Option<&Picture>,
+        cause: Cause,
+        result: &mut CaseResult,
+    ) -> Result<(), Error> {
+        let mut inquire = |scene: &Scene, expected: &Picture, on_cpu: &Picture, on_gpu: Option<&Picture>| {
+            let gpu = self.gpu.as_deref_mut().zip(on_gpu).map(|(renderer, picture)| Rendering { renderer, picture });
+            let cpu = Rendering { renderer: self.cpu, picture: on_cpu };
+            Inquiry { scene, expected: if on_gpu.is_some() { on_cpu } else { expected }, cpu, gpu }
+                .verdict(cause, golden.record.as_ref())
+        };
+        let Some(shots) = &loaded.shots else {
+            let verdict = inquire(&loaded.scene, &golden.picture, on_cpu, on_gpu)?;
+            result.probe = verdict.worst.map(|pixel| self.probe_command(case, &loaded.record, pixel));
+            result.verdict = Some(verdict);
+            return Ok(());
+        };
+        let (old, new, of_gpu) =
+            (loaded.golden_sheet(golden), loaded.sheet(on_cpu), on_gpu.map(|picture| loaded.sheet(picture)));
+        let index = of_gpu.map_or_else(|| old.most_changed(new), |of_gpu| new.most_changed(of_gpu)).unwrap_or(0);
+        let shot = &shots.all[index];
+        let Some(tile) = new.tile(&shot.record) else { return Ok(()) };
+        let [old, of_gpu] = [Some(old), of_gpu].map(|sheet| sheet?.tile(&shot.record));
+        let scene = shots.scene(shot)?;
+        let verdict = inquire(&scene, old.as_ref().unwrap_or(&tile), &tile, of_gpu.as_ref())?;
+        result.probe = verdict.worst.map(|[x, y]| {
+            let camera = shot
+                .record
+                .camera
+                .map(|[position, target]| format!("{{ position = {position:?}, target = {target:?} }}"));
+            let own = shot.keys.iter().filter(|key| camera.is_none() || key.key != "camera").cloned();
+            let stops = loaded.record.exposure.map(|stops| Override::new("image.exposure", stops));
+            let keys = own.chain(camera.iter().map(|camera| Override::new("camera", camera))).chain(stops);
+            format!("{} {x},{y}{}", case.in_variant("").command("probe"), set_flags(keys))
+        });
+        result.verdict = Some(Verdict { worst: verdict.worst.map(|pixel| new.pixel(index, pixel)), ..verdict });
+        Ok(())
+    }
+
     /// It changes no status.
     fn add_truth(
         &mut self,
-        scene: &Scene,
+        Loaded { scene, shots, .. }: &Loaded,
         trial: Trial,
         golden: &Picture,
         actual: &Picture,
         result: &mut CaseResult,
     ) -> Result<(), Error> {
         let Some(check) = result.checks.iter_mut().find(|check| check.expected.is_some()) else { return Ok(()) };
+        if shots.is_some() {
+            return Err(Error::Usage("it is a contact sheet".into()));
+        }
         truth::check_traceable(scene)?;
         compare(golden, actual, Tolerance::Exact, &[]).map_err(|cause| Error::Usage(cause.to_string()))?;
         let gpu = self.gpu.as_deref_mut().filter(|gpu| gpu.is_on_hardware());
@@ -204,33 +264,34 @@ impl Checker<'_> {
         if !is_as_blessed {
             loaded.meter(self.cpu)?;
         }
-        self.cpu.draw(&loaded.scene, Outputs { z_fighting: true, ..Outputs::default() }, Adjustments::default())?;
-        let picture = self.cpu.take_picture();
-        result.warnings.extend(self.cpu.canvas.findings.nan.iter().map(|nan| format!("{}: {nan}", case.name)));
-        let z_fighting = &self.cpu.canvas.z_fighting;
-        let fighting = z_fighting.iter().filter(|&&is_fighting| is_fighting).count();
-        if fighting >= FIGHTING_PIXELS && fighting as f64 >= FIGHTING_SHARE * z_fighting.len() as f64 {
-            result
-                .warnings
-                .push(format!("{}: {fighting} pixels have z-fighting, which the order of drawing decides", case.name));
-        }
-
-        let blank = if is_as_blessed { None } else { blank::refusal(self.cpu, &loaded.scene, &picture)? };
+        let picture = loaded.picture(|scene| {
+            let (picture, warnings) = draw_on_cpu(self.cpu, scene, &case.name)?;
+            // Any one of a sheet's tiles says enough.
+            if result.warnings.len() == loaded.scene.warnings.len() {
+                result.warnings.extend(warnings);
+            }
+            Ok(picture)
+        })?;
+        let blank = if is_as_blessed { None } else { loaded.refusal(self.cpu, &picture)? };
+        let moved = case
+            .former
+            .as_ref()
+            .map(|former| format!("the pixels match, but its golden is still {}", former.golden.display()));
         let unanchored = loaded.fitted_anew(stored).map(|what| {
             format!("the pixels match, but only with a newly fitted {what}, which would hide a change of the scene")
         });
-        Ok(Drawn { loaded, picture, is_blank: blank.is_some(), objection: blank.or(unanchored) })
+        Ok(Drawn { loaded, picture, is_blank: blank.is_some(), objection: blank.or(unanchored).or(moved) })
     }
 
     /// Returns the GPU's picture, if it drew one.
-    fn check_gpu(&mut self, scene: &Scene, trial: Trial, result: &mut CaseResult) -> Result<Option<Picture>, Error> {
+    fn check_gpu(&mut self, loaded: &Loaded, trial: Trial, result: &mut CaseResult) -> Result<Option<Picture>, Error> {
         let Some(gpu) = self.gpu.as_deref_mut() else { return Ok(None) };
         if let Some(check) = skipped(gpu) {
             result.checks.push(check);
             return Ok(None);
         }
         let start = Instant::now();
-        let picture = gpu.render(scene)?;
+        let picture = loaded.picture(|scene| gpu.render(scene))?;
         let mut warnings = Vec::from_iter(gpu.warnings().iter().map(|warning| format!("{}: {warning}", result.name)));
         warnings.retain(|warning| !result.warnings.contains(warning));
         result.warnings.extend(warnings);
@@ -243,14 +304,32 @@ impl Checker<'_> {
 
     /// This run's overrides, which a command needs to draw the same picture.
     fn flags(&self, case: &Case) -> String {
-        let overrides = self.overrides.for_input(&case.input).into_iter();
-        overrides.map(|change| format!(" --set {}", shell_word(&format!("{}={}", change.key, change.value)))).collect()
+        set_flags(self.overrides.for_input(&case.input))
     }
 
     fn probe_command(&self, case: &Case, record: &Record, [x, y]: [u32; 2]) -> String {
         let recalls = record.camera.is_some() || record.exposure.is_some() || !record.overrides.is_empty();
         format!("{} {x},{y}{}{}", case.command("probe"), if recalls { " --as-blessed" } else { "" }, self.flags(case))
     }
+}
+
+fn set_flags(overrides: impl IntoIterator<Item = Override>) -> String {
+    overrides
+        .into_iter()
+        .map(|change| format!(" --set {}", shell_word(&format!("{}={}", change.key, change.value))))
+        .collect()
+}
+
+/// A scene's picture, and the warnings of NaN and z-fighting in it.
+fn draw_on_cpu(cpu: &mut Renderer, scene: &Scene, name: &str) -> Result<(Picture, Vec<String>), Error> {
+    cpu.draw(scene, Outputs { z_fighting: true, ..Outputs::default() }, Adjustments::default())?;
+    let mut warnings = Vec::from_iter(cpu.canvas.findings.nan.iter().map(|nan| format!("{name}: {nan}")));
+    let z_fighting = &cpu.canvas.z_fighting;
+    let fighting = z_fighting.iter().filter(|&&is_fighting| is_fighting).count();
+    if fighting >= FIGHTING_PIXELS && fighting as f64 >= FIGHTING_SHARE * z_fighting.len() as f64 {
+        warnings.push(format!("{name}: {fighting} pixels have z-fighting, which the order of drawing decides"));
+    }
+    Ok((cpu.take_picture(), warnings))
 }
 
 /// The check of a GPU that is not there.

@@ -10,16 +10,20 @@ use shared_math::tonemap::Display;
 use super::case::portable_record;
 use super::{Case, Overrides, portable};
 use crate::paths::{name_of, path_from};
-use crate::{Error, Framing, Library, Override, RENDER_REVISION, Renderer, Scene, exposure};
+use crate::shots::{ShotPlan, Shots};
+use crate::{Error, Framing, Library, Override, RENDER_REVISION, Renderer, Scene, exposure, manifest};
 
 pub const CROPPED: &str = "the stored camera leaves part of the scene out; `diptych bless --reframe` fits it again";
 const TARGET: &str = "camera.target";
+const FIT: [&str; 3] = ["camera.azimuth", "camera.elevation", "camera.margin"];
 const EXPOSURE: &str = "image.exposure";
 
 /// A case's scene, and what a golden of it would record.
 pub struct Loaded {
     pub scene: Scene,
     pub record: Record,
+    /// The other pictures that are taken of it, if any. A contact sheet has these alone.
+    pub shots: Option<Shots>,
 }
 
 impl Case {
@@ -29,7 +33,47 @@ impl Case {
         if loaded.scene.settings.image.display == Display::Extended {
             loaded.scene.settings.image.display = Display::Pq;
         }
+        let Some(sheet) = self.sheet() else { return Ok(loaded) };
+        let plan = sheet.plan();
+        let mut first = vec![Override::new("image.size", format!("{:?}", sheet.tile()))];
+        if !loaded.record.settings.contains_key("image.background") {
+            first.push(Override::new("image.background", "[0, 0, 0, 0]"));
+        }
+        self.add_shots(library, &mut loaded, plan, stored, [&first, &[Override::text("image.display", "sdr")]])?;
+        loaded.record.camera = None;
+        let ShotPlan { views, variants, animations } = plan;
+        let keys =
+            format!("views = {views}, variants = {variants}, animations = {animations}, size = {:?}", sheet.tile());
+        loaded.record.settings.insert("coverage".into(), keys);
         Ok(loaded)
+    }
+
+    /// What each tile shows, if it is a contact sheet.
+    pub fn tiles(&self, library: &Library) -> Result<Vec<String>, Error> {
+        let loaded = self.is_sheet().then(|| self.load(library, None, &Overrides::default())).transpose()?;
+        Ok(loaded.into_iter().flat_map(|loaded| loaded.record.shots).map(|shot| shot.name).collect())
+    }
+
+    /// The shots have its overrides between the `first` keys and the `last`.
+    pub(super) fn add_shots(
+        &self,
+        library: &Library,
+        loaded: &mut Loaded,
+        plan: ShotPlan,
+        stored: Option<&Record>,
+        [first, last]: [&[Override]; 2],
+    ) -> Result<(), Error> {
+        let file = self.open(library.source())?;
+        let own = Vec::from_iter(loaded.record.overrides.iter().map(|[key, value]| Override::new(key, value)));
+        let settings =
+            |keys: &[Override]| Ok(file.settings(self.scene_variant(), &[first, &own, last, keys].concat())?);
+        let stored = stored.map_or(&[][..], |stored| &stored.shots);
+        let mut shots = Shots::of(library, &loaded.scene, plan, stored, settings)?;
+        shots.all.iter_mut().for_each(|shot| shot.keys.splice(0..0, [first, &own, last].concat()).for_each(drop));
+        loaded.record.exposure.into_iter().for_each(|stops| shots.expose(stops));
+        loaded.record.shots = shots.records();
+        loaded.shots = Some(shots);
+        Ok(())
     }
 
     /// Loads the case with what its golden stores, and then `overrides`.
@@ -50,9 +94,10 @@ impl Case {
         let (settings, overrides) = self.settings(&file, stored, fresh)?;
 
         let has_lost_target = stored.settings.contains_key(TARGET) && !settings.given.contains_key(TARGET);
-        let framing = stored.camera.filter(|_| !has_lost_target).map(|[position, target]| Framing { position, target });
+        let is_refitted = has_lost_target || FIT.iter().any(|&key| stored.settings.get(key) != settings.given.get(key));
+        let framing = stored.camera.filter(|_| !is_refitted).map(|[position, target]| Framing { position, target });
         let scene = Scene::with_settings(library, &self.id(), &settings, framing)?;
-        let mut loaded = Loaded { record: self.record(&scene, overrides), scene };
+        let mut loaded = Loaded { record: self.record(&scene, overrides), scene, shots: None };
         let is_metered = !matches!(settings.image.exposure, Exposure::Stops(_));
         if let Some(stops) =
             stored.exposure.filter(|_| is_metered && stored.settings.get(EXPOSURE) == settings.given.get(EXPOSURE))
@@ -73,12 +118,12 @@ impl Case {
         let kept =
             stored.overrides.iter().filter(|[key, _]| !is_fresh(key)).map(|[key, value]| Override::new(key, value));
         let mut overrides = Vec::from_iter(kept.chain(fresh.iter().cloned()));
-        let settings = file.settings(self.variant_name(), &overrides)?;
+        let settings = file.settings(self.scene_variant(), &overrides)?;
 
         let count = overrides.len();
         overrides.retain(|change| is_fresh(&change.key) || !self.is_edited(&change.key, stored, file, &settings));
         let settings =
-            if overrides.len() == count { settings } else { file.settings(self.variant_name(), &overrides)? };
+            if overrides.len() == count { settings } else { file.settings(self.scene_variant(), &overrides)? };
         Ok((settings, overrides))
     }
 
@@ -110,6 +155,7 @@ impl Case {
         record.overrides = overrides.into_iter().map(|change| [change.key, change.value]).collect();
         record.camera = scene.framing().map(|framing| [framing.position, framing.target]);
         record.inputs = inputs.collect();
+        record.manifest = manifest::of(scene);
         portable_record(&self.input, &mut record);
         record
     }
@@ -129,25 +175,30 @@ impl Loaded {
 
     fn expose(&mut self, stops: f64) {
         self.scene.settings.image.exposure = Exposure::Stops(stops);
+        self.shots.iter_mut().for_each(|shots| shots.expose(stops));
         self.record.exposure = Some(stops);
     }
 
     /// Whether the golden's camera is kept, but no longer holds all of the scene.
     pub fn is_cropped(&self, stored: Option<&Record>) -> bool {
-        stored.is_some_and(|stored| stored.camera == self.record.camera) && self.scene.is_cropped()
+        match &self.shots {
+            Some(shots) => shots.scenes().flatten().any(|scene| scene.is_cropped()),
+            None => stored.is_some_and(|stored| stored.camera == self.record.camera) && self.scene.is_cropped(),
+        }
     }
 
     /// What was fitted to the scene as it is now, and not taken from the golden. The scene may have changed without
     /// its picture showing it.
     pub fn fitted_anew(&self, stored: Option<&Record>) -> Option<&'static str> {
-        let Record { camera, exposure, .. } = self.record;
-        if camera.is_some() && camera != stored.and_then(|stored| stored.camera) {
+        let Record { camera, exposure, ref shots, .. } = self.record;
+        let has_new_shots = !shots.is_empty() && stored.is_none_or(|stored| stored.shots != *shots);
+        if has_new_shots || camera.is_some() && camera != stored.and_then(|stored| stored.camera) {
             return Some("camera");
         }
         (exposure.is_some() && exposure != stored.and_then(|stored| stored.exposure)).then_some("exposure")
     }
 }
 
-fn spell_hash(hash: u128) -> String {
+pub(super) fn spell_hash(hash: u128) -> String {
     format!("{hash:032x}")
 }

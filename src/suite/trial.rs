@@ -5,7 +5,7 @@ use std::path::Path;
 use golden::{FileError, Format, Golden, Record, difference_picture};
 
 use crate::report::{self, Check, Status, picture_stem};
-use crate::{Error, Picture, Pixels, Tolerance, compare, measure};
+use crate::{Comparison, Error, Incomparable, Picture, Pixels, Tolerance, compare, measure};
 
 /// Whose pictures are judged, and how.
 #[derive(Clone, Copy)]
@@ -18,10 +18,10 @@ impl Judge {
     pub const CPU: Self = Self { path: report::CPU, tolerance: Tolerance::Exact };
     pub const GPU: Self = Self { path: report::GPU, tolerance: Tolerance::Parity };
 
-    /// For pictures from elsewhere.
-    pub fn image(tolerance: Tolerance) -> Self {
-        Self { path: "image", tolerance }
-    }
+    pub const SCREENSHOT: Self = Self { path: report::SCREENSHOT, tolerance: Tolerance::Exact };
+
+    /// For any other picture.
+    pub const IMAGE: Self = Self { path: "image", tolerance: Tolerance::Exact };
 }
 
 #[derive(Clone, Copy)]
@@ -39,7 +39,21 @@ pub struct Trial<'a> {
 impl Trial<'_> {
     /// `record` is stored in the actual picture, which makes it fit to be accepted as a golden.
     pub fn hold(&self, actual: &Picture, record: Option<&Record>) -> Result<Check, Error> {
-        let check = self.judge(actual);
+        self.hold_found(
+            self.expected.map(|expected| compare(expected, actual, self.judge.tolerance, &[])),
+            actual,
+            record,
+        )
+    }
+
+    /// Like [`hold`](Self::hold), for pictures that have been compared, unless the golden is missing.
+    pub fn hold_found(
+        &self,
+        found: Option<Result<Comparison, Incomparable>>,
+        actual: &Picture,
+        record: Option<&Record>,
+    ) -> Result<Check, Error> {
+        let check = self.judge(found);
         if check.status == Status::Passed {
             return Ok(check);
         }
@@ -59,13 +73,13 @@ impl Trial<'_> {
         Ok(check)
     }
 
-    fn judge(&self, actual: &Picture) -> Check {
+    fn judge(&self, found: Option<Result<Comparison, Incomparable>>) -> Check {
         let golden = self.golden.display();
         let failed = |message| Check::new(self.judge.path, Status::Failed, Some(message));
-        let Some(expected) = self.expected else {
+        let Some(found) = found else {
             return Check { status: Status::Missing, ..failed(format!("there is no golden at {golden}")) };
         };
-        let comparison = match compare(expected, actual, self.judge.tolerance, &[]) {
+        let comparison = match found {
             Ok(comparison) => comparison,
             Err(cause) => return failed(format!("{golden} and the picture cannot be compared: {cause}")),
         };

@@ -108,11 +108,14 @@ fn a_project_counts_in_any_letter_case_and_its_idle_patterns_are_named() {
     std::fs::rename(project.path("diptych.toml"), project.path("Diptych.toml")).unwrap();
     assert_eq!(project.json("init")["written"], json!([]));
     let run = project.run("bless --json");
-    assert_eq!(run.column("name"), ["Assets/Props/Target/m.glb", "scenes/first.scene.toml"]);
+    assert_eq!(
+        run.column("name"),
+        ["Assets/Props/Target/m.glb", "Assets/Props/Target/m.glb@coverage", "scenes/first.scene.toml"]
+    );
     assert!(!run.stderr.contains("warning"), "{}", run.stderr);
 
     project.replace("Diptych.toml", "!target/**", "!**/target/**\", \"*.glb");
-    assert_eq!(project.run(TEST).json()["passed"], 2);
+    assert_eq!(project.run(TEST).json()["passed"], 3);
     for report in ["junit.xml", "summary.md", "index.html", "report.json"] {
         assert!(project.text(&format!("diptych-out/{report}")).contains("no model matches"), "{report}");
     }

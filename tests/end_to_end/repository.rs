@@ -28,7 +28,10 @@ fn init_gives_a_passing_suite_and_overwrites_nothing() {
     assert_eq!(project.json("init")["written"], json!([]));
     assert_eq!(project.text(".gitignore"), "build\r\n*.log\r\ndiptych-out/\r\n");
     project.run("bless");
-    assert_eq!(column(&project.json("test --backend cpu")["cases"], "name"), ["modes.gltf", "scenes/first.scene.toml"]);
+    assert_eq!(
+        column(&project.json("test --backend cpu")["cases"], "name"),
+        ["modes.gltf", "modes.gltf@coverage", "scenes/first.scene.toml"]
+    );
     assert_eq!(project.json("info scenes/goldens/first.png")["size"], json!([48, 32]));
 }
 
