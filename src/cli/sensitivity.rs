@@ -36,6 +36,7 @@ pub fn run(command: &Survey, library: &Library, console: &Console) -> Result<Exi
         left_out.push(&case.name);
     }
 
+    let unseen = sensitivity.unseen_materials();
     let mut findings = sensitivity.findings();
     findings.sort_by_key(|finding| (finding.caught_by.is_none(), finding.caught_on_gpu_by.is_none(), finding.applies));
     for finding in findings.iter().filter(|finding| finding.material.is_none() || finding.caught_by.is_none()) {
@@ -51,8 +52,11 @@ pub fn run(command: &Survey, library: &Library, console: &Console) -> Result<Exi
             (None, None) => format!("MISSED  {fault}: no case has what it breaks"),
         });
     }
+    unseen.iter().for_each(|material| console.answer(format_args!("UNSEEN  material {material}: no view shows it")));
     let missed = Vec::from_iter(findings.iter().filter(|finding| finding.caught_by.is_none()));
     console.answer(format_args!("no case would catch {} of {}", missed.len(), counted(findings.len(), "fault")));
-    console.result(&serde_json::json!({ "missed": missed, "faults": findings, "left_out": left_out }));
+    console.result(
+        &serde_json::json!({ "missed": missed, "faults": findings, "unseen_materials": unseen, "left_out": left_out }),
+    );
     Ok(exit)
 }
