@@ -12,6 +12,8 @@ use super::truth::{Departure, TruthVerdict};
 /// What a [`Check`] calls the two paths.
 pub const CPU: &str = "cpu";
 pub const GPU: &str = "gpu";
+/// And the check of a screenshot that is a case.
+pub const SCREENSHOT: &str = "screenshot";
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -46,7 +48,7 @@ pub struct ShaderTestResult {
 /// One path's picture, held against the golden, and its shaders' unit tests.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Check {
-    /// `cpu`, `gpu`, or `image` for a picture from elsewhere.
+    /// `cpu`, `gpu`, `screenshot`, or `image` for any other picture.
     pub path: String,
     pub device: Option<String>,
     pub status: Status,
@@ -236,7 +238,7 @@ impl CaseResult {
     pub fn tests(&self) -> impl Iterator<Item = String> {
         let has_run = |path: &&str| {
             self.checks.is_empty()
-                || self.checks.iter().any(|check| check.path == *path && check.status != Status::Skipped)
+                || self.checks.iter().any(|check| check.test_path() == *path && check.status != Status::Skipped)
         };
         [CPU, GPU].into_iter().filter(has_run).map(|path| test_name(path, &self.name))
     }
@@ -267,7 +269,7 @@ impl CaseResult {
 
     /// The picture that could be accepted as its golden, as a path in the output folder.
     pub fn candidate(&self) -> Option<&str> {
-        self.checks.iter().find(|check| check.path == CPU)?.actual.as_deref()
+        self.checks.iter().find(|check| check.test_path() == CPU)?.actual.as_deref()
     }
 
     /// Its name, and its run where that is needed to tell it apart.

@@ -12,6 +12,9 @@ use crate::report::{CaseResult, inside};
 impl Case {
     /// Whether its golden is already the picture that a result proposes.
     pub fn has_adopted(&self, source: &dyn AssetSource, proposal: &Path) -> bool {
+        if self.is_screenshot() {
+            return self.has_screenshot(source, proposal);
+        }
         let Ok(Some(Golden { picture, record: Some(proposed), .. })) = Golden::read(proposal) else { return false };
         let Ok(Some(golden)) = self.read_golden(source) else { return false };
         golden.picture == picture && golden.record.is_some_and(|record| record == proposed)
@@ -30,6 +33,9 @@ impl Blessing<'_> {
                 );
             };
             let file = inside(folder, file)?;
+            if case.is_screenshot() && file.exists() {
+                return case.bless_screenshot(self.library.source(), &file, true);
+            }
             let (picture, drawn) = match Golden::read(&file)? {
                 Some(Golden { picture, record: Some(record), .. }) => (picture, record),
                 Some(_) => return refused(format!("{} has no record of the CPU path's inputs", file.display())),

@@ -84,6 +84,15 @@ impl<'a> Blessing<'a> {
     }
 
     fn decide(&mut self, case: &Case, warnings: &mut Vec<String>) -> Result<Decision, Error> {
+        let is_forced = self.reframe || self.reset || self.upgrade || !self.overrides.is_empty();
+        if case.is_screenshot() {
+            let skipped = Ok(Decision::Done(Blessed::Unchanged));
+            return if self.upgrade {
+                skipped
+            } else {
+                case.bless_screenshot(self.library.source(), &case.input, self.reset)
+            };
+        }
         let old = self.replaceable_golden(case, warnings)?;
         let loaded = self.load(case, old.as_ref(), warnings)?;
         if loaded.scene.only_tests.is_some() {

@@ -1,4 +1,4 @@
-//! One scene, model or shader, in one variant, and the names of its files.
+//! One scene, model, shader or screenshot, in one variant, and the names of its files.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -159,11 +159,16 @@ impl Case {
 
     /// The name of its golden and its output files, without their extension.
     fn stem(&self) -> String {
-        format!("{}{}", stem_of(&name_of(&self.input)), self.variant_suffix())
+        match &self.screenshot {
+            Some(golden) => name_of(&golden.with_extension("")),
+            None => format!("{}{}", stem_of(&name_of(&self.input)), self.variant_suffix()),
+        }
     }
 
     pub fn golden(&self) -> PathBuf {
-        self.input.with_file_name(GOLDENS).join(format!("{}.png", self.stem()))
+        self.screenshot
+            .clone()
+            .unwrap_or_else(|| self.input.with_file_name(GOLDENS).join(format!("{}.png", self.stem())))
     }
 
     /// `None` if it has none. This also refuses a place outside the asset root, so call it before writing there.

@@ -13,6 +13,8 @@ mod keys;
 mod marker;
 mod projects;
 mod recall;
+mod screenshot_folders;
+mod screenshots;
 mod selection;
 mod sensitivity;
 mod shader_tests;

@@ -39,8 +39,10 @@ impl Selection {
         if let Some(filter) = self.filter.as_ref().filter(|_| suite.cases.is_empty() && suite.strays.is_empty()) {
             return Err(Error::Usage(format!("no case was found whose name contains \"{filter}\"")));
         }
-        let identify =
-            |case: &Case| (case.name.clone(), case.open(source).ok().map(|file| file.whole_hash().to_string()));
+        let identify = |case: &Case| {
+            let file = (!case.is_screenshot()).then(|| case.open(source).ok()).flatten();
+            (case.name.clone(), file.map(|file| file.whole_hash().to_string()))
+        };
         suite.identity = serde_json::json!([self.filter, Vec::from_iter(suite.cases.iter().map(identify))]).to_string();
         if let Some(shard) = self.shard {
             suite.cases = shard.part_of(suite.cases);

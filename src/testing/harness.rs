@@ -131,7 +131,12 @@ fn trials(
 
     let mut trials = Vec::new();
     for case in &suite.cases {
-        for (judge, is_wanted) in [(Judge::CPU, on_cpu), (Judge::GPU, on_gpu)] {
+        let paths = if case.is_screenshot() {
+            &[(Judge::CPU, true)][..]
+        } else {
+            &[(Judge::CPU, on_cpu), (Judge::GPU, on_gpu)]
+        };
+        for &(judge, is_wanted) in paths {
             let name = test_name(judge.path, &case.name);
             let case = case.clone();
             let shared = shared.clone();
@@ -220,7 +225,7 @@ impl Bench {
             budget: None,
         }
         .check(case)?;
-        if self.skips_gpu && !is_gpu && result.error.is_none() {
+        if self.skips_gpu && !is_gpu && result.error.is_none() && !case.is_screenshot() {
             result.checks.push(Check::new(Judge::GPU.path, Status::Skipped, Some("no hardware GPU was found".into())));
         }
         Ok(result)

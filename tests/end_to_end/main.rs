@@ -66,6 +66,7 @@ mod rust_tests;
 #[cfg(feature = "gpu")]
 mod samplers;
 mod screen;
+mod screenshots;
 #[cfg(feature = "gpu")]
 mod shaders;
 mod shadows;

@@ -3,6 +3,7 @@
 
 mod coverage;
 mod goldens;
+mod screenshots;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
@@ -74,10 +75,14 @@ impl<'a> Search<'a> {
             return self.add_folder(folder_of(path));
         }
         let case = Case::typed(path, &mut self.projects)?;
+        if case.is_screenshot() {
+            self.folders.push(real_so_far(folder_of(&case.input))?);
+            return self.insert(case);
+        }
         real(&case.input)?;
         if !is_bare(&case.input) && !has_extension(&case.input, "toml") {
             return Err(Error::Usage(format!(
-                "{}: a case is a scene file, a .gltf, .glb or .vrm, or a .wgsl",
+                "{}: a case is a scene file, a .gltf, .glb or .vrm, a .wgsl, or a screenshot that {PROJECT_FILE} lists",
                 path.display()
             )));
         }
@@ -108,6 +113,7 @@ impl<'a> Search<'a> {
                 self.pictures.insert(file, None);
             }
         }
+        has_any |= self.add_screenshots(folder)?;
         for (link, reason) in listing.barred {
             if self.may_hold_cases(&link)? {
                 has_any = true;
@@ -131,8 +137,7 @@ impl<'a> Search<'a> {
     fn add_found(&mut self, file: &Path) -> Result<bool, Error> {
         let case = Case::typed(file, &mut self.projects)?;
         if let Some(found) = self.projects.above(file)?.filter(|_| is_bare(file)) {
-            let matched = found.matches(name_of(file).as_ref());
-            self.used_patterns.extend(matched.into_iter().map(|index| (found.project.file.clone(), index)));
+            self.used_patterns.extend(found.matches(name_of(file).as_ref()));
         }
         let mut variants = if case.is_listed == Some(false) { Vec::new() } else { self.variants_of(&case) };
         // What was blessed by name stays a case, so that a bare `test` checks every golden.
@@ -172,8 +177,10 @@ impl<'a> Search<'a> {
         Ok(entries.any(|(index, entry)| index == MOST_BARRED_ENTRIES || is_case(entry.path())))
     }
 
-    fn add_stray(&mut self, path: &Path, status: Status, reason: String) {
-        self.strays.push(Stray { name: String::new(), path: path.into(), status, reason });
+    fn add_stray(&mut self, path: &Path, status: Status, reason: String) -> &mut Stray {
+        let index = self.strays.len();
+        self.strays.push(Stray { name: String::new(), path: path.into(), status, reason, gone: None });
+        &mut self.strays[index]
     }
 
     pub fn finish(mut self) -> Result<Suite, Error> {
