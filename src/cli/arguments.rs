@@ -6,7 +6,9 @@ use clap::{Args, Parser, Subcommand};
 
 use super::budget::BudgetFlags;
 use super::flags::RenderFlags;
-use super::{bench, bless, diff, furnace, info, init, probe, render, report, review, sensitivity, test, truth, wgsl};
+use super::{
+    bench, bless, diff, furnace, info, init, probe, prune, render, report, review, sensitivity, test, truth, wgsl,
+};
 use crate::{Error, FileSystem, Library};
 
 /// Draws glTF on the CPU and on the GPU, and checks the pictures against goldens.
@@ -43,13 +45,15 @@ impl Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Draw a scene file or a model
+    /// Draw scene files and models
     Render(render::Render),
     /// Check cases against their goldens
     Test(test::Test),
     /// Write the goldens that are missing or changed
     Bless(bless::Bless),
-    /// Compare two images, or two folders of them
+    /// Remove the goldens that no case owns, and bless nothing
+    Prune(prune::Prune),
+    /// Compare two images, models, scene files or folders, or a checkout with a git revision
     Diff(diff::Diff),
     /// Time the drawing of a scene
     Bench(bench::Bench),

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::Exit;
 use super::console::Console;
 use super::flags::{DeviceFlags, SceneFlags};
+use super::prune::{prune, require_folders};
 use crate::paths::with_slashes;
 use crate::report::text::counted;
 use crate::report::{CaseResult, Report, Status};
@@ -32,7 +33,7 @@ pub struct Bless {
     /// Fit the camera and meter the exposure again, in place of the stored ones
     #[arg(long)]
     reframe: bool,
-    /// Forget the overrides that the goldens store
+    /// Forget the overrides that the goldens store, and replace those that a budget or a tolerance lets pass
     #[arg(long)]
     reset: bool,
     /// Rewrite only the goldens of an older render revision whose inputs are unchanged
@@ -68,7 +69,7 @@ impl Entry {
     pub fn adopted(blessing: &mut Blessing, folder: &Path, result: &CaseResult) -> Self {
         let decision = match blessing.finder.case_of(result) {
             _ if result.status == Status::Orphaned => {
-                Ok(Decision::Refused("no case owns it; `bless --prune` removes it".into()))
+                Ok(Decision::Refused("no case owns it; `diptych prune` removes it".into()))
             }
             Ok(case) => return Self::of(&case, blessing.adopt(&case, folder, result)),
             Err(error) => Err(error),
@@ -85,6 +86,8 @@ impl Entry {
             Blessed::Updated => format!("updated   {golden}"),
             Blessed::Refreshed => format!("refreshed {golden}: the same pixels, with a record of today's inputs"),
             Blessed::Unchanged => format!("unchanged {golden}"),
+            Blessed::Tolerated => format!("kept      {golden}: the picture differs, but passes; `--reset` replaces it"),
+            Blessed::Moved => format!("moved     {golden}"),
             Blessed::Needless => format!("no golden {golden}: its shader has only unit tests"),
             Blessed::Skipped => format!("skipped   {golden}: more than the render revision has changed"),
             Blessed::Refused => format!("REFUSED   {golden}: {reason}"),
@@ -95,12 +98,7 @@ impl Entry {
 }
 
 pub fn run(command: &Bless, budget: Option<Budget>, library: &Library, console: &Console) -> Result<Exit, Error> {
-    if let Some(file) = command.selection.paths.iter().find(|path| command.prune && !path.is_dir()) {
-        return Err(Error::Usage(format!(
-            "{}: --prune needs whole folders, to know which goldens no case owns",
-            file.display()
-        )));
-    }
+    command.prune.then(|| require_folders(&command.selection.paths)).transpose()?;
     let overrides = command.scene.overrides();
     let Bless { reframe, reset, upgrade, .. } = *command;
     let mut gpu = (command.backend == Source::Gpu).then(|| command.device.renderer(Backend::Gpu)).transpose()?;
@@ -122,10 +120,11 @@ pub fn run(command: &Bless, budget: Option<Budget>, library: &Library, console: 
     let count = |statuses: &[Blessed]| entries.iter().filter(|entry| statuses.contains(&entry.outcome.status)).count();
     let written = count(&[Blessed::Created, Blessed::Updated]);
     let refreshed = count(&[Blessed::Refreshed]);
+    let moved = count(&[Blessed::Moved]);
     let refused = count(&[Blessed::Refused]);
     let errors = count(&[Blessed::Error]);
-    let left = count(&[Blessed::Unchanged, Blessed::Needless, Blessed::Skipped]);
-    let extras = [(refreshed, "refreshed"), (refused, "refused"), (pruned.len(), "pruned")]
+    let left = count(&[Blessed::Unchanged, Blessed::Tolerated, Blessed::Needless, Blessed::Skipped]);
+    let extras = [(refreshed, "refreshed"), (moved, "moved"), (refused, "refused"), (pruned.len(), "pruned")]
         .into_iter()
         .filter(|(count, _)| *count > 0);
     let extras = String::from_iter(extras.map(|(count, what)| format!("{count} {what}, ")));
@@ -135,7 +134,7 @@ pub fn run(command: &Bless, budget: Option<Budget>, library: &Library, console: 
         counted(errors, "error")
     ));
     console.result(&serde_json::json!({
-        "written": written, "refreshed": refreshed, "refused": refused, "errors": errors, "pruned": pruned, "cases": entries,
+        "written": written, "refreshed": refreshed, "moved": moved, "refused": refused, "errors": errors, "pruned": pruned, "cases": entries,
     }));
     Ok(if errors > 0 {
         Exit::BadInput
@@ -162,17 +161,13 @@ fn draw_all(command: &Bless, blessing: &mut Blessing, console: &Console) -> Resu
     if command.prune && has_errors {
         console.say("nothing is pruned, since a case that cannot be read may own goldens");
     }
-    let mut pruned = Vec::new();
-    for orphan in orphans {
-        if command.prune && !has_errors {
-            orphan.prune()?;
-            console.say(format_args!("pruned    {}", orphan.path.display()));
-            pruned.push(with_slashes(&orphan.path));
-        } else {
-            console.say(format_args!("warning: {}; `test` fails until `bless --prune` removes it", orphan.message()));
-        }
+    if command.prune && !has_errors {
+        return Ok((entries, prune(&suite.strays, false, console)?));
     }
-    Ok((entries, pruned))
+    for orphan in orphans {
+        console.say(format_args!("warning: {}; `test` fails until `diptych prune` removes it", orphan.message()));
+    }
+    Ok((entries, Vec::new()))
 }
 
 fn adopt_all(

@@ -12,6 +12,7 @@ mod info;
 mod init;
 mod outline;
 mod probe;
+mod prune;
 mod render;
 mod report;
 mod review;
@@ -108,7 +109,8 @@ fn run(arguments: &Arguments, registry: Registry, console: &Console) -> Result<E
         Command::Render(command) => render::run(command, arguments.budget.budget(), &library, console),
         Command::Test(command) => test::run(command, arguments.budget.budget(), &library, console),
         Command::Bless(command) => bless::run(command, arguments.budget.budget(), &library, console),
-        Command::Diff(command) => diff::run(command, library.source(), console),
+        Command::Diff(command) => diff::run(command, arguments.budget.budget(), &library, console),
+        Command::Prune(command) => prune::run(command, &library, console),
         Command::Bench(command) => bench::run(command, &library, console),
         Command::Info(command) => info::run(command, &library, console),
         Command::Init(command) => init::run(command, &library, console),

@@ -32,6 +32,9 @@ impl Blessing<'_> {
                     result.error.clone().unwrap_or("only a picture from the CPU path can be a golden".into()),
                 );
             };
+            if let Some(former) = &result.moved_from {
+                return refused(format!("it was {former}; `diptych bless` moves that golden"));
+            }
             let file = inside(folder, file)?;
             if case.is_screenshot() && file.exists() {
                 return case.bless_screenshot(self.library.source(), &file, true);

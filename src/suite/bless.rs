@@ -36,6 +36,10 @@ pub enum Blessed {
     /// Its pixels still match, and its record now has today's inputs.
     Refreshed,
     Unchanged,
+    /// The picture differs, but would pass.
+    Tolerated,
+    /// It was that of a file which has been moved or renamed, and has the same pixels.
+    Moved,
     /// It is a shader with only unit tests.
     Needless,
     /// It needs more than an upgrade.
@@ -213,11 +217,12 @@ impl<'a> Blessing<'a> {
             );
         }
         golden::sweep(folder_of(&case.golden()));
-        if status != Blessed::Unchanged {
+        if status != Blessed::Unchanged || case.former.is_some() {
             Golden::write(&case.golden(), picture, &loaded.record)?;
         }
         case.mark_as_blessed()?;
-        Ok(Decision::Done(status))
+        let is_moved = case.remove_former_golden()?;
+        Ok(Decision::Done(if is_moved && !is_new { Blessed::Moved } else { status }))
     }
 }
 

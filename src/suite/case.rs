@@ -173,12 +173,20 @@ impl Case {
 
     /// `None` if it has none. This also refuses a place outside the asset root, so call it before writing there.
     pub fn read_golden(&self, source: &dyn AssetSource) -> Result<Option<Golden>, Error> {
-        let path = self.golden();
+        let path = self.former.as_ref().map_or_else(|| self.golden(), |former| former.golden.clone());
         source
             .admit(&AssetId::new(&path).named_in(&self.id()))
             .map_err(|error| FileError::Read(path.clone(), error))?;
         let mut golden = Golden::read(&path)?;
-        golden.iter_mut().flat_map(|golden| &mut golden.record).for_each(|record| portable_record(&self.input, record));
+        for record in golden.iter_mut().flat_map(|golden| &mut golden.record) {
+            portable_record(&self.input, record);
+            if let Some(former) = &self.former {
+                let from_here = |path: &str| Some(path_from(&self.input, &former.input.with_file_name(path)));
+                for [key, value] in &mut record.overrides {
+                    *value = Override::new(key, &value).with_paths(&from_here).value;
+                }
+            }
+        }
         Ok(golden)
     }
 

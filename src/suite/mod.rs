@@ -11,6 +11,7 @@ mod drawing;
 mod finder;
 mod keys;
 mod marker;
+mod moves;
 mod projects;
 mod recall;
 mod screenshot_folders;
@@ -37,6 +38,7 @@ pub use projects::{PROJECT_FILE, Projects, project_file_in};
 pub use recall::Loaded;
 pub use selection::Selection;
 pub use sensitivity::Sensitivity;
+pub use strays::{Stray, remove_golden};
 pub use trial::{Judge, Trial};
 pub use witness::CheckedGpu;
 

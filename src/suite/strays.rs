@@ -20,12 +20,14 @@ pub struct Stray {
     /// [`Status::Orphaned`] for a golden, and else [`Status::Error`].
     pub status: Status,
     pub reason: String,
+    /// The case of a golden, if its file is gone.
+    pub gone: Option<Origin>,
 }
 
 impl Stray {
     pub fn result(&self) -> CaseResult {
         let path = with_slashes(&self.path);
-        let prune = || command_on("bless --prune", &with_slashes(folder_of(folder_of(&self.path))));
+        let prune = || command_on("prune", &with_slashes(folder_of(folder_of(&self.path))));
         CaseResult {
             status: self.status,
             error: Some(self.message()),
@@ -37,16 +39,18 @@ impl Stray {
     pub fn message(&self) -> String {
         format!("{}: {}", with_slashes(&self.path), self.reason)
     }
+}
 
-    /// Removes an orphaned golden.
-    pub fn prune(&self) -> Result<(), Error> {
-        std::fs::remove_file(&self.path).map_err(|error| FileError::Write(self.path.clone(), error))?;
-        _ = std::fs::remove_file(Marker::path(&self.path));
-        Ok(())
-    }
+/// With its marker, and with its folder if that is then empty.
+pub fn remove_golden(path: &Path) -> Result<(), Error> {
+    std::fs::remove_file(path).map_err(|error| FileError::Write(path.into(), error))?;
+    _ = std::fs::remove_file(Marker::path(path));
+    _ = std::fs::remove_dir(folder_of(path));
+    Ok(())
 }
 
 /// The case that a golden was blessed from.
+#[derive(Clone)]
 pub struct Origin {
     pub input: PathBuf,
     pub variant: Option<String>,

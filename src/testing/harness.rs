@@ -175,7 +175,7 @@ fn verdict(result: &CaseResult) -> Result<(), Failed> {
     }
     // The reports keep their commands, but a dev-dependency brings no binary to run them with.
     let next = result.next.as_deref().and_then(|command| match command.split(' ').collect::<Vec<_>>()[..] {
-        [_, "bless", "--prune", ..] => Some(format!("restore its case, or delete {}", result.golden)),
+        [_, "prune", ..] => Some(format!("restore its case, or delete {}", result.golden)),
         [_, "bless", "--reframe", ..] => {
             Some(format!("delete {}, and run the test with DIPTYCH_BLESS=1", result.golden))
         }

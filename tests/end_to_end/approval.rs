@@ -79,7 +79,7 @@ fn prune_removes_only_orphans_and_needs_the_whole_suite() {
     project.replace("a.scene.toml", "'old'", "'new'");
     std::fs::remove_file(project.path("1.scene.toml")).unwrap();
     for line in ["bless --prune --filter a", "bless --prune --shard 1/2", "bless --prune a.scene.toml"] {
-        project.expect(2, line).says(&["--prune"]);
+        project.expect(2, line).says(&["prun"]);
     }
     project.write("broken.scene.toml", "nonsense");
     project.expect(2, "bless --prune").says(&["nothing is pruned"]);

@@ -37,6 +37,7 @@ mod extensions;
 mod fixture;
 mod fog;
 mod glass;
+mod housekeeping;
 mod ibl;
 mod image_files;
 mod images;

@@ -67,7 +67,8 @@ impl Search<'_> {
         let case = Case::typed(&origin.input, &mut self.projects)?;
         let by_name =
             |all: Vec<Case>| all.into_iter().map(|case| (case.variant_name().map(Into::into), case)).collect();
-        let reason = if origin.input.symlink_metadata().is_err() {
+        let is_gone = origin.input.symlink_metadata().is_err();
+        let reason = if is_gone {
             format!("{input} is gone")
         } else if case.is_listed == Some(false) {
             format!("{PROJECT_FILE} excludes {input}")
@@ -81,7 +82,8 @@ impl Search<'_> {
         };
         // A marker that outlives both its case and its golden hides nothing.
         if golden.symlink_metadata().is_ok() {
-            self.add_stray(golden, Status::Orphaned, format!("no case owns this golden: {reason}"));
+            self.add_stray(golden, Status::Orphaned, format!("no case owns this golden: {reason}")).gone =
+                is_gone.then(|| origin.clone());
         }
         Ok(())
     }

@@ -12,8 +12,8 @@ use super::case::{SCENE_SUFFIX, is_scene};
 use super::marker::Marker;
 use super::projects::is_project_file;
 use super::strays::Stray;
-use super::{Case, PROJECT_FILE, Projects};
-use crate::paths::{GOLDENS, folder_of, name_of, place_of, real, with_slashes};
+use super::{Case, PROJECT_FILE, Projects, moves};
+use crate::paths::{GOLDENS, folder_of, name_of, place_of, real, real_so_far, with_slashes};
 use crate::report::{Coverage, Status};
 use crate::walk::{Hidden, Listing, entries_below};
 use crate::{AssetId, AssetSource, Error};
@@ -195,6 +195,7 @@ impl<'a> Search<'a> {
         self.strays.iter_mut().for_each(|stray| stray.name = name(&stray.path));
         self.strays.sort_by(|a, b| a.name.cmp(&b.name));
         self.strays.dedup_by(|a, b| a.name == b.name);
+        moves::recognise(&mut cases, &mut self.strays, self.source);
         Ok(Suite { cases, strays: self.strays, coverage, identity: String::new() })
     }
 }
