@@ -20,6 +20,7 @@ mod cli;
 mod conformance;
 mod exposure;
 mod furnace;
+mod git;
 mod images;
 mod manifest;
 mod paths;

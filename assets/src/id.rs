@@ -27,6 +27,13 @@ impl AssetId {
         &self.path
     }
 
+    /// Another path that was reached in the same way.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn respelt(&self, path: PathBuf) -> Self {
+        Self { path, ..self.clone() }
+    }
+
     /// As the user names it in a scene file or a folder: it may lie anywhere, but links must stay in `input`'s root.
     #[doc(hidden)]
     #[must_use]

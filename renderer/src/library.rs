@@ -29,6 +29,13 @@ impl Library {
         Self(self.0.with_files(files.into_iter().map(|(name, bytes)| (name.into(), bytes))))
     }
 
+    /// An empty one like it, with another source.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_source(&self, source: impl AssetSource + 'static) -> Self {
+        Self(self.0.with_source(source))
+    }
+
     /// Lets its scenes use these effects and material programs.
     #[must_use]
     pub fn with_registry(self, registry: Registry) -> Self {

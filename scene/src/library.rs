@@ -86,6 +86,13 @@ impl Library {
         Self { source: uploads.clone(), cache, shared: Some((uploads, self.clone().into())), ..self.clone() }
     }
 
+    /// An empty one like it, with another source.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_source(&self, source: impl AssetSource + 'static) -> Self {
+        Self { source: Arc::new(source), cache: Mutex::new(Cache::unbounded()).into(), shared: None, ..self.clone() }
+    }
+
     /// Drops all that it has loaded from this asset, so that the next scene or prefab reads it again.
     pub fn forget(&self, id: &AssetId) {
         let mut cache = self.cache();

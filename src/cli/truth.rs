@@ -8,7 +8,7 @@ use super::flags::{RenderFlags, path_name};
 use crate::paths::{name_of, with_slashes};
 use crate::report::{CaseResult, Check, PAGE, Report, Status};
 use crate::suite::{Judge, Trial};
-use crate::{Error, Library, Tolerance, truth};
+use crate::{Error, Library, truth};
 
 /// Unless the scene gives its own number. With fewer, noise is most of the FLIP error.
 const SAMPLES: u32 = 256;
@@ -41,7 +41,7 @@ pub fn run(command: &Truth, library: &Library, console: &Console) -> Result<Exit
     if let Some(mut output) = output {
         output.clear()?;
         let name = &name_of(input);
-        let judge = Judge::image(Tolerance::Exact);
+        let judge = Judge::IMAGE;
         let trial = Trial { judge, stem: name, golden: input, expected: Some(&truth), objection: None };
         let mut check = trial.gather(Check::new(judge.path, Status::Passed, None), &raster, None)?;
         output.save_pictures([&mut check])?;

@@ -1,6 +1,5 @@
 //! Image files as things to compare: all that they hold, not only the picture that would be drawn.
 
-mod folder;
 mod pair;
 
 use std::path::Path;
@@ -10,7 +9,6 @@ use lanes::color::to_shorts;
 
 use crate::{AssetId, AssetSource, Error, Picture, Pixels};
 
-pub use folder::ImageFolder;
 pub use pair::{FileComparison, PlaneComparison, compare_files};
 
 /// A message lists so many things, and counts the rest.

@@ -3,12 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use assets::image::{Contents, Plane};
+use assets::image::Contents;
 
 use super::{abridged, to_picture};
-use crate::{AssetId, AssetSource, Comparison, Error, Fault, Picture, SceneError, Tolerance, compare};
+use crate::bound::Bound;
+use crate::{AssetId, AssetSource, Comparison, Error, Fault, Incomparable, Picture, SceneError, Spending};
 
-/// How two files differ.
+/// How two files differ. For models and scenes, each shot is a plane.
 #[derive(Default)]
 pub struct FileComparison {
     /// Why they do not match; empty if they do.
@@ -17,6 +18,11 @@ pub struct FileComparison {
     pub planes: usize,
     /// The first plane that fails, or else the first that differs, or else the first.
     pub worst: Option<PlaneComparison>,
+    /// The most that any plane has taken of each part of a budget.
+    pub budget: Option<Spending>,
+    /// For models and scenes, what has changed in them.
+    pub changes: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 /// A plane that both files have.
@@ -36,11 +42,7 @@ impl PlaneComparison {
 }
 
 /// Compares the expected file with the actual one. What cannot be decoded matches only if the files' bytes are equal.
-pub fn compare_files(
-    source: &dyn AssetSource,
-    paths: [&Path; 2],
-    tolerance: Tolerance,
-) -> Result<FileComparison, Error> {
+pub fn compare_files(source: &dyn AssetSource, paths: [&Path; 2], bound: Bound) -> Result<FileComparison, Error> {
     let [a, b] = paths.map(AssetId::new);
     let have_equal_bytes = || matches!((source.read(&a), source.read(&b)), (Ok(a), Ok(b)) if a == b);
     let (expected, actual) = match rayon::join(|| Contents::open(source, &a), || Contents::open(source, &b)) {
@@ -60,7 +62,10 @@ pub fn compare_files(
     let mut namesakes = HashMap::<_, _>::from_iter(actual.planes.into_iter().map(|plane| (plane.name.clone(), plane)));
     for plane in expected.planes {
         if let Some(namesake) = namesakes.remove(&plane.name) {
-            found.add(plane, namesake, tolerance);
+            let name = plane.name.clone();
+            let pictures = [plane, namesake].map(to_picture);
+            let comparison = bound.compare(pictures.each_ref(), None, &[]);
+            found.add(name, pictures, comparison);
         }
     }
     Ok(FileComparison { reasons: abridged(found.reasons), ..found })
@@ -82,10 +87,13 @@ fn unpaired(first: &Contents, second: &Contents) -> Option<String> {
 }
 
 impl FileComparison {
-    fn add(&mut self, expected: Plane, actual: Plane, tolerance: Tolerance) {
-        let name = expected.name.clone();
-        let [expected, actual] = [expected, actual].map(to_picture);
-        let comparison = compare(&expected, &actual, tolerance, &[]);
+    pub fn add(
+        &mut self,
+        name: String,
+        [expected, actual]: [Picture; 2],
+        comparison: Result<Comparison, Incomparable>,
+    ) {
+        self.budget = comparison.iter().flat_map(|found| found.budget).chain(self.budget).reduce(Spending::or_worse);
         let reasons = comparison.as_ref().map_or_else(|cause| vec![cause.to_string()], |found| found.reasons.clone());
         let place = if name.is_empty() { String::new() } else { format!("{name}: ") };
         self.reasons.extend(reasons.iter().map(|reason| format!("{place}{reason}")));

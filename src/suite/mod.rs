@@ -23,6 +23,7 @@ mod sheet;
 mod strays;
 mod trial;
 mod verdict;
+mod versions;
 mod witness;
 
 use std::path::{Path, PathBuf};
@@ -40,6 +41,7 @@ pub use selection::Selection;
 pub use sensitivity::Sensitivity;
 pub use strays::{Stray, remove_golden};
 pub use trial::{Judge, Trial};
+pub use versions::Versions;
 pub use witness::CheckedGpu;
 
 /// The overrides of one command line.

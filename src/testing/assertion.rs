@@ -37,7 +37,7 @@ fn check(actual: &Picture, golden: &Path, tolerance: Tolerance) -> Result<Option
     let expected = golden.exists().then(|| images::open(&files, golden)).transpose()?;
     let golden = &from_here(golden);
     let trial = Trial {
-        judge: Judge::image(tolerance),
+        judge: Judge { tolerance, ..Judge::IMAGE },
         stem: &stem(golden),
         golden,
         expected: expected.as_ref(),

@@ -79,6 +79,7 @@ mod unused;
 #[cfg(feature = "gpu")]
 mod uploads;
 mod verdicts;
+mod versions;
 #[cfg(feature = "viewer")]
 mod viewer;
 #[cfg(feature = "gpu")]

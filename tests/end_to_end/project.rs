@@ -207,6 +207,19 @@ impl Project {
         command
     }
 
+    /// Runs each of these git commands, without the machine's configuration.
+    #[track_caller]
+    pub fn git(&self, lines: &[&str]) {
+        for line in lines {
+            let mut git = self.command("git", &format!("-c user.name=test -c user.email=test@example.com {line}"));
+            Run::finish(
+                git.env("GIT_CONFIG_GLOBAL", self.path("none")).env("GIT_CONFIG_NOSYSTEM", "1").spawn().unwrap(),
+                0,
+                line,
+            );
+        }
+    }
+
     pub fn start(&self, line: &str) -> Child {
         self.command(env!("CARGO_BIN_EXE_diptych"), line).spawn().unwrap()
     }

@@ -9,8 +9,9 @@ use super::notes::{Notes, lock};
 use super::{Budget, Document, compression, schema};
 use crate::error::{Fault, invalid};
 use crate::id::AssetId;
+use crate::limits;
 use crate::model::List;
-use crate::{limits, source};
+use crate::source::{self, AssetSource};
 
 const BYTES: &str = "bytes of buffers";
 
@@ -123,12 +124,21 @@ impl<'a> Data<'a> {
 
 /// The bytes that a URI stands for, and the asset if it names one. Nothing is ever fetched from a network.
 pub fn fetch(document: &Document, uri: &str) -> Result<(Vec<u8>, Option<AssetId>), Fault> {
+    let Some(id) = file_of(document.source, document.id, uri)? else { return Ok((embedded(uri)?, None)) };
+    let bytes = source::read(document.source, &id)?;
+    let input = (id.clone(), source::hash(&bytes));
+    lock(&document.inputs).insert(input, bytes.len());
+    Ok((bytes, Some(id)))
+}
+
+/// The file that a model means by a URI; `None` for a `data:` URI.
+pub fn file_of(source: &dyn AssetSource, model: &AssetId, uri: &str) -> Result<Option<AssetId>, Fault> {
     let scheme = uri
         .split_once(':')
         .map(|(scheme, _)| scheme)
         .filter(|scheme| scheme.len() > 1 && !scheme.contains(['/', '\\']));
     if scheme.is_some_and(|scheme| scheme.eq_ignore_ascii_case("data")) {
-        return Ok((embedded(uri)?, None));
+        return Ok(None);
     }
     limits::check(uri.len(), limits::URI_BYTES, "bytes in a URI")?;
     let path = percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
@@ -136,11 +146,7 @@ pub fn fetch(document: &Document, uri: &str) -> Result<(Vec<u8>, Option<AssetId>
     if scheme.is_some() || path.starts_with("//") {
         return Err(invalid!("the URI {uri:.200} is not a path; only files and `data:` URIs are read"));
     }
-    let id = document.source.resolve(document.id, &path).confined_by(document.id);
-    let bytes = source::read(document.source, &id)?;
-    let input = (id.clone(), source::hash(&bytes));
-    lock(&document.inputs).insert(input);
-    Ok((bytes, Some(id)))
+    Ok(Some(source.resolve(model, &path).confined_by(model)))
 }
 
 fn embedded(uri: &str) -> Result<Vec<u8>, Fault> {

@@ -82,6 +82,28 @@ pub fn load(source: &dyn AssetSource, id: &AssetId) -> Result<Model, SceneError>
     read(source, id, &source::read(source, id)?).map_err(|fault| fault.in_file(id))
 }
 
+/// The hash of a model's own file, and the files that it refers to. None of those is read.
+pub fn outline(source: &dyn AssetSource, id: &AssetId) -> Result<(u128, Vec<AssetId>), SceneError> {
+    let parse = |bytes: &[u8]| {
+        let container::Container { root, hash, .. } = container::parse(bytes, &Notes::default())?;
+        let of_buffers = root.buffers.sound().map(|(_, buffer)| &buffer.uri);
+        let uris = of_buffers.chain(root.images.sound().map(|(_, image)| &image.uri)).flatten();
+        let mut files =
+            uris.filter_map(|uri| buffers::file_of(source, id, uri).transpose()).collect::<Result<Vec<_>, _>>()?;
+        files.sort();
+        files.dedup();
+        Ok((hash, files))
+    };
+    parse(&source::read(source, id)?).map_err(|fault: Fault| fault.in_file(id))
+}
+
+/// A model's own file and then each that it refers to, without decoding any.
+pub fn inputs(source: &dyn AssetSource, id: &AssetId) -> Result<Vec<Input>, SceneError> {
+    let (hash, files) = outline(source, id)?;
+    let others = files.into_iter().map(|file| source::read(source, &file).map(|bytes| (file, source::hash(&bytes))));
+    std::iter::once(Ok((id.clone(), hash))).chain(others).collect()
+}
+
 fn read(source: &dyn AssetSource, id: &AssetId, bytes: &[u8]) -> Result<Model, Fault> {
     let notes = &Notes::default();
     let container = container::parse(bytes, notes)?;
