@@ -1,10 +1,16 @@
 name: Diptych
-description: Checks renders against their goldens, uploads the report and writes the job summary
+description: Checks renders against their goldens or against a git revision, uploads the report and writes the job summary
 
 inputs:
   paths:
     description: Cases or folders, one on each line
     default: .
+  base:
+    description: A commit; the models and scene files are then compared with its own, and need no goldens
+    default: ""
+  budget:
+    description: With base, how much change is allowed, such as draco, meshopt or ktx2
+    default: ""
   backend:
     description: cpu, gpu, both or auto
     default: cpu
@@ -28,6 +34,8 @@ runs:
     - id: plan
       shell: bash
       env:
+        BASE: ${{ inputs.base }}
+        BUDGET: ${{ inputs.budget }}
         SHARD: ${{ inputs.shard }}
         MERGE: ${{ inputs.merge }}
         ARTIFACT: ${{ inputs.artifact }}
@@ -54,6 +62,8 @@ runs:
     - shell: bash
       env:
         PATHS: ${{ inputs.paths }}
+        BASE: ${{ inputs.base }}
+        BUDGET: ${{ inputs.budget }}
         BACKEND: ${{ inputs.backend }}
         GPU_TOLERANCE: ${{ inputs.gpu-tolerance }}
         SHARD: ${{ inputs.shard }}

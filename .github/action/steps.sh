@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The shell steps of action.yml, in a file so that tests can run them. The action's inputs arrive as PATHS, BACKEND,
-# GPU_TOLERANCE, SHARD, MERGE and ARTIFACT.
+# The shell steps of action.yml, in a file so that tests can run them. The action's inputs arrive as PATHS, BASE, BUDGET,
+# BACKEND, GPU_TOLERANCE, SHARD, MERGE and ARTIFACT.
 set -euo pipefail
 
 source_folder=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -38,6 +38,8 @@ plan() {
     [[ $MERGE == true || $MERGE == false ]] || fail "\`merge\` must be true or false, not \"$MERGE\""
     [[ -z $SHARD || $SHARD =~ ^[0-9]+/[0-9]+$ ]] || fail "\`shard\` must be K/N, not \"$SHARD\""
     [[ -z $SHARD || $MERGE == false ]] || fail "a job takes \`shard\` or \`merge\`, not both"
+    [[ -z $BASE || $SHARD$MERGE == false ]] || fail "\`base\` cannot go with \`shard\` or \`merge\`"
+    [[ -z $BUDGET || -n $BASE ]] || fail "\`budget\` needs \`base\`; for goldens, give it in diptych.toml"
     # An earlier use of the action in this job must not pass for this one.
     rm -rf "$out" "$downloads"
     {
@@ -60,12 +62,27 @@ diptych() {
     return $status
 }
 
-test_cases() {
-    local path arguments=(--backend "$BACKEND" --gpu-tolerance "$GPU_TOLERANCE" ${SHARD:+--shard "$SHARD"} --)
+# Runs a subcommand with these flags on the paths.
+on_paths() {
+    local path arguments=("$@" --)
     while read -r path; do
         [ -z "$path" ] || arguments+=("$path")
     done <<<"$PATHS"
-    diptych test "${arguments[@]}"
+    diptych "${arguments[@]}"
+}
+
+test_cases() {
+    on_paths test --backend "$BACKEND" --gpu-tolerance "$GPU_TOLERANCE" ${SHARD:+--shard "$SHARD"}
+}
+
+compare_with_base() {
+    local commit=$BASE
+    # A checkout has only its own commit, unless it was asked for more.
+    if ! git rev-parse --quiet --verify --end-of-options "$BASE^{commit}" >/dev/null; then
+        git fetch --quiet --no-tags --depth=1 --end-of-options origin "$BASE" || fail "\`base\` cannot be fetched"
+        commit=FETCH_HEAD
+    fi
+    on_paths diff --git="$commit" ${BUDGET:+--budget="$BUDGET"}
 }
 
 merge_shards() {
@@ -80,6 +97,6 @@ merge_shards() {
 case $1 in
 plan) plan ;;
 build) build ;;
-run) if [ "$MERGE" = true ]; then merge_shards; else test_cases; fi ;;
+run) if [ "$MERGE" = true ]; then merge_shards; elif [ -n "$BASE" ]; then compare_with_base; else test_cases; fi ;;
 *) fail "there is no step \"$1\"" ;;
 esac

@@ -11,6 +11,7 @@ use crate::project::{BALL, Project, Run};
 crate::tests! {
     Nothing shards_are_merged_and_a_gap_fails,
     Nothing a_lone_shard_is_merged,
+    Nothing a_base_is_fetched_and_compared_with,
     Nothing reads_stay_in_the_workspace,
     Nothing bad_inputs_are_refused,
     Nothing the_cache_key_follows_the_sources_and_the_system,
@@ -177,4 +178,16 @@ fn the_cache_key_follows_the_sources_and_the_system() {
     let edited = key_after("new_crate/src/lib.rs", "code");
     assert_ne!(edited, first);
     assert_ne!(key_after("bin/getconf", "#!/bin/sh\necho glibc 2.39"), edited);
+}
+
+fn a_base_is_fetched_and_compared_with() {
+    let job = Job::new(&[("base", "old"), ("paths", "with space"), ("budget", "draco")]);
+    let machine = &job.machine;
+    std::fs::rename(machine.path("work"), machine.path("origin")).unwrap();
+    machine.git(&["-C origin init -b old", "-C origin add .", "-C origin commit -m old", "-C origin switch -c new"]);
+    machine.replace("origin/with space/c.scene.toml", "sphere", "box");
+    machine.git(&["-C origin commit -a -m new", "clone --no-local --depth 1 origin work"]);
+    job.test(1).says(&["0 of 1 pairs pass"]);
+    assert!(machine.text("summary").contains("past its budget"));
+    Job::new(&[("budget", "draco")]).step("plan", 2).says(&["needs `base`"]);
 }
