@@ -138,17 +138,26 @@ fn follow(project: &Project, section: &Section) {
 fn prepare(project: &Project, recipe: &Section) {
     project.run("init");
     project.run("bless");
+    let model = read("tests/suite/assets/stalk.gltf");
     match recipe.heading.as_str() {
-        "Test a repository of models" => project.write("assets/stalk.gltf", read("tests/suite/assets/stalk.gltf")),
+        "Review a pull request that touches models" => {
+            project.write("assets/stalk.gltf", &model);
+            project.git(&["init -b main", "add .", "commit -m first"]);
+        }
+        "Check a compression" => {
+            project.write("assets/stalk.gltf", &model);
+            // A change of about that size stands in for the tool's.
+            project.write("small.gltf", model.replace(r#"Factor": 0.4"#, r#"Factor": 0.401"#));
+        }
+        "Test a repository of models" => project.write("assets/stalk.gltf", &model),
         "Split a suite into shards" => {
             project.write("scenes/second.scene.toml", BALL);
             project.run("bless");
         }
         "Test another engine's screenshots" => {
-            project.run("render scenes/first.scene.toml -o expected/menu.png");
-            project.run("render scenes/first.scene.toml -o actual/menu.png --exposure=-0.1");
-            project.write("expected/level.png", project.read("expected/menu.png"));
-            project.write("actual/level.png", project.read("expected/menu.png"));
+            project.run("render scenes/first.scene.toml -o approved/menu.png");
+            project.run("render scenes/first.scene.toml -o build/shots/menu.png --exposure=-0.1");
+            project.write("approved/level.png", project.read("approved/menu.png"));
         }
         "Upgrade goldens" => {
             let path = project.path("scenes/goldens/first.png");
