@@ -45,6 +45,12 @@ pub fn of(scene: &Scene) -> Manifest {
     manifest
 }
 
+/// Whether the bounds have changed. One that a golden lacks cannot say.
+pub fn have_other_bounds(old: &Manifest, new: &Manifest) -> bool {
+    let [was, is] = [old, new].map(|manifest| manifest.get("").and_then(|whole| whole.get("bounds")));
+    was.is_some() && was != is
+}
+
 /// What to call each of a model's items of one kind: "animation `Walk`", or "animation 2" for one without a name.
 pub fn subjects(kind: &str, names: &[String]) -> Vec<String> {
     let mut counts = HashMap::<_, usize>::new();

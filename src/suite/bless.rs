@@ -205,7 +205,7 @@ impl<'a> Blessing<'a> {
         {
             return Ok(Decision::Refused(reason));
         }
-        if is_new {
+        if is_new || loaded.has_outgrown(stored) {
             let advice = exposure::clipping_advice(&mut self.cpu, &loaded.scene, picture);
             let cropped = loaded.is_cropped(stored).then(|| CROPPED.into());
             let metered = loaded

@@ -280,7 +280,10 @@ impl Checker<'_> {
         let unanchored = loaded.fitted_anew(stored).map(|what| {
             format!("the pixels match, but only with a newly fitted {what}, which would hide a change of the scene")
         });
-        Ok(Drawn { loaded, picture, is_blank: blank.is_some(), objection: blank.or(unanchored).or(moved) })
+        let outgrown = loaded
+            .has_outgrown(stored)
+            .then(|| "the pixels match, but the scene has grown out of the stored view".into());
+        Ok(Drawn { loaded, picture, is_blank: blank.is_some(), objection: blank.or(unanchored).or(moved).or(outgrown) })
     }
 
     /// Returns the GPU's picture, if it drew one.

@@ -187,6 +187,12 @@ impl Loaded {
         }
     }
 
+    /// Whether it has grown out of the golden's view. What lies outside changes no pixel.
+    pub fn has_outgrown(&self, stored: Option<&Record>) -> bool {
+        stored.is_some_and(|stored| manifest::have_other_bounds(&stored.manifest, &self.record.manifest))
+            && self.is_cropped(stored)
+    }
+
     /// What was fitted to the scene as it is now, and not taken from the golden. The scene may have changed without
     /// its picture showing it.
     pub fn fitted_anew(&self, stored: Option<&Record>) -> Option<&'static str> {

@@ -126,6 +126,9 @@ impl Versions<'_> {
             let unmatched =
                 unmatched(&was.record.shots, &is.record.shots).into_iter().filter(|reason| !is_told(reason));
             files.reasons.extend(losses.iter().cloned().chain(unmatched));
+            if is.is_cropped(Some(&was.record)) && !was.is_cropped(Some(&was.record)) {
+                files.reasons.push("part of the new one lies outside the old one's views".into());
+            }
         }
         if !was.scene.settings.is_of_model || self.plan.views == 0 || was.record.shots.is_empty() {
             self.compare_pictures(name, [&was.scene, &is.scene], found)?;

@@ -16,6 +16,7 @@ crate::tests! {
     Nothing the_old_side_comes_from_git_with_its_textures,
     Nothing large_files_come_from_the_lfs_store,
     Nothing a_revision_or_a_path_that_git_lacks_is_refused,
+    Nothing a_stray_object_outside_the_old_views_fails,
 }
 
 const SMALL: &str = "--size 48x48";
@@ -182,4 +183,15 @@ fn a_revision_or_a_path_that_git_lacks_is_refused() {
     project.expect(2, "diff --git HEAD asets").says(&["asets: git knows no model"]);
     project.expect(2, "diff a.scene.toml").says(&["an old and a new path"]);
     Project::new().expect(2, "diff --git HEAD").says(&["--git: "]);
+}
+
+fn a_stray_object_outside_the_old_views_fails() {
+    let stray = Gltf::quad_with(|gltf| _ = gltf.root(json!({ "mesh": 0, "translation": [0, -60, 0] })));
+    let project = pair(&Gltf::quad(), &stray);
+    project.expect(1, &format!("diff a.glb b.glb {SMALL}")).says(&["lies outside the old one's views"]);
+    project.run(&format!("bless a.glb {SMALL}"));
+    project.write("a.glb", stray.glb());
+    let failure = project.expect(1, "test a.glb --backend cpu --json");
+    project.obey(&failure.says(&["has grown out of the stored view", "--reframe"]).json()["cases"][0]["next"]);
+    project.run("test a.glb --backend cpu");
 }
