@@ -46,7 +46,7 @@ pub struct Shots {
 type Planned = (String, Vec<Override>, Option<f64>);
 
 impl Shots {
-    /// A shot that is among the `stored` ones keeps its camera and its moment. `settings` gives the scene's, under more keys.
+    /// A shot that is among the `stored` ones keeps its camera, its moment and its place. `settings` gives the scene's, under more keys.
     pub fn of(
         library: &scene::Library,
         scene: &Scene,
@@ -75,6 +75,9 @@ impl Shots {
             }
             shots.all.push(shot);
         }
+        // An exporter that reorders the animations moves no tile.
+        let place = |shot: &Shot| stored.iter().position(|kept| kept.name == shot.record.name).unwrap_or(usize::MAX);
+        shots.all.sort_by_cached_key(place);
         Ok(shots)
     }
 

@@ -14,6 +14,7 @@ crate::tests! {
     Nothing sensitivity_names_the_materials_that_no_view_sees,
     Nothing a_golden_without_a_manifest_still_passes,
     Nothing bad_keys_are_refused_with_their_line,
+    Nothing reordered_animations_move_no_tile,
 }
 
 const PLAIN: &str = "models = ['*.gltf']\nimage.size = [32, 32]\n";
@@ -131,4 +132,14 @@ fn bad_keys_are_refused_with_their_line() {
         project.write("diptych.toml", format!("{PLAIN}{keys}"));
         project.expect(2, "bless").says(&[phrase]);
     }
+}
+
+fn reordered_animations_move_no_tile() {
+    let mut gltf = shoe_with(|gltf| gltf.animate("Run", "/nodes/0/scale", [[1.0; 3], [2.0; 3]]));
+    let project = covered();
+    gltf.write(&project);
+    project.run("bless --reframe");
+    gltf.json["animations"].as_array_mut().unwrap().reverse();
+    gltf.write(&project);
+    project.run("test --backend cpu m.gltf@coverage");
 }
