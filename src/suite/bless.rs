@@ -9,7 +9,7 @@ use super::recall::CROPPED;
 use super::{Case, CaseFinder, CheckedGpu, Loaded, Overrides};
 use crate::budget::within;
 use crate::paths::folder_of;
-use crate::{Budget, Error, Library, Picture, RENDER_REVISION, Renderer, Scene, exposure};
+use crate::{Budget, Error, Library, Picture, RENDER_REVISION, Renderer, Scene, exposure, manifest};
 
 pub struct Blessing<'a> {
     pub library: &'a Library,
@@ -171,6 +171,11 @@ impl<'a> Blessing<'a> {
         kept.exposure.take_if(|_| self.reframe);
         kept.overrides.retain(|_| !self.reset);
         let mut loaded = case.load(self.library, Some(&kept), self.overrides)?;
+        // Another model may only have the name of one that is gone.
+        if case.former.is_some() && manifest::have_other_bounds(&kept.manifest, &loaded.record.manifest) {
+            (kept.camera, kept.exposure, kept.shots) = Default::default();
+            loaded = case.load(self.library, Some(&kept), self.overrides)?;
+        }
         if self.reframe || !loaded.is_as_blessed(Some(&kept)) {
             loaded.meter(&mut self.cpu)?;
         }

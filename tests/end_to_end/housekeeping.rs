@@ -9,6 +9,7 @@ crate::tests! {
     Nothing so_does_one_that_was_renamed_with_its_buffer_or_edited_on_the_way,
     Nothing a_project_can_extend_the_one_above,
     Nothing orphans_are_pruned_and_nothing_is_blessed,
+    Nothing another_model_of_the_same_name_gets_a_camera_of_its_own,
 }
 
 const KEYS: &str = "models = ['**/*.gl*']\nimage.size = [32, 32]\n";
@@ -97,4 +98,19 @@ fn orphans_are_pruned_and_nothing_is_blessed() {
     assert_eq!(project.json("prune")["pruned"], serde_json::json!(["goldens/0.png"]));
     assert!(!project.path("goldens/0.png").exists() && project.read("goldens/1.png") == stale);
     project.expect(2, "prune 1.scene.toml").says(&["whole folders"]);
+}
+
+fn another_model_of_the_same_name_gets_a_camera_of_its_own() {
+    let project = Project::new();
+    let large = Gltf::quad_with(|gltf| gltf.json["nodes"][0]["scale"] = serde_json::json!([50, 50, 50]));
+    for (folder, gltf) in [("a", Gltf::quad()), ("b", large)] {
+        _ = std::fs::remove_file(project.path("a/model.glb"));
+        project.write("diptych.toml", KEYS);
+        project.write(&format!("{folder}/model.glb"), gltf.glb());
+        gltf.files.iter().for_each(|(name, bytes)| project.write(&format!("{folder}/{name}"), bytes));
+        project.run("bless");
+    }
+    assert!(
+        image::open(project.path("b/goldens/model.glb.png")).unwrap().into_rgba8() == project.render("b/model.glb")
+    );
 }
