@@ -90,12 +90,20 @@ impl Versions<'_> {
             None => case.all_variants(source).unwrap_or_else(|| vec![case.clone()]),
         };
         let later = variants(new);
-        for earlier in variants(old) {
+        let earlier = variants(old);
+        for earlier in &earlier {
             let name = earlier.variant_name().map(|name| format!("[[variant]] `{name}`"));
             match later.iter().find(|case| new.variant.is_some() || case.variant_name() == earlier.variant_name()) {
-                Some(case) => self.compare_variant(&earlier, case, name.unwrap_or_default(), &mut found)?,
+                Some(case) => self.compare_variant(earlier, case, name.unwrap_or_default(), &mut found)?,
                 None => found.files.reasons.extend(name.map(|name| format!("{name} is gone"))),
             }
+        }
+        let is_new =
+            |case: &&Case| new.variant.is_none() && earlier.iter().all(|own| own.variant_name() != case.variant_name());
+        for case in later.iter().filter(is_new).filter(|case| case.variant_name().is_some()) {
+            // It has nothing to be compared with, but it must load.
+            self.load(case, None)?;
+            found.files.changes.extend(case.variant_name().map(|name| format!("[[variant]] `{name}` is new")));
         }
         let Findings { mut files, shows_anything, .. } = found;
         if files.planes > 0 && !shows_anything && files.reasons.is_empty() {

@@ -94,6 +94,8 @@ fn scene_files_are_compared_in_their_own_view_and_variants() {
     expect(0, format!("# A comment.\n{scene}"), "are not drawn");
     expect(0, scene.replace("shape", "name = 'ball'\nshape"), "are identical, in 8 pictures");
     expect(1, scene.replace("-2", "-1"), "[[variant]] `night`: ");
+    expect(0, format!("{scene}[[variant]]\nname = 'day'"), "[[variant]] `day` is new");
+    expect(2, format!("{scene}[[variant]]\nname = 'day'\nobject.model = 'absent.glb'"), "b.scene.toml");
     expect(1, BALL.into(), "[[variant]] `night` is gone");
     expect(1, format!("camera.azimuth = 90\n{scene}").replace("sphere", "sphere'\nname = 'turned"), "pixels");
     expect(

@@ -71,6 +71,7 @@ impl Differ<'_> {
     fn tell_of_scenes(&self, [a, b]: [&Path; 2], found: &FileComparison) {
         let verdict = match found.planes {
             _ if !found.reasons.is_empty() => "differ".into(),
+            0 if !found.changes.is_empty() => "agree in what both have".into(),
             0 => "have the same content, and are not drawn".into(),
             count => format!("{}, in {}", verdict(found), text::counted(count, "picture")),
         };
