@@ -72,6 +72,11 @@ impl Revision {
         Ok([list(&["ls-tree", "-r", "-z", "--name-only", &self.commit, "--"])?, now])
     }
 
+    /// Where the top of the checkout appears as it was.
+    pub fn folder(&self) -> PathBuf {
+        from_here(&self.folder)
+    }
+
     /// Where a file of the checkout appears as it was.
     pub fn version_of(&self, file: &Path) -> Result<PathBuf, Error> {
         let place = place_of(file)?;

@@ -135,6 +135,10 @@ impl Case {
         Self { input: input.into(), project, file: None, coverage: None, ..self.clone() }
     }
 
+    pub(super) fn under(self, project: Option<Project>) -> Self {
+        Self { project: project.map(Arc::new), ..self }
+    }
+
     pub(super) fn variant_suffix(&self) -> String {
         self.variant_name().map(|name| format!("@{name}")).unwrap_or_default()
     }

@@ -1,6 +1,7 @@
 //! Finding the `diptych.toml` that a file falls under: the nearest in its folder or above, within its checkout.
 
 use std::collections::HashMap;
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
@@ -186,6 +187,27 @@ impl<'a> Projects<'a> {
         }
         Ok(None)
     }
+}
+
+/// The project of a file in a revision, whose folders cannot be listed. The search starts so many `levels` above it.
+pub fn project_in_revision(
+    source: &dyn AssetSource,
+    file: &Path,
+    top: &Path,
+    levels: usize,
+) -> Result<Option<Project>, Error> {
+    let Some(folder) = file.ancestors().nth(levels + 1).filter(|folder| folder.starts_with(top)) else {
+        return Ok(None);
+    };
+    let id = AssetId::new(folder.join(PROJECT_FILE));
+    let above = || project_in_revision(source, file, top, levels + 1);
+    let bytes = match source.read(&id) {
+        Err(error) if [ErrorKind::NotFound, ErrorKind::PermissionDenied].contains(&error.kind()) => return above(),
+        result => result.map_err(|error| golden::FileError::Read(id.as_path().into(), error))?,
+    };
+    let own = Project::parse(&id, &bytes, &"../".repeat(levels))?;
+    let extended = keys::read::<SuiteKeys>(&id, &bytes)?.extends.then(above).transpose()?.flatten();
+    Ok(Some(extended.map_or_else(|| own.clone(), |extended| own.extending(&extended))))
 }
 
 /// In any letter case, since Windows and macOS would find it in any.

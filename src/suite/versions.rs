@@ -1,10 +1,11 @@
 //! Comparing two versions of a model or a scene. In effect the old one is blessed, and the new one is tested against that.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use golden::Record;
 use scene::settings::is_model;
 
+use super::projects::project_in_revision;
 use super::{Case, Loaded, Overrides, Projects, blank};
 use crate::bound::Bound;
 use crate::images::{FileComparison, abridged};
@@ -20,8 +21,8 @@ pub struct Versions<'a> {
     pub plan: ShotPlan,
     /// Without one, the rules of the new version's project and scene file decide.
     pub bound: Option<Bound>,
-    /// Whether the old version takes the new one's project, as one from git must.
-    pub shares_project: bool,
+    /// The top of the checkout that the old versions lie in, if that is only in git.
+    pub revision: Option<PathBuf>,
     pub projects: Projects<'a>,
     pub cpu: Renderer,
 }
@@ -36,7 +37,11 @@ struct Findings {
 impl Versions<'_> {
     pub fn compare(&mut self, old: &Path, new: &Path) -> Result<FileComparison, Error> {
         let new = self.case(new)?;
-        let old = if self.shares_project { new.as_version(old) } else { self.case(old)? };
+        let old = match &self.revision {
+            Some(_) if is_model(&new.id()) => new.as_version(old),
+            Some(top) => new.as_version(old).under(project_in_revision(self.library.source(), old, top, 0)?),
+            None => self.case(old)?,
+        };
         let found = self.compare_cases(&old, &new);
         // A folder's models are each needed once.
         [old, new].iter().for_each(|case| self.library.forget(&case.id()));

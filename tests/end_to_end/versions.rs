@@ -17,6 +17,7 @@ crate::tests! {
     Nothing large_files_come_from_the_lfs_store,
     Nothing a_revision_or_a_path_that_git_lacks_is_refused,
     Nothing a_stray_object_outside_the_old_views_fails,
+    Nothing an_edit_of_the_project_changes_its_scenes,
 }
 
 const SMALL: &str = "--size 48x48";
@@ -196,4 +197,15 @@ fn a_stray_object_outside_the_old_views_fails() {
     let failure = project.expect(1, "test a.glb --backend cpu --json");
     project.obey(&failure.says(&["has grown out of the stored view", "--reframe"]).json()["cases"][0]["next"]);
     project.run("test a.glb --backend cpu");
+}
+
+fn an_edit_of_the_project_changes_its_scenes() {
+    let project = checkout();
+    project.write("diptych.toml", "image.exposure = -1");
+    project.write("sub/diptych.toml", "extends = true");
+    project.write("sub/b.scene.toml", BALL);
+    project.git(&["add .", "commit -m project"]);
+    project.run("diff --git HEAD").says(&["3 of 3 pairs pass"]);
+    project.write("diptych.toml", "image.exposure = -2");
+    project.expect(1, "diff --git HEAD --views 0").says(&["1 of 3 pairs pass"]);
 }

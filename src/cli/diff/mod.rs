@@ -135,7 +135,7 @@ pub fn run(command: &Diff, budget: Option<Budget>, library: &Library, console: &
         overrides: &command.scene.overrides(),
         plan: ShotPlan { views, variants, animations },
         bound: command.bound(),
-        shares_project: revision.is_some(),
+        revision: revision.as_ref().map(Revision::folder),
         projects: Projects::new(source),
         cpu: Renderer::new(&Backend::Cpu.into())?,
     };
