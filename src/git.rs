@@ -13,6 +13,7 @@ use crate::paths::{from_here, place_of, real, with_slashes};
 use crate::{AssetId, AssetSource, Error};
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs";
+const SUBMODULE_MODE: &str = "160000";
 
 /// A commit of the checkout that the working folder lies in.
 #[derive(Clone)]
@@ -70,6 +71,25 @@ impl Revision {
         let mut now = list(&["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"])?;
         now.retain(|file| file.symlink_metadata().is_ok());
         Ok([list(&["ls-tree", "-r", "-z", "--name-only", &self.commit, "--"])?, now])
+    }
+
+    /// The submodules at or below a path that are not as they were, from the working folder.
+    pub fn changed_submodules(&self, path: &Path) -> Result<Vec<PathBuf>, Error> {
+        let words = [
+            "diff",
+            "--raw",
+            "-z",
+            "--no-renames",
+            "--no-relative",
+            "--ignore-submodules=untracked",
+            &self.commit,
+            "--",
+        ];
+        let text = git_text(&Vec::from_iter(words.iter().map(OsStr::new).chain([path.as_os_str()])))?;
+        let fields = Vec::from_iter(text.split_terminator('\0'));
+        let is_submodule = |modes: &str| modes.split([':', ' ']).take(3).any(|mode| mode == SUBMODULE_MODE);
+        let entries = fields.as_chunks().0.iter().filter(|[modes, _]| is_submodule(modes));
+        Ok(entries.map(|[_, name]| from_here(&self.top.join(name))).collect())
     }
 
     /// Where the top of the checkout appears as it was.

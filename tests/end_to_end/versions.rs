@@ -18,6 +18,7 @@ crate::tests! {
     Nothing a_revision_or_a_path_that_git_lacks_is_refused,
     Nothing a_stray_object_outside_the_old_views_fails,
     Nothing an_edit_of_the_project_changes_its_scenes,
+    Nothing a_changed_submodule_s_models_do_not_pass,
 }
 
 const SMALL: &str = "--size 48x48";
@@ -208,4 +209,15 @@ fn an_edit_of_the_project_changes_its_scenes() {
     project.run("diff --git HEAD").says(&["3 of 3 pairs pass"]);
     project.write("diptych.toml", "image.exposure = -2");
     project.expect(1, "diff --git HEAD --views 0").says(&["1 of 3 pairs pass"]);
+}
+
+fn a_changed_submodule_s_models_do_not_pass() {
+    let project = checkout();
+    let quad = Gltf::quad_with(|gltf| gltf.json["materials"][0] = json!({}));
+    project.write("kit/q.glb", quad.glb());
+    project.git(&["-C kit init", "-C kit add .", "-C kit commit -m one", "add kit", "commit -m kit"]);
+    project.run("diff --git HEAD");
+    project.write("kit/q.glb", shoe().glb());
+    project.git(&["-C kit commit -a -m two", "commit -a -m bump"]);
+    project.expect(2, "diff --git HEAD~").says(&["kit/q.glb", "in a submodule"]);
 }

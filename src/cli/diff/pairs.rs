@@ -21,10 +21,9 @@ pub struct Pair {
     pub absent: Option<usize>,
 }
 
-#[derive(Default)]
 pub struct Pairing {
     pub pairs: Vec<Pair>,
-    /// What is not compared: other files, and links that lead nowhere or in a loop.
+    /// What is not compared: other files, links that lead nowhere or in a loop, and changed submodules that are not there.
     pub skipped: BTreeSet<PathBuf>,
 }
 
@@ -64,11 +63,19 @@ impl Pairing {
     /// The models and scene files at or below some paths, and any other file that is one of those paths.
     pub fn of_revision(source: &dyn AssetSource, revision: &Revision, paths: &[PathBuf]) -> Result<Self, Error> {
         let mut names = [BTreeSet::new(), BTreeSet::new()];
+        let mut skipped = BTreeSet::new();
         let here = [".".into()];
         for path in if paths.is_empty() { &here } else { paths } {
             let mut found = revision.files(path)?;
             let is_named = |name: &Path| place_of(name).ok() == place_of(path).ok() && !path.is_dir();
             found.iter_mut().for_each(|side| side.retain(|name| is_drawn(name) || is_named(name)));
+            // Their old files cannot be read, so each model in them is an error.
+            for submodule in revision.changed_submodules(path)? {
+                let files =
+                    Listing::of(source, &submodule, Hidden::Skipped).map(|listing| listing.files).unwrap_or_default();
+                skipped.extend(files.is_empty().then_some(submodule));
+                found.iter_mut().for_each(|side| side.extend(files.iter().filter(|name| is_drawn(name)).cloned()));
+            }
             if found.iter().all(BTreeSet::is_empty) {
                 return Err(Error::Usage(format!(
                     "{}: git knows no model or scene file there, then or now",
@@ -77,10 +84,7 @@ impl Pairing {
             }
             names.iter_mut().zip(found).for_each(|(all, own)| all.extend(own));
         }
-        Ok(Self {
-            pairs: paired(source, &names, |name| Ok([revision.version_of(name)?, name.into()]))?,
-            ..Self::default()
-        })
+        Ok(Self { pairs: paired(source, &names, |name| Ok([revision.version_of(name)?, name.into()]))?, skipped })
     }
 }
 
