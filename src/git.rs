@@ -30,6 +30,8 @@ pub struct Revision {
 fn git(words: &[impl AsRef<OsStr>], input: &[u8]) -> io::Result<Vec<u8>> {
     let mut command = Command::new("git");
     command.arg("--literal-pathspecs").args(words).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    // CI sets this to make a checkout quick.
+    command.env_remove("GIT_LFS_SKIP_SMUDGE");
     let mut child = command.spawn().map_err(|error| io::Error::other(format!("git cannot be run: {error}")))?;
     // One that has failed already reads nothing, and says why below.
     child.stdin.take().into_iter().for_each(|mut stdin| _ = stdin.write_all(input));
@@ -122,17 +124,23 @@ impl Revision {
         }
         bytes.pop();
         bytes.drain(..FOUND.len());
-        if bytes.starts_with(LFS_POINTER) { self.lfs_object(&bytes) } else { Ok(bytes) }
+        if bytes.starts_with(LFS_POINTER) { self.lfs_object(&path, &bytes) } else { Ok(bytes) }
     }
 
     /// Git LFS is asked only for what has not been fetched yet.
-    fn lfs_object(&self, pointer: &[u8]) -> io::Result<Vec<u8>> {
+    fn lfs_object(&self, path: &str, pointer: &[u8]) -> io::Result<Vec<u8>> {
         let text = String::from_utf8_lossy(pointer);
         let id = text.lines().find_map(|line| line.strip_prefix("oid sha256:"));
         let id = id.filter(|id| id.len() == 64 && id.bytes().all(|digit| digit.is_ascii_hexdigit()));
         let stored = id.and_then(|id| std::fs::read(self.lfs_objects.join(&id[..2]).join(&id[2..4]).join(id)).ok());
         let unfetched = |error| io::Error::other(format!("it is in Git LFS, and cannot be fetched: {error}"));
-        stored.map_or_else(|| git(&["lfs", "smudge"], pointer).map_err(unfetched), Ok)
+        let bytes = stored.map_or_else(|| git(&["lfs", "smudge", "--", path], pointer).map_err(unfetched), Ok)?;
+        if bytes.starts_with(LFS_POINTER) {
+            let advice =
+                format!("its settings skip this file; run `git lfs fetch -I '' -X '' origin {:.7}`", self.commit);
+            return Err(unfetched(io::Error::other(advice)));
+        }
+        Ok(bytes)
     }
 }
 
