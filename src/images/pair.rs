@@ -1,7 +1,7 @@
 //! Comparing two image files: each plane with its namesake, and their tags.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use assets::image::Contents;
 
@@ -23,6 +23,8 @@ pub struct FileComparison {
     /// For models and scenes, what has changed in them.
     pub changes: Vec<String>,
     pub warnings: Vec<String>,
+    /// The files that they were drawn from.
+    pub inputs: Vec<PathBuf>,
 }
 
 /// A plane that both files have.

@@ -12,7 +12,7 @@ use scene::settings::Project;
 use super::criterion::Criterion;
 use super::keys::{self, CoverageKeys, Rule, SuiteKeys};
 use super::screenshot_folders::Screenshots;
-use crate::paths::{folder_of, from_here, real, real_so_far, with_slashes};
+use crate::paths::{folder_of, from_here, place_of, real, real_so_far, with_slashes};
 use crate::{AssetId, AssetSource, Error};
 
 pub const PROJECT_FILE: &str = "diptych.toml";
@@ -114,6 +114,15 @@ impl<'a> Projects<'a> {
             self.by_folder.insert(folder.into(), found);
         }
         Ok(self.by_folder[folder].as_ref())
+    }
+
+    /// Fails for the golden of a screenshot, which has no record to be known by.
+    pub fn refuse_golden(&mut self, output: &Path) -> Result<(), Error> {
+        let place = place_of(output).unwrap_or_default();
+        let holds_it = |set: &Screenshots| real(&set.goldens).is_ok_and(|folder| place.starts_with(folder));
+        let is_golden =
+            output.exists() && matches!(self.above(output), Ok(Some(found)) if found.screenshots.iter().any(holds_it));
+        if is_golden { Err(golden::FileError::IsGolden(output.into()).into()) } else { Ok(()) }
     }
 
     fn search(&mut self, folder: &Path) -> Result<Option<Found>, Error> {

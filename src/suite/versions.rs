@@ -128,6 +128,7 @@ impl Versions<'_> {
             return Ok(());
         }
         let files = &mut found.files;
+        files.inputs.extend(was.scene.inputs.keys().chain(is.scene.inputs.keys()).map(|id| id.as_path().into()));
         files.warnings.extend(
             is.scene.warnings.iter().filter(|warning| !files.warnings.contains(warning)).cloned().collect::<Vec<_>>(),
         );

@@ -12,6 +12,7 @@ crate::tests! {
     Nothing one_that_was_not_produced_fails,
     Nothing each_has_its_own_tolerance_and_masks,
     Nothing floats_and_other_formats_have_goldens_too,
+    Nothing no_other_command_overwrites_their_goldens,
 }
 
 fn shot(project: &Project, name: &str, change: impl FnOnce(&mut RgbaImage)) {
@@ -112,4 +113,14 @@ fn floats_and_other_formats_have_goldens_too() {
     project.run("bless --from diptych-out").says(&["updated   shots/goldens/light.exr"]);
     project.run("render a.scene.toml --backend cpu -o shots/photo.png");
     project.expect(2, "test shots --backend cpu").says(&["would collide"]);
+}
+
+fn no_other_command_overwrites_their_goldens() {
+    let project = blessed("");
+    project.write("a.scene.toml", crate::project::BALL);
+    shot(&project, "menu.png", clock);
+    for line in ["render a.scene.toml --backend cpu", "diff build/shots/menu.png build/shots/levels/one.png"] {
+        project.expect(2, &format!("{line} -o approved/menu.png")).says(&["golden"]);
+    }
+    assert!(project.read("approved/menu.png") == project.read("approved/levels/one.png"));
 }

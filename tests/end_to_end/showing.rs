@@ -17,6 +17,7 @@ crate::tests! {
     Nothing many_inputs_go_to_a_folder_and_a_bad_one_stops_no_other,
     Nothing a_turntable_goes_once_round_and_crops_nothing,
     Nothing an_animation_is_one_png_or_numbered_frames,
+    Nothing no_picture_replaces_a_texture_of_another_input,
 }
 
 /// How many pixels are empty at the left, top, right and bottom.
@@ -217,4 +218,17 @@ fn an_animation_is_one_png_or_numbered_frames() {
     }
     project.expect(2, &format!("{line} -o a.jpg")).says(&["put ### in the name"]);
     Gltf::quad().project().expect(2, &format!("{line} -o a.png")).says(&["no animation"]);
+}
+
+fn no_picture_replaces_a_texture_of_another_input() {
+    let project = shoe().project();
+    let texture = project.read("t.png");
+    project.write("t.glb", Gltf::quad_with(|gltf| gltf.json["materials"][0] = serde_json::json!({})).glb());
+    project.write("t.scene.toml", BALL);
+    project.write("u.scene.toml", "[[object]]\nmodel = 'm.gltf'");
+    for inputs in ["t.glb m.gltf", "t.scene.toml u.scene.toml"] {
+        project.expect(2, &format!("render {inputs} -o ./ --size 8x8 --backend cpu")).says(&["t.png: an input reads"]);
+    }
+    project.expect(2, "diff m.gltf t.glb --size 8x8 -o t.png").says(&["is not overwritten"]);
+    assert!(project.read("t.png") == texture);
 }

@@ -44,6 +44,7 @@ impl Differ<'_> {
             true => versions.compare(a, b),
             false => compare_files(versions.library.source(), [a, b], versions.bound.unwrap_or_default()),
         })?;
+        self.command.check_pictures(true, &found.inputs, &mut versions.projects)?;
         if self.output.is_some() {
             let stem = &with_slashes(name);
             let check = hold(trial(stem, a), &found)?;

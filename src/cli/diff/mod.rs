@@ -84,8 +84,8 @@ impl Diff {
         tolerance.map(Bound::Tolerance).or(self.budget.map(Bound::Budget))
     }
 
-    /// Refuses a picture that has no one pair to show, or that would replace one of the `inputs`.
-    fn check_pictures(&self, is_one_pair: bool, inputs: &[PathBuf]) -> Result<(), Error> {
+    /// Refuses a picture that has no one pair to show, or that would replace a golden or one of the `inputs`.
+    fn check_pictures(&self, is_one_pair: bool, inputs: &[PathBuf], projects: &mut Projects) -> Result<(), Error> {
         for path in [&self.output, &self.flip_map, &self.ssim_map].into_iter().flatten() {
             if !is_one_pair {
                 return Err(Error::Usage(format!(
@@ -93,6 +93,7 @@ impl Diff {
                     path.display()
                 )));
             }
+            projects.refuse_golden(path)?;
             if is_among(path, inputs) {
                 return Err(Error::Usage(format!(
                     "{}: it is being compared, so it is not overwritten",
@@ -127,7 +128,9 @@ pub fn run(command: &Diff, budget: Option<Budget>, library: &Library, console: &
         (None, [a, b]) => (a.is_dir() && b.is_dir()).then(|| Pairing::of_folders(source, [a, b])).transpose()?,
         _ => return Err(Error::Usage("`diff` takes an old and a new path, or --git REV".into())),
     };
-    command.check_pictures(pairing.as_ref().is_none_or(|all| revision.is_some() && all.pairs.len() == 1), &paths)?;
+    let mut projects = Projects::new(source);
+    let is_one_pair = pairing.as_ref().is_none_or(|all| revision.is_some() && all.pairs.len() == 1);
+    command.check_pictures(is_one_pair, &paths, &mut projects)?;
 
     let Diff { views, variants, animations, .. } = *command;
     let versions = Versions {
@@ -136,7 +139,7 @@ pub fn run(command: &Diff, budget: Option<Budget>, library: &Library, console: &
         plan: ShotPlan { views, variants, animations },
         bound: command.bound(),
         revision: revision.as_ref().map(Revision::folder),
-        projects: Projects::new(source),
+        projects,
         cpu: Renderer::new(&Backend::Cpu.into())?,
     };
     let output = command.claim_output(&paths, console)?;

@@ -5,10 +5,11 @@ mod motion;
 mod names;
 mod writer;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use golden::Format;
+use scene::settings::is_model;
 use serde_json::{Value, json};
 
 use super::Exit;
@@ -17,7 +18,7 @@ use super::flags::{RenderFlags, path_name};
 use crate::budget::within;
 use crate::paths::with_slashes;
 use crate::report::text::counted;
-use crate::suite::Projects;
+use crate::suite::{Case, Overrides, Projects};
 use crate::{AssetId, Budget, Error, Library, Renderer, Scene};
 use aovs::{Aov, AovFile};
 use motion::MotionFlags;
@@ -55,7 +56,7 @@ pub fn run(command: &Render, budget: Option<Budget>, library: &Library, console:
     let result = within(budget, first.display(), || {
         let (mut scene, mut renderer) = command.draw.prepare(library, console)?;
         console.follow(&mut renderer);
-        command.write(&mut scene, &command.output, library, &mut renderer, console)
+        command.write(&mut scene, &command.output, &HashSet::new(), library, &mut renderer, console)
     })?;
     console.result(&result);
     Ok(Exit::Success)
@@ -66,12 +67,13 @@ impl Render {
         &self,
         scene: &mut Scene,
         output: &Path,
+        spared: &HashSet<PathBuf>,
         library: &Library,
         renderer: &mut Renderer,
         console: &Console,
     ) -> Result<Value, Error> {
-        let written =
-            Writer { library, renderer, aovs: &AovFile::all(&self.aov), motion: &self.motion }.write(scene, output)?;
+        let written = Writer { library, renderer, aovs: &AovFile::all(&self.aov), motion: &self.motion, spared }
+            .write(scene, output)?;
         console.warn_all(&written.advice);
         let spelt = |paths: &[PathBuf]| Vec::from_iter(paths.iter().map(|path| path.to_string_lossy().into_owned()));
         Ok(json!({
@@ -98,6 +100,7 @@ impl Render {
         let renderer = &mut self.draw.renderer(console)?;
         console.follow(renderer);
         let projects = &mut Projects::new(library.source());
+        let spared = &files_read(tasks, projects, library, budget);
         let mut owners = HashMap::new();
         let mut files = Vec::new();
         for Task { input, output } in console.progress("rendering", tasks.iter()) {
@@ -111,6 +114,7 @@ impl Render {
                 self.write(
                     &mut self.draw.scene.load_other(input, projects, library, console)?,
                     output,
+                    spared,
                     library,
                     renderer,
                     console,
@@ -134,4 +138,20 @@ impl Render {
         console.result(&json!({ "pass": errors == 0, "errors": errors, "files": files }));
         Ok(if errors == 0 { Exit::Success } else { Exit::BadInput })
     }
+}
+
+/// What the tasks' inputs refer to. An input that cannot be read says so when its turn comes.
+fn files_read(tasks: &[Task], projects: &mut Projects, library: &Library, budget: Option<Budget>) -> HashSet<PathBuf> {
+    let of_task = |Task { input, .. }: &Task| {
+        let id = AssetId::new(input);
+        if is_model(&id) {
+            return Ok(assets::gltf::outline(library.source(), &id)?.1);
+        }
+        within(budget, input.display(), || {
+            let loaded = Case::typed(input, projects)?.load_as_given(library, None, &Overrides::default())?;
+            Ok(loaded.scene.inputs.keys().cloned().collect())
+        })
+    };
+    let files = tasks.iter().flat_map(of_task).flatten();
+    files.filter_map(|file: AssetId| file.as_path().canonicalize().ok()).collect()
 }

@@ -1,5 +1,6 @@
 //! Drawing one input, and writing its files.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use frame::{Adjustments, AovDepth, Outputs};
@@ -11,6 +12,7 @@ use super::aovs::AovFile;
 use super::motion::{Motion, MotionFlags};
 use super::names::numbered;
 use crate::paths::is_among;
+use crate::suite::Projects;
 use crate::{AssetId, Error, Library, Picture, Renderer, Scene, exposure};
 
 pub struct Writer<'a> {
@@ -18,6 +20,8 @@ pub struct Writer<'a> {
     pub renderer: &'a mut Renderer,
     pub aovs: &'a [AovFile],
     pub motion: &'a MotionFlags,
+    /// The files that any input of the command reads, by their real paths.
+    pub spared: &'a HashSet<PathBuf>,
 }
 
 /// What was written for one input.
@@ -48,7 +52,7 @@ impl Writer<'_> {
 
     fn still(&mut self, scene: &Scene, output: &Path, written: &mut Written) -> Result<(), Error> {
         let paths = Vec::from_iter(self.aovs.iter().map(|file| file.beside(output)));
-        paths.iter().map(AsRef::as_ref).chain([output]).try_for_each(|path| refuse_input(scene, path))?;
+        paths.iter().map(AsRef::as_ref).chain([output]).try_for_each(|path| self.check_vacant(scene, path))?;
         self.draw(scene, output, written)?.save(output)?;
         let aovs = &self.renderer.canvas.aovs;
         self.aovs.par_iter().zip(&paths).try_for_each(|(file, path)| {
@@ -70,7 +74,7 @@ impl Writer<'_> {
             let cause = "only a .png without --aov holds several frames; put ### in the name to number them";
             return Err(Error::Usage(format!("{}: {cause}", output.display())));
         }
-        refuse_input(scene, output)?;
+        self.check_vacant(scene, output)?;
         let failed = |error| FileError::Write(output.into(), error);
         let mut bytes = Vec::new();
         let mut file = AnimatedPng::new(&mut bytes, scene.size(), motion.frames, motion.seconds).map_err(failed)?;
@@ -108,11 +112,17 @@ impl Writer<'_> {
         written.frames += 1;
         Ok(picture)
     }
-}
 
-fn refuse_input(scene: &Scene, path: &Path) -> Result<(), Error> {
-    if is_among(path, scene.inputs.keys().map(AssetId::as_path)) {
-        return Err(Error::Usage(format!("{}: the scene reads this file, so it is not overwritten", path.display())));
+    /// Fails for a file that must not be overwritten.
+    fn check_vacant(&self, scene: &Scene, path: &Path) -> Result<(), Error> {
+        let is_of_another = path.canonicalize().is_ok_and(|real| self.spared.contains(&real));
+        if is_of_another || is_among(path, scene.inputs.keys().map(AssetId::as_path)) {
+            let reader = if is_of_another { "an input" } else { "the scene" };
+            return Err(Error::Usage(format!(
+                "{}: {reader} reads this file, so it is not overwritten",
+                path.display()
+            )));
+        }
+        Projects::new(self.library.source()).refuse_golden(path)
     }
-    Ok(())
 }
