@@ -86,7 +86,11 @@ impl<W: io::Write> AnimatedPng<W> {
         let mut encoder = png::Encoder::new(file, width, height);
         encoder.set_color(png::ColorType::Rgba);
         encoder.set_animated(frames, 0)?;
-        encoder.set_frame_delay((1000.0 * seconds / f64::from(frames)).round().max(1.0) as u16, 1000)?;
+        // The finest ticks in which it can be told. These hold 24, 25, 30 and 60 frames a second exactly.
+        let delay = seconds / f64::from(frames);
+        let ticks =
+            [60_000, 600, 10].into_iter().find(|&ticks| delay * f64::from(ticks) <= f64::from(u16::MAX)).unwrap_or(1);
+        encoder.set_frame_delay((delay * f64::from(ticks)).round().max(1.0) as u16, ticks)?;
         Ok(Self(encoder.write_header()?))
     }
 

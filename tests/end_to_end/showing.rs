@@ -18,6 +18,7 @@ crate::tests! {
     Nothing a_turntable_goes_once_round_and_crops_nothing,
     Nothing an_animation_is_one_png_or_numbered_frames,
     Nothing no_picture_replaces_a_texture_of_another_input,
+    Nothing a_hash_in_an_input_s_name_numbers_no_frame,
 }
 
 /// How many pixels are empty at the left, top, right and bottom.
@@ -231,4 +232,12 @@ fn no_picture_replaces_a_texture_of_another_input() {
     }
     project.expect(2, "diff m.gltf t.glb --size 8x8 -o t.png").says(&["is not overwritten"]);
     assert!(project.read("t.png") == texture);
+}
+
+fn a_hash_in_an_input_s_name_numbers_no_frame() {
+    let project = Project::new();
+    project.write("part#1.scene.toml", BALL);
+    project.run("render 'part#1.scene.toml' -o out/ --backend cpu --turntable --frames 3 --seconds 0.05");
+    let frames = frames(&project, "out/part#1.png");
+    assert_eq!((frames.len(), frames[0].delay().numer_denom_ms()), (3, (50, 3)));
 }

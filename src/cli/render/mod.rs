@@ -6,7 +6,7 @@ mod names;
 mod writer;
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use golden::Format;
 use scene::settings::is_model;
@@ -22,7 +22,7 @@ use crate::suite::{Case, Overrides, Projects};
 use crate::{AssetId, Budget, Error, Library, Renderer, Scene};
 use aovs::{Aov, AovFile};
 use motion::MotionFlags;
-use names::{Task, takes_many, tasks};
+use names::{Destination, Task, takes_many, tasks};
 use writer::Writer;
 
 #[derive(clap::Args)]
@@ -56,7 +56,14 @@ pub fn run(command: &Render, budget: Option<Budget>, library: &Library, console:
     let result = within(budget, first.display(), || {
         let (mut scene, mut renderer) = command.draw.prepare(library, console)?;
         console.follow(&mut renderer);
-        command.write(&mut scene, &command.output, &HashSet::new(), library, &mut renderer, console)
+        command.write(
+            &mut scene,
+            &Destination { pattern: command.output.clone(), name: None },
+            &HashSet::new(),
+            library,
+            &mut renderer,
+            console,
+        )
     })?;
     console.result(&result);
     Ok(Exit::Success)
@@ -66,7 +73,7 @@ impl Render {
     fn write(
         &self,
         scene: &mut Scene,
-        output: &Path,
+        output: &Destination,
         spared: &HashSet<PathBuf>,
         library: &Library,
         renderer: &mut Renderer,
@@ -77,7 +84,7 @@ impl Render {
         console.warn_all(&written.advice);
         let spelt = |paths: &[PathBuf]| Vec::from_iter(paths.iter().map(|path| path.to_string_lossy().into_owned()));
         Ok(json!({
-            "output": output.to_string_lossy(),
+            "output": output.path().to_string_lossy(),
             "pictures": spelt(&written.pictures),
             "aovs": spelt(&written.aovs),
             "frames": written.frames,
@@ -96,14 +103,15 @@ impl Render {
         library: &Library,
         console: &Console,
     ) -> Result<Exit, Error> {
-        Format::of(&tasks[0].output)?;
+        Format::of(&tasks[0].output.pattern)?;
         let renderer = &mut self.draw.renderer(console)?;
         console.follow(renderer);
         let projects = &mut Projects::new(library.source());
         let spared = &files_read(tasks, projects, library, budget);
         let mut owners = HashMap::new();
         let mut files = Vec::new();
-        for Task { input, output } in console.progress("rendering", tasks.iter()) {
+        for Task { input, output: destination } in console.progress("rendering", tasks.iter()) {
+            let output = &destination.path();
             // Names that differ only by letter case are one file on Windows and macOS.
             let owner = *owners.entry(with_slashes(output).to_lowercase()).or_insert(input);
             let result = within(budget, input.display(), || {
@@ -113,7 +121,7 @@ impl Render {
                 }
                 self.write(
                     &mut self.draw.scene.load_other(input, projects, library, console)?,
-                    output,
+                    destination,
                     spared,
                     library,
                     renderer,

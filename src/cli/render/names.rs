@@ -14,7 +14,28 @@ const NAME: &str = "{name}";
 /// One input, and where its picture goes.
 pub struct Task {
     pub input: PathBuf,
-    pub output: PathBuf,
+    pub output: Destination,
+}
+
+/// An output as it was typed, and the name of its input. A `#` in that name numbers no frame.
+pub struct Destination {
+    pub pattern: PathBuf,
+    pub name: Option<String>,
+}
+
+impl Destination {
+    pub fn path(&self) -> PathBuf {
+        self.named(&self.pattern)
+    }
+
+    /// That of one frame; `None` if frames are not numbered.
+    pub fn frame(&self, frame: u32) -> Option<PathBuf> {
+        numbered(&self.pattern, frame).map(|pattern| self.named(&pattern))
+    }
+
+    fn named(&self, pattern: &Path) -> PathBuf {
+        self.name.as_ref().map_or(pattern.into(), |name| with_slashes(pattern).replace(NAME, name).into())
+    }
 }
 
 /// Whether an output stands for the pictures of any number of inputs.
@@ -25,13 +46,11 @@ pub fn takes_many(output: &Path) -> bool {
 
 /// A task for each input, and for each model and scene file in those that are folders.
 pub fn tasks(source: &dyn AssetSource, inputs: &[&PathBuf], output: &Path) -> Result<Vec<Task>, Error> {
-    let pattern = with_slashes(&if with_slashes(output).contains(NAME) {
-        output.into()
-    } else {
-        output.join(format!("{NAME}.png"))
-    });
-    let task =
-        |input: &Path, name: &Path| Task { input: input.into(), output: pattern.replace(NAME, &stem(name)).into() };
+    let pattern = if with_slashes(output).contains(NAME) { output.into() } else { output.join(format!("{NAME}.png")) };
+    let task = |input: &Path, name: &Path| Task {
+        input: input.into(),
+        output: Destination { pattern: pattern.clone(), name: Some(stem(name)) },
+    };
     let mut tasks = Vec::new();
     for input in inputs {
         if !input.is_dir() {
@@ -63,7 +82,7 @@ fn stem(name: &Path) -> String {
 }
 
 /// With a frame's number in place of the last run of `#` in its file's name; `None` if it has none.
-pub fn numbered(output: &Path, frame: u32) -> Option<PathBuf> {
+fn numbered(output: &Path, frame: u32) -> Option<PathBuf> {
     let name = name_of(output);
     let (before, after) = name.rsplit_once('#')?;
     let start = before.trim_end_matches('#');

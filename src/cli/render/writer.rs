@@ -10,7 +10,7 @@ use shared_math::tonemap::Display;
 
 use super::aovs::AovFile;
 use super::motion::{Motion, MotionFlags};
-use super::names::numbered;
+use super::names::Destination;
 use crate::paths::is_among;
 use crate::suite::Projects;
 use crate::{AssetId, Error, Library, Picture, Renderer, Scene, exposure};
@@ -35,15 +35,16 @@ pub struct Written {
 }
 
 impl Writer<'_> {
-    pub fn write(&mut self, scene: &mut Scene, output: &Path) -> Result<Written, Error> {
+    pub fn write(&mut self, scene: &mut Scene, destination: &Destination) -> Result<Written, Error> {
+        let output = &destination.path();
         let mut written = Written::default();
         let Some(motion) = Motion::of(self.motion, scene, self.library, self.renderer)? else {
             return self.still(scene, output, &mut written).map(|()| written);
         };
-        if numbered(output, 0).is_none() {
+        if destination.frame(0).is_none() {
             return self.animated(scene, &motion, output, &mut written).map(|()| written);
         }
-        for (frame, path) in (0..motion.frames).filter_map(|frame| Some((frame, numbered(output, frame)?))) {
+        for (frame, path) in (0..motion.frames).filter_map(|frame| Some((frame, destination.frame(frame)?))) {
             motion.show(frame, scene, self.library)?;
             self.still(scene, &path, &mut written)?;
         }
