@@ -144,7 +144,8 @@ impl Versions<'_> {
                 files.reasons.push("part of the new one lies outside the old one's views".into());
             }
         }
-        if !was.scene.settings.is_of_model || self.plan.views == 0 || was.record.shots.is_empty() {
+        let has_own_view = self.overrides.values.iter().any(|change| change.key.starts_with("camera"));
+        if !was.scene.settings.is_of_model || has_own_view || self.plan.views == 0 || was.record.shots.is_empty() {
             self.compare_pictures(name, [&was.scene, &is.scene], found)?;
         }
         let Some((old_shots, new_shots)) = was.shots.as_ref().zip(is.shots.as_ref()) else { return Ok(()) };

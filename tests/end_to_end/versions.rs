@@ -53,6 +53,7 @@ fn a_model_that_doubled_differs_and_a_harmless_export_does_not() {
         gltf.image("t.webp", encode(&swatch(12, 8), image::ImageFormat::WebP));
     });
     let found = pair(&shoe(), &exported).json(&format!("diff a.glb m.gltf {SMALL}"));
+    assert_eq!(pair(&shoe(), &exported).json(&format!("diff a.glb m.gltf {SMALL} --azimuth 10"))["planes"], 15);
     // Six views, a camera, two views of each variant and three moments.
     assert_eq!([&found["planes"], &found["differing"]], [14, 0]);
     assert_eq!(found["file_changes"][0], "material `upper`: base_color_texture 12x8 PNG → 12x8 WebP");
