@@ -162,7 +162,8 @@ fn the_old_side_comes_from_git_with_its_textures() {
     project.expect(1, &line).says(&["moved/é shoe.glb have the same content", "a.scene.toml is missing"]);
     project.expect(1, "diff --git HEAD~ maps/t.png").says(&["sizes differ"]);
     // Both sides take an environment from the working tree.
-    project.git(&["reset --hard"]);
+    project.git(&["reset --hard", "mv a.scene.toml b.scene.toml"]);
+    project.run("diff --git HEAD").says(&["b.scene.toml have the same content"]);
     project.copy_asset("sky.hdr");
     project.expect(1, &format!("diff --git HEAD~ assets --env sky.hdr {SMALL}")).says(&["pixels"]);
 }

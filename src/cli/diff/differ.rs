@@ -135,8 +135,11 @@ impl Differ<'_> {
     fn lone(&mut self, Pair { name, paths, .. }: &Pair, absent: usize) -> Result<Check, Error> {
         let stem = &with_slashes(name);
         let trial = trial(stem, &paths[0]);
-        let check =
-            Check::new(trial.judge.path, Status::Missing, Some(format!("{} is missing", paths[absent].display())));
+        let message = match absent {
+            0 if is_drawn(name) => format!("{} is new, and has nothing to be compared with", paths[1].display()),
+            _ => format!("{} is missing", paths[absent].display()),
+        };
+        let check = Check::new(trial.judge.path, Status::Missing, Some(message));
         if absent == 1 || self.output.is_none() || !is_drawn(name) {
             return Ok(check);
         }

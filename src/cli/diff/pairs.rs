@@ -88,7 +88,7 @@ impl Pairing {
     }
 }
 
-/// Files of one name make a pair. So do a model that is gone and a new one of the same content.
+/// Files of one name make a pair. So do a model or a scene file that is gone and a new one of the same content.
 fn paired(
     source: &dyn AssetSource,
     [old, new]: &[BTreeSet<PathBuf>; 2],
@@ -99,8 +99,10 @@ fn paired(
         Ok(Pair { name: name.clone(), paths: paths_of(name)?, absent })
     };
     let mut pairs = old.union(new).map(pair).collect::<Result<Vec<_>, Error>>()?;
-    let content =
-        |path: &Path| Some(assets::gltf::outline(source, &Some(AssetId::new(path)).filter(is_model)?).ok()?.0);
+    let content = |path: &Path| match AssetId::new(path) {
+        id if is_model(&id) => Some(assets::gltf::outline(source, &id).ok()?.0),
+        id => is_scene(path).then(|| source.read(&id).ok()).flatten().map(|bytes| assets::source::hash(&bytes)),
+    };
     let gone = pairs.iter().filter(|pair| pair.absent == Some(1));
     let mut gone =
         HashMap::<_, _>::from_iter(gone.filter_map(|pair| Some((content(&pair.paths[0])?, pair.paths[0].clone()))));
