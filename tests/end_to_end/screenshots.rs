@@ -13,6 +13,7 @@ crate::tests! {
     Nothing each_has_its_own_tolerance_and_masks,
     Nothing floats_and_other_formats_have_goldens_too,
     Nothing no_other_command_overwrites_their_goldens,
+    Nothing those_of_a_folder_that_was_never_made_fail,
 }
 
 fn shot(project: &Project, name: &str, change: impl FnOnce(&mut RgbaImage)) {
@@ -123,4 +124,10 @@ fn no_other_command_overwrites_their_goldens() {
         project.expect(2, &format!("{line} -o approved/menu.png")).says(&["golden"]);
     }
     assert!(project.read("approved/menu.png") == project.read("approved/levels/one.png"));
+}
+
+fn those_of_a_folder_that_was_never_made_fail() {
+    let project = blessed("");
+    std::fs::remove_dir_all(project.path("build")).unwrap();
+    project.expect(1, "test --backend cpu build/shots").says(&["menu.png was not produced", "2 failed"]);
 }

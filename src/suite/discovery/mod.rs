@@ -79,6 +79,11 @@ impl<'a> Search<'a> {
             self.folders.push(real_so_far(folder_of(&case.input))?);
             return self.insert(case);
         }
+        // An engine that has failed leaves no folder.
+        if case.input.symlink_metadata().is_err() && self.add_screenshots(&case.input)? {
+            self.folders.push(real_so_far(path)?);
+            return Ok(());
+        }
         real(&case.input)?;
         if !is_bare(&case.input) && !has_extension(&case.input, "toml") {
             return Err(Error::Usage(format!(

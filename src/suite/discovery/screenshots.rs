@@ -5,14 +5,14 @@ use std::path::Path;
 
 use super::Search;
 use crate::Error;
-use crate::paths::{place_of, real, with_slashes};
+use crate::paths::{place_of, real_so_far, with_slashes};
 use crate::report::Status;
 use crate::suite::{Case, PROJECT_FILE};
 
 impl Search<'_> {
     /// Adds each screenshot that lies in a folder, or whose golden does. Returns whether there was any.
     pub(super) fn add_screenshots(&mut self, folder: &Path) -> Result<bool, Error> {
-        let top = real(folder)?;
+        let top = real_so_far(folder)?;
         let is_inside =
             |path: &Path| path.starts_with(folder) || place_of(path).is_ok_and(|place| place.starts_with(&top));
         let mut sets = BTreeMap::new();
