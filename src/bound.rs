@@ -10,9 +10,9 @@ use crate::{Comparison, Error, Picture, Renderer, Scene, Tolerance, compare};
 
 /// `benches/budgets.py` sets and measures them.
 const NAMED_BUDGETS: [(&str, Allowance); 3] = [
-    ("draco", Allowance { mean: 0.02, patch: 0.1, outline: 0.01 }),
-    ("meshopt", Allowance { mean: 0.02, patch: 0.1, outline: 0.01 }),
-    ("ktx2", Allowance { mean: 0.08, patch: 0.25, outline: 0.01 }),
+    ("draco", Allowance { mean: 0.02, patch: 0.12, outline: 0.005 }),
+    ("meshopt", Allowance { mean: 0.035, patch: 0.22, outline: 0.005 }),
+    ("ktx2", Allowance { mean: 0.12, patch: 0.37, outline: 0.015 }),
 ];
 
 /// An [`Allowance`], as a name or a table gives it.

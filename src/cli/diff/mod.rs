@@ -39,7 +39,7 @@ pub struct Diff {
     /// Compare the models and scene files with those of this git revision
     #[arg(long, value_name = "REV")]
     git: Option<String>,
-    /// How far apart they may be [default: exact]
+    /// How far apart they may be [default: exact, or for models and scenes what their [compare] says]
     #[arg(long)]
     tolerance: Option<Strictness>,
     /// Allow visible change: draco, meshopt, ktx2, or as in mean=0.02,patch=0.2,outline=0.01
