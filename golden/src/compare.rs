@@ -34,7 +34,8 @@ fn judge<T: Channel>(pixels: &Pairing<T>, tolerance: Tolerance) -> Comparison {
         Tolerance::Exact => {
             let percent = 100.0 * found.differing as f64 / found.pixels as f64;
             let most = T::amount(found.max);
-            found.reasons.push(format!("{} pixels ({percent:.2}%) differ, by up to {most}", found.differing));
+            let [noun, verb] = found.noun_and_verb();
+            found.reasons.push(format!("{} {noun} ({percent:.2}%) {verb}, by up to {most}", found.differing));
         }
         Tolerance::Parity => parity::judge(pixels, Outliers::PARITY, &mut found),
         Tolerance::Marched => parity::judge(pixels, Outliers::MARCHED, &mut found),

@@ -125,6 +125,15 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    /// As in "2 pixels differ".
+    pub fn differing_in_words(&self) -> String {
+        format!("{} {}", self.differing, self.noun_and_verb().join(" "))
+    }
+
+    pub(crate) fn noun_and_verb(&self) -> [&'static str; 2] {
+        if self.differing == 1 { ["pixel", "differs"] } else { ["pixels", "differ"] }
+    }
+
     /// Adds the figures and the reasons of another part of the same pictures.
     #[doc(hidden)]
     pub fn include(&mut self, part: Self) {

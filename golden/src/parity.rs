@@ -41,9 +41,8 @@ pub(crate) fn judge<T: Channel>(pixels: &Pairing<T>, outliers: Outliers, found: 
     let allowed = ((found.pixels as f64 * outliers.share) as u64).max(always);
     if found.over_one > allowed {
         let most = T::amount(found.max);
-        found
-            .reasons
-            .push(format!("{} pixels are off by more than {step}, by up to {most}; {allowed} may be", found.over_one));
+        let subject = if found.over_one == 1 { "1 pixel is".into() } else { format!("{} pixels are", found.over_one) };
+        found.reasons.push(format!("{subject} off by more than {step}, by up to {most}; {allowed} may be"));
     }
 
     if found.over_one > 0 {

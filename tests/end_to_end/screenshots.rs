@@ -80,7 +80,7 @@ fn each_has_its_own_tolerance_and_masks() {
     let speck = |image: &mut RgbaImage| image[(9, 9)][0] += 3;
     shot(&project, "levels/one.png", speck);
     shot(&project, "menu.png", clock);
-    project.run("test --backend cpu").says(&["within its tolerance: 1 pixels differ"]);
+    project.run("test --backend cpu").says(&["within its tolerance: 1 pixel differs"]);
     project.run("bless").says(&["0 goldens written"]);
     project.replace("diptych.toml", "12, 8", "11, 8");
     project.expect(1, "test --backend cpu").says(&["8 pixels"]);

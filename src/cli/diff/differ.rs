@@ -233,7 +233,7 @@ fn verdict(found: &FileComparison) -> String {
             }
             let place = if name.is_empty() { String::new() } else { format!(" in {name}") };
             let most = comparison.max as f32;
-            format!("are within the tolerance: {} pixels differ{place}, by up to {most}", comparison.differing)
+            format!("are within the tolerance: {}{place}, by up to {most}", comparison.differing_in_words())
         }
         _ => "are identical".into(),
     }
