@@ -13,6 +13,13 @@ pub fn difference_picture(expected: &Picture, actual: &Picture) -> Option<Pictur
     Some(Picture::new(expected.size(), Pixels::Bytes(pixels)))
 }
 
+/// What the colours of a difference picture of bytes mean.
+pub fn difference_legend() -> Vec<(&'static str, [u8; 4])> {
+    let gaps = [("equal", 0), ("off by 1", 1), ("2", 2), ("16", 16), ("64 or more of 255", 64)];
+    let colors = paint(&gaps.map(|_| [160; 4]), &gaps.map(|(_, gap)| [160 + gap; 4]), 1.0 / 255.0);
+    gaps.iter().map(|(label, _)| *label).zip(colors).collect()
+}
+
 fn paint<T: Channel + Into<f32>>(expected: &[[T; 4]], actual: &[[T; 4]], scale: f32) -> Vec<[u8; 4]> {
     let color = |(&expected, &actual): (&[T; 4], &[T; 4])| match T::gap(expected, actual) {
         None => {

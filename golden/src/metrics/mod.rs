@@ -54,8 +54,17 @@ impl Measurement {
 }
 
 fn heat_map(size: [u32; 2], errors: &[f32]) -> Picture {
-    let paint = |&error: &f32| pack_bytes(heat(error).extend(1.0)).get().to_le_bytes();
-    Picture::new(size, Pixels::Bytes(errors.par_iter().map(paint).collect()))
+    Picture::new(size, Pixels::Bytes(errors.par_iter().copied().map(heat_color).collect()))
+}
+
+fn heat_color(error: f32) -> [u8; 4] {
+    pack_bytes(heat(error).extend(1.0)).get().to_le_bytes()
+}
+
+/// What the colours of a FLIP heat map mean.
+pub fn heat_legend() -> Vec<(&'static str, [u8; 4])> {
+    let errors = [("FLIP 0", 0.0), ("0.1", 0.1), ("0.25", 0.25), ("0.5", 0.5), ("0.75", 0.75), ("1", 1.0)];
+    errors.map(|(label, error)| (label, heat_color(error))).into()
 }
 
 /// Measures how far a picture is from the expected one.
