@@ -67,12 +67,10 @@ impl Entry {
 
     /// Accepts a run's picture for whichever case of this checkout its result names.
     pub fn adopted(blessing: &mut Blessing, folder: &Path, result: &CaseResult) -> Self {
-        let decision = match blessing.finder.case_of(result) {
-            _ if result.status == Status::Orphaned => {
-                Ok(Decision::Refused("no case owns it; `diptych prune` removes it".into()))
-            }
-            Ok(case) => return Self::of(&case, blessing.adopt(&case, folder, result)),
-            Err(error) => Err(error),
+        let decision = match (blessing.finder.case_of(result), result.proposal()) {
+            (_, Err(reason)) if result.status == Status::Orphaned => Ok(Decision::Refused(reason)),
+            (Ok(case), _) => return Self::of(&case, blessing.adopt(&case, folder, result)),
+            (Err(error), _) => Err(error),
         };
         Self { name: result.name.clone(), golden: result.golden.clone(), outcome: Outcome::of(|_| decision) }
     }

@@ -14,6 +14,8 @@ pub const CPU: &str = "cpu";
 pub const GPU: &str = "gpu";
 /// And the check of a screenshot that is a case.
 pub const SCREENSHOT: &str = "screenshot";
+/// And that of any other picture.
+pub const IMAGE: &str = "image";
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -69,7 +71,10 @@ pub struct Check {
     /// The path tracer's picture, for `test --truth`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub truth: Option<String>,
-    /// The name and the bytes of each of those, until they are written.
+    /// A hash of the expected and the actual picture, if those are kept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
+    /// The name and the bytes of each picture, until they are written.
     #[serde(skip)]
     pub unsaved: Vec<(String, Vec<u8>)>,
     #[serde(skip)]
@@ -78,7 +83,7 @@ pub struct Check {
 
 impl Check {
     pub fn new(path: &str, status: Status, message: Option<String>) -> Self {
-        let [device, expected, actual, difference, heat_map, truth] = Default::default();
+        let [device, expected, actual, difference, heat_map, truth, fingerprint] = Default::default();
         Self {
             path: path.into(),
             device,
@@ -93,6 +98,7 @@ impl Check {
             difference,
             heat_map,
             truth,
+            fingerprint,
             unsaved: Vec::new(),
             time: Duration::ZERO,
         }
@@ -106,7 +112,7 @@ impl Check {
     /// For one that passes with pixels that are not the golden's, by how much.
     pub fn leeway(&self) -> Option<String> {
         let found = self.comparison.as_ref().filter(|found| found.pass && found.differing > 0 && self.path != GPU)?;
-        Some(found.budget.map_or_else(|| format!("within its tolerance: {} pixels differ", found.differing), spending))
+        Some(found.budget.map_or_else(|| format!("within its tolerance: {}", found.differing_in_words()), spending))
     }
 
     /// Its path, how near it is to the golden, and how many unit tests have passed.
@@ -171,6 +177,9 @@ pub struct Verdict {
     pub stage: Option<String>,
     /// The column and row of a pixel of the first owner that changed most.
     pub worst: Option<[u32; 2]>,
+    /// The values that the variables of the user's shaders take there, on the CPU.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -198,6 +207,9 @@ pub struct CaseResult {
     /// The path that it had, if it has been moved or renamed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub moved_from: Option<String>,
+    /// Whether it was drawn with overrides that its golden does not store.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_overridden: bool,
     pub warnings: Vec<String>,
     /// The command that traces the worst pixel.
     pub probe: Option<String>,
@@ -222,6 +234,7 @@ impl CaseResult {
             changes: Vec::new(),
             file_changes: Vec::new(),
             moved_from: None,
+            is_overridden: false,
             warnings: Vec::new(),
             probe: None,
             next: None,
@@ -267,8 +280,34 @@ impl CaseResult {
         worse
     }
 
-    /// The picture that could be accepted as its golden, as a path in the output folder.
-    pub fn candidate(&self) -> Option<&str> {
+    /// The picture that could be accepted as its golden, as a path in the output folder, or why there is none.
+    pub fn proposal(&self) -> Result<&str, String> {
+        let has_picture = self.checks.iter().any(|check| check.actual.is_some());
+        Err(match (self.candidate(), &self.moved_from) {
+            _ if self.status == Status::Orphaned => "no case owns it; `diptych prune` removes it".into(),
+            _ if self.status == Status::Passed => "it has passed".into(),
+            (Some(file), None) => return Ok(file),
+            (Some(_), Some(former)) => format!("it was {former}; `diptych bless` moves that golden"),
+            (None, _) if self.checks.iter().any(|check| check.path == IMAGE) => {
+                "it is no case of `diptych test`".into()
+            }
+            (None, _) if has_picture => "only a picture from the CPU path can be a golden".into(),
+            (None, _) => self.error.clone().unwrap_or("it has no new picture".into()),
+        })
+    }
+
+    /// Like [`proposal`](Self::proposal), for `review`, which takes no overrides.
+    pub fn for_review(&self) -> Result<&str, String> {
+        let overridden = "its run had overrides; give `diptych bless` the same";
+        self.proposal().and_then(|file| if self.is_overridden { Err(overridden.into()) } else { Ok(file) })
+    }
+
+    /// That of the check which has changed most.
+    pub fn mean_flip(&self) -> Option<f64> {
+        self.checks.iter().filter_map(|check| Some(check.metrics?.flip_mean)).reduce(f64::max)
+    }
+
+    fn candidate(&self) -> Option<&str> {
         self.checks.iter().find(|check| check.test_path() == CPU)?.actual.as_deref()
     }
 

@@ -3,7 +3,7 @@
 use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use golden::FileError;
 
@@ -157,6 +157,11 @@ fn lock(folder: &Path, waiting: impl FnOnce()) -> io::Result<File> {
 }
 
 impl Report {
+    /// When the report in an output folder was written.
+    pub fn time_written(folder: &Path) -> Option<SystemTime> {
+        folder.join(JSON).metadata().and_then(|metadata| metadata.modified()).ok()
+    }
+
     /// The report in an output folder.
     pub fn read(folder: &Path) -> Result<Self, Error> {
         let read = |file| below(folder, file).ok_or_else(|| io::Error::other("it is a link")).and_then(std::fs::read);

@@ -89,6 +89,16 @@ impl Report {
         }
     }
 
+    /// A hash of its cases, in order, and of their pictures. Decisions hold only for the run that has it.
+    pub fn id(&self) -> String {
+        let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+        for case in &self.cases {
+            let fingerprints = Vec::from_iter(case.checks.iter().map(|check| &check.fingerprint));
+            hasher.update(serde_json::json!([case.title(), case.status, fingerprints]).to_string().as_bytes());
+        }
+        format!("{:016x}", hasher.digest())
+    }
+
     /// Errors, then missing goldens, then failures, then upgrades, then what passed.
     pub fn worst_first(&self) -> Vec<&CaseResult> {
         let mut cases = Vec::from_iter(&self.cases);

@@ -137,6 +137,11 @@ impl CaseResult {
         facts
     }
 
+    /// How much it has changed, if that could be measured.
+    pub fn amount(&self) -> String {
+        String::from_iter(self.mean_flip().map(|flip| format!("FLIP {flip:.4}")))
+    }
+
     /// The facts and the pictures in an output folder, a line each.
     pub fn lines(&self, out: &Path) -> Vec<String> {
         let files = |check: &Check| {

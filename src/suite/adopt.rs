@@ -27,17 +27,21 @@ impl Blessing<'_> {
     pub fn adopt(&mut self, case: &Case, folder: &Path, result: &CaseResult) -> Outcome {
         Outcome::of(|warnings| {
             let refused = |reason: String| Ok(Decision::Refused(reason));
-            let Some(file) = result.candidate() else {
-                return refused(
-                    result.error.clone().unwrap_or("only a picture from the CPU path can be a golden".into()),
-                );
+            let file = match result.proposal() {
+                Ok(file) => inside(folder, file)?,
+                Err(reason) => return refused(reason),
             };
-            if let Some(former) = &result.moved_from {
-                return refused(format!("it was {former}; `diptych bless` moves that golden"));
-            }
-            let file = inside(folder, file)?;
             if case.is_screenshot() && file.exists() {
-                return case.bless_screenshot(self.library.source(), &file, true);
+                let source = self.library.source();
+                let expected = result.checks.iter().find_map(|check| check.expected.as_deref());
+                let is_as_tested = match expected {
+                    Some(expected) => case.has_screenshot(source, &inside(folder, expected)?),
+                    None => !case.golden().exists(),
+                };
+                if !is_as_tested && !case.has_screenshot(source, &file) {
+                    return refused("its golden here is not the one that the run compared it with".into());
+                }
+                return case.bless_screenshot(source, &file, true);
             }
             let (picture, drawn) = match Golden::read(&file)? {
                 Some(Golden { picture, record: Some(record), .. }) => (picture, record),

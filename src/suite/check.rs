@@ -115,6 +115,8 @@ impl Checker<'_> {
         if has_passed {
             return Ok(());
         }
+        let is_stored = |change| stored.is_some_and(|stored| stored.overrides.contains(change));
+        result.is_overridden = !loaded.record.overrides.iter().all(is_stored);
         if case.former.is_some() && cpu_matches {
             result.changes.clear();
             result.next = Some(case.move_command());

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use golden::{FileError, Format, Golden, Record, difference_picture};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::report::{self, Check, Status, picture_stem};
 use crate::{Comparison, Error, Incomparable, Picture, Pixels, Tolerance, compare, measure};
@@ -21,7 +22,7 @@ impl Judge {
     pub const SCREENSHOT: Self = Self { path: report::SCREENSHOT, tolerance: Tolerance::Exact };
 
     /// For any other picture.
-    pub const IMAGE: Self = Self { path: "image", tolerance: Tolerance::Exact };
+    pub const IMAGE: Self = Self { path: report::IMAGE, tolerance: Tolerance::Exact };
 }
 
 #[derive(Clone, Copy)]
@@ -63,8 +64,10 @@ impl Trial<'_> {
     /// Adds the pictures and their measures to a check.
     pub fn gather(&self, mut check: Check, actual: &Picture, record: Option<&Record>) -> Result<Check, Error> {
         check.actual = Some(self.keep(&mut check, "actual", actual, record)?);
+        check.expected = self.expected.map(|expected| self.keep(&mut check, "expected", expected, None)).transpose()?;
+        let hash = check.unsaved.iter().fold(0, |hash, (_, bytes)| xxh3_64_with_seed(bytes, hash));
+        check.fingerprint = Some(format!("{hash:016x}"));
         let Some(expected) = self.expected else { return Ok(check) };
-        check.expected = Some(self.keep(&mut check, "expected", expected, None)?);
         if let (Some(difference), Ok(measurement)) = (difference_picture(expected, actual), measure(expected, actual)) {
             check.difference = Some(self.keep(&mut check, "diff", &difference, None)?);
             check.heat_map = Some(self.keep(&mut check, "flip", &measurement.flip_heat_map(), None)?);
