@@ -10,6 +10,9 @@ use crate::{Error, Renderer, Scene};
 /// The calls of one pixel that are shown. A material's `light` has one for each light.
 const MOST_CALLS: usize = 64;
 
+/// The lines that a verdict keeps. `probe` shows them all.
+const MOST_VALUES: usize = 100;
+
 /// One call of an entry point or a hook.
 #[derive(Debug, Serialize)]
 pub struct TracedCall {
@@ -51,6 +54,22 @@ pub fn lines(trace: &Trace) -> Vec<String> {
         .into_iter()
         .filter_map(|(place, what)| Some(format!("{}: the first {what}", file_and_line(place.as_ref()?))));
     values.chain(firsts).collect()
+}
+
+/// A line for each call of a pixel on the CPU, and one for each value in it.
+pub fn values_at(cpu: &mut Renderer, scene: &Scene, pixel: [u32; 2]) -> Result<Vec<String>, Error> {
+    cpu.draw(scene, Outputs::default(), Adjustments { linear: true, probe: Some(pixel), ..Adjustments::default() })?;
+    let calls = std::mem::take(&mut cpu.canvas.findings.calls);
+    let mut lines = Vec::new();
+    for TracedCall { function, variables, .. } in traced_calls(scene, pixel, &calls, cpu, None)? {
+        lines.push(format!("{function} at {},{}", pixel[0], pixel[1]));
+        lines.extend(variables.iter().map(|it| format!("{}:{}: {} = {}", it.file, it.line, it.name, it.cpu)));
+    }
+    if lines.len() > MOST_VALUES {
+        let more = lines.drain(MOST_VALUES..).len();
+        lines.push(format!("and {more} more"));
+    }
+    Ok(lines)
 }
 
 /// Traces the calls that the CPU path has found for a pixel. The GPU runs each again, on the same inputs.

@@ -7,6 +7,7 @@ use super::Judge;
 use crate::alteration::Alteration;
 use crate::probe::{FINAL, Trace, first_difference, side_by_side};
 use crate::report::{Cause, Verdict};
+use crate::shader_trace::values_at;
 use crate::surfaces::Surfaces;
 use crate::{Error, Picture, Pixels, RENDER_REVISION, Renderer, Scene};
 
@@ -46,7 +47,15 @@ impl Inquiry<'_> {
             changed = changed_pixels(self.expected, actual, Judge::CPU.tolerance);
         }
         let summary = self.summary(cause, stored);
-        let mut verdict = Verdict { cause, summary, kinds: Vec::new(), owners: Vec::new(), stage: None, worst: None };
+        let mut verdict = Verdict {
+            cause,
+            summary,
+            kinds: Vec::new(),
+            owners: Vec::new(),
+            stage: None,
+            worst: None,
+            values: Vec::new(),
+        };
         if changed.is_empty() {
             return Ok(verdict);
         }
@@ -66,7 +75,7 @@ impl Inquiry<'_> {
         self.with_worst_pixel(verdict, actual, &changed)
     }
 
-    /// Names one of the pixels that changed most, and for a GPU the first stage that differs there.
+    /// Names one of the pixels that changed most, its shaders' values, and for a GPU the first stage that differs there.
     fn with_worst_pixel(self, mut verdict: Verdict, actual: &Picture, changed: &[usize]) -> Result<Verdict, Error> {
         let worst = worst_pixels(self.expected, actual, changed);
         verdict.worst = worst.first().copied();
@@ -82,6 +91,10 @@ impl Inquiry<'_> {
                     break;
                 }
             }
+        }
+        if let Some(pixel) = verdict.worst.filter(|_| self.scene.shaders().next().is_some()) {
+            let values = values_at(self.cpu.renderer, self.scene, pixel);
+            verdict.values = values.unwrap_or_else(|error| vec![format!("there are none, because {error}")]);
         }
         Ok(verdict)
     }
