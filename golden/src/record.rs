@@ -63,6 +63,13 @@ pub struct Change {
     pub detail: String,
 }
 
+impl Change {
+    /// Otherwise it is of a file.
+    pub fn is_of_setting(&self) -> bool {
+        self.detail.starts_with("was ")
+    }
+}
+
 impl Record {
     /// What differs in `now`: settings first, then files.
     pub fn changes(&self, now: &Self) -> Vec<Change> {
