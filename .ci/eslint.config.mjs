@@ -3,7 +3,6 @@ import js from "@eslint/js";
 export default [
   { ignores: ["target/", "fuzz/target/"] },
   js.configs.recommended,
-  // The page's scripts share one scope. The type checker sees them together, and so finds the names that are missing.
-  { rules: { "no-undef": "off", "no-unused-vars": ["error", { vars: "local" }] } },
-  { files: ["**/*.js"], languageOptions: { sourceType: "script" } },
+  // The type checker knows the browser's and Node's names, and so finds those that are missing.
+  { rules: { "no-undef": "off" } },
 ];

@@ -47,7 +47,8 @@ fn code(text: &str) -> String {
     format!("<code>{}</code>", escaped(text))
 }
 
-fn escaped(text: &str) -> String {
+/// Text that stays text, in Markdown and in HTML.
+pub fn escaped(text: &str) -> String {
     let spell = |character: char| match character {
         '<' => "&lt;".into(),
         '>' => "&gt;".into(),

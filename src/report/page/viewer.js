@@ -1,144 +1,192 @@
-// Showing one check's pictures. Every pane shares one centre and one zoom.
+// Showing one check's pictures, and the controls of that.
 
-/** @type {<Id extends string>(id: Id) => PageElement<Id>} */
-const element = (id) => /** @type {never} */ (document.getElementById(id));
-const MODES = ["Side by side", "Slider", "Flicker", "Difference", "Heat map", "Truth"];
-const LABELS = { expected: "golden", actual: "actual", difference: "difference", heat_map: "FLIP", truth: "truth" };
-// From this many screen pixels for each of the picture's, its values are written in it.
-const VALUES_ZOOM = 48;
+import { button, element, make } from "./dom.js";
+import { FIRST_VIEW } from "./links.js";
+import { cornerIn, divided, inARow, named, paintHandle, paintPane, zoomToFit } from "./panes.js";
+import { loadPicture } from "./pictures.js";
 
-const viewer = { pictures: {}, mode: 0, zoom: null, centre: [0, 0], flicker: false, marked: null };
-
-// Each pane's picture, the span that it is clipped to, and the x of the centre, as shares of the canvas's width.
-function panes() {
-  const whole = (name) => [{ name, from: 0, to: 1, middle: 0.5 }];
-  const pair = (split, left, right) => [
-    { name: "expected", from: 0, to: split, middle: left },
-    { name: "actual", from: split, to: 1, middle: right },
-  ];
-  if (!viewer.pictures.expected) return whole(viewer.pictures.actual ? "actual" : "heat_map");
-  const flickering = whole(viewer.flicker ? "actual" : "expected");
-  const thirds = ["expected", "truth", "actual"].map((name, at) => ({ name, from: at / 3, to: (at + 1) / 3, middle: (at + 0.5) / 3 }));
-  const beside = pair(0.5, 0.25, 0.75);
-  const slid = pair(+element("slider").value, 0.5, 0.5);
-  return [beside, slid, flickering, whole("difference"), whole("heat_map"), viewer.pictures.truth ? thirds : beside][viewer.mode];
-}
-
-function extent() {
-  const loaded = Object.values(viewer.pictures).filter(Boolean);
-  return ["width", "height"].map((side) => Math.max(1, ...loaded.map((picture) => picture[side])));
-}
-
-function zoom() {
-  const [{ clientWidth, clientHeight }, [width, height]] = [element("canvas"), extent()];
-  return viewer.zoom ?? Math.min((2 * panes()[0].middle * clientWidth - 8) / width, (clientHeight - 8) / height);
-}
-
-// Where a pane has the picture's top left corner.
-function cornerIn(pane) {
-  const { clientWidth, clientHeight } = element("canvas");
-  return [pane.middle * clientWidth, clientHeight / 2].map((middle, axis) => middle - viewer.centre[axis] * zoom());
-}
-
-function drawValues(pen, picture, [left, top], [from, to], height) {
-  const size = zoom();
-  pen.font = `${Math.min(size / 5, 16)}px ui-monospace, monospace`;
-  pen.textAlign = "center";
-  for (let y = Math.floor(-top / size); top + y * size < height; y++) {
-    for (let x = Math.floor((from - left) / size); left + x * size < to; x++) {
-      const values = picture.pixel(x, y) ?? [];
-      pen.fillStyle = (values[0] + 2 * values[1] + values[2]) * values[3] > 500 * 255 ? "#000" : "#fff";
-      values.forEach((value, line) => pen.fillText(value, left + (x + 0.5) * size, top + (y + 0.27 + 0.2 * line) * size));
-    }
-  }
-}
-
-function drawPane(pen, pane, width, height) {
-  const picture = viewer.pictures[pane.name];
-  const [left, top] = cornerIn(pane);
-  /** @type {[number, number]} */
-  const span = [pane.from * width, pane.to * width];
-  const size = zoom();
-  pen.save();
-  pen.beginPath();
-  pen.rect(span[0] + (pane.from ? 1 : 0), 0, span[1] - span[0] - 1, height);
-  pen.clip();
-  if (picture) {
-    pen.imageSmoothingEnabled = size < 1;
-    pen.drawImage(picture.bitmap, left, top, picture.width * size, picture.height * size);
-    if (size >= VALUES_ZOOM && ["expected", "actual", "truth"].includes(pane.name)) drawValues(pen, picture, [left, top], span, height);
-    pen.strokeStyle = "#0ff";
-    if (viewer.marked && size >= 8) pen.strokeRect(left + viewer.marked[0] * size, top + viewer.marked[1] * size, size, size);
-  }
-  const label = LABELS[pane.name] + (picture ? "" : ": no picture");
-  Object.assign(pen, { font: "13px system-ui, sans-serif", textAlign: "left", fillStyle: "#000b" });
-  pen.fillRect(span[0] + 6, 6, pen.measureText(label).width + 12, 22);
-  pen.fillStyle = "#fff";
-  pen.fillText(label, span[0] + 12, 22);
-  pen.restore();
-}
-
-function draw() {
-  const canvas = element("canvas");
-  const { clientWidth: width, clientHeight: height } = canvas;
-  if (viewer.zoom === null) viewer.centre = extent().map((side) => side / 2);
-  [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
-  const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  panes().forEach((pane) => drawPane(pen, pane, width, height));
-  element("slider").hidden = MODES[viewer.mode] !== "Slider";
-  element("modes").lastElementChild.toggleAttribute("hidden", !viewer.pictures.truth);
-  [...element("modes").children].forEach((button, mode) => button.setAttribute("aria-pressed", String(mode === viewer.mode)));
-}
-
-function view(changes) {
-  Object.assign(viewer, changes);
-  draw();
-}
-
-/** @param {number[]} pixel */
-function readOut([x, y]) {
-  const [before, after] = ["expected", "actual"].map((name) => viewer.pictures[name]?.pixel(x, y));
-  const change = before && after && after.map((value, at) => (value > before[at] ? "+" : "") + (value - before[at]));
-  const parts = [[LABELS.expected, before], [LABELS.actual, after], ["change", change], ["truth", viewer.pictures.truth?.pixel(x, y)]].filter(([, values]) => values);
-  element("readout").textContent = parts.length ? [`${x},${y}`, ...parts.map(([label, values]) => `${label} ${values.join(" ")}`)].join("    ") : "";
-}
-
-function pointAt({ offsetX, offsetY }) {
-  const pane = panes().find(({ to }) => offsetX <= to * element("canvas").clientWidth) ?? panes()[0];
-  return cornerIn(pane).map((start, axis) => ([offsetX, offsetY][axis] - start) / zoom());
-}
-
-function zoomBy(factor, fixed = viewer.centre) {
-  const next = Math.min(Math.max(zoom() * factor, 0.02), 128);
-  view({ centre: fixed.map((at, axis) => at + ((viewer.centre[axis] - at) * zoom()) / next), zoom: next });
-}
-
-function pan(screenPixels) {
-  view({ centre: viewer.centre.map((at, axis) => at + screenPixels[axis] / zoom()), zoom: zoom() });
-}
-
-function showWorst() {
-  if (!viewer.marked) return;
-  view({ zoom: 64, centre: viewer.marked.map((at) => at + 0.5) });
-  readOut(viewer.marked);
-}
-
-function button(label, onclick) {
-  return Object.assign(document.createElement("button"), { textContent: label, onclick });
-}
-
-element("modes").append(...MODES.map((label, mode) => button(label, () => view({ mode }))));
-element("worst").onclick = showWorst;
-element("fit").onclick = () => view({ zoom: null });
-element("slider").oninput = draw;
-element("canvas").onwheel = (event) => (event.preventDefault(), zoomBy(event.deltaY < 0 ? 1.25 : 0.8, pointAt(event)));
-element("canvas").onpointermove = (event) => {
-  if (event.buttons && MODES[viewer.mode] === "Slider" && viewer.zoom === null) {
-    element("slider").valueAsNumber = event.offsetX / element("canvas").clientWidth;
-    draw();
-  } else if (event.buttons) pan([-event.movementX, -event.movementY]);
-  readOut(pointAt(event).map(Math.floor));
+/** Each mode's label, and the pictures that it needs. @type {Record<string, [string, PictureKind[]]>} */
+export const MODES = {
+  beside: ["Side by side", ["expected", "actual"]],
+  slider: ["Slider", ["expected", "actual"]],
+  flicker: ["Flicker", ["expected", "actual"]],
+  difference: ["Difference", ["difference"]],
+  heat: ["Heat map", ["heat_map"]],
+  truth: ["Truth", ["expected", "truth", "actual"]],
 };
-new ResizeObserver(draw).observe(element("stage"));
-setInterval(() => MODES[viewer.mode] === "Flicker" && view({ flicker: !viewer.flicker }), 400);
+/** @type {Record<PictureKind, string>} */
+const LABELS = { expected: "golden", actual: "actual", difference: "difference", heat_map: "FLIP", truth: "truth" };
+const ZOOMS = { least: 0.01, most: 128, ofWorst: 72 };
+
+/** What was asked for. A check that lacks that mode's pictures is shown in another. @type {View} */
+export const view = { ...FIRST_VIEW };
+const stage = {
+  /** @type {Partial<Record<PictureKind, Picture>>} */
+  pictures: {},
+  labels: LABELS,
+  /** @type {Point | null} */
+  worst: null,
+  isFlickered: false,
+  /** Counts requests, so that one which is overtaken shows nothing. */
+  request: 0,
+};
+
+/** @param {string} mode */
+const isAvailable = (mode) => Object.hasOwn(MODES, mode) && MODES[mode][1].every((kind) => stage.pictures[kind]);
+/** There is none for a lone picture. */
+export const shownMode = () => [view.mode, ...Object.keys(MODES)].find(isAvailable);
+/** @returns {Point} */
+const canvasSize = () => [element("canvas").clientWidth, element("canvas").clientHeight];
+
+/** @returns {Point} */
+function extent() {
+  const bitmaps = Object.values(stage.pictures).map(({ bitmap }) => bitmap);
+  return [Math.max(1, ...bitmaps.map(({ width }) => width)), Math.max(1, ...bitmaps.map(({ height }) => height))];
+}
+
+function panes() {
+  const mode = shownMode();
+  if (mode === "slider") return divided(canvasSize(), element("slider").valueAsNumber);
+  /** @type {PictureKind[]} */
+  const lone = [stage.pictures.actual && !(mode && stage.isFlickered) ? "actual" : "expected"];
+  return inARow(mode && mode !== "flicker" ? MODES[mode][1] : lone, canvasSize(), extent());
+}
+
+function currentZoom() {
+  const [{ frame }] = panes();
+  return Math.min(view.zoom ?? zoomToFit([frame.width, frame.height], extent()), ZOOMS.most);
+}
+
+/** @returns {Point} */
+const currentCentre = () => (view.zoom === null ? [extent()[0] / 2, extent()[1] / 2] : view.centre);
+
+/** @param {PictureKind} kind */
+function labelOf(kind) {
+  const picture = stage.pictures[kind];
+  return picture ? `${stage.labels[kind]} ${picture.bitmap.width}×${picture.bitmap.height}${picture.isHdr ? ", HDR (PQ)" : ""}` : "";
+}
+
+export function paint() {
+  const canvas = element("canvas");
+  const [width, height] = canvasSize();
+  canvas.width = width * devicePixelRatio;
+  canvas.height = height * devicePixelRatio;
+  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  const shown = panes().filter(({ kind }) => stage.pictures[kind]);
+  const shared = { centre: currentCentre(), zoom: currentZoom(), marked: stage.worst };
+  shown.forEach((pane) => paintPane(pen, pane, { picture: stage.pictures[pane.kind], label: labelOf(pane.kind), ...shared }));
+  if (shownMode() === "slider") paintHandle(pen, shown[1].clip.x, height);
+  canvas.setAttribute("aria-label", shown.map(({ kind }) => labelOf(kind)).join("; ") || "No picture");
+}
+
+/** A control that would do nothing is disabled. */
+function refreshControls() {
+  const mode = shownMode();
+  modeButtons.forEach((control, name) => {
+    control.disabled = !isAvailable(name);
+    control.hidden = name === "truth" && control.disabled;
+    control.setAttribute("aria-pressed", String(name === mode));
+  });
+  const isEmpty = Object.keys(stage.pictures).length === 0;
+  element("worst").disabled = isEmpty || !stage.worst;
+  element("fit").disabled = isEmpty || view.zoom === null;
+  element("zoom-in").disabled = element("zoom-out").disabled = isEmpty;
+  element("slider").hidden = mode !== "slider";
+  const entries = (mode && report.legends[MODES[mode][1][0]]) || [];
+  element("legend").replaceChildren(
+    ...entries.map(([label, color]) => {
+      const swatch = make("i", {});
+      swatch.style.background = `rgb(${color.slice(0, 3)})`;
+      return make("span", {}, swatch, label);
+    }),
+  );
+}
+
+/** @param {Partial<View>} changes */
+export function changeView(changes) {
+  Object.assign(view, changes);
+  refreshControls();
+  paint();
+  element("viewer").dispatchEvent(new Event("viewchange"));
+}
+
+/** @param {string} mode */
+export function chooseMode(mode) {
+  if (isAvailable(mode)) changeView({ mode });
+}
+
+/** Returns whether no file is missing. @param {PageCheck | undefined} check @param {boolean} showsTruth @param {View} wanted */
+export async function showCheck(check, showsTruth, wanted) {
+  const request = ++stage.request;
+  Object.values(stage.pictures).forEach(({ bitmap }) => bitmap.close());
+  stage.pictures = {};
+  stage.worst = check?.comparison?.worst ?? null;
+  stage.labels = showsTruth ? { ...LABELS, expected: "truth", actual: "rasterizer" } : LABELS;
+  element("viewer").hidden = !check;
+  element("viewer").dataset.ready = String(!check);
+  element("absence").textContent = element("readout").textContent = "";
+  Object.assign(view, wanted);
+  refreshControls();
+  paint();
+  if (!check) return true;
+  const kinds = /** @type {PictureKind[]} */ (Object.keys(LABELS)).filter((kind) => check[kind]);
+  const loaded = await Promise.allSettled(kinds.map((kind) => loadPicture(check[kind] ?? "")));
+  if (request !== stage.request) return false;
+  loaded.forEach((result, at) => result.status === "fulfilled" && (stage.pictures[kinds[at]] = result.value));
+  element("absence").textContent = loaded.find((result) => result.status === "rejected")?.reason.message ?? "";
+  changeView({});
+  element("viewer").dataset.ready = "true";
+  return kinds.every((kind) => stage.pictures[kind] || check[kind]?.endsWith(".exr"));
+}
+
+/** Writes a pixel's values under the pictures. @param {Point} pixel */
+export function readOut(pixel) {
+  const [before, after, truth] = [stage.pictures.expected, stage.pictures.actual, stage.pictures.truth].map((picture) => picture?.pixel(pixel));
+  const change = before && after?.map((value, at) => value - before[at]);
+  /** @type {[string, number[] | null | undefined][]} */
+  const parts = [[stage.labels.expected, before], [stage.labels.actual, after], ["change", change], ["truth", truth]];
+  const texts = parts.flatMap(([label, values]) => (values ? [`${label}: ${named(values).join(" ")}`] : []));
+  element("readout").replaceChildren(...(texts.length ? [String(pixel), ...texts] : []).map((text) => make("span", {}, text)));
+}
+
+/** The place in the picture under a point of the canvas. @param {Point} point @returns {Point} */
+export function placeAt([x, y]) {
+  const all = panes();
+  const pane = all.find(({ clip }) => x <= clip.right && y <= clip.bottom) ?? all[all.length - 1];
+  const [left, top] = cornerIn(pane, currentCentre(), currentZoom());
+  return [(x - left) / currentZoom(), (y - top) / currentZoom()];
+}
+
+/** @param {number} factor @param {Point} fixed The place in the picture that stays where it is. */
+export function zoomBy(factor, fixed = currentCentre()) {
+  const zoom = Math.min(Math.max(currentZoom() * factor, ZOOMS.least), ZOOMS.most);
+  const [x, y] = currentCentre().map((at, axis) => fixed[axis] + ((at - fixed[axis]) * currentZoom()) / zoom);
+  changeView({ centre: [x, y], zoom });
+}
+
+/** @param {Point} screenPixels */
+export function pan([across, down]) {
+  const [x, y] = currentCentre();
+  const zoom = currentZoom();
+  changeView({ centre: [x + across / zoom, y + down / zoom], zoom });
+}
+
+export function showWorst() {
+  if (!stage.worst) return;
+  changeView({ zoom: ZOOMS.ofWorst, centre: [stage.worst[0] + 0.5, stage.worst[1] + 0.5] });
+  readOut(stage.worst);
+}
+
+const modeButtons = new Map(Object.entries(MODES).map(([mode, [label]]) => [mode, button(label, () => chooseMode(mode))]));
+element("modes").append(...modeButtons.values());
+element("worst").onclick = showWorst;
+element("fit").onclick = () => changeView({ zoom: null });
+element("zoom-in").onclick = () => zoomBy(2);
+element("zoom-out").onclick = () => zoomBy(0.5);
+element("slider").oninput = paint;
+new ResizeObserver(paint).observe(element("stage"));
+setInterval(() => {
+  stage.isFlickered = !stage.isFlickered;
+  if (shownMode() === "flicker") paint();
+}, 400);
