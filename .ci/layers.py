@@ -31,7 +31,7 @@ MAY_USE = {
 }
 
 # What an application that depends on `renderer` alone must not have to build.
-COMMAND_LINE_ONLY = {"clap", "clap_complete", "indicatif", "libtest-mimic", "quick-junit", "winit"}
+COMMAND_LINE_ONLY = {"clap", "clap_complete", "httparse", "indicatif", "libtest-mimic", "open", "quick-junit", "winit"}
 
 # The modules of shared_math, from the bottom. Each uses only those of its own line and of the lines before it.
 FORMULAS = [

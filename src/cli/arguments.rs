@@ -65,7 +65,7 @@ pub enum Command {
     Probe(probe::Probe),
     /// Merge the output of several runs of `test`
     Report(report::Merge),
-    /// Step through the failures of a run, to accept or reject each
+    /// Accept or reject the failures of a run, in the terminal or in a browser
     Review(review::Review),
     /// List the small faults that no case would catch
     Sensitivity(sensitivity::Survey),

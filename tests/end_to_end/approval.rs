@@ -1,43 +1,20 @@
 //! Accepting and removing goldens: `review`, `bless --from` and `bless --prune`, and runs that are cut short.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader};
 
 use golden::Golden;
 
 use crate::project::{BALL, Project, Run, word};
+use crate::review::changed;
 
 crate::tests! {
-    Nothing review_accepts_rejects_and_skips,
     Nothing a_run_s_pictures_are_accepted_only_for_the_same_inputs,
     Gpu a_gpu_s_picture_is_never_accepted,
     Nothing a_report_cannot_name_a_file_outside_its_folder,
     Nothing prune_removes_only_orphans_and_needs_the_whole_suite,
     Nothing killing_bless_leaves_every_golden_whole,
     Nothing runs_at_once_do_not_corrupt_each_other,
-    Nothing review_goes_on_where_it_stopped,
     Nothing a_filter_that_selects_nothing_of_a_run_is_an_error,
-}
-
-/// Blessed, and then made brighter.
-fn changed(count: usize) -> Project {
-    let project = Project::with_balls(count);
-    project.run("bless");
-    (0..count).for_each(|index| project.replace(&format!("{index}.scene.toml"), "= 2", "= 3"));
-    project
-}
-
-fn review_accepts_rejects_and_skips() {
-    let project = changed(4);
-    project.expect(1, "test --backend cpu");
-    let mut review = project.start("review");
-    review.stdin.take().unwrap().write_all(b"what?\nA\r\nr\ns\n").unwrap();
-    Run::finish(review, 1, "review").says(&["light.0.intensity was 2, is 3", "1 accepted, 1 rejected, 2 left"]);
-    let adopted = project.expect(1, "bless --from diptych-out --json");
-    assert_eq!(adopted.column("status"), ["unchanged", "refused", "updated", "updated"]);
-    assert_eq!(
-        project.expect(1, "test --backend cpu --json").column("status"),
-        ["passed", "failed", "passed", "passed"]
-    );
 }
 
 fn a_run_s_pictures_are_accepted_only_for_the_same_inputs() {
@@ -127,21 +104,6 @@ fn runs_at_once_do_not_corrupt_each_other() {
     project.expect(1, "report diptych-out --out merged").says(&["30 failed"]);
     let drawn = |index| Golden::read(&project.path(&format!("diptych-out/{index}.actual.png"))).unwrap().unwrap();
     assert!((1..COUNT).all(|index| drawn(index).picture == drawn(0).picture));
-}
-
-fn review_goes_on_where_it_stopped() {
-    let project = changed(3);
-    project.expect(1, "test --backend cpu");
-    let review = |answers: &str| {
-        let mut review = project.start("review");
-        review.stdin.take().unwrap().write_all(answers.as_bytes()).unwrap();
-        Run::finish(review, 1, "review")
-    };
-    review("a\nr\nq\n").says(&["1 accepted, 1 rejected, 1 left"]);
-    let again = review("a\n");
-    again.says(&["[3 of 3]", "2 accepted, 1 rejected, 0 left"]);
-    assert!(!again.stderr.contains("[1 of 3]") && !again.stderr.contains("[2 of 3]"));
-    assert_eq!(project.expect(1, "test --backend cpu --json").column("status"), ["passed", "failed", "passed"]);
 }
 
 fn a_filter_that_selects_nothing_of_a_run_is_an_error() {
