@@ -1,6 +1,6 @@
 //! The real binary, run in throwaway folders.
 //!
-//! A test that needs a GPU adapter, ray queries, lavapipe, Chromium, Xvfb or the corpus is reported as ignored without it. With
+//! A test that needs a GPU adapter, ray queries, lavapipe, browsers, Xvfb or the corpus is reported as ignored without it. With
 //! `DIPTYCH_REQUIRE_GPU` set, a missing adapter is a failure instead.
 //!
 //! A bound of 1e-4 or less allows for the rounding of `f32`. Beside any wider one stands where it comes from, or that it
@@ -50,6 +50,7 @@ mod memory;
 mod models;
 mod overlays;
 mod ownership;
+mod page;
 mod path_tracing;
 mod physics;
 mod poses;
@@ -63,6 +64,7 @@ mod repairs;
 mod reports;
 mod repository;
 mod retained;
+mod review;
 mod rust_tests;
 #[cfg(feature = "gpu")]
 mod samplers;
@@ -100,6 +102,7 @@ enum Needs {
     #[cfg(feature = "gpu")]
     RayQueries,
     Browser,
+    BrowserAndGpu,
     Corpus,
     CorpusAndGpu,
     #[cfg(feature = "viewer")]
@@ -122,7 +125,7 @@ fn main() -> std::process::ExitCode {
     if let Some(exit) = rust_tests::play_role() {
         return exit;
     }
-    let has_browser = std::process::Command::new(reports::BROWSER).arg("--version").output().is_ok();
+    let has_browser = page::has_tools();
     let has_adapter =
         || project::Project::new().json("info")["adapters"].as_array().is_some_and(|adapters| !adapters.is_empty());
     let has_gpu = std::env::var_os("DIPTYCH_REQUIRE_GPU").is_some() || has_adapter();
@@ -136,6 +139,7 @@ fn main() -> std::process::ExitCode {
             #[cfg(feature = "gpu")]
             Needs::RayQueries => rays::has_ray_queries(),
             Needs::Browser => has_browser,
+            Needs::BrowserAndGpu => has_browser && has_gpu,
             Needs::Corpus => has_corpus,
             Needs::CorpusAndGpu => has_corpus && has_gpu,
             #[cfg(feature = "viewer")]
@@ -156,6 +160,8 @@ fn main() -> std::process::ExitCode {
         adapters::TESTS,
         aovs::TESTS,
         approval::TESTS,
+        page::TESTS,
+        review::TESTS,
         cameras::TESTS,
         versions::TESTS,
         showing::TESTS,

@@ -1,23 +1,18 @@
-//! The reports of a run, their merging, and the page in a browser.
+//! The reports of a run, and their merging.
 
-use std::io::{BufRead, BufReader};
+use serde_json::json;
 
-use serde_json::{Value, json};
-
-use crate::project::{Project, word};
+use crate::project::Project;
 
 crate::tests! {
     Nothing four_shards_merged_equal_one_run,
     Nothing one_suite_from_two_machines_keeps_both_results,
     Nothing a_hostile_name_stays_text_in_xml_and_markdown,
-    Browser the_page_shows_a_failure_in_every_way,
-    Browser the_page_holds_a_thousand_cases,
     Nothing shards_of_different_runs_are_not_merged,
     Nothing junit_has_what_jenkins_and_gitlab_read,
     Nothing shards_under_different_projects_are_not_merged,
 }
 
-pub const BROWSER: &str = "chromium";
 const HOSTILE: &str = "<b>&\"</script>`*]]>";
 
 fn four_shards_merged_equal_one_run() {
@@ -81,55 +76,6 @@ fn a_hostile_name_stays_text_in_xml_and_markdown() {
         }
     }
     assert!(shown.contains(&format!("material {HOSTILE}")), "{markdown}");
-}
-
-/// Opens the page from disk with a function of `page_checks.js` run on it, and gives what that returns.
-fn in_browser(project: &Project, check: &str) -> Value {
-    let page = project.text("diptych-out/index.html");
-    let checks = include_str!("page_checks.js");
-    project.write("diptych-out/checked.html", format!("{page}<script>{checks}\nconclude({check});</script>"));
-    let [profile, page] = ["profile", "diptych-out/checked.html"].map(|name| word(&project.path(name)));
-    let flags = "--headless --no-sandbox --disable-gpu --enable-logging=stderr --window-size=1400,900";
-    let offline = "--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND'";
-    let mut browser = project.command(BROWSER, &format!("{flags} {offline} --user-data-dir={profile} {page}"));
-    let mut browser = browser.spawn().unwrap();
-    let log = BufReader::new(browser.stderr.take().unwrap());
-    let (sender, receiver) = std::sync::mpsc::channel();
-    std::thread::spawn(move || {
-        sender.send(log.lines().map_while(Result::ok).find_map(|line| Some(line.split("@@").nth(1)?.to_owned())))
-    });
-    let found = receiver.recv_timeout(std::time::Duration::from_secs(120));
-    browser.kill().unwrap();
-    browser.wait().unwrap();
-    serde_json::from_str(&found.unwrap().expect("the page gave no answer")).unwrap()
-}
-
-fn the_page_shows_a_failure_in_every_way() {
-    let project = hostile_run();
-    let report: Value = serde_json::from_slice(&project.read("diptych-out/report.json")).unwrap();
-    let [x, y]: [u32; 2] = serde_json::from_value(report["cases"][1]["verdict"]["worst"].clone()).unwrap();
-    let values = |file: &str| {
-        image::open(project.path(file)).unwrap().into_rgba8().get_pixel(x, y).0.map(|value| value.to_string()).join(" ")
-    };
-    let found = in_browser(&project, "everyWay");
-    assert_eq!(found["titles"], json!(["a.scene.toml", "0.scene.toml", "a.scene.toml"]), "{found:#}");
-    assert!(found["facts"].as_str().unwrap().contains(&format!("material {HOSTILE}")));
-    let readout =
-        format!("{x},{y}    golden {}    actual {}", values("goldens/a.png"), values("diptych-out/a.actual.png"));
-    assert!(found["readout"].as_str().unwrap().starts_with(&readout), "{found:#}");
-    assert_eq!([&found["bold"], &found["requests"], &found["distinctViews"], &found["filtered"]], [0, 0, 7, 1]);
-}
-
-fn the_page_holds_a_thousand_cases() {
-    let project = Project::with_scene(&format!(
-        "image = {{ size = [80, 80], samples = 1 }}\nenvironment.file = 'sky.hdr'\n{}",
-        String::from_iter((1..1000).map(|index| format!("[[variant]]\nname = '{index:03}'\n")))
-    ));
-    project.copy_asset("sky.hdr");
-    project.run("bless");
-    project.expect(1, "test --backend cpu --exposure 1");
-    assert!(project.path("diptych-out/a@999.actual.png.js").exists(), "every picture is in the page itself");
-    assert_eq!(in_browser(&project, "lastCase"), json!({ "rows": 1000, "title": "a.scene.toml@999", "width": 80 }));
 }
 
 fn shards_of_different_runs_are_not_merged() {
