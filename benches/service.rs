@@ -84,10 +84,7 @@ fn stopping(shared: &Library, upload: &[u8]) -> Result<(), Error> {
     let large = ("image.size", "[4000, 4000]");
     let slow: [(&str, Keys); 6] = [
         ("Path tracing", &[("image.integrator", "path"), ("path.samples", "65536")]),
-        (
-            "Half a million copies",
-            &[("object.grid", "{ count = 500000, spacing = 1 }"), ("object.model", "upload.glb")],
-        ),
+        ("200,000 copies", &[("object.grid", "{ count = 200000, spacing = 1 }"), ("object.model", "upload.glb")]),
         ("A BVH", &[("object.grid", "{ count = 20000, spacing = 0.1 }"), ("environment.shadows", "true"), large]),
         ("An area light's shadow", &[("light", AREA), ("shadows.rays", "1024"), large]),
         ("Effects", &[("ssgi.rays", "64"), ("fog.method", "march"), ("light", "[{}]"), large]),
@@ -137,7 +134,7 @@ fn stopping(shared: &Library, upload: &[u8]) -> Result<(), Error> {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut models = Vec::from_iter(std::env::args().skip(1).filter(|word| !word.starts_with('-')));
     if models.is_empty() {
-        models = ["stalk", "lamps", "modes"]
+        models = ["modes", "stalk", "lamps"]
             .map(|name| format!("{}/tests/suite/assets/{name}.gltf", env!("CARGO_MANIFEST_DIR")))
             .into();
     }

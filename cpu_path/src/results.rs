@@ -73,6 +73,7 @@ impl PassOutputs {
         self.swap(pass, &mut output);
         if let PassKind::Jobs(jobs) = &pass.kind {
             for (job, words) in jobs.iter().zip(output.jobs) {
+                frame::checkpoint();
                 self.buffers[job.output.index()][4 * job.rows.start..4 * job.rows.end].copy_from_slice(&words);
             }
         }

@@ -141,6 +141,7 @@ impl Writer<'_> {
         for (slot, instance) in contents.instances.iter().take_while(|_| has_ribbons) {
             let mesh = &contents.primitives[instance.primitive].mesh;
             if mesh.topology != Topology::Triangles {
+                assets::job::checkpoint();
                 let record: Record =
                     read::<f32, _>(builder.records.as_flattened(), int(self.row_of(instance.primitive)));
                 let job = deformation::widen(plan, mesh, record.vertices, &self.relative(instance), builder);
