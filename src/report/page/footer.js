@@ -20,6 +20,7 @@ element("folder").value = ownFolder();
 element("folder").oninput = refreshFooter;
 element("copy").onclick = () => copyFrom(element("copy"), element("command"));
 element("finish").onclick = async () => {
+  // One that cannot be reached has ended already.
   await askServer("finish", null).catch(() => null);
   Object.assign(element("finish"), { disabled: true, textContent: "Finished" });
 };

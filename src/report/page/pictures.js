@@ -21,8 +21,8 @@ async function fileBytes(file) {
   return Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
 }
 
-/** @param {Uint8Array<ArrayBuffer>} bytes */
-const bitmapOf = (bytes) => createImageBitmap(new Blob([bytes], { type: "image/png" }));
+/** Browsers tone map HDR each in their own way, so values are shown as they are stored. @param {Uint8Array<ArrayBuffer>} bytes */
+const bitmapOf = (bytes) => createImageBitmap(new Blob([bytes], { type: "image/png" }), { colorSpaceConversion: "none" });
 
 /** @param {string} file */
 export async function loadBitmap(file) {
