@@ -8,7 +8,8 @@ use crate::views::{is_of_effect, names_where};
 crate::tests! {
     Nothing the_suite_matches_on_the_cpu,
     Gpu the_suite_matches_on_the_gpu,
-    Gpu the_suite_matches_with_the_compute_rasterizer,
+    GpuAndTime the_suite_matches_with_the_compute_rasterizer,
+    Gpu clipped_and_blended_triangles_match_with_the_compute_rasterizer,
     Gpu linear_light_and_every_view_have_parity,
     Gpu layers_that_overflow_their_bins_are_drawn_again,
     Gpu a_picture_wider_than_the_guard_band_has_parity,
@@ -47,6 +48,12 @@ fn the_suite_matches_on_the_gpu() {
 
 fn the_suite_matches_with_the_compute_rasterizer() {
     suite_matches(&Project::new().with_variable("DIPTYCH_RASTERIZER", "compute"), "gpu");
+}
+
+fn clipped_and_blended_triangles_match_with_the_compute_rasterizer() {
+    let cases = ["inside", "layers"].map(|name| word(&own_suite().join(format!("{name}.scene.toml@")))).join(" ");
+    let project = Project::new().with_variable("DIPTYCH_RASTERIZER", "compute");
+    project.run(&format!("test {cases} --backend gpu --gpu-tolerance exact")).says(&["2 of 2 GPU checks identical"]);
 }
 
 /// A PNG must be identical. Floats need only parity, since a GPU may flush subnormals.

@@ -1,7 +1,7 @@
 //! The real binary, run in throwaway folders.
 //!
 //! A test that needs a GPU adapter, ray queries, lavapipe, browsers, Xvfb or the corpus is reported as ignored without it. With
-//! `DIPTYCH_REQUIRE_GPU` set, a missing adapter is a failure instead.
+//! `DIPTYCH_REQUIRE_GPU` set, a missing adapter is a failure instead. The slowest run only with `DIPTYCH_SLOW` set.
 //!
 //! A bound of 1e-4 or less allows for the rounding of `f32`. Beside any wider one stands where it comes from, or that it
 //! is only a regression guard: a little above what was measured, with no claim that the method must keep it.
@@ -97,6 +97,8 @@ use libtest_mimic::{Arguments, Trial};
 enum Needs {
     Nothing,
     Gpu,
+    /// A software driver takes minutes to compile its shaders.
+    GpuAndTime,
     #[cfg(feature = "gpu")]
     Lavapipe,
     #[cfg(feature = "gpu")]
@@ -134,6 +136,7 @@ fn main() -> std::process::ExitCode {
         let is_met = match needs {
             Needs::Nothing => true,
             Needs::Gpu => has_gpu,
+            Needs::GpuAndTime => has_gpu && std::env::var_os("DIPTYCH_SLOW").is_some(),
             #[cfg(feature = "gpu")]
             Needs::Lavapipe => has_gpu && adapters::has_tools(),
             #[cfg(feature = "gpu")]

@@ -13,7 +13,7 @@ crate::tests! {
     Nothing glass_bends_each_colour_by_snell_s_law,
     Nothing rough_glass_blurs_and_keeps_the_light,
     Nothing a_lobe_of_no_strength_changes_no_bit,
-    Gpu glass_has_parity_alone_across_regions_and_in_a_probe,
+    GpuAndTime glass_has_parity_alone_across_regions_and_in_a_probe,
 }
 
 /// A sphere that just fills the picture.
