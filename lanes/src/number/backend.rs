@@ -105,6 +105,9 @@ pub trait Backend: Copy + 'static {
         Self::adjacent_rows(buffer, indices)
     }
 
+    /// Whether a driver compiles it. Those copy a function into each of its calls, and are slow on long code.
+    const IS_RECORDED: bool = false;
+
     /// Whether [`sample_image`](Self::sample_image) can be called.
     const HAS_SAMPLERS: bool = false;
 

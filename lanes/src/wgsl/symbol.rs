@@ -295,6 +295,7 @@ impl Backend for Sym {
         Self::when(mask, Int::from(0), || Int(target.call(Role::Effect, "add", &[index.0, value.0])))
     }
 
+    const IS_RECORDED: bool = true;
     const HAS_SAMPLERS: bool = true;
 
     fn sample_image(image: Int<Self>, footprint: [Self; 6]) -> [Self; 4] {

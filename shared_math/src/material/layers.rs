@@ -162,20 +162,14 @@ impl<F: Real> MaterialPoint<'_, '_, F> {
         Bsdf { layers, coat_normal, anisotropy_direction, ..surface.plain_bsdf() }
     }
 
-    /// Samples every layer map in one loop. Drivers inline every call, and with a call for each map lavapipe would take
-    /// minutes to compile a shader.
+    /// The value of each layer map.
     #[kernel]
     fn texels(&self) -> Texels<F> {
-        let white = [Vec4::all(1.0); LayerMap::COUNT];
         if !self.materials.features.layer_maps {
-            return white;
+            return [Vec4::all(1.0); LayerMap::COUNT];
         }
-        repeat(Int::from(LayerMap::COUNT as i32), white, |index, texels| {
-            let map = <Uniform<F>>::word(self.materials.records.buffer, self.material.layered * 4 + index);
-            when_uniform(map.greater(-1), texels, || {
-                let texel = self.sample(map);
-                each(|place| Int::<F>::splat(index).equals(place as i32).select(texel, texels[place]))
-            })
+        self.sample_in_loop(|index| {
+            <Uniform<F>>::word(self.materials.records.buffer, self.material.layered * 4 + index)
         })
     }
 

@@ -57,6 +57,27 @@ impl<'a, 'b, F: Real> MaterialPoint<'a, 'b, F> {
         })
     }
 
+    /// The [`sample`](Self::sample) of each of some maps.
+    #[kernel]
+    pub fn sample_all<const N: usize>(&self, maps: [Int<Uniform<F>>; N]) -> [Vec4<F>; N] {
+        if !F::IS_RECORDED || !self.materials.features.textures.any {
+            return each(|index| self.sample(maps[index]));
+        }
+        self.sample_in_loop(|index| (1..N).fold(maps[0], |map, at| index.equals(at as i32).select(maps[at], map)))
+    }
+
+    /// Likewise, with one call of the sampler. With one for each map, lavapipe and FXC take minutes to compile a shader.
+    #[kernel]
+    pub fn sample_in_loop<const N: usize>(&self, map_at: impl Fn(Int<Uniform<F>>) -> Int<Uniform<F>>) -> [Vec4<F>; N] {
+        repeat(Int::from(N as i32), [Vec4::all(1.0); N], |index, texels| {
+            let map = map_at(index);
+            when_uniform(map.greater(-1), texels, || {
+                let texel = sample_map(self.materials, self.primitive, map, self.map_point());
+                each(|place| Int::<F>::splat(index).equals(place as i32).select(texel, texels[place]))
+            })
+        })
+    }
+
     /// The mip level at which a texture is read.
     #[kernel]
     pub fn mip_level(&self, texture: Texture<Uniform<F>>) -> F {
@@ -78,10 +99,10 @@ impl<'a, 'b, F: Real> MaterialPoint<'a, 'b, F> {
         )
     }
 
-    /// The factor, times the map, times the vertex colour.
+    /// The factor, times its map's texel, times the vertex colour.
     #[kernel]
-    pub fn base_color(&self) -> Vec4<F> {
-        let color = Vec4::splat(self.material.base_color) * self.sample(self.material.base_color_map);
+    pub fn base_color(&self, texel: Vec4<F>) -> Vec4<F> {
+        let color = Vec4::splat(self.material.base_color) * texel;
         when_uniform(self.primitive.color.greater(0), color, || color * self.attribute(self.primitive.color))
     }
 
@@ -90,7 +111,7 @@ impl<'a, 'b, F: Real> MaterialPoint<'a, 'b, F> {
     pub fn unfiltered_alpha(&self) -> F {
         let exact = |footprint: Footprint<F>| Footprint { uv: footprint.uv, ..Footprint::zeroed() };
         let hit = Hit { barycentrics: exact(self.hit.barycentrics), ..self.hit };
-        Self { hit, uv: exact(self.uv), ..*self }.base_color().w
+        self.base_color(Self { hit, uv: exact(self.uv), ..*self }.sample(self.material.base_color_map)).w
     }
 
     /// An alpha, times the share of the pixel that is covered if it lies on a line.

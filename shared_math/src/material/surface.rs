@@ -90,15 +90,23 @@ pub fn material_at_hit<F: Real>(materials: &Materials<'_, F::Memory>, active: Ma
 #[kernel]
 fn standard_surface<F: Real>(point: &MaterialPoint<'_, '_, F>) -> Surface<F> {
     let material = point.material;
-    let (face_normal, normal) = point.base_normals();
-    let base_color = point.base_color();
-    let metallic_roughness = point.sample(material.metallic_roughness_map);
     let is_packed_together = material.occlusion_map.equals(material.metallic_roughness_map);
-    let occlusion = when_uniform(!is_packed_together, metallic_roughness.x, || point.sample(material.occlusion_map).x);
+    let none = Int::from(-1);
+    let [normal, base_color, metallic_roughness, occlusion, glossiness, emissive] = point.sample_all([
+        material.normal_map,
+        material.base_color_map,
+        material.metallic_roughness_map,
+        is_packed_together.select(none, material.occlusion_map),
+        if point.materials.features.glossiness_maps { material.glossiness_map } else { none },
+        material.emissive_map,
+    ]);
+    let (face_normal, normal) = point.normals(material.normal_map, material.normal_scale, || normal);
+    let base_color = point.base_color(base_color);
+    let occlusion = when_uniform(is_packed_together, occlusion.x, || metallic_roughness.x);
     let mut roughness = F::splat(material.roughness) * metallic_roughness.y;
     if point.materials.features.glossiness_maps {
         roughness = when_uniform(material.glossiness_map.greater(-1), roughness, || {
-            (roughness.complement() * point.sample(material.glossiness_map).w).complement()
+            (roughness.complement() * glossiness.w).complement()
         });
     }
     let mut alpha = base_color.w.saturate();
@@ -117,7 +125,7 @@ fn standard_surface<F: Real>(point: &MaterialPoint<'_, '_, F>) -> Surface<F> {
         },
         alpha: point.within_stroke(alpha),
         occlusion: F::from(1.0).mix(occlusion, F::splat(material.occlusion_strength)),
-        emissive: Vec3::splat(material.emissive) * point.sample(material.emissive_map).xyz(),
+        emissive: Vec3::splat(material.emissive) * emissive.xyz(),
         unlit: Int::<F>::splat(material.unlit.then_int(1)).equals(1),
         layered: Int::<F>::splat(material.layered).greater(0),
         uv: point.uv.uv,
