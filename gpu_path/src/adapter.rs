@@ -88,23 +88,35 @@ pub(crate) fn describe(info: wgpu::AdapterInfo) -> AdapterDescription {
     }
 }
 
-/// A wgpu instance that follows wgpu's environment variables for backends, validation and shader compilers.
-fn instance() -> wgpu::Instance {
+/// It follows wgpu's environment variables for backends, validation and shader compilers.
+fn descriptor() -> wgpu::InstanceDescriptor {
     let plain = wgpu::InstanceDescriptor {
         flags: wgpu::InstanceFlags::empty(),
         ..wgpu::InstanceDescriptor::new_without_display_handle()
     };
     let backends =
         variable(BACKEND_VARIABLE).map_or(wgpu::Backends::PRIMARY, |list| wgpu::Backends::from_comma_list(&list));
-    wgpu::Instance::new(wgpu::InstanceDescriptor { backends, ..plain.with_env() })
+    wgpu::InstanceDescriptor { backends, ..plain.with_env() }
+}
+
+/// wgpu prefers DXC, which is much the quicker, if it finds `dxcompiler.dll`. It then hides adapters that are too old for it.
+fn with_fxc(mut descriptor: wgpu::InstanceDescriptor) -> wgpu::InstanceDescriptor {
+    descriptor.backends &= wgpu::Backends::DX12;
+    descriptor.backend_options.dx12.shader_compiler = wgpu::Dx12Compiler::Fxc.with_env();
+    descriptor
 }
 
 /// The fastest kinds first, unless `WGPU_POWER_PREF` is `low`.
 pub(crate) fn enumerate() -> Vec<wgpu::Adapter> {
-    // It is never dropped: that unloads the driver, and NVIDIA's then crashes as a thread that has used it ends.
-    static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(instance);
+    // These are never dropped: that unloads the driver, and NVIDIA's then crashes as a thread that has used it ends.
+    static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| wgpu::Instance::new(descriptor()));
+    static WITH_FXC: LazyLock<wgpu::Instance> = LazyLock::new(|| wgpu::Instance::new(with_fxc(descriptor())));
+    let list = |instance: &wgpu::Instance| pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+    let mut adapters = list(&INSTANCE);
+    if cfg!(windows) && adapters.iter().all(|adapter| adapter.get_info().backend != wgpu::Backend::Dx12) {
+        adapters.extend(list(&WITH_FXC));
+    }
     let saves_power = wgpu::PowerPreference::from_env() == Some(wgpu::PowerPreference::LowPower);
-    let mut adapters = pollster::block_on(INSTANCE.enumerate_adapters(wgpu::Backends::all()));
     adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
         wgpu::DeviceType::IntegratedGpu if saves_power => 0,
         wgpu::DeviceType::DiscreteGpu => 1,
