@@ -5,11 +5,14 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::Duration;
 
 use crate::error::FileError;
 
 const PREFIX: &str = ".diptych-";
 const SUFFIX: &str = ".tmp";
+const RENAME_TRIES: usize = 40;
+const RENAME_PAUSE: Duration = Duration::from_millis(50);
 
 /// Writes a file beside `path` and renames it into place, making the folders on the way.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
@@ -23,9 +26,26 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
         sweep(folder);
         let mut file = temporary_in(folder)?;
         file.write_all(bytes)?;
-        file.persist(path).map(drop).map_err(|error| error.error)
+        rename(file.path(), path)?;
+        file.disable_cleanup(true);
+        Ok(())
     };
     write().map_err(|error| FileError::Write(path.into(), error))
+}
+
+/// Windows may refuse to replace a file that is open, as a virus scanner or an indexer has each new one for a moment.
+fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    for _ in 0..RENAME_TRIES {
+        match fs::rename(from, to) {
+            Err(error) if cfg!(windows) && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION)) => {
+                std::thread::sleep(RENAME_PAUSE);
+            }
+            result => return result,
+        }
+    }
+    Err(io::Error::new(io::ErrorKind::PermissionDenied, "another program has it open, or it is read-only or a folder"))
 }
 
 /// It stays locked for as long as its writer lives, which is how [`sweep`] knows to leave it.
