@@ -19,11 +19,13 @@ pub fn on_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 
 /// Runs on a pool that nobody else is using.
 pub fn on_idle_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    static IDLE: Mutex<Vec<ThreadPool>> = Mutex::new(Vec::new());
+    static IDLE: Mutex<Vec<(u32, ThreadPool)>> = Mutex::new(Vec::new());
+    // A forked process inherits its parent's pools, but not their threads.
+    let process = if cfg!(unix) { std::process::id() } else { 0 };
     let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
-    let kept = idle().pop();
+    let kept = idle().pop_if(|(owner, _)| *owner == process).map(|(_, pool)| pool);
     let Some(pool) = kept.or_else(|| builder(0).build().ok()) else { return work() };
     let result = pool.install(work);
-    idle().push(pool);
+    idle().push((process, pool));
     result
 }
