@@ -26,7 +26,7 @@ mod workspace;
 mod z_fighting;
 
 use std::sync::atomic::AtomicI32;
-use std::time::Instant;
+use web_time::Instant;
 
 use frame::{Canvas, Frame, Outputs, Pass, PassKind, Raster, RasterTarget};
 use lanes::number::{BufferHandle, Host, Word};

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use frame::{Canvas, Outputs, Raster, Region};
 use lanes::number::Word;
 use rayon::prelude::*;
+use web_time::Instant;
 
 use crate::Context;
 use crate::binning::Bins;

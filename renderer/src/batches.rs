@@ -1,9 +1,10 @@
 //! Tracing a picture's samples in batches, to report progress or to show it as it clears.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use frame::{Adjustments, Findings, Frame, Outputs, Sums};
+use web_time::Instant;
 
 use crate::gpu::Gpu;
 use crate::{Error, Renderer, Scene};

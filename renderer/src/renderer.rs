@@ -1,7 +1,5 @@
 //! One renderer over both paths.
 
-use std::time::Instant;
-
 use assets::threads::on_pool;
 use cpu_path::CpuRenderer;
 use frame::{Adjustments, AovDepth, Canvas, Frame, Outputs};
@@ -10,6 +8,7 @@ use lanes::color::to_shorts;
 use lanes::conformance::{Operands, Operation, Tally};
 use scene::settings::{Exposure, in_shader};
 use shared_math::tonemap::Display;
+use web_time::Instant;
 
 use crate::gpu::{Gpu, NoGpu};
 use crate::metering::suitable_stops;

@@ -117,6 +117,7 @@ struct Run<'a, 'b> {
 
 impl Task for Run<'_, '_> {
     type Output = ();
+    const IS_NESTED: bool = true;
 
     #[kernel]
     fn run<F: Packet>(self) {

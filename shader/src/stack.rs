@@ -16,6 +16,10 @@ pub enum StackError {
 
 /// Runs work that parses shaders.
 pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, StackError> {
+    // There are no threads there, and the linker sets the stack's size.
+    if cfg!(target_family = "wasm") {
+        return Ok(work());
+    }
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
         thread.map_err(StackError::NoThread)?.join().map_err(|_| StackError::Panicked)

@@ -100,7 +100,7 @@ pub enum Source<'a> {
     },
     Basis {
         transcoder: Box<Transcoder<'a>>,
-        target: TargetFormat,
+        is_hdr: bool,
     },
 }
 
@@ -124,9 +124,9 @@ impl<'a> Source<'a> {
         check_basis_limits(file, &stack)?;
         let transcoder = Box::new(Transcoder::new(file.data()).map_err(damaged_basis)?);
         if transcoder.supports(TargetFormat::Rgba32) {
-            return Ok((stack, Self::Basis { transcoder, target: TargetFormat::Rgba32 }));
+            return Ok((stack, Self::Basis { transcoder, is_hdr: false }));
         }
-        let source = Self::Basis { transcoder, target: TargetFormat::RgbaHalf };
+        let source = Self::Basis { transcoder, is_hdr: true };
         Ok((Stack { format: Texels::R16G16B16A16_FLOAT, ..stack }, source))
     }
 
@@ -142,8 +142,10 @@ impl<'a> Source<'a> {
                 let texels = repacking.read(rest, surface.size).map_err(|error| surface.damaged(&error))?;
                 surface.read(&mut &texels[..])
             }
-            Self::Basis { transcoder, target } => {
-                let texels = transcoder.transcode_image(surface.level, layer, surface.face, *target, DecodeFlags::NONE);
+            Self::Basis { transcoder, is_hdr } => {
+                // Chosen here, so that an optimiser can drop the large tables of the other targets.
+                let target = if *is_hdr { TargetFormat::RgbaHalf } else { TargetFormat::Rgba32 };
+                let texels = transcoder.transcode_image(surface.level, layer, surface.face, target, DecodeFlags::NONE);
                 surface.read(&mut &texels.map_err(damaged_basis)?[..])
             }
         }

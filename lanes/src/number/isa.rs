@@ -248,9 +248,44 @@ mod arm {
     }
 }
 
+#[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+mod wasm {
+    use std::arch::wasm32::*;
+
+    use fearless_simd::wasm32::WasmSimd128;
+
+    use super::{Isa, SimdInto, Word};
+
+    impl Isa for WasmSimd128 {
+        const NAME: &'static str = "simd128";
+
+        #[inline(always)]
+        fn assumed() -> Self {
+            Self::assume_supported()
+        }
+
+        #[inline(always)]
+        unsafe fn four(self, words: *const Word, at: Self::i32s) -> [Self::i32s; 4] {
+            // SAFETY: the caller's promise.
+            let rows = [0, 1, 2, 3].map(|lane| unsafe { v128_load(words.add(at[lane] as usize).cast()) });
+            transpose!(
+                self,
+                rows,
+                i32x4_shuffle::<0, 4, 1, 5>,
+                i32x4_shuffle::<2, 6, 3, 7>,
+                i64x2_shuffle::<0, 2>,
+                i64x2_shuffle::<1, 3>
+            )
+        }
+    }
+}
+
 /// An instruction set that detection has found. The private field keeps anyone from making one up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Detected(&'static str);
+
+/// Whether every task can run one lane at a time. See [`Task::IS_NESTED`].
+const HAS_SCALAR: bool = !cfg!(target_feature = "simd128");
 
 macro_rules! levels {
     ($($condition:meta => $detect:ident $token:ty),*) => {
@@ -260,7 +295,7 @@ macro_rules! levels {
             pub const CHECKED: Self = Self("checked");
 
             pub fn all() -> Vec<Self> {
-                let mut found = vec![Self::SCALAR];
+                let mut found = Vec::from_iter(HAS_SCALAR.then_some(Self::SCALAR));
                 #[cfg(feature = "all-levels")]
                 found.insert(0, Self::CHECKED);
                 $(
@@ -287,7 +322,8 @@ macro_rules! levels {
                     )*
                     #[cfg(feature = "all-levels")]
                     "checked" => task.run_out_of_line::<super::checked::Checked>(),
-                    _ => task.run_out_of_line::<f32>(),
+                    _ if const { HAS_SCALAR || T::IS_NESTED } => task.run_out_of_line::<f32>(),
+                    _ => unreachable!("no level was detected as scalar"),
                 }
             }
         }
@@ -298,5 +334,6 @@ levels!(
     all(target_arch = "x86_64", any(feature = "all-levels", not(debug_assertions))) => as_sse4_2 fearless_simd::x86::Sse4_2,
     target_arch = "x86_64" => as_avx2 fearless_simd::x86::Avx2,
     all(target_arch = "x86_64", any(feature = "all-levels", not(debug_assertions))) => as_avx512 fearless_simd::x86::Avx512,
-    target_arch = "aarch64" => as_neon fearless_simd::aarch64::Neon
+    target_arch = "aarch64" => as_neon fearless_simd::aarch64::Neon,
+    all(target_arch = "wasm32", target_feature = "simd128") => as_wasm_simd128 fearless_simd::wasm32::WasmSimd128
 );

@@ -78,6 +78,8 @@ impl Packet for f32 {
 pub trait Task: Sized {
     /// What the work returns.
     type Output;
+    /// Whether a kernel starts it, at that kernel's own level. WebAssembly has scalar copies of these alone, to be small.
+    const IS_NESTED: bool = false;
     /// Does the work with packets of type `F`.
     fn run<F: Packet>(self) -> Self::Output;
 

@@ -21,6 +21,7 @@ pub struct Execution<'a, 'b, const IS_BATCH: bool> {
 
 impl<const IS_BATCH: bool> Task for Execution<'_, '_, IS_BATCH> {
     type Output = ();
+    const IS_NESTED: bool = true;
 
     #[kernel]
     fn run<F: Packet>(mut self) {

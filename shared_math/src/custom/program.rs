@@ -115,6 +115,7 @@ struct OnHost<'a, C>(Buffers<&'a [Word]>, &'a mut dyn Any, PhantomData<C>);
 
 impl<C: Code> Task for OnHost<'_, C> {
     type Output = ();
+    const IS_NESTED: bool = true;
 
     #[kernel]
     fn run<F: Packet>(self) {
