@@ -19,14 +19,15 @@ mod budget;
 mod cli;
 mod conformance;
 mod exposure;
+mod file_pair;
 mod furnace;
 mod git;
-mod images;
 mod manifest;
 mod paths;
 mod probe;
 mod report;
 mod shader_trace;
+mod shell;
 mod shots;
 mod suite;
 mod surfaces;
@@ -34,19 +35,18 @@ mod testing;
 mod truth;
 mod walk;
 
-pub use cli::cli;
-pub use golden::{
-    Allowance, Comparison, Incomparable, Measurement, Metrics, Spending, Tolerance, compare, compare_within, measure,
-};
+pub use cli::{cli, cli_with_arguments};
+pub use golden::{Allowance, Measurement, Metrics, Spending, compare_within, measure};
 pub use renderer::{
-    Aovs, AssetId, AssetSource, Backend, Budget, CameraMatrices, Clip, Error, Fault, FileError, FileSystem, Format,
-    Framing, Handle, Identity, Job, Library, Light, LightHandle, LightKind, LoadOptions, Material, Mesh, Node, Options,
-    Override, Pick, Picture, Pixels, Pose, Prefab, RENDER_REVISION, Registry, RegistryError, Renderer, Scene,
-    SceneError, Selector, SimdLevel, Stop, Texture, glam, shading,
+    Aovs, AssetId, AssetSource, Backend, Budget, CameraMatrices, Clip, Comparison, Error, Fault, FileError, FileSystem,
+    Format, Framing, Handle, Identity, Incomparable, Job, Library, Light, LightHandle, LightKind, LoadOptions,
+    Material, Mesh, Node, Options, Override, Pick, Picture, Pixels, Pose, Prefab, RENDER_REVISION, Registry,
+    RegistryError, Renderer, Scene, SceneError, Selector, SimdLevel, Stop, Texture, Tolerance, compare,
+    difference_picture, glam, shading,
 };
 #[cfg(feature = "gpu")]
 pub use renderer::{Submission, Viewport, wgpu};
-pub use testing::{assert_golden, harness, harness_with};
+pub use testing::{Goldens, TestOptions, TestOutcome, assert_golden, harness, harness_with};
 
 // The manual's Rust blocks are doctests.
 #[cfg(doctest)]

@@ -41,15 +41,15 @@ pub fn path_from(input: &Path, file: &Path) -> String {
         Some(real_so_far(&folder).unwrap_or(folder))
     };
     let relative = || Some(pathdiff::diff_paths(real_folder(file)?, real_folder(input)?)?.join(file.file_name()?));
-    with_slashes(&relative().unwrap_or(file.into()))
+    with_slashes(dunce::simplified(&relative().unwrap_or(file.into())))
 }
 
-/// An absolute path as one from the working folder. Any other stays as it is.
+/// An absolute path as one from the working folder, unless it is on another drive. Any other stays as it is.
 pub fn from_here(path: &Path) -> PathBuf {
     let relative = || {
         let target = if path.is_dir() { real(path) } else { place_of(path) };
         let way = pathdiff::diff_paths(target.ok()?, real(".".as_ref()).ok()?)?;
-        Some(if way.as_os_str().is_empty() { ".".into() } else { way })
+        Some(if way.as_os_str().is_empty() { ".".into() } else { dunce::simplified(&way).into() })
     };
     path.is_absolute().then(relative).flatten().unwrap_or(path.into())
 }

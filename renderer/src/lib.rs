@@ -18,6 +18,8 @@ mod embedding;
 mod error;
 #[doc(hidden)]
 pub mod gpu;
+#[doc(hidden)]
+pub mod images;
 mod library;
 #[doc(hidden)]
 pub mod metering;
@@ -39,7 +41,9 @@ pub use assets::source::AssetSource;
 pub use embedding::Submission;
 pub use error::Error;
 pub use glam;
-pub use golden::{FileError, Format, Picture, Pixels};
+pub use golden::{
+    Comparison, FileError, Format, Incomparable, Picture, Pixels, Tolerance, compare, difference_picture,
+};
 #[cfg(feature = "gpu")]
 pub use gpu_path::Viewport;
 pub use lanes::number::SimdLevel;

@@ -7,6 +7,8 @@ use assets::source::AssetSource;
 use frame::prefilter::prefilter;
 use shared_math::custom::Registry;
 
+use crate::{AssetId, Error, Picture, images};
+
 /// Reads assets from a source, and shares them between scenes. It does not notice when a file changes, until it is
 /// told to [`forget`](scene::Library::forget) it.
 ///
@@ -29,11 +31,15 @@ impl Library {
         Self(self.0.with_files(files.into_iter().map(|(name, bytes)| (name.into(), bytes))))
     }
 
-    /// An empty one like it, with another source.
-    #[doc(hidden)]
+    /// One like it that reads every file anew, from this source. They share the studio and the shapes.
     #[must_use]
     pub fn with_source(&self, source: impl AssetSource + 'static) -> Self {
         Self(self.0.with_source(source))
+    }
+
+    /// Reads an image file, to [compare](crate::compare) it. One that holds more than a picture, such as mips, is refused.
+    pub fn picture(&self, id: &AssetId) -> Result<Picture, Error> {
+        images::open(self.source(), id.as_path())
     }
 
     /// Lets its scenes use these effects and material programs.

@@ -61,8 +61,10 @@ pub struct Library {
     is_strict: bool,
     on_environment: fn(&EnvironmentMap),
     cache: Arc<Mutex<Cache>>,
-    /// If it has files of its own, those, and the library that has all else.
-    shared: Option<(Arc<Uploads>, Arc<Library>)>,
+    /// The library that it was made from, which lends it what is built in.
+    shared: Option<Arc<Library>>,
+    /// If it has files in front of that one's, those. It then borrows all other assets too.
+    uploads: Option<Arc<Uploads>>,
 }
 
 impl Library {
@@ -75,6 +77,7 @@ impl Library {
             on_environment: |_| {},
             cache: Mutex::new(Cache::unbounded()).into(),
             shared: None,
+            uploads: None,
         }
     }
 
@@ -82,15 +85,18 @@ impl Library {
     #[must_use]
     pub fn with_files(&self, files: impl IntoIterator<Item = (PathBuf, Vec<u8>)>) -> Self {
         let uploads = Arc::new(Uploads::new(files, self.source.clone()));
-        let cache = Mutex::new(Cache::unbounded()).into();
-        Self { source: uploads.clone(), cache, shared: Some((uploads, self.clone().into())), ..self.clone() }
+        self.derived(uploads.clone(), Some(uploads))
     }
 
-    /// An empty one like it, with another source.
-    #[doc(hidden)]
+    /// One like it that reads every file anew, from this source. They share what is built in.
     #[must_use]
     pub fn with_source(&self, source: impl AssetSource + 'static) -> Self {
-        Self { source: Arc::new(source), cache: Mutex::new(Cache::unbounded()).into(), shared: None, ..self.clone() }
+        self.derived(Arc::new(source), None)
+    }
+
+    fn derived(&self, source: Arc<dyn AssetSource>, uploads: Option<Arc<Uploads>>) -> Self {
+        let cache = Mutex::new(Cache::unbounded()).into();
+        Self { source, cache, shared: Some(self.clone().into()), uploads, ..self.clone() }
     }
 
     /// Drops all that it has loaded from this asset, so that the next scene or prefab reads it again.
@@ -100,7 +106,7 @@ impl Library {
         for request in Vec::from_iter(stale.map(|(request, _)| request.clone())) {
             cache.pop(&request);
         }
-        self.shared.iter().for_each(|(_, shared)| shared.forget(id));
+        self.shared.iter().for_each(|shared| shared.forget(id));
     }
 
     /// Lets its scenes use these effects and material programs.
@@ -147,7 +153,7 @@ impl Library {
 
     /// Marks a new scene's assets as recently used, and evicts others past the budget. `requests` has no duplicates.
     pub(crate) fn begin_scene(&self, requests: &[Request]) {
-        self.shared.iter().for_each(|(_, shared)| shared.begin_scene(requests));
+        self.shared.iter().for_each(|shared| shared.begin_scene(requests));
         let mut cache = self.cache();
         let needed = requests.iter().filter(|request| cache.get(request).is_some()).count();
         let mut spare_bytes: usize = cache.iter().skip(needed).map(|(_, asset)| asset.bytes).sum();
@@ -168,7 +174,7 @@ impl Library {
             return Ok(asset.clone());
         }
         let asset = match self.lender_of(request)? {
-            Some(shared) if shared.holds(request) => shared.get(request)?,
+            Some(shared) if shared.holds(request) || self.uploads.is_none() => shared.get(request)?,
             // Outside any job, whose budget is for its own files.
             Some(shared) => on_idle_pool(|| shared.get(request))?,
             None => Arc::new(self.load(request)?),
@@ -179,16 +185,13 @@ impl Library {
 
     /// The library that it shares an asset with, if that is none of its own files.
     fn lender_of(&self, request: &Request) -> Result<Option<&Self>, SceneError> {
-        let Some((uploads, shared)) = &self.shared else { return Ok(None) };
+        let Some(shared) = &self.shared else { return Ok(None) };
         match request {
             Request::Model(id) | Request::Texture(id, _) | Request::Environment(id) | Request::Font(id) => {
-                match uploads.get(id) {
-                    Some(_) => Ok(None),
-                    None => uploads
-                        .check_reference(id)
-                        .map(|()| Some(&**shared))
-                        .map_err(|error| Fault::from(error).in_file(id)),
-                }
+                let Some(uploads) = self.uploads.as_ref().filter(|uploads| uploads.get(id).is_none()) else {
+                    return Ok(None);
+                };
+                uploads.check_reference(id).map(|()| Some(&**shared)).map_err(|error| Fault::from(error).in_file(id))
             }
             // It may import any file.
             Request::Shader(_) => Ok(None),

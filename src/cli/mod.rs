@@ -23,6 +23,7 @@ mod truth;
 mod view;
 mod wgsl;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
@@ -51,7 +52,13 @@ enum Exit {
 /// }
 /// ```
 pub fn cli(registry: Registry) -> ExitCode {
-    let words = Vec::from_iter(std::env::args_os());
+    cli_with_arguments(registry, std::env::args_os()).into()
+}
+
+/// Like [`cli`], for a process that has other arguments, such as an interpreter. The first is the command's name. Returns the
+/// exit status. End the process then: what the command has loaded is never freed.
+pub fn cli_with_arguments(registry: Registry, arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let words = Vec::from_iter(arguments);
     let parsed = Arguments::try_parse_from(&words);
     let outline = Outline::of(&words);
     let mut console = Console::new(outline.json);
@@ -65,7 +72,7 @@ pub fn cli(registry: Registry) -> ExitCode {
         if matches!(error, Error::Unavailable(_) | Error::DeviceLost(_)) { Exit::Unavailable } else { Exit::BadInput }
     });
     let lost = console.finish().inspect_err(|error| console.say(format_args!("error: {error}")));
-    ExitCode::from(if lost.is_err() { exit.max(Exit::BadInput) } else { exit } as u8)
+    (if lost.is_err() { exit.max(Exit::BadInput) } else { exit }) as u8
 }
 
 /// Answers a command line that asks for help, or that the parser cannot read.

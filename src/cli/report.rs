@@ -61,7 +61,7 @@ pub fn conclude(report: &Report, output: &mut Output, console: &Console) -> Resu
     if !report.pass {
         let folder = output.folder.to_string_lossy();
         let folder =
-            if folder == DEFAULT_FOLDER { String::new() } else { format!(" {}", crate::suite::shell_word(&folder)) };
+            if folder == DEFAULT_FOLDER { String::new() } else { format!(" {}", crate::shell::shell_word(&folder)) };
         console.say(format_args!("see {}, then run: diptych review{folder}", output.folder.join(PAGE).display()));
     }
     console.say(report.totals());

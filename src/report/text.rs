@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::truth::{Departure, TruthVerdict};
 use super::{CaseResult, Check, Coverage, Owner, Report, Status};
+use crate::paths::with_slashes;
 
 const CHANGES_SHOWN: usize = 12;
 const NAMES_SHOWN: usize = 5;
@@ -144,14 +145,13 @@ impl CaseResult {
 
     /// The facts and the pictures in an output folder, a line each.
     pub fn lines(&self, out: &Path) -> Vec<String> {
-        let files = |check: &Check| {
-            let named = [("actual", &check.actual), ("difference", &check.difference), ("truth", &check.truth)];
-            Vec::from_iter(
-                named
-                    .iter()
-                    .filter_map(|(label, file)| Some(format!("  {label}: {}", out.join(file.as_ref()?).display()))),
-            )
-        };
+        let files =
+            |check: &Check| {
+                let named = [("actual", &check.actual), ("difference", &check.difference), ("truth", &check.truth)];
+                Vec::from_iter(named.iter().filter_map(|(label, file)| {
+                    Some(format!("  {label}: {}", with_slashes(&out.join(file.as_ref()?))))
+                }))
+            };
         let mut lines = Vec::new();
         for Fact { label, text } in self.facts() {
             lines.push(format!("{label}: {text}"));

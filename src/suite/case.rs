@@ -10,9 +10,10 @@ use scene::settings::{Project, SceneFile, is_bare, is_model, is_path_key, normal
 use super::criterion::Criterion;
 use super::keys::{CoverageKeys, Rule};
 use super::marker::Marker;
-use super::{PROJECT_FILE, Projects, portable, shell_word};
+use super::{PROJECT_FILE, Projects, portable};
 use crate::paths::{GOLDENS, name_of, path_from, with_slashes};
 use crate::report::CaseResult;
+use crate::shell::shell_word;
 use crate::{AssetId, AssetSource, Error, Override};
 
 pub const SCENE_SUFFIX: &str = ".scene.toml";

@@ -7,10 +7,11 @@ use golden::{FileError, Golden, Record};
 
 use super::recall::CROPPED;
 use super::verdict::{Inquiry, Rendering, cause};
-use super::{Case, Judge, Loaded, Overrides, Trial, shader_tests, shell_word};
+use super::{Case, Judge, Loaded, Overrides, Trial, shader_tests};
 use crate::budget::within;
 use crate::paths::with_slashes;
 use crate::report::{CaseResult, Cause, Check, Status, Verdict};
+use crate::shell::shell_word;
 use crate::{
     Backend, Budget, Comparison, Error, Library, Override, Picture, Renderer, Scene, Tolerance, compare, manifest,
     truth,

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use renderer::images;
+
 use crate::bound::Bound;
-use crate::{AssetSource, Error, images};
+use crate::{AssetSource, Error};
 
 /// A bound, and the pixels that it does not apply to.
 #[derive(Clone, Debug, Default)]

@@ -71,8 +71,3 @@ impl Overrides {
 fn portable(input: &Path, change: &Override) -> Override {
     change.with_paths(&|path| Path::new(path).is_absolute().then(|| path_from(input, path.as_ref())))
 }
-
-/// Text as one word of a shell's command line.
-pub fn shell_word(text: &str) -> String {
-    shlex::try_quote(text).unwrap_or_default().into()
-}

@@ -5,11 +5,12 @@ use std::collections::{BTreeSet, HashMap};
 use golden::{Golden, Record};
 use scene::settings::is_model;
 
+use super::Case;
 use super::case::{Former, command_on};
 use super::recall::spell_hash;
 use super::strays::{Stray, remove_golden};
-use super::{Case, shell_word};
 use crate::paths::{folder_of, from_here, name_of, place_of, with_slashes};
+use crate::shell::shell_word;
 use crate::{AssetSource, Error};
 
 /// What ties a file to the one that it was, from the surest.

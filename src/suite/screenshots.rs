@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use golden::FileError;
+use renderer::images;
 
 use super::bless::{Blessed, Decision};
 use super::{Case, Judge, Trial};
 use crate::report::{CaseResult, Check, Status};
-use crate::{AssetId, AssetSource, Error, Picture, images};
+use crate::{AssetId, AssetSource, Error, Picture};
 
 impl Case {
     pub(super) fn check_screenshot(&self, source: &dyn AssetSource, result: &mut CaseResult) -> Result<(), Error> {

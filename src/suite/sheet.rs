@@ -1,9 +1,9 @@
 //! A contact sheet: the shots of one model as the tiles of one picture.
 
 use golden::ShotRecord;
+use renderer::images::abridged;
 
 use crate::bound::Bound;
-use crate::images::abridged;
 use crate::shots::{Shots, unmatched};
 use crate::{Comparison, Error, Picture, Pixels, Renderer, Scene, Tolerance, compare};
 

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use golden::Record;
+use renderer::images::abridged;
 use scene::settings::is_model;
 
 use super::projects::project_in_revision;
 use super::{Case, Loaded, Overrides, Projects, blank};
 use crate::bound::Bound;
-use crate::images::{FileComparison, abridged};
+use crate::file_pair::FileComparison;
 use crate::shots::{ShotPlan, unmatched};
 use crate::{AssetId, Error, Library, Override, Picture, Renderer, Scene, manifest};
 

@@ -2,11 +2,13 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::{BLESS_ADVICE, explanation, file_system, is_blessing, output_folder};
+use renderer::images;
+
+use super::options::{TestOptions, file_system};
 use crate::paths::{from_here, with_slashes};
-use crate::report::{CaseResult, Output, Status, printable};
+use crate::report::{CaseResult, Check, Output, Status, printable};
 use crate::suite::{Judge, Trial};
-use crate::{AssetId, AssetSource, Error, FileError, Picture, Tolerance, images};
+use crate::{AssetId, AssetSource, Error, FileError, Picture, Tolerance};
 
 /// Checks any picture, such as another engine's, against a golden `.png` or `.exr`.
 ///
@@ -24,43 +26,59 @@ use crate::{AssetId, AssetSource, Error, FileError, Picture, Tolerance, images};
 /// folder that `DIPTYCH_OUT` names.
 #[track_caller]
 pub fn assert_golden(actual: &Picture, golden: impl AsRef<Path>, tolerance: Tolerance) {
-    match check(actual, golden.as_ref(), tolerance) {
-        Ok(None) => {}
-        Ok(Some(failure)) => panic!("the picture does not match its golden\n{}", explanation(&failure)),
+    let options = TestOptions::from_env();
+    match check(&options, actual, golden.as_ref(), tolerance) {
+        Ok(result) if result.status == Status::Passed => {}
+        Ok(failure) => panic!("the picture does not match its golden\n{}", options.explanation(&failure)),
         Err(error) => panic!("{}", printable(&error.to_string())),
     }
 }
 
-fn check(actual: &Picture, golden: &Path, tolerance: Tolerance) -> Result<Option<CaseResult>, Error> {
+/// A pass makes no output folder.
+fn check(options: &TestOptions, actual: &Picture, golden: &Path, tolerance: Tolerance) -> Result<CaseResult, Error> {
+    let stem = &stem(&from_here(golden));
+    let mut result = judge(options, stem, actual, golden, tolerance)?;
+    if let Some(mut output) = Output::claim_if_used(&options.folder, || {})? {
+        output.remove_pictures(stem, Judge::IMAGE.path)?;
+    }
+    if result.status != Status::Passed {
+        let saved =
+            Output::claim(&options.folder, || {}).and_then(|mut output| output.save_pictures(&mut result.checks));
+        result.error = saved.err().map(|error| error.to_string());
+    }
+    Ok(result)
+}
+
+/// Holds a picture against a golden, which it first replaces if the tests are blessing. `name` is also the stem of its pictures.
+pub fn judge(
+    options: &TestOptions,
+    name: &str,
+    actual: &Picture,
+    golden: &Path,
+    tolerance: Tolerance,
+) -> Result<CaseResult, Error> {
     let files = file_system()?;
     files.admit(&AssetId::new(golden)).map_err(|error| FileError::Read(golden.into(), error))?;
     let expected = golden.exists().then(|| images::open(&files, golden)).transpose()?;
     let golden = &from_here(golden);
-    let trial = Trial {
-        judge: Judge { tolerance, ..Judge::IMAGE },
-        stem: &stem(golden),
-        golden,
-        expected: expected.as_ref(),
-        objection: None,
-    };
+    let judge = Judge { tolerance, ..Judge::IMAGE };
+    let trial = Trial { judge, stem: name, golden, expected: expected.as_ref(), objection: None };
     let mut check = trial.hold(actual, None)?;
-    if let Some(mut output) = Output::claim_if_used(&output_folder(), || {})? {
-        output.remove_pictures(trial.stem, trial.judge.path)?;
+    if check.status != Status::Passed && options.is_blessing {
+        actual.save(golden)?;
+        check = Check::new(judge.path, Status::Passed, Some("its golden was written".into()));
     }
-    if check.status == Status::Passed {
-        return Ok(None);
-    }
-    if is_blessing() {
-        return Ok(actual.save(golden).map(|()| None)?);
-    }
-    let saved = Output::claim(&output_folder(), || {}).and_then(|mut output| output.save_pictures([&mut check]));
-    let error = saved.err().map(|error| error.to_string());
-    let next = Some(BLESS_ADVICE.into());
-    Ok(Some(CaseResult { checks: vec![check], error, next, ..CaseResult::new("", "", "") }))
+    let next = (check.status != Status::Passed).then(|| options.bless_advice());
+    Ok(CaseResult {
+        status: check.status,
+        checks: vec![check],
+        next,
+        ..CaseResult::new(name, name, &with_slashes(golden))
+    })
 }
 
 /// Where the pictures of a golden's failure go in the output folder.
-fn stem(golden: &Path) -> String {
+pub fn stem(golden: &Path) -> String {
     let parts = golden.components().filter(|part| matches!(part, Component::Normal(_)));
     let path = with_slashes(&PathBuf::from_iter(parts));
     path.strip_suffix(".png").unwrap_or(&path).into()

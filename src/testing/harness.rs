@@ -9,11 +9,12 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use renderer::gpu;
 use renderer::threads::thread_pool;
 
-use super::journal::{Journal, withdraw_earlier_reports};
-use super::{BLESS_ADVICE, explanation, file_system, is_blessing};
-use crate::report::{CaseResult, Check, Status, printable, test_name};
-use crate::suite::{Blessing, Case, Checker, GpuTolerance, Judge, Overrides, Selection};
-use crate::{Backend, Error, Library, Registry, Renderer};
+use super::bench::Bench;
+use super::journal::Journal;
+use super::options::{TestOptions, file_system};
+use crate::report::{CaseResult, printable, test_name};
+use crate::suite::{GpuTolerance, Judge, Selection};
+use crate::{Backend, Error, Library, Registry};
 
 /// The test that fails in place of all the others.
 const FINDING_CASES: &str = "finding_cases";
@@ -40,13 +41,14 @@ pub fn harness_with(registry: Registry, paths: impl IntoIterator<Item = impl AsR
     let selection =
         Selection { paths: paths.into_iter().map(|path| path.as_ref().into()).collect(), ..Selection::default() };
     let mut arguments = Arguments::from_args();
-    let journal = Arc::<Mutex<Journal>>::default();
+    let options = TestOptions::from_env();
+    let journal = Arc::new(Mutex::new(Journal::new(&options.folder)));
     // nextest starts a process for each test, and looking for a GPU would load every driver in each.
     let is_one_cpu_test = arguments.exact
         && !arguments.list
         && arguments.filter.as_ref().is_some_and(|name| name.starts_with(&test_name(Judge::CPU.path, "")));
-    let trials =
-        trials(registry, &selection, !is_one_cpu_test, &journal).and_then(|trials| check_request(&arguments, trials));
+    let trials = trials(registry, &options, &selection, !is_one_cpu_test, &journal)
+        .and_then(|trials| check_request(&arguments, trials));
     let trials = trials.unwrap_or_else(|error| {
         // No filter may hide this: the test that it asks for could be among those that were not found.
         arguments = Arguments {
@@ -62,9 +64,10 @@ pub fn harness_with(registry: Registry, paths: impl IntoIterator<Item = impl AsR
     });
     let runs_any = !arguments.list && trials.iter().any(|trial| is_run(&arguments, trial));
     let run = || {
-        runs_any.then(withdraw_earlier_reports).transpose()?;
+        let run = &std::env::var("NEXTEST_RUN_ID").unwrap_or_default();
+        runs_any.then(|| lock(&journal).withdraw_earlier_reports(run)).transpose()?;
         let conclusion = libtest_mimic::run(&arguments, trials);
-        runs_any.then(|| std::mem::take(&mut *lock(&journal)).publish()).transpose()?;
+        runs_any.then(|| lock(&journal).publish()).transpose()?;
         Ok(conclusion.exit_code())
     };
     run().unwrap_or_else(|error: Error| {
@@ -102,6 +105,7 @@ fn check_request(arguments: &Arguments, trials: Vec<Trial>) -> Result<Vec<Trial>
 
 fn trials(
     registry: Registry,
+    options: &TestOptions,
     selection: &Selection,
     seeks_gpu: bool,
     journal: &Arc<Mutex<Journal>>,
@@ -119,15 +123,11 @@ fn trials(
         .map_err(|_| Error::Usage(format!("DIPTYCH_GPU_TOLERANCE must be parity or exact, not \"{gpu_tolerance}\"")))?;
     let library = Library::new(file_system()?).with_registry(registry);
     let suite = selection.find(library.source())?;
-    let bench = Mutex::new(Bench {
-        library,
-        cpu: Renderer::new(&Backend::Cpu.into())?,
-        gpu: None,
-        gpu_backend: if backend == "auto" { Backend::Auto } else { Backend::Gpu },
-        gpu_tolerance,
-        skips_gpu: backend == "auto" && seeks_gpu && !on_gpu,
-    });
-    let shared = Arc::new((thread_pool(0)?, bench));
+    let mut bench = Bench::new(library, options.is_blessing)?;
+    bench.gpu_backend = if backend == "auto" { Backend::Auto } else { Backend::Gpu };
+    bench.gpu_tolerance = gpu_tolerance;
+    bench.skips_gpu = backend == "auto" && seeks_gpu && !on_gpu;
+    let shared = Arc::new((thread_pool(0)?, Mutex::new(bench)));
 
     let mut trials = Vec::new();
     for case in &suite.cases {
@@ -139,6 +139,7 @@ fn trials(
         for &(judge, is_wanted) in paths {
             let name = test_name(judge.path, &case.name);
             let case = case.clone();
+            let options = options.clone();
             let shared = shared.clone();
             let journal = journal.clone();
             let test = move || {
@@ -146,7 +147,7 @@ fn trials(
                 // One case already keeps every core busy.
                 let bench = &mut *lock(bench);
                 let result = pool.install(|| bench.check(&case, judge));
-                let verdict = verdict(&result);
+                let verdict = verdict(&options, &result);
                 lock(&journal)
                     .add(result, &case.output_stem(), judge.path)
                     .map_err(|error| printable(&error.to_string()))?;
@@ -157,9 +158,10 @@ fn trials(
     }
     for result in suite.strays.iter().map(|stray| stray.result()) {
         let journal = journal.clone();
+        let options = options.clone();
         trials.push(Trial::test(test_name(Judge::CPU.path, &result.name), move || {
             lock(&journal).add_unchecked(result.clone());
-            verdict(&result)
+            verdict(&options, &result)
         }));
     }
     let journal = &mut *lock(journal);
@@ -168,66 +170,7 @@ fn trials(
     Ok(trials)
 }
 
-fn verdict(result: &CaseResult) -> Result<(), Failed> {
+fn verdict(options: &TestOptions, result: &CaseResult) -> Result<(), Failed> {
     result.warnings.iter().for_each(|warning| eprintln!("warning: {}", printable(warning)));
-    if result.status == Status::Passed {
-        return Ok(());
-    }
-    // The reports keep their commands, but a dev-dependency brings no binary to run them with.
-    let next = result.next.as_deref().and_then(|command| match command.split(' ').collect::<Vec<_>>()[..] {
-        [_, "prune", ..] => Some(format!("restore its case, or delete {}", result.golden)),
-        [_, "bless", "--reframe", ..] => {
-            Some(format!("delete {}, and run the test with DIPTYCH_BLESS=1", result.golden))
-        }
-        [_, "bless", ..] => Some(BLESS_ADVICE.into()),
-        _ => None,
-    });
-    Err(explanation(&CaseResult { next, probe: None, ..result.clone() }).into())
-}
-
-/// What the tests of one process share.
-struct Bench {
-    library: Library,
-    cpu: Renderer,
-    gpu: Option<Renderer>,
-    /// [`Backend::Auto`] takes only hardware.
-    gpu_backend: Backend,
-    gpu_tolerance: GpuTolerance,
-    /// Whether the GPU's tests are ignored for want of one, which the report then says.
-    skips_gpu: bool,
-}
-
-impl Bench {
-    fn check(&mut self, case: &Case, judge: Judge) -> CaseResult {
-        self.try_check(case, judge.path == Judge::GPU.path)
-            .unwrap_or_else(|error| CaseResult { error: Some(error.to_string()), ..case.result() })
-    }
-
-    fn try_check(&mut self, case: &Case, is_gpu: bool) -> Result<CaseResult, Error> {
-        if is_gpu && self.gpu.is_none() {
-            self.gpu = Some(Renderer::new(&self.gpu_backend.into())?.without_fallback()?);
-        }
-        let gpu = self.gpu.as_mut().filter(|_| is_gpu);
-        let overrides = &Overrides::default();
-        if is_blessing() {
-            let outcome = Blessing::new(&self.library, overrides, Renderer::new(&Backend::Cpu.into())?).bless(case);
-            outcome.error.map_or(Ok(()), |reason| Err(Error::Usage(reason)))?;
-        }
-        let gpu_tolerance = self.gpu_tolerance;
-        let mut result = Checker {
-            library: &self.library,
-            overrides,
-            cpu: &mut self.cpu,
-            checks_cpu: !is_gpu,
-            gpu,
-            gpu_tolerance,
-            seeks_truth: false,
-            budget: None,
-        }
-        .check(case)?;
-        if self.skips_gpu && !is_gpu && result.error.is_none() && !case.is_screenshot() {
-            result.checks.push(Check::new(Judge::GPU.path, Status::Skipped, Some("no hardware GPU was found".into())));
-        }
-        Ok(result)
-    }
+    options.failure_of(result).map_or(Ok(()), |failure| Err(failure.into()))
 }

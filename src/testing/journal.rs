@@ -1,42 +1,45 @@
-//! The report of a harness's run. nextest runs each test in a process of its own, so each process adds to the report.
+//! The report of a run of tests. nextest and pytest-xdist share them among processes, so each process adds to the report.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
-use super::output_folder;
 use crate::Error;
 use crate::report::{CaseResult, Coverage, Output, Report};
 
-/// It holds the id of the nextest run that the report is of.
+/// It holds the id of the run that the report is of.
 const RUN_FILE: &str = ".diptych-run";
 
 /// The results of this process's tests.
-#[derive(Default)]
 pub struct Journal {
+    folder: PathBuf,
     /// The name of every test that is not ignored, whether this process runs it or not.
     pub tests: BTreeSet<String>,
     pub coverage: Coverage,
     results: Vec<CaseResult>,
 }
 
-fn claim() -> Result<Output, Error> {
-    Output::claim(&output_folder(), || {})
-}
-
-/// Removes the reports in the folder, unless another process of this run wrote them.
-pub fn withdraw_earlier_reports() -> Result<(), Error> {
-    let mut output = claim()?;
-    let run = std::env::var("NEXTEST_RUN_ID").unwrap_or_default();
-    if run.is_empty() || output.read(RUN_FILE).as_deref() != Some(run.as_bytes()) {
-        output.withdraw_reports()?;
-        output.write(RUN_FILE, run.as_bytes())?;
-    }
-    Ok(())
-}
-
 impl Journal {
+    pub fn new(folder: &Path) -> Self {
+        Self { folder: folder.into(), tests: BTreeSet::new(), coverage: Coverage::default(), results: Vec::new() }
+    }
+
+    fn claim(&self) -> Result<Output, Error> {
+        Output::claim(&self.folder, || {})
+    }
+
+    /// Removes the reports in the folder, unless another process of the run with this id wrote them.
+    pub fn withdraw_earlier_reports(&self, run: &str) -> Result<(), Error> {
+        let mut output = self.claim()?;
+        if run.is_empty() || output.read(RUN_FILE).as_deref() != Some(run.as_bytes()) {
+            output.withdraw_reports()?;
+            output.write(RUN_FILE, run.as_bytes())?;
+        }
+        Ok(())
+    }
+
     /// Takes the result of one path, and saves its pictures in place of any earlier ones with this stem.
     pub fn add(&mut self, mut result: CaseResult, stem: &str, path: &str) -> Result<(), Error> {
-        let saved = claim().and_then(|mut output| {
+        let saved = self.claim().and_then(|mut output| {
             output.remove_pictures(stem, path)?;
             output.save_pictures(&mut result.checks)
         });
@@ -49,11 +52,12 @@ impl Journal {
         self.results.push(result);
     }
 
-    pub fn publish(self) -> Result<(), Error> {
-        let mut output = claim()?;
+    /// Adds the results so far to the folder's report.
+    pub fn publish(&mut self) -> Result<(), Error> {
+        let mut output = self.claim()?;
         let earlier = Report::read(&output.folder).unwrap_or_else(|_| Report::new(Vec::new()));
         let mut by_name = BTreeMap::<_, CaseResult>::new();
-        for result in earlier.cases.into_iter().chain(self.results) {
+        for result in earlier.cases.into_iter().chain(self.results.drain(..)) {
             let result = match by_name.remove(&result.name) {
                 Some(before) => before.joined(result),
                 None => result,

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use golden::{Hints, changed_pixels, difference_picture, kinds_of_change};
+use renderer::images::abridged;
 use scene::settings::is_bare;
 use serde_json::{Value, json};
 
@@ -11,7 +12,7 @@ use super::pairs::{Pair, Pairing};
 use crate::budget::within;
 use crate::cli::Exit;
 use crate::cli::console::Console;
-use crate::images::{FileComparison, PlaneComparison, abridged, compare_files};
+use crate::file_pair::{FileComparison, PlaneComparison, compare_files};
 use crate::paths::with_slashes;
 use crate::report::{CaseResult, Check, Coverage, Output, Status, spending, text};
 use crate::suite::{Judge, Trial, Versions};

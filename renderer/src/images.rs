@@ -1,6 +1,4 @@
-//! Image files as things to compare: all that they hold, not only the picture that would be drawn.
-
-mod pair;
+//! Image files as pictures to compare.
 
 use std::path::Path;
 
@@ -8,8 +6,6 @@ use assets::image::{Contents, Depth, Plane, Tags, Texels};
 use lanes::color::to_shorts;
 
 use crate::{AssetId, AssetSource, Error, Picture, Pixels};
-
-pub use pair::{FileComparison, PlaneComparison, compare_files};
 
 /// A message lists so many things, and counts the rest.
 const LISTED: usize = 8;
@@ -31,7 +27,7 @@ pub fn open(source: &dyn AssetSource, path: &Path) -> Result<Picture, Error> {
     }
 }
 
-fn to_picture(plane: Plane) -> Picture {
+pub fn to_picture(plane: Plane) -> Picture {
     let floats = |words| bytemuck::cast_slice::<i32, [f32; 4]>(words).iter();
     let pixels = match &plane.texels {
         Texels::Rgba(Depth::Bytes, words) => Pixels::Bytes(words.iter().map(|word| word.to_le_bytes()).collect()),

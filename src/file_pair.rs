@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use assets::image::Contents;
+use renderer::images::{abridged, to_picture};
 
-use super::{abridged, to_picture};
 use crate::bound::Bound;
 use crate::{AssetId, AssetSource, Comparison, Error, Fault, Incomparable, Picture, SceneError, Spending};
 

@@ -1,0 +1,97 @@
+//! Golden checks for another test framework.
+
+use std::path::Path;
+
+use super::assertion::{judge, stem};
+use super::bench::Bench;
+use super::journal::Journal;
+use super::options::{TestOptions, file_system};
+use crate::paths::from_here;
+use crate::report::{CaseResult, Status, printable};
+use crate::suite::{Judge, Selection};
+use crate::{Error, Library, Picture, Tolerance};
+
+/// Checks pictures and cases for a test framework, and gathers the results in the usual reports.
+///
+/// Each process of a run calls [`begin_run`](Self::begin_run), checks what it likes, and calls [`publish`](Self::publish).
+pub struct Goldens {
+    options: TestOptions,
+    journal: Journal,
+}
+
+/// What a check has to tell its test.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct TestOutcome {
+    /// Why it failed, for each picture that did. The test has passed if there is none.
+    pub failures: Vec<String>,
+    /// The ways in which a case is not drawn as its files ask.
+    pub warnings: Vec<String>,
+}
+
+impl Goldens {
+    /// It touches no file yet.
+    pub fn new(options: TestOptions) -> Self {
+        Self { journal: Journal::new(&options.folder), options }
+    }
+
+    /// Removes the reports of any other run. `run` is an id that all the processes of this one share, or empty if there is
+    /// only one.
+    pub fn begin_run(&self, run: &str) -> Result<(), Error> {
+        self.journal.withdraw_earlier_reports(run)
+    }
+
+    /// Holds any picture against a golden `.png` or `.exr`. `name` is a path that no other check of the run has.
+    pub fn check_picture(
+        &mut self,
+        name: &Path,
+        actual: &Picture,
+        golden: &Path,
+        tolerance: Tolerance,
+    ) -> Result<TestOutcome, Error> {
+        let name = &stem(&from_here(name));
+        let result =
+            judge(&self.options, name, actual, golden, tolerance).unwrap_or_else(|error| refused(name, &error));
+        let failures = Vec::from_iter((result.status != Status::Passed).then(|| self.options.explanation(&result)));
+        self.journal.add(result, name, Judge::IMAGE.path)?;
+        Ok(TestOutcome { failures, warnings: Vec::new() })
+    }
+
+    /// Checks a case, or all those in a folder, as `diptych test --backend cpu` does.
+    pub fn check_cases(&mut self, path: &Path) -> Result<TestOutcome, Error> {
+        let mut bench = Bench::new(Library::new(file_system()?), self.options.is_blessing)?;
+        let mut outcome = TestOutcome::default();
+        let mut note = |result: &CaseResult| {
+            let failure = self.options.failure_of(result);
+            outcome.failures.extend(failure.map(|failure| format!("{}\n{failure}", printable(&result.name))));
+            outcome.warnings.extend(result.warnings.iter().map(|warning| printable(warning)));
+        };
+        let unchecked =
+            match (Selection { paths: vec![path.into()], ..Selection::default() }).find(bench.library.source()) {
+                Err(error) => vec![refused(&stem(&from_here(path)), &error)],
+                Ok(suite) => {
+                    for case in &suite.cases {
+                        let result = bench.check(case, Judge::CPU);
+                        note(&result);
+                        self.journal.add(result, &case.output_stem(), Judge::CPU.path)?;
+                    }
+                    self.journal.coverage.include(&suite.coverage);
+                    suite.strays.iter().map(|stray| stray.result()).collect()
+                }
+            };
+        for result in unchecked {
+            note(&result);
+            self.journal.add_unchecked(result);
+        }
+        Ok(outcome)
+    }
+
+    /// Adds the results so far to the reports.
+    pub fn publish(&mut self) -> Result<(), Error> {
+        self.journal.publish()
+    }
+}
+
+fn refused(name: &str, error: &Error) -> CaseResult {
+    CaseResult { error: Some(error.to_string()), ..CaseResult::new(name, name, "") }
+}
