@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+#[cfg(unix)]
 use crate::image_files::png;
 use crate::project::{BALL, Project};
 

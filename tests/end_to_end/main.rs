@@ -53,6 +53,7 @@ mod ownership;
 mod page;
 mod path_tracing;
 mod physics;
+mod platform;
 mod poses;
 mod post;
 mod probe;
@@ -211,6 +212,7 @@ fn main() -> std::process::ExitCode {
         path_tracing::furnace::TESTS,
         path_tracing::truth::TESTS,
         physics::TESTS,
+        platform::TESTS,
         post::TESTS,
         overlays::TESTS,
         custom::TESTS,

@@ -17,7 +17,7 @@ use std::path::Path;
 use golden::Golden;
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag, TagEnd};
 
-use crate::project::{BALL, Project};
+use crate::project::{BALL, Project, with_slashes};
 
 crate::tests! {
     Nothing the_tutorial_runs_as_written,
@@ -100,7 +100,7 @@ fn run_command(project: &Project, command: &str, quoted: &[&str]) {
     let (line, status) = command.split_once("# exit status ").unwrap_or((command, "0"));
     let arguments = line.strip_prefix("$ diptych ").unwrap_or_else(|| panic!("cannot run {command:?}"));
     let run = project.expect(status.parse().unwrap(), arguments);
-    let printed = run.stderr + run.stdout.as_str();
+    let printed = with_slashes(&(run.stderr + run.stdout.as_str()));
     let is_from_mesa = |line: &str| line.contains("XDG_RUNTIME_DIR");
     let output = Vec::from_iter(printed.lines().map(str::trim_end).filter(|line| !is_from_mesa(line)));
     assert!(

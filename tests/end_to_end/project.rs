@@ -32,13 +32,17 @@ impl Run {
 
     #[track_caller]
     pub fn prints(&self, phrases: &[&str]) -> &Self {
-        phrases.iter().for_each(|phrase| assert!(self.stdout.contains(phrase), "no {phrase:?} in:\n{}", self.stdout));
+        phrases
+            .iter()
+            .for_each(|phrase| assert!(has_phrase(&self.stdout, phrase), "no {phrase:?} in:\n{}", self.stdout));
         self
     }
 
     #[track_caller]
     pub fn says(&self, phrases: &[&str]) -> &Self {
-        phrases.iter().for_each(|phrase| assert!(self.stderr.contains(phrase), "no {phrase:?} in:\n{}", self.stderr));
+        phrases
+            .iter()
+            .for_each(|phrase| assert!(has_phrase(&self.stderr, phrase), "no {phrase:?} in:\n{}", self.stderr));
         self
     }
 
@@ -51,6 +55,15 @@ impl Run {
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in:\n{}", self.stdout))
     }
+}
+
+/// Messages spell paths as their system does.
+pub fn with_slashes(text: &str) -> String {
+    text.replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+fn has_phrase(text: &str, phrase: &str) -> bool {
+    with_slashes(text).contains(&with_slashes(phrase))
 }
 
 pub fn own_suite() -> PathBuf {

@@ -4,7 +4,7 @@ use diptych::Backend;
 use image::{AnimationDecoder, RgbaImage};
 
 use crate::fixture::Gltf;
-use crate::project::{BALL, Project, Studio};
+use crate::project::{BALL, Project, Studio, with_slashes};
 use crate::shoe::shoe;
 
 crate::tests! {
@@ -209,7 +209,8 @@ fn an_animation_is_one_png_or_numbered_frames() {
     let project = shoe().project();
     let line = "render m.gltf --backend cpu --size 24x24 --animate --frames 4";
     project.run(&format!("{line} -o a.png"));
-    assert_eq!(project.json(&format!("{line} -o f/walk-##.png"))["pictures"][3], "f/walk-03.png");
+    let written = project.json(&format!("{line} -o f/walk-##.png"));
+    assert_eq!(with_slashes(written["pictures"][3].as_str().unwrap()), "f/walk-03.png");
     for (index, frame) in frames(&project, "a.png").iter().enumerate() {
         let still = project.render(&format!("m.gltf --size 24x24 --time {}", index as f32 / 4.0));
         assert!(
