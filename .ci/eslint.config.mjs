@@ -1,7 +1,7 @@
 import js from "@eslint/js";
 
 export default [
-  { ignores: ["target/", "fuzz/target/"] },
+  { ignores: ["target/", "dist/", "fuzz/target/"] },
   js.configs.recommended,
   // The type checker knows the browser's and Node's names, and so finds those that are missing.
   { rules: { "no-undef": "off" } },

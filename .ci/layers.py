@@ -28,6 +28,9 @@ MAY_USE = {
     "gpu_path": "lanes assets shader shared_math frame",
     "renderer": "lanes assets golden shader shared_math scene frame cpu_path gpu_path",
     ".": "lanes assets golden shader shared_math scene frame renderer",
+    # The bindings stand on the public API alone. The Python one takes it from the top crate.
+    "bindings/js": "renderer",
+    "bindings/python": "",
 }
 
 # What an application that depends on `renderer` alone must not have to build.

@@ -103,9 +103,9 @@ class Tab {
 }
 
 /** Runs a check in each browser. An error in a page's script fails it. */
-export async function inEachBrowser(check) {
-  for (const [name, options] of Object.entries(BROWSERS)) {
-    const browser = await puppeteer.launch(options);
+export async function inEachBrowser(check, names = Object.keys(BROWSERS)) {
+  for (const name of names) {
+    const browser = await puppeteer.launch(BROWSERS[name]);
     try {
       const page = await browser.newPage();
       const errors = [];

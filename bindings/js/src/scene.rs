@@ -1,0 +1,83 @@
+//! Loading and drawing.
+
+use renderer::{AssetId, Backend, Library, LoadOptions, Override, Renderer};
+use wasm_bindgen::prelude::*;
+
+use crate::files::Files;
+use crate::picture::Picture;
+
+/// What all scenes share: the built-in assets, and the renderer's memory.
+#[wasm_bindgen]
+pub struct Engine {
+    built_in: Library,
+    renderer: Renderer,
+}
+
+/// A scene, with the library that it was loaded from.
+#[wasm_bindgen]
+pub struct Scene {
+    scene: renderer::Scene,
+    files: Files,
+    library: Library,
+}
+
+/// From a JSON list of keys and their values.
+fn overrides(json: &str) -> Result<Vec<Override>, JsError> {
+    let pairs: Vec<(String, toml::Value)> =
+        serde_json::from_str(json).map_err(|error| JsError::new(&format!("settings: {error}")))?;
+    Ok(pairs.iter().map(|(key, value)| Override::new(key, value)).collect())
+}
+
+#[wasm_bindgen]
+impl Engine {
+    /// One on the CPU path.
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> Result<Self, JsError> {
+        Ok(Self { built_in: Library::new(Files::new()), renderer: Renderer::new(&Backend::Cpu.into())? })
+    }
+
+    /// Loads a scene file, a model or a shader.
+    pub fn load(
+        &self,
+        files: &Files,
+        name: &str,
+        variant: Option<String>,
+        keys: &str,
+        strict: bool,
+    ) -> Result<Scene, JsError> {
+        let library = self.built_in.with_source(files.clone()).strict(strict);
+        let mut options = LoadOptions::from(overrides(keys)?);
+        options.variant = variant;
+        Ok(Scene {
+            scene: renderer::Scene::load(&library, &AssetId::new(name), &options)?,
+            files: files.clone(),
+            library,
+        })
+    }
+
+    /// Draws a scene for its display.
+    pub fn render(&mut self, scene: &Scene) -> Result<Picture, JsError> {
+        Ok(self.renderer.render(&scene.scene)?.into())
+    }
+
+    /// Those of the scene, and of the last picture.
+    pub fn warnings(&self, scene: &Scene) -> Vec<String> {
+        [scene.scene.warnings.clone(), self.renderer.warnings()].concat()
+    }
+}
+
+#[wasm_bindgen]
+impl Scene {
+    /// Changes its keys, unless that needs files which have not arrived.
+    pub fn set(&mut self, keys: &str) -> Result<(), JsError> {
+        let mut changed = self.scene.clone();
+        let result = changed.set(&self.library, &overrides(keys)?);
+        if self.files.are_incomplete() {
+            // It may have kept an asset that was read without them.
+            self.library = self.library.with_source(self.files.clone());
+        } else {
+            self.scene = changed;
+        }
+        Ok(result?)
+    }
+}
