@@ -26,8 +26,14 @@ inputs:
   artifact:
     description: The name of the report's artifact; a shard adds -shard-K-of-N
     default: diptych-report
+  version:
+    description: The release to install, such as 1.2.3. By default it is the one that `uses:` names, and a commit is built from source
+    default: ""
+  sha256:
+    description: The hash that the release's archive must have. By default it is the one in the release's SHA256SUMS
+    default: ""
 
-# The binary is built from the commit that `uses:` names, so that pins it. No step needs a token that can write.
+# No step needs a token that can write.
 runs:
   using: composite
   steps:
@@ -39,17 +45,28 @@ runs:
         SHARD: ${{ inputs.shard }}
         MERGE: ${{ inputs.merge }}
         ARTIFACT: ${{ inputs.artifact }}
+        VERSION: ${{ inputs.version }}
+        SHA256: ${{ inputs.sha256 }}
+        REF: ${{ github.action_ref }}
       run: bash "$GITHUB_ACTION_PATH/.github/action/steps.sh" plan
+    - if: steps.plan.outputs.release != ''
+      shell: bash
+      env:
+        RELEASE: ${{ steps.plan.outputs.release }}
+        SHA256: ${{ inputs.sha256 }}
+        REPOSITORY: ${{ github.action_repository || github.repository }}
+      run: bash "$GITHUB_ACTION_PATH/.github/action/steps.sh" download
     - id: cache
+      if: steps.plan.outputs.release == ''
       uses: actions/cache/restore@v6
       with:
         path: ${{ runner.temp }}/diptych
         key: ${{ steps.plan.outputs.key }}
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: steps.plan.outputs.release == '' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/.github/action/steps.sh" build
     # Saved before the test, so that a failing run fills the cache too.
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: steps.plan.outputs.release == '' && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v6
       with:
         path: ${{ runner.temp }}/diptych

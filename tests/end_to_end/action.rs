@@ -14,10 +14,14 @@ crate::tests! {
     Nothing a_base_is_fetched_and_compared_with,
     Nothing reads_stay_in_the_workspace,
     Nothing bad_inputs_are_refused,
+    Nothing a_release_is_installed_only_with_its_hash,
+    Nothing the_gitlab_example_installs_a_release_only_with_its_hash,
     Nothing the_cache_key_follows_the_sources_and_the_system,
 }
 
 const ACTION: &str = include_str!("../../action.yml");
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const ARCHIVE: &str = "diptych-Linux-X64.tar.gz";
 const SCRIPT: &str = ".github/action/steps.sh";
 
 /// One job's runner: a workspace with three blessed cases, and the binary as the cache restores it.
@@ -43,6 +47,7 @@ impl Job {
             ("GITHUB_OUTPUT", place("outputs")),
             ("GITHUB_STEP_SUMMARY", place("summary")),
             ("RUNNER_TEMP", place("temp")),
+            ("REF", "0123abc".into()),
             ("RUNNER_OS", "Linux".into()),
             ("RUNNER_ARCH", "X64".into()),
         ]);
@@ -154,9 +159,67 @@ fn bad_inputs_are_refused() {
     for (inputs, cause) in [
         (&[("merge", "yes")][..], "true or false"),
         (&[("shard", "1 of 2")], "K/N"),
+        (&[("version", "../1.2.3")], "like 1.2.3"),
+        (&[("sha256", "00")], "needs a release"),
         (&[("shard", "1/2"), ("merge", "true")], "not both"),
     ] {
         Job::new(inputs).step("plan", 2).says(&[cause]);
+    }
+}
+
+/// Publishes this version in a folder that stands in for the repository's site, and returns the hash of its archive.
+fn publish(job: &mut Job) -> String {
+    let folder = format!("site/o/diptych/releases/download/v{VERSION}");
+    let machine = &job.machine;
+    machine.write("packed/diptych", format!("#!/bin/sh\nexec '{}' \"$@\"", env!("CARGO_BIN_EXE_diptych")));
+    let script = format!(
+        "chmod +x packed/diptych && mkdir -p {folder} && tar czf {folder}/{ARCHIVE} -C packed diptych && cd {folder} && \
+         sha256sum {ARCHIVE} > SHA256SUMS"
+    );
+    Run::finish(machine.command("sh", "-c").arg(script).spawn().unwrap(), 0, "packing");
+    job.variables.insert("GITHUB_SERVER_URL", format!("file://{}", machine.path("site").display()));
+    job.variables.insert("REPOSITORY", "o/diptych".into());
+    machine.text(&format!("{folder}/SHA256SUMS"))[..64].into()
+}
+
+fn a_release_is_installed_only_with_its_hash() {
+    let mut job = Job::new(&[]);
+    job.step("plan", 0);
+    assert_eq!(job.output("release"), "");
+    job.variables.insert("REF", "v0".into());
+    job.step("plan", 0);
+    assert_eq!(job.output("release"), VERSION);
+
+    let hash = publish(&mut job);
+    job.variables.insert("RELEASE", VERSION.into());
+    job.step("download", 0);
+    assert!(!job.machine.path("temp/diptych/bin/diptych").is_symlink());
+    job.test(0);
+
+    let sums = format!("site/o/diptych/releases/download/v{VERSION}/SHA256SUMS");
+    job.machine.replace(&sums, &hash, &"0".repeat(64));
+    job.step("download", 2).says(&[&hash, "should have 000"]);
+    job.machine.remove(&sums);
+    job.step("download", 2).says(&["should have one in SHA256SUMS"]);
+    assert!(!job.machine.path("temp/diptych/bin/diptych").exists());
+    job.inputs.insert("sha256", hash.to_uppercase().leak());
+    job.step("download", 0);
+    job.variables.insert("RUNNER_ARCH", "ARM".into());
+    job.step("download", 2).says(&["has no diptych-Linux-ARM.tar.gz", "name a commit"]);
+}
+
+fn the_gitlab_example_installs_a_release_only_with_its_hash() {
+    let example = include_str!("../../examples/gitlab-ci.yml");
+    let lines_of = |key: &str| example.split_once(key).unwrap().1.lines().map_while(|line| line.strip_prefix("    - "));
+    let script = Vec::from_iter(lines_of("  before_script:\n").chain(lines_of("  script:\n"))).join("\n");
+    let mut job = Job::new(&[]);
+    let hash = publish(&mut job);
+    for (hash, status) in [(&"0".repeat(64), 1), (&String::new(), 1), (&hash, 0)] {
+        let mut command = job.machine.command("bash", "-e -o pipefail -c");
+        command.arg(&script).current_dir(job.machine.path("work")).env("CI_PROJECT_DIR", job.machine.path("work"));
+        command.env("DIPTYCH_REPOSITORY", format!("{}/o/diptych", job.variables["GITHUB_SERVER_URL"]));
+        Run::finish(command.env("DIPTYCH_VERSION", VERSION).env("DIPTYCH_SHA256", hash).spawn().unwrap(), status, hash);
+        assert_eq!(job.machine.path("work/diptych-out/junit.xml").exists(), status == 0);
     }
 }
 
