@@ -16,6 +16,19 @@ pub trait Isa: Simd {
     /// The token. Only [`Wide`] may call this.
     fn assumed() -> Self;
 
+    /// `a` where it is the less, and else `b`, even if either is NaN.
+    #[inline(always)]
+    fn lesser(self, a: Self::f32s, b: Self::f32s) -> Self::f32s {
+        // Only x86's own minimum does that.
+        if cfg!(target_arch = "x86_64") { a.min(b) } else { a.simd_lt(b).select(a, b) }
+    }
+
+    /// Likewise for the greater.
+    #[inline(always)]
+    fn greater(self, a: Self::f32s, b: Self::f32s) -> Self::f32s {
+        if cfg!(target_arch = "x86_64") { a.max(b) } else { b.simd_lt(a).select(a, b) }
+    }
+
     /// # Safety
     /// Each index must be a valid offset from `words`.
     #[inline(always)]
@@ -265,9 +278,27 @@ mod wasm {
         }
 
         #[inline(always)]
+        fn lesser(self, a: Self::f32s, b: Self::f32s) -> Self::f32s {
+            f32x4_pmin(b.into(), a.into()).simd_into(self)
+        }
+
+        #[inline(always)]
+        fn greater(self, a: Self::f32s, b: Self::f32s) -> Self::f32s {
+            f32x4_pmax(b.into(), a.into()).simd_into(self)
+        }
+
+        #[inline(always)]
+        unsafe fn one(self, words: *const Word, at: Self::i32s) -> Self::i32s {
+            // SAFETY: the caller's promise.
+            let word = |lane: usize| unsafe { *words.add(at[lane] as usize) };
+            i32x4(word(0), word(1), word(2), word(3)).simd_into(self)
+        }
+
+        #[inline(always)]
         unsafe fn four(self, words: *const Word, at: Self::i32s) -> [Self::i32s; 4] {
             // SAFETY: the caller's promise.
-            let rows = [0, 1, 2, 3].map(|lane| unsafe { v128_load(words.add(at[lane] as usize).cast()) });
+            let row = |lane: usize| unsafe { v128_load(words.add(at[lane] as usize).cast()) };
+            let rows = [row(0), row(1), row(2), row(3)];
             transpose!(
                 self,
                 rows,

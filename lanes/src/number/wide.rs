@@ -63,9 +63,6 @@ macro_rules! operators {
 }
 operators!(Add add, Sub sub, Mul mul, Div div);
 
-/// Whether the instruction set's own minimum and maximum return their second operand for NaN, as [`Real`] promises.
-const NATIVE_MIN_MAX: bool = cfg!(target_arch = "x86_64");
-
 impl<S: Isa> Real for Wide<S> {
     #[inline(always)]
     fn level() -> SimdLevel {
@@ -80,18 +77,8 @@ impl<S: Isa> Real for Wide<S> {
         less(b: impl Into<Self>) -> Mask<Self> = Mask(a.0.simd_lt(b.into().0));
         less_eq(b: impl Into<Self>) -> Mask<Self> = Mask(a.0.simd_le(b.into().0));
         bits() -> Int<Self> = Int(WideInt(a.0.bitcast()));
-    }
-
-    #[inline(always)]
-    fn at_most(self, limit: impl Into<Self>) -> Self {
-        let limit = limit.into();
-        if NATIVE_MIN_MAX { Self(self.0.min(limit.0)) } else { self.less(limit).select(self, limit) }
-    }
-
-    #[inline(always)]
-    fn at_least(self, limit: impl Into<Self>) -> Self {
-        let limit = limit.into();
-        if NATIVE_MIN_MAX { Self(self.0.max(limit.0)) } else { self.greater(limit).select(self, limit) }
+        at_most(limit: impl Into<Self>) -> Self = Self(S::assumed().lesser(a.0, limit.into().0));
+        at_least(limit: impl Into<Self>) -> Self = Self(S::assumed().greater(a.0, limit.into().0));
     }
 }
 
