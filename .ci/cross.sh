@@ -45,3 +45,9 @@ make_scratch() {
     scratch=$(mktemp -d)
     trap 'rm -rf "$scratch"' EXIT
 }
+
+# Packs a folder into dist/. npm's provenance demands the repository that the workflow runs in.
+pack_for_npm() {
+    [ -z "${GITHUB_REPOSITORY:-}" ] || npm --prefix "$1" pkg set repository.type=git "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
+    npm pack --silent --pack-destination dist "$1"
+}

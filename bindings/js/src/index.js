@@ -1,6 +1,5 @@
 // The public functions. types/index.d.ts documents them.
 
-import { compiled } from "#host";
 import { DiptychError, Instance, Lost } from "./instance.js";
 import { comparison, fromWasm, isPicture, toWasm } from "./pictures.js";
 import { locate, readWhole } from "./sources.js";
@@ -59,7 +58,7 @@ export async function load(source, options = {}) {
   const sky = options.environment === undefined ? undefined : await readWhole(options.environment);
   const keys = keysOf({ "image.size": options.size, "environment.file": sky && ENVIRONMENT + sky.name, ...options.settings });
 
-  const instance = Instance.of(await compiled());
+  const instance = await Instance.started();
   const files = new instance.wasm.Files();
   if (sky) instance.call(sky.name, () => files.supply(ENVIRONMENT + sky.name, sky.bytes));
   const attempt = () => instance.engine.load(files, folder.name, options.variant, keys, options.strict ?? false);
@@ -98,7 +97,7 @@ function sceneOf(instance, folder, files, scene) {
   return {
     set(settings) {
       const keys = keysOf(settings);
-      const attempt = () => (requireLoaded(), scene.set(keys));
+      const attempt = () => (requireLoaded(), instance.engine.set(scene, keys));
       // In the order of the calls, even if an earlier one waits for a file.
       return (lastChange = lastChange.catch(() => {}).then(() => withFiles(instance, folder, files, attempt)));
     },
@@ -124,7 +123,7 @@ export async function render(source, options) {
 /** @type {typeof api.compare} */
 export async function compare(expected, actual, tolerance = "exact") {
   const sides = await Promise.all([expected, actual].map((side) => (isPicture(side) ? side : readWhole(side))));
-  const instance = Instance.of(await compiled());
+  const instance = await Instance.started();
   const subject = sides.map((side) => (isPicture(side) ? "a picture" : side.name)).join(" or ");
   return instance.call(subject, (own) => {
     const [first, second] = sides.map((side) =>
@@ -136,6 +135,6 @@ export async function compare(expected, actual, tolerance = "exact") {
 
 /** @type {typeof api.encode} */
 export async function encode(picture, format = "png") {
-  const instance = Instance.of(await compiled());
+  const instance = await Instance.started();
   return instance.call("the picture", (own) => own(toWasm(instance, picture)).encode(`picture.${format}`));
 }

@@ -1,5 +1,6 @@
 // The running WebAssembly. It cannot unwind, so a decoder's panic or a lack of memory ends it, and another takes its place.
 
+import { compiled } from "#host";
 import glue from "#wasm";
 
 export class DiptychError extends Error {
@@ -14,17 +15,31 @@ export class Instance {
   static #current;
   hasEnded = false;
 
-  /** @param {WebAssembly.Module} module */
-  static of(module) {
-    if (!Instance.#current || Instance.#current.hasEnded) Instance.#current = new Instance(module);
+  /** A browser's main thread may not start so large a module at once. */
+  static async started() {
+    const isRunning = () => Instance.#current?.hasEnded === false;
+    if (!isRunning()) {
+      const wasm = glue();
+      await wasm({ module_or_path: await compiled() });
+      if (!isRunning()) Instance.#current = new Instance(wasm);
+    }
+    return /** @type {Instance} */ (Instance.#current);
+  }
+
+  /** In Node. */
+  static startedNow() {
+    if (Instance.#current?.hasEnded !== false) {
+      const wasm = glue();
+      wasm.initSync({ module: compiled() });
+      Instance.#current = new Instance(wasm);
+    }
     return Instance.#current;
   }
 
-  /** @param {WebAssembly.Module} module */
-  constructor(module) {
-    this.wasm = glue();
-    this.wasm.initSync({ module });
-    this.engine = new this.wasm.Engine();
+  /** @param {import("#wasm").Exports} wasm */
+  constructor(wasm) {
+    this.wasm = wasm;
+    this.engine = new wasm.Engine();
   }
 
   /**

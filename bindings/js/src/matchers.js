@@ -7,7 +7,7 @@ import { dirname, join, relative, resolve, sep } from "node:path";
 
 import { binaryPath } from "./binary.js";
 import { DiptychError, Instance } from "./instance.js";
-import { compiled, pathOf } from "./node-host.js";
+import { pathOf } from "./node-host.js";
 import { comparison, toWasm } from "./pictures.js";
 
 /** @import { Picture } from "diptych" */
@@ -72,7 +72,7 @@ function toMatchGolden(received, place, options = {}) {
   const evidence = { actual: `${inOutput(stem)}.actual.${extension}`, difference: `${inOutput(stem)}.diff.png` };
   Object.values(evidence).forEach((file) => rmSync(file, { force: true }));
 
-  const instance = Instance.of(compiled());
+  const instance = Instance.startedNow();
   return instance.call(golden, (own) => {
     const actual = own(toWasm(instance, received));
     const expected = own(stored && instance.wasm.Picture.decode(golden, stored));

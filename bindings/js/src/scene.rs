@@ -19,6 +19,7 @@ pub struct Scene {
     scene: renderer::Scene,
     files: Files,
     library: Library,
+    is_strict: bool,
 }
 
 /// From a JSON list of keys and their values.
@@ -52,7 +53,21 @@ impl Engine {
             scene: renderer::Scene::load(&library, &AssetId::new(name), &options)?,
             files: files.clone(),
             library,
+            is_strict: strict,
         })
+    }
+
+    /// Changes a scene's keys, unless that needs files which have not arrived.
+    pub fn set(&self, scene: &mut Scene, keys: &str) -> Result<(), JsError> {
+        let mut changed = scene.scene.clone();
+        let result = changed.set(&scene.library, &overrides(keys)?);
+        if scene.files.are_incomplete() {
+            // It may have kept an asset that was read without them.
+            scene.library = self.built_in.with_source(scene.files.clone()).strict(scene.is_strict);
+        } else {
+            scene.scene = changed;
+        }
+        Ok(result?)
     }
 
     /// Draws a scene for its display.
@@ -63,21 +78,5 @@ impl Engine {
     /// Those of the scene, and of the last picture.
     pub fn warnings(&self, scene: &Scene) -> Vec<String> {
         [scene.scene.warnings.clone(), self.renderer.warnings()].concat()
-    }
-}
-
-#[wasm_bindgen]
-impl Scene {
-    /// Changes its keys, unless that needs files which have not arrived.
-    pub fn set(&mut self, keys: &str) -> Result<(), JsError> {
-        let mut changed = self.scene.clone();
-        let result = changed.set(&self.library, &overrides(keys)?);
-        if self.files.are_incomplete() {
-            // It may have kept an asset that was read without them.
-            self.library = self.library.with_source(self.files.clone());
-        } else {
-            self.scene = changed;
-        }
-        Ok(result?)
     }
 }

@@ -25,7 +25,7 @@ for (const [framework, [command, file, imports]] of Object.entries(FRAMEWORKS)) 
       assert.equal(result.status, status, result.output);
       return result.output;
     };
-    assert.match(run(1), /there is no golden at tests.pictures.ball\.png[^]*3 failed/);
+    assert.match(run(1), /(?=[^]*3 failed)[^]*there is no golden at tests.pictures.ball\.png/);
     assert.ok(!existsSync(join(folder, "goldens")) && !existsSync(join(folder, "tests/pictures")));
 
     run(0, ["-u"]);
@@ -33,7 +33,7 @@ for (const [framework, [command, file, imports]] of Object.entries(FRAMEWORKS)) 
     assert.equal(npx(folder, ["diptych", "diff", "goldens/a.png", "tests/pictures/ball.png"]).status, 0);
 
     writeFileSync(join(folder, "a.scene.toml"), BALL.replace("= 2", "= 3"));
-    assert.match(run(1), /pixels differ[^]*light.*intensity[^]*3 failed/);
+    assert.match(run(1), /(?=[^]*3 failed)[^]*differ, by up to[^]*light.*intensity/);
     const difference = join(folder, "diptych-out/tests/pictures/ball.diff.png");
     assert.ok(existsSync(difference));
 

@@ -20,17 +20,18 @@ export class Picture {
 }
 
 export class Scene {
-  set(keys: string): void;
   free(): void;
 }
 
 export class Engine {
   load(files: Files, name: string, variant: string | undefined, keys: string, strict: boolean): Scene;
+  set(scene: Scene, keys: string): void;
   render(scene: Scene): Picture;
   warnings(scene: Scene): string[];
 }
 
 export interface Exports {
+  (options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
   initSync(options: { module: WebAssembly.Module }): unknown;
   Engine: typeof Engine;
   Files: typeof Files;
