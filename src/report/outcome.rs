@@ -289,7 +289,7 @@ impl CaseResult {
             (Some(file), None) => return Ok(file),
             (Some(_), Some(former)) => format!("it was {former}; `diptych bless` moves that golden"),
             (None, _) if self.checks.iter().any(|check| check.path == IMAGE) => {
-                "it is no case of `diptych test`".into()
+                "it is no case of `diptych test`; only its own test blesses it".into()
             }
             (None, _) if has_picture => "only a picture from the CPU path can be a golden".into(),
             (None, _) => self.error.clone().unwrap_or("it has no new picture".into()),

@@ -8,7 +8,7 @@ use super::options::{TestOptions, file_system};
 use crate::paths::{from_here, with_slashes};
 use crate::report::{CaseResult, Check, Output, Status, printable};
 use crate::suite::{Judge, Trial};
-use crate::{AssetId, AssetSource, Error, FileError, Picture, Tolerance};
+use crate::{AssetId, AssetSource, Error, FileError, Format, Picture, Tolerance};
 
 /// Checks any picture, such as another engine's, against a golden `.png` or `.exr`.
 ///
@@ -65,6 +65,9 @@ pub fn judge(
     let trial = Trial { judge, stem: name, golden, expected: expected.as_ref(), objection: None };
     let mut check = trial.hold(actual, None)?;
     if check.status != Status::Passed && options.is_blessing {
+        if Format::of(golden)? == Format::Jpeg {
+            return Err(Error::Usage(format!("{}: a golden cannot be a JPEG, which is lossy", golden.display())));
+        }
         actual.save(golden)?;
         check = Check::new(judge.path, Status::Passed, Some("its golden was written".into()));
     }

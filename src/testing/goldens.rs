@@ -1,12 +1,13 @@
 //! Golden checks for another test framework.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use super::assertion::{judge, stem};
 use super::bench::Bench;
 use super::journal::Journal;
 use super::options::{TestOptions, file_system};
-use crate::paths::from_here;
+use crate::paths::{from_here, place_of};
 use crate::report::{CaseResult, Status, printable};
 use crate::suite::{Judge, Selection};
 use crate::{Error, Library, Picture, Tolerance};
@@ -17,6 +18,8 @@ use crate::{Error, Library, Picture, Tolerance};
 pub struct Goldens {
     options: TestOptions,
     journal: Journal,
+    /// The goldens that pictures have matched. Blessing another picture into one would make that pass untrue.
+    matched: HashSet<PathBuf>,
 }
 
 /// What a check has to tell its test.
@@ -32,7 +35,7 @@ pub struct TestOutcome {
 impl Goldens {
     /// It touches no file yet.
     pub fn new(options: TestOptions) -> Self {
-        Self { journal: Journal::new(&options.folder), options }
+        Self { journal: Journal::new(&options.folder), options, matched: HashSet::new() }
     }
 
     /// Removes the reports of any other run. `run` is an id that all the processes of this one share, or empty if there is
@@ -50,9 +53,18 @@ impl Goldens {
         tolerance: Tolerance,
     ) -> Result<TestOutcome, Error> {
         let name = &stem(&from_here(name));
-        let result =
-            judge(&self.options, name, actual, golden, tolerance).unwrap_or_else(|error| refused(name, &error));
-        let failures = Vec::from_iter((result.status != Status::Passed).then(|| self.options.explanation(&result)));
+        let place = place_of(golden)?;
+        let is_taken = self.matched.contains(&place);
+        let options = &TestOptions { is_blessing: self.options.is_blessing && !is_taken, ..self.options.clone() };
+        let mut result = judge(options, name, actual, golden, tolerance).unwrap_or_else(|error| refused(name, &error));
+        let mut failures = Vec::new();
+        if result.status == Status::Passed {
+            self.matched.insert(place);
+        } else {
+            result.next =
+                is_taken.then(|| "another picture matches that golden; give each its own".into()).or(result.next);
+            failures.push(options.explanation(&result));
+        }
         self.journal.add(result, name, Judge::IMAGE.path)?;
         Ok(TestOutcome { failures, warnings: Vec::new() })
     }
