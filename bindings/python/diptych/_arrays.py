@@ -1,9 +1,17 @@
 """Turning what users pass into arrays of exactly the type and shape that the native module takes."""
 
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+
+class _PillowImage(Protocol):
+    @property
+    def __array_interface__(self) -> Any: ...
+
+
+Image: TypeAlias = ArrayLike | _PillowImage
 
 
 def floats(name: str, value: ArrayLike, *shape: int | None) -> NDArray[np.float32]:
@@ -41,9 +49,11 @@ def with_alpha(array: NDArray[Any]) -> NDArray[Any]:
     return np.ascontiguousarray(np.insert(array, 3, opaque, axis=-1))
 
 
-def rgba(name: str, value: ArrayLike) -> NDArray[Any]:
-    """An image as height x width x 4, of uint8, uint16 or float32."""
+def rgba(name: str, value: Image) -> NDArray[Any]:
+    """An image as height x width x 4, of uint8, uint16 or float32. Floats of one channel, such as depths, become grey."""
     array = np.asarray(value)
+    if array.ndim == 2 and array.dtype.kind == "f":
+        array = np.dstack([array] * 3)
     if array.ndim != 3 or array.shape[2] not in (3, 4) or array.size == 0:
         raise ValueError(f"{name} must have the shape height x width x 3 or 4, not {array.shape}")
     if array.dtype.kind == "f":

@@ -16,8 +16,10 @@ class Camera:
     """
 
     def __init__(self, view: ArrayLike, projection: ArrayLike) -> None:
-        self.view = floats("view", view, 4, 4)
-        self.projection = floats("projection", projection, 4, 4)
+        self.view = floats("view", view, 4, 4).copy()
+        self.projection = floats("projection", projection, 4, 4).copy()
+        # A scene keeps a copy, which an edit of these would not reach.
+        self.view.flags.writeable = self.projection.flags.writeable = False
 
     @property
     def pose(self) -> NDArray[np.float64]:

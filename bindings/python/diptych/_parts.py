@@ -1,14 +1,19 @@
 """What scenes are built from. The native module reads these classes' attributes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import floats, indices, rgba, with_alpha
+from . import _native
+from ._arrays import Image, floats, indices, rgba, with_alpha
 
-Vector: TypeAlias = tuple[float, float, float] | list[float] | NDArray[np.floating]
+Vector: TypeAlias = Sequence[float] | NDArray[Any]
+
+_FACTORS = ("base_color", "metallic", "roughness", "emissive")
+_SLOTS = ("base_color", "metallic_roughness", "normal", "occlusion", "emissive")
 
 
 class Mesh:
@@ -47,11 +52,11 @@ class Material:
         metallic: float | None = None,
         roughness: float | None = None,
         emissive: Vector | None = None,
-        base_color_texture: ArrayLike | None = None,
-        metallic_roughness_texture: ArrayLike | None = None,
-        normal_texture: ArrayLike | None = None,
-        occlusion_texture: ArrayLike | None = None,
-        emissive_texture: ArrayLike | None = None,
+        base_color_texture: Image | None = None,
+        metallic_roughness_texture: Image | None = None,
+        normal_texture: Image | None = None,
+        occlusion_texture: Image | None = None,
+        emissive_texture: Image | None = None,
     ) -> None:
         self._base_color = None if base_color is None else _colors("base_color", base_color)
         self._metallic = None if metallic is None else float(metallic)
@@ -59,6 +64,16 @@ class Material:
         self._emissive = None if emissive is None else floats("emissive", emissive, 3)
         textures = (base_color_texture, metallic_roughness_texture, normal_texture, occlusion_texture, emissive_texture)
         self._textures = [None if texture is None else _texels(texture) for texture in textures]
+
+    def _as_keys(self) -> tuple[dict[str, object], dict[str, bytes]]:
+        """The same as keys of an `[[object]]`, and the image files that those name."""
+        values: dict[str, object] = {name: getattr(self, f"_{name}") for name in _FACTORS}
+        files = {}
+        for slot, texels in zip(_SLOTS, self._textures):
+            if texels is not None:
+                values[f"{slot}_texture"] = f"<{slot}>"
+                files[f"<{slot}>"] = _native.encode_png(texels)
+        return {f"material.{name}": value for name, value in values.items() if value is not None}, files
 
 
 @dataclass(frozen=True)
@@ -94,7 +109,7 @@ def _colors(name: str, value: ArrayLike, *count: int) -> NDArray[np.float32]:
     return colors
 
 
-def _texels(texture: ArrayLike) -> NDArray[np.uint8]:
+def _texels(texture: Image) -> NDArray[np.uint8]:
     texels = rgba("a texture", texture)
     if texels.dtype != np.uint8:
         raise TypeError(f"a texture must hold uint8, not {texels.dtype}")

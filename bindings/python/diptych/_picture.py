@@ -6,10 +6,10 @@ from dataclasses import dataclass, fields
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from . import _native
-from ._arrays import rgba
+from ._arrays import Image, rgba
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Tolerance: TypeAlias = Literal["exact", "parity", "marched", "driver"]
@@ -36,7 +36,7 @@ class Picture(np.ndarray[Any, np.dtype[Any]]):
 
     # What is computed from a picture, such as its mean, is no picture.
     def __array_wrap__(self, array: NDArray[Any], context: Any = None, return_scalar: bool = False, /) -> Any:
-        return np.asarray(array)[()]
+        return self if array is self else np.asarray(array)[()]
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Comparison:
         return self.passed
 
 
-def compare(expected: ArrayLike | StrPath, actual: ArrayLike | StrPath, tolerance: Tolerance = "exact") -> Comparison:
+def compare(expected: Image | StrPath, actual: Image | StrPath, tolerance: Tolerance = "exact") -> Comparison:
     """Compares two pictures or image files. Raises `Error` if their sizes or depths differ."""
     found = json.loads(_native.compare(_pixels("expected", expected), _pixels("actual", actual), tolerance))
     found |= {
@@ -72,5 +72,5 @@ def compare(expected: ArrayLike | StrPath, actual: ArrayLike | StrPath, toleranc
     return Comparison(*(found[field.name] for field in fields(Comparison)))
 
 
-def _pixels(name: str, picture: ArrayLike | StrPath) -> NDArray[Any]:
+def _pixels(name: str, picture: Image | StrPath) -> NDArray[Any]:
     return Picture.open(picture) if isinstance(picture, str | os.PathLike) else rgba(name, picture)

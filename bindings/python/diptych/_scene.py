@@ -54,6 +54,8 @@ class Scene:
 
         `environment` is an image file, or "studio". `files` are what a model in memory refers to, by name.
         """
+        if variant is not None and (source is None or isinstance(source, Mesh)):
+            raise ValueError("only a scene file has variants")
         keys: dict[str, Any] = {"environment.preset": "studio"} if isinstance(source, Mesh) else {}
         keys |= _environment_keys(environment) | ({} if size is None else {"image.size": size}) | dict(settings or {})
         file, in_memory = (None, {}) if source is None or isinstance(source, Mesh) else _located(source, files)
@@ -104,10 +106,16 @@ class Scene:
         files: Mapping[str, bytes] | None = None,
     ) -> Handle:
         """Adds a model or a mesh. `settings` are keys of an `[[object]]`, such as `material.clearcoat`."""
-        placing = (matrix("transform", transform), _object_keys(name, settings))
+        placement = matrix("transform", transform)
         if isinstance(model, Mesh):
-            return self._spawned(*self._scene.spawn_mesh(model, material or Material(), *placing), None)
-        return self._spawned(*self._scene.spawn_model(*_located(model, files), *placing), material)
+            keys, _ = _object_keys(name, None, settings)
+            handle, warnings = self._scene.spawn_mesh(model, _checked(material or Material()), placement, keys)
+        else:
+            keys, textures = _object_keys(name, material, settings)
+            file, in_memory = _located(model, files)
+            handle, warnings = self._scene.spawn_model(file, in_memory | textures, placement, keys)
+        warn_all(warnings)
+        return handle
 
     def spawn_shape(
         self,
@@ -119,17 +127,9 @@ class Scene:
         settings: Settings | None = None,
     ) -> Handle:
         """Adds a shape that is 1 m across."""
-        placing = (matrix("transform", transform), _object_keys(name, settings))
-        return self._spawned(*self._scene.spawn_shape(shape, *placing), material)
-
-    def _spawned(self, handle: Handle, warnings: list[str], material: Material | None) -> Handle:
-        try:
-            warn_all(warnings)
-            if material is not None:
-                self.set_material(handle, material)
-        except BaseException:
-            self.retire(handle)
-            raise
+        keys, textures = _object_keys(name, material, settings)
+        handle, warnings = self._scene.spawn_shape(shape, textures, matrix("transform", transform), keys)
+        warn_all(warnings)
         return handle
 
     def spawn_clone(self, handle: Handle, transform: ArrayLike | None = None) -> Handle:
@@ -141,7 +141,7 @@ class Scene:
         return self._scene.find(name)
 
     def identify(self, id: int | np.integer[Any]) -> Identity | None:
-        """What a value of `Aovs.ids` stands for; `None` for the background."""
+        """What a value of `Aovs.ids` stands for; `None` for the background. Ask before an object is retired."""
         found = self._scene.identify(int(id))
         return None if found is None else Identity(*found)
 
@@ -166,7 +166,7 @@ class Scene:
     def set_material(self, handle: Handle, material: Material, which: str | int | None = None) -> None:
         """Changes what `material` gives, in one of an object's materials or in all."""
         for chosen in range(len(self.material_names(handle))) if which is None else [which]:
-            self._scene.set_material(handle, chosen, material)
+            self._scene.set_material(handle, chosen, _checked(material))
 
     def clips(self, handle: Handle) -> list[tuple[str, float]]:
         """The name and the length in seconds of each of an object's animations."""
@@ -189,6 +189,8 @@ class Scene:
 def _located(model: Model, files: Mapping[str, bytes] | None) -> tuple[StrPath, dict[str, bytes]]:
     """A model's name, and the files in memory."""
     if isinstance(model, str | os.PathLike):
+        if Path(model).suffix.lower() in (".obj", ".stl", ".ply", ".off", ".dae", ".3mf"):
+            raise _native.Error(f"{os.fspath(model)}: it is not glTF; pass what `trimesh.load` makes of it")
         return model, dict(files or {})
     if isinstance(model, Trimesh):
         model = from_trimesh(model)
@@ -205,8 +207,16 @@ def _environment_keys(environment: StrPath | None) -> dict[str, Any]:
     return {"environment.file": Path(environment).absolute()}
 
 
-def _object_keys(name: str | None, settings: Settings | None) -> str:
-    return _json(({} if name is None else {"name": name}) | dict(settings or {}))
+def _checked(material: Material) -> Material:
+    if not isinstance(material, Material):
+        raise TypeError(f"a material is a Material, not {type(material).__name__}")
+    return material
+
+
+def _object_keys(name: str | None, material: Material | None, settings: Settings | None) -> tuple[str, dict[str, bytes]]:
+    """The keys of an `[[object]]`, and the files in memory that they name."""
+    keys, textures = _checked(material or Material())._as_keys()
+    return _json(keys | ({} if name is None else {"name": name}) | dict(settings or {})), textures
 
 
 def _json(settings: Settings) -> str:
@@ -217,4 +227,14 @@ def _json(settings: Settings) -> str:
             return value.tolist()
         raise TypeError(f"a setting cannot be a {type(value).__name__}")
 
-    return json.dumps(list(settings.items()), default=plain, allow_nan=False)
+    def pair(key: str, value: object) -> str:
+        try:
+            if value is None:
+                raise TypeError("a setting cannot be None")
+            return json.dumps([key, value], default=plain, allow_nan=False)
+        except ValueError as error:
+            raise ValueError(f"{key}: a setting cannot be NaN or infinite") from error
+        except TypeError as error:
+            raise TypeError(f"{key}: {error}") from error
+
+    return f"[{','.join(pair(*entry) for entry in settings.items())}]"

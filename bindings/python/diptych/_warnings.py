@@ -1,7 +1,10 @@
 """The library's warnings, as Python's."""
 
+import sys
 import warnings
 from collections.abc import Iterable
+from itertools import takewhile
+from traceback import walk_stack
 
 
 class RenderWarning(UserWarning):
@@ -9,6 +12,8 @@ class RenderWarning(UserWarning):
 
 
 def warn_all(messages: Iterable[str]) -> None:
-    """Blames the caller of the method that calls it."""
+    """Blames the first caller outside this package."""
     for message in messages:
-        warnings.warn(message, RenderWarning, stacklevel=3)
+        modules = (frame.f_globals.get("__package__") for frame, _ in walk_stack(sys._getframe()))
+        own_frames = sum(1 for _ in takewhile(lambda package: package == __package__, modules))
+        warnings.warn(message, RenderWarning, stacklevel=own_frames + 1)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,8 +13,7 @@ from . import _native
 from ._warnings import warn_all
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
+    from ._arrays import Image
     from ._picture import StrPath, Tolerance
 
 
@@ -22,7 +22,8 @@ class Run:
 
     def __init__(self, config: pytest.Config) -> None:
         folder = config.getoption("diptych_out") or os.environ.get("DIPTYCH_OUT") or "diptych-out"
-        self.folder = config.invocation_params.dir / folder
+        self.start = config.invocation_params.dir
+        self.folder = self.start / folder
         self.goldens = _native.Goldens(self.folder, config.getoption("diptych_bless"))
         self.goldens.begin_run(os.environ.get("PYTEST_XDIST_TESTRUNUID", ""))
 
@@ -39,7 +40,7 @@ class Golden:
         self._test = _file_name(test.nodeid.partition("::")[2].replace("::", "."))
         self._count = 0
 
-    def __call__(self, picture: "ArrayLike", path: "StrPath | None" = None, *, tolerance: "Tolerance" = "exact") -> None:
+    def __call__(self, picture: "Image", path: "StrPath | None" = None, *, tolerance: "Tolerance" = "exact") -> None:
         """Fails unless the picture matches its golden. `path` starts from the test file's folder.
 
         By default it is `goldens/FILE/TEST.png`, and then `TEST.2.png` and so on; for floats, `.exr`.
@@ -52,15 +53,22 @@ class Golden:
         stem = self._test if self._count == 1 else f"{self._test}.{self._count}"
         default = Path("goldens", self._file.stem, stem + (".exr" if pixels.dtype.kind == "f" else ".png"))
         golden = self._file.parent / (default if path is None else path)
-        self._conclude(*self._run.goldens.check_picture(self._file.with_suffix("") / stem, pixels, golden, tolerance))
+        self._check(lambda goldens: goldens.check_picture(self._file.with_suffix("") / stem, pixels, golden, tolerance))
 
     def cases(self, path: "StrPath") -> None:
         """Fails unless a scene file, model or shader, or each case in a folder, passes `diptych test` on the CPU."""
         __tracebackhide__ = True
-        self._conclude(*self._run.goldens.check_cases(self._file.parent / path))
+        self._check(lambda goldens: goldens.check_cases(self._file.parent / path))
 
-    def _conclude(self, failures: list[str], warnings: list[str]) -> None:
+    def _check(self, check: Callable[[_native.Goldens], tuple[list[str], list[str]]]) -> None:
         __tracebackhide__ = True
+        # Reports spell paths from the working folder, which the test may have left.
+        here = os.getcwd()
+        os.chdir(self._run.start)
+        try:
+            failures, warnings = check(self._run.goldens)
+        finally:
+            os.chdir(here)
         warn_all(warnings)
         if failures:
             raise AssertionError("\n\n".join([*failures, f"report: {self._run.folder / 'index.html'}"]))

@@ -134,10 +134,11 @@ impl Scene {
         &mut self,
         py: Python<'_>,
         shape: &str,
+        in_memory: Files,
         transform: Rows,
         keys: &str,
     ) -> PyResult<(Handle, Vec<String>)> {
-        let library = self.reader.library(Files::new());
+        let library = self.reader.library(in_memory);
         let keys = overrides(keys)?;
         self.spawn(py, &interruptible(py, || Ok(Prefab::shape(&library, shape, &keys)?))?, transform)
     }

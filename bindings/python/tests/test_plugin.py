@@ -68,3 +68,20 @@ def test_a_project_that_does_not_use_it_gets_no_folder(pytester):
     pytester.makepyfile("def test_nothing(): pass")
     pytester.runpytest_subprocess().assert_outcomes(passed=1)
     assert not (pytester.path / "diptych-out").exists()
+
+
+def test_a_blessing_that_could_not_hold_is_no_pass(pytester):
+    pytester.makepyfile("""
+        import numpy as np, pytest
+
+        @pytest.mark.parametrize("depth, name", [(1, "a.exr"), (1, "a.exr"), (2, "a.exr")])
+        def test_shared(golden, depth, name, monkeypatch, tmp_path):
+            monkeypatch.chdir(tmp_path)
+            golden(np.full((4, 4), float(depth)), name)
+
+        def test_lossy(golden):
+            golden(np.zeros((4, 4, 3), np.uint8), "a.jpg")
+    """)
+    result = pytester.runpytest_subprocess("--diptych-bless")
+    result.assert_outcomes(passed=2, failed=2)
+    result.stdout.fnmatch_lines(["*against a.exr*", "*give each its own*", "*lossy*"])

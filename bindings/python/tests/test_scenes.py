@@ -79,6 +79,21 @@ def test_a_trimesh_keeps_its_face_colours_and_its_graph(renderer):
     assert len(square.vertices) == 4
 
 
+def test_a_trimesh_primitive_keeps_its_alpha():
+    box = trimesh.primitives.Box()
+    box.visual.face_colors = (255, 0, 0, 51)
+    assert diptych.render(box, size=SIZE, settings={"image.background": (0, 0, 0, 0)})[24, 32, 3] == 51
+
+
+def test_a_clone_has_the_material_that_was_spawned(renderer):
+    scene = facing(Scene(size=SIZE, settings=FLAT))
+    material = Material((1, 1, 0), base_color_texture=np.full((1, 1, 3), (0, 255, 255), np.uint8))
+    box = scene.spawn_shape("box", material=material)
+    scene.spawn_clone(box)
+    scene.retire(box)
+    assert renderer.render(scene)[24, 32].tolist() == [0, 255, 0, 255]
+
+
 def test_a_bare_trimesh_is_drawn_as_its_arrays_are():
     box = trimesh.creation.box()
     flat = diptych.render(diptych.from_trimesh(box, smooth=False), size=SIZE)
@@ -130,6 +145,8 @@ def test_a_pose_is_the_model_at_that_time(renderer, suite):
         (lambda: Scene(Mesh(np.full((4, 3), np.nan), TRIANGLES)), diptych.Error, "NaN"),
         (lambda: Scene().retire(Scene().spawn_shape("box")), diptych.Error, "another scene"),
         (lambda: Scene().add_light(Light("sun")), ValueError, "directional"),
+        (lambda: Scene("a.OBJ"), diptych.Error, "trimesh.load"),
+        (lambda: Scene(settings={"image.time": None}), TypeError, "image.time"),
         (lambda: look_at((0, 1, 0)), ValueError, "along up"),
     ],
 )
