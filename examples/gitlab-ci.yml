@@ -19,7 +19,7 @@ goldens:
   image: buildpack-deps:bookworm-curl
   before_script:
     - mkdir -p .diptych/bin
-    - curl --fail --silent --show-error --location --output .diptych/release.tar.gz "$DIPTYCH_REPOSITORY/releases/download/v$DIPTYCH_VERSION/diptych-Linux-X64.tar.gz"
+    - curl --fail --silent --show-error --location --output .diptych/release.tar.gz "${DIPTYCH_REPOSITORY%.git}/releases/download/v$DIPTYCH_VERSION/diptych-Linux-X64.tar.gz"
     - echo "$DIPTYCH_SHA256  .diptych/release.tar.gz" | sha256sum --check --strict
     - tar xzf .diptych/release.tar.gz -C .diptych/bin
 

@@ -36,7 +36,7 @@ sources() {
 release() {
     if [ -n "$VERSION" ]; then
         echo "${VERSION#v}"
-    elif [[ $REF =~ ^v[0-9] ]]; then
+    elif [[ $REF =~ ^v[0-9]+(\.[0-9]+){0,2}$ ]]; then
         sed -n 's/^version = "\(.*\)".*/\1/p' "$source_folder/Cargo.toml"
     fi
 }
