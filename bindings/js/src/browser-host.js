@@ -6,10 +6,14 @@
 let module;
 
 export function compiled() {
-  module ??= fetched(new URL("./diptych.wasm", import.meta.url)).then((bytes) => WebAssembly.compile(bytes));
-  // The network may be back by the next call.
-  module.catch(() => (module = undefined));
-  return module;
+  const url = new URL("./diptych.wasm", import.meta.url);
+  return (module ??= fetched(url)
+    .then((bytes) => WebAssembly.compile(bytes))
+    .catch((cause) => {
+      // The network may be back by the next call.
+      module = undefined;
+      throw new Error(`the renderer cannot be loaded from ${url}`, { cause });
+    }));
 }
 
 /** @type {(source: string | URL) => Folder} */

@@ -37,6 +37,11 @@ impl Files {
         self.shelf().known.insert(name, Err(cause));
     }
 
+    /// Lets the files that could not be read be asked for again.
+    pub fn forget_refusals(&self) {
+        self.shelf().known.retain(|_, content| content.is_ok());
+    }
+
     /// Whether a file was asked for in vain, so that whatever has just been loaded may be wrong.
     pub fn are_incomplete(&self) -> bool {
         !self.shelf().wanted.is_empty()

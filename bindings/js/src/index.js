@@ -1,7 +1,7 @@
 // The public functions. types/index.d.ts documents them.
 
 import { DiptychError, Instance, Lost } from "./instance.js";
-import { comparison, fromWasm, isPicture, toWasm } from "./pictures.js";
+import { checkTolerance, comparison, fromWasm, isPicture, toWasm } from "./pictures.js";
 import { locate, readWhole } from "./sources.js";
 
 /** @import * as api from "diptych" */
@@ -17,7 +17,13 @@ const ENVIRONMENT = "/<environment>/";
 /** @type {(settings: api.Settings) => string} */
 function keysOf(settings) {
   const given = Object.entries(settings).filter(([, value]) => value !== undefined);
-  return JSON.stringify(given, (_, value) => (ArrayBuffer.isView(value) ? Array.from(/** @type {Float32Array} */ (value)) : value));
+  const pairs = given.map(([key, setting]) =>
+    JSON.stringify([key, setting], (_, value) => {
+      if (value === null || (typeof value === "number" && !Number.isFinite(value))) throw new TypeError(`${key} cannot be ${value}`);
+      return ArrayBuffer.isView(value) ? Array.from(/** @type {Float32Array} */ (value)) : value;
+    }),
+  );
+  return `[${pairs}]`;
 }
 
 /**
@@ -55,13 +61,13 @@ export async function load(source, options = {}) {
   const unknown = Object.keys(options).find((option) => !OPTIONS.includes(option));
   if (unknown) throw new TypeError(`there is no option "${unknown}", only ${OPTIONS.join(", ")}`);
   const folder = locate(source, options);
-  const sky = options.environment === undefined ? undefined : await readWhole(options.environment);
+  const sky = options.environment === undefined ? undefined : await readWhole(options.environment, options.assetRoot);
   const keys = keysOf({ "image.size": options.size, "environment.file": sky && ENVIRONMENT + sky.name, ...options.settings });
 
   const instance = await Instance.started();
   const files = new instance.wasm.Files();
   if (sky) instance.call(sky.name, () => files.supply(ENVIRONMENT + sky.name, sky.bytes));
-  const attempt = () => instance.engine.load(files, folder.name, options.variant, keys, options.strict ?? false);
+  const attempt = () => instance.engine.load(files, folder.name, options.variant?.toString(), keys, options.strict ?? false);
   try {
     return sceneOf(instance, folder, files, await withFiles(instance, folder, files, attempt, (scene) => scene.free()));
   } catch (error) {
@@ -76,6 +82,7 @@ export async function load(source, options = {}) {
 function sceneOf(instance, folder, files, scene) {
   let isFreed = false;
   let lastChange = Promise.resolve();
+  let unfinishedChanges = 0;
 
   function requireLoaded() {
     if (isFreed) throw new DiptychError(`${folder.name}: the scene has been freed`);
@@ -84,6 +91,7 @@ function sceneOf(instance, folder, files, scene) {
   /** @type {(isHdr: boolean) => api.Rendered<any>} */
   function draw(isHdr) {
     requireLoaded();
+    if (unfinishedChanges > 0) throw new DiptychError(`${folder.name}: a \`set\` has not finished; await it`);
     const picture = instance.call(folder.name, (own) => ({
       ...fromWasm(own(instance.engine.render(scene))),
       warnings: instance.engine.warnings(scene),
@@ -95,16 +103,24 @@ function sceneOf(instance, folder, files, scene) {
   }
 
   return {
-    set(settings) {
+    async set(settings) {
+      requireLoaded();
       const keys = keysOf(settings);
-      const attempt = () => (requireLoaded(), instance.engine.set(scene, keys));
+      const change = () => {
+        instance.call(folder.name, () => files.forget_refusals());
+        return withFiles(instance, folder, files, () => instance.engine.set(scene, keys));
+      };
+      unfinishedChanges++;
       // In the order of the calls, even if an earlier one waits for a file.
-      return (lastChange = lastChange.catch(() => {}).then(() => withFiles(instance, folder, files, attempt)));
+      await (lastChange = lastChange.then(change, change).finally(() => unfinishedChanges--));
     },
     render: () => draw(false),
     renderHdr: () => draw(true),
     free() {
-      if (!isFreed && !instance.hasEnded) [scene, files].forEach((part) => part.free());
+      const release = () => instance.hasEnded || [scene, files].forEach((part) => part.free());
+      if (isFreed) return;
+      if (unfinishedChanges > 0) lastChange.then(release, release);
+      else release();
       isFreed = true;
     },
   };
@@ -122,6 +138,7 @@ export async function render(source, options) {
 
 /** @type {typeof api.compare} */
 export async function compare(expected, actual, tolerance = "exact") {
+  checkTolerance(tolerance);
   const sides = await Promise.all([expected, actual].map((side) => (isPicture(side) ? side : readWhole(side))));
   const instance = await Instance.started();
   const subject = sides.map((side) => (isPicture(side) ? "a picture" : side.name)).join(" or ");

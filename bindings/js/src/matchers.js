@@ -5,10 +5,11 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 
+import { admitted } from "./asset-root.js";
 import { binaryPath } from "./binary.js";
 import { DiptychError, Instance } from "./instance.js";
 import { pathOf } from "./node-host.js";
-import { comparison, toWasm } from "./pictures.js";
+import { checkTolerance, comparison, toWasm } from "./pictures.js";
 
 /** @import { Picture } from "diptych" */
 /** @import { GoldenOptions, MatcherResult } from "../types/matchers.js" */
@@ -18,9 +19,14 @@ import { comparison, toWasm } from "./pictures.js";
  * @typedef {{ isNot?: boolean, testPath?: string, snapshotState?: { _updateSnapshot?: string } }} Context
  */
 
-const ADVICE = "next: look at it, and run the test with -u or DIPTYCH_BLESS=1 to accept it";
+const ADVICE = "look at it, and run the test with -u or DIPTYCH_BLESS=1 to accept it";
+const OWNED = "it is a case's golden, so only `diptych bless` replaces it";
+const TAKEN = "another picture matches that golden; give each its own";
 /** How the chunk that holds a golden's record starts. */
 const RECORD = "iTXtdiptych\0";
+
+/** The goldens that pictures have matched. Blessing another picture into one would make that pass untrue. */
+const matched = new Set();
 
 /** @type {(context: Context) => boolean} */
 const isBlessing = (context) => process.env.DIPTYCH_BLESS === "1" || context.snapshotState?._updateSnapshot === "all";
@@ -68,7 +74,11 @@ function toMatchGolden(received, place, options = {}) {
   const golden = fromTest(this, place ?? "");
   const [, stem, extension] = golden.match(/^(.*)\.(png|exr)$/i) ?? [];
   if (!extension) throw new DiptychError("`toMatchGolden` takes the path of a .png or an .exr");
-  const stored = existsSync(golden) ? readFileSync(golden) : undefined;
+  const { tolerance = "exact", ...unknown } = options;
+  if (Object.keys(unknown).length > 0) throw new TypeError("the only option is { tolerance }");
+  checkTolerance(tolerance);
+  const real = admitted(golden, dirname(this.testPath ?? "."), process.env.DIPTYCH_ASSET_ROOT);
+  const stored = existsSync(real) ? readFileSync(real) : undefined;
   const evidence = { actual: `${inOutput(stem)}.actual.${extension}`, difference: `${inOutput(stem)}.diff.png` };
   Object.values(evidence).forEach((file) => rmSync(file, { force: true }));
 
@@ -77,14 +87,14 @@ function toMatchGolden(received, place, options = {}) {
     const actual = own(toWasm(instance, received));
     const expected = own(stored && instance.wasm.Picture.decode(golden, stored));
     const [was, is] = [expected, actual].map((picture) => picture && describe(picture.shape()));
-    const found = expected && was === is ? comparison(expected, actual, options.tolerance ?? "exact") : undefined;
-    if (found?.pass) return resultOf();
-
-    const hasRecord = stored?.includes(RECORD);
-    if (isBlessing(this) && !hasRecord) {
-      writeAtomically(golden, actual.encode(golden));
+    const found = expected && was === is ? comparison(expected, actual, tolerance) : undefined;
+    const obstacle = stored?.includes(RECORD) ? OWNED : matched.has(real) ? TAKEN : undefined;
+    if (found?.pass || (isBlessing(this) && !obstacle)) {
+      if (!found?.pass) writeAtomically(golden, actual.encode(golden));
+      matched.add(real);
       return resultOf();
     }
+
     const cause = found?.reasons.join("; ") ?? `it is ${was}, and the picture is ${is}`;
     const lines = [expected ? `against ${golden}, ${cause}` : `there is no golden at ${golden}`, `  actual: ${evidence.actual}`];
     writeAtomically(evidence.actual, actual.encode(golden));
@@ -93,7 +103,7 @@ function toMatchGolden(received, place, options = {}) {
       writeAtomically(evidence.difference, difference.encode(evidence.difference));
       lines.push(`  difference: ${evidence.difference}`);
     }
-    return resultOf([...lines, hasRecord ? "next: it is a case's golden, so only `diptych bless` replaces it" : ADVICE].join("\n"));
+    return resultOf([...lines, `next: ${obstacle ?? ADVICE}`].join("\n"));
   });
 }
 

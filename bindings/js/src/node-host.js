@@ -1,61 +1,34 @@
-// Node's files. As in the native program, a model or a link cannot reach whatever else is on the machine.
+// Node's files.
 
-import { existsSync, readFileSync } from "node:fs";
-import { readFile, realpath, stat } from "node:fs/promises";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { readFileSync } from "node:fs";
+import { readFile, stat } from "node:fs/promises";
+import { basename, dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
-/** @import { Folder } from "./sources.js" */
+import { admitted } from "./asset-root.js";
 
-/** What marks the top folder of a checkout. These hold credentials, so nothing is read from them. */
-const REPOSITORIES = [".git", ".hg", ".jj", ".svn"];
+/** @import { Folder } from "./sources.js" */
 
 /** @type {WebAssembly.Module | undefined} */
 let module;
 
 export function compiled() {
-  return (module ??= new WebAssembly.Module(readFileSync(fileURLToPath(new URL("diptych.wasm", import.meta.url).href))));
+  return (module ??= new WebAssembly.Module(readFileSync(pathOf(new URL("diptych.wasm", import.meta.url)))));
 }
 
 /** @type {(place: string | URL) => string} */
-export const pathOf = (place) => (typeof place === "string" ? place : fileURLToPath(place.href));
+export const pathOf = (place) => (typeof place === "string" && !place.startsWith("file://") ? place : fileURLToPath(String(place)));
 
 /** @type {(source: string | URL, assetRoot?: string) => Folder} */
 export function folderOf(source, assetRoot) {
   const file = resolve(pathOf(source));
+  const folder = dirname(file);
   return {
     name: basename(file),
     async read(path) {
-      const folder = await realpath(dirname(file));
-      const roots = assetRoot === undefined ? await defaultRoots(folder) : [await realpath(assetRoot)];
-      const real = await realSoFar(resolve(folder, path));
-      if (!roots.some((root) => isWithin(real, root))) {
-        throw new Error("it leads outside the asset root (the checkout, or the input's folder); `assetRoot` sets another");
-      }
+      const real = admitted(resolve(folder, path), folder, assetRoot);
       if (!(await stat(real)).isFile()) throw new Error("it is not a regular file");
       return readFile(real);
     },
   };
-}
-
-/** @type {(folder: string) => Promise<string[]>} */
-async function defaultRoots(folder) {
-  for (let above = folder; ; above = dirname(above)) {
-    if (REPOSITORIES.some((name) => existsSync(join(above, name)))) return [above];
-    if (above === dirname(above)) return [folder, await realpath(".")];
-  }
-}
-
-/**
- * The file need not exist, so that a refusal says nothing of what lies outside.
- * @type {(path: string) => Promise<string>}
- */
-function realSoFar(path) {
-  return realpath(path).catch(async () => (path === dirname(path) ? path : join(await realSoFar(dirname(path)), basename(path))));
-}
-
-/** @type {(path: string, root: string) => boolean} */
-function isWithin(path, root) {
-  const way = relative(root, path);
-  return !isAbsolute(way) && !way.split(sep).some((part) => part === ".." || REPOSITORIES.includes(part));
 }

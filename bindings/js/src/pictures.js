@@ -4,6 +4,7 @@
 /** @import * as wasm from "#wasm" */
 /** @import { Instance } from "./instance.js" */
 
+const TOLERANCES = ["exact", "parity", "marched", "driver"];
 const ARRAYS = { 1: Uint8ClampedArray, 2: Uint16Array, 4: Float32Array };
 const ARRAY_NAMES = ["Uint8Array", ...Object.values(ARRAYS).map(({ name }) => name)];
 
@@ -31,6 +32,11 @@ export function toWasm(instance, picture) {
 export function fromWasm(picture) {
   const [width, height, channelBytes] = picture.shape();
   return { width, height, data: new ARRAYS[/** @type {1 | 2 | 4} */ (channelBytes)](picture.data().buffer) };
+}
+
+/** @type {(tolerance: Tolerance) => void} */
+export function checkTolerance(tolerance) {
+  if (!TOLERANCES.includes(tolerance)) throw new TypeError(`a tolerance is one of ${TOLERANCES.join(", ")}`);
 }
 
 /** @type {(expected: wasm.Picture, actual: wasm.Picture, tolerance: Tolerance) => Comparison} */

@@ -20,7 +20,7 @@ const isUrl = (source) => "href" in Object(source);
 /** @type {(source: Source, options?: Options) => Folder} */
 export function locate(source, { name, files = {}, assetRoot } = {}) {
   if (typeof source === "string" || isUrl(source)) return folderOf(source, assetRoot);
-  const own = name ?? /** @type {File} */ (source)?.name ?? "<bytes>";
+  const own = String(name ?? /** @type {File} */ (source)?.name ?? "<bytes>").replace(/.*\//, "");
   const find = typeof files === "function" ? files : finderIn(files);
   return {
     name: own,
@@ -32,9 +32,9 @@ export function locate(source, { name, files = {}, assetRoot } = {}) {
   };
 }
 
-/** @type {(source: Source) => Promise<{ name: string, bytes: Uint8Array }>} */
-export async function readWhole(source) {
-  const { name, read } = locate(source);
+/** @type {(source: Source, assetRoot?: string) => Promise<{ name: string, bytes: Uint8Array }>} */
+export async function readWhole(source, assetRoot) {
+  const { name, read } = locate(source, { assetRoot });
   try {
     return { name, bytes: await read(name) };
   } catch (cause) {

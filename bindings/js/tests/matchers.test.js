@@ -10,6 +10,8 @@ expect.extend(matchers);
 test("picture", async () => expect(await render("a.scene.toml")).toMatchGolden("pictures/ball.png"));
 test("case", () => expect("../a.scene.toml").toMatchItsGoldens());
 test("stored", async () => expect(await render("a.scene.toml")).toMatchGolden("../goldens/a.png"));
+const dot = (level) => expect({ width: 1, height: 1, data: new Uint8Array(4).fill(level) }).toMatchGolden("pictures/dot.png");
+test("shared", () => expect(() => [1, 2].forEach(dot)).toThrow());
 test("negated", () => expect(() => expect({}).not.toMatchGolden("no.png")).toThrow(/cannot follow/));
 `;
 const FRAMEWORKS = {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import test from "node:test";
 import { pathToFileURL } from "node:url";
 
@@ -53,7 +53,10 @@ test("a scene's changes apply in order, and may need files", async () => {
   await Promise.all([scene.set({ ...settings, "camera.azimuth": 10 }), scene.set({ "camera.azimuth": 40 })]);
   await refuses(scene.set({ "camera.azimuth": 0, "environment.file": "no.hdr" }), /no\.hdr: cannot be read/);
   assert.deepEqual(scene.render(), await render(asset("stalk.gltf"), { size, settings }));
+  const unfinished = scene.set({ "environment.file": "tiles.png" });
+  assert.throws(() => scene.render(), /await it/);
   scene.free();
+  await unfinished;
   assert.throws(() => scene.render(), /freed/);
 });
 
@@ -64,6 +67,8 @@ test("errors name the file and the cause", async () => {
   await refuses(render(asset("stalk.gltf"), { size: [0, 1] }), /size/);
   await refuses(render(asset("stalk.gltf"), { size, settings: { "image.display": "pq" } }), /renderHdr/);
   await refuses(render(asset("stalk.gltf"), { size: [16384, 16384], settings: { "image.display": "pq" } }), /memory/);
+  await assert.rejects(render("a.glb", { settings: { "image.time": NaN } }), /image.time cannot be NaN/);
+  await assert.rejects(compare("a.png", "b.png", { tolerance: "parity" }), /one of exact/);
   await assert.rejects(render("a.glb", { width: 3 }), /no option "width"/);
 });
 
@@ -73,7 +78,11 @@ test("a model cannot read outside its checkout", async () => {
   const folder = folderWith({ "link.gltf": model("a.png"), "git.gltf": model(".git/config") });
   writeFileSync(join(folder, "up.gltf"), model(`../${outside.split("/").at(-1)}/a.png`));
   symlinkSync(join(outside, "a.png"), join(folder, "a.png"));
-  for (const name of ["link.gltf", "git.gltf", "up.gltf"]) await refuses(render(join(folder, name)), /outside the asset root/);
+  symlinkSync(dirname(asset("stalk.gltf")), join(folder, "linked"));
+  for (const name of ["link.gltf", "git.gltf", "up.gltf", "linked/stalk.gltf"]) {
+    await refuses(render(join(folder, name)), /outside the asset root/);
+  }
+  await refuses(render(join(folder, "up.gltf"), { assetRoot: ".", environment: asset("sky.hdr") }), /sky\.hdr.*outside/);
   assert.equal((await render(join(folder, "up.gltf"), { size, assetRoot: "." })).width, 64);
 });
 

@@ -5,11 +5,11 @@ export type Bytes = ArrayBuffer | ArrayBufferView | Blob;
 export type Source = string | URL | Bytes;
 
 /** A scene file's dotted keys, such as `camera.azimuth`, and their values. */
-export type Settings = Record<string, unknown>;
+export type Settings = Record<string, any>;
 
 export interface Options {
   /** Width and height in pixels. */
-  size?: readonly [number, number];
+  size?: readonly number[];
   /** An image that lights the scene. */
   environment?: Source;
   settings?: Settings;

@@ -3,6 +3,7 @@
 export class Files {
   supply(name: string, bytes: Uint8Array): void;
   refuse(name: string, cause: string): void;
+  forget_refusals(): void;
   are_incomplete(): boolean;
   take_wanted(): string[];
   free(): void;
