@@ -30,10 +30,6 @@ pub fn rows_of(matrix: Mat4) -> Rows {
     matrix.transpose().to_cols_array_2d()
 }
 
-pub fn rows<T: Copy, const N: usize>(values: &[T]) -> Vec<[T; N]> {
-    values.as_chunks().0.to_vec()
-}
-
 /// The projection of a pinhole camera.
 #[pyfunction]
 pub fn pinhole(intrinsics: [f32; 4], size: [u32; 2], near: f32) -> Rows {

@@ -8,7 +8,6 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::calls::{Error, brief, interruptible};
-use crate::parts::rows;
 
 /// An array's type says what it holds. 16 bits are PQ, as the renderer gives them.
 #[derive(FromPyObject)]
@@ -21,12 +20,16 @@ pub enum PictureArray<'py> {
 impl PictureArray<'_> {
     pub fn picture(&self) -> PyResult<Picture> {
         let (shape, pixels) = match self {
-            Self::Bytes(array) => (array.shape(), Pixels::Bytes(rows(array.as_slice()?))),
-            Self::Pq(array) => (array.shape(), Pixels::Pq(rows(array.as_slice()?))),
-            Self::Floats(array) => (array.shape(), Pixels::Floats(rows(array.as_slice()?))),
+            Self::Bytes(array) => (array.shape(), Pixels::Bytes(pixels_of(array.as_slice()?))),
+            Self::Pq(array) => (array.shape(), Pixels::Pq(pixels_of(array.as_slice()?))),
+            Self::Floats(array) => (array.shape(), Pixels::Floats(pixels_of(array.as_slice()?))),
         };
         Ok(Picture::new(size_of_image(shape)?, pixels))
     }
+}
+
+fn pixels_of<T: Copy>(values: &[T]) -> Vec<[T; 4]> {
+    values.as_chunks().0.to_vec()
 }
 
 pub fn size_of_image(shape: &[usize]) -> PyResult<[u32; 2]> {
