@@ -150,7 +150,11 @@ impl Real for Sym {
         value
     }
     fn abs(self) -> Self {
-        Self(pure("abs($)", &[self.0]))
+        match arithmetic() {
+            // FXC folds an `abs` into the integer instructions that mend a quotient, and then rejects its own code.
+            Arithmetic::Mended | Arithmetic::Pinned if cfg!(windows) => (self.bits() & i32::MAX).as_real_bits(),
+            _ => Self(pure("abs($)", &[self.0])),
+        }
     }
     fn sqrt(self) -> Self {
         forbid_in_exact("a square root");
