@@ -84,7 +84,7 @@ fn a_project_can_extend_the_one_above() {
     project.expect(2, "render props/a.glb -o a.png").says(&["error: diptych.toml:3"]);
     project.replace("props/diptych.toml", "image.size = [20, 10]", "environment.file = 'none.hdr'");
     project.expect(2, "render props/a.glb -o a.png").says(&["error: props/diptych.toml:3"]);
-    project.git(&["-C props init"]);
+    project.write("props/.git/HEAD", "");
     project.expect(2, "bless props").says(&["no diptych.toml lies above it"]);
 }
 
