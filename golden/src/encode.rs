@@ -15,9 +15,13 @@ pub const WRONG_DEPTH: &str = "floats go in .exr files, 16 bits in .png files, a
 /// The code points of ITU-T H.273 for BT.2020's primaries, ST 2084, RGB and the full range.
 pub(crate) const PQ_CODE_POINTS: [u8; 4] = [9, 16, 0, 1];
 
+pub(crate) const QUICK: png::DeflateCompression = png::DeflateCompression::FdeflateUltraFast;
+/// The highest level takes ten times as long, and saves only a tenth.
+pub(crate) const SMALL: png::DeflateCompression = png::DeflateCompression::Level(5);
+
 pub(crate) fn encode_png(
     picture: &Picture,
-    compression: png::Compression,
+    compression: png::DeflateCompression,
     text: Option<ITXtChunk>,
 ) -> io::Result<Vec<u8>> {
     let (samples, depth): (Cow<[u8]>, _) = match picture.pixels() {
@@ -31,7 +35,8 @@ pub(crate) fn encode_png(
     let mut encoder = png::Encoder::new(&mut file, picture.size()[0], picture.size()[1]);
     encoder.set_color(png::ColorType::Rgba);
     encoder.set_depth(depth);
-    encoder.set_compression(compression);
+    encoder.set_deflate_compression(compression);
+    encoder.set_filter(png::Filter::Adaptive);
     let mut writer = encoder.write_header()?;
     text.iter().try_for_each(|text| writer.write_text_chunk(text))?;
     if let Pixels::Pq(_) = picture.pixels() {

@@ -6,7 +6,7 @@ use std::path::Path;
 use image::ImageFormat;
 
 use crate::atomic::write_atomically;
-use crate::encode::{WRONG_DEPTH, encode_exr, encode_jpeg, encode_png, encode_tga, encode_webp};
+use crate::encode::{QUICK, WRONG_DEPTH, encode_exr, encode_jpeg, encode_png, encode_tga, encode_webp};
 use crate::error::FileError;
 use crate::picture::{Picture, Pixels};
 use crate::stored::is_golden;
@@ -57,7 +57,7 @@ impl Picture {
     /// The bytes of its file. Floats go in EXR, 16 bits in PNG, and bytes in any format but EXR.
     pub fn encode(&self, format: Format) -> io::Result<Vec<u8>> {
         match (format, self.pixels()) {
-            (Format::Png, _) => encode_png(self, png::Compression::Fast, None),
+            (Format::Png, _) => encode_png(self, QUICK, None),
             (Format::Tga, Pixels::Bytes(bytes)) => encode_tga(self.size(), bytes),
             (Format::Jpeg, Pixels::Bytes(bytes)) => encode_jpeg(self.size(), bytes),
             (Format::Webp, Pixels::Bytes(bytes)) => encode_webp(self.size(), bytes),

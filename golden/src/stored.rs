@@ -7,7 +7,7 @@ use png::text_metadata::ITXtChunk;
 use serde::{Deserialize, Serialize};
 
 use crate::atomic::write_atomically;
-use crate::encode::{PQ_CODE_POINTS, encode_png};
+use crate::encode::{PQ_CODE_POINTS, QUICK, SMALL, encode_png};
 use crate::error::FileError;
 use crate::picture::{Picture, Pixels};
 use crate::record::Record;
@@ -62,13 +62,13 @@ impl Golden {
 
     /// Writes an 8-bit or PQ picture and its record.
     pub fn write(path: &Path, picture: &Picture, record: &Record) -> Result<(), FileError> {
-        let bytes = encode(png::Compression::High, picture, record);
+        let bytes = encode(SMALL, picture, record);
         write_atomically(path, &bytes.map_err(|error| FileError::Write(path.into(), error))?)
     }
 
     /// The bytes of a golden that may never be accepted, made quickly rather than small.
     pub fn proposal(picture: &Picture, record: &Record) -> io::Result<Vec<u8>> {
-        encode(png::Compression::Fast, picture, record)
+        encode(QUICK, picture, record)
     }
 }
 
@@ -98,7 +98,7 @@ fn parse(path: &Path, text: &str) -> Result<Record, FileError> {
     }
 }
 
-fn encode(compression: png::Compression, picture: &Picture, record: &Record) -> io::Result<Vec<u8>> {
+fn encode(compression: png::DeflateCompression, picture: &Picture, record: &Record) -> io::Result<Vec<u8>> {
     let text = serde_json::to_string(&Chunk { format: FORMAT_VERSION, record })?;
     let length = text.len();
     if length > LARGEST_RECORD {
@@ -158,7 +158,7 @@ mod tests {
         assert!(Golden::read(&path).unwrap().unwrap().record.as_ref() == Some(&record));
 
         let text = serde_json::to_string(&Chunk { format: 1, record: &record }).unwrap();
-        let plain = encode_png(&picture, png::Compression::Fast, Some(ITXtChunk::new(KEYWORD, text)));
+        let plain = encode_png(&picture, QUICK, Some(ITXtChunk::new(KEYWORD, text)));
         std::fs::write(&path, plain.unwrap()).unwrap();
         assert!(Golden::read(&path).unwrap().unwrap().record == Some(record));
     }
