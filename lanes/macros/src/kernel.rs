@@ -29,7 +29,8 @@ pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenS
         body = quote!(<F as lanes::number::Backend>::exactly(#[inline(always)] || #body));
     }
     if has("stage") {
-        body = out_of_line(&quote!(#[inline(always)] || #body));
+        // A borrowed argument would have to live in memory in the caller, even where that does not make the call.
+        body = out_of_line(&quote!(#[inline(always)] move || #body));
     }
     if has("named") || has("stage") {
         body = named_function(&function, &body)?;
