@@ -1,5 +1,6 @@
 //! The light loop: what punctual and area lights add.
 
+use lanes::number::in_any_lane;
 use lanes::prelude::*;
 
 use super::receiver::Receiver;
@@ -9,7 +10,7 @@ use crate::bsdf::stack::LobeAlbedos;
 use crate::lights::LightRange;
 use crate::lights::cluster::for_each_light;
 use crate::lights::ltc::integrate_ltc;
-use crate::lights::punctual::{Light, ShadowFlags, incident_light};
+use crate::lights::punctual::{Light, ShadowFlags, incident_light, is_in_range};
 use crate::material::Surface;
 use crate::shadowing::ShadowPoint;
 
@@ -32,7 +33,12 @@ impl<F: Real, const LAYERED: bool> Receiver<'_, '_, '_, F, LAYERED> {
                 direct: sum.direct + self.area_light(active, light, albedos),
                 ..sum
             });
-            when_uniform(is_punctual, sum, || self.add_punctual_light(active, light, sum))
+            when_uniform(is_punctual, sum, || {
+                // Most of a cluster's lights reach only a part of it.
+                let is_near =
+                    if lights.features.clustered { is_in_range(light, self.surface.position) } else { true.into() };
+                when_uniform(in_any_lane(is_near), sum, || self.add_punctual_light(active, light, sum))
+            })
         })
     }
 

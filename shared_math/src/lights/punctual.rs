@@ -51,14 +51,28 @@ pub fn range_window<F: Real>(distance_squared: F, inverse_range_squared: F) -> F
     (distance_squared * inverse_range_squared).squared().complement().saturate()
 }
 
+/// Whether a light's range reaches a point. That takes no square root, unlike its [`incident_light`].
+#[kernel]
+pub fn is_in_range<F: Real>(light: Light<Uniform<F>>, position: Vec3<F>) -> Mask<F> {
+    when_uniform(!light.directional, true.into(), || {
+        range_window(distance_squared(Vec3::splat(light.position) - position), F::splat(light.inverse_range_squared))
+            .greater(0.0)
+    })
+}
+
+/// It is clamped to a micrometre, so that a surface through the light stays finite.
+#[kernel]
+fn distance_squared<F: Real>(offset: Vec3<F>) -> F {
+    offset.dot(offset).at_least(1e-12)
+}
+
 /// Where the light comes from, and how much of it.
 #[kernel]
 pub fn incident_light<F: Real>(light: Light<Uniform<F>>, position: Vec3<F>) -> IncidentLight<F> {
     let backward = Vec3::splat(light.backward);
     when_uniform(!light.directional, IncidentLight { to_light: backward, falloff: F::from(1.0) }, || {
         let offset = Vec3::splat(light.position) - position;
-        // Clamp the distance to a micrometre, so that a surface through the light stays finite.
-        let distance_squared = offset.dot(offset).at_least(1e-12);
+        let distance_squared = distance_squared(offset);
         let nearness = distance_squared.sqrt().inverse();
         let to_light = offset * nearness;
         let cone = (to_light.dot(backward) * F::splat(light.cone.x) + F::splat(light.cone.y)).saturate();
