@@ -188,6 +188,7 @@ impl Frame {
     pub fn most_triangles(&self, flag: DrawFlags) -> usize {
         match flag {
             AovPass::DRAWS => self.triangles.solid + self.triangles.blended,
+            DrawFlags::OCCLUDER => self.triangles.occluding,
             _ if flag.contains(DrawFlags::BLENDED) => self.triangles.layered,
             _ => self.triangles.solid,
         }

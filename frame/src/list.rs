@@ -38,7 +38,7 @@ pub fn list_passes(plan: Plan, draw_rows: &mut Vec<Row>, builder: &mut FrameBuil
     builder.push(header);
 
     // Vertices.
-    let casters = Casters::new(plan.scene);
+    let casters = Casters::new(plan);
     let Draws { triangles, id_table, jobs } = draws::write(plan, casters.as_ref(), draw_rows, builder);
     header.id_table = int(id_table);
     builder.add_vertex_jobs(jobs.poses);

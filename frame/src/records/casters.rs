@@ -4,6 +4,8 @@ use assets::bounds::Bounds;
 use glam::DVec3;
 use scene::world::{Instance, Scene};
 
+use crate::plan::Plan;
+
 /// Decides which instances can cast a shadow from the sun.
 pub struct Casters<'a> {
     scene: &'a Scene,
@@ -12,13 +14,14 @@ pub struct Casters<'a> {
 }
 
 impl<'a> Casters<'a> {
-    pub fn new(scene: &'a Scene) -> Option<Self> {
+    pub fn new(Plan { scene, bounds, .. }: Plan<'a>) -> Option<Self> {
         let to_light = -scene.lights.all[scene.lights.sun?].direction;
-        Some(Self {
-            scene,
-            to_light,
-            bounds: scene.contents.bounds_of(|instance| !scene.contents.primitives[instance.primitive].is_sprites()),
-        })
+        let primitives = &scene.contents.primitives;
+        let bounds = match primitives.iter().any(|(_, primitive)| primitive.is_sprites()) {
+            true => scene.contents.bounds_of(|instance| !primitives[instance.primitive].is_sprites()),
+            false => bounds,
+        };
+        Some(Self { scene, to_light, bounds })
     }
 
     /// Whether an instance is a flat floor under everything. It shadows nothing, and leaving it out keeps a huge one

@@ -79,6 +79,7 @@ pub fn write(plan: Plan, casters: Option<&Casters>, rows: &mut Vec<Row>, builder
     let mut writer = Writer {
         plan,
         casters,
+        half_heights: [0.0, 1.0].map(|distance| plan.scene.camera.half_height(distance)),
         first_primitive,
         flags: Vec::new(),
         ribbons: HashMap::new(),
@@ -109,6 +110,8 @@ pub fn write(plan: Plan, casters: Option<&Casters>, rows: &mut Vec<Row>, builder
 struct Writer<'a> {
     plan: Plan<'a>,
     casters: Option<&'a Casters<'a>>,
+    /// Of the view, at the distances 0 and 1.
+    half_heights: [f64; 2],
     first_primitive: usize,
     /// By primitive, the flags that all its draws have.
     flags: Vec<DrawFlags>,
@@ -163,8 +166,9 @@ impl Writer<'_> {
         let chosen = chosen_level(self.plan, instance);
         let count = primitives[chosen].triangle_count();
         let mut flags = self.flags[instance.primitive];
+        let half_height = self.half_heights[0] + (self.half_heights[1] - self.half_heights[0]) * distance;
         // An occluder is large on screen, and has few triangles for its size.
-        let radius = instance.bounds.radius() / scene.camera.half_height(distance) * f64::from(self.plan.size[1]) / 2.0;
+        let radius = instance.bounds.radius() / half_height * f64::from(self.plan.size[1]) / 2.0;
         let is_large = radius * 32.0 >= f64::from(self.plan.size[1]) && radius * radius >= 2.0 * count as f64;
         let dropped = [
             (!is_large, DrawFlags::OCCLUDER),
