@@ -107,6 +107,7 @@ impl CpuRenderer {
     fn run_each(&mut self, frame: &Frame, passes: &[Pass], wanted: Outputs, canvas: &mut Canvas) {
         let trace = Vec::from_iter((0..frame.trace_words()).map(|_| AtomicI32::new(0)));
         let texels = buffers_of(&frame.texels);
+        let misses = Vec::from_iter(texels.iter().map(|_| AtomicI32::new(0)));
         let mut vertex_nan = None;
         for (index, pass) in passes.iter().enumerate() {
             let start = Instant::now();
@@ -118,6 +119,7 @@ impl CpuRenderer {
                     draws: frame.draws.as_flattened(),
                     rows: &rows[..],
                     texels: &texels[..],
+                    misses: &misses[..],
                     shadow_maps: ShadowMap::grid(frame, &layers),
                     trace: &trace[..],
                 };

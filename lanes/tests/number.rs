@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicI32;
 
-use lanes::number::{MAX_LANES, Packet, SimdLevel, Task, Word};
+use lanes::number::{HostGrid, MAX_LANES, Packet, Pair, Quad, SimdLevel, Task, Word};
 use lanes::prelude::*;
 use lanes::wgsl::{self, Sym};
 use proptest::prelude::*;
@@ -21,7 +21,6 @@ fn exercise<F: Packet>(a: Int<F>, b: Int<F>, memory: &[Word]) -> [Int<F>; 12] {
     let distinct = for_each_distinct(a.has(1), b & 3, Int::from(-1), |key, _| Int::splat(key * 10) + a);
     let mut local = Local::<F, 4>::default();
     local.set(a.has(2), a & 3, b);
-    let [first, second] = F::word_pair(memory, a, a + (b & 1).at_least(a >> 4 & 1));
     let row = F::row(memory, b);
     let too_short = F::row(&memory[..3], a)[0];
     [
@@ -35,7 +34,7 @@ fn exercise<F: Packet>(a: Int<F>, b: Int<F>, memory: &[Word]) -> [Int<F>; 12] {
         when(a.has(4), b, || a ^ b),
         steps + distinct,
         local.get(b & 3),
-        first * 3 + second + F::word(memory, a) * 5 + too_short,
+        F::word(memory, a) * 5 + too_short,
         row[0] + row[1] * 3 + row[2] * 5 + row[3] * 7,
     ]
 }
@@ -79,6 +78,72 @@ proptest! {
         let reference = Exercise(a, b, &memory).run::<f32>();
         for level in SimdLevel::available().into_iter().filter(|level| level.to_string() != "checked") {
             prop_assert_eq!(level.run(Exercise(a, b, &memory)), reference, "at {}", level);
+        }
+    }
+}
+
+const SIDE: i32 = 24;
+
+/// Reads an image whose words are their own indices, around each lane's column and line. Returns how many words are wrong.
+struct Neighbours {
+    places: [Lanes; 2],
+    /// From the first column or line to the second.
+    steps: [Word; 2],
+}
+
+impl Neighbours {
+    #[kernel]
+    fn count_wrong<F: Real<Uniform = f32, Memory = lanes::number::Host>>(&self, x: Int<F>, y: Int<F>) -> Int<F> {
+        let image = &Vec::from_iter(0..4 * SIDE * SIDE)[..];
+        let [across, down] = self.steps;
+        let at = y * SIDE + x;
+        let mut wrong = Int::from(0);
+        let mut expect = |found: Int<F>, index: Int<F>| wrong = wrong + (!found.equals(index)).then_int(1);
+
+        let first = (y & down & 2) + 5;
+        let quad = Quad { first, width: SIDE.into(), columns: [x, x + across], lines: [y, y + down] };
+        for (skipped, words) in [0, 7].into_iter().zip(F::quads::<2>([image, &image[7..]], quad)) {
+            for (word, offset) in words.into_iter().zip([0, across, down * SIDE, down * SIDE + across]) {
+                expect(word, at + first + skipped + offset);
+            }
+        }
+        let grid = HostGrid { layers: &[&image[..(SIDE * SIDE) as usize]], stride: SIDE };
+        for (index, &cell) in (0..).zip(F::spans::<6>(grid, x, y, 0.into()).as_flattened()) {
+            expect(cell.bits(), at + index / 4 * SIDE + index % 4);
+        }
+        for (index, &word) in (0..).zip(F::row_pair(image, at, at + across).as_flattened()) {
+            expect(word, (at + index / 4 * across) * 4 + index % 4);
+        }
+        wrong
+    }
+}
+
+impl Task for &Neighbours {
+    type Output = Word;
+
+    #[kernel]
+    fn run<F: Packet>(self) -> Word {
+        let mut wrong = 0;
+        for first in (0..MAX_LANES).step_by(F::LANES) {
+            let [x, y]: [Int<F>; 2] = each(|axis| F::load_ints(&self.places[axis][first..]));
+            let [own, swapped] = Pair::split(self.count_wrong::<Pair<F>>(Pair::join([x, y]), Pair::join([y, x])));
+            wrong += F::to_array(self.count_wrong::<F>(x, y) + own + swapped).iter().sum::<Word>();
+        }
+        wrong
+    }
+}
+
+proptest! {
+    #[test]
+    fn neighbours_are_read_right_however_near_the_lanes_lie(
+        corner in prop::array::uniform2(0..=SIDE - 6),
+        spread in prop::array::uniform2(1..10),
+        offsets in prop::array::uniform2(prop::array::uniform16(0..100)),
+        steps in prop::array::uniform2(prop::sample::select(vec![1, 1, 1, 0, 2])),
+    ) {
+        let places = [0, 1].map(|axis| offsets[axis].map(|offset| (corner[axis] + offset % spread[axis]).min(SIDE - 6)));
+        for level in SimdLevel::available() {
+            prop_assert_eq!(level.run(&Neighbours { places, steps }), 0, "at {}", level);
         }
     }
 }

@@ -94,6 +94,8 @@ pub struct Buffers<'a, M: Memory> {
     pub rows: M::Pool<'a>,
     /// See [`Textures::texels`].
     pub texels: M::Pool<'a>,
+    /// See [`Textures::misses`].
+    pub misses: M::Target<'a>,
     /// See [`Lights::shadow_maps`].
     pub shadow_maps: M::Grid<'a>,
     /// See [`Bindings::trace`].
@@ -149,7 +151,12 @@ impl<'a, M: Memory> Bindings<'a, M> {
     pub fn new(buffers: Buffers<'a, M>, code: &'a UserCode, driver: &'a dyn Driver, features: Features) -> Self {
         let records = || Records { buffer: buffers.records, rows: buffers.rows };
         let geometry = || Geometry { records: records(), draws: buffers.draws };
-        let textures = Textures { records: records(), texels: buffers.texels, features: features.materials.textures };
+        let textures = Textures {
+            records: records(),
+            texels: buffers.texels,
+            misses: buffers.misses,
+            features: features.materials.textures,
+        };
         let lights =
             Lights { records: records(), shadow_maps: buffers.shadow_maps, features: features.lighting.lights };
         let ibl = Ibl { records: records(), features: features.lighting.ibl };

@@ -3,7 +3,7 @@
 
 use lanes::color::{NUDGE, normal_z, srgb_decode_byte, unpack_bytes};
 use lanes::elementary::binary_log;
-use lanes::number::Memory;
+use lanes::number::{Memory, Quad};
 use lanes::prelude::*;
 
 use crate::bilinear::mix_corners;
@@ -20,6 +20,8 @@ pub struct TextureFeatures {
     pub pooled: bool,
     /// Whether any of the pooled ones holds floats.
     pub floats: bool,
+    /// Whether any lacks its [finest levels](Texture::finest_level).
+    pub partial: bool,
 }
 
 /// A frame's textures.
@@ -28,6 +30,8 @@ pub struct Textures<'a, M: Memory> {
     pub records: Records<'a, M>,
     /// 8-bit images, one word per texel.
     pub texels: M::Pool<'a>,
+    /// A word for each of those, which is set if a level was wanted that it lacks.
+    pub misses: M::Target<'a>,
     /// See [`TextureFeatures`].
     pub features: TextureFeatures,
 }
@@ -81,6 +85,8 @@ pub struct Texture<F: Real> {
     pub flags: Flags<F, TextureFlags>,
     /// The row of the first [`MipLevel`] record.
     pub levels: Int<F>,
+    /// The first level that its image holds.
+    pub finest_level: F,
     /// The last level that may be read.
     pub last_level: F,
     /// The first level's width and height.
@@ -146,22 +152,23 @@ pub fn taps<F: Real>(texture: Texture<Uniform<F>>, footprint: Footprint<F>) -> T
     Taps { uv, step, lod: binary_log(width_squared) * 0.5 }
 }
 
-/// The filtered linear value of a texture.
+/// The filtered linear values of some textures. They share the work of finding their texels, so if there are several they
+/// must be 8-bit and pooled, and differ only in their images and in being sRGB.
 #[kernel]
-pub fn sample<F: Real>(
+pub fn sample<F: Real, const N: usize>(
     textures: &Textures<'_, F::Memory>,
-    texture: Texture<Uniform<F>>,
+    alike: [Texture<Uniform<F>>; N],
+    active: Mask<F>,
     footprint: Footprint<F>,
-) -> Vec4<F> {
-    match (F::HAS_SAMPLERS && textures.features.image_arrays > 0, textures.features.pooled) {
-        (true, false) => sample_by_adapter(texture, footprint),
-        (true, true) => either(
-            texture.flags.has(TextureFlags::SAMPLED),
-            || sample_by_adapter(texture, footprint),
-            || filter(textures, texture, footprint),
-        ),
-        (false, _) => filter(textures, texture, footprint),
+) -> [Vec4<F>; N] {
+    if !F::IS_RECORDED || textures.features.image_arrays == 0 {
+        return filter(textures, alike, active, footprint);
     }
+    let by_adapter = || each(|index| sample_by_adapter(alike[index], footprint));
+    if !textures.features.pooled {
+        return by_adapter();
+    }
+    either(alike[0].flags.has(TextureFlags::SAMPLED), by_adapter, || filter(textures, alike, active, footprint))
 }
 
 #[kernel]
@@ -176,17 +183,20 @@ fn sample_by_adapter<F: Real>(texture: Texture<Uniform<F>>, footprint: Footprint
 }
 
 #[kernel]
-fn filter<F: Real>(
+fn filter<F: Real, const N: usize>(
     textures: &Textures<'_, F::Memory>,
-    texture: Texture<Uniform<F>>,
+    alike: [Texture<Uniform<F>>; N],
+    active: Mask<F>,
     footprint: Footprint<F>,
-) -> Vec4<F> {
-    let Taps { uv, step, lod } = taps(texture, footprint);
-    let middle = (Int::<F>::splat(texture.anisotropy).to_real() - 1.0) * 0.5;
-    let sum = repeat(texture.anisotropy, Vec4::all(0.0), |tap, sum| {
-        sum + trilinear(textures, texture, uv + step * (Int::<F>::splat(tap).to_real() - middle), lod)
+) -> [Vec4<F>; N] {
+    let count = alike[0].anisotropy;
+    let Taps { uv, step, lod } = taps(alike[0], footprint);
+    let middle = (Int::<F>::splat(count).to_real() - 1.0) * 0.5;
+    let sums = repeat(count, [Vec4::all(0.0); N], |tap, sums| {
+        let values = trilinear(textures, alike, active, uv + step * (Int::<F>::splat(tap).to_real() - middle), lod);
+        each(|index| sums[index] + values[index])
     });
-    sum * F::splat(texture.anisotropy.to_real().inverse())
+    each(|index| sums[index] * F::splat(count.to_real().inverse()))
 }
 
 /// Bilinearly samples one mip level of the float texture at `row`, clamped to its edges.
@@ -225,23 +235,44 @@ fn transformed<F: Real>(texture: Texture<Uniform<F>>, footprint: Footprint<F>) -
 
 /// `lod` is the LOD: the binary logarithm of the footprint's width in texels.
 #[kernel]
-fn trilinear<F: Real>(
+fn trilinear<F: Real, const N: usize>(
     textures: &Textures<'_, F::Memory>,
-    texture: Texture<Uniform<F>>,
+    alike: [Texture<Uniform<F>>; N],
+    active: Mask<F>,
     uv: Vec2<F>,
     lod: F,
-) -> Vec4<F> {
+) -> [Vec4<F>; N] {
+    let texture = alike[0];
     let uv = vec2(wrap(texture.flags, 0, uv.x), wrap(texture.flags, 1, uv.y));
     let filter = lod
         .greater(NUDGE)
         .select(Flags::from(TextureFlags::NEAREST_MINIFY), Flags::from(TextureFlags::NEAREST_MAGNIFY));
     let nearest = Flags::splat(texture.flags).has(filter);
     let level = when_uniform(texture.flags.has(TextureFlags::NEAREST_LEVEL), lod, || (lod + (0.5 - NUDGE)).floor());
-    let level = level.within(0.0, F::splat(texture.last_level));
+    let mut level = level.within(0.0, F::splat(texture.last_level));
+    if textures.features.partial {
+        let is_missing = active & level.less(F::splat(texture.finest_level));
+        when(is_missing, (), || out_of_line(|| report_miss(textures, alike, is_missing)));
+        level = level.at_least(F::splat(texture.finest_level));
+    }
     let lower = level.to_int();
     let blend = level - level.floor();
-    let sharp = bilinear(textures, texture, lower, uv, nearest);
-    when(blend.greater(0.0), sharp, || sharp.mix(bilinear(textures, texture, lower + 1, uv, nearest), blend))
+    let sharp = bilinear(textures, alike, lower, uv, nearest);
+    when(blend.greater(0.0), sharp, || {
+        let soft = bilinear(textures, alike, lower + 1, uv, nearest);
+        each(|index| sharp[index].mix(soft[index], blend))
+    })
+}
+
+#[kernel]
+fn report_miss<F: Real, const N: usize>(
+    textures: &Textures<'_, F::Memory>,
+    alike: [Texture<Uniform<F>>; N],
+    lanes: Mask<F>,
+) {
+    for texture in alike {
+        F::store(textures.misses, lanes, Int::splat(texture.image.to_int()), Int::from(1));
+    }
 }
 
 /// Brings a coordinate into 0..=1.
@@ -270,56 +301,49 @@ fn neighbours<F: Real>(repeats: Mask<Uniform<F>>, size: Int<F>, t: F, nearest: M
 }
 
 #[kernel(named)]
-fn bilinear<F: Real>(
+fn bilinear<F: Real, const N: usize>(
     textures: &Textures<'_, F::Memory>,
-    texture: Texture<Uniform<F>>,
+    alike: [Texture<Uniform<F>>; N],
     level: Int<F>,
     uv: Vec2<F>,
     nearest: Mask<F>,
-) -> Vec4<F> {
+) -> [Vec4<F>; N] {
+    let texture = alike[0];
     let MipLevel { first, width, height } = read(textures.records.buffer, Int::splat(texture.levels) + level);
     let (columns, rightward) = neighbours(texture.flags.has(TextureFlags::REPEAT[0]), width, uv.x, nearest);
-    let (rows, downward) = neighbours(texture.flags.has(TextureFlags::REPEAT[1]), height, uv.y, nearest);
-    let starts = [first + rows[0] * width, first + rows[1] * width];
+    let (lines, downward) = neighbours(texture.flags.has(TextureFlags::REPEAT[1]), height, uv.y, nearest);
+    let quad = Quad { first, width, columns, lines };
     let blend = vec2(rightward, downward);
-    let from_bytes = Bytes { texels: open::<F>(textures.texels, texture.image), starts, columns, blend };
-    if !textures.features.floats {
-        return from_bytes.filter(texture.flags.has(TextureFlags::SRGB));
+    if N > 1 || !textures.features.floats {
+        return mix_bytes(textures, alike, quad, blend);
     }
     either(
         texture.flags.has(TextureFlags::FLOAT),
         || {
             let texels = open::<F>(textures.records.rows, texture.image);
-            mix_corners(each(|corner| read(texels, starts[corner / 2] + columns[corner % 2])), blend)
+            let indices = quad.indices();
+            [mix_corners(each(|corner| read(texels, indices[corner])), blend); N]
         },
-        || from_bytes.filter(texture.flags.has(TextureFlags::SRGB)),
+        || mix_bytes(textures, alike, quad, blend),
     )
 }
 
-/// Four texels of an 8-bit image.
-struct Bytes<'a, F: Real> {
-    texels: Buffer<'a, F>,
-    starts: [Int<F>; 2],
-    columns: [Int<F>; 2],
+/// Mixes four texels of each of some 8-bit images.
+#[kernel]
+fn mix_bytes<F: Real, const N: usize>(
+    textures: &Textures<'_, F::Memory>,
+    alike: [Texture<Uniform<F>>; N],
+    quad: Quad<F>,
     blend: Vec2<F>,
-}
-
-impl<F: Real> Bytes<'_, F> {
-    #[kernel]
-    fn filter(&self, srgb: Mask<Uniform<F>>) -> Vec4<F> {
-        let [left, right] = self.columns;
-        let [a, b] = F::word_pair(self.texels, self.starts[0] + left, self.starts[0] + right);
-        let [c, d] = F::word_pair(self.texels, self.starts[1] + left, self.starts[1] + right);
-        let a = unpack_bytes(a);
-        let b = unpack_bytes(b);
-        let c = unpack_bytes(c);
-        let d = unpack_bytes(d);
-        let linear = mix_corners([a, b, c, d], self.blend) * F::from(1.0 / 255.0);
-        when_uniform(srgb, linear, || {
-            let decoded = [decode_color(a), decode_color(b), decode_color(c), decode_color(d)];
-            mix_corners(decoded, self.blend).xyz().extend(linear.w)
+) -> [Vec4<F>; N] {
+    let words = F::quads::<N>(each(|index| open::<F>(textures.texels, alike[index].image)), quad);
+    each(|index| {
+        let bytes = each(|corner| unpack_bytes(words[index][corner]));
+        let linear = mix_corners(bytes, blend) * F::from(1.0 / 255.0);
+        when_uniform(alike[index].flags.has(TextureFlags::SRGB), linear, || {
+            mix_corners(each(|corner| decode_color(bytes[corner])), blend).xyz().extend(linear.w)
         })
-    }
+    })
 }
 
 #[kernel]

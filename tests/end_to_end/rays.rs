@@ -55,6 +55,7 @@ impl World {
             draws: self.frame.draws.as_flattened(),
             rows: &Vec::from_iter(self.rows.iter().map(Vec::as_slice)),
             texels: &[],
+            misses: &[],
             shadow_maps: HostGrid { layers: &[], stride: 0 },
             trace: &[],
         };

@@ -11,7 +11,7 @@ use scene::shaders::{MaterialProgram, SceneValues};
 use scene::world::Body;
 use shared_math::bsdf::LobeFlags;
 use shared_math::material::layers::{LayerMap, LayeredMaterial};
-use shared_math::material::record::{self, FLAT_NORMAL, WHITE};
+use shared_math::material::record::{self, FLAT_NORMAL, MAIN_MAPS, WHITE};
 use shared_math::texture::{MipLevel, Texture, TextureFlags};
 use strum::EnumCount;
 
@@ -57,7 +57,7 @@ impl Writer<'_> {
         let [program, parameters] =
             body.program.as_ref().map_or([int(0); 2], |program| self.program(program, material));
         let mut map = |slot| self.map(material, slot);
-        record::Material {
+        let record = record::Material {
             base_color: material.base_color.map(real).into(),
             emissive: vector(material.emissive.map(|channel| channel * material.emissive_strength)),
             alpha_cutoff: real(material.alpha_cutoff),
@@ -76,7 +76,24 @@ impl Writer<'_> {
             program,
             parameters,
             stroke: body.is_lines().into(),
-        }
+            are_main_maps_alike: false.into(),
+        };
+        let main_maps = [record.normal_map, record.base_color_map, record.metallic_roughness_map];
+        record::Material { are_main_maps_alike: self.are_alike(main_maps).into(), ..record }
+    }
+
+    /// Whether all these maps are there, and can be [sampled](shared_math::texture::sample) together.
+    fn are_alike(&self, maps: [Int<f32>; MAIN_MAPS]) -> bool {
+        let lookup = |map: Int<f32>| {
+            let texture: Texture<f32> =
+                (map.get() >= 0).then(|| read::<f32, _>(self.builder.records.as_flattened(), map))?;
+            let Texture { size, finest_level, last_level, uv_set, transform, .. } = texture;
+            let flags = texture.flags.get() - TextureFlags::SRGB;
+            let is_pooled_bytes = !flags.intersects(TextureFlags::FLOAT | TextureFlags::SAMPLED);
+            is_pooled_bytes.then_some((flags, size, finest_level, last_level, uv_set.get(), transform))
+        };
+        let [first, others @ ..] = maps.map(lookup);
+        first.is_some() && others.iter().all(|other| *other == first)
     }
 
     /// The number of a material's code, counted from 1, and the row of its parameters.
@@ -138,6 +155,7 @@ impl Writer<'_> {
             },
             flags: Flags::from(sampler_flags(used.sampler) | sampled.map_or(format, |(_, flags)| flags)),
             levels,
+            finest_level: 0.0,
             last_level: if used.sampler.mipmap.is_some() { (image.levels.len() - 1) as f32 } else { 0.0 },
             size: image.levels[0].1.map(|side| side as f32).into(),
             uv_set: int(used.uv_set),

@@ -235,7 +235,8 @@ impl Kernel {
     pub fn record(self, arithmetic: Arithmetic, features: Features, code: &UserCode) -> String {
         let [records, draws, rows, texels, shadow_maps, trace] =
             ["records", "draws", "rows", "texels", "shadow_maps", "output"].map(Binding::named);
-        let buffers = Buffers { records, draws, rows, texels, shadow_maps, trace };
+        let buffers =
+            Buffers { records, draws, rows, texels, misses: Binding::named("never_written"), shadow_maps, trace };
         let bindings = &Bindings::new(buffers, code, &driver::Recorder, features);
         let any = Int::from(0);
         wgsl::record(arithmetic, || match self {

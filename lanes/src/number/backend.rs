@@ -1,6 +1,6 @@
 //! What a number type supplies. Kernels use the wrappers in the sibling modules instead.
 
-use super::{Buffer, Grid, Int, Mask, Memory, Pool, Real, Target, Value};
+use super::{Buffer, Grid, Int, Mask, Memory, Pool, Quad, Real, Target, Value};
 
 /// Wrapping 32-bit integers, one in each lane.
 #[doc(hidden)]
@@ -86,10 +86,31 @@ pub trait Backend: Copy + 'static {
         super::read::<Self::Uniform, V>(buffer, row)
     }
 
-    /// Two words that are usually neighbours, which a packet can read at once.
+    /// Two rows that are usually neighbours, which a packet can read at once.
     #[inline(always)]
-    fn word_pair(buffer: Buffer<'_, Self>, first: Int<Self>, second: Int<Self>) -> [Int<Self>; 2] {
-        [Self::word(buffer, first), Self::word(buffer, second)]
+    fn row_pair(buffer: Buffer<'_, Self>, first: Int<Self>, second: Int<Self>) -> [[Int<Self>; 4]; 2] {
+        [Self::row(buffer, first), Self::row(buffer, second)]
+    }
+
+    /// The same four words of each of some images, line by line. A packet reads at once those that are neighbours.
+    #[inline(always)]
+    fn quads<const N: usize>(images: [Buffer<'_, Self>; N], quad: Quad<Self>) -> [[Int<Self>; 4]; N]
+    where
+        Self: Real,
+    {
+        let indices = quad.indices();
+        images.map(|image| indices.map(|index| Self::word(image, index)))
+    }
+
+    /// The [`span`](Self::span) of each of `H` lines from `y` downwards.
+    #[inline(always)]
+    fn spans<const H: usize>(
+        grid: Grid<'_, Self>,
+        x: Int<Self>,
+        y: Int<Self>,
+        layer: Int<Self::Uniform>,
+    ) -> [[Self; 4]; H] {
+        std::array::from_fn(|line| Self::span(grid, x, y + line as i32, layer))
     }
 
     /// Reads one or two rows for each lane. Quick when the rows of all lanes are contiguous, as they usually are.
@@ -105,11 +126,9 @@ pub trait Backend: Copy + 'static {
         Self::adjacent_rows(buffer, indices)
     }
 
-    /// Whether a driver compiles it. Those copy a function into each of its calls, and are slow on long code.
+    /// Whether a driver compiles it. Those copy a function into each of its calls, and are slow on long code. Only then can
+    /// [`sample_image`](Self::sample_image) be called.
     const IS_RECORDED: bool = false;
-
-    /// Whether [`sample_image`](Self::sample_image) can be called.
-    const HAS_SAMPLERS: bool = false;
 
     /// Samples a texture in hardware. `_footprint` is the UV, then its derivatives in x and in y.
     fn sample_image(_image: Int<Self::Uniform>, _footprint: [Self; 6]) -> [Self; 4] {

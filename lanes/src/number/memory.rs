@@ -37,7 +37,7 @@ pub enum AnyBuffer<'a> {
     Device(&'a dyn Any),
 }
 
-/// Read-only words. On the CPU, an index out of range, or below 0, reads the last word, row or record. Only idle lanes may
+/// Read-only words. On the CPU, an index out of range, or below 0, reads some of the buffer's own words. Only idle lanes may
 /// do that, since GPUs differ; the `checked` level enforces that.
 pub type Buffer<'a, F> = <<F as Backend>::Memory as Memory>::Buffer<'a>;
 /// Buffers, by handle.
@@ -70,6 +70,30 @@ impl Memory for Host {
     }
 }
 
+/// Two columns of two lines of an image that has a word for each texel.
+#[derive(Clone, Copy)]
+pub struct Quad<F: Backend> {
+    /// Where the image starts in its buffer.
+    pub first: Int<F>,
+    /// Its width, which is the same wherever `first` is.
+    pub width: Int<F>,
+    /// Each is below 2^16, here and in the next.
+    pub columns: [Int<F>; 2],
+    /// The upper and the lower line.
+    pub lines: [Int<F>; 2],
+}
+
+impl<F: Real> Quad<F> {
+    /// Those of its four texels, line by line.
+    #[inline(always)]
+    pub fn indices(self) -> [Int<F>; 4] {
+        let [left, right] = self.columns;
+        let upper = self.first + self.lines[0] * self.width;
+        let lower = self.first + self.lines[1] * self.width;
+        [upper + left, upper + right, lower + left, lower + right]
+    }
+}
+
 /// Reads the record that starts at `row`.
 #[crate::kernel]
 pub fn read<F: Real, V: Value<F>>(buffer: Buffer<'_, F>, row: Int<F>) -> V {
@@ -84,13 +108,19 @@ pub fn read<F: Real, V: Value<F>>(buffer: Buffer<'_, F>, row: Int<F>) -> V {
         });
     }
     // The closure above is inlined for each word, with its gather. Reading the rows first is far less code.
-    macro_rules! rows {
+    macro_rules! pairs {
         ($($offset:literal)*) => {
-            [$(if const { $offset < V::ROWS } { F::row(buffer, row + $offset) } else { zeros }),*]
+            [$(if const { $offset + 1 < V::ROWS } {
+                F::row_pair(buffer, row + $offset, row + $offset + 1)
+            } else if const { $offset < V::ROWS } {
+                [F::row(buffer, row + $offset), zeros]
+            } else {
+                [zeros; 2]
+            }),*]
         };
     }
-    let rows = rows!(0 1 2 3 4 5 6 7);
-    from_words(|index| rows.as_flattened()[index])
+    let pairs = pairs!(0 2 4 6);
+    from_words(|index| pairs.as_flattened().as_flattened()[index])
 }
 
 /// Reads a record that all lanes share.

@@ -18,6 +18,7 @@ mod isa;
 mod level;
 mod memory;
 mod packet;
+mod pair;
 mod scalar;
 mod value;
 mod wide;
@@ -31,10 +32,11 @@ pub use handle::{BufferHandle, open};
 pub use integer::{Int, Mask};
 pub use level::SimdLevel;
 pub use memory::{
-    AnyBuffer, Buffer, Grid, Host, HostGrid, Local, Memory, Pool, Row, Target, Word, from_words, into_rows, read,
+    AnyBuffer, Buffer, Grid, Host, HostGrid, Local, Memory, Pool, Quad, Row, Target, Word, from_words, into_rows, read,
     read_uniform, to_rows, to_words, word_in_rows, write,
 };
 pub use packet::{MAX_LANES, Packet, Task, to_columns};
+pub use pair::Pair;
 pub use scalar::Double;
 pub(crate) use scalar::Flushed;
 pub use value::{Shape, Sink, Source, Value, each, parameter};
@@ -116,6 +118,12 @@ pub trait Real:
     #[inline(always)]
     fn to_int_within(self, low: f32, high: f32) -> Int<Self> {
         Int(self.within(low, high).truncate_in_range())
+    }
+
+    /// Rounds down to a number in `0..=last`, which is whole and fits in an `i32`; NaN becomes 0.
+    #[inline(always)]
+    fn to_index(self, last: Self) -> Int<Self> {
+        Int(self.within(0.0, last).truncate_in_range())
     }
 
     /// `self * self`.

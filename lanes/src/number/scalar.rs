@@ -124,7 +124,7 @@ operators!(Flushed, Flushed::rounding);
 
 /// `N` words from `first`. Like a packet's gather, it takes the last `N` for an index out of range.
 #[inline]
-fn clamped<const N: usize>(words: &[Word], first: Word) -> [Word; N] {
+pub(super) fn clamped<const N: usize>(words: &[Word], first: Word) -> [Word; N] {
     let Some(last) = words.len().checked_sub(N) else { return [0; N] };
     words[(first.cast_unsigned() as usize).min(last)..].first_chunk().copied().unwrap_or([0; N])
 }

@@ -6,8 +6,10 @@ use std::sync::atomic::AtomicI32;
 use fearless_simd::prelude::*;
 
 use super::isa::{self, Isa};
-use super::scalar::{forward, methods, uniform_on_host};
-use super::{Backend, Host, HostGrid, Int, MAX_LANES, Mask, Packet, RawInt, Real, SimdLevel, Value, Word};
+use super::scalar::{clamped, forward, methods, uniform_on_host};
+use super::{
+    Backend, Buffer, Host, HostGrid, Int, MAX_LANES, Mask, Packet, Quad, RawInt, Real, SimdLevel, Value, Word, each,
+};
 
 #[derive(Clone, Copy)]
 pub struct Wide<S: Isa>(S::f32s);
@@ -90,6 +92,21 @@ impl<S: Isa> Packet for Wide<S> {
         compress(mask: Mask<Self>, value: Int<Self>) -> Int<Self> = Int(WideInt(value.0.0.compress(mask.0)));
         lanes_of(mask: Mask<Self>) -> u32 = mask.0.to_bitmask() as u32;
     }
+
+    #[inline(always)]
+    fn store_rows([x, y, z, w]: [Self; 4], rows: &mut [[f32; 4]]) {
+        let halves = [[x.0.zip_low(z.0), y.0.zip_low(w.0)], [x.0.zip_high(z.0), y.0.zip_high(w.0)]];
+        let mut floats = [0.0; 4 * MAX_LANES];
+        for (half, [even, odd]) in halves.into_iter().enumerate() {
+            Self(even.zip_low(odd)).store_reals(&mut floats[2 * half * Self::LANES..]);
+            Self(even.zip_high(odd)).store_reals(&mut floats[(2 * half + 1) * Self::LANES..]);
+        }
+        let all = floats.as_chunks().0;
+        match rows.get_mut(..Self::LANES) {
+            Some(rows) => rows.copy_from_slice(&all[..Self::LANES]),
+            None => rows.copy_from_slice(&all[..rows.len()]),
+        }
+    }
 }
 
 impl<S: Isa> Wide<S> {
@@ -111,9 +128,25 @@ impl<S: Isa> Wide<S> {
     }
 
     #[inline(always)]
-    fn four_words(buffer: &[Word], first: Int<Self>) -> [Int<Self>; 4] {
-        let [a, b, c, d] = isa::gather_four::<S>(buffer, first.0.0);
+    fn ints([a, b, c, d]: [S::i32s; 4]) -> [Int<Self>; 4] {
         [Int(WideInt(a)), Int(WideInt(b)), Int(WideInt(c)), Int(WideInt(d))]
+    }
+
+    #[inline(always)]
+    fn four_words(buffer: &[Word], first: Int<Self>) -> [Int<Self>; 4] {
+        Self::ints(isa::gather_four::<S>(buffer, first.0.0))
+    }
+
+    /// The first lane, if all are the same.
+    #[inline(always)]
+    fn shared(value: Int<Self>) -> Option<Word> {
+        let first = value.0.0[0];
+        if Self::any(!value.equals(first)) { None } else { Some(first) }
+    }
+
+    #[inline(always)]
+    fn are_neighbours([first, second]: [Int<Self>; 2]) -> bool {
+        !Self::any(!second.equals(first + 1))
     }
 
     #[inline(always)]
@@ -218,32 +251,60 @@ impl<S: Isa> Backend for Wide<S> {
         while Self::any(active) {
             let first = keys[Self::lanes_of(active).trailing_zeros() as usize % MAX_LANES];
             let lanes = active & key.equals(first);
-            result = lanes.select(body(Int(first), lanes), result);
+            let found = body(Int(first), lanes);
+            if !Self::any(!lanes) {
+                return found;
+            }
+            result = lanes.select(found, result);
             active = active & !lanes;
         }
         result
     }
 
-    #[inline(always)]
-    fn word_pair(buffer: &[Word], first: Int<Self>, second: Int<Self>) -> [Int<Self>; 2] {
-        let [a, b] = isa::gather_two::<S>(buffer, first.0.0);
-        let is_in_range = first.greater(-1) & second.less(buffer.len().min(i32::MAX as usize) as i32);
-        let adjacent = second.equals(first + 1) & second.greater(first) & is_in_range;
-        if Self::any(!adjacent) {
-            return [Self::word(buffer, first), Self::word(buffer, second)];
+    #[crate::kernel]
+    fn quads<const N: usize>(images: [Buffer<'_, Self>; N], quad: Quad<Self>) -> [[Int<Self>; 4]; N] {
+        let Quad { first, width, columns, lines } = quad;
+        if !Self::are_neighbours(columns) {
+            let indices = quad.indices();
+            return each(|image| each(|corner| Self::word(images[image], indices[corner])));
         }
-        [Int(WideInt(a)), Int(WideInt(b))]
+        if Self::are_neighbours(lines)
+            && let Some(first) = Self::shared(first)
+            && let Some(patches) = S::assumed().patches::<2, 2, N>(
+                each(|image| images[image].get(first.cast_unsigned() as usize..).unwrap_or_default()),
+                width.0.0[0].cast_unsigned(),
+                [columns[0].0.0, lines[0].0.0],
+            )
+        {
+            return each(|image| Self::ints(each(|corner| patches[image][corner / 2][corner % 2])));
+        }
+        let [upper, _, lower, _] = quad.indices();
+        each(|image| {
+            let [a, b] = isa::gather_two::<S>(images[image], upper.0.0);
+            let [c, d] = isa::gather_two::<S>(images[image], lower.0.0);
+            Self::ints([a, b, c, d])
+        })
     }
 
-    #[inline(always)]
+    #[crate::kernel]
     fn row(buffer: &[Word], index: Int<Self>) -> [Int<Self>; 4] {
         // Lanes usually lie in one triangle, and then a single load serves them all.
-        let first = index.0.0[0];
-        if Self::any(!index.equals(first)) {
-            return Self::four_words(buffer, index << 2);
+        let Some(index) = Self::shared(index) else { return Self::four_words(buffer, index << 2) };
+        let words = f32::row(buffer, Int(index));
+        each(|word| Int::splat(words[word]))
+    }
+
+    #[crate::kernel]
+    fn row_pair(buffer: &[Word], first: Int<Self>, second: Int<Self>) -> [[Int<Self>; 4]; 2] {
+        if !Self::are_neighbours([first, second]) {
+            return Self::scattered(buffer, [first, second]);
         }
-        let [a, b, c, d] = f32::row(buffer, Int(first));
-        [Int::splat(a), Int::splat(b), Int::splat(c), Int::splat(d)]
+        let Some(first) = Self::shared(first) else {
+            let [first, second] = isa::gather_eight::<S>(buffer, (first << 2).0.0);
+            return [Self::ints(first), Self::ints(second)];
+        };
+        let words = clamped::<8>(buffer, first << 2);
+        each(|row| each(|word| Int::from(words[4 * row + word])))
     }
 
     #[inline(always)]
@@ -273,6 +334,15 @@ impl<S: Isa> Backend for Wide<S> {
     fn span(grid: HostGrid<'_>, x: Int<Self>, y: Int<Self>, layer: Int<f32>) -> [Self; 4] {
         let [a, b, c, d] = Self::four_words(Self::entry(grid.layers, layer), y * grid.stride + x);
         [a.as_real_bits(), b.as_real_bits(), c.as_real_bits(), d.as_real_bits()]
+    }
+
+    #[crate::kernel]
+    fn spans<const H: usize>(grid: HostGrid<'_>, x: Int<Self>, y: Int<Self>, layer: Int<f32>) -> [[Self; 4]; H] {
+        let cells = [Self::entry(grid.layers, layer)];
+        match S::assumed().patches::<4, H, 1>(cells, grid.stride.cast_unsigned(), [x.0.0, y.0.0]) {
+            Some([patch]) => each(|line| each(|column| Self(patch[line][column].bitcast()))),
+            None => each(|line| Self::span(grid, x, y + line as i32, layer)),
+        }
     }
 
     #[inline(always)]

@@ -296,7 +296,6 @@ impl Backend for Sym {
     }
 
     const IS_RECORDED: bool = true;
-    const HAS_SAMPLERS: bool = true;
 
     fn sample_image(image: Int<Self>, footprint: [Self; 6]) -> [Self; 4] {
         let texel = Binding::named("images").call_for_row("sample", (image, footprint));

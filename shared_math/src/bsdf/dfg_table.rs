@@ -58,9 +58,9 @@ pub fn mean_specular<F: Real>(table: Buffer<'_, F>, roughness: F) -> Vec2<F> {
 #[kernel]
 pub fn look_up<F: Real>(table: Buffer<'_, F>, cosine: F, roughness: F) -> Albedos<F> {
     let at = vec2(cosine.saturate().sqrt(), roughness.saturate()) * F::from(CELLS);
-    let corner = at.map(|axis| axis.floor().at_most(CELLS - 1.0));
-    let column = corner.x.to_int();
-    let row = corner.y.to_int() * TABLE_SIDE;
+    let [column, line]: [Int<F>; 2] = each(|axis| at.to_array()[axis].to_index(F::from(CELLS - 1.0)));
+    let corner = vec2(column.to_real(), line.to_real());
+    let row = line * TABLE_SIDE;
     let entry = bilinear(table, [column, column + 1], [row, row + TABLE_SIDE], at - corner);
     Albedos { specular: vec2(entry.x, entry.y), sheen: entry.z }
 }

@@ -112,13 +112,13 @@ impl<F: Real> Corners<F> {
         triangle: Int<F>,
     ) -> Self {
         let rows = corner_rows(records, primitive, triangle - draw.first_id);
-        let first = attribute(records, primitive, rows, Int::from(0));
-        let second = attribute(records, primitive, rows, Int::from(1));
+        let vertices = open::<F>(records.rows, primitive.vertices);
+        let vertices: [[Vec4<F>; 2]; 3] = each(|corner| read(vertices, rows[corner]));
         Self {
             rows,
-            positions: each(|corner| transform_point(draw.transform, first[corner].xyz())),
-            normals: second,
-            uvs: each(|corner| vec2(first[corner].w, second[corner].w)),
+            positions: each(|corner| transform_point(draw.transform, vertices[corner][0].xyz())),
+            normals: each(|corner| vertices[corner][1]),
+            uvs: each(|corner| vec2(vertices[corner][0].w, vertices[corner][1].w)),
         }
     }
 }

@@ -75,11 +75,10 @@ pub fn cube_direction<F: Real>(face: Int<F>, place: Vec2<F>) -> Vec3<F> {
 pub fn sample_cube_level<F: Real>(cube: Buffer<'_, F>, level: Int<F>, face: Int<F>, place: Vec2<F>) -> Vec3<F> {
     let CubeLevel { first, cells } = read(cube, level);
     let at = place * cells.to_real();
-    let corner = at.map(|axis| axis.floor().at_most(cells.to_real() - 1.0));
-    let x = corner.x.to_int();
+    let [x, y]: [Int<F>; 2] = each(|axis| at.to_array()[axis].to_index(cells.to_real() - 1.0));
     let stride = cells + 1;
-    let top = first + (face * stride + corner.y.to_int()) * stride;
-    bilinear(cube, [x, x + 1], [top, top + stride], at - corner)
+    let top = first + (face * stride + y) * stride;
+    bilinear(cube, [x, x + 1], [top, top + stride], at - vec2(x.to_real(), y.to_real()))
 }
 
 /// Trilinearly samples a cube. `level` may not exceed the last one.

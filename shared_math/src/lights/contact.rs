@@ -58,7 +58,7 @@ pub fn is_behind_wall<F: Real>(
             let first = (column / 4 * 4).min(texels - 4);
             if column % 4 == 0 {
                 let y = corner.y.to_int() + Int::splat(row);
-                casters = F::span(lights.shadow_maps, corner.x.to_int() + first as i32, y, layer);
+                [casters] = F::spans::<1>(lights.shadow_maps, corner.x.to_int() + first as i32, y, layer);
             }
             let offset = vec2(start.x + column as f32, start.y);
             sums = sums.with(vec3(offset.x, offset.y, casters[column - first] - at.z - slope.dot(offset)));

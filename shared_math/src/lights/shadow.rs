@@ -55,19 +55,21 @@ pub fn sun_visibility<F: Real>(lights: &Lights<'_, F::Memory>, position: Vec3<F>
         let cascade: Cascade<Uniform<F>> =
             lights.records.get::<F, _>(first_row + Shadows::<F>::ROWS + index * Cascade::<F>::ROWS);
         let weight = cascade.weight(depth);
-        let scale = Vec3::<F>::splat(cascade.scale);
-        let depth_per_texel = F::splat(cascade.scale.z / cascade.scale.x);
-        let lift = vec3(normal.x, normal.y, normal.z * depth_per_texel) * F::from(NORMAL_OFFSET);
-        let at = point * scale + Vec3::splat(cascade.offset) + lift;
-        let half_width = lights.features.pcf as f32 * 0.5 + 0.5;
-        let inside =
-            at.x.at_most(at.y).greater(half_width) & at.x.at_least(at.y).less(F::splat(shadows.map_size) - half_width);
-        let inside = inside & at.z.greater(depth_per_texel * (DEPTH_MARGIN - 8.0));
-        when(weight.greater(0.0) & inside, blocked, || {
-            let bias = (slope.x.abs() + slope.y.abs() + 1.0) * depth_per_texel * SNAP_ALLOWANCE;
-            let slope = slope * depth_per_texel;
-            let share = filtered(lights, index, at, slope, bias);
-            blocked + weight * share
+        when(weight.greater(0.0), blocked, || {
+            let scale = Vec3::<F>::splat(cascade.scale);
+            let depth_per_texel = F::splat(cascade.scale.z / cascade.scale.x);
+            let lift = vec3(normal.x, normal.y, normal.z * depth_per_texel) * F::from(NORMAL_OFFSET);
+            let at = point * scale + Vec3::splat(cascade.offset) + lift;
+            let half_width = lights.features.pcf as f32 * 0.5 + 0.5;
+            let inside = at.x.at_most(at.y).greater(half_width)
+                & at.x.at_least(at.y).less(F::splat(shadows.map_size) - half_width);
+            let inside = inside & at.z.greater(depth_per_texel * (DEPTH_MARGIN - 8.0));
+            when(weight.greater(0.0) & inside, blocked, || {
+                let bias = (slope.x.abs() + slope.y.abs() + 1.0) * depth_per_texel * SNAP_ALLOWANCE;
+                let slope = slope * depth_per_texel;
+                let share = filtered(lights, index, at, slope, bias);
+                blocked + weight * share
+            })
         })
     });
     blocked.complement().saturate()
@@ -184,14 +186,14 @@ pub(crate) fn blocked_share<F: Real, const TEXELS: usize>(
     let corner_depth = at.z + slope.dot(corner + Vec2::all(0.5) - vec2(at.x, at.y));
     let weights: [F; TEXELS] = box_weights(fraction.x);
     let rows: [F; TEXELS] = box_weights(fraction.y);
+    let left = F::spans::<TEXELS>(maps, x, y, layer);
+    let right = if TEXELS > 4 { F::spans::<TEXELS>(maps, x + (TEXELS - 4) as i32, y, layer) } else { left };
     let mut sum = F::from(0.0);
     for (row, &row_weight) in rows.iter().enumerate() {
-        let left = F::span(maps, x, y + row as i32, layer);
-        let right = if TEXELS > 4 { F::span(maps, x + (TEXELS - 4) as i32, y + row as i32, layer) } else { left };
         let row_depth = corner_depth + slope.y * row as f32;
         let mut row_sum = F::from(0.0);
         for (column, &weight) in weights.iter().enumerate() {
-            let caster = if column < 4 { left[column] } else { right[column + 4 - TEXELS] };
+            let caster = if column < 4 { left[row][column] } else { right[row][column + 4 - TEXELS] };
             row_sum = row_sum + caster.greater(row_depth + slope.x * column as f32).then_real(weight);
         }
         sum = sum + row_sum * row_weight;

@@ -3,7 +3,7 @@
 use lanes::prelude::*;
 
 use super::Materials;
-use super::record::Material;
+use super::record::{MAIN_MAPS, Material};
 use crate::geometry::hit::{Corners, Hit, attribute, footprint, interpolate};
 use crate::geometry::sprites::stroke_coverage;
 use crate::records::{Draw, DrawFlags, Primitive, Records};
@@ -17,6 +17,8 @@ pub(super) struct MaterialPoint<'a, 'b, F: Real> {
     pub draw: Draw<F>,
     pub corners: Corners<F>,
     pub hit: Hit<F>,
+    /// The lanes that lie on the primitive.
+    active: Mask<F>,
     /// The first set of texture coordinates.
     pub uv: Footprint<F>,
 }
@@ -24,6 +26,7 @@ pub(super) struct MaterialPoint<'a, 'b, F: Real> {
 /// All that sampling a map needs of a point.
 #[derive(Clone, Copy, Value)]
 struct MapPoint<F: Real> {
+    active: Mask<F>,
     vertex_rows: [Int<F>; 3],
     barycentrics: Footprint<F>,
     uv: Footprint<F>,
@@ -43,7 +46,17 @@ impl<'a, 'b, F: Real> MaterialPoint<'a, 'b, F> {
         let material = materials.records.get::<F, _>(primitive.material);
         let corners = Corners::read(&materials.records, primitive, draw, triangle);
         let hit = locate(corners.positions);
-        Self { materials, primitive, material, draw, corners, hit, uv: footprint(hit.barycentrics, corners.uvs) }
+        let active = draw.primitive.equals(Int::splat(row));
+        Self {
+            materials,
+            primitive,
+            material,
+            draw,
+            corners,
+            hit,
+            active,
+            uv: footprint(hit.barycentrics, corners.uvs),
+        }
     }
 
     /// The value of the texture at the row `map`, or white if there is none.
@@ -53,17 +66,26 @@ impl<'a, 'b, F: Real> MaterialPoint<'a, 'b, F> {
             return Vec4::all(1.0);
         }
         when_uniform(map.greater(-1), Vec4::all(1.0), || {
-            sample_map(self.materials, self.primitive, map, self.map_point())
+            sample_maps(self.materials, self.primitive, [map], self.map_point())[0]
         })
     }
 
-    /// The [`sample`](Self::sample) of each of some maps.
+    /// The [`sample`](Self::sample) of each of some maps, of which the first are the [main ones](Material::are_main_maps_alike).
     #[kernel]
     pub fn sample_all<const N: usize>(&self, maps: [Int<Uniform<F>>; N]) -> [Vec4<F>; N] {
-        if !F::IS_RECORDED || !self.materials.features.textures.any {
-            return each(|index| self.sample(maps[index]));
+        if !self.materials.features.textures.any {
+            return [Vec4::all(1.0); N];
         }
-        self.sample_in_loop(|index| (1..N).fold(maps[0], |map, at| index.equals(at as i32).select(maps[at], map)))
+        if F::IS_RECORDED {
+            return self
+                .sample_in_loop(|index| (1..N).fold(maps[0], |map, at| index.equals(at as i32).select(maps[at], map)));
+        }
+        let main: [Vec4<F>; MAIN_MAPS] = either(
+            self.material.are_main_maps_alike,
+            || sample_maps(self.materials, self.primitive, each(|index| maps[index]), self.map_point()),
+            || each(|index| self.sample(maps[index])),
+        );
+        each(|index| if index < MAIN_MAPS { main[index] } else { self.sample(maps[index]) })
     }
 
     /// Likewise, with one call of the sampler. With one for each map, lavapipe and FXC take minutes to compile a shader.
@@ -72,7 +94,7 @@ impl<'a, 'b, F: Real> MaterialPoint<'a, 'b, F> {
         repeat(Int::from(N as i32), [Vec4::all(1.0); N], |index, texels| {
             let map = map_at(index);
             when_uniform(map.greater(-1), texels, || {
-                let texel = sample_map(self.materials, self.primitive, map, self.map_point());
+                let [texel] = sample_maps(self.materials, self.primitive, [map], self.map_point());
                 each(|place| Int::<F>::splat(index).equals(place as i32).select(texel, texels[place]))
             })
         })
@@ -87,7 +109,12 @@ impl<'a, 'b, F: Real> MaterialPoint<'a, 'b, F> {
 
     #[kernel]
     fn map_point(&self) -> MapPoint<F> {
-        MapPoint { vertex_rows: self.corners.rows, barycentrics: self.hit.barycentrics, uv: self.uv }
+        MapPoint {
+            active: self.active,
+            vertex_rows: self.corners.rows,
+            barycentrics: self.hit.barycentrics,
+            uv: self.uv,
+        }
     }
 
     /// The vertex attribute at this offset.
@@ -184,15 +211,16 @@ impl<'a, 'b, F: Real> MaterialPoint<'a, 'b, F> {
     }
 }
 
+/// Several maps must be alike, as [`sample`] says.
 #[kernel(stage)]
-fn sample_map<F: Real>(
+fn sample_maps<F: Real, const N: usize>(
     materials: &Materials<'_, F::Memory>,
     primitive: Primitive<Uniform<F>>,
-    map: Int<Uniform<F>>,
+    maps: [Int<Uniform<F>>; N],
     point: MapPoint<F>,
-) -> Vec4<F> {
-    let texture: Texture<Uniform<F>> = materials.records.get::<F, _>(map);
-    sample(&materials.textures, texture, coordinates(&materials.records, primitive, texture, point))
+) -> [Vec4<F>; N] {
+    let alike: [Texture<Uniform<F>>; N] = each(|index| materials.records.get::<F, _>(maps[index]));
+    sample(&materials.textures, alike, point.active, coordinates(&materials.records, primitive, alike[0], point))
 }
 
 /// The set of texture coordinates that a texture uses.

@@ -6,6 +6,8 @@ use lanes::prelude::*;
 pub const WHITE: i32 = -1;
 /// Stands for a normal map that leaves the normal alone.
 pub const FLAT_NORMAL: i32 = -2;
+/// Those for the normal, the base colour, and metal and roughness.
+pub const MAIN_MAPS: usize = 3;
 
 /// A glTF material. Each map is the row of a [`Texture`](crate::texture::Texture), [`WHITE`] or [`FLAT_NORMAL`].
 #[derive(Clone, Copy, Value)]
@@ -34,4 +36,6 @@ pub struct Material<F: Real> {
     pub parameters: Int<F>,
     /// Whether it draws a line with [antialiased](crate::geometry::sprites::stroke_coverage) edges.
     pub stroke: Mask<F>,
+    /// Whether it has all the [`MAIN_MAPS`], and they can be [sampled](crate::texture::sample) together.
+    pub are_main_maps_alike: Mask<F>,
 }
