@@ -39,9 +39,9 @@ impl Tiles<'_, '_> {
         let depths = Bands::new(depths, width);
         let normals = Bands::new(normals, width);
         let ids = Bands::new(ids, width);
-        (0..Tile::grid(self.region).iter().product()).into_par_iter().with_max_len(4).for_each(|index| {
+        (0..Tile::grid(&self.region.pixels).iter().product()).into_par_iter().with_max_len(4).for_each(|index| {
             frame::checkpoint();
-            let tile = Tile::new(self.region, index);
+            let tile = Tile::new(&self.region.pixels, index);
             if self.depths.overlay.columns.get() == 0 && self.bins.iter().all(|bins| bins.is_empty_at(tile)) {
                 // Reading the ids takes a fraction of the time that writing all three would.
                 let background = self.depths.projection.background;
@@ -65,7 +65,7 @@ impl Tiles<'_, '_> {
 
     fn pick(&self, pixel: [usize; 2]) -> (f32, u32, [f32; 3]) {
         let [column, row] = [0, 1].map(|axis| (pixel[axis] - self.region.pixels[axis].start as usize) / TILE);
-        let tile = Tile { index: row * Tile::grid(self.region)[0] + column, origin: pixel, size: [1; 2] };
+        let tile = Tile { index: row * Tile::grid(&self.region.pixels)[0] + column, origin: pixel, size: [1; 2] };
         let workspace = &mut *self.context.workspaces.for_this_thread();
         let [depth, id, normal @ ..] = self.draw(tile, workspace)[0].map(|block| block.0[0]);
         (to_real(depth), id.cast_unsigned(), normal.map(to_real))

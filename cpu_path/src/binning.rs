@@ -106,7 +106,7 @@ impl Bins {
 
 impl Batch {
     fn clear(&mut self, region: &Region) {
-        let [columns, rows] = Tile::grid(region);
+        let [columns, rows] = Tile::grid(&region.pixels);
         self.triangles.clear();
         self.spread = 0;
         self.tiles.resize_with(self.tiles.len().max(columns * rows), Vec::new);

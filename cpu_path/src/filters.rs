@@ -1,6 +1,6 @@
 //! Running a kernel over every pixel of a render target, a line at a time.
 
-use frame::{Canvas, Filter};
+use frame::{Canvas, Filter, FilterKind};
 use lanes::number::{Packet, Task, Word};
 use lanes::prelude::*;
 use rayon::prelude::*;
@@ -30,6 +30,7 @@ impl Task for FilterLine<'_, '_> {
 
     #[kernel]
     fn run<F: Packet>(self) {
+        assert!(!matches!(self.filter.kind, FilterKind::Effect(_)), "effects run in tiles");
         for (packet, pixels) in self.pixels.chunks_mut(F::LANES).enumerate() {
             frame::checkpoint();
             let pixel = [columns::<F>(packet, pixels.len()), self.y.into()];

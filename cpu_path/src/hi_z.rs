@@ -15,11 +15,11 @@ const CELLS: usize = TILE / HI_Z_CELL;
 
 pub fn draw(context: Context, bins: &mut Bins, occluders: DrawFlags, region: &Region, output: &mut [[f32; 4]]) {
     bins.fill(context, region, occluders);
-    let [columns, rows] = Tile::grid(region);
+    let [columns, rows] = Tile::grid(&region.pixels);
     let output = std::sync::Mutex::new(output);
     let samples = context.bindings.features.samples;
     let stride = (context.frame.size[0] as usize).div_ceil(HI_Z_CELL);
-    (0..columns * rows).into_par_iter().map(|index| Tile::new(region, index)).for_each(|tile| {
+    (0..columns * rows).into_par_iter().map(|index| Tile::new(&region.pixels, index)).for_each(|tile| {
         let workspace = &mut *context.workspaces.for_this_thread();
         // Ids are not needed, but only the loops that write them are specialised for MSAA.
         workspace.rasterize(context, region, std::slice::from_ref(bins), tile, Attachments::Ids);

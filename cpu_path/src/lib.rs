@@ -5,6 +5,7 @@
 
 mod aovs;
 mod binning;
+mod effects;
 mod filters;
 mod heaps;
 mod hi_z;
@@ -28,7 +29,7 @@ mod z_fighting;
 use std::sync::atomic::AtomicI32;
 use web_time::Instant;
 
-use frame::{Canvas, Frame, Outputs, Pass, PassKind, Raster, RasterTarget};
+use frame::{Canvas, FilterKind, Frame, Outputs, Pass, PassKind, Raster, RasterTarget};
 use lanes::number::{BufferHandle, Host, Word};
 use rayon::prelude::*;
 use shader::{Call, Interpreter, ShaderError};
@@ -164,7 +165,11 @@ fn run(context: Context, pass: &Pass, bins: &mut [Bins; 2], output: &mut Output,
         }
         PassKind::Filter(filter) => {
             let pixels = filter.size[0] as usize * filter.size[1] as usize;
-            filters::filter(context, filter, &mut bytemuck::cast_slice_mut(&mut output.buffers[0])[..pixels]);
+            let pixels = &mut bytemuck::cast_slice_mut(&mut output.buffers[0])[..pixels];
+            match filter.kind {
+                FilterKind::Effect(effect) => effects::draw(context, effect, filter, pixels),
+                _ => filters::filter(context, filter, pixels),
+            }
         }
         PassKind::Present(record) => filters::fill_canvas(context, *record, canvas),
         PassKind::Raster(raster) => rasterize(context, raster, bins, output, wanted, canvas),

@@ -7,11 +7,12 @@ use std::time::Duration;
 use frame::{Canvas, Outputs, Raster, Region};
 use lanes::number::Word;
 use rayon::prelude::*;
+use shared_math::bindings::Features;
 use web_time::Instant;
 
 use crate::Context;
 use crate::binning::Bins;
-use crate::shading::Shade;
+use crate::shading::{Content, Shade};
 use crate::tile::{Bands, Tile};
 use crate::visibility::Attachments;
 use crate::workspace::Workspace;
@@ -79,7 +80,8 @@ pub fn draw(
         ids: Bands::new(images.ids, width),
         nanoseconds: Default::default(),
     };
-    let mut due = Vec::from_iter((0..Tile::grid(region).iter().product()).map(|index| Tile::new(region, index)));
+    let mut due =
+        Vec::from_iter((0..Tile::grid(&region.pixels).iter().product()).map(|index| Tile::new(&region.pixels, index)));
     if let Some(skipped) = images.skipped {
         // Sampled apart, so that a small object is not lost among the empty tiles.
         let (empty, covered): (Vec<_>, Vec<_>) =
@@ -107,39 +109,41 @@ impl Tiles<'_, '_> {
         let view_row = self.region.view;
         let workspace = &mut *context.workspaces.for_this_thread();
         let start = Instant::now();
-        workspace.rasterize(context, self.region, std::slice::from_ref(self.opaque), tile, self.attachments);
         workspace.layers.gather(context.bindings.records.get::<f32, _>(view_row), self.blended, tile);
+        let is_bare = workspace.layers.is_empty() && self.opaque.is_empty_at(tile);
+        let content = match features {
+            _ if !is_bare || features.floor || features.lighting.fog.is_some() => Content::Anything,
+            Features { skybox: false, .. } => Content::Flat,
+            Features { peels: false, g_buffer: None, .. } => Content::Sky,
+            _ => Content::Anything,
+        };
+        if content != Content::Sky || !self.ids.is_empty() || !self.z_fighting.is_empty() {
+            workspace.rasterize(context, self.region, std::slice::from_ref(self.opaque), tile, self.attachments);
+        }
         if self.attachments == Attachments::IdsAndRunnersUp {
             workspace.z_fighting.find(context.bindings, &workspace.visibility, &workspace.layers, tile);
         }
         let rasterized = Instant::now();
-        let uniform = !features.skybox
-            && !features.floor
-            && features.lighting.fog.is_none()
-            && workspace.layers.is_empty()
-            && self.opaque.is_empty_at(tile);
         context.simd.run(Shade {
             context,
             tile,
             panes: self.panes,
-            uniform,
+            content,
             wants_bytes: !self.bytes.is_empty(),
+            wants_floats: !self.linear.is_empty(),
             workspace,
         });
         let shaded = Instant::now();
-        self.output(tile, uniform, workspace);
+        self.output(tile, content == Content::Flat, workspace);
         for (total, time) in self.nanoseconds.iter().zip([rasterized - start, shaded - rasterized, shaded.elapsed()]) {
             total.fetch_add(time.as_nanos() as u64, Ordering::Relaxed);
         }
     }
 
-    fn output(&self, tile: Tile, uniform: bool, workspace: &Workspace) {
-        let source = |block: usize| if uniform { 0 } else { block };
+    fn output(&self, tile: Tile, is_flat: bool, workspace: &Workspace) {
+        let source = |block: usize| if is_flat { 0 } else { block };
         self.bytes.write(tile, |block, row| workspace.bytes[source(block)].row(row));
-        self.linear.write(tile, |block, row| {
-            let channels = workspace.color[source(block)].each_ref().map(|channel| channel.row(row));
-            std::array::from_fn(|column| channels.map(|channel| f32::from_bits(channel[column].cast_unsigned())))
-        });
+        self.linear.write(tile, |block, row| workspace.floats[source(block)].as_chunks().0[row]);
         self.z_fighting.write(tile, |block, row| workspace.z_fighting.row(block, row));
         let samples = self.context.bindings.features.samples;
         self.ids.write(tile, |block, row| workspace.visibility.ids[block * samples].row(row));

@@ -4,30 +4,42 @@
 //! fragments wait in a queue and are shaded in full packets. Each pixel still adds its fragments in the order of
 //! [`resolve`], so the bits are the same.
 
-use lanes::number::{Host, MAX_LANES, Packet, Task, to_columns};
+use lanes::number::{Host, MAX_LANES, Packet, Pair, Task, to_columns};
 use lanes::prelude::*;
 use shared_math::bindings::Bindings;
 use shared_math::debug_view::DebugView;
 use shared_math::geometry::bin::{Bin, Pixel};
+use shared_math::records::NO_TRIANGLE;
 use shared_math::shading::blend::{behind_panes, composite, overdraw};
 use shared_math::shading::display::{display, to_hdr_format};
 use shared_math::shading::fragment::Fragment;
 use shared_math::shading::resolve::{PartialPixel, add_background, first_id, opaque_share, resolve, samples_with};
+use shared_math::shading::shade::skybox;
 
 use crate::Context;
 use crate::heaps::{Heaps, LONGEST_SEARCH};
-use crate::tile::{BLOCK, BLOCK_PIXELS, BLOCKS, Block, Tile, packet_offsets};
+use crate::tile::{BLOCK_PIXELS, BLOCKS, Block, Tile, packet_offsets, place_in_tile};
 use crate::workspace::Workspace;
 
-/// Shades a tile's visibility buffer into the workspace's `color` and `bytes`.
+/// What a tile shows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Content {
+    /// The same all over, so only its first block is shaded.
+    Flat,
+    /// Nothing but the sky.
+    Sky,
+    Anything,
+}
+
+/// Shades a tile's visibility buffer into the workspace's `bytes` and `floats`.
 pub struct Shade<'a, 'b> {
     pub context: Context<'a, 'b>,
     pub tile: Tile,
     /// See [`Raster::panes`](frame::Raster::panes).
     pub panes: usize,
-    /// Shades only the first block, for a tile that is the same all over.
-    pub uniform: bool,
+    pub content: Content,
     pub wants_bytes: bool,
+    pub wants_floats: bool,
     pub workspace: &'a mut Workspace,
 }
 
@@ -37,25 +49,69 @@ impl Task for Shade<'_, '_> {
     #[kernel]
     fn run<F: Packet>(mut self) {
         let samples = self.context.bindings.features.samples;
-        let Workspace { color, bytes, queue, .. } = self.workspace;
+        let Workspace { color, bytes, floats, queue, .. } = self.workspace;
         color.resize(BLOCKS * BLOCKS, Default::default());
         bytes.resize(BLOCKS * BLOCKS, Block::default());
+        floats.resize(BLOCKS * BLOCKS, Default::default());
         for list in [&mut queue.ids, &mut queue.places] {
             list.resize(BLOCKS * BLOCKS * BLOCK_PIXELS * samples + MAX_LANES, 0);
         }
-        if self.uniform {
+        if self.content == Content::Flat {
             self.tile.size = [1; 2];
+        }
+        if self.content == Content::Sky {
+            return out_of_line(|| self.store::<F>(|shade, first| shade.sky(first)));
         }
         match samples {
             1 => out_of_line(|| self.resolve_all::<F, 1>()),
             4 => out_of_line(|| self.resolve_all::<F, 4>()),
             _ => out_of_line(|| self.resolve_all::<F, 16>()),
         }
-        self.display::<F>();
+        self.store::<F>(|shade, first| shade.resolved(first));
     }
 }
 
 impl Shade<'_, '_> {
+    /// Stores what `color` gives for the pixels from each index in the order of blocks.
+    #[kernel]
+    fn store<F: Packet>(&mut self, color: impl Fn(&Self, usize) -> Vec4<Pair<F>>) {
+        let bindings = self.context.bindings;
+        for blocks in self.tile.block_rows() {
+            for first in (blocks.start * BLOCK_PIXELS..blocks.end * BLOCK_PIXELS).step_by(2 * F::LANES) {
+                let stored = to_hdr_format(bindings, color(self, first));
+                let places = [first, first + F::LANES];
+                if self.wants_floats {
+                    for half in 0..2 {
+                        let floats = &mut self.workspace.floats.as_flattened_mut()[places[half]..];
+                        F::store_rows(Pair::half(stored, half).to_array(), floats);
+                    }
+                }
+                if self.wants_bytes {
+                    for (place, bytes) in places.into_iter().zip(Pair::split(display(bindings, stored))) {
+                        self.workspace.bytes[place / BLOCK_PIXELS].set(place % BLOCK_PIXELS, bytes);
+                    }
+                }
+            }
+        }
+    }
+
+    #[kernel]
+    fn sky<F: Packet>(&self, first: usize) -> Vec4<Pair<F>> {
+        let [x, y] = place_in_tile(Pair::lane_indices() + first as i32);
+        skybox(self.context.bindings, x + self.tile.origin[0] as i32, y + self.tile.origin[1] as i32)
+    }
+
+    #[kernel]
+    fn resolved<F: Packet>(&self, first: usize) -> Vec4<Pair<F>> {
+        let [red, green, blue, alpha] = each(|channel| {
+            Pair(each(|half| {
+                let place = first + half * F::LANES;
+                self.workspace.color[place / BLOCK_PIXELS][channel].reals(place % BLOCK_PIXELS)
+            }))
+        });
+        vec4(red, green, blue, alpha)
+    }
+
     #[kernel]
     fn resolve_all<F: Packet, const N: usize>(&mut self) {
         self.workspace.queue.length = 0;
@@ -63,7 +119,9 @@ impl Shade<'_, '_> {
             frame::checkpoint();
             for first in (0..BLOCK_PIXELS).step_by(F::LANES) {
                 let color = self.packet::<F, N>(block, first);
-                store(&mut self.workspace.color[block], first, color);
+                for (channel, value) in self.workspace.color[block].iter_mut().zip(&color.to_array()) {
+                    channel.set(first, value.bits());
+                }
             }
         }
         for start in (0..self.workspace.queue.length).step_by(F::LANES) {
@@ -76,11 +134,11 @@ impl Shade<'_, '_> {
     #[kernel]
     fn packet<F: Packet, const N: usize>(&mut self, block: usize, first: usize) -> Vec4<F> {
         let bindings = self.context.bindings;
-        let Workspace { visibility, layers, heaps, queue, .. } = &mut *self.workspace;
         let [left, top] = self.tile.block_origin(block);
         let [across, down] = packet_offsets::<F>(first);
         let x = across + left;
         let y = down + top;
+        let Workspace { visibility, layers, heaps, queue, .. } = &mut *self.workspace;
         let ids: [Int<F>; N] = each(|sample| visibility.ids[block * N + sample].ints(first));
         let bin = layers.bin::<F>(self.tile, block);
         if bin.is_some() || bindings.features.peels {
@@ -95,6 +153,12 @@ impl Shade<'_, '_> {
         }
 
         let front = PartialPixel::<F, N>::clear();
+        let is_whole = samples_with(&ids, ids[0]).equals((1 << N) - 1) & !ids[0].equals(NO_TRIANGLE);
+        if !F::any(!is_whole) {
+            // As a constant, the samples cost nothing to average.
+            let fragment = Fragment { id: ids[0], samples: Int::from((1 << N) - 1), x, y };
+            return front.color + opaque_share(bindings, &front, Mask::from(true), fragment);
+        }
         let (mut color, mut pending) = add_background(bindings, &front, &ids, x, y);
         let mut in_place = !F::any(pending.equals(0));
         while F::any(!pending.equals(0)) {
@@ -117,10 +181,7 @@ impl Shade<'_, '_> {
         let Workspace { queue, color, .. } = &mut *self.workspace;
         let count = F::LANES.min(queue.length - start);
         let places = F::load_ints(&queue.places[start..]);
-        let pixels = places >> 16;
-        let blocks = places >> (16 + BLOCK_PIXELS.ilog2());
-        let columns = (blocks & (BLOCKS as i32 - 1)) << BLOCK.ilog2() | pixels & (BLOCK as i32 - 1);
-        let rows = (blocks >> BLOCKS.ilog2()) << BLOCK.ilog2() | pixels >> BLOCK.ilog2() & (BLOCK as i32 - 1);
+        let [columns, rows] = place_in_tile(places >> 16);
         let x = columns + self.tile.origin[0] as i32;
         let y = rows + self.tile.origin[1] as i32;
         let fragment = Fragment { id: F::load_ints(&queue.ids[start..]), samples: places & 0xFFFF, x, y };
@@ -136,22 +197,6 @@ impl Shade<'_, '_> {
             for (channel, shares) in color[pixel / BLOCK_PIXELS].iter_mut().zip(&shares) {
                 let sum = channel.reals::<f32>(pixel % BLOCK_PIXELS) + f32::from_bits(shares[lane].cast_unsigned());
                 channel.set(pixel % BLOCK_PIXELS, sum.bits());
-            }
-        }
-    }
-
-    #[kernel]
-    fn display<F: Packet>(&mut self) {
-        let bindings = self.context.bindings;
-        let Workspace { color, bytes, .. } = &mut *self.workspace;
-        for block in self.tile.block_rows().flatten() {
-            for first in (0..BLOCK_PIXELS).step_by(F::LANES) {
-                let [red, green, blue, alpha]: [F; 4] = each(|channel| color[block][channel].reals(first));
-                let stored = to_hdr_format(bindings, vec4(red, green, blue, alpha));
-                store(&mut color[block], first, stored);
-                if self.wants_bytes {
-                    bytes[block].set(first, display(bindings, stored));
-                }
             }
         }
     }
@@ -177,11 +222,4 @@ fn blend<F: Packet, const N: usize>(
     composite(bindings, bin, pixel, front, 0.into()..Int::splat(bin.count), |last| {
         if is_searched { bin.nearest_behind(last, pixel) } else { heaps.pop() }
     })
-}
-
-#[kernel]
-fn store<F: Packet>(channels: &mut [Block; 4], first: usize, color: Vec4<F>) {
-    for (channel, value) in channels.iter_mut().zip(&color.to_array()) {
-        channel.set(first, value.bits());
-    }
 }

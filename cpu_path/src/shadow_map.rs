@@ -46,9 +46,9 @@ impl ShadowMap {
         let bands = Bands::new(&mut self.depths, stride);
         for region in regions {
             bins.fill(context, region, casters);
-            let [columns, rows] = Tile::grid(region);
+            let [columns, rows] = Tile::grid(&region.pixels);
             let bins = &*bins;
-            (0..columns * rows).into_par_iter().with_max_len(8).map(|index| Tile::new(region, index)).for_each(
+            (0..columns * rows).into_par_iter().with_max_len(8).map(|index| Tile::new(&region.pixels, index)).for_each(
                 |tile| {
                     let has_casters = !bins.is_empty_at(tile);
                     let was_dirty = self.dirty[tile.origin[1] / TILE * side + tile.origin[0] / TILE]

@@ -6,7 +6,6 @@
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard};
 
-use frame::Region;
 use lanes::number::{Packet, Word};
 use lanes::prelude::*;
 
@@ -45,6 +44,23 @@ pub fn packet_offsets<F: Packet>(first: usize) -> [Int<F>; 2] {
     [pixels & (BLOCK as i32 - 1), pixels >> BLOCK.ilog2()]
 }
 
+/// The column and row of a tile's pixel, from its index in the order of blocks.
+#[kernel]
+pub fn place_in_tile<F: Real>(index: Int<F>) -> [Int<F>; 2] {
+    const SHIFT: u32 = BLOCK.ilog2();
+    let block = index >> BLOCK_PIXELS.ilog2();
+    let column = (block & (BLOCKS as i32 - 1)) << SHIFT | index & (BLOCK as i32 - 1);
+    [column, (block >> BLOCKS.ilog2()) << SHIFT | index >> SHIFT & (BLOCK as i32 - 1)]
+}
+
+/// The inverse of [`place_in_tile`].
+#[kernel]
+pub fn index_in_tile<F: Real>([x, y]: [Int<F>; 2]) -> Int<F> {
+    const SHIFT: u32 = BLOCK.ilog2();
+    let block = (y >> SHIFT) << BLOCKS.ilog2() | x >> SHIFT;
+    (block << SHIFT | y & (BLOCK as i32 - 1)) << SHIFT | x & (BLOCK as i32 - 1)
+}
+
 /// Where a tile is.
 #[derive(Clone, Copy)]
 pub struct Tile {
@@ -57,16 +73,15 @@ pub struct Tile {
 }
 
 impl Tile {
-    /// The columns and rows of tiles in a region.
-    pub fn grid(region: &Region) -> [usize; 2] {
-        region.pixels.each_ref().map(|span| span.len().div_ceil(TILE))
+    /// The columns and rows of tiles over a region's columns and rows of pixels.
+    pub fn grid(pixels: &[Range<u32>; 2]) -> [usize; 2] {
+        pixels.each_ref().map(|span| span.len().div_ceil(TILE))
     }
 
-    pub fn new(region: &Region, index: usize) -> Self {
-        let [columns, _] = Self::grid(region);
-        let origin =
-            [0, 1].map(|axis| region.pixels[axis].start as usize + [index % columns, index / columns][axis] * TILE);
-        Self { index, origin, size: [0, 1].map(|axis| TILE.min(region.pixels[axis].end as usize - origin[axis])) }
+    pub fn new(pixels: &[Range<u32>; 2], index: usize) -> Self {
+        let [columns, _] = Self::grid(pixels);
+        let origin = [0, 1].map(|axis| pixels[axis].start as usize + [index % columns, index / columns][axis] * TILE);
+        Self { index, origin, size: [0, 1].map(|axis| TILE.min(pixels[axis].end as usize - origin[axis])) }
     }
 
     /// Its columns and rows of pixels.

@@ -11,7 +11,7 @@ use crate::layers::Layers;
 use crate::queue::FragmentQueue;
 use crate::raster::Rasterize;
 use crate::small_triangles::SmallTriangles;
-use crate::tile::{Block, Tile, lock};
+use crate::tile::{BLOCK_PIXELS, Block, Tile, lock};
 use crate::visibility::{Attachments, Visibility};
 use crate::z_fighting::ZFighting;
 
@@ -26,7 +26,9 @@ pub struct Workspace {
     pub z_fighting: ZFighting,
     /// Each block's red, green, blue and alpha.
     pub color: Vec<[Block; 4]>,
+    /// The same as they are stored: as bytes, and as the floats of each pixel in turn.
     pub bytes: Vec<Block>,
+    pub floats: Vec<[[f32; 4]; BLOCK_PIXELS]>,
     /// Each block's depth, id and normal.
     pub aovs: Vec<[Block; 5]>,
 }

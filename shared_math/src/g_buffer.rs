@@ -6,7 +6,7 @@ use lanes::prelude::*;
 
 use crate::material::Surface;
 use crate::records::Records;
-use crate::render_target::{Hdr, RenderTarget, pixel_centre};
+use crate::render_target::{Hdr, RenderTarget};
 
 /// What converts between pixels and view space, and where the G-buffer is.
 #[derive(Clone, Copy, Value)]
@@ -133,9 +133,24 @@ impl<'a, F: Real> GBuffer<'a, F> {
     /// Decodes one pixel. Coordinates are clamped to the edges.
     #[kernel]
     pub fn at(&self, x: Int<F>, y: Int<F>) -> GBufferSample<F> {
-        let [width, height] = each(|axis| Int::splat(self.screen.g_buffer.size[axis]));
-        let texel = self.geometry.at(x, y);
-        let centre = pixel_centre(x.within(0, width - 1), y.within(0, height - 1));
+        self.decode(self.geometry.at(x, y), self.geometry.centre_of(x, y))
+    }
+
+    /// The same as [`at`](Self::at), and quicker where the lanes are a run of one line.
+    #[kernel]
+    pub fn in_line(&self, x: Int<F>, y: Int<F>) -> GBufferSample<F> {
+        self.decode(self.geometry.in_line(x, y), self.geometry.centre_of(x, y))
+    }
+
+    /// The pixel that holds a position, which is clamped to the edges.
+    #[kernel]
+    pub fn under(&self, place: Vec2<F>) -> GBufferSample<F> {
+        let (texel, centre) = self.geometry.under(place);
+        self.decode(texel, centre)
+    }
+
+    #[kernel]
+    fn decode(&self, texel: Vec4<F>, centre: Vec2<F>) -> GBufferSample<F> {
         let flat = vec2(texel.y - NORMAL_OFFSET, texel.z - NORMAL_OFFSET);
         let scale = F::from(2.0) / (flat.dot(flat) + 1.0);
         let normal = vec3(flat.x * scale, flat.y * scale, scale.complement());

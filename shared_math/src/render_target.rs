@@ -43,6 +43,26 @@ impl<'a, F: Real> Hdr<'a, F> {
         read(self.pixels, self.index(x, y))
     }
 
+    /// The centre of the pixel that [`at`](Self::at) reads.
+    #[kernel]
+    pub(crate) fn centre_of(&self, x: Int<F>, y: Int<F>) -> Vec2<F> {
+        pixel_centre(x.within(0, self.size[0] - 1), y.within(0, self.size[1] - 1))
+    }
+
+    /// The pixel that holds a position, and its centre.
+    #[kernel]
+    pub(crate) fn under(&self, place: Vec2<F>) -> (Vec4<F>, Vec2<F>) {
+        let last = self.size() - Vec2::all(1.0);
+        let [x, y]: [Int<F>; 2] = each(|axis| place.to_array()[axis].to_index(last.to_array()[axis]));
+        (read(self.pixels, y * self.size[0] + x), pixel_centre(x, y))
+    }
+
+    /// The same as [`at`](Self::at), and quicker where the lanes are a run of one line.
+    #[kernel]
+    pub(crate) fn in_line(&self, x: Int<F>, y: Int<F>) -> Vec4<F> {
+        self.run::<1>(x, y)[0]
+    }
+
     /// `K` consecutive pixels from (`x`, `y`). Quicker than [`at`](Self::at) when neighbouring lanes are `K` apart.
     #[kernel]
     pub(crate) fn run<const K: usize>(&self, x: Int<F>, y: Int<F>) -> [Vec4<F>; K] {

@@ -26,14 +26,14 @@ pub fn blur<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x,
     let pass: Blur<Uniform<F>> = records.get::<F, _>(row);
     let g_buffer = GBuffer::<F>::new(records).other(records, pass.guide);
     let source = g_buffer.target(records, pass.source);
-    let own = g_buffer.at(x, y);
+    let own = g_buffer.in_line(x, y);
     let Vec2 { x: sharp, y: rough } = Vec2::<F>::splat(pass.roughness);
-    let middle = source.at(x, y);
+    let middle = source.in_line(x, y);
     let strength = ((own.roughness - sharp) / (rough - sharp)).saturate();
     let is_outline = when_uniform(pass.softens_outlines, false.into(), || {
         let [before, after]: [F; 2] = each(|side| {
             let [across, down] = each(|axis| Int::splat(pass.step[axis] * (2 * side as i32 - 1)));
-            (source.at(x + across, y + down).w - middle.w).abs()
+            (source.in_line(x + across, y + down).w - middle.w).abs()
         });
         before.at_least(after).greater(0.1)
     });
@@ -42,7 +42,7 @@ pub fn blur<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x,
             let offset = tap - 2 + (tap >> 1);
             let x = x + Int::splat(offset * pass.step[0]);
             let y = y + Int::splat(offset * pass.step[1]);
-            let other = g_buffer.at(x, y);
+            let other = g_buffer.in_line(x, y);
             let share = F::splat(offset.to_real().abs() * -0.5 + 1.5);
             let finish = when_uniform(pass.roughness.y.greater(0.0), F::from(1.0), || {
                 (F::from(2.0) - (other.roughness - own.roughness).abs() * 10.0).saturate()
@@ -50,7 +50,7 @@ pub fn blur<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x,
             let weight = g_buffer.bilateral_weight(own, other)
                 * finish
                 * (strength * share).at_least(is_outline.then_real(share - 0.5));
-            (change + (source.at(x, y) - middle) * weight, total + weight)
+            (change + (source.in_line(x, y) - middle) * weight, total + weight)
         });
         middle + change * total.inverse()
     })

@@ -85,8 +85,9 @@ struct Search<F: Real> {
 impl<F: Real> ViewRay<F> {
     /// `side` is 1 for the faces that are seen, and -1 for the others.
     #[kernel]
-    fn plane(self, g_buffer: &GBuffer<'_, F>, side: f32, place: Vec2<F>) -> Plane<F> {
-        let seen = g_buffer.at(place.x.floor().to_int(), place.y.floor().to_int());
+    fn plane(self, g_buffer: &GBuffer<'_, F>, side: f32, active: Mask<F>, place: Vec2<F>) -> Plane<F> {
+        // Most of the time goes to cache misses, so idle lanes all read one pixel.
+        let seen = g_buffer.under(active.select(place, Vec2::all(0.0)));
         Plane {
             height: seen.normal.dot(self.origin - seen.position) * side,
             descent: seen.normal.dot(self.direction) * -side,
@@ -104,11 +105,11 @@ impl<F: Real> ViewRay<F> {
         let Search { hit, .. } = repeat_while(
             Search { known: plane, reach: F::from(1.0), ..Search::zeroed() },
             |search| active & is_crossed & !search.hit.found & search.round.less(REFINEMENTS),
-            |Search { known, reach, round, .. }, _| {
+            |Search { known, reach, round, .. }, active| {
                 let distance = (known.height / known.descent).within(0.0, self.settings.max_distance);
                 let point = self.origin + self.direction * distance;
                 let place = g_buffer.project(point);
-                let next = self.plane(g_buffer, side, known.place.mix(place, reach));
+                let next = self.plane(g_buffer, side, active, known.place.mix(place, reach));
                 let allowed = distance * self.settings.cone;
                 let is_near =
                     |plane: Plane<F>| (point.z - plane.depth).abs().less(plane.depth * DEEPEST_PLANE + allowed);
@@ -173,11 +174,11 @@ pub fn march<F: Real>(
             let next = step_at(step);
             let span = vec2(before, next.y);
             let place = start + travel * here.x;
-            let plane = ray.plane(front, 1.0, place);
+            let plane = ray.plane(front, 1.0, active, place);
             let hit = ray.hit(front, 1.0, active, plane, span);
             let is_hidden = active & !hit.found & plane.depth.greater(0.0) & plane.height_at(here.y).less(0.0);
             let hit = when(is_hidden, hit, || {
-                let behind = ray.plane(back, -1.0, place);
+                let behind = ray.plane(back, -1.0, is_hidden, place);
                 let hit = ray.hit(back, -1.0, is_hidden, behind, span);
                 // It has come in between the two at an outline, where neither has a pixel.
                 let depth = origin.z + direction.z * here.y;

@@ -21,6 +21,7 @@ use strum::{EnumCount, IntoStaticStr, VariantArray};
 use crate::g_buffer::Finish;
 use crate::lighting::Lighting;
 use crate::material::Materials;
+use crate::records::Records;
 
 /// A screen-space or traced effect. They run in this order, and a later reflection is composited over an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumCount, IntoStaticStr, VariantArray)]
@@ -79,6 +80,12 @@ impl ScreenEffect {
         matches!(self, Self::Ssgi | Self::Ssr)
     }
 
+    /// Whether it casts rays into the scene. The others read render targets alone.
+    #[inline(always)]
+    pub fn is_traced(self) -> bool {
+        matches!(self, Self::EnvironmentShadows | Self::RayReflections)
+    }
+
     /// One pixel of its result. Its settings are the record at `row`.
     #[kernel]
     pub fn run<F: Real>(
@@ -92,10 +99,24 @@ impl ScreenEffect {
             Self::EnvironmentShadows => {
                 out_of_line(|| environment_shadows::environment_shadows(lighting, materials, row, pixel))
             }
-            Self::Ssao => out_of_line(|| ssao::ssao(&materials.records, row, pixel)),
-            Self::Ssgi => out_of_line(|| ssgi::ssgi(&materials.records, row, pixel)),
             Self::RayReflections => out_of_line(|| ray_reflections::through_bvh(lighting, materials, row, pixel)),
-            Self::Ssr => out_of_line(|| ssr::ssr(&materials.records, row, pixel)),
+            Self::Ssao | Self::Ssgi | Self::Ssr => self.run_on_screen(&materials.records, row, pixel),
+        }
+    }
+
+    /// Likewise, for one that is not [traced](Self::is_traced).
+    #[kernel]
+    pub fn run_on_screen<F: Real>(
+        self,
+        records: &Records<'_, F::Memory>,
+        row: Int<Uniform<F>>,
+        pixel: [Int<F>; 2],
+    ) -> Vec4<F> {
+        match self {
+            Self::Ssao => out_of_line(|| ssao::ssao(records, row, pixel)),
+            Self::Ssgi => out_of_line(|| ssgi::ssgi(records, row, pixel)),
+            Self::Ssr => out_of_line(|| ssr::ssr(records, row, pixel)),
+            Self::EnvironmentShadows | Self::RayReflections => unreachable!("it needs the scene"),
         }
     }
 }

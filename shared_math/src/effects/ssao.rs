@@ -116,7 +116,7 @@ impl<F: Real> HorizonSearch<'_, '_, F> {
         repeat(STEPS.into(), open, |step, highest| {
             let progress = (F::splat(step.to_real()) + jitter) * (1.0 / STEPS as f32);
             let place = self.centre + heading * (progress * (progress * 0.6 + 0.4) * self.pixels + FIRST_STEP);
-            let other = self.g_buffer.at(place.x.floor().to_int(), place.y.floor().to_int()).position;
+            let other = self.g_buffer.under(place).position;
             let offset = other - self.position;
             let distance = offset.dot(offset).sqrt().at_least(1e-30);
             let nearness = (F::from(4.0) - distance * 4.0 / self.radius).saturate();

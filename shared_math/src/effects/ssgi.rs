@@ -52,7 +52,7 @@ pub fn ssgi<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, [x,
                 let spread = hit.distance * CONE / g_buffer.pixel_at(own.position.z);
                 let [before, color, after] = each(|tap| {
                     let place = hit.place + Vec2::all(spread * (tap as f32 - 1.0));
-                    lit.at(place.x.floor().to_int(), place.y.floor().to_int()).xyz()
+                    lit.under(place).0.xyz()
                 });
                 // Clamp fireflies: a bright spot far smaller than the cone would leave a blotch wherever a ray hit it.
                 let most = before.greatest().at_least(after.greatest()).at_least(exposure.inverse());

@@ -44,7 +44,7 @@ pub fn ssr<F: Real>(records: &Records<'_, F::Memory>, row: Int<Uniform<F>>, pixe
             let inside = (centre - (hit.place - centre).map(|axis| axis.abs())) * (centre.y * (2.0 * EDGE)).inverse();
             let weight = inside.x.at_most(inside.y).saturate() * fade_out(hit.distance, max_distance);
             let lit = g_buffer.target(records, settings.lit);
-            lit.at(hit.place.x.floor().to_int(), hit.place.y.floor().to_int()).xyz().extend(1.0) * weight
+            lit.under(hit.place).0.xyz().extend(1.0) * weight
         })
     })
 }

@@ -80,7 +80,10 @@ pub fn background<F: Real>(bindings: &Bindings<'_, F::Memory>, x: Int<F>, y: Int
     if bindings.features.g_buffer.is_some() {
         return Vec4::all(0.0);
     }
-    let sky = sky(bindings, x, y);
+    let sky = match bindings.features.skybox {
+        true => skybox(bindings, x, y),
+        false => Vec4::splat(bindings.records.environment::<F>().background),
+    };
     let behind = if bindings.features.floor { under_floor(&bindings.records, sky, [x, y]) } else { sky };
     match bindings.features.lighting.fog {
         Some(method) => {
@@ -90,12 +93,9 @@ pub fn background<F: Real>(bindings: &Bindings<'_, F::Memory>, x: Int<F>, y: Int
     }
 }
 
+/// The environment, as the pixel (`x`, `y`) sees it.
 #[kernel]
-fn sky<F: Real>(bindings: &Bindings<'_, F::Memory>, x: Int<F>, y: Int<F>) -> Vec4<F> {
-    let environment = bindings.records.environment::<F>();
-    if !bindings.features.skybox {
-        return Vec4::splat(environment.background);
-    }
+pub fn skybox<F: Real>(bindings: &Bindings<'_, F::Memory>, x: Int<F>, y: Int<F>) -> Vec4<F> {
     let rays = bindings.records.camera::<F>().rays;
     let centre = vec2(x.to_real(), y.to_real()).map(|axis| (axis + 0.5) * SUBPIXELS as f32);
     let ray = vec3(centre.x, centre.y, F::from(1.0)).transformed(each(|row| Vec3::splat(rays[row])));
