@@ -138,14 +138,14 @@ impl Alteration {
 }
 
 fn with_green_flipped(chain: &MipChain) -> MipChain {
-    let mut words = Vec::clone(&chain.words);
+    let mut words = Vec::clone(chain.words());
     match chain.float {
         true => {
             bytemuck::cast_slice_mut::<_, [f32; 4]>(&mut words).iter_mut().for_each(|texel| texel[1] = 1.0 - texel[1])
         }
         false => words.iter_mut().for_each(|texel| *texel ^= 0xFF00),
     }
-    MipChain { words: Arc::new(words), levels: chain.levels.clone(), blocks: None, ..*chain }
+    chain.with_words(words)
 }
 
 impl Alteration {

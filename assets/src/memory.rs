@@ -2,6 +2,8 @@
 //!
 //! A failed allocation aborts the process. Worse, Linux grants more than it has, and kills the process once that is used.
 
+use std::cell::Cell;
+
 use crate::error::Fault;
 
 /// Less than this is not worth asking the system about.
@@ -9,8 +11,23 @@ const NEGLIGIBLE: u64 = 32 << 20;
 /// For what no estimate counts: bins of triangles, tiles, and the allocator's own.
 const HEADROOM: u64 = 64 << 20;
 
+thread_local! {
+    static IS_REPEATING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Does again what has passed its checks before, and was charged for then. So it cannot fail this time.
+pub(crate) fn repeating<T>(work: impl FnOnce() -> T) -> T {
+    IS_REPEATING.set(true);
+    let result = work();
+    IS_REPEATING.set(false);
+    result
+}
+
 /// Fails unless the process can have so many more bytes, and charges them to any job. `what` says what needs them.
 pub fn check(bytes: u64, what: impl FnOnce() -> String) -> Result<(), Fault> {
+    if IS_REPEATING.get() {
+        return Ok(());
+    }
     crate::job::charge(bytes);
     if bytes < NEGLIGIBLE {
         return Ok(());

@@ -141,6 +141,8 @@ impl CpuRenderer {
                 break;
             }
         }
+        canvas.misses =
+            (0..).zip(misses).filter_map(|(handle, word)| (word.into_inner() != 0).then_some(handle)).collect();
         canvas.trace = trace.into_iter().map(AtomicI32::into_inner).collect();
     }
 }

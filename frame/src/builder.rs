@@ -1,8 +1,10 @@
 //! A frame while it is being built: its records, its pools and its passes so far.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use assets::Blob;
+use assets::image::MipChain;
 use lanes::number::{Row, into_rows, to_rows};
 use lanes::prelude::*;
 use scene::narrow::int;
@@ -23,6 +25,8 @@ pub struct FrameBuilder {
     pub records: Vec<Row>,
     pub rows: Pool,
     pub texels: Pool,
+    /// The images among those that lack levels, by handle.
+    pub partial: HashMap<usize, Arc<MipChain>>,
     pub images: Vec<ImageArray>,
     pub samplers: Option<Samplers>,
     pub code: UserCode,

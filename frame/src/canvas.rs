@@ -107,6 +107,8 @@ pub struct Canvas {
     pub sums: Vec<Word>,
     /// The columns and rows of each rectangle that was not drawn, and so holds nothing of meaning.
     pub skipped: Vec<[Range<usize>; 2]>,
+    /// The handles of the images that lack a level which was wanted.
+    pub misses: Vec<usize>,
     /// Whether hardware ray queries were used.
     pub hardware_rays: bool,
     /// Whether the driver has run users' passes as they were written.
@@ -142,6 +144,7 @@ impl Canvas {
         self.statuses.clear();
         self.sums.clear();
         self.skipped.clear();
+        self.misses.clear();
         self.taps.clear();
         self.findings = Findings::default();
         self.stages.clear();

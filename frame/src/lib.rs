@@ -20,8 +20,11 @@ mod samples;
 pub mod tables;
 mod user_code;
 
+use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
+use assets::image::MipChain;
 use lanes::number::{BufferHandle, Row, Value, into_rows, read};
 use scene::Scene;
 use shared_math::bindings::{Features, UserCode};
@@ -88,6 +91,8 @@ pub struct Frame {
     pub probe: Option<[u32; 2]>,
     /// A pass for the AOVs, which can follow the others.
     pick: Option<Pass>,
+    /// The images that lack levels, by handle.
+    partial: HashMap<usize, Arc<MipChain>>,
 }
 
 /// A draw's triangles, object and material.
@@ -141,7 +146,20 @@ impl Frame {
             passes: builder.passes,
             probe: adjustments.probe,
             pick,
+            partial: builder.partial,
         }
+    }
+
+    /// The bytes that [`decode_missed`](Self::decode_missed) would take.
+    pub fn missed_bytes(&self, canvas: &Canvas) -> u64 {
+        canvas.misses.iter().map(|handle| self.partial[handle].whole_bytes() as u64).sum()
+    }
+
+    /// Decodes the images that lacked a level while it was drawn. If there were any, its picture is wrong, and a new frame
+    /// has those levels.
+    pub fn decode_missed(&self, canvas: &Canvas) -> bool {
+        records::materials::decode_whole(canvas.misses.iter().map(|handle| self.partial[handle].clone()).collect());
+        !canvas.misses.is_empty()
     }
 
     /// The first of its records.

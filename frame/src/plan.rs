@@ -35,6 +35,9 @@ pub struct Adjustments {
     pub furnace: Option<usize>,
     /// Adds the [AOVs](shared_math::shading::aov), with this kind of depth.
     pub aovs: Option<AovDepth>,
+    /// Lets textures lack the levels that are not at hand. Only the CPU path can draw such a frame, and its picture counts only
+    /// if there are no [misses](crate::Frame::decode_missed).
+    pub partial_textures: bool,
 }
 
 /// What the depth among the AOVs is.

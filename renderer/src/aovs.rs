@@ -68,8 +68,11 @@ impl Renderer {
             Some(gpu) => gpu.follow_with(frame, pass, canvas)?,
             None => on_pool(|| cpu.follow_with(frame, pass, canvas)),
         }
-        *drawn = revision;
-        let (depth, id, normal) = canvas.picked;
+        if self.decode_missed()? {
+            return self.pick(scene, pixel);
+        }
+        self.drawn = revision;
+        let (depth, id, normal) = self.canvas.picked;
         let distance = f64::from(depth) + scene.camera.setback;
         let position = scene.camera.unproject(DVec2::from(pixel.map(f64::from)) + 0.5, distance, size).as_vec3();
         Ok(scene.identify(id).map(|identity| Pick { identity, position, normal: normal.into() }))

@@ -244,7 +244,7 @@ impl Renderer {
             .or_else(|| (scene.settings.image.exposure == Exposure::Auto).then(|| self.meter(scene)));
         let is_native = self.wants_native && !scene.passes.is_empty() && !adjustments.without_post;
         let samplers = self.gpu.as_ref().filter(|_| !is_native).map(Gpu::samplers);
-        let adjustments = Adjustments { exposure, samplers, ..adjustments };
+        let adjustments = Adjustments { exposure, samplers, partial_textures: self.gpu.is_none(), ..adjustments };
         let last = std::mem::take(&mut self.frame);
         self.frame = on_pool(|| last.followed_by(scene, adjustments));
         change(&mut self.frame);
@@ -258,6 +258,9 @@ impl Renderer {
         // If the frame is stopped, the path keeps none.
         self.working_bytes = 0;
         let drawn = if is_native { self.run_natively(wanted) } else { self.run_in_batches(wanted) };
+        if self.decode_missed()? {
+            return self.draw_changed(scene, wanted, adjustments, change);
+        }
         if self.canvas.findings.is_suspect {
             self.diagnose(scene, adjustments);
         }
@@ -306,6 +309,14 @@ impl Renderer {
         Ok(working)
     }
 
+    /// Decodes the textures of which the last frame wanted a level that they lack. Returns whether it must be drawn again.
+    pub(crate) fn decode_missed(&self) -> Result<bool, Error> {
+        let Self { frame, canvas, .. } = self;
+        assets::memory::check(frame.missed_bytes(canvas), || "the finest levels of its textures".into())
+            .map_err(|fault| Error::Usage(fault.to_string()))?;
+        Ok(frame.decode_missed(canvas))
+    }
+
     fn fall_back(&mut self, error: &Error) {
         self.gpu = None;
         self.fallback = Some(NoGpu::Failed(error.to_string()));
@@ -345,10 +356,12 @@ impl Renderer {
     /// The exposure that suits a scene. The CPU path meters for both paths, so that they get the same number.
     #[doc(hidden)]
     pub fn meter(&mut self, scene: &Scene) -> f64 {
-        let frame = on_pool(|| Frame::new(scene, Adjustments { draft: true, ..Adjustments::default() }));
+        let frame = on_pool(|| {
+            Frame::new(scene, Adjustments { draft: true, partial_textures: true, ..Adjustments::default() })
+        });
         let mut draft = Canvas::default();
         self.drawn = None;
         on_pool(|| self.cpu.render(&frame, Outputs { linear: true, ..Outputs::default() }, &mut draft));
-        suitable_stops(&draft.linear)
+        if frame.decode_missed(&draft) { self.meter(scene) } else { suitable_stops(&draft.linear) }
     }
 }

@@ -244,7 +244,7 @@ impl Library {
             Content::Font(font) => font.bytes().len(),
             // Its syntax tree is some tens of times its text.
             Content::Shader(shader) => 32 * shader.source().text().len(),
-            Content::Texture(chain) => 4 * chain.words.len(),
+            Content::Texture(chain) => chain.whole_bytes(),
             // Its prefiltered cube is about as large as its map.
             Content::Environment(map) => 2 * size_of_val(&map.map[..]),
         };

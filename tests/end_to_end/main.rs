@@ -64,6 +64,7 @@ mod refusals;
 mod repairs;
 mod reports;
 mod repository;
+mod residency;
 mod retained;
 mod review;
 mod rust_tests;
@@ -185,6 +186,8 @@ fn main() -> std::process::ExitCode {
         recall::TESTS,
         accounting::TESTS,
         repository::TESTS,
+        residency::TESTS,
+        changed_since::TESTS,
         rust_tests::TESTS,
         verdicts::TESTS,
         #[cfg(feature = "gpu")]

@@ -1,7 +1,6 @@
 //! Buffers, buffer views and the URIs that they come from.
 
-use std::borrow::Cow;
-
+use bytes::Bytes;
 use data_url::DataUrl;
 use percent_encoding::percent_decode_str;
 
@@ -22,25 +21,25 @@ pub struct Buffers<'a> {
     pub stored_bytes: usize,
     /// Counts every reading of an accessor.
     pub reads: Budget,
-    data: List<Data<'a>>,
+    data: List<Data>,
     /// For each view that is compressed, what it decodes to.
-    inflated: List<Option<Vec<u8>>>,
+    inflated: List<Option<Bytes>>,
 }
 
 #[derive(Default)]
-struct Data<'a> {
-    bytes: Cow<'a, [u8]>,
+struct Data {
+    bytes: Bytes,
     /// Set if there are fewer than the buffer claims. That matters only to a view on the missing ones.
     cut_short: Option<Fault>,
 }
 
 impl<'a> Buffers<'a> {
-    pub fn load(document: &Document<'a>, binary: Option<&'a [u8]>) -> Result<Self, Fault> {
+    pub fn load(document: &Document<'a>, binary: Option<Bytes>) -> Result<Self, Fault> {
         let Document { root, notes, .. } = *document;
         let budget = Budget::default();
         let data = root.buffers.map(|index, buffer| {
             budget.check(BYTES)?;
-            let data = Data::load(document, index, buffer, binary.filter(|_| index == 0))?;
+            let data = Data::load(document, index, buffer, binary.clone().filter(|_| index == 0))?;
             budget.spend(data.bytes.len(), BYTES).map(|()| data)
         });
         let stored_bytes = data.sound().map(|(_, data)| data.bytes.len()).sum();
@@ -50,7 +49,7 @@ impl<'a> Buffers<'a> {
             budget.check(BYTES)?;
             let source = buffers.slice(meshopt.buffer, meshopt.byte_offset, meshopt.byte_length)?;
             let decoded = compression::meshopt(meshopt, source)?;
-            budget.spend(decoded.len(), BYTES).map(|()| decoded)
+            budget.spend(decoded.len(), BYTES).map(|()| decoded.into())
         };
         buffers.inflated = root.buffer_views.map(|_, view| view.extensions.either().map(inflate).transpose());
         budget.check(BYTES).map(|()| buffers)
@@ -59,7 +58,7 @@ impl<'a> Buffers<'a> {
     /// Those of a file whose only buffer has these bytes.
     #[cfg(test)]
     pub fn of_bytes(root: &'a schema::Root, notes: &'a Notes, bytes: &'a [u8]) -> Self {
-        let data = List::of("buffer", Data { bytes: bytes.into(), cut_short: None });
+        let data = List::of("buffer", Data { bytes: Bytes::copy_from_slice(bytes), cut_short: None });
         let inflated = root.buffer_views.map(|_, _| Ok(None));
         Self { root, notes, stored_bytes: bytes.len(), reads: Budget::default(), data, inflated }
     }
@@ -70,6 +69,15 @@ impl<'a> Buffers<'a> {
         let inflated = self.inflated.get(index)?.as_deref();
         let bytes = inflated.map_or_else(|| self.stored(index, view), Ok);
         Ok((bytes.map_err(|fault| fault.within(format!("buffer view {index}")))?, view.byte_stride))
+    }
+
+    /// A view's bytes, to keep. They keep all of their buffer.
+    pub fn shared_view(&self, index: usize) -> Result<Bytes, Fault> {
+        let (view, _) = self.view(index)?;
+        match self.inflated.get(index)? {
+            Some(inflated) => Ok(inflated.clone()),
+            None => Ok(self.data.get(self.root.buffer_views.get(index)?.buffer)?.bytes.slice_ref(view)),
+        }
     }
 
     /// A view that runs past the end of a whole buffer ends with it. What reads the view finds whether that is enough.
@@ -92,20 +100,15 @@ impl<'a> Buffers<'a> {
     }
 }
 
-impl<'a> Data<'a> {
-    fn load(
-        document: &Document,
-        index: usize,
-        buffer: &schema::Buffer,
-        binary: Option<&'a [u8]>,
-    ) -> Result<Self, Fault> {
+impl Data {
+    fn load(document: &Document, index: usize, buffer: &schema::Buffer, binary: Option<Bytes>) -> Result<Self, Fault> {
         // Its content is there only for readers that cannot decode the views on it.
         if buffer.extensions.either().is_some_and(|meshopt| meshopt.fallback) {
             return Ok(Self::default());
         }
         let (bytes, file) = match (&buffer.uri, binary) {
-            (Some(uri), _) => fetch(document, uri).map(|(bytes, file)| (Cow::Owned(bytes), file))?,
-            (None, Some(binary)) => (Cow::Borrowed(binary), None),
+            (Some(uri), _) => fetch(document, uri).map(|(bytes, file)| (bytes.into(), file))?,
+            (None, Some(binary)) => (binary, None),
             (None, None) => return Err(invalid!("it has no `uri`, and no binary chunk stands for it")),
         };
         let cut_short = (bytes.len() < buffer.byte_length).then(|| {

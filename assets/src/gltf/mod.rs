@@ -24,6 +24,8 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use bytes::Bytes;
+
 use crate::error::{Fault, SceneError, invalid};
 use crate::id::AssetId;
 use crate::limits;
@@ -79,7 +81,7 @@ impl Budget {
 }
 
 pub fn load(source: &dyn AssetSource, id: &AssetId) -> Result<Model, SceneError> {
-    read(source, id, &source::read(source, id)?).map_err(|fault| fault.in_file(id))
+    read(source, id, &source::read(source, id)?.into()).map_err(|fault| fault.in_file(id))
 }
 
 /// The hash of a model's own file, and the files that it refers to. None of those is read.
@@ -104,14 +106,14 @@ pub fn inputs(source: &dyn AssetSource, id: &AssetId) -> Result<Vec<Input>, Scen
     std::iter::once(Ok((id.clone(), hash))).chain(others).collect()
 }
 
-fn read(source: &dyn AssetSource, id: &AssetId, bytes: &[u8]) -> Result<Model, Fault> {
+fn read(source: &dyn AssetSource, id: &AssetId, bytes: &Bytes) -> Result<Model, Fault> {
     let notes = &Notes::default();
     let container = container::parse(bytes, notes)?;
     let root = &container.root;
     extensions::check(root, notes)?;
     let inputs = Mutex::new(BTreeMap::from([((id.clone(), container.hash), container.length)]));
     let document = Document { source, id, root, materials: &materials::describe_all(root, notes), notes, inputs };
-    let buffers = buffers::Buffers::load(&document, container.binary.map(|range| &bytes[range]))?;
+    let buffers = buffers::Buffers::load(&document, container.binary.map(|range| bytes.slice(range)))?;
     let (materials, meshes) = rayon::join(|| textures::load(&document, &buffers), || meshes::load(&document, &buffers));
     let mut model = Model {
         file: Some(id.clone()),

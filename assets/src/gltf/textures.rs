@@ -9,10 +9,12 @@ use super::buffers::{Buffers, fetch};
 use super::materials::UntexturedMaterial;
 use super::{Budget, Document, schema};
 use crate::error::{Fault, invalid};
-use crate::image::{Image, MipChain, Usage};
+use crate::image::{Encoded, Image, MipChain, Usage};
 use crate::model::{Filter, List, Material, Sampler, TextureUse, Wrap};
 
 const BYTES: &str = "bytes of images";
+/// What a model's images share equally once it is loaded. The levels that do not fit are decoded when a frame reads them.
+const RESIDENT_BYTES: usize = 128 << 20;
 
 /// Decoded images, by index and usage.
 type Images = BTreeMap<(usize, Usage), Result<Arc<MipChain>, Fault>>;
@@ -50,25 +52,24 @@ fn mip_chain(
 ) -> Result<MipChain, Fault> {
     // Once the budget is spent, the images that remain are refused without being decoded.
     budget.check(BYTES)?;
-    let image = decode(document, buffers, document.root.images.get(index)?);
-    let image = image.map_err(|fault| fault.within(format!("image {index}")))?;
+    let decoded = decode(document, buffers, document.root.images.get(index)?);
+    let (file, image) = decoded.map_err(|fault| fault.within(format!("image {index}")))?;
     budget.count(4 * image.words.len(), BYTES)?;
     for warning in image.warnings_as_texture(usage) {
         document.notes.warn(format!("image {index}: {warning}"));
     }
     image.repairs.iter().for_each(|repair| document.notes.repair(format!("images[{index}]"), repair));
-    Ok(MipChain::new(image, usage))
+    Ok(MipChain::new(image, usage).within(RESIDENT_BYTES / document.root.images.count(), file, usage))
 }
 
-fn decode(document: &Document, buffers: &Buffers, image: &schema::Image) -> Result<Image, Fault> {
-    match image {
-        schema::Image { uri: Some(uri), .. } => match fetch(document, uri)? {
-            (bytes, Some(file)) => Ok(Image::decode_file(&file, &bytes)?),
-            (bytes, None) => Image::decode(&bytes),
-        },
-        schema::Image { buffer_view: Some(view), .. } => Image::decode(buffers.view(*view)?.0),
-        _ => Err(invalid!("it has neither a `uri` nor a `bufferView`")),
-    }
+fn decode(document: &Document, buffers: &Buffers, image: &schema::Image) -> Result<(Encoded, Image), Fault> {
+    let (bytes, name) = match image {
+        schema::Image { uri: Some(uri), .. } => fetch(document, uri).map(|(bytes, name)| (bytes.into(), name))?,
+        schema::Image { buffer_view: Some(view), .. } => (buffers.shared_view(*view)?, None),
+        _ => return Err(invalid!("it has neither a `uri` nor a `bufferView`")),
+    };
+    let decoded = Encoded::new(bytes, name.as_ref()).and_then(|file| file.decode().map(|image| (file, image)));
+    decoded.map_err(|fault| if let Some(name) = &name { fault.in_file(name).into() } else { fault })
 }
 
 fn convert(document: &Document, images: &Images, described: &UntexturedMaterial) -> Result<Material, Fault> {

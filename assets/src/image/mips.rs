@@ -1,14 +1,18 @@
 //! Mip chains. Each texel is the mean, in linear light, of the area that it covers in the level above.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
+use bytes::Bytes;
 use lanes::color::{srgb_decode_byte, srgb_encode, to_byte};
 use lanes::elementary::smoothstep;
 use lanes::number::{Real, Word};
 use rayon::prelude::*;
 
+use super::codec::Codec;
 use super::{Blocks, Depth, Image};
-use crate::Blob;
+use crate::error::Fault;
+use crate::id::AssetId;
+use crate::{Blob, memory};
 
 /// What a material takes an image for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,7 +30,9 @@ pub enum Usage {
 pub struct MipChain {
     /// That of its file.
     pub format: &'static str,
-    pub words: Blob,
+    /// All levels, or all but those that are `dropped`.
+    kept: Blob,
+    dropped: Option<Dropped>,
     pub float: bool,
     pub srgb: bool,
     /// The first texel and the size of each level.
@@ -34,7 +40,79 @@ pub struct MipChain {
     pub blocks: Option<Blocks>,
 }
 
+/// An image's file, which can be kept to decode it again.
+pub struct Encoded {
+    codec: Codec,
+    bytes: Bytes,
+}
+
+impl Encoded {
+    /// `file` is its name, if it has one.
+    pub fn new(bytes: Bytes, file: Option<&AssetId>) -> Result<Self, Fault> {
+        Ok(Self { codec: file.map_or_else(|| Codec::of_bytes(&bytes), |file| Codec::of_file(file, &bytes))?, bytes })
+    }
+
+    pub fn decode(&self) -> Result<Image, Fault> {
+        self.codec.image(&self.bytes)
+    }
+}
+
+impl std::fmt::Debug for Encoded {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{} bytes", self.bytes.len())
+    }
+}
+
+/// The finest levels of a chain, which few frames read.
+#[derive(Debug)]
+struct Dropped {
+    count: usize,
+    file: Encoded,
+    usage: Usage,
+    whole: OnceLock<Blob>,
+}
+
 impl MipChain {
+    /// Every level's texels in turn. That decodes the image again, if it lacks any.
+    pub fn words(&self) -> &Blob {
+        let Some(Dropped { file, usage, whole, .. }) = &self.dropped else { return &self.kept };
+        // No lock is held meanwhile, since the thread may run other tasks that want these very words.
+        whole.get().unwrap_or_else(|| {
+            let image = memory::repeating(|| file.decode()).expect("it has been decoded before");
+            let words = Self::new(image, *usage).kept;
+            whole.get_or_init(|| words)
+        })
+    }
+
+    /// The finest level that needs no decoding, and the texels from there on.
+    pub fn at_hand(&self) -> (usize, &Blob) {
+        let missing = self.dropped.as_ref().filter(|dropped| dropped.whole.get().is_none());
+        missing.map_or_else(|| (0, self.words()), |dropped| (dropped.count, &self.kept))
+    }
+
+    /// The bytes of all its levels.
+    pub fn whole_bytes(&self) -> usize {
+        let (last, _) = self.levels[self.levels.len() - 1];
+        (last + 1) * if self.float { 16 } else { 4 }
+    }
+
+    /// Drops the levels that it has no room for in so many bytes, if the file that it was made from is the smaller by far.
+    pub fn within(self, room: usize, file: Encoded, usage: Usage) -> Self {
+        let fits = |&(first, _): &(usize, _)| 4 * (self.kept.len() - first) <= room;
+        let count = self.levels.iter().position(fits).unwrap_or(self.levels.len() - 1);
+        let (first, _) = self.levels[count];
+        if self.float || 4 * first < 2 * file.bytes.len() {
+            return self;
+        }
+        let dropped = Dropped { count, file, usage, whole: OnceLock::new() };
+        Self { kept: self.kept[first..].to_vec().into(), dropped: Some(dropped), ..self }
+    }
+
+    /// One like it with other texels.
+    pub fn with_words(&self, words: Vec<Word>) -> Self {
+        Self { kept: words.into(), dropped: None, levels: self.levels.clone(), blocks: None, ..*self }
+    }
+
     /// Keeps the levels that the file has, and makes the rest.
     pub fn new(mut image: Image, usage: Usage) -> Self {
         let stored = image.levels as usize;
@@ -73,7 +151,15 @@ impl MipChain {
                 reduce_bytes(source, source_size, target, size, if srgb { &SRGB } else { &LINEAR });
             }
         }
-        Self { format: image.format, words: Arc::new(words), float, srgb: srgb && !float, levels, blocks: image.blocks }
+        Self {
+            format: image.format,
+            kept: Arc::new(words),
+            dropped: None,
+            float,
+            srgb: srgb && !float,
+            levels,
+            blocks: image.blocks,
+        }
     }
 
     /// White, with an alpha that falls smoothly from the middle to the edges.

@@ -25,7 +25,7 @@ use meaning::CodePoints;
 pub use blocks::{Blocks, Compression};
 pub use codec::has_image_extension;
 pub use contents::{Contents, Plane, Tags, Texels};
-pub use mips::{MipChain, Usage};
+pub use mips::{Encoded, MipChain, Usage};
 
 /// How an image's texels are stored. Each has four channels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

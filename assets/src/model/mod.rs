@@ -219,7 +219,7 @@ impl Model {
     pub fn bytes(&self) -> usize {
         let meshes = self.parts_in_all_variants().map(|part| (Arc::as_ptr(&part.mesh).addr(), part.mesh.bytes()));
         let images = self.materials.sound().flat_map(|(_, material)| material.textures.iter().flatten());
-        let images = images.map(|used| (Arc::as_ptr(&used.image).addr(), used.image.words.len() * 4));
+        let images = images.map(|used| (Arc::as_ptr(&used.image).addr(), used.image.whole_bytes()));
         meshes.chain(images).collect::<HashMap<_, _>>().into_values().sum()
     }
 

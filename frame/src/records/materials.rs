@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use assets::Blob;
 use assets::image::{MipChain, Usage};
 use assets::model::{Filter, Material, Sampler, TextureSlot, TextureUse, Wrap};
 use lanes::prelude::*;
+use rayon::prelude::*;
 use scene::narrow::{int, real, vector};
 use scene::shaders::{MaterialProgram, SceneValues};
 use scene::world::Body;
@@ -23,6 +25,14 @@ use crate::plan::Plan;
 pub fn write_all(plan: Plan, first: usize, builder: &mut FrameBuilder) {
     let contents = &plan.scene.contents;
     let anisotropy = plan.scene.settings.image.anisotropy;
+    // A miss costs a second frame, and the path tracer's are too long for that.
+    let may_be_partial = plan.adjustments.partial_textures && !plan.is_path_traced();
+    if !may_be_partial {
+        let slots = contents.objects.iter().flat_map(|(_, object)| &object.materials);
+        let images = slots.flat_map(|&slot| contents.materials[slot].textures.iter().flatten()).map(|used| &used.image);
+        let partial = images.filter(|image| image.at_hand().0 > 0).map(|image| (Arc::as_ptr(image), image.clone()));
+        decode_whole(HashMap::<_, _>::from_iter(partial).into_values().collect());
+    }
     let mut writer = Writer {
         builder,
         anisotropy,
@@ -39,13 +49,28 @@ pub fn write_all(plan: Plan, first: usize, builder: &mut FrameBuilder) {
     }
 }
 
+/// Gives images the levels that they lack.
+pub fn decode_whole(images: Vec<Arc<MipChain>>) {
+    if !images.is_empty() {
+        assets::job::abandonable(move || images.par_iter().with_max_len(1).for_each(|image| _ = image.words()));
+    }
+}
+
+/// The levels of an image that the frame has.
+struct Levels {
+    /// That of the first [`MipLevel`].
+    row: Int<f32>,
+    finest: usize,
+    words: Blob,
+}
+
 struct Writer<'a> {
     builder: &'a mut FrameBuilder,
     anisotropy: u32,
     /// The furnace test has code only for materials with layers.
     forced_lobes: LobeFlags,
     scene_values: SceneValues<'a>,
-    levels: HashMap<*const MipChain, Int<f32>>,
+    levels: HashMap<*const MipChain, Levels>,
     /// Identical texture records share a row, so that a kernel can compare rows and sample only once.
     textures: HashMap<Vec<[i32; 4]>, Int<f32>>,
 }
@@ -137,12 +162,14 @@ impl Writer<'_> {
         builder.features.materials.textures.image_arrays = builder.images.len();
         builder.features.materials.textures.pooled |= sampled.is_none();
         builder.features.materials.textures.floats |= image.float && sampled.is_none();
-        let levels = *self.levels.entry(Arc::as_ptr(image)).or_insert_with(|| {
+        let levels = self.levels.entry(Arc::as_ptr(image)).or_insert_with(|| {
             let row = builder.next_row();
+            let (finest, words) = image.at_hand();
             for &(first, [width, height]) in &image.levels {
+                let first = first.saturating_sub(image.levels[finest].0);
                 builder.push(MipLevel { first: int(first), width: int(width), height: int(height) });
             }
-            row
+            Levels { row, finest, words: words.clone() }
         });
         let mut format = TextureFlags::empty();
         format.set(TextureFlags::FLOAT, image.float);
@@ -150,18 +177,22 @@ impl Writer<'_> {
         let record = Texture {
             image: match sampled {
                 Some((layer, _)) => BufferHandle::new(layer),
-                None if image.float => builder.rows.store(&image.words),
-                None => builder.texels.store(&image.words),
+                None if image.float => builder.rows.store(&levels.words),
+                None => builder.texels.store(&levels.words),
             },
             flags: Flags::from(sampler_flags(used.sampler) | sampled.map_or(format, |(_, flags)| flags)),
-            levels,
-            finest_level: 0.0,
+            levels: levels.row,
+            finest_level: levels.finest as f32,
             last_level: if used.sampler.mipmap.is_some() { (image.levels.len() - 1) as f32 } else { 0.0 },
             size: image.levels[0].1.map(|side| side as f32).into(),
             uv_set: int(used.uv_set),
             anisotropy: int(self.anisotropy as usize),
             transform: used.transform().map(vector),
         };
+        if levels.finest > 0 {
+            builder.features.materials.textures.partial = true;
+            builder.partial.insert(record.image.index(), image.clone());
+        }
         let mut key = Vec::new();
         lanes::number::to_rows(record, &mut key);
         *self.textures.entry(key).or_insert_with(|| builder.push(record))
