@@ -24,6 +24,8 @@ use crate::{GpuError, check_limit};
 
 /// Dispatches whose parameters fit in one submission.
 const PARAM_SLOTS: usize = 1024;
+/// So many are worth a submission of their own.
+const LONG_SUBMISSION: usize = 24;
 const PARAM_ROWS: usize = PARAMS_BYTES as usize / 16;
 /// The size of a workgroup over a list, as `entries/items.wgsl` has it.
 pub const ITEMS_PER_GROUP: usize = 64;
@@ -50,6 +52,8 @@ pub struct Commands<'a> {
     programs: &'a mut Programs,
     resources: &'a mut Resources,
     params: Vec<Row>,
+    /// Whether a kernel has been bound since the last read-back.
+    is_ahead: bool,
     /// The parameters, the records and the draws.
     common: [wgpu::Buffer; 3],
     small_records: bool,
@@ -62,6 +66,12 @@ pub struct BoundKernel {
     pub program: Arc<Program>,
     pub group: wgpu::BindGroup,
     pub offset: u32,
+}
+
+/// The columns and rows of workgroups for a list.
+pub fn groups_for(items: usize) -> [usize; 2] {
+    let groups = items.div_ceil(ITEMS_PER_GROUP);
+    [groups.min(GROUPS_PER_ROW), groups.div_ceil(GROUPS_PER_ROW)]
 }
 
 impl<'a> Commands<'a> {
@@ -111,6 +121,7 @@ impl<'a> Commands<'a> {
             programs,
             resources,
             params: Vec::new(),
+            is_ahead: false,
             common,
             small_records,
             faults: frame.features.user_code.has_wgsl.then(|| Faults::new(gpu)),
@@ -149,14 +160,20 @@ impl<'a> Commands<'a> {
         }
     }
 
+    /// Lets so many kernels be bound before any of them is run.
+    pub fn make_room(&mut self, kernels: usize) {
+        if self.params.len() + kernels * PARAM_ROWS > PARAM_SLOTS * PARAM_ROWS {
+            self.submit();
+        }
+    }
+
     pub fn bind(&mut self, kernel: Kernel, params: impl Value<f32>, own: &[wgpu::BindingResource]) -> BoundKernel {
         debug_assert!(
             self.pass.is_some_and(|pass| Kernel::of_pass(pass).contains(&kernel)),
             "{kernel:?} is not listed"
         );
-        if self.params.len() == PARAM_SLOTS * PARAM_ROWS {
-            self.submit();
-        }
+        self.make_room(1);
+        self.is_ahead = true;
         let first_row = self.params.len();
         to_rows(params, &mut self.params);
         self.params.resize(first_row + PARAM_ROWS, [0; 4]);
@@ -192,8 +209,7 @@ impl<'a> Commands<'a> {
     /// Runs a kernel on at least `items` indices.
     pub fn dispatch(&mut self, kernel: Kernel, params: impl Value<f32>, own: &[wgpu::BindingResource], items: usize) {
         let bound = self.bind(kernel, params, own);
-        let groups = items.div_ceil(ITEMS_PER_GROUP);
-        self.run(&bound, [groups.min(GROUPS_PER_ROW), groups.div_ceil(GROUPS_PER_ROW)]);
+        self.run(&bound, groups_for(items));
     }
 
     /// Runs a kernel on at least `items` indices, each `copies` times.
@@ -208,12 +224,26 @@ impl<'a> Commands<'a> {
         self.run(&bound, [items.div_ceil(ITEMS_PER_GROUP), copies]);
     }
 
-    pub fn run(&mut self, bound: &BoundKernel, [columns, rows]: [usize; 2]) {
-        let Pipeline::Compute(pipeline) = &bound.program.pipeline else { unreachable!("raster kernels are drawn") };
+    pub fn run(&mut self, bound: &BoundKernel, groups: [usize; 2]) {
+        self.run_all([(bound, groups)]);
+    }
+
+    /// Runs some kernels in order. One compute pass for them all takes the host far less time than one for each.
+    pub fn run_all<'b>(&mut self, dispatches: impl IntoIterator<Item = (&'b BoundKernel, [usize; 2])>) {
         let mut pass = self.encoder.begin_compute_pass(&Default::default());
-        pass.set_pipeline(pipeline);
-        pass.set_bind_group(0, &bound.group, &[bound.offset]);
-        pass.dispatch_workgroups(columns as u32, rows as u32, 1);
+        for (bound, [columns, rows]) in dispatches {
+            let Pipeline::Compute(pipeline) = &bound.program.pipeline else { unreachable!("raster kernels are drawn") };
+            pass.set_pipeline(pipeline);
+            pass.set_bind_group(0, &bound.group, &[bound.offset]);
+            pass.dispatch_workgroups(columns as u32, rows as u32, 1);
+        }
+    }
+
+    /// Submits what has been recorded, so that a GPU works on that while the host records more.
+    pub fn submit_if_long(&mut self) {
+        if self.gpu.description.hardware && self.params.len() >= LONG_SUBMISSION * PARAM_ROWS {
+            self.submit();
+        }
     }
 
     pub fn submit(&mut self) {
@@ -225,7 +255,7 @@ impl<'a> Commands<'a> {
 
     /// Runs whatever has been recorded since the last read-back, and updates `needed`.
     pub fn finish(&mut self) -> Result<(), GpuError> {
-        if self.params.is_empty() { Ok(()) } else { self.read_back(&self.status.clone(), 0..0, |_| {}) }
+        if self.is_ahead { self.read_back(&self.status.clone(), 0..0, |_| {}) } else { Ok(()) }
     }
 
     /// Runs everything so far, and hands `receive` some bytes of a buffer. Also updates `needed`.
@@ -254,6 +284,7 @@ impl<'a> Commands<'a> {
         self.needed = std::array::from_fn(|word| {
             self.needed[word].cast_unsigned().max(status[word].cast_unsigned()).cast_signed()
         });
+        self.is_ahead = false;
         self.resumed = Instant::now();
         Ok(())
     }

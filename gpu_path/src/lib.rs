@@ -267,6 +267,7 @@ fn record<'a>(
     canvas: &mut Canvas,
 ) -> Result<(), GpuError> {
     commands.gpu.check()?;
+    commands.submit_if_long();
     commands.pass = Some(pass);
     commands.features = pass.features;
     match &pass.kind {

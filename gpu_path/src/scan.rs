@@ -2,7 +2,7 @@
 
 use frame::int;
 
-use crate::commands::Commands;
+use crate::commands::{Commands, groups_for};
 use crate::kernels::Kernel;
 use crate::kernels::scan::{RUN, ScanLevel};
 
@@ -35,13 +35,12 @@ impl Scan {
     pub fn run(&self, commands: &mut Commands, counts: &wgpu::Buffer) {
         let up = self.levels.iter().map(|level| (Kernel::UpSweep, level));
         let down = self.levels.iter().rev().map(|level| (Kernel::DownSweep, level));
-        for (kernel, level) in up.chain(down) {
-            commands.dispatch(
-                kernel,
-                *level,
-                &[counts.as_entire_binding()],
-                (level.length.get() as usize).div_ceil(RUN),
-            );
-        }
+        commands.make_room(2 * self.levels.len());
+        let bind = |(kernel, level): (_, &ScanLevel<f32>)| {
+            let runs = (level.length.get() as usize).div_ceil(RUN);
+            (commands.bind(kernel, *level, &[counts.as_entire_binding()]), groups_for(runs))
+        };
+        let dispatches = Vec::from_iter(up.chain(down).map(bind));
+        commands.run_all(dispatches.iter().map(|(bound, groups)| (bound, *groups)));
     }
 }
