@@ -6,7 +6,6 @@ use std::time::Instant;
 
 use frame::{Frame, Pass};
 use lanes::number::{BufferHandle, Row, Value, to_rows};
-use lanes::wgsl::Arithmetic;
 use shared_math::bindings::Features;
 use wgpu::BufferUsages as Usage;
 
@@ -17,7 +16,7 @@ use crate::device::Gpu;
 use crate::faults::Faults;
 use crate::kernels::{Inputs, Kernel, STATUS_WORDS};
 use crate::pool::Pool;
-use crate::program::{Pipeline, PipelineKey, Program, Programs};
+use crate::program::{Pipeline, PipelineKey, Program, Programs, has_small_records};
 use crate::resources::Resources;
 use crate::textures::Staging;
 use crate::{GpuError, check_limit};
@@ -49,14 +48,13 @@ pub struct Commands<'a> {
     pub needed: [i32; STATUS_WORDS],
     /// When recording began, or went on after a read-back.
     pub resumed: Instant,
-    programs: &'a mut Programs,
+    programs: &'a Programs,
     resources: &'a mut Resources,
     params: Vec<Row>,
     /// Whether a kernel has been bound since the last read-back.
     is_ahead: bool,
     /// The parameters, the records and the draws.
     common: [wgpu::Buffer; 3],
-    small_records: bool,
     /// If the frame runs users' WGSL.
     faults: Option<Faults>,
 }
@@ -77,16 +75,16 @@ pub fn groups_for(items: usize) -> [usize; 2] {
 impl<'a> Commands<'a> {
     pub fn begin(
         gpu: &'a Gpu,
-        programs: &'a mut Programs,
+        programs: &'a Programs,
         resources: &'a mut Resources,
         frame: &'a Frame,
         capacities: Capacities,
     ) -> Result<Self, GpuError> {
         let assets = resources.load_pools(gpu, frame)?;
-        let small_records = 16 * frame.records.len() as u64 <= UNIFORM_BYTES;
         let most_rows = frame.records.len().max(frame.draws.len());
         check_limit(16 * most_rows as u64, gpu.largest_binding(), "bytes of records")?;
-        let (least, usage) = if small_records { (UNIFORM_BYTES, Usage::UNIFORM) } else { (0, Usage::STORAGE) };
+        let (least, usage) =
+            if has_small_records(frame) { (UNIFORM_BYTES, Usage::UNIFORM) } else { (0, Usage::STORAGE) };
         let (records, records_sent) = resources.records.update(gpu, &frame.records, least, usage);
         let (draws, draws_sent) = resources.draws.update(gpu, &frame.draws, 0, Usage::STORAGE);
         let params =
@@ -123,7 +121,6 @@ impl<'a> Commands<'a> {
             params: Vec::new(),
             is_ahead: false,
             common,
-            small_records,
             faults: frame.features.user_code.has_wgsl.then(|| Faults::new(gpu)),
         })
     }
@@ -180,8 +177,7 @@ impl<'a> Commands<'a> {
 
         let mut pools = [BindingKind::Pool; 2];
         pools.iter_mut().zip(self.resources.pools()).for_each(|(kind, pool)| *kind = pool.kind());
-        let arithmetic = if self.frame.is_exact { self.gpu.exact_arithmetic() } else { Arithmetic::Fast };
-        let key = PipelineKey { kernel, features: self.features, arithmetic, small_records: self.small_records, pools };
+        let key = PipelineKey::new(self.gpu, self.frame, kernel, self.features, pools);
         let program = self.programs.get(self.gpu, key, &self.frame.code);
         let [params, records, draws] = &self.common;
         let params = wgpu::BindingResource::Buffer(wgpu::BufferBinding {

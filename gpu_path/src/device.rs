@@ -10,6 +10,7 @@ use crate::GpuError;
 use crate::adapter::{AdapterChoice, AdapterDescription, describe, enumerate};
 use crate::requirements::{COMPRESSION, DeviceRequirements, RAY_QUERIES, largest_binding};
 
+#[derive(Clone)]
 pub struct Gpu {
     pub description: AdapterDescription,
     pub rasterizes_by_compute: bool,
@@ -24,6 +25,7 @@ pub struct Gpu {
 }
 
 /// What a device of our own was opened from.
+#[derive(Clone)]
 struct Origin {
     adapter: wgpu::Adapter,
     requirements: DeviceRequirements,

@@ -10,6 +10,7 @@ mod bins;
 mod buffer_rows;
 mod capacities;
 mod commands;
+mod compilation;
 mod conformance;
 mod deep_bins;
 mod device;
@@ -36,6 +37,7 @@ mod textures;
 mod triangles;
 mod user_shaders;
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use frame::{Canvas, Frame, Job, Outputs, Pass, PassKind, Raster, RasterTarget, Samplers};
@@ -54,6 +56,7 @@ use program::{PipelineKey, Programs};
 use resources::Resources;
 
 pub use adapter::{AdapterChoice, AdapterDescription, adapters};
+pub use compilation::Compilation;
 pub use over::{Conventions, Viewport};
 pub use target::{Borrowed, holds_linear_light};
 pub use textures::Staging;
@@ -99,7 +102,7 @@ fn check_limit(amount: u64, limit: u64, what: &'static str) -> Result<(), GpuErr
 /// A device, with the pipelines and memory that it keeps from one frame to the next.
 pub struct GpuRenderer {
     gpu: Gpu,
-    programs: Programs,
+    programs: Arc<Programs>,
     resources: Resources,
     capacities: Capacities,
     /// Why each adapter that it would have preferred could not be opened.
@@ -127,7 +130,7 @@ impl GpuRenderer {
     fn on(gpu: Gpu) -> Self {
         Self {
             gpu,
-            programs: Programs::default(),
+            programs: Arc::default(),
             resources: Resources::default(),
             capacities: Capacities::default(),
             passed_over: Vec::new(),
@@ -152,12 +155,18 @@ impl GpuRenderer {
 
     /// The name of the kernel of each pipeline that it has built.
     pub fn pipelines(&self) -> Vec<String> {
-        self.programs.kernels().map(|kernel| format!("{kernel:?}")).collect()
+        self.programs.kernels().iter().map(|kernel| format!("{kernel:?}")).collect()
     }
 
     /// Tries each operation on all the operands with exact arithmetic, and holds the results against the CPU's.
     pub fn check(&self, operations: &[Operation], operands: Operands) -> Result<Vec<Tally>, GpuError> {
         conformance::check(&self.gpu, operations, operands)
+    }
+
+    /// What drawing a frame would first have to compile. That can be done while it draws other frames.
+    pub fn compilation(&mut self, frame: &Frame) -> Result<Option<Compilation>, GpuError> {
+        self.reopen_for(frame, false)?;
+        Ok(Compilation::of(&self.gpu, &self.programs, frame, &frame.passes))
     }
 
     /// Draws a frame and reads it back.
@@ -201,7 +210,7 @@ impl GpuRenderer {
     fn reopen_for(&mut self, frame: &Frame, is_native: bool) -> Result<(), GpuError> {
         if let Some(gpu) = self.gpu.reopened_for(frame, is_native)? {
             self.resources = Resources::default();
-            self.programs = Programs::default();
+            self.programs = Arc::default();
             self.gpu = gpu;
         }
         Ok(())
@@ -216,6 +225,7 @@ impl GpuRenderer {
         canvas: &mut Canvas,
     ) -> Result<(), GpuError> {
         self.reopen_for(frame, false)?;
+        Compilation::of(&self.gpu, &self.programs, frame, passes).into_iter().for_each(|it| it.run(frame));
         self.capacities.estimate(frame, self.gpu.rasterizes_by_compute)?;
         let sufficient =
             self.destination.as_ref().and_then(|_| Capacities::sufficient(frame, self.gpu.description.hardware));
@@ -225,7 +235,7 @@ impl GpuRenderer {
             let start = Instant::now();
             let mut commands = Commands::begin(
                 &self.gpu,
-                &mut self.programs,
+                &self.programs,
                 &mut self.resources,
                 frame,
                 sufficient.unwrap_or(self.capacities),

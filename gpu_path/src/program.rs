@@ -1,12 +1,13 @@
 //! Compiling kernels into pipelines.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use frame::Frame;
 use lanes::wgsl::Arithmetic;
 use shared_math::bindings::{Features, UserCode};
 
-use crate::binding::{BindingKind, BindingSlot};
+use crate::binding::{BindingKind, BindingSlot, UNIFORM_BYTES};
 use crate::device::Gpu;
 use crate::kernels::{Inputs, Kernel};
 use crate::textures::{DEPTH_FORMAT, ID_FORMAT};
@@ -24,6 +25,11 @@ pub struct PipelineKey {
 }
 
 impl PipelineKey {
+    pub fn new(gpu: &Gpu, frame: &Frame, kernel: Kernel, features: Features, pools: [BindingKind; 2]) -> Self {
+        let arithmetic = if frame.is_exact { gpu.exact_arithmetic() } else { Arithmetic::Fast };
+        Self { kernel, features, arithmetic, small_records: has_small_records(frame), pools }
+    }
+
     /// The bindings that every kernel has, then the kernel's own, and then any faults and images.
     fn slots(self) -> Vec<BindingSlot> {
         let records = if self.small_records { BindingKind::Uniform } else { BindingKind::Storage };
@@ -60,6 +66,11 @@ impl PipelineKey {
     }
 }
 
+/// See [`PipelineKey::small_records`].
+pub fn has_small_records(frame: &Frame) -> bool {
+    size_of_val(&frame.records[..]) as u64 <= UNIFORM_BYTES
+}
+
 /// The WGSL that recorded kernels rely on: these bindings with their functions, and `pin`.
 pub fn declarations(slots: &[BindingSlot]) -> String {
     let declare = |(index, (name, kind)): (usize, BindingSlot)| {
@@ -90,29 +101,39 @@ pub struct Program {
     pub pipeline: Pipeline,
 }
 
+/// A device's pipelines, which several threads may compile at once.
 #[derive(Default)]
 pub struct Programs {
-    by_variant: HashMap<PipelineKey, Arc<Program>>,
+    by_variant: Mutex<HashMap<PipelineKey, Arc<Program>>>,
     /// Pipelines by their WGSL. Most features change nothing in most kernels, and recording is far quicker than
     /// compiling.
-    by_source: HashMap<String, Arc<Program>>,
+    by_source: Mutex<HashMap<String, Arc<OnceLock<Arc<Program>>>>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Programs {
     /// The kernel of each pipeline that has been built.
-    pub fn kernels(&self) -> impl Iterator<Item = Kernel> {
-        self.by_source.values().filter_map(|program| program.kernel)
+    pub fn kernels(&self) -> Vec<Kernel> {
+        lock(&self.by_source).values().filter_map(|program| program.get()?.kernel).collect()
+    }
+
+    pub fn has(&self, variant: &PipelineKey) -> bool {
+        lock(&self.by_variant).contains_key(variant)
     }
 
     /// Returns the pipeline for a key, compiling it if needed. `custom` is the users' code that its features refer to.
-    pub fn get(&mut self, gpu: &Gpu, variant: PipelineKey, custom: &UserCode) -> Arc<Program> {
-        let find = || {
-            self.by_source
-                .entry(variant.source(custom))
-                .or_insert_with_key(|source| Arc::new(compile(gpu, Some(variant.kernel), &variant.slots(), source)))
-                .clone()
-        };
-        self.by_variant.entry(variant).or_insert_with(find).clone()
+    pub fn get(&self, gpu: &Gpu, variant: PipelineKey, custom: &UserCode) -> Arc<Program> {
+        if let Some(known) = lock(&self.by_variant).get(&variant) {
+            return known.clone();
+        }
+        let source = variant.source(custom);
+        let place = lock(&self.by_source).entry(source.clone()).or_default().clone();
+        let program = place.get_or_init(|| Arc::new(compile(gpu, Some(variant.kernel), &variant.slots(), &source)));
+        lock(&self.by_variant).insert(variant, program.clone());
+        program.clone()
     }
 }
 

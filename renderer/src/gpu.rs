@@ -105,6 +105,12 @@ mod implementation {
             self.0.render(frame, wanted, canvas).map_err(convert)
         }
 
+        /// Work that compiles a frame's pipelines, and does not hold the renderer.
+        pub fn compilation(&mut self, frame: Frame) -> Result<impl FnOnce() + use<>, Error> {
+            let compilation = self.0.compilation(&frame).map_err(convert)?;
+            Ok(move || compilation.into_iter().for_each(|compilation| compilation.run(&frame)))
+        }
+
         pub fn follow_with(&mut self, frame: &Frame, pass: &Pass, canvas: &mut Canvas) -> Result<(), Error> {
             self.0.follow_with(frame, pass, canvas).map_err(convert)
         }
@@ -174,6 +180,10 @@ mod implementation {
         }
 
         pub fn render(&mut self, _frame: &Frame, _wanted: Outputs, _canvas: &mut Canvas) -> Result<(), Error> {
+            match *self {}
+        }
+
+        pub fn compilation(&mut self, _frame: Frame) -> Result<fn(), Error> {
             match *self {}
         }
 

@@ -186,6 +186,16 @@ impl Renderer {
         self.draw_changed(scene, Outputs::default(), adjustments, &|frame| frame.resume(&Default::default(), 1))
     }
 
+    /// Work that compiles the pipelines of a scene, if it would draw that on a GPU. It can draw others meanwhile.
+    #[doc(hidden)]
+    pub fn compilation(&mut self, scene: &Scene) -> Result<Option<impl FnOnce() + use<>>, Error> {
+        let compilation = |gpu: &mut Gpu| {
+            let adjustments = Adjustments { samplers: Some(gpu.samplers()), ..Adjustments::default() };
+            gpu.compilation(on_pool(|| Frame::new(scene, adjustments)))
+        };
+        self.gpu.as_mut().filter(|_| !self.wants_native).map(compilation).transpose()
+    }
+
     /// Draws a scene for its `image.display`: as bytes with straight alpha, as premultiplied floats if that is
     /// `"extended"`, or as [`Pixels::Pq`].
     pub fn render(&mut self, scene: &Scene) -> Result<Picture, Error> {
