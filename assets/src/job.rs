@@ -8,6 +8,7 @@ use std::cell::OnceCell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, mpsc};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use web_time::Instant;
@@ -88,10 +89,14 @@ impl Job {
             return Err(stop.clone().into());
         }
         let (sender, receiver) = mpsc::channel();
-        let result = self.pool()?.in_place_scope(|scope| {
+        let (pool, threads) = self.pool()?;
+        let result = pool.in_place_scope(|scope| {
             scope.spawn(move |_| _ = sender.send(catch_unwind(AssertUnwindSafe(work))));
             wait_for(&receiver, || self.keep_time())
         });
+        drop(pool);
+        // One that ended while the process does would race it through a driver's clean-up.
+        threads.into_iter().for_each(|thread| _ = thread.join());
         result.unwrap_or_else(|payload| {
             Err((*payload.downcast::<Stop>().unwrap_or_else(|panic| resume_unwind(panic))).into())
         })
@@ -106,11 +111,17 @@ impl Job {
             .for_each(|time| _ = stop.set(Stop::TimedOut(time)));
     }
 
-    fn pool(&self) -> Result<rayon::ThreadPool, Stop> {
+    fn pool(&self) -> Result<(rayon::ThreadPool, Vec<JoinHandle<()>>), Stop> {
         let job = self.clone();
         let builder = threads::builder(rayon::current_thread_index().map_or(0, |_| rayon::current_num_threads()));
         let builder = builder.start_handler(move |_| CURRENT.with(|current| _ = current.set(job.clone())));
-        builder.build().map_err(|error| Stop::NotStarted(error.to_string()))
+        let mut threads = Vec::new();
+        let spawn = |thread: rayon::ThreadBuilder| {
+            threads.push(std::thread::Builder::new().stack_size(threads::STACK_BYTES).spawn(|| thread.run())?);
+            Ok(())
+        };
+        let pool = builder.spawn_handler(spawn).build().map_err(|error| Stop::NotStarted(error.to_string()))?;
+        Ok((pool, threads))
     }
 }
 
@@ -175,7 +186,7 @@ pub fn memory_left() -> u64 {
 pub fn abandonable<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     let Some(job) = CURRENT.with(|current| current.get().cloned()) else { return threads::on_pool(work) };
     let (sender, receiver) = mpsc::channel();
-    let pool = job.pool().unwrap_or_else(|stop| resume_unwind(Box::new(stop)));
+    let (pool, _) = job.pool().unwrap_or_else(|stop| resume_unwind(Box::new(stop)));
     pool.spawn(move || _ = sender.send(catch_unwind(AssertUnwindSafe(work))));
     wait_for(&receiver, checkpoint).unwrap_or_else(|payload| resume_unwind(payload))
 }

@@ -43,7 +43,7 @@ pub fn check(bytes: u64, what: impl FnOnce() -> String) -> Result<(), Fault> {
 
 /// What is free in the machine, and in the container if there is one. Caches count as free, and so does the machine's swap.
 #[cfg(target_os = "linux")]
-fn free_bytes() -> Option<u64> {
+pub fn free_bytes() -> Option<u64> {
     let mut system = sysinfo::System::new();
     system.refresh_memory();
     // Without /proc there is nothing to go by.
@@ -55,7 +55,7 @@ fn free_bytes() -> Option<u64> {
 
 /// Other systems grow their swap, or refuse to reserve what they could not give.
 #[cfg(not(target_os = "linux"))]
-fn free_bytes() -> Option<u64> {
+pub fn free_bytes() -> Option<u64> {
     None
 }
 

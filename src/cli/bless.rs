@@ -12,7 +12,7 @@ use super::prune::{prune, require_folders};
 use crate::paths::with_slashes;
 use crate::report::text::counted;
 use crate::report::{CaseResult, Report, Status};
-use crate::suite::{Blessed, Blessing, Case, CheckedGpu, Decision, Outcome, Selection};
+use crate::suite::{Blessed, Blessing, Case, CheckedGpu, Decision, Outcome, Selection, Suite, in_order, worker_count};
 use crate::{Backend, Budget, Error, Library};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -102,18 +102,20 @@ pub fn run(command: &Bless, budget: Option<Budget>, library: &Library, console: 
     let mut gpu = (command.backend == Source::Gpu).then(|| command.device.renderer(Backend::Gpu)).transpose()?;
     gpu.iter_mut().for_each(|gpu| console.follow(gpu));
     gpu.iter().for_each(|gpu| console.say(format_args!("GPU: {}", gpu.device())));
-    let blessing = &mut Blessing {
-        gpu: gpu.map(CheckedGpu::new).transpose()?,
-        reframe,
-        reset,
-        upgrade,
-        budget,
-        ..Blessing::new(library, &overrides, command.device.renderer(Backend::Cpu)?)
+    let mut gpu = gpu.map(CheckedGpu::new).transpose()?;
+    let mut blessing = || {
+        let mut cpu = command.device.renderer(Backend::Cpu)?;
+        console.follow(&mut cpu);
+        Ok(Blessing { gpu: gpu.take(), reframe, reset, upgrade, budget, ..Blessing::new(library, &overrides, cpu) })
     };
-    console.follow(&mut blessing.cpu);
     let (entries, pruned) = match &command.from {
-        Some(folder) => (adopt_all(&command.selection, folder, blessing, console)?, Vec::new()),
-        None => draw_all(command, blessing, console)?,
+        Some(folder) => (adopt_all(&command.selection, folder, &mut blessing()?, console)?, Vec::new()),
+        None => {
+            let suite = command.selection.find(library.source())?;
+            let workers = if command.backend == Source::Gpu { 1 } else { worker_count(suite.cases.len(), budget) };
+            let mut workers = (0..workers).map(|_| blessing()).collect::<Result<Vec<_>, Error>>()?;
+            draw_all(command, &suite, &mut workers, console)?
+        }
     };
     let count = |statuses: &[Blessed]| entries.iter().filter(|entry| statuses.contains(&entry.outcome.status)).count();
     let written = count(&[Blessed::Created, Blessed::Updated]);
@@ -144,11 +146,18 @@ pub fn run(command: &Bless, budget: Option<Budget>, library: &Library, console: 
 }
 
 /// Returns the goldens that were pruned too.
-fn draw_all(command: &Bless, blessing: &mut Blessing, console: &Console) -> Result<(Vec<Entry>, Vec<String>), Error> {
-    let suite = command.selection.find(blessing.library.source())?;
+fn draw_all(
+    command: &Bless,
+    suite: &Suite,
+    workers: &mut [Blessing],
+    console: &Console,
+) -> Result<(Vec<Entry>, Vec<String>), Error> {
     console.warn_all(&suite.coverage.warnings);
-    let cases = console.progress("blessing", suite.cases.iter());
-    let mut entries = Vec::from_iter(cases.map(|case| Entry::of(case, blessing.bless(case)).told(console)));
+    let mut entries = Vec::new();
+    let bless = |blessing: &mut Blessing, case: &Case| Entry::of(case, blessing.bless(case));
+    in_order(&suite.cases, workers, bless, |blessed| {
+        console.progress("blessing", blessed).try_for_each(|entry| entry.map(|entry| entries.push(entry.told(console))))
+    })?;
     let (orphans, barred): (Vec<_>, Vec<_>) = suite.strays.iter().partition(|stray| stray.status == Status::Orphaned);
     for link in barred {
         let outcome = Outcome::of(|_| Err(Error::Usage(link.message())));

@@ -1,14 +1,15 @@
 //! `diptych test`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use super::Exit;
 use super::console::Console;
 use super::flags::{DeviceFlags, NativeFlag, SceneFlags};
 use super::report::{conclude, describe};
 use crate::report::{CaseResult, DEFAULT_FOLDER, Report, Status};
-use crate::suite::{Case, Checker, GpuTolerance, Selection};
-use crate::{Backend, Budget, Error, Library, RENDER_REVISION};
+use crate::suite::{Case, Checker, GpuTolerance, Selection, in_order, worker_count};
+use crate::{Backend, Budget, Error, Library, RENDER_REVISION, Renderer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 enum Paths {
@@ -50,6 +51,7 @@ pub struct Test {
 }
 
 pub fn run(command: &Test, budget: Option<Budget>, library: &Library, console: &Console) -> Result<Exit, Error> {
+    let overrides = &command.scene.overrides();
     let suite = command.selection.find(library.source())?;
     console.warn_all(&suite.coverage.warnings);
     if command.list {
@@ -63,11 +65,12 @@ pub fn run(command: &Test, budget: Option<Budget>, library: &Library, console: &
     if gpu.is_none() && command.gpu_tolerance == GpuTolerance::Exact {
         console.say("warning: `--gpu-tolerance` has no effect with `--backend cpu`, which checks no GPU picture");
     }
-    let cpu = &mut command.device.renderer(Backend::Cpu)?;
-    gpu.iter_mut().chain([&mut *cpu]).for_each(|renderer| console.follow(renderer));
+    let cpus = (0..worker_count(suite.cases.len(), budget)).map(|_| command.device.renderer(Backend::Cpu));
+    let mut cpus = cpus.collect::<Result<Vec<_>, _>>()?;
+    gpu.iter_mut().chain(&mut cpus).for_each(|renderer| console.follow(renderer));
     let checks_cpu = command.backend != Paths::Gpu;
     if checks_cpu {
-        console.say(format_args!("CPU: {}", cpu.device()));
+        console.say(format_args!("CPU: {}", cpus[0].device()));
     }
     if let Some(gpu) = &gpu {
         console.say(
@@ -78,29 +81,27 @@ pub fn run(command: &Test, budget: Option<Budget>, library: &Library, console: &
 
     let mut output = console.claim(&command.out)?;
     output.clear()?;
-    let overrides = &command.scene.overrides();
-    let mut checker = Checker {
-        library,
-        overrides,
-        cpu,
-        checks_cpu,
-        gpu: gpu.as_mut(),
-        gpu_tolerance: command.gpu_tolerance,
-        seeks_truth: command.truth,
-        budget,
+    let gpu = gpu.map(Mutex::new);
+    let check = |cpu: &mut Renderer, case: &Case| {
+        let Test { gpu_tolerance, truth: seeks_truth, .. } = *command;
+        Checker { library, overrides, cpu, checks_cpu, gpu: gpu.as_ref(), gpu_tolerance, seeks_truth, budget }
+            .check(case)
     };
-    let checked = console.progress("testing", suite.cases.iter()).map(|case| checker.check(case));
     let mut results = Vec::new();
-    for result in checked.chain(suite.strays.iter().map(|stray| Ok(stray.result()))) {
-        let mut result = result?;
-        output.save_pictures(&mut result.checks)?;
-        console.warn_all(&result.warnings);
-        // Upgrades are reported together, at the end.
-        if result.status != Status::Outdated {
-            describe(&result, &output.folder, console);
+    in_order(&suite.cases, &mut cpus, check, |checked| {
+        let checked = console.progress("testing", checked).map(Result::flatten);
+        for result in checked.chain(suite.strays.iter().map(|stray| Ok(stray.result()))) {
+            let mut result = result?;
+            output.save_pictures(&mut result.checks)?;
+            console.warn_all(&result.warnings);
+            // Upgrades are reported together, at the end.
+            if result.status != Status::Outdated {
+                describe(&result, &output.folder, console);
+            }
+            results.push(result);
         }
-        results.push(result);
-    }
+        Ok(())
+    })?;
     let suite_hash = Some(command.suite_hash(&suite.identity));
     let report =
         Report { shard: command.selection.shard, suite: suite_hash, coverage: suite.coverage, ..Report::new(results) };

@@ -1,5 +1,6 @@
 //! Checking one case against its golden. Nothing here writes a golden.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use frame::{Adjustments, Outputs};
@@ -28,8 +29,9 @@ pub struct Checker<'a> {
     /// It draws even when its picture is not checked, because a verdict needs it.
     pub cpu: &'a mut Renderer,
     pub checks_cpu: bool,
-    /// `None` if no GPU was asked for. One that fell back to the CPU makes its checks skipped ones.
-    pub gpu: Option<&'a mut Renderer>,
+    /// `None` if no GPU was asked for. One that fell back to the CPU makes its checks skipped ones. Checkers take turns
+    /// at it.
+    pub gpu: Option<&'a Mutex<Renderer>>,
     pub gpu_tolerance: GpuTolerance,
     /// Whether a failure is held against the path tracer.
     pub seeks_truth: bool,
@@ -55,7 +57,11 @@ struct Drawn {
     objection: Option<String>,
 }
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
+    fn gpu(&self) -> Option<MutexGuard<'a, Renderer>> {
+        self.gpu.map(|gpu| gpu.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
     /// Fails only if the GPU does; a bad case is a result like any other.
     pub fn check(&mut self, case: &Case) -> Result<CaseResult, Error> {
         let mut result = case.result();
@@ -167,7 +173,8 @@ impl Checker<'_> {
         result: &mut CaseResult,
     ) -> Result<(), Error> {
         let mut inquire = |scene: &Scene, expected: &Picture, on_cpu: &Picture, on_gpu: Option<&Picture>| {
-            let gpu = self.gpu.as_deref_mut().zip(on_gpu).map(|(renderer, picture)| Rendering { renderer, picture });
+            let mut gpu = on_gpu.and_then(|_| self.gpu());
+            let gpu = gpu.as_deref_mut().zip(on_gpu).map(|(renderer, picture)| Rendering { renderer, picture });
             let cpu = Rendering { renderer: self.cpu, picture: on_cpu };
             Inquiry { scene, expected: if on_gpu.is_some() { on_cpu } else { expected }, cpu, gpu }
                 .verdict(cause, golden.record.as_ref())
@@ -215,8 +222,8 @@ impl Checker<'_> {
         }
         truth::check_traceable(scene)?;
         compare(golden, actual, Tolerance::Exact, &[]).map_err(|cause| Error::Usage(cause.to_string()))?;
-        let gpu = self.gpu.as_deref_mut().filter(|gpu| gpu.is_on_hardware());
-        let (verdict, picture) = truth::judge(gpu.unwrap_or(self.cpu), scene, golden, actual)?;
+        let mut gpu = self.gpu().filter(|gpu| gpu.is_on_hardware());
+        let (verdict, picture) = truth::judge(gpu.as_deref_mut().unwrap_or(self.cpu), scene, golden, actual)?;
         let judge = if check.path == Judge::GPU.path { Judge::GPU } else { Judge::CPU };
         check.truth = Some(Trial { judge, ..trial }.keep(check, "truth", &picture, None)?);
         result.truth = Some(verdict);
@@ -226,8 +233,8 @@ impl Checker<'_> {
     /// Adds the unit tests to each check, and gives the case its status. Returns whether any test has failed.
     fn run_shader_tests(&mut self, scene: &Scene, result: &mut CaseResult) -> Result<bool, Error> {
         for check in &mut result.checks {
-            let gpu = self.gpu.as_deref_mut().filter(|_| check.path == Judge::GPU.path);
-            shader_tests::add_to(check, gpu.unwrap_or(self.cpu), scene)?;
+            let mut gpu = (check.path == Judge::GPU.path).then(|| self.gpu()).flatten();
+            shader_tests::add_to(check, gpu.as_deref_mut().unwrap_or(self.cpu), scene)?;
         }
         result.status = result.checks.iter().map(|check| check.status).max().unwrap_or(Status::Skipped);
         Ok(result.checks.iter().flat_map(|check| &check.shader_tests).any(|test| test.status == Status::Failed))
@@ -251,7 +258,7 @@ impl Checker<'_> {
         result.checks.extend(self.checks_cpu.then(|| passed(Judge::CPU.path, self.cpu)));
         result
             .checks
-            .extend(self.gpu.as_deref().map(|gpu| skipped(gpu).unwrap_or_else(|| passed(Judge::GPU.path, gpu))));
+            .extend(self.gpu().as_deref().map(|gpu| skipped(gpu).unwrap_or_else(|| passed(Judge::GPU.path, gpu))));
         self.run_shader_tests(scene, result).map(drop)
     }
 
@@ -291,12 +298,15 @@ impl Checker<'_> {
 
     /// Returns the GPU's picture, if it drew one.
     fn check_gpu(&mut self, loaded: &Loaded, trial: Trial, result: &mut CaseResult) -> Result<Option<Picture>, Error> {
-        let Some(gpu) = self.gpu.as_deref_mut() else { return Ok(None) };
-        if let Some(check) = skipped(gpu) {
+        let start = Instant::now();
+        let compile = self.gpu().map(|mut gpu| gpu.compilation(&loaded.scene)).transpose()?;
+        // That takes far longer than drawing does, and others can draw meanwhile.
+        compile.flatten().into_iter().for_each(|compile| compile());
+        let Some(mut gpu) = self.gpu() else { return Ok(None) };
+        if let Some(check) = skipped(&gpu) {
             result.checks.push(check);
             return Ok(None);
         }
-        let start = Instant::now();
         let picture = loaded.picture(|scene| gpu.render(scene))?;
         let mut warnings = Vec::from_iter(gpu.warnings().iter().map(|warning| format!("{}: {warning}", result.name)));
         warnings.retain(|warning| !result.warnings.contains(warning));

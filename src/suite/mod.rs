@@ -25,6 +25,7 @@ mod trial;
 mod verdict;
 mod versions;
 mod witness;
+mod workers;
 
 use std::path::{Path, PathBuf};
 
@@ -34,6 +35,7 @@ use crate::paths::path_from;
 pub use bless::{Blessed, Blessing, Decision, Outcome};
 pub use case::{Case, is_scene, stem_of};
 pub use check::{Checker, GpuTolerance};
+pub use discovery::Suite;
 pub use finder::CaseFinder;
 pub use projects::{PROJECT_FILE, Projects, project_file_in};
 pub use recall::Loaded;
@@ -43,6 +45,7 @@ pub use strays::{Stray, remove_golden};
 pub use trial::{Judge, Trial};
 pub use versions::Versions;
 pub use witness::CheckedGpu;
+pub use workers::{in_order, worker_count};
 
 /// The overrides of one command line.
 #[derive(Clone, Debug, Default)]

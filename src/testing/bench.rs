@@ -1,5 +1,7 @@
 //! Checking cases one path at a time, as tests do.
 
+use std::sync::Mutex;
+
 use crate::report::{CaseResult, Check, Status};
 use crate::suite::{Blessing, Case, Checker, GpuTolerance, Judge, Overrides};
 use crate::{Backend, Error, Library, Renderer};
@@ -9,7 +11,7 @@ pub struct Bench {
     pub library: Library,
     is_blessing: bool,
     cpu: Renderer,
-    gpu: Option<Renderer>,
+    gpu: Option<Mutex<Renderer>>,
     /// [`Backend::Auto`] takes only hardware.
     pub gpu_backend: Backend,
     pub gpu_tolerance: GpuTolerance,
@@ -37,9 +39,9 @@ impl Bench {
 
     fn try_check(&mut self, case: &Case, is_gpu: bool) -> Result<CaseResult, Error> {
         if is_gpu && self.gpu.is_none() {
-            self.gpu = Some(Renderer::new(&self.gpu_backend.into())?.without_fallback()?);
+            self.gpu = Some(Renderer::new(&self.gpu_backend.into())?.without_fallback()?.into());
         }
-        let gpu = self.gpu.as_mut().filter(|_| is_gpu);
+        let gpu = self.gpu.as_ref().filter(|_| is_gpu);
         let overrides = &Overrides::default();
         if self.is_blessing {
             let outcome = Blessing::new(&self.library, overrides, Renderer::new(&Backend::Cpu.into())?).bless(case);

@@ -90,6 +90,7 @@ mod viewer;
 mod viewports;
 mod views;
 mod wgsl;
+mod workers;
 mod workflow;
 mod z_fighting;
 
@@ -249,6 +250,7 @@ fn main() -> std::process::ExitCode {
         wgsl::language::TESTS,
         wgsl::passes::TESTS,
         wgsl::random::TESTS,
+        workers::TESTS,
         workflow::TESTS,
         z_fighting::TESTS,
     ]
