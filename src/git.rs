@@ -19,6 +19,8 @@ const SUBMODULE_MODE: &str = "160000";
 #[derive(Clone)]
 pub struct Revision {
     commit: String,
+    /// The one that named it, for messages.
+    flag: &'static str,
     /// These are all absolute.
     here: PathBuf,
     top: PathBuf,
@@ -41,38 +43,57 @@ fn git(words: &[impl AsRef<OsStr>], input: &[u8]) -> io::Result<Vec<u8>> {
     if output.status.success() { Ok(output.stdout) } else { Err(complaint()) }
 }
 
-fn git_text(words: &[impl AsRef<OsStr>]) -> Result<String, Error> {
-    let bytes = git(words, b"").map_err(|error| Error::Usage(format!("--git: {error}")))?;
+fn git_text(words: &[impl AsRef<OsStr>], flag: &str) -> Result<String, Error> {
+    let bytes = git(words, b"").map_err(|error| Error::Usage(format!("{flag}: {error}")))?;
     Ok(String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).into())
 }
 
 impl Revision {
-    pub fn named(name: &str) -> Result<Self, Error> {
-        let top = real(git_text(&["rev-parse", "--show-toplevel"])?.as_ref())?;
-        let commit =
-            git_text(&["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]).map_err(|_| {
-                Error::Usage(format!(
-                    "--git: there is no commit \"{name}\" here; a shallow clone may have to fetch it first"
-                ))
-            })?;
+    /// `flag` is the one that gave its name.
+    pub fn named(name: &str, flag: &'static str) -> Result<Self, Error> {
+        let top = real(git_text(&["rev-parse", "--show-toplevel"], flag)?.as_ref())?;
+        let absent = |_| {
+            Error::Usage(format!(
+                "{flag}: there is no commit \"{name}\" here; a shallow clone may have to fetch it first"
+            ))
+        };
+        let words = ["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")];
+        let commit = git_text(&words, flag).map_err(absent)?;
         Ok(Self {
             here: real(".".as_ref())?,
             folder: top.with_file_name(format!("@{commit:.7}")),
-            lfs_objects: real(git_text(&["rev-parse", "--git-common-dir"])?.as_ref())?.join("lfs/objects"),
+            lfs_objects: real(git_text(&["rev-parse", "--git-common-dir"], flag)?.as_ref())?.join("lfs/objects"),
             commit,
+            flag,
             top,
         })
     }
 
+    pub fn commit(&self) -> &str {
+        &self.commit
+    }
+
+    /// The paths that git lists for these words.
+    fn list(&self, words: &[&str], path: &Path) -> Result<BTreeSet<PathBuf>, Error> {
+        let words = Vec::from_iter(words.iter().map(OsStr::new).chain(["--".as_ref(), path.as_os_str()]));
+        Ok(git_text(&words, self.flag)?.split_terminator('\0').map(PathBuf::from).collect())
+    }
+
+    /// The absolute paths of all that it has, and of all that has been added, changed or removed since.
+    pub fn tracked_and_changed(&self) -> Result<[BTreeSet<PathBuf>; 2], Error> {
+        let tracked = self.list(&["ls-tree", "-r", "-z", "--name-only", "--full-name", &self.commit], &self.top)?;
+        let diff =
+            ["diff", "-z", "--name-only", "--no-renames", "--no-relative", "--ignore-submodules=none", &self.commit];
+        let mut changed = self.list(&diff, &self.top)?;
+        changed.extend(self.list(&["ls-files", "-z", "--full-name", "--others", "--exclude-standard"], &self.top)?);
+        Ok([tracked, changed].map(|files| files.iter().map(|file| self.top.join(file)).collect()))
+    }
+
     /// The files at or below a path, then and now, from the working folder. Those that git ignores are left out.
     pub fn files(&self, path: &Path) -> Result<[BTreeSet<PathBuf>; 2], Error> {
-        let list = |words: &[&str]| {
-            let words = Vec::from_iter(words.iter().map(OsStr::new).chain([path.as_os_str()]));
-            Ok::<_, Error>(BTreeSet::from_iter(git_text(&words)?.split_terminator('\0').map(PathBuf::from)))
-        };
-        let mut now = list(&["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"])?;
+        let mut now = self.list(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"], path)?;
         now.retain(|file| file.symlink_metadata().is_ok());
-        Ok([list(&["ls-tree", "-r", "-z", "--name-only", &self.commit, "--"])?, now])
+        Ok([self.list(&["ls-tree", "-r", "-z", "--name-only", &self.commit], path)?, now])
     }
 
     /// The submodules at or below a path that are not as they were, from the working folder.
@@ -87,7 +108,7 @@ impl Revision {
             &self.commit,
             "--",
         ];
-        let text = git_text(&Vec::from_iter(words.iter().map(OsStr::new).chain([path.as_os_str()])))?;
+        let text = git_text(&Vec::from_iter(words.iter().map(OsStr::new).chain([path.as_os_str()])), self.flag)?;
         let fields = Vec::from_iter(text.split_terminator('\0'));
         let is_submodule = |modes: &str| modes.split([':', ' ']).take(3).any(|mode| mode == SUBMODULE_MODE);
         let entries = fields.as_chunks().0.iter().filter(|[modes, _]| is_submodule(modes));

@@ -8,7 +8,7 @@ use super::console::Console;
 use super::flags::{DeviceFlags, NativeFlag, SceneFlags};
 use super::report::{conclude, describe};
 use crate::report::{CaseResult, DEFAULT_FOLDER, Report, Status};
-use crate::suite::{Case, Checker, GpuTolerance, Selection, in_order, worker_count};
+use crate::suite::{Case, Changes, Checker, GpuTolerance, Selection, in_order, worker_count};
 use crate::{Backend, Budget, Error, Library, RENDER_REVISION, Renderer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -30,6 +30,9 @@ pub struct Test {
     /// Only print the cases, and the tiles of each contact sheet
     #[arg(long)]
     list: bool,
+    /// Skip the cases whose inputs and goldens are as they were in this Git commit
+    #[arg(long, value_name = "REV")]
+    changed_since: Option<String>,
     /// Which paths are checked
     #[arg(long, default_value = "auto")]
     backend: Paths,
@@ -52,7 +55,15 @@ pub struct Test {
 
 pub fn run(command: &Test, budget: Option<Budget>, library: &Library, console: &Console) -> Result<Exit, Error> {
     let overrides = &command.scene.overrides();
-    let suite = command.selection.find(library.source())?;
+    let mut suite = command.selection.find(library.source())?;
+    if let Some(revision) = &command.changed_since {
+        if !overrides.is_empty() {
+            return Err(Error::Usage("--changed-since cannot go with overrides, which change every case".into()));
+        }
+        let changes = Changes::since(revision)?;
+        suite.identity += changes.commit();
+        (suite.coverage.skipped_cases, suite.cases) = changes.sort_out(suite.cases, library.source());
+    }
     console.warn_all(&suite.coverage.warnings);
     if command.list {
         return Ok(list(&suite.cases, library, console));

@@ -35,8 +35,10 @@ pub fn document(report: &Report, folder: &Path) -> io::Result<String> {
         }
     }
     report.not_run.iter().for_each(|name| add(INPUT, skipped(name, "it was not run")));
+    let skipped_cases = &report.coverage.skipped_cases;
+    skipped_cases.iter().for_each(|name| add(INPUT, skipped(name, "its inputs have not changed")));
     // Jenkins aborts on a file without any test.
-    if report.cases.is_empty() {
+    if report.cases.is_empty() && skipped_cases.is_empty() {
         add(INPUT, skipped("no case", &report.totals()));
     }
     let warnings = report.coverage.warnings.iter().map(|warning| format!("warning: {warning}"));

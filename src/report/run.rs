@@ -37,6 +37,8 @@ pub struct Report {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Coverage {
+    /// The cases that `--changed-since` found unchanged.
+    pub skipped_cases: Vec<String>,
     /// The models that no case draws.
     pub uncovered_models: Vec<String>,
     /// The shaders that no case names. One may still be imported.
@@ -52,6 +54,7 @@ impl Coverage {
     /// Adds what another run has and this one lacks.
     pub fn include(&mut self, other: &Self) {
         let lists = [
+            (&mut self.skipped_cases, &other.skipped_cases),
             (&mut self.uncovered_models, &other.uncovered_models),
             (&mut self.uncovered_shaders, &other.uncovered_shaders),
             (&mut self.excluded_models, &other.excluded_models),

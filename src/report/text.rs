@@ -40,6 +40,7 @@ impl Report {
         let counts = format!("{} passed, {} failed, {}", self.passed, self.failed, counted(self.errors, "error"));
         let shard = self.shard.map(|shard| format!(" in shard {}/{}", shard.index, shard.count));
         let besides = [
+            (self.coverage.skipped_cases.len(), "case", " skipped"),
             (self.skipped_checks, "GPU check", " skipped"),
             (self.not_run.len(), "test", " not run"),
             (self.warnings().len(), "warning", ""),
@@ -67,6 +68,7 @@ impl Report {
         };
         let behind = Vec::from_iter(self.cases.iter().filter(is_behind).map(CaseResult::title));
         let lists = [
+            (&self.coverage.skipped_cases, "case", "skipped as unchanged"),
             (uncovered_models, "model", "that no case covers"),
             (uncovered_shaders, "shader", "that no case names"),
             (excluded_models, "model", "that diptych.toml excludes"),

@@ -11,7 +11,7 @@ use super::case::portable_record;
 use super::{Case, Overrides, portable};
 use crate::paths::{name_of, path_from};
 use crate::shots::{ShotPlan, Shots};
-use crate::{Error, Framing, Library, Override, RENDER_REVISION, Renderer, Scene, exposure, manifest};
+use crate::{AssetSource, Error, Framing, Library, Override, RENDER_REVISION, Renderer, Scene, exposure, manifest};
 
 pub const CROPPED: &str = "the stored camera leaves part of the scene out; `diptych bless --reframe` fits it again";
 const TARGET: &str = "camera.target";
@@ -41,11 +41,27 @@ impl Case {
         }
         self.add_shots(library, &mut loaded, plan, stored, [&first, &[Override::text("image.display", "sdr")]])?;
         loaded.record.camera = None;
-        let ShotPlan { views, variants, animations } = plan;
+        loaded.record.settings.extend(self.sheet_setting());
+        Ok(loaded)
+    }
+
+    /// What its record says of it among the settings, if it is a contact sheet.
+    fn sheet_setting(&self) -> Option<(String, String)> {
+        let sheet = self.sheet()?;
+        let ShotPlan { views, variants, animations } = sheet.plan();
         let keys =
             format!("views = {views}, variants = {variants}, animations = {animations}, size = {:?}", sheet.tile());
-        loaded.record.settings.insert("coverage".into(), keys);
-        Ok(loaded)
+        Some(("coverage".into(), keys))
+    }
+
+    /// Whether its settings are still those of its golden. No asset is read.
+    pub(super) fn has_settings_of(&self, stored: &Record, source: &dyn AssetSource) -> Result<bool, Error> {
+        let (settings, _) = self.settings(&*self.open(source)?, stored, Vec::new())?;
+        let mut today = Record::default();
+        today.settings = (*settings.given).clone();
+        today.settings.extend(self.sheet_setting());
+        portable_record(&self.input, &mut today);
+        Ok(today.settings == stored.settings)
     }
 
     /// What each tile shows, if it is a contact sheet.

@@ -17,6 +17,7 @@ mod bad_input;
 mod blending;
 mod budgets;
 mod cameras;
+mod changed_since;
 mod comparing;
 mod confinement;
 mod conformance;

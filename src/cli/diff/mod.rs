@@ -116,7 +116,7 @@ impl Diff {
 }
 
 pub fn run(command: &Diff, budget: Option<Budget>, library: &Library, console: &Console) -> Result<Exit, Error> {
-    let revision = command.git.as_deref().map(Revision::named).transpose()?;
+    let revision = command.git.as_deref().map(|name| Revision::named(name, "--git")).transpose()?;
     let with_revision = revision
         .clone()
         .map(|revision| library.with_source(WithRevision { files: scene::Library::clone(library), revision }));

@@ -25,6 +25,7 @@ impl Search<'_> {
         self.warn_of_idle_patterns(!uncovered_models.is_empty())?;
         let unowned_pictures = pictures.iter().map(|path| name(path)).collect();
         Ok(Coverage {
+            skipped_cases: Vec::new(),
             uncovered_models,
             uncovered_shaders,
             excluded_models,
