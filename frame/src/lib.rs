@@ -6,6 +6,7 @@ mod builder;
 mod bvh;
 mod calls;
 mod canvas;
+mod cost;
 mod filter;
 mod images;
 mod job;

@@ -224,7 +224,7 @@ impl NativeFlag {
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum OnePath {
-    /// A hardware GPU, else the CPU path
+    /// A hardware GPU, else the CPU path; `render` takes the CPU path for what that draws quickly
     Auto,
     /// The CPU path
     Cpu,
@@ -259,6 +259,12 @@ pub struct RenderFlags {
 impl RenderFlags {
     pub fn backend(&self) -> Backend {
         self.backend.into()
+    }
+
+    /// Whether nothing asks for one path or adapter.
+    pub fn leaves_the_choice(&self) -> bool {
+        let names_adapter = std::env::var_os("WGPU_ADAPTER_NAME").is_some_and(|name| !name.is_empty());
+        self.backend() == Backend::Auto && !self.device.names_adapter() && !names_adapter && !self.native.native
     }
 
     /// The same with `--integrator path`.

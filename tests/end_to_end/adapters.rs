@@ -11,6 +11,7 @@ use crate::uploads::Player;
 
 crate::tests! {
     Lavapipe wgpu_s_variables_choose_the_adapter,
+    Lavapipe render_starts_a_gpu_only_for_what_the_cpu_would_take_long_over,
     Lavapipe an_adapter_that_cannot_be_opened_gives_way_to_the_next,
     Lavapipe if_none_opens_auto_says_why_and_gpu_is_status_3,
     Lavapipe a_device_that_is_lost_gives_way_to_the_cpu_or_is_status_3,
@@ -56,7 +57,12 @@ impl Machine {
 
     #[track_caller]
     fn render(&self, status: i32, variables: &str, flags: &str) -> Run {
-        self.expect(status, variables, &format!("render a.scene.toml -o a.png --json {flags}"))
+        // With exact arithmetic, so small a picture would be left to the CPU.
+        self.expect(
+            status,
+            variables,
+            &format!("render a.scene.toml -o a.png --json --set image.arithmetic=fast {flags}"),
+        )
     }
 }
 
@@ -79,6 +85,27 @@ fn wgpu_s_variables_choose_the_adapter() {
         machine.render(3, variable, "--backend gpu").says(&[variable]);
         assert_eq!(machine.render(0, variable, "").says(&[variable]).json()["backend"], "cpu");
     }
+}
+
+fn render_starts_a_gpu_only_for_what_the_cpu_would_take_long_over() {
+    let machine = Machine::new();
+    let drawn_by = |variables, flags| {
+        let result = machine.expect(0, variables, &format!("render a.scene.toml -o a.png --json {flags}")).json();
+        let is_on_gpu = result["device"].as_str().unwrap().starts_with("Discrete");
+        assert_eq!(result["backend"], if is_on_gpu { "gpu" } else { "cpu" });
+        result["backend"].clone()
+    };
+    assert_eq!(drawn_by("", ""), "cpu");
+    assert_eq!(drawn_by("", "--adapter discrete"), "gpu");
+    assert_eq!(drawn_by("WGPU_ADAPTER_NAME=discrete", ""), "gpu");
+    let large = "--size 2400x2400 --samples 1 --threads 1 --turntable --frames";
+    // No adapter opens, so the CPU path draws both, and only the second has tried one.
+    machine.0.remove("Integrated.json");
+    let tries = |frames| {
+        let line = format!("render a.scene.toml -o a#.tga {large} {frames}");
+        machine.expect(0, CANNOT_OPEN, &line).stderr.contains("cannot be opened")
+    };
+    assert_eq!([tries(1), tries(4)], [false, true]);
 }
 
 pub const CANNOT_OPEN: &str = "FAULTY=Discrete FAIL_IN=vkCreateDevice FAIL_AFTER=0";

@@ -1,6 +1,7 @@
 //! `diptych render`.
 
 mod aovs;
+mod choice;
 mod motion;
 mod names;
 mod writer;
@@ -19,8 +20,9 @@ use crate::budget::within;
 use crate::paths::with_slashes;
 use crate::report::text::counted;
 use crate::suite::{Case, Overrides, Projects};
-use crate::{AssetId, Budget, Error, Library, Renderer, Scene};
+use crate::{AssetId, Budget, Error, Library, Scene};
 use aovs::{Aov, AovFile};
+use choice::Renderers;
 use motion::MotionFlags;
 use names::{Destination, Task, takes_many, tasks};
 use writer::Writer;
@@ -54,14 +56,16 @@ pub fn run(command: &Render, budget: Option<Budget>, library: &Library, console:
     }
     Format::of(&command.output)?;
     let result = within(budget, first.display(), || {
-        let (mut scene, mut renderer) = command.draw.prepare(library, console)?;
-        console.follow(&mut renderer);
+        let (mut scene, asked) = match command.draw.leaves_the_choice() {
+            true => (command.draw.scene.load(library, console)?, None),
+            false => command.draw.prepare(library, console).map(|(scene, renderer)| (scene, Some(renderer)))?,
+        };
         command.write(
             &mut scene,
             &Destination { pattern: command.output.clone(), name: None },
             &HashSet::new(),
             library,
-            &mut renderer,
+            &mut Renderers::new(&command.draw, asked, console),
             console,
         )
     })?;
@@ -76,9 +80,10 @@ impl Render {
         output: &Destination,
         spared: &HashSet<PathBuf>,
         library: &Library,
-        renderer: &mut Renderer,
+        renderers: &mut Renderers,
         console: &Console,
     ) -> Result<Value, Error> {
+        let renderer = renderers.choose(scene, self.motion.length(scene)?.map_or(1, |(frames, _)| frames))?;
         let written = Writer { library, renderer, aovs: &AovFile::all(&self.aov), motion: &self.motion, spared }
             .write(scene, output)?;
         console.warn_all(&written.advice);
@@ -104,8 +109,8 @@ impl Render {
         console: &Console,
     ) -> Result<Exit, Error> {
         Format::of(&tasks[0].output.pattern)?;
-        let renderer = &mut self.draw.renderer(console)?;
-        console.follow(renderer);
+        let asked = (!self.draw.leaves_the_choice()).then(|| self.draw.renderer(console)).transpose()?;
+        let renderers = &mut Renderers::new(&self.draw, asked, console);
         let projects = &mut Projects::new(library.source());
         let spared = &files_read(tasks, projects, library, budget);
         let mut owners = HashMap::new();
@@ -124,7 +129,7 @@ impl Render {
                     destination,
                     spared,
                     library,
-                    renderer,
+                    renderers,
                     console,
                 )
             });

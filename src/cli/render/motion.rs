@@ -33,6 +33,21 @@ fn parse_seconds(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|seconds| (0.001..=3600.0).contains(seconds)).ok_or("expected a number from 0.001 to 3600")
 }
 
+impl MotionFlags {
+    /// The frames and the seconds; `None` for a still.
+    pub fn length(&self, scene: &Scene) -> Result<Option<(u32, f64)>, Error> {
+        if !self.turntable && !self.animate {
+            return Ok(None);
+        }
+        let own = if self.animate { scene.animation_length()? } else { TURN_SECONDS };
+        let still =
+            || Error::Usage(format!("{}: it has no animation; for one in a shader, give --seconds", scene.id()));
+        let seconds = self.seconds.or(Some(own).filter(|&length| length > 0.0)).ok_or_else(still)?;
+        let frames = self.frames.unwrap_or(((seconds * FRAMES_PER_SECOND).round() as u32).clamp(1, MOST_FRAMES));
+        Ok(Some((frames, seconds)))
+    }
+}
+
 /// How a scene moves from frame to frame. The frame after the last would be the first again.
 pub struct Motion {
     pub frames: u32,
@@ -51,14 +66,7 @@ impl Motion {
         library: &Library,
         renderer: &mut Renderer,
     ) -> Result<Option<Self>, Error> {
-        if !flags.turntable && !flags.animate {
-            return Ok(None);
-        }
-        let own = if flags.animate { scene.animation_length()? } else { TURN_SECONDS };
-        let still =
-            || Error::Usage(format!("{}: it has no animation; for one in a shader, give --seconds", scene.id()));
-        let seconds = flags.seconds.or(Some(own).filter(|&length| length > 0.0)).ok_or_else(still)?;
-        let frames = flags.frames.unwrap_or(((seconds * FRAMES_PER_SECOND).round() as u32).clamp(1, MOST_FRAMES));
+        let Some((frames, seconds)) = flags.length(scene)? else { return Ok(None) };
         let mut motion =
             Self { frames, seconds, start: flags.animate.then_some(scene.settings.image.time), orbit: None };
         if scene.framing().is_some() {
