@@ -66,7 +66,7 @@ impl EffectTile<'_, '_> {
         let bindings = self.context.bindings;
         if !self.effect.is_traced() {
             let both = self.effect.run_on_screen(&bindings.records, self.filter.record, [x, y]);
-            return each(|half| Pair::half(both, half));
+            return each(|half| both.half(half));
         }
         each(|half| {
             let pixel = [Pair::split(x)[half], Pair::split(y)[half]];

@@ -81,9 +81,9 @@ impl Shade<'_, '_> {
                 let stored = to_hdr_format(bindings, color(self, first));
                 let places = [first, first + F::LANES];
                 if self.wants_floats {
-                    for half in 0..2 {
-                        let floats = &mut self.workspace.floats.as_flattened_mut()[places[half]..];
-                        F::store_rows(Pair::half(stored, half).to_array(), floats);
+                    for (half, place) in places.into_iter().enumerate() {
+                        let floats = &mut self.workspace.floats.as_flattened_mut()[place..];
+                        F::store_rows(stored.half(half).to_array(), floats);
                     }
                 }
                 if self.wants_bytes {

@@ -3,7 +3,7 @@
 use std::ops::{Add, Mul, Neg, Sub};
 
 use crate::kernel;
-use crate::number::{Mask, Real, Shape, Sink, Source, Uniform, Value};
+use crate::number::{Mask, Packet, Pair, Real, Shape, Sink, Source, Uniform, Value};
 
 macro_rules! vector {
     ($type:ident $constructor:ident $length:literal: $first:ident $($rest:ident)*) => {
@@ -207,5 +207,14 @@ impl<F: Real> Vec4<F> {
     #[kernel]
     pub fn at(self, point: Vec3<F>) -> F {
         self.xyz().dot(point) + self.w
+    }
+}
+
+impl<F: Packet> Vec4<Pair<F>> {
+    /// One of its two packets.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn half(self, half: usize) -> Vec4<F> {
+        vec4(self.x.0[half], self.y.0[half], self.z.0[half], self.w.0[half])
     }
 }

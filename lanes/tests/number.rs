@@ -141,7 +141,8 @@ proptest! {
         offsets in prop::array::uniform2(prop::array::uniform16(0..100)),
         steps in prop::array::uniform2(prop::sample::select(vec![1, 1, 1, 0, 2])),
     ) {
-        let places = [0, 1].map(|axis| offsets[axis].map(|offset| (corner[axis] + offset % spread[axis]).min(SIDE - 6)));
+        let place = |axis: usize, offset: i32| i32::min(corner[axis] + offset % spread[axis], SIDE - 6);
+        let places = [0_usize, 1].map(|axis| offsets[axis].map(|offset| place(axis, offset)));
         for level in SimdLevel::available() {
             prop_assert_eq!(level.run(&Neighbours { places, steps }), 0, "at {}", level);
         }

@@ -9,7 +9,7 @@ use lanes::number::Word;
 
 use super::surfaces::{Stack, Surface};
 use super::vulkan_formats::{Repacking, texels};
-use super::{Depth, Image, check_size, mips};
+use super::{Depth, Image, check_size, mip_layout};
 use crate::error::{Fault, invalid};
 use crate::{job, limits};
 
@@ -208,7 +208,7 @@ fn orient(image: &mut Image, letters: &[u8]) {
     let upward = letters.get(1) == Some(&b'u');
     let texel = image.depth.words();
     let levels = if image.cube { 0 } else { image.levels as usize };
-    for (first, [width, height]) in mips::layout(image.size).into_iter().take(levels) {
+    for (first, [width, height]) in mip_layout(image.size).into_iter().take(levels) {
         let level = &mut image.words[first * texel..][..width * height * texel];
         // Reversing the whole level reverses all three orders; those that were right are then put back.
         if upward {

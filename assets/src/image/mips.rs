@@ -9,21 +9,10 @@ use lanes::number::{Real, Word};
 use rayon::prelude::*;
 
 use super::codec::Codec;
-use super::{Blocks, Depth, Image};
+use super::{Blocks, Depth, Image, Usage, mip_layout};
 use crate::error::Fault;
 use crate::id::AssetId;
 use crate::{Blob, memory};
-
-/// What a material takes an image for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Usage {
-    /// sRGB, unless it holds floats.
-    Color,
-    Data,
-    Normals,
-    /// A colour from a file that says it is linear.
-    LinearColor,
-}
 
 /// An image with all its levels, as the sampling kernel reads it.
 #[derive(Debug)]
@@ -132,7 +121,7 @@ impl MipChain {
         if let (Usage::Normals, Some(y_channel)) = (usage, image.second_of_two) {
             image.add_normal_z(y_channel);
         }
-        let levels = layout(image.size);
+        let levels = mip_layout(image.size);
         let mut words = image.words;
         let per_texel = if float { 4 } else { 1 };
         words.resize(levels.last().map_or(0, |(first, _)| first + 1) * per_texel, 0);
@@ -184,14 +173,6 @@ fn to_byte_value(value: f32) -> u8 {
 
 fn pack(bytes: [u8; 4]) -> Word {
     Word::from_le_bytes(bytes)
-}
-
-/// The first texel and the size of each level, down to 1x1.
-pub fn layout(size: [u32; 2]) -> Vec<(usize, [usize; 2])> {
-    let next = |&(first, [width, height]): &(usize, [usize; 2])| {
-        (width * height > 1).then(|| (first + width * height, [(width / 2).max(1), (height / 2).max(1)]))
-    };
-    std::iter::successors(Some((0, size.map(|side| side as usize))), next).collect()
 }
 
 /// Linear values in 14 bits, fine enough that every byte survives the round trip.

@@ -25,7 +25,26 @@ use meaning::CodePoints;
 pub use blocks::{Blocks, Compression};
 pub use codec::has_image_extension;
 pub use contents::{Contents, Plane, Tags, Texels};
-pub use mips::{Encoded, MipChain, Usage};
+pub use mips::{Encoded, MipChain};
+
+/// What a material takes an image for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Usage {
+    /// sRGB, unless it holds floats.
+    Color,
+    Data,
+    Normals,
+    /// A colour from a file that says it is linear.
+    LinearColor,
+}
+
+/// The first texel and the size of each level, down to 1x1.
+fn mip_layout(size: [u32; 2]) -> Vec<(usize, [usize; 2])> {
+    let next = |&(first, [width, height]): &(usize, [usize; 2])| {
+        (width * height > 1).then(|| (first + width * height, [(width / 2).max(1), (height / 2).max(1)]))
+    };
+    std::iter::successors(Some((0, size.map(|side| side as usize))), next).collect()
+}
 
 /// How an image's texels are stored. Each has four channels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use std::ops::Range;
 use dds::{Channels, ColorFormat, DecodeOptions, Format, ImageViewMut, PixelInfo, Precision};
 
 use super::blocks::{Blocks, Compression};
-use super::{Depth, Image, check_size, mips};
+use super::{Depth, Image, check_size, mip_layout};
 use crate::error::{Fault, invalid};
 use crate::limits;
 
@@ -71,7 +71,7 @@ impl Stack {
     pub fn level_sizes(&self) -> Result<Vec<[usize; 2]>, Fault> {
         check_size(self.size.map(u64::from), self.depth())?;
         let [width, height] = self.size;
-        let chain = mips::layout(self.size);
+        let chain = mip_layout(self.size);
         let Some(stored) = chain.get(..self.levels.max(1) as usize) else {
             return Err(invalid!(
                 "it claims {} mip levels, but {width}x{height} has only {}",

@@ -9,7 +9,6 @@ use std::sync::atomic::AtomicI32;
 
 use super::scalar::uniform_on_host;
 use super::{Backend, Host, HostGrid, Int, MAX_LANES, Mask, Packet, RawInt, Real, Value, Word, each};
-use crate::vector::{Vec4, vec4};
 
 /// Two packets. It cannot run users' code, which is compiled for packets.
 #[derive(Clone, Copy)]
@@ -90,12 +89,6 @@ impl<F: Packet> Pair<F> {
     #[inline(always)]
     pub fn lane_indices() -> Int<Self> {
         Self::join([F::lane_indices(), F::lane_indices() + F::LANES as i32])
-    }
-
-    /// One of the two packets of a vector.
-    #[inline(always)]
-    pub fn half(both: Vec4<Self>, half: usize) -> Vec4<F> {
-        vec4(both.x.0[half], both.y.0[half], both.z.0[half], both.w.0[half])
     }
 
     /// Whether any lane is true.
@@ -288,8 +281,8 @@ impl<F: Packet> Backend for Pair<F> {
     }
     #[inline(always)]
     fn set_local<const N: usize>(local: &mut Self::RawLocal<N>, mask: Mask<Self>, index: Int<Self>, value: Int<Self>) {
-        for half in 0..2 {
-            F::set_local(&mut local[half], Mask(mask.0[half]), Int(index.0[half]), Int(value.0[half]));
+        for (half, own) in local.iter_mut().enumerate() {
+            F::set_local(own, Mask(mask.0[half]), Int(index.0[half]), Int(value.0[half]));
         }
     }
     #[inline(always)]
