@@ -1,7 +1,6 @@
 //! Thread pools. Callers that are in none each borrow one, so that a slow one never keeps another waiting for a thread.
 
-use std::sync::{Mutex, PoisonError};
-
+use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// The stack that a thread needs. Unoptimised kernels keep every intermediate in one huge frame.
@@ -22,7 +21,7 @@ pub fn on_idle_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     static IDLE: Mutex<Vec<(u32, ThreadPool)>> = Mutex::new(Vec::new());
     // A forked process inherits its parent's pools, but not their threads.
     let process = if cfg!(unix) { std::process::id() } else { 0 };
-    let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
+    let idle = || IDLE.lock();
     let kept = idle().pop_if(|(owner, _)| *owner == process).map(|(_, pool)| pool);
     let Some(pool) = kept.or_else(|| builder(0).build().ok()) else { return work() };
     let result = pool.install(work);

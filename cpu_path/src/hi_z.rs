@@ -2,13 +2,14 @@
 
 use frame::Region;
 use lanes::number::Word;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use shared_math::geometry::cull::HI_Z_CELL;
 use shared_math::records::DrawFlags;
 
 use crate::Context;
 use crate::binning::Bins;
-use crate::tile::{BLOCK, BLOCKS, Block, TILE, Tile, lock};
+use crate::tile::{BLOCK, BLOCKS, Block, TILE, Tile};
 use crate::visibility::Attachments;
 
 const CELLS: usize = TILE / HI_Z_CELL;
@@ -16,7 +17,7 @@ const CELLS: usize = TILE / HI_Z_CELL;
 pub fn draw(context: Context, bins: &mut Bins, occluders: DrawFlags, region: &Region, output: &mut [[f32; 4]]) {
     bins.fill(context, region, occluders);
     let [columns, rows] = Tile::grid(&region.pixels);
-    let output = std::sync::Mutex::new(output);
+    let output = Mutex::new(output);
     let samples = context.bindings.features.samples;
     let stride = (context.frame.size[0] as usize).div_ceil(HI_Z_CELL);
     (0..columns * rows).into_par_iter().map(|index| Tile::new(&region.pixels, index)).for_each(|tile| {
@@ -26,7 +27,7 @@ pub fn draw(context: Context, bins: &mut Bins, occluders: DrawFlags, region: &Re
         let farthest = farthest(&workspace.visibility.depths, samples, tile);
         let [left, top] = tile.origin.map(|at| at / HI_Z_CELL);
         let [across, down] = tile.size.map(|side| side.div_ceil(HI_Z_CELL));
-        let mut output = lock(&output);
+        let mut output = output.lock();
         for (row, cells) in farthest.iter().enumerate().take(down) {
             for (texel, bits) in output[(top + row) * stride + left..][..across].iter_mut().zip(cells) {
                 texel[0] = f32::from_bits(bits.cast_unsigned());

@@ -4,10 +4,10 @@
 //! cache lines of texture, than a strip would. A packet is a run of a block's sixteen pixels.
 
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard};
 
 use lanes::number::{Packet, Word};
 use lanes::prelude::*;
+use parking_lot::Mutex;
 
 /// Pixels along a tile's edge. The edge functions' bit budget allows no more.
 pub const TILE: usize = 64;
@@ -117,7 +117,7 @@ impl<'a, T: Copy> Bands<'a, T> {
 
     /// Whether each of a tile's rows passes a test.
     pub fn all_rows(&self, tile: Tile, test: impl Fn(&[T]) -> bool) -> bool {
-        let band = lock(&self.bands[tile.origin[1] / TILE]);
+        let band = self.bands[tile.origin[1] / TILE].lock();
         band.chunks(self.stride).take(tile.size[1]).all(|row| test(&row[tile.origin[0]..][..tile.size[0]]))
     }
 
@@ -125,7 +125,7 @@ impl<'a, T: Copy> Bands<'a, T> {
     #[inline(always)]
     pub fn write(&self, tile: Tile, quad: impl Fn(usize, usize) -> [T; BLOCK]) {
         let Some(band) = self.bands.get(tile.origin[1] / TILE) else { return };
-        for (y, row) in lock(band).chunks_mut(self.stride).take(tile.size[1]).enumerate() {
+        for (y, row) in band.lock().chunks_mut(self.stride).take(tile.size[1]).enumerate() {
             let (quads, rest) = row[tile.origin[0]..][..tile.size[0]].as_chunks_mut();
             let first = y / BLOCK * BLOCKS;
             quads.iter_mut().enumerate().for_each(|(column, pixels)| *pixels = quad(first + column, y % BLOCK));
@@ -141,9 +141,4 @@ impl Block {
     pub fn row(&self, row: usize) -> [Word; BLOCK] {
         self.0.as_chunks().0[row % BLOCK]
     }
-}
-
-/// Locks, ignoring poison: whatever a panic left in these buffers is overwritten before it is read.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
 }

@@ -1,8 +1,7 @@
 //! Each thread's memory for the tile that it is drawing.
 
-use std::sync::{Mutex, MutexGuard};
-
 use frame::Region;
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::Context;
 use crate::binning::Bins;
@@ -11,7 +10,7 @@ use crate::layers::Layers;
 use crate::queue::FragmentQueue;
 use crate::raster::Rasterize;
 use crate::small_triangles::SmallTriangles;
-use crate::tile::{BLOCK_PIXELS, Block, Tile, lock};
+use crate::tile::{BLOCK_PIXELS, Block, Tile};
 use crate::visibility::{Attachments, Visibility};
 use crate::z_fighting::ZFighting;
 
@@ -67,6 +66,6 @@ impl Workspaces {
     }
 
     pub fn for_this_thread(&self) -> MutexGuard<'_, Workspace> {
-        lock(&self.0[rayon::current_thread_index().unwrap_or(0) % self.0.len()])
+        self.0[rayon::current_thread_index().unwrap_or(0) % self.0.len()].lock()
     }
 }

@@ -1,10 +1,11 @@
 //! Opening a device, and turning its failures into errors.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use assets::job;
 use frame::Frame;
 use lanes::wgsl::Arithmetic;
+use parking_lot::Mutex;
 
 use crate::GpuError;
 use crate::adapter::{AdapterChoice, AdapterDescription, describe, enumerate};
@@ -77,7 +78,7 @@ impl Gpu {
         let gpu = Self::around(device, queue, Some(origin));
         let failure = gpu.failure.clone();
         gpu.device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
-            _ = failure.lock().map(|mut first| _ = first.get_or_insert(error.to_string()));
+            failure.lock().get_or_insert(error.to_string());
         }));
         let loss = gpu.loss.clone();
         gpu.device.set_device_lost_callback(move |_, message| _ = loss.set(message));
@@ -128,11 +129,11 @@ impl Gpu {
 
     /// Replaces the pending wgpu error with a more specific cause.
     pub fn fail(&self, cause: String) {
-        _ = self.failure.lock().map(|mut failure| *failure = Some(cause));
+        *self.failure.lock() = Some(cause);
     }
 
     pub fn check(&self) -> Result<(), GpuError> {
-        let failure = self.failure.lock().ok().and_then(|mut failure| failure.take());
+        let failure = self.failure.lock().take();
         let loss = self.loss.get().map(|cause| GpuError::Lost(Some(cause.clone())));
         loss.or(failure.map(GpuError::Device)).or(job::must_stop().then_some(GpuError::Stopped)).map_or(Ok(()), Err)
     }

@@ -1,10 +1,11 @@
 //! Compiling kernels into pipelines.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use frame::Frame;
 use lanes::wgsl::Arithmetic;
+use parking_lot::Mutex;
 use shared_math::bindings::{Features, UserCode};
 
 use crate::binding::{BindingKind, BindingSlot, UNIFORM_BYTES};
@@ -110,29 +111,25 @@ pub struct Programs {
     by_source: Mutex<HashMap<String, Arc<OnceLock<Arc<Program>>>>>,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Programs {
     /// The kernel of each pipeline that has been built.
     pub fn kernels(&self) -> Vec<Kernel> {
-        lock(&self.by_source).values().filter_map(|program| program.get()?.kernel).collect()
+        self.by_source.lock().values().filter_map(|program| program.get()?.kernel).collect()
     }
 
     pub fn has(&self, variant: &PipelineKey) -> bool {
-        lock(&self.by_variant).contains_key(variant)
+        self.by_variant.lock().contains_key(variant)
     }
 
     /// Returns the pipeline for a key, compiling it if needed. `custom` is the users' code that its features refer to.
     pub fn get(&self, gpu: &Gpu, variant: PipelineKey, custom: &UserCode) -> Arc<Program> {
-        if let Some(known) = lock(&self.by_variant).get(&variant) {
+        if let Some(known) = self.by_variant.lock().get(&variant) {
             return known.clone();
         }
         let source = variant.source(custom);
-        let place = lock(&self.by_source).entry(source.clone()).or_default().clone();
+        let place = self.by_source.lock().entry(source.clone()).or_default().clone();
         let program = place.get_or_init(|| Arc::new(compile(gpu, Some(variant.kernel), &variant.slots(), &source)));
-        lock(&self.by_variant).insert(variant, program.clone());
+        self.by_variant.lock().insert(variant, program.clone());
         program.clone()
     }
 }

@@ -1,7 +1,7 @@
 //! Loading assets once, and keeping them for the scenes that follow.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 use assets::error::{Fault, SceneError, invalid};
 use assets::font::Font;
@@ -12,6 +12,7 @@ use assets::source::{self, AssetSource, Input};
 use assets::threads::on_idle_pool;
 use assets::uploads::Uploads;
 use lru::LruCache;
+use parking_lot::Mutex;
 use shader::Shader;
 use shared_math::custom::Registry;
 
@@ -101,7 +102,7 @@ impl Library {
 
     /// Drops all that it has loaded from this asset, so that the next scene or prefab reads it again.
     pub fn forget(&self, id: &AssetId) {
-        let mut cache = self.cache();
+        let mut cache = self.cache.lock();
         let stale = cache.iter().filter(|(_, asset)| asset.inputs.iter().any(|(input, _)| input == id));
         for request in Vec::from_iter(stale.map(|(request, _)| request.clone())) {
             cache.pop(&request);
@@ -147,14 +148,10 @@ impl Library {
         Ok((model.summary(), [&model.repairs[..], &model.warnings].concat()))
     }
 
-    fn cache(&self) -> MutexGuard<'_, Cache> {
-        self.cache.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
-    }
-
     /// Marks a new scene's assets as recently used, and evicts others past the budget. `requests` has no duplicates.
     pub(crate) fn begin_scene(&self, requests: &[Request]) {
         self.shared.iter().for_each(|shared| shared.begin_scene(requests));
-        let mut cache = self.cache();
+        let mut cache = self.cache.lock();
         let needed = requests.iter().filter(|request| cache.get(request).is_some()).count();
         let mut spare_bytes: usize = cache.iter().skip(needed).map(|(_, asset)| asset.bytes).sum();
         while spare_bytes > SPARE_BYTES
@@ -170,7 +167,7 @@ impl Library {
 
     /// The lock is not held while loading, which runs on the thread pool and so may run another scene's work.
     pub(crate) fn get(&self, request: &Request) -> Result<Arc<Asset>, SceneError> {
-        if let Some(asset) = self.cache().get(request) {
+        if let Some(asset) = self.cache.lock().get(request) {
             return Ok(asset.clone());
         }
         let asset = match self.lender_of(request)? {
@@ -179,7 +176,7 @@ impl Library {
             Some(shared) => on_idle_pool(|| shared.get(request))?,
             None => Arc::new(self.load(request)?),
         };
-        self.cache().put(request.clone(), asset.clone());
+        self.cache.lock().put(request.clone(), asset.clone());
         Ok(asset)
     }
 

@@ -2,10 +2,11 @@
 
 use std::any::Any;
 use std::cell::{RefCell, RefMut};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use lanes::number::{Host, Packet, SimdLevel, Task};
 use lanes::prelude::*;
+use parking_lot::Mutex;
 use thread_local::ThreadLocal;
 
 use crate::binding::Resources;
@@ -30,10 +31,6 @@ pub struct Interpreter<'a> {
 
 /// By the id of their program.
 type Machines = Vec<((u64, SimdLevel, Width), Machine)>;
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 impl<'a> Interpreter<'a> {
     /// One that has found nothing so far.
@@ -61,15 +58,15 @@ impl<'a> Interpreter<'a> {
 
     /// The first call whose result had a NaN.
     pub fn first_nan(&self) -> Option<Call> {
-        locked(&self.nan).clone()
+        self.nan.lock().clone()
     }
 
     /// Returns the calls that `work` makes. No other thread may be using the interpreter.
     pub fn listen(&self, work: impl FnOnce()) -> Vec<Call> {
         let heard = self.heard.get_or_init(Mutex::default);
-        locked(heard).clear();
+        heard.lock().clear();
         work();
-        std::mem::take(&mut locked(heard))
+        std::mem::take(&mut heard.lock())
     }
 
     /// Looks for faults in the `active` lanes of a packet that has run. `invocation` is asked for only if there is one.
@@ -96,7 +93,7 @@ impl<'a> Interpreter<'a> {
 
     fn note_nan(&self, call: Call) {
         let order = |call: &Call| [1, 0].map(|axis| call.invocation.place[axis].get());
-        let mut first = locked(&self.nan);
+        let mut first = self.nan.lock();
         if first.as_ref().is_none_or(|first| order(&call) < order(first)) {
             *first = Some(call);
         }
@@ -126,7 +123,7 @@ impl Task for Run<'_, '_> {
         let active = invocation.lanes.active & Mask::from(interpreter.endless_loop().is_none());
         invocation.lanes.active = active;
         if let Some(heard) = interpreter.heard.get().filter(|_| F::any(active)) {
-            locked(heard).push(Call { program: program.clone(), invocation: invocation.lane(0) });
+            heard.lock().push(Call { program: program.clone(), invocation: invocation.lane(0) });
         }
         interpreter.machine(program, F::level(), Width::Packet).call(&interpreter.resources, invocation);
         interpreter.inspect(program, active, |output| invocation.output(output), || invocation.clone());

@@ -2,10 +2,11 @@
 
 use std::any::Any;
 use std::error::Error;
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use naga::valid::{Capabilities, ModuleInfo, ShaderStages, SubgroupOperationSet, ValidationFlags, Validator};
 use naga::{Span, TypeInner};
+use parking_lot::Mutex;
 
 use crate::error::ShaderError;
 use crate::limits;

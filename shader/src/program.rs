@@ -1,7 +1,7 @@
 //! One function of a shader, ready for either path.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
-use std::sync::{Arc, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use lanes::number::{SimdLevel, Word};
 use lanes::prelude::*;
@@ -45,7 +45,7 @@ pub struct Program {
 impl Program {
     /// Compiles a function, unless the same program is still in use.
     pub fn new(shader: &Arc<Shader>, function: &Function, linkage: &Linkage) -> Result<Arc<Self>, ShaderError> {
-        let programs = || shader.programs.lock().unwrap_or_else(PoisonError::into_inner);
+        let programs = || shader.programs.lock();
         programs().retain(|known| known.strong_count() > 0);
         let is_same = |known: &Arc<Self>| known.function == *function && known.linkage == *linkage;
         if let Some(known) = programs().iter().filter_map(|known| known.upgrade()?.downcast().ok()).find(is_same) {

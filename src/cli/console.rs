@@ -3,11 +3,12 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write, stderr, stdout};
 use std::path::Path;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use golden::FileError;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use parking_lot::Mutex;
 use serde::Serialize;
 
 use crate::report::{Output, printable, printable_json};
@@ -94,7 +95,7 @@ impl Console {
         let pause = Duration::from_secs(if stderr().is_terminal() { 2 } else { 10 });
         let last_said = Mutex::new(Instant::now());
         renderer.on_progress(move |done, total| {
-            let mut last_said = last_said.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut last_said = last_said.lock();
             if last_said.elapsed() >= pause {
                 *last_said = Instant::now();
                 bar.suspend(|| _ = writeln!(stderr(), "traced {done} of {total} samples"));

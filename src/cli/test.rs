@@ -1,7 +1,8 @@
 //! `diptych test`.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+
+use parking_lot::Mutex;
 
 use super::Exit;
 use super::console::Console;

@@ -1,10 +1,10 @@
 //! Checking one case against its golden. Nothing here writes a golden.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use frame::{Adjustments, Outputs};
 use golden::{FileError, Golden, Record};
+use parking_lot::{Mutex, MutexGuard};
 
 use super::recall::CROPPED;
 use super::verdict::{Inquiry, Rendering, cause};
@@ -59,7 +59,7 @@ struct Drawn {
 
 impl<'a> Checker<'a> {
     fn gpu(&self) -> Option<MutexGuard<'a, Renderer>> {
-        self.gpu.map(|gpu| gpu.lock().unwrap_or_else(PoisonError::into_inner))
+        self.gpu.map(|gpu| gpu.lock())
     }
 
     /// Fails only if the GPU does; a bad case is a result like any other.

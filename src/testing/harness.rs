@@ -2,10 +2,11 @@
 
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use clap::ValueEnum;
 use libtest_mimic::{Arguments, Failed, Trial};
+use parking_lot::Mutex;
 use renderer::gpu;
 use renderer::threads::thread_pool;
 
@@ -59,25 +60,21 @@ pub fn harness_with(registry: Registry, paths: impl IntoIterator<Item = impl AsR
         };
         let message = printable(&error.to_string());
         let result = CaseResult { error: Some(error.to_string()), ..CaseResult::new(FINDING_CASES, "", "") };
-        lock(&journal).add_unchecked(result);
+        journal.lock().add_unchecked(result);
         vec![Trial::test(FINDING_CASES, move || Err(message.into()))]
     });
     let runs_any = !arguments.list && trials.iter().any(|trial| is_run(&arguments, trial));
     let run = || {
         let run = &std::env::var("NEXTEST_RUN_ID").unwrap_or_default();
-        runs_any.then(|| lock(&journal).withdraw_earlier_reports(run)).transpose()?;
+        runs_any.then(|| journal.lock().withdraw_earlier_reports(run)).transpose()?;
         let conclusion = libtest_mimic::run(&arguments, trials);
-        runs_any.then(|| lock(&journal).publish()).transpose()?;
+        runs_any.then(|| journal.lock().publish()).transpose()?;
         Ok(conclusion.exit_code())
     };
     run().unwrap_or_else(|error: Error| {
         eprintln!("error: {}", printable(&error.to_string()));
         ExitCode::FAILURE
     })
-}
-
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn is_run(arguments: &Arguments, trial: &Trial) -> bool {
@@ -123,11 +120,11 @@ fn trials(
         .map_err(|_| Error::Usage(format!("DIPTYCH_GPU_TOLERANCE must be parity or exact, not \"{gpu_tolerance}\"")))?;
     let library = Library::new(file_system()?).with_registry(registry);
     let suite = selection.find(library.source())?;
-    let mut bench = Bench::new(library, options.is_blessing)?;
-    bench.gpu_backend = if backend == "auto" { Backend::Auto } else { Backend::Gpu };
-    bench.gpu_tolerance = gpu_tolerance;
-    bench.skips_gpu = backend == "auto" && seeks_gpu && !on_gpu;
-    let shared = Arc::new((thread_pool(0)?, Mutex::new(bench)));
+    let mut runner = Runner::new(library, options.is_blessing)?;
+    runner.gpu_backend = if backend == "auto" { Backend::Auto } else { Backend::Gpu };
+    runner.gpu_tolerance = gpu_tolerance;
+    runner.skips_gpu = backend == "auto" && seeks_gpu && !on_gpu;
+    let shared = Arc::new((thread_pool(0)?, Mutex::new(runner)));
 
     let mut trials = Vec::new();
     for case in &suite.cases {
@@ -145,10 +142,11 @@ fn trials(
             let test = move || {
                 let (pool, bench) = &*shared;
                 // One case already keeps every core busy.
-                let bench = &mut *lock(bench);
-                let result = pool.install(|| bench.check(&case, judge));
+                let runner = &mut *runner.lock();
+                let result = pool.install(|| runner.check(&case, judge));
                 let verdict = verdict(&options, &result);
-                lock(&journal)
+                journal
+                    .lock()
                     .add(result, &case.output_stem(), judge.path)
                     .map_err(|error| printable(&error.to_string()))?;
                 verdict
@@ -160,11 +158,11 @@ fn trials(
         let journal = journal.clone();
         let options = options.clone();
         trials.push(Trial::test(test_name(Judge::CPU.path, &result.name), move || {
-            lock(&journal).add_unchecked(result.clone());
+            journal.lock().add_unchecked(result.clone());
             verdict(&options, &result)
         }));
     }
-    let journal = &mut *lock(journal);
+    let journal = &mut *journal.lock();
     journal.tests = trials.iter().filter(|trial| !trial.has_ignored_flag()).map(|trial| trial.name().into()).collect();
     journal.coverage = suite.coverage;
     Ok(trials)

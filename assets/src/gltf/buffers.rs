@@ -4,7 +4,7 @@ use bytes::Bytes;
 use data_url::DataUrl;
 use percent_encoding::percent_decode_str;
 
-use super::notes::{Notes, lock};
+use super::notes::Notes;
 use super::{Budget, Document, compression, schema};
 use crate::error::{Fault, invalid};
 use crate::id::AssetId;
@@ -130,7 +130,7 @@ pub fn fetch(document: &Document, uri: &str) -> Result<(Vec<u8>, Option<AssetId>
     let Some(id) = file_of(document.source, document.id, uri)? else { return Ok((embedded(uri)?, None)) };
     let bytes = source::read(document.source, &id)?;
     let input = (id.clone(), source::hash(&bytes));
-    lock(&document.inputs).insert(input, bytes.len());
+    document.inputs.lock().insert(input, bytes.len());
     Ok((bytes, Some(id)))
 }
 

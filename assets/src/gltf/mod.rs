@@ -21,10 +21,10 @@ mod textures;
 mod vertices;
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 
 use crate::error::{Fault, SceneError, invalid};
 use crate::id::AssetId;
@@ -126,7 +126,7 @@ fn read(source: &dyn AssetSource, id: &AssetId, bytes: &Bytes) -> Result<Model, 
     model.animations = animation::load(&document, &buffers, &model);
     buffers.reads.check(accessor::READS)?;
     warn_of_broken_items(&model, notes);
-    let inputs = document.inputs.into_inner().unwrap_or_default();
+    let inputs = document.inputs.into_inner();
     let stored_bytes = inputs.values().sum();
     Ok(Model {
         inputs: inputs.into_keys().collect(),

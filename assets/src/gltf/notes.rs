@@ -1,7 +1,8 @@
 //! What a reader has to say about a file that it can still draw.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, MutexGuard};
+
+use parking_lot::Mutex;
 
 use crate::error::Fault;
 
@@ -16,7 +17,7 @@ pub struct Notes {
 impl Notes {
     /// Notes something that is not drawn.
     pub fn warn(&self, warning: String) {
-        lock(&self.warnings).insert(warning);
+        self.warnings.lock().insert(warning);
     }
 
     /// Notes a fault that the picture does not meet.
@@ -26,11 +27,11 @@ impl Notes {
 
     /// Notes an invalid value that has one sensible reading.
     pub fn repair(&self, path: impl Into<String>, reading: impl Into<String>) {
-        lock(&self.repairs).entry(reading.into()).or_default().insert(path.into());
+        self.repairs.lock().entry(reading.into()).or_default().insert(path.into());
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        lock(&self.warnings).iter().cloned().collect()
+        self.warnings.lock().iter().cloned().collect()
     }
 
     /// An exporter makes the same mistake everywhere, so each reading is told once.
@@ -38,15 +39,11 @@ impl Notes {
         let told = |(reading, paths): (&String, &BTreeSet<String>)| {
             Some(format!("{}{}: {reading}", paths.first()?, and_others(paths.len())))
         };
-        lock(&self.repairs).iter().filter_map(told).collect()
+        self.repairs.lock().iter().filter_map(told).collect()
     }
 }
 
 /// What follows the first of so many things.
 pub fn and_others(count: usize) -> String {
     if count > 1 { format!(" (and {} more)", count - 1) } else { String::new() }
-}
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
 }
