@@ -138,7 +138,7 @@ impl Alteration {
 }
 
 fn with_green_flipped(chain: &MipChain) -> MipChain {
-    let mut words = Vec::clone(chain.words());
+    let mut words = Vec::clone(chain.decoded_whole());
     match chain.float {
         true => {
             bytemuck::cast_slice_mut::<_, [f32; 4]>(&mut words).iter_mut().for_each(|texel| texel[1] = 1.0 - texel[1])

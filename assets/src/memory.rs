@@ -17,9 +17,9 @@ thread_local! {
 
 /// Does again what has passed its checks before, and was charged for then. So it cannot fail this time.
 pub(crate) fn repeating<T>(work: impl FnOnce() -> T) -> T {
-    IS_REPEATING.set(true);
+    let was_repeating = IS_REPEATING.replace(true);
     let result = work();
-    IS_REPEATING.set(false);
+    IS_REPEATING.set(was_repeating);
     result
 }
 
@@ -29,6 +29,11 @@ pub fn check(bytes: u64, what: impl FnOnce() -> String) -> Result<(), Fault> {
         return Ok(());
     }
     crate::job::charge(bytes);
+    require(bytes, what)
+}
+
+/// Like [`check`], for bytes that have been charged before.
+pub fn require(bytes: u64, what: impl FnOnce() -> String) -> Result<(), Fault> {
     if bytes < NEGLIGIBLE {
         return Ok(());
     }

@@ -151,6 +151,11 @@ impl Frame {
         }
     }
 
+    /// The bytes that must be decoded for a frame that has every level of a scene's textures.
+    pub fn undecoded_bytes(scene: &Scene) -> u64 {
+        records::materials::partial_images(scene).iter().map(|image| image.whole_bytes() as u64).sum()
+    }
+
     /// The bytes that [`decode_missed`](Self::decode_missed) would take.
     pub fn missed_bytes(&self, canvas: &Canvas) -> u64 {
         canvas.misses.iter().map(|handle| self.partial[handle].whole_bytes() as u64).sum()

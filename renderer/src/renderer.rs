@@ -190,6 +190,7 @@ impl Renderer {
     #[doc(hidden)]
     pub fn compilation(&mut self, scene: &Scene) -> Result<Option<impl FnOnce() + use<>>, Error> {
         let compilation = |gpu: &mut Gpu| {
+            require_for_textures(Frame::undecoded_bytes(scene))?;
             let adjustments = Adjustments { samplers: Some(gpu.samplers()), ..Adjustments::default() };
             gpu.compilation(on_pool(|| Frame::new(scene, adjustments)))
         };
@@ -255,6 +256,9 @@ impl Renderer {
         let is_native = self.wants_native && !scene.passes.is_empty() && !adjustments.without_post;
         let samplers = self.gpu.as_ref().filter(|_| !is_native).map(Gpu::samplers);
         let adjustments = Adjustments { exposure, samplers, partial_textures: self.gpu.is_none(), ..adjustments };
+        if !adjustments.partial_textures || scene.settings.image.is_path_traced {
+            require_for_textures(Frame::undecoded_bytes(scene))?;
+        }
         let last = std::mem::take(&mut self.frame);
         self.frame = on_pool(|| last.followed_by(scene, adjustments));
         change(&mut self.frame);
@@ -322,8 +326,7 @@ impl Renderer {
     /// Decodes the textures of which the last frame wanted a level that they lack. Returns whether it must be drawn again.
     pub(crate) fn decode_missed(&self) -> Result<bool, Error> {
         let Self { frame, canvas, .. } = self;
-        assets::memory::check(frame.missed_bytes(canvas), || "the finest levels of its textures".into())
-            .map_err(|fault| Error::Usage(fault.to_string()))?;
+        require_for_textures(frame.missed_bytes(canvas))?;
         Ok(frame.decode_missed(canvas))
     }
 
@@ -374,4 +377,10 @@ impl Renderer {
         on_pool(|| self.cpu.render(&frame, Outputs { linear: true, ..Outputs::default() }, &mut draft));
         if frame.decode_missed(&draft) { self.meter(scene) } else { suitable_stops(&draft.linear) }
     }
+}
+
+/// A job was charged for them when they were loaded.
+fn require_for_textures(bytes: u64) -> Result<(), Error> {
+    assets::memory::require(bytes, || "decoding its textures whole".into())
+        .map_err(|fault| Error::Usage(fault.to_string()))
 }

@@ -63,7 +63,7 @@ struct Dropped {
 
 impl MipChain {
     /// Every level's texels in turn. That decodes the image again, if it lacks any.
-    pub fn words(&self) -> &Blob {
+    pub fn decoded_whole(&self) -> &Blob {
         let Some(Dropped { file, usage, whole, .. }) = &self.dropped else { return &self.kept };
         // No lock is held meanwhile, since the thread may run other tasks that want these very words.
         whole.get().unwrap_or_else(|| {
@@ -76,7 +76,7 @@ impl MipChain {
     /// The finest level that needs no decoding, and the texels from there on.
     pub fn at_hand(&self) -> (usize, &Blob) {
         let missing = self.dropped.as_ref().filter(|dropped| dropped.whole.get().is_none());
-        missing.map_or_else(|| (0, self.words()), |dropped| (dropped.count, &self.kept))
+        missing.map_or_else(|| (0, self.decoded_whole()), |dropped| (dropped.count, &self.kept))
     }
 
     /// The bytes of all its levels.

@@ -28,10 +28,7 @@ pub fn write_all(plan: Plan, first: usize, builder: &mut FrameBuilder) {
     // A miss costs a second frame, and the path tracer's are too long for that.
     let may_be_partial = plan.adjustments.partial_textures && !plan.is_path_traced();
     if !may_be_partial {
-        let slots = contents.objects.iter().flat_map(|(_, object)| &object.materials);
-        let images = slots.flat_map(|&slot| contents.materials[slot].textures.iter().flatten()).map(|used| &used.image);
-        let partial = images.filter(|image| image.at_hand().0 > 0).map(|image| (Arc::as_ptr(image), image.clone()));
-        decode_whole(HashMap::<_, _>::from_iter(partial).into_values().collect());
+        decode_whole(partial_images(plan.scene));
     }
     let mut writer = Writer {
         builder,
@@ -49,10 +46,19 @@ pub fn write_all(plan: Plan, first: usize, builder: &mut FrameBuilder) {
     }
 }
 
+/// The images of a scene's objects that lack their finest levels.
+pub fn partial_images(scene: &scene::Scene) -> Vec<Arc<MipChain>> {
+    let contents = &scene.contents;
+    let slots = contents.objects.iter().flat_map(|(_, object)| &object.materials);
+    let images = slots.flat_map(|&slot| contents.materials[slot].textures.iter().flatten()).map(|used| &used.image);
+    let partial = images.filter(|image| image.at_hand().0 > 0).map(|image| (Arc::as_ptr(image), image.clone()));
+    HashMap::<_, _>::from_iter(partial).into_values().collect()
+}
+
 /// Gives images the levels that they lack.
 pub fn decode_whole(images: Vec<Arc<MipChain>>) {
     if !images.is_empty() {
-        assets::job::abandonable(move || images.par_iter().with_max_len(1).for_each(|image| _ = image.words()));
+        assets::job::abandonable(move || images.par_iter().with_max_len(1).for_each(|image| _ = image.decoded_whole()));
     }
 }
 

@@ -107,7 +107,7 @@ fn mean_emission(material: &Material) -> f64 {
 fn mean_luminance(image: &MipChain) -> f32 {
     let (texel, _) = image.levels[image.levels.len() - 1];
     luminance(match image.float {
-        true => read::<f32, _>(image.words(), int(texel)),
-        false => unpack_bytes::<f32>(image.words()[texel].into()).xyz().map(|byte| srgb_decode(byte / 255.0)),
+        true => read::<f32, _>(image.decoded_whole(), int(texel)),
+        false => unpack_bytes::<f32>(image.decoded_whole()[texel].into()).xyz().map(|byte| srgb_decode(byte / 255.0)),
     })
 }
