@@ -48,7 +48,7 @@ pub fn require(bytes: u64, what: impl FnOnce() -> String) -> Result<(), Fault> {
 
 /// What is free in the machine, and in the container if there is one. Caches count as free, and so does the machine's swap.
 #[cfg(target_os = "linux")]
-pub fn free_bytes() -> Option<u64> {
+fn free_bytes() -> Option<u64> {
     let mut system = sysinfo::System::new();
     system.refresh_memory();
     // Without /proc there is nothing to go by.
@@ -60,17 +60,27 @@ pub fn free_bytes() -> Option<u64> {
 
 /// Other systems grow their swap, or refuse to reserve what they could not give.
 #[cfg(not(target_os = "linux"))]
-pub fn free_bytes() -> Option<u64> {
+fn free_bytes() -> Option<u64> {
     None
 }
 
-/// Finds `ulimit -v` and strict accounting. The memory is never touched, so it costs no time.
+/// For how many users there is memory, up to `most`, if each reserves so many bytes and touches so many of those.
+pub fn room_for(most: usize, reserved: u64, touched: u64) -> usize {
+    let most = free_bytes().map_or(most, |free| most.min((free / touched) as usize));
+    Vec::from_iter((0..most).map_while(|_| reserve(reserved))).len()
+}
+
 fn can_reserve(bytes: u64) -> bool {
+    reserve(bytes).is_some()
+}
+
+/// Finds `ulimit -v` and strict accounting. The memory is never touched, so it costs no time.
+fn reserve(bytes: u64) -> Option<Vec<u8>> {
     let mut probe = Vec::<u8>::new();
     let is_granted = usize::try_from(bytes).is_ok_and(|bytes| probe.try_reserve_exact(bytes).is_ok());
     // The optimiser may otherwise drop an allocation that nothing uses, and call it a success.
     std::hint::black_box(&probe);
-    is_granted
+    is_granted.then_some(probe)
 }
 
 /// To within a megabyte, given an amount that is too much.

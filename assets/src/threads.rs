@@ -4,7 +4,7 @@ use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// The stack that a thread needs. Unoptimised kernels keep every intermediate in one huge frame.
-pub(crate) const STACK_BYTES: usize = 64 << 20;
+pub const STACK_BYTES: usize = 64 << 20;
 
 /// The makings of a pool whose stacks suffice in any build; 0 threads is one for each core.
 pub fn builder(threads: usize) -> ThreadPoolBuilder {

@@ -330,6 +330,18 @@ impl Renderer {
         Ok(frame.decode_missed(canvas))
     }
 
+    /// Frees what the CPU path has kept for its next frame, if that is more than so many bytes.
+    #[doc(hidden)]
+    pub fn keep_at_most(&mut self, bytes: u64) {
+        if self.working_bytes + self.canvas.held_bytes() as u64 > bytes {
+            self.cpu = CpuRenderer::new(self.simd);
+            self.canvas = Canvas::default();
+            self.frame = Frame::default();
+            self.working_bytes = 0;
+            self.drawn = None;
+        }
+    }
+
     fn fall_back(&mut self, error: &Error) {
         self.gpu = None;
         self.fallback = Some(NoGpu::Failed(error.to_string()));

@@ -155,9 +155,16 @@ fn draw_all(
     console.warn_all(&suite.coverage.warnings);
     let mut entries = Vec::new();
     let bless = |blessing: &mut Blessing, case: &Case| Entry::of(case, blessing.bless(case));
-    in_order(&suite.cases, workers, bless, |blessed| {
-        console.progress("blessing", blessed).try_for_each(|entry| entry.map(|entry| entries.push(entry.told(console))))
-    })?;
+    in_order(
+        &suite.cases,
+        workers,
+        |blessing| &mut blessing.cpu,
+        bless,
+        |blessed| {
+            entries.extend(console.progress("blessing", blessed).map(|entry| entry.told(console)));
+            Ok(())
+        },
+    )?;
     let (orphans, barred): (Vec<_>, Vec<_>) = suite.strays.iter().partition(|stray| stray.status == Status::Orphaned);
     for link in barred {
         let outcome = Outcome::of(|_| Err(Error::Usage(link.message())));

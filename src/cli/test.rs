@@ -100,20 +100,26 @@ pub fn run(command: &Test, budget: Option<Budget>, library: &Library, console: &
             .check(case)
     };
     let mut results = Vec::new();
-    in_order(&suite.cases, &mut cpus, check, |checked| {
-        let checked = console.progress("testing", checked).map(Result::flatten);
-        for result in checked.chain(suite.strays.iter().map(|stray| Ok(stray.result()))) {
-            let mut result = result?;
-            output.save_pictures(&mut result.checks)?;
-            console.warn_all(&result.warnings);
-            // Upgrades are reported together, at the end.
-            if result.status != Status::Outdated {
-                describe(&result, &output.folder, console);
+    in_order(
+        &suite.cases,
+        &mut cpus,
+        |cpu| cpu,
+        check,
+        |checked| {
+            let checked = console.progress("testing", checked);
+            for result in checked.chain(suite.strays.iter().map(|stray| Ok(stray.result()))) {
+                let mut result = result?;
+                output.save_pictures(&mut result.checks)?;
+                console.warn_all(&result.warnings);
+                // Upgrades are reported together, at the end.
+                if result.status != Status::Outdated {
+                    describe(&result, &output.folder, console);
+                }
+                results.push(result);
             }
-            results.push(result);
-        }
-        Ok(())
-    })?;
+            Ok(())
+        },
+    )?;
     let suite_hash = Some(command.suite_hash(&suite.identity));
     let report =
         Report { shard: command.selection.shard, suite: suite_hash, coverage: suite.coverage, ..Report::new(results) };

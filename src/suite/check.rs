@@ -298,7 +298,6 @@ impl<'a> Checker<'a> {
 
     /// Returns the GPU's picture, if it drew one.
     fn check_gpu(&mut self, loaded: &Loaded, trial: Trial, result: &mut CaseResult) -> Result<Option<Picture>, Error> {
-        let start = Instant::now();
         let compile = self.gpu().map(|mut gpu| gpu.compilation(&loaded.scene)).transpose()?;
         // That takes far longer than drawing does, and others can draw meanwhile.
         compile.flatten().into_iter().for_each(|compile| compile());
@@ -307,6 +306,7 @@ impl<'a> Checker<'a> {
             result.checks.push(check);
             return Ok(None);
         }
+        let start = Instant::now();
         let picture = loaded.picture(|scene| gpu.render(scene))?;
         let mut warnings = Vec::from_iter(gpu.warnings().iter().map(|warning| format!("{}: {warning}", result.name)));
         warnings.retain(|warning| !result.warnings.contains(warning));
