@@ -138,6 +138,11 @@ fn stop() -> Option<Stop> {
     CURRENT.with(|current| current.get()?.0.stop.get().cloned())
 }
 
+/// Whether this thread is a job's.
+pub fn is_running() -> bool {
+    CURRENT.with(|current| current.get().is_some())
+}
+
 /// Whether this thread's job must stop, for code that cannot be unwound.
 pub fn must_stop() -> bool {
     stop().is_some()

@@ -1,5 +1,6 @@
 //! Loading assets once, and keeping them for the scenes that follow.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -7,6 +8,7 @@ use assets::error::{Fault, SceneError, invalid};
 use assets::font::Font;
 use assets::id::AssetId;
 use assets::image::{Image, MipChain, Usage};
+use assets::job;
 use assets::model::{Model, Shape, Summary};
 use assets::source::{self, AssetSource, Input};
 use assets::threads::on_idle_pool;
@@ -62,10 +64,25 @@ pub struct Library {
     is_strict: bool,
     on_environment: fn(&EnvironmentMap),
     cache: Arc<Mutex<Cache>>,
+    /// What jobs are loading now.
+    claimed: Arc<Mutex<HashSet<Request>>>,
     /// The library that it was made from, which lends it what is built in.
     shared: Option<Arc<Library>>,
     /// If it has files in front of that one's, those. It then borrows all other assets too.
     uploads: Option<Arc<Uploads>>,
+}
+
+/// Assets that one job is loading for all.
+pub(crate) struct Claim<'a> {
+    library: &'a Library,
+    requests: Vec<&'a Request>,
+}
+
+impl Drop for Claim<'_> {
+    fn drop(&mut self) {
+        let mut claimed = self.library.claimed.lock();
+        self.requests.iter().for_each(|request| _ = claimed.remove(request));
+    }
 }
 
 impl Library {
@@ -77,6 +94,7 @@ impl Library {
             is_strict: false,
             on_environment: |_| {},
             cache: Mutex::new(Cache::unbounded()).into(),
+            claimed: Arc::default(),
             shared: None,
             uploads: None,
         }
@@ -97,7 +115,7 @@ impl Library {
 
     fn derived(&self, source: Arc<dyn AssetSource>, uploads: Option<Arc<Uploads>>) -> Self {
         let cache = Mutex::new(Cache::unbounded()).into();
-        Self { source, cache, shared: Some(self.clone().into()), uploads, ..self.clone() }
+        Self { source, cache, claimed: Arc::default(), shared: Some(self.clone().into()), uploads, ..self.clone() }
     }
 
     /// Drops all that it has loaded from this asset, so that the next scene or prefab reads it again.
@@ -162,7 +180,24 @@ impl Library {
     }
 
     pub(crate) fn holds(&self, request: &Request) -> bool {
-        self.cache().contains(request)
+        self.cache.lock().contains(request)
+    }
+
+    /// Waits until no other job is loading any of these, and keeps others from doing so. Only a job's thread may: it runs no other
+    /// task while its assets load, so whoever holds a claim never waits for one.
+    pub(crate) fn claim<'a>(&'a self, requests: impl Iterator<Item = &'a Request> + Clone) -> Option<Claim<'a>> {
+        while job::is_running() {
+            let missing = Vec::from_iter(requests.clone().filter(|request| !self.holds(request)));
+            let mut claimed = self.claimed.lock();
+            if !missing.iter().any(|request| claimed.contains(request)) {
+                claimed.extend(missing.iter().copied().cloned());
+                return Some(Claim { library: self, requests: missing });
+            }
+            drop(claimed);
+            std::thread::sleep(job::PATIENCE);
+            job::checkpoint();
+        }
+        None
     }
 
     /// The lock is not held while loading, which runs on the thread pool and so may run another scene's work.

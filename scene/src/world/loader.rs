@@ -106,7 +106,9 @@ impl<'a> Loader<'a> {
         let loaded: Vec<_> = if wanted.iter().all(|(request, _)| self.library.holds(request)) {
             wanted.iter().map(|(request, _)| self.library.get(request)).collect()
         } else {
-            let (library, wanted) = (self.library.clone(), wanted.clone());
+            let _claim = self.library.claim(wanted.iter().map(|(request, _)| request));
+            let library = self.library.clone();
+            let wanted = wanted.clone();
             abandonable(move || wanted.par_iter().with_max_len(1).map(|(request, _)| library.get(request)).collect())
         };
         let blamed = wanted.into_iter().zip(loaded).map(|((request, line), asset)| match asset {
