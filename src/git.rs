@@ -14,6 +14,7 @@ use crate::{AssetId, AssetSource, Error};
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs";
 const SUBMODULE_MODE: &str = "160000";
+const LINK_MODE: &str = "120000";
 
 /// A commit of the checkout that the working folder lies in.
 #[derive(Clone)]
@@ -81,11 +82,12 @@ impl Revision {
 
     /// The absolute paths of all that it has, and of all that has been added, changed or removed since.
     pub fn tracked_and_changed(&self) -> Result<[BTreeSet<PathBuf>; 2], Error> {
-        let tracked = self.list(&["ls-tree", "-r", "-z", "--name-only", "--full-name", &self.commit], &self.top)?;
+        let top = &from_here(&self.top);
+        let tracked = self.list(&["ls-tree", "-r", "-z", "--name-only", "--full-name", &self.commit], top)?;
         let diff =
             ["diff", "-z", "--name-only", "--no-renames", "--no-relative", "--ignore-submodules=none", &self.commit];
-        let mut changed = self.list(&diff, &self.top)?;
-        changed.extend(self.list(&["ls-files", "-z", "--full-name", "--others", "--exclude-standard"], &self.top)?);
+        let mut changed = self.list(&diff, top)?;
+        changed.extend(self.list(&["ls-files", "-z", "--full-name", "--others", "--exclude-standard"], top)?);
         Ok([tracked, changed].map(|files| files.iter().map(|file| self.top.join(file)).collect()))
     }
 
@@ -98,6 +100,15 @@ impl Revision {
 
     /// The submodules at or below a path that are not as they were, from the working folder.
     pub fn changed_submodules(&self, path: &Path) -> Result<Vec<PathBuf>, Error> {
+        self.changed_of_mode(SUBMODULE_MODE, path)
+    }
+
+    /// Whether a link that git tracks, then or now, is not as it was.
+    pub fn has_changed_link(&self) -> Result<bool, Error> {
+        Ok(!self.changed_of_mode(LINK_MODE, &from_here(&self.top))?.is_empty())
+    }
+
+    fn changed_of_mode(&self, wanted: &str, path: &Path) -> Result<Vec<PathBuf>, Error> {
         let words = [
             "diff",
             "--raw",
@@ -110,8 +121,8 @@ impl Revision {
         ];
         let text = git_text(&Vec::from_iter(words.iter().map(OsStr::new).chain([path.as_os_str()])), self.flag)?;
         let fields = Vec::from_iter(text.split_terminator('\0'));
-        let is_submodule = |modes: &str| modes.split([':', ' ']).take(3).any(|mode| mode == SUBMODULE_MODE);
-        let entries = fields.as_chunks().0.iter().filter(|[modes, _]| is_submodule(modes));
+        let is_wanted = |modes: &str| modes.split([':', ' ']).take(3).any(|mode| mode == wanted);
+        let entries = fields.as_chunks().0.iter().filter(|[modes, _]| is_wanted(modes));
         Ok(entries.map(|[_, name]| from_here(&self.top.join(name))).collect())
     }
 

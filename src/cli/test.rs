@@ -61,6 +61,11 @@ pub fn run(command: &Test, budget: Option<Budget>, library: &Library, console: &
         if !overrides.is_empty() {
             return Err(Error::Usage("--changed-since cannot go with overrides, which change every case".into()));
         }
+        if !library.registry().is_empty() {
+            return Err(Error::Usage(
+                "--changed-since cannot tell whether this program's own Rust shading has changed".into(),
+            ));
+        }
         let changes = Changes::since(revision)?;
         suite.identity += changes.commit();
         (suite.coverage.skipped_cases, suite.cases) = changes.sort_out(suite.cases, library.source());

@@ -82,6 +82,8 @@ impl Runs {
             let copies = copies.collect::<Result<Vec<_>, _>>()?;
             cases.extend(if is_one { Vec::from_iter(copies.into_iter().reduce(CaseResult::joined)) } else { copies });
         }
+        let drawn = BTreeSet::from_iter(cases.iter().map(|case| &case.name));
+        coverage.skipped_cases.retain(|name| !drawn.contains(name));
         let report = Report::new(cases);
         let suite = suites.first().filter(|_| suites.len() == 1).cloned().flatten();
         Ok(Report { coverage, suite, revision: revision.unwrap_or(report.revision), ..report })

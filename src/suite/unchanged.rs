@@ -12,7 +12,6 @@ use scene::settings::{is_bare, is_model};
 
 use super::Case;
 use super::projects::is_project_file;
-use super::recall::spell_hash;
 use crate::git::Revision;
 use crate::paths::{folder_of, place_of, real};
 use crate::{AssetId, AssetSource, Error, RENDER_REVISION};
@@ -26,6 +25,8 @@ pub struct Changes {
     changed: BTreeSet<PathBuf>,
     /// The folders of the project files among those.
     projects: Vec<PathBuf>,
+    /// A record does not say through which links its inputs were reached.
+    has_changed_link: bool,
 }
 
 impl Changes {
@@ -33,7 +34,8 @@ impl Changes {
         let revision = Revision::named(name, "--changed-since")?;
         let [tracked, changed] = revision.tracked_and_changed()?;
         let projects = changed.iter().filter(|file| is_project_file(file)).map(|file| folder_of(file).into()).collect();
-        Ok(Self { revision, tracked, changed, projects })
+        let has_changed_link = revision.has_changed_link()? || changed.iter().any(|file| file.is_symlink());
+        Ok(Self { revision, tracked, changed, projects, has_changed_link })
     }
 
     pub fn commit(&self) -> &str {
@@ -48,7 +50,7 @@ impl Changes {
     }
 
     fn is_unchanged(&self, case: &Case, source: &dyn AssetSource) -> Result<bool, Error> {
-        if case.is_screenshot() || case.former.is_some() {
+        if self.has_changed_link || case.is_screenshot() || case.former.is_some() {
             return Ok(false);
         }
         let is_under_changed_project = |place: &PathBuf| self.projects.iter().any(|folder| place.starts_with(folder));
@@ -64,7 +66,9 @@ impl Changes {
         }
         for (path, hash) in &record.inputs {
             let file = case.input.with_file_name(path);
-            if self.has_changed(&file)? || spell_hash(hash_of(case, &file, source)?) != *hash {
+            // An import takes this one in its place.
+            let is_hidden = file.extension().is_some_and(|own| own == "wgsl") && file.with_extension("wesl").exists();
+            if is_hidden || self.has_changed(&file)? || spell_hash(hash_of(case, &file, source)?) != *hash {
                 return Ok(false);
             }
         }

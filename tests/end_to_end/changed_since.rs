@@ -9,6 +9,7 @@ crate::tests! {
     Nothing unchanged_cases_are_reported_as_skipped_and_never_as_passed,
     Nothing a_change_of_anything_that_a_case_depends_on_has_it_drawn,
     Nothing a_golden_that_does_not_list_today_s_inputs_cannot_vouch_for_them,
+    Nothing a_path_that_now_leads_to_another_file_has_its_case_drawn,
     Nothing an_unknown_commit_and_overrides_are_refused,
 }
 
@@ -47,6 +48,8 @@ fn unchanged_cases_are_reported_as_skipped_and_never_as_passed() {
     assert_eq!([junit.matches("<testcase").count(), junit.matches("<skipped").count()], [4, 4], "{junit}");
     assert!(project.text("diptych-out/summary.md").contains("4 cases skipped"));
     project.run("report diptych-out -o merged").says(&["4 cases skipped"]);
+    project.run("test --backend cpu --out whole");
+    assert_eq!(project.run("report diptych-out whole -o merged --json").json()["skipped_cases"], json!([]));
 
     let mut below = project.command(env!("CARGO_BIN_EXE_diptych"), "test --backend cpu --changed-since HEAD");
     let below = crate::project::Run::finish(below.current_dir(project.path("sub")).spawn().unwrap(), 0, "in sub");
@@ -88,6 +91,32 @@ fn a_golden_that_does_not_list_today_s_inputs_cannot_vouch_for_them() {
     project.git(&["add .", "commit -qm second"]);
     project.write("u.png", encode(&swatch(20, 20), image::ImageFormat::Png));
     assert_eq!(drawn(&project, 1), ["a.scene.toml", "m.gltf", "sub/b.scene.toml@dark"]);
+}
+
+fn a_path_that_now_leads_to_another_file_has_its_case_drawn() {
+    let project = committed();
+    project.write("shade.wgsl", "fn shade() -> f32 { return 0.5; }");
+    let shader =
+        "import package::shade::shade;\n@fragment fn main(@builtin(position) at: vec4f) -> @location(0) vec4f {
+        return vec4f(at.x / 32.0, shade(), 0.0, 1.0);
+    }";
+    project.write("f.wgsl", shader);
+    project.write("f.scene.toml", "[[pass]]\nshader = 'f.wgsl'\n");
+    project.run("bless");
+    project.git(&["add .", "commit -qm second"]);
+    project.run("test --backend cpu --changed-since HEAD").says(&["5 cases skipped"]);
+    project.write("shade.wesl", "fn shade() -> f32 { return 0.25; }");
+    assert_eq!(drawn(&project, 1), ["f.scene.toml"]);
+    project.remove("shade.wesl");
+
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("t.png", project.path("link")).unwrap();
+        assert_eq!(drawn(&project, 0).len(), 5, "a new link");
+        project.git(&["add .", "commit -qm third"]);
+        project.remove("link");
+        assert_eq!(drawn(&project, 0).len(), 5, "one that was there");
+    }
 }
 
 fn an_unknown_commit_and_overrides_are_refused() {

@@ -32,6 +32,11 @@ impl Registry {
         Self::default()
     }
 
+    /// Whether nothing has been added.
+    pub fn is_empty(&self) -> bool {
+        self.programs.is_empty()
+    }
+
     /// Adds an effect, which `[effect.NAME]` turns on. Effects run in the order in which they are added.
     ///
     /// It is refused if the name is taken, or is not ASCII letters, digits, `_` and `-`; or if a parameter is of a type
