@@ -20,7 +20,7 @@ impl Frame {
                 shading + self.most_triangles(raster.draws) as f64 * PER_TRIANGLE
             }
             PassKind::Filter(filter) => pixels(filter.size) * per_filtered_pixel(filter.kind),
-            PassKind::Pipeline(pipeline) => pixels(pipeline.size) * 500.0,
+            PassKind::Pipeline(pipeline) => pixels(pipeline.size) * 1500.0,
             PassKind::Trace(_) => {
                 pixels(self.size) * self.sample_plan().map_or(0.0, |(_, samples)| f64::from(samples)) * 500.0
             }

@@ -137,7 +137,7 @@ impl<'a> Blessing<'a> {
         expected: Option<&Picture>,
         warnings: &mut Vec<String>,
     ) -> Result<(Picture, Option<String>), Error> {
-        match (&mut self.gpu, CheckedGpu::inexact_key(scene)) {
+        match (&mut self.gpu, scene.settings.inexact_key()) {
             (Some(gpu), None) => return gpu.draw(scene, &mut self.cpu, expected),
             (Some(_), Some(key)) => {
                 warnings.push(format!("{}: its `{key}` is not exact, so the CPU draws it", case.name))

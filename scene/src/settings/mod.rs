@@ -121,6 +121,18 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The key by which they let a GPU draw another picture than the CPU's, if they have one.
+    pub fn inexact_key(&self) -> Option<&'static str> {
+        let has_hardware_rays =
+            |(_, effect): &(_, _)| matches!(effect, EffectSettings::RayReflections { hardware: true, .. });
+        let keys = [
+            ("image.arithmetic", !self.image.exact_arithmetic),
+            ("image.sampler", self.image.hardware_sampler),
+            ("ray_reflections.hardware", self.screen_effects.iter().any(has_hardware_rays)),
+        ];
+        keys.into_iter().find_map(|(key, is_set)| is_set.then_some(key))
+    }
+
     /// The settings of a scene with one object, which has these keys. `time` sets `image.time`.
     pub(crate) fn of_object<'a>(
         id: &AssetId,

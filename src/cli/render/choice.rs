@@ -6,7 +6,6 @@ use frame::{Adjustments, Frame};
 
 use crate::cli::console::Console;
 use crate::cli::flags::RenderFlags;
-use crate::suite::CheckedGpu;
 use crate::{Backend, Error, Renderer, Scene};
 
 /// A GPU's first frame takes a third of this if its driver has cached the shaders, and else three times this or more.
@@ -19,21 +18,29 @@ pub struct Renderers<'a> {
     /// The one that the flags ask for.
     asked: Option<Renderer>,
     cpu: Option<Renderer>,
+    /// What the CPU would take for all inputs so far. A GPU starts only once.
+    cpu_time: Duration,
 }
 
 impl<'a> Renderers<'a> {
     /// `asked` is the one that the flags ask for, if that has been made.
     pub fn new(flags: &'a RenderFlags, asked: Option<Renderer>, console: &'a Console) -> Self {
-        Self { flags, console, asked, cpu: None }
+        Self { flags, console, asked, cpu: None, cpu_time: Duration::ZERO }
     }
 
     /// The one to draw so many frames of a scene.
     pub fn choose(&mut self, scene: &Scene, frames: u32) -> Result<&mut Renderer, Error> {
-        let is_quick = || {
+        scene.check_passes()?;
+        let mut is_quick = || {
             let frame = Frame::new(scene, Adjustments { partial_textures: true, ..Adjustments::default() });
-            frame.cpu_time().saturating_mul(frames) / (rayon::current_num_threads() as u32) < GPU_START
+            let own = frame.cpu_time().saturating_mul(frames) / rayon::current_num_threads() as u32;
+            self.cpu_time = self.cpu_time.saturating_add(own);
+            self.cpu_time < GPU_START
         };
-        let takes_cpu = self.flags.leaves_the_choice() && CheckedGpu::inexact_key(scene).is_none() && is_quick();
+        let takes_cpu = self.flags.leaves_the_choice()
+            && self.asked.is_none()
+            && scene.settings.inexact_key().is_none()
+            && is_quick();
         let place = if takes_cpu { &mut self.cpu } else { &mut self.asked };
         let renderer = match place.take() {
             Some(renderer) => renderer,
