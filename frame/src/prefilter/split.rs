@@ -3,14 +3,15 @@
 //! Sums run in parallel by row, and rows are added in order, so the thread count changes no bit.
 
 use std::collections::BTreeMap;
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::PI;
 
 use lanes::color::luminance;
 use lanes::number::Double;
 use lanes::prelude::*;
 use rayon::prelude::*;
+use scene::environment::texels::{self, direction};
 use shared_math::ibl::harmonics::{Harmonics, project};
-use shared_math::ibl::maps::{cube_coordinates, equirect_direction};
+use shared_math::ibl::maps::cube_coordinates;
 use shared_math::ibl::prefilter::BrightSpot;
 
 use super::EquirectMap;
@@ -51,13 +52,8 @@ fn color([red, green, blue, _]: [f32; 4]) -> Vec3<f32> {
     vec3(red, green, blue)
 }
 
-fn solid_angle([width, height]: [usize; 2], row: usize) -> f32 {
-    let edge = |row: usize| libm::cos(PI * row as f64 / height as f64);
-    ((edge(row) - edge(row + 1)) * TAU / width as f64) as f32
-}
-
-fn direction([width, height]: [usize; 2], column: usize, row: usize) -> Vec3<f32> {
-    equirect_direction(vec2((column as f32 + 0.5) / width as f32, (row as f32 + 0.5) / height as f32))
+fn solid_angle(size: [usize; 2], row: usize) -> f32 {
+    texels::solid_angle(size, row) as f32
 }
 
 /// The mean luminance over the sphere, with each texel limited to `ceiling`.

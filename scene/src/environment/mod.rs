@@ -2,6 +2,7 @@
 
 mod studio;
 mod sun;
+pub mod texels;
 mod unfold;
 
 use std::sync::Arc;

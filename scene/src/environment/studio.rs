@@ -4,7 +4,6 @@ use lanes::elementary::smoothstep;
 use lanes::number::Word;
 use lanes::prelude::*;
 use rayon::prelude::*;
-use shared_math::ibl::maps::equirect_direction;
 use shared_math::ibl::prefilter::frame_around;
 
 pub const SIZE: [u32; 2] = [512, 256];
@@ -29,8 +28,7 @@ pub fn radiance() -> Vec<Word> {
     let mut words = vec![0; 4 * width * height];
     words.par_chunks_mut(4 * width).enumerate().for_each(|(row, words)| {
         for (column, texel) in bytemuck::cast_slice_mut::<Word, [f32; 4]>(words).iter_mut().enumerate() {
-            let direction =
-                equirect_direction(vec2((column as f32 + 0.5) / width as f32, (row as f32 + 0.5) / height as f32));
+            let direction = super::texels::direction([width, height], column, row);
             let room =
                 Vec3::all(0.1_f32.mix(0.26, smoothstep(direction.y * 2.5 + 0.5)) + 0.06 * direction.y.at_least(0.0));
             let lamps = LAMPS.iter().zip(frames).map(|(lamp, [x, y, z])| {

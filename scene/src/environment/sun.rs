@@ -1,14 +1,13 @@
 //! Taking the sun out of an environment, so that it can be a light with a sharp shadow.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use glam::DVec3;
 use lanes::color::luminance;
 use lanes::prelude::*;
-use shared_math::ibl::maps::equirect_direction;
 
-use super::EnvironmentMap;
+use super::{EnvironmentMap, texels};
 
 /// The angle around the brightest spot within which a sun lies, with its glare.
 const RADIUS_DEGREES: f64 = 3.0;
@@ -36,14 +35,11 @@ impl EnvironmentMap {
     fn find_sun(&self) -> Option<Sun> {
         let texels: &[[f32; 4]] = bytemuck::cast_slice(&self.map);
         let [width, height] = self.size.map(|side| side as usize);
-        let edge = |row: usize| libm::cos(PI * row as f64 / height as f64);
-        let solid_angles = Vec::from_iter((0..height).map(|row| (edge(row) - edge(row + 1)) * TAU / width as f64));
+        let solid_angles = Vec::from_iter((0..height).map(|row| texels::solid_angle([width, height], row)));
         let brightness = |index: usize| f64::from(luminance(Vec4::<f32>::from(texels[index]).xyz()));
         let power = |index: usize| brightness(index) * solid_angles[index / width];
         let direction = |index: usize| {
-            let uv =
-                vec2(((index % width) as f32 + 0.5) / width as f32, ((index / width) as f32 + 0.5) / height as f32);
-            DVec3::from(equirect_direction::<f32>(uv).to_array().map(f64::from))
+            DVec3::from(texels::direction([width, height], index % width, index / width).to_array().map(f64::from))
         };
         let peak = (0..texels.len()).max_by(|&a, &b| brightness(a).total_cmp(&brightness(b)))?;
         let total: f64 = (0..texels.len()).map(power).sum();
