@@ -10,7 +10,7 @@ use crate::commands::Commands;
 use crate::kernels::Kernel;
 use crate::kernels::aovs::AovBand;
 use crate::kernels::binning::BIN;
-use crate::picture::{copy_band, for_bands};
+use crate::picture::{copy_band_to_host, for_bands};
 use crate::textures::all_layers;
 
 /// Those of a depth, an id and a normal.
@@ -46,7 +46,7 @@ fn draw_region(
         commands.run(&bound, size.map(|side| side.div_ceil(BIN as usize)));
 
         if let Some(depths) = commands.destination.as_ref().and_then(|staging| staging.depth.as_ref()) {
-            crate::target::copy_band(&mut commands.encoder, BufferRows::of(&output), pixels, depths);
+            crate::target::copy_band_to_texture(&mut commands.encoder, BufferRows::of(&output), pixels, depths);
             return Ok(());
         }
         let start = Instant::now();
@@ -60,9 +60,9 @@ fn draw_region(
                 return;
             }
             let Aovs { depths: all_depths, normals: all_normals, ids: all_ids, .. } = &mut canvas.aovs;
-            copy_band(depths, all_depths, width, pixels);
-            copy_band(ids, all_ids, width, pixels);
-            copy_band(normals, all_normals, width, pixels);
+            copy_band_to_host(depths, all_depths, width, pixels);
+            copy_band_to_host(ids, all_ids, width, pixels);
+            copy_band_to_host(normals, all_normals, width, pixels);
             canvas.record("aovs", start.elapsed());
         })
     })

@@ -19,7 +19,7 @@ pub const TRIANGLE_BYTES: usize = 16 * Triangle::<f32>::ROWS as usize;
 pub const MOST_TRIANGLES: usize = BINDING_BYTES / TRIANGLE_BYTES;
 
 /// Blended triangles are set up in one chunk, with a word for each id and a little more for the prefix sum.
-pub const MOST_BLENDED_IDS: usize = BINDING_BYTES / 5;
+const MOST_BLENDED_IDS: usize = BINDING_BYTES / 5;
 
 /// The most triangles in a bin that is searched. To find any longer bin, the host must wait for their lengths.
 pub const LONGEST_SEARCH: usize = 96;

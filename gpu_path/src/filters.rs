@@ -23,11 +23,7 @@ pub fn filter(commands: &mut Commands, filter: &Filter, canvas: &mut Canvas) -> 
     for pixels in bands(filter.size) {
         let output = run(commands, kernel, Some(&input), filter.record, &pixels, true);
         into_target(commands, BufferRows::of(&output), &pixels, filter.output, filter.size[0]);
-        if let Some(name) = commands.probe_name() {
-            canvas
-                .taps
-                .extend(tap(commands, BufferRows::of(&output), &pixels, filter.size)?.map(|value| (name, value)));
-        }
+        tap(commands, BufferRows::of(&output), &pixels, filter.size, canvas)?;
     }
     Ok(())
 }

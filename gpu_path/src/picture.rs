@@ -43,9 +43,7 @@ pub fn draw(
         if is_traced && frame.probe.is_some_and(|[x, y]| pixels[0].contains(&x) && pixels[1].contains(&y)) {
             commands
                 .read_back(output, 0..16 * trace_rows, |trace| canvas.trace = bytemuck::pod_collect_to_vec(trace))?;
-            if let Some(name) = commands.probe_name() {
-                canvas.taps.extend(tap(commands, band, pixels, frame.size)?.map(|it| (name, it)));
-            }
+            tap(commands, band, pixels, frame.size, canvas)?;
         }
         let Some(handle) = target else { return read_band(commands, band, pixels, wanted, canvas) };
         into_target(commands, band, pixels, handle, frame.size[0]);
@@ -68,7 +66,7 @@ pub fn read_band(
     let start = output.first_byte();
     let linear_bytes = if wanted.linear { 16 * count } else { 0 };
     if let Some(staging) = &commands.destination {
-        crate::target::copy_band(&mut commands.encoder, output, pixels, &staging.color);
+        crate::target::copy_band_to_texture(&mut commands.encoder, output, pixels, &staging.color);
         commands.resumed = submitted;
         return Ok(());
     }
@@ -76,8 +74,8 @@ pub fn read_band(
         canvas.record("execute", submitted.elapsed());
         let received = Instant::now();
         let (linear, bytes) = band.split_at(linear_bytes);
-        copy_band(bytes, &mut canvas.bytes, width, pixels);
-        copy_band(linear, &mut canvas.linear, width, pixels);
+        copy_band_to_host(bytes, &mut canvas.bytes, width, pixels);
+        copy_band_to_host(linear, &mut canvas.linear, width, pixels);
         canvas.record("output", received.elapsed());
     })
 }
@@ -97,20 +95,20 @@ pub fn into_target(
     }
 }
 
-/// The floats of the probed pixel, if it is in this band of a render target of this size.
+/// Keeps the floats of the probed pixel, if it is in this band of a render target of this size.
 pub fn tap(
     commands: &mut Commands,
     output: BufferRows,
     [columns, rows]: &[Range<u32>; 2],
     size: [u32; 2],
-) -> Result<Option<[f32; 4]>, GpuError> {
-    let mut value = None;
-    if let Some([x, y]) = commands.frame.probe_in(size).filter(|[x, y]| columns.contains(x) && rows.contains(y)) {
-        let start = output.skip((y - rows.start) as usize * columns.len() + (x - columns.start) as usize).first_byte();
-        commands
-            .read_back(output.buffer, start..start + 16, |bytes| value = Some(bytemuck::pod_read_unaligned(bytes)))?;
-    }
-    Ok(value)
+    canvas: &mut Canvas,
+) -> Result<(), GpuError> {
+    let pixel = commands.frame.probe_in(size).filter(|[x, y]| columns.contains(x) && rows.contains(y));
+    let Some((name, [x, y])) = commands.probe_name().zip(pixel) else { return Ok(()) };
+    let start = output.skip((y - rows.start) as usize * columns.len() + (x - columns.start) as usize).first_byte();
+    commands.read_back(output.buffer, start..start + 16, |bytes| {
+        canvas.taps.push((name, bytemuck::pod_read_unaligned(bytes)))
+    })
 }
 
 /// Rasterizes the occluders, and writes the first level of the Hi-Z pyramid at `handle`.
@@ -155,7 +153,7 @@ pub fn for_bands(
     Ok(())
 }
 
-pub fn copy_band<T: bytemuck::Pod + Send>(
+pub fn copy_band_to_host<T: bytemuck::Pod + Send>(
     band: &[u8],
     picture: &mut [T],
     width: usize,

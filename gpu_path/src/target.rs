@@ -107,7 +107,7 @@ impl Borrowed {
 }
 
 /// Copies a band's pixels into their place in a texture.
-pub fn copy_band(
+pub fn copy_band_to_texture(
     encoder: &mut wgpu::CommandEncoder,
     source: BufferRows,
     [columns, rows]: &[Range<u32>; 2],

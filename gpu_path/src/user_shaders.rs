@@ -36,9 +36,7 @@ pub fn pipeline(commands: &mut Commands, pass: &PipelinePass, canvas: &mut Canva
         for (index, &handle) in pass.outputs.iter().enumerate() {
             into_target(commands, BufferRows::of(&output).skip(index * width * lines), &pixels, handle, pass.size[0]);
         }
-        if let Some(name) = commands.probe_name() {
-            canvas.taps.extend(tap(commands, BufferRows::of(&output), &pixels, pass.size)?.map(|value| (name, value)));
-        }
+        tap(commands, BufferRows::of(&output), &pixels, pass.size, canvas)?;
     }
     Ok(())
 }
