@@ -1,8 +1,8 @@
 // Matchers for Vitest and Jest. They are synchronous, so that a forgotten `await` cannot pass a test.
 
 import { spawnSync } from "node:child_process";
-import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { createHash, randomUUID } from "node:crypto";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 
 import { admitted } from "./asset-root.js";
@@ -44,12 +44,33 @@ function fromTest(context, place) {
   return relative(".", resolve(dirname(context.testPath ?? "."), pathOf(place))) || ".";
 }
 
+const outputFolder = () => process.env.DIPTYCH_OUT || "diptych-out";
+
+/** The hash of all evidence that has been written. No other file is replaced or removed. */
+const ledger = () => join(outputFolder(), ".diptych-evidence");
+
+/** @type {(bytes: Uint8Array) => string} */
+const hashOf = (bytes) => createHash("sha256").update(bytes).digest("hex");
+
+/** @type {(path: string) => void} */
+function removeEvidence(path) {
+  if (existsSync(path) && existsSync(ledger()) && readFileSync(ledger()).includes(hashOf(readFileSync(path)))) rmSync(path);
+}
+
+/** @type {(path: string, bytes: Uint8Array) => void} */
+function writeEvidence(path, bytes) {
+  if (existsSync(path)) throw new DiptychError(`${path}: Diptych did not write it; remove it, or choose another output folder`);
+  mkdirSync(outputFolder(), { recursive: true });
+  appendFileSync(ledger(), `${hashOf(bytes)}\n`);
+  writeAtomically(path, bytes);
+}
+
 /**
  * Where the evidence about a path goes.
  * @type {(path: string) => string}
  */
 function inOutput(path) {
-  return join(process.env.DIPTYCH_OUT ?? "diptych-out", ...path.split(sep).filter((part) => !/^\.\.$|:$/.test(part)));
+  return join(outputFolder(), ...path.split(sep).filter((part) => !/^\.\.$|:$/.test(part)));
 }
 
 /** @type {(path: string, bytes: Uint8Array) => void} */
@@ -77,10 +98,10 @@ function toMatchGolden(received, place, options = {}) {
   const { tolerance = "exact", ...unknown } = options;
   if (Object.keys(unknown).length > 0) throw new TypeError("the only option is { tolerance }");
   checkTolerance(tolerance);
-  const real = admitted(golden, dirname(this.testPath ?? "."), process.env.DIPTYCH_ASSET_ROOT);
+  const real = admitted(golden, dirname(this.testPath ?? "."), process.env.DIPTYCH_ASSET_ROOT || undefined);
   const stored = existsSync(real) ? readFileSync(real) : undefined;
   const evidence = { actual: `${inOutput(stem)}.actual.${extension}`, difference: `${inOutput(stem)}.diff.png` };
-  Object.values(evidence).forEach((file) => rmSync(file, { force: true }));
+  Object.values(evidence).forEach(removeEvidence);
 
   const instance = Instance.startedNow();
   return instance.call(golden, (own) => {
@@ -97,10 +118,10 @@ function toMatchGolden(received, place, options = {}) {
 
     const cause = found?.reasons.join("; ") ?? `it is ${was}, and the picture is ${is}`;
     const lines = [expected ? `against ${golden}, ${cause}` : `there is no golden at ${golden}`, `  actual: ${evidence.actual}`];
-    writeAtomically(evidence.actual, actual.encode(golden));
+    writeEvidence(evidence.actual, actual.encode(golden));
     const difference = own(expected?.difference(actual));
     if (difference) {
-      writeAtomically(evidence.difference, difference.encode(evidence.difference));
+      writeEvidence(evidence.difference, difference.encode(evidence.difference));
       lines.push(`  difference: ${evidence.difference}`);
     }
     return resultOf([...lines, `next: ${obstacle ?? ADVICE}`].join("\n"));

@@ -44,5 +44,11 @@ for (const [framework, [command, file, imports]] of Object.entries(FRAMEWORKS)) 
     assert.deepEqual(readFileSync(join(folder, "goldens/a.png")), stored);
     run(0, [], { DIPTYCH_BLESS: "1" });
     assert.ok(!existsSync(difference));
+
+    writeFileSync(difference, "not Diptych's");
+    run(0, ["-t", "picture"]);
+    writeFileSync(join(folder, "a.scene.toml"), BALL);
+    assert.match(run(1, ["-t", "picture"]), /ball.diff.png: Diptych did not write it/);
+    assert.equal(readFileSync(difference, "utf8"), "not Diptych's");
   });
 }
