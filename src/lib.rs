@@ -1,5 +1,5 @@
 //! A reference PBR renderer that draws one picture two ways: on the CPU, to the same bytes everywhere, and on the
-//! GPU, to within one level of them.
+//! GPU, to those bytes too.
 //!
 //! ```no_run
 //! use diptych::{AssetId, FileSystem, Library, LoadOptions, Options, Renderer, Scene};
@@ -35,6 +35,8 @@ mod testing;
 mod truth;
 mod walk;
 
+#[doc(hidden)]
+pub use assets::threads::on_idle_pool;
 pub use cli::{cli, cli_with_arguments};
 pub use golden::{Allowance, Measurement, Metrics, Spending, compare_within, measure};
 pub use renderer::{

@@ -24,9 +24,7 @@ pub struct Scene {
 
 /// From a JSON list of keys and their values.
 fn overrides(json: &str) -> Result<Vec<Override>, JsError> {
-    let pairs: Vec<(String, toml::Value)> =
-        serde_json::from_str(json).map_err(|error| JsError::new(&format!("settings: {error}")))?;
-    Ok(pairs.iter().map(|(key, value)| Override::new(key, value)).collect())
+    Override::list_from_json(json).map_err(|error| JsError::new(&format!("settings: {error}")))
 }
 
 #[wasm_bindgen]

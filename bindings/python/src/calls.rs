@@ -1,16 +1,13 @@
 //! Calling the library without the GIL, and never on rayon's global pool, whose threads a forked process would lack.
 
-use std::collections::BTreeMap;
 use std::panic::resume_unwind;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use diptych::{Budget, Job};
 use pyo3::create_exception;
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
 create_exception!(diptych, Error, PyException, "An input or a change was refused. The message names the cause.");
 create_exception!(diptych, UnavailableError, Error, "The GPU that was asked for is not there, or has failed.");
@@ -49,17 +46,5 @@ pub fn brief<T: Send, E: Into<diptych::Error> + Send>(
     py: Python<'_>,
     work: impl FnOnce() -> Result<T, E> + Send,
 ) -> PyResult<T> {
-    let pool = own_pool()?;
-    py.detach(|| pool.install(work)).map_err(raise)
-}
-
-fn own_pool() -> PyResult<Arc<ThreadPool>> {
-    static BY_PROCESS: Mutex<BTreeMap<u32, Arc<ThreadPool>>> = Mutex::new(BTreeMap::new());
-    let mut pools = BY_PROCESS.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(pool) = pools.get(&std::process::id()) {
-        return Ok(pool.clone());
-    }
-    let pool =
-        ThreadPoolBuilder::new().build().map_err(|error| Error::new_err(format!("cannot start threads: {error}")))?;
-    Ok(pools.entry(std::process::id()).or_insert(pool.into()).clone())
+    py.detach(|| diptych::on_idle_pool(work)).map_err(raise)
 }

@@ -38,9 +38,7 @@ pub fn pinhole(intrinsics: [f32; 4], size: [u32; 2], near: f32) -> Rows {
 
 /// From a JSON list of keys and their values.
 pub fn overrides(json: &str) -> PyResult<Vec<Override>> {
-    let pairs: Vec<(String, toml::Value)> =
-        serde_json::from_str(json).map_err(|error| PyValueError::new_err(format!("settings: {error}")))?;
-    Ok(pairs.iter().map(|(key, value)| Override::new(key, value)).collect())
+    Override::list_from_json(json).map_err(|error| PyValueError::new_err(format!("settings: {error}")))
 }
 
 #[derive(FromPyObject)]

@@ -24,6 +24,13 @@ impl Override {
         Self::new(key, toml::Value::from(text))
     }
 
+    /// From a JSON list of pairs of a key and its value.
+    #[doc(hidden)]
+    pub fn list_from_json(json: &str) -> Result<Vec<Self>, serde_json::Error> {
+        let pairs: Vec<(String, toml::Value)> = serde_json::from_str(json)?;
+        Ok(pairs.iter().map(|(key, value)| Self::new(key, value)).collect())
+    }
+
     /// A copy with each path replaced by `respell(path)`, where that is `Some`.
     #[doc(hidden)]
     #[must_use]
