@@ -12,7 +12,8 @@ use renderer::threads::thread_pool;
 
 use super::bench::Bench;
 use super::journal::Journal;
-use super::options::{TestOptions, file_system};
+use super::options::{TestOptions, file_system, variable};
+use super::runner::Runner;
 use crate::report::{CaseResult, printable, test_name};
 use crate::suite::{GpuTolerance, Judge, Selection};
 use crate::{Backend, Error, Library, Registry};
@@ -107,7 +108,9 @@ fn trials(
     seeks_gpu: bool,
     journal: &Arc<Mutex<Journal>>,
 ) -> Result<Vec<Trial>, Error> {
-    let backend = std::env::var("DIPTYCH_BACKEND").unwrap_or("auto".into());
+    let choice =
+        |name, default: &str| variable(name).map_or(default.into(), |value| value.to_string_lossy().into_owned());
+    let backend = choice("DIPTYCH_BACKEND", "auto");
     let (on_cpu, on_gpu) = match backend.as_str() {
         "auto" => (true, seeks_gpu && gpu::has_hardware()),
         "cpu" => (true, false),
@@ -115,7 +118,7 @@ fn trials(
         "both" => (true, true),
         other => return Err(Error::Usage(format!("DIPTYCH_BACKEND must be auto, cpu, gpu or both, not \"{other}\""))),
     };
-    let gpu_tolerance = std::env::var("DIPTYCH_GPU_TOLERANCE").unwrap_or("parity".into());
+    let gpu_tolerance = choice("DIPTYCH_GPU_TOLERANCE", "parity");
     let gpu_tolerance = GpuTolerance::from_str(&gpu_tolerance, false)
         .map_err(|_| Error::Usage(format!("DIPTYCH_GPU_TOLERANCE must be parity or exact, not \"{gpu_tolerance}\"")))?;
     let library = Library::new(file_system()?).with_registry(registry);

@@ -1,5 +1,6 @@
 //! What the environment tells tests, and how they explain a failure.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use crate::report::{CaseResult, DEFAULT_FOLDER, Status, printable};
@@ -21,8 +22,8 @@ impl TestOptions {
     /// As `DIPTYCH_OUT` and `DIPTYCH_BLESS` say.
     pub fn from_env() -> Self {
         Self {
-            folder: std::env::var_os("DIPTYCH_OUT").unwrap_or(DEFAULT_FOLDER.into()).into(),
-            is_blessing: std::env::var_os("DIPTYCH_BLESS").is_some_and(|value| value == "1"),
+            folder: variable("DIPTYCH_OUT").unwrap_or(DEFAULT_FOLDER.into()).into(),
+            is_blessing: variable("DIPTYCH_BLESS").is_some_and(|value| value == "1"),
             bless_option: "DIPTYCH_BLESS=1",
         }
     }
@@ -53,7 +54,12 @@ impl TestOptions {
     }
 }
 
+/// An empty one counts as unset, since CI sets a missing value to that.
+pub fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
 pub fn file_system() -> Result<FileSystem, Error> {
-    let root = std::env::var_os("DIPTYCH_ASSET_ROOT");
+    let root = variable("DIPTYCH_ASSET_ROOT");
     Ok(root.map(|root| FileSystem::confined_to(root.as_ref())).transpose()?.unwrap_or_default())
 }
