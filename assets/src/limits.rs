@@ -20,9 +20,9 @@ pub const IMAGE_LAYERS: u64 = 6 * 2048;
 pub const MODEL_BYTES: u64 = 6 << 30;
 /// Bytes that a file may expand to however little data it stores. This holds for OpenEXR and Basis Universal images,
 /// for a model's meshes, and again for the numbers that are read from its accessors.
-pub const FREE_BYTES: u64 = 256 << 20;
+const FREE_BYTES: u64 = 256 << 20;
 /// What each stored byte adds to that.
-pub const EXPANSION: u64 = 4096;
+const EXPANSION: u64 = 4096;
 /// Elements in one glTF accessor.
 pub const ACCESSOR_ELEMENTS: u64 = 1 << 27;
 /// Elements in an accessor that has no buffer view, which costs its file nothing.

@@ -53,7 +53,7 @@ pub fn tonemap<F: Real>(curve: Tonemap, color: Vec3<F>) -> Vec3<F> {
 
 /// Hill 2016, the fit of the ACES reference and output transforms in "Baking Lab", on x / 0.6.
 #[kernel(named)]
-pub fn aces_hill<F: Real>(color: Vec3<F>) -> Vec3<F> {
+fn aces_hill<F: Real>(color: Vec3<F>) -> Vec3<F> {
     const TO_WORKING: [[f32; 3]; 3] =
         [[0.59719, 0.35458, 0.04823], [0.076, 0.90834, 0.01566], [0.0284, 0.13383, 0.83777]];
     const TO_DISPLAY: [[f32; 3]; 3] =
@@ -66,7 +66,7 @@ pub fn aces_hill<F: Real>(color: Vec3<F>) -> Vec3<F> {
 
 /// Khronos 2024, "PBR Neutral Tone Mapper".
 #[kernel(named)]
-pub fn pbr_neutral<F: Real>(color: Vec3<F>) -> Vec3<F> {
+fn pbr_neutral<F: Real>(color: Vec3<F>) -> Vec3<F> {
     const FRESNEL: f32 = 0.04;
     const KNEE: f32 = 0.8 - FRESNEL;
     const DESATURATION: f32 = 0.15;

@@ -51,7 +51,7 @@ impl<F: Real> SpecularAlbedo<F> {
 /// mean Fresnel reflectance and bounces again (Fdez-Agüera 2019, "A Multiple-Scattering Microfacet Model for Real-Time
 /// Image-based Lighting").
 #[kernel(named)]
-pub fn multiscatter_albedo<F: Real>(f0: F, one_bounce: Vec2<F>) -> F {
+fn multiscatter_albedo<F: Real>(f0: F, one_bounce: Vec2<F>) -> F {
     let missed = (one_bounce.x + one_bounce.y).complement();
     one_bounce_albedo(f0, one_bounce) / (mean_fresnel(f0) * missed).complement()
 }

@@ -37,7 +37,7 @@ pub struct Clusters<F: Real> {
 
 /// The index of the cluster that holds a camera-relative point.
 #[kernel(named)]
-pub fn cluster_of<F: Real>(records: &Records<'_, F::Memory>, position: Vec3<F>) -> Int<F> {
+fn cluster_of<F: Real>(records: &Records<'_, F::Memory>, position: Vec3<F>) -> Int<F> {
     let grid: Clusters<Uniform<F>> = records.get::<F, _>(records.header::<F>().clusters);
     let local = position.transformed(each(|axis| Vec3::splat(grid.axes[axis])));
     let scale = when_uniform(records.camera::<F>().perspective, F::from(1.0), || local.z.at_least(1e-30).inverse());

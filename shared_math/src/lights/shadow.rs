@@ -43,7 +43,7 @@ const STEEPEST_COSINE: f32 = 0.08;
 
 /// The sun's visibility at a point, from the cascades. `face_normal` is that of the triangle, on the side that is seen.
 #[kernel(stage)]
-pub fn sun_visibility<F: Real>(lights: &Lights<'_, F::Memory>, position: Vec3<F>, face_normal: Vec3<F>) -> F {
+fn sun_visibility<F: Real>(lights: &Lights<'_, F::Memory>, position: Vec3<F>, face_normal: Vec3<F>) -> F {
     let first_row = lights.records.header::<F>().shadows;
     let shadows: Shadows<Uniform<F>> = lights.records.get::<F, _>(first_row);
     let axes = each(|axis| Vec3::splat(shadows.axes[axis]));
@@ -113,7 +113,7 @@ pub struct SpotShadow<F: Real> {
 
 /// A spot light's visibility at `offset` from it, from the [`SpotShadow`] at `row`.
 #[kernel(stage)]
-pub fn spot_visibility<F: Real>(
+fn spot_visibility<F: Real>(
     lights: &Lights<'_, F::Memory>,
     row: Int<Uniform<F>>,
     offset: Vec3<F>,

@@ -164,7 +164,7 @@ impl<'a, 'b, F: Real> MaterialPoint<'a, 'b, F> {
 
     /// The vertex normal, in the mesh's space and of any length.
     #[kernel]
-    pub fn mesh_normal(&self) -> Vec3<F> {
+    fn mesh_normal(&self) -> Vec3<F> {
         interpolate(self.hit.barycentrics.uv, self.corners.normals).xyz()
     }
 

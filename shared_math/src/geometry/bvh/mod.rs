@@ -133,7 +133,7 @@ pub struct RayHit<F: Real> {
 /// Intersects a ray with a triangle. Also returns whether the ray sees its corners anticlockwise. `axes` come from
 /// [`axes_about`]. The hit's id is 0, or [`NO_TRIANGLE`] for a miss.
 #[kernel(named, exact)]
-pub fn intersect_triangle<F: Real>(origin: Vec3<F>, axes: [Vec3<F>; 3], corners: [Vec3<F>; 3]) -> (RayHit<F>, Mask<F>) {
+fn intersect_triangle<F: Real>(origin: Vec3<F>, axes: [Vec3<F>; 3], corners: [Vec3<F>; 3]) -> (RayHit<F>, Mask<F>) {
     let seen: [Vec3<F>; 3] = each(|corner| (corners[corner] - origin).transformed(axes));
     let [a, b, c]: [F; 3] = each(|corner| {
         let next = seen[(corner + 1) % 3];
