@@ -16,7 +16,7 @@ pub struct Uploads {
 }
 
 /// A path without its `.` and `..`, as far as those stay within it.
-fn tidied(path: &Path) -> PathBuf {
+pub fn tidied(path: &Path) -> PathBuf {
     let mut tidy = PathBuf::new();
     for component in path.components() {
         match component {

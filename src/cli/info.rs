@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use assets::image::{Depth, Image};
 use renderer::gpu;
-use scene::settings::{is_model, is_shader};
+use scene::settings::{is_model, is_shader, is_toml};
 use serde_json::{Value, json};
 use shared_math::custom::{ProgramKind, Registry};
 
@@ -36,9 +36,7 @@ pub fn run(command: &Info, library: &Library, console: &Console) -> Result<Exit,
     let facts = match &command.input {
         None => machine(library.registry()),
         Some(path) if is_model(&AssetId::new(path)) => model(library, path)?,
-        Some(path) if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) => {
-            scene(library, path)?
-        }
+        Some(path) if is_toml(&AssetId::new(path)) => scene(library, path)?,
         Some(path) => image(library, path)?,
     };
     print(console, &facts, 0);

@@ -1,9 +1,11 @@
 //! Failures that have one cause, which are reviewed together.
 
 use std::collections::HashMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
+use assets::uploads::tidied;
 use golden::Change;
+use scene::settings::is_toml;
 use serde::Serialize;
 
 use super::{CaseResult, Cause, Report, SCREENSHOT, Status};
@@ -70,15 +72,8 @@ fn as_others_have_it(change: &Change, input: &Path) -> Option<String> {
     if change.is_of_setting() {
         return Some(format!("{name} {detail}"));
     }
-    let mut path = PathBuf::new();
-    for part in input.with_file_name(name).components() {
-        match (part, path.file_name()) {
-            (Component::ParentDir, Some(_)) => _ = path.pop(),
-            (Component::CurDir, _) => {}
-            _ => path.push(part),
-        }
-    }
-    let is_scene_file = *name == name_of(input) && name.to_lowercase().ends_with(".toml");
+    let path = tidied(&input.with_file_name(name));
+    let is_scene_file = *name == name_of(input) && is_toml(&crate::AssetId::new(name));
     (!is_scene_file).then(|| format!("{} {detail}", with_slashes(&path)))
 }
 

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use golden::{Change, ChangeKind, Comparison, Metrics, Spending};
-use scene::settings::is_bare;
+use golden::{Change, ChangeKind, Comparison, Metrics};
+use scene::settings::is_case_file;
 use serde::{Deserialize, Serialize};
 
 use super::printable::test_name;
@@ -243,7 +243,7 @@ impl CaseResult {
 
     /// Its input without the variant.
     pub fn file(&self) -> &str {
-        let is_case = |file: &str| file.to_lowercase().ends_with(".toml") || is_bare(&crate::AssetId::new(file));
+        let is_case = |file: &str| is_case_file(&crate::AssetId::new(file));
         self.input.rsplit_once('@').map(|(file, _)| file).filter(|file| is_case(file)).unwrap_or(&self.input)
     }
 

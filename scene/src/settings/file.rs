@@ -32,6 +32,16 @@ pub fn is_bare(id: &AssetId) -> bool {
     is_model(id) || is_shader(id)
 }
 
+/// Whether an input is named as a scene file.
+pub fn is_toml(id: &AssetId) -> bool {
+    has_extension(id, &["toml"])
+}
+
+/// Whether an input is named as something that can be drawn.
+pub fn is_case_file(id: &AssetId) -> bool {
+    is_toml(id) || is_bare(id)
+}
+
 /// A scene before a variant and overrides are applied.
 #[derive(Debug)]
 pub struct SceneFile {

@@ -46,7 +46,7 @@ pub use camera::CameraSettings;
 pub use copies::Lod;
 pub use document::{Problem, SourceLine, in_shader};
 pub use effects::{EffectSettings, ReflectionSettings};
-pub use file::{SceneFile, is_bare, is_model, is_shader};
+pub use file::{SceneFile, is_bare, is_case_file, is_model, is_shader, is_toml};
 pub use floor::FloorSettings;
 pub use fog::FogSettings;
 pub use framing::Framing;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use golden::{Hints, changed_pixels, difference_picture, kinds_of_change};
 use renderer::images::abridged;
-use scene::settings::is_bare;
+use scene::settings::is_case_file;
 use serde_json::{Value, json};
 
 use super::Diff;
@@ -32,7 +32,7 @@ pub struct Differ<'a> {
 
 /// Whether a file is compared by drawing it. It may be typed as `FILE@VARIANT`.
 pub fn is_drawn(path: &Path) -> bool {
-    let is_case = |file: &str| is_bare(&AssetId::new(file)) || file.to_lowercase().ends_with(".toml");
+    let is_case = |file: &str| is_case_file(&AssetId::new(file));
     let path = path.to_string_lossy();
     is_case(&path) || path.rsplit_once('@').is_some_and(|(file, _)| is_case(file) && !Path::new(&*path).exists())
 }

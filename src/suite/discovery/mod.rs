@@ -8,6 +8,8 @@ mod screenshots;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
+use scene::settings::is_case_file;
+
 use super::case::{SCENE_SUFFIX, is_scene};
 use super::marker::Marker;
 use super::projects::is_project_file;
@@ -85,7 +87,7 @@ impl<'a> Search<'a> {
             return Ok(());
         }
         real(&case.input)?;
-        if !is_bare(&case.input) && !has_extension(&case.input, "toml") {
+        if !is_case_file(&AssetId::new(&*case.input)) {
             return Err(Error::Usage(format!(
                 "{}: a case is a scene file, a .gltf, .glb or .vrm, a .wgsl, or a screenshot that {PROJECT_FILE} lists",
                 path.display()
