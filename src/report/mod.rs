@@ -19,9 +19,7 @@ pub mod truth;
 pub use groups::Group;
 pub use html::{application, picture_script};
 pub use merge::Runs;
-pub use outcome::{
-    CPU, CaseResult, Cause, Check, GPU, IMAGE, Owner, SCREENSHOT, ShaderTestResult, Status, Verdict, spending,
-};
+pub use outcome::{CPU, CaseResult, Cause, Check, GPU, IMAGE, Owner, SCREENSHOT, ShaderTestResult, Status, Verdict};
 pub use output::{DEFAULT_FOLDER, Output, PAGE};
 pub use pictures::{inside, is_evidence, picture_stem, rejected_name};
 pub use printable::{printable, printable_json, test_name};

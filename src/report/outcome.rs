@@ -18,7 +18,7 @@ pub const SCREENSHOT: &str = "screenshot";
 pub const IMAGE: &str = "image";
 
 /// From best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Skipped,
@@ -31,6 +31,7 @@ pub enum Status {
     /// There is no golden.
     Missing,
     /// The case or its golden is bad input.
+    #[default]
     Error,
 }
 
@@ -48,7 +49,7 @@ pub struct ShaderTestResult {
 }
 
 /// One path's picture, held against the golden, and its shaders' unit tests.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Check {
     /// `cpu`, `gpu`, `screenshot`, or `image` for any other picture.
     pub path: String,
@@ -83,50 +84,12 @@ pub struct Check {
 
 impl Check {
     pub fn new(path: &str, status: Status, message: Option<String>) -> Self {
-        let [device, expected, actual, difference, heat_map, truth, fingerprint] = Default::default();
-        Self {
-            path: path.into(),
-            device,
-            status,
-            message,
-            identical: None,
-            comparison: None,
-            metrics: None,
-            shader_tests: Vec::new(),
-            expected,
-            actual,
-            difference,
-            heat_map,
-            truth,
-            fingerprint,
-            unsaved: Vec::new(),
-            time: Duration::ZERO,
-        }
+        Self { path: path.into(), status, message, ..Self::default() }
     }
 
     /// The path whose Rust test it answers. A screenshot stands in for the CPU's picture.
     fn test_path(&self) -> &str {
         if self.path == SCREENSHOT { CPU } else { &self.path }
-    }
-
-    /// For one that passes with pixels that are not the golden's, by how much.
-    pub fn leeway(&self) -> Option<String> {
-        let found = self.comparison.as_ref().filter(|found| found.pass && found.differing > 0 && self.path != GPU)?;
-        Some(found.budget.map_or_else(|| format!("within its tolerance: {}", found.differing_in_words()), spending))
-    }
-
-    /// Its path, how near it is to the golden, and how many unit tests have passed.
-    pub fn label(&self) -> String {
-        let label = match self.identical {
-            None => self.leeway().map_or_else(|| self.path.clone(), |leeway| format!("{} {leeway}", self.path)),
-            Some(true) => format!("{} identical", self.path),
-            Some(false) => format!("{} not identical", self.path),
-        };
-        match self.shader_tests.iter().filter(|test| test.status == Status::Passed).count() {
-            0 => label,
-            1 => format!("{label} with 1 test"),
-            count => format!("{label} with {count} tests"),
-        }
     }
 
     pub fn files(&self) -> impl Iterator<Item = &str> {
@@ -135,12 +98,6 @@ impl Check {
             .flatten()
             .map(String::as_str)
     }
-}
-
-/// How much of a budget a pass has used.
-pub fn spending(spending: Spending) -> String {
-    let parts = spending.parts().map(|(name, measure, limit)| format!("{name} {measure:.4} of {limit}"));
-    format!("within the budget, using {:.0}% of it: {}", (100.0 * spending.share()).ceil(), parts.join(", "))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -182,7 +139,7 @@ pub struct Verdict {
     pub values: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CaseResult {
     pub name: String,
     /// As it would be typed.
@@ -220,25 +177,7 @@ pub struct CaseResult {
 impl CaseResult {
     /// An error, until it is found to be something else.
     pub fn new(name: &str, input: &str, golden: &str) -> Self {
-        Self {
-            name: name.into(),
-            input: input.into(),
-            golden: golden.into(),
-            run: None,
-            status: Status::Error,
-            error: None,
-            checks: Vec::new(),
-            verdict: None,
-            truth: None,
-            departure: None,
-            changes: Vec::new(),
-            file_changes: Vec::new(),
-            moved_from: None,
-            is_overridden: false,
-            warnings: Vec::new(),
-            probe: None,
-            next: None,
-        }
+        Self { name: name.into(), input: input.into(), golden: golden.into(), ..Self::default() }
     }
 
     /// Its input without the variant.

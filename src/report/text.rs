@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use golden::Spending;
+
 use super::truth::{Departure, TruthVerdict};
-use super::{CaseResult, Check, Coverage, Owner, Report, Status};
+use super::{CaseResult, Check, Coverage, GPU, Owner, Report, Status};
 use crate::paths::with_slashes;
 
 const CHANGES_SHOWN: usize = 12;
@@ -161,4 +163,31 @@ impl CaseResult {
         }
         lines
     }
+}
+
+impl Check {
+    /// For one that passes with pixels that are not the golden's, by how much.
+    pub fn leeway(&self) -> Option<String> {
+        let found = self.comparison.as_ref().filter(|found| found.pass && found.differing > 0 && self.path != GPU)?;
+        Some(found.budget.map_or_else(|| format!("within its tolerance: {}", found.differing_in_words()), spending))
+    }
+
+    /// Its path, how near it is to the golden, and how many unit tests have passed.
+    pub fn label(&self) -> String {
+        let label = match self.identical {
+            None => self.leeway().map_or_else(|| self.path.clone(), |leeway| format!("{} {leeway}", self.path)),
+            Some(true) => format!("{} identical", self.path),
+            Some(false) => format!("{} not identical", self.path),
+        };
+        match self.shader_tests.iter().filter(|test| test.status == Status::Passed).count() {
+            0 => label,
+            count => format!("{label} with {}", counted(count, "test")),
+        }
+    }
+}
+
+/// How much of a budget a pass has used.
+pub fn spending(spending: Spending) -> String {
+    let parts = spending.parts().map(|(name, measure, limit)| format!("{name} {measure:.4} of {limit}"));
+    format!("within the budget, using {:.0}% of it: {}", (100.0 * spending.share()).ceil(), parts.join(", "))
 }

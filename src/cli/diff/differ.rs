@@ -14,7 +14,7 @@ use crate::cli::Exit;
 use crate::cli::console::Console;
 use crate::file_pair::{FileComparison, PlaneComparison, compare_files};
 use crate::paths::with_slashes;
-use crate::report::{CaseResult, Check, Coverage, Output, Status, spending, text};
+use crate::report::{CaseResult, Check, Coverage, Output, Status, text};
 use crate::suite::{Judge, Trial, Versions};
 use crate::{AssetId, Budget, Error, Picture, Tolerance, measure};
 
@@ -230,7 +230,7 @@ fn verdict(found: &FileComparison) -> String {
         _ if !found.reasons.is_empty() => format!("differ: {}", found.reasons.join("; ")),
         Some(PlaneComparison { name, comparison: Some(comparison), .. }) if comparison.differing > 0 => {
             if let Some(budget) = found.budget {
-                return format!("are {}", spending(budget));
+                return format!("are {}", text::spending(budget));
             }
             let place = if name.is_empty() { String::new() } else { format!(" in {name}") };
             let most = comparison.max as f32;
