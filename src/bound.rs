@@ -51,7 +51,7 @@ impl FromStr for ChangeBudget {
 #[derive(Clone, Copy, Debug)]
 pub enum Bound {
     Tolerance(Tolerance),
-    Budget(ChangeBudget),
+    Allowance(ChangeBudget),
 }
 
 impl Default for Bound {
@@ -70,7 +70,7 @@ impl Bound {
     ) -> Result<Comparison, Incomparable> {
         match self {
             Self::Tolerance(tolerance) => compare(expected, actual, tolerance, left_out),
-            Self::Budget(ChangeBudget(allowed)) => compare_within(expected, actual, allowed, background, left_out),
+            Self::Allowance(ChangeBudget(allowed)) => compare_within(expected, actual, allowed, background, left_out),
         }
     }
 
@@ -81,7 +81,7 @@ impl Bound {
         scene: &Scene,
         [expected, actual]: [&Picture; 2],
     ) -> Result<Option<Picture>, Error> {
-        let is_needed = matches!(self, Self::Budget(_)) && expected != actual;
+        let is_needed = matches!(self, Self::Allowance(_)) && expected != actual;
         is_needed
             .then(|| Alteration::Emptied.applied_to(scene, None))
             .flatten()

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use golden::{FileError, Golden, Record};
 use serde::Serialize;
 
-use super::recall::CROPPED;
+use super::load::CROPPED;
 use super::{Case, CaseFinder, CheckedGpu, Loaded, Overrides};
 use crate::budget::within;
 use crate::paths::folder_of;

@@ -6,7 +6,7 @@ use frame::{Adjustments, Outputs};
 use golden::{FileError, Golden, Record};
 use parking_lot::{Mutex, MutexGuard};
 
-use super::recall::CROPPED;
+use super::load::CROPPED;
 use super::verdict::{Inquiry, Rendering, cause};
 use super::{Case, Judge, Loaded, Overrides, Trial, shader_tests};
 use crate::budget::within;
@@ -185,8 +185,9 @@ impl<'a> Checker<'a> {
             result.verdict = Some(verdict);
             return Ok(());
         };
-        let (old, new, of_gpu) =
-            (loaded.golden_sheet(golden), loaded.sheet(on_cpu), on_gpu.map(|picture| loaded.sheet(picture)));
+        let old = loaded.golden_sheet(golden);
+        let new = loaded.sheet(on_cpu);
+        let of_gpu = on_gpu.map(|picture| loaded.sheet(picture));
         let index = of_gpu.map_or_else(|| old.most_changed(new), |of_gpu| new.most_changed(of_gpu)).unwrap_or(0);
         let shot = &shots.all[index];
         let Some(tile) = new.tile(&shot.record) else { return Ok(()) };

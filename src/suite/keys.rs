@@ -119,7 +119,7 @@ impl Rule {
 
     pub fn apply(&self, criterion: &mut Criterion) {
         criterion.bound =
-            self.tolerance.map(Bound::Tolerance).or(self.budget.map(Bound::Budget)).unwrap_or(criterion.bound);
+            self.tolerance.map(Bound::Tolerance).or(self.budget.map(Bound::Allowance)).unwrap_or(criterion.bound);
         self.ignore.iter().for_each(|ignored| criterion.ignored.clone_from(ignored));
         criterion.mask = self.mask.clone().or(criterion.mask.take());
     }

@@ -7,7 +7,7 @@ use scene::settings::is_model;
 
 use super::Case;
 use super::case::{Former, command_on};
-use super::recall::spell_hash;
+use super::load::spell_hash;
 use super::strays::{Stray, remove_golden};
 use crate::paths::{folder_of, from_here, name_of, place_of, with_slashes};
 use crate::shell::shell_word;

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use scene::settings::{is_bare, is_model};
 
 use super::Case;
+use super::load::spell_hash;
 use super::projects::is_project_file;
 use crate::git::Revision;
 use crate::paths::{folder_of, place_of, real};

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::assertion::{judge, stem};
-use super::bench::Bench;
 use super::journal::Journal;
 use super::options::{TestOptions, file_system};
+use super::runner::Runner;
 use crate::paths::{from_here, place_of};
 use crate::report::{CaseResult, Status, printable};
 use crate::suite::{Judge, Selection};
@@ -71,7 +71,7 @@ impl Goldens {
 
     /// Checks a case, or all those in a folder, as `diptych test --backend cpu` does.
     pub fn check_cases(&mut self, path: &Path) -> Result<TestOutcome, Error> {
-        let mut bench = Bench::new(Library::new(file_system()?), self.options.is_blessing)?;
+        let mut runner = Runner::new(Library::new(file_system()?), self.options.is_blessing)?;
         let mut outcome = TestOutcome::default();
         let mut note = |result: &CaseResult| {
             let failure = self.options.failure_of(result);
@@ -79,11 +79,11 @@ impl Goldens {
             outcome.warnings.extend(result.warnings.iter().map(|warning| printable(warning)));
         };
         let unchecked =
-            match (Selection { paths: vec![path.into()], ..Selection::default() }).find(bench.library.source()) {
+            match (Selection { paths: vec![path.into()], ..Selection::default() }).find(runner.library.source()) {
                 Err(error) => vec![refused(&stem(&from_here(path)), &error)],
                 Ok(suite) => {
                     for case in &suite.cases {
-                        let result = bench.check(case, Judge::CPU);
+                        let result = runner.check(case, Judge::CPU);
                         note(&result);
                         self.journal.add(result, &case.output_stem(), Judge::CPU.path)?;
                     }

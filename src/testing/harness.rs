@@ -10,7 +10,6 @@ use parking_lot::Mutex;
 use renderer::gpu;
 use renderer::threads::thread_pool;
 
-use super::bench::Bench;
 use super::journal::Journal;
 use super::options::{TestOptions, file_system, variable};
 use super::runner::Runner;
@@ -143,7 +142,7 @@ fn trials(
             let shared = shared.clone();
             let journal = journal.clone();
             let test = move || {
-                let (pool, bench) = &*shared;
+                let (pool, runner) = &*shared;
                 // One case already keeps every core busy.
                 let runner = &mut *runner.lock();
                 let result = pool.install(|| runner.check(&case, judge));

@@ -1,11 +1,11 @@
 //! Goldens in tests: Rust's own, and those of other frameworks.
 
 mod assertion;
-mod bench;
 mod goldens;
 mod harness;
 mod journal;
 mod options;
+mod runner;
 
 pub use assertion::assert_golden;
 pub use goldens::{Goldens, TestOutcome};

@@ -81,7 +81,7 @@ impl Diff {
             Strictness::Marched => Tolerance::Marched,
             Strictness::Driver => Tolerance::Driver,
         });
-        tolerance.map(Bound::Tolerance).or(self.budget.map(Bound::Budget))
+        tolerance.map(Bound::Tolerance).or(self.budget.map(Bound::Allowance))
     }
 
     /// Refuses a picture that has no one pair to show, or that would replace a golden or one of the `inputs`.

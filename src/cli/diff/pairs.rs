@@ -27,14 +27,15 @@ pub struct Pairing {
     pub skipped: BTreeSet<PathBuf>,
 }
 
-fn is_drawn(name: &Path) -> bool {
+fn is_model_or_scene(name: &Path) -> bool {
     is_scene(name) || is_model(&AssetId::new(name))
 }
 
 impl Pairing {
     /// An image that a model of either folder refers to is compared as a part of that model.
     pub fn of_folders(source: &dyn AssetSource, folders: [&Path; 2]) -> Result<Self, Error> {
-        let (mut names, mut skipped) = ([BTreeSet::new(), BTreeSet::new()], BTreeSet::new());
+        let mut names = [BTreeSet::new(), BTreeSet::new()];
+        let mut skipped = BTreeSet::new();
         for (folder, own) in folders.iter().zip(&mut names) {
             let mut listing = Listing::of(source, folder, Hidden::Listed)?;
             // Even the names in a linked folder outside the asset root must not reach a report.
@@ -48,7 +49,7 @@ impl Pairing {
             files.retain(|file| parts.is_empty() || !place_of(file).is_ok_and(|place| parts.contains(&place)));
             let top = folder.strip_prefix(".").unwrap_or(folder);
             for name in files.iter().filter_map(|path| path.strip_prefix(top).ok()) {
-                if is_drawn(name) || has_image_extension(name) { &mut *own } else { &mut skipped }
+                if is_model_or_scene(name) || has_image_extension(name) { &mut *own } else { &mut skipped }
                     .insert(name.to_owned());
             }
         }
@@ -68,13 +69,15 @@ impl Pairing {
         for path in if paths.is_empty() { &here } else { paths } {
             let mut found = revision.files(path)?;
             let is_named = |name: &Path| place_of(name).ok() == place_of(path).ok() && !path.is_dir();
-            found.iter_mut().for_each(|side| side.retain(|name| is_drawn(name) || is_named(name)));
+            found.iter_mut().for_each(|side| side.retain(|name| is_model_or_scene(name) || is_named(name)));
             // Their old files cannot be read, so each model in them is an error.
             for submodule in revision.changed_submodules(path)? {
                 let files =
                     Listing::of(source, &submodule, Hidden::Skipped).map(|listing| listing.files).unwrap_or_default();
                 skipped.extend(files.is_empty().then_some(submodule));
-                found.iter_mut().for_each(|side| side.extend(files.iter().filter(|name| is_drawn(name)).cloned()));
+                found
+                    .iter_mut()
+                    .for_each(|side| side.extend(files.iter().filter(|name| is_model_or_scene(name)).cloned()));
             }
             if found.iter().all(BTreeSet::is_empty) {
                 return Err(Error::Usage(format!(

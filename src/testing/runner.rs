@@ -1,13 +1,13 @@
 //! Checking cases one path at a time, as tests do.
 
-use std::sync::Mutex;
+use parking_lot::Mutex;
 
 use crate::report::{CaseResult, Check, Status};
 use crate::suite::{Blessing, Case, Checker, GpuTolerance, Judge, Overrides};
 use crate::{Backend, Error, Library, Renderer};
 
 /// What the tests of one process share.
-pub struct Bench {
+pub struct Runner {
     pub library: Library,
     is_blessing: bool,
     cpu: Renderer,
@@ -19,7 +19,7 @@ pub struct Bench {
     pub skips_gpu: bool,
 }
 
-impl Bench {
+impl Runner {
     pub fn new(library: Library, is_blessing: bool) -> Result<Self, Error> {
         Ok(Self {
             library,

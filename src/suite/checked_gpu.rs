@@ -1,7 +1,6 @@
 //! Drawing goldens on a GPU, with the CPU as a witness that they are the pictures it would have drawn.
 
 use frame::{Adjustments, Outputs};
-use scene::settings::EffectSettings;
 
 use crate::conformance::{Conformance, Effort};
 use crate::{Error, Picture, Pixels, Renderer, Scene};
@@ -19,23 +18,6 @@ impl CheckedGpu {
                 conformance.adapter
             ))),
         }
-    }
-
-    /// The key by which a scene lets a GPU draw another picture than the CPU's, if it has one.
-    pub fn inexact_key(scene: &Scene) -> Option<&'static str> {
-        let settings = &scene.settings;
-        let keys = [
-            ("image.arithmetic", !settings.image.exact_arithmetic),
-            ("image.sampler", settings.image.hardware_sampler),
-            (
-                "ray_reflections.hardware",
-                settings
-                    .screen_effects
-                    .iter()
-                    .any(|(_, effect)| matches!(effect, EffectSettings::RayReflections { hardware: true, .. })),
-            ),
-        ];
-        keys.into_iter().find_map(|(key, is_set)| is_set.then_some(key))
     }
 
     /// Its picture, and why that must not be a golden if the CPU's sample of tiles differs from it. A picture
