@@ -3,7 +3,7 @@
 use lanes::prelude::*;
 use lanes::wgsl::Binding;
 use shared_math::debug_view::DebugView;
-use shared_math::shading::blend::{behind_panes, composite, overdraw};
+use shared_math::shading::blend::{behind_panes, composite_and_resolve, overdraw};
 use shared_math::shading::display::{display, to_hdr_format};
 use shared_math::shading::probe::{follow, is_probed, trace_words};
 use shared_math::shading::resolve::{PartialPixel, resolve};
@@ -109,17 +109,13 @@ fn color<const N: usize>(bindings: &Bindings, pass: PixelPass<F>, work: PixelWor
     let [column, row] = work.place;
     // Ids are stored one higher, so that the target can be cleared to zero.
     let ids: [Int<F>; N] = each(|sample| Binding::named("ids").int_cell(column, row, Int::from(sample as i32)) - 1);
-    let front = if bindings.features.materials.blended { blend(bindings, pass, work) } else { PartialPixel::clear() };
-    resolve(bindings, &front, &ids, pass.band.pixels.left + column, pass.band.pixels.top + row)
-}
-
-/// Composites a pixel's layers, as far as this dispatch goes.
-fn blend<const N: usize>(bindings: &Bindings, pass: PixelPass<F>, work: PixelWork<F>) -> PartialPixel<F, N> {
-    let [column, row] = work.place;
     let pixel = pixel_at::<N>(pass.band, column, row);
+    if !bindings.features.materials.blended {
+        return resolve(bindings, &PartialPixel::clear(), &ids, pixel.x, pixel.y);
+    }
     let bin = pass.band.bin(column, row);
     if bindings.features.view == Some(DebugView::Overdraw) {
-        return overdraw(&bin, &pixel);
+        return resolve(bindings, &overdraw(&bin, &pixel), &ids, pixel.x, pixel.y);
     }
     let heap = work.deep.heap(Binding::named("list"));
     let count = pass.is_deep.select(work.deep.bin.count, bin.count);
@@ -128,7 +124,7 @@ fn blend<const N: usize>(bindings: &Bindings, pass: PixelPass<F>, work: PixelWor
     let front = either::<F, _>(pass.first_rank.greater(0), || heap.saved(), start);
     let ranks = pass.first_rank..pass.is_deep.select(pass.first_rank + LAYERS_AT_A_TIME as i32, bin.count);
     let next = |last| either::<F, _>(pass.is_deep, || heap.pop(), || bin.nearest_behind(last, &pixel));
-    let composited = composite(bindings, &bin, &pixel, front, ranks, next);
+    let (composited, color) = composite_and_resolve(bindings, &bin, &pixel, front, ranks, &ids, next);
     only_if(pass.is_deep, || heap.save(composited));
-    composited
+    color
 }

@@ -13,7 +13,7 @@ use lanes::prelude::*;
 
 use super::fragment::{Fragment, centroid};
 use super::probe::{LAYER_SLOTS, note};
-use super::resolve::PartialPixel;
+use super::resolve::{PartialPixel, add_background, first_id, resolve, samples_with};
 use super::shade::shade;
 use crate::bindings::Bindings;
 use crate::geometry::bin::{Bin, Layer, Pixel};
@@ -37,7 +37,7 @@ pub fn composite<F: Real, const N: usize>(
 ) -> PartialPixel<F, N> {
     let (_, composited, _) = repeat_while(
         (Layer::start(), front, ranks.start),
-        |(last, front, rank)| last.shows() & rank.less(ranks.end) & front.weight(Int::from(-1)).greater(HIDDEN),
+        |(last, front, rank)| may_follow(last, &front) & rank.less(ranks.end),
         |(last, front, rank), active| {
             let layer = next(last);
             let active = active & layer.shows();
@@ -49,6 +49,57 @@ pub fn composite<F: Real, const N: usize>(
         },
     );
     composited
+}
+
+/// Whether a layer behind `last` could show.
+#[kernel]
+fn may_follow<F: Real, const N: usize>(last: Layer<F>, front: &PartialPixel<F, N>) -> Mask<F> {
+    last.shows() & front.weight(Int::from(-1)).greater(HIDDEN)
+}
+
+/// What [`composite`] returns, and what [`resolve`] makes of that. One loop takes the layers and then the opaque fragments, since
+/// a driver compiles [`shade`] anew for each place that calls it.
+#[kernel]
+pub fn composite_and_resolve<F: Real, const N: usize>(
+    bindings: &Bindings<'_, F::Memory>,
+    bin: &Bin<'_, F>,
+    pixel: &Pixel<F, N>,
+    front: PartialPixel<F, N>,
+    ranks: Range<Int<F>>,
+    ids: &[Int<F>; N],
+    mut next: impl FnMut(Layer<F>) -> Layer<F>,
+) -> (PartialPixel<F, N>, Vec4<F>) {
+    /// In place of the opaque samples that are left, until the last layer.
+    const AMONG_LAYERS: i32 = -1;
+    let Pixel { x, y, .. } = *pixel;
+    if bindings.features.peels || bindings.features.probe {
+        let front = composite(bindings, bin, pixel, front, ranks, next);
+        return (front, resolve(bindings, &front, ids, x, y));
+    }
+    let ((_, front, _), (color, _)) = repeat_while(
+        ((Layer::start(), front, ranks.start), (Vec4::all(0.0), Int::from(AMONG_LAYERS))),
+        |(_, (_, pending))| !pending.equals(0),
+        |((last, front, rank), (color, pending)), active| {
+            let was_among_layers = pending.equals(AMONG_LAYERS);
+            let seeks = was_among_layers & may_follow(last, &front) & rank.less(ranks.end);
+            let layer = when(seeks, last, || next(last));
+            let is_layer = seeks & layer.shows();
+            let (color, pending) =
+                when(was_among_layers & !is_layer, (color, pending), || add_background(bindings, &front, ids, x, y));
+            let opaque = first_id(ids, pending);
+            let (id, samples) =
+                when(is_layer, (opaque, samples_with(ids, opaque)), || (bin.id_of(layer), layer.samples));
+            let is_shaded = active & !pending.equals(0);
+            let (front, color, pending) = when(is_shaded, (front, color, pending), || {
+                let hit = RasterHit { triangle: id, subpixel: centroid::<F, N>(x, y, samples) };
+                let (shaded, coverage) = shade(bindings, is_shaded, hit);
+                let resolved = (front, color + shaded * front.weight(samples), pending ^ samples);
+                when(is_layer, resolved, || (front.over(samples, shaded, coverage), color, pending))
+            });
+            ((layer, front, rank + 1), (color, pending))
+        },
+    );
+    (front, color)
 }
 
 /// A pixel that will skip its layers up to so many panes, or to its last. Its alpha starts at [`OUTLINE`] if its samples have
@@ -105,16 +156,14 @@ fn behind<F: Real, const N: usize>(
     let (shaded, coverage) = when(is_shaded, (Vec4::all(0.0), F::from(1.0)), || {
         shade(bindings, is_shaded, RasterHit { triangle: fragment.id, subpixel: at })
     });
-    let weight = front.weight(open) * coverage;
     if bindings.features.probe {
-        note(bindings, active & rank.less(LAYER_SLOTS), rank, fragment, at, weight);
+        note(bindings, active & rank.less(LAYER_SLOTS), rank, fragment, at, front.weight(open) * coverage);
     }
+    let PartialPixel { color, transmittance } = front.over(open, shaded, coverage);
+    let skipped = (is_pane & coverage.greater(0.0)).select(fragment.samples ^ open, Int::from(0));
     PartialPixel {
-        color: front.color + shaded * weight,
-        transmittance: each(|sample| {
-            let left = front.transmittance[sample] * open.has(1 << sample).then_real(coverage).complement();
-            left - (is_pane & coverage.greater(0.0) & (fragment.samples ^ open).has(1 << sample)).then_real(1.0)
-        }),
+        color,
+        transmittance: each(|sample| transmittance[sample] - skipped.has(1 << sample).then_real(1.0)),
     }
 }
 

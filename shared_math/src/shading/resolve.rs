@@ -36,6 +36,17 @@ impl<F: Real, const N: usize> PartialPixel<F, N> {
         }
         sum * (1.0 / N as f32)
     }
+
+    /// It over a blended fragment, which lies behind these samples.
+    #[kernel]
+    pub fn over(&self, samples: Int<F>, shaded: Vec4<F>, coverage: F) -> Self {
+        Self {
+            color: self.color + shaded * (self.weight(samples) * coverage),
+            transmittance: each(|sample| {
+                self.transmittance[sample] * samples.has(1 << sample).then_real(coverage).complement()
+            }),
+        }
+    }
 }
 
 /// A bit for each sample that has this id.
