@@ -129,3 +129,14 @@ impl BindingKind {
 }
 
 pub type BindingSlot = (&'static str, BindingKind);
+
+/// A group with these resources, numbered from 0.
+pub fn bind_group<'a>(
+    device: &wgpu::Device,
+    layout: &wgpu::BindGroupLayout,
+    resources: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
+) -> wgpu::BindGroup {
+    let entries =
+        &Vec::from_iter((0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }));
+    device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
+}

@@ -9,7 +9,7 @@ use lanes::number::{BufferHandle, Row, Value, to_rows};
 use shared_math::bindings::Features;
 use wgpu::BufferUsages as Usage;
 
-use crate::binding::{BindingKind, PARAMS_BYTES, UNIFORM_BYTES};
+use crate::binding::{BindingKind, PARAMS_BYTES, UNIFORM_BYTES, bind_group};
 use crate::buffer_rows::BufferRows;
 use crate::capacities::Capacities;
 use crate::device::Gpu;
@@ -192,13 +192,7 @@ impl<'a> Commands<'a> {
             .chain(own.iter().cloned())
             .chain(self.faults.as_ref().filter(|_| key.has_faults()).map(Faults::binding))
             .chain(self.resources.images.bindings().filter(|_| kernel.inputs() == Inputs::Materials));
-        let entries: Vec<_> =
-            (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
-        let group = self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout: &program.layout,
-            entries: &entries,
-        });
+        let group = bind_group(&self.gpu.device, &program.layout, resources);
         BoundKernel { program, group, offset: 16 * first_row as u32 }
     }
 

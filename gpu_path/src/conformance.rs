@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use wgpu::BufferUsages as Usage;
 
 use crate::GpuError;
-use crate::binding::{BindingKind, BindingSlot, PARAMS_BYTES};
+use crate::binding::{BindingKind, BindingSlot, PARAMS_BYTES, bind_group};
 use crate::commands::ITEMS_PER_GROUP;
 use crate::device::Gpu;
 use crate::program::{Pipeline, Program, compile, declarations};
@@ -79,12 +79,8 @@ impl<'a> Evaluator<'a> {
         let operands = buffer(size_of::<[Word; 2]>() * batch, Usage::STORAGE | Usage::COPY_DST);
         let results = buffer(result_bytes, Usage::STORAGE | Usage::COPY_SRC);
         let staging = buffer(result_bytes, Usage::MAP_READ | Usage::COPY_DST);
-        let bound = (0..).zip([&params, &operands, &results]);
-        let entries = &Vec::from_iter(
-            bound.map(|(binding, buffer)| wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() }),
-        );
-        let group =
-            gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &program.layout, entries });
+        let resources = [&params, &operands, &results].map(wgpu::Buffer::as_entire_binding);
+        let group = bind_group(&gpu.device, &program.layout, resources);
         Self { gpu, program, group, operands, results, staging }
     }
 

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use wgpu::TextureFormat;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
+use crate::binding::bind_group;
 use crate::textures::{Staging, first_level};
 
 /// The rectangle of an application's render target that a picture goes to. It is as large as the picture.
@@ -65,10 +66,7 @@ impl Compositor {
         let views = [&staging.color, staging.depth.as_ref().unwrap_or(&staging.color)].map(first_level);
         let resources =
             [placement.as_entire_binding()].into_iter().chain(views.iter().map(wgpu::BindingResource::TextureView));
-        let entries =
-            Vec::from_iter((0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }));
-        let layout = &pipeline.get_bind_group_layout(0);
-        let group = device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries });
+        let group = bind_group(device, &pipeline.get_bind_group_layout(0), resources);
 
         let view = &first_level(color);
         let depth = depth.map(first_level);

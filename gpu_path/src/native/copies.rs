@@ -5,6 +5,7 @@ use shared_math::render_pass::vertex::COVER;
 use wgpu::util::DeviceExt;
 
 use super::pipeline::{VertexInputs, depth_state};
+use crate::binding::bind_group;
 use crate::device::Gpu;
 use crate::textures::DEPTH_FORMAT;
 
@@ -68,12 +69,7 @@ impl Copies {
                     ..Default::default()
                 })
             });
-            let entries = &[wgpu::BindGroupEntry { binding: 0, resource: wgpu::BindingResource::TextureView(from) }];
-            let group = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
-                label: None,
-                layout: &self.layout,
-                entries,
-            });
+            let group = bind_group(&self.device, &self.layout, [wgpu::BindingResource::TextureView(from)]);
             let start = lanes::number::Value::zeroed();
             let colors =
                 Vec::from_iter((format != DEPTH_FORMAT).then(|| Some(super::color_attachment(view, start, format))));
