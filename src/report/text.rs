@@ -4,7 +4,7 @@ use std::path::Path;
 
 use golden::Spending;
 
-use super::truth::{Departure, TruthVerdict};
+use super::truth::{Departure, TruthVerdict, surface};
 use super::{CaseResult, Check, Coverage, GPU, Owner, Report, Status};
 use crate::paths::with_slashes;
 
@@ -92,13 +92,8 @@ pub fn metrics(metrics: &golden::Metrics) -> String {
 
 fn owner(owner: &Owner) -> String {
     let percent = |share: f64| if share < 0.005 { "under 1%".into() } else { format!("{:.0}%", 100.0 * share) };
-    let material = String::from_iter(owner.material.iter().map(|material| format!(", material {material}")));
-    format!(
-        "{} of the change: {}{material} ({} of its pixels)",
-        percent(owner.share),
-        owner.object,
-        percent(owner.share_of_own)
-    )
+    let surface = surface(&owner.object, owner.material.as_deref());
+    format!("{} of the change: {surface} ({} of its pixels)", percent(owner.share), percent(owner.share_of_own))
 }
 
 impl CaseResult {

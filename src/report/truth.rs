@@ -91,7 +91,7 @@ pub struct MaterialDeparture {
 
 const MATERIALS_SHOWN: usize = 12;
 
-fn surface(object: &str, material: Option<&str>) -> String {
+pub fn surface(object: &str, material: Option<&str>) -> String {
     material.map_or_else(|| object.into(), |material| format!("{object}, material {material}"))
 }
 
