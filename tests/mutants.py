@@ -53,6 +53,8 @@ def build(copy):
     manifest = copy / "Cargo.toml"
     manifest.write_text(manifest.read_text() + '\n[[bin]]\nname = "mutant"\npath = "src/main.rs"\n')
     subprocess.run(["cargo", "build", "--bin", "mutant", "--target-dir", ROOT / "target"], cwd=copy, check=True)
+    # Cargo would take the faulty kernels for the checkout's own, since they are newer.
+    subprocess.run(["cargo", "clean", "--package", "diptych-shared-math"], cwd=ROOT, check=True)
 
 
 def verdict(copy, fault):
