@@ -1,4 +1,4 @@
-"""Holds the path tracer against Cycles and Mitsuba, and prints the tables of docs/path-tracing.md: [error] [speed] [shadows].
+"""Holds the path tracer against Cycles and Mitsuba, and prints their tables in the manual: [error] [speed] [shadows].
 
 DIPTYCH is the binary, and DIPTYCH_SHARED the folder with `corpus/` and `peers/`. BPY is a Python that has `bpy`. Needs
 numpy, OpenEXR, mitsuba, scipy and trimesh. The converged pictures are kept in target/bench-truth.
