@@ -22,8 +22,7 @@ FAULTS = [
     ("material/surface", "metallic_roughness.y", 1.1, "tiles", "roughness"),
     ("material/point", "bump.y", -1.0, "tiles", "normal"),
     ("material/surface", "F::splat(point.material.alpha_cutoff)", 1.3, "lattice", "visibility"),
-    # The level also decides the lattice's alpha test, which comes before the floor behind it is shaded.
-    ("texture", "binary_log(width_squared)", 1.5, "tiles", "visibility"),
+    ("texture", "binary_log(width_squared)", 1.5, "tiles", "mip"),
     ("texture", "srgb_decode_byte(byte)", 0.98, "tiles", "base colour"),
     ("lights/shadow", "weight * share", 0.9, "tiles", "shadow"),
     ("bsdf/metallic_roughness", "fresnel.complement()", 0.98, "tiles", "light 0 (directional)"),
