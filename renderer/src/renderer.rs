@@ -255,8 +255,10 @@ impl Renderer {
             .or_else(|| (scene.settings.image.exposure == Exposure::Auto).then(|| self.meter(scene)));
         let is_native = self.wants_native && !scene.passes.is_empty() && !adjustments.without_post;
         let samplers = self.gpu.as_ref().filter(|_| !is_native).map(Gpu::samplers);
-        let adjustments = Adjustments { exposure, samplers, partial_textures: self.gpu.is_none(), ..adjustments };
-        if !adjustments.partial_textures || scene.settings.image.is_path_traced {
+        // A miss costs a second frame, and the path tracer's are too long for that.
+        let partial_textures = self.gpu.is_none() && !scene.settings.image.is_path_traced;
+        let adjustments = Adjustments { exposure, samplers, partial_textures, ..adjustments };
+        if !partial_textures {
             require_for_textures(Frame::undecoded_bytes(scene))?;
         }
         let last = std::mem::take(&mut self.frame);

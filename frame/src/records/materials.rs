@@ -25,9 +25,7 @@ use crate::plan::Plan;
 pub fn write_all(plan: Plan, first: usize, builder: &mut FrameBuilder) {
     let contents = &plan.scene.contents;
     let anisotropy = plan.scene.settings.image.anisotropy;
-    // A miss costs a second frame, and the path tracer's are too long for that.
-    let may_be_partial = plan.adjustments.partial_textures && !plan.is_path_traced();
-    if !may_be_partial {
+    if !plan.adjustments.partial_textures {
         decode_whole(partial_images(plan.scene));
     }
     let mut writer = Writer {

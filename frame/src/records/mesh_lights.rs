@@ -105,9 +105,10 @@ fn mean_emission(material: &Material) -> f64 {
 
 /// That of the first texel of the smallest mip.
 fn mean_luminance(image: &MipChain) -> f32 {
-    let (texel, _) = image.levels[image.levels.len() - 1];
+    let (finest, words) = image.at_hand();
+    let texel = image.levels[image.levels.len() - 1].0 - image.levels[finest].0;
     luminance(match image.float {
-        true => read::<f32, _>(image.decoded_whole(), int(texel)),
-        false => unpack_bytes::<f32>(image.decoded_whole()[texel].into()).xyz().map(|byte| srgb_decode(byte / 255.0)),
+        true => read::<f32, _>(words, int(texel)),
+        false => unpack_bytes::<f32>(words[texel].into()).xyz().map(|byte| srgb_decode(byte / 255.0)),
     })
 }
