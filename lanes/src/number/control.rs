@@ -63,3 +63,35 @@ pub fn for_each_distinct<F: Real, V: Value<F>>(
 ) -> V {
     F::for_each_distinct(active, key, otherwise, body)
 }
+
+/// The branch and the loop of a type with several lanes, which has an `any`: all lanes run the body, and a mask picks the results.
+macro_rules! many_lanes {
+    () => {
+        #[inline(always)]
+        fn in_any_lane(mask: Mask<Self>) -> Mask<f32> {
+            Mask(Self::any(mask))
+        }
+
+        #[inline(always)]
+        fn when<V: Value<Self>>(mask: Mask<Self>, otherwise: V, body: impl FnOnce() -> V) -> V {
+            if Self::any(mask) { mask.select(body(), otherwise) } else { otherwise }
+        }
+
+        #[inline(always)]
+        fn repeat_while<V: Value<Self>>(
+            mut state: V,
+            mut condition: impl FnMut(V) -> Mask<Self>,
+            mut body: impl FnMut(V, Mask<Self>) -> V,
+        ) -> V {
+            let mut active = Mask::from(true);
+            loop {
+                active = active & condition(state);
+                if !Self::any(active) {
+                    return state;
+                }
+                state = active.select(body(state, active), state);
+            }
+        }
+    };
+}
+pub(super) use many_lanes;

@@ -7,6 +7,7 @@
 use std::ops::{Add, Div, Mul, Neg, Sub};
 use std::sync::atomic::AtomicI32;
 
+use super::control::many_lanes;
 use super::scalar::uniform_on_host;
 use super::{Backend, Host, HostGrid, Int, MAX_LANES, Mask, Packet, RawInt, Real, Value, Word, each};
 
@@ -163,6 +164,7 @@ impl<F: Packet> Backend for Pair<F> {
     type RawLocal<const N: usize> = [F::RawLocal<N>; 2];
 
     uniform_on_host!();
+    many_lanes!();
 
     #[inline(always)]
     fn splat_int(value: Int<f32>) -> Int<Self> {
@@ -185,29 +187,6 @@ impl<F: Packet> Backend for Pair<F> {
     #[inline(always)]
     fn select(Mask(mask): Mask<Self>, Self(yes): Self, Self(no): Self) -> Self {
         Self(halves!(mask, yes, no => F::select(Mask(mask), yes, no)))
-    }
-    #[inline(always)]
-    fn in_any_lane(mask: Mask<Self>) -> Mask<f32> {
-        Mask(Self::any(mask))
-    }
-    #[inline(always)]
-    fn when<V: Value<Self>>(mask: Mask<Self>, otherwise: V, body: impl FnOnce() -> V) -> V {
-        if Self::any(mask) { mask.select(body(), otherwise) } else { otherwise }
-    }
-    #[inline(always)]
-    fn repeat_while<V: Value<Self>>(
-        mut state: V,
-        mut condition: impl FnMut(V) -> Mask<Self>,
-        mut body: impl FnMut(V, Mask<Self>) -> V,
-    ) -> V {
-        let mut active = Mask::from(true);
-        loop {
-            active = active & condition(state);
-            if !Self::any(active) {
-                return state;
-            }
-            state = active.select(body(state, active), state);
-        }
     }
     #[inline(always)]
     fn for_each_distinct<V: Value<Self>>(

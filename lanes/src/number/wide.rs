@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicI32;
 
 use fearless_simd::prelude::*;
 
+use super::control::many_lanes;
 use super::isa::{self, Isa};
 use super::scalar::{clamped, forward, methods, uniform_on_host};
 use super::{
@@ -209,7 +210,6 @@ impl<S: Isa> Backend for Wide<S> {
         from_int(value: Int<Self>) -> Self = Self(value.0.0.to_float());
         from_raw_bits(bits: Int<Self>) -> Self = Self(bits.0.0.bitcast());
         select(mask: Mask<Self>, yes: Self, no: Self) -> Self = Self(mask.0.select(yes.0, no.0));
-        in_any_lane(mask: Mask<Self>) -> Mask<f32> = Mask(Self::any(mask));
     }
 
     #[inline(always)]
@@ -218,27 +218,7 @@ impl<S: Isa> Backend for Wide<S> {
     }
 
     uniform_on_host!();
-
-    #[inline(always)]
-    fn when<V: Value<Self>>(mask: Mask<Self>, otherwise: V, body: impl FnOnce() -> V) -> V {
-        if Self::any(mask) { mask.select(body(), otherwise) } else { otherwise }
-    }
-
-    #[inline(always)]
-    fn repeat_while<V: Value<Self>>(
-        mut state: V,
-        mut condition: impl FnMut(V) -> Mask<Self>,
-        mut body: impl FnMut(V, Mask<Self>) -> V,
-    ) -> V {
-        let mut active = Mask::from(true);
-        loop {
-            active = active & condition(state);
-            if !Self::any(active) {
-                return state;
-            }
-            state = active.select(body(state, active), state);
-        }
-    }
+    many_lanes!();
 
     #[inline(always)]
     fn for_each_distinct<V: Value<Self>>(
