@@ -51,6 +51,7 @@ pub use records::draws::TriangleCounts;
 pub use records::layers::{layer_readings, lobes_of};
 pub use records::tlas::TracedDraws;
 pub use samples::Sums;
+pub use scene::dispatch::ItemKernel;
 pub use scene::narrow::int;
 pub use scene::runs::Runs;
 

@@ -5,6 +5,7 @@
 #![allow(missing_docs, reason = "most fields are a scene file's keys, which docs/scene-file.md explains")]
 
 pub mod camera;
+pub mod dispatch;
 pub mod environment;
 mod library;
 pub mod narrow;

@@ -7,9 +7,8 @@ use std::sync::atomic::AtomicI32;
 use assets::Blob;
 use assets::error::Fault;
 use assets::model::{Material, Mesh};
-use lanes::number::{Host, MAX_LANES, Packet, Row, SimdLevel, Task, Word, to_rows};
+use lanes::number::{Host, Packet, Row, SimdLevel, Word, to_rows};
 use lanes::prelude::*;
-use rayon::prelude::*;
 use shader::Interpreter;
 use shader::binding::{Resources, Texels};
 use shared_math::custom::MaterialCode;
@@ -17,12 +16,10 @@ use shared_math::geometry::deform::Deformation;
 use shared_math::material::displace::displace_vertex;
 use shared_math::records::{RecordRow, Records};
 
+use crate::dispatch::ItemKernel;
 use crate::narrow::int;
 use crate::settings::in_shader;
 use crate::shaders::{FrameTexture, MaterialProgram, Pools, SceneValues};
-
-/// The vertices that one task computes.
-pub(super) const RUN: usize = 64 * MAX_LANES;
 
 #[derive(Clone, Debug)]
 pub struct Displacement {
@@ -66,22 +63,19 @@ impl Displacement {
 
     /// Moves a mesh's `vertices`. Fails if a loop never ends, or a NaN comes out.
     pub(super) fn apply(&self, mesh: &Mesh, vertices: Blob) -> Result<Vec<Word>, Fault> {
-        let target = Vec::from_iter(vertices.iter().map(|_| AtomicI32::default()));
+        let words = vertices.len();
         let mut records = Vec::new();
         let mut blobs = Blobs(vec![vertices]);
         let row = self.write_records(mesh, BufferHandle::new(0), &mut records, &mut blobs);
         let pool = &Vec::from_iter(blobs.0.iter().map(|blob| &blob[..]))[..];
         let interpreter = &Interpreter::new(Resources { records: records.as_flattened(), rows: pool, texels: pool });
         let records = &Records { buffer: records.as_flattened(), rows: pool };
-        (0..mesh.vertex_count).into_par_iter().step_by(RUN).for_each(|first| {
-            let vertices = first..mesh.vertex_count.min(first + RUN);
-            let code = &self.program.code;
-            SimdLevel::best().run(Displace { records, interpreter, code, row, target: &target, vertices });
-        });
+        let kernel = Displace { records, interpreter, code: &self.program.code, row };
+        let moved = kernel.dispatch(SimdLevel::best(), mesh.vertex_count, words);
         let nan = || Some(interpreter.first_nan()?.origin_of_nan(&interpreter.resources));
         match interpreter.endless_loop().cloned().or_else(nan) {
             Some(error) => Err(in_shader(error).into()),
-            None => Ok(target.into_iter().map(AtomicI32::into_inner).collect()),
+            None => Ok(moved),
         }
     }
 }
@@ -91,18 +85,11 @@ struct Displace<'a, 'b> {
     interpreter: &'a Interpreter<'b>,
     code: &'a MaterialCode,
     row: RecordRow,
-    target: &'a [AtomicI32],
-    vertices: std::ops::Range<usize>,
 }
 
-impl Task for Displace<'_, '_> {
-    type Output = ();
-
+impl ItemKernel for Displace<'_, '_> {
     #[kernel]
-    fn run<F: Packet>(self) {
-        for first in self.vertices.step_by(F::LANES) {
-            let index = F::lane_indices() + first as i32;
-            displace_vertex::<F>(self.records, self.interpreter, self.code, self.row, &self.target, index);
-        }
+    fn run<F: Packet>(&self, target: &[AtomicI32], index: Int<F>) {
+        displace_vertex::<F>(self.records, self.interpreter, self.code, self.row, &target, index);
     }
 }

@@ -2,7 +2,6 @@
 //!
 //! Cameras and cascades are fitted to the posed vertices, so the scene runs the same kernel as both paths.
 
-use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicI32;
 
@@ -11,13 +10,13 @@ use assets::bounds::Bounds;
 use assets::error::Fault;
 use assets::model::{Bvhs, Mesh};
 use glam::DAffine3;
-use lanes::number::{Host, Packet, Row, SimdLevel, Task, Word, to_rows};
+use lanes::number::{Host, Packet, Row, SimdLevel, Word, to_rows};
 use lanes::prelude::*;
-use rayon::prelude::*;
 use shared_math::geometry::deform::{Deformation, Morph, Pose, pose_vertex};
 use shared_math::records::Records;
 
-use super::displacement::{Displacement, RUN};
+use super::displacement::Displacement;
+use crate::dispatch::ItemKernel;
 use crate::narrow::{affine_rows, int};
 
 /// The weights and joints of one mesh.
@@ -94,12 +93,7 @@ impl MeshPose {
         });
         let pool = Vec::from_iter(pool.iter().map(|blob| &blob[..]));
         let records = &Records { buffer: records.as_flattened(), rows: &pool[..] };
-        let target = Vec::from_iter(mesh.vertices.iter().map(|_| AtomicI32::default()));
-        (0..mesh.vertex_count).into_par_iter().step_by(RUN).for_each(|first| {
-            let vertices = first..mesh.vertex_count.min(first + RUN);
-            SimdLevel::best().run(PoseVertices { records, row, target: &target, vertices });
-        });
-        target.into_iter().map(AtomicI32::into_inner).collect()
+        PoseVertices { records, row }.dispatch(SimdLevel::best(), mesh.vertex_count, mesh.vertices.len())
     }
 
     /// The mesh's bounds in this pose.
@@ -111,17 +105,11 @@ impl MeshPose {
 struct PoseVertices<'a, 'b> {
     records: &'a Records<'b, Host>,
     row: Int<f32>,
-    target: &'a [AtomicI32],
-    vertices: Range<usize>,
 }
 
-impl Task for PoseVertices<'_, '_> {
-    type Output = ();
-
+impl ItemKernel for PoseVertices<'_, '_> {
     #[kernel]
-    fn run<F: Packet>(self) {
-        for first in self.vertices.step_by(F::LANES) {
-            pose_vertex::<F>(self.records, self.row, self.target, F::lane_indices() + first as i32);
-        }
+    fn run<F: Packet>(&self, target: &[AtomicI32], index: Int<F>) {
+        pose_vertex::<F>(self.records, self.row, target, index);
     }
 }
