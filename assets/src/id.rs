@@ -80,3 +80,8 @@ impl fmt::Display for AssetId {
         self.path.display().fmt(formatter)
     }
 }
+
+/// Whether a file's name ends in one of these extensions, in any case.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
+}

@@ -7,7 +7,7 @@ use image::ImageFormat;
 use super::contents::{self, Contents};
 use super::{Image, common, direct_draw, khronos, openexr};
 use crate::error::{Fault, SceneError, guarded, invalid};
-use crate::id::AssetId;
+use crate::id::{AssetId, has_extension};
 use crate::source::{self, AssetSource};
 
 /// The formats that have a decoder here, as far as `image` knows their names.
@@ -21,9 +21,11 @@ const DECODED: [ImageFormat; 7] = [
     ImageFormat::Dds,
 ];
 /// Extensions that it does not know: of formats that have a decoder here, and of others.
-const MORE_DECODED: &str = "jpe ktx2 pic rgbe sxr";
-const MORE_FOREIGN: &str =
-    "astc basis cin dng dpx heic heif j2k jp2 jxl jxr ktx mng pcx pfm pkm psd pvr sgi svg tx wdp xcf xpm";
+const MORE_DECODED: &[&str] = &["jpe", "ktx2", "pic", "rgbe", "sxr"];
+const MORE_FOREIGN: &[&str] = &[
+    "astc", "basis", "cin", "dng", "dpx", "heic", "heif", "j2k", "jp2", "jxl", "jxr", "ktx", "mng", "pcx", "pfm",
+    "pkm", "psd", "pvr", "sgi", "svg", "tx", "wdp", "xcf", "xpm",
+];
 
 /// The readers of one format.
 #[derive(Clone, Copy)]
@@ -90,8 +92,4 @@ fn foreign_extension(path: &Path) -> Option<String> {
     let is_foreign =
         ImageFormat::from_path(path).map_or(has_extension(path, MORE_FOREIGN), |format| !DECODED.contains(&format));
     Some(path.extension().filter(|_| is_foreign)?.to_string_lossy().to_lowercase())
-}
-
-fn has_extension(path: &Path, extensions: &str) -> bool {
-    path.extension().is_some_and(|own| extensions.split(' ').any(|known| own.eq_ignore_ascii_case(known)))
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use assets::error::{SceneError, invalid};
 use assets::gltf::is_gltf;
-use assets::id::AssetId;
+use assets::id::{AssetId, has_extension};
 use assets::source::{self, AssetSource};
 
 use super::document::{Node, Problem, text};
@@ -13,18 +13,14 @@ use super::objects::keep_cameras_in_place;
 use super::variants::Variants;
 use super::{Override, Project, Settings};
 
-fn has_extension(id: &AssetId, known: &[&str]) -> bool {
-    id.as_path().extension().is_some_and(|extension| known.iter().any(|known| extension.eq_ignore_ascii_case(known)))
-}
-
 /// Whether an input is named as a model.
 pub fn is_model(id: &AssetId) -> bool {
-    has_extension(id, &["gltf", "glb", "vrm"])
+    has_extension(id.as_path(), &["gltf", "glb", "vrm"])
 }
 
 /// Whether an input is a shader.
 pub fn is_shader(id: &AssetId) -> bool {
-    has_extension(id, &["wgsl", "wesl"])
+    has_extension(id.as_path(), &["wgsl", "wesl"])
 }
 
 /// Whether an input is given by itself, without a scene file.
@@ -34,7 +30,7 @@ pub fn is_bare(id: &AssetId) -> bool {
 
 /// Whether an input is named as a scene file.
 pub fn is_toml(id: &AssetId) -> bool {
-    has_extension(id, &["toml"])
+    has_extension(id.as_path(), &["toml"])
 }
 
 /// Whether an input is named as something that can be drawn.

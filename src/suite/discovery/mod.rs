@@ -8,6 +8,7 @@ mod screenshots;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
+use assets::id::has_extension;
 use scene::settings::is_case_file;
 
 use super::case::{SCENE_SUFFIX, is_scene};
@@ -45,10 +46,6 @@ pub struct Search<'a> {
 
 fn is_bare(path: &Path) -> bool {
     scene::settings::is_bare(&AssetId::new(path))
-}
-
-fn has_extension(path: &Path, wanted: &str) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
 impl<'a> Search<'a> {
@@ -115,7 +112,7 @@ impl<'a> Search<'a> {
                 self.project_files.insert(file);
             } else if is_scene(&file) || is_bare(&file) {
                 has_any |= self.add_found(&file)?;
-            } else if is_in_goldens && has_extension(&file, "png") {
+            } else if is_in_goldens && has_extension(&file, &["png"]) {
                 has_any = has_any || self.origin_of(&file).is_some();
                 self.pictures.insert(file, None);
             }
