@@ -221,7 +221,7 @@ impl Frame {
 
     /// The record of the draw with this index.
     pub fn draw(&self, index: usize) -> Draw<f32> {
-        read::<f32, _>(self.draws.as_flattened(), int(index) * Draw::<f32>::ROWS)
+        records::draws::draw_at(&self.draws, index)
     }
 
     /// Every draw that is not vacant.

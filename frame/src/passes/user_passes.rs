@@ -6,7 +6,7 @@ use scene::narrow::int;
 use scene::settings::Target;
 use scene::shaders::{FrameTexture, Geometry, ScenePass, SceneValues};
 use shared_math::post::present::Composite;
-use shared_math::records::{Draw, DrawFlags, Primitive};
+use shared_math::records::{DrawFlags, Primitive};
 use shared_math::render_pass::pipeline::Format;
 use shared_math::render_pass::setup::TriangleRun;
 use shared_math::render_pass::vertex::VertexRun;
@@ -14,6 +14,7 @@ use shared_math::render_pass::vertex::VertexRun;
 use super::pipeline::{self, Batch, Drawing};
 use crate::builder::FrameBuilder;
 use crate::plan::Plan;
+use crate::records::draws::draw_at;
 
 /// Adds them all, and returns the composite that shows the last one's target, if there is any.
 pub fn user_passes(plan: Plan, draws: &[Row], builder: &mut FrameBuilder) -> Option<Composite<f32>> {
@@ -60,7 +61,7 @@ fn batches(plan: Plan, pass: &ScenePass, draws: &[Row], builder: &mut FrameBuild
     let shared = (!block.is_per_object()).then(|| builder.block(block, &scene_values));
     let batch = |(slot, instance): (usize, &scene::world::Instance)| {
         let own = &contents.primitives[instance.primitive];
-        let draw: Draw<f32> = read::<f32, _>(draws.as_flattened(), int(slot) * Draw::<f32>::ROWS);
+        let draw = draw_at(draws, slot);
         let Primitive { vertices, triangles, tangent, color, .. } =
             read::<f32, _>(builder.records.as_flattened(), draw.primitive);
         let scene_values = SceneValues {

@@ -277,3 +277,8 @@ fn queue(jobs: &mut Vec<Job>, job: Job) -> BufferHandle {
     jobs.push(job);
     output
 }
+
+/// The record of the draw in a slot.
+pub fn draw_at(draws: &[Row], slot: usize) -> Draw<f32> {
+    read::<f32, _>(draws.as_flattened(), int(slot) * Draw::<f32>::ROWS)
+}

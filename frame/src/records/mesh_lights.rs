@@ -15,6 +15,7 @@ use shared_math::path_tracing::emitters::{DrawEmission, EmissiveTriangle, MeshGr
 use shared_math::records::Draw;
 
 use super::cdf::push_cdf;
+use super::draws::draw_at;
 use super::tlas::{TracedDraws, faces_camera};
 use crate::builder::FrameBuilder;
 use crate::bvh::MeshBvh;
@@ -40,7 +41,7 @@ pub fn write(plan: Plan, draws: &[Row], traced: &TracedDraws, builder: &mut Fram
         let primitive = &contents.primitives[contents.instances[*slot].primitive];
         let luminance = mean_emission(&contents.materials[primitive.material]);
         room = room.checked_sub(primitive.triangle_count()).filter(|_| luminance > 0.0 && !faces_camera(primitive))?;
-        let draw: Draw<f32> = read::<f32, _>(draws.as_flattened(), int(*slot) * Draw::<f32>::ROWS);
+        let draw = draw_at(draws, *slot);
         Some(Emitter { slot: *slot, luminance, first_id: draw.first_id, triangles: triangles_of(mesh, draw) })
     }));
     if emitters.is_empty() {

@@ -16,6 +16,7 @@ use shared_math::geometry::deform::widen;
 use shared_math::geometry::sprites::{emit, stroke};
 use shared_math::records::{self, Draw, DrawFlags, Records};
 
+use super::draws::draw_at;
 use crate::builder::FrameBuilder;
 use crate::bvh::{self, MeshBvh};
 use crate::job::JobKind;
@@ -91,7 +92,7 @@ pub fn build(
     for (slot, instance) in contents.instances.iter() {
         let first = &contents.primitives[instance.primitive];
         let row = int(slot) * Draw::<f32>::ROWS;
-        let draw: Draw<f32> = read::<f32, _>(draws.as_flattened(), row);
+        let draw = draw_at(draws, slot);
         let record: records::Primitive<f32> = read::<f32, _>(builder.records.as_flattened(), draw.primitive);
         let is_near = instance.bounds.centre().distance_squared(eye) <= record.farthest_squared.into();
         let flags = flags_of(first, draw.flags.get());
