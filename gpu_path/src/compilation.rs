@@ -7,9 +7,9 @@ use assets::{job, threads};
 use frame::{Frame, Pass, PassKind, Raster, RasterTarget};
 use rayon::prelude::*;
 
-use crate::binding::BindingKind;
 use crate::device::Gpu;
 use crate::kernels::{Kernel, TRACED};
+use crate::pool::binding_kind;
 use crate::pool_layout::pool_bytes;
 use crate::program::{PipelineKey, Programs};
 
@@ -23,11 +23,8 @@ pub struct Compilation {
 impl Compilation {
     /// `None` if there are none. A borrowed device has none, since only one thread's errors can be kept from its owner.
     pub(crate) fn of(gpu: &Gpu, programs: &Arc<Programs>, frame: &Frame, passes: &[Pass]) -> Option<Self> {
-        let pools = [(4, &frame.rows, BindingKind::Storage), (1, &frame.texels, BindingKind::Words)].map(
-            |(words, pool, kind)| {
-                if pool_bytes(words, pool) as u64 <= gpu.largest_binding() { kind } else { BindingKind::Pool }
-            },
-        );
+        let pools = [(4, &frame.rows), (1, &frame.texels)]
+            .map(|(words, pool)| binding_kind(words, pool_bytes(words, pool) as u64 <= gpu.largest_binding()));
         let keys = passes.iter().filter(|_| !gpu.is_borrowed()).flat_map(|pass| {
             let kernels = Kernel::of_pass(pass).into_iter().filter(|&kernel| is_expected(gpu, frame, pass, kernel));
             kernels.map(|kernel| PipelineKey::new(gpu, frame, kernel, pass.features, pools))

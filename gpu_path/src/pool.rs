@@ -115,11 +115,7 @@ impl Pool {
     }
 
     pub fn kind(&self) -> BindingKind {
-        match self.memory {
-            Memory::Buffer(_) if self.words == 1 => BindingKind::Words,
-            Memory::Buffer(_) => BindingKind::Storage,
-            Memory::Texture(..) => BindingKind::Pool,
-        }
+        binding_kind(self.words, matches!(self.memory, Memory::Buffer(_)))
     }
 
     pub fn binding(&self) -> wgpu::BindingResource<'_> {
@@ -234,5 +230,14 @@ impl Pool {
             at += width * height;
         }
         copies
+    }
+}
+
+/// How kernels reach a pool whose elements have so many words.
+pub fn binding_kind(words: usize, fits_in_buffer: bool) -> BindingKind {
+    match (fits_in_buffer, words) {
+        (false, _) => BindingKind::Pool,
+        (true, 1) => BindingKind::Words,
+        (true, _) => BindingKind::Storage,
     }
 }
