@@ -21,8 +21,11 @@ pub fn clipping_advice(renderer: &mut Renderer, scene: &Scene, picture: &Picture
         Exposure::Stops(stops) => stops,
         Exposure::Auto => return None,
     };
-    let suitable =
-        (image.view.is_none() && scene.passes.is_empty() && mostly_clips(pixels)).then(|| renderer.meter(scene))?;
+    if image.view.is_some() || !scene.passes.is_empty() || !mostly_clips(pixels) {
+        return None;
+    }
+    // The picture has been drawn, so advice that there is no memory for is only left out.
+    let suitable = renderer.meter(scene).ok()?;
     (suitable < stops - 1.0).then(|| {
         format!("most of the picture clips; an exposure of {suitable} would suit it (`--exposure {suitable}`)")
     })
@@ -33,7 +36,7 @@ pub fn clipping_advice(renderer: &mut Renderer, scene: &Scene, picture: &Picture
 pub fn for_golden(cpu: &mut Renderer, scene: &Scene) -> Result<Option<f64>, Error> {
     let image = &scene.settings.image;
     if image.exposure == Exposure::Auto {
-        return Ok(Some(cpu.meter(scene)));
+        return cpu.meter(scene).map(Some);
     }
     if image.exposure != Exposure::Unset || image.view.is_some() || !scene.shows_its_picture() {
         return Ok(None);

@@ -5,6 +5,7 @@ use frame::{Adjustments, AovDepth, Frame, Outputs};
 use glam::{DVec2, Vec3};
 use scene::Identity;
 
+use crate::renderer::decode_missed;
 use crate::{Error, Picture, Renderer, Scene};
 
 /// Arbitrary output variables: data about the nearest surface at each pixel's centre, top row first. They are never averaged or
@@ -68,7 +69,7 @@ impl Renderer {
             Some(gpu) => gpu.follow_with(frame, pass, canvas)?,
             None => on_pool(|| cpu.follow_with(frame, pass, canvas)),
         }
-        if self.decode_missed()? {
+        if decode_missed(&self.frame, &self.canvas)? {
             return self.pick(scene, pixel);
         }
         self.drawn = revision;

@@ -250,9 +250,10 @@ impl Renderer {
         scene.check_passes()?;
         self.drawn = None;
         let start = Instant::now();
-        let exposure = adjustments
-            .exposure
-            .or_else(|| (scene.settings.image.exposure == Exposure::Auto).then(|| self.meter(scene)));
+        let exposure = match adjustments.exposure {
+            None if scene.settings.image.exposure == Exposure::Auto => Some(self.meter(scene)?),
+            given => given,
+        };
         let is_native = self.wants_native && !scene.passes.is_empty() && !adjustments.without_post;
         let samplers = self.gpu.as_ref().filter(|_| !is_native).map(Gpu::samplers);
         // A miss costs a second frame, and the path tracer's are too long for that.
@@ -274,7 +275,7 @@ impl Renderer {
         // If the frame is stopped, the path keeps none.
         self.working_bytes = 0;
         let drawn = if is_native { self.run_natively(wanted) } else { self.run_in_batches(wanted) };
-        if self.decode_missed()? {
+        if decode_missed(&self.frame, &self.canvas)? {
             return self.draw_changed(scene, wanted, adjustments, change);
         }
         if self.canvas.findings.is_suspect {
@@ -323,13 +324,6 @@ impl Renderer {
         })
         .map_err(|fault| Error::Usage(fault.to_string()))?;
         Ok(working)
-    }
-
-    /// Decodes the textures of which the last frame wanted a level that they lack. Returns whether it must be drawn again.
-    pub(crate) fn decode_missed(&self) -> Result<bool, Error> {
-        let Self { frame, canvas, .. } = self;
-        require_for_textures(frame.missed_bytes(canvas))?;
-        Ok(frame.decode_missed(canvas))
     }
 
     /// Frees what the CPU path has kept for its next frame, if that is more than so many bytes.
@@ -382,15 +376,21 @@ impl Renderer {
 
     /// The exposure that suits a scene. The CPU path meters for both paths, so that they get the same number.
     #[doc(hidden)]
-    pub fn meter(&mut self, scene: &Scene) -> f64 {
+    pub fn meter(&mut self, scene: &Scene) -> Result<f64, Error> {
         let frame = on_pool(|| {
             Frame::new(scene, Adjustments { draft: true, partial_textures: true, ..Adjustments::default() })
         });
         let mut draft = Canvas::default();
         self.drawn = None;
         on_pool(|| self.cpu.render(&frame, Outputs { linear: true, ..Outputs::default() }, &mut draft));
-        if frame.decode_missed(&draft) { self.meter(scene) } else { suitable_stops(&draft.linear) }
+        if decode_missed(&frame, &draft)? { self.meter(scene) } else { Ok(suitable_stops(&draft.linear)) }
     }
+}
+
+/// Decodes the textures of which a frame wanted a level that they lack. Returns whether it must be drawn again.
+pub(crate) fn decode_missed(frame: &Frame, canvas: &Canvas) -> Result<bool, Error> {
+    require_for_textures(frame.missed_bytes(canvas))?;
+    Ok(frame.decode_missed(canvas))
 }
 
 /// A job was charged for them when they were loaded.

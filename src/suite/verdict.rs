@@ -125,7 +125,7 @@ impl Inquiry<'_> {
         };
         let mut on = Alteration::ShadowsOff.applied_to(self.scene, None).unwrap_or_else(|| self.scene.clone());
         if self.scene.settings.image.exposure == Exposure::Auto {
-            let stops = Exposure::Stops(self.cpu.renderer.meter(self.scene));
+            let stops = Exposure::Stops(self.cpu.renderer.meter(self.scene)?);
             off.settings.image.exposure = stops;
             on.settings.image.exposure = stops;
         }

@@ -59,7 +59,7 @@ fn picking_and_metering_get_the_levels_that_they_read() {
     let [whole, crowded] = [0, CROWD].map(quad).map(|project| {
         let picked = cpu.pick(&load(&project, 1000, &[]), [500, 500]).unwrap().unwrap().normal;
         let close = load(&project, 48, &[("camera.fov", "0.05")]);
-        (picked, cpu.meter(&close), finest_levels(&close))
+        (picked, cpu.meter(&close).unwrap(), finest_levels(&close))
     });
     assert_eq!(whole, crowded);
 }

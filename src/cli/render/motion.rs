@@ -73,7 +73,7 @@ impl Motion {
             motion.fit(flags.turntable, scene, library)?;
         }
         if scene.settings.image.exposure == Exposure::Auto {
-            let stops = renderer.meter(scene);
+            let stops = renderer.meter(scene)?;
             scene.set(library, &[Override::new("image.exposure", stops)])?;
         }
         motion.orbit = flags.turntable.then(|| (scene.camera(), scene.viewpoint().target));
