@@ -12,7 +12,9 @@ use super::prune::{prune, require_folders};
 use crate::paths::with_slashes;
 use crate::report::text::counted;
 use crate::report::{CaseResult, Report, Status};
-use crate::suite::{Blessed, Blessing, Case, CheckedGpu, Decision, Outcome, Selection, Suite, in_order, worker_count};
+use crate::suite::{
+    Blessed, Blessing, Case, CaseFinder, CheckedGpu, Decision, Outcome, Selection, Suite, in_order, worker_count,
+};
 use crate::{Backend, Budget, Error, Library};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -66,8 +68,8 @@ impl Entry {
     }
 
     /// Accepts a run's picture for whichever case of this checkout its result names.
-    pub fn adopted(blessing: &mut Blessing, folder: &Path, result: &CaseResult) -> Self {
-        let decision = match (blessing.finder.case_of(result), result.proposal()) {
+    pub fn adopted(blessing: &mut Blessing, finder: &mut CaseFinder, folder: &Path, result: &CaseResult) -> Self {
+        let decision = match (finder.case_of(result), result.proposal()) {
             (_, Err(reason)) if result.status == Status::Orphaned => Ok(Decision::Refused(reason)),
             (Ok(case), _) => return Self::of(&case, blessing.adopt(&case, folder, result)),
             (Err(error), _) => Err(error),
@@ -203,9 +205,10 @@ fn adopt_all(
             folder.display()
         )));
     }
+    let finder = &mut CaseFinder::new(blessing.library.source());
     let adopt = |result: &CaseResult| match by_name.get(&result.name) {
         Some(case) => Entry::of(case, blessing.adopt(case, folder, result)),
-        None => Entry::adopted(blessing, folder, result),
+        None => Entry::adopted(blessing, finder, folder, result),
     };
     Ok(wanted
         .into_iter()

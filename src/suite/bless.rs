@@ -6,7 +6,7 @@ use golden::{FileError, Golden, Record};
 use serde::Serialize;
 
 use super::load::CROPPED;
-use super::{Case, CaseFinder, CheckedGpu, Loaded, Overrides};
+use super::{Case, CheckedGpu, Loaded, Overrides};
 use crate::budget::within;
 use crate::paths::folder_of;
 use crate::{Budget, Error, Library, Picture, RENDER_REVISION, Renderer, Scene, exposure, manifest};
@@ -17,7 +17,6 @@ pub struct Blessing<'a> {
     pub cpu: Renderer,
     /// If given, it draws in place of the CPU.
     pub gpu: Option<CheckedGpu>,
-    pub finder: CaseFinder<'a>,
     /// Fit the camera and meter the exposure again.
     pub reframe: bool,
     /// Forget the stored overrides.
@@ -79,8 +78,7 @@ pub enum Decision {
 impl<'a> Blessing<'a> {
     /// One that keeps all that the goldens store.
     pub fn new(library: &'a Library, overrides: &'a Overrides, cpu: Renderer) -> Self {
-        let finder = CaseFinder::new(library.source());
-        Self { library, overrides, cpu, gpu: None, finder, reframe: false, reset: false, upgrade: false, budget: None }
+        Self { library, overrides, cpu, gpu: None, reframe: false, reset: false, upgrade: false, budget: None }
     }
 
     pub fn bless(&mut self, case: &Case) -> Outcome {

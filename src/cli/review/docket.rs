@@ -11,7 +11,7 @@ use crate::cli::Exit;
 use crate::cli::bless::Entry;
 use crate::cli::console::Console;
 use crate::report::{CaseResult, Report, Status, inside, rejected_name};
-use crate::suite::{Blessed, Blessing};
+use crate::suite::{Blessed, Blessing, CaseFinder};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -27,6 +27,7 @@ pub struct Docket<'a> {
     pub rulings: BTreeMap<usize, Ruling>,
     pub console: &'a Console,
     blessing: Blessing<'a>,
+    finder: CaseFinder<'a>,
     /// When the folder's report was written, once it is known to be this one.
     written: Option<SystemTime>,
 }
@@ -39,7 +40,8 @@ impl<'a> Docket<'a> {
         blessing: Blessing<'a>,
         console: &'a Console,
     ) -> Result<Self, Error> {
-        let mut docket = Self { folder, report, rulings: BTreeMap::new(), console, blessing, written: None };
+        let finder = CaseFinder::new(blessing.library.source());
+        let mut docket = Self { folder, report, rulings: BTreeMap::new(), console, blessing, finder, written: None };
         let written = Report::time_written(folder);
         docket.check_run()?;
         docket.written = written;
@@ -56,7 +58,7 @@ impl<'a> Docket<'a> {
         if !picture.exists() && inside(self.folder, &rejected_name(file))?.exists() {
             return Ok(Some(Ruling::Rejected));
         }
-        let here = self.blessing.finder.case_of(case);
+        let here = self.finder.case_of(case);
         let is_accepted = here.is_ok_and(|here| here.has_adopted(self.blessing.library.source(), &picture));
         Ok(is_accepted.then_some(Ruling::Accepted))
     }
@@ -117,7 +119,8 @@ impl<'a> Docket<'a> {
                 self.refuse(case, &format!("{} is accepted already, with another picture", cases[rival].title())),
             );
         }
-        let outcome = Entry::adopted(&mut self.blessing, self.folder, case).told(self.console).outcome;
+        let outcome =
+            Entry::adopted(&mut self.blessing, &mut self.finder, self.folder, case).told(self.console).outcome;
         [Blessed::Refused, Blessed::Error].contains(&outcome.status).then(|| outcome.error.unwrap_or_default())
     }
 
