@@ -80,13 +80,13 @@ pub fn rec2020_to_rec709<F: Real>(color: Vec3<F>) -> Vec3<F> {
 /// Quantizes 0..=1 to 16 bits.
 #[kernel]
 pub fn to_short<F: Real>(value: F) -> Int<F> {
-    (value.saturate() * 65535.0 + 0.5).to_int()
+    (value.saturate() * 65535.0 + 0.5).to_int_unclamped()
 }
 
 /// Quantizes 0..=1 to 8 bits.
 #[kernel]
 pub fn to_byte<F: Real>(value: F) -> Int<F> {
-    (value.saturate() * 255.0 + (0.5 + NUDGE)).to_int()
+    (value.saturate() * 255.0 + (0.5 + NUDGE)).to_int_unclamped()
 }
 
 /// Four 0..=1 values as bytes in one word, the first lowest.

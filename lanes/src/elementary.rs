@@ -24,7 +24,7 @@ pub fn power_of_two<F: Real>(x: F) -> F {
     let whole = x.floor();
     let fraction =
         polynomial(x - whole, [1.0, 0.693_151_3, 0.240_164_44, 0.055_799_913, 0.009_017_03, 0.001_867_130_5]);
-    fraction * ((whole.to_int() + 127) << 23).as_real_bits()
+    fraction * ((whole.to_int_unclamped() + 127) << 23).as_real_bits()
 }
 
 /// log2 x, with x raised to the smallest normal number. Error 2e-7 plus the rounding of the result.

@@ -209,6 +209,20 @@ fn the_checked_level_reports_a_read_out_of_range() {
     SimdLevel::named("checked").unwrap().run(Exercise([0; MAX_LANES], [2; MAX_LANES], &[0; 8]));
 }
 
+#[cfg(feature = "all-levels")]
+#[test]
+#[should_panic = "took 2147483600 for an integer"]
+fn the_checked_level_reports_a_conversion_out_of_range() {
+    struct Convert;
+    impl Task for Convert {
+        type Output = ();
+        fn run<F: Packet>(self) {
+            F::from(-(i32::MIN as f32)).to_int_unclamped();
+        }
+    }
+    SimdLevel::named("checked").unwrap().run(Convert);
+}
+
 #[test]
 fn other_generic_or_reference_arguments_give_another_function() {
     #[kernel(named)]

@@ -255,7 +255,7 @@ fn trilinear<F: Real, const N: usize>(
         when(is_missing, (), || out_of_line(|| report_miss(textures, alike, is_missing)));
         level = level.at_least(F::splat(texture.finest_level));
     }
-    let lower = level.to_int();
+    let lower = level.to_int_unclamped();
     let blend = level - level.floor();
     let sharp = bilinear(textures, alike, lower, uv, nearest);
     when(blend.greater(0.0), sharp, || {
@@ -288,7 +288,7 @@ fn wrap<F: Real>(texture_flags: Flags<Uniform<F>, TextureFlags>, axis: usize, t:
 #[kernel(exact)]
 fn neighbours<F: Real>(repeats: Mask<Uniform<F>>, size: Int<F>, t: F, nearest: Mask<F>) -> ([Int<F>; 2], F) {
     let at = t * size.to_real() - 0.5;
-    let before = at.floor().to_int();
+    let before = at.floor().to_int_unclamped();
     let weight = at - at.floor();
     let after = before + 1;
     let last = size - 1;

@@ -1,4 +1,4 @@
-//! One lane that panics on a read out of range.
+//! One lane that panics on a read, or a conversion to an integer, out of range.
 //!
 //! A packet must tolerate such reads, because its idle lanes hold garbage. A single lane is never idle, so here one is
 //! a bug: a GPU may answer it in any way.
@@ -78,7 +78,11 @@ impl Backend for Checked {
     type RawInt = i32;
     type RawLocal<const N: usize> = [Word; N];
 
-    methods! { a; truncate_in_range() -> i32 = a.0 as i32; }
+    fn truncate_in_range(self) -> i32 {
+        assert!((i32::MIN as f32..-(i32::MIN as f32)).contains(&self.0), "a kernel took {} for an integer", self.0);
+        self.0 as i32
+    }
+
     forward! {
         splat_int(value: Int<f32>) -> Int<Self> = Int(value.0);
         from_int(value: Int<Self>) -> Self = Self(value.0 as f32);

@@ -117,13 +117,20 @@ pub trait Real:
     /// Rounds toward zero, saturating at bounds that fit in an `i32`; NaN becomes `low`.
     #[inline(always)]
     fn to_int_within(self, low: f32, high: f32) -> Int<Self> {
-        Int(self.within(low, high).truncate_in_range())
+        self.within(low, high).to_int_unclamped()
     }
 
     /// Rounds down to a number in `0..=last`, which is whole and fits in an `i32`; NaN becomes 0.
     #[inline(always)]
     fn to_index(self, last: Self) -> Int<Self> {
-        Int(self.within(0.0, last).truncate_in_range())
+        self.within(0.0, last).to_int_unclamped()
+    }
+
+    /// Rounds toward zero a number that is known to fit in an `i32`. Any other gives a result that differs among machines, which
+    /// the `checked` level refuses.
+    #[inline(always)]
+    fn to_int_unclamped(self) -> Int<Self> {
+        Int(self.truncate_in_range())
     }
 
     /// `self * self`.

@@ -50,7 +50,8 @@ fn mean(line: &[Word], channel: usize) -> f32 {
 pub fn mean_specular<F: Real>(table: Buffer<'_, F>, roughness: F) -> Vec2<F> {
     let at = roughness.saturate() * CELLS;
     let below = at.floor().at_most(CELLS - 1.0);
-    let [low, high]: [Vec2<F>; 2] = each(|step| read(table, below.to_int() + (TABLE_SIDE * TABLE_SIDE + step as i32)));
+    let [low, high]: [Vec2<F>; 2] =
+        each(|step| read(table, below.to_int_unclamped() + (TABLE_SIDE * TABLE_SIDE + step as i32)));
     low.mix(high, at - below)
 }
 

@@ -82,7 +82,7 @@ pub fn snap<F: Real>(centre: Vec2<Uniform<F>>, point: Vec4<F>) -> Corner<F> {
     let pairs = [(point.x, centre.x), (point.y, centre.y)];
     let [x, y] = each(|axis| {
         let (value, centre) = pairs[axis];
-        (value * scale + 0.5).floor().within(centre - GUARD_BAND as f32, centre + GUARD_BAND as f32).to_int()
+        (value * scale + 0.5).floor().within(centre - GUARD_BAND as f32, centre + GUARD_BAND as f32).to_int_unclamped()
     });
     Corner { x, y, depth: point.z * scale }
 }

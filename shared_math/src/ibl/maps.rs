@@ -42,8 +42,8 @@ pub fn equirect_direction<F: Real>(uv: Vec2<F>) -> Vec3<F> {
 pub fn sample_equirect<F: Real>(texels: Buffer<'_, F>, width: Int<F>, height: Int<F>, direction: Vec3<F>) -> Vec3<F> {
     let at = equirect_coordinates(direction) * vec2(width.to_real(), height.to_real()) - Vec2::all(0.5);
     let corner = at.map(|axis| axis.floor());
-    let x = corner.x.to_int();
-    let y = corner.y.to_int();
+    let x = corner.x.to_int_unclamped();
+    let y = corner.y.to_int_unclamped();
     let columns = [x.less(0).select(width - 1, x), (x + 1).less(width).then_int(x + 1)];
     let rows = [y.at_least(0) * width, (y + 1).at_most(height - 1) * width];
     bilinear(texels, columns, rows, at - corner)
