@@ -24,7 +24,7 @@ use crate::{GpuError, check_limit};
 /// Dispatches whose parameters fit in one submission.
 const PARAM_SLOTS: usize = 1024;
 /// So many are worth a submission of their own.
-const LONG_SUBMISSION: usize = 24;
+const LONG_SUBMISSION: usize = 12;
 const PARAM_ROWS: usize = PARAMS_BYTES as usize / 16;
 /// The size of a workgroup over a list, as `entries/items.wgsl` has it.
 pub const ITEMS_PER_GROUP: usize = 64;

@@ -47,9 +47,7 @@ fn is_expected(gpu: &Gpu, frame: &Frame, pass: &Pass, kernel: Kernel) -> bool {
     let has_triangles = frame.triangles.solid > 0;
     let has_ray_queries = gpu.has_ray_queries() && frame.traced.is_some();
     match kernel {
-        Kernel::CullDraws | Kernel::CountTriangles | Kernel::EmitTriangles | Kernel::UpSweep | Kernel::DownSweep => {
-            has_triangles
-        }
+        Kernel::CullDraws | Kernel::CountTriangles | Kernel::EmitTriangles | Kernel::Scan => has_triangles,
         Kernel::CountBins | Kernel::FillBins => has_triangles && gpu.rasterizes_by_compute,
         Kernel::RasterBins { with_ids } => has_triangles && gpu.rasterizes_by_compute && with_ids != is_shadow_map,
         Kernel::RasterDepth => has_triangles && !gpu.rasterizes_by_compute && is_shadow_map,

@@ -1,30 +1,31 @@
-//! Prefix sums.
+//! Prefix sums, which compact in order where an atomic counter would shuffle.
+//!
+//! One buffer holds the values, then the sum of each run of them, then the sum of each run of those, up to one total. The sums are
+//! written on the way up. On the way down, each level is replaced with its prefix sums, starting from those of the level above.
+
+use std::ops::Range;
 
 use frame::int;
 
-use crate::commands::{Commands, groups_for};
+use crate::commands::Commands;
 use crate::kernels::Kernel;
-use crate::kernels::scan::{RUN, ScanLevel};
+
+/// How many values a workgroup sums, as `entries/scan.wgsl` has it.
+const RUN: usize = 2048;
 
 /// The layout of a buffer for the prefix sums of some values.
 pub struct Scan {
-    levels: Vec<ScanLevel<f32>>,
+    levels: Vec<Range<usize>>,
     /// Where the total ends up.
     pub total_word: usize,
 }
 
 impl Scan {
-    pub fn of(mut length: usize) -> Self {
-        let mut levels = Vec::new();
-        let mut first = 0;
-        loop {
-            levels.push(ScanLevel { first: int(first), length: int(length), is_top: (length <= RUN).into() });
-            first += length;
-            length = length.div_ceil(RUN);
-            if length == 1 {
-                return Self { levels, total_word: first };
-            }
-        }
+    pub fn of(length: usize) -> Self {
+        let above =
+            |level: &Range<usize>| (level.len() > RUN).then(|| level.end..level.end + level.len().div_ceil(RUN));
+        let levels = Vec::from_iter(std::iter::successors(Some(0..length), above));
+        Self { total_word: levels[levels.len() - 1].end, levels }
     }
 
     pub fn buffer(&self, commands: &mut Commands, name: &'static str) -> wgpu::Buffer {
@@ -33,14 +34,15 @@ impl Scan {
 
     /// Replaces the values with their exclusive prefix sum.
     pub fn run(&self, commands: &mut Commands, counts: &wgpu::Buffer) {
-        let up = self.levels.iter().map(|level| (Kernel::UpSweep, level));
-        let down = self.levels.iter().rev().map(|level| (Kernel::DownSweep, level));
-        commands.make_room(2 * self.levels.len());
-        let bind = |(kernel, level): (_, &ScanLevel<f32>)| {
-            let runs = (level.length.get() as usize).div_ceil(RUN);
-            (commands.bind(kernel, *level, &[counts.as_entire_binding()]), groups_for(runs))
+        let top = self.levels.len() - 1;
+        commands.make_room(2 * top + 1);
+        let bind = |step: usize| {
+            let level = &self.levels[top - top.abs_diff(step)];
+            let [gives_sum, gives_prefixes] = [step <= top, step >= top].map(usize::from);
+            let params = [level.start, level.end, gives_sum, gives_prefixes].map(int);
+            (commands.bind(Kernel::Scan, params, &[counts.as_entire_binding()]), [level.len().div_ceil(RUN), 1])
         };
-        let dispatches = Vec::from_iter(up.chain(down).map(bind));
+        let dispatches = Vec::from_iter((0..=2 * top).map(bind));
         commands.run_all(dispatches.iter().map(|(bound, groups)| (bound, *groups)));
     }
 }

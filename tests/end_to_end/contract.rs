@@ -11,6 +11,7 @@ crate::tests! {
     GpuAndTime the_suite_matches_with_the_compute_rasterizer,
     Gpu clipped_and_blended_triangles_match_with_the_compute_rasterizer,
     Gpu linear_light_and_every_view_have_parity,
+    Gpu prefix_sums_that_end_at_a_workgroup_s_edge_have_parity,
     Gpu layers_that_overflow_their_bins_are_drawn_again,
     Gpu a_picture_wider_than_the_guard_band_has_parity,
     #[cfg(feature = "all-levels")]
@@ -88,6 +89,14 @@ fn layers_that_overflow_their_bins_are_drawn_again() {
         (0..120).map(plane).collect::<String>()
     ));
     assert_parity(&project, "a.scene.toml --size 256x160 --samples 1", "png");
+}
+
+/// A workgroup sums 2,048 counts, and the draws' and the triangles' each have one more for their total.
+fn prefix_sums_that_end_at_a_workgroup_s_edge_have_parity() {
+    for count in [1024, 2047, 2048] {
+        let planes = format!("object = [{{ shape = 'plane', grid = {{ count = {count}, spacing = 1.5 }} }}]");
+        assert_parity(&Project::with_scene(&planes), "a.scene.toml --size 256x160", "png");
+    }
 }
 
 fn a_picture_wider_than_the_guard_band_has_parity() {

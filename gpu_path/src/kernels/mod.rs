@@ -11,7 +11,6 @@ pub mod path_tracing;
 pub mod pipeline;
 pub mod pixels;
 pub mod raster;
-pub mod scan;
 pub mod setup;
 
 use frame::{FilterKind, JobKind, Pass, PassKind, RasterTarget};
@@ -55,8 +54,7 @@ pub enum Kernel {
     Job(JobKind),
     CullDraws,
     CountTriangles,
-    UpSweep,
-    DownSweep,
+    Scan,
     EmitTriangles,
     RasterDepth,
     RasterIds,
@@ -107,11 +105,10 @@ impl Inputs {
 
 impl Kernel {
     /// The kernels that cull, set up, bin and rasterize.
-    const GEOMETRY: [Self; 11] = [
+    const GEOMETRY: [Self; 10] = [
         Self::CullDraws,
         Self::CountTriangles,
-        Self::UpSweep,
-        Self::DownSweep,
+        Self::Scan,
         Self::EmitTriangles,
         Self::RasterDepth,
         Self::RasterIds,
@@ -147,9 +144,7 @@ impl Kernel {
 
     pub fn inputs(self) -> Inputs {
         match self {
-            Self::UpSweep | Self::DownSweep | Self::CountBins | Self::FillBins | Self::HiZ | Self::BuildHeaps => {
-                Inputs::Records
-            }
+            Self::Scan | Self::CountBins | Self::FillBins | Self::HiZ | Self::BuildHeaps => Inputs::Records,
             Self::CullDraws | Self::CountTriangles | Self::EmitTriangles => Inputs::Geometry,
             _ => Inputs::Materials,
         }
@@ -159,7 +154,7 @@ impl Kernel {
         match self {
             Self::Job(_) | Self::Present | Self::Pipeline(_) | Self::Call(_) => &[("output", BindingKind::Target)],
             Self::Filter(_) => &[("shadow_maps", BindingKind::Depths), ("output", BindingKind::Target)],
-            Self::CullDraws | Self::UpSweep | Self::DownSweep => &[("counts", BindingKind::Target)],
+            Self::CullDraws | Self::Scan => &[("counts", BindingKind::Target)],
             Self::CountTriangles => &[("offsets", BindingKind::Words), ("counts", BindingKind::Target)],
             Self::EmitTriangles => &[
                 ("offsets", BindingKind::Words),
@@ -215,6 +210,7 @@ impl Kernel {
             Self::RasterDepth => concat!(include_str!("../entries/vertex.wgsl"), include_str!("../entries/depth.wgsl")),
             Self::RasterIds => concat!(include_str!("../entries/vertex.wgsl"), include_str!("../entries/ids.wgsl")),
             Self::RayQueries => concat!(include_str!("../entries/rays.wgsl"), include_str!("../entries/pixels.wgsl")),
+            Self::Scan => include_str!("../entries/scan.wgsl"),
             Self::CountBins | Self::FillBins => include_str!("../entries/shares.wgsl"),
             Self::Pixels
             | Self::Aovs
@@ -253,6 +249,7 @@ impl Kernel {
             Self::Pipeline(index) => pipeline::run_pixel(bindings, &code.pipelines[index], any, any),
             Self::RasterBins { with_ids } => bin_raster::run_pixel(bindings, &with_ids, any, any),
             Self::CountBins | Self::FillBins => binning::run_share(bindings, &(self == Self::FillBins), any, any),
+            Self::Scan => {}
             _ => run_item(&self, bindings, any),
         })
     }
@@ -264,8 +261,6 @@ fn run_item(kernel: &Kernel, bindings: &Bindings, index: Int<F>) {
         Kernel::CullDraws => setup::cull(bindings, index),
         Kernel::CountTriangles => setup::count(bindings, index),
         Kernel::EmitTriangles => setup::emit(bindings, index),
-        Kernel::UpSweep => scan::sum_run(index),
-        Kernel::DownSweep => scan::spread_run(index),
         Kernel::Job(kind) => kind.run::<F>(bindings, params(), Binding::named("output"), index),
         Kernel::Call(call) => driver::run_call(&bindings.code.calls[*call], index),
         _ => unreachable!("{kernel:?} has an entry point of its own"),
