@@ -14,8 +14,9 @@ use crate::tile::{BLOCK_PIXELS, Block, Tile};
 use crate::visibility::{Attachments, Visibility};
 use crate::z_fighting::ZFighting;
 
-/// One thread's memory for the tile that it is drawing.
+/// One thread's memory for the tile that it is drawing. It is aligned so that it shares no cache line with another's.
 #[derive(Default)]
+#[repr(align(128))]
 pub struct Workspace {
     pub visibility: Visibility,
     pub small_triangles: SmallTriangles,
