@@ -3,7 +3,7 @@
 //! Effects read all around their pixel, so those of a tile share far more of the cache than those of a line do.
 
 use frame::Filter;
-use lanes::number::{MAX_LANES, Packet, Pair, Task, Word};
+use lanes::number::{Bundle, MAX_LANES, Packet, Task, Word};
 use lanes::prelude::*;
 use rayon::prelude::*;
 use shared_math::effects::ScreenEffect;
@@ -11,6 +11,9 @@ use shared_math::noise::DITHER_LEVELS;
 
 use crate::Context;
 use crate::tile::{BLOCK_PIXELS, BLOCKS, Bands, TILE, Tile, index_in_tile, place_in_tile};
+
+/// How many packets an effect works on at once.
+const PACKETS: usize = 4;
 
 pub fn draw(context: Context, effect: ScreenEffect, filter: &Filter, output: &mut [[f32; 4]]) {
     let pixels = &filter.size.map(|side| 0..side);
@@ -41,15 +44,15 @@ impl Task for EffectTile<'_, '_> {
         let [left, top] = self.tile.origin.map(|start| start as Word);
         // The rays of neighbouring pixels go all over the hemisphere.
         let is_scattered = matches!(self.effect, ScreenEffect::Ssgi | ScreenEffect::EnvironmentShadows);
-        for first in (0..TILE * TILE).step_by(2 * F::LANES) {
-            let turns = Pair::<F>::lane_indices() + first as Word;
+        for first in (0..TILE * TILE).step_by(PACKETS * F::LANES) {
+            let turns = Bundle::<F, PACKETS>::lane_indices() + first as Word;
             let [x, y] = if is_scattered { by_noise(turns) } else { place_in_tile(turns) };
-            if !Pair::any(x.less_eq(right) & y.less_eq(bottom)) {
+            if !Bundle::any(x.less_eq(right) & y.less_eq(bottom)) {
                 continue;
             }
             frame::checkpoint();
             let results = self.results([x.at_most(right) + left, y.at_most(bottom) + top]);
-            for (result, indices) in results.into_iter().zip(Pair::split(index_in_tile([x, y]))) {
+            for (result, indices) in results.into_iter().zip(Bundle::split(index_in_tile([x, y]))) {
                 let mut rows = [[0.0; 4]; MAX_LANES];
                 F::store_rows(result.to_array(), &mut rows);
                 for (&index, row) in F::to_array(indices)[..F::LANES].iter().zip(rows) {
@@ -62,14 +65,14 @@ impl Task for EffectTile<'_, '_> {
 
 impl EffectTile<'_, '_> {
     #[kernel]
-    fn results<F: Packet>(&self, [x, y]: [Int<Pair<F>>; 2]) -> [Vec4<F>; 2] {
+    fn results<F: Packet>(&self, [x, y]: [Int<Bundle<F, PACKETS>>; 2]) -> [Vec4<F>; PACKETS] {
         let bindings = self.context.bindings;
         if !self.effect.is_traced() {
-            let both = self.effect.run_on_screen(&bindings.records, self.filter.record, [x, y]);
-            return each(|half| both.half(half));
+            let all = self.effect.run_on_screen(&bindings.records, self.filter.record, [x, y]);
+            return each(|packet| all.packet(packet));
         }
-        each(|half| {
-            let pixel = [Pair::split(x)[half], Pair::split(y)[half]];
+        each(|packet| {
+            let pixel = [Bundle::split(x)[packet], Bundle::split(y)[packet]];
             self.effect.run::<F>(&bindings.lighting, &bindings.materials, self.filter.record, pixel)
         })
     }

@@ -1,9 +1,10 @@
 //! Running a kernel over every pixel of a render target, a line at a time.
 
 use frame::{Canvas, Filter, FilterKind};
-use lanes::number::{Packet, Task, Word};
+use lanes::number::{Bundle, Packet, Task, Word};
 use lanes::prelude::*;
 use rayon::prelude::*;
+use shared_math::effects::blur::blur;
 use shared_math::post::present::present;
 use shared_math::records::RecordRow;
 
@@ -31,6 +32,9 @@ impl Task for FilterLine<'_, '_> {
     #[kernel]
     fn run<F: Packet>(self) {
         assert!(!matches!(self.filter.kind, FilterKind::Effect(_)), "effects run in tiles");
+        if self.filter.kind == FilterKind::Blur {
+            return out_of_line(|| self.blur::<F>());
+        }
         for (packet, pixels) in self.pixels.chunks_mut(F::LANES).enumerate() {
             frame::checkpoint();
             let pixel = [columns::<F>(packet, pixels.len()), self.y.into()];
@@ -38,6 +42,23 @@ impl Task for FilterLine<'_, '_> {
                 self.filter.kind.run::<F>(self.context.bindings, self.filter.record, pixel).to_array(),
                 pixels,
             );
+        }
+    }
+}
+
+impl FilterLine<'_, '_> {
+    /// The effects' blur is small and is run often, so it takes several packets at once.
+    #[kernel]
+    fn blur<F: Packet>(self) {
+        const PACKETS: usize = 2;
+        let last = self.pixels.len() as i32 - 1;
+        for (index, pixels) in self.pixels.chunks_mut(PACKETS * F::LANES).enumerate() {
+            frame::checkpoint();
+            let x = (Bundle::<F, PACKETS>::lane_indices() + (index * PACKETS * F::LANES) as i32).at_most(last);
+            let blurred = blur(&self.context.bindings.records, self.filter.record, [x, self.y.into()]);
+            for (packet, pixels) in pixels.chunks_mut(F::LANES).enumerate() {
+                F::store_rows(blurred.packet(packet).to_array(), pixels);
+            }
         }
     }
 }

@@ -4,7 +4,7 @@
 //! fragments wait in a queue and are shaded in full packets. Each pixel still adds its fragments in the order of
 //! [`resolve`], so the bits are the same.
 
-use lanes::number::{Host, MAX_LANES, Packet, Pair, Task, to_columns};
+use lanes::number::{Bundle, Host, MAX_LANES, Packet, Task, to_columns};
 use lanes::prelude::*;
 use shared_math::bindings::Bindings;
 use shared_math::debug_view::DebugView;
@@ -20,6 +20,9 @@ use crate::Context;
 use crate::heaps::{Heaps, LONGEST_SEARCH};
 use crate::tile::{BLOCK_PIXELS, BLOCKS, Block, Tile, packet_offsets, place_in_tile};
 use crate::workspace::Workspace;
+
+/// How many packets go through the sky and the tone map at once.
+const PACKETS: usize = 4;
 
 /// What a tile shows.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,20 +77,20 @@ impl Task for Shade<'_, '_> {
 impl Shade<'_, '_> {
     /// Stores what `color` gives for the pixels from each index in the order of blocks.
     #[kernel]
-    fn store<F: Packet>(&mut self, color: impl Fn(&Self, usize) -> Vec4<Pair<F>>) {
+    fn store<F: Packet>(&mut self, color: impl Fn(&Self, usize) -> Vec4<Bundle<F, PACKETS>>) {
         let bindings = self.context.bindings;
         for blocks in self.tile.block_rows() {
-            for first in (blocks.start * BLOCK_PIXELS..blocks.end * BLOCK_PIXELS).step_by(2 * F::LANES) {
+            for first in (blocks.start * BLOCK_PIXELS..blocks.end * BLOCK_PIXELS).step_by(PACKETS * F::LANES) {
                 let stored = to_hdr_format(bindings, color(self, first));
-                let places = [first, first + F::LANES];
+                let places: [usize; PACKETS] = each(|packet| first + packet * F::LANES);
                 if self.wants_floats {
-                    for (half, place) in places.into_iter().enumerate() {
+                    for (packet, place) in places.into_iter().enumerate() {
                         let floats = &mut self.workspace.floats.as_flattened_mut()[place..];
-                        F::store_rows(stored.half(half).to_array(), floats);
+                        F::store_rows(stored.packet(packet).to_array(), floats);
                     }
                 }
                 if self.wants_bytes {
-                    for (place, bytes) in places.into_iter().zip(Pair::split(display(bindings, stored))) {
+                    for (place, bytes) in places.into_iter().zip(Bundle::split(display(bindings, stored))) {
                         self.workspace.bytes[place / BLOCK_PIXELS].set(place % BLOCK_PIXELS, bytes);
                     }
                 }
@@ -96,16 +99,16 @@ impl Shade<'_, '_> {
     }
 
     #[kernel]
-    fn sky<F: Packet>(&self, first: usize) -> Vec4<Pair<F>> {
-        let [x, y] = place_in_tile(Pair::lane_indices() + first as i32);
+    fn sky<F: Packet>(&self, first: usize) -> Vec4<Bundle<F, PACKETS>> {
+        let [x, y] = place_in_tile(Bundle::lane_indices() + first as i32);
         skybox(self.context.bindings, x + self.tile.origin[0] as i32, y + self.tile.origin[1] as i32)
     }
 
     #[kernel]
-    fn resolved<F: Packet>(&self, first: usize) -> Vec4<Pair<F>> {
+    fn resolved<F: Packet>(&self, first: usize) -> Vec4<Bundle<F, PACKETS>> {
         let [red, green, blue, alpha] = each(|channel| {
-            Pair(each(|half| {
-                let place = first + half * F::LANES;
+            Bundle(each(|packet| {
+                let place = first + packet * F::LANES;
                 self.workspace.color[place / BLOCK_PIXELS][channel].reals(place % BLOCK_PIXELS)
             }))
         });

@@ -3,7 +3,7 @@
 use std::ops::{Add, Mul, Neg, Sub};
 
 use crate::kernel;
-use crate::number::{Mask, Packet, Pair, Real, Shape, Sink, Source, Uniform, Value};
+use crate::number::{Bundle, Mask, Packet, Real, Shape, Sink, Source, Uniform, Value};
 
 macro_rules! vector {
     ($type:ident $constructor:ident $length:literal: $first:ident $($rest:ident)*) => {
@@ -210,11 +210,11 @@ impl<F: Real> Vec4<F> {
     }
 }
 
-impl<F: Packet> Vec4<Pair<F>> {
-    /// One of its two packets.
+impl<F: Packet, const N: usize> Vec4<Bundle<F, N>> {
+    /// One of its packets.
     #[doc(hidden)]
     #[inline(always)]
-    pub fn half(self, half: usize) -> Vec4<F> {
-        vec4(self.x.0[half], self.y.0[half], self.z.0[half], self.w.0[half])
+    pub fn packet(self, index: usize) -> Vec4<F> {
+        vec4(self.x.0[index], self.y.0[index], self.z.0[index], self.w.0[index])
     }
 }

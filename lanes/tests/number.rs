@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicI32;
 
-use lanes::number::{HostGrid, MAX_LANES, Packet, Pair, Quad, SimdLevel, Task, Word};
+use lanes::number::{Bundle, HostGrid, MAX_LANES, Packet, Quad, SimdLevel, Task, Word};
 use lanes::prelude::*;
 use lanes::wgsl::{self, Sym};
 use proptest::prelude::*;
@@ -114,6 +114,13 @@ impl Neighbours {
         for (index, &word) in (0..).zip(F::row_pair(image, at, at + across).as_flattened()) {
             expect(word, (at + index / 4 * across) * 4 + index % 4);
         }
+        for (index, &word) in (0..).zip(F::adjacent_rows(image, [at, at + across]).as_flattened()) {
+            expect(word, (at + index / 4 * across) * 4 + index % 4);
+        }
+        // The words' bits are subnormal floats, whose sums are exact.
+        for (index, &mixed) in (0..).zip(&F::mixed_rows(image, at, at + across, F::from(0.25))) {
+            expect(mixed.bits(), at * 4 + across + index);
+        }
         wrong
     }
 }
@@ -126,7 +133,8 @@ impl Task for &Neighbours {
         let mut wrong = 0;
         for first in (0..MAX_LANES).step_by(F::LANES) {
             let [x, y]: [Int<F>; 2] = each(|axis| F::load_ints(&self.places[axis][first..]));
-            let [own, swapped] = Pair::split(self.count_wrong::<Pair<F>>(Pair::join([x, y]), Pair::join([y, x])));
+            let [own, swapped] =
+                Bundle::split(self.count_wrong::<Bundle<F, 2>>(Bundle::join([x, y]), Bundle::join([y, x])));
             wrong += F::to_array(self.count_wrong::<F>(x, y) + own + swapped).iter().sum::<Word>();
         }
         wrong

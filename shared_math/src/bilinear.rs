@@ -1,15 +1,13 @@
 //! Bilinear filtering of tables and maps.
 
-use lanes::number::from_words;
 use lanes::prelude::*;
 
 /// Blends the four texels at two `columns` of two scanlines. `rows` holds the index at which each scanline starts.
 #[kernel]
 pub fn bilinear<F: Real>(texels: Buffer<'_, F>, columns: [Int<F>; 2], rows: [Int<F>; 2], fraction: Vec2<F>) -> Vec3<F> {
     let [top, bottom] = each(|row| {
-        let [left, right] = F::row_pair(texels, rows[row] + columns[0], rows[row] + columns[1]);
-        let [left, right]: [Vec3<F>; 2] = [from_words(|word| left[word]), from_words(|word| right[word])];
-        left.mix(right, fraction.x)
+        let [x, y, z] = F::mixed_rows(texels, rows[row] + columns[0], rows[row] + columns[1], fraction.x);
+        vec3(x, y, z)
     });
     top.mix(bottom, fraction.y)
 }

@@ -92,6 +92,19 @@ pub trait Backend: Copy + 'static {
         [Self::row(buffer, first), Self::row(buffer, second)]
     }
 
+    /// The first three floats of such a pair, mixed. A bundle does that a packet at a time, since all its rows outnumber the registers.
+    #[inline(always)]
+    fn mixed_rows(buffer: Buffer<'_, Self>, first: Int<Self>, second: Int<Self>, share: Self) -> [Self; 3]
+    where
+        Self: Real,
+    {
+        let [first, second] = Self::row_pair(buffer, first, second);
+        super::each(
+            #[inline(always)]
+            |word| first[word].as_real_bits().mix(second[word].as_real_bits(), share),
+        )
+    }
+
     /// The same four words of each of some images, line by line. A packet reads at once those that are neighbours.
     #[inline(always)]
     fn quads<const N: usize>(images: [Buffer<'_, Self>; N], quad: Quad<Self>) -> [[Int<Self>; 4]; N]

@@ -7,6 +7,7 @@
 //! body must tolerate garbage in idle lanes (reads are clamped for that reason), and each store takes a mask.
 
 mod backend;
+mod bundle;
 #[cfg(feature = "all-levels")]
 mod checked;
 mod control;
@@ -18,7 +19,6 @@ mod isa;
 mod level;
 mod memory;
 mod packet;
-mod pair;
 mod scalar;
 mod value;
 mod wide;
@@ -26,6 +26,7 @@ mod wide;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 pub use backend::{Backend, RawInt};
+pub use bundle::Bundle;
 pub use control::{either, for_each_bit, for_each_distinct, in_any_lane, repeat, repeat_while, when, when_uniform};
 pub use flags::Flags;
 pub use handle::{BufferHandle, open};
@@ -36,7 +37,6 @@ pub use memory::{
     read_uniform, to_rows, to_words, word_in_rows, write,
 };
 pub use packet::{MAX_LANES, Packet, Task, to_columns};
-pub use pair::Pair;
 pub use scalar::Double;
 pub(crate) use scalar::Flushed;
 pub use value::{Shape, Sink, Source, Value, each, parameter};
