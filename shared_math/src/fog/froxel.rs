@@ -56,7 +56,7 @@ fn scattered<F: Real>(shadowing: &Shadowing<'_, '_, '_, F::Memory>, ray: &Ray<F>
         when_uniform(!light.area, sum, || {
             // A lamp is at least half a step from the ray, or it would show as its froxel.
             let spread = ray.spread(light, step, (step.y - step.x) * 0.5);
-            sum + Vec3::splat(light.intensity) * arriving(shadowing, active, light, position) * spread
+            sum + Vec3::splat(light.intensity) * arriving(shadowing, active, index, position) * spread
         })
     })
 }

@@ -37,7 +37,7 @@ pub(super) fn march<F: Real>(shadowing: &Shadowing<'_, '_, '_, F::Memory>, ray: 
         when_uniform(!light.area, sum, || {
             let span = within_range(ray, light, distance);
             when(span.x.less(span.y), sum, || {
-                sum + Vec3::splat(light.intensity) * march_light(shadowing, ray, light, span, growth)
+                sum + Vec3::splat(light.intensity) * march_light(shadowing, ray, index, span, growth)
             })
         })
     });
@@ -58,12 +58,13 @@ fn within_range<F: Real>(ray: &Ray<F>, light: Light<Uniform<F>>, distance: F) ->
 fn march_light<F: Real>(
     shadowing: &Shadowing<'_, '_, '_, F::Memory>,
     ray: &Ray<F>,
-    light: Light<Uniform<F>>,
+    index: Int<Uniform<F>>,
     span: Vec2<F>,
     growth: F,
 ) -> Vec3<F> {
+    let light = shadowing.lights.get::<F>(index);
     let is_lit = span.x.less(span.y);
-    let sample = |active, distance| arriving(shadowing, active, light, ray.at(distance));
+    let sample = |active, distance| arriving(shadowing, active, index, ray.at(distance));
     let first = Marched {
         distance: span.x,
         opacity: ray.opacity(span.x),

@@ -149,14 +149,15 @@ impl<F: Real> Ray<F> {
     }
 }
 
-/// The share of a light that its cone, its range and its shadows leave at a point.
+/// The share of the light with this index that its cone, its range and its shadows leave at a point.
 #[kernel(stage)]
 fn arriving<F: Real>(
     shadowing: &Shadowing<'_, '_, '_, F::Memory>,
     active: Mask<F>,
-    light: Light<Uniform<F>>,
+    index: Int<Uniform<F>>,
     position: Vec3<F>,
 ) -> Vec3<F> {
+    let light = shadowing.lights.get::<F>(index);
     let incident = incident_light(light, position);
     let share = when_uniform(!light.directional, incident.falloff, || {
         let offset = Vec3::splat(light.position) - position;
