@@ -20,6 +20,7 @@ crate::tests! {
     Gpu so_is_one_on_the_gpu,
     Nothing a_change_that_is_stopped_leaves_the_scene_as_it_was,
     Nothing a_stuck_load_is_left_behind_and_holds_up_nobody,
+    Nothing jobs_that_want_one_asset_at_once_load_it_once,
     Nothing jobs_on_many_threads_draw_what_each_draws_alone,
     Nothing the_command_line_has_budgets,
 }
@@ -225,6 +226,31 @@ fn a_stuck_load_is_left_behind_and_holds_up_nobody() {
         assert!(matches!(stuck.join().unwrap(), Err(Error::Stopped(Stop::Cancelled))));
         barrier.wait();
     });
+}
+
+/// A [`Database`] whose reads of a model last long enough for other jobs to ask for it too.
+struct Slow(Database);
+
+impl AssetSource for Slow {
+    fn read(&self, id: &AssetId) -> std::io::Result<Vec<u8>> {
+        if id.as_path().ends_with("a.scene.toml") {
+            return Ok("object = [{ model = 'm.glb' }]".into());
+        }
+        std::thread::sleep(Duration::from_millis(200));
+        self.0.read(id)
+    }
+}
+
+fn jobs_that_want_one_asset_at_once_load_it_once() {
+    let database = Database(Arc::new(Mutex::new(quad(1.0).glb())), Arc::default());
+    let library = Library::new(Slow(database.clone()));
+    let load = || Ok::<_, Error>(Scene::load(&library, &AssetId::new("a.scene.toml"), &Default::default())?);
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| Job::new(Budget::default()).run(load).unwrap());
+        }
+    });
+    assert_eq!(database.1.load(Ordering::Relaxed), 1);
 }
 
 fn jobs_on_many_threads_draw_what_each_draws_alone() {
