@@ -3,12 +3,16 @@
 use std::path::Path;
 use std::process::Child;
 
+use serde_json::json;
+
+use crate::fixture::{Gltf, encode};
 use crate::project::{BALL, Project, Run, word};
 
 crate::tests! {
     Nothing whatever_does_not_fit_is_refused_with_the_limit,
     Nothing what_is_not_refused_fits,
     Nothing an_image_that_does_not_fit_is_refused,
+    Nothing textures_are_not_decoded_whole_where_they_do_not_fit,
 }
 
 fn start_within(megabytes: u64, project: &Project, flags: &str) -> Child {
@@ -54,4 +58,32 @@ fn an_image_that_does_not_fit_is_refused() {
     project.run("render a.scene.toml --backend cpu -o a.png");
     let child = run_within(400, &project, "diff a.png a.png");
     Run::finish(child, 2, "diff").says(&["a.png", "a 4000x4000 image needs", "MB of memory, but"]);
+}
+
+/// The rasterizer reads only coarse levels here. The path tracer needs them all, and so does metering a close view.
+fn textures_are_not_decoded_whole_where_they_do_not_fit() {
+    let mut gltf = Gltf::quad();
+    let primitive = gltf.json["meshes"][0]["primitives"][0].clone();
+    for index in 0..30_u8 {
+        let name = format!("{index}.png");
+        let grey = image::RgbaImage::from_pixel(2048, 2048, [index, index, index, 255].into());
+        gltf.files.push((name.clone(), encode(&grey, image::ImageFormat::Png)));
+        let image = gltf.push("images", json!({ "uri": name }));
+        let texture = gltf.push("textures", json!({ "source": image }));
+        let mut own = primitive.clone();
+        own["material"] = gltf.push("materials", json!({ "emissiveTexture": { "index": texture }, "alphaMode": "BLEND", "pbrMetallicRoughness": { "baseColorFactor": [1, 1, 1, 0.01] } })).into();
+        let mesh = gltf.push("meshes", json!({ "primitives": [own] }));
+        gltf.root(json!({ "mesh": mesh, "translation": [0, 0, 0.01 * f32::from(index + 1)] }));
+    }
+    let project = gltf.project();
+    project.write("m.glb", gltf.glb());
+    let render = |flags: &str, status| {
+        let command = format!("render m.glb -o a.png --size 32x32 --samples 1 {flags}");
+        Run::finish(run_within(800, &project, &command), status, flags)
+    };
+    render("", 0);
+    let close = "--exposure auto --set camera.position=[0,0,3] --set camera.fov=0.01";
+    for flags in ["--integrator path", close] {
+        render(flags, 2).says(&["decoding its textures whole needs", "MB of memory, but"]);
+    }
 }
