@@ -2,15 +2,16 @@
 
 use serde_json::{Value, json};
 
+use crate::examples::example;
 use crate::fixture::{Gltf, encode, swatch};
-use crate::project::{BALL, Project};
+use crate::project::{BALL, Project, Run};
 
 crate::tests! {
     Nothing unchanged_cases_are_reported_as_skipped_and_never_as_passed,
     Nothing a_change_of_anything_that_a_case_depends_on_has_it_drawn,
     Nothing a_golden_that_does_not_list_today_s_inputs_cannot_vouch_for_them,
     Nothing a_path_that_now_leads_to_another_file_has_its_case_drawn,
-    Nothing an_unknown_commit_and_overrides_are_refused,
+    Nothing an_unknown_commit_overrides_and_rust_shading_are_refused,
 }
 
 const ALL: [&str; 4] = ["a.scene.toml", "m.gltf", "sub/b.scene.toml", "sub/b.scene.toml@dark"];
@@ -119,8 +120,10 @@ fn a_path_that_now_leads_to_another_file_has_its_case_drawn() {
     }
 }
 
-fn an_unknown_commit_and_overrides_are_refused() {
+fn an_unknown_commit_overrides_and_rust_shading_are_refused() {
     let project = committed();
     project.expect(2, "test --changed-since absent").says(&["--changed-since", "no commit \"absent\""]);
     project.expect(2, "test --changed-since HEAD --samples 1").says(&["cannot go with overrides"]);
+    let own_shading = project.command(example("custom_effect"), "test --changed-since HEAD").spawn().unwrap();
+    Run::finish(own_shading, 2, "custom_effect").says(&["own Rust shading"]);
 }
