@@ -8,9 +8,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from fields import BOXES, FLOOR, SUN, field, lights
+
 BINARY = os.environ.get("DIPTYCH", Path(__file__).resolve().parent.parent / "target/release/diptych")
-FLOOR = "[[object]]\nshape = 'plane'\nscale = 900\n"
-SUN = "[[light]]\ndirection = [0.4, -1, -0.3]\n"
 
 
 def bench(text, *flags, rounds=3):
@@ -24,16 +24,6 @@ def bench(text, *flags, rounds=3):
             assert process.stdout
             runs.append(json.load(process.stdout) | {"mb": os.wait4(process.pid, 0)[2].ru_maxrss // 1024})
         return min(runs, key=lambda run: run["frame_ms"])
-
-
-def lights(count, reach, radius):
-    pick = random.Random(1).uniform
-    light = "[[light]]\nkind = 'point'\nposition = [{}, 0.6, {}]\nrange = {}\nintensity = 0.5\n"
-    return "".join(light.format(pick(-reach, reach), pick(-reach, reach), radius) for _ in range(count))
-
-
-def field(count, shape="box", keys=""):
-    return f"[[object]]\nshape = '{shape}'\nposition = [0, 0.25, 0]\nscale = 0.5\ngrid = {{ count = {count}, spacing = 1 }}\n{keys}\n"
 
 
 def cpu():
@@ -53,8 +43,7 @@ def cpu():
 
 def gpu():
     for name, sun in [("", ""), (", and a sun with shadows", SUN)]:
-        text = f"image.size = [1920, 1080]\ncamera.position = [0, 60, 150]\n{FLOOR}{field(100_000)}{lights(4096, 150, 5)}{sun}"
-        run = bench(text, "--backend=gpu")
+        run = bench(BOXES + sun, "--backend=gpu")
         print(f"| 100,000 boxes and 4,096 lights{name}, on {run['device']} | {run['frame_ms']:.1f} ms | {run['stages_ms']} {run['statuses']}")
 
 

@@ -6,7 +6,6 @@ benches/models.py has filled. `gpu` needs a hardware GPU, and turns the shader c
 
 import json
 import os
-import random
 import shutil
 import subprocess
 import sys
@@ -14,6 +13,8 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+
+from fields import BOXES, SUN
 
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = Path(os.environ.get("DIPTYCH", ROOT / "target/release/diptych")).resolve()
@@ -85,15 +86,7 @@ def bless() -> None:
 
 
 def gpu() -> None:
-    pick = random.Random(1).uniform
-    lamp = "[[light]]\nkind = 'point'\nposition = [{}, 0.6, {}]\nrange = 5\nintensity = 0.5\n"
-    boxes = (
-        "image.size = [1920, 1080]\ncamera.position = [0, 60, 150]\n[[object]]\nshape = 'plane'\nscale = 900\n"
-        "[[object]]\nshape = 'box'\nposition = [0, 0.25, 0]\nscale = 0.5\ngrid = { count = 100000, spacing = 1 }\n"
-        + "".join(lamp.format(pick(-150, 150), pick(-150, 150)) for _ in range(4096))
-        + "[[light]]\ndirection = [0.4, -1, -0.3]\n"
-    )
-    frame_row("100,000 boxes, 4,096 lights and a sun", scene("boxes", boxes), "--backend=gpu", "--frames=30")
+    frame_row("100,000 boxes, 4,096 lights and a sun", scene("boxes", BOXES + SUN), "--backend=gpu", "--frames=30")
 
     def render_row(backend: str, cold: bool) -> None:
         words = ["render", GUITAR, "-o", "guitar.png", f"--backend={backend}"]
