@@ -167,7 +167,11 @@ pub fn compile(gpu: &Gpu, kernel: Option<Kernel>, slots: &[BindingSlot], source:
             layout: Some(&whole),
             module,
             entry_point: None,
-            compilation_options: Default::default(),
+            // Only the prefix sum has any, and it writes each word before it reads it.
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
             cache: None,
         })),
     };

@@ -34,15 +34,15 @@ impl Scan {
 
     /// Replaces the values with their exclusive prefix sum.
     pub fn run(&self, commands: &mut Commands, counts: &wgpu::Buffer) {
-        let top = self.levels.len() - 1;
-        commands.make_room(2 * top + 1);
-        let bind = |step: usize| {
-            let level = &self.levels[top - top.abs_diff(step)];
-            let [gives_sum, gives_prefixes] = [step <= top, step >= top].map(usize::from);
-            let params = [level.start, level.end, gives_sum, gives_prefixes].map(int);
+        let (top, below) = self.levels.split_last().expect("there is a level of values");
+        let up = below.iter().map(|level| (level, true, false));
+        let down = below.iter().rev().map(|level| (level, false, true));
+        commands.make_room(2 * below.len() + 1);
+        let bind = |(level, gives_sum, gives_prefixes): (&Range<usize>, bool, bool)| {
+            let params = [level.start, level.end, gives_sum.into(), gives_prefixes.into()].map(int);
             (commands.bind(Kernel::Scan, params, &[counts.as_entire_binding()]), [level.len().div_ceil(RUN), 1])
         };
-        let dispatches = Vec::from_iter((0..=2 * top).map(bind));
+        let dispatches = Vec::from_iter(up.chain([(top, true, true)]).chain(down).map(bind));
         commands.run_all(dispatches.iter().map(|(bound, groups)| (bound, *groups)));
     }
 }
