@@ -15,6 +15,7 @@ use assets::threads::on_idle_pool;
 use assets::uploads::Uploads;
 use lru::LruCache;
 use parking_lot::Mutex;
+use rayon::prelude::*;
 use shader::Shader;
 use shared_math::custom::Registry;
 
@@ -73,7 +74,7 @@ pub struct Library {
 }
 
 /// Assets that one job is loading for all.
-pub(crate) struct Claim<'a> {
+struct Claim<'a> {
     library: &'a Library,
     requests: Vec<&'a Request>,
 }
@@ -183,11 +184,32 @@ impl Library {
         self.cache.lock().contains(request)
     }
 
+    /// Loads some assets side by side. Jobs that want the same one load it once.
+    pub(crate) fn get_all(&self, requests: &[Request]) -> Vec<Result<Arc<Asset>, SceneError>> {
+        if let Some(shared) = self.shared.as_deref().filter(|_| job::is_running()) {
+            // These go first, so that a slow file of its own keeps no other job from them.
+            let is_lent = |request: &&Request| matches!(self.lender_of(request), Ok(Some(_)));
+            self.get_claimed(&Vec::from_iter(requests.iter().filter(is_lent).cloned()), shared);
+        }
+        self.get_claimed(requests, self)
+    }
+
+    /// `keeper` is the library that they are loaded into first.
+    fn get_claimed(&self, requests: &[Request], keeper: &Self) -> Vec<Result<Arc<Asset>, SceneError>> {
+        if requests.iter().all(|request| keeper.holds(request)) {
+            return requests.iter().map(|request| self.get(request)).collect();
+        }
+        let _claim = keeper.claim(requests);
+        let library = self.clone();
+        let requests = requests.to_vec();
+        job::abandonable(move || requests.par_iter().with_max_len(1).map(|request| library.get(request)).collect())
+    }
+
     /// Waits until no other job is loading any of these, and keeps others from doing so. Only a job's thread may: it runs no other
     /// task while its assets load, so whoever holds a claim never waits for one.
-    pub(crate) fn claim<'a>(&'a self, requests: impl Iterator<Item = &'a Request> + Clone) -> Option<Claim<'a>> {
+    fn claim<'a>(&'a self, requests: &'a [Request]) -> Option<Claim<'a>> {
         while job::is_running() {
-            let missing = Vec::from_iter(requests.clone().filter(|request| !self.holds(request)));
+            let missing = Vec::from_iter(requests.iter().filter(|request| !self.holds(request)));
             let mut claimed = self.claimed.lock();
             if !missing.iter().any(|request| claimed.contains(request)) {
                 claimed.extend(missing.iter().copied().cloned());

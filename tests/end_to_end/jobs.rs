@@ -242,15 +242,18 @@ impl AssetSource for Slow {
 }
 
 fn jobs_that_want_one_asset_at_once_load_it_once() {
-    let database = Database(Arc::new(Mutex::new(quad(1.0).glb())), Arc::default());
-    let library = Library::new(Slow(database.clone()));
-    let load = || Ok::<_, Error>(Scene::load(&library, &AssetId::new("a.scene.toml"), &Default::default())?);
-    std::thread::scope(|scope| {
-        for _ in 0..3 {
-            scope.spawn(|| Job::new(Budget::default()).run(load).unwrap());
-        }
-    });
-    assert_eq!(database.1.load(Ordering::Relaxed), 1);
+    for has_uploads in [false, true] {
+        let database = Database(Arc::new(Mutex::new(quad(1.0).glb())), Arc::default());
+        let shared = Library::new(Slow(database.clone()));
+        let load = || {
+            let own = has_uploads.then(|| shared.with_files([("upload.glb", quad(0.0).glb())]));
+            Ok::<_, Error>(Scene::load(own.as_ref().unwrap_or(&shared), &AssetId::new("a.scene.toml"), &Default::default())?)
+        };
+        std::thread::scope(|scope| {
+            (0..3).for_each(|_| _ = scope.spawn(|| Job::new(Budget::default()).run(load).unwrap()))
+        });
+        assert_eq!(database.1.load(Ordering::Relaxed), 1, "with uploads: {has_uploads}");
+    }
 }
 
 fn jobs_on_many_threads_draw_what_each_draws_alone() {

@@ -10,7 +10,6 @@ use assets::image::{MipChain, Usage};
 use assets::job::abandonable;
 use assets::model::{Model, TextureSlot, TextureUse};
 use glam::DAffine3;
-use rayon::prelude::*;
 use shared_math::debug_view::DebugView;
 
 use super::blueprint::{Blueprint, MaterialOverrides};
@@ -103,14 +102,7 @@ impl<'a> Loader<'a> {
         if with_objects {
             self.library.begin_scene(&Vec::from_iter(seen));
         }
-        let loaded: Vec<_> = if wanted.iter().all(|(request, _)| self.library.holds(request)) {
-            wanted.iter().map(|(request, _)| self.library.get(request)).collect()
-        } else {
-            let _claim = self.library.claim(wanted.iter().map(|(request, _)| request));
-            let library = self.library.clone();
-            let wanted = wanted.clone();
-            abandonable(move || wanted.par_iter().with_max_len(1).map(|(request, _)| library.get(request)).collect())
-        };
+        let loaded = self.library.get_all(&Vec::from_iter(wanted.iter().map(|(request, _)| request.clone())));
         let blamed = wanted.into_iter().zip(loaded).map(|((request, line), asset)| match asset {
             Ok(asset) => Ok((request, asset)),
             Err(error) => Err(self.error(line, error.into())),
