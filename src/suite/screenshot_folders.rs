@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use assets::id::has_extension;
 use assets::image::has_image_extension;
 
 use super::keys::ScreenshotKeys;
@@ -58,7 +59,5 @@ impl Screenshots {
 
 /// Floats stay floats, and all else is kept as a PNG.
 fn golden_name(screenshot: &Path) -> PathBuf {
-    let has_floats =
-        screenshot.extension().is_some_and(|own| ["exr", "hdr"].iter().any(|kind| own.eq_ignore_ascii_case(kind)));
-    screenshot.with_extension(if has_floats { "exr" } else { "png" })
+    screenshot.with_extension(if has_extension(screenshot, &["exr", "hdr"]) { "exr" } else { "png" })
 }

@@ -91,7 +91,6 @@ pub fn build(
     let mut traced = TracedDraws::new();
     for (slot, instance) in contents.instances.iter() {
         let first = &contents.primitives[instance.primitive];
-        let row = int(slot) * Draw::<f32>::ROWS;
         let draw = draw_at(draws, slot);
         let record: records::Primitive<f32> = read::<f32, _>(builder.records.as_flattened(), draw.primitive);
         let is_near = instance.bounds.centre().distance_squared(eye) <= record.farthest_squared.into();
@@ -120,7 +119,7 @@ pub fn build(
         leaves.push(bounds);
         let record = BvhInstance {
             to_mesh: affine_rows(&to_mesh),
-            draw: row,
+            draw: int(slot) * Draw::<f32>::ROWS,
             bvh: builder.rows.store(&mesh.nodes),
             flags: flags.into(),
             extent: real(bounds.extent()),
