@@ -19,7 +19,7 @@ fn load(overrides: &[Override]) -> Scene {
 
 /// The stages of a tile alternate within each thread, so whole frames are drawn and the renderer's own clocks read.
 fn stages(criterion: &mut Criterion) {
-    let frame = Frame::new(&load(&[]), Adjustments::default());
+    let frame = Frame::new(&load(&[]), Adjustments::default()).unwrap();
     let mut renderer = CpuRenderer::new(SimdLevel::best());
     let mut canvas = Canvas::default();
     for stage in ["shadows", "geometry", "raster", "shade", "output"] {
@@ -34,7 +34,7 @@ fn stages(criterion: &mut Criterion) {
 }
 
 fn levels(criterion: &mut Criterion) {
-    let frame = Frame::new(&load(&[Override::new("image.size", "[640, 360]")]), Adjustments::default());
+    let frame = Frame::new(&load(&[Override::new("image.size", "[640, 360]")]), Adjustments::default()).unwrap();
     for level in SimdLevel::available() {
         let mut renderer = CpuRenderer::new(level);
         let mut canvas = Canvas::default();
@@ -47,7 +47,9 @@ fn levels(criterion: &mut Criterion) {
 fn preparation(criterion: &mut Criterion) {
     let scene = load(&[]);
     criterion.bench_function("prepare/environment", |bencher| bencher.iter(|| prefilter(&EnvironmentMap::studio())));
-    criterion.bench_function("prepare/flatten", |bencher| bencher.iter(|| Frame::new(&scene, Adjustments::default())));
+    criterion.bench_function("prepare/flatten", |bencher| {
+        bencher.iter(|| Frame::new(&scene, Adjustments::default()).unwrap())
+    });
 }
 
 criterion_group! {

@@ -122,7 +122,7 @@ fn assert_names(error: &SceneError, file: &str) {
 fn draw(library: &Library) -> Result<(), SceneError> {
     let scene = Scene::load(library, &AssetId::new(SCENE), &LoadOptions::default())
         .inspect_err(|error| assert_names(error, SCENE))?;
-    let frame = Frame::new(&scene, Adjustments::default());
+    let frame = Frame::new(&scene, Adjustments::default()).unwrap();
     assert_eq!(frame.size, scene.settings.image.size);
 
     let mut triangles = 0;

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use assets::image::MipChain;
+use assets::error::Fault;
+use assets::image::{MipChain, decode_whole};
+use assets::memory;
 use assets::model::{AlphaMode, LightKind, Material, TextureSlot};
 use frame::lobes_of;
 use scene::Scene;
@@ -149,6 +151,15 @@ fn with_green_flipped(chain: &MipChain) -> MipChain {
 }
 
 impl Alteration {
+    /// Fails unless any of the [faults](Self::FAULTS) can be applied to a scene. One of them copies every normal map, whole.
+    pub fn require_memory(scene: &Scene) -> Result<(), Fault> {
+        let maps =
+            scene.contents.materials.iter().filter_map(|(_, own)| own.textures[TextureSlot::Normal as usize].as_ref());
+        let maps = Vec::from_iter(maps.map(|used| &used.image));
+        decode_whole(maps.iter().copied())?;
+        memory::require(maps.iter().map(|map| map.whole_bytes() as u64).sum(), || "changing its normal maps".into())
+    }
+
     /// A changed copy, or `None` if the scene has nothing that the change applies to. With `material`, which is a
     /// [draw's](frame::DrawInfo::material), only that one is changed.
     pub fn applied_to(self, scene: &Scene, material: Option<usize>) -> Option<Scene> {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use golden::BACKGROUND;
 
 use crate::report::Owner;
-use crate::{Renderer, Scene};
+use crate::{Error, Renderer, Scene};
 
 const OWNERS_NAMED: usize = 8;
 
@@ -21,8 +21,8 @@ pub struct Surfaces {
 }
 
 impl Surfaces {
-    pub fn seen(cpu: &mut Renderer, scene: &Scene) -> Self {
-        let (frame, ids) = cpu.triangles_seen(scene);
+    pub fn seen(cpu: &mut Renderer, scene: &Scene) -> Result<Self, Error> {
+        let (frame, ids) = cpu.triangles_seen(scene)?;
         let mut names = Vec::new();
         let mut refracts = Vec::new();
         let mut numbers = HashMap::new();
@@ -41,7 +41,7 @@ impl Surfaces {
         };
         let [opaque, nearest] = ids
             .map(|ids| ids.chunk_by(i32::eq).flat_map(|run| std::iter::repeat_n(number(run[0]), run.len())).collect());
-        Self { names, refracts, opaque, nearest, width: scene.settings.image.size[0] as usize }
+        Ok(Self { names, refracts, opaque, nearest, width: scene.settings.image.size[0] as usize })
     }
 
     /// Its object and its material.

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use crate::error::Fault;
 
 /// Less than this is not worth asking the system about.
-const NEGLIGIBLE: u64 = 32 << 20;
+pub(crate) const NEGLIGIBLE: u64 = 32 << 20;
 /// For what no estimate counts: bins of triangles, tiles, and the allocator's own.
 const HEADROOM: u64 = 64 << 20;
 

@@ -25,7 +25,8 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use assets::image::MipChain;
+use assets::error::Fault;
+use assets::image::{MipChain, decode_whole};
 use lanes::number::{BufferHandle, Row, Value, into_rows, read};
 use scene::Scene;
 use shared_math::bindings::{Features, UserCode};
@@ -110,14 +111,14 @@ pub struct DrawInfo {
 }
 
 impl Frame {
-    /// Flattens a scene.
-    pub fn new(scene: &Scene, adjustments: Adjustments) -> Self {
+    /// Flattens a scene. Fails if there is no memory for the textures that it must decode.
+    pub fn new(scene: &Scene, adjustments: Adjustments) -> Result<Self, Fault> {
         Self::default().followed_by(scene, adjustments)
     }
 
     /// Flattens a scene into this frame's memory. Whatever both frames have keeps its handle.
-    #[must_use]
-    pub fn followed_by(self, scene: &Scene, adjustments: Adjustments) -> Self {
+    pub fn followed_by(self, scene: &Scene, adjustments: Adjustments) -> Result<Self, Fault> {
+        records::materials::decode_images(scene, adjustments.partial_textures)?;
         let plan = Plan::new(scene, adjustments);
         let Self { mut records, mut draws, rows, texels, .. } = self;
         records.clear();
@@ -130,7 +131,7 @@ impl Frame {
             ..FrameBuilder::default()
         };
         let ListedPasses { triangles, statuses, traced, pick, .. } = list_passes(plan, &mut draws, &mut builder);
-        Self {
+        Ok(Self {
             size: plan.size,
             features: builder.features,
             is_exact: scene.settings.image.exact_arithmetic,
@@ -149,24 +150,14 @@ impl Frame {
             probe: adjustments.probe,
             pick,
             partial: builder.partial,
-        }
-    }
-
-    /// The bytes that must be decoded for a frame that has every level of a scene's textures.
-    pub fn undecoded_bytes(scene: &Scene) -> u64 {
-        records::materials::partial_images(scene).iter().map(|image| image.whole_bytes() as u64).sum()
-    }
-
-    /// The bytes that [`decode_missed`](Self::decode_missed) would take.
-    pub fn missed_bytes(&self, canvas: &Canvas) -> u64 {
-        canvas.misses.iter().map(|handle| self.partial[handle].whole_bytes() as u64).sum()
+        })
     }
 
     /// Decodes the images that lacked a level while it was drawn. If there were any, its picture is wrong, and a new frame
     /// has those levels.
-    pub fn decode_missed(&self, canvas: &Canvas) -> bool {
-        records::materials::decode_whole(canvas.misses.iter().map(|handle| self.partial[handle].clone()).collect());
-        !canvas.misses.is_empty()
+    pub fn decode_missed(&self, canvas: &Canvas) -> Result<bool, Fault> {
+        decode_whole(canvas.misses.iter().map(|handle| &self.partial[handle]))?;
+        Ok(!canvas.misses.is_empty())
     }
 
     /// The first of its records.

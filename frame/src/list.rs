@@ -190,7 +190,7 @@ mod tests {
 
     fn frame_of(keys: &[(&str, &str)]) -> Frame {
         let keys = Vec::from_iter(BALL.iter().chain(keys).map(|(key, value)| Override::new(key, value)));
-        Frame::new(&Scene::new(&Library::new(FileSystem::default()), &keys).unwrap(), Adjustments::default())
+        Frame::new(&Scene::new(&Library::new(FileSystem::default()), &keys).unwrap(), Adjustments::default()).unwrap()
     }
 
     /// The names of the passes, without blurs or consecutive repeats.

@@ -40,6 +40,13 @@ pub struct Adjustments {
     pub partial_textures: bool,
 }
 
+impl Adjustments {
+    /// None but [`partial_textures`](Self::partial_textures).
+    pub fn partial() -> Self {
+        Self { partial_textures: true, ..Self::default() }
+    }
+}
+
 /// What the depth among the AOVs is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AovDepth {

@@ -5,7 +5,6 @@ use frame::{Adjustments, AovDepth, Frame, Outputs};
 use glam::{DVec2, Vec3};
 use scene::Identity;
 
-use crate::renderer::decode_missed;
 use crate::{Error, Picture, Renderer, Scene};
 
 /// Arbitrary output variables: data about the nearest surface at each pixel's centre, top row first. They are never averaged or
@@ -69,7 +68,7 @@ impl Renderer {
             Some(gpu) => gpu.follow_with(frame, pass, canvas)?,
             None => on_pool(|| cpu.follow_with(frame, pass, canvas)),
         }
-        if decode_missed(&self.frame, &self.canvas)? {
+        if self.frame.decode_missed(&self.canvas).map_err(Error::too_large)? {
             return self.pick(scene, pixel);
         }
         self.drawn = revision;

@@ -30,3 +30,11 @@ pub enum Error {
     #[error(transparent)]
     Stopped(#[from] Stop),
 }
+
+impl Error {
+    /// For a frame that there is no memory for.
+    #[doc(hidden)]
+    pub fn too_large(fault: Fault) -> Self {
+        Self::Usage(fault.to_string())
+    }
+}

@@ -190,9 +190,8 @@ impl Renderer {
     #[doc(hidden)]
     pub fn compilation(&mut self, scene: &Scene) -> Result<Option<impl FnOnce() + use<>>, Error> {
         let compilation = |gpu: &mut Gpu| {
-            require_for_textures(Frame::undecoded_bytes(scene))?;
             let adjustments = Adjustments { samplers: Some(gpu.samplers()), ..Adjustments::default() };
-            gpu.compilation(on_pool(|| Frame::new(scene, adjustments)))
+            gpu.compilation(on_pool(|| Frame::new(scene, adjustments)).map_err(Error::too_large)?)
         };
         self.gpu.as_mut().filter(|_| !self.wants_native).map(compilation).transpose()
     }
@@ -259,11 +258,8 @@ impl Renderer {
         // A miss costs a second frame, and the path tracer's are too long for that.
         let partial_textures = self.gpu.is_none() && !scene.settings.image.is_path_traced;
         let adjustments = Adjustments { exposure, samplers, partial_textures, ..adjustments };
-        if !partial_textures {
-            require_for_textures(Frame::undecoded_bytes(scene))?;
-        }
         let last = std::mem::take(&mut self.frame);
-        self.frame = on_pool(|| last.followed_by(scene, adjustments));
+        self.frame = on_pool(|| last.followed_by(scene, adjustments)).map_err(Error::too_large)?;
         change(&mut self.frame);
         let flattening = start.elapsed();
         let wanted = Outputs {
@@ -275,11 +271,11 @@ impl Renderer {
         // If the frame is stopped, the path keeps none.
         self.working_bytes = 0;
         let drawn = if is_native { self.run_natively(wanted) } else { self.run_in_batches(wanted) };
-        if decode_missed(&self.frame, &self.canvas)? {
+        if self.frame.decode_missed(&self.canvas).map_err(Error::too_large)? {
             return self.draw_changed(scene, wanted, adjustments, change);
         }
         if self.canvas.findings.is_suspect {
-            self.diagnose(scene, adjustments);
+            self.diagnose(scene, adjustments)?;
         }
         if let Some(error) = self.canvas.findings.endless_loop.take() {
             return Err(in_shader(error).into());
@@ -322,7 +318,7 @@ impl Renderer {
                 working >> 20
             )
         })
-        .map_err(|fault| Error::Usage(fault.to_string()))?;
+        .map_err(Error::too_large)?;
         Ok(working)
     }
 
@@ -359,42 +355,45 @@ impl Renderer {
 
     /// The frame, and for each pixel the nearest opaque triangle and the nearest of any kind.
     #[doc(hidden)]
-    pub fn triangles_seen(&mut self, scene: &Scene) -> (Frame, [Vec<i32>; 2]) {
-        let mut frame = Frame::new(scene, Adjustments { without_post: true, ..Adjustments::default() });
-        frame.keep_only_visibility();
-        self.drawn = None;
-        let mut ids = |frame: &Frame| {
-            let mut canvas = Canvas::default();
-            self.cpu.render(frame, Outputs { ids: true, ..Outputs::default() }, &mut canvas);
-            canvas.ids
-        };
-        let opaque = ids(&frame);
-        frame.make_all_opaque();
-        let nearest = if frame.features.materials.blended { ids(&frame) } else { opaque.clone() };
-        (frame, [opaque, nearest])
+    pub fn triangles_seen(&mut self, scene: &Scene) -> Result<(Frame, [Vec<i32>; 2]), Error> {
+        let adjustments = Adjustments { without_post: true, ..Adjustments::partial() };
+        let wanted = Outputs { ids: true, ..Outputs::default() };
+        let (frame, opaque) = self.draw_aside(scene, adjustments, wanted, Frame::keep_only_visibility)?;
+        if !frame.features.materials.blended {
+            return Ok((frame, [opaque.ids.clone(), opaque.ids]));
+        }
+        let (frame, nearest) = self.draw_aside(scene, adjustments, wanted, |frame| {
+            frame.keep_only_visibility();
+            frame.make_all_opaque();
+        })?;
+        Ok((frame, [opaque.ids, nearest.ids]))
     }
 
     /// The exposure that suits a scene. The CPU path meters for both paths, so that they get the same number.
     #[doc(hidden)]
     pub fn meter(&mut self, scene: &Scene) -> Result<f64, Error> {
-        let frame = on_pool(|| {
-            Frame::new(scene, Adjustments { draft: true, partial_textures: true, ..Adjustments::default() })
-        });
-        let mut draft = Canvas::default();
-        self.drawn = None;
-        on_pool(|| self.cpu.render(&frame, Outputs { linear: true, ..Outputs::default() }, &mut draft));
-        if decode_missed(&frame, &draft)? { self.meter(scene) } else { Ok(suitable_stops(&draft.linear)) }
+        let adjustments = Adjustments { draft: true, ..Adjustments::partial() };
+        let (_, draft) = self.draw_aside(scene, adjustments, Outputs { linear: true, ..Outputs::default() }, |_| {})?;
+        Ok(suitable_stops(&draft.linear))
     }
-}
 
-/// Decodes the textures of which a frame wanted a level that they lack. Returns whether it must be drawn again.
-pub(crate) fn decode_missed(frame: &Frame, canvas: &Canvas) -> Result<bool, Error> {
-    require_for_textures(frame.missed_bytes(canvas))?;
-    Ok(frame.decode_missed(canvas))
-}
-
-/// A job was charged for them when they were loaded.
-fn require_for_textures(bytes: u64) -> Result<(), Error> {
-    assets::memory::require(bytes, || "decoding its textures whole".into())
-        .map_err(|fault| Error::Usage(fault.to_string()))
+    /// Draws a frame that `change` has seen first on the CPU path, and leaves the last picture and its frame as they are.
+    pub(crate) fn draw_aside(
+        &mut self,
+        scene: &Scene,
+        adjustments: Adjustments,
+        wanted: Outputs,
+        change: fn(&mut Frame),
+    ) -> Result<(Frame, Canvas), Error> {
+        self.drawn = None;
+        let mut canvas = Canvas::default();
+        loop {
+            let mut frame = on_pool(|| Frame::new(scene, adjustments)).map_err(Error::too_large)?;
+            change(&mut frame);
+            on_pool(|| self.cpu.render(&frame, wanted, &mut canvas));
+            if !frame.decode_missed(&canvas).map_err(Error::too_large)? {
+                return Ok((frame, canvas));
+            }
+        }
+    }
 }

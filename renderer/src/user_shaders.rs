@@ -1,7 +1,7 @@
 //! What users' shaders need besides a frame: handing them to the driver, and finding their faults.
 
 use assets::threads::on_pool;
-use frame::{Adjustments, Canvas, Frame, Outputs, PassKind};
+use frame::{Adjustments, Outputs, PassKind};
 
 use crate::{Error, Renderer, Scene};
 
@@ -19,12 +19,12 @@ impl Renderer {
     }
 
     /// A GPU says only that a shader has gone wrong. The CPU path, which computes the same, finds out where.
-    pub(crate) fn diagnose(&mut self, scene: &Scene, adjustments: Adjustments) {
-        let frame = Frame::new(scene, Adjustments { samplers: None, ..adjustments });
-        let mut canvas = Canvas::default();
-        on_pool(|| self.cpu.render(&frame, Outputs::default(), &mut canvas));
+    pub(crate) fn diagnose(&mut self, scene: &Scene, adjustments: Adjustments) -> Result<(), Error> {
+        let adjustments = Adjustments { samplers: None, ..adjustments };
+        let (_, canvas) = self.draw_aside(scene, adjustments, Outputs::default(), |_| {})?;
         self.canvas.findings.endless_loop = canvas.findings.endless_loop;
         self.canvas.findings.nan = canvas.findings.nan;
+        Ok(())
     }
 
     /// What of the last picture was not the driver's, though that was asked for.

@@ -80,8 +80,9 @@ impl<'a> Sensitivity<'a> {
         bound: Bound,
         left_out: &[bool],
     ) -> Result<(), Error> {
-        self.note_materials(case, scene);
-        let materials = if self.each_material { materials(case, scene) } else { BTreeMap::new() };
+        self.note_materials(case, scene)?;
+        Alteration::require_memory(scene).map_err(Error::too_large)?;
+        let materials = if self.each_material { materials(case, scene)? } else { BTreeMap::new() };
         for (material, label) in
             [(None, None)].into_iter().chain(materials.into_iter().map(|(index, label)| (Some(index), Some(label))))
         {
@@ -112,13 +113,13 @@ impl<'a> Sensitivity<'a> {
     }
 
     /// Notes the materials of a scene's models, and which of them its picture shows.
-    fn note_materials(&mut self, case: &Case, scene: &Scene) {
+    fn note_materials(&mut self, case: &Case, scene: &Scene) -> Result<(), Error> {
         for (_, path, model) in scene.models() {
             for material in model.used_materials().into_iter().filter_map(|index| model.materials.get(index).ok()) {
                 self.is_seen.entry(material_label(case, path, &material.name)).or_default();
             }
         }
-        let (frame, ids) = self.cpu.triangles_seen(scene);
+        let (frame, ids) = self.cpu.triangles_seen(scene)?;
         let runs = ids.iter().flat_map(|ids| ids.chunk_by(i32::eq));
         let seen =
             BTreeSet::from_iter(runs.filter_map(|run| frame.draw_of(run[0])).map(|draw| (draw.object, draw.material)));
@@ -127,6 +128,7 @@ impl<'a> Sensitivity<'a> {
                 scene.model_of(object).map(|path| material_label(case, path, scene.names_of(object, material).1));
             self.is_seen.extend(label.map(|label| (label, true)));
         }
+        Ok(())
     }
 
     /// The models' materials that no picture of any case shows.
@@ -144,8 +146,8 @@ fn material_label(case: &Case, model: &str, material: &str) -> String {
 }
 
 /// A name for each material, which is the same in every case that draws its model.
-fn materials(case: &Case, scene: &Scene) -> BTreeMap<usize, String> {
-    let frame = Frame::new(scene, Adjustments::default());
+fn materials(case: &Case, scene: &Scene) -> Result<BTreeMap<usize, String>, Error> {
+    let frame = Frame::new(scene, Adjustments::partial()).map_err(Error::too_large)?;
     let mut names = BTreeMap::new();
     for draw in &Vec::from_iter(frame.draw_infos()) {
         names.entry(draw.material).or_insert_with(|| {
@@ -155,5 +157,5 @@ fn materials(case: &Case, scene: &Scene) -> BTreeMap<usize, String> {
             }
         });
     }
-    names
+    Ok(names)
 }

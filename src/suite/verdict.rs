@@ -64,7 +64,7 @@ impl Inquiry<'_> {
             verdict.kinds = kinds_of_change(self.expected, actual, &changed, Hints { regions: &[], sun: None });
             return self.with_worst_pixel(verdict, actual, &changed);
         }
-        let surfaces = Surfaces::seen(self.cpu.renderer, self.scene);
+        let surfaces = Surfaces::seen(self.cpu.renderer, self.scene)?;
         let sun = self.sun_off_and_unshadowed()?;
         let hints = Hints { regions: &surfaces.nearest, sun: sun.as_ref().map(<[_; 2]>::each_ref) };
         let owners = surfaces.owners(&changed);

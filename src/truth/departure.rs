@@ -55,7 +55,7 @@ pub fn depart(renderer: &mut Renderer, scene: &Scene) -> Result<(Departure, [Pic
     let [half, truth] = [trace(samples / 2)?, trace(samples)?];
     let flip_of = |picture| measure(&truth.shown, picture).map_err(|cause| Error::Usage(cause.to_string()));
 
-    let surfaces = Surfaces::seen(renderer, &raster_scene);
+    let surfaces = Surfaces::seen(renderer, &raster_scene)?;
     let width = scene.size()[0] as usize;
     let blocks = cells(&vec![0; surfaces.nearest.len()], width);
     let blocks = Vec::from_iter(&blocks);

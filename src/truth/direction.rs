@@ -41,7 +41,7 @@ pub fn judge(
 ) -> Result<(TruthVerdict, Picture), Error> {
     let pair = Pair([golden, actual].map(shown));
     let whole = Change { pixels: (0..pair.0[0].len()).filter(|&index| pair.0[0][index] != pair.0[1][index]).collect() };
-    let surfaces = Surfaces::seen(renderer, scene);
+    let surfaces = Surfaces::seen(renderer, scene)?;
     let mut by_surface = BTreeMap::<_, Change>::new();
     for &index in whole.pixels.iter().filter(|_| scene.passes.is_empty()) {
         by_surface.entry(surfaces.blamed(index).next().unwrap_or(BACKGROUND)).or_default().pixels.push(index);

@@ -60,7 +60,11 @@ pub fn random_scenes() -> impl Strategy<Value = String> {
 pub fn statuses_on_the_cpu(scene: &Scene) -> Vec<i32> {
     let wanted = Outputs { statuses: true, ..Outputs::default() };
     let mut canvas = Canvas::default();
-    cpu_path::CpuRenderer::new(SimdLevel::best()).render(&Frame::new(scene, Default::default()), wanted, &mut canvas);
+    cpu_path::CpuRenderer::new(SimdLevel::best()).render(
+        &Frame::new(scene, Default::default()).unwrap(),
+        wanted,
+        &mut canvas,
+    );
     canvas.statuses
 }
 
@@ -142,7 +146,7 @@ fn instances_draw_like_objects_and_share_their_mesh() {
     let stored = |count: u32| {
         let scene =
             studio.load(&format!("{start}[[object]]\nshape = 'sphere'\ngrid = {{ count = {count}, spacing = 2 }}"));
-        let entries = Frame::new(&scene, Default::default()).rows.into_iter();
+        let entries = Frame::new(&scene, Default::default()).unwrap().rows.into_iter();
         entries.map(|entry| if let frame::PoolEntry::Stored(blob) = entry { blob.len() } else { 0 }).sum::<usize>()
     };
     assert_eq!(stored(100_000), stored(1));

@@ -27,7 +27,7 @@ fn thin_strands_keep_their_coverage_at_any_distance() {
 }
 
 fn triangles(studio: &Studio, text: &str) -> Vec<usize> {
-    Vec::from_iter(Frame::new(&studio.load(text), Default::default()).draw_infos().map(|draw| draw.ids.len()))
+    Vec::from_iter(Frame::new(&studio.load(text), Default::default()).unwrap().draw_infos().map(|draw| draw.ids.len()))
 }
 
 fn a_level_moves_no_outline_by_more_than_a_pixel() {

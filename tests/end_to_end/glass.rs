@@ -71,7 +71,8 @@ fn the_edge_of_a_clear_pane_leaves_no_seam() {
 fn glass_with_nothing_behind_it_is_not_peeled() {
     let studio = Studio::new(Backend::Cpu);
     let peels = |objects: &str| {
-        let frame = Frame::new(&studio.load(&format!("camera.position = [0, 0, 9]\n{objects}")), Default::default());
+        let frame =
+            Frame::new(&studio.load(&format!("camera.position = [0, 0, 9]\n{objects}")), Default::default()).unwrap();
         frame.passes.iter().filter(|pass| matches!(pass.kind, PassKind::Raster(_)) && pass.features.peels).count()
     };
     let ball = |place: &str| format!("[[object]]\nshape = 'sphere'\nposition = {place}\nmaterial.transmission = 1\n");

@@ -60,7 +60,7 @@ fn an_image_that_does_not_fit_is_refused() {
     Run::finish(child, 2, "diff").says(&["a.png", "a 4000x4000 image needs", "MB of memory, but"]);
 }
 
-/// The rasterizer reads only coarse levels here. The path tracer needs them all, and so does metering a close view.
+/// The rasterizer reads only coarse levels here. The path tracer needs them all, and so do a close view and a user's shader.
 fn textures_are_not_decoded_whole_where_they_do_not_fit() {
     let mut gltf = Gltf::quad();
     let primitive = gltf.json["meshes"][0]["primitives"][0].clone();
@@ -77,13 +77,31 @@ fn textures_are_not_decoded_whole_where_they_do_not_fit() {
     }
     let project = gltf.project();
     project.write("m.glb", gltf.glb());
-    let render = |flags: &str, status| {
-        let command = format!("render m.glb -o a.png --size 32x32 --samples 1 {flags}");
-        Run::finish(run_within(800, &project, &command), status, flags)
+    let scene = |keys: &str| {
+        project.write(
+            "a.scene.toml",
+            format!("image = {{ size = [32, 32], samples = 1 }}\n[[object]]\nmodel = 'm.glb'\n{keys}"),
+        )
     };
-    render("", 0);
-    let close = "--exposure auto --set camera.position=[0,0,3] --set camera.fov=0.01";
-    for flags in ["--integrator path", close] {
-        render(flags, 2).says(&["decoding its textures whole needs", "MB of memory, but"]);
+    let run = |command: &str, status| Run::finish(run_within(800, &project, command), status, command);
+    let is_refused = |flags: &str| {
+        run(&format!("render a.scene.toml -o a.png {flags}"), 2)
+            .says(&["decoding its textures whole needs", "MB of memory, but"]);
+    };
+    scene("");
+    run("bless", 0);
+    is_refused("--integrator path");
+    is_refused("--exposure auto --set camera.position=[0,0,3] --set camera.fov=0.01");
+
+    // A failure is explained from the same levels.
+    scene("scale = 0.7");
+    run("test --backend cpu", 1);
+
+    let map = "@group(0) @binding(0) var map: texture_2d<f32>;";
+    for (hook, kind) in [("surface", "SurfacePoint"), ("displace", "MeshVertex")] {
+        let body = "var own = given; own.uv = textureLoad(map, vec2(0), 0).xy; return own;";
+        project.write("s.wgsl", format!("{map}\nfn {hook}(given: {kind}) -> {kind} {{ {body} }}"));
+        scene("material = { shader = 's.wgsl', bind.map = 'emissive_texture' }");
+        is_refused("");
     }
 }

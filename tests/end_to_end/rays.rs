@@ -34,7 +34,7 @@ impl World {
         let text = format!(
             "image = {{ size = [4, 4], time = 0.7 }}\ncamera = {{ position = [0, 0, 0], target = [0, 0, -1] }}\n[ray_reflections]\n{objects}"
         );
-        let frame = Frame::new(&Studio::new(Backend::Cpu).load(&text), Default::default());
+        let frame = Frame::new(&Studio::new(Backend::Cpu).load(&text), Default::default()).unwrap();
         let words = |source: &PoolEntry| match source {
             PoolEntry::Stored(blob) => blob.to_vec(),
             PoolEntry::Computed(rows) => vec![0; 4 * rows],

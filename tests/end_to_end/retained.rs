@@ -62,7 +62,7 @@ fn after_ten_thousand_rounds_the_scene_is_as_if_built_fresh() {
     let mut sizes = [0; 2];
     for round in 0..10_000 {
         spawned.push(churn(&mut scene, &prefabs, &mut handles, round));
-        frame = frame.followed_by(&scene, Default::default());
+        frame = frame.followed_by(&scene, Default::default()).unwrap();
         let size = &mut sizes[usize::from(round >= 1000)];
         *size = (frame.records.len() + frame.draws.len() + frame.rows.len()).max(*size);
     }

@@ -50,7 +50,7 @@ fn blocks_stay_compressed_and_show_what_is_decoded() {
         project.write("a.dds", blocks(format, block_bytes));
         let id = AssetId::new(project.path("a.scene.toml"));
         let scene = Scene::load(&Library::new(FileSystem::default()), &id, &Default::default()).unwrap();
-        let frame = Frame::new(&scene, Adjustments { samplers: Some(gpu.samplers()), ..Default::default() });
+        let frame = Frame::new(&scene, Adjustments { samplers: Some(gpu.samplers()), ..Default::default() }).unwrap();
         let mut canvas = Canvas::default();
         gpu.render(&frame, Default::default(), &mut canvas).unwrap();
         // The plane has four vertices of three rows, and two triangles of one.

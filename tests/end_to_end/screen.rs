@@ -233,8 +233,8 @@ fn an_effect_that_is_off_or_finds_nothing_changes_no_bit() {
         let off = ["enabled = false", if table == "fog" { "density = 0" } else { "intensity = 0" }];
         for keys in off {
             let scene = studio.load(&format!("{BALL}[{table}]\n{keys}"));
-            let passes =
-                [&scene, &studio.load(BALL)].map(|scene| frame::Frame::new(scene, Default::default()).passes.len());
+            let passes = [&scene, &studio.load(BALL)]
+                .map(|scene| frame::Frame::new(scene, Default::default()).unwrap().passes.len());
             assert!(passes[0] == passes[1] && studio.light_of(&scene) == studio.light(BALL), "{table}: {keys}");
         }
         for empty in [floor, "image.size = [8, 8]\n"].iter().filter(|_| !["ssao", "fog"].contains(&table)) {

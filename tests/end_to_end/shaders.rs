@@ -41,7 +41,7 @@ fn every_shader_translates_to_msl_and_hlsl() {
             [(Vec::new(), Adjustments::default())].into_iter().chain(is_room.then_some((hardware, probed)))
         {
             let scene = Scene::load(&library, &AssetId::new(&path), &keys.into()).unwrap();
-            shaders.extend(gpu_path::shaders(&Frame::new(&scene, adjustments)));
+            shaders.extend(gpu_path::shaders(&Frame::new(&scene, adjustments).unwrap()));
         }
     }
     let kernels = BTreeSet::from_iter(shaders.iter().map(|(name, _)| name));

@@ -32,7 +32,7 @@ impl Player {
     }
 
     pub fn draw(&mut self, scene: &Scene) -> &Canvas {
-        self.frame = std::mem::take(&mut self.frame).followed_by(scene, Default::default());
+        self.frame = std::mem::take(&mut self.frame).followed_by(scene, Default::default()).unwrap();
         self.gpu.render(&self.frame, Outputs { statuses: true, ..Outputs::default() }, &mut self.canvas).unwrap();
         &self.canvas
     }

@@ -29,7 +29,7 @@ const OPAQUE: [f64; 4] = [1.0; 4];
 const BLENDED: [f64; 4] = [1.0, 1.0, 1.0, 0.5];
 
 fn canvas(objects: &str) -> Canvas {
-    let frame = Frame::new(&Studio::new(Backend::Cpu).load(&format!("{VIEW}{objects}")), Default::default());
+    let frame = Frame::new(&Studio::new(Backend::Cpu).load(&format!("{VIEW}{objects}")), Default::default()).unwrap();
     let pool = assets::threads::builder(0).build().unwrap();
     let mut canvas = Canvas::default();
     let wanted = Outputs { z_fighting: true, ..Outputs::default() };

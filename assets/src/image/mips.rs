@@ -1,5 +1,6 @@
 //! Mip chains. Each texel is the mean, in linear light, of the area that it covers in the level above.
 
+use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use bytes::Bytes;
@@ -12,7 +13,7 @@ use super::codec::Codec;
 use super::{Blocks, Depth, Image, Usage, mip_layout};
 use crate::error::Fault;
 use crate::id::AssetId;
-use crate::{Blob, memory};
+use crate::{Blob, job, memory};
 
 /// An image with all its levels, as the sampling kernel reads it.
 #[derive(Debug)]
@@ -61,8 +62,23 @@ struct Dropped {
     whole: OnceLock<Blob>,
 }
 
+/// Gives images the levels that they lack, unless there is no memory for those. A job was charged for them when they were loaded.
+pub fn decode_whole<'a>(images: impl IntoIterator<Item = &'a Arc<MipChain>>) -> Result<(), Fault> {
+    let partial = images.into_iter().filter(|image| image.at_hand().0 > 0);
+    let partial = HashMap::<_, _>::from_iter(partial.map(|image| (Arc::as_ptr(image), image.clone())));
+    let images = Vec::from_iter(partial.into_values());
+    if images.is_empty() {
+        return Ok(());
+    }
+    // Even a small one is checked, since many may follow it.
+    let bytes: u64 = images.iter().map(|image| image.whole_bytes() as u64).sum();
+    memory::require(bytes.max(memory::NEGLIGIBLE), || "decoding its textures whole".into())?;
+    job::abandonable(move || images.par_iter().with_max_len(1).for_each(|image| _ = image.decoded_whole()));
+    Ok(())
+}
+
 impl MipChain {
-    /// Every level's texels in turn. That decodes the image again, if it lacks any.
+    /// Every level's texels in turn. If it lacks any, that decodes it again with no check, so call [`decode_whole`] first.
     pub fn decoded_whole(&self) -> &Blob {
         let Some(Dropped { file, usage, whole, .. }) = &self.dropped else { return &self.kept };
         // No lock is held meanwhile, since the thread may run other tasks that want these very words.
@@ -126,7 +142,7 @@ impl MipChain {
         let per_texel = if float { 4 } else { 1 };
         words.resize(levels.last().map_or(0, |(first, _)| first + 1) * per_texel, 0);
         for pair in levels.windows(2).skip(stored - 1) {
-            crate::job::checkpoint();
+            job::checkpoint();
             let (source_first, source_size) = pair[0];
             let (first, size) = pair[1];
             let (above, below) = words.split_at_mut(first * per_texel);

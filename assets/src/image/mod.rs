@@ -25,7 +25,7 @@ use meaning::CodePoints;
 pub use blocks::{Blocks, Compression};
 pub use codec::has_image_extension;
 pub use contents::{Contents, Plane, Tags, Texels};
-pub use mips::{Encoded, MipChain};
+pub use mips::{Encoded, MipChain, decode_whole};
 
 /// What a material takes an image for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

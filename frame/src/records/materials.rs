@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use assets::Blob;
-use assets::image::{MipChain, Usage};
+use assets::error::Fault;
+use assets::image::{MipChain, Usage, decode_whole};
 use assets::model::{Filter, Material, Sampler, TextureSlot, TextureUse, Wrap};
 use lanes::prelude::*;
-use rayon::prelude::*;
+use scene::Scene;
 use scene::narrow::{int, real, vector};
 use scene::shaders::{MaterialProgram, SceneValues};
 use scene::world::Body;
@@ -25,9 +26,6 @@ use crate::plan::Plan;
 pub fn write_all(plan: Plan, first: usize, builder: &mut FrameBuilder) {
     let contents = &plan.scene.contents;
     let anisotropy = plan.scene.settings.image.anisotropy;
-    if !plan.adjustments.partial_textures {
-        decode_whole(partial_images(plan.scene));
-    }
     let mut writer = Writer {
         builder,
         anisotropy,
@@ -44,20 +42,21 @@ pub fn write_all(plan: Plan, first: usize, builder: &mut FrameBuilder) {
     }
 }
 
-/// The images of a scene's objects that lack their finest levels.
-pub fn partial_images(scene: &scene::Scene) -> Vec<Arc<MipChain>> {
+/// Decodes the images that a frame must have whole: those that users' shaders bind, and unless `may_be_partial` all the others too.
+pub fn decode_images(scene: &Scene, may_be_partial: bool) -> Result<(), Fault> {
     let contents = &scene.contents;
-    let slots = contents.objects.iter().flat_map(|(_, object)| &object.materials);
-    let images = slots.flat_map(|&slot| contents.materials[slot].textures.iter().flatten()).map(|used| &used.image);
-    let partial = images.filter(|image| image.at_hand().0 > 0).map(|image| (Arc::as_ptr(image), image.clone()));
-    HashMap::<_, _>::from_iter(partial).into_values().collect()
-}
-
-/// Gives images the levels that they lack.
-pub fn decode_whole(images: Vec<Arc<MipChain>>) {
-    if !images.is_empty() {
-        assets::job::abandonable(move || images.par_iter().with_max_len(1).for_each(|image| _ = image.decoded_whole()));
+    let mut images = Vec::new();
+    for (_, object) in contents.objects.iter() {
+        for material in object.materials.iter().map(|&slot| &contents.materials[slot]) {
+            let own = object.body.program.iter().map(|program| &program.block);
+            let blocks = own.chain(scene.passes.iter().map(|pass| &pass.linked.block));
+            match may_be_partial {
+                true => images.extend(blocks.flat_map(|block| block.images_of(material))),
+                false => images.extend(material.textures.iter().flatten().map(|used| &used.image)),
+            }
+        }
     }
+    decode_whole(images)
 }
 
 /// The levels of an image that the frame has.

@@ -107,8 +107,19 @@ impl Block {
 
     /// Whether it takes any value or texture from this owner.
     pub(super) fn depends_on(&self, owner: Owner) -> bool {
-        let has_map = || self.textures.iter().any(|(_, source)| matches!(source, TextureSource::Map(_)));
-        self.named.iter().any(|part| part.value.owner() == owner) || (owner == Owner::Material && has_map())
+        self.named.iter().any(|part| part.value.owner() == owner)
+            || (owner == Owner::Material && self.maps().next().is_some())
+    }
+
+    fn maps(&self) -> impl Iterator<Item = TextureSlot> {
+        self.textures
+            .iter()
+            .filter_map(|(_, source)| if let TextureSource::Map(slot) = source { Some(*slot) } else { None })
+    }
+
+    /// Those of a material's images that it binds. It needs all their levels.
+    pub fn images_of<'a>(&'a self, material: &'a Material) -> impl Iterator<Item = &'a Arc<MipChain>> {
+        self.maps().filter_map(|slot| Some(&material.textures[slot as usize].as_ref()?.image))
     }
 
     /// Whether each object needs a copy of its own.

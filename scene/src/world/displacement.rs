@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicI32;
 
 use assets::Blob;
 use assets::error::Fault;
+use assets::image::decode_whole;
 use assets::model::{Material, Mesh};
 use lanes::number::{Host, Packet, Row, SimdLevel, Word, to_rows};
 use lanes::prelude::*;
@@ -61,8 +62,9 @@ impl Displacement {
         row
     }
 
-    /// Moves a mesh's `vertices`. Fails if a loop never ends, or a NaN comes out.
+    /// Moves a mesh's `vertices`. Fails if a loop never ends, a NaN comes out, or its maps do not fit in memory.
     pub(super) fn apply(&self, mesh: &Mesh, vertices: Blob) -> Result<Vec<Word>, Fault> {
+        decode_whole(self.program.block.images_of(&self.material))?;
         let words = vertices.len();
         let mut records = Vec::new();
         let mut blobs = Blobs(vec![vertices]);

@@ -31,16 +31,13 @@ impl<'a> Renderers<'a> {
     /// The one to draw so many frames of a scene.
     pub fn choose(&mut self, scene: &Scene, frames: u32) -> Result<&mut Renderer, Error> {
         scene.check_passes()?;
-        let mut is_quick = || {
-            let frame = Frame::new(scene, Adjustments { partial_textures: true, ..Adjustments::default() });
+        let is_free = self.flags.leaves_the_choice() && self.asked.is_none() && scene.settings.inexact_key().is_none();
+        if is_free {
+            let frame = Frame::new(scene, Adjustments::partial()).map_err(Error::too_large)?;
             let own = frame.cpu_time().saturating_mul(frames) / rayon::current_num_threads() as u32;
             self.cpu_time = self.cpu_time.saturating_add(own);
-            self.cpu_time < GPU_START
-        };
-        let takes_cpu = self.flags.leaves_the_choice()
-            && self.asked.is_none()
-            && scene.settings.inexact_key().is_none()
-            && is_quick();
+        }
+        let takes_cpu = is_free && self.cpu_time < GPU_START;
         let place = if takes_cpu { &mut self.cpu } else { &mut self.asked };
         let renderer = match place.take() {
             Some(renderer) => renderer,
