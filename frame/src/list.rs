@@ -1,5 +1,6 @@
 //! The frame, top to bottom. There is no scheduler: both paths run the passes in the order in which they are added here.
 
+use assets::bounds::Bounds;
 use lanes::number::Row;
 use lanes::prelude::*;
 use scene::narrow::int;
@@ -39,7 +40,7 @@ pub fn list_passes(plan: Plan, draw_rows: &mut Vec<Row>, builder: &mut FrameBuil
 
     // Vertices.
     let casters = Casters::new(plan);
-    let Draws { triangles, id_table, jobs } = draws::write(plan, casters.as_ref(), draw_rows, builder);
+    let Draws { triangles, id_table, sun_casters, jobs } = draws::write(plan, casters.as_ref(), draw_rows, builder);
     header.id_table = int(id_table);
     builder.add_vertex_jobs(jobs.poses);
     builder.add_vertex_jobs(jobs.displacements);
@@ -52,7 +53,7 @@ pub fn list_passes(plan: Plan, draw_rows: &mut Vec<Row>, builder: &mut FrameBuil
     let has_passes = plan.has_post() && !plan.scene.passes.is_empty();
     let is_shown = !has_passes || plan.scene.shows_its_picture();
     let mut composite = if is_shown && !plan.is_path_traced() && plan.adjustments.furnace.is_none() {
-        list_picture(plan, casters, draw_rows, &mut header, &mut listed, builder)
+        list_picture(plan, casters.map(|casters| (casters, sun_casters)), draw_rows, &mut header, &mut listed, builder)
     } else {
         lighting::write(plan, &[], &mut header, builder);
         list_shader_inputs(plan, false, &mut header, builder);
@@ -73,7 +74,7 @@ pub fn list_passes(plan: Plan, draw_rows: &mut Vec<Row>, builder: &mut FrameBuil
 /// Returns what is left to present, unless the picture has gone straight to the canvas.
 fn list_picture(
     plan: Plan,
-    casters: Option<Casters>,
+    casters: Option<(Casters, Bounds)>,
     draw_rows: &[Row],
     header: &mut Header<f32>,
     listed: &mut ListedPasses,
@@ -90,7 +91,8 @@ fn list_picture(
     listed.regions = suits_aovs.then(|| regions.clone());
 
     // Lights.
-    header.shadows = casters.and_then(|casters| cascades::sun_cascades(plan, &casters, builder)).unwrap_or(absent);
+    header.shadows =
+        casters.and_then(|(casters, bounds)| cascades::sun_cascades(plan, &casters, bounds, builder)).unwrap_or(absent);
     let spot_shadows = spots::spot_shadows(plan, builder);
     header.shadow_rays = shadow_rays::write(plan, draw_rows, builder).unwrap_or(absent);
     lighting::write(plan, &spot_shadows, header, builder);

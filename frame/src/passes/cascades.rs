@@ -76,9 +76,15 @@ fn slices(plan: Plan, caster_bounds: Bounds) -> Vec<CascadeSlice> {
     slices
 }
 
-/// Appends the shadow records and passes, and returns the row of the first record if anything can be shadowed.
-pub fn sun_cascades(plan: Plan, casters: &Casters, builder: &mut FrameBuilder) -> Option<RecordRow> {
-    let caster_bounds = Some(casters.caster_bounds())
+/// Appends the shadow records and passes, and returns the row of the first record if anything can be shadowed. `own_bounds`
+/// are those of the casters.
+pub fn sun_cascades(
+    plan: Plan,
+    casters: &Casters,
+    own_bounds: Bounds,
+    builder: &mut FrameBuilder,
+) -> Option<RecordRow> {
+    let caster_bounds = Some(casters.with_shadows(own_bounds))
         .filter(|caster_bounds| !caster_bounds.is_empty() && caster_bounds.radius() > 0.0)?;
     let slices = Some(slices(plan, caster_bounds)).filter(|slices| !slices.is_empty())?;
     let across = DVec3::Y.cross(casters.to_light).try_normalize().unwrap_or(DVec3::X);

@@ -2,26 +2,25 @@
 
 use assets::bounds::Bounds;
 use glam::DVec3;
-use scene::world::{Instance, Scene};
+use scene::world::Instance;
 
 use crate::plan::Plan;
 
 /// Decides which instances can cast a shadow from the sun.
-pub struct Casters<'a> {
-    scene: &'a Scene,
+pub struct Casters {
     bounds: Bounds,
     pub to_light: DVec3,
 }
 
-impl<'a> Casters<'a> {
-    pub fn new(Plan { scene, bounds, .. }: Plan<'a>) -> Option<Self> {
+impl Casters {
+    pub fn new(Plan { scene, bounds, .. }: Plan) -> Option<Self> {
         let to_light = -scene.lights.all[scene.lights.sun?].direction;
         let primitives = &scene.contents.primitives;
         let bounds = match primitives.iter().any(|(_, primitive)| primitive.is_sprites()) {
             true => scene.contents.bounds_of(|instance| !primitives[instance.primitive].is_sprites()),
             false => bounds,
         };
-        Some(Self { scene, to_light, bounds })
+        Some(Self { to_light, bounds })
     }
 
     /// Whether an instance is a flat floor under everything. It shadows nothing, and leaving it out keeps a huge one
@@ -31,12 +30,7 @@ impl<'a> Casters<'a> {
     }
 
     /// A box around the casters and everything that they can shadow.
-    pub fn caster_bounds(&self) -> Bounds {
-        let casts = |instance: &Instance| {
-            self.scene.contents.is_in_shadow_maps(&self.scene.contents.primitives[instance.primitive])
-                && !self.is_floor(instance)
-        };
-        let casters = self.scene.contents.bounds_of(casts);
+    pub fn with_shadows(&self, casters: Bounds) -> Bounds {
         if casters.is_empty() {
             return casters;
         }

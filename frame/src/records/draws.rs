@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 
+use assets::bounds::Bounds;
 use assets::model::{AlphaMode, Mesh, Topology};
 use glam::DAffine3;
 use lanes::number::{Row, into_rows};
@@ -56,6 +57,8 @@ pub struct Draws {
     pub triangles: TriangleCounts,
     /// The row of the draw buffer where the table from triangle ids to draws starts.
     pub id_table: usize,
+    /// A box around the draws that are in the sun's shadow maps.
+    pub sun_casters: Bounds,
     pub jobs: VertexJobs,
 }
 
@@ -92,24 +95,26 @@ pub fn write(plan: Plan, casters: Option<&Casters>, rows: &mut Vec<Row>, builder
     rows.resize(table_row + contents.id_table.len().div_ceil(4), [0; 4]);
     rows[table_row..].as_flattened_mut()[..contents.id_table.len()].copy_from_slice(&contents.id_table);
     let shares = rows.par_chunks_mut(SMALLEST_SHARE * DRAW_ROWS).zip(slots.par_chunks(SMALLEST_SHARE)).enumerate();
-    let counts = shares.map(|(share, (rows, slots))| {
+    let nothing = || (TriangleCounts::default(), Bounds::EMPTY);
+    let totals = shares.map(|(share, (rows, slots))| {
         assets::job::checkpoint();
-        let mut counts = TriangleCounts::default();
+        let (mut counts, mut sun_casters) = nothing();
         for (slot, (rows, instance)) in (share * SMALLEST_SHARE..).zip(rows.chunks_mut(DRAW_ROWS).zip(slots)) {
-            into_rows(
-                instance.as_ref().map_or(Draw::zeroed(), |instance| writer.draw(slot, instance, &mut counts)),
-                rows,
-            );
+            let draw = instance.as_ref().map_or(Draw::zeroed(), |instance| writer.draw(slot, instance, &mut counts));
+            if let Some(instance) = instance.as_ref().filter(|_| draw.flags.get().contains(DrawFlags::SHADOWS_SUN)) {
+                sun_casters = sun_casters.union(instance.bounds);
+            }
+            into_rows(draw, rows);
         }
-        counts
+        (counts, sun_casters)
     });
-    let triangles = counts.reduce(TriangleCounts::default, TriangleCounts::plus);
-    Draws { triangles, id_table: table_row, jobs: writer.jobs }
+    let (triangles, sun_casters) = totals.reduce(nothing, |a, b| (a.0.plus(b.0), a.1.union(b.1)));
+    Draws { triangles, id_table: table_row, sun_casters, jobs: writer.jobs }
 }
 
 struct Writer<'a> {
     plan: Plan<'a>,
-    casters: Option<&'a Casters<'a>>,
+    casters: Option<&'a Casters>,
     /// Of the view, at the distances 0 and 1.
     half_heights: [f64; 2],
     first_primitive: usize,
