@@ -247,7 +247,11 @@ fn jobs_that_want_one_asset_at_once_load_it_once() {
         let shared = Library::new(Slow(database.clone()));
         let load = || {
             let own = has_uploads.then(|| shared.with_files([("upload.glb", quad(0.0).glb())]));
-            Ok::<_, Error>(Scene::load(own.as_ref().unwrap_or(&shared), &AssetId::new("a.scene.toml"), &Default::default())?)
+            Ok::<_, Error>(Scene::load(
+                own.as_ref().unwrap_or(&shared),
+                &AssetId::new("a.scene.toml"),
+                &Default::default(),
+            )?)
         };
         std::thread::scope(|scope| {
             (0..3).for_each(|_| _ = scope.spawn(|| Job::new(Budget::default()).run(load).unwrap()))

@@ -162,7 +162,12 @@ pub fn to_words<F: Real, V: Value<F>>(value: V) -> Vec<Int<F>> {
 /// One word of a buffer that is addressed by row. Lanes that want the same row share a single load.
 #[crate::kernel]
 pub fn word_in_rows<F: Real>(buffer: Buffer<'_, F>, index: Int<F>) -> Int<F> {
-    let [a, b, c, d] = F::row(buffer, index >> 2);
+    word_of(F::row(buffer, index >> 2), index)
+}
+
+/// The word of a row that the lowest two bits of `index` choose.
+#[crate::kernel]
+pub fn word_of<F: Real>([a, b, c, d]: [Int<F>; 4], index: Int<F>) -> Int<F> {
     index.has(2).select(index.has(1).select(d, c), index.has(1).select(b, a))
 }
 

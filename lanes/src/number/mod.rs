@@ -34,7 +34,7 @@ pub use integer::{Int, Mask};
 pub use level::SimdLevel;
 pub use memory::{
     AnyBuffer, Buffer, Grid, Host, HostGrid, Local, Memory, Pool, Quad, Row, Target, Word, from_words, into_rows, read,
-    read_uniform, to_rows, to_words, word_in_rows, write,
+    read_uniform, to_rows, to_words, word_in_rows, word_of, write,
 };
 pub use packet::{MAX_LANES, Packet, Task, to_columns};
 pub use scalar::Double;

@@ -5,7 +5,7 @@
 
 use lanes::color::NUDGE;
 use lanes::elementary::{binary_log, divide, inverse_root, power_of_two};
-use lanes::number::{MAX_LANES, for_each_bit, word_in_rows};
+use lanes::number::{Backend, MAX_LANES, for_each_bit, word_of};
 use lanes::prelude::*;
 
 use super::{LightRange, Lights};
@@ -125,16 +125,27 @@ pub fn for_each_light<F: Real, V: Value<F>>(
     let grid: Clusters<Uniform<F>> = lights.records.get::<F, _>(lights.records.header::<F>().clusters);
     let end = first + count;
     let cluster = if lights.features.clustered { cluster_of(&lights.records, position) } else { Int::from(0) };
+    let masks = open::<F>(lights.records.rows, grid.masks);
     for_each_distinct(active, cluster, state, |cluster, lanes| {
-        repeat(((end + 31) >> 5) - (first >> 5), state, |step, state| {
-            let word = (first >> 5) + step;
-            let masks = open::<F>(lights.records.rows, grid.masks);
-            let bits = match lights.features.clustered {
-                true => word_in_rows::<Uniform<F>>(masks, cluster * grid.words + word),
-                false => Int::from(-1),
-            };
-            let range = [(first - word * 32).at_least(0), (end - word * 32).at_most(32)];
-            for_each_bit(bits, range, state, |bit, state| body(word * 32 + bit, lanes, state))
+        let start = cluster * grid.words;
+        let words = [start + (first >> 5), start + ((end + 31) >> 5)];
+        // With many lights, most words are empty. So a row of them is read at a time, and only the others are visited.
+        repeat(((words[1] + 3) >> 2) - (words[0] >> 2), state, |step, state| {
+            let row = (words[0] >> 2) + step;
+            let four = if lights.features.clustered { Uniform::<F>::row(masks, row) } else { [Int::from(-1); 4] };
+            let [a, b, c, d] = each(|column| (!four[column].equals(0)).then_int(1 << column));
+            for_each_bit(a | b | c | d, part_of(words, row * 4, 4), state, |column, state| {
+                let light = (row * 4 + column - start) * 32;
+                for_each_bit(word_of(four, column), part_of([first, end], light, 32), state, |bit, state| {
+                    body(light + bit, lanes, state)
+                })
+            })
         })
     })
+}
+
+/// The part of a range that lies among the `length` numbers from `origin`, counted from there. They must overlap or touch.
+#[kernel]
+fn part_of<F: Real>([start, end]: [Int<F>; 2], origin: Int<F>, length: i32) -> [Int<F>; 2] {
+    [(start - origin).at_least(0), (end - origin).at_most(length)]
 }
