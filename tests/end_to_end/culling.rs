@@ -13,6 +13,7 @@ use crate::project::{Project, Studio, own_suite, word};
 crate::tests! {
     Nothing culling_and_binning_change_no_bit,
     Nothing five_hundred_lights_fit_in_one_cluster,
+    Nothing the_clusters_reach_the_borders_of_the_image,
     Nothing a_skinned_mesh_and_a_caster_outside_the_view_still_count,
     Nothing bench_counts_each_status,
     Nothing instances_draw_like_objects_and_share_their_mesh,
@@ -102,6 +103,19 @@ fn five_hundred_lights_fit_in_one_cluster() {
     assert!(with(ALL) == with(NONE));
     let counts = with("image.view = 'clusters'\nimage.samples = 1");
     assert_eq!([counts[27 * 96 + 48][0], counts[45 * 96 + 10][0]], [500.0, 0.0]);
+}
+
+fn the_clusters_reach_the_borders_of_the_image() {
+    let mut studio = Studio::new(Backend::Cpu);
+    for (size, height) in [([8192, 1], 0.001), ([1, 8192], 8.0)] {
+        let counts = studio.light(&format!(
+            "image = {{ size = {size:?}, samples = 1, view = 'clusters' }}\n\
+             camera = {{ position = [0, 0, 4], target = [0, 0, 0], height = {height} }}\n\
+             object = [{{ shape = 'plane', scale = 20, rotation = [90, 0, 0] }}]\n\
+             light = [{{ kind = 'point', position = [0, 0, 0.1], range = 0.3 }}]"
+        ));
+        assert_eq!([0, 4096, 8191].map(|pixel| counts[pixel][0]), [0.0, 1.0, 0.0], "at {size:?}");
+    }
 }
 
 fn a_skinned_mesh_and_a_caster_outside_the_view_still_count() {

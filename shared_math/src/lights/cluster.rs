@@ -46,9 +46,9 @@ fn cluster_of<F: Real>(records: &Records<'_, F::Memory>, position: Vec3<F>) -> I
         local.y * scale * F::splat(grid.tile.y.inverse()) + F::splat(grid.principal_point.y),
         (binary_log(local.z) - F::splat(grid.slices.x)) * F::splat(grid.slices.y.inverse()),
     ];
-    let [x, y, z] = each(|axis| (cells[axis] + NUDGE).floor().to_int());
-    let is_inside = x.greater(-1) & x.less(GRID[0]) & y.greater(-1) & y.less(GRID[1]);
-    is_inside.select((z.within(0, GRID[2] - 1) * GRID[1] + y) * GRID[0] + x, OUTSIDE.into())
+    let [x, y, z] = each(|axis| (cells[axis] + NUDGE).floor().to_int().within(0, GRID[axis] - 1));
+    let [across, down] = each(|axis| cells[axis].greater(-NUDGE) & cells[axis].less(GRID[axis] as f32 + NUDGE));
+    (across & down).select((z * GRID[1] + y) * GRID[0] + x, OUTSIDE.into())
 }
 
 /// Writes item `index` of the masks of the [`Clusters`] at `row`: one word of one cluster.
@@ -83,7 +83,11 @@ fn bounding_planes<F: Real>(
     each(|wall| {
         let axis = wall / 2;
         let is_far = wall % 2 == 1;
-        let edge = cell[axis].to_real() + (f32::from(is_far) - NUDGE);
+        let is_outermost = cell[axis].equals(if is_far { GRID[axis] - 1 } else { 0 });
+        // The last tiles reach past the image, or samples at its border would be outside, and try every light.
+        let step =
+            if is_far { is_outermost.select(F::from(1.0 + NUDGE), F::from(1.0 - NUDGE)) } else { F::from(-NUDGE) };
+        let edge = cell[axis].to_real() + step;
         let zero = F::from(0.0);
         let plane = if axis == 2 {
             vec4(zero, zero, F::from(1.0), -power_of_two(edge * F::splat(grid.slices.y) + F::splat(grid.slices.x)))
@@ -96,8 +100,7 @@ fn bounding_planes<F: Real>(
             });
             if axis == 0 { vec4(across, zero, depth, constant) } else { vec4(zero, across, depth, constant) }
         };
-        let is_last = if axis == 2 { cell[2].equals(if is_far { GRID[2] - 1 } else { 0 }) } else { Mask::from(false) };
-        let is_open = is_last | cell[2].equals(GRID[2]);
+        let is_open = (is_outermost & Mask::from(axis == 2)) | cell[2].equals(GRID[2]);
         is_open.select(Vec4::all(0.0), if is_far { -plane } else { plane })
     })
 }
