@@ -1,6 +1,5 @@
 //! The frame, top to bottom. There is no scheduler: both paths run the passes in the order in which they are added here.
 
-use assets::bounds::Bounds;
 use lanes::number::Row;
 use lanes::prelude::*;
 use scene::narrow::int;
@@ -17,7 +16,7 @@ use crate::passes::{
     user_passes,
 };
 use crate::plan::Plan;
-use crate::records::casters::Casters;
+use crate::records::casters::SunShadow;
 use crate::records::draws::{self, Draws, TriangleCounts};
 use crate::records::tlas::TracedDraws;
 use crate::records::{lighting, shadow_rays, views};
@@ -39,8 +38,7 @@ pub fn list_passes(plan: Plan, draw_rows: &mut Vec<Row>, builder: &mut FrameBuil
     builder.push(header);
 
     // Vertices.
-    let casters = Casters::new(plan);
-    let Draws { triangles, id_table, sun_casters, jobs } = draws::write(plan, casters.as_ref(), draw_rows, builder);
+    let Draws { triangles, id_table, sun_shadow, jobs } = draws::write(plan, draw_rows, builder);
     header.id_table = int(id_table);
     builder.add_vertex_jobs(jobs.poses);
     builder.add_vertex_jobs(jobs.displacements);
@@ -53,7 +51,7 @@ pub fn list_passes(plan: Plan, draw_rows: &mut Vec<Row>, builder: &mut FrameBuil
     let has_passes = plan.has_post() && !plan.scene.passes.is_empty();
     let is_shown = !has_passes || plan.scene.shows_its_picture();
     let mut composite = if is_shown && !plan.is_path_traced() && plan.adjustments.furnace.is_none() {
-        list_picture(plan, casters.map(|casters| (casters, sun_casters)), draw_rows, &mut header, &mut listed, builder)
+        list_picture(plan, sun_shadow, draw_rows, &mut header, &mut listed, builder)
     } else {
         lighting::write(plan, &[], &mut header, builder);
         list_shader_inputs(plan, false, &mut header, builder);
@@ -74,7 +72,7 @@ pub fn list_passes(plan: Plan, draw_rows: &mut Vec<Row>, builder: &mut FrameBuil
 /// Returns what is left to present, unless the picture has gone straight to the canvas.
 fn list_picture(
     plan: Plan,
-    casters: Option<(Casters, Bounds)>,
+    sun_shadow: Option<SunShadow>,
     draw_rows: &[Row],
     header: &mut Header<f32>,
     listed: &mut ListedPasses,
@@ -91,8 +89,7 @@ fn list_picture(
     listed.regions = suits_aovs.then(|| regions.clone());
 
     // Lights.
-    header.shadows =
-        casters.and_then(|(casters, bounds)| cascades::sun_cascades(plan, &casters, bounds, builder)).unwrap_or(absent);
+    header.shadows = sun_shadow.and_then(|shadow| cascades::sun_cascades(plan, shadow, builder)).unwrap_or(absent);
     let spot_shadows = spots::spot_shadows(plan, builder);
     header.shadow_rays = shadow_rays::write(plan, draw_rows, builder).unwrap_or(absent);
     lighting::write(plan, &spot_shadows, header, builder);

@@ -12,7 +12,7 @@ use shared_math::records::{DrawFlags, RecordRow};
 
 use crate::builder::FrameBuilder;
 use crate::plan::Plan;
-use crate::records::casters::Casters;
+use crate::records::casters::SunShadow;
 use crate::records::views;
 
 /// The fraction of each cascade, at its far end, over which it fades into the next.
@@ -76,19 +76,12 @@ fn slices(plan: Plan, caster_bounds: Bounds) -> Vec<CascadeSlice> {
     slices
 }
 
-/// Appends the shadow records and passes, and returns the row of the first record if anything can be shadowed. `own_bounds`
-/// are those of the casters.
-pub fn sun_cascades(
-    plan: Plan,
-    casters: &Casters,
-    own_bounds: Bounds,
-    builder: &mut FrameBuilder,
-) -> Option<RecordRow> {
-    let caster_bounds = Some(casters.with_shadows(own_bounds))
-        .filter(|caster_bounds| !caster_bounds.is_empty() && caster_bounds.radius() > 0.0)?;
+/// Appends the shadow records and passes, and returns the row of the first record if anything can be shadowed.
+pub fn sun_cascades(plan: Plan, shadow: SunShadow, builder: &mut FrameBuilder) -> Option<RecordRow> {
+    let SunShadow { to_light, bounds: caster_bounds } = shadow;
     let slices = Some(slices(plan, caster_bounds)).filter(|slices| !slices.is_empty())?;
-    let across = DVec3::Y.cross(casters.to_light).try_normalize().unwrap_or(DVec3::X);
-    let axes = [across, across.cross(casters.to_light), casters.to_light];
+    let across = DVec3::Y.cross(to_light).try_normalize().unwrap_or(DVec3::X);
+    let axes = [across, across.cross(to_light), to_light];
 
     builder.features.lighting.lights.pcf = plan.scene.settings.shadows.pcf;
     builder.features.lighting.lights.cascades = true;

@@ -9,7 +9,15 @@ use crate::plan::Plan;
 /// Decides which instances can cast a shadow from the sun.
 pub struct Casters {
     bounds: Bounds,
+    to_light: DVec3,
+}
+
+/// What the sun's cascades must cover.
+#[derive(Clone, Copy)]
+pub struct SunShadow {
     pub to_light: DVec3,
+    /// A box around the casters and everything that they can shadow.
+    pub bounds: Bounds,
 }
 
 impl Casters {
@@ -29,14 +37,16 @@ impl Casters {
         self.to_light.y > 0.0 && instance.bounds.max.y - self.bounds.min.y <= 1e-7 * instance.bounds.radius()
     }
 
-    /// A box around the casters and everything that they can shadow.
-    pub fn with_shadows(&self, casters: Bounds) -> Bounds {
+    /// The shadow of casters that lie in a box, unless it can fall on nothing.
+    pub fn shadow(&self, casters: Bounds) -> Option<SunShadow> {
         if casters.is_empty() {
-            return casters;
+            return None;
         }
         let to_ground =
             if self.to_light.y > 0.0 { (casters.max.y - self.bounds.min.y) / self.to_light.y } else { f64::MAX };
         let sweep = -self.to_light * to_ground.min(2.0 * self.bounds.radius());
-        casters.union(Bounds { min: casters.min + sweep, max: casters.max + sweep }).intersection(self.bounds)
+        let bounds =
+            casters.union(Bounds { min: casters.min + sweep, max: casters.max + sweep }).intersection(self.bounds);
+        (!bounds.is_empty() && bounds.radius() > 0.0).then_some(SunShadow { to_light: self.to_light, bounds })
     }
 }

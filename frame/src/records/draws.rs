@@ -15,7 +15,7 @@ use shared_math::debug_view::DebugView;
 use shared_math::material::record;
 use shared_math::records::{self, Draw, DrawFlags, RecordRow};
 
-use super::casters::Casters;
+use super::casters::{Casters, SunShadow};
 use super::lod::chosen_level;
 use super::{deformation, materials, sprites};
 use crate::builder::FrameBuilder;
@@ -57,8 +57,7 @@ pub struct Draws {
     pub triangles: TriangleCounts,
     /// The row of the draw buffer where the table from triangle ids to draws starts.
     pub id_table: usize,
-    /// A box around the draws that are in the sun's shadow maps.
-    pub sun_casters: Bounds,
+    pub sun_shadow: Option<SunShadow>,
     pub jobs: VertexJobs,
 }
 
@@ -74,14 +73,14 @@ pub struct VertexJobs {
 }
 
 /// Writes the materials' and primitives' records, and fills `rows` with the draws and the table from triangle ids.
-pub fn write(plan: Plan, casters: Option<&Casters>, rows: &mut Vec<Row>, builder: &mut FrameBuilder) -> Draws {
+pub fn write(plan: Plan, rows: &mut Vec<Row>, builder: &mut FrameBuilder) -> Draws {
     let contents = &plan.scene.contents;
     let first_primitive = builder.slots::<Record>(contents.primitives.all().len());
     let first_material = builder.slots::<record::Material<f32>>(contents.materials.all().len());
     materials::write_all(plan, first_material, builder);
     let mut writer = Writer {
         plan,
-        casters,
+        casters: Casters::new(plan),
         half_heights: [0.0, 1.0].map(|distance| plan.scene.camera.half_height(distance)),
         first_primitive,
         flags: Vec::new(),
@@ -109,12 +108,13 @@ pub fn write(plan: Plan, casters: Option<&Casters>, rows: &mut Vec<Row>, builder
         (counts, sun_casters)
     });
     let (triangles, sun_casters) = totals.reduce(nothing, |a, b| (a.0.plus(b.0), a.1.union(b.1)));
-    Draws { triangles, id_table: table_row, sun_casters, jobs: writer.jobs }
+    let sun_shadow = writer.casters.and_then(|casters| casters.shadow(sun_casters));
+    Draws { triangles, id_table: table_row, sun_shadow, jobs: writer.jobs }
 }
 
 struct Writer<'a> {
     plan: Plan<'a>,
-    casters: Option<&'a Casters>,
+    casters: Option<Casters>,
     /// Of the view, at the distances 0 and 1.
     half_heights: [f64; 2],
     first_primitive: usize,
@@ -177,7 +177,7 @@ impl Writer<'_> {
         let is_large = radius * 32.0 >= f64::from(self.plan.size[1]) && radius * radius >= 2.0 * count as f64;
         let dropped = [
             (!is_large, DrawFlags::OCCLUDER),
-            (self.casters.is_none_or(|casters| casters.is_floor(instance)), DrawFlags::SHADOWS_SUN),
+            (self.casters.as_ref().is_none_or(|casters| casters.is_floor(instance)), DrawFlags::SHADOWS_SUN),
             (instance.transform.matrix3.determinant() >= 0.0, DrawFlags::MIRRORED),
             (instance.hidden, DrawFlags::all()),
         ];
