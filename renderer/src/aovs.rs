@@ -68,7 +68,7 @@ impl Renderer {
             Some(gpu) => gpu.follow_with(frame, pass, canvas)?,
             None => on_pool(|| cpu.follow_with(frame, pass, canvas)),
         }
-        if self.frame.decode_missed(&self.canvas).map_err(Error::too_large)? {
+        if self.frame.decode_missed(&self.canvas)? {
             return self.pick(scene, pixel);
         }
         self.drawn = revision;

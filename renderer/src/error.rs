@@ -13,7 +13,7 @@ pub enum Error {
     Scene(#[from] SceneError),
     /// A change to a scene was refused.
     #[error(transparent)]
-    Change(#[from] Fault),
+    Change(Fault),
     /// A picture or a golden could not be read or written.
     #[error(transparent)]
     File(#[from] FileError),
@@ -31,10 +31,11 @@ pub enum Error {
     Stopped(#[from] Stop),
 }
 
-impl Error {
-    /// For a frame that there is no memory for.
-    #[doc(hidden)]
-    pub fn too_large(fault: Fault) -> Self {
-        Self::Usage(fault.to_string())
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::OutOfMemory(cause) => Self::Usage(cause),
+            fault => Self::Change(fault),
+        }
     }
 }

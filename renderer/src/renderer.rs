@@ -191,7 +191,7 @@ impl Renderer {
     pub fn compilation(&mut self, scene: &Scene) -> Result<Option<impl FnOnce() + use<>>, Error> {
         let compilation = |gpu: &mut Gpu| {
             let adjustments = Adjustments { samplers: Some(gpu.samplers()), ..Adjustments::default() };
-            gpu.compilation(on_pool(|| Frame::new(scene, adjustments)).map_err(Error::too_large)?)
+            gpu.compilation(on_pool(|| Frame::new(scene, adjustments))?)
         };
         self.gpu.as_mut().filter(|_| !self.wants_native).map(compilation).transpose()
     }
@@ -259,7 +259,7 @@ impl Renderer {
         let partial_textures = self.gpu.is_none() && !scene.settings.image.is_path_traced;
         let adjustments = Adjustments { exposure, samplers, partial_textures, ..adjustments };
         let last = std::mem::take(&mut self.frame);
-        self.frame = on_pool(|| last.followed_by(scene, adjustments)).map_err(Error::too_large)?;
+        self.frame = on_pool(|| last.followed_by(scene, adjustments))?;
         change(&mut self.frame);
         let flattening = start.elapsed();
         let wanted = Outputs {
@@ -271,7 +271,7 @@ impl Renderer {
         // If the frame is stopped, the path keeps none.
         self.working_bytes = 0;
         let drawn = if is_native { self.run_natively(wanted) } else { self.run_in_batches(wanted) };
-        if self.frame.decode_missed(&self.canvas).map_err(Error::too_large)? {
+        if self.frame.decode_missed(&self.canvas)? {
             return self.draw_changed(scene, wanted, adjustments, change);
         }
         if self.canvas.findings.is_suspect {
@@ -317,8 +317,7 @@ impl Renderer {
                 "a {width}x{height} picture, with {} MB for its effects, shadow maps and posed meshes,",
                 working >> 20
             )
-        })
-        .map_err(Error::too_large)?;
+        })?;
         Ok(working)
     }
 
@@ -388,10 +387,10 @@ impl Renderer {
         self.drawn = None;
         let mut canvas = Canvas::default();
         loop {
-            let mut frame = on_pool(|| Frame::new(scene, adjustments)).map_err(Error::too_large)?;
+            let mut frame = on_pool(|| Frame::new(scene, adjustments))?;
             change(&mut frame);
             on_pool(|| self.cpu.render(&frame, wanted, &mut canvas));
-            if !frame.decode_missed(&canvas).map_err(Error::too_large)? {
+            if !frame.decode_missed(&canvas)? {
                 return Ok((frame, canvas));
             }
         }

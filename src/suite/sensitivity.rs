@@ -81,7 +81,7 @@ impl<'a> Sensitivity<'a> {
         left_out: &[bool],
     ) -> Result<(), Error> {
         self.note_materials(case, scene)?;
-        Alteration::require_memory(scene).map_err(Error::too_large)?;
+        Alteration::require_memory(scene)?;
         let materials = if self.each_material { materials(case, scene)? } else { BTreeMap::new() };
         for (material, label) in
             [(None, None)].into_iter().chain(materials.into_iter().map(|(index, label)| (Some(index), Some(label))))
@@ -147,7 +147,7 @@ fn material_label(case: &Case, model: &str, material: &str) -> String {
 
 /// A name for each material, which is the same in every case that draws its model.
 fn materials(case: &Case, scene: &Scene) -> Result<BTreeMap<usize, String>, Error> {
-    let frame = Frame::new(scene, Adjustments::partial()).map_err(Error::too_large)?;
+    let frame = Frame::new(scene, Adjustments::partial())?;
     let mut names = BTreeMap::new();
     for draw in &Vec::from_iter(frame.draw_infos()) {
         names.entry(draw.material).or_insert_with(|| {

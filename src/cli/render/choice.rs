@@ -33,7 +33,7 @@ impl<'a> Renderers<'a> {
         scene.check_passes()?;
         let is_free = self.flags.leaves_the_choice() && self.asked.is_none() && scene.settings.inexact_key().is_none();
         if is_free {
-            let frame = Frame::new(scene, Adjustments::partial()).map_err(Error::too_large)?;
+            let frame = Frame::new(scene, Adjustments::partial())?;
             let own = frame.cpu_time().saturating_mul(frames) / rayon::current_num_threads() as u32;
             self.cpu_time = self.cpu_time.saturating_add(own);
         }
