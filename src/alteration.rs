@@ -140,7 +140,7 @@ impl Alteration {
 }
 
 fn with_green_flipped(chain: &MipChain) -> MipChain {
-    let mut words = Vec::clone(chain.decoded_whole());
+    let mut words = Vec::clone(chain.all_levels());
     match chain.float {
         true => {
             bytemuck::cast_slice_mut::<_, [f32; 4]>(&mut words).iter_mut().for_each(|texel| texel[1] = 1.0 - texel[1])

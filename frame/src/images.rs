@@ -69,7 +69,7 @@ impl Samplers {
         let wrap = used.sampler.wrap;
         let compression = blocks.map(|blocks| blocks.compression);
         let kind = ArrayKind { compression, srgb: image.srgb, size, levels, wrap, anisotropy };
-        let words = blocks.map_or_else(|| image.decoded_whole(), |blocks| &blocks.words);
+        let words = blocks.map_or_else(|| image.all_levels(), |blocks| &blocks.words);
         let layer_in = |array: &ImageArray| array.layers.iter().position(|layer| Arc::ptr_eq(layer, words));
         let suits =
             |array: &ImageArray| array.kind == kind && (array.layers.len() < MOST_LAYERS || layer_in(array).is_some());

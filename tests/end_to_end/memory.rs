@@ -13,6 +13,7 @@ crate::tests! {
     Nothing what_is_not_refused_fits,
     Nothing an_image_that_does_not_fit_is_refused,
     Nothing textures_are_not_decoded_whole_where_they_do_not_fit,
+    Nothing nor_where_their_decoder_does_not,
 }
 
 fn start_within(megabytes: u64, project: &Project, flags: &str) -> Child {
@@ -60,14 +61,13 @@ fn an_image_that_does_not_fit_is_refused() {
     Run::finish(child, 2, "diff").says(&["a.png", "a 4000x4000 image needs", "MB of memory, but"]);
 }
 
-/// The rasterizer reads only coarse levels here. The path tracer needs them all, and so do a close view and a user's shader.
-fn textures_are_not_decoded_whole_where_they_do_not_fit() {
+/// A project whose `m.glb` is a stack of faint quads, with one PNG on each.
+fn stack_of(pngs: impl Iterator<Item = Vec<u8>>) -> Project {
     let mut gltf = Gltf::quad();
     let primitive = gltf.json["meshes"][0]["primitives"][0].clone();
-    for index in 0..30_u8 {
+    for (index, png) in (0_u8..).zip(pngs) {
         let name = format!("{index}.png");
-        let grey = image::RgbaImage::from_pixel(2048, 2048, [index, index, index, 255].into());
-        gltf.files.push((name.clone(), encode(&grey, image::ImageFormat::Png)));
+        gltf.files.push((name.clone(), png));
         let image = gltf.push("images", json!({ "uri": name }));
         let texture = gltf.push("textures", json!({ "source": image }));
         let mut own = primitive.clone();
@@ -77,6 +77,13 @@ fn textures_are_not_decoded_whole_where_they_do_not_fit() {
     }
     let project = gltf.project();
     project.write("m.glb", gltf.glb());
+    project
+}
+
+/// The rasterizer reads only coarse levels here. The path tracer needs them all, and so do a close view and a user's shader.
+fn textures_are_not_decoded_whole_where_they_do_not_fit() {
+    let grey = |level| image::RgbaImage::from_pixel(2048, 2048, [level, level, level, 255].into());
+    let project = stack_of((0..30).map(|level| encode(&grey(level), image::ImageFormat::Png)));
     let scene = |keys: &str| {
         project.write(
             "a.scene.toml",
@@ -104,4 +111,15 @@ fn textures_are_not_decoded_whole_where_they_do_not_fit() {
         scene("material = { shader = 's.wgsl', bind.map = 'emissive_texture' }");
         is_refused("");
     }
+}
+
+/// A 16-bit image takes several times as much while it is decoded as afterwards.
+fn nor_where_their_decoder_does_not() {
+    let mut png = std::io::Cursor::new(Vec::new());
+    let grey = image::ImageBuffer::from_pixel(2048, 2048, image::Rgba([999_u16; 4]));
+    grey.write_to(&mut png, image::ImageFormat::Png).unwrap();
+    let project = stack_of(std::iter::repeat_n(png.into_inner(), 16));
+    let command = "render m.glb -o a.png --size 8x8 --backend cpu --integrator path";
+    let status = |megabytes| run_within(megabytes, &project, command).wait_with_output().unwrap().status.code();
+    assert_eq!((600..1400).step_by(40).map(status).find(|code| *code != Some(2)), Some(Some(0)));
 }

@@ -25,9 +25,9 @@ crate::tests! {
 fn texel(file: &[u8], usage: Usage) -> [f32; 4] {
     let chain = MipChain::new(Image::decode(file).unwrap(), usage);
     if chain.float {
-        bytemuck::cast_slice(chain.decoded_whole())[0]
+        bytemuck::cast_slice(chain.all_levels())[0]
     } else {
-        chain.decoded_whole()[0].to_le_bytes().map(|byte| f32::from(byte) / 255.0)
+        chain.all_levels()[0].to_le_bytes().map(|byte| f32::from(byte) / 255.0)
     }
 }
 

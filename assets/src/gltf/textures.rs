@@ -59,7 +59,7 @@ fn mip_chain(
         document.notes.warn(format!("image {index}: {warning}"));
     }
     image.repairs.iter().for_each(|repair| document.notes.repair(format!("images[{index}]"), repair));
-    Ok(MipChain::new(image, usage).within(RESIDENT_BYTES / document.root.images.count(), file, usage))
+    Ok(MipChain::within(RESIDENT_BYTES / document.root.images.count(), image, usage, file))
 }
 
 fn decode(document: &Document, buffers: &Buffers, image: &schema::Image) -> Result<(Encoded, Image), Fault> {

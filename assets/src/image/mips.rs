@@ -10,7 +10,7 @@ use lanes::number::{Real, Word};
 use rayon::prelude::*;
 
 use super::codec::Codec;
-use super::{Blocks, Depth, Image, Usage, mip_layout};
+use super::{Blocks, DECODING_COPIES, Depth, Image, Usage, mip_layout};
 use crate::error::Fault;
 use crate::id::AssetId;
 use crate::{Blob, job, memory};
@@ -59,6 +59,8 @@ struct Dropped {
     count: usize,
     file: Encoded,
     usage: Usage,
+    /// The most memory that decoding the file takes.
+    decoding_bytes: u64,
     whole: OnceLock<Blob>,
 }
 
@@ -70,16 +72,20 @@ pub fn decode_whole<'a>(images: impl IntoIterator<Item = &'a Arc<MipChain>>) -> 
     if images.is_empty() {
         return Ok(());
     }
+    let require = |bytes| memory::require(bytes, || "decoding its textures whole".into());
     // Even a small one is checked, since many may follow it.
-    let bytes: u64 = images.iter().map(|image| image.whole_bytes() as u64).sum();
-    memory::require(bytes.max(memory::NEGLIGIBLE), || "decoding its textures whole".into())?;
-    job::abandonable(move || images.par_iter().with_max_len(1).for_each(|image| _ = image.decoded_whole()));
-    Ok(())
+    require(images.iter().map(|image| image.whole_bytes() as u64).sum::<u64>().max(memory::NEGLIGIBLE))?;
+    let decode = move |image: &Arc<MipChain>| {
+        require(image.dropped.as_ref().map_or(0, |dropped| dropped.decoding_bytes))?;
+        image.all_levels();
+        Ok(())
+    };
+    job::abandonable(move || images.par_iter().with_max_len(1).try_for_each(decode))
 }
 
 impl MipChain {
     /// Every level's texels in turn. If it lacks any, that decodes it again with no check, so call [`decode_whole`] first.
-    pub fn decoded_whole(&self) -> &Blob {
+    pub fn all_levels(&self) -> &Blob {
         let Some(Dropped { file, usage, whole, .. }) = &self.dropped else { return &self.kept };
         // No lock is held meanwhile, since the thread may run other tasks that want these very words.
         whole.get().unwrap_or_else(|| {
@@ -92,7 +98,7 @@ impl MipChain {
     /// The finest level that needs no decoding, and the texels from there on.
     pub fn at_hand(&self) -> (usize, &Blob) {
         let missing = self.dropped.as_ref().filter(|dropped| dropped.whole.get().is_none());
-        missing.map_or_else(|| (0, self.decoded_whole()), |dropped| (dropped.count, &self.kept))
+        missing.map_or_else(|| (0, self.all_levels()), |dropped| (dropped.count, &self.kept))
     }
 
     /// The bytes of all its levels.
@@ -101,16 +107,18 @@ impl MipChain {
         (last + 1) * if self.float { 16 } else { 4 }
     }
 
-    /// Drops the levels that it has no room for in so many bytes, if the file that it was made from is the smaller by far.
-    pub fn within(self, room: usize, file: Encoded, usage: Usage) -> Self {
-        let fits = |&(first, _): &(usize, _)| 4 * (self.kept.len() - first) <= room;
-        let count = self.levels.iter().position(fits).unwrap_or(self.levels.len() - 1);
-        let (first, _) = self.levels[count];
-        if self.float || 4 * first < 2 * file.bytes.len() {
-            return self;
+    /// Like [`Self::new`], but drops the levels that do not fit in `room` bytes, if the image's file is the smaller by far.
+    pub fn within(room: usize, image: Image, usage: Usage, file: Encoded) -> Self {
+        let decoding_bytes = DECODING_COPIES * 4 * image.words.len() as u64;
+        let chain = Self::new(image, usage);
+        let fits = |&(first, _): &(usize, _)| 4 * (chain.kept.len() - first) <= room;
+        let count = chain.levels.iter().position(fits).unwrap_or(chain.levels.len() - 1);
+        let (first, _) = chain.levels[count];
+        if chain.float || 4 * first < 2 * file.bytes.len() {
+            return chain;
         }
-        let dropped = Dropped { count, file, usage, whole: OnceLock::new() };
-        Self { kept: self.kept[first..].to_vec().into(), dropped: Some(dropped), ..self }
+        let dropped = Dropped { count, file, usage, decoding_bytes, whole: OnceLock::new() };
+        Self { kept: chain.kept[first..].to_vec().into(), dropped: Some(dropped), ..chain }
     }
 
     /// One like it with other texels.

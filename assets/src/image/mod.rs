@@ -162,6 +162,9 @@ impl Image {
     }
 }
 
+/// The memory that decoding takes, as a multiple of the texels': the decoder's own copy, and ours with its mips.
+const DECODING_COPIES: u64 = 3;
+
 fn check_size(size: [u64; 2], depth: Depth) -> Result<(), Fault> {
     if size.contains(&0) {
         return Err(invalid!("the image is empty: {}x{}", size[0], size[1]));
@@ -169,6 +172,5 @@ fn check_size(size: [u64; 2], depth: Depth) -> Result<(), Fault> {
     limits::check(size[0].max(size[1]), limits::IMAGE_SIDE, "texels along a side")?;
     let bytes = size[0] * size[1] * 4 * depth.words() as u64;
     limits::check(bytes, limits::IMAGE_BYTES, "bytes of texels")?;
-    // The decoder's own copy, and ours with its mips.
-    memory::check(3 * bytes, || format!("a {}x{} image", size[0], size[1]))
+    memory::check(DECODING_COPIES * bytes, || format!("a {}x{} image", size[0], size[1]))
 }

@@ -84,7 +84,7 @@ impl Stored {
     pub fn of(chain: &MipChain, has_mips: bool) -> Self {
         let levels = chain.levels.iter().take(if has_mips { MOST_LEVELS } else { 1 });
         Self {
-            words: chain.decoded_whole().clone(),
+            words: chain.all_levels().clone(),
             texels: match (chain.float, chain.srgb) {
                 (true, _) => Texels::Words,
                 (_, true) => Texels::SrgbBytes,
