@@ -186,12 +186,15 @@ impl Library {
 
     /// Loads some assets side by side. Jobs that want the same one load it once.
     pub(crate) fn get_all(&self, requests: &[Request]) -> Vec<Result<Arc<Asset>, SceneError>> {
-        if let Some(shared) = self.shared.as_deref().filter(|_| job::is_running()) {
-            // These go first, so that a slow file of its own keeps no other job from them.
-            let is_lent = |request: &&Request| matches!(self.lender_of(request), Ok(Some(_)));
-            self.get_claimed(&Vec::from_iter(requests.iter().filter(is_lent).cloned()), shared);
-        }
-        self.get_claimed(requests, self)
+        let Some(shared) = self.shared.as_deref().filter(|_| job::is_running()) else {
+            return self.get_claimed(requests, self);
+        };
+        let is_lent = |request: &Request| matches!(self.lender_of(request), Ok(Some(_)));
+        let (lent, own): (Vec<_>, Vec<_>) = requests.iter().cloned().partition(is_lent);
+        // These go first, so that a slow file of its own keeps no other job from them.
+        let mut lent = self.get_claimed(&lent, shared).into_iter();
+        let mut own = self.get_claimed(&own, self).into_iter();
+        requests.iter().filter_map(|request| if is_lent(request) { lent.next() } else { own.next() }).collect()
     }
 
     /// `keeper` is the library that they are loaded into first.

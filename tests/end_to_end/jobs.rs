@@ -242,8 +242,10 @@ impl AssetSource for Slow {
 }
 
 fn jobs_that_want_one_asset_at_once_load_it_once() {
-    for has_uploads in [false, true] {
-        let database = Database(Arc::new(Mutex::new(quad(1.0).glb())), Arc::default());
+    // A failure is not kept, so each job reads a broken file for itself.
+    for (has_uploads, is_whole, reads) in [(false, true, 1), (true, true, 1), (true, false, 3)] {
+        let model = if is_whole { quad(1.0).glb() } else { "broken".into() };
+        let database = Database(Arc::new(Mutex::new(model)), Arc::default());
         let shared = Library::new(Slow(database.clone()));
         let load = || {
             let own = has_uploads.then(|| shared.with_files([("upload.glb", quad(0.0).glb())]));
@@ -254,9 +256,9 @@ fn jobs_that_want_one_asset_at_once_load_it_once() {
             )?)
         };
         std::thread::scope(|scope| {
-            (0..3).for_each(|_| _ = scope.spawn(|| Job::new(Budget::default()).run(load).unwrap()))
+            (0..3).for_each(|_| _ = scope.spawn(|| assert_eq!(Job::new(Budget::default()).run(load).is_ok(), is_whole)))
         });
-        assert_eq!(database.1.load(Ordering::Relaxed), 1, "with uploads: {has_uploads}");
+        assert_eq!(database.1.load(Ordering::Relaxed), reads, "with uploads: {has_uploads}");
     }
 }
 
