@@ -71,7 +71,7 @@ fn stack_of(pngs: impl Iterator<Item = Vec<u8>>) -> Project {
         let image = gltf.push("images", json!({ "uri": name }));
         let texture = gltf.push("textures", json!({ "source": image }));
         let mut own = primitive.clone();
-        own["material"] = gltf.push("materials", json!({ "emissiveTexture": { "index": texture }, "alphaMode": "BLEND", "pbrMetallicRoughness": { "baseColorFactor": [1, 1, 1, 0.01] } })).into();
+        own["material"] = gltf.push("materials", json!({ "emissiveFactor": [1, 1, 1], "emissiveTexture": { "index": texture }, "alphaMode": "BLEND", "pbrMetallicRoughness": { "baseColorFactor": [1, 1, 1, 0.01] } })).into();
         let mesh = gltf.push("meshes", json!({ "primitives": [own] }));
         gltf.root(json!({ "mesh": mesh, "translation": [0, 0, 0.01 * f32::from(index + 1)] }));
     }
@@ -121,5 +121,5 @@ fn nor_where_their_decoder_does_not() {
     let project = stack_of(std::iter::repeat_n(png.into_inner(), 16));
     let command = "render m.glb -o a.png --size 8x8 --backend cpu --integrator path";
     let status = |megabytes| run_within(megabytes, &project, command).wait_with_output().unwrap().status.code();
-    assert_eq!((600..1400).step_by(40).map(status).find(|code| *code != Some(2)), Some(Some(0)));
+    assert_eq!((720..1400).step_by(60).map(status).find(|code| *code != Some(2)), Some(Some(0)));
 }

@@ -148,7 +148,10 @@ impl MipChain {
         let levels = mip_layout(image.size);
         let mut words = image.words;
         let per_texel = if float { 4 } else { 1 };
-        words.resize(levels.last().map_or(0, |(first, _)| first + 1) * per_texel, 0);
+        let length = levels.last().map_or(0, |(first, _)| first + 1) * per_texel;
+        // Growing by itself, it would double, and reserve more than was checked for.
+        words.reserve_exact(length.saturating_sub(words.len()));
+        words.resize(length, 0);
         for pair in levels.windows(2).skip(stored - 1) {
             job::checkpoint();
             let (source_first, source_size) = pair[0];
