@@ -12,8 +12,9 @@ use shared_math::noise::DITHER_LEVELS;
 use crate::Context;
 use crate::tile::{BLOCK_PIXELS, BLOCKS, Bands, TILE, Tile, index_in_tile, place_in_tile};
 
-/// How many packets an effect works on at once. That changes no bit, and four take minutes longer to compile.
-const PACKETS: usize = if cfg!(debug_assertions) { 2 } else { 4 };
+/// How many packets an effect works on at once. That changes no bit, but four take minutes longer to compile, and enlarge the
+/// `.wasm`.
+const PACKETS: usize = if cfg!(any(debug_assertions, target_family = "wasm")) { 2 } else { 4 };
 
 pub fn draw(context: Context, effect: ScreenEffect, filter: &Filter, output: &mut [[f32; 4]]) {
     let pixels = &filter.size.map(|side| 0..side);
